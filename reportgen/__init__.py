@@ -1,0 +1,20 @@
+"""Compare classifiers from their saved predictions in one HTML or PDF report."""
+
+from typing import TYPE_CHECKING
+
+from reportgen.errors import InputError, ReportgenError
+from reportgen.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from reportgen.report import Report, evaluate, load
+
+__all__ = ["InputError", "Report", "ReportgenError", "__version__", "evaluate", "load"]
+
+
+def __getattr__(name: str) -> object:
+    # Deferred, so that `reportgen --help` does not wait for the libraries behind these.
+    if name in ("Report", "evaluate", "load"):
+        from reportgen import report
+
+        return getattr(report, name)
+    raise AttributeError(f"module 'reportgen' has no attribute {name!r}")

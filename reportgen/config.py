@@ -1,0 +1,131 @@
+"""Turns flags, keyword arguments and a TOML file into checked Options."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from numbers import Number
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from reportgen.errors import InputError, nearest
+from reportgen.options import FLAGS, IN_MEMORY, REPEATABLE, ModelNote, Options, check
+from reportgen.wording import quoted
+
+_NAMES = [each.name for each in fields(Options)]
+_MAY_HOLD_DATA = (
+    "truth",
+    "id",
+    "weight",
+    "group",
+    "fold",
+    "slice",
+    "labels",
+    "validation",
+    "learning_curves",
+    "previous",
+)
+_TEXTUAL = {each.name for each in fields(Options) if each.type in (str, str | None)} | REPEATABLE
+
+
+@dataclass(frozen=True)
+class Settings:
+    options: Options
+    data: dict[str, Any]  # the options that Python gave as arrays, frames or reports
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+
+
+def settle(given: Mapping[str, Any]) -> Settings:
+    _refuse_unknown(given, _NAMES, "option")
+    values = {name: value for name, value in given.items() if value is not None}
+    if "config" in values:
+        values = _read_toml(os.fspath(values["config"])) | values
+    inputs, outputs = tuple(values.pop("inputs", ())), tuple(values.pop("output", ()))
+    data = {name: values[name] for name in _MAY_HOLD_DATA if name in values and not _is_text(values[name], name)}
+    values |= dict.fromkeys(data, IN_MEMORY)
+    options = _convert(values, "Option")
+    check(options)
+    return Settings(options, data, inputs, outputs)
+
+
+def _is_text(value: object, name: str) -> bool:
+    several = name in REPEATABLE and isinstance(value, list | tuple)
+    return all(isinstance(item, str | os.PathLike) for item in (value if several else [value]))  # type: ignore[attr-defined]
+
+
+def _refuse_unknown(given: Mapping[str, Any], known: list[str], kind: str) -> None:
+    for name in given:
+        if name not in known:
+            raise InputError(f"There is no {kind} {quoted(name)}. {nearest(name, known, 'choices')}")
+
+
+def _convert(values: Mapping[str, Any], place: str) -> Options:
+    try:
+        return msgspec.convert({name: _plain(name, value) for name, value in values.items()}, Options, strict=False)
+    except msgspec.ValidationError as error:
+        cause, _, name = str(error).partition(" - at `$.")
+        raise InputError(f"{place} {quoted(name.rstrip('`'))} has the wrong kind of value. {cause}.") from None
+
+
+def _plain(name: str, value: Any) -> Any:
+    """The forms that people write (one value for a list, 1 for "1", a Path), as the declared type."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        if name == "threshold":
+            return [f"{model}={threshold}" for model, threshold in value.items()]
+        if name == "metadata":
+            return {str(key): str(entry) for key, entry in value.items()}
+        if name == "models":
+            return {model: _model_note(model, note) for model, note in value.items()}
+        return value
+    if name in REPEATABLE:
+        return [_text(item) for item in (value if isinstance(value, list | tuple | range) else [value])]
+    if name == "page_size" and isinstance(value, str):
+        return {"a4": "A4"}.get(value.lower(), value.lower())
+    return _text(value) if name in _TEXTUAL else value
+
+
+def _text(value: Any) -> Any:
+    return str(value) if isinstance(value, Number | os.PathLike | str) or hasattr(value, "item") else value
+
+
+def _model_note(model: str, note: Any) -> Any:
+    if not isinstance(note, Mapping):
+        return note
+    _refuse_unknown(note, [each.name for each in fields(ModelNote)], f"key for model {quoted(model)} named")
+    return {key: str(value) for key, value in note.items()}
+
+
+def _read_toml(path: str) -> dict[str, Any]:
+    try:
+        document = tomllib.loads(Path(path).read_text("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path given to --config.") from None
+    except ValueError as error:
+        raise InputError(f"{path}: this is not TOML in UTF-8: {error}. Correct it there.") from None
+    values = {key.replace("-", "_"): value for key, value in document.items()}
+    _refuse_unknown(
+        values, [name for name in _NAMES if name != "config"] + ["inputs", "output"], f"key in {path} named"
+    )
+    folder = Path(path).parent
+    for name, value in values.items():
+        if name in ("inputs", "output") or (name in FLAGS and FLAGS[name].is_path):
+            several = name in ("inputs", "output", "validation")
+            entries = value if several and isinstance(value, list) else [value]
+            if not all(isinstance(entry, str) for entry in entries):
+                raise InputError(f"{path}: key {quoted(name)} takes a path in quotes.")
+            paths = [_beside(folder, entry, named=name in ("inputs", "validation")) for entry in entries]
+            values[name] = paths if several else paths[0]
+    _convert({name: value for name, value in values.items() if name in _NAMES}, f"{path}: key")
+    return values
+
+
+def _beside(folder: Path, entry: str, named: bool) -> str:
+    split = re.fullmatch(r"([^=]+=)(.+)", entry) if named and not (folder / entry).exists() else None
+    name, path = split.groups() if split else ("", entry)
+    return name + (folder / path).as_posix()

@@ -1,0 +1,174 @@
+"""Each option, declared once: the flag, the keyword argument and the TOML key all come from here."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from reportgen.errors import InputError, nearest
+from reportgen.metrics import AVERAGES, RANKABLE
+from reportgen.rules import parse_goal, parse_rule
+from reportgen.wording import quoted
+
+SECTIONS = (
+    "findings",
+    "comparison",
+    "changes",
+    "curves",
+    "thresholds",
+    "errors",
+    "calibration",
+    "slices",
+    "folds",
+    "learning",
+    "data",
+    "methods",
+)
+IN_MEMORY = "(in memory)"
+
+
+@dataclass(frozen=True)
+class Flag:
+    group: str
+    metavar: str
+    help: str
+
+    @property
+    def is_path(self) -> bool:
+        return self.metavar in ("FILE", "DIR", "REPORT", "INPUT")
+
+
+def _option(default: object, group: str, metavar: str, help: str) -> Any:
+    return field(default=default, metadata={"flag": Flag(group, metavar, help)})
+
+
+@dataclass(frozen=True)
+class ModelNote:
+    version: str = ""
+    notes: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    truth: str | None = _option(None, "Columns", "COL", "the true labels")
+    id: str | None = _option(None, "Columns", "COL", "the row ids that join the files")
+    score: tuple[str, ...] = _option((), "Columns", "COL", "a model's scores; higher means positive")
+    prediction: tuple[str, ...] = _option((), "Columns", "COL", "a model's predicted labels")
+    model_column: str | None = _option(None, "Columns", "COL", "the model's name, in a long table")
+    labels: str | None = _option(None, "Columns", "FILE", "a separate file with the true labels")
+    classes: tuple[str, ...] = _option((), "Columns", "LABEL", "the classes of a list of probabilities, in order")
+
+    positive: str | None = _option(None, "Reading", "LABEL", "the positive class of two")
+    drop_incomplete: bool = _option(False, "Reading", "", "drop, for every model, rows that lack a value")
+    keep_case: bool = _option(False, "Reading", "", "keep labels apart that differ only in case")
+    encoding: str | None = _option(None, "Reading", "NAME", "the encoding of text files (default UTF-8)")
+    sheet: str | None = _option(None, "Reading", "NAME", "the sheet to read in a workbook")
+
+    threshold: tuple[str, ...] = _option((), "Comparing", "[MODEL=]X", "call a score >= X positive")
+    rank_by: str | None = _option(None, "Comparing", "METRIC", "the metric that leads the ranking (default f1)")
+    average: str = _option("macro", "Comparing", "KIND", "macro (default), weighted, micro or, multilabel, samples")
+    confidence: float = _option(0.95, "Comparing", "LEVEL", "the level of the intervals (default 0.95)")
+    resamples: int = _option(2000, "Comparing", "N", "bootstrap draws (default 2000)")
+    seed: int = _option(0, "Comparing", "N", "seeds the draws and splits (default 0)")
+
+    optimize: str | None = _option(
+        None, "Thresholds", "GOAL", "f1, youden, cost, 'precision>=X', 'recall>=X', 'fpr<=X' or 'flagged<=X'"
+    )
+    validation: tuple[str, ...] = _option((), "Thresholds", "INPUT", "predictions on which to choose thresholds")
+    cost_fp: float | None = _option(None, "Thresholds", "X", "the cost of one false alarm")
+    cost_fn: float | None = _option(None, "Thresholds", "X", "the cost of one miss")
+
+    slice: tuple[str, ...] = _option((), "Diagnosis", "COL", "break the results down by this column")
+    learning_curves: str | None = _option(None, "Diagnosis", "FILE", "scores by training size or epoch")
+    show_ids: bool = _option(False, "Diagnosis", "", "list the ids of the most confident shared errors")
+
+    weight: str | None = _option(None, "Study design", "COL", "sampling weights")
+    group: str | None = _option(None, "Study design", "COL", "rows that belong together, such as one patient's")
+    fold: str | None = _option(None, "Study design", "COL", "the cross-validation fold of each row")
+
+    require: tuple[str, ...] = _option((), "Review", "RULE", "exit with 3 unless it holds, as in 'f1.low>=0.8'")
+    champion: str | None = _option(None, "Review", "MODEL", "the model in use, which the others challenge")
+    candidate: str | None = _option(None, "Review", "MODEL", "the model that rules apply to (default: best challenger)")
+    previous: str | None = _option(None, "Review", "REPORT", "a saved report to compare with")
+
+    title: str = _option("Model comparison", "Document", "TEXT", "the report's title")
+    page_size: str = _option("A4", "Document", "A4|letter", "the paper size (default A4)")
+    section: tuple[str, ...] = _option((), "Document", "NAME", f"after page one, show only: {', '.join(SECTIONS)}")
+    logo: str | None = _option(None, "Document", "FILE", "a PNG, JPEG or SVG image for page one")
+    stylesheet: str | None = _option(None, "Document", "FILE", "CSS added after the built-in style")
+    templates: str | None = _option(None, "Document", "DIR", "templates that replace those of the same name")
+    config: str | None = _option(None, "Document", "FILE", "options and descriptions in TOML; flags win")
+    quiet: bool = _option(False, "Document", "", "print only warnings and errors")
+
+    # What only people know. It is too long for flags, so it comes from the TOML file or from Python.
+    purpose: str = ""
+    intended_use: str = ""
+    data_description: str = ""
+    limitations: str = ""
+    models: dict[str, ModelNote] = field(default_factory=dict)
+    metadata: dict[str, str] = field(default_factory=dict)
+    reviewers: tuple[str, ...] = ()
+
+    @property
+    def goal(self) -> str | None:
+        """Validation rows serve only to choose thresholds, so they imply a goal."""
+        return self.optimize or ("f1" if self.validation else None)
+
+
+FLAGS: dict[str, Flag] = {each.name: each.metadata["flag"] for each in fields(Options) if each.metadata}
+REPEATABLE = frozenset(each.name for each in fields(Options) if each.default == ())
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def thresholds(options: Options) -> dict[str | None, float]:
+    """Given thresholds by model; the key None holds the one for all models."""
+    given: dict[str | None, float] = {}
+    for text in options.threshold:
+        model, _, written = text.rpartition("=")
+        try:
+            value = float(written)
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise InputError(f"--threshold {quoted(text)}: this is not a number. Write 0.4, or MODEL=0.4.")
+        if given.setdefault(model or None, value) != value:
+            raise InputError(f"--threshold: {quoted(model) if model else 'every model'} has two values. Give one.")
+    return given
+
+
+def check(options: Options) -> None:
+    """Refuse, before any file is read, what is wrong whatever the data."""
+    choices = {"rank_by": RANKABLE, "average": AVERAGES, "page_size": ("A4", "letter"), "section": SECTIONS}
+    for name, allowed in choices.items():
+        given = getattr(options, name)
+        for value in given if name in REPEATABLE else [given]:
+            if value is not None and value not in allowed:
+                raise InputError(f"{flag(name)} cannot be {quoted(value)}. {nearest(value, allowed, 'choices')}")
+    ranges = {
+        "confidence": (0.5, 0.9999),
+        "resamples": (50, 100_000),
+        "seed": (0, 2**63 - 1),
+        "cost_fp": (0, 10**15),
+        "cost_fn": (0, 10**15),
+    }
+    for name, (low, high) in ranges.items():
+        value = getattr(options, name)
+        if value is not None and not low <= value <= high:
+            raise InputError(f"{flag(name)} cannot be {value}. Give a value from {low:,} to {high:,}.")
+    if (options.cost_fp is None) != (options.cost_fn is None) or options.cost_fp == options.cost_fn == 0:
+        raise InputError("Costs come as a pair. Give both --cost-fp and --cost-fn, at least one above 0.")
+    if options.goal and parse_goal(options.goal)[0] == "cost" and options.cost_fp is None:
+        raise InputError("--optimize cost needs the costs. Give --cost-fp and --cost-fn.")
+    if None in thresholds(options) and options.goal:
+        raise InputError(
+            "--threshold fixes every threshold, which leaves --optimize and --validation none to choose. "
+            "Drop one of them, or fix a single model with --threshold MODEL=X."
+        )
+    if options.champion is not None and options.champion == options.candidate:
+        raise InputError("--champion and --candidate name the same model. Name its challenger as the candidate.")
+    for rule in map(parse_rule, options.require):
+        needed = {"worst_slice": "slice", "vs_champion": "champion", "vs_previous": "previous"}.get(rule.scope or "")
+        if needed and not getattr(options, needed):
+            raise InputError(f"--require {quoted(rule.text)} has nothing to compare. Add {flag(needed)}.")

@@ -1,0 +1,1 @@
+"""The record: everything that a report shows, and no input rows."""

@@ -1,0 +1,71 @@
+"""Puts the record into a document, and takes it out of any of the three formats that carry it."""
+
+import base64
+import gzip
+import io
+import re
+import zlib
+from pathlib import Path
+
+from reportgen.errors import InputError
+from reportgen.record import codec
+from reportgen.record.schema import Record
+
+ATTACHMENT = "report.json"
+_PLAIN_UP_TO = 450_000  # bytes; a larger record is packed, to keep the page small
+_MOST_UNPACKED = 512 << 20
+_EMBEDDED = re.compile(rb'<script type="application/(json|gzip)" id="reportgen-record">([^<]*)</script>')
+
+
+def html_element(record: Record) -> str:
+    data = codec.encode(record)
+    if len(data) <= _PLAIN_UP_TO:
+        kind, text = "json", data.decode().replace("<", "\\u003c")
+    else:
+        kind, text = "gzip", base64.b64encode(zlib.compress(data, 6, wbits=31)).decode()
+    return f'<script type="application/{kind}" id="reportgen-record">{text}</script>'
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give a report saved as .html, .pdf or .json.") from None
+
+
+def format_of(data: bytes) -> str:
+    return (
+        "pdf"
+        if data.startswith(b"%PDF")
+        else "json"
+        if data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
+        else "html"
+    )
+
+
+def read_record(path: Path) -> Record:
+    data = read_bytes(path)
+    extract = {"pdf": _from_pdf, "html": _from_html, "json": bytes}[format_of(data)]
+    try:
+        found = extract(data)
+    except Exception as error:  # a damaged PDF makes pypdf raise almost anything
+        raise InputError(f"{path}: the file is damaged ({error}). Use the report as it was written.") from None
+    if found is None:
+        raise InputError(
+            f"{path}: this is not a reportgen report: it holds no record. Give an .html, .pdf or .json file that `reportgen build` wrote."
+        )
+    return codec.decode(found, str(path))
+
+
+def _from_html(data: bytes) -> bytes | None:
+    found = _EMBEDDED.search(data)
+    if found is None or found[1] == b"json":
+        return found and found[2]
+    with gzip.open(io.BytesIO(base64.b64decode(found[2]))) as file:
+        return file.read(_MOST_UNPACKED)
+
+
+def _from_pdf(data: bytes) -> bytes | None:
+    from pypdf import PdfReader
+
+    return next(iter(PdfReader(io.BytesIO(data)).attachments.get(ATTACHMENT, [])), None)

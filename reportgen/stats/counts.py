@@ -1,0 +1,88 @@
+"""Metrics of predicted labels, as formulas over per-class counts.
+
+The last axis is the class. Any axis before it is a resample, so one formula gives a value and its bootstrap.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.stats.arrays import Array, ratio
+
+
+@dataclass(frozen=True)
+class Counts:
+    tn: Array
+    fp: Array
+    fn: Array
+    tp: Array
+
+    def pooled(self, kept: Array | bool = True) -> "Counts":
+        return Counts(*((cell * kept).sum(-1) for cell in (self.tn, self.fp, self.fn, self.tp)))
+
+
+def _agreement(c: Counts) -> Array:
+    result: Array = c.tp * c.tn - c.fp * c.fn
+    return result
+
+
+def _flagged_spread(c: Counts) -> Array:
+    result: Array = (c.tp + c.fp) * (c.tn + c.fn)
+    return result
+
+
+def _actual_spread(c: Counts) -> Array:
+    result: Array = (c.tp + c.fn) * (c.tn + c.fp)
+    return result
+
+
+def _chance_disagreement(c: Counts) -> Array:
+    result: Array = ((c.tp + c.fn) * (c.tn + c.fn) + (c.tn + c.fp) * (c.tp + c.fp)) / 2
+    return result
+
+
+FORMULAS: dict[str, Callable[[Counts], Array]] = {
+    "accuracy": lambda c: ratio(c.tp + c.tn, c.tp + c.tn + c.fp + c.fn),
+    "balanced_accuracy": lambda c: (ratio(c.tp, c.tp + c.fn) + ratio(c.tn, c.tn + c.fp)) / 2,
+    "precision": lambda c: ratio(c.tp, c.tp + c.fp),
+    "recall": lambda c: ratio(c.tp, c.tp + c.fn),
+    "specificity": lambda c: ratio(c.tn, c.tn + c.fp),
+    "npv": lambda c: ratio(c.tn, c.tn + c.fn),
+    "f1": lambda c: ratio(2 * c.tp, 2 * c.tp + c.fp + c.fn),
+    "mcc": lambda c: np.clip(ratio(_agreement(c), np.sqrt(_flagged_spread(c) * _actual_spread(c))), -1, 1),
+    "cohen_kappa": lambda c: ratio(_agreement(c), _chance_disagreement(c)),
+}
+
+# With one label per row, these are defined on the whole confusion matrix rather than averaged over classes.
+WHOLE_MATRIX: dict[str, Callable[[Counts], Array]] = {
+    "accuracy": lambda c: ratio(c.tp.sum(-1), (c.tp + c.fn).sum(-1)),
+    "balanced_accuracy": lambda c: averaged("recall", "macro", c),
+    "mcc": lambda c: np.clip(
+        ratio(_agreement(c).sum(-1), np.sqrt(_flagged_spread(c).sum(-1) * _actual_spread(c).sum(-1))), -1, 1
+    ),
+    "cohen_kappa": lambda c: ratio(_agreement(c).sum(-1), ((c.tp + c.fn) * (c.tn + c.fn)).sum(-1)),
+}
+
+
+def averaged(name: str, average: str, counts: Counts) -> Array:
+    """The average over the classes in the truth. A class that the model leaves undefined counts as 0."""
+    support = counts.tp + counts.fn
+    if average == "micro":
+        return FORMULAS[name](counts.pooled(support > 0))
+    values = FORMULAS[name](counts)
+    shares = support if average == "weighted" else (support > 0).astype(float)
+    if name in ("specificity", "balanced_accuracy"):  # undefined by the truth alone, so no fault of the model
+        shares = shares * ~np.isnan(values)
+    return ratio((np.where(np.isnan(values), 0, values) * shares).sum(-1), shares.sum(-1))
+
+
+def per_row(name: str, truth: Array, labels: Array) -> Array:
+    """A multilabel metric for each row; 0 where its denominator is 0, as in scikit-learn."""
+    if name == "hamming_loss":
+        losses: Array = (truth != labels).mean(0)
+        return losses
+    tp = (truth & labels).sum(0)
+    counts = Counts(np.zeros(1), labels.sum(0) - tp, truth.sum(0) - tp, tp)
+    values: Array = np.nan_to_num(FORMULAS[name](counts))
+    return values

@@ -1,0 +1,62 @@
+"""Hashes of rows' content, and the test for two samples that share rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import betainc
+
+from reportgen.stats.arrays import Array, blocks, mix
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def row_hashes(columns: Array) -> Array:
+    """One hash for each row of a column, or of several stacked."""
+    stacked = np.atleast_2d(columns)
+    keys = np.zeros(stacked.shape[1], np.uint64)
+    for block in blocks(len(keys)):
+        for column in stacked[:, block]:
+            keys[block] += _ODD
+            keys[block] += (column.astype(float) + 0.0).view(np.uint64)
+            mix(keys[block])
+    return keys
+
+
+def content_hashes(truth: Array, outputs: Sequence[Sequence[Array | None]]) -> Array:
+    """A hash of each row's truth and predictions. It is a sum, so the order of the models does not count."""
+    keys = mix(row_hashes(truth))
+    for output in outputs:
+        for values in output:
+            if values is not None:
+                keys += row_hashes(values)
+    return mix(keys)
+
+
+def shared_rows(first: Array, second: Array) -> int:
+    """About how many rows two samples share, from their content hashes; 0 if chance explains the matches.
+
+    Coarse scores repeat by chance. But in separate samples, the two rows of a content that occurs exactly twice
+    fall on different sides no more often than a coin says.
+    """
+    if np.array_equal(np.sort(first), np.sort(second)):
+        return len(first)
+    _, codes, counts = np.unique(np.concatenate([first, second]), return_inverse=True, return_counts=True)
+    twice = counts == 2
+    pairs, across = int(twice.sum()), int((np.bincount(codes[: len(first)], minlength=len(counts))[twice] == 1).sum())
+    share = len(first) / (len(first) + len(second))
+    chance = 2 * share * (1 - share)
+    return round((across - chance * pairs) / (1 - chance)) if _beyond_chance(across, pairs, chance) else 0
+
+
+def same_under_one_id(first: Array, second: Array) -> int:
+    """The same for rows that are paired by id: how many match, if that is more than any other pairing would give."""
+    contents, codes = np.unique(np.concatenate([first, second]), return_inverse=True)
+    shares = [np.bincount(part, minlength=len(contents)) / len(first) for part in np.split(codes, 2)]
+    # Files sorted by class or score match under restarted ids too, but then their neighbours match as well.
+    matches, chance = int((first == second).sum()), float(shares[0] @ shares[1])
+    chance = max(chance, float((first == np.roll(second, 1)).mean()))
+    return matches if _beyond_chance(matches, len(first), chance) else 0
+
+
+def _beyond_chance(hits: int, trials: int, chance: float) -> bool:
+    return hits > 0 and float(betainc(hits, trials - hits + 1, min(chance, 1))) < 1e-4

@@ -1,0 +1,117 @@
+"""A measured value with its uncertainty, and the shapes that its interval can take."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from scipy.special import ndtri, stdtrit
+
+from reportgen.stats.arrays import Array
+from reportgen.stats.design import Design
+
+Bounds = tuple[float, float]
+Interval = Callable[[float], Bounds]  # from the confidence level
+
+
+@dataclass(frozen=True)
+class Measure:
+    value: float  # NaN when undefined
+    variance: float = math.nan
+    method: str = ""
+    interval: Interval | None = None
+    # The covariance of two models' measures is the inner product of their spreads.
+    spread: Array | None = None
+    df: float = math.inf
+    reason: str | None = None  # why there is no value, or no interval
+
+    @property
+    def defined(self) -> bool:
+        return not math.isnan(self.value)
+
+    def light(self) -> "Measure":
+        """Without the spread, which can be as long as the data."""
+        return replace(self, spread=None)
+
+
+def undefined(reason: str) -> Measure:
+    return Measure(math.nan, reason=reason)
+
+
+@lru_cache(maxsize=4096)
+def critical(confidence: float, df: float = math.inf) -> float:
+    level = (1 + confidence) / 2
+    return float(ndtri(level) if math.isinf(df) else stdtrit(df, level))
+
+
+def wilson(share: float, count: float, z: float) -> Bounds:
+    pull = z * z / count
+    centre, half = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull * pull / 4)
+    low, high = (centre - half) / (1 + pull), (centre + half) / (1 + pull)
+    return (0.0 if share == 0 else max(low, 0.0)), (1.0 if share == 1 else min(high, 1.0))
+
+
+def bounded(
+    value: float, variance: float, step: float, df: float, span: Bounds = (0.0, 1.0), caution: float = 1.0
+) -> Interval:
+    """Wilson's interval at the sample size that the variance implies, for any metric with two bounds.
+
+    A sample with few errors understates its own variance, and a perfect one shows none. So `caution` unseen
+    errors are added, each worth `step` of the range. For a plain proportion this gives Wilson's interval exactly.
+    """
+    floor, width = span[0], span[1] - span[0]
+    share = min(max((value - floor) / width, 0.0), 1.0)
+    count = (share * (1 - share) + caution * step) / (variance / width**2 + caution * step**2)
+
+    def interval(confidence: float) -> Bounds:
+        low, high = wilson(share, count, critical(confidence, df))
+        return min(floor + width * low, value), max(floor + width * high, value)
+
+    return interval
+
+
+def f1_from_jaccard(interval: Interval) -> Interval:
+    def mapped(confidence: float) -> Bounds:
+        low, high = interval(confidence)
+        return 2 * low / (1 + low), 2 * high / (1 + high)
+
+    return mapped
+
+
+def symmetric(value: float, variance: float, df: float) -> Interval:
+    def interval(confidence: float) -> Bounds:
+        half = critical(confidence, df) * math.sqrt(variance)
+        return value - half, value + half
+
+    return interval
+
+
+def on_log_scale(value: float, variance: float, df: float) -> Interval:
+    def interval(confidence: float) -> Bounds:
+        factor = math.exp(min(critical(confidence, df) * math.sqrt(variance) / value, 50))
+        return value / factor, value * factor
+
+    return interval
+
+
+def linearised(
+    value: float, influence: Array, design: Design, method: str, shape: Callable[[float], Interval]
+) -> Measure:
+    """A measure from each row's influence on it. `shape` makes the interval from the variance."""
+    if design.unit_count < 2:
+        return Measure(value, reason="an interval needs two independent rows or groups")
+    spread = design.per_unit(influence)
+    spread *= math.sqrt(design.unit_count / (design.unit_count - 1))
+    variance = float(spread @ spread)
+    return Measure(value, variance, method, shape(variance), spread, design.df)
+
+
+def mean_of_rows(values: Array, design: Design, ceiling: float = 1.0) -> Measure:
+    """The mean of a value between 0 and `ceiling` that each row has. Consumes `values`."""
+    mean = design.sum(values) / design.total
+    values -= mean
+    values /= design.total
+    if math.isinf(ceiling):
+        return linearised(mean, values, design, "influence, log scale", lambda v: on_log_scale(mean, v, design.df))
+    step = design.clustering(values) / design.effective_rows
+    return linearised(mean, values, design, "influence", lambda v: bounded(mean, v, step, design.df, (0, ceiling)))

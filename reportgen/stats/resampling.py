@@ -1,0 +1,94 @@
+"""The bootstrap of label counts, at a cost that does not grow with the number of rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.stats.arrays import Array
+from reportgen.stats.counts import Counts
+from reportgen.stats.design import Design
+
+MOST_POOLS = 1024
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """Rows are pooled; a resample multiplies each pool by a factor. All models share it, which pairs them."""
+
+    pool: Array  # of each row
+    factors: Array  # resamples by pools
+    design: Design
+
+    def sums(self, codes: Array, count: int, rows: Array | slice = slice(None)) -> Array:
+        """The weight under each code in each resample."""
+        pools = self.factors.shape[1]
+        weights = None if self.design.weights is None else self.design.weights[rows]
+        keys = self.pool[rows].astype(np.intp)
+        keys *= count
+        keys += codes[rows]
+        result: Array = self.factors @ np.bincount(keys, weights, pools * count).reshape(pools, count)
+        return result
+
+    def counts(self, truth: Array, labels: Array, classes: int) -> Counts:
+        if truth.ndim == 2:
+            cells = [
+                self.sums(actual.view(np.int8) * 2 + flagged, 4) for actual, flagged in zip(truth, labels, strict=True)
+            ]
+            return Counts(*np.stack(cells, axis=-1).swapaxes(0, 1))
+        if classes == 2:
+            zeros_right, zeros_wrong, ones_wrong, ones_right = self.sums(truth * 2 + labels, 4).T
+            right, wrong = np.stack([zeros_right, ones_right], -1), np.stack([zeros_wrong, ones_wrong], -1)
+            return Counts(right[:, ::-1], wrong[:, ::-1], wrong, right)
+        correct = truth == labels
+        tp, fn, fp = (
+            self.sums(codes, classes, rows) for codes, rows in ((truth, correct), (truth, ~correct), (labels, ~correct))
+        )
+        return Counts(np.maximum((tp + fn).sum(-1, keepdims=True) - tp - fn - fp, 0), fp, fn, tp)
+
+
+def plan(columns: Sequence[Array], design: Design, resamples: int, rng: np.random.Generator) -> Bootstrap:
+    """`columns` holds the truth and every model's labels."""
+    patterns = _patterns(columns, design.rows) if design.plain else None
+    if patterns is not None:
+        # Rows of one pattern are interchangeable, so one multinomial draw equals resampling the rows.
+        sizes = np.bincount(patterns)
+        return Bootstrap(patterns, rng.multinomial(design.rows, sizes / design.rows, resamples) / sizes, design)
+    # Random pools of whole units are themselves independent units, and 1,024 of them fix a variance to about 4%.
+    count = min(design.unit_count, MOST_POOLS)
+    pool = (
+        np.arange(count) if count == design.unit_count else rng.integers(count, size=design.unit_count, dtype=np.int16)
+    )
+    picks = rng.integers(count, size=(resamples, count)) + np.arange(resamples)[:, None] * count
+    factors = np.bincount(picks.ravel(), minlength=resamples * count).reshape(resamples, count).astype(float)
+    return Bootstrap(pool if design.units is None else pool[design.units], factors, design)
+
+
+def _patterns(columns: Sequence[Array], rows: int) -> Array | None:
+    """A code for each distinct combination of the columns, or None if there are too many."""
+    keys, size = np.zeros(rows, np.int32), 1
+    flat = [row for column in columns for row in np.atleast_2d(column)]
+    for at, column in enumerate(flat, 1):
+        values = int(column.max()) + 1
+        keys *= values
+        keys += column
+        size *= values
+        if size > MOST_POOLS or at == len(flat):
+            seen = np.zeros(size, bool)
+            seen[keys] = True
+            size = int(np.count_nonzero(seen))
+            if size > MOST_POOLS:
+                return None
+            keys = (np.cumsum(seen, dtype=np.int32) - 1)[keys]
+    return keys.astype(np.int16)
+
+
+def spread(replicates: Array, design: Design) -> Array:
+    """Centred and scaled so that inner products are covariances. A resample without a value adds nothing."""
+    valid = ~np.isnan(replicates)
+    count = np.maximum(valid.sum(0), 2)
+    filled = np.where(valid, replicates, 0)
+    # The bootstrap understates a variance by (n - 1) / n.
+    scale = np.sqrt(design.unit_count / max(design.unit_count - 1, 1) / (count - 1))
+    result: Array = (filled - filled.sum(0) / np.maximum(valid.sum(0), 1)) * valid * scale
+    return result

@@ -1,0 +1,64 @@
+"""Tests of one level against the others."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betainc, stdtr
+
+from reportgen.stats.arrays import Array
+from reportgen.stats.design import Design
+from reportgen.stats.intervals import Measure, critical
+
+
+@dataclass(frozen=True)
+class Excess:
+    rate: float
+    elsewhere: float  # for the same mix of classes
+    p: float  # one-sided
+
+
+def excess_errors(strata: Iterable[tuple[Array, Array]], level: Array, count: int, design: Design) -> list[Excess]:
+    """Each level's errors against those that its mix of strata predicts. A stratum is its rows and which are wrong."""
+    trials, errors, expected, squares, shared = np.zeros((5, count))
+    residual, independent = np.zeros(design.rows), 0.0
+    for member, wrong in strata:
+        rows = np.flatnonzero(member)
+        if not len(rows):
+            continue
+        weights = np.ones(len(rows)) if design.weights is None else design.weights[rows]
+        codes, failed = level[rows].astype(np.intp), wrong[rows]
+        weight, lost = np.bincount(codes, weights, count), np.bincount(codes, weights * failed, count)
+        rate = lost.sum() / weight.sum()
+        trials, errors, expected = trials + weight, errors + lost, expected + weight * rate
+        squares += np.bincount(codes, weights**2, count)
+        shared += weight**2 / weight.sum()
+        residual[rows] += failed - rate
+        independent += float(((weights * (failed - rate)) ** 2).sum())
+    # Groups, and several labels in one row, make errors come together.
+    together = max(float((design.per_unit(residual) ** 2).sum()) / independent, 1.0) if independent else 1.0
+    found = []
+    for at in range(count):
+        rest = 1 - shared[at] / trials[at] if trials[at] else 0.0  # the level is part of the overall rate
+        if rest < 1e-9 or errors[at] <= expected[at] * (1 + 1e-12):
+            found.append(Excess(math.nan, math.nan, 1.0))
+            continue
+        lump = squares[at] / trials[at] * together * rest
+        rate, overall = float(errors[at] / trials[at]), float(expected[at] / trials[at])
+        p = float(betainc(errors[at] / lump, max(trials[at] - errors[at], 0) / lump + 1, overall))  # a binomial tail
+        found.append(Excess(rate, max(rate - (rate - overall) / rest, 0.0), p))
+    return found
+
+
+def lower_than_mean(measure: Measure, others: Sequence[tuple[Measure, int]]) -> tuple[float, float, float]:
+    """A value, the mean of independent others weighted by their rows, and the one-sided p-value of its being lower."""
+    usable = [(other, rows) for other, rows in others if other.interval is not None]
+    if measure.interval is None or not usable:
+        return math.nan, math.nan, 1.0
+    shares = np.array([rows for _, rows in usable]) / sum(rows for _, rows in usable)
+    mean = float(shares @ [other.value for other, _ in usable])
+    variance = max(measure.variance, ((measure.interval(0.95)[1] - measure.value) / critical(0.95)) ** 2)
+    variance += float(shares**2 @ [other.variance for other, _ in usable])
+    p = float(stdtr(min(measure.df, 1e12), (measure.value - mean) / math.sqrt(variance))) if variance else 1.0
+    return measure.value, mean, p

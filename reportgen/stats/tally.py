@@ -1,0 +1,148 @@
+"""The tally: positive and negative weight at each score. Curves, sweeps, AUC and calibration all read it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.stats.arrays import Array, code_type
+
+_EVEN_CUTS = 512
+GRID_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Bins from the highest score down.
+
+    Each score that a positive row has is a bin of its own. Between them, runs of negative rows share a bin:
+    no optimum lies inside such a run and no area depends on it, so every result stays exact.
+    """
+
+    threshold: Array  # the lowest score in each bin
+    top: Array  # the highest
+    positive: Array
+    negative: Array
+
+    @cached_property
+    def tp(self) -> Array:
+        return np.cumsum(self.positive)
+
+    @cached_property
+    def fp(self) -> Array:
+        return np.cumsum(self.negative)
+
+    @property
+    def positives(self) -> float:
+        return float(self.tp[-1])
+
+    @property
+    def negatives(self) -> float:
+        return float(self.fp[-1])
+
+    @property
+    def has_both_classes(self) -> bool:
+        return self.positives > 0 and self.negatives > 0
+
+    def with_sums(self, sums: Array) -> "Tally":
+        """The same bins under other weights, given by cell."""
+        return Tally(self.threshold, self.top, sums[1::2], sums[::2])
+
+    def flagged_bins(self, thresholds: Array) -> Array:
+        """How many bins lie at or above each threshold."""
+        cuts = in_precision(thresholds, self.threshold.dtype)
+        result: Array = len(self.threshold) - np.searchsorted(self.threshold[::-1], cuts)
+        return result
+
+    def counts_at(self, thresholds: Array) -> tuple[Array, Array]:
+        """True and false positives. Exact at the grid, at the marks, and at each bin's threshold."""
+        count = self.flagged_bins(thresholds)
+        return np.where(count, self.tp[count - 1], 0), np.where(count, self.fp[count - 1], 0)
+
+
+@dataclass(frozen=True)
+class Ranked:
+    tally: Tally
+    cell: Array  # of each row: twice its bin, plus 1 if it is positive
+    pooled_cell: Array | None = None  # the same in the bins that all classes share, for micro averages
+
+    def retallied(self, weights: Array | None, rows: Array | slice = slice(None)) -> Tally:
+        weights = None if weights is None else weights[rows]
+        return self.tally.with_sums(np.bincount(self.cell[rows], weights, 2 * len(self.tally.threshold)))
+
+
+def rank(
+    scores: Array, actual: Array, weights: Array | None, marks: Array | None = None, shared: Array | None = None
+) -> Ranked:
+    """Sort once. `marks` are thresholds that must be bin edges; `shared` holds every class's positive scores."""
+    rows = len(scores)
+    order = np.argsort(scores)
+    ascending, positive = scores[order], actual[order]
+    starts = _bin_starts(ascending, positive, marks)
+    count = len(starts)
+    lowest, highest = ascending[starts][::-1], ascending[np.append(starts[1:], rows) - 1][::-1]
+    pooled_cell = None
+    if shared is not None:
+        at = np.searchsorted(shared, ascending)
+        tied = shared[np.minimum(at, len(shared) - 1)] == ascending
+        pooled_cell = np.empty(rows, code_type(4 * len(shared) + 2))
+        pooled_cell[order] = 2 * (2 * (len(shared) - at) - tied) + positive
+    del ascending
+    in_order = np.repeat(np.arange(2 * count - 2, -1, -2, dtype=code_type(2 * count)), np.diff(starts, append=rows))
+    in_order += positive
+    cell = np.empty_like(in_order)
+    cell[order] = in_order
+    del order
+    sums = np.bincount(in_order, minlength=2 * count) if weights is None else np.bincount(cell, weights, 2 * count)
+    return Ranked(Tally(lowest, highest, sums[1::2], sums[::2]), cell, pooled_cell)
+
+
+def _bin_starts(ascending: Array, positive: Array, marks: Array | None) -> Array:
+    rows = len(ascending)
+    start = np.zeros(rows + 1, bool)
+    # Even cuts keep the drawn curves smooth where there are no positives.
+    edges = np.concatenate([ascending[:: max(rows // _EVEN_CUTS, 1)], ascending[-1:], ascending[positive]])
+    start[np.searchsorted(ascending, edges)] = True
+    start[np.searchsorted(ascending, edges, "right")] = True
+    for cuts in (grid(float(ascending[0]), float(ascending[-1])), marks):
+        if cuts is not None:
+            start[np.searchsorted(ascending, in_precision(cuts, ascending.dtype))] = True
+    return np.flatnonzero(start[:rows])
+
+
+def grid(lowest: float, highest: float) -> Array:
+    """Evenly spaced thresholds: hundredths for probabilities, otherwise across the range of the scores."""
+    shares = np.arange(GRID_STEPS + 1) / GRID_STEPS
+    return shares if lowest >= 0 and highest <= 1 else lowest * (1 - shares) + highest * shares
+
+
+def in_precision(thresholds: Array | float, dtype: np.dtype[np.generic]) -> Array:
+    """Thresholds in the scores' own precision, so that a float32 score of 0.7 reaches the threshold 0.7."""
+    with np.errstate(over="ignore"):
+        return np.asarray(thresholds, float).astype(dtype)
+
+
+def as_written(score: np.generic) -> float:
+    """A score's shortest decimal form: 0.7 for the float32 that is 0.699999988."""
+    return float(str(score))
+
+
+def shortest_between(below: Array, upto: Array) -> Array:
+    """For each pair, a number of few decimals above `below` and at most `upto`: it cuts the rows as `upto` does."""
+    result, open_ = upto.astype(float), np.ones(len(upto), bool)
+    for digits in range(3, 23):
+        with np.errstate(over="ignore"):
+            scaled = result * 10.0**digits
+        for rounding in (np.rint, np.floor):
+            candidate = rounding(scaled) / 10.0**digits
+            stored = in_precision(candidate, upto.dtype)
+            fits = open_ & (stored > below) & (stored <= upto)
+            result[fits], open_ = candidate[fits], open_ & ~fits
+        if not open_.any():
+            break
+    return result + 0.0
+
+
+def printable_thresholds(tally: Tally, bins: Array) -> Array:
+    next_down = np.where(bins + 1 < len(tally.top), tally.top[np.minimum(bins + 1, len(tally.top) - 1)], -np.inf)
+    return shortest_between(next_down, tally.threshold[bins])

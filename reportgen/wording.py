@@ -1,0 +1,106 @@
+"""Numbers and lists as they read in a sentence or a table."""
+
+import itertools
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+# Controls and direction overrides could drive a terminal, break an SVG or reorder the text around a name.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Users' text with each control character spelled out as an escape."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], unicodedata.normalize("NFC", text))
+
+
+def shortened(text: str, width: int) -> str:
+    """Cut from the middle: long model names tend to differ at either end."""
+    if len(text) <= width:
+        return text
+    tail = (width - 1) // 2
+    return f"{text[: width - 1 - tail]}…{text[-tail:]}"
+
+
+def quoted(text: object) -> str:
+    return f"'{printable(shortened(str(text), 130))}'"
+
+
+def listed(items: Iterable[str], most: int = 5, conjunction: str = "and") -> str:
+    words = list(items)
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def sample(items: Iterable[object], most: int = 5) -> str:
+    return listed(map(quoted, items), most)
+
+
+def counted(count: int, singular: str, plural: str = "") -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def agree(count: int, singular: str, plural: str) -> str:
+    return singular if count == 1 else plural
+
+
+def number(value: float | None, digits: int = 3, signed: bool = False) -> str:
+    """Fixed decimals, with more of them where rounding would give a false 0 or 1."""
+    if value is None:
+        return "n/a"
+    value = round(value, 14) + 0.0  # drops arithmetic dust and the sign of zero
+    sign = "+" if signed and value else ""
+    for places in range(digits, 15):
+        if abs(round(value, places)) not in (0, 1) or abs(value) in (0, 1):
+            break
+    text = f"{value:{sign}.1e}" if places > max(digits, 6) and abs(value) < 0.5 else f"{value:{sign},.{places}f}"
+    return text.replace("-", "−", 1) if value < 0 else text
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    if share is None:
+        return "n/a"
+    share = round(share, 14)
+    for places in range(digits, 13):
+        if round(100 * share, places) not in (0, 100) or share in (0, 1):
+            break
+    return f"{100 * share:.{places}f}%"
+
+
+def amount(count: float) -> str:
+    """A count of rows, or a sum of weights."""
+    if count == int(count) or abs(count) >= 100:
+        return f"{count:,.0f}"
+    return f"{count:.1f}" if abs(count) >= 1 else f"{count:.2g}"
+
+
+def exact(value: float | None) -> str:
+    """A number that reads back as itself, for thresholds."""
+    if value is None:
+        return "n/a"
+    return f"{value:.3f}" if round(value, 3) == value and abs(value) < 1e15 else repr(value)
+
+
+def p_value(p: float | None) -> str:
+    return "<0.001" if p is not None and p < 0.001 else number(p)
+
+
+def separating_digits(values: Sequence[float | None]) -> int:
+    """Three decimals, or as many as tell the two best different values apart."""
+    leaders = sorted({round(value, 12) for value in values if value is not None}, reverse=True)[:2]
+    return next(d for d in itertools.count(3) if len({round(value, d) for value in leaders}) == len(leaders))
+
+
+def roughly(count: float) -> int:
+    """Rounded up to two significant digits, for estimates that deserve no more."""
+    unit = 10 ** max(0, math.floor(math.log10(count)) - 1)
+    return int(math.ceil(count / unit) * unit)
+
+
+def natural_key(text: str) -> tuple[float, list[tuple[int, str]], str]:
+    """Sorts numbers by value, and fold2 before fold10."""
+    value = float(text) if re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", text) else math.inf
+    runs = re.split(r"([0-9]+)", text.casefold())
+    return value, [(len(run) if at % 2 else 0, run) for at, run in enumerate(runs)], text
