@@ -1,0 +1,214 @@
+"""Joins the blocks by id, or by position, so that every model is judged on the same rows."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.errors import InputError
+from reportgen.inputs import cells
+from reportgen.inputs.blocks import Block, gaps, subset
+from reportgen.inputs.memory import unequal_indexes
+from reportgen.inputs.table import Column
+from reportgen.options import Options
+from reportgen.stats.arrays import Array
+from reportgen.wording import counted, quoted, sample
+
+
+@dataclass(frozen=True)
+class Aligned:
+    blocks: list[Block]  # row for row the same
+    dropped: int
+
+
+def align(blocks: list[Block], options: Options, notices: list[str], spare_labels: bool) -> Aligned:
+    """`spare_labels` lets a labels file hold more rows than the predictions, as it does for validation rows."""
+    keyed = [block for block in blocks if "id" in block.shared]
+    dropped = 0
+    if len(keyed) == len(blocks):
+        blocks, dropped = _by_id(blocks, options, spare_labels)
+    else:
+        _check_positions(blocks, keyed, options)
+    if len(blocks) > 1:
+        how = (
+            "position, since there is no id column in every input"
+            if len(keyed) < len(blocks)
+            else "id and fold"
+            if options.fold
+            else "id"
+        )
+        notices.append(f"Rows were joined by {how}.")
+    unusable = np.zeros(blocks[0].rows, bool)
+    for block in blocks if options.drop_incomplete else []:
+        for value in _needed(block):
+            unusable |= gaps(value)
+    dropped += int(unusable.sum())
+    if dropped:
+        notices.append(f"Dropped {counted(dropped, 'incomplete row')} for every model.")
+    weights = next((block.shared["weight"] for block in blocks if "weight" in block.shared), None)
+    if weights is not None and (weightless := (weights == 0) & ~unusable).any():
+        notices.append(f"Left out {counted(int(weightless.sum()), 'row')} with a weight of 0.")
+        unusable |= weightless
+    if unusable.all():
+        raise InputError(
+            f"{blocks[0].origin}: no row is complete for every model. Fill in the gaps, or leave out the model that has them."
+        )
+    if unusable.any():
+        blocks = [subset(block, np.flatnonzero(~unusable)) for block in blocks]
+    return Aligned(blocks, dropped)
+
+
+def _needed(block: Block) -> list[Any]:
+    shared = [block.shared.get(role) for role in ("truth", "id", "fold", "group", "weight")]
+    outputs = [value for model in block.models for value in (model.labels, model.scores, model.confidence)]
+    return [value for value in shared + outputs if value is not None]
+
+
+def _check_positions(blocks: list[Block], keyed: list[Block], options: Options) -> None:
+    for block in blocks:
+        if block.rows != blocks[0].rows:
+            raise InputError(
+                f"{block.origin} has {counted(block.rows, 'row')} and {blocks[0].origin} has {blocks[0].rows:,}. "
+                "Without ids, rows are joined by position: save the same rows for every model, or add an id column to each."
+            )
+    for block in keyed:
+        _refuse_duplicates(block, _key(block, True), options)
+        if not _comparable(block.shared["id"], keyed[0].shared["id"])[0].equals(
+            _comparable(block.shared["id"], keyed[0].shared["id"])[1]
+        ):
+            bare = next(other for other in blocks if "id" not in other.shared)
+            raise InputError(
+                f"{bare.origin} has no ids, and {block.origin} and {keyed[0].origin} differ in theirs or in their order. Add the id column to it."
+            )
+    indexed = [block for block in blocks if block.index is not None]
+    for block in indexed:
+        if not block.index.equals(indexed[0].index):
+            raise unequal_indexes(indexed[0].origin, block.origin)
+    saved = [block for block in blocks if "saved index" in block.shared]
+    for block in saved[1:]:
+        ours, theirs = (each.shared["saved index"].cast(pa.string()) for each in (saved[0], block))
+        if not ours.equals(theirs) and ours.sort().equals(theirs.sort()):
+            raise InputError(
+                f"{saved[0].origin} and {block.origin} have the same saved index in a different order. "
+                "To join them by it, name it with --id (an unnamed first column is 'Unnamed: 0'); otherwise remove it."
+            )
+
+
+def _comparable(first: Column, second: Column) -> tuple[Column, Column]:
+    return (first, second) if first.type == second.type else (first.cast(pa.string()), second.cast(pa.string()))
+
+
+def _key(block: Block, with_fold: bool) -> Column:
+    if with_fold and "fold" in block.shared:
+        return pc.binary_join_element_wise(
+            *(block.shared[role].cast(pa.string()) for role in ("id", "fold")), " in fold "
+        )
+    return block.shared["id"]
+
+
+def _refuse_duplicates(block: Block, key: Column, options: Options) -> None:
+    present = key.drop_null()
+    if cells.is_text(present):
+        if len(present.unique()) == len(present):
+            return
+    else:
+        values = present.to_numpy()
+        if (values[1:] > values[:-1]).all() or np.diff(np.sort(values)).all():
+            return
+    codes = cells.key_codes(key.cast(pa.string()).fill_null(""))
+    repeat = cells.mask(key.is_valid())
+    repeat = repeat & ~np.isin(np.arange(len(key)), np.unique(codes, return_index=True)[1])
+    cure = "Give each row its own id"
+    if not options.fold:
+        cure += "; name the fold with --fold for repeated cross-validation, or the model with --model-column for a long table"
+    raise InputError(
+        f"{block.origin}, {block.place(cells.first(repeat))}, column {quoted(block.headers['id'])}: "
+        f"{counted(int(repeat.sum()), 'duplicate id')}, such as {sample(key.filter(pa.array(repeat)).unique()[:3].to_pylist())}. {cure}."
+    )
+
+
+def _by_id(blocks: list[Block], options: Options, spare_labels: bool) -> tuple[list[Block], int]:
+    nameless = [int(_key(block, True).null_count) for block in blocks]
+    blocks = [
+        subset(block, np.flatnonzero(~gaps(_key(block, True)))) if count else block
+        for block, count in zip(blocks, nameless, strict=True)
+    ]
+    first = max((block for block in blocks if block.models), key=lambda block: "fold" in block.shared)
+    _refuse_duplicates(first, _key(first, True), options)
+    positions: list[Array | None] = []
+    surplus: set[str] = set()
+    for block in blocks:
+        with_fold = "fold" in block.shared and "fold" in first.shared
+        ours, theirs = _comparable(_key(first, with_fold), _key(block, with_fold))
+        if block.models and not with_fold and "fold" in first.shared:
+            _refuse_duplicates(first, ours, options)
+        if ours.equals(theirs) and (block.models or with_fold or "fold" not in first.shared):
+            positions.append(None)
+            continue
+        _refuse_duplicates(block, theirs, options)
+        found = pc.index_in(ours, value_set=theirs)
+        lacking, extra = ours.filter(found.is_null()), theirs.filter(pc.invert(pc.is_in(theirs, value_set=ours)))
+        extra = extra[:0] if spare_labels and not block.models else extra
+        if len(lacking) == len(ours) or (not options.drop_incomplete and len(lacking) + len(extra)):
+            raise _unmatched(
+                *((block, first, lacking) if len(lacking) else (first, block, extra)),
+                none_match=len(lacking) == len(ours),
+            )
+        surplus.update(map(str, extra.to_pylist()))
+        positions.append(found.fill_null(-1).to_numpy())
+    common = np.ones(first.rows, bool)
+    for found in positions:
+        if found is not None:
+            common &= found >= 0
+    kept = np.flatnonzero(common)
+    joined = [
+        replace(block, index=None)
+        if found is None and common.all()
+        else subset(block, kept if found is None else found[kept])
+        for block, found in zip(blocks, positions, strict=True)
+    ]
+    return joined, max(first.rows - len(kept) + len(surplus), *nameless)
+
+
+def _unmatched(lacks: Block, has: Block, ids: Column, none_match: bool) -> InputError:
+    cure = "Save the same rows in every file, or pass --drop-incomplete to judge only the rows that all of them have."
+    if none_match:
+        cure = f"Its own are written like {sample(lacks.shared['id'][:3].to_pylist())}. Ids must match exactly: 007 is not 7."
+    return InputError(
+        f"{lacks.origin}: it lacks {counted(len(ids), 'id')} of {has.origin}, such as {sample(ids[:3].to_pylist())}. {cure}"
+    )
+
+
+def agreed(blocks: list[Block], role: str) -> Any:
+    """The column of this role. Every input that has it must say the same."""
+    holders = [block for block in blocks if role in block.shared]
+    for block in holders[1:]:
+        ours, theirs = holders[0].shared[role], block.shared[role]
+        if isinstance(ours, np.ndarray):
+            differs = ~np.isclose(ours, theirs, rtol=1e-6, atol=0)
+        elif ours.type != theirs.type and role.startswith("slice"):
+            continue  # 1.0 in one format may be written 1 in another
+        elif (pair := _comparable(ours, theirs))[0].equals(pair[1]):
+            continue
+        else:
+            differs = cells.mask(pc.not_equal(*(each.cast(pa.string()).fill_null("") for each in pair)))
+        if differs.any():
+            row = cells.first(differs)
+            raise disagreement(holders[0], block, role, differs, (ours[row], theirs[row]))
+    return holders[0].shared[role] if holders else None
+
+
+def disagreement(first: Block, second: Block, role: str, rows: Array, values: tuple[object, object]) -> InputError:
+    row = cells.first(rows)
+    by_id = "id" in first.shared and "id" in second.shared
+    example = f" (id {quoted(second.shared['id'][row])})" if by_id else ""
+    cure = "Save every model's predictions for the same test set" + (
+        "." if by_id else ", in the same order or with an id column."
+    )
+    return InputError(
+        f"{second.origin}, {second.place(row)}, column {quoted(second.headers[role])}: {quoted(values[1])}{example}, "
+        f"but {first.origin}, {first.place(row)}, has {quoted(values[0])}. "
+        f"They disagree on {'the true label of ' if role == 'truth' else ''}{counted(int(rows.sum()), 'row')}. {cure}"
+    )

@@ -1,0 +1,81 @@
+"""Puts rows in an order that depends only on their content, and fingerprints the test set."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.inputs import cells
+from reportgen.inputs.table import Column
+from reportgen.predictions import Predictions
+from reportgen.stats.arrays import Array, blocks, mix
+from reportgen.stats.design import Design
+from reportgen.stats.hashing import content_hashes, row_hashes
+
+_TIE_BITS = np.uint64(12)
+
+
+def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions:
+    """Random splits and resamples follow this order, so no result depends on the order of the input.
+
+    The scores are permuted in place: they are our own copies, and a second copy may not fit.
+    """
+    design = data.design
+    outputs = [(model.scores, model.labels) for model in data.models]
+    keys = content_hashes(data.truth, outputs)
+    for column in (None if design.weights is None else np.unique(design.weights, return_inverse=True)[1], design.units):
+        if column is not None:  # ranks rather than weights, so that scaling them changes nothing
+            keys = mix(keys + row_hashes(column))
+    # Slices and folds only order rows that are otherwise the same, so asking for one changes no other number.
+    keys >>= _TIE_BITS
+    keys <<= _TIE_BITS
+    if extra := [levels.codes for levels in (*data.slices.values(), data.folds) if levels is not None]:
+        keys |= row_hashes(np.stack(extra)) >> (np.uint64(64) - _TIE_BITS)
+    order = np.argsort(keys)
+    del keys
+    for scores, _ in outputs:
+        for row in () if scores is None else scores:
+            np.add(row[order], 0.0, out=row)  # adding 0 turns -0.0 into 0.0
+    return replace(
+        data,
+        truth=data.truth.take(order, -1),
+        models=tuple(
+            replace(model, labels=None if model.labels is None else model.labels.take(order, -1))
+            for model in data.models
+        ),
+        design=Design(
+            design.rows, *(None if column is None else column[order] for column in (design.weights, design.units))
+        ),
+        slices={name: replace(levels, codes=levels.codes[order]) for name, levels in data.slices.items()},
+        folds=data.folds and replace(data.folds, codes=data.folds.codes[order]),
+        ids=data.ids.take(order) if keep_source_rows and data.ids is not None else None,
+        source_rows=order if keep_source_rows else None,
+    )
+
+
+def fingerprint(truth: Array, class_keys: Sequence[str], ids: Column | None) -> str:
+    """A hash of which id has which true label. It is a sum over the rows, so their order does not count."""
+    classes = np.array(
+        [int.from_bytes(hashlib.sha256(key.encode()).digest()[:8], "little") for key in class_keys], np.uint64
+    )
+    id_keys = None if ids is None else _id_hashes(ids)
+    sums = np.zeros(2, np.uint64)
+    for block in blocks(truth.shape[-1]):
+        keys = (
+            classes[truth[block]] if truth.ndim == 1 else (classes[:, None] * truth[:, block]).sum(0, dtype=np.uint64)
+        )
+        if id_keys is not None:
+            keys += mix(id_keys[block].astype(np.uint64))
+        sums += np.array([mix(keys).sum(), mix(keys).sum()])
+    return hashlib.sha256(f"{truth.shape[-1]} {sums[0]} {sums[1]}".encode()).hexdigest()
+
+
+def _id_hashes(ids: Column) -> Array:
+    if not cells.is_text(ids):
+        result: Array = ids.to_numpy()
+        return result
+    from pandas.util import hash_array
+
+    result = hash_array(ids.to_numpy(zero_copy_only=False), categorize=False)
+    return result

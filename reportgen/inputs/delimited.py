@@ -1,0 +1,143 @@
+"""CSV, TSV and other delimited text. Every cell is read as text, so no label or id is altered."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from functools import reduce
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from reportgen.errors import InputError
+from reportgen.inputs import limits
+from reportgen.inputs.table import HEADER_SEARCH, Table, clean_names, from_arrow, header_merit, title_notice
+from reportgen.wording import counted
+
+_DELIMITERS = ",\t;|"
+_Row = tuple[int, int, list[str]]  # first line, last line, cells
+
+
+def read_delimited(origin: str, load: Callable[[], bytes], known: Collection[str]) -> Table:
+    """`load` gives UTF-8. It is called again to find a line number, so that the text need not be kept."""
+    data = load()
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_LENGTH))
+    delimiter, head, at = _find_header(origin, data, known)
+    header_line, header_end, header = head[at]
+    names = clean_names(origin, header, f"line {header_line}")
+    start = sum(len(line.encode()) for line in itertools.islice(_lines(data), header_end))
+
+    def body(text: bytes, strict: bool = False) -> Iterator[_Row]:
+        return _rows(origin, text[start:], delimiter, header_end, strict)
+
+    def audit() -> None:
+        for first, _, cells in body(data, strict=True):
+            _check_row(origin, first, cells, header, delimiter)
+
+    try:
+        parsed = _parse(data, start, delimiter, names)
+    except pa.ArrowInvalid as error:
+        if not data[start:].strip():
+            raise InputError(f"{origin}: there is a header but no rows. Save the predictions again.") from None
+        audit()
+        raise InputError(f"{origin}: it cannot be read as a table ({error}). Save it again as CSV.") from None
+    # Arrow lets an unclosed quote swallow the rows after it, so rows that span lines get a strict second reading.
+    if data.find(b'"', start) >= 0 and (data.count(b'"', start) % 2 or _spans_lines(parsed)):
+        audit()
+    if max(pc.max(pc.binary_length(column)).as_py() or 0 for column in parsed.columns) > limits.CELL_LENGTH:
+        audit()
+    if (
+        reduce(pc.and_, (pc.equal(column, cell) for column, cell in zip(parsed.columns[:2], header, strict=False)))
+        .to_numpy()
+        .any()
+    ):
+        audit()
+
+    def place(row: int) -> str:
+        return f"line {next(itertools.islice(body(load()), row, None))[0]}"
+
+    return replace(
+        from_arrow(origin, _without_empty_rows(parsed), place),
+        notices=title_notice(origin, at),
+        decimal_comma=delimiter != ","
+        and any(re.fullmatch(r"\s*-?[\d.]+,\d+\s*%?", cell) for _, _, row in head[at + 1 :] for cell in row),
+        ends_mid_line=not data.endswith((b"\n", b"\r")),
+    )
+
+
+def _lines(data: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+
+
+def _rows(origin: str, data: bytes, delimiter: str, lines_before: int = 0, strict: bool = False) -> Iterator[_Row]:
+    """The non-empty rows, with line numbers as an editor shows them."""
+    reader = csv.reader(_lines(data), delimiter=delimiter, strict=strict)
+    end = lines_before
+    try:
+        for cells in reader:
+            first, end = end + 1, lines_before + reader.line_num
+            if any(cell.strip() for cell in cells):
+                yield first, end, cells
+    except csv.Error as error:
+        cause = "a quote is opened here and not closed at the end of its cell"
+        if "field limit" in str(error):
+            cause = f"a cell runs past the limit of {limits.CELL_LENGTH:,} characters, perhaps from an unclosed quote"
+        raise InputError(f"{origin}, line {end + 1}: {cause}. Correct the cell, or save the file again.") from None
+
+
+def _find_header(origin: str, data: bytes, known: Collection[str]) -> tuple[str, list[_Row], int]:
+    readings = []
+    for delimiter in _DELIMITERS:
+        head = list(itertools.islice(_rows(origin, data, delimiter), HEADER_SEARCH))
+        if not head:
+            raise InputError(f"{origin}: the file is empty. Save the predictions again.")
+        at, merit = header_merit([cells for _, _, cells in head], known)
+        readings.append(((merit[0], merit[1] and merit[2] > 1, -at), delimiter, head, at))
+    return max(readings, key=lambda reading: reading[0])[1:]
+
+
+def _parse(data: bytes, start: int, delimiter: str, names: tuple[str, ...]) -> pa.Table:
+    return arrow_csv.read_csv(
+        pa.BufferReader(pa.py_buffer(data)[start:]),
+        # Arrow's worker threads can outlive a read, and abort the interpreter if they still hold Python objects.
+        arrow_csv.ReadOptions(use_threads=False, column_names=list(names), block_size=max(4 << 20, len(names) << 14)),
+        arrow_csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=data.find(b'"', start) >= 0,
+            invalid_row_handler=lambda row: "error" if row.text.strip(f' \t"{delimiter}') else "skip",
+        ),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+
+
+def _spans_lines(table: pa.Table) -> bool:
+    return any(pc.any(pc.match_substring_regex(column, "[\r\n]")).as_py() for column in table.columns)
+
+
+def _check_row(origin: str, line: int, cells: list[str], header: list[str], delimiter: str) -> None:
+    if cells == header:
+        raise InputError(
+            f"{origin}, line {line}: the header appears again, as when files are joined. Remove that line."
+        )
+    if len(cells) != len(header):
+        cause = (
+            "The row is incomplete or the file was cut off: save it again."
+            if len(cells) < len(header)
+            else f"Put quotes around any cell that holds {delimiter!r}, or give every column a header."
+        )
+        raise InputError(
+            f"{origin}, line {line}: {counted(len(cells), 'cell')} where the header has {len(header)}. {cause}"
+        )
+
+
+def _without_empty_rows(table: pa.Table) -> pa.Table:
+    empty = None
+    for column in table.columns:
+        blank = pc.equal(pc.utf8_trim_whitespace(column), "")
+        empty = blank if empty is None else pc.and_(empty, blank)
+        if not pc.any(empty).as_py():
+            return table
+    return table.filter(pc.invert(empty))

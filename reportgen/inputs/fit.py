@@ -1,0 +1,83 @@
+"""Checks that the options fit the data: that each model, class and metric they name exists."""
+
+from dataclasses import replace
+
+from reportgen.errors import InputError, nearest
+from reportgen.inputs.cells import label_key
+from reportgen.metrics import METRICS
+from reportgen.options import Options, thresholds
+from reportgen.predictions import CurveRuns, Predictions
+from reportgen.record.schema import Record
+from reportgen.rules import Rule, parse_rule
+from reportgen.wording import quoted, sample
+
+
+def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[Rule]:
+    """Returns the rules, with each class spelled as the data spells it."""
+    models, given = {model.name: model for model in data.models}, thresholds(options)
+    named = [("--champion", options.champion), ("--candidate", options.candidate)]
+    for flag, name in (
+        named + [("--threshold", name) for name in given] + [("[models]", name) for name in options.models]
+    ):
+        if name is not None and name not in models:
+            raise InputError(f"{flag}: there is no model {quoted(name)}. {nearest(name, models, 'models')}")
+    if data.task == "multiclass" and (given or options.goal or options.cost_fp is not None):
+        raise InputError(
+            f"Thresholds, goals and costs need a yes-or-no decision, but there are {len(data.classes)} classes ({sample(data.classes)}), "
+            "of which the highest-scoring is the answer. Leave out --threshold, --optimize, --validation and the costs."
+        )
+    unscored = [name for name, model in models.items() if model.scores is None]
+    if set(unscored) & given.keys() or (len(unscored) == len(models) and (given or options.goal)):
+        raise InputError(
+            f"There are only labels for {sample(unscored)}, so no threshold can be set. Save scores too, or leave the threshold out."
+        )
+    if unscored and (None in given or options.goal):
+        notices.append(f"There are no scores for {sample(unscored)}, so the saved labels are used.")
+    if options.average == "samples" and data.task != "multilabel":
+        raise InputError("--average samples needs several labels in each row. Use macro, weighted or micro.")
+    if data.task == "binary" and options.average != "macro":
+        notices.append(
+            f"--average has no effect on two classes, where F1 is that of the positive class. To average, use --rank-by f1_{options.average}."
+        )
+    rules = [_with_class(parse_rule(text), data) for text in options.require]
+    for metric in filter(None, (options.rank_by, *(rule.metric for rule in rules))):
+        declared = METRICS[metric]
+        if data.task not in declared.tasks and not (declared.needs == "labels" and "multiclass" in declared.tasks):
+            raise InputError(
+                f"The metric {quoted(metric)} is for {' and '.join(declared.tasks)} data, and this is {data.task}. Choose another."
+            )
+    return rules
+
+
+def _with_class(rule: Rule, data: Predictions) -> Rule:
+    if rule.label is None or rule.label in data.classes:
+        return rule
+    alike = [name for name in data.classes if label_key(name) == label_key(rule.label)]
+    if len(alike) != 1:
+        raise InputError(
+            f"--require {quoted(rule.text)}: there is no class {quoted(rule.label)}. {nearest(rule.label, data.classes, 'classes')}"
+        )
+    return replace(rule, label=alike[0])
+
+
+def check_curves(data: Predictions, curves: list[CurveRuns], notices: list[str]) -> None:
+    models = [model.name for model in data.models]
+    unknown = [curve.model for curve in curves if curve.model not in models]
+    if unknown and not set(models) <= {curve.model for curve in curves}:
+        raise InputError(
+            f"--learning-curves: there is no model {quoted(unknown[0])}. {nearest(unknown[0], models, 'models')}"
+        )
+    if unknown:
+        notices.append(f"The learning curves of {sample(unknown)} have no predictions to go with, and are left out.")
+
+
+def check_previous(data: Predictions, previous: Record, options: Options) -> None:
+    now = {"task": data.task, "positive class": None, "averaging": options.average}
+    if data.positive is not None:
+        now |= {"positive class": data.classes[data.positive], "averaging": None}
+    for what, before in zip(now, (previous.task, previous.positive, previous.average), strict=True):
+        if label_key(before or "") != label_key(now[what] or ""):
+            raise InputError(
+                f"--previous: that report's {what} is {quoted(before)} and this one's is {quoted(now[what])}, so their figures cannot be compared. "
+                "Use the same, or leave out --previous."
+            )

@@ -1,0 +1,97 @@
+"""JSON and JSON Lines. Numbers stay text, so that long ids and the last digit of a score survive."""
+
+import json
+import re
+from collections import Counter
+from typing import Any
+
+from reportgen.errors import InputError
+from reportgen.inputs import limits
+from reportgen.inputs.table import Place, Table, from_text
+from reportgen.wording import quoted
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        raise ValueError(f"the key {quoted(Counter(key for key, _ in pairs).most_common(1)[0][0])} appears twice")
+    return record
+
+
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_unique_keys)
+_SPACE, _SEPARATOR = re.compile(r"\s*"), re.compile(r"[\s,]*")
+
+
+def read_json(origin: str, text: str) -> Table:
+    values, starts = _values(origin, text, 0, _SPACE)
+    if not values:
+        raise InputError(f"{origin}: the file is empty. Save the predictions again.")
+
+    def line_of(row: int) -> str:
+        offsets = starts if len(values) > 1 else _values(origin, text[: text.rindex("]")], starts[0] + 1, _SEPARATOR)[1]
+        line = text.count("\n", 0, offsets[row]) + 1
+        return f"line {line}" if len(values) > 1 else f"line {line} (record {row + 1})"
+
+    if len(values) > 1 or isinstance(values[0], list):
+        return _table(origin, values if len(values) > 1 else values[0], line_of)
+    return _table(origin, _records_in(values[0]), lambda row: f"record {row + 1}")
+
+
+def _values(origin: str, text: str, at: int, gap: re.Pattern[str]) -> tuple[list[Any], list[int]]:
+    """Consecutive JSON values, and where each starts."""
+    values, starts = [], []
+    while (found := gap.match(text, at)) and (at := found.end()) < len(text):
+        starts.append(at)
+        try:
+            value, at = _DECODER.raw_decode(text, at)
+        except (ValueError, RecursionError) as error:
+            line = getattr(error, "lineno", text.count("\n", 0, at) + 1)
+            cause = getattr(error, "msg", "nested too deeply" if isinstance(error, RecursionError) else error)
+            raise InputError(
+                f"{origin}, line {line}: this is not valid JSON ({cause}). If the file was cut off, save it again."
+            ) from None
+        values.append(value)
+    return values, starts
+
+
+def _records_in(document: Any) -> list[Any]:
+    """The rows of one object: a wrapper around a list of records, or columns as pandas saves them."""
+    if not isinstance(document, dict) or not document:
+        return [document]
+    parts = list(document.values())
+    wrapped = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
+    if len(wrapped) == 1:
+        return wrapped[0]
+    if all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
+        return [{name: part[key] for name, part in document.items()} for key in parts[0]]
+    if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
+    return [document]
+
+
+def _table(origin: str, records: list[Any], place: Place) -> Table:
+    columns: dict[str, list[str | None]] = {}
+    for row, record in enumerate(records):
+        if not isinstance(record, dict):
+            raise InputError(
+                f'{origin}, {place(row)}: this is not a record. Give one object for each row, such as {{"y_true": 1, "y_score": 0.9}}.'
+            )
+        for key, value in record.items():
+            nested = isinstance(value, dict)  # such as "proba": {"cat": 0.9, "dog": 0.1}
+            for name, cell in ((f"{key}_{part}", cell) for part, cell in value.items()) if nested else [(key, value)]:
+                if name not in columns:
+                    limits.check_count(
+                        origin, len(columns) + 1, limits.COLUMNS, "keys", "Give every record the same keys."
+                    )
+                    columns[name] = [None] * len(records)
+                columns[name][row] = _text(cell)
+    try:
+        return from_text(origin, list(columns), list(columns.values()), place)
+    except UnicodeEncodeError:
+        raise InputError(f"{origin}: a \\u escape stands for half a character. Save the file again.") from None
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, list):
+        return f"[{','.join(item if isinstance(item, str) else 'null' for item in value)}]"
+    return value if value is None or isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,141 @@
+"""Turns a slice column into a few levels: categories, quantile bins of numbers, or periods of dates."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.inputs import cells
+from reportgen.inputs.table import Column, Table
+from reportgen.predictions import Levels
+from reportgen.stats.arrays import Array
+from reportgen.wording import natural_key, quoted
+
+MOST_LEVELS = 20
+_BINS = 5
+_MOST_PERIODS = 12
+_EMPTY = "(empty)"
+_ISO_DATE = r"^\s*[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}([ T].*)?\s*$"
+_OTHER_DATE = re.compile(r"[0-9]{1,2}[./-][0-9]{1,2}[./-][0-9]{2,4}\b.*")
+
+
+def slice_levels(table: Table, name: str, keep_case: bool, notices: list[str]) -> Levels:
+    column = table.column(name)
+    days = _days(table, name, column)
+    if days is not None:
+        return _with_empty(_periods(days))
+    if not pa.types.is_nested(column.type) and len(column.unique()) > MOST_LEVELS:
+        parsed = cells.parse_numbers(column, table.decimal_comma)
+        if parsed.not_numbers is None or parsed.not_numbers.mean() < 0.1:
+            values = cells.numbers(table, name, True, parsed)
+            if len(np.unique(values[~np.isnan(values)])) > MOST_LEVELS:
+                return _with_empty(_quantile_bins(values))
+    return _with_empty(_categories(table, name, keep_case, notices))
+
+
+def _with_empty(levels: Levels) -> Levels:
+    empty = levels.codes < 0
+    if not empty.any():
+        return levels
+    name = _EMPTY if _EMPTY not in levels.names else "(empty cell)"
+    return Levels((*levels.names, name), np.where(empty, len(levels.names), levels.codes).astype(np.int16))
+
+
+def _categories(table: Table, name: str, keep_case: bool, notices: list[str]) -> Levels:
+    levels = cells.categories(table, name)
+    counts = dict(
+        zip(levels.names, np.bincount(levels.codes + 1, minlength=len(levels.names) + 1)[1:].tolist(), strict=True)
+    )
+    spelled: dict[str, str] = {}
+    sizes: Counter[str] = Counter()
+    merged = {}
+    for text in sorted(counts, key=lambda text: (-counts[text], text)):
+        merged[text] = spelled.setdefault(text.strip() if keep_case else text.strip().lower(), text.strip())
+        sizes[merged[text]] += counts[text]
+    if len({text.strip() for text in counts}) > len(sizes):
+        notices.append(
+            f"Levels of {quoted(name)} that differ only in case were merged. To keep them apart, pass --keep-case."
+        )
+    kept = sorted(sizes, key=lambda text: (-sizes[text], text))
+    pooled = []
+    if len(kept) > MOST_LEVELS:
+        if all(_OTHER_DATE.fullmatch(text) for text in kept):
+            raise table.refusal(
+                name,
+                cells.first(levels.codes >= 0),
+                "dates in this form can be read day first or month first. Write them as 2024-01-31.",
+            )
+        kept, pooled = kept[: MOST_LEVELS - 1], [f"({len(kept) - MOST_LEVELS + 1:,} other levels)"]
+        notices.append(f"{quoted(name)} has {len(sizes):,} levels; all but the {MOST_LEVELS - 1} largest were pooled.")
+    position = {text: at for at, text in enumerate(sorted(kept, key=natural_key))}
+    mapping = np.array([position.get(merged[text], len(kept)) for text in levels.names] + [-1], np.int16)
+    return Levels((*position, *pooled), mapping[levels.codes])
+
+
+def _quantile_bins(values: Array) -> Levels:
+    known = ~np.isnan(values)
+    ordered = np.sort(values[known])
+    starts = np.unique(ordered[np.arange(_BINS) * len(ordered) // _BINS])
+    if len(starts) == 1:  # one value fills four fifths of the rows
+        starts = np.append(starts, ordered[np.searchsorted(ordered, starts[0], "right")])
+    ends = np.append(ordered[np.searchsorted(ordered, starts[1:]) - 1], ordered[-1])
+    edges = np.unique(np.concatenate([starts, ends]))
+    digits = next(digits for digits in range(3, 18) if len({f"{edge:.{digits}g}" for edge in edges}) == len(edges))
+    text = {
+        edge: np.format_float_positional(edge, max(digits, len(f"{abs(edge):.0f}")), fractional=False, trim="-")
+        for edge in edges
+    }
+    names = tuple(
+        text[start] if start == end else f"{text[start]} to {text[end]}"
+        for start, end in zip(starts, ends, strict=True)
+    )
+    return Levels(names, np.where(known, np.searchsorted(starts, values, "right") - 1, -1).astype(np.int16))
+
+
+def _days(table: Table, name: str, column: Column) -> Array | None:
+    """The column as dates, as written and whatever the time zone, or None if it holds something else."""
+    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+        column = column.cast(pa.string())
+    if not cells.is_text(column):
+        return None
+    encoded = pc.utf8_trim_whitespace(column).dictionary_encode()
+    filled = ~cells.mask(pc.is_in(pc.utf8_lower(encoded.dictionary), pa.array(cells.MISSING)))
+    dated = cells.mask(pc.match_substring_regex(encoded.dictionary, _ISO_DATE))
+    if not dated.any() or (filled & ~dated).any():
+        return None
+    written = pc.replace_substring(pc.utf8_slice_codeunits(encoded.dictionary, 0, 10), "/", "-").to_numpy(
+        zero_copy_only=False
+    )
+    try:
+        days = np.append(np.where(dated, written, "NaT"), "NaT").astype("datetime64[D]")
+    except ValueError as error:
+        raise table.refusal(name, None, f"a date does not exist ({error}). Write dates as year-month-day.") from None
+    result: Array = days[encoded.indices.fill_null(-1).to_numpy()]
+    return result
+
+
+def _periods(days: Array) -> Levels:
+    """The finest of days, weeks, months, quarters and years that gives at most a dozen levels."""
+    known = ~np.isnat(days)
+    distinct, codes = np.unique(days[known], return_inverse=True)
+    months = distinct.astype("datetime64[M]")
+    mondays = distinct - (distinct.astype(np.int64) + 3) % 7
+    scales = [
+        [str(day) for day in distinct],
+        [f"week of {monday}" for monday in mondays],
+        [str(month) for month in months],
+        [f"{str(month)[:4]} Q{month.astype(int) % 12 // 3 + 1}" for month in months],
+        [str(month)[:4] for month in months],
+    ]
+    if len(set(scales[2])) >= 3 and len(distinct) > _MOST_PERIODS:
+        del scales[1]
+    decades = [f"{str(month)[:3]}0s" for month in months]
+    names = next(
+        (scale for scale in scales if len(set(scale)) <= (MOST_LEVELS if scale is scales[-1] else _MOST_PERIODS)),
+        decades,
+    )
+    all_codes = np.full(len(days), -1)
+    all_codes[known] = codes
+    return cells.recode(Levels(tuple(names), all_codes), list(names))

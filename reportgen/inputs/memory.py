@@ -1,0 +1,164 @@
+"""Frames, Arrow tables, arrays and lists from Python, as Tables. They are read, never changed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.errors import InputError
+from reportgen.inputs.table import Column, Table, from_arrow
+from reportgen.stats.arrays import Array
+from reportgen.wording import quoted, sample
+
+VALUES = "values"  # the one column of a bare array: scores or labels, as its content shows
+
+
+def is_table(data: Any) -> bool:
+    return isinstance(data, Mapping) or hasattr(data, "columns")
+
+
+def as_table(origin: str, data: Any) -> Table:
+    if not is_table(data):
+        raise InputError(
+            f"{origin}: a {type(data).__name__} is not a table. Give a path, a DataFrame, an Arrow table or a dict of columns."
+        )
+    return _from_columns(origin, _columns(data), _index_of(data))
+
+
+def as_model(origin: str, data: Any, labels: Sequence[str] | None) -> Table:
+    """One model's output. `labels` names the columns of a multilabel matrix."""
+    if is_table(data):
+        columns = _columns(data)
+        if labels is None or {name for name, _ in columns} != set(labels):
+            return _from_columns(origin, columns, _index_of(data))
+        labels, matrix = (
+            [name for name, _ in columns],
+            np.column_stack([_matrix(origin, cells) for _, cells in columns]),
+        )
+    elif labels is None:
+        return _from_columns(origin, [(VALUES, data)], _index_of(data))
+    else:
+        matrix = _matrix(origin, data)
+    if matrix.ndim == 3 and matrix.shape[2] == 2:  # MultiOutputClassifier gives one n-by-2 array for each label
+        matrix = matrix[:, :, 1].T
+    if matrix.ndim != 2 or matrix.shape[1] != len(labels):
+        raise InputError(
+            f"{origin}: its shape is {matrix.shape}, but the truth has {len(labels)} labels. Give one column for each label."
+        )
+    prefix = "y_pred_" if matrix.dtype.kind != "f" or np.isin(matrix, (0, 1)).all() else "proba_"
+    return _from_columns(
+        origin, [(prefix + label, cells) for label, cells in zip(labels, matrix.T, strict=True)], _index_of(data)
+    )
+
+
+def side_table(given: Mapping[str, Any], classes: Sequence[str]) -> Table:
+    """The arrays given as truth=, id=, weight=, group=, fold= and slice=, as one table."""
+    columns: list[tuple[str, Any]] = []
+    for role, data in given.items():
+        if role == "truth":
+            columns += _truth_columns(data, classes)
+        elif role == "slice":
+            columns += slice_columns(data)
+        else:
+            columns.append((role, data))
+    return _from_columns(" and ".join(f"{role}=" for role in given), columns, _index_of(given.get("truth")))
+
+
+def slice_columns(data: Any) -> list[tuple[str, Any]]:
+    return _columns(data) if is_table(data) else [(str(getattr(data, "name", None) or "slice"), data)]
+
+
+def _truth_columns(data: Any, classes: Sequence[str]) -> list[tuple[str, Any]]:
+    if is_table(data):
+        columns = _columns(data)
+    elif hasattr(data, "toarray") or (matrix := _matrix("truth=", data)).ndim == 2:
+        matrix = _matrix("truth=", data)
+        if classes and matrix.shape[1] not in (1, len(classes)):
+            raise InputError(
+                f"truth= has {matrix.shape[1]} columns, but classes= names {len(classes)}. Name each column."
+            )
+        columns = list(zip(classes or map(str, range(matrix.shape[1])), matrix.T, strict=False))
+    else:
+        return [("y_true", data)]
+    if len(columns) == 1:
+        return [("y_true", columns[0][1])]
+    return [(name if name.startswith("y_true_") else f"y_true_{name}", cells) for name, cells in columns]
+
+
+def _columns(data: Any) -> list[tuple[str, Any]]:
+    if hasattr(data, "items"):
+        return [(str(name), cells) for name, cells in data.items()]
+    table = (
+        data
+        if isinstance(data, pa.Table | pa.RecordBatch)
+        else pa.table(data.collect() if hasattr(data, "collect") else data)
+    )
+    return list(zip(table.column_names, table.columns, strict=True))
+
+
+def _index_of(data: Any) -> Any:
+    return data.index if hasattr(data, "iloc") else None
+
+
+def _from_columns(origin: str, columns: list[tuple[str, Any]], index: Any) -> Table:
+    for name, cells in columns:
+        own = _index_of(cells)
+        if index is not None and own is not None and not own.equals(index):
+            raise unequal_indexes(origin, f"its column {quoted(name)}")
+        index = own if index is None else index
+    if index is not None:  # a named index, such as id, is a column like any other
+        taken = {name for name, _ in columns}
+        columns = columns + [
+            (str(name), index.get_level_values(name)) for name in index.names if name and str(name) not in taken
+        ]
+    arrays = [_arrow(origin, name, cells) for name, cells in columns]
+    if len(lengths := {len(array) for array in arrays}) > 1:
+        raise InputError(
+            f"{origin}: the columns have different lengths ({sample(sorted(lengths))}). Give one value for each row."
+        )
+    if not any(lengths):
+        raise InputError(f"{origin}: there are no rows. Give at least one prediction.")
+    return replace(
+        from_arrow(origin, pa.table(arrays, names=[name for name, _ in columns])), index=index, in_memory=True
+    )
+
+
+def unequal_indexes(first: str, second: str) -> InputError:
+    return InputError(
+        f"{first} and {second} carry different pandas indexes, so their rows may not correspond. "
+        "Align them with .loc or .reindex, or pass .to_numpy() to pair them by position."
+    )
+
+
+def _matrix(origin: str, data: Any) -> Array:
+    try:
+        return np.asarray(data.toarray() if hasattr(data, "toarray") else data)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"{origin}: this is not a rectangular array ({error}). Give the same number of values for each row."
+        ) from None
+
+
+def _arrow(origin: str, name: str, cells: Any) -> Column:
+    if isinstance(cells, pa.Array | pa.ChunkedArray):
+        return cells
+    if hasattr(cells, "to_arrow"):
+        return cells.to_arrow()
+    flat_list = isinstance(cells, list | tuple) and not any(np.ndim(cell) for cell in cells[:1])
+    if not flat_list and not hasattr(cells, "isna"):
+        cells = _matrix(origin, cells)
+        cells = cells[:, 0] if cells.ndim == 2 and cells.shape[1] == 1 else cells
+        if cells.ndim == 2 and cells.size:
+            return pa.FixedSizeListArray.from_arrays(_arrow(origin, name, cells.ravel()), cells.shape[1])
+        if cells.ndim != 1:
+            raise InputError(
+                f"{origin}: {quoted(name)} has the shape {cells.shape}. Give one value, or one list of probabilities, for each row."
+            )
+    try:
+        return pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):  # mixed types, which read as they would from a CSV file
+        import pandas as pd
+
+        return pa.array([None if pd.isna(cell) is True else str(cell) for cell in cells], pa.string())

@@ -1,0 +1,146 @@
+"""Turns each INPUT into the tables to read, and gives each a name."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+from typing import Any
+
+from reportgen.errors import InputError, nearest
+from reportgen.inputs import limits
+from reportgen.inputs.formats import parts_of, suffix_of
+from reportgen.wording import quoted, sample
+
+_OUR_OUTPUTS = (".html", ".pdf", ".md", ".toml")
+_OUR_RECORD = re.compile(rb'\s*\{\s*"format":\s*\d+,\s*"id":')
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    named: bool  # by the user, so that the name wins over any in the table
+    path: str | None = None  # as given
+    data: Any = None
+
+    @property
+    def origin(self) -> str:
+        return readable(self.path) if self.path is not None else f"the data for {quoted(self.name)}"
+
+
+def readable(path: str) -> str:
+    """A path as text, also where an ASCII locale could not decode it."""
+    return path.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+def on_disk(base: Path, path: str) -> Path:
+    """The reverse of `readable`."""
+    return base / os.fsdecode(path.encode("utf-8", "surrogateescape")) if os.name == "posix" else base / path
+
+
+def resolve(inputs: Any, base: Path, other_files: Collection[str], notices: list[str]) -> list[Source]:
+    """`other_files` have another role, such as the labels, so a folder's listing leaves them out."""
+    taken = {on_disk(base, path).resolve() for path in other_files}
+    if isinstance(inputs, Mapping):
+        entries = [(str(name), value) for name, value in inputs.items()]
+    elif isinstance(inputs, list | tuple) and all(isinstance(entry, str | os.PathLike | Source) for entry in inputs):
+        entries = [_split(entry, base) for entry in inputs]
+    else:
+        entries = [_split(inputs, base)]
+    sources: list[Source] = []
+    for name, value in entries:
+        if isinstance(value, Source):
+            sources.append(value)
+        elif isinstance(value, str | os.PathLike):
+            found = _files(os.fspath(value), base, taken, notices)
+            if name and len(found) > 1:
+                raise InputError(
+                    f"{value}: the name {quoted(name)} is for one model, but the folder holds {len(found)} files. Name one file."
+                )
+            sources += [Source(readable(name) or _stem(path), bool(name), path) for path in found]
+        else:
+            sources.append(Source(name or "model", bool(name), data=value))
+    if not sources:
+        raise InputError("There are no predictions to read. Give a file, a folder or NAME=PATH.")
+    limits.check_count(sources[0].origin, len(sources), limits.MODELS, "files", "Compare fewer models at a time.")
+    return _distinctly_named(sources)
+
+
+def _split(entry: Any, base: Path) -> tuple[str, Any]:
+    if not isinstance(entry, str) or "=" not in entry or os.path.exists(on_disk(base, entry)):  # noqa: PTH110 (Path raises on long names)
+        return "", entry
+    splits = [(entry[: at.start()], entry[at.end() :]) for at in re.finditer("=", entry)]
+    return next((split for split in splits if split[1] and os.path.exists(on_disk(base, split[1]))), splits[0])  # noqa: PTH110
+
+
+def _files(given: str, base: Path, taken: set[Path], notices: list[str], depth: int = 0) -> list[str]:
+    path = on_disk(base, given)
+    if not given or not os.path.exists(path):  # noqa: PTH110
+        beside = [readable(other.name) for other in _listing(path.parent)] if os.path.isdir(path.parent) else []  # noqa: PTH112
+        hint = nearest(path.name, beside, "files there") if beside else "Check the path."
+        raise InputError(f"{readable(given)}: there is no such file or folder. {hint}")
+    if not path.is_dir() or parts_of(path):
+        return [given]
+    entries = [entry for entry in _listing(path) if entry.resolve() not in taken and not _is_our_output(entry)]
+    tables = [entry for entry in entries if (parts_of(entry) if entry.is_dir() else suffix_of(entry))]
+    found = [(PurePath(given) / entry.name).as_posix() for entry in tables]
+    skipped = [entry for entry in entries if entry not in tables]
+    if not found and depth < 4:
+        folders = [entry for entry in skipped if entry.is_dir()]
+        skipped = [entry for entry in skipped if entry not in folders]
+        found = [
+            file
+            for entry in folders
+            for file in _files((PurePath(given) / entry.name).as_posix(), base, taken, notices, depth + 1)
+        ]
+    if skipped:
+        notices.append(f"{readable(given)}: did not read {sample(readable(entry.name) for entry in skipped)}.")
+    if not found and not depth:
+        raise InputError(
+            f"{readable(given)}: the folder holds no CSV, Parquet, Feather, JSON or xlsx file. Give the folder with the predictions."
+        )
+    return found
+
+
+def _listing(folder: Path) -> list[Path]:
+    try:
+        visible = (
+            entry
+            for entry in folder.iterdir()
+            if not entry.name.startswith((".", "~$", "_SUCCESS", "__MACOSX", "__pycache__"))
+        )
+        return sorted(visible, key=lambda entry: readable(entry.name))
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}. Check the folder's permissions.") from None
+
+
+def _is_our_output(path: Path) -> bool:
+    if path.suffix.lower() == ".json" and path.is_file() and os.access(path, os.R_OK):
+        with path.open("rb") as file:
+            return bool(_OUR_RECORD.match(file.read(100)))
+    return path.suffix.lower() in _OUR_OUTPUTS
+
+
+def _stem(path: str) -> str:
+    name = PurePath(readable(path)).name
+    return name[: len(name) - len(suffix_of(Path(name)) or "")] or name or "model"
+
+
+def _distinctly_named(sources: list[Source]) -> list[Source]:
+    """Files of one name are told apart by the parts of their paths that differ."""
+    renamed = []
+    for source in sources:
+        twins = [PurePath(other.origin).parts for other in sources if other.name == source.name and not other.named]
+        if source.named or len(twins) < 2:
+            renamed.append(source)
+            continue
+        own = [part for part in PurePath(source.origin).parts if not all(part in twin for twin in twins)]
+        folder = PurePath(source.origin).parent.name
+        renamed.append(replace(source, name="/".join(own) or folder or source.name))
+    for name, count in Counter(source.name for source in renamed).items():
+        if count > 1:
+            raise InputError(
+                f"{count} inputs are named {quoted(name)}. Give each once, with its own name, as in NAME=PATH."
+            )
+    return renamed
