@@ -1,0 +1,34 @@
+"""Measures, which can still give an interval at any level, as the record's plain estimates."""
+
+import math
+from collections.abc import Mapping
+
+from reportgen.record.schema import Estimate, Metrics
+from reportgen.stats.intervals import Measure
+
+Measures = dict[str, Measure]
+
+
+def finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def estimate(measure: Measure, confidence: float, scale: float = 1.0) -> Estimate:
+    if not measure.defined or measure.interval is None:
+        value = finite(measure.value * scale)
+        return Estimate(
+            value=value, low=None, high=None, se=None, method=None, reason=measure.reason or "it is 0 out of 0"
+        )
+    low, high = measure.interval(confidence)
+    se = math.sqrt(measure.variance) * scale
+    return Estimate(
+        value=float(measure.value * scale),
+        low=finite(low * scale),
+        high=finite(high * scale),
+        se=finite(se),
+        method=measure.method,
+    )
+
+
+def estimates(measures: Mapping[str, Measure], confidence: float) -> Metrics:
+    return {name: estimate(measure, confidence) for name, measure in measures.items()}

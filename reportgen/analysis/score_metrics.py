@@ -1,0 +1,157 @@
+"""The metrics that need scores or probabilities, for every task and design."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.analysis.estimates import Measures
+from reportgen.metrics import METRICS
+from reportgen.predictions import Model, Predictions
+from reportgen.stats import areas
+from reportgen.stats.arrays import Array
+from reportgen.stats.calibration import log_losses, recalibration, squared_errors
+from reportgen.stats.intervals import Measure, mean_of_rows, undefined
+from reportgen.stats.tally import Ranked, Tally, rank
+
+_LOSSES = {"brier": squared_errors, "log_loss": log_losses}
+_RECALIBRATION = ("calibration_slope", "calibration_in_the_large")
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One model's scores, sorted once for each target class."""
+
+    data: Predictions
+    probability: bool
+    scores: dict[int, Array]
+    ranked: dict[int, Ranked]
+    shared: Array | None  # every class's positive scores, where a micro average needs them
+
+    @cached_property
+    def present(self) -> list[int]:
+        return [at for at, each in self.ranked.items() if each.tally.positives]
+
+    @cached_property
+    def pooled(self) -> Tally:
+        assert self.shared is not None
+        return areas.pooled_tally([self.ranked[at] for at in self.present], self.shared, self.data.design)
+
+
+def sort_scores(data: Predictions, model: Model, micro: bool, marks: dict[int, float] | None = None) -> Scored | None:
+    if model.scores is None:
+        return None
+    scores = dict(zip(data.targets, model.scores, strict=True))
+    shared = None
+    if micro and data.positive is None:
+        shared = np.unique(np.concatenate([values[data.actual(at)] for at, values in scores.items()]))
+    ranked = {
+        at: rank(
+            values,
+            data.actual(at),
+            data.design.weights,
+            np.array([marks[at]]) if marks else None,
+            shared if data.support[at] else None,
+        )
+        for at, values in scores.items()
+    }
+    return Scored(data, model.probability, scores, ranked, shared)
+
+
+def measure_scores(scored: Scored | None, names: Collection[str], average: str, compared: Collection[str]) -> Measures:
+    """Only the metrics in `compared` keep their spreads, which are as long as the data."""
+    measures: Measures = {}
+    known: dict[tuple[str, str], Measure] = {}
+    for name in names:
+        metric = METRICS[name]
+        if metric.needs == "labels" or name in measures:
+            continue
+        if scored is None or (metric.needs == "probabilities" and not scored.probability):
+            measures[name] = missing_output(scored)
+        elif name in _RECALIBRATION:
+            measures |= zip(_RECALIBRATION, recalibration(*top_label(scored), scored.data.design), strict=True)
+        else:
+            key = metric.base, metric.average or average
+            measure = known.get(key) or _overall(scored, *key)
+            wanted = any((METRICS[other].base, METRICS[other].average or average) == key for other in compared)
+            known[key] = measures[name] = measure if wanted else measure.light()
+            del measure
+    return measures
+
+
+def missing_output(scored: Scored | None) -> Measure:
+    return undefined("the model has labels only, no scores" if scored is None else "the scores are not probabilities")
+
+
+def measure_class(scored: Scored, at: int, with_recalibration: bool) -> Measures:
+    """One class against the rest."""
+    design, actual = scored.data.design, scored.data.actual(at)
+    measures = {name: _area(scored, name, at).light() for name in areas.AREAS}
+    for name, losses in _LOSSES.items():
+        ceiling = 1.0 if name == "brier" else math.inf
+        measures[name] = (
+            mean_of_rows(losses(scored.scores[at], actual), design, ceiling).light()
+            if scored.probability
+            else missing_output(scored)
+        )
+    if with_recalibration and scored.probability:
+        measures |= zip(_RECALIBRATION, recalibration(scored.scores[at], actual, design), strict=True)
+    return measures
+
+
+def top_label(scored: Scored) -> tuple[Array, Array]:
+    """A probability and whether it came true: the positive class's or, with more classes, the likeliest class's."""
+    data = scored.data
+    if data.positive is not None:
+        return scored.scores[data.positive], data.actual(data.positive)
+    highest, likeliest = scored.scores[0].copy(), np.zeros_like(data.truth)
+    for at, values in scored.scores.items():
+        likeliest[values > highest] = at
+        np.maximum(highest, values, out=highest)
+    return highest, likeliest == data.truth
+
+
+def _area(scored: Scored, name: str, at: int) -> Measure:
+    tally = scored.ranked[at].tally
+    if not tally.positives or (name == "roc_auc" and not tally.negatives):
+        return undefined("no row is of this class" if not tally.positives else "every row is of this class")
+    return areas.one_class(name, scored.ranked[at], scored.data.sides[at], scored.data.design)
+
+
+def _overall(scored: Scored, name: str, average: str) -> Measure:
+    data, design = scored.data, scored.data.design
+    if name in _LOSSES:
+        return _loss(scored, name)
+    if data.positive is not None:
+        return _area(scored, name, data.positive)
+    usable = [at for at in scored.present if name == "average_precision" or scored.ranked[at].tally.negatives]
+    if not usable:
+        return undefined("the truth has only one class")
+    if name == "roc_auc" and average == "samples":
+        return areas.auc_within_rows(np.stack(list(scored.scores.values())), data.truth, design)
+    usable = scored.present if average == "micro" and name != "roc_auc_hand_till" else usable
+    ranked, sizes = [scored.ranked[at] for at in usable], [data.sides[at] for at in usable]
+    if name == "roc_auc_hand_till":
+        return areas.hand_till(ranked, sizes, data.truth, design)
+    if average == "micro":
+        return areas.pooled(name, scored.pooled, ranked, sizes, design)
+    return areas.mean_over_classes(name, ranked, sizes, design, weighted=average == "weighted")
+
+
+def _loss(scored: Scored, name: str) -> Measure:
+    data = scored.data
+    multiclass = data.task == "multiclass"
+    if multiclass and name == "log_loss":
+        of_truth = np.empty(data.rows)
+        for at, values in scored.scores.items():
+            np.copyto(of_truth, values, where=data.actual(at))
+        return mean_of_rows(log_losses(of_truth, np.ones(data.rows, bool)), data.design, math.inf)
+    parts = (_LOSSES[name](values, data.actual(at)) for at, values in scored.scores.items())
+    losses = next(parts)
+    for part in parts:
+        losses += part
+    if data.task == "multilabel":
+        losses /= len(data.classes)
+    return mean_of_rows(losses, data.design, math.inf if name == "log_loss" else 2.0 if multiclass else 1.0)

@@ -1,0 +1,202 @@
+"""The sentences of page one: who leads, whether the lead is real, and what to do next."""
+
+from collections.abc import Sequence
+
+from reportgen.analysis.checks import Case
+from reportgen.analysis.requirements import Candidate
+from reportgen.metrics import METRICS
+from reportgen.record.schema import Finding, LearningCurve, Requirement, RowsNeeded
+from reportgen.wording import agree, counted, listed, number, percent, quoted, separating_digits
+
+_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+
+def verdict(case: Case, metric: str, candidate: Candidate, findings: Sequence[Finding]) -> list[str]:
+    ranked = [name for name in dict.fromkeys([metric, "f1", "roc_auc"]) if case.contests[name].order]
+    if not ranked:
+        reason = case.ranked[0].measures["f1"].reason
+        return [f"No model can be ranked on these {counted(case.data.rows, 'row')}: {reason}."]
+    if len(case.ranked) == 1:
+        sentences = [_only_model(case, ranked)]
+    else:
+        sentences = _lead(case, ranked[0]) + [_second_opinion(case, ranked[0], name, findings) for name in ranked[1:]]
+        if ranked[0] != metric:
+            sentences.append(f"No model has a value of {case.title(metric)}.")
+    sentences += _against_baseline(case)
+    return sentences + _against_champion(case, metric, candidate)
+
+
+def _values(case: Case, metric: str) -> dict[str, str]:
+    values = {each.model.name: each.measures[metric].value for each in case.ranked if each.measures[metric].defined}
+    digits = separating_digits([value * METRICS[metric].direction for value in values.values()])
+    return {name: number(value, digits) for name, value in values.items()}
+
+
+def _these_rows(case: Case) -> str:
+    return "this one row" if case.data.rows == 1 else f"these {case.data.rows:,} rows"
+
+
+def _only_model(case: Case, metrics: list[str]) -> str:
+    only, parts = case.ranked[0], []
+    for metric in metrics:
+        found = only.result.metrics[metric]
+        level = (
+            f"{percent(case.options.confidence, 0 if round(case.options.confidence, 2) == case.options.confidence else 2)} interval "
+            if not parts
+            else ""
+        )
+        interval = "" if found.low is None else f" ({level}{number(found.low)} to {number(found.high)})"
+        parts.append(f"{case.title(metric)} {number(found.value)}{interval}")
+    return f"On {_these_rows(case)}, {only.model.name} has {listed(parts)}."
+
+
+def _best(metric: str) -> str:
+    return "highest" if METRICS[metric].direction > 0 else "lowest"
+
+
+def _lead(case: Case, metric: str) -> list[str]:
+    ranking, values, title = case.contests[metric].ranking, _values(case, metric), case.title(metric)
+    leader = ranking.order[0]
+    if len(ranking.order) == 1:
+        return [f"Only {leader} can be judged on {title}; it has {values[leader]}."]
+    level = [name for name in ranking.order if ranking.ranks[name] == 1]
+    close = [name for name in ranking.tied_with_best if name not in level]
+    behind = [name for name in ranking.order if name not in ranking.tied_with_best]
+    opening = f"{listed(level, 4)} {agree(len(level), 'has', 'share')} the {_best(metric)} {title}, {values[leader]}."
+    worse = (
+        f"{behind[0]} is worse"
+        if len(behind) == 1
+        else f"the other {_WORDS[len(behind)] if len(behind) < 10 else len(behind)} are worse"
+    )
+    if close:
+        names = listed((f"{name} ({values[name]})" for name in close), 4)
+        tie = f"{names} cannot be told apart from {agree(len(level), 'it', 'them')} on {_these_rows(case)}"
+        return [opening, f"{tie}; {worse}." if behind else f"{tie}."]
+    if len(level) > 1:
+        tie = f"Nothing separates them on {_these_rows(case)}"
+        return [opening, f"{tie}; {worse}." if behind else f"{tie}."]
+    gap = abs(float(case.contests[metric].comparison.difference[0, 1]))
+    return [
+        opening,
+        f"Its lead of {number(gap)} over {behind[0]} is more than chance would explain on {_these_rows(case)}.",
+    ]
+
+
+def _second_opinion(case: Case, first: str, metric: str, findings: Sequence[Finding]) -> str:
+    ranking, values, title = case.contests[metric].ranking, _values(case, metric), case.title(metric)
+    leader, best = case.contests[first].order[0], ranking.order[0]
+    if len(ranking.order) == 1:
+        return f"Only {best} can be judged on {title}; it has {values[best]}."
+    if ranking.ranks.get(leader) == 1:
+        level = [name for name in ranking.order if ranking.ranks[name] == 1 and name != leader]
+        close = [name for name in ranking.tied_with_best if name != leader]
+        if level:
+            return f"{listed([leader, *level], 4)} share the highest {title}, {values[leader]}."
+        standing = (
+            f"though {listed(close, 4)} {agree(len(close), 'is', 'are')} too close to call"
+            if close
+            else "by a clear margin"
+        )
+        return f"{leader} also has the highest {title}, {values[leader]}, {standing}."
+    opening = f"On {title}, {best} is highest ({values[best]})"
+    if leader not in values:
+        return f"{opening}; {leader} has no value."
+    if leader in ranking.tied_with_best:
+        return f"{opening}, but too close to {leader} ({values[leader]}) to call."
+    if any(finding.code == "poor_threshold" and finding.model == best for finding in findings):
+        why = "it orders the rows better, but its threshold holds it back"
+    elif metric == "roc_auc" and METRICS[first].needs == "labels":
+        why = f"AUC judges the order of the scores, and {case.title(first)} only the labels that come from them"
+    else:
+        why = "the two measure different things"
+    return f"{opening}, and {leader} ({values[leader]}) is behind: {why}."
+
+
+def _against_baseline(case: Case) -> list[str]:
+    order, baseline = case.contests["f1"].order, case.trivial.measures["f1"]
+    if not order or not baseline.defined:
+        return []
+    best = next(each.measures["f1"].value for each in case.ranked if each.model.name == order[0])
+    answer = "every label" if case.data.task == "multilabel" else quoted(case.trivial.result.answer[0])
+    figure = f"{case.title('f1')} {number(baseline.value)}"
+    if best <= baseline.value + 1e-12:
+        return [
+            f"{'That is no' if len(case.ranked) == 1 else 'No model does'} better than always answering {answer} ({figure})."
+        ]
+    return [f"Always answering {answer} would give {figure}."] if len(case.ranked) == 1 else []
+
+
+def champion_standing(case: Case, metric: str, candidate: Candidate) -> int | None:
+    """1 if the candidate is clearly better than the champion, -1 if clearly worse, 0 if neither; None if it cannot be said."""
+    champion, contest = case.options.champion, case.contests[metric]
+    if champion is None or champion == candidate.name or not {champion, candidate.name} <= set(contest.order):
+        return None
+    low, high = contest.interval(candidate.name, champion, candidate.confidence(case.options))
+    return (int(low > 0) - int(high < 0)) * METRICS[metric].direction
+
+
+def _against_champion(case: Case, metric: str, candidate: Candidate) -> list[str]:
+    champion, contest, title = case.options.champion, case.contests[metric], case.title(metric)
+    standing = champion_standing(case, metric, candidate)
+    if champion is None or champion == candidate.name:
+        return []
+    if standing is None:
+        return [f"{candidate.name} cannot be compared with the champion, {champion}, on {title}."]
+    difference = float(
+        contest.comparison.difference[contest.order.index(candidate.name), contest.order.index(champion)]
+    )
+    low, high = contest.interval(candidate.name, champion, candidate.confidence(case.options))
+    picked = f", allowing for {candidate.picked_from} challengers" if candidate.picked_from > 1 else ""
+    interval = f" ({number(low, signed=True)} to {number(high, signed=True)}{picked})" if low <= high else ""
+    relation = {1: "beats", 0: "cannot be told apart from", -1: "is worse than"}[standing]
+    return [
+        f"The challenger, {candidate.name}, {relation} the champion, {champion}: {title} {number(difference, signed=True)}{interval}."
+    ]
+
+
+def next_step(
+    case: Case,
+    metric: str,
+    candidate: Candidate,
+    findings: Sequence[Finding],
+    requirements: Sequence[Requirement],
+    needed: RowsNeeded | None,
+    curves: Sequence[LearningCurve],
+) -> str:
+    name, order = candidate.name, case.contests[metric].order
+    relevant = [finding for finding in findings if finding.model in (None, name)]
+    if failed := [each for each in requirements if not each.passed]:
+        return f"Hold {name} back: it fails {len(failed)} of {counted(len(requirements), 'requirement')}."
+    blocking = ("suspiciously_perfect", "few_events", "few_groups", "constraint_unmet")
+    if grave := [finding for finding in relevant if finding.severity == "critical" or finding.code in blocking]:
+        return f"Look closer at {name} first. {grave[0].action}" if grave[0].model else grave[0].action
+    if any(finding.code == "poor_threshold" for finding in findings):
+        return "Settle the thresholds before choosing: run again with --optimize f1."
+    if name not in order:
+        return f"Supply what {name} lacks for a value of {case.title(metric)}, then compare again."
+    standing, tied = champion_standing(case, metric, candidate), case.contests[metric].ranking.tied_with_best
+    if standing == -1:
+        step = f"Keep {case.options.champion}."
+    elif standing == 0:
+        step = f"These rows show no gain from replacing {case.options.champion}; decide on cost, speed or simplicity."
+    elif standing == 1:
+        step = f"The evidence supports replacing {case.options.champion} with {name}."
+    elif name not in tied:
+        step = f"Consider {order[0]} in place of {name}."
+    elif len(tied) > 1:
+        more = f", or test on about {needed.rows:,} rows to separate the top two" if needed and needed.rows else ""
+        step = (
+            f"Choose {agree(len(tied) - 1, 'between', 'among')} {listed(tied, 4)} on cost, speed or simplicity{more}."
+        )
+    else:
+        step = (
+            f"The evidence supports {name}."
+            if len(order) > 1
+            else f"Judge whether these figures are good enough for the use of {name}."
+        )
+    if any(finding.code == "weak_slice" for finding in relevant):
+        step += f" Before shipping {name}, look at its weak slices."
+    curve = next((curve for curve in curves if curve.model == name and curve.axis == "train_size"), None)
+    if curve and curve.verdict in ("improving", "plateau"):
+        step += f" More training data {'should improve' if curve.verdict == 'improving' else 'is unlikely to improve'} {name}."
+    return step
