@@ -1,0 +1,223 @@
+"""The command line. Libraries are imported only once a command runs, so that --help is quick."""
+
+import argparse
+import io
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from reportgen.console import showing_progress
+from reportgen.errors import InputError, ReportgenError, nearest
+from reportgen.options import FLAGS, REPEATABLE, flag
+from reportgen.progress import log, stage
+from reportgen.version import VERSION
+from reportgen.wording import listed, printable, quoted
+
+DONE, OTHER_FAILURE, BAD_INPUT, NOT_MET = 0, 1, 2, 3
+_EXIT_CODES = "exit codes: 0 done; 2 bad input or usage; 3 a requirement or a verification failed; 1 anything else"
+_COMMANDS = {
+    "build": "compare saved predictions and write a report",
+    "render": "write a saved report in other formats, without the predictions",
+    "verify": "check a saved report against its inputs and its own record",
+}
+_EXAMPLES = {
+    "build": """examples:
+  reportgen build predictions/ --positive spam -o report.html -o report.pdf
+  reportgen build scores.csv --truth churned --score forest --score logit --slice region
+  reportgen build test/ --validation validation/ --optimize 'precision>=0.9'
+  reportgen build old=v1.csv new=v2.csv --champion old --require 'f1.vs_champion.low>=-0.01'
+
+The simplest input is one file for each model, with the columns y_true and y_score,
+y_pred or proba_<class>, and an optional id.""",
+    "render": "example:\n  reportgen render report.pdf -o report.html -o summary.md",
+    "verify": "example:\n  reportgen verify report.pdf --data path/to/project",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def _parser(command: str | None) -> _Parser:
+    settings: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
+    if command is None:
+        commands = "\n".join(f"  {name:<8}{purpose}" for name, purpose in _COMMANDS.items())
+        description = (
+            f"Compare classifiers from their saved predictions in one HTML or PDF report.\n\ncommands:\n{commands}"
+        )
+        parser = _Parser(
+            "reportgen",
+            "reportgen COMMAND [--help] ...",
+            description,
+            f"{_EXAMPLES['build']}\n\n{_EXIT_CODES}",
+            **settings,
+        )
+        parser.add_argument("--version", action="version", version=f"reportgen {VERSION}")
+        return parser
+    usage = {
+        "build": "INPUT... [-o FILE]... [options]",
+        "render": "REPORT -o FILE...",
+        "verify": "REPORT [--data DIR]",
+    }[command]
+    parser = _Parser(
+        f"reportgen {command}",
+        f"%(prog)s {usage}",
+        f"{_COMMANDS[command].capitalize()}.",
+        f"{_EXAMPLES[command]}\n\n{_EXIT_CODES}",
+        **settings,
+    )
+    if command == "build":
+        parser.add_argument("inputs", nargs="*", metavar="INPUT", help="a file, a folder of files, or NAME=PATH")
+    else:
+        parser.add_argument("report", type=Path, metavar="REPORT", help="a report saved as .html, .pdf or .json")
+    if command == "verify":
+        parser.add_argument(
+            "--data", type=Path, default=Path(), metavar="DIR", help="where the recorded paths start (default: here)"
+        )
+    else:
+        default = " (default report.html)" if command == "build" else ""
+        parser.add_argument(
+            "-o",
+            "--output",
+            action="extend",
+            nargs=1 if command == "build" else "+",
+            required=command == "render",
+            metavar="FILE",
+            help=f".html, .pdf, .json or .md; repeatable{default}",
+        )
+    _add_options(parser, list(FLAGS) if command == "build" else ["templates", "quiet"])
+    return parser
+
+
+def _add_options(parser: _Parser, names: list[str]) -> None:
+    groups = {title: parser.add_argument_group(title) for title in dict.fromkeys(FLAGS[name].group for name in names)}
+    for name in names:
+        declared, group = FLAGS[name], groups[FLAGS[name].group]
+        if not declared.metavar:
+            group.add_argument(flag(name), action="store_true", default=None, help=declared.help)
+        else:
+            repeatable = name in REPEATABLE
+            kind = str if declared.is_path else _as_text
+            group.add_argument(
+                flag(name),
+                action="append" if repeatable else "store",
+                type=kind,
+                metavar=declared.metavar,
+                help=declared.help + "; repeatable" * repeatable,
+            )
+
+
+def _as_text(argument: str) -> str:
+    """In an ASCII locale, Python leaves the bytes of other characters undecoded."""
+    return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+def _parse(arguments: list[str]) -> tuple[str, dict[str, Any]]:
+    command = arguments[0] if arguments and arguments[0] in _COMMANDS else None
+    parser = _parser(command)
+    if command is None:
+        parser.parse_known_args(arguments)
+        if not arguments:
+            parser.print_help(sys.stderr)
+            raise SystemExit(BAD_INPUT)
+        raise InputError(f"There is no command {quoted(arguments[0])}. {nearest(arguments[0], _COMMANDS, 'commands')}")
+    parsed, unknown = parser.parse_known_intermixed_args(arguments[1:])
+    if unknown:
+        hint = (
+            nearest(unknown[0].partition("=")[0], map(flag, FLAGS), "options").partition("The options")[0]
+            if command == "build"
+            else ""
+        )
+        raise InputError(f"{quoted(unknown[0])} is not understood here. {hint}See `{parser.prog} --help`.")
+    return command, vars(parsed)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # A cancelled CI job cleans up as Ctrl-C does.
+    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        command, given = _parse(list(sys.argv[1:] if arguments is None else arguments))
+        with showing_progress():
+            if given["quiet"]:
+                log.setLevel(logging.WARNING)
+            return {"build": _build, "render": _render, "verify": _verify}[command](given)
+    except ReportgenError as error:
+        return _fail(str(error), BAD_INPUT if isinstance(error, InputError) else OTHER_FAILURE)
+    except KeyboardInterrupt:
+        return _fail("Interrupted; no partial file was left.", OTHER_FAILURE)
+    except MemoryError:
+        return _fail(
+            "The machine ran out of memory. Use a larger one, fewer models, or a random sample of the rows.",
+            OTHER_FAILURE,
+        )
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
+        return OTHER_FAILURE
+    except OSError as error:
+        return _fail(f"{error.filename or 'The system'}: {error.strerror or error}.", OTHER_FAILURE)
+    finally:
+        signal.signal(signal.SIGTERM, on_terminate)
+
+
+def _fail(message: str, code: int) -> int:
+    print("error: " + "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    return code
+
+
+def _build(given: dict[str, Any]) -> int:
+    from reportgen.config import settle
+    from reportgen.render import output
+    from reportgen.report import Report, build
+
+    inputs, paths = given.pop("inputs"), given.pop("output")
+    settings = settle(given)
+    if settings.options.quiet:
+        log.setLevel(logging.WARNING)
+    outputs = [Path(path) for path in paths or settings.outputs or ["report.html"]]
+    for path in outputs:
+        output.format_of(path)
+    documents = build(inputs or None, settings)
+    for files, reading in documents.view.column_readings:
+        log.info(f"{listed(files, 3)}: {reading}")
+    for notice in documents.record.provenance.notices:
+        log.info(notice)
+    report = Report(documents)
+    report.write(*outputs)
+    if not settings.options.quiet:
+        print(report, flush=True)
+    failed = [each.rule for each in documents.record.requirements if not each.passed]
+    return _fail(f"{documents.record.candidate} fails {listed(failed, 10)}.", NOT_MET) if failed else DONE
+
+
+def _render(given: dict[str, Any]) -> int:
+    from reportgen.report import load
+
+    load(given["report"], templates=given["templates"]).write(*given["output"])
+    return DONE
+
+
+def _verify(given: dict[str, Any]) -> int:
+    from reportgen.verify import verify
+
+    outcome = verify(given["report"], given["data"], Path(given["templates"]) if given["templates"] else None)
+    stage("")
+    shown = [] if given["quiet"] else [f"Checked {line}" for line in outcome.checked]
+    for line in (
+        shown
+        + [f"Could not check {line}" for line in outcome.unchecked]
+        + [f"DIFFERS: {line}" for line in outcome.differences]
+    ):
+        print(printable(line))
+    return (
+        _fail(f"{given['report']} failed verification: {outcome.differences[0]}", NOT_MET)
+        if outcome.differences
+        else DONE
+    )

@@ -1,0 +1,1 @@
+"""Record in, bytes out. Nothing here computes a statistic."""

@@ -1,0 +1,37 @@
+"""ROC and precision-recall curves, with the chance lines and each model's operating point."""
+
+from matplotlib.figure import Figure
+
+from reportgen.render.charts.frame import CHANCE, Frame, grid, label_axes
+
+
+def draw(frame: Frame) -> Figure:
+    record = frame.view.record
+    models = [model for model in frame.view.featured if model.curves]
+    keys = [*frame.model_keys([model.name for model in models]), ("chance", CHANCE)]
+    figure, (roc, pr) = grid(2, 2, 2.35, keys, left=0.55, gap=0.7)
+    roc.plot([0, 1], [0, 1], **CHANCE)
+    pr.axhline(record.baseline.prevalence, **CHANCE)
+    for model in reversed(models):  # the leader on top
+        assert model.curves is not None
+        roc.plot(model.curves.fpr, model.curves.tpr, **frame.line(model.name))
+        pr.plot(
+            [0, *model.curves.recall],
+            [*model.curves.precision[:1], *model.curves.precision],
+            drawstyle="steps-pre",
+            **frame.line(model.name),
+        )
+        recall, precision, specificity = (model.metrics[name].value for name in ("recall", "precision", "specificity"))
+        look = frame.dot(model.name, 5.5) | {"markeredgecolor": "white", "markeredgewidth": 0.6}
+        if recall is not None and specificity is not None and record.average != "samples":
+            roc.plot([1 - specificity], [recall], **look)
+            if precision is not None:
+                pr.plot([recall], [precision], **look)
+    for ax, title, x_label, y_label in (
+        (roc, "ROC", "False positive rate", "True positive rate"),
+        (pr, "Precision–recall", "Recall", "Precision"),
+    ):
+        ax.set(xlim=(-0.01, 1.01), ylim=(0, 1.01))
+        ax.set_title(title, fontweight="bold")
+        label_axes(ax, x_label, y_label)
+    return figure

@@ -1,0 +1,30 @@
+"""Page one: each headline metric as dots with intervals, a row for each model."""
+
+from matplotlib.figure import Figure
+
+from reportgen.render.charts.frame import GREY, Frame, as_rows, dot_with_interval, grid, text_width
+from reportgen.render.templates import capital
+
+
+def draw(frame: Frame) -> Figure:
+    view = frame.view
+    models, metrics = view.on_page_one, view.ranked_headline
+    labels = frame.labels([model.name for model in models], 1.9)
+    height = len(models) * (0.22 if len(models) < 7 else 0.16) + 0.1
+    figure, axes = grid(
+        len(metrics), len(metrics), height, [], left=max(map(text_width, labels)) + 0.15, gap=0.4, bottom=0.2
+    )
+    for ax, metric in zip(axes, metrics, strict=True):
+        as_rows(ax, labels, shown=ax is axes[0])
+        ax.set_title(capital(view.title(metric)), fontweight="bold")
+        for row, model in enumerate(models):
+            hollow = len(view.record.rankings[metric].order) > 1 and not view.is_contender(model, metric)
+            dot_with_interval(
+                ax,
+                model.metrics[metric],
+                row,
+                frame.dot(model.name, 5) | ({"markerfacecolor": "white"} if hollow else {}),
+            )
+            if model.metrics[metric].value is None:
+                ax.text(0.01, row, "n/a", color=GREY, va="center", transform=ax.get_yaxis_transform())
+    return figure

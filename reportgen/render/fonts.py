@@ -1,0 +1,78 @@
+"""Which font draws which character: Matplotlib's DejaVu Sans, then whatever the machine has."""
+
+import unicodedata
+from functools import cache
+from pathlib import Path
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.ft2font import FT2Font
+
+from reportgen.progress import log
+from reportgen.wording import listed
+
+FAMILY = "DejaVu Sans"
+_JOINED_SCRIPTS = (range(0x0590, 0x10A0), range(0x1780, 0x1800), range(0xFB1D, 0xFEFD))  # Hebrew to Myanmar, Khmer
+
+
+def bundled() -> dict[str, Path]:
+    folder = Path(matplotlib.get_data_path(), "fonts", "ttf")
+    return {"normal": folder / "DejaVuSans.ttf", "bold": folder / "DejaVuSans-Bold.ttf"}
+
+
+def needs_shaping(text: str) -> bool:
+    """WeasyPrint draws the text of an SVG letter by letter, which breaks these scripts."""
+    return not text.isascii() and any(ord(character) in script for character in set(text) for script in _JOINED_SCRIPTS)
+
+
+def _beyond_dejavu(text: str) -> frozenset[str]:
+    font = FT2Font(str(bundled()["normal"]))
+    return frozenset(
+        each
+        for each in set(text)
+        if unicodedata.category(each) not in ("Cc", "Cf", "Cs") and not font.get_char_index(ord(each))
+    )
+
+
+@cache
+def _search(characters: frozenset[str]) -> tuple[list[str], frozenset[str]]:
+    """Installed fonts that have some of these characters, and the characters that none has."""
+    paths, lacking = [], set(characters)
+    installed = font_manager.findSystemFonts() if characters else []
+    for path in sorted(installed, key=lambda path: ("Bold" in path, "Serif" in path, Path(path).name)):
+        try:
+            font = FT2Font(path)
+        except (OSError, RuntimeError):
+            continue
+        # Colour emoji are raster images, which PDF/A forbids, and a last-resort font draws only boxes.
+        if (
+            font.scalable
+            and "Last" not in font.family_name
+            and (found := {each for each in lacking if font.get_char_index(ord(each))})
+        ):
+            paths.append(path)
+            lacking -= found
+        if not lacking:
+            break
+    return paths, frozenset(lacking)
+
+
+def families_for(text: str) -> list[str]:
+    families = [FAMILY]
+    for path in _search(_beyond_dejavu(text))[0]:
+        if all(
+            known.fname != path for known in font_manager.fontManager.ttflist
+        ):  # installed since Matplotlib listed them
+            font_manager.fontManager.addfont(path)
+        families.append(FT2Font(path).family_name)
+    return families
+
+
+def escapes_for(text: str) -> dict[int, str]:
+    """A translation of each character that no font has into its code point: a missing glyph would fail PDF/A."""
+    lacking = sorted(_search(_beyond_dejavu(text))[1])
+    if lacking:
+        log.warning(
+            f"No installed font has {listed(lacking, 8, 'or')}, so the PDF shows code points instead. Install one, such as Debian's fonts-noto-cjk or fonts-noto-core."
+        )
+    return {ord(each): f"[U+{ord(each):04X}]" for each in lacking}

@@ -1,0 +1,140 @@
+"""The Jinja environments. Users' text passes through here on its way into HTML or Markdown, and stays text."""
+
+import hashlib
+import re
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reportgen import wording
+from reportgen.errors import InputError, nearest
+from reportgen.metrics import METRICS
+from reportgen.record.schema import Estimate
+from reportgen.wording import number, printable, quoted
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+_RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+_RIGHT_TO_LEFT_RUN = re.compile(rf"([{_RIGHT_TO_LEFT}]+(?:[ _-]+[{_RIGHT_TO_LEFT}]+)*)")
+# An underscore inside a word is harmless, and so are # + - and "1." anywhere but at the start.
+_MARKDOWN = re.compile(
+    r"[\\`*\[\]<>|~$&]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=\d)[.)](?= \D)(?<!\.\d\.)(?<!\.\d\d\.)(?<!\.\d\d\d\.)|#$"
+)
+_SUFFIXES = (".html", ".css", ".js", ".md")
+
+
+def built_in_folder() -> Path:
+    from reportgen import templates
+
+    return Path(templates.__file__).parent
+
+
+def _files(folder: Path) -> dict[str, Path]:
+    found = {
+        path.relative_to(folder).as_posix(): path
+        for path in folder.rglob("*")
+        if path.suffix in _SUFFIXES and path.is_file()
+    }
+    return dict(sorted((name, path) for name, path in found.items() if not re.search(r"(^|/)\.", name)))
+
+
+def _hash(files: dict[str, Path]) -> str:
+    digest = hashlib.sha256()
+    for name, path in files.items():
+        digest.update(
+            name.encode("utf-8", "surrogateescape") + hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).digest()
+        )
+    return digest.hexdigest()
+
+
+def folder_hash(folder: Path) -> str:
+    """Of a user's templates. They are code, so a record carries only this."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: there is no such folder. Give --templates the folder that holds your templates.")
+    files, known = _files(folder), _files(built_in_folder())
+    if not files.keys() & known.keys():
+        first = next(iter(files), "")
+        raise InputError(
+            f"{folder}: no file there has the name of a built-in template{first and f', not even {quoted(first)}'}. {nearest(first, known, 'templates')}"
+        )
+    return _hash(files)
+
+
+@cache
+def layout_hash() -> str:
+    """Of everything in this package that decides how a record looks, so `verify` knows when to expect the same bytes."""
+    here = Path(__file__).parent
+    code = [
+        *sorted(here.rglob("*.py")),
+        *(here.parent / name for name in ("wording.py", "metrics.py", "record/schema.py", "record/archive.py")),
+    ]
+    return _hash(_files(built_in_folder()) | {path.relative_to(here.parent).as_posix(): path for path in code})[:12]
+
+
+def interval(estimate: Estimate, digits: int = 3, signed: bool = False) -> str:
+    if estimate.low is None or estimate.high is None:
+        return ""
+    joint = " to " if signed or estimate.low < 0 else "–"
+    return f"{number(estimate.low, digits, signed)}{joint}{number(estimate.high, digits, signed)}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def markdown_text(value: object) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", printable(str(value)))
+
+
+def environment(folder: Path | None, html: bool) -> "Environment":
+    return _built_in(html) if folder is None else _environment(folder, html)
+
+
+@cache
+def _built_in(html: bool) -> "Environment":
+    return _environment(None, html)
+
+
+def _environment(folder: Path | None, html: bool) -> "Environment":
+    import jinja2
+    from markupsafe import Markup, escape
+
+    def prose(text: str) -> Markup:
+        """Isolates right-to-left names, which would otherwise pull the figures beside them out of order."""
+        parts = _RIGHT_TO_LEFT_RUN.split(printable(text))
+        return Markup().join(
+            Markup("<bdi>{}</bdi>").format(part) if at % 2 else escape(part) for at, part in enumerate(parts)
+        )
+
+    def as_html(value: object) -> object:
+        return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+    built_in = jinja2.PackageLoader("reportgen.templates", "")
+    loaders = [jinja2.FileSystemLoader(folder)] if folder else []
+    env = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([*loaders, built_in, jinja2.PrefixLoader({"default": built_in})]),
+        autoescape=html,
+        finalize=as_html if html else markdown_text,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    from_wording = (
+        number,
+        quoted,
+        wording.percent,
+        wording.amount,
+        wording.exact,
+        wording.p_value,
+        wording.listed,
+        wording.counted,
+        wording.shortened,
+    )
+    env.filters |= {function.__name__: function for function in (*from_wording, interval, capital, prose)}
+    env.filters["paragraphs"] = lambda text: [
+        " ".join(part.split()) for part in re.split(r"\n\s*\n", text) if part.strip()
+    ]
+    env.globals["METRICS"] = METRICS
+    return env

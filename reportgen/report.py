@@ -1,0 +1,120 @@
+"""The Python interface."""
+
+import html
+import os
+from pathlib import Path
+from typing import Any
+
+from reportgen import progress
+from reportgen.config import Settings, settle
+from reportgen.errors import InputError, ReportgenError
+from reportgen.record import archive, codec
+from reportgen.render import output, terminal
+from reportgen.render.documents import Documents
+
+PathLike = str | os.PathLike[str]
+
+
+class Report:
+    """A finished comparison. `evaluate` and `load` make one."""
+
+    def __init__(self, documents: Documents) -> None:
+        self._documents = documents
+
+    @property
+    def passed(self) -> bool:
+        """Whether every requirement holds; true when there are none."""
+        return all(each.passed for each in self._documents.record.requirements)
+
+    def write(self, *paths: PathLike) -> None:
+        """Write each path in the format that its extension names: .html, .pdf, .json or .md."""
+        kinds = {Path(path): output.format_of(Path(path)) for path in paths or ["report.html"]}
+        for file in self._documents.record.provenance.inputs:
+            if (
+                file.path
+                and file.role != "previous report"
+                and any(os.path.realpath(path) == os.path.realpath(file.path) for path in kinds)
+            ):
+                raise InputError(
+                    f"{file.path}: this is one of the report's inputs, and would be lost. Give another path to -o."
+                )
+        rendered: dict[str, bytes] = {}
+        failure = None
+        for kind in dict.fromkeys(kinds.values()):
+            progress.stage(f"Writing the {'Markdown' if kind == 'md' else kind.upper()}")
+            try:
+                rendered[kind] = self._documents.render(kind)
+            except InputError:
+                raise
+            except ReportgenError as error:  # no Pango, which the other formats do not need
+                failure = error
+        written = {path: rendered[kind] for path, kind in kinds.items() if kind in rendered}
+        output.write_all(written)
+        for path in written:
+            progress.log.info(f"Wrote {path}")
+        if failure:
+            raise failure
+
+    def leaderboard(self) -> Any:
+        """A pandas DataFrame with a row for each model, best first."""
+        import pandas as pd
+
+        view, rows = self._documents.view, []
+        for model in view.models:
+            row: dict[str, object] = {"model": model.name}
+            for metric in view.headline:
+                found, ranking = model.metrics[metric], view.record.rankings[metric]
+                row |= {metric: found.value, f"{metric}_low": found.low, f"{metric}_high": found.high}
+                row |= {
+                    f"{metric}_rank": ranking.ranks.get(model.name),
+                    f"{metric}_could_be_best": model.name in ranking.tied_with_best,
+                }
+            rows.append(
+                row
+                | {name: model.metrics[name].value for name in ("precision", "recall", "accuracy")}
+                | {"threshold": model.threshold}
+            )
+        types = {
+            name: "Int64" if name.endswith("_rank") else float
+            for name in rows[0]
+            if name != "model" and not name.endswith("_best")
+        }
+        return pd.DataFrame(rows).astype(types)
+
+    def to_dict(self) -> dict[str, Any]:
+        """A copy of the record, as the JSON output holds it."""
+        return codec.to_dict(self._documents.record)
+
+    def __repr__(self) -> str:
+        with self._documents.guarded():
+            return terminal.summary(self._documents.view)
+
+    def _repr_html_(self) -> str:
+        # In a frame of its own, the report neither restyles the notebook nor can reach into it.
+        page = html.escape(self._documents.render("html").decode())
+        return f'<iframe title="reportgen report" sandbox="allow-scripts" width="100%" height="760" style="border: 0" srcdoc="{page}"></iframe>'
+
+
+def evaluate(inputs: Any = None, /, **options: Any) -> Report:
+    """Compare classifiers from their predictions.
+
+    `inputs` is a path, a list of paths, a table, or a dict from each model's name to a path, table or array.
+    Each option has the name of its flag, with _ for -; see `reportgen build --help`. Bad input raises InputError.
+    """
+    if isinstance(options.get("previous"), Report):
+        options["previous"] = options["previous"]._documents.record
+    return Report(build(inputs, settle(options)))
+
+
+def build(inputs: Any, settings: Settings) -> Documents:
+    from reportgen.pipeline import build_record
+
+    templates = settings.options.templates
+    return Documents(
+        build_record(settings.inputs if inputs is None else inputs, settings), Path(templates) if templates else None
+    )
+
+
+def load(path: PathLike, *, templates: PathLike | None = None) -> Report:
+    """Open a report saved as .json, .html or .pdf. One that was built with custom templates needs them again."""
+    return Report(Documents(archive.read_record(Path(path)), Path(templates) if templates else None, str(path)))

@@ -1,0 +1,1 @@
+"""The Jinja2 templates, stylesheets and script of the report."""
