@@ -79,7 +79,7 @@ def constant_model(case: Case) -> Iterator[Hit]:
         model = each.model
         output = model.labels if model.scores is None else model.scores
         # A leader that is the baseline itself is reported as that.
-        is_baseline = model.scores is None and each is case.ranked[0] and np.array_equal(output, case.trivial.labels)  # type: ignore[arg-type]
+        is_baseline = model.scores is None and each is case.ranked[0] and _same(output, case.trivial.labels)
         if output is not None and _is_constant(output) and not is_baseline:
             what = "answer" if model.scores is None else "score"
             yield Hit(
@@ -139,20 +139,18 @@ def reversed_scores(case: Case) -> Iterator[Hit]:
         )
 
 
+def _same(first: Array | None, second: Array | None) -> bool:
+    return first is second if first is None or second is None else np.array_equal(first, second)
+
+
 def duplicate_models(case: Case) -> Iterator[Hit]:
     seen: dict[bytes, list[Judged]] = {}
     for each in case.ranked:
         output = each.model.labels if each.model.scores is None else each.model.scores
         assert output is not None
         alike = seen.setdefault(output[..., :64].tobytes(), [])
-        twin = next(
-            (
-                other
-                for other in alike
-                if np.array_equal(other.model.scores, each.model.scores) and np.array_equal(other.labels, each.labels)
-            ),
-            None,
-        )  # type: ignore[arg-type]
+        twins = (other for other in alike if _same(other.model.scores, each.model.scores))
+        twin = next((other for other in twins if _same(other.model.labels, each.model.labels)), None)
         alike.append(each)
         if twin:
             yield Hit(

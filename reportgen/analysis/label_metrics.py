@@ -11,7 +11,7 @@ from reportgen.metrics import METRICS
 from reportgen.options import Options
 from reportgen.predictions import Predictions
 from reportgen.stats import counts as formulas
-from reportgen.stats.arrays import Array, indicator
+from reportgen.stats.arrays import Array, in_any, indicator
 from reportgen.stats.counts import Counts
 from reportgen.stats.design import Design
 from reportgen.stats.intervals import Measure, bounded, f1_from_jaccard, mean_of_rows, undefined
@@ -49,8 +49,7 @@ class _Counted:
 
 
 def wrong_rows(data: Predictions, labels: Array) -> Array:
-    wrong: Array = labels != data.truth
-    return wrong.any(0) if wrong.ndim == 2 else wrong
+    return in_any(labels != data.truth)
 
 
 def measure_labels(

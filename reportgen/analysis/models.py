@@ -156,7 +156,7 @@ def _target(scored: Scored, at: int, cut: Cut | None, overall: Measures, options
     else:
         measures = {name: measure.light() for name, measure in overall.items()}
     best = sweeps.best_f1(ranked.tally)
-    keep = [threshold for threshold in (best.threshold, cut and cut.threshold) if threshold is not None]
+    keep = [threshold for threshold in (best.threshold, cut.threshold if cut else None) if threshold is not None]
     reliability = None
     if scored.probability:
         steps = min(points // 4, 40) if drawn else 0
@@ -201,7 +201,7 @@ def _combine(
         classes[name] = ClassResult(
             support=data.support[at].item(),
             metrics=estimates(per_class[name], confidence),
-            counts=cells and dict(zip(("tn", "fp", "fn", "tp"), cells.sums, strict=True)),
+            counts=dict(zip(("tn", "fp", "fn", "tp"), cells.sums, strict=True)) if cells else None,
             threshold=cut.threshold if cut else None,
             decision=_checked(cut.decision, cells, options) if cut and cells else None,
             best_f1=own.best_f1,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.analysis.estimates import finite
+from reportgen.analysis.label_metrics import wrong_rows
 from reportgen.analysis.models import Judged
 from reportgen.analysis.running import stream
 from reportgen.metrics import METRICS
@@ -109,11 +110,7 @@ def _contest(
         else "paired influence"
     )
     if metric in ("accuracy", "exact_match") and data.design.plain:
-        wrong = (
-            [np.atleast_2d(each.labels != data.truth).any(0) for each in entrants] if data.task == "multilabel" else []
-        )
-        discordant = compare.count_disagreements(wrong, data.design) if wrong else disagreements
-        assert discordant is not None
+        discordant = compare.count_disagreements([wrong_rows(data, each.labels) for each in entrants if each.labels is not None], data.design)
         p, method = compare.mcnemar(discordant, np.rint(comparison.difference * data.rows)), "exact McNemar"
     above = np.triu_indices(len(order), 1)
     pairs = []

@@ -87,7 +87,7 @@ def analyse(
         fold_pairs=fold_pairs,
         learning_curves=learning,
         requirements=requirements,
-        previous=previous and changes_since(previous, data, [each.result for each in ranked], metric),
+        previous=changes_since(previous, data, [each.result for each in ranked], metric) if previous else None,
         design=StudyDesign(
             total_weight=data.rows if data.design.weights is None else data.design.total,
             effective_rows=data.design.effective_rows,

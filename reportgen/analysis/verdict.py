@@ -37,7 +37,8 @@ def _these_rows(case: Case) -> str:
 
 
 def _only_model(case: Case, metrics: list[str]) -> str:
-    only, parts = case.ranked[0], []
+    only = case.ranked[0]
+    parts: list[str] = []
     for metric in metrics:
         found = only.result.metrics[metric]
         level = (

@@ -23,6 +23,7 @@ from reportgen.inputs.table import Column, Table, normalised
 from reportgen.options import Options, flag
 from reportgen.predictions import Levels, Predictions
 from reportgen.record.schema import InputFile
+from reportgen.stats.arrays import in_any
 from reportgen.stats.design import Design
 from reportgen.wording import counted, natural_key, quoted, sample
 
@@ -211,7 +212,7 @@ def _join(blocks: list[Block], options: Options, notices: list[str]) -> Predicti
             [bind(model, classes, options, notices) for model in raw],
         )
     for block, other in zip(holders[1:], coded[1:], strict=True):
-        if (differs := np.atleast_2d(other != coded[0]).any(0)).any():
+        if (differs := in_any(other != coded[0])).any():
             row = cells.first(differs)
             said = [
                 names[each[row]] if each.ndim == 1 else ", ".join(np.array(names)[each[:, row]])
@@ -316,7 +317,7 @@ def _check_repeats(block: Block, same_row: Any, values: Any, what: str) -> None:
     if values is None:
         return
     first_seen = np.unique(same_row, return_index=True)[1][same_row]
-    if (differs := np.atleast_2d(values != values.take(first_seen, -1)).any(0)).any():
+    if (differs := in_any(values != values.take(first_seen, -1))).any():
         row = cells.first(differs)
         raise InputError(
             f"{block.origin}, {block.place(row)}: the id {quoted(block.shared['id'][row])} has another {what} than at {block.place(int(first_seen[row]))} "

@@ -14,7 +14,7 @@ from reportgen.inputs.roles import Columns, ModelColumns
 from reportgen.inputs.table import Column, Place, Table
 from reportgen.options import Options
 from reportgen.predictions import Levels
-from reportgen.stats.arrays import Array
+from reportgen.stats.arrays import Array, in_any
 from reportgen.wording import natural_key, quoted, sample
 
 _YES, _NO = ("1", "yes"), ("0", "no")
@@ -75,8 +75,7 @@ def gaps(value: Any) -> Array:
     if isinstance(value, Levels):
         return value.codes < 0
     if isinstance(value, Matrix):
-        result: Array = (np.isnan(value.values) if value.values.dtype.kind == "f" else value.values < 0).any(0)
-        return result
+        return in_any(np.isnan(value.values) if value.values.dtype.kind == "f" else value.values < 0)
     return np.isnan(value) if isinstance(value, np.ndarray) else cells.mask(value.is_null())
 
 

@@ -12,7 +12,7 @@ from reportgen.errors import InputError
 from reportgen.inputs import limits
 from reportgen.inputs.table import Column, Table
 from reportgen.predictions import Levels
-from reportgen.stats.arrays import Array, code_type
+from reportgen.stats.arrays import Array, code_type, in_any
 from reportgen.wording import counted, quoted
 
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "?", "-", ".")
@@ -165,7 +165,7 @@ def number_lists(table: Table, name: str, may_be_empty: bool) -> Array:
         )
     values = np.full((width, table.rows), np.nan, parsed.values.dtype)
     values[:, lengths > 0] = parsed.values.reshape(-1, width).T
-    if (gaps := ~np.isfinite(values).all(0)).any():
+    if (gaps := in_any(~np.isfinite(values))).any():
         if not may_be_empty:
             raise incomplete(table, name, gaps)
         values[:, gaps] = np.nan

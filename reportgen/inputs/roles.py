@@ -246,7 +246,8 @@ def _adds_to_one(columns: Columns, found: dict[str, str]) -> bool:
 
 
 def _wide_models(columns: Columns, notices: list[str]) -> list[ModelColumns]:
-    table, models = columns.table, []
+    table = columns.table
+    models: list[ModelColumns] = []
     never = matching(columns.free, layouts.NOT_MODELS)
     for name in columns.free:
         if name in never:
@@ -258,7 +259,7 @@ def _wide_models(columns: Columns, notices: list[str]) -> list[ModelColumns]:
         parsed = cells.parse_numbers(table.column(name), table.decimal_comma)
         values = parsed.values
         inside, outside = (values >= 0) & (values <= 1), np.isfinite(values) & ((values < 0) | (values > 1))
-        good, bad = np.count_nonzero(inside), np.count_nonzero(outside)
+        good, bad = int(np.count_nonzero(inside)), int(np.count_nonzero(outside))
         words = 0 if parsed.not_numbers is None else np.count_nonzero(parsed.not_numbers)
         if bad and bad <= max(good // 10, good >= 3) and has_fractions(values[inside]):
             row = cells.first(outside)

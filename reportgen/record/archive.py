@@ -45,9 +45,9 @@ def format_of(data: bytes) -> str:
 
 def read_record(path: Path) -> Record:
     data = read_bytes(path)
-    extract = {"pdf": _from_pdf, "html": _from_html, "json": bytes}[format_of(data)]
+    kind = format_of(data)
     try:
-        found = extract(data)
+        found = data if kind == "json" else _from_pdf(data) if kind == "pdf" else _from_html(data)
     except Exception as error:  # a damaged PDF makes pypdf raise almost anything
         raise InputError(f"{path}: the file is damaged ({error}). Use the report as it was written.") from None
     if found is None:

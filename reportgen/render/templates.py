@@ -3,6 +3,7 @@
 import hashlib
 import re
 from functools import cache
+from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,9 +26,7 @@ _SUFFIXES = (".html", ".css", ".js", ".md")
 
 
 def built_in_folder() -> Path:
-    from reportgen import templates
-
-    return Path(templates.__file__).parent
+    return Path(str(resources.files("reportgen.templates")))
 
 
 def _files(folder: Path) -> dict[str, Path]:

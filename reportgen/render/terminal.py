@@ -57,5 +57,5 @@ def summary(view: View) -> str:
             f"{'passed' if rule.passed else 'FAILED'}: {rule.rule} for {rule.model}: {number(rule.value, 4)}"
             + (f" ({rule.note})" if rule.note else "")
         )
-    lines += [f"{finding.severity}: {finding.message}" for finding, _ in view.grouped_findings]
+    lines += [f"{finding.severity}: {finding.message}" + (f" ({len(more)} more of this kind)" if more else "") for finding, more in view.grouped_findings]
     return "\n".join(map(printable, [*lines, f"Next: {record.next_step}"]))

@@ -39,6 +39,11 @@ def indicator(labels: Array, index: int) -> Array:
     return result
 
 
+def in_any(marks: Array) -> Array:
+    """Which rows are marked, in a column or anywhere in a stack of columns."""
+    return marks if marks.ndim == 1 else np.asarray(marks.any(0))
+
+
 def mix(keys: Array) -> Array:
     """Scramble 64-bit keys in place (the SplitMix64 finaliser), the same on every machine."""
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):

@@ -93,12 +93,13 @@ def _coefficient(logit: Array, actual: Array, design: Design, free: int) -> Meas
 
 
 def _fitted(line: Array, logit: Array) -> Array:
-    odds = logit * -line[1]
+    odds: Array = logit * -line[1]
     odds -= line[0]
     with np.errstate(over="ignore"):
         np.exp(odds, out=odds)
     odds += 1
-    return np.reciprocal(odds, out=odds)
+    np.reciprocal(odds, out=odds)
+    return odds
 
 
 def _derivatives(line: Array, logit: Array, actual: Array, weights: Array | None) -> tuple[Array, Array]:

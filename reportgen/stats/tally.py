@@ -140,7 +140,8 @@ def shortest_between(below: Array, upto: Array) -> Array:
             result[fits], open_ = candidate[fits], open_ & ~fits
         if not open_.any():
             break
-    return result + 0.0
+    result += 0.0  # -0.0 would print with its sign
+    return result
 
 
 def printable_thresholds(tally: Tally, bins: Array) -> Array:

@@ -1,5 +1,7 @@
 """Reliability curves and the decision curve."""
 
+from typing import Any
+
 from matplotlib.figure import Figure
 
 from reportgen.render.charts.frame import CHANCE, INK, Frame, grid, label_axes
@@ -33,7 +35,7 @@ def reliability(frame: Frame, by: str) -> Figure:
 def decision(frame: Frame) -> Figure:
     baseline = frame.view.record.baseline
     models = [model for model in frame.view.featured if model.net_benefit]
-    nobody = {"color": INK, "linewidth": 0.6}
+    nobody: dict[str, Any] = {"color": INK, "linewidth": 0.6}
     keys = [*frame.model_keys([model.name for model in models]), ("flag all", CHANCE), ("flag none", nobody)]
     figure, (ax,) = grid(1, 1, 1.45, [(label, look | {"marker": None}) for label, look in keys], left=0.55, gap=0)
     curves = [(baseline.net_benefit, CHANCE)] + [

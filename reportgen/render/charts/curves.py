@@ -1,5 +1,7 @@
 """ROC and precision-recall curves, with the chance lines and each model's operating point."""
 
+from typing import Any
+
 from matplotlib.figure import Figure
 
 from reportgen.render.charts.frame import CHANCE, Frame, grid, label_axes
@@ -22,7 +24,7 @@ def draw(frame: Frame) -> Figure:
             **frame.line(model.name),
         )
         recall, precision, specificity = (model.metrics[name].value for name in ("recall", "precision", "specificity"))
-        look = frame.dot(model.name, 5.5) | {"markeredgecolor": "white", "markeredgewidth": 0.6}
+        look: dict[str, Any] = frame.dot(model.name, 5.5) | {"markeredgecolor": "white", "markeredgewidth": 0.6}
         if recall is not None and specificity is not None and record.average != "samples":
             roc.plot([1 - specificity], [recall], **look)
             if precision is not None:

@@ -1,0 +1,75 @@
+import json
+from pathlib import Path
+
+import jsonschema
+import pytest
+from helpers import ROOT, SAMPLES, binary, multiclass, pdf_pages, record, write
+from pypdf import PdfWriter
+
+import reportgen
+from reportgen.record import archive, codec
+
+RELEASED = sorted((Path(__file__).parent / "formats").iterdir())
+
+
+def test_the_published_schema_is_current_and_fits():
+    published = json.loads((ROOT / "docs/record.schema.json").read_text("utf-8"))
+    assert published == json.loads(codec.json_schema()), "run `make schema`"
+    for found in (record(None, config=SAMPLES / "spam/review.toml"), record(SAMPLES / "traits"), record(multiclass())):
+        jsonschema.validate(found, published)
+
+
+def contains(whole, part):
+    if isinstance(part, dict):
+        return all(key in whole and contains(whole[key], each) for key, each in part.items())
+    return all(map(contains, whole, part)) and len(whole) == len(part) if isinstance(part, list) else whole == part
+
+
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.name)
+def test_a_released_report_opens_whole(path):
+    saved, report = json.loads(path.with_suffix(".json").read_text("utf-8")), reportgen.load(path)
+    assert contains(report.to_dict(), saved)
+    assert codec.identify(archive.read_record(path)) == saved["id"]
+    report.write("r.html", "r.md", *["r.pdf"] * (path.suffix == ".pdf"))
+    assert saved["verdict"][0] in (pdf_pages("r.pdf")[0] if path.suffix == ".pdf" else repr(report))
+
+
+def test_a_large_record_is_packed_and_comes_back():
+    report = reportgen.evaluate(multiclass(2000, [f"c{at}" for at in range(120)]), section="methods")
+    report.write("r.html")
+    assert 'type="application/gzip"' in Path("r.html").read_text("utf-8")
+    assert reportgen.load("r.html").to_dict() == report.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        (lambda found: found.update(format=2), "Upgrade reportgen"),
+        (lambda found: found.pop("format"), "not a reportgen report"),
+        (lambda found: found.update(rows="many"), "damaged"),
+        (lambda found: found["document"].update(logo="file:///logo.png"), "damaged"),
+        (lambda found: found["provenance"]["options"].update(page_size="A4 } p { display: none"), "damaged"),
+        (lambda found: found["rankings"]["f1"].update(order=["nobody"]), "do not fit together"),
+    ],
+)
+def test_a_loaded_record_is_not_trusted(change, said):
+    found = record(binary())
+    change(found)
+    with pytest.raises(reportgen.InputError, match=said):
+        reportgen.load(write("r.json", json.dumps(found))).write("r.html")
+
+
+def test_text_in_a_loaded_record_stays_text():
+    found = record(binary(share=0.1))
+    found["verdict"][0] = found["findings"][0]["code"] = found["findings"][0]["section"] = found["provenance"]["fingerprint"] = '"><img src=x>'
+    reportgen.load(write("r.json", json.dumps(found))).write("r.html")
+    assert "<img src=x" not in Path("r.html").read_text("utf-8")
+
+
+def test_other_files_are_refused():
+    blank = PdfWriter()
+    blank.add_blank_page(10, 10)
+    blank.write("other.pdf")
+    for path in ("other.pdf", write("page.html", "<p>Hello</p>"), write("list.json", "[1]"), write("cut.pdf", "%PDF-1.7"), "missing.json"):
+        with pytest.raises(reportgen.InputError, match=path):
+            reportgen.load(path)

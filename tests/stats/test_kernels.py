@@ -1,0 +1,33 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from sklearn.isotonic import isotonic_regression
+
+from reportgen.stats.calibration import isotonic_starts
+from reportgen.stats.design import Design
+from reportgen.stats.intervals import bounded, critical, wilson
+from reportgen.stats.resampling import plan, spread
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(1, 4)), min_size=1, max_size=40))
+def test_isotonic_fit(points):
+    rates, weights = np.array(points, float).T
+    starts = isotonic_starts(rates * weights, weights)
+    fitted = np.repeat(np.add.reduceat(rates * weights, starts) / np.add.reduceat(weights, starts), np.diff(starts, append=len(rates)))
+    assert fitted == approx(isotonic_regression(rates, sample_weight=weights))
+
+
+@given(st.integers(0, 50), st.integers(1, 50))
+def test_the_general_interval_is_wilsons_for_a_proportion(hits, misses):
+    count = hits + misses
+    share = hits / count
+    assert bounded(share, share * (1 - share) / count, 1 / count, np.inf)(0.95) == approx(wilson(share, count, critical(0.95)))
+
+
+def test_patterns_and_pools_both_give_the_variance_of_a_proportion():
+    rng = np.random.default_rng(0)
+    marks = (rng.random(50_000) < 0.2).astype(np.int8)
+    for design in (Design(50_000), Design(50_000, np.ones(50_000))):
+        sums = plan([marks], design, 4000, rng).sums(marks, 2)
+        assert np.linalg.norm(spread(sums[:, 1] / sums.sum(1), design)) == approx((0.2 * 0.8 / 50_000) ** 0.5, rel=0.07)

@@ -1,0 +1,212 @@
+"""The installed command: exit codes, streams, configuration, reproducibility and verification."""
+
+import errno
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import binary, csv, pdf_pages, refusal, run, write
+from pypdf import PdfWriter
+
+import reportgen
+from reportgen.cli import main
+from reportgen.options import FLAGS, flag
+
+KINDS = ("html", "pdf", "json", "md")
+
+
+def outputs(stem, kinds=KINDS):
+    return [part for kind in kinds for part in ("-o", f"{stem}.{kind}")]
+
+
+def contents(stem):
+    return {kind: Path(f"{stem}.{kind}").read_bytes() for kind in KINDS}
+
+
+def saved(path="r.json"):
+    return json.loads(Path(path).read_text("utf-8"))
+
+
+@pytest.fixture(autouse=True)
+def predictions(in_scratch_folder):
+    binary().assign(id=range(400), s=list("ab") * 200).to_csv("p.csv", index=False)
+
+
+def test_results_go_to_stdout_and_notices_to_stderr():
+    done = run("build", "p.csv")
+    assert done.returncode == 0
+    assert "good has the highest F1" in done.stdout
+    assert "left aside: s" in done.stderr
+    assert Path("report.html").exists()
+    quiet = run("build", "p.csv", "--quiet", "-o", "r.json")
+    assert (quiet.stdout, quiet.stderr) == ("", "")
+
+
+def test_help_lists_every_option_and_loads_no_library():
+    text = run("build", "--help").stdout
+    assert not [name for name in FLAGS if flag(name) not in text]
+    loaded = run("--help", PYTHONPROFILEIMPORTTIME="1").stderr
+    assert "reportgen.cli" in loaded
+    assert "numpy" not in loaded
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["biuld"], "Did you mean 'build'"),
+        (["build"], "no predictions"),
+        (["build", "p.csv", "--treshold", "0.4"], "Did you mean '--threshold'"),
+        (["build", "p.cvs"], "Did you mean 'p.csv'"),
+        (["build", "p.csv", "-o", "r.docx"], ".html, .pdf"),
+        (["build", "p.csv", "--confidence", "95"], "--confidence"),
+        (["build", "p.csv", "--seed", "x"], "seed"),
+        (["build", "p.csv", "--optimize", "cost"], "--cost-fp"),
+        (["build", "p.csv", "--require", "f2>=0.5"], "no metric 'f2'"),
+        (["render", "p.csv", "-o", "r.html"], "not a reportgen report"),
+    ],
+)
+def test_bad_usage_exits_2(arguments, said, capsys):
+    assert main(arguments) == 2
+    assert said in capsys.readouterr().err
+    assert [path.name for path in Path().iterdir()] == ["p.csv"]
+
+
+def test_a_failed_rule_exits_3_after_writing():
+    rules = ["f1>=0.99", "recall.worst_slice>=0.1", "f1.vs_champion.low>=-0.01", "recall[1].low>=0.1"]
+    done = run("build", "p.csv", "--slice", "s", "--champion", "fair", *(f"--require={rule}" for rule in rules), *outputs("r"))
+    assert done.returncode == 3
+    assert [each["passed"] for each in saved()["requirements"]] == [False, True, True, True]
+    assert "does not meet f1>=0.99" in pdf_pages("r.pdf")[0]
+    assert "**Failed:**" in Path("r.md").read_text("utf-8")
+    assert run("build", "p.csv", "--previous", "r.pdf", "--require", "roc_auc.vs_previous>=0", "-o", "next.html").returncode == 0
+    assert "The test set is the same" in Path("next.html").read_text("utf-8")
+
+
+def test_config():
+    write("conf/r.toml", 'inputs = ["../p.csv"]\noutput = "out.json"\nrank-by = "mcc"\ntitle = "File"\nthreshold = { good = 0.3 }\n[metadata]\ncommit = "abc"\nrun = 7\n')
+    assert run("build", "--config", "conf/r.toml", "--title", "Flag").returncode == 0
+    found = saved("conf/out.json")
+    options = found["provenance"]["options"]
+    assert (found["rank_by"], found["models"][0]["threshold"], options["title"], options["metadata"]) == ("mcc", 0.3, "Flag", {"commit": "abc", "run": "7"})
+    assert "Did you mean 'title'" in refusal("p.csv", config=write("r.toml", 'titel = "x"'))
+    assert "r.toml: key 'seed'" in refusal("p.csv", config=write("r.toml", 'seed = "x"'))
+    assert "line 1" in refusal("p.csv", config=write("r.toml", "title = \n"))
+    assert "Did you mean 'positive'" in refusal("p.csv", postive=1)
+
+
+def test_same_bytes_in_any_environment_and_from_any_saved_format(tmp_path):
+    write("rc/matplotlibrc", "font.size: 30\nlines.linewidth: 9\nsvg.hashsalt: other\nsavefig.bbox: tight\n")
+    arguments = ["build", "p.csv", "--slice", "s", "--title", "Prüfung"]
+    assert run(*arguments, *outputs("a"), PYTHONHASHSEED="1", TZ="UTC").returncode == 0
+    elsewhere = {"PYTHONHASHSEED": "2", "TZ": "Asia/Tokyo", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "MATPLOTLIBRC": "rc"}
+    assert run(*arguments, *outputs("deep/b"), **elsewhere).returncode == 0
+    assert contents("a") == contents("deep/b")
+    assert str(tmp_path).encode() not in contents("a")["html"]
+    Path("p.csv").unlink()
+    for kind in ("html", "pdf", "json"):
+        assert run("render", f"a.{kind}", *outputs(f"from_{kind}"), SOURCE_DATE_EPOCH="5").returncode == 0
+        assert contents(f"from_{kind}") == contents("a")
+
+
+def test_results_do_not_depend_on_the_number_of_threads(monkeypatch):
+    data = binary(60_000, a=1, b=2, c=3).assign(w=lambda table: table.a + 2, s=list("ab") * 30_000)
+    found = []
+    for cores in (1, 4):
+        monkeypatch.setattr(os, "sched_getaffinity", lambda _, cores=cores: range(cores), raising=False)
+        found.append(reportgen.evaluate(data, weight="w", slice="s").to_dict())
+    assert found[0] == found[1]
+
+
+def test_names_survive_an_ascii_locale():
+    files = [csv(f"{name}.csv", y_true="猫 犬", y_score=".9 .1") for name in ("猫", "b")]
+    done = run("build", *files, "--positive", "猫", "--champion", "猫", "-o", "r.json", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert "\n猫 " in done.stdout
+    assert run("verify", "r.json", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0").returncode == 0
+
+
+def test_without_pango_the_other_formats_are_written():
+    write("shadow/weasyprint/__init__.py", "print('advice'); raise OSError('cannot load library libpango')")
+    done = run("build", "p.csv", "-o", "r.pdf", "-o", "r.json", PYTHONPATH="shadow")
+    assert (done.returncode, Path("r.json").exists(), Path("r.pdf").exists()) == (1, True, False)
+    assert "apt-get install libpango-1.0-0" in done.stderr
+    assert "advice" not in done.stdout
+
+
+def test_a_pdf_needs_no_system_font(tmp_path):
+    config = tmp_path / write("fonts.conf", "<fontconfig></fontconfig>")
+    assert run("build", "p.csv", "--section", "methods", "-o", "r.pdf", FONTCONFIG_FILE=str(config)).returncode == 0
+    assert "good has the highest F1" in pdf_pages("r.pdf")[0]
+
+
+@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
+def test_a_full_disk_or_ctrl_c_leaves_no_partial_file(failure, monkeypatch):
+    calls = []
+
+    def second_fails(_):
+        calls.append(1)
+        if len(calls) == 2:
+            raise failure
+
+    monkeypatch.setattr(os, "fsync", second_fails)
+    assert main(["build", "p.csv", "-o", write("r.json", "older"), "-o", "r.md"]) == 1
+    assert sorted(path.name for path in Path().iterdir()) == ["p.csv", "r.json"]
+    assert Path("r.json").read_text() == "older"
+
+
+def test_an_input_is_never_overwritten():
+    binary().to_json("p.json", orient="records")
+    before = Path("p.json").read_bytes()
+    assert main(["build", "p.json", "-o", "p.json"]) == 2
+    assert Path("p.json").read_bytes() == before
+
+
+def test_a_long_run_shows_its_stages():
+    script = "import sys; from reportgen import cli, console; console._PATIENCE = 0; cli.main(['build', 'p.csv', '-o', 'r.json'])"
+    assert "Ranking the scores ...\n" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+
+
+def test_verify():
+    binary(seed=1).to_csv("v.csv", index=False)
+    reportgen.evaluate("p.csv", validation="v.csv", slice="s", section="errors").write("r.html", "r.pdf", "r.json")
+    Path("moved").mkdir()
+    for name in ("p.csv", "v.csv"):
+        shutil.move(name, "moved")
+    for kind in ("html", "pdf", "json"):
+        done = run("verify", f"r.{kind}", "--data", "moved")
+        assert done.returncode == 0
+        assert "Checked every number" in done.stdout
+        assert "Could not" not in done.stdout
+    missing = run("verify", "r.json")
+    assert missing.returncode == 3
+    assert "p.csv is missing" in missing.stdout
+    write("moved/v.csv", Path("moved/v.csv").read_text() + "1,0.5,0.5\n")
+    assert "v.csv has changed" in run("verify", "r.json", "--data", "moved").stdout
+
+
+def test_verify_catches_edits(capsys):
+    report = reportgen.evaluate("p.csv", section="errors")
+    report.write("r.html", "r.pdf", "r.json")
+    figure = f"{report.leaderboard().f1[0]:.3f}"
+    write("r.html", Path("r.html").read_text("utf-8").replace(f"<b>{figure}</b>", "<b>0.999</b>"))
+    edited = saved()
+    edited["models"][1]["metrics"]["f1"]["value"] = 0.99
+    write("r.json", json.dumps(edited))
+    pdf = PdfWriter(clone_from="r.pdf")
+    del pdf.pages[1]
+    pdf.write("r.pdf")
+    for kind, said in (("html", f"shows '0.999' where its record gives '{figure}'"), ("json", "models[fair].metrics.f1.value is 0.99"), ("pdf", "where its record gives")):
+        assert main(["verify", f"r.{kind}"]) == 3
+        assert said in capsys.readouterr().out
+
+
+def test_verify_says_what_it_could_not_check(capsys):
+    reportgen.evaluate(binary(), section="errors").write("r.html")
+    write("r.html", Path("r.html").read_text("utf-8").replace("reportgen layout ", "reportgen layout 0"))
+    assert main(["verify", "r.html"]) == 0
+    said = capsys.readouterr().out
+    assert "Could not check the numbers" in said
+    assert "Could not check the visible document" in said
