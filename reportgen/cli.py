@@ -1,6 +1,7 @@
 """The command line. Libraries are imported only once a command runs, so that --help is quick."""
 
 import argparse
+import gc
 import io
 import logging
 import os
@@ -165,6 +166,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"{error.filename or 'The system'}: {error.strerror or error}.", OTHER_FAILURE)
     finally:
         signal.signal(signal.SIGTERM, on_terminate)
+
+
+def run() -> int:
+    """The installed command, which has the process to itself."""
+    # Imports and page layout make millions of lasting objects, and scanning them for garbage took a fifth of a run.
+    gc.set_threshold(2_000_000)
+    code = main()
+    gc.freeze()  # spares one more scan at exit
+    return code
 
 
 def _fail(message: str, code: int) -> int:

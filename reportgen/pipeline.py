@@ -6,6 +6,7 @@ import platform
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -129,6 +130,7 @@ def _recorded(options: Options) -> dict[str, Any]:
     return {name: text(value) for name, value in dataclasses.asdict(options).items() if name not in _UNRECORDED}
 
 
+@cache
 def _versions() -> dict[str, str]:
     return {"reportgen": VERSION, "python": platform.python_version()} | {
         name: metadata.version(name) for name in _LIBRARIES

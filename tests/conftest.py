@@ -1,9 +1,9 @@
 import logging
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
-settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=25, suppress_health_check=list(HealthCheck))
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, phases=[Phase.explicit, Phase.generate], max_examples=25, suppress_health_check=list(HealthCheck))
 settings.load_profile("quick")
 
 

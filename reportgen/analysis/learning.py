@@ -123,7 +123,7 @@ def _size_verdict(curve: CurveRuns, merit: Array, flat: float) -> Verdict:
 def _epoch_verdict(merit: Array, flat: float) -> Verdict:
     if len(merit) < 3:
         return "unclear"
-    noise, last = _noise(merit), max(len(merit) // 5, 1)
+    noise, last = _noise(merit), max(len(merit) // 4, 1)
     if merit.max() - merit[-1] > flat + 3 * noise:
         return "worsening"
     gain = float(merit[-last:].mean() - merit[-2 * last : -last].mean())

@@ -18,7 +18,8 @@ from reportgen.record.schema import Slice, SliceGap
 from reportgen.rules import SLICE_METRICS, parse_rule
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.compare import compare
-from reportgen.stats.intervals import Measure, critical
+from reportgen.stats.design import Design
+from reportgen.stats.intervals import Measure
 from reportgen.stats.standardised import excess_errors, lower_than_mean
 
 MATERIAL_GAP = 0.05
@@ -135,10 +136,10 @@ def _weak_spots(data: Predictions, judged: Sequence[Judged], levels: list[Level]
         ]
 
     tests = [spot for spots in in_parallel(of_model, judged, data.rows) for spot in spots] if levels else []
-    adjusted = [replace(spot, p=min(spot.p * len(tests), 1.0)) for spot in tests]
-    return [
-        spot for spot in adjusted if spot.p < 1 - options.confidence and abs(spot.rate - spot.elsewhere) >= MATERIAL_GAP
-    ]
+    # The tests are one-sided, so their p-values are doubled to hold them to the usual standard.
+    adjusted = [replace(spot, p=min(2 * spot.p * len(tests), 1.0)) for spot in tests]
+    significant = [spot for spot in adjusted if spot.p < 1 - options.confidence]
+    return [spot for spot in significant if abs(spot.rate - spot.elsewhere) >= MATERIAL_GAP]
 
 
 def _tests(data: Predictions, judged: Judged, column: str, coded: Levels, levels: list[Level]) -> Iterator[WeakSpot]:
@@ -149,26 +150,22 @@ def _tests(data: Predictions, judged: Judged, column: str, coded: Levels, levels
             yield WeakSpot(column, level, name, "AUC", auc, elsewhere, p)
         return
     kinds = {"error rate": True} if data.task == "multiclass" else {"miss rate": True, "false alarm rate": False}
+    uneven = data.positive is not None and _uneven(data.actual(data.positive), coded, data.design)
     for what, side in kinds.items():
         strata = ((data.actual(at) == side, indicator(labels, at) != side) for at in data.targets)
-        for at, excess in enumerate(excess_errors(strata, coded.codes, len(coded.names), data.design)):
-            # A calibrated model rightly scores a low-risk level lower, and so misses more there while ranking as well.
-            explained = (
-                _other_prevalence(data, levels[at]) and shortfalls[at][2] > 0.05 and not np.isnan(shortfalls[at][0])
-            )
-            yield WeakSpot(
-                column, coded.names[at], name, what, excess.rate, excess.elsewhere, 1.0 if explained else excess.p
-            )
+        excesses = excess_errors(strata, coded.codes, len(coded.names), data.design)
+        for level, excess, (auc, _, auc_p) in zip(coded.names, excesses, shortfalls, strict=True):
+            # A calibrated model rightly scores a low-risk level lower, and so misses more there while ranking as
+            # well. Where prevalence differs, the level must therefore have a lower AUC too.
+            p = max(excess.p, auc_p / 2 / len(kinds)) if uneven and not np.isnan(auc) else excess.p
+            yield WeakSpot(column, level, name, what, excess.rate, excess.elsewhere, p)
 
 
-def _other_prevalence(data: Predictions, level: Level) -> bool:
-    if data.positive is None or level.result.positive_rate is None:
-        return False
-    overall, rows = float(data.support[data.positive] / data.design.total), level.result.rows
-    return bool(
-        (level.result.positive_rate - overall) ** 2
-        > critical(0.95) ** 2 * overall * (1 - overall) * (1 / rows - 1 / data.rows)
-    )
+def _uneven(actual: Array, coded: Levels, design: Design) -> bool:
+    """Whether some level has clearly more positives than the others, or more negatives."""
+    everyone = np.ones_like(actual)
+    sides = (excess_errors([(everyone, rows)], coded.codes, len(coded.names), design) for rows in (actual, ~actual))
+    return min(excess.p for side in sides for excess in side) * len(coded.names) < 0.025
 
 
 def _auc_shortfall(levels: list[Level], at: int, model: str) -> tuple[float, float, float]:

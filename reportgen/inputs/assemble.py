@@ -205,7 +205,7 @@ def _join(blocks: list[Block], options: Options, notices: list[str]) -> Predicti
         if not coded[0].any():
             raise InputError(f"{holders[0].origin}: no row has any true label. Mark each row's labels with 1.")
     else:
-        classes = settle_classes(truths, raw, options, holders[0].origin, notices)
+        classes = settle_classes(holders, raw, options, notices)
         names, keys, positive = classes.names, list(classes.index), classes.positive
         coded, models = (
             [classes.codes(truth) for truth in truths],

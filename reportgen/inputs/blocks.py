@@ -303,7 +303,7 @@ def _read_model(columns: Columns, found: ModelColumns, name: str, lenient: bool)
 def _class_scores(columns: Columns, names: dict[str, str], lenient: bool) -> Matrix:
     values = np.empty((0, 0))
     for at, name in enumerate(names.values()):
-        scores = cells.numbers(columns.table, columns.claim(name, "score of the class that it names"), lenient)
+        scores = cells.numbers(columns.table, columns.claim(name, "class scores"), lenient)
         if at == 0:
             values = np.empty((len(names), len(scores)), scores.dtype)
         values = values.astype(np.promote_types(values.dtype, scores.dtype), copy=False)

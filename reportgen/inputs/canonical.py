@@ -22,8 +22,8 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     The scores are permuted in place: they are our own copies, and a second copy may not fit.
     """
     design = data.design
-    outputs = [(model.scores, model.labels) for model in data.models]
-    keys = content_hashes(data.truth, outputs)
+    outputs = [(model.scores, model.labels) for model in sorted(data.models, key=lambda model: model.name)]
+    keys = content_hashes(data.truth, outputs, in_any_order=True)
     for column in (None if design.weights is None else np.unique(design.weights, return_inverse=True)[1], design.units):
         if column is not None:  # ranks rather than weights, so that scaling them changes nothing
             keys = mix(keys + row_hashes(column))

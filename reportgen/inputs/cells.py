@@ -18,6 +18,10 @@ from reportgen.wording import counted, quoted
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "?", "-", ".")
 _NUMBER = r"^[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity)$"
 _GROUPED = r"^[-+]?[1-9][0-9]{0,2}(%s[0-9]{3})+$"
+_THOUSANDS = [
+    (rf"^[-+]?[1-9][0-9]{{0,2}}({separator}[0-9]{{3}})+{decimals}$", separator)
+    for separator, decimals in ((",", r"\.[0-9]+"), (r"\.", ",[0-9]+"), ("[ \u00a0\u202f]", "([.,][0-9]+)?"))
+]
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:[.,]0+)?")
 _TRUTH_VALUES = {"true": "1", "false": "0"}
 
@@ -86,6 +90,11 @@ def _parse_typed_numbers(column: Column, decimal_comma: bool) -> Numbers:
     text = pc.utf8_trim(text, "\"'")
     empty, percent = mask(pc.is_in(text, pa.array(MISSING, text.type))), mask(pc.ends_with(text, "%"))
     text = pc.utf8_rtrim(text, "% \u00a0\u202f")
+    # A number with both marks, or with spaces, shows which one separates the thousands.
+    for grouped, separator in _THOUSANDS:
+        if (found := pc.match_substring_regex(text, grouped)).true_count:
+            text = pc.if_else(found, pc.replace_substring_regex(text, separator, ""), text)
+            decimal_comma |= separator == r"\."
     comma, point = (mask(pc.match_substring(text, mark)) for mark in ",.")
     ambiguous = None
     for marked, pattern, suspect in (

@@ -8,11 +8,11 @@ import numpy as np
 
 from reportgen.errors import InputError, nearest
 from reportgen.inputs import cells, limits
-from reportgen.inputs.blocks import Matrix, RawModel
+from reportgen.inputs.blocks import Block, Matrix, RawModel
 from reportgen.options import Options
 from reportgen.predictions import Levels, Model
 from reportgen.stats.arrays import Array, code_type
-from reportgen.wording import listed, natural_key, quoted, sample
+from reportgen.wording import counted, listed, natural_key, quoted, sample
 
 _NATURAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))  # false and true have the keys 0 and 1
 
@@ -35,6 +35,7 @@ class Classes:
     index: dict[str, int]  # by key
     positive: int | None
     spelling: Spelling
+    rarest: str  # a sentence that points at the likeliest stray label, for messages
 
     def find(self, text: str) -> int:
         return self.index[self.spelling.key(text)]
@@ -56,8 +57,10 @@ def _column_classes(model: RawModel, options: Options) -> Sequence[str]:
 
 
 def settle_classes(
-    truths: list[Levels], models: Sequence[RawModel], options: Options, origin: str, notices: list[str]
+    holders: Sequence[Block], models: Sequence[RawModel], options: Options, notices: list[str]
 ) -> Classes:
+    """`holders` are the blocks that have the truth."""
+    truths, origin = [block.shared["truth"] for block in holders], holders[0].origin
     folded = [Counter(cells.label_key(name) for name in _column_classes(model, options)) for model in models]
     spelling = Spelling(
         options.keep_case, frozenset(key for counts in folded for key, count in counts.items() if count > 1)
@@ -78,19 +81,16 @@ def settle_classes(
         if isinstance(model.scores, Matrix) and not _column_classes(model, options):
             _add_positions(model, len(model.scores.values), names, truths[0].from_strings)
     positive = None
+    columns = [(origin, holders[0].headers["truth"], true_counts[0])]
+    columns += [(model.origin, model.columns.prediction, counts) for model, counts in labelled]
+    rarest = _rarest(columns, spelling)
     if len(names) <= 2:
         lone = {spelling.key(found[0]) for model in models if len(found := _column_classes(model, options)) == 1}
         positive = _positive(names, lone, options.positive, spelling, origin)
     elif options.positive is not None:
-        described = listed(
-            [
-                f"{quoted(name)} ({sum(n for text, n in true_counts[0].items() if spelling.key(text) == key):,} rows)"
-                for key, name in names.items()
-            ],
-            10,
-        )
         raise InputError(
-            f"{origin}: --positive needs two classes, but there are {len(names)}: {described}. Correct any stray label, or leave out --positive."
+            f"{origin}: --positive needs two classes, but there are {len(names)}: {sample(names.values(), 10)}. "
+            f"{rarest} Correct it if it is a slip, or leave out --positive."
         )
     order = sorted(names, key=natural_key)
     return Classes(
@@ -98,7 +98,17 @@ def settle_classes(
         {key: at for at, key in enumerate(order)},
         None if positive is None else order.index(positive),
         spelling,
+        rarest,
     )
+
+
+def _rarest(columns: Sequence[tuple[str, str | None, Counter[str]]], spelling: Spelling) -> str:
+    totals: Counter[str] = Counter()
+    for _, _, counts in columns:
+        totals.update({spelling.key(text): count for text, count in counts.items()})
+    found = ((totals[spelling.key(text)], text, count, origin, column) for origin, column, counts in columns for text, count in counts.items())
+    _, text, count, origin, column = min(found, key=lambda entry: entry[:2])
+    return f"The rarest label is {quoted(text)} ({counted(count, 'row')} in {origin}, column {quoted(column)})."
 
 
 def _names(columns: list[Counter[str]], spelling: Spelling, notices: list[str]) -> dict[str, str]:
@@ -207,7 +217,7 @@ def bind(model: RawModel, classes: Classes, options: Options, notices: list[str]
         if labels is None:
             raise InputError(
                 f"{model.origin}, column {column}: one score cannot describe {len(classes.names)} classes ({sample(classes.names)}). "
-                "Correct any stray label, or give a proba_<class> column for each class."
+                f"{classes.rarest} Correct it if it is a slip, or give a proba_<class> column for each class."
             )
         if scores is not None or model.confidence is not None:
             notices.append(
@@ -271,7 +281,7 @@ def _bind_columns(
     )
     if lacking and (not probability or len(values) == 1):
         raise InputError(
-            f"{model.origin}: there is no probability column for {sample(lacking)}. Correct any stray label, or give a column for each class."
+            f"{model.origin}: there is no probability column for {sample(lacking)}. {classes.rarest} Correct it if it is a slip, or give a column for each class."
         )
     if lacking:
         notices.append(

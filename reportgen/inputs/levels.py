@@ -18,7 +18,7 @@ _BINS = 5
 _MOST_PERIODS = 12
 _EMPTY = "(empty)"
 _ISO_DATE = r"^\s*[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}([ T].*)?\s*$"
-_OTHER_DATE = re.compile(r"[0-9]{1,2}[./-][0-9]{1,2}[./-][0-9]{2,4}\b.*")
+_OTHER_DATE = re.compile(r"([0-9]{1,2}[./ -]\w{1,9}|[A-Za-z]{3,9} [0-9]{1,2},?)[./ -][0-9]{2,4}\b.*")
 
 
 def slice_levels(table: Table, name: str, keep_case: bool, notices: list[str]) -> Levels:
@@ -65,7 +65,7 @@ def _categories(table: Table, name: str, keep_case: bool, notices: list[str]) ->
             raise table.refusal(
                 name,
                 cells.first(levels.codes >= 0),
-                "dates in this form can be read day first or month first. Write them as 2024-01-31.",
+                "only dates with the year first are read, since others may be day first or month first. Write them as 2024-01-31.",
             )
         kept, pooled = kept[: MOST_LEVELS - 1], [f"({len(kept) - MOST_LEVELS + 1:,} other levels)"]
         notices.append(f"{quoted(name)} has {len(sizes):,} levels; all but the {MOST_LEVELS - 1} largest were pooled.")

@@ -16,7 +16,7 @@ VALUES = "values"  # the one column of a bare array: scores or labels, as its co
 
 
 def is_table(data: Any) -> bool:
-    return isinstance(data, Mapping) or hasattr(data, "columns")
+    return isinstance(data, Mapping) or hasattr(data, "collect") or hasattr(data, "columns")
 
 
 def as_table(origin: str, data: Any) -> Table:

@@ -67,15 +67,12 @@ def curves(view: View) -> str:
         return listed((name for name, value in values.items() if value > top - 1e-12), 3), number(top)
 
     (by_auc, auc), (by_precision, precision) = best("roc_auc"), best("average_precision")
-    chance = f"Guessing would give 0.500 and {number(view.record.baseline.prevalence)}."
+    chance = f"Guessing would give 0.500 and {number(view.record.baseline.prevalence)} respectively."
     if len(view.record.rankings["roc_auc"].order) <= 1:
         return f"{by_precision} has an AUC of {auc} and an average precision of {precision}. {chance}"
-    second = (
-        f"and so is the highest average precision, {precision}"
-        if by_auc == by_precision
-        else f"and the highest average precision, {precision}, that of {by_precision}"
-    )
-    return f"The highest AUC, {auc}, is that of {by_auc}, {second}. {chance}"
+    if by_auc == by_precision:
+        return f"The highest AUC ({auc}) and average precision ({precision}) belong to {by_auc}. {chance}"
+    return f"The highest AUC ({auc}) belongs to {by_auc}, and the highest average precision ({precision}) to {by_precision}. {chance}"
 
 
 def thresholds(view: View) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.stats.arrays import Array, ratio
 from reportgen.stats.design import Design
-from reportgen.stats.intervals import Measure, bounded, linearised, mean_of_rows
+from reportgen.stats.intervals import Measure, bounded, for_auc, linearised, mean_of_rows
 from reportgen.stats.tally import Ranked, Tally
 
 
@@ -63,20 +63,14 @@ def average_precision(tally: Tally, size: Sides) -> Area:
 
 
 AREAS = {"roc_auc": auc, "average_precision": average_precision}
-_CAUTION = {"roc_auc": 2.0, "average_precision": 1.0}  # set by the coverage simulation in benchmarks/
 
 
 def _measure(name: str, value: float, influence: Array, step: float, design: Design, method: str) -> Measure:
     step = min(step * design.clustering(influence), 1.0)
+    shape = for_auc if name == "roc_auc" else bounded
     if name == "roc_auc":  # already unbiased within each class, which `linearised` must not repeat
         influence *= math.sqrt(max(design.unit_count - 1, 1) / design.unit_count)
-    return linearised(
-        value,
-        influence,
-        design,
-        method,
-        lambda variance: bounded(value, variance, step, design.df, caution=_CAUTION[name]),
-    )
+    return linearised(value, influence, design, method, lambda variance: shape(value, variance, step, design.df))
 
 
 def one_class(name: str, ranked: Ranked, size: Sides, design: Design) -> Measure:

@@ -22,14 +22,24 @@ def row_hashes(columns: Array) -> Array:
     return keys
 
 
-def content_hashes(truth: Array, outputs: Sequence[Sequence[Array | None]]) -> Array:
-    """A hash of each row's truth and predictions. It is a sum, so the order of the models does not count."""
-    keys = mix(row_hashes(truth))
+def content_hashes(truth: Array, outputs: Sequence[Sequence[Array | None]], in_any_order: bool = False) -> Array:
+    """A hash of each row's truth and predictions.
+
+    Each model's part is salted, or two rows that swap two models' scores would be alike. With `in_any_order` the
+    salt comes from the model's own content, so that its place among the others does not count.
+    """
+    keys, salts = row_hashes(truth), set[int]()
     for output in outputs:
-        for values in output:
-            if values is not None:
-                keys += row_hashes(values)
-    return mix(keys)
+        own, *more = (row_hashes(values) for values in output if values is not None)
+        for other in more:
+            own += other
+        salt = int(own.sum()) >> 1 if in_any_order else 0
+        while salt in salts:
+            salt += 1
+        salts.add(salt)
+        for block in blocks(len(keys)):
+            keys[block] += mix(own[block] ^ np.uint64(salt))
+    return keys
 
 
 def shared_rows(first: Array, second: Array) -> int:

@@ -70,6 +70,29 @@ def bounded(
     return interval
 
 
+def for_auc(value: float, variance: float, step: float, df: float) -> Interval:
+    """A score interval whose two ends face different risks. The simulation in benchmarks/ set its constants.
+
+    Towards chance, the risk is badly ranked rows that the sample happens to lack, so that end is cautious and
+    stays open at an AUC of 1. Towards the bound, the variance of an AUC falls like (A(1 - A)) ** 1.5.
+    """
+    cautious = bounded(value, variance, min(1.5 * step, 1.0), df, caution=2)
+    near = max(value, 1 - value)
+    count = (near * (1 - near) + step / 4) / (variance + step**2 / 4)
+
+    def interval(confidence: float) -> Bounds:
+        reach = critical(confidence, df) ** 2 / count
+        inside, outside = near, 1.0
+        for _ in range(45 if near < 1 else 0):
+            end = (inside + outside) / 2
+            fits = (end - near) ** 2 <= reach * (end * (1 - end)) ** 1.5 / math.sqrt(near * (1 - near))
+            inside, outside = (end, outside) if fits else (inside, end)
+        low, high = cautious(confidence)
+        return (low, outside) if value >= 0.5 else (1 - outside, high)
+
+    return interval
+
+
 def f1_from_jaccard(interval: Interval) -> Interval:
     def mapped(confidence: float) -> Bounds:
         low, high = interval(confidence)

@@ -22,6 +22,7 @@ RATES = {
     "flagged": ((TP, FP), (TN, FN)),
     "f1": ((TP,), (FP, FN)),  # the Jaccard index J; F1 is 2J / (1 + J)
 }
+_TRUST_IN_CLASS = 6  # in rows; set, like the degrees of freedom below, by the simulation in benchmarks/
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,10 @@ def _proportion(cells: Cells, hits: Sequence[int], misses: Sequence[int], share:
     overlap = joint / separate if separate > 0 else 1.0
     by_unit = [overlap * _lump(cells.sums, cells.products, side) for side in (hits, misses)]
     row_products = [[square * (a == b) for b in range(4)] for a, square in enumerate(cells.squares)]
-    by_row = [_lump(cells.sums, row_products, side) for side in (hits, misses)]
+    by_row = [_lump(cells.sums, row_products, side, _TRUST_IN_CLASS) for side in (hits, misses)]
     df = design.df
+    if design.effective_rows < design.rows * (1 - 1e-9):  # under unequal weights, the variance is itself estimated
+        df = min(df, 4 * total**2 / sum(cells.squares[cell] for cell in pulls))
 
     def interval(confidence: float) -> Bounds:
         # A score interval takes the variance at its own end, which a few rounds of substitution find.
@@ -93,7 +96,7 @@ def _proportion(cells: Cells, hits: Sequence[int], misses: Sequence[int], share:
     return Measure(share, joint / total**2, "Wilson, effective size", interval, df=df)
 
 
-def _lump(sums: list[float], products: list[list[float]], side: Sequence[int]) -> float:
+def _lump(sums: list[float], products: list[list[float]], side: Sequence[int], trust: float = 1) -> float:
     """The typical weight in which these cells fill: 1 for plain rows.
 
     A cell with few rows says little about that, so it leans to the weight of the whole true class. Otherwise a
@@ -106,7 +109,7 @@ def _lump(sums: list[float], products: list[list[float]], side: Sequence[int]) -
         if class_sum > 0:
             prior = sum(products[a][b] for a in same_class for b in same_class) / class_sum
             seen = products[cell][cell] / sums[cell] if sums[cell] > 0 else prior
-            lumps.append(lean(seen, sums[cell] / seen, prior))
+            lumps.append(lean(seen, sums[cell] / seen / trust, prior))
             shares.append(sums[cell] + lumps[-1] / 2)
     if not lumps:
         return sum(map(sum, products)) / sum(sums)

@@ -85,10 +85,12 @@ def _patterns(columns: Sequence[Array], rows: int) -> Array | None:
 
 def spread(replicates: Array, design: Design) -> Array:
     """Centred and scaled so that inner products are covariances. A resample without a value adds nothing."""
-    valid = ~np.isnan(replicates)
-    count = np.maximum(valid.sum(0), 2)
-    filled = np.where(valid, replicates, 0)
+    missing = np.isnan(replicates)
+    count = np.maximum(len(replicates) - missing.sum(0), 1) if missing.any() else np.array(len(replicates))
+    centred: Array = np.array(replicates, order="F")  # each class's resamples side by side in memory
+    centred[missing] = 0
+    centred -= centred.sum(0) / count
+    centred[missing] = 0
     # The bootstrap understates a variance by (n - 1) / n.
-    scale = np.sqrt(design.unit_count / max(design.unit_count - 1, 1) / (count - 1))
-    result: Array = (filled - filled.sum(0) / np.maximum(valid.sum(0), 1)) * valid * scale
-    return result
+    centred *= np.sqrt(design.unit_count / max(design.unit_count - 1, 1) / np.maximum(count - 1, 1))
+    return centred

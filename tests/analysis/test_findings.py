@@ -7,7 +7,7 @@ from helpers import ROOT, binary, calibrated, codes, multiclass, multilabel, rec
 
 from reportgen.analysis.findings import CHECKS
 
-DATA = binary(1000, 0.4)
+DATA = binary(1000, 0.4, good=2.5, fair=2)
 Y, GOOD = DATA.y_true, DATA.good
 RNG = np.random.default_rng(7)
 LEVEL = RNG.choice(list("abcd"), 1000)

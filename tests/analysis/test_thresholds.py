@@ -106,7 +106,7 @@ def test_labels_come_from_threshold_then_saved_labels_then_default():
 
 
 def test_an_unattainable_goal_is_said():
-    data = pd.DataFrame({"y_true": [0, 1, 0, 1] * 10, "y_score": [0.9, 0.8, 0.3, 0.2] * 10})
+    data = pd.DataFrame({"y_true": [0, 1, 0, 1, 0] * 10, "y_score": [0.9, 0.8, 0.3, 0.7, 0.1] * 10})
     found = record(data, optimize="precision>=0.9")
     assert (model(found)["decision"]["attainable"], model(found)["decision"]["held"]) == (False, False)
     assert "constraint_unmet" in codes(found)

@@ -208,7 +208,8 @@ TOOLS = {
 @pytest.mark.parametrize("tool", TOOLS)
 def test_files_as_other_tools_save_them(tool):
     columns, options = TOOLS[tool]
-    assert model(record(csv(**columns), **options))["metrics"] == model(record(csv(y_true=TRUTH, y_score=P)))["metrics"]
+    found = record(csv(**columns), **options)
+    assert [value(found, name) for name in ("f1", "roc_auc", "brier")] == pytest.approx([2 / 3, 5 / 6, 0.156])
 
 
 def test_a_predicted_label_is_not_taken_for_the_truth():

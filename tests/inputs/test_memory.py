@@ -72,6 +72,6 @@ def test_inputs_are_never_modified():
     assert frame.equals(DATA)
 
 
-@pytest.mark.parametrize(("scores", "said"), [(P[:10], "10 rows"), ([], "no rows"), (np.zeros((60, 2, 2)), "shape"), (None, "shape"), ([[0.1, 0.9], [1.0]], "rectangular")])
+@pytest.mark.parametrize(("scores", "said"), [(P[:10], "has 10"), ([], "no rows"), (np.zeros((60, 2, 2)), "shape"), (None, "shape"), ([[0.1, 0.9], [1.0]], "rectangular")])
 def test_refusals(scores, said):
     assert said in refusal({"m": scores}, truth=Y)

@@ -11,7 +11,7 @@ def draw(frame: Frame) -> Figure:
     record = frame.view.record
     models = [model for model in frame.view.featured if model.curves]
     keys = [*frame.model_keys([model.name for model in models]), ("chance", CHANCE)]
-    figure, (roc, pr) = grid(2, 2, 2.35, keys, left=0.55, gap=0.7)
+    figure, (roc, pr) = grid(2, 2, 2.5, keys, left=0.55, gap=0.7)
     roc.plot([0, 1], [0, 1], **CHANCE)
     pr.axhline(record.baseline.prevalence, **CHANCE)
     for model in reversed(models):  # the leader on top

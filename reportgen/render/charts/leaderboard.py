@@ -10,7 +10,7 @@ def draw(frame: Frame) -> Figure:
     view = frame.view
     models, metrics = view.on_page_one, view.ranked_headline
     labels = frame.labels([model.name for model in models], 1.9)
-    height = len(models) * (0.22 if len(models) < 7 else 0.16) + 0.1
+    height = len(models) * (0.26 if len(models) < 6 else 0.15) + 0.1
     figure, axes = grid(
         len(metrics), len(metrics), height, [], left=max(map(text_width, labels)) + 0.15, gap=0.4, bottom=0.2
     )

@@ -15,7 +15,7 @@ def draw(frame: Frame, column: str) -> Figure:
         *frame.model_keys([model.name for model in models], lines=False),
         (f"{frame.fit(models[0].name, 1.8)} on all rows", CHANCE),
     ]
-    height = len(levels) * (0.1 + 0.055 * len(models))
+    height = len(levels) * (0.1 + (0.075 if len(levels) <= 5 else 0.055) * len(models))
     figure, axes = grid(
         len(metrics), len(metrics), height, keys, left=max(map(text_width, labels)) + 0.15, gap=0.35, bottom=0.2
     )

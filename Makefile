@@ -1,0 +1,69 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+PEERS := .tools/peers
+
+# Without cached bytecode, every start of the command takes several times as long.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-external test-oldest lint wheel-check schema bench intervals pango
+
+demo: $(READY) pango
+	$(BIN)/reportgen build --config sample_data/spam/review.toml -o out/spam.html -o out/spam.pdf
+
+test: $(READY) pango
+	$(BIN)/pytest -q -n auto -m "not external"
+
+# Needs Chromium, npm and veraPDF; see docs/architecture.md.
+test-external: $(READY) pango .tools/axe
+	$(BIN)/pytest -q -m external
+
+# The lowest versions that pyproject.toml allows.
+test-oldest: pango
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/pip install -q -e '.[test]' $$(sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml)
+	.venv-oldest/bin/pytest -q -n auto -m "not external"
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Packages are listed by hand, so only a report built from the wheel, away from the checkout, shows that none is missing.
+wheel-check: $(READY) pango
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf $$scratch' EXIT; \
+	mkdir $$scratch/source; cp -r pyproject.toml README.md reportgen templates $$scratch/source; cp -r sample_data $$scratch; \
+	$(BIN)/python -m build --wheel --outdir $$scratch $$scratch/source >/dev/null; \
+	$(PYTHON) -m venv $$scratch/env; cd $$scratch; rm -r source; env/bin/pip install -q --no-compile ./*.whl; \
+	env/bin/reportgen build --config sample_data/spam/review.toml --quiet -o report.html -o report.pdf -o report.md; \
+	env/bin/reportgen verify report.html
+
+schema: $(READY)
+	$(BIN)/python -c "import sys; from reportgen.record import codec; sys.stdout.buffer.write(codec.json_schema())" > docs/record.schema.json
+
+bench: $(READY) pango $(PEERS)/.installed
+	$(BIN)/python -m compileall -q reportgen
+	$(BIN)/python benchmarks/speed.py --peers $(PEERS)/bin/python $(ONLY)
+
+intervals: $(READY)
+	$(BIN)/python benchmarks/intervals.py
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -e '.[test,lint]'
+	touch $@
+
+$(PEERS)/.installed:
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install -q evidently==0.7.23 'pandas<3' scikit-learn pyarrow
+	touch $@
+
+.tools/axe:
+	npm install --silent --no-package-lock --prefix $@ axe-core@4
+
+# PDFs need Pango. It is installed here only where that takes no password; elsewhere reportgen says how.
+pango: $(READY)
+	@$(BIN)/python -c "import weasyprint" >/dev/null 2>&1 || [ "$$(id -u)" != 0 ] || ! command -v apt-get >/dev/null || \
+	{ apt-get update -qq && apt-get install -y -qq libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0; }

@@ -1,0 +1,132 @@
+"""Times whole commands beside their peers, and prints the table of docs/performance.md.
+
+python benchmarks/speed.py --peers PEERS_PYTHON [small] [million] [designs] [wide] [large] [huge]
+
+The data sets are made once, under .tools/data; with `huge` they take 4 GB. Needs Linux or macOS.
+"""
+
+import argparse
+import multiprocessing
+import os
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).parent
+DATA = HERE.parent / ".tools" / "data"
+COMMAND = Path(sys.executable).with_name("reportgen")
+WARM_CALLS = """
+import statistics, sys, timeit, pandas, reportgen
+table = pandas.read_parquet(sys.argv[1])
+print(statistics.median(timeit.repeat(lambda: reportgen.evaluate(table), number=1, repeat=21)))
+"""
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    gigabytes: float
+
+
+def generate(path, rows, models, classes, seed):
+    import numpy as np
+    import pyarrow as pa
+    from pyarrow import csv, parquet
+    from scipy.special import expit, logit, softmax
+
+    rng = np.random.default_rng(0)
+    truth = (rng.random(rows) < 0.05).astype(np.int64) if classes == 2 else rng.integers(classes, size=rows)
+    columns, rng = {"id": np.arange(rows), "y_true": truth}, np.random.default_rng(seed + 1)
+    if classes > 2:
+        latent = rng.standard_normal((classes, rows))
+        latent[truth, np.arange(rows)] += 3.5
+        columns |= {f"proba_{at}": row for at, row in enumerate(softmax(3.5 * latent, axis=0))}
+    for at, distance in enumerate(np.linspace(1.8, 2.2, models) if classes == 2 else []):
+        columns[f"model_{at}"] = expit(distance * (distance * truth + rng.standard_normal(rows)) - distance**2 / 2 + logit(0.05))
+    if "designs" in path.name:
+        columns |= {"region": rng.integers(10, size=rows), "weight": rng.lognormal(0, 0.5, rows), "patient": rng.integers(rows // 5, size=rows)}
+    (csv.write_csv if path.suffix == ".csv" else parquet.write_table)(pa.table(columns), path)
+
+
+def data(name, rows, models, classes=2, seed=0):
+    path = DATA / name
+    if not path.exists():
+        # In a process of its own, or its memory would count towards every command started from this one.
+        maker = multiprocessing.Process(target=generate, args=(path, rows, models, classes, seed))
+        maker.start()
+        maker.join()
+    return path
+
+
+def timed(*command, repeats=5):
+    runs = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"DO_NOT_TRACK": "1"})
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"failed: {command}")
+        runs.append(Run(time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9))
+    return Run(statistics.median(run.seconds for run in runs), max(run.gigabytes for run in runs))
+
+
+def build(*arguments, to="json", repeats=5):
+    outputs = [part for kind in to.split() for part in ("-o", DATA / f"report.{kind}")]
+    return timed(COMMAND, "build", *arguments, *outputs, "--quiet", repeats=repeats)
+
+
+def row(work, run, against=None, ratio=None, seconds=None, gigabytes=None):
+    limits = [(ratio, against and run.seconds / against[1].seconds, "ratio {}"), (seconds, run.seconds, "{} s"), (gigabytes, run.gigabytes, "{} GB")]
+    targets = [text.format(limit) + (" **missed**" if value > limit else "") for limit, value, text in limits if limit]
+    compared = [f"{against[0]}, {against[1].seconds:.2f} s", f"{run.seconds / against[1].seconds:.2f}"] if against else ["", ""]
+    cells = [work, f"{run.seconds:.{3 if run.seconds < 0.5 else 2}f} s", f"{run.gigabytes:.2f} GB" if run.gigabytes else "", *compared, ", ".join(targets)]
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def size():
+    return f"{(DATA / 'report.json').stat().st_size / 1000:.0f} kB"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", required=True)
+    parser.add_argument("groups", nargs="*", default=["small", "million", "designs", "wide", "large", "huge"])
+    arguments = parser.parse_args()
+    groups, peers = set(arguments.groups), [arguments.peers, HERE / "peers.py"]
+    DATA.mkdir(parents=True, exist_ok=True)
+    print("| Work | Time | Peak memory | Compared with | Ratio | Target |\n| --- | --: | --: | --- | --: | --- |")
+    if "small" in groups:
+        row("`reportgen --help`", timed(COMMAND, "--help"), seconds=0.3)
+        warm = subprocess.check_output([sys.executable, "-c", WARM_CALLS, data("1k.parquet", 1000, 4)])
+        row("`evaluate()`, 1,000 rows, 4 models, warm", Run(float(warm), 0), seconds=0.1)
+        small = data("10k.csv", 10_000, 4)
+        peer = "Evidently", timed(*peers, "evidently", small, DATA, repeats=3)
+        row("10,000 rows, 4 models, CSV to HTML", build(small, to="html"), peer, 0.4)
+        row("The same, with the PDF too", build(small, to="html pdf", repeats=3), peer, 0.9)
+    if groups & {"million", "designs", "large"}:
+        million = data("1m.parquet", 1_000_000, 5)
+        base = "the million rows", build(million)
+        peer = ("scikit-learn", timed(*peers, "scikit-learn", million, DATA, repeats=3)) if "million" in groups else None
+        row(f"1,000,000 rows, 5 models, Parquet to JSON ({size()})", base[1], peer, peer and 0.35)
+    if "million" in groups:
+        row("The same from CSV", build(data("1m.csv", 1_000_000, 5)), base, 1.5)
+    if "designs" in groups:
+        for flag, column in (("--slice", "region"), ("--weight", "weight"), ("--group", "patient")):
+            row(f"The million rows with `{flag}`", build(data("designs.parquet", 1_000_000, 5), flag, column, repeats=1), base)
+    if "large" in groups:
+        run = build(data("10m.parquet", 10_000_000, 5), repeats=1)
+        row(f"10,000,000 rows, 5 models ({size()})", run, base, 12, gigabytes=2.5)
+    if "huge" in groups:
+        run = build(data("50m.parquet", 50_000_000, 5), repeats=1)
+        row(f"50,000,000 rows, 5 models ({size()})", run, gigabytes=10)
+    if "wide" in groups:
+        files = [data(f"classes_{at}.parquet", 50_000, 1, 1000, at) for at in range(3)]
+        row("50,000 rows, 1,000 classes, 3 models, to HTML", build(*files, to="html", repeats=1), seconds=30, gigabytes=3)
+        row("100,000 rows, 100 models, to HTML", build(data("models.parquet", 100_000, 100), to="html", repeats=1), seconds=20)
+
+
+if __name__ == "__main__":
+    main()
