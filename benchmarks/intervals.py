@@ -45,17 +45,31 @@ class Setting:
     @property
     def name(self):
         parts = [self.kind] * (self.kind != "plain") + [f"{self.classes} classes"] * (self.classes > 2)
-        parts += [f"groups of {self.group_size}"] * (self.group_size > 1) + [f"{self.models} models"] * (self.models > 2)
+        parts += [f"groups of {self.group_size}"] * (self.group_size > 1) + [f"{self.models} models"] * (
+            self.models > 2
+        )
         return ", ".join(parts) or "plain"
 
 
 SETTINGS = [
-    *(Setting(rows, share, auc) for rows, share in ((100, 0.5), (100, 0.15), (1000, 0.02)) for auc in (0.7, 0.93, 0.99)),
+    *(
+        Setting(rows, share, auc)
+        for rows, share in ((100, 0.5), (100, 0.15), (1000, 0.02))
+        for auc in (0.7, 0.93, 0.99)
+    ),
     *(Setting(rows, share, auc) for rows, share in ((1000, 0.3), (10_000, 0.02)) for auc in (0.8, 0.99)),
     Setting(10_000, 0.5, 0.9),
     Setting(1000, 0.3, 0.9, models=4),
-    *(Setting(rows, share, auc, kind) for kind in ("ties", "wide positives") for rows, share, auc in ((100, 0.15, 0.8), (300, 0.05, 0.95), (1000, 0.1, 0.99))),
-    *(Setting(rows, share, auc, kind) for kind in ("weights", "down-sampled") for rows, share, auc in ((100, 0.3, 0.8), (300, 0.05, 0.93), (300, 0.3, 0.99), (3000, 0.1, 0.9))),
+    *(
+        Setting(rows, share, auc, kind)
+        for kind in ("ties", "wide positives")
+        for rows, share, auc in ((100, 0.15, 0.8), (300, 0.05, 0.95), (1000, 0.1, 0.99))
+    ),
+    *(
+        Setting(rows, share, auc, kind)
+        for kind in ("weights", "down-sampled")
+        for rows, share, auc in ((100, 0.3, 0.8), (300, 0.05, 0.93), (300, 0.3, 0.99), (3000, 0.1, 0.9))
+    ),
     Setting(300, 0.3, 0.8, group_size=5),
     Setting(500, 0.15, 0.97, group_size=5),
     Setting(1000, 0.3, 0.9, group_size=25),
@@ -118,18 +132,33 @@ def draw(setting, rng):
 def true_values(setting):
     truth, [(scores, labels)], design = draw(setting, np.random.default_rng(0))
     weighted = {"sample_weight": design.weights}
-    actual = truth if truth.ndim == 2 else truth[None] == (1 if setting.classes == 2 else np.arange(setting.classes)[:, None])
+    actual = (
+        truth
+        if truth.ndim == 2
+        else truth[None] == (1 if setting.classes == 2 else np.arange(setting.classes)[:, None])
+    )
     truth, labels = truth.T, labels.T
     tn, fp, fn, tp = metrics.multilabel_confusion_matrix(truth, labels, **weighted).reshape(-1, 4)[-len(scores) :].T
     found = {"f1": 2 * tp / (2 * tp + fp + fn), "precision": tp / (tp + fp), "recall": tp / (tp + fn)}
-    found |= {"specificity": tn / (tn + fp), "npv": tn / (tn + fn), "accuracy": metrics.accuracy_score(truth, labels, **weighted)}
+    found |= {
+        "specificity": tn / (tn + fp),
+        "npv": tn / (tn + fn),
+        "accuracy": metrics.accuracy_score(truth, labels, **weighted),
+    }
     for name, oracle in (("roc_auc", metrics.roc_auc_score), ("average_precision", metrics.average_precision_score)):
         found[name] = [oracle(each, score, **weighted) for each, score in zip(actual, scores, strict=True)]
     if truth.ndim == 1:
-        oracles = {"balanced_accuracy": metrics.balanced_accuracy_score, "mcc": metrics.matthews_corrcoef, "cohen_kappa": metrics.cohen_kappa_score}
+        oracles = {
+            "balanced_accuracy": metrics.balanced_accuracy_score,
+            "mcc": metrics.matthews_corrcoef,
+            "cohen_kappa": metrics.cohen_kappa_score,
+        }
         found |= {name: oracle(truth, labels, **weighted) for name, oracle in oracles.items()}
         probabilities = scores[0] if setting.classes == 2 else scores.T
-        found |= {"brier": metrics.brier_score_loss(truth, probabilities, **weighted), "log_loss": metrics.log_loss(truth, probabilities, **weighted)}
+        found |= {
+            "brier": metrics.brier_score_loss(truth, probabilities, **weighted),
+            "log_loss": metrics.log_loss(truth, probabilities, **weighted),
+        }
     return {name: float(np.mean(values)) for name, values in found.items()}
 
 
@@ -142,17 +171,24 @@ def simulate(setting, runs, names):
     for run in range(runs):
         truth, outputs, design = draw(setting, rng)
         models = tuple(Model(str(at), scores, labels, True) for at, (scores, labels) in enumerate(outputs))
-        data = Predictions(task, tuple(map(str, range(setting.classes))), 1 if task == "binary" else None, truth, models, design)
+        data = Predictions(
+            task, tuple(map(str, range(setting.classes))), 1 if task == "binary" else None, truth, models, design
+        )
         labelings = [model.labels for model in models]
         counted = measure_labels(data, labelings, names, Options(resamples=300, seed=run))
-        found = [each.overall | measure_scores(sort_scores(data, model, False), names, "macro", HEADLINE) for each, model in zip(counted, models, strict=True)]
+        found = [
+            each.overall | measure_scores(sort_scores(data, model, False), names, "macro", HEADLINE)
+            for each, model in zip(counted, models, strict=True)
+        ]
         for name in names:
             bounds = [each[name].interval(0.95) for each in found if each[name].interval]
             covered[name] += [low <= true[name] <= high for low, high in bounds]
         for name in HEADLINE:
             measures = [each[name] for each in found]
             if all(each.defined for each in measures):
-                best = could_be_best(compare_labels(data, measures, labelings) if name == "f1" else compare(measures), 1, 0.95, rng)
+                best = could_be_best(
+                    compare_labels(data, measures, labelings) if name == "f1" else compare(measures), 1, 0.95, rng
+                )
                 winners[name].append(best.sum() == 1)
                 kept[name].append(best.mean())
     return true, *({name: float(np.mean(hits)) for name, hits in each.items()} for each in (covered, winners, kept))
@@ -170,7 +206,9 @@ def main():
     arguments = parser.parse_args()
     settings = [setting for setting in SETTINGS if arguments.only in setting.name]
     names, count = HEADLINE if arguments.headline else HEADLINE + OTHERS, len(settings)
-    print("| Setting | Rows | Positives | True F1 | F1 covered | True AUC | AUC covered | False winner, F1 / AUC | Kept, F1 / AUC | Others below 93% |")
+    print(
+        "| Setting | Rows | Positives | True F1 | F1 covered | True AUC | AUC covered | False winner, F1 / AUC | Kept, F1 / AUC | Others below 93% |"
+    )
     print("| --- | --: | --: | --: | --: | --: | --: | --: | --: | --- |")
     by_metric, misses = {name: [] for name in names}, 0
     with ProcessPoolExecutor() as pool:
@@ -182,7 +220,11 @@ def main():
                 misses += not met
                 cells += [f"{true[name]:.3f}", f"{100 * covered[name]:.1f}{'' if met else ' (off target)'}"]
             cells += [" / ".join(f"{100 * rates[name]:.1f}" for name in HEADLINE) for rates in (winners, kept)]
-            cells.append(", ".join(f"{name} {100 * rate:.1f}" for name, rate in covered.items() if name in OTHERS and rate < 0.93))
+            cells.append(
+                ", ".join(
+                    f"{name} {100 * rate:.1f}" for name, rate in covered.items() if name in OTHERS and rate < 0.93
+                )
+            )
             print(f"| {' | '.join(cells)} |", flush=True)
             for name, rate in covered.items():
                 by_metric[name].append(100 * rate)

@@ -30,7 +30,14 @@ def scikit_learn(path, _):
         metrics.confusion_matrix(truth, labels)
         metrics.precision_recall_fscore_support(truth, labels, average="binary")
         metrics.accuracy_score(truth, labels)
-        for measure in (metrics.roc_auc_score, metrics.average_precision_score, metrics.roc_curve, metrics.precision_recall_curve, metrics.brier_score_loss, metrics.log_loss):
+        for measure in (
+            metrics.roc_auc_score,
+            metrics.average_precision_score,
+            metrics.roc_curve,
+            metrics.precision_recall_curve,
+            metrics.brier_score_loss,
+            metrics.log_loss,
+        ):
             measure(truth, scores)
 
 

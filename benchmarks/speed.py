@@ -45,9 +45,15 @@ def generate(path, rows, models, classes, seed):
         latent[truth, np.arange(rows)] += 3.5
         columns |= {f"proba_{at}": row for at, row in enumerate(softmax(3.5 * latent, axis=0))}
     for at, distance in enumerate(np.linspace(1.8, 2.2, models) if classes == 2 else []):
-        columns[f"model_{at}"] = expit(distance * (distance * truth + rng.standard_normal(rows)) - distance**2 / 2 + logit(0.05))
+        columns[f"model_{at}"] = expit(
+            distance * (distance * truth + rng.standard_normal(rows)) - distance**2 / 2 + logit(0.05)
+        )
     if "designs" in path.name:
-        columns |= {"region": rng.integers(10, size=rows), "weight": rng.lognormal(0, 0.5, rows), "patient": rng.integers(rows // 5, size=rows)}
+        columns |= {
+            "region": rng.integers(10, size=rows),
+            "weight": rng.lognormal(0, 0.5, rows),
+            "patient": rng.integers(rows // 5, size=rows),
+        }
     (csv.write_csv if path.suffix == ".csv" else parquet.write_table)(pa.table(columns), path)
 
 
@@ -79,10 +85,24 @@ def build(*arguments, to="json", repeats=5):
 
 
 def row(work, run, against=None, ratio=None, seconds=None, gigabytes=None):
-    limits = [(ratio, against and run.seconds / against[1].seconds, "ratio {}"), (seconds, run.seconds, "{} s"), (gigabytes, run.gigabytes, "{} GB")]
+    limits = [
+        (ratio, against and run.seconds / against[1].seconds, "ratio {}"),
+        (seconds, run.seconds, "{} s"),
+        (gigabytes, run.gigabytes, "{} GB"),
+    ]
     targets = [text.format(limit) + (" **missed**" if value > limit else "") for limit, value, text in limits if limit]
-    compared = [f"{against[0]}, {against[1].seconds:.2f} s", f"{run.seconds / against[1].seconds:.2f}"] if against else ["", ""]
-    cells = [work, f"{run.seconds:.{3 if run.seconds < 0.5 else 2}f} s", f"{run.gigabytes:.2f} GB" if run.gigabytes else "", *compared, ", ".join(targets)]
+    compared = (
+        [f"{against[0]}, {against[1].seconds:.2f} s", f"{run.seconds / against[1].seconds:.2f}"]
+        if against
+        else ["", ""]
+    )
+    cells = [
+        work,
+        f"{run.seconds:.{3 if run.seconds < 0.5 else 2}f} s",
+        f"{run.gigabytes:.2f} GB" if run.gigabytes else "",
+        *compared,
+        ", ".join(targets),
+    ]
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
@@ -109,13 +129,19 @@ def main():
     if groups & {"million", "designs", "large"}:
         million = data("1m.parquet", 1_000_000, 5)
         base = "the million rows", build(million)
-        peer = ("scikit-learn", timed(*peers, "scikit-learn", million, DATA, repeats=3)) if "million" in groups else None
+        peer = (
+            ("scikit-learn", timed(*peers, "scikit-learn", million, DATA, repeats=3)) if "million" in groups else None
+        )
         row(f"1,000,000 rows, 5 models, Parquet to JSON ({size()})", base[1], peer, peer and 0.35)
     if "million" in groups:
         row("The same from CSV", build(data("1m.csv", 1_000_000, 5)), base, 1.5)
     if "designs" in groups:
         for flag, column in (("--slice", "region"), ("--weight", "weight"), ("--group", "patient")):
-            row(f"The million rows with `{flag}`", build(data("designs.parquet", 1_000_000, 5), flag, column, repeats=1), base)
+            row(
+                f"The million rows with `{flag}`",
+                build(data("designs.parquet", 1_000_000, 5), flag, column, repeats=1),
+                base,
+            )
     if "large" in groups:
         run = build(data("10m.parquet", 10_000_000, 5), repeats=1)
         row(f"10,000,000 rows, 5 models ({size()})", run, base, 12, gigabytes=2.5)
@@ -124,8 +150,17 @@ def main():
         row(f"50,000,000 rows, 5 models ({size()})", run, gigabytes=10)
     if "wide" in groups:
         files = [data(f"classes_{at}.parquet", 50_000, 1, 1000, at) for at in range(3)]
-        row("50,000 rows, 1,000 classes, 3 models, to HTML", build(*files, to="html", repeats=1), seconds=30, gigabytes=3)
-        row("100,000 rows, 100 models, to HTML", build(data("models.parquet", 100_000, 100), to="html", repeats=1), seconds=20)
+        row(
+            "50,000 rows, 1,000 classes, 3 models, to HTML",
+            build(*files, to="html", repeats=1),
+            seconds=30,
+            gigabytes=3,
+        )
+        row(
+            "100,000 rows, 100 models, to HTML",
+            build(data("models.parquet", 100_000, 100), to="html", repeats=1),
+            seconds=20,
+        )
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from reportgen.console import showing_progress
 from reportgen.errors import InputError, ReportgenError, nearest
 from reportgen.options import FLAGS, REPEATABLE, flag
+from reportgen.paths import readable
 from reportgen.progress import log, stage
 from reportgen.version import VERSION
 from reportgen.wording import listed, printable, quoted
@@ -103,7 +104,7 @@ def _add_options(parser: _Parser, names: list[str]) -> None:
             group.add_argument(flag(name), action="store_true", default=None, help=declared.help)
         else:
             repeatable = name in REPEATABLE
-            kind = str if declared.is_path else _as_text
+            kind = str if declared.is_path else readable
             group.add_argument(
                 flag(name),
                 action="append" if repeatable else "store",
@@ -111,11 +112,6 @@ def _add_options(parser: _Parser, names: list[str]) -> None:
                 metavar=declared.metavar,
                 help=declared.help + "; repeatable" * repeatable,
             )
-
-
-def _as_text(argument: str) -> str:
-    """In an ASCII locale, Python leaves the bytes of other characters undecoded."""
-    return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
 def _parse(arguments: list[str]) -> tuple[str, dict[str, Any]]:

@@ -21,9 +21,10 @@ from reportgen.errors import InputError
 from reportgen.inputs import fit, formats, learning, memory
 from reportgen.inputs.assemble import Reading, assemble
 from reportgen.inputs.document import read_logo, read_stylesheet
-from reportgen.inputs.sources import Source, on_disk, readable, resolve
+from reportgen.inputs.sources import Source, resolve
 from reportgen.inputs.validation import match_validation
 from reportgen.options import Options
+from reportgen.paths import on_disk, readable
 from reportgen.predictions import CurveRuns, Predictions
 from reportgen.record import archive, codec
 from reportgen.record.schema import Document, InputFile, Provenance, Record

@@ -2,12 +2,14 @@
 
 import html
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from reportgen import progress
 from reportgen.config import Settings, settle
 from reportgen.errors import InputError, ReportgenError
+from reportgen.paths import on_disk, readable
 from reportgen.record import archive, codec
 from reportgen.render import output, terminal
 from reportgen.render.documents import Documents
@@ -29,15 +31,7 @@ class Report:
     def write(self, *paths: PathLike) -> None:
         """Write each path in the format that its extension names: .html, .pdf, .json or .md."""
         kinds = {Path(path): output.format_of(Path(path)) for path in paths or ["report.html"]}
-        for file in self._documents.record.provenance.inputs:
-            if (
-                file.path
-                and file.role != "previous report"
-                and any(os.path.realpath(path) == os.path.realpath(file.path) for path in kinds)
-            ):
-                raise InputError(
-                    f"{file.path}: this is one of the report's inputs, and would be lost. Give another path to -o."
-                )
+        self._protect_inputs(kinds)
         rendered: dict[str, bytes] = {}
         failure = None
         for kind in dict.fromkeys(kinds.values()):
@@ -54,6 +48,20 @@ class Report:
             progress.log.info(f"Wrote {path}")
         if failure:
             raise failure
+
+    def _protect_inputs(self, outputs: Iterable[Path]) -> None:
+        targets = {readable(str(path.resolve())) for path in outputs}
+        for file in self._documents.record.provenance.inputs:
+            # Replacing the previous report with this one is a normal way to keep a running baseline.
+            if (
+                file.path
+                and file.role != "previous report"
+                and "\0" not in file.path
+                and readable(str(on_disk(Path(), file.path).resolve())) in targets
+            ):
+                raise InputError(
+                    f"{file.path}: this is one of the report's inputs, and would be lost. Give another path to -o."
+                )
 
     def leaderboard(self) -> Any:
         """A pandas DataFrame with a row for each model, best first."""

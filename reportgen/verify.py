@@ -14,8 +14,9 @@ from typing import Any
 from reportgen.config import Settings
 from reportgen.errors import InputError, ReportgenError
 from reportgen.inputs import formats
-from reportgen.inputs.sources import Source, on_disk
+from reportgen.inputs.sources import Source
 from reportgen.options import IN_MEMORY
+from reportgen.paths import on_disk
 from reportgen.pipeline import build_record
 from reportgen.record import archive, codec
 from reportgen.record.schema import InputFile, Record

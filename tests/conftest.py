@@ -3,7 +3,15 @@ import logging
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
-settings.register_profile("quick", derandomize=True, deadline=None, database=None, phases=[Phase.explicit, Phase.generate], max_examples=25, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    phases=[Phase.explicit, Phase.generate],
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
 settings.load_profile("quick")
 
 

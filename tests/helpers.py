@@ -61,7 +61,9 @@ def csv(name="m.csv", **columns):
 
 def run(*arguments, **environment):
     """The installed command, in a process of its own."""
-    return subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, encoding="utf-8", env=os.environ | environment)
+    return subprocess.run(
+        [COMMAND, *map(str, arguments)], capture_output=True, encoding="utf-8", env=os.environ | environment
+    )
 
 
 def calibrated(truth, distance, rng, share=0.3):
@@ -72,7 +74,10 @@ def binary(rows=400, share=0.3, seed=0, **distances):
     """A wide table of calibrated models; the larger its distance, the better a model."""
     rng = np.random.default_rng(seed)
     truth = (rng.random(rows) < share).astype(int)
-    scores = {name: calibrated(truth, distance, rng, share) for name, distance in (distances or {"good": 2.5, "fair": 1.5}).items()}
+    scores = {
+        name: calibrated(truth, distance, rng, share)
+        for name, distance in (distances or {"good": 2.5, "fair": 1.5}).items()
+    }
     return pd.DataFrame({"y_true": truth, **scores})
 
 
@@ -83,7 +88,9 @@ def multiclass(rows=300, classes="abcd", seed=0, **distances):
     frames = {}
     for name, distance in (distances or {"good": 2.5, "fair": 1.5}).items():
         latent = distance * np.eye(len(classes))[truth] + rng.standard_normal((rows, len(classes)))
-        frames[name] = pd.DataFrame(softmax(distance * latent + np.log(priors), axis=1), columns=[f"proba_{each}" for each in classes])
+        frames[name] = pd.DataFrame(
+            softmax(distance * latent + np.log(priors), axis=1), columns=[f"proba_{each}" for each in classes]
+        )
         frames[name].insert(0, "y_true", np.array(list(classes))[truth])
     return frames
 
@@ -91,7 +98,10 @@ def multiclass(rows=300, classes="abcd", seed=0, **distances):
 def multilabel(rows=300, seed=0):
     rng = np.random.default_rng(seed)
     truth = (rng.random((rows, 3)) < [0.2, 0.4, 0.6]).astype(int)
-    scores = {name: np.column_stack([calibrated(column, distance, rng) for column in truth.T]) for name, distance in (("good", 2.5), ("fair", 1.5))}
+    scores = {
+        name: np.column_stack([calibrated(column, distance, rng) for column in truth.T])
+        for name, distance in (("good", 2.5), ("fair", 1.5))
+    }
     return truth, scores
 
 

@@ -77,21 +77,36 @@ def test_bad_usage_exits_2(arguments, said, capsys):
 
 def test_a_failed_rule_exits_3_after_writing():
     rules = ["f1>=0.99", "recall.worst_slice>=0.1", "f1.vs_champion.low>=-0.01", "recall[1].low>=0.1"]
-    done = run("build", "p.csv", "--slice", "s", "--champion", "fair", *(f"--require={rule}" for rule in rules), *outputs("r"))
+    done = run(
+        "build", "p.csv", "--slice", "s", "--champion", "fair", *(f"--require={rule}" for rule in rules), *outputs("r")
+    )
     assert done.returncode == 3
     assert [each["passed"] for each in saved()["requirements"]] == [False, True, True, True]
     assert "does not meet f1>=0.99" in pdf_pages("r.pdf")[0]
     assert "**Failed:**" in Path("r.md").read_text("utf-8")
-    assert run("build", "p.csv", "--previous", "r.pdf", "--require", "roc_auc.vs_previous>=0", "-o", "next.html").returncode == 0
+    assert (
+        run(
+            "build", "p.csv", "--previous", "r.pdf", "--require", "roc_auc.vs_previous>=0", "-o", "next.html"
+        ).returncode
+        == 0
+    )
     assert "The test set is the same" in Path("next.html").read_text("utf-8")
 
 
 def test_config():
-    write("conf/r.toml", 'inputs = ["../p.csv"]\noutput = "out.json"\nrank-by = "mcc"\ntitle = "File"\nthreshold = { good = 0.3 }\n[metadata]\ncommit = "abc"\nrun = 7\n')
+    write(
+        "conf/r.toml",
+        'inputs = ["../p.csv"]\noutput = "out.json"\nrank-by = "mcc"\ntitle = "File"\nthreshold = { good = 0.3 }\n[metadata]\ncommit = "abc"\nrun = 7\n',
+    )
     assert run("build", "--config", "conf/r.toml", "--title", "Flag").returncode == 0
     found = saved("conf/out.json")
     options = found["provenance"]["options"]
-    assert (found["rank_by"], found["models"][0]["threshold"], options["title"], options["metadata"]) == ("mcc", 0.3, "Flag", {"commit": "abc", "run": "7"})
+    assert (found["rank_by"], found["models"][0]["threshold"], options["title"], options["metadata"]) == (
+        "mcc",
+        0.3,
+        "Flag",
+        {"commit": "abc", "run": "7"},
+    )
     assert "Did you mean 'title'" in refusal("p.csv", config=write("r.toml", 'titel = "x"'))
     assert "r.toml: key 'seed'" in refusal("p.csv", config=write("r.toml", 'seed = "x"'))
     assert "line 1" in refusal("p.csv", config=write("r.toml", "title = \n"))
@@ -102,7 +117,14 @@ def test_same_bytes_in_any_environment_and_from_any_saved_format(tmp_path):
     write("rc/matplotlibrc", "font.size: 30\nlines.linewidth: 9\nsvg.hashsalt: other\nsavefig.bbox: tight\n")
     arguments = ["build", "p.csv", "--slice", "s", "--title", "Prüfung"]
     assert run(*arguments, *outputs("a"), PYTHONHASHSEED="1", TZ="UTC").returncode == 0
-    elsewhere = {"PYTHONHASHSEED": "2", "TZ": "Asia/Tokyo", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "MATPLOTLIBRC": "rc"}
+    elsewhere = {
+        "PYTHONHASHSEED": "2",
+        "TZ": "Asia/Tokyo",
+        "LC_ALL": "C",
+        "PYTHONUTF8": "0",
+        "PYTHONCOERCECLOCALE": "0",
+        "MATPLOTLIBRC": "rc",
+    }
     assert run(*arguments, *outputs("deep/b"), **elsewhere).returncode == 0
     assert contents("a") == contents("deep/b")
     assert str(tmp_path).encode() not in contents("a")["html"]
@@ -123,7 +145,19 @@ def test_results_do_not_depend_on_the_number_of_threads(monkeypatch):
 
 def test_names_survive_an_ascii_locale():
     files = [csv(f"{name}.csv", y_true="猫 犬", y_score=".9 .1") for name in ("猫", "b")]
-    done = run("build", *files, "--positive", "猫", "--champion", "猫", "-o", "r.json", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    done = run(
+        "build",
+        *files,
+        "--positive",
+        "猫",
+        "--champion",
+        "猫",
+        "-o",
+        "r.json",
+        LC_ALL="C",
+        PYTHONUTF8="0",
+        PYTHONCOERCECLOCALE="0",
+    )
     assert "\n猫 " in done.stdout
     assert run("verify", "r.json", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0").returncode == 0
 
@@ -166,7 +200,10 @@ def test_an_input_is_never_overwritten():
 
 def test_a_long_run_shows_its_stages():
     script = "import sys; from reportgen import cli, console; console._PATIENCE = 0; cli.main(['build', 'p.csv', '-o', 'r.json'])"
-    assert "Ranking the scores ...\n" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    assert (
+        "Ranking the scores ...\n"
+        in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    )
 
 
 def test_verify():
@@ -198,7 +235,11 @@ def test_verify_catches_edits(capsys):
     pdf = PdfWriter(clone_from="r.pdf")
     del pdf.pages[1]
     pdf.write("r.pdf")
-    for kind, said in (("html", f"shows '0.999' where its record gives '{figure}'"), ("json", "models[fair].metrics.f1.value is 0.99"), ("pdf", "where its record gives")):
+    for kind, said in (
+        ("html", f"shows '0.999' where its record gives '{figure}'"),
+        ("json", "models[fair].metrics.f1.value is 0.99"),
+        ("pdf", "where its record gives"),
+    ):
         assert main(["verify", f"r.{kind}"]) == 3
         assert said in capsys.readouterr().out
 

@@ -5,7 +5,17 @@ from reportgen.wording import listed, number, percent, separating_digits
 
 @pytest.mark.parametrize(
     ("value", "text"),
-    [(0.9412, "0.941"), (1, "1.000"), (0, "0.000"), (-0.0, "0.000"), (0.99996, "0.99996"), (0.0004, "0.0004"), (3e-11, "3.0e-11"), (-0.25, "−0.250"), (None, "n/a")],
+    [
+        (0.9412, "0.941"),
+        (1, "1.000"),
+        (0, "0.000"),
+        (-0.0, "0.000"),
+        (0.99996, "0.99996"),
+        (0.0004, "0.0004"),
+        (3e-11, "3.0e-11"),
+        (-0.25, "−0.250"),
+        (None, "n/a"),
+    ],
 )
 def test_never_a_false_0_or_1(value, text):
     assert number(value) == text

@@ -155,7 +155,7 @@ def duplicate_models(case: Case) -> Iterator[Hit]:
         if twin:
             yield Hit(
                 each.model.name,
-                f"{each.model.name} and {twin.model.name} give the same predictions on all {case.data.rows:,} rows.",
+                f"{each.model.name} and {twin.model.name} give the same predictions on every row.",
                 "Check whether one file was saved twice.",
                 {"rows": case.data.rows},
             )
@@ -350,7 +350,7 @@ def few_events(case: Case) -> Iterator[Hit]:
             if count
             else f"No row is of the class {quoted(label)}, so the figures that need both classes have no value."
         )
-        yield Hit(None, message, "Collect more test rows of that class before deciding.", {"rows": count})
+        yield Hit(None, message, f"Collect more test rows of {quoted(label)} before deciding.", {"rows": count})
 
 
 def few_groups(case: Case) -> Iterator[Hit]:

@@ -110,7 +110,9 @@ def _contest(
         else "paired influence"
     )
     if metric in ("accuracy", "exact_match") and data.design.plain:
-        discordant = compare.count_disagreements([wrong_rows(data, each.labels) for each in entrants if each.labels is not None], data.design)
+        discordant = compare.count_disagreements(
+            [wrong_rows(data, each.labels) for each in entrants if each.labels is not None], data.design
+        )
         p, method = compare.mcnemar(discordant, np.rint(comparison.difference * data.rows)), "exact McNemar"
     above = np.triu_indices(len(order), 1)
     pairs = []

@@ -15,7 +15,7 @@ def verdict(case: Case, metric: str, candidate: Candidate, findings: Sequence[Fi
     ranked = [name for name in dict.fromkeys([metric, "f1", "roc_auc"]) if case.contests[name].order]
     if not ranked:
         reason = case.ranked[0].measures["f1"].reason
-        return [f"No model can be ranked on these {counted(case.data.rows, 'row')}: {reason}."]
+        return [f"No model can be ranked on {_these_rows(case)}: {reason}."]
     if len(case.ranked) == 1:
         sentences = [_only_model(case, ranked)]
     else:

@@ -18,9 +18,10 @@ from reportgen.inputs.blocks import Block, Matrix, RawModel, no_such_column, rea
 from reportgen.inputs.canonical import fingerprint, in_canonical_order
 from reportgen.inputs.classes import bind, bind_multilabel, settle_classes
 from reportgen.inputs.levels import slice_levels
-from reportgen.inputs.sources import Source, on_disk, readable
+from reportgen.inputs.sources import Source
 from reportgen.inputs.table import Column, Table, normalised
 from reportgen.options import Options, flag
+from reportgen.paths import on_disk, readable
 from reportgen.predictions import Levels, Predictions
 from reportgen.record.schema import InputFile
 from reportgen.stats.arrays import in_any

@@ -106,7 +106,11 @@ def _rarest(columns: Sequence[tuple[str, str | None, Counter[str]]], spelling: S
     totals: Counter[str] = Counter()
     for _, _, counts in columns:
         totals.update({spelling.key(text): count for text, count in counts.items()})
-    found = ((totals[spelling.key(text)], text, count, origin, column) for origin, column, counts in columns for text, count in counts.items())
+    found = (
+        (totals[spelling.key(text)], text, count, origin, column)
+        for origin, column, counts in columns
+        for text, count in counts.items()
+    )
     _, text, count, origin, column = min(found, key=lambda entry: entry[:2])
     return f"The rarest label is {quoted(text)} ({counted(count, 'row')} in {origin}, column {quoted(column)})."
 

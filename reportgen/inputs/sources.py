@@ -11,6 +11,7 @@ from typing import Any
 from reportgen.errors import InputError, nearest
 from reportgen.inputs import limits
 from reportgen.inputs.formats import parts_of, suffix_of
+from reportgen.paths import on_disk, readable
 from reportgen.wording import quoted, sample
 
 _OUR_OUTPUTS = (".html", ".pdf", ".md", ".toml")
@@ -27,16 +28,6 @@ class Source:
     @property
     def origin(self) -> str:
         return readable(self.path) if self.path is not None else f"the data for {quoted(self.name)}"
-
-
-def readable(path: str) -> str:
-    """A path as text, also where an ASCII locale could not decode it."""
-    return path.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
-
-
-def on_disk(base: Path, path: str) -> Path:
-    """The reverse of `readable`."""
-    return base / os.fsdecode(path.encode("utf-8", "surrogateescape")) if os.name == "posix" else base / path
 
 
 def resolve(inputs: Any, base: Path, other_files: Collection[str], notices: list[str]) -> list[Source]:

@@ -14,7 +14,7 @@ from reportgen.errors import InputError, ReportgenError
 from reportgen.record import archive, codec
 from reportgen.record.schema import Record
 from reportgen.render.openers import OPENERS
-from reportgen.render.templates import environment, folder_hash, layout_hash
+from reportgen.render.templates import SHORT_NAMES, environment, folder_hash, layout_hash
 from reportgen.render.view import View
 
 
@@ -111,6 +111,7 @@ class Documents:
         style = "\n".join("\n".join(sheets).splitlines()).replace("<", "\\3c ").replace("\0", "")
         script = source("report.js") if kind == "html" else ""
         policy = f"default-src 'none'; img-src data:; font-src data:; style-src {_hash(style)}; script-src {_hash(script)}; base-uri 'none'; form-action 'none'"
+        SHORT_NAMES.set(view.short_names)
         return env.get_template("report.html").render(
             view=view,
             record=self.record,

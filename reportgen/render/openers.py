@@ -11,14 +11,11 @@ def findings(view: View) -> str:
     record, parts = view.record, []
     if rules := record.requirements:
         passed = sum(rule.passed for rule in rules)
-        if len(rules) == 1:
-            parts.append(f"{rules[0].model} {'meets' if passed else 'fails'} the requirement.")
-        else:
-            share = {
-                len(rules): "both" if len(rules) == 2 else f"all {len(rules)}",
-                0: f"none of the {len(rules)}",
-            }.get(passed, f"{passed} of the {len(rules)}")
-            parts.append(f"{rules[0].model} meets {share} requirements.")
+        every, none = {1: ("the requirement", ""), 2: ("both requirements", "neither requirement")}.get(
+            len(rules), (f"all {len(rules)} requirements", f"none of the {len(rules)} requirements")
+        )
+        share = every if passed == len(rules) else f"{passed} of the {len(rules)} requirements" if passed else none
+        parts.append(f"{rules[0].model} meets {share}." if share else f"{rules[0].model} fails the requirement.")
     if count := len(record.findings):
         critical = sum(finding.severity == "critical" for finding in record.findings)
         gravity = (
@@ -38,7 +35,9 @@ def comparison(view: View) -> str:
             if len(view.models) == 2:
                 parts.append(f"{'differ clearly' if clear else 'do not differ clearly'} on {view.title(metric)}")
             else:
-                parts.append(f"{clear or 'none'} of {counted(len(pairs), 'pair')} on {view.title(metric)}")
+                share = "all" if clear == len(pairs) else f"{clear or 'none'} of the"
+                among = f"{share} {len(pairs):,} pairs" if len(pairs) > 1 else "the one pair" if clear else "no pair"
+                parts.append(f"{among} on {view.title(metric)}")
     if not parts:
         return "No two models have a value of the same metric, so none can be compared in pairs."
     text = (
@@ -99,12 +98,11 @@ def errors(view: View) -> str:
     weight = " (by weight)" if view.options.weight else ""
     if record.positive is not None:
         counts = model.per_class[record.positive].counts or {}
-        text = (
-            f"{model.name} misses {amount(counts['fn'])} of the {amount(counts['fn'] + counts['tp'])} {quoted(record.positive)} rows "
-            f"and raises {amount(counts['fp'])} false {'alarm' if counts['fp'] == 1 else 'alarms'}{weight}."
-        )
+        missed, positives = amount(counts["fn"]), amount(counts["fn"] + counts["tp"])
+        alarms = f"{amount(counts['fp'])} false {'alarm' if counts['fp'] == 1 else 'alarms'}"
+        text = f"For the class {quoted(record.positive)}, {model.name} misses {missed} of {positives} and raises {alarms}{weight}."
     elif record.task == "multilabel":
-        text = f"{model.name} gets every label right in {percent(model.metrics['exact_match'].value)} of the rows, and {percent(model.metrics['hamming_loss'].value)} of single labels wrong."
+        text = f"{model.name} gets {percent(model.metrics['hamming_loss'].value)} of the single labels wrong."
     elif model.top_confusions:
         top = model.top_confusions[0]
         text = f"{model.name} most often takes {quoted(top.actual)} for {quoted(top.predicted)}: {percent(top.share)} of that class’s rows."
@@ -113,7 +111,7 @@ def errors(view: View) -> str:
     if (count := len(record.errors.models)) > 1:
         every, shared = "both models" if count == 2 else f"all {count} models", record.errors.all_wrong
         if not shared:
-            return f"{text} No row defeats {every}."
+            return f"{text} On no row are {every} wrong."
         text += f" {every.capitalize()} are wrong on the same {amount(shared)} {'row' if shared == 1 else 'rows'} ({percent(shared / record.design.total_weight)})."
     return text
 

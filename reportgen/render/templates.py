@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextvars import ContextVar
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -22,6 +23,8 @@ _RIGHT_TO_LEFT_RUN = re.compile(rf"([{_RIGHT_TO_LEFT}]+(?:[ _-]+[{_RIGHT_TO_LEFT
 _MARKDOWN = re.compile(
     r"[\\`*\[\]<>|~$&]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=\d)[.)](?= \D)(?<!\.\d\.)(?<!\.\d\d\.)(?<!\.\d\d\d\.)|#$"
 )
+# Of the report being rendered. A filter inside a macro cannot see the variables of the page.
+SHORT_NAMES: ContextVar[dict[str, str]] = ContextVar("short_names")
 _SUFFIXES = (".html", ".css", ".js", ".md")
 
 
@@ -100,7 +103,9 @@ def _environment(folder: Path | None, html: bool) -> "Environment":
     from markupsafe import Markup, escape
 
     def prose(text: str) -> Markup:
-        """Isolates right-to-left names, which would otherwise pull the figures beside them out of order."""
+        """Shortens long names, and isolates right-to-left ones, which would pull the figures beside them out of order."""
+        for name, short in SHORT_NAMES.get({}).items():
+            text = text.replace(name, short)
         parts = _RIGHT_TO_LEFT_RUN.split(printable(text))
         return Markup().join(
             Markup("<bdi>{}</bdi>").format(part) if at % 2 else escape(part) for at, part in enumerate(parts)

@@ -19,7 +19,7 @@ def summary(view: View) -> str:
         "Model",
         *(cell for metric in view.headline for cell in ("Rank", capital(view.title(metric)), f"{view.level} interval")),
     ]
-    rows = [header + [capital(name) for name in _COLUMNS] + ["Threshold"]]
+    rows = [header + [view.column_title(name) for name in _COLUMNS] + ["Threshold"]]
     digits = {metric: view.digits(metric) for metric in view.headline}
     for model in view.models:
         row = [model.name]
@@ -57,5 +57,8 @@ def summary(view: View) -> str:
             f"{'passed' if rule.passed else 'FAILED'}: {rule.rule} for {rule.model}: {number(rule.value, 4)}"
             + (f" ({rule.note})" if rule.note else "")
         )
-    lines += [f"{finding.severity}: {finding.message}" + (f" ({len(more)} more of this kind)" if more else "") for finding, more in view.grouped_findings]
+    lines += [
+        f"{finding.severity}: {finding.message}" + (f" ({len(more)} more of this kind)" if more else "")
+        for finding, more in view.grouped_findings
+    ]
     return "\n".join(map(printable, [*lines, f"Next: {record.next_step}"]))

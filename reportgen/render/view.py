@@ -1,7 +1,7 @@
 """The record as the templates and charts look at it: which models to show, in what order, under what titles."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,7 +22,7 @@ from reportgen.record.schema import (
     Record,
     Slice,
 )
-from reportgen.wording import counted, exact, listed, natural_key, percent, quoted, separating_digits
+from reportgen.wording import counted, exact, listed, natural_key, percent, quoted, separating_digits, shortened
 
 FEATURED = 8  # as many as there are colours
 ON_PAGE_ONE = 10
@@ -114,6 +114,19 @@ class View:
     def title(self, metric: str) -> str:
         rates = {"fpr": "false positive rate", "selection_rate": "selection rate"}
         return rates.get(metric) or metrics.title(metric, self.record.average)
+
+    def column_title(self, metric: str) -> str:
+        """Without the average, for narrow columns."""
+        return "Exact match" if metric == "accuracy" and self.record.task == "multilabel" else metric.capitalize()
+
+    @cached_property
+    def short_names(self) -> dict[str, str]:
+        """For long names outside the leaderboard: as short as still tells the models apart."""
+        for width in (36, 60, 90):
+            short = {name: shortened(name, width) for name in self.by_name}
+            if len(set(short.values())) == len(short):
+                return {name: short[name] for name in sorted(short, key=len, reverse=True) if len(name) > 48}
+        return {}
 
     def digits(self, metric: str) -> int:
         values = [model.metrics[metric].value for model in self.models]
@@ -268,6 +281,11 @@ class View:
             return present
         metric = "roc_auc" if model.decision.source == "none" else "f1"
         return sorted(present, key=lambda entry: entry[1].metrics[metric].value or 0)[:most]
+
+    def which_classes(self, model: ModelResult, shown: Sized) -> str:
+        one, several = ("label", "labels") if self.record.task == "multilabel" else ("class", "classes")
+        whole = len(shown) == sum(bool(result.support) for result in model.per_class.values())
+        return f"Each {one} of {model.name}" if whole else f"The {len(shown)} weakest {several} of {model.name}"
 
     def overlaps(self, model: ModelResult) -> list[tuple[str, Overlap]]:
         found = self.record.errors.overlaps if self.record.errors else []

@@ -83,7 +83,7 @@ def _proportion(cells: Cells, hits: Sequence[int], misses: Sequence[int], share:
     by_row = [_lump(cells.sums, row_products, side, _TRUST_IN_CLASS) for side in (hits, misses)]
     df = design.df
     if design.effective_rows < design.rows * (1 - 1e-9):  # under unequal weights, the variance is itself estimated
-        df = min(df, 4 * total**2 / sum(cells.squares[cell] for cell in pulls))
+        df = min(df, 3 * total**2 / sum(cells.squares[cell] for cell in pulls))
 
     def interval(confidence: float) -> Bounds:
         # A score interval takes the variance at its own end, which a few rounds of substitution find.

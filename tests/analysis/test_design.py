@@ -10,7 +10,9 @@ from sklearn import metrics as sk
 
 
 def ends(found):
-    return {f"{name} {end}": estimate[end] for name, estimate in model(found)["metrics"].items() for end in ("low", "high")}
+    return {
+        f"{name} {end}": estimate[end] for name, estimate in model(found)["metrics"].items() for end in ("low", "high")
+    }
 
 
 def widths(found):
@@ -32,7 +34,9 @@ def test_equal_weights_give_wilson_intervals():
         assert weighted[f"{name} low"] == approx(plain[f"{name} low"])
 
 
-@pytest.mark.parametrize(("weights", "cause"), [([1, -1, 1, 1], "negative"), ([1, None, 1, 1], "empty"), ([0] * 4, "every weight is 0")])
+@pytest.mark.parametrize(
+    ("weights", "cause"), [([1, -1, 1, 1], "negative"), ([1, None, 1, 1], "empty"), ([0] * 4, "every weight is 0")]
+)
 def test_bad_weights_are_refused(weights, cause):
     assert cause in refusal({"m": [0.1, 0.2, 0.8, 0.9]}, truth=[0, 0, 1, 1], weight=weights)
 
@@ -54,19 +58,35 @@ def test_groups_widen_paired_tests():
 
 def test_repeated_cross_validation():
     data = binary(300).assign(id=range(300))
-    repeats = pd.concat([data.assign(fold=[f"r{repeat}f{at}" for at in np.random.default_rng(repeat).permutation(300) % 5]) for repeat in range(3)])
+    repeats = pd.concat(
+        [
+            data.assign(fold=[f"r{repeat}f{at}" for at in np.random.default_rng(repeat).permutation(300) % 5])
+            for repeat in range(3)
+        ]
+    )
     found = record(repeats, fold="fold")
     assert (found["rows"], found["design"]["distinct_rows"], len(found["folds"])) == (900, 300, 15)
     assert widths(found) == approx(widths(record(data)), rel=0.12)
 
-    f1 = np.array([[sk.f1_score(part.y_true, part[name] >= 0.5) for name in ("good", "fair")] for _, part in repeats.groupby("fold")])
+    f1 = np.array(
+        [
+            [sk.f1_score(part.y_true, part[name] >= 0.5) for name in ("good", "fair")]
+            for _, part in repeats.groupby("fold")
+        ]
+    )
     assert [fold["models"]["fair"]["f1"]["value"] for fold in found["folds"]] == approx(f1[:, 1])
     gaps = f1[:, 0] - f1[:, 1]
     t = gaps.mean() / np.sqrt((1 / 15 + 60 / 240) * gaps.var(ddof=1))
     assert found["fold_pairs"][0]["p"] == approx(2 * stats.t.sf(abs(t), 14))
-    assert (found["fold_spreads"][0]["wins"], found["fold_spreads"][0]["sd"]) == ((gaps > 0).sum(), approx(f1[:, 0].std(ddof=1)))
+    assert (found["fold_spreads"][0]["wins"], found["fold_spreads"][0]["sd"]) == (
+        (gaps > 0).sum(),
+        approx(f1[:, 0].std(ddof=1)),
+    )
 
-    files = {name: repeats[["id", "fold", "y_true", name]].sample(frac=1, random_state=len(name) + at) for at, name in enumerate(("good", "fair"))}
+    files = {
+        name: repeats[["id", "fold", "y_true", name]].sample(frac=1, random_state=len(name) + at)
+        for at, name in enumerate(("good", "fair"))
+    }
     assert record(files, fold="fold")["models"] == found["models"]
 
 
@@ -80,8 +100,20 @@ def test_designs_that_cannot_be_done_right_are_refused():
 
 def test_every_design_at_once_reaches_every_section():
     (truth, scores), rng = multilabel(), np.random.default_rng(0)
-    design = {"weight": rng.lognormal(0, 0.5, 300), "group": np.arange(300) // 3, "fold": np.arange(300) // 60, "slice": {"s": rng.choice(["x", "y"], 300)}}
-    found = record(scores, truth=truth, optimize="recall>=0.8", champion="fair", require=["f1.vs_champion.low>0", "recall.worst_slice>=0.6"], **design)
+    design = {
+        "weight": rng.lognormal(0, 0.5, 300),
+        "group": np.arange(300) // 3,
+        "fold": np.arange(300) // 60,
+        "slice": {"s": rng.choice(["x", "y"], 300)},
+    }
+    found = record(
+        scores,
+        truth=truth,
+        optimize="recall>=0.8",
+        champion="fair",
+        require=["f1.vs_champion.low>0", "recall.worst_slice>=0.6"],
+        **design,
+    )
     assert [each["passed"] for each in found["requirements"]] == [True, True]
     assert (len(found["folds"]), len(found["slices"]), found["design"]["groups"]) == (5, 2, 100)
     assert model(found)["per_class"]["0"]["calibration"]["steps"]

@@ -23,17 +23,26 @@ PLANTED = {
     "few_events": (binary(30, 0.4, m=2.5), {}),
     "few_groups": (DATA.assign(g=np.arange(1000) % 8), {"group": "g"}),
     "never_predicted": (THREE[["y_true"]].assign(y_pred=THREE.y_true.replace("a", "b")), {}),
-    "labels_contradict_scores": (pd.DataFrame({"y_true": Y, "y_pred": (GOOD >= 0.5) * 1, "y_score": np.maximum(GOOD, 1 - GOOD)}), {}),
+    "labels_contradict_scores": (
+        pd.DataFrame({"y_true": Y, "y_pred": (GOOD >= 0.5) * 1, "y_score": np.maximum(GOOD, 1 - GOOD)}),
+        {},
+    ),
     "no_better_than_baseline": (pd.DataFrame({"y_true": Y, "y_pred": (GUESS > 0.5) * 1}), {}),
     "poor_threshold": (DATA[["y_true", "good"]], {"threshold": 0.98}),
     "miscalibrated": (DATA.assign(good=0.5 + (GOOD - 0.5) / 3), {}),
     "not_probabilities": (THREE.assign(**{name: THREE[name] / 2 for name in THREE.columns[1:]}), {}),
     "imbalance": (binary(2000, 0.1, m=3), {}),
-    "weak_slice": (DATA[["y_true"]].assign(y_pred=(np.where(LEVEL == "c", GUESS, GOOD) > 0.5) * 1, s=LEVEL), {"slice": "s"}),
+    "weak_slice": (
+        DATA[["y_true"]].assign(y_pred=(np.where(LEVEL == "c", GUESS, GOOD) > 0.5) * 1, s=LEVEL),
+        {"slice": "s"},
+    ),
     "validation_overlap": (DATA, {"validation": DATA}),
     "constraint_unmet": (DATA[["y_true"]].assign(m=GOOD.round().clip(0.1, 0.88)), {"optimize": "precision>=0.99"}),
     "rows_dropped": (DATA.assign(good=GOOD.mask(GUESS < 0.2)), {"drop_incomplete": True}),
-    "rankings_disagree": (binary(4000, 0.4, sharp=2.4, smooth=2.1).assign(sharp=lambda d: d.sharp.round().clip(0.1, 0.88)), {}),
+    "rankings_disagree": (
+        binary(4000, 0.4, sharp=2.4, smooth=2.1).assign(sharp=lambda d: d.sharp.round().clip(0.1, 0.88)),
+        {},
+    ),
 }
 
 
@@ -74,7 +83,11 @@ def test_multilabel_miscalibration_and_thresholds():
 def test_a_threshold_that_would_change_the_leader():
     rng = np.random.default_rng(3)
     truth = (rng.random(20_000) < 0.3).astype(int)
-    found = record({"better": calibrated(truth, 2.15, rng), "tuned": calibrated(truth, 2, rng)}, truth=truth, threshold={"better": 0.68, "tuned": 0.42})
+    found = record(
+        {"better": calibrated(truth, 2.15, rng), "tuned": calibrated(truth, 2, rng)},
+        truth=truth,
+        threshold={"better": 0.68, "tuned": 0.42},
+    )
     (finding,) = (each for each in found["findings"] if each["code"] == "poor_threshold")
     assert finding["evidence"]["cross_fitted_f1"] - finding["evidence"]["f1"] < 0.05
     assert "would put it first" in finding["message"]

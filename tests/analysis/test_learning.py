@@ -39,7 +39,14 @@ def test_a_projection_must_have_predicted_the_last_point():
     assert (jump["verdict"], jump["projection"]) == ("improving", None)
 
 
-@pytest.mark.parametrize(("level", "train", "fit", "advice"), [(0.85, 1, "overfitting", "fewer features"), (0.7, 0.705, "underfitting", "richer model"), (0.96, 0.965, "balanced", "unlikely")])
+@pytest.mark.parametrize(
+    ("level", "train", "fit", "advice"),
+    [
+        (0.85, 1, "overfitting", "fewer features"),
+        (0.7, 0.705, "underfitting", "richer model"),
+        (0.96, 0.965, "balanced", "unlikely"),
+    ],
+)
 def test_the_gap(level, train, fit, advice):
     found = curve([level] * 6, train)
     assert found["fit"] == fit
@@ -56,7 +63,14 @@ def test_errors_read_the_other_way_and_need_no_training_column():
 
 def test_epochs():
     epochs = np.arange(1, 31)
-    table = pd.DataFrame({"model": "m", "epoch": epochs, "train_error": 0.5 / epochs, "validation_error": 0.2 + (epochs - 12) ** 2 / 2000})
+    table = pd.DataFrame(
+        {
+            "model": "m",
+            "epoch": epochs,
+            "train_error": 0.5 / epochs,
+            "validation_error": 0.2 + (epochs - 12) ** 2 / 2000,
+        }
+    )
     (found,) = record(DATA, learning_curves=table)["learning_curves"]
     assert (found["best_epoch"], found["overfitting_from"], found["verdict"]) == (12, 13, "worsening")
     (early,) = record(DATA, learning_curves=table[:8])["learning_curves"]

@@ -84,14 +84,23 @@ def test_multiclass(average, weighted):
         "average_precision": sk.average_precision_score(hot, scores, average=average, sample_weight=w),
     }
     for suffix, kind in {"": average, "_macro": "macro", "_micro": "micro", "_weighted": "weighted"}.items():
-        expected |= {name + suffix: oracle(y, label, average=kind, sample_weight=w) for name, oracle in AVERAGED.items()}
+        expected |= {
+            name + suffix: oracle(y, label, average=kind, sample_weight=w) for name, oracle in AVERAGED.items()
+        }
         expected[f"roc_auc{suffix}"] = sk.roc_auc_score(hot, scores, average=kind, sample_weight=w)
     pairs = [(a, hot[:, a] | hot[:, b]) for a in range(4) for b in range(4) if a != b]
-    expected["roc_auc_hand_till"] = np.mean([sk.roc_auc_score(hot[rows, a], scores[rows, a], sample_weight=None if w is None else w[rows]) for a, rows in pairs])
+    expected["roc_auc_hand_till"] = np.mean(
+        [
+            sk.roc_auc_score(hot[rows, a], scores[rows, a], sample_weight=None if w is None else w[rows])
+            for a, rows in pairs
+        ]
+    )
     check(found["metrics"], expected)
     assert np.array(found["confusion"]) == approx(sk.confusion_matrix(y, label, sample_weight=w))
     for at, name in enumerate("abcd"):
-        check(found["per_class"][name]["metrics"], binary_oracle(hot[:, at].astype(int), scores[:, at], label == name, w))
+        check(
+            found["per_class"][name]["metrics"], binary_oracle(hot[:, at].astype(int), scores[:, at], label == name, w)
+        )
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -99,11 +108,19 @@ def test_multilabel(weighted):
     (y, scores), w = multilabel(), weights_for(300, weighted)
     score, label = scores["fair"], scores["fair"] >= 0.5
     found = record(scores, truth=y, weight=w, classes=["x", "y", "z"])
-    expected = {"hamming_loss": sk.hamming_loss(y, label, sample_weight=w), "exact_match": sk.accuracy_score(y, label, sample_weight=w)}
+    expected = {
+        "hamming_loss": sk.hamming_loss(y, label, sample_weight=w),
+        "exact_match": sk.accuracy_score(y, label, sample_weight=w),
+    }
     for kind in ("macro", "micro", "weighted", "samples"):
-        expected |= {f"{name}_{kind}": oracle(y, label, average=kind, sample_weight=w, zero_division=0) for name, oracle in AVERAGED.items()}
+        expected |= {
+            f"{name}_{kind}": oracle(y, label, average=kind, sample_weight=w, zero_division=0)
+            for name, oracle in AVERAGED.items()
+        }
         rows = (y.any(1) & ~y.all(1)) | (kind != "samples")
-        expected[f"roc_auc_{kind}"] = sk.roc_auc_score(y[rows], score[rows], average=kind, sample_weight=None if w is None else w[rows])
+        expected[f"roc_auc_{kind}"] = sk.roc_auc_score(
+            y[rows], score[rows], average=kind, sample_weight=None if w is None else w[rows]
+        )
     check(model(found, "fair")["metrics"], expected | {"f1": expected["f1_macro"], "accuracy": expected["exact_match"]})
     check(model(found, "fair")["per_class"]["y"]["metrics"], binary_oracle(y[:, 1], score[:, 1], label[:, 1], w))
     assert (found["task"], found["rankings"]["f1"]["order"]) == ("multilabel", ["good", "fair"])
@@ -112,8 +129,15 @@ def test_multilabel(weighted):
 def test_proportions_and_f1_have_wilson_intervals():
     found = model(record(binary(), confidence=0.9))
     (tn, fp), (fn, tp) = found["confusion"]
-    for name, hits, trials in (("accuracy", tp + tn, 400), ("precision", tp, tp + fp), ("recall", tp, tp + fn), ("npv", tn, tn + fn)):
-        assert (found["metrics"][name]["low"], found["metrics"][name]["high"]) == approx(proportion_confint(hits, trials, 0.1, "wilson"))
+    for name, hits, trials in (
+        ("accuracy", tp + tn, 400),
+        ("precision", tp, tp + fp),
+        ("recall", tp, tp + fn),
+        ("npv", tn, tn + fn),
+    ):
+        assert (found["metrics"][name]["low"], found["metrics"][name]["high"]) == approx(
+            proportion_confint(hits, trials, 0.1, "wilson")
+        )
     ends = [2 * j / (1 + j) for j in proportion_confint(tp, tp + fp + fn, 0.1, "wilson")]
     assert [found["metrics"]["f1"]["low"], found["metrics"]["f1"]["high"]] == approx(ends)
 
@@ -141,14 +165,21 @@ def test_perfect_model_keeps_an_honest_interval():
 
 
 def labels_from_counts(counts, classes):
-    cells = [(actual, predicted) for actual, row in zip(classes, counts, strict=True) for predicted, count in zip(classes, row, strict=True) for _ in range(count)]
+    cells = [
+        (actual, predicted)
+        for actual, row in zip(classes, counts, strict=True)
+        for predicted, count in zip(classes, row, strict=True)
+        for _ in range(count)
+    ]
     return pd.DataFrame(cells, columns=["y_true", "y_pred"])
 
 
 def test_worked_examples():
     four = record(labels_from_counts([[50, 27, 21, 10], [3, 8, 0, 2], [0, 0, 4, 0], [0, 0, 1, 1]], "abcd"))
     assert value(four, "accuracy") == approx(63 / 127)
-    assert [each["metrics"]["precision"]["value"] for each in model(four)["per_class"].values()] == approx([50 / 53, 8 / 35, 4 / 26, 1 / 13])
+    assert [each["metrics"]["precision"]["value"] for each in model(four)["per_class"].values()] == approx(
+        [50 / 53, 8 / 35, 4 / 26, 1 / 13]
+    )
     assert four["baseline"]["metrics"]["accuracy"]["value"] == approx(108 / 127)
 
     spam = record(labels_from_counts([[0, 10], [0, 90]], ["ham", "spam"]), positive="spam")
@@ -156,7 +187,12 @@ def test_worked_examples():
     assert codes(spam, "model") == {"no_better_than_baseline"}
     assert "no better than always answering 'spam'" in " ".join(spam["verdict"])
 
-    three = record({name: labels_from_counts([[3430 - fp, fp], [70 - tp, tp]], [0, 1]) for name, tp, fp in (("c", 70, 3430), ("b", 7, 3), ("a", 28, 28))})
+    three = record(
+        {
+            name: labels_from_counts([[3430 - fp, fp], [70 - tp, tp]], [0, 1])
+            for name, tp, fp in (("c", 70, 3430), ("b", 7, 3), ("a", 28, 28))
+        }
+    )
     assert three["rankings"]["f1"]["order"] == ["a", "b", "c"]
     assert [value(three, "f1", name) for name in "abc"] == approx([4 / 9, 0.175, 140 / 3570])
 
@@ -175,18 +211,37 @@ def test_weight_two_equals_a_repeated_row(seed, several):
 @given(st.integers(0, 10_000), st.permutations("abcd"))
 def test_renaming_classes_changes_no_value(seed, names):
     data, new = multiclass(60, seed=seed)["fair"], dict(zip("abcd", names, strict=True))
-    renamed = data.replace({"y_true": new}).rename(columns={f"proba_{old}": f"proba_{name}" for old, name in new.items()})
+    renamed = data.replace({"y_true": new}).rename(
+        columns={f"proba_{old}": f"proba_{name}" for old, name in new.items()}
+    )
     assert values(record(renamed)) == approx(values(record(data)))
 
 
-@given(st.integers(0, 10_000), st.sampled_from([{}, {"weight": "w"}, {"group": "g"}, {"optimize": "f1", "slice": "s", "fold": "f"}]))
+@given(
+    st.integers(0, 10_000),
+    st.sampled_from([{}, {"weight": "w"}, {"group": "g"}, {"optimize": "f1", "slice": "s", "fold": "f"}]),
+)
 def test_row_order_changes_nothing(seed, options):
     rng = np.random.default_rng(seed)
-    data = binary(120, seed=seed).round(1).assign(w=rng.integers(2, 5, 120), g=rng.integers(40, size=120), s=rng.choice(["x", "y"], 120), f=rng.integers(3, size=120))
+    data = (
+        binary(120, seed=seed)
+        .round(1)
+        .assign(
+            w=rng.integers(2, 5, 120),
+            g=rng.integers(40, size=120),
+            s=rng.choice(["x", "y"], 120),
+            f=rng.integers(3, size=120),
+        )
+    )
     assert results(record(data.sample(frac=1, random_state=seed), **options)) == results(record(data, **options))
 
 
-@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2), st.sampled_from([0, 0.5, 1, 0.3])), min_size=1, max_size=8), st.booleans())
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 2), st.integers(0, 2), st.sampled_from([0, 0.5, 1, 0.3])), min_size=1, max_size=8
+    ),
+    st.booleans(),
+)
 def test_undefined_is_null_with_a_reason(rows, several):
     truth, labels, scores = (np.array(column) for column in zip(*rows, strict=True))
     data = {"y_true": truth % 2, "y_score": scores}
@@ -195,4 +250,8 @@ def test_undefined_is_null_with_a_reason(rows, several):
     found = model(record(pd.DataFrame(data)))
     for metrics in (found["metrics"], *(each["metrics"] for each in found["per_class"].values())):
         for estimate in metrics.values():
-            assert estimate.get("reason") if estimate["low"] is None else estimate["low"] <= estimate["value"] + 1e-12 <= estimate["high"] + 2e-12
+            assert (
+                estimate.get("reason")
+                if estimate["low"] is None
+                else estimate["low"] <= estimate["value"] + 1e-12 <= estimate["high"] + 2e-12
+            )

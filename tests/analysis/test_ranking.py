@@ -17,7 +17,10 @@ def pairs(found, metric):
 def test_delong_against_brute_force():
     data = binary(150, a=2, b=1.5, c=1).round(1)
     found, y = record(data), data.y_true == 1
-    wins = {name: np.sign(np.subtract.outer(data[name][y].to_numpy(), data[name][~y].to_numpy())) / 2 + 0.5 for name in "abc"}
+    wins = {
+        name: np.sign(np.subtract.outer(data[name][y].to_numpy(), data[name][~y].to_numpy())) / 2 + 0.5
+        for name in "abc"
+    }
 
     def se(matrix):
         return np.sqrt(matrix.mean(1).var(ddof=1) / y.sum() + matrix.mean(0).var(ddof=1) / (~y).sum())
@@ -37,12 +40,16 @@ def test_mcnemar_and_holm_against_statsmodels():
         assert pair["p"] == approx(mcnemar(pd.crosstab(*right), exact=True).pvalue)
     for metric in ("f1", "roc_auc", "accuracy"):
         tested = pairs(found, metric)
-        assert [pair["p_adjusted"] for pair in tested] == approx(multipletests([pair["p"] for pair in tested], method="holm")[1])
+        assert [pair["p_adjusted"] for pair in tested] == approx(
+            multipletests([pair["p"] for pair in tested], method="holm")[1]
+        )
 
 
 def test_f1_difference_matches_resampled_rows():
     data = binary(1000)
-    y, a, b = (data[name].to_numpy()[np.random.default_rng(0).integers(1000, size=(3000, 1000))] >= 0.5 for name in data)
+    y, a, b = (
+        data[name].to_numpy()[np.random.default_rng(0).integers(1000, size=(3000, 1000))] >= 0.5 for name in data
+    )
     gaps = np.subtract(*(2 * (y & each).sum(1) / (y.sum(1) + each.sum(1)) for each in (a, b)))
     (pair,) = pairs(record(data), "f1")
     assert (pair["low"], pair["high"]) == approx(np.quantile(gaps, [0.025, 0.975]), abs=0.006)

@@ -38,7 +38,10 @@ def test_the_candidate_is_the_best_challenger_and_pays_for_being_picked():
 
 def test_the_best_of_ten_equal_challengers_rarely_beats_the_champion():
     equal = dict.fromkeys("abcdefghijk", 2)
-    wins = [outcome("f1.vs_champion.low>0", binary(300, seed=seed, **equal), champion="a", resamples=200)["passed"] for seed in range(60)]
+    wins = [
+        outcome("f1.vs_champion.low>0", binary(300, seed=seed, **equal), champion="a", resamples=200)["passed"]
+        for seed in range(60)
+    ]
     assert np.mean(wins) <= 0.05
 
 
@@ -49,14 +52,25 @@ def test_an_undefined_rule_fails_with_its_reason():
 
 
 def test_a_class_of_many():
-    assert outcome("recall[B]>=0.1", multiclass())["value"] == model(record(multiclass()))["per_class"]["b"]["metrics"]["recall"]["value"]
+    assert (
+        outcome("recall[B]>=0.1", multiclass())["value"]
+        == model(record(multiclass()))["per_class"]["b"]["metrics"]["recall"]["value"]
+    )
     assert "no class 'e'" in refusal(multiclass(), require="recall[e]>=0.1")
 
 
 @pytest.mark.parametrize(
     ("rule", "cure"),
-    [("f1=0.8", "not a rule"), ("recal>=0.8", "Did you mean 'recall'"), ("f1.lo>=0.8", "Did you mean 'low'"), ("f1>=80", "not 80"),
-     ("f1.vs_champion>=0", "--champion"), ("f1.worst_slice>=0", "--slice"), ("__import__('os').getcwd()>=0", "not a rule"), ("f1>=nan", "not a rule")],
+    [
+        ("f1=0.8", "not a rule"),
+        ("recal>=0.8", "Did you mean 'recall'"),
+        ("f1.lo>=0.8", "Did you mean 'low'"),
+        ("f1>=80", "not 80"),
+        ("f1.vs_champion>=0", "--champion"),
+        ("f1.worst_slice>=0", "--slice"),
+        ("__import__('os').getcwd()>=0", "not a rule"),
+        ("f1>=nan", "not a rule"),
+    ],
 )
 def test_a_mistyped_rule_is_refused_before_any_file_is_read(rule, cure):
     assert cure in refusal("no-such-file.csv", require=rule)
@@ -67,13 +81,21 @@ def test_previous():
     before = reportgen.evaluate(data)
     worse = data.assign(good=data.fair).drop(columns="fair")[::-1]
     found = record(worse, previous=before, require="roc_auc.vs_previous>=-0.02")
-    assert found["requirements"][0]["value"] == approx(value(before.to_dict(), "roc_auc", "fair") - value(before.to_dict(), "roc_auc", "good"))
-    assert (found["requirements"][0]["passed"], found["previous"]["same_test_set"], found["previous"]["removed"]) == (False, True, ["fair"])
+    assert found["requirements"][0]["value"] == approx(
+        value(before.to_dict(), "roc_auc", "fair") - value(before.to_dict(), "roc_auc", "good")
+    )
+    assert (found["requirements"][0]["passed"], found["previous"]["same_test_set"], found["previous"]["removed"]) == (
+        False,
+        True,
+        ["fair"],
+    )
     assert not record(data.assign(y_true=data.y_true[::-1].to_numpy()), previous=before)["previous"]["same_test_set"]
     assert "positive class" in refusal(data, previous=before, positive=0)
     assert "averaging" in refusal(multiclass(), previous=reportgen.evaluate(multiclass()), average="micro")
 
 
-@pytest.mark.parametrize(("champion", "reading"), [("poor", "good, beats the champion"), ("good", "fair, is worse than the champion")])
+@pytest.mark.parametrize(
+    ("champion", "reading"), [("poor", "good, beats the champion"), ("good", "fair, is worse than the champion")]
+)
 def test_the_verdict_reads_challenger_against_champion(champion, reading):
     assert reading in record(binary(3000, good=2.5, fair=2, poor=1), champion=champion)["verdict"][-1]

@@ -7,7 +7,10 @@ from sklearn import metrics as sk
 
 
 def levels(column, **options):
-    return {each["level"]: each["rows"] for each in record(binary(len(column)).assign(s=column), slice="s", score="good", **options)["slices"]}
+    return {
+        each["level"]: each["rows"]
+        for each in record(binary(len(column)).assign(s=column), slice="s", score="good", **options)["slices"]
+    }
 
 
 def test_slices_against_scikit_learn():
@@ -17,8 +20,12 @@ def test_slices_against_scikit_learn():
     for level, (name, part) in zip(found["slices"], data.groupby("s"), strict=True):
         assert (level["level"], level["rows"]) == (name, 300)
         assert level["positive_rate"] == approx(np.average(part.y_true, weights=part.w))
-        assert level["models"]["fair"]["f1"]["value"] == approx(sk.f1_score(part.y_true, part.fair >= 0.5, sample_weight=part.w))
-        assert level["models"]["fair"]["roc_auc"]["value"] == approx(sk.roc_auc_score(part.y_true, part.fair, sample_weight=part.w))
+        assert level["models"]["fair"]["f1"]["value"] == approx(
+            sk.f1_score(part.y_true, part.fair >= 0.5, sample_weight=part.w)
+        )
+        assert level["models"]["fair"]["roc_auc"]["value"] == approx(
+            sk.roc_auc_score(part.y_true, part.fair, sample_weight=part.w)
+        )
         recalls.append(sk.recall_score(part.y_true, part.fair >= 0.5, sample_weight=part.w))
     (gap,) = (each for each in found["slice_gaps"] if (each["model"], each["metric"]) == ("fair", "recall"))
     assert gap["gap"] == approx(np.ptp(recalls))
@@ -44,7 +51,12 @@ def test_where_the_leader_loses():
     data = binary(3000).assign(s=list("aaaab") * 600)
     data.loc[data.s == "b", "good"] = binary(3000, m=0.5).m
     a, b = record(data, slice="s")["slices"]
-    assert (a["leader_loses_to"], b["leader_loses_to"], b["clear_loss"], b["weak_models"]) == (None, "fair", True, ["good"])
+    assert (a["leader_loses_to"], b["leader_loses_to"], b["clear_loss"], b["weak_models"]) == (
+        None,
+        "fair",
+        True,
+        ["good"],
+    )
 
 
 @pytest.mark.parametrize("case", ["random", "prevalence", "calibrated prevalence", "groups"])
@@ -55,7 +67,14 @@ def test_weak_slice_is_rare_where_no_level_is_weak(case):
         level = rng.integers(10, size=2000)
         share = np.linspace(0.05, 0.6, 10)[level] if "prevalence" in case else 0.3
         truth = (rng.random(2000) < share).astype(int)
-        data = pd.DataFrame({"y_true": truth, "m": calibrated(truth, 2, rng, share if "calibrated" in case else 0.3), "s": level, "g": range(2000)})
+        data = pd.DataFrame(
+            {
+                "y_true": truth,
+                "m": calibrated(truth, 2, rng, share if "calibrated" in case else 0.3),
+                "s": level,
+                "g": range(2000),
+            }
+        )
         data = data.loc[data.index[:400].repeat(5)] if case == "groups" else data
         raised.append("weak_slice" in codes(record(data, slice="s", group="g", score="m", resamples=50)))
     assert np.mean(raised) <= 0.05
@@ -69,4 +88,6 @@ def test_shared_errors_and_ids_only_on_request():
     assert found["errors"]["overlaps"][0]["either_wrong"] == wrong.any(axis=1).sum()
     assert "patient-" not in str(found)
     doubt = data[["good", "fair"]].sub(data.y_true, axis=0).abs().mean(axis=1)[wrong.all(axis=1)]
-    assert [each["id"] for each in record(data, show_ids=True)["errors"]["shared"]] == list(data.id[doubt.nlargest(20).index])
+    assert [each["id"] for each in record(data, show_ids=True)["errors"]["shared"]] == list(
+        data.id[doubt.nlargest(20).index]
+    )

@@ -38,12 +38,19 @@ def brute_force(y, score, w, goal):
 @pytest.mark.parametrize("goal", GOALS)
 @pytest.mark.parametrize(("rows", "digits", "weighted"), [(80, 1, False), (2500, 6, False), (300, 3, True)])
 def test_each_goal_against_brute_force(goal, rows, digits, weighted):
-    test, held = (binary(rows, seed=seed, m=2).round(digits).assign(w=np.arange(rows) % 3 + 1.0 if weighted else 1.0) for seed in (1, 2))
+    test, held = (
+        binary(rows, seed=seed, m=2).round(digits).assign(w=np.arange(rows) % 3 + 1.0 if weighted else 1.0)
+        for seed in (1, 2)
+    )
     options = {"optimize": goal, "cost_fp": 1, "cost_fn": 4, "score": "m", "weight": "w" if weighted else None}
     for source, validation in ((test, None), (held, held)):
         found = model(record(test, validation=validation, **options))
-        assert found["threshold"] == brute_force(source.y_true.to_numpy(bool), source.m.to_numpy(), source.w.to_numpy(), goal)
-    assert np.array(found["confusion"]) == approx(sk.confusion_matrix(test.y_true, test.m >= found["threshold"], sample_weight=test.w))
+        assert found["threshold"] == brute_force(
+            source.y_true.to_numpy(bool), source.m.to_numpy(), source.w.to_numpy(), goal
+        )
+    assert np.array(found["confusion"]) == approx(
+        sk.confusion_matrix(test.y_true, test.m >= found["threshold"], sample_weight=test.w)
+    )
     assert found["decision"]["source"] == "validation"
     assert found["decision"]["usual_range"][0] <= found["decision"]["usual_range"][1]
 
@@ -82,7 +89,9 @@ def test_a_printed_threshold_gives_the_same_counts(seed, kind, scale):
     for threshold, tp, fp in zip(sweep["threshold"], sweep["tp"], sweep["fp"], strict=True):
         assert (tp, fp) == ((score[y] >= threshold).sum(), (score[~y] >= threshold).sum())
     assert len(sweep["threshold"]) == len(np.unique(score))
-    assert value(record({"m": score}, truth=y, threshold=found["best_f1"]["printed_threshold"]), "f1") == approx(found["best_f1"]["value"])
+    assert value(record({"m": score}, truth=y, threshold=found["best_f1"]["printed_threshold"]), "f1") == approx(
+        found["best_f1"]["value"]
+    )
 
 
 def test_a_thinned_sweep_stays_exact():
@@ -150,10 +159,16 @@ def test_thresholds_that_cannot_apply_are_refused():
 @pytest.mark.parametrize("weighted", [False, True])
 def test_brier_split_and_net_benefit(weighted):
     data = binary(3000).round(3)
-    y, p, w = data.y_true.to_numpy(), data.fair.to_numpy() ** 2, np.arange(3000) % 4 + 1.0 if weighted else np.ones(3000)
+    y, p, w = (
+        data.y_true.to_numpy(),
+        data.fair.to_numpy() ** 2,
+        np.arange(3000) % 4 + 1.0 if weighted else np.ones(3000),
+    )
     found = model(record({"m": p}, truth=y, weight=w if weighted else None))
     fitted = IsotonicRegression().fit_transform(p, y, sample_weight=w)
-    brier, recalibrated, base = (np.average((each - y) ** 2, weights=w) for each in (p, fitted, np.average(y, weights=w)))
+    brier, recalibrated, base = (
+        np.average((each - y) ** 2, weights=w) for each in (p, fitted, np.average(y, weights=w))
+    )
     parts = [found["calibration"][name] for name in ("miscalibration", "discrimination", "uncertainty")]
     assert parts == approx([brier - recalibrated, base - recalibrated, base])
     for t in (0.1, 0.2, 0.5):
@@ -163,7 +178,9 @@ def test_brier_split_and_net_benefit(weighted):
 def test_gains_and_score_distributions():
     data = binary(2000)
     found, ordered = model(record(data)), data.sort_values("good", ascending=False).y_true
-    assert [each["gain"] for each in found["gains"]] == approx([ordered[:rows].sum() / ordered.sum() for rows in (20, 100, 200, 400)])
+    assert [each["gain"] for each in found["gains"]] == approx(
+        [ordered[:rows].sum() / ordered.sum() for rows in (20, 100, 200, 400)]
+    )
     counts = np.histogram(data.good[data.y_true == 0], found["histogram"]["edges"])[0]
     assert found["histogram"]["negative"] == approx(counts / counts.sum(), abs=1e-5)
 
@@ -171,4 +188,6 @@ def test_gains_and_score_distributions():
 @pytest.mark.parametrize("average", ["macro", "micro", "weighted"])
 def test_the_drawn_curve_has_the_reported_area(average):
     found = model(record(multiclass(), average=average), "fair")
-    assert sk.auc(found["curves"]["fpr"], found["curves"]["tpr"]) == approx(found["metrics"]["roc_auc"]["value"], abs=0.003)
+    assert sk.auc(found["curves"]["fpr"], found["curves"]["tpr"]) == approx(
+        found["metrics"]["roc_auc"]["value"], abs=0.003
+    )

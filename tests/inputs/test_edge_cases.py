@@ -17,9 +17,13 @@ from reportgen.cli import main
 def test_probabilities_bind_by_name(other, layout):
     fraud, rest = {"proba_fraud": ".9 .6 .2 .4 .1"}, {f"proba_{other}": ".1 .4 .8 .6 .9"}
     columns = {"lone": fraud, "first": fraud | rest, "last": rest | fraud}[layout]
-    found = record(csv(y_true=f"fraud {other} {other} fraud {other}", **columns), positive=None if layout == "lone" else "fraud")
+    found = record(
+        csv(y_true=f"fraud {other} {other} fraud {other}", **columns), positive=None if layout == "lone" else "fraud"
+    )
     curves = model(found)["curves"]
-    assert (value(found, "roc_auc"), value(found, "f1"), auc(curves["fpr"], curves["tpr"])) == approx((5 / 6, 0.5, 5 / 6), abs=1e-5)
+    assert (value(found, "roc_auc"), value(found, "f1"), auc(curves["fpr"], curves["tpr"])) == approx(
+        (5 / 6, 0.5, 5 / 6), abs=1e-5
+    )
 
 
 def test_an_unnamed_positive_class_is_refused():
@@ -35,25 +39,39 @@ def test_reversed_scores_are_never_flipped():
 
 
 def test_confidence_in_the_predicted_label():
-    assert value(record(csv(y_true="0 0 1 1", prediction_label="0 0 1 1", prediction_score=".99 .9 .6 .8")), "roc_auc") == 1
-    assert codes(record(csv(y_true="0 0 1 1", y_pred="0 0 1 1", y_score=".99 .9 .6 .8")), "m") == {"labels_contradict_scores"}
+    assert (
+        value(record(csv(y_true="0 0 1 1", prediction_label="0 0 1 1", prediction_score=".99 .9 .6 .8")), "roc_auc")
+        == 1
+    )
+    assert codes(record(csv(y_true="0 0 1 1", y_pred="0 0 1 1", y_score=".99 .9 .6 .8")), "m") == {
+        "labels_contradict_scores"
+    }
 
 
 def test_twelve_classes_in_text_order():
     truth = list(range(1, 13)) * 2
-    found = record(csv(y_true=truth, **{f"proba_{label}": [int(each == label) for each in truth] for label in sorted(range(1, 13), key=str)}))
+    found = record(
+        csv(
+            y_true=truth,
+            **{f"proba_{label}": [int(each == label) for each in truth] for label in sorted(range(1, 13), key=str)},
+        )
+    )
     assert (value(found, "f1"), value(found, "roc_auc")) == (1, 1)
 
 
 def test_a_model_with_labels_only_is_ranked_on_f1():
-    files = [csv(f"{name}.csv", y_true="0 0 1 1", y_score=".1 .6 .7 .8") for name in "ab"] + [csv("c.csv", y_true="0 0 1 1", y_pred="0 0 1 1")]
+    files = [csv(f"{name}.csv", y_true="0 0 1 1", y_score=".1 .6 .7 .8") for name in "ab"] + [
+        csv("c.csv", y_true="0 0 1 1", y_pred="0 0 1 1")
+    ]
     found = record(files)
     assert (found["rankings"]["f1"]["order"], found["rankings"]["roc_auc"]["order"]) == (["c", "a", "b"], ["a", "b"])
     assert "labels only" in model(found, "c")["metrics"]["roc_auc"]["reason"]
 
 
 def test_one_unreadable_file_stops_the_report(capsys, tmp_path):
-    files = [csv(f"{name}.csv", y_true="0 1", y_score=".1 .6") for name in "ab"] + [write("c.parquet", b"PAR1 and then nothing")]
+    files = [csv(f"{name}.csv", y_true="0 1", y_score=".1 .6") for name in "ab"] + [
+        write("c.parquet", b"PAR1 and then nothing")
+    ]
     assert main(["build", *files, "-o", write("report.html", "older")]) == 2
     assert "c.parquet" in capsys.readouterr().err
     assert (tmp_path / "report.html").read_text() == "older"
@@ -77,7 +95,12 @@ def test_averages_run_over_the_classes_in_the_truth():
     ("truth", "scores", "options", "expected"),
     [
         ("1 0", ".1 .9", {}, {"f1": 0}),
-        ("0 0 1 1", "40 41 42 43", {}, {"roc_auc": 1, "brier": None, "log_loss": None, "calibration_slope": None, "f1": None}),
+        (
+            "0 0 1 1",
+            "40 41 42 43",
+            {},
+            {"roc_auc": 1, "brier": None, "log_loss": None, "calibration_slope": None, "f1": None},
+        ),
         ("1" + " 0" * 9, ".5" + " .5" * 9, {}, {"roc_auc": 0.5, "average_precision": 0.1}),
         ("0 1 0 1", "1e-12 3e-12 2e-12 4e-12", {}, {"roc_auc": 1}),
         ("0 1 1 1", ".2 .5 .5 .9", {"threshold": 0.5}, {"f1": 1}),
@@ -95,16 +118,30 @@ def test_ties_in_every_row_order():
 
 
 def test_ids_join_rows():
-    found = record([csv("a.csv", id="1 2 3", y_true="0 1 1", y_score=".1 .4 .9"), csv("b.csv", id="3 1 2", y_true="1 0 1", y_score=".9 .1 .4")])
+    found = record(
+        [
+            csv("a.csv", id="1 2 3", y_true="0 1 1", y_score=".1 .4 .9"),
+            csv("b.csv", id="3 1 2", y_true="1 0 1", y_score=".9 .1 .4"),
+        ]
+    )
     assert model(found, "a")["metrics"] == model(found, "b")["metrics"]
 
 
 @pytest.mark.parametrize(
     ("ids", "truth", "said"),
-    [("1 2 2", "0 1 1", "line 4, column 'id': 1 duplicate id, such as '2'"), ("1 2 4", "0 1 1", "lacks 1 id of a.csv, such as '3'"), ("3 2 1", "0 1 0", "(id '3')")],
+    [
+        ("1 2 2", "0 1 1", "line 4, column 'id': 1 duplicate id, such as '2'"),
+        ("1 2 4", "0 1 1", "lacks 1 id of a.csv, such as '3'"),
+        ("3 2 1", "0 1 0", "(id '3')"),
+    ],
 )
 def test_ids_that_do_not_match_are_refused(ids, truth, said):
-    assert said in refusal([csv("a.csv", id="1 2 3", y_true="0 1 1", y_score=".1 .4 .9"), csv("b.csv", id=ids, y_true=truth, y_score=".9 .1 .4")])
+    assert said in refusal(
+        [
+            csv("a.csv", id="1 2 3", y_true="0 1 1", y_score=".1 .4 .9"),
+            csv("b.csv", id=ids, y_true=truth, y_score=".9 .1 .4"),
+        ]
+    )
 
 
 @pytest.mark.parametrize("labels", ["0.0 1.0 1.0", '"0" "1" "1"', "False True True", "FALSE TRUE true"])
@@ -113,7 +150,9 @@ def test_spellings_of_0_and_1_match(labels):
     assert (found["classes"], value(found, "f1")) == (["0", "1"], 1)
 
 
-@pytest.mark.parametrize(("truth", "said"), [("cat dog", "do not overlap"), ("1 2", "two numberings"), ("-1 1", "two numberings")])
+@pytest.mark.parametrize(
+    ("truth", "said"), [("cat dog", "do not overlap"), ("1 2", "two numberings"), ("-1 1", "two numberings")]
+)
 def test_other_label_sets_are_refused(truth, said):
     assert said in refusal(csv(y_true=truth, y_pred="0 1"))
 
@@ -129,7 +168,11 @@ def test_case_and_spaces_merge_with_a_notice():
     assert (found["classes"], value(found, "f1")) == (["ham", "spam"], 1)
     assert "merged" in found["provenance"]["notices"][0]
     assert len(record(path, keep_case=True)["classes"]) == 3
-    assert sorted(record(csv(y_true="a A b", proba_a="1 0 0", proba_A="0 1 0", proba_b="0 0 1"))["classes"]) == ["A", "a", "b"]
+    assert sorted(record(csv(y_true="a A b", proba_a="1 0 0", proba_A="0 1 0", proba_b="0 0 1"))["classes"]) == [
+        "A",
+        "a",
+        "b",
+    ]
 
 
 def test_probabilities_that_do_not_add_up():
@@ -146,7 +189,10 @@ def test_probabilities_that_do_not_add_up():
 @pytest.mark.parametrize("cell", ["", "NaN", "inf", "NA"])
 @pytest.mark.parametrize("column", ["y_score", "forest"])
 def test_a_missing_score(cell, column):
-    files = [csv("a.csv", y_true="0 1 1 0", **{column: [0.1, cell, 0.8, 0.3]}), csv("b.csv", y_true="0 1 1 0", y_score=".1 .2 .8 .3")]
+    files = [
+        csv("a.csv", y_true="0 1 1 0", **{column: [0.1, cell, 0.8, 0.3]}),
+        csv("b.csv", y_true="0 1 1 0", y_score=".1 .2 .8 .3"),
+    ]
     assert f"a.csv, line 3, column '{column}'" in refusal(files)
     found = record(files, drop_incomplete=True)
     assert (found["rows"], found["provenance"]["rows_dropped"], value(found, "f1", "b")) == (3, 1, 1)
@@ -158,7 +204,9 @@ def test_a_float32_score_reaches_its_threshold():
 
 def test_large_counts_do_not_overflow():
     counts = [54_000, 54_000, 6000, 6000]
-    assert value(record({"m": np.repeat([1, 0, 1, 0], counts)}, truth=np.repeat([1, 0, 0, 1], counts)), "mcc") == approx(0.8)
+    assert value(
+        record({"m": np.repeat([1, 0, 1, 0], counts)}, truth=np.repeat([1, 0, 0, 1], counts)), "mcc"
+    ) == approx(0.8)
 
 
 def test_one_positive_row_has_an_auc_without_an_interval():

@@ -44,10 +44,17 @@ def test_one_data_set_gives_one_result(seed, kind, layout):
     if layout == "wide":
         inputs = saved(shuffled, "wide", kind)
     elif layout == "long":
-        inputs = saved(shuffled.melt(["id", "y_true"], var_name="model", value_name="score").sample(frac=1, random_state=1), "long", kind)
+        inputs = saved(
+            shuffled.melt(["id", "y_true"], var_name="model", value_name="score").sample(frac=1, random_state=1),
+            "long",
+            kind,
+        )
     else:
         shared = ["id", "y_true"] if layout == "files" else ["id"]
-        inputs = [saved(data[shared].assign(y_score=data[name]).sample(frac=1, random_state=at), name, kind) for at, name in enumerate(("good", "fair"))]
+        inputs = [
+            saved(data[shared].assign(y_score=data[name]).sample(frac=1, random_state=at), name, kind)
+            for at, name in enumerate(("good", "fair"))
+        ]
         options = {"labels": saved(shuffled[["id", "y_true"]], "truth", kind)} if layout == "labels" else {}
     found, expected = record(inputs, **options), record(data)
     assert results(found) == results(expected)
@@ -55,7 +62,13 @@ def test_one_data_set_gives_one_result(seed, kind, layout):
 
 
 @settings(max_examples=400)
-@given(st.sampled_from(list(WRITERS)), st.floats(0, 1), st.integers(0, 30), st.sampled_from([b"", b'"', b",", b"\n", b"\0", b"\xff\xfe", b"[", b"-", b"e9", b"%"]), st.booleans())
+@given(
+    st.sampled_from(list(WRITERS)),
+    st.floats(0, 1),
+    st.integers(0, 30),
+    st.sampled_from([b"", b'"', b",", b"\n", b"\0", b"\xff\xfe", b"[", b"-", b"e9", b"%"]),
+    st.booleans(),
+)
 def test_a_damaged_file_gives_a_result_or_our_own_error(kind, where, length, inserted, cut):
     path = Path(saved(binary(12).round(2).assign(id=range(12)), "m", kind))
     data = path.read_bytes()
@@ -84,7 +97,9 @@ def test_a_damaged_file_gives_a_result_or_our_own_error(kind, where, length, ins
     ],
 )
 def test_as_saved_or_typed(text):
-    assert results(record(write("m.csv", text), positive="spam")) == results(record(write("m.csv", CLEAN), positive="spam"))
+    assert results(record(write("m.csv", text), positive="spam")) == results(
+        record(write("m.csv", CLEAN), positive="spam")
+    )
 
 
 @pytest.mark.parametrize(
@@ -99,7 +114,10 @@ def test_as_saved_or_typed(text):
         ('y_true,y_score,note\nham,0.1,"open\nspam,0.9,"again\nham,0.2,x\n', "line 2: a quote"),
         ("y_true,y_score,y_score\n0,0.1,0.2\n", "'y_score' appears 2 times"),
         ("y_true,y_pred\nham,ham\ny_true,y_pred\nspam,spam\n", "line 3: the header appears again"),
-        ('Title\n\ny_true,y_score,note\nham,0.1,"two\nlines"\n\nspam,high,x\n', "line 7, column 'y_score': 'high' is not a number"),
+        (
+            'Title\n\ny_true,y_score,note\nham,0.1,"two\nlines"\n\nspam,high,x\n',
+            "line 7, column 'y_score': 'high' is not a number",
+        ),
         ("y_true,y_score\n" + "".join(f"{at / 7},0.5\n" for at in range(50)), "look continuous"),
         ("y_true,y_score\n0,0.1\nNA,0.3\n1,0.9\n", "line 3, column 'y_true'"),
         (CLEAN.replace("ham", "häm").encode("cp1252"), "--encoding"),
@@ -128,19 +146,36 @@ def test_json_refusals_name_the_line():
     assert "line 2: this is not valid JSON" in refusal(write("m.jsonl", json.dumps(rows[0]) + '\n{"y_tr'))
 
 
-@pytest.mark.parametrize(("options", "hint"), [({"truth": "y_ture"}, "'y_true'"), ({"score": "yscore"}, "'y_score'"), ({"positive": "spma"}, "'spam'"), ({"slice": "idd"}, "'id'"), ({"champion": "forrest"}, "'forest'")])
+@pytest.mark.parametrize(
+    ("options", "hint"),
+    [
+        ({"truth": "y_ture"}, "'y_true'"),
+        ({"score": "yscore"}, "'y_score'"),
+        ({"positive": "spma"}, "'spam'"),
+        ({"slice": "idd"}, "'id'"),
+        ({"champion": "forrest"}, "'forest'"),
+    ],
+)
 def test_a_mistyped_name_gets_the_nearest(options, hint):
     assert f"Did you mean {hint}?" in refusal(write("forest.csv", CLEAN), **{"positive": "spam"} | options)
 
 
 def test_encoding():
-    assert record(write("m.csv", CLEAN.replace("ham", "häm").encode("utf-16")), encoding="utf-16", positive="spam")["classes"] == ["häm", "spam"]
+    assert record(write("m.csv", CLEAN.replace("ham", "häm").encode("utf-16")), encoding="utf-16", positive="spam")[
+        "classes"
+    ] == ["häm", "spam"]
 
 
 def test_ids_stay_exact():
     ids = "007 7 9223372036854775806 9223372036854775807"
-    backwards = [{"id": int(each) if len(each) > 5 else each, "y_score": score} for each, score in zip(ids.split(), (0.1, 0.9, 0.2, 0.8), strict=True)][::-1]
-    assert value(record(write("m.json", json.dumps(backwards)), labels=csv("truth.csv", id=ids, y_true="0 1 0 1")), "f1") == 1
+    backwards = [
+        {"id": int(each) if len(each) > 5 else each, "y_score": score}
+        for each, score in zip(ids.split(), (0.1, 0.9, 0.2, 0.8), strict=True)
+    ][::-1]
+    assert (
+        value(record(write("m.json", json.dumps(backwards)), labels=csv("truth.csv", id=ids, y_true="0 1 0 1")), "f1")
+        == 1
+    )
 
 
 def test_a_saved_index_in_another_order_is_not_ignored():
@@ -148,7 +183,9 @@ def test_a_saved_index_in_another_order_is_not_ignored():
     files = [saved(data[["good"]], "a", "csv.gz"), saved(data[["fair"]][::-1], "b", "csv.gz")]
     labels = saved(data[["y_true"]], "truth", "csv.gz")
     assert "--id" in refusal(files, labels=labels)
-    assert value(record(files, labels=labels, id="Unnamed: 0"), "roc_auc", "b") == value(record(data), "roc_auc", "fair")
+    assert value(record(files, labels=labels, id="Unnamed: 0"), "roc_auc", "b") == value(
+        record(data), "roc_auc", "fair"
+    )
 
 
 def test_folders():
@@ -173,13 +210,21 @@ def test_a_workbook_of_several_sheets():
 
 def test_a_wide_file_says_what_it_left_aside():
     found = record(binary().assign(age=np.arange(400), town="x", weight=0.5))
-    assert found["provenance"]["inputs"][0]["columns"] == {"y_true": "true labels", "good": "scores", "fair": "scores"} | dict.fromkeys(("age", "town", "weight"), "left aside")
+    assert found["provenance"]["inputs"][0]["columns"] == {
+        "y_true": "true labels",
+        "good": "scores",
+        "fair": "scores",
+    } | dict.fromkeys(("age", "town", "weight"), "left aside")
 
 
 def test_named_columns():
     path = csv(y="0 0 1 1", forest_score=".1 .6 .7 .8", forest_pred="0 0 1 1", svm="-2 -1 1 3", rules="1 0 1 1")
     found = record(path, truth="y", score=["forest_score", "svm"], prediction=["forest_pred", "rules"])
-    assert {each["name"]: each["metrics"]["f1"]["value"] for each in found["models"]} == {"forest": 1, "svm": None, "rules": 0.8}
+    assert {each["name"]: each["metrics"]["f1"]["value"] for each in found["models"]} == {
+        "forest": 1,
+        "svm": None,
+        "rules": 0.8,
+    }
 
 
 def test_a_long_file_may_mix_scores_and_labels():
@@ -191,17 +236,67 @@ def test_a_long_file_may_mix_scores_and_labels():
 P, NOT_P, LABEL, TRUTH, CONFIDENCE = ".1 .6 .4 .9 .8", ".9 .4 .6 .1 .2", "0 1 0 1 1", "0 0 1 1 1", ".9 .6 .6 .9 .8"
 WORDS = {"truth": "No No Yes Yes Yes", "label": "No Yes No Yes Yes"}
 TOOLS = {
-    "PyCaret": ({"x": NOT_P, "bought": TRUTH, "prediction_label": LABEL, "prediction_score": CONFIDENCE}, {"truth": "bought"}),
+    "PyCaret": (
+        {"x": NOT_P, "bought": TRUTH, "prediction_label": LABEL, "prediction_score": CONFIDENCE},
+        {"truth": "bought"},
+    ),
     "PyCaret 2": ({"x": NOT_P, "bought": TRUTH, "Label": LABEL, "Score": CONFIDENCE}, {"truth": "bought"}),
     "mljar": ({"target": TRUTH, "prediction": P}, {}),
     "mljar with labels": ({"target": TRUTH, "prediction_0": NOT_P, "prediction_1": P, "label": LABEL}, {}),
     "AutoGluon": ({"No": NOT_P, "Yes": P, "predictions": WORDS["label"], "truth": WORDS["truth"]}, {}),
-    "Ludwig": ({"label": TRUTH, "r_predictions": LABEL, "r_probabilities_False": NOT_P, "r_probabilities_True": P, "r_probability": CONFIDENCE}, {}),
-    "ML.NET": ({"Instance": "5 6 7 8 9", "Label": TRUTH, "Score": "-2 1 -1 3 2", "Probability": P, "Log-loss": NOT_P, "Assigned": LABEL}, {}),
-    "caret": ({"": "1 2 3 4 5", "cp": NOT_P, "pred": WORDS["label"], "obs": WORDS["truth"], "rowIndex": "9 8 7 6 5", "No": NOT_P, "Yes": P}, {}),
-    "tidymodels": ({".pred_class": WORDS["label"], ".pred_No": NOT_P, ".pred_Yes": P, "id": "F1 F1 F1 F2 F2", "type": WORDS["truth"], ".row": "1 2 3 4 5"}, {"truth": "type"}),
+    "Ludwig": (
+        {
+            "label": TRUTH,
+            "r_predictions": LABEL,
+            "r_probabilities_False": NOT_P,
+            "r_probabilities_True": P,
+            "r_probability": CONFIDENCE,
+        },
+        {},
+    ),
+    "ML.NET": (
+        {
+            "Instance": "5 6 7 8 9",
+            "Label": TRUTH,
+            "Score": "-2 1 -1 3 2",
+            "Probability": P,
+            "Log-loss": NOT_P,
+            "Assigned": LABEL,
+        },
+        {},
+    ),
+    "caret": (
+        {
+            "": "1 2 3 4 5",
+            "cp": NOT_P,
+            "pred": WORDS["label"],
+            "obs": WORDS["truth"],
+            "rowIndex": "9 8 7 6 5",
+            "No": NOT_P,
+            "Yes": P,
+        },
+        {},
+    ),
+    "tidymodels": (
+        {
+            ".pred_class": WORDS["label"],
+            ".pred_No": NOT_P,
+            ".pred_Yes": P,
+            "id": "F1 F1 F1 F2 F2",
+            "type": WORDS["truth"],
+            ".row": "1 2 3 4 5",
+        },
+        {"truth": "type"},
+    ),
     "H2O": ({"predict": LABEL, "p0": NOT_P, "p1": P, "actual": TRUTH}, {}),
-    "Spark ML": ({"label": "0.0 0.0 1.0 1.0 1.0", "prediction": LABEL, "probability": [f'"[{a},{b}]"' for a, b in zip(NOT_P.split(), P.split(), strict=True)]}, {}),
+    "Spark ML": (
+        {
+            "label": "0.0 0.0 1.0 1.0 1.0",
+            "prediction": LABEL,
+            "probability": [f'"[{a},{b}]"' for a, b in zip(NOT_P.split(), P.split(), strict=True)],
+        },
+        {},
+    ),
 }
 
 
@@ -221,19 +316,28 @@ def test_spark_parts_with_vectors():
     write("m/_SUCCESS", "")
     for at, scores in enumerate(([0.1, 0.6], [0.4, 0.9, 0.8])):
         vectors = [{"type": 1, "size": None, "indices": None, "values": [1 - p, p]} for p in scores]
-        parquet.write_table(pa.table({"label": [float(at)] * len(scores), "probability": vectors}), f"m/part-0000{at}.snappy.parquet")
+        parquet.write_table(
+            pa.table({"label": [float(at)] * len(scores), "probability": vectors}), f"m/part-0000{at}.snappy.parquet"
+        )
     assert model(record("m")) == model(record(csv(y_true=TRUTH, y_score=P)))
 
 
 def test_multilabel_files():
-    found = record([csv("a.csv", y_true_x="1 0 1", y_true_y="0 1 1", proba_y=".1 .9 .8", proba_x=".7 .2 .6"), csv("b.csv", y_pred_x="1 1 1", y_pred_y="no yes yes")])
+    found = record(
+        [
+            csv("a.csv", y_true_x="1 0 1", y_true_y="0 1 1", proba_y=".1 .9 .8", proba_x=".7 .2 .6"),
+            csv("b.csv", y_pred_x="1 1 1", y_pred_y="no yes yes"),
+        ]
+    )
     assert (found["classes"], value(found, "f1", "a"), value(found, "f1", "b")) == (["x", "y"], 1, 0.9)
     assert "proba_<label> column for 'y'" in refusal(csv(y_true_x="1 0", y_true_y="0 1", proba_x=".7 .2"))
 
 
 def test_limits(monkeypatch):
     assert "past the limit of 20,000" in refusal(write("m.csv", ",".join(f"c{at}" for at in range(20_001)) + "\n"))
-    assert "past the limit of 500" in refusal(csv(model=[f"m{at}" for at in range(501)], y_true=[1] * 501, y_score=[0.5] * 501))
+    assert "past the limit of 500" in refusal(
+        csv(model=[f"m{at}" for at in range(501)], y_true=[1] * 501, y_score=[0.5] * 501)
+    )
     assert "past the limit of 5,000" in refusal(csv(y_true=[f"c{at}" for at in range(5001)], y_pred=["c1"] * 5001))
     assert "past the limit of 1,000 characters" in refusal(csv(y_true=["a", "b" * 1001], y_pred="a a"))
     monkeypatch.setattr(limits, "SUSPECT_SIZE", 1 << 20)

@@ -61,7 +61,9 @@ def test_a_loaded_record_is_not_trusted(change, said):
 
 def test_text_in_a_loaded_record_stays_text():
     found = record(binary(share=0.1))
-    found["verdict"][0] = found["findings"][0]["code"] = found["findings"][0]["section"] = found["provenance"]["fingerprint"] = '"><img src=x>'
+    found["verdict"][0] = found["findings"][0]["code"] = found["findings"][0]["section"] = found["provenance"][
+        "fingerprint"
+    ] = '"><img src=x>'
     reportgen.load(write("r.json", json.dumps(found))).write("r.html")
     assert "<img src=x" not in Path("r.html").read_text("utf-8")
 
@@ -70,6 +72,12 @@ def test_other_files_are_refused():
     blank = PdfWriter()
     blank.add_blank_page(10, 10)
     blank.write("other.pdf")
-    for path in ("other.pdf", write("page.html", "<p>Hello</p>"), write("list.json", "[1]"), write("cut.pdf", "%PDF-1.7"), "missing.json"):
+    for path in (
+        "other.pdf",
+        write("page.html", "<p>Hello</p>"),
+        write("list.json", "[1]"),
+        write("cut.pdf", "%PDF-1.7"),
+        "missing.json",
+    ):
         with pytest.raises(reportgen.InputError, match=path):
             reportgen.load(path)

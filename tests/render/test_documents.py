@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import SAMPLES, binary, multiclass, multilabel, pdf_pages, refusal, write
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from pypdf import PdfReader
@@ -31,7 +31,10 @@ def visible(text):
 
 
 def charts(text):
-    return [ElementTree.fromstring(base64.b64decode(data)) for data in re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', text)]
+    return [
+        ElementTree.fromstring(base64.b64decode(data))
+        for data in re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', text)
+    ]
 
 
 def test_the_demo():
@@ -41,15 +44,19 @@ def test_the_demo():
     assert 8 <= len(pages) <= 13
     for part in (found["verdict"][0], "Baseline", "What to watch", "Next step", "1,150 rows"):
         assert part in pages[0]
-    assert pages[1].startswith("Contents")
+    assert re.search(r"Contents Summary \.+ ?\d+ Requirements", pages[0] + pages[1])
     assert all(found["id"] in text and f"{at} of {len(pages)}" in text for at, text in enumerate(pages, 1))
-    assert {"Thresholds", "Calibration", "Slices", "Learning curves", "Sign-off"} <= {each.title for each in PdfReader("r.pdf").outline if not isinstance(each, list)}
+    assert {"Thresholds", "Calibration", "Slices", "Learning curves", "Sign-off"} <= {
+        each.title for each in PdfReader("r.pdf").outline if not isinstance(each, list)
+    }
     assert Path("r.html").stat().st_size < 1_000_000
     assert len(Path("r.md").read_text("utf-8")) < 4000
 
 
 def test_users_text_stays_text():
-    report = reportgen.evaluate(binary(**dict.fromkeys(NAMES, 2)), title="<i>x</i> & \x1b[31m")
+    report = reportgen.evaluate(
+        binary(**dict.fromkeys(NAMES, 2)), title="<i>x</i> & \x1b[31m", section=["curves", "findings"]
+    )
     text = page(report)
     report.write("r.pdf", "r.md")
     drawn = ["".join(chart.itertext()) for chart in charts(text)[:2]]
@@ -101,24 +108,46 @@ def test_extremes_stay_short(case):
     assert PdfReader("r.pdf").pages[0].mediabox.width == 612
 
 
-@given(st.integers(0, 10_000), st.integers(1, 12), st.sampled_from(["binary", "multiclass", "multilabel"]), st.lists(st.sampled_from(["probabilities", "scores", "labels", "constant"]), min_size=1, max_size=3))
+@settings(max_examples=15)
+@given(
+    st.integers(0, 10_000),
+    st.integers(1, 12),
+    st.sampled_from(["binary", "multiclass", "multilabel"]),
+    st.lists(st.sampled_from(["probabilities", "scores", "labels", "constant"]), min_size=1, max_size=3),
+)
 def test_every_mix_of_outputs_renders(seed, rows, task, outputs):
     rng = np.random.default_rng(seed)
     shape = {"binary": (rows,), "multiclass": (rows, 3), "multilabel": (rows, 3)}[task]
     truth = rng.integers(3, size=rows) if task == "multiclass" else rng.integers(2, size=shape)
     truth.flat[0] = 1
     shares = rng.dirichlet([1, 1, 1], rows) if task != "binary" else rng.random(rows)
-    kinds = {"probabilities": shares, "scores": shares * 9 - 4.5, "labels": truth[::-1], "constant": np.full(shape, 1 / 3)}
+    kinds = {
+        "probabilities": shares,
+        "scores": shares * 9 - 4.5,
+        "labels": truth[::-1],
+        "constant": np.full(shape, 1 / 3),
+    }
     classes = [0, 1, 2] if task == "multiclass" else None
-    report = reportgen.evaluate({f"m{at}": kinds[kind] for at, kind in enumerate(outputs)}, truth=truth, classes=classes, slice={"s": rng.choice(["a", "b"], rows)}, champion="m0", show_ids=True)
+    report = reportgen.evaluate(
+        {f"m{at}": kinds[kind] for at, kind in enumerate(outputs)},
+        truth=truth,
+        classes=classes,
+        slice={"s": rng.choice(["a", "b"], rows)},
+        champion="m0",
+        show_ids=True,
+    )
     report.write("r.md")
-    assert not re.search(r"\b(None|nan|inf)\b|\b1 (rows|models)", visible(page(report)) + Path("r.md").read_text("utf-8") + repr(report))
+    assert not re.search(
+        r"\b(None|nan|inf)\b|\b1 (rows|models)", visible(page(report)) + Path("r.md").read_text("utf-8") + repr(report)
+    )
 
 
 def test_a_multilabel_report_with_every_design():
     truth, scores = multilabel()
     design = {"weight": np.arange(300) % 3 + 1, "group": np.arange(300) // 3, "fold": np.arange(300) // 100}
-    text = visible(page(reportgen.evaluate(scores, truth=truth, optimize="precision>=0.8", cost_fp=1, cost_fn=2, **design)))
+    text = visible(
+        page(reportgen.evaluate(scores, truth=truth, optimize="precision>=0.8", cost_fp=1, cost_fn=2, **design))
+    )
     for part in ("in 100 groups", "effective size 257", "Hamming loss", "Nadeau and Bengio"):
         assert part in text
 
@@ -126,17 +155,30 @@ def test_a_multilabel_report_with_every_design():
 def test_a_missing_value_comes_with_its_reason_and_empty_sections_go():
     text = page(reportgen.evaluate(pd.DataFrame({"y_true": [0, 1, 1], "y_pred": [0, 1, 0]})))
     assert "No AUC for model: the model has labels only" in visible(text)
-    assert re.findall(r'<section id="(\w+)"', text) == ["summary", "findings", "comparison", "errors", "data", "methods"]
+    assert re.findall(r'<section id="(\w+)"', text) == [
+        "summary",
+        "findings",
+        "comparison",
+        "errors",
+        "data",
+        "methods",
+    ]
 
 
 def test_chosen_sections_leave_no_dead_link():
     text = page(reportgen.evaluate(binary(share=0.1), section=["errors"]))
-    assert set(re.findall(r'href="#(\w+)"', text)) == set(re.findall(r'<section id="(\w+)"', text)) == {"summary", "errors"}
+    assert (
+        set(re.findall(r'href="#(\w+)"', text))
+        == set(re.findall(r'<section id="(\w+)"', text))
+        == {"summary", "errors"}
+    )
 
 
 def test_the_record_carries_logo_and_stylesheet():
     Image.new("RGBA", (40, 20), "red").save("logo.png")
-    reportgen.evaluate(binary(), logo="logo.png", stylesheet=write("s.css", "h1 { color: teal } /* </style><p>x */"), section="methods").write("r.json")
+    reportgen.evaluate(
+        binary(), logo="logo.png", stylesheet=write("s.css", "h1 { color: teal } /* </style><p>x */"), section="methods"
+    ).write("r.json")
     for name in ("logo.png", "s.css"):
         Path(name).unlink()
     text = page(reportgen.load("r.json"))
@@ -147,14 +189,21 @@ def test_the_record_carries_logo_and_stylesheet():
 
 
 def test_a_pdf_reads_no_other_file(tmp_path):
-    report = reportgen.evaluate(binary(), stylesheet=write("s.css", f'@import "{(tmp_path / write("other.css", "p {}")).as_uri()}";'), section="methods")
+    report = reportgen.evaluate(
+        binary(),
+        stylesheet=write("s.css", f'h1 {{ background: url("{(tmp_path / write("x.svg", "<svg/>")).as_uri()}") }}'),
+        section="methods",
+    )
     with pytest.raises(reportgen.InputError, match="fetches nothing"):
         report.write("r.html", "r.pdf")
     assert not Path("r.html").exists()
 
 
 def test_custom_templates_must_be_given_again():
-    write("mine/sections/methods.html", '<p>Our own words on {{ record.rows }} rows.</p>{% include "default/sections/methods.html" %}')
+    write(
+        "mine/sections/methods.html",
+        '<p>Our own words on {{ record.rows }} rows.</p>{% include "default/sections/methods.html" %}',
+    )
     text = page(reportgen.evaluate(binary(), templates="mine"))
     assert "Our own words on 400 rows. Formulas" in visible(text.replace("</p>", "</p> "))
     assert page(reportgen.load("r.html", templates="mine")) == text

@@ -44,7 +44,9 @@ def browser():
     program = os.environ.get("CHROMIUM") or shutil.which("chromium")
     assert program, "install Chromium, or set CHROMIUM to its path"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking", "--disable-component-update"])
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--disable-background-networking", "--disable-component-update"]
+        )
 
 
 def test_no_request_no_error_and_a_sidebar(browser, site):
@@ -67,7 +69,9 @@ def test_tables_sort_from_the_keyboard(browser, site):
     board = site[1].leaderboard()
     for ascending in (True, False):
         page.keyboard.press("Enter")
-        assert page.locator(".leaderboard tbody bdi").all_inner_texts() == list(board.sort_values("recall", ascending=ascending).model)
+        assert page.locator(".leaderboard tbody bdi").all_inner_texts() == list(
+            board.sort_values("recall", ascending=ascending).model
+        )
 
 
 def test_the_slider_shows_exact_counts(browser, site):
@@ -84,7 +88,13 @@ def test_the_slider_shows_exact_counts(browser, site):
     row.get_by_role("slider").focus()
     for _ in range(9):
         page.keyboard.press("ArrowRight")
-    check(model(reportgen.evaluate(SAMPLES / "spam/test/boosting.csv", threshold=row.locator("td").nth(1).inner_text()).to_dict()))
+    check(
+        model(
+            reportgen.evaluate(
+                SAMPLES / "spam/test/boosting.csv", threshold=row.locator("td").nth(1).inner_text()
+            ).to_dict()
+        )
+    )
 
 
 @pytest.mark.parametrize(("scripts", "query"), [(False, ""), (True, "?jenkins")])
@@ -106,7 +116,9 @@ def test_accessible_and_within_the_screen(browser, site, name, width):
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     page.evaluate((ROOT / ".tools/axe/node_modules/axe-core/axe.min.js").read_text("utf-8"))
     violations = page.evaluate("axe.run()")["violations"]
-    assert [(each["id"], each["nodes"][0]["html"]) for each in violations if each["impact"] in ("serious", "critical")] == []
+    assert [
+        (each["id"], each["nodes"][0]["html"]) for each in violations if each["impact"] in ("serious", "critical")
+    ] == []
 
 
 def test_a_notebook_keeps_its_own_style(browser, site):
@@ -125,5 +137,10 @@ def test_the_pdf_is_pdf_a_3u():
     program = shutil.which("verapdf", path=f"{ROOT / '.tools/verapdf/bin'}{os.pathsep}{os.environ['PATH']}")
     assert program, "install veraPDF; .ci/run shows how"
     environment = os.environ | {"PATH": f"{Path(program).parent}{os.pathsep}{os.environ['PATH']}"}
-    checked = subprocess.run([program, "--flavour", "3u", "--format", "text", "-v", "demo.pdf", "scripts.pdf"], capture_output=True, text=True, env=environment)
+    checked = subprocess.run(
+        [program, "--flavour", "3u", "--format", "text", "-v", "demo.pdf", "scripts.pdf"],
+        capture_output=True,
+        text=True,
+        env=environment,
+    )
     assert checked.stdout.count("PASS") == 2, checked.stdout + checked.stderr

@@ -14,7 +14,9 @@ from reportgen.stats.resampling import plan, spread
 def test_isotonic_fit(points):
     rates, weights = np.array(points, float).T
     starts = isotonic_starts(rates * weights, weights)
-    fitted = np.repeat(np.add.reduceat(rates * weights, starts) / np.add.reduceat(weights, starts), np.diff(starts, append=len(rates)))
+    fitted = np.repeat(
+        np.add.reduceat(rates * weights, starts) / np.add.reduceat(weights, starts), np.diff(starts, append=len(rates))
+    )
     assert fitted == approx(isotonic_regression(rates, sample_weight=weights))
 
 
@@ -22,7 +24,9 @@ def test_isotonic_fit(points):
 def test_the_general_interval_is_wilsons_for_a_proportion(hits, misses):
     count = hits + misses
     share = hits / count
-    assert bounded(share, share * (1 - share) / count, 1 / count, np.inf)(0.95) == approx(wilson(share, count, critical(0.95)))
+    assert bounded(share, share * (1 - share) / count, 1 / count, np.inf)(0.95) == approx(
+        wilson(share, count, critical(0.95))
+    )
 
 
 def test_patterns_and_pools_both_give_the_variance_of_a_proportion():

@@ -34,10 +34,9 @@ def draw(name: str, view: View, escapes: dict[int, str], *arguments: str) -> str
     levels = [text for level in record.slices for text in (level.column, level.level)]
     names = "".join([*(model.name for model in view.leaders(10)), *record.classes, *levels]).translate(escapes)
     outlined = fonts.needs_shaping(names)
-    settings = STYLE | {
-        "font.family": fonts.families_for(names) if outlined else [fonts.FAMILY],
-        "svg.fonttype": "path" if outlined else "none",
-    }
+    settings = STYLE | {"font.family": [fonts.FAMILY], "svg.fonttype": "none"}
+    if outlined:  # a fallback font may have no bold face
+        settings |= {"font.family": fonts.families_for(names), "svg.fonttype": "path", "axes.titleweight": "normal"}
     buffer = io.StringIO()
     with _ONE_AT_A_TIME, matplotlib.style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings(

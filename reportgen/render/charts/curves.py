@@ -34,6 +34,6 @@ def draw(frame: Frame) -> Figure:
         (pr, "Precision–recall", "Recall", "Precision"),
     ):
         ax.set(xlim=(-0.01, 1.01), ylim=(0, 1.01))
-        ax.set_title(title, fontweight="bold")
+        ax.set_title(title)
         label_axes(ax, x_label, y_label)
     return figure

@@ -36,7 +36,8 @@ STYLE: dict[str, Any] = {
     "text.parse_math": False,
     "text.color": INK,
     "svg.hashsalt": "reportgen",
-    "axes.titlesize": 7.5,
+    "axes.titlesize": 7,
+    "axes.titleweight": "bold",
     "axes.titlelocation": "left",
     "axes.titlepad": 4,
     "axes.titley": 1.0,  # a fixed place spares Matplotlib from measuring every label
@@ -124,7 +125,9 @@ class Frame:
         figure, axes = grid(
             len(titles), across, height * (1.3 if across < 3 else 1), keys, left=0.42, gap=0.42 if across < 5 else 0.34
         )
-        for at, (ax, title) in enumerate(zip(axes, self.labels(titles, (WIDTH - 0.3) / across - 0.25), strict=True)):
+        for at, (ax, title) in enumerate(
+            zip(axes, self.labels(titles, ((WIDTH - 0.3) / across - 0.25) / 1.1), strict=True)
+        ):
             ax.set_title(title)
             if at >= len(axes) - across:
                 label_axes(ax, x_label)

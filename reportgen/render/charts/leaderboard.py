@@ -16,7 +16,7 @@ def draw(frame: Frame) -> Figure:
     )
     for ax, metric in zip(axes, metrics, strict=True):
         as_rows(ax, labels, shown=ax is axes[0])
-        ax.set_title(capital(view.title(metric)), fontweight="bold")
+        ax.set_title(capital(view.title(metric)))
         for row, model in enumerate(models):
             hollow = len(view.record.rankings[metric].order) > 1 and not view.is_contender(model, metric)
             dot_with_interval(

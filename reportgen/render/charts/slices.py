@@ -21,7 +21,7 @@ def draw(frame: Frame, column: str) -> Figure:
     )
     for ax, metric in zip(axes, metrics, strict=True):
         as_rows(ax, labels, shown=ax is axes[0])
-        ax.set_title(capital(view.title(metric)), fontweight="bold")
+        ax.set_title(capital(view.title(metric)))
         if (overall := models[0].metrics[metric].value) is not None:
             ax.axvline(overall, **CHANCE)
         for row, level in enumerate(levels):

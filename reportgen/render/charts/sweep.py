@@ -11,7 +11,7 @@ _LINES: dict[str, tuple[str, dict[str, Any]]] = {
     "recall": ("recall (TPR)", {"color": INK, "linewidth": 0.7}),
     "fpr": ("FPR", {"color": GREY, "linewidth": 0.9, "linestyle": (0, (1, 1.3))}),
 }
-_IN_USE: dict[str, Any] = {"color": "#c3c9d1", "linewidth": 2.5, "zorder": 1}
+_IN_USE: dict[str, Any] = {"color": "#aab1ba", "linewidth": 2.5, "zorder": 1.8}
 
 
 def draw(frame: Frame) -> Figure:

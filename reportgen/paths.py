@@ -1,0 +1,13 @@
+"""Paths and arguments as text, also in an ASCII locale, where Python leaves other characters' bytes undecoded."""
+
+import os
+from pathlib import Path
+
+
+def readable(text: str) -> str:
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+def on_disk(base: Path, path: str) -> Path:
+    """The reverse of `readable`."""
+    return base / os.fsdecode(path.encode("utf-8", "surrogateescape")) if os.name == "posix" else base / path

@@ -1,0 +1,38 @@
+"""The docs' examples run, and their links and option lists are whole."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+from helpers import ROOT, SAMPLES
+
+from reportgen.cli import main
+from reportgen.options import FLAGS, flag
+
+PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
+EXAMPLES = {
+    path.name: found for path, text in PAGES.items() if (found := re.findall(r"(?s)```(sh|python)\n(.*?)```", text))
+}
+
+
+@pytest.mark.parametrize("page", EXAMPLES)
+def test_examples_run(page):
+    shutil.copytree(SAMPLES, "sample_data")
+    for language, code in EXAMPLES[page]:
+        if language == "python":
+            exec(code, {})
+        for line in code.splitlines() if language == "sh" else []:
+            assert main(shlex.split(line)[1:]) == 0, line
+
+
+def test_links_lead_somewhere():
+    for path, text in PAGES.items():
+        for target, anchor in re.findall(r'(?:\]\(|src=")([^)#"]+)#?([^)"]*)', text):
+            assert (path.parent / target).exists(), f"{path.name}: {target}"
+            if anchor:
+                assert f"# {anchor.replace('-', ' ')}\n" in (path.parent / target).read_text("utf-8").lower(), anchor
+
+
+def test_every_option_is_listed():
+    assert not [name for name in FLAGS if f"`{flag(name)}`" not in PAGES[ROOT / "docs/command.md"]]
