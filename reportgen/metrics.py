@@ -70,6 +70,11 @@ def names_for(task: Task) -> list[str]:
     return [name for name, metric in METRICS.items() if task in metric.tasks]
 
 
+def form(name: str, average: str) -> tuple[str, str]:
+    """The plain metric and its average, which are the same for `f1` and `f1_macro` under the macro average."""
+    return METRICS[name].base, METRICS[name].average or average
+
+
 def title(name: str, average: str | None = None) -> str:
     """How a sentence names a metric: 'F1' for two classes, 'macro F1' for more."""
     return METRICS.get(f"{name}_{average}", METRICS[name]).title

@@ -17,7 +17,7 @@ _BENEFIT_THRESHOLDS = np.array([*range(1, 10), *range(10, 100, 5)]) / 100
 
 
 def calibration(
-    ranked: Ranked, probability: Array, actual: Array, brier: float, design: Design, options: Options, most_steps: int
+    ranked: Ranked, probability: Array, actual: Array, brier: float, design: Design, options: Options, most_steps: int, tested: bool
 ) -> Calibration:
     tally = ranked.tally
     positive, weight = tally.positive[::-1].astype(float), (tally.positive + tally.negative)[::-1].astype(float)
@@ -50,7 +50,7 @@ def calibration(
         discrimination=max(uncertainty - recalibrated, 0.0),
         uncertainty=uncertainty,
         steps=steps,
-        p=miscalibration_p(probability, actual, design) if material else None,
+        p=miscalibration_p(probability, actual, design) if material and tested else None,
     )
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from reportgen.analysis.estimates import estimates, finite
 from reportgen.analysis.models import Judged
-from reportgen.analysis.running import in_parallel
 from reportgen.analysis.subsets import measure_subset
 from reportgen.metrics import METRICS
 from reportgen.options import Options
@@ -15,6 +14,7 @@ from reportgen.predictions import Predictions
 from reportgen.record.schema import Fold, FoldSpread, Pair
 from reportgen.stats.arrays import Array
 from reportgen.stats.compare import corrected_t, holm
+from reportgen.threads import in_parallel
 
 
 def fold_results(

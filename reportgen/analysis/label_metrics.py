@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from reportgen.analysis.estimates import Measures
-from reportgen.analysis.running import in_parallel, stream
-from reportgen.metrics import METRICS
+from reportgen.analysis.streams import stream
+from reportgen.metrics import METRICS, form
 from reportgen.options import Options
 from reportgen.predictions import Predictions
 from reportgen.stats import counts as formulas
@@ -17,6 +18,7 @@ from reportgen.stats.design import Design
 from reportgen.stats.intervals import Measure, bounded, f1_from_jaccard, mean_of_rows, undefined
 from reportgen.stats.proportions import RATES, Cells, count_cells, rate
 from reportgen.stats.resampling import Bootstrap, plan, spread
+from reportgen.threads import in_parallel
 
 _UNDEFINED = {
     "precision": "the model never predicts this class",
@@ -53,15 +55,19 @@ def wrong_rows(data: Predictions, labels: Array) -> Array:
 
 
 def measure_labels(
-    data: Predictions, labelings: Sequence[Array], names: Collection[str], options: Options, per_class: bool = False
+    data: Predictions, labelings: Sequence[Array], names: Collection[str], options: Options, detailed: int = 0
 ) -> list[LabelMeasures]:
-    """Several models' labels, resampled together so that their measures can be compared in pairs."""
+    """Several models' labels, resampled together so that their measures can be compared in pairs.
+
+    The first `detailed` of them also get every measure for each class.
+    """
     names = [name for name in names if METRICS[name].needs == "labels"]
     # Sorted by content, so that neither the order nor the names of the models move the draws.
     columns = sorted(labelings, key=lambda labels: (int(labels.sum()), labels[..., :4096].tobytes()))
     bootstrap = plan([data.truth, *columns], data.design, options.resamples, stream(options, "bootstrap"))
 
-    def measure(labels: Array) -> LabelMeasures:
+    def measure(position: int) -> LabelMeasures:
+        labels, per_class = labelings[position], position < detailed
         cells = [count_cells(data.actual(at), indicator(labels, at), data.design) for at in range(len(data.classes))]
         clustering = 1.0
         if data.design.units is not None:
@@ -71,19 +77,15 @@ def measure_labels(
         counted = _Counted(
             data, labels, cells, point, bootstrap.counts(data.truth, labels, len(cells)), bootstrap, clustering
         )
-        if data.positive is not None:
-            classes = _per_class(
-                counted, formulas.FORMULAS if per_class else [name for name in names if name in formulas.FORMULAS]
-            )
-            overall = {
-                name: classes[data.positive].get(name) or _overall(counted, name, options.average) for name in names
-            }
-        else:
-            classes = _per_class(counted, formulas.FORMULAS) if per_class else []
-            overall = {name: _overall(counted, name, options.average) for name in names}
+        binary = data.positive is not None
+        classes = _per_class(counted, [name for name in formulas.FORMULAS if per_class or (binary and name in names)])
+        own = {} if data.positive is None else classes[data.positive]
+        forms = {name: form(name, options.average) for name in names if name not in own}
+        known = {key: _overall(counted, *key) for key in set(forms.values())}
+        overall = {name: own.get(name) or known[forms[name]] for name in names}
         return LabelMeasures(overall, [{name: each.light() for name, each in one.items()} for one in classes], cells)
 
-    return in_parallel(measure, labelings, data.rows * len(data.classes) // 2)
+    return in_parallel(measure, range(len(labelings)), data.rows * len(data.classes) // 2)
 
 
 def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
@@ -93,7 +95,7 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
         values = formulas.FORMULAS[name](counted.point)
         # Wilson's intervals need no resamples; only a binary model's rates are also compared in pairs.
         needed = name not in RATES or data.positive is not None
-        spreads = spread(formulas.FORMULAS[name](counted.resampled), data.design) if needed else None
+        spreads = spread(counted.resampled.apply(formulas.FORMULAS[name]), data.design) if needed else None
         for at, (measures, size) in enumerate(zip(classes, data.sides, strict=True)):
             own = None if spreads is None else spreads[:, at]
             if np.isnan(values[at]):
@@ -107,22 +109,22 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
     return classes
 
 
-def _overall(counted: _Counted, name: str, default_average: str) -> Measure:
+def _overall(counted: _Counted, base: str, average: str) -> Measure:
     data, design = counted.data, counted.data.design
-    base, average = METRICS[name].base, METRICS[name].average or default_average
-    if name in ("accuracy", "exact_match"):
+    if base in ("accuracy", "exact_match"):
         right = ~wrong_rows(data, counted.labels)
         sums = counted.bootstrap.sums(right, 2)
         measure = rate(count_cells(np.ones_like(right), right, design), "recall")
         return replace(measure, spread=spread(sums[:, 1] / sums.sum(1), design))
-    if name == "hamming_loss" or (average == "samples" and METRICS[name].averaged):
+    if base == "hamming_loss" or (average == "samples" and METRICS[base].averaged):
         return mean_of_rows(formulas.per_row(base, data.truth, counted.labels), design)
     if data.task != "multilabel" and base in formulas.WHOLE_MATRIX:
-        value, resampled = (formulas.WHOLE_MATRIX[base](counts) for counts in (counted.point, counted.resampled))
+        formula = formulas.WHOLE_MATRIX[base]
         average = "macro" if base == "balanced_accuracy" else "micro"
     else:
         average = "macro" if average == "samples" else average
-        value, resampled = (formulas.averaged(base, average, counts) for counts in (counted.point, counted.resampled))
+        formula = partial(formulas.averaged, base, average)
+    value, resampled = formula(counted.point), counted.resampled.apply(formula)
     if np.isnan(value):
         return undefined(_UNDEFINED[base])
     present = [size.positive_rows for size in data.sides if size.positive_rows]

@@ -11,7 +11,6 @@ from reportgen.analysis import calibration, sweeps, thresholds
 from reportgen.analysis.errors import MOST_MATRIX_CLASSES, confusions
 from reportgen.analysis.estimates import Measures, estimate, estimates
 from reportgen.analysis.label_metrics import LabelMeasures, measure_labels, no_labels
-from reportgen.analysis.running import in_parallel
 from reportgen.analysis.score_metrics import (
     Scored,
     measure_class,
@@ -44,6 +43,7 @@ from reportgen.stats.goals import Goal
 from reportgen.stats.intervals import Measure, mean_of_rows
 from reportgen.stats.proportions import Cells, count_cells, rate
 from reportgen.stats.tally import rank
+from reportgen.threads import in_parallel
 
 
 @dataclass(frozen=True)
@@ -94,15 +94,16 @@ def judge(
 ) -> tuple[list[Judged], Trivial]:
     progress.stage("Ranking the scores")
     folds = thresholds.cross_fitting_folds(data, options)
+    # With more classes than models, the threads go to the classes: they divide more evenly, in less memory.
     studies = in_parallel(
         lambda model: _from_scores(data, model, validation, folds, options, names, compared),
         data.models,
-        data.rows * len(data.targets),
+        0 if len(data.targets) > len(data.models) else data.rows * len(data.targets),
     )
     progress.stage("Counting and resampling")
     answer, constant = _trivial_answer(data, options)
     labelings = [study.labelling.labels for study in studies if study.labelling.labels is not None]
-    *counted, trivial = measure_labels(data, [*labelings, constant], names, options, per_class=True)
+    *counted, trivial = measure_labels(data, [*labelings, constant], names, options, detailed=len(labelings))
     judged = [
         _combine(data, model, study, None if study.labelling.labels is None else counted.pop(0), options, names)
         for model, study in zip(data.models, studies, strict=True)
@@ -127,7 +128,10 @@ def _from_scores(
         return _FromScores(labelling, measures)
     # Curves share one budget of points, so the record stays small however many there are.
     points = min(max(3000 // len(data.models) // len(data.targets), 30), 200)
-    targets = {at: _target(scored, at, labelling.cuts.get(at), measures, options, points) for at in data.targets}
+    each = in_parallel(
+        lambda at: _target(scored, at, labelling.cuts.get(at), measures, options, points), data.targets, data.rows
+    )
+    targets = dict(zip(data.targets, each, strict=True))
     tuned = None if folds is None else thresholds.cross_fitted(scored, Goal("f1"), folds)
     curves = sweeps.curves(scored, options.average, min(max(2000 // len(data.models), 60), 200))
     if data.positive is None:
@@ -160,8 +164,9 @@ def _target(scored: Scored, at: int, cut: Cut | None, overall: Measures, options
     reliability = None
     if scored.probability:
         steps = min(points // 4, 40) if drawn else 0
+        tested = data.task != "multiclass"  # there the top label is tested instead
         reliability = calibration.calibration(
-            ranked, scored.scores[at], data.actual(at), measures["brier"].value, data.design, options, steps
+            ranked, scored.scores[at], data.actual(at), measures["brier"].value, data.design, options, steps, tested
         )
     return _Target(measures, best, sweeps.sweep(ranked.tally, points, keep) if drawn else None, reliability)
 
@@ -171,7 +176,7 @@ def _top_label_calibration(scored: Scored, options: Options) -> Calibration:
     confidence, right = top_label(scored)
     brier = design.sum(squared_errors(confidence, right)) / design.total
     return calibration.calibration(
-        rank(confidence, right, design.weights), confidence, right, brier, design, options, 40
+        rank(confidence, right, design.weights), confidence, right, brier, design, options, 40, True
     )
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from reportgen.analysis.estimates import finite
 from reportgen.analysis.label_metrics import wrong_rows
 from reportgen.analysis.models import Judged
-from reportgen.analysis.running import stream
-from reportgen.metrics import METRICS
+from reportgen.analysis.streams import stream
+from reportgen.metrics import METRICS, form
 from reportgen.options import Options
 from reportgen.predictions import Predictions
 from reportgen.record.schema import Pair, Ranking, RowsNeeded
@@ -140,7 +140,7 @@ def _contest(
 
 def _is_row_mean(metric: str, options: Options) -> bool:
     return metric == "hamming_loss" or (
-        METRICS[metric].averaged and (METRICS[metric].average or options.average) == "samples"
+        METRICS[metric].averaged and form(metric, options.average)[1] == "samples"
     )
 
 

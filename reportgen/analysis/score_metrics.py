@@ -8,13 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.analysis.estimates import Measures
-from reportgen.metrics import METRICS
+from reportgen.metrics import METRICS, form
 from reportgen.predictions import Model, Predictions
 from reportgen.stats import areas
 from reportgen.stats.arrays import Array
 from reportgen.stats.calibration import log_losses, recalibration, squared_errors
 from reportgen.stats.intervals import Measure, mean_of_rows, undefined
 from reportgen.stats.tally import Ranked, Tally, rank
+from reportgen.threads import in_parallel
 
 _LOSSES = {"brier": squared_errors, "log_loss": log_losses}
 _RECALIBRATION = ("calibration_slope", "calibration_in_the_large")
@@ -47,37 +48,33 @@ def sort_scores(data: Predictions, model: Model, micro: bool, marks: dict[int, f
     shared = None
     if micro and data.positive is None:
         shared = np.unique(np.concatenate([values[data.actual(at)] for at, values in scores.items()]))
-    ranked = {
-        at: rank(
-            values,
-            data.actual(at),
-            data.design.weights,
-            np.array([marks[at]]) if marks else None,
-            shared if data.support[at] else None,
-        )
-        for at, values in scores.items()
-    }
+
+    def of_class(at: int) -> Ranked:
+        mark = np.array([marks[at]]) if marks else None
+        return rank(scores[at], data.actual(at), data.design.weights, mark, shared if data.support[at] else None)
+
+    ranked = dict(zip(data.targets, in_parallel(of_class, data.targets, data.rows), strict=True))
     return Scored(data, model.probability, scores, ranked, shared)
 
 
 def measure_scores(scored: Scored | None, names: Collection[str], average: str, compared: Collection[str]) -> Measures:
     """Only the metrics in `compared` keep their spreads, which are as long as the data."""
-    measures: Measures = {}
-    known: dict[tuple[str, str], Measure] = {}
-    for name in names:
-        metric = METRICS[name]
-        if metric.needs == "labels" or name in measures:
-            continue
-        if scored is None or (metric.needs == "probabilities" and not scored.probability):
-            measures[name] = missing_output(scored)
-        elif name in _RECALIBRATION:
-            measures |= zip(_RECALIBRATION, recalibration(*top_label(scored), scored.data.design), strict=True)
-        else:
-            key = metric.base, metric.average or average
-            measure = known.get(key) or _overall(scored, *key)
-            wanted = any((METRICS[other].base, METRICS[other].average or average) == key for other in compared)
-            known[key] = measures[name] = measure if wanted else measure.light()
-            del measure
+    names = [name for name in names if METRICS[name].needs != "labels"]
+    measures = dict.fromkeys(names, missing_output(scored))
+    if scored is None:
+        return measures
+    possible = [name for name in names if scored.probability or METRICS[name].needs == "scores"]
+    forms = {name: form(name, average) for name in possible if name not in _RECALIBRATION}
+    distinct, paired = list(dict.fromkeys(forms.values())), {form(name, average) for name in compared}
+
+    def measure(key: tuple[str, str]) -> Measure:
+        found = _overall(scored, *key)
+        return found if key in paired else found.light()
+
+    known = dict(zip(distinct, in_parallel(measure, distinct, scored.data.rows), strict=True))
+    measures |= {name: known[key] for name, key in forms.items()}
+    if len(forms) < len(possible):
+        measures |= zip(_RECALIBRATION, recalibration(*top_label(scored), scored.data.design), strict=True)
     return measures
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from reportgen.analysis.estimates import Measures, estimates
 from reportgen.analysis.models import Judged
 from reportgen.analysis.ranking import compare_labels, merit
-from reportgen.analysis.running import in_parallel
 from reportgen.analysis.subsets import Subset, measure_subset
 from reportgen.metrics import METRICS
 from reportgen.options import Options
@@ -21,6 +20,7 @@ from reportgen.stats.compare import compare
 from reportgen.stats.design import Design
 from reportgen.stats.intervals import Measure
 from reportgen.stats.standardised import excess_errors, lower_than_mean
+from reportgen.threads import in_parallel
 
 MATERIAL_GAP = 0.05
 

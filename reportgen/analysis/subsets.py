@@ -7,7 +7,7 @@ from reportgen.analysis.estimates import Measures
 from reportgen.analysis.label_metrics import measure_labels, no_labels
 from reportgen.analysis.models import Judged
 from reportgen.analysis.score_metrics import measure_scores, sort_scores
-from reportgen.metrics import METRICS
+from reportgen.metrics import form
 from reportgen.options import Options
 from reportgen.predictions import Predictions
 from reportgen.stats.arrays import Array
@@ -32,7 +32,7 @@ def measure_subset(
     part = data.take(rows)
     labels = {each.model.name: each.labels.take(rows, -1) for each in judged if each.labels is not None}
     counted = dict(zip(labels, measure_labels(part, list(labels.values()), names, options), strict=True))
-    micro = any((METRICS[name].average or options.average) == "micro" for name in names) and bool(part.support.any())
+    micro = any(form(name, options.average)[1] == "micro" for name in names) and bool(part.support.any())
     measures = {}
     for model in part.models:
         found = measure_scores(sort_scores(part, model, micro), names, options.average, compared)

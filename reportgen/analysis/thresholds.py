@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from reportgen.analysis.running import stream
 from reportgen.analysis.score_metrics import Scored
+from reportgen.analysis.streams import stream
 from reportgen.errors import InputError
 from reportgen.options import Options, thresholds
 from reportgen.predictions import Model, Predictions

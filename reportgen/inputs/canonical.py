@@ -12,6 +12,7 @@ from reportgen.predictions import Predictions
 from reportgen.stats.arrays import Array, blocks, mix
 from reportgen.stats.design import Design
 from reportgen.stats.hashing import content_hashes, row_hashes
+from reportgen.threads import in_parallel
 
 _TIE_BITS = np.uint64(12)
 
@@ -34,9 +35,8 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
         keys |= row_hashes(np.stack(extra)) >> (np.uint64(64) - _TIE_BITS)
     order = np.argsort(keys)
     del keys
-    for scores, _ in outputs:
-        for row in () if scores is None else scores:
-            np.add(row[order], 0.0, out=row)  # adding 0 turns -0.0 into 0.0
+    columns = [column for scores, _ in outputs if scores is not None for column in scores]
+    in_parallel(lambda column: np.add(column[order], 0.0, out=column), columns, data.rows)  # + 0 turns -0.0 into 0.0
     return replace(
         data,
         truth=data.truth.take(order, -1),

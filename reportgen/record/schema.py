@@ -114,7 +114,7 @@ class Calibration(Part, frozen=True):
     discrimination: float
     uncertainty: float
     steps: list[ReliabilityStep]
-    p: float | None  # tested only when the miscalibration is large enough to matter
+    p: float | None  # only where the miscalibration is large enough to matter; for multiclass, only the top label's
 
 
 class ClassResult(Part, frozen=True):

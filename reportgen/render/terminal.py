@@ -28,7 +28,7 @@ def summary(view: View) -> str:
             row += [
                 f"{'*' if view.is_contender(model, metric) else ''}{rank}",
                 number(found.value, digits[metric]),
-                interval(found).replace("–", "-"),
+                interval(found, digits[metric]).replace("–", "-"),
             ]
         rows.append(row + [number(model.metrics[name].value) for name in _COLUMNS] + [view.threshold(model)])
     trivial = {name: number(found.value) for name, found in record.baseline.metrics.items()}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.stats.arrays import Array, ratio
+from reportgen.stats.arrays import Array, looked_up, ratio
 from reportgen.stats.design import Design
 from reportgen.stats.intervals import Measure, bounded, for_auc, linearised, mean_of_rows
 from reportgen.stats.tally import Ranked, Tally
@@ -79,7 +79,7 @@ def one_class(name: str, ranked: Ranked, size: Sides, design: Design) -> Measure
     if scarcer < 1.000001:
         return Measure(area.value, reason="an interval needs two independent rows of each class")
     method = "DeLong, score interval" if name == "roc_auc" and design.plain else "influence"
-    measure = _measure(name, area.value, area.influence[ranked.cell], area.step, design, method)
+    measure = _measure(name, area.value, looked_up(area.influence, ranked.cell), area.step, design, method)
     return replace(measure, df=min(design.df, max(scarcer - 1, 1)))
 
 
@@ -95,7 +95,7 @@ def mean_over_classes(
         table = area.influence * share
         if weighted:  # a row also moves its own class's share
             table[1::2] += (area.value - value) / support.sum()
-        influence += table[each.cell]
+        influence += looked_up(table, each.cell)
     step = max(area.step * share for area, share in zip(found, shares, strict=True))
     return _measure(name, value, influence, step, design, "influence")
 
@@ -116,7 +116,8 @@ def pooled(name: str, tally: Tally, ranked: Sequence[Ranked], sizes: Sequence[Si
     area = AREAS[name](tally, Sides(positives, negatives, design.unit_count, design.unit_count))
     influence = np.zeros(design.rows)
     for each in ranked:
-        influence += area.influence[each.pooled_cell]
+        assert each.pooled_cell is not None
+        influence += looked_up(area.influence, each.pooled_cell)
     return _measure(name, area.value, influence, area.step, design, "influence")
 
 
@@ -129,7 +130,7 @@ def hand_till(ranked: Sequence[Ranked], sizes: Sequence[Sides], truth: Array, de
     for each, size in zip(ranked, sizes, strict=True):
         area = auc(each.retallied(weights), size)
         values.append(area.value)
-        influence += area.influence[each.cell]
+        influence += looked_up(area.influence, each.cell)
     influence -= np.bincount(truth, influence * weights)[truth]  # each class's total weight is fixed
     step = max(1 / size.positive_rows for size in sizes) * 2 / 3 / len(ranked)
     return _measure("roc_auc", float(np.mean(values)), influence * scale / len(ranked), step, design, "influence")

@@ -10,22 +10,51 @@ Array = NDArray[Any]
 BLOCK = 1 << 16
 
 
-def blocks(length: int) -> Iterator[slice]:
-    return (slice(start, start + BLOCK) for start in range(0, length, BLOCK))
+def blocks(length: int, size: int = BLOCK) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, length, size))
 
 
 def blockwise(function: Callable[..., Array], *arrays: Array) -> Array:
     """`function(*arrays)` for a function of single rows, without temporaries of full length."""
+    if arrays[0].shape[-1] <= BLOCK:
+        return function(*arrays).astype(float, copy=False)
     result = np.empty(arrays[0].shape[-1])
     for block in blocks(len(result)):
         result[block] = function(*(array[..., block] for array in arrays))
     return result
 
 
+def looked_up(table: Array, codes: Array) -> Array:
+    """`table[codes]`, which NumPy does slowly for narrow integers."""
+    return blockwise(table.take, codes)
+
+
 def ratio(top: Any, bottom: Any) -> Array:
     """A quotient that is NaN, without a warning, where the denominator is 0."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(bottom > 0, np.divide(top, bottom), np.nan)
+        quotient = np.asarray(np.divide(top, bottom))
+    np.copyto(quotient, np.nan, where=bottom <= 0)
+    return quotient
+
+
+def sorted_with_order(values: Array) -> tuple[Array, Array]:
+    """The values ascending, and where each was. NumPy sorts integers several times faster than it arg-sorts."""
+    low = (1 << len(values).bit_length()) - 1
+    keys = np.empty(len(values), np.int64)
+    for block in blocks(len(keys)):
+        bits = values[block].astype(float).view(np.int64)
+        bits ^= (bits >> 63) & np.iinfo(np.int64).max  # so that negative floats order as integers do
+        # The position takes the place of the last digits.
+        keys[block] = bits & ~low | np.arange(block.start, block.start + len(bits))
+    keys.sort()
+    alike = (keys[1:] ^ keys[:-1]).view(np.uint64) <= low
+    order = np.bitwise_and(keys, low, out=keys)
+    ascending = values[order]
+    if (ascending[1:] < ascending[:-1]).any():  # values that differ only in those last digits
+        unsure = np.flatnonzero(np.append(alike, False) | np.append(False, alike))
+        settled = unsure[np.argsort(ascending[unsure])]
+        order[unsure], ascending[unsure] = order[settled], ascending[settled]
+    return ascending, order
 
 
 def code_type(count: int) -> type[np.signedinteger[Any]]:

@@ -15,13 +15,14 @@ _WARM_UP_ROWS = 20_000
 
 
 def squared_errors(probability: Array, actual: Array) -> Array:
-    return blockwise(lambda p, y: (p.astype(float) - y) ** 2, probability, actual)
+    return blockwise(lambda p, y: np.subtract(p, y, dtype=float) ** 2, probability, actual)
 
 
 def log_losses(probability: Array, actual: Array) -> Array:
     def loss(p: Array, y: Array) -> Array:
-        result: Array = -np.log(np.clip(np.abs(p.astype(float) - ~y), _EPSILON, 1 - _EPSILON))
-        return result
+        result: Array = np.subtract(p, ~y, dtype=float)
+        np.clip(np.abs(result, out=result), _EPSILON, 1 - _EPSILON, out=result)
+        return np.negative(np.log(result, out=result), out=result)
 
     return blockwise(loss, probability, actual)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.stats.arrays import Array, ratio
+from reportgen.stats.arrays import BLOCK, Array, blocks, ratio
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,11 @@ class Counts:
 
     def pooled(self, kept: Array | bool = True) -> "Counts":
         return Counts(*((cell * kept).sum(-1) for cell in (self.tn, self.fp, self.fn, self.tp)))
+
+    def apply(self, formula: Callable[["Counts"], Array]) -> Array:
+        """`formula(self)`, a few resamples at a time: with many classes, whole temporaries would not fit the cache."""
+        parts = blocks(len(self.tp), max(BLOCK // 2 // self.tp.shape[-1], 1))
+        return np.concatenate([formula(Counts(self.tn[at], self.fp[at], self.fn[at], self.tp[at])) for at in parts])
 
 
 def _agreement(c: Counts) -> Array:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import betainc
 
-from reportgen.stats.arrays import Array, blocks, mix
+from reportgen.stats.arrays import BLOCK, Array, blocks, mix
+from reportgen.threads import in_parallel
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -14,11 +15,14 @@ def row_hashes(columns: Array) -> Array:
     """One hash for each row of a column, or of several stacked."""
     stacked = np.atleast_2d(columns)
     keys = np.zeros(stacked.shape[1], np.uint64)
-    for block in blocks(len(keys)):
+
+    def fill(block: slice) -> None:
         for column in stacked[:, block]:
             keys[block] += _ODD
-            keys[block] += (column.astype(float) + 0.0).view(np.uint64)
+            keys[block] += np.add(column, 0.0, dtype=float).view(np.uint64)
             mix(keys[block])
+
+    in_parallel(fill, list(blocks(len(keys), BLOCK // 2)), len(keys))
     return keys
 
 

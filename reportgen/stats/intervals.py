@@ -31,7 +31,7 @@ class Measure:
 
     def light(self) -> "Measure":
         """Without the spread, which can be as long as the data."""
-        return replace(self, spread=None)
+        return self if self.spread is None else replace(self, spread=None)
 
 
 def undefined(reason: str) -> Measure:

@@ -27,7 +27,12 @@ class Bootstrap:
         keys = self.pool[rows].astype(np.intp)
         keys *= count
         keys += codes[rows]
-        result: Array = self.factors @ np.bincount(keys, weights, pools * count).reshape(pools, count)
+        by_pool = np.bincount(keys, weights, pools * count).reshape(pools, count)
+        if count > 100:  # then few pools hold any one code
+            from scipy.sparse import csr_array
+
+            return np.ascontiguousarray(self.factors @ csr_array(by_pool.astype(float)))
+        result: Array = self.factors @ by_pool
         return result
 
     def counts(self, truth: Array, labels: Array, classes: int) -> Counts:

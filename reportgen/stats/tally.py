@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.stats.arrays import Array, code_type
+from reportgen.stats.arrays import Array, code_type, sorted_with_order
 
 _EVEN_CUTS = 512
 GRID_STEPS = 100
@@ -76,17 +76,17 @@ def rank(
 ) -> Ranked:
     """Sort once. `marks` are thresholds that must be bin edges; `shared` holds every class's positive scores."""
     rows = len(scores)
-    order = np.argsort(scores)
-    ascending, positive = scores[order], actual[order]
+    ascending, order = sorted_with_order(scores)
+    positive = actual[order]
     starts = _bin_starts(ascending, positive, marks)
     count = len(starts)
     lowest, highest = ascending[starts][::-1], ascending[np.append(starts[1:], rows) - 1][::-1]
     pooled_cell = None
     if shared is not None:
-        at = np.searchsorted(shared, ascending)
-        tied = shared[np.minimum(at, len(shared) - 1)] == ascending
+        below = np.searchsorted(shared, ascending)
+        tied = shared.take(below, mode="clip") == ascending
         pooled_cell = np.empty(rows, code_type(4 * len(shared) + 2))
-        pooled_cell[order] = 2 * (2 * (len(shared) - at) - tied) + positive
+        pooled_cell[order] = 2 * (2 * (len(shared) - below.astype(pooled_cell.dtype)) - tied) + positive
     del ascending
     in_order = np.repeat(np.arange(2 * count - 2, -1, -2, dtype=code_type(2 * count)), np.diff(starts, append=rows))
     in_order += positive

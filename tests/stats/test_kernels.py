@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from sklearn.isotonic import isotonic_regression
 
+from reportgen.stats.arrays import sorted_with_order
 from reportgen.stats.calibration import isotonic_starts
 from reportgen.stats.design import Design
 from reportgen.stats.intervals import bounded, critical, wilson
@@ -35,3 +36,14 @@ def test_patterns_and_pools_both_give_the_variance_of_a_proportion():
     for design in (Design(50_000), Design(50_000, np.ones(50_000))):
         sums = plan([marks], design, 4000, rng).sums(marks, 2)
         assert np.linalg.norm(spread(sums[:, 1] / sums.sum(1), design)) == approx((0.2 * 0.8 / 50_000) ** 0.5, rel=0.07)
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=20), st.sampled_from([1, 7, 4000]))
+def test_the_packed_sort_orders_values_that_differ_only_in_their_last_digits(seeds, copies):
+    rng = np.random.default_rng(0)
+    values = rng.permutation(np.repeat(seeds, copies))
+    values *= 1 - rng.integers(9, size=len(values)) * np.finfo(float).eps
+    ascending, order = sorted_with_order(values)
+    assert np.array_equal(ascending, np.sort(values))
+    assert np.array_equal(values[order], ascending)
+    assert np.array_equal(np.sort(order), np.arange(len(values)))
