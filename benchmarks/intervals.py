@@ -207,7 +207,8 @@ def main():
     settings = [setting for setting in SETTINGS if arguments.only in setting.name]
     names, count = HEADLINE if arguments.headline else HEADLINE + OTHERS, len(settings)
     print(
-        "| Setting | Rows | Positives | True F1 | F1 covered | True AUC | AUC covered | False winner, F1 / AUC | Kept, F1 / AUC | Others below 93% |"
+        "| Setting | Rows | Positives | True F1 | F1 covered | True AUC | AUC covered | False winner, F1 / AUC | Kept,"
+        " F1 / AUC | Others below 93% |"
     )
     print("| --- | --: | --: | --: | --: | --: | --: | --: | --: | --- |")
     by_metric, misses = {name: [] for name in names}, 0

@@ -19,8 +19,9 @@ from reportgen.analysis.run import analyse
 from reportgen.config import Settings
 from reportgen.errors import InputError
 from reportgen.inputs import fit, formats, learning, memory
-from reportgen.inputs.assemble import Reading, assemble
+from reportgen.inputs.assemble import assemble
 from reportgen.inputs.document import read_logo, read_stylesheet
+from reportgen.inputs.reading import Reading
 from reportgen.inputs.sources import Source, resolve
 from reportgen.inputs.validation import match_validation
 from reportgen.options import Options

@@ -100,7 +100,10 @@ class Report:
     def _repr_html_(self) -> str:
         # In a frame of its own, the report neither restyles the notebook nor can reach into it.
         page = html.escape(self._documents.render("html").decode())
-        return f'<iframe title="reportgen report" sandbox="allow-scripts" width="100%" height="760" style="border: 0" srcdoc="{page}"></iframe>'
+        return (
+            '<iframe title="reportgen report" sandbox="allow-scripts" width="100%" height="760" style="border: 0"'
+            f' srcdoc="{page}"></iframe>'
+        )
 
 
 def evaluate(inputs: Any = None, /, **options: Any) -> Report:

@@ -164,7 +164,8 @@ def _check_document(documents: Documents, saved: bytes, outcome: Outcome) -> Non
         (stamp, shown), (_, wanted) = _visible(saved, kind), _visible(expected, kind)
         if stamp.startswith("reportgen layout") and stamp != documents.stamp(kind):
             outcome.unchecked.append(
-                f"the visible document, which another version laid out ({stamp}). `reportgen render` lays its record out afresh."
+                f"the visible document, which another version laid out ({stamp}). `reportgen render` lays its record"
+                " out afresh."
             )
             return
         for change, start, end, other_start, other_end in difflib.SequenceMatcher(None, shown, wanted).get_opcodes():

@@ -96,7 +96,8 @@ def test_a_failed_rule_exits_3_after_writing():
 def test_config():
     write(
         "conf/r.toml",
-        'inputs = ["../p.csv"]\noutput = "out.json"\nrank-by = "mcc"\ntitle = "File"\nthreshold = { good = 0.3 }\n[metadata]\ncommit = "abc"\nrun = 7\n',
+        'inputs = ["../p.csv"]\noutput = "out.json"\nrank-by = "mcc"\ntitle = "File"\nthreshold = { good = 0.3'
+        ' }\n[metadata]\ncommit = "abc"\nrun = 7\n',
     )
     assert run("build", "--config", "conf/r.toml", "--title", "Flag").returncode == 0
     found = saved("conf/out.json")
@@ -199,7 +200,10 @@ def test_an_input_is_never_overwritten():
 
 
 def test_a_long_run_shows_its_stages():
-    script = "import sys; from reportgen import cli, console; console._PATIENCE = 0; cli.main(['build', 'p.csv', '-o', 'r.json'])"
+    script = (
+        "import sys; from reportgen import cli, console; console._PATIENCE = 0; cli.main(['build', 'p.csv', '-o',"
+        " 'r.json'])"
+    )
     assert (
         "Ranking the scores ...\n"
         in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
@@ -225,7 +229,7 @@ def test_verify():
 
 
 def test_verify_catches_edits(capsys):
-    report = reportgen.evaluate("p.csv", section="errors")
+    report = reportgen.evaluate("p.csv", section=["errors", "methods"])
     report.write("r.html", "r.pdf", "r.json")
     figure = f"{report.leaderboard().f1[0]:.3f}"
     write("r.html", Path("r.html").read_text("utf-8").replace(f"<b>{figure}</b>", "<b>0.999</b>"))

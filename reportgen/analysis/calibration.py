@@ -17,7 +17,14 @@ _BENEFIT_THRESHOLDS = np.array([*range(1, 10), *range(10, 100, 5)]) / 100
 
 
 def calibration(
-    ranked: Ranked, probability: Array, actual: Array, brier: float, design: Design, options: Options, most_steps: int, tested: bool
+    ranked: Ranked,
+    probability: Array,
+    actual: Array,
+    brier: float,
+    design: Design,
+    options: Options,
+    most_steps: int,
+    tested: bool,
 ) -> Calibration:
     tally = ranked.tally
     positive, weight = tally.positive[::-1].astype(float), (tally.positive + tally.negative)[::-1].astype(float)

@@ -83,9 +83,11 @@ def _most_confident(data: Predictions, rows: Array) -> list[SharedError]:
     return [
         SharedError(
             id=str(ids[at]) if data.ids is not None else f"row {ids[at]}",
-            actual=data.classes[truth[at]]
-            if truth.ndim == 1
-            else ", ".join(itertools.compress(data.classes, truth[:, at])) or "(none)",
+            actual=(
+                data.classes[truth[at]]
+                if truth.ndim == 1
+                else ", ".join(itertools.compress(data.classes, truth[:, at])) or "(none)"
+            ),
             confidence=float(confidence[at]) if doubts else None,
         )
         for at in order

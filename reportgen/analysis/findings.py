@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from reportgen.analysis import checks
-from reportgen.analysis.checks import Case, Hit
+from reportgen.analysis.case import Case, Hit
+from reportgen.analysis.checks import outputs, results, rows
 from reportgen.analysis.estimates import finite
 from reportgen.record.schema import Finding, Severity
 
@@ -19,26 +19,26 @@ class Check:
 
 _BROKEN = ("constant_model", "labels_contradict_scores", "reversed_scores", "duplicate_models")
 CHECKS = (
-    Check(checks.validation_overlap, "critical", "thresholds"),
-    Check(checks.constant_model, "critical", "errors"),
-    Check(checks.labels_contradict_scores, "critical", "thresholds", _BROKEN),
-    Check(checks.reversed_scores, "critical", "curves", _BROKEN),
-    Check(checks.duplicate_models, "warning", "comparison", _BROKEN),
-    Check(checks.suspiciously_perfect, "warning", "comparison", _BROKEN),
-    Check(checks.not_probabilities, "warning", "data", _BROKEN),
-    Check(checks.constraint_unmet, "warning", "thresholds", _BROKEN),
-    Check(checks.poor_threshold, "warning", "thresholds", _BROKEN),
-    Check(checks.no_better_than_baseline, "critical", "summary", (*_BROKEN, "poor_threshold", "constraint_unmet")),
-    Check(checks.never_predicted, "warning", "errors", (*_BROKEN, "poor_threshold", "no_better_than_baseline")),
-    Check(checks.weak_slice, "warning", "slices", _BROKEN),
-    Check(checks.few_groups, "warning", "data"),
-    Check(checks.few_events, "warning", "data"),
-    Check(checks.rows_dropped, "warning", "data"),
+    Check(rows.validation_overlap, "critical", "thresholds"),
+    Check(outputs.constant_model, "critical", "errors"),
+    Check(outputs.labels_contradict_scores, "critical", "thresholds", _BROKEN),
+    Check(outputs.reversed_scores, "critical", "curves", _BROKEN),
+    Check(outputs.duplicate_models, "warning", "comparison", _BROKEN),
+    Check(outputs.suspiciously_perfect, "warning", "comparison", _BROKEN),
+    Check(outputs.not_probabilities, "warning", "data", _BROKEN),
+    Check(results.constraint_unmet, "warning", "thresholds", _BROKEN),
+    Check(results.poor_threshold, "warning", "thresholds", _BROKEN),
+    Check(results.no_better_than_baseline, "critical", "summary", (*_BROKEN, "poor_threshold", "constraint_unmet")),
+    Check(results.never_predicted, "warning", "errors", (*_BROKEN, "poor_threshold", "no_better_than_baseline")),
+    Check(results.weak_slice, "warning", "slices", _BROKEN),
+    Check(rows.few_groups, "warning", "data"),
+    Check(rows.few_events, "warning", "data"),
+    Check(rows.rows_dropped, "warning", "data"),
     Check(
-        checks.miscalibrated, "warning", "calibration", (*_BROKEN, "suspiciously_perfect", "no_better_than_baseline")
+        results.miscalibrated, "warning", "calibration", (*_BROKEN, "suspiciously_perfect", "no_better_than_baseline")
     ),
-    Check(checks.rankings_disagree, "info", "comparison"),
-    Check(checks.imbalance, "info", "data"),
+    Check(results.rankings_disagree, "info", "comparison"),
+    Check(rows.imbalance, "info", "data"),
 )
 _GRAVITY = ("critical", "warning", "info")
 

@@ -65,9 +65,11 @@ def _read(curve: CurveRuns, best_final: float) -> LearningCurve:
         projection=projection,
         best_epoch=float(curve.steps[best]) if by_epoch else None,
         overfitting_from=overfitting_from,
-        advice=_epoch_advice(verdict, float(curve.steps[best]), overfitting_from)
-        if by_epoch
-        else _size_advice(verdict, fit, projection),
+        advice=(
+            _epoch_advice(verdict, float(curve.steps[best]), overfitting_from)
+            if by_epoch
+            else _size_advice(verdict, fit, projection)
+        ),
     )
 
 
@@ -165,7 +167,10 @@ def _size_advice(verdict: Verdict, fit: Fit | None, projection: Projection | Non
     if verdict == "improving":
         advice = "More training samples should help."
         if projection:
-            advice = f"Doubling the training data should gain about {number(projection.gain)} ({number(projection.low)} to {number(projection.high)})."
+            advice = (
+                f"Doubling the training data should gain about {number(projection.gain)} ({number(projection.low)} to"
+                f" {number(projection.high)})."
+            )
         return advice + {
             "overfitting": " It overfits, so fewer features may help too.",
             "underfitting": " A richer model may help too.",

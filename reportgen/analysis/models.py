@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen import progress
 from reportgen.analysis import calibration, sweeps, thresholds
+from reportgen.analysis.baseline import Trivial, baseline, trivial_answer
 from reportgen.analysis.errors import MOST_MATRIX_CLASSES, confusions
 from reportgen.analysis.estimates import Measures, estimate, estimates
 from reportgen.analysis.label_metrics import LabelMeasures, measure_labels, no_labels
@@ -24,7 +25,6 @@ from reportgen.metrics import METRICS, PER_CLASS
 from reportgen.options import Options
 from reportgen.predictions import Model, Predictions
 from reportgen.record.schema import (
-    Baseline,
     BestF1,
     Calibration,
     ClassResult,
@@ -54,13 +54,6 @@ class Judged:
     measures: Measures
     per_class: dict[str, Measures]
     result: ModelResult
-
-
-@dataclass(frozen=True)
-class Trivial:
-    labels: Array
-    measures: Measures
-    result: Baseline
 
 
 @dataclass(frozen=True)
@@ -101,14 +94,14 @@ def judge(
         0 if len(data.targets) > len(data.models) else data.rows * len(data.targets),
     )
     progress.stage("Counting and resampling")
-    answer, constant = _trivial_answer(data, options)
+    answer, constant = trivial_answer(data, options)
     labelings = [study.labelling.labels for study in studies if study.labelling.labels is not None]
     *counted, trivial = measure_labels(data, [*labelings, constant], names, options, detailed=len(labelings))
     judged = [
         _combine(data, model, study, None if study.labelling.labels is None else counted.pop(0), options, names)
         for model, study in zip(data.models, studies, strict=True)
     ]
-    return judged, Trivial(constant, trivial.overall, _baseline(data, answer, trivial.overall, options))
+    return judged, Trivial(constant, trivial.overall, baseline(data, answer, trivial.overall, options))
 
 
 def _from_scores(
@@ -267,42 +260,3 @@ def _expected_cost(data: Predictions, labels: Array, options: Options) -> Estima
         costs += wrong * np.where(data.actual(at), options.cost_fn, options.cost_fp)
     ceiling = max(options.cost_fp, options.cost_fn) * len(data.targets)
     return estimate(mean_of_rows(costs, data.design, ceiling), options.confidence, scale=1000)
-
-
-def _trivial_answer(data: Predictions, options: Options) -> tuple[list[str], Array]:
-    if data.task == "multilabel":
-        return list(data.classes), np.ones_like(data.truth)
-    # With two classes only the positive answer has any F1, so the commonest class is best only for other metrics.
-    by_f1 = data.positive is not None and options.rank_by not in (
-        "accuracy",
-        "specificity",
-        "npv",
-        "f1_macro",
-        "f1_micro",
-        "f1_weighted",
-    )
-    answer = data.positive if by_f1 and data.positive is not None else int(np.argmax(data.support))
-    return [data.classes[answer]], np.full_like(data.truth, answer)
-
-
-def _baseline(data: Predictions, answer: list[str], measures: Measures, options: Options) -> Baseline:
-    shares = data.support / data.design.total
-    present = shares[shares > 0]
-    if data.positive is not None:
-        prevalence = float(shares[data.positive])
-    else:
-        prevalence = float(np.average(present, weights=present if options.average == "weighted" else None))
-    chance = (
-        Measure(0.5, reason="one answer for every row ranks nothing")
-        if 0 < prevalence < 1
-        else Measure(np.nan, reason="the truth has only one class")
-    )
-    single = data.task != "multilabel"
-    return Baseline(
-        answer=answer,
-        metrics=estimates(measures | {"roc_auc": chance}, options.confidence),
-        majority=data.classes[int(np.argmax(shares))] if single else None,
-        majority_accuracy=float(shares.max()) if single else None,
-        prevalence=prevalence,
-        net_benefit=calibration.net_benefit_of_treating_all(prevalence) if data.positive is not None else {},
-    )

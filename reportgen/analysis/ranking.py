@@ -105,9 +105,11 @@ def _contest(
     method = (
         "DeLong"
         if delong
-        else "paired bootstrap"
-        if disagreements is not None and not _is_row_mean(metric, options)
-        else "paired influence"
+        else (
+            "paired bootstrap"
+            if disagreements is not None and not _is_row_mean(metric, options)
+            else "paired influence"
+        )
     )
     if metric in ("accuracy", "exact_match") and data.design.plain:
         discordant = compare.count_disagreements(
@@ -139,9 +141,7 @@ def _contest(
 
 
 def _is_row_mean(metric: str, options: Options) -> bool:
-    return metric == "hamming_loss" or (
-        METRICS[metric].averaged and form(metric, options.average)[1] == "samples"
-    )
+    return metric == "hamming_loss" or (METRICS[metric].averaged and form(metric, options.average)[1] == "samples")
 
 
 def rows_needed(data: Predictions, contest: Contest, options: Options) -> RowsNeeded | None:

@@ -101,9 +101,10 @@ def _against_champion(rule: Rule, model: str, contest: Contest, champion: str, c
     if model == champion or champion not in contest.order:
         return math.nan, "there is no challenger" if model == champion else f"{champion} has no value to compare with"
     if rule.end is None:
-        return float(
-            contest.comparison.difference[contest.order.index(model), contest.order.index(champion)]
-        ), f"minus {champion}"
+        return (
+            float(contest.comparison.difference[contest.order.index(model), contest.order.index(champion)]),
+            f"minus {champion}",
+        )
     value = contest.interval(model, champion, confidence)[rule.end == "high"]
     return value, "the difference has no interval" if math.isnan(value) else f"minus {champion}"
 

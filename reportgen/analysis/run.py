@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from reportgen import progress
 from reportgen.analysis import findings, ranking, verdict
-from reportgen.analysis.checks import Case
+from reportgen.analysis.case import Case
 from reportgen.analysis.errors import shared_errors
 from reportgen.analysis.folds import fold_results
 from reportgen.analysis.learning import learning_curves

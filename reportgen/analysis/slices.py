@@ -70,9 +70,9 @@ def slice_results(data: Predictions, judged: Sequence[Judged], metric: str, opti
             column=column,
             level=name,
             rows=len(rows),
-            positive_rate=None
-            if data.positive is None
-            else float(subset.data.support[data.positive] / subset.data.design.total),
+            positive_rate=(
+                None if data.positive is None else float(subset.data.support[data.positive] / subset.data.design.total)
+            ),
             models={model: estimates(found, options.confidence) for model, found in measures.items()},
             leader_loses_to=rival,
             clear_loss=p * len(parts) * (len(judged) - 1) < 1 - options.confidence and rival is not None,

@@ -144,9 +144,11 @@ def operating_points(tally: Tally, probability: bool, in_use: float | None, opti
             recall=tp[at] / positives,
             f1=2 * tp[at] / (tp[at] + fp[at] + positives),
             fpr=fp[at] / tally.negatives,
-            cost=None
-            if options.cost_fp is None
-            else (options.cost_fp * fp[at] + (options.cost_fn or 0) * (positives - tp[at])) * scale,
+            cost=(
+                None
+                if options.cost_fp is None
+                else (options.cost_fp * fp[at] + (options.cost_fn or 0) * (positives - tp[at])) * scale
+            ),
         )
         for _, (at, notes) in sorted(rows.items(), reverse=True)
     ]

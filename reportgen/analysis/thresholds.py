@@ -89,8 +89,8 @@ def label(
     if scored and goal:
         if folds is None:
             raise InputError(
-                f"--optimize {quoted(options.goal)}: a threshold cannot be chosen on some rows and judged on others with fewer than two "
-                "independent positive rows. Give --validation or --threshold."
+                f"--optimize {quoted(options.goal)}: a threshold cannot be chosen on some rows and judged on others"
+                " with fewer than two independent positive rows. Give --validation or --threshold."
             )
         cuts = {
             at: _chosen(ranked, goal, data.design, options, "cross_fitted", scored.scores[at])

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from reportgen.analysis.checks import Case
+from reportgen.analysis.case import Case
 from reportgen.analysis.requirements import Candidate
 from reportgen.metrics import METRICS
 from reportgen.record.schema import Finding, LearningCurve, Requirement, RowsNeeded
-from reportgen.wording import agree, counted, listed, number, percent, quoted, separating_digits
+from reportgen.wording import agree, counted, listed, number, quoted, separating_digits
 
 _WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
@@ -41,11 +41,7 @@ def _only_model(case: Case, metrics: list[str]) -> str:
     parts: list[str] = []
     for metric in metrics:
         found = only.result.metrics[metric]
-        level = (
-            f"{percent(case.options.confidence, 0 if round(case.options.confidence, 2) == case.options.confidence else 2)} interval "
-            if not parts
-            else ""
-        )
+        level = "" if parts else f"{100 * case.options.confidence:g}% interval "
         interval = "" if found.low is None else f" ({level}{number(found.low)} to {number(found.high)})"
         parts.append(f"{case.title(metric)} {number(found.value)}{interval}")
     return f"On {_these_rows(case)}, {only.model.name} has {listed(parts)}."
@@ -122,13 +118,14 @@ def _against_baseline(case: Case) -> list[str]:
     figure = f"{case.title('f1')} {number(baseline.value)}"
     if best <= baseline.value + 1e-12:
         return [
-            f"{'That is no' if len(case.ranked) == 1 else 'No model does'} better than always answering {answer} ({figure})."
+            f"{'That is no' if len(case.ranked) == 1 else 'No model does'} better than always answering {answer}"
+            f" ({figure})."
         ]
     return [f"Always answering {answer} would give {figure}."] if len(case.ranked) == 1 else []
 
 
 def champion_standing(case: Case, metric: str, candidate: Candidate) -> int | None:
-    """1 if the candidate is clearly better than the champion, -1 if clearly worse, 0 if neither; None if it cannot be said."""
+    """1 if the candidate is clearly better than the champion, -1 if clearly worse, 0 if neither, None if unknown."""
     champion, contest = case.options.champion, case.contests[metric]
     if champion is None or champion == candidate.name or not {champion, candidate.name} <= set(contest.order):
         return None
@@ -151,7 +148,8 @@ def _against_champion(case: Case, metric: str, candidate: Candidate) -> list[str
     interval = f" ({number(low, signed=True)} to {number(high, signed=True)}{picked})" if low <= high else ""
     relation = {1: "beats", 0: "cannot be told apart from", -1: "is worse than"}[standing]
     return [
-        f"The challenger, {candidate.name}, {relation} the champion, {champion}: {title} {number(difference, signed=True)}{interval}."
+        f"The challenger, {candidate.name}, {relation} the champion, {champion}: {title}"
+        f" {number(difference, signed=True)}{interval}."
     ]
 
 
@@ -199,5 +197,8 @@ def next_step(
         step += f" Before shipping {name}, look at its weak slices."
     curve = next((curve for curve in curves if curve.model == name and curve.axis == "train_size"), None)
     if curve and curve.verdict in ("improving", "plateau"):
-        step += f" More training data {'should improve' if curve.verdict == 'improving' else 'is unlikely to improve'} {name}."
+        step += (
+            f" More training data {'should improve' if curve.verdict == 'improving' else 'is unlikely to improve'}"
+            f" {name}."
+        )
     return step

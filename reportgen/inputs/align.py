@@ -53,7 +53,8 @@ def align(blocks: list[Block], options: Options, notices: list[str], spare_label
         unusable |= weightless
     if unusable.all():
         raise InputError(
-            f"{blocks[0].origin}: no row is complete for every model. Fill in the gaps, or leave out the model that has them."
+            f"{blocks[0].origin}: no row is complete for every model. Fill in the gaps, or leave out the model that has"
+            " them."
         )
     if unusable.any():
         blocks = [subset(block, np.flatnonzero(~unusable)) for block in blocks]
@@ -70,8 +71,9 @@ def _check_positions(blocks: list[Block], keyed: list[Block], options: Options) 
     for block in blocks:
         if block.rows != blocks[0].rows:
             raise InputError(
-                f"{block.origin} has {counted(block.rows, 'row')} and {blocks[0].origin} has {blocks[0].rows:,}. "
-                "Without ids, rows are joined by position: save the same rows for every model, or add an id column to each."
+                f"{block.origin} has {counted(block.rows, 'row')} and {blocks[0].origin} has {blocks[0].rows:,}."
+                " Without ids, rows are joined by position: save the same rows for every model, or add an id column to"
+                " each."
             )
     for block in keyed:
         _refuse_duplicates(block, _key(block, True), options)
@@ -80,7 +82,8 @@ def _check_positions(blocks: list[Block], keyed: list[Block], options: Options) 
         ):
             bare = next(other for other in blocks if "id" not in other.shared)
             raise InputError(
-                f"{bare.origin} has no ids, and {block.origin} and {keyed[0].origin} differ in theirs or in their order. Add the id column to it."
+                f"{bare.origin} has no ids, and {block.origin} and {keyed[0].origin} differ in theirs or in their"
+                " order. Add the id column to it."
             )
     indexed = [block for block in blocks if block.index is not None]
     for block in indexed:
@@ -122,10 +125,14 @@ def _refuse_duplicates(block: Block, key: Column, options: Options) -> None:
     repeat = repeat & ~np.isin(np.arange(len(key)), np.unique(codes, return_index=True)[1])
     cure = "Give each row its own id"
     if not options.fold:
-        cure += "; name the fold with --fold for repeated cross-validation, or the model with --model-column for a long table"
+        cure += (
+            "; name the fold with --fold for repeated cross-validation, or the model with --model-column for a long"
+            " table"
+        )
     raise InputError(
-        f"{block.origin}, {block.place(cells.first(repeat))}, column {quoted(block.headers['id'])}: "
-        f"{counted(int(repeat.sum()), 'duplicate id')}, such as {sample(key.filter(pa.array(repeat)).unique()[:3].to_pylist())}. {cure}."
+        f"{block.origin}, {block.place(cells.first(repeat))}, column {quoted(block.headers['id'])}:"
+        f" {counted(int(repeat.sum()), 'duplicate id')}, such as"
+        f" {sample(key.filter(pa.array(repeat)).unique()[:3].to_pylist())}. {cure}."
     )
 
 
@@ -164,9 +171,11 @@ def _by_id(blocks: list[Block], options: Options, spare_labels: bool) -> tuple[l
             common &= found >= 0
     kept = np.flatnonzero(common)
     joined = [
-        replace(block, index=None)
-        if found is None and common.all()
-        else subset(block, kept if found is None else found[kept])
+        (
+            replace(block, index=None)
+            if found is None and common.all()
+            else subset(block, kept if found is None else found[kept])
+        )
         for block, found in zip(blocks, positions, strict=True)
     ]
     return joined, max(first.rows - len(kept) + len(surplus), *nameless)
@@ -175,9 +184,13 @@ def _by_id(blocks: list[Block], options: Options, spare_labels: bool) -> tuple[l
 def _unmatched(lacks: Block, has: Block, ids: Column, none_match: bool) -> InputError:
     cure = "Save the same rows in every file, or pass --drop-incomplete to judge only the rows that all of them have."
     if none_match:
-        cure = f"Its own are written like {sample(lacks.shared['id'][:3].to_pylist())}. Ids must match exactly: 007 is not 7."
+        cure = (
+            f"Its own are written like {sample(lacks.shared['id'][:3].to_pylist())}. Ids must match exactly: 007 is"
+            " not 7."
+        )
     return InputError(
-        f"{lacks.origin}: it lacks {counted(len(ids), 'id')} of {has.origin}, such as {sample(ids[:3].to_pylist())}. {cure}"
+        f"{lacks.origin}: it lacks {counted(len(ids), 'id')} of {has.origin}, such as {sample(ids[:3].to_pylist())}."
+        f" {cure}"
     )
 
 

@@ -73,9 +73,7 @@ def fingerprint(truth: Array, class_keys: Sequence[str], ids: Column | None) -> 
 
 def _id_hashes(ids: Column) -> Array:
     if not cells.is_text(ids):
-        result: Array = ids.to_numpy()
-        return result
+        return np.asarray(ids.to_numpy())
     from pandas.util import hash_array
 
-    result = hash_array(ids.to_numpy(zero_copy_only=False), categorize=False)
-    return result
+    return np.asarray(hash_array(ids.to_numpy(zero_copy_only=False), categorize=False))

@@ -260,7 +260,8 @@ def labels(table: Table, name: str, may_be_empty: bool) -> Levels:
             raise table.refusal(
                 name,
                 table.rows - 1,
-                f"the file ends in {quoted(stump)}, which looks like {quoted(whole[0])} cut off. Save it again; if it is whole, end it with a line break.",
+                f"the file ends in {quoted(stump)}, which looks like {quoted(whole[0])} cut off. Save it again; if it"
+                " is whole, end it with a line break.",
             )
     return levels
 

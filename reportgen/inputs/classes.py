@@ -81,9 +81,8 @@ def settle_classes(
         if isinstance(model.scores, Matrix) and not _column_classes(model, options):
             _add_positions(model, len(model.scores.values), names, truths[0].from_strings)
     positive = None
-    columns = [(origin, holders[0].headers["truth"], true_counts[0])]
-    columns += [(model.origin, model.columns.prediction, counts) for model, counts in labelled]
-    rarest = _rarest(columns, spelling)
+    predicted = [(model.origin, model.columns.prediction, counts) for model, counts in labelled]
+    rarest = _rarest([(origin, holders[0].headers["truth"], true_counts[0]), *predicted], spelling)
     if len(names) <= 2:
         lone = {spelling.key(found[0]) for model in models if len(found := _column_classes(model, options)) == 1}
         positive = _positive(names, lone, options.positive, spelling, origin)
@@ -141,7 +140,8 @@ def _check_labels(model: RawModel, found: dict[str, str], true_keys: set[str], t
     both = f"the predicted labels ({sample(sorted(found.values()))}) and the true ones ({sample(sorted(truth))})"
     if not found.keys() & true_keys and not (len(true_keys) == len(found) == 1 and _same_kind(*true_keys, *found)):
         raise InputError(
-            f"{place}: {both} do not overlap. Write both the same way; if the column holds scores, name it with --score."
+            f"{place}: {both} do not overlap. Write both the same way; if the column holds scores, name it with"
+            " --score."
         )
     if len(true_keys) > 1 and all(map(cells.is_whole, true_keys | found.keys())):
         ours, theirs = ({int(key) for key in keys} for keys in (true_keys, found))
@@ -161,8 +161,9 @@ def _check_columns(model: RawModel, found: dict[str, str], true_keys: set[str], 
         and not (len(true_keys) == len(found) == 1 and _same_kind(*true_keys, *found))
     ):
         raise InputError(
-            f"{model.origin}: the probability columns name the classes {sample(found.values())}, but the true labels are {sample(sorted(truth))}. "
-            "Columns bind to classes by name: write both the same way. If each column is a model, name them with --score."
+            f"{model.origin}: the probability columns name the classes {sample(found.values())}, but the true labels"
+            f" are {sample(sorted(truth))}. Columns bind to classes by name: write both the same way. If each column is"
+            " a model, name them with --score."
         )
 
 
@@ -177,8 +178,9 @@ def _add_positions(model: RawModel, width: int, names: dict[str, str], text_in_m
         names.keys() == {"no", "yes"} or all(len(key.lstrip("-")) == 1 and cells.is_whole(key) for key in names)
     ):
         raise InputError(
-            f"{model.origin}: each row has {width} scores, but nothing says which class each is for; the labels are {sample(names.values(), 10)}. "
-            "Give their order with --classes, once for each (in Python, classes=model.classes_)."
+            f"{model.origin}: each row has {width} scores, but nothing says which class each is for; the labels are"
+            f" {sample(names.values(), 10)}. Give their order with --classes, once for each (in Python,"
+            " classes=model.classes_)."
         )
 
 
@@ -199,7 +201,8 @@ def _positive(names: dict[str, str], lone: set[str], given: str | None, spelling
     if wanted is None:
         example = sorted(names.values())[-1]
         raise InputError(
-            f"{origin}: the classes are {sample(sorted(names.values()))}, and nothing says which is positive. Name it, as in --positive {quoted(example)}."
+            f"{origin}: the classes are {sample(sorted(names.values()))}, and nothing says which is positive. Name it,"
+            f" as in --positive {quoted(example)}."
         )
     if wanted not in names and len(names) == 2:
         raise InputError(
@@ -220,8 +223,9 @@ def bind(model: RawModel, classes: Classes, options: Options, notices: list[str]
         column = quoted(model.columns.score or model.columns.confidence)
         if labels is None:
             raise InputError(
-                f"{model.origin}, column {column}: one score cannot describe {len(classes.names)} classes ({sample(classes.names)}). "
-                f"{classes.rarest} Correct it if it is a slip, or give a proba_<class> column for each class."
+                f"{model.origin}, column {column}: one score cannot describe {len(classes.names)} classes"
+                f" ({sample(classes.names)}). {classes.rarest} Correct it if it is a slip, or give a proba_<class>"
+                " column for each class."
             )
         if scores is not None or model.confidence is not None:
             notices.append(
@@ -231,7 +235,8 @@ def bind(model: RawModel, classes: Classes, options: Options, notices: list[str]
     if model.confidence is not None:
         if labels is None:
             raise InputError(
-                f"{model.origin}: {quoted(model.columns.confidence)} is the probability of the predicted class, which is not saved. Name it with --prediction."
+                f"{model.origin}: {quoted(model.columns.confidence)} is the probability of the predicted class, which"
+                " is not saved. Name it with --prediction."
             )
         scores = np.where(labels == classes.positive, model.confidence, _complement(model.confidence))
     return Model(
@@ -257,7 +262,8 @@ def _bind_columns(
     order = [classes.find(name) for name in named] if named else list(range(len(classes.names)))
     if len(order) != len(values) or len(set(order)) < len(order):
         raise InputError(
-            f"{model.origin}: each row has {len(values)} scores, for the classes {sample(named or classes.names, 10)}. Give exactly one for each class."
+            f"{model.origin}: each row has {len(values)} scores, for the classes {sample(named or classes.names, 10)}."
+            " Give exactly one for each class."
         )
     probability, total = _in_unit_range(values), None
     if probability and len(values) > 1:
@@ -272,10 +278,12 @@ def _bind_columns(
             )
         if not probability:
             raise InputError(
-                f"{model.origin}: its scores are for {quoted(named[0])}, not for the positive class. Save the positive class's, or change --positive."
+                f"{model.origin}: its scores are for {quoted(named[0])}, not for the positive class. Save the positive"
+                " class's, or change --positive."
             )
         notices.append(
-            f"{model.origin}: the probability of {quoted(classes.names[classes.positive])} is taken as 1 minus that of {quoted(named[0])}."
+            f"{model.origin}: the probability of {quoted(classes.names[classes.positive])} is taken as 1 minus that of"
+            f" {quoted(named[0])}."
         )
         return Model(model.name, _complement(values), labels, True)
     lacking = (
@@ -285,11 +293,13 @@ def _bind_columns(
     )
     if lacking and (not probability or len(values) == 1):
         raise InputError(
-            f"{model.origin}: there is no probability column for {sample(lacking)}. {classes.rarest} Correct it if it is a slip, or give a column for each class."
+            f"{model.origin}: there is no probability column for {sample(lacking)}. {classes.rarest} Correct it if it"
+            " is a slip, or give a column for each class."
         )
     if lacking:
         notices.append(
-            f"{model.origin}: there is no probability column for {sample(lacking)}; the others add up to 1, so it is taken as 0."
+            f"{model.origin}: there is no probability column for {sample(lacking)}; the others add up to 1, so it is"
+            " taken as 0."
         )
     argmax = labels is None and probability
     if argmax:

@@ -23,13 +23,15 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
             raise InputError(f"{flag}: there is no model {quoted(name)}. {nearest(name, models, 'models')}")
     if data.task == "multiclass" and (given or options.goal or options.cost_fp is not None):
         raise InputError(
-            f"Thresholds, goals and costs need a yes-or-no decision, but there are {len(data.classes)} classes ({sample(data.classes)}), "
-            "of which the highest-scoring is the answer. Leave out --threshold, --optimize, --validation and the costs."
+            f"Thresholds, goals and costs need a yes-or-no decision, but there are {len(data.classes)} classes"
+            f" ({sample(data.classes)}), of which the highest-scoring is the answer. Leave out --threshold, --optimize,"
+            " --validation and the costs."
         )
     unscored = [name for name, model in models.items() if model.scores is None]
     if set(unscored) & given.keys() or (len(unscored) == len(models) and (given or options.goal)):
         raise InputError(
-            f"There are only labels for {sample(unscored)}, so no threshold can be set. Save scores too, or leave the threshold out."
+            f"There are only labels for {sample(unscored)}, so no threshold can be set. Save scores too, or leave the"
+            " threshold out."
         )
     if unscored and (None in given or options.goal):
         notices.append(f"There are no scores for {sample(unscored)}, so the saved labels are used.")
@@ -37,14 +39,16 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
         raise InputError("--average samples needs several labels in each row. Use macro, weighted or micro.")
     if data.task == "binary" and options.average != "macro":
         notices.append(
-            f"--average has no effect on two classes, where F1 is that of the positive class. To average, use --rank-by f1_{options.average}."
+            "--average has no effect on two classes, where F1 is that of the positive class. To average, use --rank-by"
+            f" f1_{options.average}."
         )
     rules = [_with_class(parse_rule(text), data) for text in options.require]
     for metric in filter(None, (options.rank_by, *(rule.metric for rule in rules))):
         declared = METRICS[metric]
         if data.task not in declared.tasks and not (declared.needs == "labels" and "multiclass" in declared.tasks):
             raise InputError(
-                f"The metric {quoted(metric)} is for {' and '.join(declared.tasks)} data, and this is {data.task}. Choose another."
+                f"The metric {quoted(metric)} is for {' and '.join(declared.tasks)} data, and this is {data.task}."
+                " Choose another."
             )
     return rules
 
@@ -55,7 +59,8 @@ def _with_class(rule: Rule, data: Predictions) -> Rule:
     alike = [name for name in data.classes if label_key(name) == label_key(rule.label)]
     if len(alike) != 1:
         raise InputError(
-            f"--require {quoted(rule.text)}: there is no class {quoted(rule.label)}. {nearest(rule.label, data.classes, 'classes')}"
+            f"--require {quoted(rule.text)}: there is no class {quoted(rule.label)}."
+            f" {nearest(rule.label, data.classes, 'classes')}"
         )
     return replace(rule, label=alike[0])
 
@@ -78,6 +83,6 @@ def check_previous(data: Predictions, previous: Record, options: Options) -> Non
     for what, before in zip(now, (previous.task, previous.positive, previous.average), strict=True):
         if label_key(before or "") != label_key(now[what] or ""):
             raise InputError(
-                f"--previous: that report's {what} is {quoted(before)} and this one's is {quoted(now[what])}, so their figures cannot be compared. "
-                "Use the same, or leave out --previous."
+                f"--previous: that report's {what} is {quoted(before)} and this one's is {quoted(now[what])}, so their"
+                " figures cannot be compared. Use the same, or leave out --previous."
             )

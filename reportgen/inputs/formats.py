@@ -113,7 +113,8 @@ def _utf8(origin: str, path: Path, encoding: str | None) -> bytes:
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
-            f"{origin}, line {line}: the text is not {encoding or 'UTF-8'}. Name its encoding, as in --encoding cp1252 or --encoding utf-16."
+            f"{origin}, line {line}: the text is not {encoding or 'UTF-8'}. Name its encoding, as in --encoding cp1252"
+            " or --encoding utf-16."
         ) from None
     if b"\0" in data:
         raise InputError(

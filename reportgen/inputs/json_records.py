@@ -74,7 +74,8 @@ def _table(origin: str, records: list[Any], place: Place) -> Table:
     for row, record in enumerate(records):
         if not isinstance(record, dict):
             raise InputError(
-                f'{origin}, {place(row)}: this is not a record. Give one object for each row, such as {{"y_true": 1, "y_score": 0.9}}.'
+                f'{origin}, {place(row)}: this is not a record. Give one object for each row, such as {{"y_true": 1,'
+                ' "y_score": 0.9}.'
             )
         for key, value in record.items():
             nested = isinstance(value, dict)  # such as "proba": {"cat": 0.9, "dog": 0.1}

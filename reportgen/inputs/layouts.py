@@ -107,4 +107,8 @@ HEADERS = frozenset(
     for layout in (*LAYOUTS, OURS, COMMON)
     for pattern in (*layout.truth, *layout.id, *layout.model, *layout.prediction, *layout.score, *layout.confidence)
     for name in pattern.replace("\\", "").split("|")
-) - {"true", "y", "gold"}  # more often a label than a header
+) - {
+    "true",
+    "y",
+    "gold",
+}  # more often a label than a header

@@ -31,7 +31,8 @@ def curves_from_table(table: Table, only_model: str | None) -> tuple[list[CurveR
             )
         if needed and not found:
             raise InputError(
-                f"{table.origin}: a learning curve needs a column {needed}; the columns are {sample(table.names, 12)}. Rename or add it."
+                f"{table.origin}: a learning curve needs a column {needed}; the columns are {sample(table.names, 12)}."
+                " Rename or add it."
             )
         return found[0] if found else None
 
@@ -101,7 +102,8 @@ def curves_from_arrays(given: Mapping[Any, Any]) -> list[CurveRuns]:
                 raise ValueError("a size has no finite score")
         except (TypeError, ValueError) as error:
             raise InputError(
-                f"learning_curves[{quoted(name)}]: {error}. Give (train_sizes, train_scores, test_scores), as learning_curve returns them."
+                f"learning_curves[{quoted(name)}]: {error}. Give (train_sizes, train_scores, test_scores), as"
+                " learning_curve returns them."
             ) from None
         order = np.argsort(sizes)
         curves.append(

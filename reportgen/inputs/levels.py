@@ -65,7 +65,8 @@ def _categories(table: Table, name: str, keep_case: bool, notices: list[str]) ->
             raise table.refusal(
                 name,
                 cells.first(levels.codes >= 0),
-                "only dates with the year first are read, since others may be day first or month first. Write them as 2024-01-31.",
+                "only dates with the year first are read, since others may be day first or month first. Write them as"
+                " 2024-01-31.",
             )
         kept, pooled = kept[: MOST_LEVELS - 1], [f"({len(kept) - MOST_LEVELS + 1:,} other levels)"]
         notices.append(f"{quoted(name)} has {len(sizes):,} levels; all but the {MOST_LEVELS - 1} largest were pooled.")

@@ -37,8 +37,8 @@ def check_memory(origin: str, needed: int) -> None:
     available = machine_memory()
     if available is not None and needed > available:
         raise InputError(
-            f"{origin}: this needs at least {needed / 1e9:,.1f} GB of memory, and the machine has {available / 1e9:,.1f} GB. "
-            "Use a larger machine, or a random sample of the rows."
+            f"{origin}: this needs at least {needed / 1e9:,.1f} GB of memory, and the machine has"
+            f" {available / 1e9:,.1f} GB. Use a larger machine, or a random sample of the rows."
         )
 
 

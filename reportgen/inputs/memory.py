@@ -22,7 +22,8 @@ def is_table(data: Any) -> bool:
 def as_table(origin: str, data: Any) -> Table:
     if not is_table(data):
         raise InputError(
-            f"{origin}: a {type(data).__name__} is not a table. Give a path, a DataFrame, an Arrow table or a dict of columns."
+            f"{origin}: a {type(data).__name__} is not a table. Give a path, a DataFrame, an Arrow table or a dict of"
+            " columns."
         )
     return _from_columns(origin, _columns(data), _index_of(data))
 
@@ -45,7 +46,8 @@ def as_model(origin: str, data: Any, labels: Sequence[str] | None) -> Table:
         matrix = matrix[:, :, 1].T
     if matrix.ndim != 2 or matrix.shape[1] != len(labels):
         raise InputError(
-            f"{origin}: its shape is {matrix.shape}, but the truth has {len(labels)} labels. Give one column for each label."
+            f"{origin}: its shape is {matrix.shape}, but the truth has {len(labels)} labels. Give one column for each"
+            " label."
         )
     prefix = "y_pred_" if matrix.dtype.kind != "f" or np.isin(matrix, (0, 1)).all() else "proba_"
     return _from_columns(
@@ -154,7 +156,8 @@ def _arrow(origin: str, name: str, cells: Any) -> Column:
             return pa.FixedSizeListArray.from_arrays(_arrow(origin, name, cells.ravel()), cells.shape[1])
         if cells.ndim != 1:
             raise InputError(
-                f"{origin}: {quoted(name)} has the shape {cells.shape}. Give one value, or one list of probabilities, for each row."
+                f"{origin}: {quoted(name)} has the shape {cells.shape}. Give one value, or one list of probabilities,"
+                " for each row."
             )
     try:
         return pa.array(cells, from_pandas=True)

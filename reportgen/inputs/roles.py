@@ -54,7 +54,8 @@ class Columns:
                 found = matching(self.free, pattern)
                 if len(found) > 1:
                     raise InputError(
-                        f"{self.table.origin}: {sample(found)} could each be the {role} column. Name the right one with {flag}."
+                        f"{self.table.origin}: {sample(found)} could each be the {role} column. Name the right one with"
+                        f" {flag}."
                     )
                 if found:
                     return found[0]
@@ -67,7 +68,8 @@ class Columns:
         for name in self.free:
             if (match := pattern.fullmatch(name)) and found.setdefault(match[1], name) != name:
                 raise InputError(
-                    f"{self.table.origin}: {sample([found[match[1]], name])} both name {quoted(match[1])}. Remove one, or name each model with --score."
+                    f"{self.table.origin}: {sample([found[match[1]], name])} both name {quoted(match[1])}. Remove one,"
+                    " or name each model with --score."
                 )
         return found
 
@@ -205,7 +207,8 @@ def _one_model(columns: Columns, classes: Collection[str]) -> ModelColumns | Non
     if scores_in_prediction:
         if score:
             raise InputError(
-                f"{columns.table.origin}: {sample([prediction, score])} could each hold the scores. Name the right one with --score."
+                f"{columns.table.origin}: {sample([prediction, score])} could each hold the scores. Name the right one"
+                " with --score."
             )
         prediction, score = None, None if class_scores else prediction
     confidence = columns.known("confidence", "--score") if prediction and not class_scores else None
@@ -266,7 +269,8 @@ def _wide_models(columns: Columns, notices: list[str]) -> list[ModelColumns]:
             raise table.refusal(
                 name,
                 row,
-                f"{values[row]:g} lies outside 0 to 1, unlike the rest of the column. Correct it, or name the models with --score.",
+                f"{values[row]:g} lies outside 0 to 1, unlike the rest of the column. Correct it, or name the models"
+                " with --score.",
             )
         if bad or good <= words:
             continue
@@ -295,11 +299,13 @@ def find_multilabel_model(columns: Columns, labels: Collection[str]) -> ModelCol
                 )
         if found and (lacking := [label for label in labels if label not in found]):
             raise InputError(
-                f"{origin}: there is no {prefix.split('|')[0]}<label> column for {sample(lacking)}. Give one for each label."
+                f"{origin}: there is no {prefix.split('|')[0]}<label> column for {sample(lacking)}. Give one for each"
+                " label."
             )
         parts.append({label: found[label] for label in labels if found})
     if not any(parts):
         raise InputError(
-            f"{origin}: the truth has several labels, but no column holds predictions. Give proba_<label> or y_pred_<label> for each."
+            f"{origin}: the truth has several labels, but no column holds predictions. Give proba_<label> or"
+            " y_pred_<label> for each."
         )
     return ModelColumns(class_scores=parts[0], label_predictions=parts[1])

@@ -47,7 +47,8 @@ def resolve(inputs: Any, base: Path, other_files: Collection[str], notices: list
             found = _files(os.fspath(value), base, taken, notices)
             if name and len(found) > 1:
                 raise InputError(
-                    f"{value}: the name {quoted(name)} is for one model, but the folder holds {len(found)} files. Name one file."
+                    f"{value}: the name {quoted(name)} is for one model, but the folder holds {len(found)} files. Name"
+                    " one file."
                 )
             sources += [Source(readable(name) or _stem(path), bool(name), path) for path in found]
         else:
@@ -89,7 +90,8 @@ def _files(given: str, base: Path, taken: set[Path], notices: list[str], depth: 
         notices.append(f"{readable(given)}: did not read {sample(readable(entry.name) for entry in skipped)}.")
     if not found and not depth:
         raise InputError(
-            f"{readable(given)}: the folder holds no CSV, Parquet, Feather, JSON or xlsx file. Give the folder with the predictions."
+            f"{readable(given)}: the folder holds no CSV, Parquet, Feather, JSON or xlsx file. Give the folder with the"
+            " predictions."
         )
     return found
 

@@ -40,7 +40,8 @@ class Table:
         alike = [name for name in self.names if normalised(name) == normalised(wanted)]
         if len(alike) > 1:
             raise InputError(
-                f"{self.origin}: {quoted(alike[0])} and {quoted(alike[1])} both match {quoted(wanted)}. Give the exact name."
+                f"{self.origin}: {quoted(alike[0])} and {quoted(alike[1])} both match {quoted(wanted)}. Give the exact"
+                " name."
             )
         return alike[0] if alike else None
 
@@ -73,7 +74,8 @@ def clean_names(origin: str, headers: Sequence[str], place: str = "") -> tuple[s
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(
-                f"{origin}{place and ', '}{place}: the header {quoted(name)} appears {count} times. Give each column its own name."
+                f"{origin}{place and ', '}{place}: the header {quoted(name)} appears {count} times. Give each column"
+                " its own name."
             )
     return names
 

@@ -18,12 +18,14 @@ def match_validation(test: Predictions, held: Predictions, options: Options) -> 
         label_key(name) for name in test.classes
     ]:
         raise InputError(
-            f"--validation has the classes {sample(held.classes)}, but the test rows have {sample(test.classes)}. Give predictions for the same task."
+            f"--validation has the classes {sample(held.classes)}, but the test rows have {sample(test.classes)}. Give"
+            " predictions for the same task."
         )
     for target in held.targets:
         if not held.sides[target].positive_rows or not held.sides[target].negative_rows:
             raise InputError(
-                f"--validation needs rows with and without {quoted(held.classes[target])} to choose a threshold. Give more validation rows."
+                f"--validation needs rows with and without {quoted(held.classes[target])} to choose a threshold. Give"
+                " more validation rows."
             )
     if len(test.models) == len(held.models) == 1:
         held = replace(held, models=(replace(held.models[0], name=test.models[0].name),))

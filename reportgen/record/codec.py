@@ -30,7 +30,8 @@ def decode(data: bytes, origin: str) -> Record:
         raise InputError(f"{origin}: this is not a reportgen report. Give a file that `reportgen build` wrote.")
     if document["format"] > FORMAT:
         raise InputError(
-            f"{origin}: the report has format {document['format']}, newer than the {FORMAT} that this version reads. Upgrade reportgen."
+            f"{origin}: the report has format {document['format']}, newer than the {FORMAT} that this version reads."
+            " Upgrade reportgen."
         )
     try:
         record = msgspec.convert(document, Record)

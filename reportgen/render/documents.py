@@ -54,7 +54,8 @@ class Documents:
         if recorded != (folder_hash(self.templates) if self.templates else None):
             cure = "Give the same folder, unchanged, with --templates." if recorded else "Leave out --templates."
             raise InputError(
-                f"{self.origin or 'This report'} was built with {'other' if self.templates else 'custom'} templates. {cure}"
+                f"{self.origin or 'This report'} was built with {'other' if self.templates else 'custom'} templates."
+                f" {cure}"
             )
 
     def stamp(self, kind: str) -> str:
@@ -85,7 +86,8 @@ class Documents:
                     f"{place}: the template failed ({error}). Correct it, or leave out --templates."
                 ) from None
             raise InputError(
-                f"{self.origin}: the parts of its record do not fit together ({error!r}). Use the report as it was written."
+                f"{self.origin}: the parts of its record do not fit together ({error!r}). Use the report as it was"
+                " written."
             ) from None
 
     def _html(self, kind: str, escapes: dict[int, str]) -> str:
@@ -110,7 +112,10 @@ class Documents:
         # Browsers hash the text with its line breaks normalised. "\3c" is "<" to CSS, but ends no element.
         style = "\n".join("\n".join(sheets).splitlines()).replace("<", "\\3c ").replace("\0", "")
         script = source("report.js") if kind == "html" else ""
-        policy = f"default-src 'none'; img-src data:; font-src data:; style-src {_hash(style)}; script-src {_hash(script)}; base-uri 'none'; form-action 'none'"
+        policy = (
+            f"default-src 'none'; img-src data:; font-src data:; style-src {_hash(style)}; script-src {_hash(script)};"
+            " base-uri 'none'; form-action 'none'"
+        )
         SHORT_NAMES.set(view.short_names)
         return env.get_template("report.html").render(
             view=view,

@@ -73,6 +73,7 @@ def escapes_for(text: str) -> dict[int, str]:
     lacking = sorted(_search(_beyond_dejavu(text))[1])
     if lacking:
         log.warning(
-            f"No installed font has {listed(lacking, 8, 'or')}, so the PDF shows code points instead. Install one, such as Debian's fonts-noto-cjk or fonts-noto-core."
+            f"No installed font has {listed(lacking, 8, 'or')}, so the PDF shows code points instead. Install one, such"
+            " as Debian's fonts-noto-cjk or fonts-noto-core."
         )
     return {ord(each): f"[U+{ord(each):04X}]" for each in lacking}

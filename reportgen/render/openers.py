@@ -28,24 +28,39 @@ def findings(view: View) -> str:
 def comparison(view: View) -> str:
     if len(view.models) == 1:
         return f"Every figure for {view.models[0].name}, with its {view.level} interval."
-    parts = []
-    for metric in view.ranked_headline:
-        if pairs := [pair for pair in view.record.pairs if pair.metric == metric]:
-            clear = sum(pair.p_adjusted is not None and pair.p_adjusted < 1 - view.options.confidence for pair in pairs)
-            if len(view.models) == 2:
-                parts.append(f"{'differ clearly' if clear else 'do not differ clearly'} on {view.title(metric)}")
-            else:
-                share = "all" if clear == len(pairs) else f"{clear or 'none'} of the"
-                among = f"{share} {len(pairs):,} pairs" if len(pairs) > 1 else "the one pair" if clear else "no pair"
-                parts.append(f"{among} on {view.title(metric)}")
-    if not parts:
+    alpha = 1 - view.options.confidence
+    outcomes = {
+        view.title(metric): [pair.p_adjusted is not None and pair.p_adjusted < alpha for pair in pairs]
+        for metric in view.ranked_headline
+        if (pairs := [pair for pair in view.record.pairs if pair.metric == metric])
+    }
+    if not outcomes:
         return "No two models have a value of the same metric, so none can be compared in pairs."
-    text = (
-        f"The two models {listed(parts)}." if len(view.models) == 2 else f"The difference is clear for {listed(parts)}."
-    )
+    clear = [title for title, found in outcomes.items() if any(found)]
+    unclear = listed((title for title in outcomes if title not in clear), conjunction="or")
+    two = len(view.models) == 2
+    if not clear:
+        text = f"{'The two models do not' if two else 'No two models'} differ clearly on {unclear}."
+    else:
+        shares = (f"{_share_of_pairs(outcomes[title])} on {title}" for title in clear)
+        text = (
+            f"The two models differ clearly on {listed(clear)}"
+            if two
+            else f"The difference is clear for {listed(shares)}"
+        )
+        text += f", but {'not' if two else 'for no pair'} on {unclear}." if unclear else "."
     if (needed := view.record.rows_needed) and needed.rows:
-        text += f" If the gap of {number(abs(needed.difference))} between {needed.a} and {needed.b} is real, about {needed.rows:,} test rows would probably show it."
+        text += (
+            f" If the gap of {number(abs(needed.difference))} between {needed.a} and {needed.b} is real, about"
+            f" {needed.rows:,} test rows would probably show it."
+        )
     return text
+
+
+def _share_of_pairs(clear: list[bool]) -> str:
+    if len(clear) == 1:
+        return "the one pair"
+    return f"{'all' if all(clear) else f'{sum(clear):,} of the'} {len(clear):,} pairs"
 
 
 def changes(view: View) -> str:
@@ -53,7 +68,10 @@ def changes(view: View) -> str:
     assert previous is not None
     since = f"report {previous.id} of {previous.created[:10]}"
     if not previous.same_test_set:
-        return f"The test set is not the same as in {since} ({counted(previous.rows, 'row')} then), so a change may come from the rows rather than the models."
+        return (
+            f"The test set is not the same as in {since} ({counted(previous.rows, 'row')} then), so a change may come"
+            " from the rows rather than the models."
+        )
     if previous.matched_by_ids:
         return f"The test set is the same as in {since}: the same ids with the same true labels."
     return f"The test set has the same true labels as in {since}; without ids, the rows themselves cannot be matched."
@@ -71,7 +89,10 @@ def curves(view: View) -> str:
         return f"{by_precision} has an AUC of {auc} and an average precision of {precision}. {chance}"
     if by_auc == by_precision:
         return f"The highest AUC ({auc}) and average precision ({precision}) belong to {by_auc}. {chance}"
-    return f"The highest AUC ({auc}) belongs to {by_auc}, and the highest average precision ({precision}) to {by_precision}. {chance}"
+    return (
+        f"The highest AUC ({auc}) belongs to {by_auc}, and the highest average precision ({precision}) to"
+        f" {by_precision}. {chance}"
+    )
 
 
 def thresholds(view: View) -> str:
@@ -80,11 +101,17 @@ def thresholds(view: View) -> str:
         (goal or "").lower(), goal
     )
     if view.record.task == "multiclass":
-        return "With one answer for each row, no threshold is in use. This is how each class would fare against the rest with a threshold of its own."
+        return (
+            "With one answer for each row, no threshold is in use. This is how each class would fare against the rest"
+            " with a threshold of its own."
+        )
     if "validation" in sources:
         return f"Each threshold was chosen for {aim} on the validation rows, and is judged here on the test rows."
     if "cross_fitted" in sources:
-        return f"Each threshold was chosen for {aim} on all the rows. The figures are cross-fitted: a row is judged by a threshold chosen without it."
+        return (
+            f"Each threshold was chosen for {aim} on all the rows. The figures are cross-fitted: a row is judged by a"
+            " threshold chosen without it."
+        )
     if held_back := [finding.model or "" for finding in view.record.findings if finding.code == "poor_threshold"]:
         return f"{listed(held_back)} would do clearly better at another threshold."
     if sources <= {"none"}:
@@ -100,27 +127,42 @@ def errors(view: View) -> str:
         counts = model.per_class[record.positive].counts or {}
         missed, positives = amount(counts["fn"]), amount(counts["fn"] + counts["tp"])
         alarms = f"{amount(counts['fp'])} false {'alarm' if counts['fp'] == 1 else 'alarms'}"
-        text = f"For the class {quoted(record.positive)}, {model.name} misses {missed} of {positives} and raises {alarms}{weight}."
+        text = (
+            f"For the class {quoted(record.positive)}, {model.name} misses {missed} of {positives} and raises"
+            f" {alarms}{weight}."
+        )
     elif record.task == "multilabel":
         text = f"{model.name} gets {percent(model.metrics['hamming_loss'].value)} of the single labels wrong."
     elif model.top_confusions:
         top = model.top_confusions[0]
-        text = f"{model.name} most often takes {quoted(top.actual)} for {quoted(top.predicted)}: {percent(top.share)} of that class’s rows."
+        text = (
+            f"{model.name} most often takes {quoted(top.actual)} for {quoted(top.predicted)}: {percent(top.share)} of"
+            " that class’s rows."
+        )
     else:
         text = f"{model.name} makes no error on these rows."
     if (count := len(record.errors.models)) > 1:
         every, shared = "both models" if count == 2 else f"all {count} models", record.errors.all_wrong
         if not shared:
             return f"{text} On no row are {every} wrong."
-        text += f" {every.capitalize()} are wrong on the same {amount(shared)} {'row' if shared == 1 else 'rows'} ({percent(shared / record.design.total_weight)})."
+        text += (
+            f" {every.capitalize()} are wrong on the same {amount(shared)} {'row' if shared == 1 else 'rows'}"
+            f" ({percent(shared / record.design.total_weight)})."
+        )
     return text
 
 
 def calibration(view: View) -> str:
     off = [finding.model or "" for finding in view.record.findings if finding.code == "miscalibrated"]
     if off:
-        return f"The probabilities of {listed(off)} stray from the observed rates by enough to matter, and by more than chance."
-    return "No miscalibration was reported: that takes a gap between probabilities and observed rates that is both large and beyond chance."
+        return (
+            f"The probabilities of {listed(off)} stray from the observed rates by enough to matter, and by more than"
+            " chance."
+        )
+    return (
+        "No miscalibration was reported: that takes a gap between probabilities and observed rates that is both large"
+        " and beyond chance."
+    )
 
 
 def slices(view: View) -> str:
@@ -149,8 +191,8 @@ def folds(view: View) -> str:
     first = view.record.fold_spreads[0]
     wins = f", and is alone the best in {first.wins} of them" if len(view.models) > 1 else ""
     return (
-        f"Across {first.folds} folds, {first.model} has {view.title(first.metric)} from {number(first.lowest)} to {number(first.highest)}{wins}. "
-        "The rest of this report pools the folds."
+        f"Across {first.folds} folds, {first.model} has {view.title(first.metric)} from {number(first.lowest)} to"
+        f" {number(first.highest)}{wins}. The rest of this report pools the folds."
     )
 
 
@@ -182,7 +224,10 @@ def data(view: View) -> str:
 
 
 def methods(view: View) -> str:
-    return f"Intervals are at the {view.level} level. They cover the sampling of the test rows, not retraining, another seed or a shift in the data."
+    return (
+        f"Intervals are at the {view.level} level. They cover the sampling of the test rows, not retraining, another"
+        " seed or a shift in the data."
+    )
 
 
 OPENERS: dict[str, Callable[[View], str]] = {

@@ -38,7 +38,8 @@ def write_all(contents: Mapping[Path, bytes]) -> None:
             draft.replace(path)
     except OSError as error:
         raise ReportgenError(
-            f"{path}: it could not be written: {error.strerror}. Free some space or choose another folder; any older file is untouched."
+            f"{path}: it could not be written: {error.strerror}. Free some space or choose another folder; any older"
+            " file is untouched."
         ) from None
     finally:
         for draft in drafts.values():

@@ -62,6 +62,7 @@ def write(html: str, record: Record) -> bytes:
         )
     except FatalURLFetchingError as error:
         raise InputError(
-            f"The stylesheet, logo or a template refers to another file ({error}), and a report fetches nothing. Embed it as a data: URL."
+            f"The stylesheet, logo or a template refers to another file ({error}), and a report fetches nothing. Embed"
+            " it as a data: URL."
         ) from None
     return written

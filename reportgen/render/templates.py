@@ -58,14 +58,15 @@ def folder_hash(folder: Path) -> str:
     if not files.keys() & known.keys():
         first = next(iter(files), "")
         raise InputError(
-            f"{folder}: no file there has the name of a built-in template{first and f', not even {quoted(first)}'}. {nearest(first, known, 'templates')}"
+            f"{folder}: no file there has the name of a built-in template{first and f', not even {quoted(first)}'}."
+            f" {nearest(first, known, 'templates')}"
         )
     return _hash(files)
 
 
 @cache
 def layout_hash() -> str:
-    """Of everything in this package that decides how a record looks, so `verify` knows when to expect the same bytes."""
+    """Of everything here that decides how a record looks, so `verify` knows when to expect the same bytes."""
     here = Path(__file__).parent
     code = [
         *sorted(here.rglob("*.py")),
@@ -103,7 +104,7 @@ def _environment(folder: Path | None, html: bool) -> "Environment":
     from markupsafe import Markup, escape
 
     def prose(text: str) -> Markup:
-        """Shortens long names, and isolates right-to-left ones, which would pull the figures beside them out of order."""
+        """Shortens long names, and isolates right-to-left ones, which would reorder the figures beside them."""
         for name, short in SHORT_NAMES.get({}).items():
             text = text.replace(name, short)
         parts = _RIGHT_TO_LEFT_RUN.split(printable(text))

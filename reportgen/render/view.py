@@ -197,25 +197,15 @@ class View:
     def reasons(self, models: Iterable[ModelResult], names: Iterable[str]) -> list[str]:
         """Why figures are n/a, one sentence for each reason."""
         names = list(names)
-        return self._explain((model.name, name, model.metrics[name]) for model in models for name in names)
+        return _explain(((model.name, name, model.metrics[name]) for model in models for name in names), self.title)
 
     def class_reasons(self, classes: Iterable[tuple[str, ClassResult]], names: list[str]) -> list[str]:
-        return self._explain((quoted(label), name, result.metrics[name]) for label, result in classes for name in names)
+        cells = ((quoted(label), name, result.metrics[name]) for label, result in classes for name in names)
+        return _explain(cells, metrics.title)
 
     def level_reasons(self, levels: Iterable[Slice], model: ModelResult, names: list[str]) -> list[str]:
-        return self._explain(
-            (quoted(level.level), name, level.models[model.name][name]) for level in levels for name in names
-        )
-
-    def _explain(self, cells: Iterable[tuple[str, str, Estimate]]) -> list[str]:
-        missing: defaultdict[str | None, list[tuple[str, str]]] = defaultdict(list)
-        for who, metric, estimate in cells:
-            if estimate.value is None:
-                missing[estimate.reason].append((who, metric))
-        return [
-            f"No {listed(dict.fromkeys(self.title(metric) for _, metric in where), 4, 'or')} for {listed(dict.fromkeys(who for who, _ in where), 4)}: {reason}."
-            for reason, where in missing.items()
-        ]
+        cells = ((quoted(level.level), name, level.models[model.name][name]) for level in levels for name in names)
+        return _explain(cells, self.title)
 
     @cached_property
     def sections(self) -> dict[str, str]:
@@ -280,7 +270,7 @@ class View:
         if len(present) <= most:
             return present
         metric = "roc_auc" if model.decision.source == "none" else "f1"
-        return sorted(present, key=lambda entry: entry[1].metrics[metric].value or 0)[:most]
+        return sorted(present, key=lambda entry: (entry[1].metrics[metric].value or 0, -entry[1].support))[:most]
 
     def which_classes(self, model: ModelResult, shown: Sized) -> str:
         one, several = ("label", "labels") if self.record.task == "multilabel" else ("class", "classes")
@@ -350,6 +340,18 @@ class View:
             for name, values in chosen
             for value in (values if isinstance(values, tuple) else [values])
         ]
+
+
+def _explain(cells: Iterable[tuple[str, str, Estimate]], title: Callable[[str], str]) -> list[str]:
+    missing: defaultdict[str | None, list[tuple[str, str]]] = defaultdict(list)
+    for who, metric, estimate in cells:
+        if estimate.value is None:
+            missing[estimate.reason].append((who, title(metric)))
+    sentences = []
+    for reason, where in missing.items():
+        names, titles = (dict.fromkeys(part) for part in zip(*where, strict=True))
+        sentences.append(f"No {listed(titles, 4, 'or')} for {listed(names, 4)}: {reason}.")
+    return sentences
 
 
 def _reversed(pair: Pair) -> Pair:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import SAMPLES, binary, multiclass, multilabel, pdf_pages, refusal, write
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from pypdf import PdfReader
@@ -120,6 +120,7 @@ def test_every_mix_of_outputs_renders(seed, rows, task, outputs):
     shape = {"binary": (rows,), "multiclass": (rows, 3), "multilabel": (rows, 3)}[task]
     truth = rng.integers(3, size=rows) if task == "multiclass" else rng.integers(2, size=shape)
     truth.flat[0] = 1
+    assume(task != "multiclass" or set(outputs) != {"labels"} or len(set(truth)) == 3)
     shares = rng.dirichlet([1, 1, 1], rows) if task != "binary" else rng.random(rows)
     kinds = {
         "probabilities": shares,

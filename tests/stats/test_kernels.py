@@ -38,7 +38,9 @@ def test_patterns_and_pools_both_give_the_variance_of_a_proportion():
         assert np.linalg.norm(spread(sums[:, 1] / sums.sum(1), design)) == approx((0.2 * 0.8 / 50_000) ** 0.5, rel=0.07)
 
 
-@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=20), st.sampled_from([1, 7, 4000]))
+@given(
+    st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=20), st.sampled_from([1, 7, 4000])
+)
 def test_the_packed_sort_orders_values_that_differ_only_in_their_last_digits(seeds, copies):
     rng = np.random.default_rng(0)
     values = rng.permutation(np.repeat(seeds, copies))

@@ -1,0 +1,86 @@
+"""Weights, groups and folds, and the rows that repeated cross-validation shows again."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.errors import InputError
+from reportgen.inputs import cells, limits
+from reportgen.inputs.align import agreed
+from reportgen.inputs.blocks import Block
+from reportgen.inputs.table import Column
+from reportgen.options import Options
+from reportgen.predictions import Levels
+from reportgen.stats.arrays import in_any
+from reportgen.stats.design import Design
+from reportgen.wording import counted, natural_key, quoted
+
+
+def study_design(
+    blocks: list[Block], keyed: Block | None, truth: Any, options: Options, notices: list[str]
+) -> tuple[Design, Levels | None, int]:
+    rows = blocks[0].rows
+    groups, fold = (agreed(blocks, role) if getattr(options, role) else None for role in ("group", "fold"))
+    units = None if groups is None else cells.key_codes(groups)
+    folds, distinct = None if fold is None else _folds(fold, options), rows
+    if folds and keyed:
+        same_row = cells.key_codes(keyed.shared["id"])
+        distinct = int(same_row.max()) + 1
+        if distinct < rows:
+            for values, what in ((truth, "true label"), (units, "group")):
+                _check_repeats(keyed, same_row, values, what)
+            units = same_row if units is None else units
+            notices.append(
+                f"{counted(distinct, 'row')} appear {rows:,} times in all; the repeats of a row count as one piece of"
+                " evidence."
+            )
+    elif folds:
+        if len({found[1] for name in folds.names if (found := re.search(r"(?i)rep(?:eat)?\D?(\d+)", name))}) > 1:
+            raise InputError(
+                f"--fold {quoted(options.fold)}: the folds are repeated, but no id says which rows are the same. Name"
+                " the row ids with --id."
+            )
+        notices.append(
+            "There are no ids, so each row is taken to appear in one fold only. Repeated cross-validation needs --id."
+        )
+    if units is not None and units.max() + 1 == rows:
+        units = None
+    if units is not None and not units.any():
+        raise InputError(
+            f"--group {quoted(options.group or options.id)}: every row is in one group, so there is nothing to compare"
+            " it with. Name a column with several groups."
+        )
+    return Design(rows, agreed(blocks, "weight"), units), folds, distinct
+
+
+def _folds(column: Column, options: Options) -> Levels:
+    encoded = column.cast(pa.string()).dictionary_encode()
+    limits.check_count(
+        f"--fold {quoted(options.fold)}",
+        len(encoded.dictionary),
+        limits.FOLDS,
+        "folds",
+        "For leave-one-out predictions, leave out --fold.",
+    )
+    found = encoded.dictionary.to_pylist()
+    if len(found) < 2:
+        raise InputError(
+            f"--fold {quoted(options.fold)}: every row is in one fold. Name the column of folds, or leave out --fold."
+        )
+    names = sorted(found, key=natural_key)
+    return Levels(tuple(names), np.array([names.index(name) for name in found], np.int16)[encoded.indices.to_numpy()])
+
+
+def _check_repeats(block: Block, same_row: Any, values: Any, what: str) -> None:
+    if values is None:
+        return
+    first_seen = np.unique(same_row, return_index=True)[1][same_row]
+    if (differs := in_any(values != values.take(first_seen, -1))).any():
+        row = cells.first(differs)
+        raise InputError(
+            f"{block.origin}, {block.place(row)}: the id {quoted(block.shared['id'][row])} has another {what} than at"
+            f" {block.place(int(first_seen[row]))} ({counted(int(differs.sum()), 'such row')}). An id must name the"
+            " same row in every fold, not restart in each."
+        )
