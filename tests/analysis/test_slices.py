@@ -62,7 +62,7 @@ def test_where_the_leader_loses():
 @pytest.mark.parametrize("case", ["random", "prevalence", "calibrated prevalence", "groups"])
 def test_weak_slice_is_rare_where_no_level_is_weak(case):
     raised = []
-    for seed in range(40):
+    for seed in range(100):
         rng = np.random.default_rng(seed)
         level = rng.integers(10, size=2000)
         share = np.linspace(0.05, 0.6, 10)[level] if "prevalence" in case else 0.3
