@@ -53,7 +53,7 @@ function addSliders(sources) {
     add(add(row, "th", "", { scope: "row" }), "bdi", dataset.model);
     const last = sweep.threshold.length - 1;
     const slider = add(add(row, "td"), "input", "", { type: "range", min: 0, max: last, "aria-label": `Threshold of ${dataset.model}` });
-    const cells = titles.slice(2).map(() => add(row, "td"));
+    const cells = titles.slice(2).map((title) => add(row, "td", "", { "data-title": title }));
     const show = () => {
       const [threshold, tp, fp] = [sweep.threshold, sweep.tp, sweep.fp].map((values) => values[slider.value]);
       const counts = [tp, fp, sweep.positives - tp, sweep.negatives - fp].map((count) => count.toLocaleString("en", { maximumFractionDigits: 2 }));

@@ -29,7 +29,7 @@ def confusions(
     else:
         matrix = data.design.sums(data.truth.astype(np.intp) * count + labels, count**2).reshape(count, count)
     actual, predicted = np.nonzero(matrix * ~np.eye(count, dtype=bool))
-    top = np.argsort(-matrix[actual, predicted], kind="stable")[:_TOP_CONFUSIONS]
+    top = np.lexsort((data.support[actual], -matrix[actual, predicted]))[:_TOP_CONFUSIONS]
     commonest = [
         Confusion(
             actual=data.classes[row],

@@ -6,7 +6,7 @@ from reportgen.analysis.case import Case
 from reportgen.analysis.requirements import Candidate
 from reportgen.metrics import METRICS
 from reportgen.record.schema import Finding, LearningCurve, Requirement, RowsNeeded
-from reportgen.wording import agree, counted, listed, number, quoted, separating_digits
+from reportgen.wording import agree, listed, number, quoted, separating_digits
 
 _WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
@@ -153,6 +153,12 @@ def _against_champion(case: Case, metric: str, candidate: Candidate) -> list[str
     ]
 
 
+def _could_change_the_choice(case: Case, finding: Finding, candidate: str) -> bool:
+    """A better threshold matters for the models in question, and for one that it would bring close to them."""
+    reach = max(each.result.metrics["f1"].low or 0 for each in case.ranked)
+    return finding.model in (candidate, case.options.champion) or (finding.evidence["cross_fitted_f1"] or 0) >= reach
+
+
 def next_step(
     case: Case,
     metric: str,
@@ -165,11 +171,12 @@ def next_step(
     name, order = candidate.name, case.contests[metric].order
     relevant = [finding for finding in findings if finding.model in (None, name)]
     if failed := [each for each in requirements if not each.passed]:
-        return f"Hold {name} back: it fails {len(failed)} of {counted(len(requirements), 'requirement')}."
+        share = f"{len(failed)} of the {len(requirements)} requirements"
+        return f"Hold {name} back: it fails {share if len(requirements) > 1 else 'the requirement'}."
     blocking = ("suspiciously_perfect", "few_events", "few_groups", "constraint_unmet")
     if grave := [finding for finding in relevant if finding.severity == "critical" or finding.code in blocking]:
         return f"Look closer at {name} first. {grave[0].action}" if grave[0].model else grave[0].action
-    if any(finding.code == "poor_threshold" for finding in findings):
+    if any(finding.code == "poor_threshold" and _could_change_the_choice(case, finding, name) for finding in findings):
         return "Settle the thresholds before choosing: run again with --optimize f1."
     if name not in order:
         return f"Supply what {name} lacks for a value of {case.title(metric)}, then compare again."

@@ -145,10 +145,9 @@ def errors(view: View) -> str:
         every, shared = "both models" if count == 2 else f"all {count} models", record.errors.all_wrong
         if not shared:
             return f"{text} On no row are {every} wrong."
-        text += (
-            f" {every.capitalize()} are wrong on the same {amount(shared)} {'row' if shared == 1 else 'rows'}"
-            f" ({percent(shared / record.design.total_weight)})."
-        )
+        share = percent(shared / record.design.total_weight)
+        rows = f"{share} of the rows" if weight else f"{counted(int(shared), 'row')} ({share})"
+        text += f" {every.capitalize()} are wrong on the same {rows}."
     return text
 
 
@@ -159,22 +158,18 @@ def calibration(view: View) -> str:
             f"The probabilities of {listed(off)} stray from the observed rates by enough to matter, and by more than"
             " chance."
         )
-    return (
-        "No miscalibration was reported: that takes a gap between probabilities and observed rates that is both large"
-        " and beyond chance."
-    )
+    return "No model is flagged as miscalibrated, which takes a gap from the observed rates that is large and clear."
 
 
 def slices(view: View) -> str:
     leader, levels = view.models[0].name, view.record.slices
     weak = [f"{level.column} is {level.level}" for level in levels if level.weak_models]
-    text = (
-        f"Some models do clearly worse where {listed(weak, 4, 'or')}."
-        if weak
-        else "No level is clearly weaker than the rest, allowing for its mix of classes."
-    )
+    who = [model.name for model in view.models if any(model.name in level.weak_models for level in levels)]
+    text = "No level is clearly weaker than the rest, allowing for its mix of classes."
+    if weak:
+        text = f"{listed(who, 4)} {agree(len(who), 'does', 'do')} clearly worse where {listed(weak, 4, 'or')}."
     if len(view.models) == 1:
-        return text.replace("Some models do", f"{leader} does", 1)
+        return text
     lost, clearly = (
         sum(level.leader_loses_to is not None for level in levels),
         sum(level.clear_loss for level in levels),

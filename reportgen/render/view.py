@@ -115,6 +115,9 @@ class View:
         rates = {"fpr": "false positive rate", "selection_rate": "selection rate"}
         return rates.get(metric) or metrics.title(metric, self.record.average)
 
+    def titles(self, metrics: Iterable[str]) -> list[str]:
+        return [self.title(metric) for metric in metrics]
+
     def column_title(self, metric: str) -> str:
         """Without the average, for narrow columns."""
         return "Exact match" if metric == "accuracy" and self.record.task == "multilabel" else metric.capitalize()

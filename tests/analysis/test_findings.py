@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, binary, calibrated, codes, multiclass, multilabel, record
+from helpers import ROOT, binary, calibrated, codes, multiclass, multilabel, record, value
 
 from reportgen.analysis.findings import CHECKS
 
@@ -92,3 +92,17 @@ def test_a_threshold_that_would_change_the_leader():
     assert finding["evidence"]["cross_fitted_f1"] - finding["evidence"]["f1"] < 0.05
     assert "would put it first" in finding["message"]
     assert "its threshold holds it back" in " ".join(found["verdict"])
+
+
+def test_a_small_review_capacity_is_no_fault_of_the_model():
+    found = record(binary(2000, good=2.5, blind=0.001), optimize="flagged<=0.02")
+    assert value(found, "f1", "good") < found["baseline"]["metrics"]["f1"]["value"]
+    assert [each["model"] for each in found["findings"] if each["code"] == "no_better_than_baseline"] == ["blind"]
+
+
+def test_the_threshold_of_a_distant_model_does_not_hold_up_the_choice():
+    data = binary(3000, good=3.5, poor=1.5)
+    found = record(data.assign(poor=data.poor**3))
+    assert "poor_threshold" in codes(found, "poor")
+    assert found["next_step"] == "The evidence supports good."
+    assert "--optimize f1" in record(data.assign(poor=data.poor**3), champion="poor")["next_step"]

@@ -17,13 +17,15 @@ THRESHOLD_GAP = 0.05
 
 
 def no_better_than_baseline(case: Case) -> Iterator[Hit]:
-    baseline = case.trivial.measures["f1"]
+    baseline, goal = case.trivial.measures["f1"], goal_of(case.options)
     answer = "every label" if case.data.task == "multilabel" else quoted(case.trivial.result.answer[0])
     enough = case.scarcest()[1] >= FEW_EVENTS  # with fewer, the lack of rows is the cause
     for each in case.ranked:
         name, f1, auc = each.model.name, each.measures["f1"], each.result.metrics["roc_auc"]
         action = "Do not ship it as it is: revisit its features, training or threshold."
-        if each.labels is not None and f1.defined and baseline.defined:
+        # A threshold chosen for another goal gives up F1 on purpose, so then the scores are judged instead.
+        other_goal = goal and goal.kind != "f1" and each.result.decision.source in ("validation", "cross_fitted")
+        if each.labels is not None and f1.defined and baseline.defined and not other_goal:
             worse = f1.value <= baseline.value + 1e-12
             if worse or (
                 enough
@@ -170,7 +172,7 @@ def miscalibrated(case: Case) -> Iterator[Hit]:
                 name,
                 f"The probabilities of {name} are miscalibrated{where} they are off by about"
                 f" {number(worst.miscalibration**0.5, 2)} (root mean square).",
-                "Recalibrate it before reading its scores as risks; the order of its scores is not affected.",
+                "Recalibrate before reading the scores as risks.",
                 {"miscalibration": worst.miscalibration, "brier": worst.brier, "p": worst.p},
             )
 

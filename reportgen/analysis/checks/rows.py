@@ -35,7 +35,13 @@ def few_events(case: Case) -> Iterator[Hit]:
             if count
             else f"No row is of the class {quoted(label)}, so the figures that need both classes have no value."
         )
-        yield Hit(None, message, f"Collect more test rows of {quoted(label)} before deciding.", {"rows": count})
+        action = f"Collect more test rows of {quoted(label)} before deciding."
+        scarce = sum(0 < size.positive_units < FEW_EVENTS for size in case.data.sides)
+        if count and scarce > 1:
+            every = "Both" if scarce == len(case.data.classes) == 2 else f"{scarce:,}"
+            message = f"{every} classes have few rows ({quoted(label)} has only {rows}), so the figures are rough."
+            action = "Collect more test rows before deciding."
+        yield Hit(None, message, action, {"rows": count})
 
 
 def few_groups(case: Case) -> Iterator[Hit]:

@@ -117,10 +117,9 @@ class Frame:
         height: float,
         x_label: str,
         keys: Sequence[tuple[str, dict[str, Any]]] = (),
-        most_across: int = 5,
     ) -> tuple[Figure, list[Axes]]:
         """Small multiples, as evenly spread over their rows as they can be."""
-        down = math.ceil(len(titles) / most_across)
+        down = math.ceil(len(titles) / (4 if len(titles) <= 8 else 5))
         across = math.ceil(len(titles) / down)
         figure, axes = grid(
             len(titles), across, height * (1.3 if across < 3 else 1), keys, left=0.42, gap=0.42 if across < 5 else 0.34
