@@ -13,6 +13,7 @@ import msgspec
 
 from reportgen.errors import InputError, nearest
 from reportgen.options import FLAGS, IN_MEMORY, REPEATABLE, ModelNote, Options, check
+from reportgen.progress import log
 from reportgen.wording import quoted
 
 _NAMES = [each.name for each in fields(Options)]
@@ -43,7 +44,10 @@ def settle(given: Mapping[str, Any]) -> Settings:
     _refuse_unknown(given, _NAMES, "option")
     values = {name: value for name, value in given.items() if value is not None}
     if "config" in values:
-        values = _read_toml(os.fspath(values["config"])) | values
+        saved = _read_toml(os.fspath(values["config"]))
+        if "require" in saved and "require" in values:
+            log.warning(f"--require replaces the rules in {values['config']}, which are not checked.")
+        values = saved | values
     inputs, outputs = tuple(values.pop("inputs", ())), tuple(values.pop("output", ()))
     data = {name: values[name] for name in _MAY_HOLD_DATA if name in values and not _is_text(values[name], name)}
     values |= dict.fromkeys(data, IN_MEMORY)
@@ -96,7 +100,9 @@ def _text(value: Any) -> Any:
 
 def _model_note(model: str, note: Any) -> Any:
     if not isinstance(note, Mapping):
-        return note
+        raise InputError(
+            f"[models]: {quoted(model)} needs a table of version and notes. If it is an option, move it above [models]."
+        )
     _refuse_unknown(note, [each.name for each in fields(ModelNote)], f"key for model {quoted(model)} named")
     return {key: str(value) for key, value in note.items()}
 

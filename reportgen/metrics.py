@@ -19,6 +19,7 @@ class Metric:
     averaged: bool = False  # has a named form for each average, such as f1_micro
     base: str = ""  # for such a form, the metric that it averages
     average: str = ""
+    digits: int = 3
 
 
 _SINGLE_LABEL: tuple[Task, ...] = ("binary", "multiclass")
@@ -34,6 +35,9 @@ _PLAIN = {
     "cohen_kappa": Metric("Cohen’s kappa", "labels", low=-1),
     "exact_match": Metric("exact match", "labels", tasks=("multilabel",)),
     "hamming_loss": Metric("Hamming loss", "labels", -1, tasks=("multilabel",)),
+    "expected_cost": Metric(
+        "cost per 1,000 rows", "labels", -1, high=math.inf, tasks=("binary", "multilabel"), digits=1
+    ),
     "roc_auc": Metric("AUC", "scores", averaged=True),
     "roc_auc_hand_till": Metric("Hand–Till AUC", "scores", tasks=("multiclass",)),
     "average_precision": Metric("average precision", "scores"),
@@ -63,11 +67,13 @@ def _with_averages() -> dict[str, Metric]:
 
 METRICS = _with_averages()
 RANKABLE = tuple(name for name, metric in METRICS.items() if metric.direction)
-PER_CLASS = tuple(name for name, metric in _PLAIN.items() if "binary" in metric.tasks)
+PER_CLASS = tuple(name for name, metric in _PLAIN.items() if "binary" in metric.tasks and name != "expected_cost")
 
 
-def names_for(task: Task) -> list[str]:
-    return [name for name, metric in METRICS.items() if task in metric.tasks]
+def names_for(task: Task, with_costs: bool) -> list[str]:
+    return [
+        name for name, metric in METRICS.items() if task in metric.tasks and (with_costs or name != "expected_cost")
+    ]
 
 
 def form(name: str, average: str) -> tuple[str, str]:

@@ -113,6 +113,11 @@ class Options:
         """Validation rows serve only to choose thresholds, so they imply a goal."""
         return self.optimize or ("f1" if self.validation else None)
 
+    @property
+    def goal_metric(self) -> str | None:
+        """What decides between the models when the thresholds were chosen for cost."""
+        return "expected_cost" if self.goal and parse_goal(self.goal)[0] == "cost" else None
+
 
 FLAGS: dict[str, Flag] = {each.name: each.metadata["flag"] for each in fields(Options) if each.metadata}
 REPEATABLE = frozenset(each.name for each in fields(Options) if each.default == ())
@@ -159,8 +164,9 @@ def check(options: Options) -> None:
             raise InputError(f"{flag(name)} cannot be {value}. Give a value from {low:,} to {high:,}.")
     if (options.cost_fp is None) != (options.cost_fn is None) or options.cost_fp == options.cost_fn == 0:
         raise InputError("Costs come as a pair. Give both --cost-fp and --cost-fn, at least one above 0.")
-    if options.goal and parse_goal(options.goal)[0] == "cost" and options.cost_fp is None:
-        raise InputError("--optimize cost needs the costs. Give --cost-fp and --cost-fn.")
+    asked = [options.rank_by, options.goal_metric, *(parse_rule(text).metric for text in options.require)]
+    if "expected_cost" in asked and options.cost_fp is None:
+        raise InputError("Optimizing, ranking or requiring a cost needs the costs. Give --cost-fp and --cost-fn.")
     if None in thresholds(options) and options.goal:
         raise InputError(
             "--threshold fixes every threshold, which leaves --optimize and --validation none to choose. "

@@ -46,12 +46,15 @@ class Predictions:
     slices: dict[str, Levels] = field(default_factory=dict)
     folds: Levels | None = None
     has_ids: bool = False
+    truth_elsewhere: bool = False  # no model's own table has the true labels
+    spare_ids: Any = None  # those that only the labels file has
     # These two are kept only where an option needs them.
     ids: Any = None  # an Arrow array
     source_rows: Array | None = None  # each row's position in the input
     distinct_rows: int = 0  # fewer than the rows when repeated cross-validation shows a row again
     dropped: int = 0
     fingerprint: str = ""
+    whole_support: Array | None = None  # for part of the rows, the support among all of them
 
     @property
     def rows(self) -> int:
@@ -69,6 +72,12 @@ class Predictions:
         return self.design.sums(self.truth, len(self.classes))
 
     @cached_property
+    def pooled_classes(self) -> Array:
+        """What a micro average runs over. A false alarm counts even where this slice has no such row."""
+        support = self.support if self.whole_support is None else self.whole_support
+        return (support > 0) | (self.task == "multilabel")
+
+    @cached_property
     def sides(self) -> list[Sides]:
         return [sides(self.actual(index), self.design) for index in range(len(self.classes))]
 
@@ -82,7 +91,13 @@ class Predictions:
             for model in self.models
         )
         return Predictions(
-            self.task, self.classes, self.positive, self.truth.take(rows, -1), models, self.design.take(rows)
+            self.task,
+            self.classes,
+            self.positive,
+            self.truth.take(rows, -1),
+            models,
+            self.design.take(rows),
+            whole_support=self.support,
         )
 
 

@@ -52,16 +52,16 @@ class Report:
     def _protect_inputs(self, outputs: Iterable[Path]) -> None:
         targets = {readable(str(path.resolve())) for path in outputs}
         for file in self._documents.record.provenance.inputs:
-            # Replacing the previous report with this one is a normal way to keep a running baseline.
-            if (
-                file.path
-                and file.role != "previous report"
-                and "\0" not in file.path
-                and readable(str(on_disk(Path(), file.path).resolve())) in targets
-            ):
+            if not file.path or "\0" in file.path or readable(str(on_disk(Path(), file.path).resolve())) not in targets:
+                continue
+            if file.role != "previous report":
                 raise InputError(
                     f"{file.path}: this is one of the report's inputs, and would be lost. Give another path to -o."
                 )
+            # This is a normal way to keep a running baseline, but it has a price.
+            progress.log.warning(
+                f"{file.path} is also the previous report. Once it is replaced, `verify` will miss it."
+            )
 
     def leaderboard(self) -> Any:
         """A pandas DataFrame with a row for each model, best first."""

@@ -6,6 +6,7 @@ import html
 import io
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
@@ -33,6 +34,7 @@ class Outcome:
     differences: list[str] = field(default_factory=list)
 
     def report(self, differences: list[str], otherwise: str) -> None:
+        differences = [text + f" ({count} places)" * (count > 1) for text, count in Counter(differences).items()]
         self.differences.extend(differences[:_MOST_NAMED])
         if len(differences) > _MOST_NAMED:
             self.differences.append(f"and {len(differences) - _MOST_NAMED:,} more.")

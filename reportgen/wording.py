@@ -87,10 +87,10 @@ def p_value(p: float | None) -> str:
     return "<0.001" if p is not None and p < 0.001 else number(p)
 
 
-def separating_digits(values: Sequence[float | None]) -> int:
-    """Three decimals, or as many as tell the two best different values apart."""
+def separating_digits(values: Sequence[float | None], least: int = 3) -> int:
+    """`least` decimals, or as many as tell the two best different values apart."""
     leaders = sorted({round(value, 12) for value in values if value is not None}, reverse=True)[:2]
-    return next(d for d in itertools.count(3) if len({round(value, d) for value in leaders}) == len(leaders))
+    return next(d for d in itertools.count(least) if len({round(value, d) for value in leaders}) == len(leaders))
 
 
 def roughly(count: float) -> int:
@@ -100,7 +100,8 @@ def roughly(count: float) -> int:
 
 
 def natural_key(text: str) -> tuple[float, list[tuple[int, str]], str]:
-    """Sorts numbers by value, and fold2 before fold10."""
-    value = float(text) if re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", text) else math.inf
+    """Sorts numbers, and intervals such as (0, 5], by value, and fold2 before fold10."""
+    leading = re.fullmatch(r"[(\[]?(-?[0-9]{1,15}(\.[0-9]+)?|-inf)(, .+[)\]])?", text)
+    value = float(leading[1]) if leading else math.inf
     runs = re.split(r"([0-9]+)", text.casefold())
     return value, [(len(run) if at % 2 else 0, run) for at, run in enumerate(runs)], text

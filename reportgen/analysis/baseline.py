@@ -30,6 +30,10 @@ def trivial_answer(data: Predictions, options: Options) -> tuple[list[str], Arra
         return list(data.classes), np.ones_like(data.truth)
     by_f1 = options.rank_by not in _FAVOUR_THE_COMMONEST
     answer = data.positive if by_f1 and data.positive is not None else int(np.argmax(data.support))
+    if data.positive is not None and "expected_cost" in (options.rank_by, options.goal_metric):
+        positives, negatives = data.support[data.positive], data.support[1 - data.positive]
+        flag_all = negatives * options.cost_fp <= positives * options.cost_fn
+        answer = data.positive if flag_all else 1 - data.positive
     return [data.classes[answer]], np.full_like(data.truth, answer)
 
 

@@ -79,7 +79,9 @@ def _most_confident(data: Predictions, rows: Array) -> list[SharedError]:
     confidence = np.mean(doubts, 0) if doubts else np.zeros(len(rows))
     assert data.source_rows is not None
     ids = data.ids.take(rows).to_pylist() if data.ids is not None else (data.source_rows[rows] + 1).tolist()
-    order = sorted(range(len(rows)), key=lambda at: (-confidence[at], ids[at]))[:_SHARED_ERRORS]
+    first: dict[object, int] = {}  # repeated cross-validation shows an id several times
+    for at in sorted(range(len(rows)), key=lambda at: (-confidence[at], ids[at])):
+        first.setdefault(ids[at], at)
     return [
         SharedError(
             id=str(ids[at]) if data.ids is not None else f"row {ids[at]}",
@@ -90,5 +92,5 @@ def _most_confident(data: Predictions, rows: Array) -> list[SharedError]:
             ),
             confidence=float(confidence[at]) if doubts else None,
         )
-        for at in order
+        for at in itertools.islice(first.values(), _SHARED_ERRORS)
     ]

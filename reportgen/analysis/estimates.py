@@ -13,21 +13,14 @@ def finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def estimate(measure: Measure, confidence: float, scale: float = 1.0) -> Estimate:
+def estimate(measure: Measure, confidence: float) -> Estimate:
+    value = finite(measure.value)
     if not measure.defined or measure.interval is None:
-        value = finite(measure.value * scale)
         return Estimate(
             value=value, low=None, high=None, se=None, method=None, reason=measure.reason or "it is 0 out of 0"
         )
-    low, high = measure.interval(confidence)
-    se = math.sqrt(measure.variance) * scale
-    return Estimate(
-        value=float(measure.value * scale),
-        low=finite(low * scale),
-        high=finite(high * scale),
-        se=finite(se),
-        method=measure.method,
-    )
+    low, high = map(finite, measure.interval(confidence))
+    return Estimate(value=value, low=low, high=high, se=finite(math.sqrt(measure.variance)), method=measure.method)
 
 
 def estimates(measures: Mapping[str, Measure], confidence: float) -> Metrics:

@@ -81,7 +81,7 @@ def measure_labels(
         classes = _per_class(counted, [name for name in formulas.FORMULAS if per_class or (binary and name in names)])
         own = {} if data.positive is None else classes[data.positive]
         forms = {name: form(name, options.average) for name in names if name not in own}
-        known = {key: _overall(counted, *key) for key in set(forms.values())}
+        known = {key: _overall(counted, *key, options) for key in set(forms.values())}
         overall = {name: own.get(name) or known[forms[name]] for name in names}
         return LabelMeasures(overall, [{name: each.light() for name, each in one.items()} for one in classes], cells)
 
@@ -109,13 +109,15 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
     return classes
 
 
-def _overall(counted: _Counted, base: str, average: str) -> Measure:
+def _overall(counted: _Counted, base: str, average: str, options: Options) -> Measure:
     data, design = counted.data, counted.data.design
     if base in ("accuracy", "exact_match"):
         right = ~wrong_rows(data, counted.labels)
         sums = counted.bootstrap.sums(right, 2)
         measure = rate(count_cells(np.ones_like(right), right, design), "recall")
         return replace(measure, spread=spread(sums[:, 1] / sums.sum(1), design))
+    if base == "expected_cost":
+        return _expected_cost(data, counted.labels, 1000 * (options.cost_fp or 0), 1000 * (options.cost_fn or 0))
     if base == "hamming_loss" or (average == "samples" and METRICS[base].averaged):
         return mean_of_rows(formulas.per_row(base, data.truth, counted.labels), design)
     if data.task != "multilabel" and base in formulas.WHOLE_MATRIX:
@@ -123,7 +125,7 @@ def _overall(counted: _Counted, base: str, average: str) -> Measure:
         average = "macro" if base == "balanced_accuracy" else "micro"
     else:
         average = "macro" if average == "samples" else average
-        formula = partial(formulas.averaged, base, average)
+        formula = partial(formulas.averaged, base, average, pooled=data.pooled_classes)
     value, resampled = formula(counted.point), counted.resampled.apply(formula)
     if np.isnan(value):
         return undefined(_UNDEFINED[base])
@@ -134,6 +136,13 @@ def _overall(counted: _Counted, base: str, average: str) -> Measure:
     return _bootstrapped(
         base, float(value), spread(resampled, design), step, design, via_jaccard=base == "f1" and average == "macro"
     )
+
+
+def _expected_cost(data: Predictions, labels: Array, false_alarm: float, miss: float) -> Measure:
+    costs = np.zeros(data.rows)
+    for at in data.targets:
+        costs += (indicator(labels, at) != data.actual(at)) * np.where(data.actual(at), miss, false_alarm)
+    return mean_of_rows(costs, data.design, max(false_alarm, miss) * len(data.targets))
 
 
 def _bootstrapped(

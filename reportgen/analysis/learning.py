@@ -117,9 +117,16 @@ def _size_verdict(curve: CurveRuns, merit: Array, flat: float) -> Verdict:
         paired = curve.paired and not np.isnan(runs).any()
         variance = (contrast @ runs).var(ddof=1) if paired else contrast**2 @ np.nanvar(runs, 1, ddof=1)
         margin = critical(0.9, count - 1) * math.sqrt(variance / count)
-    if abs(slope) > max(flat, margin):
+    # Near a perfect score, a small step can still be a good share of the errors that are left.
+    if slope > max(min(flat, max(_room(curve, merit), flat / 2) / 5), margin) or -slope > max(flat, margin):
         return "improving" if slope > 0 else "worsening"
     return "plateau" if abs(slope) <= flat and slope + margin <= 3 * flat else "unclear"
+
+
+def _room(curve: CurveRuns, merit: Array) -> float:
+    """How far the last point is from perfect, where the scale shows that."""
+    last = float(merit[-1])
+    return 1 - last if 0 <= last <= 1 and curve.measure == "score" else -last if last <= 0 else math.inf
 
 
 def _epoch_verdict(merit: Array, flat: float) -> Verdict:
@@ -154,9 +161,7 @@ def _projection(curve: CurveRuns, merit: Array, flat: float) -> Projection | Non
     fits = [fitted(exponent, len(merit)) for exponent in exponents]
     least, (now, doubled) = min(fits, key=lambda fit: fit[0])
     gains = [float(values[1] - values[0]) for error, values in fits if error <= 3 * least + (flat / 5) ** 2]
-    room = (
-        1 - merit[-1] if 0 <= merit[-1] <= 1 and curve.measure == "score" else -merit[-1] if merit[-1] < 0 else math.inf
-    )
+    room = _room(curve, merit)
     gain, low, high = (
         float(min(max(value, 0.0), room)) for value in (doubled - now, min(gains) - miss, max(gains) + miss)
     )

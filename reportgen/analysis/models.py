@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import msgspec
-import numpy as np
 
 from reportgen import progress
 from reportgen.analysis import calibration, sweeps, thresholds
@@ -30,7 +29,6 @@ from reportgen.record.schema import (
     ClassResult,
     Curves,
     Decision,
-    Estimate,
     Gain,
     Histogram,
     ModelResult,
@@ -40,7 +38,7 @@ from reportgen.record.schema import (
 from reportgen.stats.arrays import Array
 from reportgen.stats.calibration import squared_errors
 from reportgen.stats.goals import Goal
-from reportgen.stats.intervals import Measure, mean_of_rows
+from reportgen.stats.intervals import Measure
 from reportgen.stats.proportions import Cells, count_cells, rate
 from reportgen.stats.tally import rank
 from reportgen.threads import in_parallel
@@ -223,7 +221,6 @@ def _combine(
         per_class=classes,
         best_f1=main.best_f1 or BestF1(value=None, threshold=None, reason=no_best),
         cross_fitted_f1=None if study.tuned is None else estimate(_f1(data, study.tuned, options), confidence),
-        expected_cost=None if labels is None else _expected_cost(data, labels, options),
         net_benefit=study.net_benefit,
         sweep=main.sweep,
         curves=study.curves,
@@ -249,14 +246,3 @@ def _checked(decision: Decision, cells: Cells, options: Options) -> Decision:
     achieved = rate(cells, goal.kind)
     held = achieved.defined and not goal.shortfall(achieved.value)
     return msgspec.structs.replace(decision, achieved=estimate(achieved, options.confidence), held=held)
-
-
-def _expected_cost(data: Predictions, labels: Array, options: Options) -> Estimate | None:
-    if options.cost_fp is None or options.cost_fn is None:
-        return None
-    costs = np.zeros(data.rows)
-    for at in data.targets:
-        wrong = labels[at] != data.truth[at] if data.positive is None else labels != data.truth
-        costs += wrong * np.where(data.actual(at), options.cost_fn, options.cost_fp)
-    ceiling = max(options.cost_fp, options.cost_fn) * len(data.targets)
-    return estimate(mean_of_rows(costs, data.design, ceiling), options.confidence, scale=1000)

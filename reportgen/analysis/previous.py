@@ -1,5 +1,6 @@
 """What moved since an archived report."""
 
+import math
 from collections.abc import Sequence
 
 from reportgen.predictions import Predictions
@@ -27,7 +28,8 @@ def changes_since(previous: Record, data: Predictions, models: Sequence[ModelRes
         id=previous.id,
         created=previous.provenance.time,
         rows=previous.rows,
-        same_test_set=previous.provenance.fingerprint == data.fingerprint,
+        same_test_set=previous.provenance.fingerprint == data.fingerprint
+        and math.isclose(previous.design.effective_rows, data.design.effective_rows),  # or the weights differ
         matched_by_ids=previous.provenance.has_ids and data.has_ids,
         leader=ranking.order[0] if ranking and ranking.order else None,
         changes=changes,

@@ -141,7 +141,9 @@ def _contest(
 
 
 def _is_row_mean(metric: str, options: Options) -> bool:
-    return metric == "hamming_loss" or (METRICS[metric].averaged and form(metric, options.average)[1] == "samples")
+    return metric in ("hamming_loss", "expected_cost") or (
+        METRICS[metric].averaged and form(metric, options.average)[1] == "samples"
+    )
 
 
 def rows_needed(data: Predictions, contest: Contest, options: Options) -> RowsNeeded | None:

@@ -103,10 +103,10 @@ def _against_champion(rule: Rule, model: str, contest: Contest, champion: str, c
     if rule.end is None:
         return (
             float(contest.comparison.difference[contest.order.index(model), contest.order.index(champion)]),
-            f"minus {champion}",
+            f"the difference from {champion}",
         )
     value = contest.interval(model, champion, confidence)[rule.end == "high"]
-    return value, "the difference has no interval" if math.isnan(value) else f"minus {champion}"
+    return value, "the difference has no interval" if math.isnan(value) else f"the difference from {champion}"
 
 
 def _against_previous(rule: Rule, model: str, measure: Measure, previous: Record) -> tuple[float, str]:
@@ -122,5 +122,5 @@ def _against_previous(rule: Rule, model: str, measure: Measure, previous: Record
     return (
         (math.nan, "the previous report has no value")
         if before is None
-        else (measure.value - before, f"minus its value in report {previous.id}")
+        else (measure.value - before, f"the change since report {previous.id}")
     )

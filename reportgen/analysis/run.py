@@ -30,11 +30,9 @@ def analyse(
     provenance: Provenance,
 ) -> Record:
     asked = [name for name in (options.rank_by, *(rule.metric for rule in rules)) if name]
-    names = list(dict.fromkeys([*names_for(data.task), *asked]))
-    paired = [
-        name for name in (options.rank_by, *(rule.metric for rule in rules if rule.scope == "vs_champion")) if name
-    ]
-    compared = list(dict.fromkeys(["f1", "roc_auc", "accuracy", *paired]))
+    names = list(dict.fromkeys([*names_for(data.task, options.cost_fp is not None), *asked]))
+    paired = [options.rank_by, options.goal_metric, *(rule.metric for rule in rules if rule.scope == "vs_champion")]
+    compared = list(dict.fromkeys(["f1", "roc_auc", "accuracy", *filter(None, paired)]))
     judged, trivial = judge(data, validation.data if validation else None, options, names, compared)
 
     progress.stage("Comparing the models")
@@ -73,7 +71,7 @@ def analyse(
         candidate=candidate.name,
         models=[each.result for each in judged],
         baseline=trivial.result,
-        rankings={name: contests[name].ranking for name in (metric, "f1", "roc_auc")},
+        rankings={name: contests[name].ranking for name in (metric, "f1", "roc_auc", options.goal_metric) if name},
         pairs=[pair for contest in contests.values() for pair in contest.pairs],
         rows_needed=needed,
         findings=found,

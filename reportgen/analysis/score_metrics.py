@@ -36,9 +36,13 @@ class Scored:
         return [at for at, each in self.ranked.items() if each.tally.positives]
 
     @cached_property
+    def in_pool(self) -> list[int]:
+        return [at for at in self.ranked if self.data.pooled_classes[at]]
+
+    @cached_property
     def pooled(self) -> Tally:
         assert self.shared is not None
-        return areas.pooled_tally([self.ranked[at] for at in self.present], self.shared, self.data.design)
+        return areas.pooled_tally([self.ranked[at] for at in self.in_pool], self.shared, self.data.design)
 
 
 def sort_scores(data: Predictions, model: Model, micro: bool, marks: dict[int, float] | None = None) -> Scored | None:
@@ -51,7 +55,7 @@ def sort_scores(data: Predictions, model: Model, micro: bool, marks: dict[int, f
 
     def of_class(at: int) -> Ranked:
         mark = np.array([marks[at]]) if marks else None
-        return rank(scores[at], data.actual(at), data.design.weights, mark, shared if data.support[at] else None)
+        return rank(scores[at], data.actual(at), data.design.weights, mark, shared if data.pooled_classes[at] else None)
 
     ranked = dict(zip(data.targets, in_parallel(of_class, data.targets, data.rows), strict=True))
     return Scored(data, model.probability, scores, ranked, shared)
@@ -128,7 +132,7 @@ def _overall(scored: Scored, name: str, average: str) -> Measure:
         return undefined("the truth has only one class")
     if name == "roc_auc" and average == "samples":
         return areas.auc_within_rows(np.stack(list(scored.scores.values())), data.truth, design)
-    usable = scored.present if average == "micro" and name != "roc_auc_hand_till" else usable
+    usable = scored.in_pool if average == "micro" and name != "roc_auc_hand_till" else usable
     ranked, sizes = [scored.ranked[at] for at in usable], [data.sides[at] for at in usable]
     if name == "roc_auc_hand_till":
         return areas.hand_till(ranked, sizes, data.truth, design)

@@ -12,28 +12,39 @@ _WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", 
 
 
 def verdict(case: Case, metric: str, candidate: Candidate, findings: Sequence[Finding]) -> list[str]:
-    ranked = [name for name in dict.fromkeys([metric, "f1", "roc_auc"]) if case.contests[name].order]
+    ranked = [
+        name
+        for name in dict.fromkeys([metric, "f1", "roc_auc", case.options.goal_metric or metric])
+        if case.contests[name].order
+    ]
     if not ranked:
         reason = case.ranked[0].measures["f1"].reason
         return [f"No model can be ranked on {_these_rows(case)}: {reason}."]
     if len(case.ranked) == 1:
         sentences = [_only_model(case, ranked)]
     else:
-        sentences = _lead(case, ranked[0]) + [_second_opinion(case, ranked[0], name, findings) for name in ranked[1:]]
+        sentences = _lead(case, ranked[0]) + [
+            _second_opinion(case, ranked[0], name, findings, name == ranked[1]) for name in ranked[1:]
+        ]
         if ranked[0] != metric:
             sentences.append(f"No model has a value of {case.title(metric)}.")
-    sentences += _against_baseline(case)
+        elif unranked := [each.model.name for each in case.ranked if not each.measures[metric].defined]:
+            sentences.append(
+                f"{listed(unranked, 4)} {agree(len(unranked), 'has', 'have')} no {case.title(metric)} to rank."
+            )
+    sentences += _against_baseline(case) + _against_goal(case, candidate)
     return sentences + _against_champion(case, metric, candidate)
 
 
 def _values(case: Case, metric: str) -> dict[str, str]:
     values = {each.model.name: each.measures[metric].value for each in case.ranked if each.measures[metric].defined}
-    digits = separating_digits([value * METRICS[metric].direction for value in values.values()])
+    digits = separating_digits([value * METRICS[metric].direction for value in values.values()], METRICS[metric].digits)
     return {name: number(value, digits) for name, value in values.items()}
 
 
 def _these_rows(case: Case) -> str:
-    return "this one row" if case.data.rows == 1 else f"these {case.data.rows:,} rows"
+    rows = case.data.distinct_rows
+    return "this one row" if rows == 1 else f"these {rows:,} rows"
 
 
 def _only_model(case: Case, metrics: list[str]) -> str:
@@ -42,8 +53,8 @@ def _only_model(case: Case, metrics: list[str]) -> str:
     for metric in metrics:
         found = only.result.metrics[metric]
         level = "" if parts else f"{100 * case.options.confidence:g}% interval "
-        interval = "" if found.low is None else f" ({level}{number(found.low)} to {number(found.high)})"
-        parts.append(f"{case.title(metric)} {number(found.value)}{interval}")
+        value, low, high = (number(each, METRICS[metric].digits) for each in (found.value, found.low, found.high))
+        parts.append(f"{case.title(metric)} {value}" + ("" if found.low is None else f" ({level}{low} to {high})"))
     return f"On {_these_rows(case)}, {only.model.name} has {listed(parts)}."
 
 
@@ -75,11 +86,14 @@ def _lead(case: Case, metric: str) -> list[str]:
     gap = abs(float(case.contests[metric].comparison.difference[0, 1]))
     return [
         opening,
-        f"Its lead of {number(gap)} over {behind[0]} is more than chance would explain on {_these_rows(case)}.",
+        (
+            f"Its lead of {number(gap, METRICS[metric].digits)} over {behind[0]} is more than chance would explain on"
+            f" {_these_rows(case)}."
+        ),
     ]
 
 
-def _second_opinion(case: Case, first: str, metric: str, findings: Sequence[Finding]) -> str:
+def _second_opinion(case: Case, first: str, metric: str, findings: Sequence[Finding], second: bool) -> str:
     ranking, values, title = case.contests[metric].ranking, _values(case, metric), case.title(metric)
     leader, best = case.contests[first].order[0], ranking.order[0]
     if len(ranking.order) == 1:
@@ -88,14 +102,14 @@ def _second_opinion(case: Case, first: str, metric: str, findings: Sequence[Find
         level = [name for name in ranking.order if ranking.ranks[name] == 1 and name != leader]
         close = [name for name in ranking.tied_with_best if name != leader]
         if level:
-            return f"{listed([leader, *level], 4)} share the highest {title}, {values[leader]}."
+            return f"{listed([leader, *level], 4)} share the {_best(metric)} {title}, {values[leader]}."
         standing = (
             f"though {listed(close, 4)} {agree(len(close), 'is', 'are')} too close to call"
             if close
             else "by a clear margin"
         )
-        return f"{leader} also has the highest {title}, {values[leader]}, {standing}."
-    opening = f"On {title}, {best} is highest ({values[best]})"
+        return f"{leader} {'also has' if second else 'has'} the {_best(metric)} {title}, {values[leader]}, {standing}."
+    opening = f"On {title}, {best} is {_best(metric)} ({values[best]})"
     if leader not in values:
         return f"{opening}; {leader} has no value."
     if leader in ranking.tied_with_best:
@@ -104,6 +118,8 @@ def _second_opinion(case: Case, first: str, metric: str, findings: Sequence[Find
         why = "it orders the rows better, but its threshold holds it back"
     elif metric == "roc_auc" and METRICS[first].needs == "labels":
         why = f"AUC judges the order of the scores, and {case.title(first)} only the labels that come from them"
+    elif metric == "expected_cost":
+        why = f"{case.title(first)} does not weigh errors by what they cost"
     else:
         why = "the two measure different things"
     return f"{opening}, and {leader} ({values[leader]}) is behind: {why}."
@@ -111,6 +127,9 @@ def _second_opinion(case: Case, first: str, metric: str, findings: Sequence[Find
 
 def _against_baseline(case: Case) -> list[str]:
     order, baseline = case.contests["f1"].order, case.trivial.measures["f1"]
+    aucs = [each.measures["roc_auc"].value for each in case.ranked if each.measures["roc_auc"].defined]
+    if len(aucs) > 1 and max(aucs) < 0.5:
+        return ["Every model orders the rows worse than chance."]
     if not order or not baseline.defined:
         return []
     best = next(each.measures["f1"].value for each in case.ranked if each.model.name == order[0])
@@ -122,6 +141,14 @@ def _against_baseline(case: Case) -> list[str]:
             f" ({figure})."
         ]
     return [f"Always answering {answer} would give {figure}."] if len(case.ranked) == 1 else []
+
+
+def _against_goal(case: Case, candidate: Candidate) -> list[str]:
+    decision, goal = candidate.judged.result.decision, case.options.goal
+    if decision.achieved is None or decision.achieved.value is None:
+        return []
+    outcome = f"{'meets' if decision.held else 'misses'} that on these rows ({number(decision.achieved.value)})"
+    return [f"The thresholds were chosen for {goal}, not for F1; {candidate.name} {outcome}."]
 
 
 def champion_standing(case: Case, metric: str, candidate: Candidate) -> int | None:
@@ -144,12 +171,13 @@ def _against_champion(case: Case, metric: str, candidate: Candidate) -> list[str
         contest.comparison.difference[contest.order.index(candidate.name), contest.order.index(champion)]
     )
     low, high = contest.interval(candidate.name, champion, candidate.confidence(case.options))
+    digits = METRICS[metric].digits
     picked = f", allowing for {candidate.picked_from} challengers" if candidate.picked_from > 1 else ""
-    interval = f" ({number(low, signed=True)} to {number(high, signed=True)}{picked})" if low <= high else ""
+    interval = f" ({number(low, digits, True)} to {number(high, digits, True)}{picked})" if low <= high else ""
     relation = {1: "beats", 0: "cannot be told apart from", -1: "is worse than"}[standing]
     return [
         f"The challenger, {candidate.name}, {relation} the champion, {champion}: {title}"
-        f" {number(difference, signed=True)}{interval}."
+        f" {number(difference, digits, True)}{interval}."
     ]
 
 
@@ -168,11 +196,15 @@ def next_step(
     needed: RowsNeeded | None,
     curves: Sequence[LearningCurve],
 ) -> str:
+    metric = case.options.rank_by or case.options.goal_metric or metric
+    needed = needed if needed and needed.metric == metric else None
     name, order = candidate.name, case.contests[metric].order
     relevant = [finding for finding in findings if finding.model in (None, name)]
     if failed := [each for each in requirements if not each.passed]:
         share = f"{len(failed)} of the {len(requirements)} requirements"
         return f"Hold {name} back: it fails {share if len(requirements) > 1 else 'the requirement'}."
+    if sum(finding.code == "reversed_scores" for finding in findings) == len(case.ranked) > 1:
+        return "Every model’s scores are reversed: check which class they are for, and that --positive names it."
     blocking = ("suspiciously_perfect", "few_events", "few_groups", "constraint_unmet")
     if grave := [finding for finding in relevant if finding.severity == "critical" or finding.code in blocking]:
         return f"Look closer at {name} first. {grave[0].action}" if grave[0].model else grave[0].action
@@ -188,9 +220,13 @@ def next_step(
     elif standing == 1:
         step = f"The evidence supports replacing {case.options.champion} with {name}."
     elif name not in tied:
-        step = f"Consider {order[0]} in place of {name}."
+        step = f"On {case.title(metric)}, the evidence supports {order[0]} rather than {name}."
     elif len(tied) > 1:
-        more = f", or test on about {needed.rows:,} rows to separate the top two" if needed and needed.rows else ""
+        more = (
+            f", or test on about {needed.rows:,} rows to separate the top two if their gap is real"
+            if needed and needed.rows
+            else ""
+        )
         step = (
             f"Choose {agree(len(tied) - 1, 'between', 'among')} {listed(tied, 4)} on cost, speed or simplicity{more}."
         )
@@ -198,7 +234,7 @@ def next_step(
         step = (
             f"The evidence supports {name}."
             if len(order) > 1
-            else f"Judge whether these figures are good enough for the use of {name}."
+            else "Judge whether these figures are good enough for the intended use."
         )
     if any(finding.code == "weak_slice" for finding in relevant):
         step += f" Before shipping {name}, look at its weak slices."

@@ -21,13 +21,17 @@ from reportgen.wording import counted, quoted, sample
 class Aligned:
     blocks: list[Block]  # row for row the same
     dropped: int
+    spare_ids: Column | None = None  # those of a labels file that no model has
 
 
 def align(blocks: list[Block], options: Options, notices: list[str], spare_labels: bool) -> Aligned:
-    """`spare_labels` lets a labels file hold more rows than the predictions, as it does for validation rows."""
+    """`spare_labels` lets a labels file hold more rows than the predictions, as when it serves validation rows too."""
     keyed = [block for block in blocks if "id" in block.shared]
-    dropped = 0
+    dropped, spare = 0, None
     if len(keyed) == len(blocks):
+        if spare_labels and (listed := next((block.shared["id"] for block in blocks if not block.models), None)):
+            listed, judged = _comparable(listed, next(block.shared["id"] for block in blocks if block.models))
+            spare = listed.filter(pc.invert(pc.is_in(listed, value_set=judged)))
         blocks, dropped = _by_id(blocks, options, spare_labels)
     else:
         _check_positions(blocks, keyed, options)
@@ -58,7 +62,7 @@ def align(blocks: list[Block], options: Options, notices: list[str], spare_label
         )
     if unusable.any():
         blocks = [subset(block, np.flatnonzero(~unusable)) for block in blocks]
-    return Aligned(blocks, dropped)
+    return Aligned(blocks, dropped, spare)
 
 
 def _needed(block: Block) -> list[Any]:
@@ -72,8 +76,8 @@ def _check_positions(blocks: list[Block], keyed: list[Block], options: Options) 
         if block.rows != blocks[0].rows:
             raise InputError(
                 f"{block.origin} has {counted(block.rows, 'row')} and {blocks[0].origin} has {blocks[0].rows:,}."
-                " Without ids, rows are joined by position: save the same rows for every model, or add an id column to"
-                " each."
+                " Without ids, rows are joined by position: save the same rows under a header in every file, or add an"
+                " id column to each."
             )
     for block in keyed:
         _refuse_duplicates(block, _key(block, True), options)
@@ -124,7 +128,9 @@ def _refuse_duplicates(block: Block, key: Column, options: Options) -> None:
     repeat = cells.mask(key.is_valid())
     repeat = repeat & ~np.isin(np.arange(len(key)), np.unique(codes, return_index=True)[1])
     cure = "Give each row its own id"
-    if not options.fold:
+    if options.fold:
+        cure += "; in repeated cross-validation, give each repeat's folds their own names instead, as in Fold1.Rep2"
+    else:
         cure += (
             "; name the fold with --fold for repeated cross-validation, or the model with --model-column for a long"
             " table"

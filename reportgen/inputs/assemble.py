@@ -42,13 +42,13 @@ def assemble(
             options, slice=(), fold=None, positive=None if test.positive is None else test.classes[test.positive]
         )
     role = "predictions" if test is None else "validation"
+    spare_labels = test is not None or bool(options.labels and options.validation and not options.drop_incomplete)
     aligned = align(
-        read_blocks(sources, side, given.get("labels"), options, reading, role),
-        options,
-        reading.notices,
-        test is not None,
+        read_blocks(sources, side, given.get("labels"), options, reading, role), options, reading.notices, spare_labels
     )
-    data = replace(_join(aligned.blocks, options, reading.notices), dropped=aligned.dropped)
+    data = replace(
+        _join(aligned.blocks, options, reading.notices), dropped=aligned.dropped, spare_ids=aligned.spare_ids
+    )
     aligned.blocks.clear()
     pa.default_memory_pool().release_unused()
     return in_canonical_order(data, options.show_ids or bool(options.validation))
@@ -71,6 +71,11 @@ def _join(blocks: list[Block], options: Options, notices: list[str]) -> Predicti
         coded, models = [truth.values == 1 for truth in truths], [bind_multilabel(model) for model in raw]
         if not coded[0].any():
             raise InputError(f"{holders[0].origin}: no row has any true label. Mark each row's labels with 1.")
+        if (coded[0].sum(0) == 1).all() and len(names) > 1:
+            notices.append(
+                "Every row has exactly one true label, yet each label is judged as a yes or no of its own. If the"
+                " labels are one-hot classes, give them as one column."
+            )
     else:
         classes = settle_classes(holders, raw, options, notices)
         names, keys, positive = classes.names, list(classes.index), classes.positive
@@ -100,6 +105,7 @@ def _join(blocks: list[Block], options: Options, notices: list[str]) -> Predicti
         folds=folds,
         ids=ids,
         has_ids=ids is not None,
+        truth_elsewhere=not holders[-1].models,
         distinct_rows=distinct,
         fingerprint=fingerprint(coded[0], keys, ids),
     )

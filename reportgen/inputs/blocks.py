@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.inputs import cells
-from reportgen.inputs.roles import ModelColumns
+from reportgen.inputs.model_roles import ModelColumns
 from reportgen.inputs.table import Place
 from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array, in_any
@@ -18,6 +18,7 @@ class Matrix:
 
     names: tuple[str, ...] | None
     values: Array
+    as_given: tuple[str, ...] = ()  # the labels in the user's order, which an array without names follows
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,7 @@ from reportgen.stats.arrays import Array, code_type, in_any
 from reportgen.wording import counted, quoted
 
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "?", "-", ".")
+NOT_A_WORD = ("na", "n/a", "#n/a", "<na>", "nan", "null")  # the gaps that tools write, unlike "None"
 _NUMBER = r"^[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity)$"
 _GROUPED = r"^[-+]?[1-9][0-9]{0,2}(%s[0-9]{3})+$"
 _THOUSANDS = [
@@ -23,6 +25,7 @@ _THOUSANDS = [
     for separator, decimals in ((",", r"\.[0-9]+"), (r"\.", ",[0-9]+"), ("[ \u00a0\u202f]", "([.,][0-9]+)?"))
 ]
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:[.,]0+)?")
+_SAVETXT = re.compile(r"-?[0-9]\.[0-9]{18}e\+(0[0-9]|1[0-4])")  # as NumPy writes any number; no digit is lost
 _TRUTH_VALUES = {"true": "1", "false": "0"}
 
 
@@ -38,6 +41,8 @@ def flat(column: Column) -> Column:
     if pa.types.is_dictionary(column.type):
         chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
         column = pa.chunked_array([flat(chunk.dictionary).take(chunk.indices) for chunk in chunks])
+    if getattr(column.type, "extension_name", "").startswith("pandas."):  # periods and intervals, as pandas shows them
+        column = pa.array(column.to_pandas().astype("string"))
     if pa.types.is_string_view(column.type):
         column = column.cast(pa.large_string())
     if isinstance(column, pa.ChunkedArray):
@@ -243,12 +248,20 @@ def recode(levels: Levels, names: list[str | None]) -> Levels:
     return Levels(tuple(kept), mapping[levels.codes], levels.from_strings)
 
 
-def labels(table: Table, name: str, may_be_empty: bool) -> Levels:
+def labels(table: Table, name: str, may_be_empty: bool, true_classes: Collection[str] | None = None) -> Levels:
+    """`true_classes` is given for predicted labels."""
     levels = categories(table, name)
-    # NA is a class among words, but a gap among numbers.
-    present = [text for text in levels.names if text.strip().lower() not in MISSING]
-    if len(present) < len(levels.names) and present and all(is_whole(label_key(text)) for text in present):
-        levels = recode(levels, [text if text in present else None for text in levels.names])
+    # NA is a class among words, but a gap among numbers, beside yes and no, and where no true label is NA.
+    found = [label_key(text) for text in levels.names]
+    others, missing = set(found) - set(MISSING), set[str]()
+    if others and all(map(is_whole, others)):
+        missing = set(MISSING)
+    elif others == {"no", "yes"} or true_classes is not None:
+        missing = set(NOT_A_WORD).difference(true_classes or ())
+    if missing.intersection(found):
+        levels = recode(
+            levels, [None if key in missing else text for key, text in zip(found, levels.names, strict=True)]
+        )
     if not may_be_empty and (gaps := levels.codes < 0).any():
         raise incomplete(table, name, gaps)
     last = levels.codes[-1]
@@ -271,6 +284,8 @@ def label_key(text: str, keep_case: bool = False) -> str:
     text = unicodedata.normalize("NFC", text.strip())
     if whole := _WHOLE.fullmatch(text):
         return "0" if whole[1] == "-0" else whole[1]
+    if _SAVETXT.fullmatch(text) and float(text).is_integer():
+        return str(int(float(text)))
     return _TRUTH_VALUES.get(text.lower(), text if keep_case else text.lower())
 
 
@@ -313,9 +328,16 @@ def _integers_or_text(table: Table, name: str, text: Column) -> Column:
         integers = text.cast(pa.int64())
         return integers if integers.cast(pa.string()).equals(text) else text  # 007 is not 7
     except pa.ArrowInvalid:
-        if (rounded := mask(pc.match_substring_regex(text, r"^[0-9]\.[0-9]+[eE]\+[0-9]+$"))).any():
-            raise _rounded_key(table, name, rounded) from None
-        return text
+        pass
+    if (scientific := mask(pc.match_substring_regex(text, r"^[0-9]\.[0-9]+[eE]\+[0-9]+$"))).any():
+        written_out = [cell and label_key(cell) for cell in text.to_pylist()]
+        if (rounded := scientific & [not is_whole(cell or "") for cell in written_out]).any():
+            raise _rounded_key(table, name, rounded)
+        return _integers_or_text(table, name, pa.array(written_out, pa.string()))
+    gaps = pc.is_in(pc.utf8_lower(text), pa.array(NOT_A_WORD))
+    if gaps.true_count and pc.all(pc.or_(gaps, pc.utf8_is_digit(text))).as_py():  # as in labels, NA among numbers
+        return _integers_or_text(table, name, pc.if_else(gaps, "", text))
+    return text
 
 
 def _rounded_key(table: Table, name: str, rows: Array) -> InputError:

@@ -35,7 +35,7 @@ class Classes:
     index: dict[str, int]  # by key
     positive: int | None
     spelling: Spelling
-    rarest: str  # a sentence that points at the likeliest stray label, for messages
+    rarest: str  # a sentence that points at a label rare enough to be a slip, for messages
 
     def find(self, text: str) -> int:
         return self.index[self.spelling.key(text)]
@@ -88,9 +88,11 @@ def settle_classes(
         positive = _positive(names, lone, options.positive, spelling, origin)
     elif options.positive is not None:
         raise InputError(
-            f"{origin}: --positive needs two classes, but there are {len(names)}: {sample(names.values(), 10)}. "
-            f"{rarest} Correct it if it is a slip, or leave out --positive."
+            f"{origin}: --positive needs two classes, but there are {len(names)}: {sample(names.values(), 10)}."
+            f"{rarest} For more than two classes, leave out --positive."
         )
+    if doubtful := [name for name in names.values() if name.lower() in cells.NOT_A_WORD]:
+        notices.append(f"{sample(doubtful)} is read as a class. If it marks a missing value, empty those cells.")
     order = sorted(names, key=natural_key)
     return Classes(
         tuple(names[key] for key in order),
@@ -111,7 +113,9 @@ def _rarest(columns: Sequence[tuple[str, str | None, Counter[str]]], spelling: S
         for text, count in counts.items()
     )
     _, text, count, origin, column = min(found, key=lambda entry: entry[:2])
-    return f"The rarest label is {quoted(text)} ({counted(count, 'row')} in {origin}, column {quoted(column)})."
+    if 10 * totals[spelling.key(text)] > max(totals.values()) > 30:
+        return ""
+    return f" If {quoted(text)} is a slip ({counted(count, 'row')} in {origin}, column {quoted(column)}), correct it."
 
 
 def _names(columns: list[Counter[str]], spelling: Spelling, notices: list[str]) -> dict[str, str]:
@@ -155,15 +159,15 @@ def _same_kind(first: str, second: str) -> bool:
 
 
 def _check_columns(model: RawModel, found: dict[str, str], true_keys: set[str], truth: Iterable[str]) -> None:
-    if (
-        found
-        and not found.keys() & true_keys
-        and not (len(true_keys) == len(found) == 1 and _same_kind(*true_keys, *found))
-    ):
+    if not found or (len(true_keys) == len(found) == 1 and _same_kind(*true_keys, *found)):
+        return
+    positions = len(found) > 1 and found.keys() == set(map(str, range(len(found))))
+    if not found.keys() & true_keys or (positions and true_keys - found.keys() and found.keys() - true_keys):
+        cure = "Name them proba_<class>, or give their order with --classes" if positions else "Write both the same way"
         raise InputError(
             f"{model.origin}: the probability columns name the classes {sample(found.values())}, but the true labels"
-            f" are {sample(sorted(truth))}. Columns bind to classes by name: write both the same way. If each column is"
-            " a model, name them with --score."
+            f" are {sample(sorted(truth))}. Columns bind to classes by name. {cure}. If each column is a model, name"
+            " them with --score."
         )
 
 
@@ -171,7 +175,8 @@ def _add_positions(model: RawModel, width: int, names: dict[str, str], text_in_m
     """A list without names is read only where its order cannot be in doubt."""
     positions = [str(at) for at in range(width)]
     # Past ten classes, a model fitted on numbers kept as text has them in another order: 1, 10, 11, 2.
-    if names.keys() <= set(positions) and (width <= 10 or not text_in_memory):
+    # Without a 0, the classes may as well be numbered from 1.
+    if names.keys() <= set(positions) and (width <= 10 or not text_in_memory) and (width == 2 or "0" in names):
         for key in positions:
             names.setdefault(key, key)
     elif len(names) != width or not (
@@ -224,8 +229,8 @@ def bind(model: RawModel, classes: Classes, options: Options, notices: list[str]
         if labels is None:
             raise InputError(
                 f"{model.origin}, column {column}: one score cannot describe {len(classes.names)} classes"
-                f" ({sample(classes.names)}). {classes.rarest} Correct it if it is a slip, or give a proba_<class>"
-                " column for each class."
+                f" ({sample(classes.names)}).{classes.rarest} For more than two classes, give a proba_<class>"
+                " column for each."
             )
         if scores is not None or model.confidence is not None:
             notices.append(
@@ -272,6 +277,13 @@ def _bind_columns(
         if abs(worst - 1) > _rounding_allowance(values):
             probability, total = False, worst
     if classes.positive is not None:
+        if classes.positive in order and len(values) == 2 and not _in_unit_range(values) and _sums_vary(values):
+            at = order.index(classes.positive)
+            notices.append(
+                f"{model.origin}: its two columns are raw scores, such as logits, so its score is the positive"
+                " class's minus the other's."
+            )
+            return Model(model.name, values[[at]] - values[[1 - at]], labels)
         if classes.positive in order:
             return Model(
                 model.name, values[[order.index(classes.positive)]], labels, probability, probability_sum=total
@@ -293,8 +305,8 @@ def _bind_columns(
     )
     if lacking and (not probability or len(values) == 1):
         raise InputError(
-            f"{model.origin}: there is no probability column for {sample(lacking)}. {classes.rarest} Correct it if it"
-            " is a slip, or give a column for each class."
+            f"{model.origin}: there is no probability column for {sample(lacking)}.{classes.rarest} Give a column"
+            " for each class."
         )
     if lacking:
         notices.append(
@@ -305,6 +317,11 @@ def _bind_columns(
     if argmax:
         labels = np.array(order, code_type(len(classes.names)))[_first_highest(values)]
     return Model(model.name, _in_class_order(values, order, len(classes.names)), labels, probability, argmax, total)
+
+
+def _sums_vary(values: Array) -> bool:
+    """If they do not, as for a margin and its negative, either column tells all."""
+    return bool(np.ptp(values.sum(0)) > 0.01 * np.ptp(values[0]))
 
 
 def _rounding_allowance(values: Array) -> float:

@@ -18,15 +18,23 @@ from reportgen.inputs.table import HEADER_SEARCH, Table, clean_names, from_arrow
 from reportgen.wording import counted
 
 _DELIMITERS = ",\t;|"
+_COMMENT = b"# "  # NumPy puts it before the header
+_NUMBER = re.compile(r"\s*[-+]?[0-9.]+([eE][-+]?[0-9]+)?\s*")
 _Row = tuple[int, int, list[str]]  # first line, last line, cells
 
 
 def read_delimited(origin: str, load: Callable[[], bytes], known: Collection[str]) -> Table:
     """`load` gives UTF-8. It is called again to find a line number, so that the text need not be kept."""
-    data = load()
+    data = load().removeprefix(_COMMENT)
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_LENGTH))
     delimiter, head, at = _find_header(origin, data, known)
     header_line, header_end, header = head[at]
+    if _has_row_names(header, [cells for _, _, cells in head[at + 1 :]], delimiter):
+        header = ["", *header]
+    if any("." in cell for cell in header) and all(_NUMBER.fullmatch(cell) and cell not in known for cell in header):
+        raise InputError(
+            f"{origin}, line {header_line}: it holds numbers, not a header. Add a line that names the columns."
+        )
     names = clean_names(origin, header, f"line {header_line}")
     start = sum(len(line.encode()) for line in itertools.islice(_lines(data), header_end))
 
@@ -57,7 +65,7 @@ def read_delimited(origin: str, load: Callable[[], bytes], known: Collection[str
         audit()
 
     def place(row: int) -> str:
-        return f"line {next(itertools.islice(body(load()), row, None))[0]}"
+        return f"line {next(itertools.islice(body(load().removeprefix(_COMMENT)), row, None))[0]}"
 
     return replace(
         from_arrow(origin, _without_empty_rows(parsed), place),
@@ -90,13 +98,19 @@ def _rows(origin: str, data: bytes, delimiter: str, lines_before: int = 0, stric
 
 def _find_header(origin: str, data: bytes, known: Collection[str]) -> tuple[str, list[_Row], int]:
     readings = []
-    for delimiter in _DELIMITERS:
+    for delimiter in [each for each in _DELIMITERS if data.find(each.encode(), 0, 1 << 22) >= 0] or ", ":
         head = list(itertools.islice(_rows(origin, data, delimiter), HEADER_SEARCH))
         if not head:
             raise InputError(f"{origin}: the file is empty. Save the predictions again.")
         at, merit = header_merit([cells for _, _, cells in head], known)
         readings.append(((merit[0], merit[1] and merit[2] > 1, -at), delimiter, head, at))
     return max(readings, key=lambda reading: reading[0])[1:]
+
+
+def _has_row_names(header: list[str], rows: list[list[str]], delimiter: str) -> bool:
+    """R's write.table gives them no header cell. Between commas, one cell too many may be a decimal comma instead."""
+    longer = all(len(row) == len(header) + 1 and row[-1].strip() for row in rows)
+    return delimiter != "," and longer and len({row[0] for row in rows}) == len(rows) > 2
 
 
 def _parse(data: bytes, start: int, delimiter: str, names: tuple[str, ...]) -> pa.Table:
@@ -120,7 +134,8 @@ def _spans_lines(table: pa.Table) -> bool:
 def _check_row(origin: str, line: int, cells: list[str], header: list[str], delimiter: str) -> None:
     if cells == header:
         raise InputError(
-            f"{origin}, line {line}: the header appears again, as when files are joined. Remove that line."
+            f"{origin}, line {line}: the header appears again, as when files are joined. Remove that line or, if the"
+            " first line is a row too, add a header."
         )
     if len(cells) != len(header):
         cause = (

@@ -35,6 +35,9 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
         )
     if unscored and (None in given or options.goal):
         notices.append(f"There are no scores for {sample(unscored)}, so the saved labels are used.")
+    for name, model in models.items():
+        if model.probability and not 0 <= (threshold := given.get(name, given.get(None, 0))) <= 1:
+            notices.append(f"The threshold {threshold:g} lies outside 0 to 1, although the scores are probabilities.")
     if options.average == "samples" and data.task != "multilabel":
         raise InputError("--average samples needs several labels in each row. Use macro, weighted or micro.")
     if data.task == "binary" and options.average != "macro":

@@ -81,19 +81,22 @@ def _read_file(origin: str, path: Path, options: Options, known: Collection[str]
     if kind == "delimited":
         return read_delimited(origin, lambda: _utf8(origin, path, options.encoding), known)
     if kind == "json":
-        return read_json(origin, _utf8(origin, path, options.encoding).decode())
+        return read_json(origin, _utf8(origin, path, options.encoding).decode(), known)
     if kind == "parquet":
         return _read_parquet(origin, path)
     if kind == "feather":
         from pyarrow import feather
 
         data = feather.read_table(path, memory_map=False)
+        data = feather.read_table(path, memory_map=False) if _load_pandas_types(data.schema) else data
         data.validate(full=True)
         return from_arrow(origin, data)
     if kind == "workbook":
         from reportgen.inputs.workbook import read_workbook
 
         return read_workbook(origin, path, options.sheet, known)
+    if path.suffix.lower() == ".toml":
+        raise InputError(f"{origin}: this holds no predictions. If it holds options, give it with --config.")
     raise InputError(
         f"{origin}: this kind of file is not read. Save the table as {listed([*_TEXT, *_BINARY], 20, 'or')}."
     )
@@ -132,11 +135,23 @@ def _gunzip(origin: str, path: Path, size: int) -> bytes:
     return b"".join(chunks)
 
 
+def _load_pandas_types(schema: pa.Schema) -> bool:
+    """Until pandas has told Arrow of its types, a month reads as the number 600. Returns whether that happened."""
+    if unknown := any(
+        (field.metadata or {}).get(b"ARROW:extension:name", b"").startswith(b"pandas.") for field in schema
+    ):
+        import pandas as pd
+
+        pa.array(pd.period_range("2000", periods=1))
+    return unknown
+
+
 def _read_parquet(origin: str, path: Path) -> Table:
     from pyarrow import parquet
 
     with parquet.ParquetFile(path) as file:
         metadata, stored = file.metadata, file.schema_arrow.names
+        _load_pandas_types(file.schema_arrow)
     limits.check_memory(origin, limits.analysis_bytes(metadata.num_rows, 1))
     names = clean_names(origin, stored)
     headers = dict(zip(names, stored, strict=True))

@@ -3,11 +3,12 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 from reportgen.errors import InputError
 from reportgen.inputs import limits
-from reportgen.inputs.table import Place, Table, from_text
+from reportgen.inputs.table import Place, Table, from_text, normalised
 from reportgen.wording import quoted
 
 
@@ -22,7 +23,7 @@ _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, 
 _SPACE, _SEPARATOR = re.compile(r"\s*"), re.compile(r"[\s,]*")
 
 
-def read_json(origin: str, text: str) -> Table:
+def read_json(origin: str, text: str, known: Collection[str]) -> Table:
     values, starts = _values(origin, text, 0, _SPACE)
     if not values:
         raise InputError(f"{origin}: the file is empty. Save the predictions again.")
@@ -34,7 +35,7 @@ def read_json(origin: str, text: str) -> Table:
 
     if len(values) > 1 or isinstance(values[0], list):
         return _table(origin, values if len(values) > 1 else values[0], line_of)
-    return _table(origin, _records_in(values[0]), lambda row: f"record {row + 1}")
+    return _table(origin, _records_in(values[0], known), lambda row: f"record {row + 1}")
 
 
 def _values(origin: str, text: str, at: int, gap: re.Pattern[str]) -> tuple[list[Any], list[int]]:
@@ -54,15 +55,24 @@ def _values(origin: str, text: str, at: int, gap: re.Pattern[str]) -> tuple[list
     return values, starts
 
 
-def _records_in(document: Any) -> list[Any]:
-    """The rows of one object: a wrapper around a list of records, or columns as pandas saves them."""
+def _records_in(document: Any, known: Collection[str]) -> list[Any]:
+    """The rows of one object: a wrapper around a list of records, or rows or columns as pandas saves them."""
     if not isinstance(document, dict) or not document:
         return [document]
     parts = list(document.values())
     wrapped = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
     if len(wrapped) == 1:
         return wrapped[0]
+    names: Any = document.get("columns")
+    rows: Any = document.get("data")
+    split = isinstance(names, list) and isinstance(rows, list) and len(set(map(str, names))) == len(names)
+    if split and all(isinstance(row, list) and len(row) == len(names) for row in rows):
+        return [dict(zip(map(str, names), row, strict=True)) for row in rows]
     if all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
+        if not any(normalised(name) in known for name in document) and any(
+            normalised(name) in known for name in parts[0]
+        ):
+            return [{"index": key} | part for key, part in document.items()]
         return [{name: part[key] for name, part in document.items()} for key in parts[0]]
     if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
         return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]

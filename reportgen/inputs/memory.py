@@ -23,13 +23,15 @@ def as_table(origin: str, data: Any) -> Table:
     if not is_table(data):
         raise InputError(
             f"{origin}: a {type(data).__name__} is not a table. Give a path, a DataFrame, an Arrow table or a dict of"
-            " columns."
+            " columns; true labels alone go in truth=."
         )
     return _from_columns(origin, _columns(data), _index_of(data))
 
 
 def as_model(origin: str, data: Any, labels: Sequence[str] | None) -> Table:
     """One model's output. `labels` names the columns of a multilabel matrix."""
+    if hasattr(data, "predict"):
+        raise InputError(f"{origin}: this is a model, not its predictions. Give model.predict_proba(X).")
     if is_table(data):
         columns = _columns(data)
         if labels is None or {name for name, _ in columns} != set(labels):

@@ -7,7 +7,8 @@ import numpy as np
 from reportgen.errors import InputError
 from reportgen.inputs import cells, limits, roles
 from reportgen.inputs.blocks import Block, Matrix, RawModel, gaps, subset
-from reportgen.inputs.roles import Columns, ModelColumns
+from reportgen.inputs.model_roles import ModelColumns, find_models, find_multilabel_model
+from reportgen.inputs.roles import Columns
 from reportgen.inputs.row_columns import indicators
 from reportgen.inputs.table import Table
 from reportgen.options import Options
@@ -29,16 +30,16 @@ def read_models(
     """Add the table's models to its shared columns. A long table gives one block for each model."""
     table = columns.table
     model_column = _model_column(columns, options)
+    classes = {cells.label_key(text) for text in truth.names or ()}
     if isinstance(truth, Matrix):
         if options.score or options.prediction:
             raise InputError(
                 "--score and --prediction name one column, but a multilabel model has one for each label. Name them"
                 " proba_<label> or y_pred_<label>."
             )
-        found = [roles.find_multilabel_model(columns, truth.names or ())]
+        found = [find_multilabel_model(columns, truth.names or ())]
     else:
-        classes = {cells.label_key(text) for text in truth.names}
-        found = roles.find_models(columns, options, classes, notices, several_files or model_column is not None)
+        found = find_models(columns, options, classes, notices, several_files or model_column is not None)
     if model_column and len(found) > 1:
         raise InputError(
             f"{table.origin}: {quoted(model_column)} names a model in each row, but"
@@ -50,7 +51,8 @@ def read_models(
     own_name = len(found) == 1 and (named or several_files)
     lenient = options.drop_incomplete or model_column is not None
     models = tuple(
-        _read_model(columns, model, name if own_name or not model.name else model.name, lenient) for model in found
+        _read_model(columns, model, name if own_name or not model.name else model.name, classes, lenient)
+        for model in found
     )
     block = replace(block, models=tuple(replace(model, source=name) for model in models))
     if model_column is None:
@@ -76,13 +78,13 @@ def _model_column(columns: Columns, options: Options) -> str | None:
     return columns.claim(name, "model names")
 
 
-def _read_model(columns: Columns, found: ModelColumns, name: str, lenient: bool) -> RawModel:
+def _read_model(columns: Columns, found: ModelColumns, name: str, classes: set[str], lenient: bool) -> RawModel:
     table = columns.table
     labels: Levels | Matrix | None = None
     scores: Array | Matrix | None = None
     confidence = None
     if found.prediction:
-        labels = cells.labels(table, columns.claim(found.prediction, "predicted labels"), lenient)
+        labels = cells.labels(table, columns.claim(found.prediction, "predicted labels"), lenient, classes)
         limits.check_count(
             f"{table.origin}, column {quoted(found.prediction)}",
             len(labels.names),

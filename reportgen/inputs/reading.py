@@ -89,7 +89,7 @@ def read_blocks(
         if at == 0 and options.labels and role == "predictions":
             described.append(_read_labels(labels_data, options, reading, known, headers, "labels"))
             truth = truth or described[-1].shared.get("truth")
-        table, digest = reading.open(source, known, truth.names if isinstance(truth, Matrix) else None)
+        table, digest = reading.open(source, known, truth.as_given if isinstance(truth, Matrix) else None)
         headers[table.origin] = table.names
         columns = roles.recognise(table, options, truth_elsewhere=bool(options.labels or "truth" in side))
         block = read_shared(columns, options)
@@ -110,6 +110,11 @@ def read_blocks(
         if options.truth:
             raise _no_such_column(options.truth, "--truth", headers)
         origin, names = next(iter(headers.items()))
+        if role == "validation":
+            raise InputError(
+                f"{origin}: the validation rows have no true labels. Give each model a table with y_true beside its"
+                ' scores, in Python as in validation={"model": {"y_true": y, "y_score": p}}.'
+            )
         raise InputError(
             f"{origin}: no column holds the true labels; the columns are {sample(names, 12)}. "
             "Name it with --truth, or give a file that has them with --labels (in Python, truth=y)."
@@ -124,7 +129,8 @@ def read_blocks(
             and not any(name in block.shared for block in blocks)
             and not (role == "validation" and name in ("id", "group"))
         ):
-            raise _no_such_column(column, flag(name.split()[0]), headers)
+            also = ", which the validation rows need too" if role == "validation" else ""
+            raise _no_such_column(column, flag(name.split()[0]) + also, headers)
     for block in blocks:
         if options.id and "id" not in side and "id" not in block.shared and block.origin in headers:
             raise _no_such_column(options.id, "--id", {block.origin: headers[block.origin]})
@@ -156,6 +162,6 @@ def _read_labels(
 
 def _no_such_column(wanted: str, flag: str, headers: dict[str, Collection[str]]) -> InputError:
     names = list(dict.fromkeys(name for each in headers.values() for name in each))
-    return InputError(
-        f"{next(iter(headers))}: there is no column {quoted(wanted)} ({flag}). {nearest(wanted, names, 'columns')}"
-    )
+    several = "," in wanted and all(part.strip() in names for part in wanted.split(","))
+    cure = "Repeat the flag for each column." if several else nearest(wanted, names, "columns")
+    return InputError(f"{next(iter(headers))}: there is no column {quoted(wanted)} ({flag}). {cure}")

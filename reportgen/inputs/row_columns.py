@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.errors import InputError
 from reportgen.inputs import cells, layouts, limits, roles
 from reportgen.inputs.blocks import Block, Matrix
 from reportgen.inputs.roles import Columns
@@ -14,10 +15,10 @@ from reportgen.inputs.table import Column, Table
 from reportgen.options import Options
 from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array
-from reportgen.wording import natural_key, quoted
+from reportgen.wording import natural_key, quoted, sample
 
 _YES, _NO = ("1", "yes"), ("0", "no")
-
+_READINGS = {"id": "row ids", "fold": "folds", "group": "groups", "weight": "weights"}
 _WEIGHTS = (1e-30, 1e30)  # fourth powers of their sums must stay within float64
 
 
@@ -50,11 +51,11 @@ def read_shared(columns: Columns, options: Options, only_labels: bool = False) -
     if "id" not in headers and (saved := roles.matching(candidates.free, layouts.SAVED_INDEX)):
         shared["saved index"] = cells.flat(table.column(saved[0]))
     for role, name in headers.items():
-        if role != "truth":
-            columns.claim(
-                name, {"id": "row ids", "fold": "folds", "group": "groups", "weight": "weights"}.get(role, "slice")
-            )
-            shared[role] = _read_role(columns, role, name, lenient)
+        if role == "truth":
+            continue
+        if role in _READINGS or not columns.is_named_as_output(name):  # slicing by a model must not remove it
+            columns.claim(name, _READINGS.get(role, "slice"))
+        shared[role] = _read_role(columns, role, name, lenient)
     return Block(table.origin, table.place, table.rows, shared, headers, index=table.index)
 
 
@@ -62,20 +63,43 @@ def _truth(columns: Columns, options: Options, only_labels: bool) -> str | dict[
     if options.truth:
         return columns.table.find(options.truth)
     if not columns.table.find("y_true") and (several := columns.suffixes(layouts.MULTILABEL_TRUTH)):
-        return dict(sorted(several.items(), key=lambda item: natural_key(item[0])))
+        return several
     for name in roles.matching(columns.free, "|".join(columns.layout.prediction)):
         columns.claim(name, "")
+    if roles.matching(columns.free, "false"):  # then "true" is a class's probability too
+        for name in roles.matching(columns.free, "true"):
+            columns.claim(name, "")
     if truth := columns.known("truth", "--truth"):
+        _refuse_rival(columns, truth)
         return truth
     keys = "|".join((*layouts.OURS.id, *layouts.COMMON.id, layouts.NOT_MODELS))
     rest = [name for name in columns.free if not roles.matching([name], keys) and name not in options.slice]
     return rest[0] if only_labels and len(rest) == 1 else None
 
 
+def _refuse_rival(columns: Columns, truth: str) -> None:
+    """Beside `gold` or `y`, a column called `label` may as well be the prediction."""
+    table, (likely, possible) = columns.table, layouts.COMMON.truth
+    if not roles.matching([truth], likely) or roles.matching([truth], "|".join(columns.layout.truth)):
+        return
+
+    def answers(name: str) -> list[str]:
+        return [cells.label_key(str(cell)) for cell in table.column(name)[: roles.SAMPLE].to_pylist()]
+
+    for name in roles.matching(columns.free, possible):
+        ours, theirs = answers(truth), answers(name)
+        if ours != theirs and (set(theirs) <= set(ours) or set(ours) <= set(theirs)) and len(set(theirs)) < len(ours):
+            raise InputError(
+                f"{table.origin}: {sample([truth, name])} could each be the truth column. Name the right one with"
+                " --truth."
+            )
+
+
 def _read_truth(table: Table, truth: str | dict[str, str], lenient: bool) -> Levels | Matrix:
     if not isinstance(truth, str):
-        return indicators(table, truth, lenient)
-    head = cells.parse_numbers(table.column(truth)[:2000], table.decimal_comma).values
+        in_order = {label: truth[label] for label in sorted(truth, key=natural_key)}
+        return replace(indicators(table, in_order, lenient), as_given=tuple(truth))
+    head = cells.parse_numbers(table.column(truth)[: roles.SAMPLE], table.decimal_comma).values
     distinct = len(np.unique(head[np.isfinite(head)]))
     if np.isfinite(head).mean() > 0.9 and (
         distinct > min(20, len(head) / 2) if roles.has_fractions(head) else distinct > max(100, 0.98 * len(head))

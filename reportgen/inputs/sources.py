@@ -74,7 +74,10 @@ def _files(given: str, base: Path, taken: set[Path], notices: list[str], depth: 
         raise InputError(f"{readable(given)}: there is no such file or folder. {hint}")
     if not path.is_dir() or parts_of(path):
         return [given]
-    entries = [entry for entry in _listing(path) if entry.resolve() not in taken and not _is_our_output(entry)]
+    entries = [entry for entry in _listing(path) if not _is_our_output(entry)]
+    # A folder that --validation names too is still read, and the overlap reported.
+    own = [entry for entry in entries if entry.resolve() not in taken]
+    entries = own if depth or any(entry.is_dir() or suffix_of(entry) for entry in own) else entries
     tables = [entry for entry in entries if (parts_of(entry) if entry.is_dir() else suffix_of(entry))]
     found = [(PurePath(given) / entry.name).as_posix() for entry in tables]
     skipped = [entry for entry in entries if entry not in tables]
@@ -131,6 +134,12 @@ def _distinctly_named(sources: list[Source]) -> list[Source]:
         own = [part for part in PurePath(source.origin).parts if not all(part in twin for twin in twins)]
         folder = PurePath(source.origin).parent.name
         renamed.append(replace(source, name="/".join(own) or folder or source.name))
+    # Two folders of the same models need both the folder and the file.
+    counts = Counter(source.name for source in renamed)
+    renamed = [
+        replace(new, name=f"{new.name}/{old.name}") if counts[new.name] > 1 and new.name != old.name else new
+        for old, new in zip(sources, renamed, strict=True)
+    ]
     for name, count in Counter(source.name for source in renamed).items():
         if count > 1:
             raise InputError(

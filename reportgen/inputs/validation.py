@@ -2,15 +2,19 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.errors import InputError, nearest
 from reportgen.inputs.cells import label_key
+from reportgen.inputs.table import Column
 from reportgen.options import Options, thresholds
-from reportgen.predictions import Predictions, Validation
+from reportgen.predictions import Model, Predictions, Validation
+from reportgen.stats.arrays import Array
 from reportgen.stats.hashing import content_hashes, same_under_one_id, shared_rows
-from reportgen.wording import quoted, sample
+from reportgen.stats.tally import in_precision
+from reportgen.wording import counted, quoted, sample
 
 
 def match_validation(test: Predictions, held: Predictions, options: Options) -> Validation:
@@ -35,15 +39,62 @@ def match_validation(test: Predictions, held: Predictions, options: Options) -> 
         if model.name not in found:
             hint = nearest(model.name, found, "models with scores there") if found else "It holds labels only."
             raise InputError(f"--validation has no scores for {quoted(model.name)}. {hint} Name each as NAME=PATH.")
-    hashes = [
-        content_hashes(data.truth, [(model.scores,) for model in models])
-        for data, models in ((test, tuned), (held, [found[model.name] for model in tuned]))
-    ]
-    overlap = shared_rows(*hashes) if tuned else 0
-    if tuned and test.ids is not None and held.ids is not None:
-        at = pc.index_in(test.ids.cast(pa.string()), value_set=held.ids.cast(pa.string())).fill_null(-1).to_numpy()
+    for model in tuned:
+        _check_scale(model, found[model.name])
+    overlap = _overlap(test, held, [(model, found[model.name]) for model in tuned]) if tuned else 0
+    _check_labels_file(test, held, overlap, options)
+    return Validation(held, overlap)
+
+
+def _check_scale(tested: Model, held: Model) -> None:
+    raw = held.scores if tested.probability else tested.scores
+    if tested.probability != held.probability and raw is not None and ((raw < 0) | (raw > 1)).mean() > 0.2:
+        raise InputError(
+            f"--validation: {quoted(tested.name)} has probabilities on the"
+            f" {'test' if tested.probability else 'validation'} rows but other scores on the rest, so a threshold"
+            " cannot carry over. Save both on one scale."
+        )
+
+
+def _text(ids: Column) -> Column:
+    return ids.cast(pa.string())
+
+
+def _check_labels_file(test: Predictions, held: Predictions, overlap: int, options: Options) -> None:
+    """One labels file can serve both sets only if each of its rows belongs to exactly one of them."""
+    held_ids = pa.array([], pa.string()) if held.ids is None else _text(held.ids)
+    shared = test.ids is None or held.ids is None or pc.is_in(_text(test.ids), value_set=held_ids).true_count
+    if held.truth_elsewhere and shared and not overlap:
+        raise InputError(
+            f"--validation has no true labels, and no ids of its own to find them by in {options.labels}, so it would"
+            " get those of the test rows. Save the true labels beside the validation predictions."
+        )
+    if test.spare_ids is not None:
+        unused = _text(test.spare_ids).filter(pc.invert(pc.is_in(_text(test.spare_ids), value_set=held_ids)))
+        if len(unused):
+            raise InputError(
+                f"{options.labels}: no model has a prediction for {counted(len(unused), 'id')}, such as"
+                f" {sample(unused[:3].to_pylist())}. Save those too, or pass --drop-incomplete to leave them out."
+            )
+
+
+def _overlap(test: Predictions, held: Predictions, pairs: list[tuple[Model, Model]]) -> int:
+    scores = [_at_one_precision(ours.scores, theirs.scores) for ours, theirs in pairs]
+    hashes = [content_hashes(data.truth, [(pair[at],) for pair in scores]) for at, data in enumerate((test, held))]
+    if test.ids is not None and held.ids is not None:
+        at = pc.index_in(_text(test.ids), value_set=_text(held.ids)).fill_null(-1).to_numpy()
         assert test.source_rows is not None
         rows = test.source_rows.argsort()  # the order of the file, in which neighbours are alike
         rows = rows[at[rows] >= 0]
-        overlap = (same_under_one_id(hashes[0][rows], hashes[1][at[rows]]) if len(rows) else 0) or overlap
-    return Validation(held, overlap)
+        if len(rows) and (count := same_under_one_id(hashes[0][rows], hashes[1][at[rows]])):
+            return count
+    return shared_rows(*hashes)
+
+
+def _at_one_precision(*sides: Array | None) -> list[Array]:
+    """The same row may have been saved as float32, or with a few decimals, in one of the two sets."""
+    wide = [side.astype(float) for side in sides if side is not None]
+    for digits in range(2, 7):
+        if any(np.allclose(side[:, :2000], side[:, :2000].round(digits), rtol=1e-7, atol=0) for side in wide):
+            return [side.round(digits) for side in wide]
+    return [in_precision(side, np.dtype(np.float32)) for side in wide]

@@ -52,8 +52,8 @@ def read_record(path: Path) -> Record:
         raise InputError(f"{path}: the file is damaged ({error}). Use the report as it was written.") from None
     if found is None:
         raise InputError(
-            f"{path}: this is not a reportgen report: it holds no record. Give an .html, .pdf or .json file that"
-            " `reportgen build` wrote."
+            f"{path}: this is not a reportgen report, or only its Markdown summary: it holds no record. Give an .html,"
+            " .pdf or .json file that `reportgen build` wrote."
         )
     return codec.decode(found, str(path))
 

@@ -22,7 +22,7 @@ def to_dict(record: Record) -> dict[str, Any]:
 def decode(data: bytes, origin: str) -> Record:
     try:
         document = msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"))
-    except (ValueError, RecursionError) as error:
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise InputError(
             f"{origin}: this is not a reportgen report, or a damaged one ({error}). Use the file as it was written."
         ) from None
@@ -38,7 +38,7 @@ def decode(data: bytes, origin: str) -> Record:
         check(options_of(record))
         if record.format < 1:
             raise ValueError(f"there is no format {record.format}")
-    except ValueError as error:
+    except (ValueError, msgspec.ValidationError) as error:
         raise InputError(
             f"{origin}: this is not a reportgen report, or a damaged one ({error}). Use the file as it was written."
         ) from None

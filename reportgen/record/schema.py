@@ -146,7 +146,6 @@ class ModelResult(Part, frozen=True):
     per_class: dict[str, ClassResult]
     best_f1: BestF1
     cross_fitted_f1: Estimate | None
-    expected_cost: Estimate | None  # per 1,000 rows
     net_benefit: dict[str, float]
     sweep: Sweep | None
     curves: Curves | None

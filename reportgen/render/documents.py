@@ -38,7 +38,7 @@ class Documents:
                 return (
                     environment(self.templates, html=False)
                     .get_template("summary.md")
-                    .render(view=self.view, record=self.record)
+                    .render(view=self.view, record=self.record, openers=OPENERS)
                     .encode()
                 )
             if kind == "html":

@@ -49,12 +49,27 @@ def comparison(view: View) -> str:
             else f"The difference is clear for {listed(shares)}"
         )
         text += f", but {'not' if two else 'for no pair'} on {unclear}." if unclear else "."
+    if ruled_out := _ruled_out_without_a_clear_pair(view):
+        text += (
+            f" {listed(ruled_out, 3)} {agree(len(ruled_out), 'has', 'have')} lost the star on"
+            f" {view.title(view.ranked_headline[0])} without a clear pair, since the star allows only for a model’s own"
+            " rivals."
+        )
     if (needed := view.record.rows_needed) and needed.rows:
         text += (
             f" If the gap of {number(abs(needed.difference))} between {needed.a} and {needed.b} is real, about"
             f" {needed.rows:,} test rows would probably show it."
         )
     return text
+
+
+def _ruled_out_without_a_clear_pair(view: View) -> list[str]:
+    """Where page one and the table of pairs would seem to disagree."""
+    metric, alpha = view.ranked_headline[0], 1 - view.options.confidence
+    pairs = [pair for pair in view.record.pairs if pair.metric == metric and pair.p_adjusted is not None]
+    beaten = {pair.b for pair in pairs if (pair.p_adjusted or 0) < alpha}
+    ranking = view.record.rankings[metric]
+    return [name for name in ranking.order if name not in beaten and name not in ranking.tied_with_best]
 
 
 def _share_of_pairs(clear: list[bool]) -> str:
@@ -147,7 +162,7 @@ def errors(view: View) -> str:
             return f"{text} On no row are {every} wrong."
         share = percent(shared / record.design.total_weight)
         rows = f"{share} of the rows" if weight else f"{counted(int(shared), 'row')} ({share})"
-        text += f" {every.capitalize()} are wrong on the same {rows}."
+        text += f" {every.capitalize()} are wrong on {'' if shared == 1 else 'the same '}{rows}."
     return text
 
 
@@ -175,16 +190,19 @@ def slices(view: View) -> str:
         sum(level.clear_loss for level in levels),
     )
     if not lost:
-        return f"{text} No model overtakes {leader} in any level."
+        return f"{text} No model overtakes {leader} on {view.title(view.record.rank_by)} in any level."
     margin = (
         f"clearly so in {clearly}" if clearly else f"{agree(lost, 'by no', 'never by')} more than chance would explain"
     )
-    return f"{text} Another model is ahead of {leader} in {lost} of {counted(len(levels), 'level')}, {margin}."
+    return (
+        f"{text} Another model is ahead of {leader} on {view.title(view.record.rank_by)} in {lost} of"
+        f" {counted(len(levels), 'level')}, {margin}."
+    )
 
 
 def folds(view: View) -> str:
     first = view.record.fold_spreads[0]
-    wins = f", and is alone the best in {first.wins} of them" if len(view.models) > 1 else ""
+    wins = f", and wins {first.wins or 'none'} of them" if len(view.models) > 1 else ""
     return (
         f"Across {first.folds} folds, {first.model} has {view.title(first.metric)} from {number(first.lowest)} to"
         f" {number(first.highest)}{wins}. The rest of this report pools the folds."
@@ -198,14 +216,17 @@ def learning(view: View) -> str:
         "improving": "should help",
         "plateau": "is unlikely to help",
         "worsening": "hurts",
-        "unclear": "may or may not help",
     }
-    parts = [
-        f"{outlook} {listed(names)}"
-        for verdict, outlook in outlooks.items()
-        if (names := [curve.model for curve in shown if curve.verdict == verdict])
-    ]
-    return f"{more} {'; it '.join(parts)}."
+    names = {
+        verdict: [curve.model for curve in shown if curve.verdict == verdict] for verdict in (*outlooks, "unclear")
+    }
+    parts = [f"{outlook} {listed(names[verdict])}" for verdict, outlook in outlooks.items() if names[verdict]]
+    sentences = [f"{more} {'; it '.join(parts)}."] if parts else []
+    if names["unclear"]:
+        sentences.append(
+            f"The curves do not settle whether {more.lower()} would help {listed(names['unclear'], 5, 'or')}."
+        )
+    return " ".join(sentences)
 
 
 def data(view: View) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from reportgen.errors import InputError, ReportgenError
-from reportgen.wording import quoted
 
 FORMATS = ("html", "pdf", "json", "md")
 
@@ -14,9 +13,7 @@ FORMATS = ("html", "pdf", "json", "md")
 def format_of(path: Path) -> str:
     kind = path.suffix.lower().removeprefix(".")
     if kind not in FORMATS:
-        raise InputError(
-            f"{path}: the extension picks the format, and {quoted(path.suffix)} is none. Use .html, .pdf, .json or .md."
-        )
+        raise InputError(f"{path}: the extension picks the format. End the name in .html, .pdf, .json or .md.")
     if path.is_dir() or any(parent.is_file() for parent in path.parents):
         raise InputError(f"{path}: this is a folder, or its folder is a file. Give another path to -o.")
     return kind

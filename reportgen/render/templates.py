@@ -57,9 +57,10 @@ def folder_hash(folder: Path) -> str:
     files, known = _files(folder), _files(built_in_folder())
     if not files.keys() & known.keys():
         first = next(iter(files), "")
+        moved = next((name for name in known if Path(name).name == Path(first).name), first)
         raise InputError(
-            f"{folder}: no file there has the name of a built-in template{first and f', not even {quoted(first)}'}."
-            f" {nearest(first, known, 'templates')}"
+            f"{folder}: no file there has the path of a built-in template{first and f', not even {quoted(first)}'}."
+            f" {nearest(moved, known, 'templates')}"
         )
     return _hash(files)
 

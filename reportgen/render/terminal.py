@@ -2,6 +2,8 @@
 
 import unicodedata
 
+from reportgen.metrics import METRICS
+from reportgen.render import openers
 from reportgen.render.templates import capital, interval
 from reportgen.render.view import View
 from reportgen.wording import number, printable
@@ -31,7 +33,7 @@ def summary(view: View) -> str:
                 interval(found, digits[metric]).replace("–", "-"),
             ]
         rows.append(row + [number(model.metrics[name].value) for name in _COLUMNS] + [view.threshold(model)])
-    trivial = {name: number(found.value) for name, found in record.baseline.metrics.items()}
+    trivial = {name: number(found.value, METRICS[name].digits) for name, found in record.baseline.metrics.items()}
     rows.append(
         [
             view.baseline_name,
@@ -52,6 +54,8 @@ def summary(view: View) -> str:
         )
     notes = ["* could be the best"] * (len(view.models) > 1) + ["† figures are cross-fitted"] * view.cross_fitted
     lines += [*notes, *view.reasons(view.models, [*view.headline, "precision"]), "", " ".join(record.verdict)]
+    if record.previous:
+        lines.append(openers.changes(view))
     for rule in record.requirements:
         lines.append(
             f"{'passed' if rule.passed else 'FAILED'}: {rule.rule} for {rule.model}: {number(rule.value, 4)}"

@@ -1,5 +1,6 @@
 """The record as the templates and charts look at it: which models to show, in what order, under what titles."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass
@@ -105,7 +106,7 @@ class View:
 
     @property
     def headline(self) -> list[str]:
-        return list(dict.fromkeys([self.record.rank_by, "f1", "roc_auc"]))
+        return list(dict.fromkeys([self.record.rank_by, "f1", "roc_auc", *self.record.rankings]))
 
     @property
     def ranked_headline(self) -> list[str]:
@@ -133,7 +134,9 @@ class View:
 
     def digits(self, metric: str) -> int:
         values = [model.metrics[metric].value for model in self.models]
-        return separating_digits([value and value * METRICS[metric].direction for value in values])
+        return separating_digits(
+            [value and value * METRICS[metric].direction for value in values], METRICS[metric].digits
+        )
 
     def is_contender(self, model: ModelResult, metric: str) -> bool:
         ranking = self.record.rankings[metric]
@@ -208,7 +211,8 @@ class View:
 
     def level_reasons(self, levels: Iterable[Slice], model: ModelResult, names: list[str]) -> list[str]:
         cells = ((quoted(level.level), name, level.models[model.name][name]) for level in levels for name in names)
-        return _explain(cells, self.title)
+        which = "this class" if self.record.positive is None else f"the class {quoted(self.record.positive)}"
+        return [sentence.replace("this class", which) for sentence in _explain(cells, self.title)]
 
     @cached_property
     def sections(self) -> dict[str, str]:
@@ -303,6 +307,7 @@ class View:
             "calibration_slope",
             "calibration_in_the_large",
             "exact_match",
+            "expected_cost",
         }
         shown = [
             name
@@ -339,7 +344,7 @@ class View:
             if getattr(self.options, name) != getattr(defaults, name)
         ]
         return [
-            (flag(name), "" if value is True else str(value))
+            (flag(name), "" if value is True else shlex.quote(str(value)))
             for name, values in chosen
             for value in (values if isinstance(values, tuple) else [values])
         ]

@@ -18,7 +18,7 @@ class Counts:
     fn: Array
     tp: Array
 
-    def pooled(self, kept: Array | bool = True) -> "Counts":
+    def pooled(self, kept: Array | bool) -> "Counts":
         return Counts(*((cell * kept).sum(-1) for cell in (self.tn, self.fp, self.fn, self.tp)))
 
     def apply(self, formula: Callable[["Counts"], Array]) -> Array:
@@ -70,11 +70,11 @@ WHOLE_MATRIX: dict[str, Callable[[Counts], Array]] = {
 }
 
 
-def averaged(name: str, average: str, counts: Counts) -> Array:
+def averaged(name: str, average: str, counts: Counts, pooled: Array | bool = True) -> Array:
     """The average over the classes in the truth. A class that the model leaves undefined counts as 0."""
     support = counts.tp + counts.fn
     if average == "micro":
-        return FORMULAS[name](counts.pooled(support > 0))
+        return FORMULAS[name](counts.pooled(pooled))
     values = FORMULAS[name](counts)
     shares = support if average == "weighted" else (support > 0).astype(float)
     if name in ("specificity", "balanced_accuracy"):  # undefined by the truth alone, so no fault of the model

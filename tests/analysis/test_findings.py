@@ -106,3 +106,16 @@ def test_the_threshold_of_a_distant_model_does_not_hold_up_the_choice():
     assert "poor_threshold" in codes(found, "poor")
     assert found["next_step"] == "The evidence supports good."
     assert "--optimize f1" in record(data.assign(poor=data.poor**3), champion="poor")["next_step"]
+
+
+def test_noise_is_not_told_to_tune_its_threshold():
+    rng = np.random.default_rng(0)
+    assert codes(record({"noise": rng.random(1800) * 0.6}, truth=rng.integers(2, size=1800))) == {
+        "no_better_than_baseline"
+    }
+
+
+def test_when_every_model_is_reversed_the_positive_class_is_suspected():
+    found = record(binary(), positive=0)
+    assert "Every model orders the rows worse than chance." in found["verdict"]
+    assert "--positive" in found["next_step"]

@@ -82,3 +82,8 @@ def test_refusals():
     assert "no model 'n'" in refusal(DATA, learning_curves=table)
     assert "train_size or epoch" in refusal(DATA, learning_curves=table.drop(columns="train_size"))
     assert "different things" in refusal(DATA, learning_curves=table.assign(train_error=0.1))
+
+
+def test_a_small_error_that_keeps_halving_is_improving():
+    curve = {"train_size": [100, 200, 400, 800, 1600], "validation_error": [0.064, 0.032, 0.016, 0.008, 0.004]}
+    assert record(binary(m=2), learning_curves=curve)["learning_curves"][0]["verdict"] == "improving"

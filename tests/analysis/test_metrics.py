@@ -58,7 +58,7 @@ def test_binary(rows, digits, weighted):
     y, score = data.y_true.to_numpy(), data.good.round(digits).clip(0.004, 0.996).to_numpy()
     found = model(record({"m": score}, truth=y, weight=w))
     expected = binary_oracle(y, score, score >= 0.5, w)
-    assert set(expected) == set(names_for("binary"))
+    assert set(expected) == set(names_for("binary", with_costs=False))
     check(found["metrics"], expected)
     assert np.array(found["confusion"]) == approx(sk.confusion_matrix(y, score >= 0.5, sample_weight=w))
     precision, recall, thresholds = sk.precision_recall_curve(y, score, sample_weight=w)
@@ -255,3 +255,14 @@ def test_undefined_is_null_with_a_reason(rows, several):
                 if estimate["low"] is None
                 else estimate["low"] <= estimate["value"] + 1e-12 <= estimate["high"] + 2e-12
             )
+
+
+def test_micro_averages_count_every_false_alarm():
+    truth, scores = multilabel()
+    truth[:, 0] = 0
+    found = record({"m": scores["good"]}, truth=truth, average="micro")
+    assert value(found, "f1") == approx(sk.f1_score(truth, scores["good"] >= 0.5, average="micro"))
+    assert value(found, "roc_auc") == approx(sk.roc_auc_score(truth.ravel(), scores["good"].ravel()))
+    data = multiclass()["fair"]
+    for level in record(data.assign(s=data.y_true < "c"), slice="s", average="micro")["slices"]:
+        assert level["models"]["model"]["f1"]["value"] == approx(level["models"]["model"]["accuracy"]["value"])

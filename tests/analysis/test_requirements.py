@@ -99,3 +99,10 @@ def test_previous():
 )
 def test_the_verdict_reads_challenger_against_champion(champion, reading):
     assert reading in record(binary(3000, good=2.5, fair=2, poor=1), champion=champion)["verdict"][-1]
+
+
+def test_other_weights_make_another_test_set():
+    data = binary().assign(w=[2, 5] * 200)
+    report = reportgen.evaluate(data, weight="w", previous=reportgen.evaluate(data))
+    assert not report.to_dict()["previous"]["same_test_set"]
+    assert "The test set is not the same" in repr(report)

@@ -126,7 +126,7 @@ def test_flagging_nothing_can_be_cheapest():
     data = pd.DataFrame({"y_true": [0, 1, 0, 1] * 10, "y_score": [0.9, 0.8, 0.3, 0.2] * 10})
     found = model(record(data, optimize="cost", cost_fp=100, cost_fn=1))
     assert found["threshold"] > 0.9
-    assert found["expected_cost"]["value"] == approx(500)
+    assert found["metrics"]["expected_cost"]["value"] == approx(500)
 
 
 @pytest.mark.parametrize("digits", [1, 2, 8])
@@ -191,3 +191,17 @@ def test_the_drawn_curve_has_the_reported_area(average):
     assert sk.auc(found["curves"]["fpr"], found["curves"]["tpr"]) == approx(
         found["metrics"]["roc_auc"]["value"], abs=0.003
     )
+
+
+def test_cost_decides_when_it_is_the_goal():
+    rng = np.random.default_rng(0)
+    truth = (rng.random(3000) < 0.2).astype(int)
+    # The first is sure of most positives and blind to the rest; the second catches all, with many false alarms.
+    scores = {"sure": truth * (rng.random(3000) < 0.8) * 0.9, "wide": np.maximum(truth, rng.random(3000) < 0.2) * 0.9}
+    costs = {"truth": truth, "cost_fp": 1, "cost_fn": 12}
+    found = record(scores, optimize="cost", **costs)
+    assert [found["rankings"][metric]["order"][0] for metric in ("f1", "expected_cost")] == ["sure", "wide"]
+    assert "supports wide" in found["next_step"]
+    assert value(found, "expected_cost", "wide") == approx(1000 * np.mean((scores["wide"] > 0) & (truth == 0)))
+    ruled = record(scores, rank_by="expected_cost", require="expected_cost.high<=200", **costs)
+    assert [(each["model"], each["passed"]) for each in ruled["requirements"]] == [("wide", True)]

@@ -129,7 +129,7 @@ def test_as_saved_or_typed(text):
         ("y_true,forest\n" + "ham,0.1\nspam,0.9\n" * 5 + "ham,oops\n", "line 12, column 'forest'"),
         ("y_true,proba_0,proba_1\nham,0.9,0.1\nspam,0.2,0.8\n", "bind to classes by name"),
         ('y_true,probability\nham,"[0.9,0.1]"\nspam,"[0.2,0.8]"\n', "--classes"),
-        ("y_true,y_pred\nham,ham\nspam,spam\nspm,spam\n", "'spm' (1 row"),
+        ("y_true,y_pred\nham,ham\nspam,spam\nspm,spam\n", "'spm' is a slip (1 row"),
         ("id,y_true,y_score\n1.23457E+18,ham,0.1\n2,spam,0.3\n", "lost digits"),
     ],
 )

@@ -65,17 +65,11 @@ def constraint_unmet(case: Case) -> Iterator[Hit]:
         if labels := unattainable or missed:
             where = f" for {sample(labels)}" if case.data.task == "multilabel" else ""
             achieved = getattr(decisions[labels[0]].achieved, "value", None)
-            cause = (
-                f"No threshold of {name} meets {goal}{where}; the closest"
-                if unattainable
-                else f"The threshold of {name} that was chosen for {goal}{where}"
-            )
-            yield Hit(
-                name,
-                f"{cause} gives {number(achieved)} on the test rows.",
-                "Relax the goal, or improve the model.",
-                {"achieved": achieved},
-            )
+            message = f"The threshold of {name} for {goal}{where} gives {number(achieved)} on the test rows."
+            if unattainable:
+                rows = " on the validation rows" * (decisions[labels[0]].source == "validation")
+                message = f"No threshold of {name} meets {goal}{where}{rows}, so the closest is used."
+            yield Hit(name, message, "Relax the goal, or improve the model.", {"achieved": achieved})
 
 
 def _clearly_missed(case: Case, achieved: Estimate | None) -> bool:
@@ -96,6 +90,9 @@ def poor_threshold(case: Case) -> Iterator[Hit]:
         name, now, tuned = each.model.name, each.measures["f1"].value, tuned_f1(each)
         would_lead = each is best_tuned and case.contests["f1"].order[:1] != [name]
         if not tuned - now >= (0.01 if would_lead else THRESHOLD_GAP):
+            continue
+        # Flagging nearly every row raises the F1 of any model, even one that knows nothing.
+        if (each.result.metrics["roc_auc"].low or 0) <= 0.5 or tuned <= case.trivial.measures["f1"].value:
             continue
         labelings = [each.tuned, each.labels]
         pair = [found.overall["f1"] for found in measure_labels(case.data, labelings, ["f1"], case.options)]
@@ -191,8 +188,8 @@ def rankings_disagree(case: Case) -> Iterator[Hit]:
     ):
         yield Hit(
             None,
-            f"{by_f1} leads on {case.title('f1')} but {by_auc} on AUC: F1 judges the labels as they are cut, and AUC"
+            f"{by_f1} leads on {case.title('f1')} but {by_auc} on AUC: F1 judges the predicted labels, and AUC"
             " the order of the scores.",
-            "If the threshold may change, go by AUC; if it is fixed, by F1.",
+            "F1 describes the thresholds in use; AUC matters more if they may move a long way.",
             {"f1_rank_of_auc_leader": f1.ranks[by_auc], "auc_rank_of_f1_leader": auc.ranks[by_f1]},
         )

@@ -12,10 +12,11 @@ FEW_GROUPS = 30
 
 def validation_overlap(case: Case) -> Iterator[Hit]:
     if case.validation and (rows := case.validation.overlap):
+        total = case.validation.data.rows
+        share = f"All {total:,}" if rows >= total else f"About {rows:,} of the {total:,}"
         yield Hit(
             None,
-            f"About {rows:,} of the {case.validation.data.rows:,} validation rows are also test rows, so the thresholds"
-            " were tuned on rows that judge them.",
+            f"{share} validation rows are also test rows, so the thresholds were tuned on rows that judge them.",
             "Keep the two sets apart, or leave out --validation to cross-fit.",
             {"rows": rows},
         )

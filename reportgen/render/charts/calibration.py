@@ -46,5 +46,6 @@ def decision(frame: Frame) -> Figure:
     ax.axhline(0, **nobody)
     top = max(baseline.prevalence, 1e-6)
     ax.set(xlim=(0, 1), ylim=(-0.15 * top, 1.05 * top))
+    ax.set_title("Decision curve")
     label_axes(ax, "Risk at which one would act", "Net benefit")
     return figure

@@ -1,0 +1,154 @@
+"""Columns that could be taken for something else."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import binary, codes, csv, model, multilabel, record, refusal, results, run, value, write
+from pytest import approx
+from scipy.special import softmax
+from sklearn.metrics import roc_auc_score
+
+import reportgen
+
+TRUTH, SCORES = "0 0 1 1", ".1 .2 .8 .9"
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_a_multilabel_array_follows_the_order_of_the_truth(as_frame):
+    truth, scores = multilabel()
+    names = ["z", "a", "x"]
+    given = {"truth": pd.DataFrame(truth, columns=names)} if as_frame else {"truth": truth, "classes": names}
+    found = model(record({"m": scores["good"]}, **given))
+    for at, name in enumerate(names):
+        expected = roc_auc_score(truth[:, at], scores["good"][:, at])
+        assert found["per_class"][name]["metrics"]["roc_auc"]["value"] == approx(expected)
+
+
+@pytest.mark.parametrize("feature", [{"p1": "19 3 14 2"}, {"score_1": ".9 .1 .5 .2"}, {"score": "690 730 640 820"}])
+def test_our_own_names_win_over_features(feature):
+    assert value(record(csv(y_true=TRUTH, y_score=SCORES, **feature)), "roc_auc") == 1
+    pycaret = csv(target=TRUTH, prediction_label=TRUTH, prediction_score=".9 .8 .8 .9", **feature)
+    assert value(record(pycaret), "roc_auc") == 1
+
+
+def test_a_feature_named_like_a_class_is_no_score():
+    assert value(record(csv(y_true=TRUTH, y_pred=TRUTH, p1="19 3 14 2")), "roc_auc") is None
+    assert "--score" in refusal(csv(y_true=TRUTH, score=SCORES, p1=".9 .1 .5 .2"))
+
+
+def test_two_columns_that_could_be_the_truth():
+    assert "--truth" in refusal(csv(gold=TRUTH, label="0 1 0 1", score=SCORES))
+    assert value(record(csv(y="3.5 1.2 7.7 0.4", label=TRUTH, score=SCORES)), "roc_auc") == 1
+    h2o = csv(predict="False False True True", **{"False": ".9 .8 .2 .1", "True": SCORES}, y="False False True True")
+    assert value(record(h2o), "roc_auc") == 1
+
+
+@pytest.mark.parametrize(("classes", "positive"), [([1, 2, 3], None), ([-1, 1], None), (["ham", "spam"], "spam")])
+def test_numbered_columns_are_positions(classes, positive):
+    shares = np.eye(len(classes)) * 0.7 + 0.3 / len(classes)
+    given = {"truth": classes, "positive": positive}
+    assert "--classes" in refusal({"m": pd.DataFrame(shares)}, **given)
+    found = record({"m": pd.DataFrame(shares)}, classes=classes, **given)
+    assert (len(found["classes"]), value(found, "f1"), value(found, "roc_auc")) == (len(classes), 1, 1)
+
+
+def test_an_array_is_not_shifted_by_an_absent_class():
+    assert "--classes" in refusal({"m": np.eye(4)[:3]}, truth=[1, 2, 3])
+
+
+def test_two_logits_rank_as_their_softmax():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=200)
+    logits = np.eye(2)[truth] + rng.normal(size=(200, 2)) + rng.normal(0, 5, (200, 1))
+    assert value(record({"m": logits}, truth=truth), "roc_auc") == approx(
+        roc_auc_score(truth, softmax(logits, 1)[:, 1])
+    )
+
+
+@pytest.mark.parametrize("options", [{"slice": "y_pred"}, {"slice": "y_score"}, {"prediction": "y_pred"}])
+def test_naming_one_output_keeps_the_whole_model(options):
+    path = csv(y_true=TRUTH, y_pred="0 1 1 1", y_score=SCORES)
+    assert record(path, **options)["models"] == record(path)["models"]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"obs": "no yes yes no", "pred": "no yes NA no"},
+        {"obs": "no yes NA no", "pred": "no yes yes no"},
+        {"obs": "no yes yes no", "pred": "no yes yes no", "g": "1 2 NA 3"},
+    ],
+)
+def test_na_is_a_gap_where_it_cannot_be_a_class(columns):
+    options = {"group": "g"} if "g" in columns else {}
+    assert "line 4" in refusal(csv(**columns), **options)
+    found = record(csv(**columns), drop_incomplete=True, **options)
+    assert (found["task"], found["rows"]) == ("binary", 3)
+
+
+def test_na_among_words_is_a_class_with_a_notice():
+    assert "'NA' is read as a class" in str(record(csv(obs="a b NA", pred="a b NA"))["provenance"]["notices"])
+    assert "line 4" in refusal(csv(obs="a b c", pred="a b NA"))
+
+
+@pytest.mark.parametrize("saved", [None, "parquet", "feather"])
+def test_pandas_periods_and_intervals_are_levels(saved):
+    data = binary(60).assign(month=np.repeat(pd.period_range("2020-01", periods=2, freq="M"), 30))
+    if saved is None:
+        found = record(data.assign(age=pd.cut(range(60), [-1, 9, 59])), slice=["month", "age"])
+        assert [each["level"] for each in found["slices"]] == ["2020-01", "2020-02", "(-1, 9]", "(9, 59]"]
+    else:  # in a process that has not yet met pandas' types
+        getattr(data, f"to_{saved}")(f"m.{saved}")
+        assert run("build", f"m.{saved}", "--slice", "month", "-o", "r.json").returncode == 0
+        assert [each["level"] for each in reportgen.load("r.json").to_dict()["slices"]] == ["2020-01", "2020-02"]
+
+
+SAVERS = {
+    "savetxt.txt": lambda data, path: np.savetxt(path, data, header=" ".join(data)),
+    "savetxt.csv": lambda data, path: np.savetxt(path, data, header=",".join(data), delimiter=","),
+    "r.tsv": lambda data, path: data.to_csv(path, sep="\t", index_label=False),
+    "split.json": lambda data, path: data.to_json(path, orient="split"),
+    "index.json": lambda data, path: data.to_json(path, orient="index"),
+}
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_other_ways_to_save_a_table(name):
+    data = binary(30).round(4).assign(id=range(30))
+    SAVERS[name](data, name)
+    found, clean = record(name), record(data)
+    assert results(found) == results(clean)
+    assert found["provenance"]["fingerprint"] == clean["provenance"]["fingerprint"]
+
+
+def test_a_first_line_of_numbers_is_no_header():
+    assert "not a header" in refusal(write("m.csv", "0.9\n0.2\n0.7\n"), labels=write("y.csv", "1\n0\n0\n"))
+
+
+def test_two_folders_of_the_same_models():
+    for name in ("v1/a.csv", "v1/b.csv", "v2/a.csv", "v2/b.csv"):
+        csv(name, y_true=TRUTH, y_score=SCORES)
+    assert [each["name"] for each in record(["v1", "v2"])["models"]] == ["v1/a", "v1/b", "v2/a", "v2/b"]
+    assert "validation_overlap" in codes(record("v1", validation="v1"))
+
+
+def test_one_labels_file_serves_validation_only_under_other_ids():
+    data = binary(400).assign(id=range(400))
+    test, held = data[:200], data[200:]
+    scores = {"validation": held.drop(columns="y_true"), "labels": data[["id", "y_true"]]}
+    assert results(record(test.drop(columns="y_true"), **scores)) == results(record(test, validation=held))
+    assert "no model has a prediction for 5 ids" in refusal(test[5:].drop(columns="y_true"), **scores)
+    restarted = {"validation": held.drop(columns="y_true").assign(id=range(200)), "labels": test[["id", "y_true"]]}
+    assert "those of the test rows" in refusal(test.drop(columns="y_true"), **restarted)
+
+
+def test_validation_scores_on_another_scale():
+    held = binary(seed=1)
+    assert "one scale" in refusal(binary(), validation=held.assign(good=held.good * 100), score=["good", "fair"])
+
+
+@pytest.mark.parametrize("saved", [lambda scores: scores.round(3), lambda scores: scores.astype("float32")])
+def test_overlap_shows_at_another_precision(saved):
+    data = binary()
+    assert "validation_overlap" in codes(record(data, validation=data.assign(good=saved(data.good))))
+    assert "validation_overlap" not in codes(record(data, validation=saved(binary(seed=1))))
