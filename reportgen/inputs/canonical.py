@@ -27,7 +27,7 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     keys = content_hashes(data.truth, outputs, in_any_order=True)
     for column in (None if design.weights is None else np.unique(design.weights, return_inverse=True)[1], design.units):
         if column is not None:  # ranks rather than weights, so that scaling them changes nothing
-            keys = mix(keys + row_hashes(column))
+            keys = mix(mix(keys) + row_hashes(column))  # mixed first, or the truth and this could trade places
     # Slices and folds only order rows that are otherwise the same, so asking for one changes no other number.
     keys >>= _TIE_BITS
     keys <<= _TIE_BITS

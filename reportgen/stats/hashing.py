@@ -36,6 +36,7 @@ def content_hashes(truth: Array, outputs: Sequence[Sequence[Array | None]], in_a
     for output in outputs:
         own, *more = (row_hashes(values) for values in output if values is not None)
         for other in more:
+            mix(own)
             own += other
         salt = int(own.sum()) >> 1 if in_any_order else 0
         while salt in salts:

@@ -1,5 +1,7 @@
 """Every metric against scikit-learn, statsmodels or brute force, with and without weights."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -266,3 +268,11 @@ def test_micro_averages_count_every_false_alarm():
     data = multiclass()["fair"]
     for level in record(data.assign(s=data.y_true < "c"), slice="s", average="micro")["slices"]:
         assert level["models"]["model"]["f1"]["value"] == approx(level["models"]["model"]["accuracy"]["value"])
+
+
+def test_row_order_changes_nothing_when_every_column_has_the_same_two_values():
+    rows = itertools.product([0, 1], repeat=6)
+    data = pd.DataFrame(rows, columns=["y_true", "y_score", "y_pred", "w", "s", "f"]).assign(w=lambda data: data.w + 1)
+    options = {"weight": "w", "slice": "s", "fold": "f"}
+    for seed in range(3):
+        assert results(record(data.sample(frac=1, random_state=seed), **options)) == results(record(data, **options))

@@ -12,9 +12,16 @@ from reportgen.record import archive, codec
 RELEASED = sorted((Path(__file__).parent / "formats").iterdir())
 
 
+def unordered(part):
+    if isinstance(part, dict):
+        return {key: unordered(each) for key, each in part.items()}
+    return sorted(map(unordered, part), key=str) if isinstance(part, list) else part
+
+
 def test_the_published_schema_is_current_and_fits():
     published = json.loads((ROOT / "docs/record.schema.json").read_text("utf-8"))
-    assert published == json.loads(codec.json_schema()), "run `make schema`"
+    # Versions of msgspec list the alternatives of a union in different orders.
+    assert unordered(published) == unordered(json.loads(codec.json_schema())), "run `make schema`"
     for found in (record(None, config=SAMPLES / "spam/review.toml"), record(SAMPLES / "traits"), record(multiclass())):
         jsonschema.validate(found, published)
 
