@@ -1,7 +1,7 @@
 """Each option, declared once: the flag, the keyword argument and the TOML key all come from here."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from reportgen.errors import InputError, nearest
@@ -115,8 +115,8 @@ class Options:
 
     @property
     def goal_metric(self) -> str | None:
-        """What decides between the models when the thresholds were chosen for cost."""
-        return "expected_cost" if self.goal and parse_goal(self.goal)[0] == "cost" else None
+        """What decides between the models when the thresholds were chosen for cost, unless --rank-by does."""
+        return "expected_cost" if self.goal and parse_goal(self.goal)[0] == "cost" and not self.rank_by else None
 
 
 FLAGS: dict[str, Flag] = {each.name: each.metadata["flag"] for each in fields(Options) if each.metadata}
@@ -164,7 +164,11 @@ def check(options: Options) -> None:
             raise InputError(f"{flag(name)} cannot be {value}. Give a value from {low:,} to {high:,}.")
     if (options.cost_fp is None) != (options.cost_fn is None) or options.cost_fp == options.cost_fn == 0:
         raise InputError("Costs come as a pair. Give both --cost-fp and --cost-fn, at least one above 0.")
-    asked = [options.rank_by, options.goal_metric, *(parse_rule(text).metric for text in options.require)]
+    asked = [
+        options.rank_by,
+        replace(options, rank_by=None).goal_metric,
+        *(parse_rule(text).metric for text in options.require),
+    ]
     if "expected_cost" in asked and options.cost_fp is None:
         raise InputError("Optimizing, ranking or requiring a cost needs the costs. Give --cost-fp and --cost-fn.")
     if None in thresholds(options) and options.goal:

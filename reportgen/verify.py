@@ -2,10 +2,7 @@
 
 import dataclasses
 import difflib
-import html
-import io
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -21,6 +18,7 @@ from reportgen.paths import on_disk
 from reportgen.pipeline import build_record
 from reportgen.record import archive, codec
 from reportgen.record.schema import InputFile, Record
+from reportgen.record.shown import substance, visible
 from reportgen.render.documents import Documents
 from reportgen.wording import counted, quoted, sample
 
@@ -162,8 +160,8 @@ def _check_document(documents: Documents, saved: bytes, outcome: Outcome) -> Non
     if kind == "html":
         saved = saved.replace(b"\r\n", b"\n")  # as a checkout on Windows may have made them
     differences = []
-    if saved != expected:
-        (stamp, shown), (_, wanted) = _visible(saved, kind), _visible(expected, kind)
+    if saved != expected and substance(saved, kind) != substance(expected, kind):
+        (stamp, shown), (_, wanted) = visible(saved, kind), visible(expected, kind)
         if stamp.startswith("reportgen layout") and stamp != documents.stamp(kind):
             outcome.unchecked.append(
                 f"the visible document, which another version laid out ({stamp}). `reportgen render` lays its record"
@@ -178,21 +176,3 @@ def _check_document(documents: Documents, saved: bytes, outcome: Outcome) -> Non
             "the document's text matches its record, but a chart, its style or its structure was changed."
         ]
     outcome.report(differences, "that the visible document matches its record.")
-
-
-def _visible(document: bytes, kind: str) -> tuple[str, list[str]]:
-    """The stamp of the layout, and the text line by line."""
-    if kind == "pdf":
-        from pypdf import PdfReader
-
-        try:
-            reader = PdfReader(io.BytesIO(document))
-            return str(getattr(reader.metadata, "creator", "")), [
-                line for page in reader.pages for line in page.extract_text().splitlines()
-            ]
-        except Exception:  # a damaged page makes pypdf raise almost anything
-            return "", []
-    page = document.decode("utf-8", "replace")
-    stamp = re.search(r'<meta name="generator" content="([^"]*)"', page)
-    pieces = re.split(r"<[^>]*>", re.sub(r"(?s)<(script|style)\b.*?</\1>", "", page))
-    return stamp[1] if stamp else "", [html.unescape(piece.strip()) for piece in pieces if piece.strip()]

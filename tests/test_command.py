@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from helpers import binary, csv, pdf_pages, refusal, run, write
 from pypdf import PdfWriter
+from pypdf.annotations import FreeText
 
 import reportgen
 from reportgen.cli import main
@@ -246,6 +247,21 @@ def test_verify_catches_edits(capsys):
     ):
         assert main(["verify", f"r.{kind}"]) == 3
         assert said in capsys.readouterr().out
+
+
+def test_verify_allows_for_another_font_subsetter(monkeypatch, caplog):
+    report = reportgen.evaluate("p.csv", section="errors")
+    report.write("usual.pdf")
+    with monkeypatch.context() as patched:
+        patched.setattr("weasyprint.pdf.fonts.harfbuzz_subset", None)
+        report.write("r.pdf")
+    caplog.clear()  # WeasyPrint warns of the missing library
+    assert Path("r.pdf").read_bytes() != Path("usual.pdf").read_bytes()
+    assert main(["verify", "r.pdf"]) == 0
+    annotated = PdfWriter("r.pdf", incremental=True)
+    annotated.add_annotation(0, FreeText(text="0.999", rect=(100, 600, 160, 620)))
+    annotated.write("annotated.pdf")
+    assert main(["verify", "annotated.pdf"]) == 3
 
 
 def test_verify_says_what_it_could_not_check(capsys):

@@ -33,7 +33,7 @@ def verdict(case: Case, metric: str, candidate: Candidate, findings: Sequence[Fi
                 f"{listed(unranked, 4)} {agree(len(unranked), 'has', 'have')} no {case.title(metric)} to rank."
             )
     sentences += _against_baseline(case) + _against_goal(case, candidate)
-    return sentences + _against_champion(case, metric, candidate)
+    return sentences + _against_champion(case, case.options.goal_metric or metric, candidate)
 
 
 def _values(case: Case, metric: str) -> dict[str, str]:
@@ -196,7 +196,7 @@ def next_step(
     needed: RowsNeeded | None,
     curves: Sequence[LearningCurve],
 ) -> str:
-    metric = case.options.rank_by or case.options.goal_metric or metric
+    metric = case.options.goal_metric or metric
     needed = needed if needed and needed.metric == metric else None
     name, order = candidate.name, case.contests[metric].order
     relevant = [finding for finding in findings if finding.model in (None, name)]
@@ -216,7 +216,7 @@ def next_step(
     if standing == -1:
         step = f"Keep {case.options.champion}."
     elif standing == 0:
-        step = f"These rows show no gain from replacing {case.options.champion}; decide on cost, speed or simplicity."
+        step = f"These rows show no gain from replacing {case.options.champion}; decide on speed, size or simplicity."
     elif standing == 1:
         step = f"The evidence supports replacing {case.options.champion} with {name}."
     elif name not in tied:
@@ -228,7 +228,7 @@ def next_step(
             else ""
         )
         step = (
-            f"Choose {agree(len(tied) - 1, 'between', 'among')} {listed(tied, 4)} on cost, speed or simplicity{more}."
+            f"Choose {agree(len(tied) - 1, 'between', 'among')} {listed(tied, 4)} on speed, size or simplicity{more}."
         )
     else:
         step = (

@@ -26,6 +26,10 @@ def html_element(record: Record) -> str:
     return f'<script type="application/{kind}" id="reportgen-record">{text}</script>'
 
 
+def without_record(page: bytes) -> bytes:
+    return _EMBEDDED.sub(b"", page, count=1)
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()

@@ -51,9 +51,8 @@ def comparison(view: View) -> str:
         text += f", but {'not' if two else 'for no pair'} on {unclear}." if unclear else "."
     if ruled_out := _ruled_out_without_a_clear_pair(view):
         text += (
-            f" {listed(ruled_out, 3)} {agree(len(ruled_out), 'has', 'have')} lost the star on"
-            f" {view.title(view.ranked_headline[0])} without a clear pair, since the star allows only for a model’s own"
-            " rivals."
+            f" Page one can still rule out {listed(ruled_out, 3)} on {view.title(view.ranked_headline[0])}: it adjusts"
+            " for one model’s comparisons, not for all pairs."
         )
     if (needed := view.record.rows_needed) and needed.rows:
         text += (

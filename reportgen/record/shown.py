@@ -1,0 +1,49 @@
+"""What a saved HTML or PDF file shows, in forms that can be compared."""
+
+import html
+import io
+import re
+from typing import Any
+
+from reportgen.record import archive
+
+
+def substance(document: bytes, kind: str) -> object:
+    """The document without what varies with the machine's libraries: compression, and how fonts are cut down."""
+    if kind == "html":
+        return archive.without_record(document)
+    from pypdf import PdfReader
+    from pypdf.generic import DictionaryObject, StreamObject
+
+    try:
+        reader = PdfReader(io.BytesIO(document))
+        objects = {number: reader.get_object(number) for number in range(1, int(str(reader.trailer["/Size"])))}
+        entries: dict[int, dict[Any, Any]] = {
+            number: each for number, each in objects.items() if isinstance(each, DictionaryObject)
+        }
+        fonts = {value.idnum for each in entries.values() for key, value in each.items() if key.startswith("/FontFile")}
+        return [
+            (repr(each).replace(str(id(reader)), ""), each.get_data() if isinstance(each, StreamObject) else b"")
+            for number, each in objects.items()
+            if number not in fonts and entries.get(number, {}).get("/Type") not in ("/XRef", "/ObjStm")
+        ]
+    except Exception:  # a damaged file makes pypdf raise almost anything
+        return None
+
+
+def visible(document: bytes, kind: str) -> tuple[str, list[str]]:
+    """The stamp of the layout, and the text line by line."""
+    if kind == "pdf":
+        from pypdf import PdfReader
+
+        try:
+            reader = PdfReader(io.BytesIO(document))
+            return str(getattr(reader.metadata, "creator", "")), [
+                line for page in reader.pages for line in page.extract_text().splitlines()
+            ]
+        except Exception:  # a damaged page makes pypdf raise almost anything
+            return "", []
+    page = document.decode("utf-8", "replace")
+    stamp = re.search(r'<meta name="generator" content="([^"]*)"', page)
+    pieces = re.split(r"<[^>]*>", re.sub(r"(?s)<(script|style)\b.*?</\1>", "", page))
+    return stamp[1] if stamp else "", [html.unescape(piece.strip()) for piece in pieces if piece.strip()]
