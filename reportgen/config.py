@@ -58,7 +58,7 @@ def settle(given: Mapping[str, Any]) -> Settings:
 
 def _is_text(value: object, name: str) -> bool:
     several = name in REPEATABLE and isinstance(value, list | tuple)
-    return all(isinstance(item, str | os.PathLike) for item in (value if several else [value]))  # type: ignore[attr-defined]
+    return all(isinstance(item, str | os.PathLike) for item in (value if several else [value])) or type(value) is int  # type: ignore[attr-defined]
 
 
 def _refuse_unknown(given: Mapping[str, Any], known: list[str], kind: str) -> None:

@@ -118,6 +118,10 @@ class Options:
         """What decides between the models when the thresholds were chosen for cost, unless --rank-by does."""
         return "expected_cost" if self.goal and parse_goal(self.goal)[0] == "cost" and not self.rank_by else None
 
+    @property
+    def cost_decides(self) -> bool:
+        return "expected_cost" in (self.rank_by, self.goal_metric)
+
 
 FLAGS: dict[str, Flag] = {each.name: each.metadata["flag"] for each in fields(Options) if each.metadata}
 REPEATABLE = frozenset(each.name for each in fields(Options) if each.default == ())

@@ -38,6 +38,10 @@ def sample(items: Iterable[object], most: int = 5) -> str:
     return listed(map(quoted, items), most)
 
 
+def constant_answer(labels: Sequence[str], multilabel: bool) -> str:
+    return ("every label" if labels else "no label") if multilabel else quoted(labels[0])
+
+
 def counted(count: int, singular: str, plural: str = "") -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 

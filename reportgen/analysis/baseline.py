@@ -26,13 +26,15 @@ class Trivial:
 
 
 def trivial_answer(data: Predictions, options: Options) -> tuple[list[str], Array]:
+    flag_all = options.rank_by not in _FAVOUR_THE_COMMONEST or data.task == "multilabel"
+    if by_cost := options.cost_decides:
+        positives = float(data.support[data.targets].sum())
+        negatives = data.design.total * len(data.targets) - positives
+        flag_all = negatives * (options.cost_fp or 0) <= positives * (options.cost_fn or 0)
     if data.task == "multilabel":
-        return list(data.classes), np.ones_like(data.truth)
-    by_f1 = options.rank_by not in _FAVOUR_THE_COMMONEST
-    answer = data.positive if by_f1 and data.positive is not None else int(np.argmax(data.support))
-    if data.positive is not None and "expected_cost" in (options.rank_by, options.goal_metric):
-        positives, negatives = data.support[data.positive], data.support[1 - data.positive]
-        flag_all = negatives * options.cost_fp <= positives * options.cost_fn
+        return list(data.classes) * flag_all, np.full_like(data.truth, flag_all)
+    answer = int(np.argmax(data.support))
+    if data.positive is not None and (flag_all or by_cost):
         answer = data.positive if flag_all else 1 - data.positive
     return [data.classes[answer]], np.full_like(data.truth, answer)
 

@@ -3,17 +3,26 @@
 import math
 from collections.abc import Sequence
 
+from reportgen.options import Options
 from reportgen.predictions import Predictions
 from reportgen.record.schema import Change, ModelResult, Previous, Record
 
 
-def changes_since(previous: Record, data: Predictions, models: Sequence[ModelResult], metric: str) -> Previous:
+def comparable(metric: str, previous: Record, options: Options) -> bool:
+    prices = [previous.provenance.options.get(name) for name in ("cost_fp", "cost_fn")]
+    return metric != "expected_cost" or prices == [options.cost_fp, options.cost_fn]
+
+
+def changes_since(
+    previous: Record, data: Predictions, models: Sequence[ModelResult], metric: str, options: Options
+) -> Previous:
     before = {model.name: model for model in previous.models}
     now = [model.name for model in models]
     changes = []
     for model in (model for model in models if model.name in before):
         for name in dict.fromkeys([metric, "f1", "roc_auc", "precision", "recall"]):
             old, new = getattr(before[model.name].metrics.get(name), "value", None), model.metrics[name].value
+            old = old if comparable(name, previous, options) else None
             changes.append(
                 Change(
                     model=model.name,

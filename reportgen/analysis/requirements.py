@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from reportgen.analysis.estimates import finite
 from reportgen.analysis.models import Judged
+from reportgen.analysis.previous import comparable
 from reportgen.analysis.ranking import Contest
 from reportgen.analysis.slices import Level
 from reportgen.metrics import METRICS
@@ -55,6 +56,8 @@ def check_rule(
         value, note = _worst_slice(rule, candidate.name, levels, confidence)
     elif rule.scope == "vs_champion":
         value, note = _against_champion(rule, candidate.name, contests[rule.metric], options.champion or "", confidence)
+    elif rule.scope == "vs_previous" and previous is not None and not comparable(rule.metric, previous, options):
+        value, note = math.nan, "the previous report has other costs"
     elif rule.scope == "vs_previous" and previous is not None:
         value, note = _against_previous(rule, candidate.name, measure, previous)
     else:

@@ -46,7 +46,9 @@ def analyse(
         for each in judged
     ]
     ranked = ranking.in_order(judged, metric)
-    candidate, needed = pick_candidate(ranked, options), ranking.rows_needed(data, contests[metric], options)
+    deciding = options.goal_metric or metric
+    candidate = pick_candidate(ranking.in_order(judged, deciding), options)
+    needed = ranking.rows_needed(data, contests[deciding], options)
 
     if data.slices or data.folds:
         progress.stage("Measuring slices and folds")
@@ -65,7 +67,7 @@ def analyse(
         positive=None if data.positive is None else data.classes[data.positive],
         average=None if data.task == "binary" else options.average,
         verdict=verdict.verdict(case, metric, candidate, found),
-        next_step=verdict.next_step(case, metric, candidate, found, requirements, needed, learning),
+        next_step=verdict.next_step(case, deciding, candidate, found, requirements, needed, learning),
         rank_by=metric,
         champion=options.champion,
         candidate=candidate.name,
@@ -85,7 +87,7 @@ def analyse(
         fold_pairs=fold_pairs,
         learning_curves=learning,
         requirements=requirements,
-        previous=changes_since(previous, data, [each.result for each in ranked], metric) if previous else None,
+        previous=changes_since(previous, data, [each.result for each in ranked], metric, options) if previous else None,
         design=StudyDesign(
             total_weight=data.rows if data.design.weights is None else data.design.total,
             effective_rows=data.design.effective_rows,

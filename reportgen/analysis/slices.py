@@ -52,7 +52,7 @@ class Sliced:
 def slice_results(data: Predictions, judged: Sequence[Judged], metric: str, options: Options) -> Sliced:
     """`judged` is in ranking order, and `metric` leads that ranking."""
     ruled = [rule.metric for rule in map(parse_rule, options.require) if rule.scope == "worst_slice"]
-    names = list(dict.fromkeys([*SLICE_METRICS, metric, *ruled]))
+    names = list(dict.fromkeys([*SLICE_METRICS, metric, options.goal_metric or metric, *ruled]))
     parts = [
         (column, name, rows)
         for column, levels in data.slices.items()

@@ -6,7 +6,7 @@ from reportgen.analysis.case import Case
 from reportgen.analysis.requirements import Candidate
 from reportgen.metrics import METRICS
 from reportgen.record.schema import Finding, LearningCurve, Requirement, RowsNeeded
-from reportgen.wording import agree, listed, number, quoted, separating_digits
+from reportgen.wording import agree, constant_answer, listed, number, separating_digits
 
 _WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
@@ -133,7 +133,7 @@ def _against_baseline(case: Case) -> list[str]:
     if not order or not baseline.defined:
         return []
     best = next(each.measures["f1"].value for each in case.ranked if each.model.name == order[0])
-    answer = "every label" if case.data.task == "multilabel" else quoted(case.trivial.result.answer[0])
+    answer = constant_answer(case.trivial.result.answer, case.data.task == "multilabel")
     figure = f"{case.title('f1')} {number(baseline.value)}"
     if best <= baseline.value + 1e-12:
         return [
@@ -196,8 +196,6 @@ def next_step(
     needed: RowsNeeded | None,
     curves: Sequence[LearningCurve],
 ) -> str:
-    metric = case.options.goal_metric or metric
-    needed = needed if needed and needed.metric == metric else None
     name, order = candidate.name, case.contests[metric].order
     relevant = [finding for finding in findings if finding.model in (None, name)]
     if failed := [each for each in requirements if not each.passed]:

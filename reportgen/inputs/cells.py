@@ -256,8 +256,10 @@ def labels(table: Table, name: str, may_be_empty: bool, true_classes: Collection
     others, missing = set(found) - set(MISSING), set[str]()
     if others and all(map(is_whole, others)):
         missing = set(MISSING)
-    elif others == {"no", "yes"} or true_classes is not None:
-        missing = set(NOT_A_WORD).difference(true_classes or ())
+    elif true_classes is not None:
+        missing = set(NOT_A_WORD).difference(true_classes)
+    elif others == {"no", "yes"}:
+        missing = {"na"}  # as R writes a gap; N/A may well be a third answer
     if missing.intersection(found):
         levels = recode(
             levels, [None if key in missing else text for key, text in zip(found, levels.names, strict=True)]

@@ -271,13 +271,13 @@ def _bind_columns(
             " Give exactly one for each class."
         )
     probability, total = _in_unit_range(values), None
-    if probability and len(values) > 1:
+    if len(values) > 1:
         sums = values.sum(0, dtype=float)
-        worst = float(sums[np.argmax(np.abs(sums - 1))])
-        if abs(worst - 1) > _rounding_allowance(values):
+        worst, allowed = float(sums[np.argmax(np.abs(sums - 1))]), _rounding_allowance(values)
+        if abs(worst - 1) > allowed and (probability or np.median(np.abs(sums - 1)) <= allowed):
             probability, total = False, worst
     if classes.positive is not None:
-        if classes.positive in order and len(values) == 2 and not _in_unit_range(values) and _sums_vary(values):
+        if classes.positive in order and len(values) == 2 and _are_logits(values):
             at = order.index(classes.positive)
             notices.append(
                 f"{model.origin}: its two columns are raw scores, such as logits, so its score is the positive"
@@ -319,9 +319,11 @@ def _bind_columns(
     return Model(model.name, _in_class_order(values, order, len(classes.names)), labels, probability, argmax, total)
 
 
-def _sums_vary(values: Array) -> bool:
-    """If they do not, as for a margin and its negative, either column tells all."""
-    return bool(np.ptp(values.sum(0)) > 0.01 * np.ptp(values[0]))
+def _are_logits(values: Array) -> bool:
+    """Percentages, log probabilities, or a margin and its negative are not: there either column tells all."""
+    spread, own = (np.subtract(*np.quantile(part, [0.9, 0.1])) for part in (values.sum(0), values[0]))
+    logs = np.abs(np.logaddexp(*values)) < 0.02
+    return not _in_unit_range(values) and spread > 0.05 * own and logs.mean() < 0.9
 
 
 def _rounding_allowance(values: Array) -> float:

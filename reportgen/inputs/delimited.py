@@ -29,11 +29,16 @@ def read_delimited(origin: str, load: Callable[[], bytes], known: Collection[str
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_LENGTH))
     delimiter, head, at = _find_header(origin, data, known)
     header_line, header_end, header = head[at]
+    notices = title_notice(origin, at)
     if _has_row_names(header, [cells for _, _, cells in head[at + 1 :]], delimiter):
         header = ["", *header]
-    if any("." in cell for cell in header) and all(_NUMBER.fullmatch(cell) and cell not in known for cell in header):
+        notices += (f"{origin}: the header is one cell short, so the first column is taken for row names.",)
+    if any(re.search(r"\.0*[1-9]", cell) for cell in header) and all(
+        _NUMBER.fullmatch(cell) and cell not in known for cell in header
+    ):
         raise InputError(
-            f"{origin}, line {header_line}: it holds numbers, not a header. Add a line that names the columns."
+            f"{origin}, line {header_line}: it holds numbers, not a header. Add a line that names the columns or, if"
+            " these are names, give them with --score."
         )
     names = clean_names(origin, header, f"line {header_line}")
     start = sum(len(line.encode()) for line in itertools.islice(_lines(data), header_end))
@@ -69,7 +74,7 @@ def read_delimited(origin: str, load: Callable[[], bytes], known: Collection[str
 
     return replace(
         from_arrow(origin, _without_empty_rows(parsed), place),
-        notices=title_notice(origin, at),
+        notices=notices,
         decimal_comma=delimiter != ","
         and any(re.fullmatch(r"\s*-?[\d.]+,\d+\s*%?", cell) for _, _, row in head[at + 1 :] for cell in row),
         ends_mid_line=not data.endswith((b"\n", b"\r")),
@@ -103,14 +108,26 @@ def _find_header(origin: str, data: bytes, known: Collection[str]) -> tuple[str,
         if not head:
             raise InputError(f"{origin}: the file is empty. Save the predictions again.")
         at, merit = header_merit([cells for _, _, cells in head], known)
+        if delimiter == " " and not _is_spaced([cells for _, _, cells in head[at:]], known):
+            continue
         readings.append(((merit[0], merit[1] and merit[2] > 1, -at), delimiter, head, at))
     return max(readings, key=lambda reading: reading[0])[1:]
+
+
+def _is_spaced(rows: list[list[str]], known: Collection[str]) -> bool:
+    """Whether spaces part the columns, rather than the words of a single one."""
+    header, last = rows[0], rows[-1]
+    if any(len(row) < len(header) for row in rows):
+        return False
+    numbers = [bool(_NUMBER.fullmatch(cell)) for cell in last]
+    return all(numbers) or (len(header) > 2 and any(numbers)) or any("_" in cell and cell in known for cell in header)
 
 
 def _has_row_names(header: list[str], rows: list[list[str]], delimiter: str) -> bool:
     """R's write.table gives them no header cell. Between commas, one cell too many may be a decimal comma instead."""
     longer = all(len(row) == len(header) + 1 and row[-1].strip() for row in rows)
-    return delimiter != "," and longer and len({row[0] for row in rows}) == len(rows) > 2
+    names = {row[0] for row in rows if not re.search(r"[.,]", row[0])}
+    return delimiter != "," and longer and len(names) == len(rows) > 2
 
 
 def _parse(data: bytes, start: int, delimiter: str, names: tuple[str, ...]) -> pa.Table:

@@ -1,19 +1,18 @@
 """Decides which columns are models, and which of them hold labels, scores or class probabilities."""
 
-import itertools
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from reportgen.errors import InputError, nearest
 from reportgen.inputs import cells, layouts, limits
-from reportgen.inputs.layouts import COMMON, OURS
+from reportgen.inputs.class_columns import classes_or_models, loose_class_columns, sure_class_columns
+from reportgen.inputs.layouts import OURS
 from reportgen.inputs.memory import VALUES
 from reportgen.inputs.roles import SAMPLE, Columns, has_fractions, matching
 from reportgen.options import Options
-from reportgen.stats.arrays import Array
 from reportgen.wording import quoted, sample
 
 _AFFIXES = {"y", "score", "scores", "prob", "proba", "probability", "pred", "prediction", "predicted", "label", "class"}
@@ -120,77 +119,32 @@ def _one_model(columns: Columns, options: Options, classes: Collection[str]) -> 
         columns.claim(prediction, "scores")
         model = _with_scores(columns, options, classes, None)
         if model.score:
-            raise _two_scores(columns, prediction, model.score)
+            raise InputError(
+                f"{columns.table.origin}: {sample([prediction, model.score])} could each hold the scores. Name the"
+                " right one with --score."
+            )
         return model if model.class_scores else ModelColumns(score=prediction)
     model = _with_scores(columns, options, classes, prediction and columns.claim(prediction, "predicted labels"))
     return model if model != ModelColumns() else None
 
 
-def _two_scores(columns: Columns, *names: str) -> InputError:
-    return InputError(
-        f"{columns.table.origin}: {sample(names)} could each hold the scores. Name the right one with --score."
-    )
-
-
 def _with_scores(columns: Columns, options: Options, classes: Collection[str], prediction: str | None) -> ModelColumns:
     """The file's own layout and our names come first: beside them, a column with a common name is a feature."""
-    if class_scores := _class_columns(columns, options, classes):
-        return ModelColumns(None, prediction, class_scores=class_scores)
-    confidence = columns.known("confidence", "--score") if prediction else None
-    score = columns.known("score", "--score", common=False)
-    if confidence and score in (None, confidence):
-        return ModelColumns(prediction=prediction, confidence=confidence)
-    if score is None:
-        score, class_scores = columns.known("score", "--score"), _loose_class_columns(columns, classes)
-        if score and class_scores:
-            raise _two_scores(columns, score, *class_scores.values())
-    return ModelColumns(None, prediction, score, class_scores=class_scores)
-
-
-def _class_columns(columns: Columns, options: Options, classes: Collection[str]) -> dict[str, str]:
-    """Columns that are surely one model's classes: by their prefix, or because they add up to 1."""
     for prefix in columns.layout.class_prefix + OURS.class_prefix:
         if found := columns.suffixes(prefix):
-            return found
-    # `DataFrame(predict_proba(X))` numbers its columns, whatever the classes are.
-    numbered = {name: name for name in itertools.takewhile(set(columns.free).__contains__, map(str, itertools.count()))}
-    if len(numbered) == len(options.classes) > 1 and set(map(cells.label_key, options.classes)) != set(numbered):
-        return dict(zip(options.classes, numbered, strict=True))
-    for prefix, bound, extra in _candidates(columns, classes):
-        if bound and _adds_to_one(columns, bound):
-            return bound
-        if (bound or len(prefix) > 1) and extra and _adds_to_one(columns, bound | extra):
-            return bound | extra
-    return numbered if numbered and _adds_to_one(columns, numbered) else {}
-
-
-def _loose_class_columns(columns: Columns, classes: Collection[str]) -> dict[str, str]:
-    """Columns that only their names tie to the classes: one for every class, or some that look like probabilities."""
-    for prefix, bound, extra in _candidates(columns, classes):
-        if len(bound) == len(classes) > 1 and not (extra and prefix):
-            return bound
-        heads = [columns.head(name) for name in bound.values()]
-        if heads and not extra and all(_is_share(head) and (len(prefix) > 1 or has_fractions(head)) for head in heads):
-            return bound
-    return {}
-
-
-def _candidates(columns: Columns, classes: Collection[str]) -> Iterator[tuple[str, dict[str, str], dict[str, str]]]:
-    """For each common prefix, its columns that name a true class, and its others that lie between 0 and 1."""
-    for prefix in "|".join(COMMON.class_prefix).split("|"):
-        found = columns.suffixes(prefix)
-        bound = {label: name for label, name in found.items() if cells.label_key(label) in classes}
-        others = {label: name for label, name in found.items() if label not in bound} if bound or prefix else {}
-        yield prefix, bound, {label: name for label, name in others.items() if _is_share(columns.head(name))}
-
-
-def _is_share(values: Array) -> bool:
-    return bool(np.isfinite(values).any()) and not ((values < 0) | (values > 1)).any()
-
-
-def _adds_to_one(columns: Columns, found: dict[str, str]) -> bool:
-    total = np.sum([columns.head(name) for name in found.values()], axis=0)
-    return len(found) > 1 and bool(np.isfinite(total).any()) and not (np.abs(total - 1) > 0.02).any()
+            return ModelColumns(None, prediction, class_scores=found)
+    confidence = columns.known("confidence", "--score") if prediction else None
+    score = columns.known("score", "--score", common=False)
+    if (len(classes) > 2 or not (score or confidence)) and (found := sure_class_columns(columns, options, classes)):
+        return ModelColumns(None, prediction, class_scores=found)
+    if confidence and score in (None, confidence):
+        return ModelColumns(prediction=prediction, confidence=confidence)
+    if score:
+        return ModelColumns(None, prediction, score)
+    score, found = columns.known("score", "--score"), loose_class_columns(columns, classes, prediction is None)
+    if score and found:
+        raise classes_or_models(columns, score, *found.values())
+    return ModelColumns(None, prediction, score, class_scores=found)
 
 
 def _wide_models(columns: Columns, notices: list[str]) -> list[ModelColumns]:

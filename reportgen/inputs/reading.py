@@ -89,7 +89,10 @@ def read_blocks(
         if at == 0 and options.labels and role == "predictions":
             described.append(_read_labels(labels_data, options, reading, known, headers, "labels"))
             truth = truth or described[-1].shared.get("truth")
-        table, digest = reading.open(source, known, truth.as_given if isinstance(truth, Matrix) else None)
+        labels = None
+        if isinstance(truth, Matrix):
+            labels = options.classes if set(options.classes) == set(truth.as_given) else truth.as_given
+        table, digest = reading.open(source, known, labels)
         headers[table.origin] = table.names
         columns = roles.recognise(table, options, truth_elsewhere=bool(options.labels or "truth" in side))
         block = read_shared(columns, options)

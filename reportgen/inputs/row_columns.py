@@ -88,7 +88,8 @@ def _refuse_rival(columns: Columns, truth: str) -> None:
 
     for name in roles.matching(columns.free, possible):
         ours, theirs = answers(truth), answers(name)
-        if ours != theirs and (set(theirs) <= set(ours) or set(ours) <= set(theirs)) and len(set(theirs)) < len(ours):
+        agreement = np.mean(np.array(ours) == np.array(theirs))
+        if agreement < 1 and (agreement > 0.5 or set(theirs) == set(ours)):
             raise InputError(
                 f"{table.origin}: {sample([truth, name])} could each be the truth column. Name the right one with"
                 " --truth."
@@ -109,6 +110,11 @@ def _read_truth(table: Table, truth: str | dict[str, str], lenient: bool) -> Lev
             None,
             f"the true labels look continuous ({distinct:,} different numbers in the first {len(head):,} rows). "
             "reportgen compares classifiers: name the column of classes with --truth.",
+        )
+    last = head[-1]
+    if len(head) == table.rows > 10 and last > 2 and last == np.nansum(head[:-1]) and distinct == 3:
+        raise table.refusal(
+            truth, table.rows - 1, f"{last:g} is the sum of the labels above it. Remove the totals row."
         )
     levels = cells.labels(table, truth, lenient)
     limits.check_count(

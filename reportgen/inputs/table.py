@@ -99,7 +99,7 @@ def header_merit(rows: Sequence[Sequence[str]], known: Collection[str]) -> tuple
         recognised = sum(cell in known or cell.startswith(("proba_", "y_true_", "y_pred_")) for cell in cells)
         # A header may leave the cell above a saved index empty, and one more after a trailing delimiter.
         filled = 1 + sum(bool(cell.strip()) for cell in row[1:])
-        merits.append((recognised, len(row) == usual, min(filled, max(usual - 1, 2))))
+        merits.append((recognised, len(row) == usual, filled if recognised else min(filled, max(usual - 1, 2))))
     best = max(range(len(rows)), key=merits.__getitem__)
     return best, merits[best]
 

@@ -23,7 +23,17 @@ from reportgen.record.schema import (
     Record,
     Slice,
 )
-from reportgen.wording import counted, exact, listed, natural_key, percent, quoted, separating_digits, shortened
+from reportgen.wording import (
+    constant_answer,
+    counted,
+    exact,
+    listed,
+    natural_key,
+    percent,
+    quoted,
+    separating_digits,
+    shortened,
+)
 
 FEATURED = 8  # as many as there are colours
 ON_PAGE_ONE = 10
@@ -132,6 +142,9 @@ class View:
                 return {name: short[name] for name in sorted(short, key=len, reverse=True) if len(name) > 48}
         return {}
 
+    def places(self, metric: str) -> int:
+        return METRICS[metric].digits if metric in METRICS else 3
+
     def digits(self, metric: str) -> int:
         values = [model.metrics[metric].value for model in self.models]
         return separating_digits(
@@ -154,11 +167,7 @@ class View:
 
     @property
     def baseline_name(self) -> str:
-        return (
-            "always every label"
-            if self.record.task == "multilabel"
-            else f"always {quoted(self.record.baseline.answer[0])}"
-        )
+        return f"always {constant_answer(self.record.baseline.answer, self.record.task == 'multilabel')}"
 
     def threshold(self, model: ModelResult) -> str:
         decision = model.decision

@@ -8,6 +8,7 @@ from pytest import approx
 from sklearn import metrics as sk
 from sklearn.isotonic import IsotonicRegression
 
+import reportgen
 from reportgen.rules import parse_goal
 from reportgen.stats import goals
 from reportgen.stats.design import Design
@@ -201,7 +202,29 @@ def test_cost_decides_when_it_is_the_goal():
     costs = {"truth": truth, "cost_fp": 1, "cost_fn": 12}
     found = record(scores, optimize="cost", **costs)
     assert [found["rankings"][metric]["order"][0] for metric in ("f1", "expected_cost")] == ["sure", "wide"]
-    assert "supports wide" in found["next_step"]
+    assert (found["candidate"], found["next_step"]) == ("wide", "The evidence supports wide.")
     assert value(found, "expected_cost", "wide") == approx(1000 * np.mean((scores["wide"] > 0) & (truth == 0)))
     ruled = record(scores, rank_by="expected_cost", require="expected_cost.high<=200", **costs)
     assert [(each["model"], each["passed"]) for each in ruled["requirements"]] == [("wide", True)]
+
+
+@pytest.mark.parametrize("choice", [{"optimize": "cost"}, {"rank_by": "expected_cost"}])
+def test_cost_in_every_section_and_against_other_prices(choice):
+    data = binary().assign(s=["x", "y"] * 200, f=[2, 3, 4, 5] * 100)
+    options = {"slice": "s", "fold": "f", "champion": "fair", **choice}
+    dearer = reportgen.evaluate(data, cost_fp=10, cost_fn=30, **options)
+    report = reportgen.evaluate(
+        data, cost_fp=1, cost_fn=3, previous=dearer, require="expected_cost.vs_previous<=0", **options
+    )
+    report.write("r.html", "r.md")
+    assert report.to_dict()["requirements"][0]["note"] == "the previous report has other costs"
+
+
+def test_a_constant_answer_that_costs_less_is_a_finding():
+    assert "no_better_than_baseline" in codes(record(binary(), rank_by="expected_cost", cost_fp=1, cost_fn=500), "good")
+    truth, scores = multilabel()
+    baseline = record(scores, truth=truth, rank_by="expected_cost", cost_fp=5, cost_fn=1)["baseline"]
+    assert (baseline["answer"], baseline["metrics"]["expected_cost"]["value"]) == (
+        [],
+        approx(1000 * truth.sum(1).mean()),
+    )

@@ -6,7 +6,7 @@ import pytest
 from helpers import binary, codes, csv, model, multilabel, record, refusal, results, run, value, write
 from pytest import approx
 from scipy.special import softmax
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import f1_score, roc_auc_score
 
 import reportgen
 
@@ -24,7 +24,16 @@ def test_a_multilabel_array_follows_the_order_of_the_truth(as_frame):
         assert found["per_class"][name]["metrics"]["roc_auc"]["value"] == approx(expected)
 
 
-@pytest.mark.parametrize("feature", [{"p1": "19 3 14 2"}, {"score_1": ".9 .1 .5 .2"}, {"score": "690 730 640 820"}])
+@pytest.mark.parametrize(
+    "feature",
+    [
+        {"p1": "19 3 14 2"},
+        {"score_1": ".9 .1 .5 .2"},
+        {"score": "690 730 640 820"},
+        {"p1": ".9 .1 .5 .2", "p2": ".1 .9 .5 .8"},
+        {"0": "0 1 0 1", "1": "1 0 1 0"},
+    ],
+)
 def test_our_own_names_win_over_features(feature):
     assert value(record(csv(y_true=TRUTH, y_score=SCORES, **feature)), "roc_auc") == 1
     pycaret = csv(target=TRUTH, prediction_label=TRUTH, prediction_score=".9 .8 .8 .9", **feature)
@@ -152,3 +161,59 @@ def test_overlap_shows_at_another_precision(saved):
     data = binary()
     assert "validation_overlap" in codes(record(data, validation=data.assign(good=saved(data.good))))
     assert "validation_overlap" not in codes(record(data, validation=saved(binary(seed=1))))
+
+
+@pytest.mark.parametrize("names", [("0", "1"), ("p0", "p1"), ("score_0", "score_1"), ("p1", "forest")])
+def test_numbered_models_are_not_taken_for_classes(names):
+    assert "--score" in refusal(csv(y_true=TRUTH, **dict(zip(names, (SCORES, ".3 .2 .7 .6"), strict=True))))
+
+
+def test_a_raw_score_named_for_its_class():
+    assert value(record(csv(label="ham ham spam spam", score_spam="-3 -1 2 4")), "roc_auc") == 1
+
+
+def test_classes_are_followed_or_the_conflict_is_named():
+    assert "another order" in refusal({"m": pd.DataFrame([[0.2, 0.8], [0.9, 0.1]])}, truth=[0, 1], classes=[1, 0])
+    assert "--classes" in refusal({"m": pd.DataFrame(np.eye(3)[:2])}, truth=[1, 2])
+    truth = pd.DataFrame({"z": [1, 0, 1], "b": [0, 1, 1]})
+    assert value(record({"m": truth[["b", "z"]].to_numpy()}, truth=truth, classes=["b", "z"]), "f1") == 1
+
+
+@pytest.mark.parametrize(("scale", "threshold"), [(lambda p: np.floor(100 * p), 50), (np.log, np.log(0.5))])
+def test_a_threshold_applies_to_percentages_and_log_probabilities_as_saved(scale, threshold):
+    data = binary()
+    found = record({"m": scale(np.c_[1 - data.good, data.good])}, truth=data.y_true, threshold=threshold)
+    assert value(found, "f1") == approx(f1_score(data.y_true, data.good >= 0.5))
+
+
+@pytest.mark.parametrize("header", ["Actual Class", "true label"])
+def test_one_column_with_spaces_stays_one(header):
+    labels = write("y.csv", f"{header}\nvery bad\nvery good\nvery bad\n")
+    found = record(csv(y_score=".1 .9 .2"), labels=labels, positive="very good")
+    assert (found["classes"], value(found, "f1")) == (["very bad", "very good"], 1)
+
+
+def test_an_unnamed_last_column_is_not_taken_for_row_names():
+    assert "line 2" in refusal(write("m.tsv", "y_score\ty_true\n.1\t0\t1\n.9\t1\t1\n.2\t0\t0\n"))
+
+
+def test_a_workbook_with_labelled_titles_and_a_totals_row():
+    rows = [
+        ["Model", "forest", None],
+        ["Target", "spam", None],
+        ["y_true", "a", "b"],
+        *[[at % 2, at % 2 / 2, 0.4] for at in range(12)],
+    ]
+    pd.DataFrame(rows).to_excel("m.xlsx", header=False, index=False)
+    assert value(record("m.xlsx"), "roc_auc", "a") == 1
+    pd.DataFrame([*rows, [6, 3, 4.8]]).to_excel("m.xlsx", header=False, index=False)
+    assert "totals row" in refusal("m.xlsx")
+
+
+def test_numbered_label_columns_are_not_class_scores():
+    assert "--prediction" in refusal(csv(y_true="0 1 2", pred_0="0 1 1", pred_1="0 2 2", pred_2="0 1 2"))
+
+
+def test_a_class_that_the_truth_lacks_is_found_beside_features():
+    found = record(csv(truth="cat dog", cat=".7 .1", dog=".2 .6", fox=".1 .3", humidity=".5 .9"))
+    assert (found["classes"], value(found, "f1")) == (["cat", "dog", "fox"], 1)

@@ -11,21 +11,29 @@ from reportgen.analysis.models import Judged
 from reportgen.analysis.ranking import compare_labels
 from reportgen.analysis.thresholds import goal_of
 from reportgen.record.schema import Estimate
-from reportgen.wording import agree, counted, exact, listed, number, percent, quoted, sample
+from reportgen.wording import agree, constant_answer, counted, exact, listed, number, percent, quoted, sample
 
 THRESHOLD_GAP = 0.05
 
 
 def no_better_than_baseline(case: Case) -> Iterator[Hit]:
     baseline, goal = case.trivial.measures["f1"], goal_of(case.options)
-    answer = "every label" if case.data.task == "multilabel" else quoted(case.trivial.result.answer[0])
+    answer = constant_answer(case.trivial.result.answer, case.data.task == "multilabel")
     enough = case.scarcest()[1] >= FEW_EVENTS  # with fewer, the lack of rows is the cause
     for each in case.ranked:
         name, f1, auc = each.model.name, each.measures["f1"], each.result.metrics["roc_auc"]
         action = "Do not ship it as it is: revisit its features, training or threshold."
         # A threshold chosen for another goal gives up F1 on purpose, so then the scores are judged instead.
         other_goal = goal and goal.kind != "f1" and each.result.decision.source in ("validation", "cross_fitted")
-        if each.labels is not None and f1.defined and baseline.defined and not other_goal:
+        if case.options.cost_decides and each.labels is not None:
+            cost, least = (measures["expected_cost"].value for measures in (each.measures, case.trivial.measures))
+            if cost >= least * (1 - 1e-12):
+                message = (
+                    f"{name} costs no less than always answering {answer}: {number(cost, 1)} against {number(least, 1)}"
+                    " per 1,000 rows."
+                )
+                yield Hit(name, message, action, {"expected_cost": cost, "baseline": least})
+        elif each.labels is not None and f1.defined and baseline.defined and not other_goal:
             worse = f1.value <= baseline.value + 1e-12
             if worse or (
                 enough
