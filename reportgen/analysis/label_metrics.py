@@ -101,7 +101,8 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
             if np.isnan(values[at]):
                 measures[name] = undefined(_UNDEFINED[name])
             elif name in RATES:
-                measures[name] = replace(rate(counted.cells[at], name), spread=own)
+                measure = rate(counted.cells[at], name)
+                measures[name] = measure if own is None else replace(measure, spread=own)
             else:
                 assert own is not None
                 step = counted.clustering / 2 / max(min(size.positive_rows, size.negative_rows), 1)

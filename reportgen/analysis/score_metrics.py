@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from reportgen.analysis.estimates import Measures
 from reportgen.metrics import METRICS, form
 from reportgen.predictions import Model, Predictions
 from reportgen.stats import areas
-from reportgen.stats.arrays import Array
+from reportgen.stats.arrays import Array, first_highest
 from reportgen.stats.calibration import log_losses, recalibration, squared_errors
 from reportgen.stats.intervals import Measure, mean_of_rows, undefined
 from reportgen.stats.tally import Ranked, Tally, rank
@@ -30,6 +30,13 @@ class Scored:
     scores: dict[int, Array]
     ranked: dict[int, Ranked]
     shared: Array | None  # every class's positive scores, where a micro average needs them
+    _areas: dict[tuple[str, int], areas.Area] = field(default_factory=dict)
+
+    def area(self, name: str, at: int) -> areas.Area:
+        """Kept, since each average and the class's own figures all need it."""
+        if (name, at) not in self._areas:
+            self._areas[name, at] = areas.AREAS[name](self.ranked[at].tally, self.data.sides[at])
+        return self._areas[name, at]
 
     @cached_property
     def present(self) -> list[int]:
@@ -38,6 +45,10 @@ class Scored:
     @cached_property
     def in_pool(self) -> list[int]:
         return [at for at in self.ranked if self.data.pooled_classes[at]]
+
+    @cached_property
+    def highest(self) -> tuple[Array, Array]:
+        return first_highest(list(self.scores.values()))
 
     @cached_property
     def pooled(self) -> Tally:
@@ -107,10 +118,7 @@ def top_label(scored: Scored) -> tuple[Array, Array]:
     data = scored.data
     if data.positive is not None:
         return scored.scores[data.positive], data.actual(data.positive)
-    highest, likeliest = scored.scores[0].copy(), np.zeros_like(data.truth)
-    for at, values in scored.scores.items():
-        likeliest[values > highest] = at
-        np.maximum(highest, values, out=highest)
+    highest, likeliest = scored.highest
     return highest, likeliest == data.truth
 
 
@@ -118,7 +126,7 @@ def _area(scored: Scored, name: str, at: int) -> Measure:
     tally = scored.ranked[at].tally
     if not tally.positives or (name == "roc_auc" and not tally.negatives):
         return undefined("no row is of this class" if not tally.positives else "every row is of this class")
-    return areas.one_class(name, scored.ranked[at], scored.data.sides[at], scored.data.design)
+    return areas.one_class(name, scored.area(name, at), scored.ranked[at], scored.data.sides[at], scored.data.design)
 
 
 def _overall(scored: Scored, name: str, average: str) -> Measure:
@@ -138,7 +146,9 @@ def _overall(scored: Scored, name: str, average: str) -> Measure:
         return areas.hand_till(ranked, sizes, data.truth, design)
     if average == "micro":
         return areas.pooled(name, scored.pooled, ranked, sizes, design)
-    return areas.mean_over_classes(name, ranked, sizes, design, weighted=average == "weighted")
+    return areas.mean_over_classes(
+        name, [scored.area(name, at) for at in usable], ranked, design, weighted=average == "weighted"
+    )
 
 
 def _loss(scored: Scored, name: str) -> Measure:

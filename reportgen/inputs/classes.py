@@ -11,7 +11,7 @@ from reportgen.inputs import cells, limits
 from reportgen.inputs.blocks import Block, Matrix, RawModel
 from reportgen.options import Options
 from reportgen.predictions import Levels, Model
-from reportgen.stats.arrays import Array, code_type
+from reportgen.stats.arrays import Array, code_type, first_highest
 from reportgen.wording import counted, listed, natural_key, quoted, sample
 
 _NATURAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))  # false and true have the keys 0 and 1
@@ -315,7 +315,7 @@ def _bind_columns(
         )
     argmax = labels is None and probability
     if argmax:
-        labels = np.array(order, code_type(len(classes.names)))[_first_highest(values)]
+        labels = np.array(order, code_type(len(classes.names)))[first_highest(values)[1]]
     return Model(model.name, _in_class_order(values, order, len(classes.names)), labels, probability, argmax, total)
 
 
@@ -331,15 +331,6 @@ def _rounding_allowance(values: Array) -> float:
     head = values[:, :200].astype(float)
     digits = next((digits for digits in (2, 3, 4, 5) if np.allclose(head, head.round(digits), rtol=0, atol=1e-7)), 6)
     return min(max(len(values) * 0.5 * 10.0**-digits, 0.01), 0.1) + 1e-6
-
-
-def _first_highest(values: Array) -> Array:
-    """`argmax(0)`, without the transposed copy that NumPy makes for it."""
-    best, where = values[0].copy(), np.zeros(values.shape[1], np.int16)
-    for at in range(1, len(values)):
-        where[values[at] > best] = at
-        np.maximum(best, values[at], out=best)
-    return where
 
 
 def _in_class_order(values: Array, order: list[int], count: int) -> Array:

@@ -73,8 +73,7 @@ def _measure(name: str, value: float, influence: Array, step: float, design: Des
     return linearised(value, influence, design, method, lambda variance: shape(value, variance, step, design.df))
 
 
-def one_class(name: str, ranked: Ranked, size: Sides, design: Design) -> Measure:
-    area = AREAS[name](ranked.tally, size)
+def one_class(name: str, area: Area, ranked: Ranked, size: Sides, design: Design) -> Measure:
     scarcer = min(size.positive_units, size.negative_units if name == "roc_auc" else math.inf)
     if scarcer < 1.000001:
         return Measure(area.value, reason="an interval needs two independent rows of each class")
@@ -84,11 +83,10 @@ def one_class(name: str, ranked: Ranked, size: Sides, design: Design) -> Measure
 
 
 def mean_over_classes(
-    name: str, ranked: Sequence[Ranked], sizes: Sequence[Sides], design: Design, weighted: bool
+    name: str, found: Sequence[Area], ranked: Sequence[Ranked], design: Design, weighted: bool
 ) -> Measure:
     support = np.array([each.tally.positives for each in ranked])
     shares = support / support.sum() if weighted else np.full(len(ranked), 1 / len(ranked))
-    found = [AREAS[name](each.tally, size) for each, size in zip(ranked, sizes, strict=True)]
     value = min(float(np.average([area.value for area in found], weights=shares)), 1.0)
     influence = np.zeros(design.rows)
     for each, area, share in zip(ranked, found, shares, strict=True):

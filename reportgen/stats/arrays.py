@@ -57,6 +57,15 @@ def sorted_with_order(values: Array) -> tuple[Array, Array]:
     return ascending, order
 
 
+def first_highest(columns: Array | list[Array]) -> tuple[Array, Array]:
+    """Each row's highest value and the first column that has it, without the transposed copy that `argmax` makes."""
+    best, where = columns[0].copy(), np.zeros(len(columns[0]), np.int16)
+    for at in range(1, len(columns)):
+        where[columns[at] > best] = at
+        np.maximum(best, columns[at], out=best)
+    return best, where
+
+
 def code_type(count: int) -> type[np.signedinteger[Any]]:
     """The smallest type that holds -1 and every code up to `count`."""
     return np.int8 if count < 2**7 else np.int16 if count < 2**15 else np.int32 if count < 2**31 else np.int64

@@ -83,7 +83,7 @@ def rank(
     lowest, highest = ascending[starts][::-1], ascending[np.append(starts[1:], rows) - 1][::-1]
     pooled_cell = None
     if shared is not None:
-        below = np.searchsorted(shared, ascending)
+        below = _count_below(shared, ascending)
         tied = shared.take(below, mode="clip") == ascending
         pooled_cell = np.empty(rows, code_type(4 * len(shared) + 2))
         pooled_cell[order] = 2 * (2 * (len(shared) - below.astype(pooled_cell.dtype)) - tied) + positive
@@ -95,6 +95,15 @@ def rank(
     del order
     sums = np.bincount(in_order, minlength=2 * count) if weights is None else np.bincount(cell, weights, 2 * count)
     return Ranked(Tally(lowest, highest, sums[1::2], sums[::2]), cell, pooled_cell)
+
+
+def _count_below(shared: Array, ascending: Array) -> Array:
+    """`searchsorted(shared, ascending)`. Few positives score as low as most rows, so there the few are looked up."""
+    split = len(ascending) - len(ascending) // 16
+    few = shared[: np.searchsorted(shared, ascending[split - 1])]
+    ends = np.searchsorted(ascending[:split], few, "right")
+    low = np.repeat(np.arange(len(few) + 1), np.diff(ends, prepend=0, append=split))
+    return np.concatenate([low, np.searchsorted(shared, ascending[split:])])
 
 
 def _bin_starts(ascending: Array, positive: Array, marks: Array | None) -> Array:
