@@ -139,28 +139,28 @@ def main():
         for flag, column in (("--slice", "region"), ("--weight", "weight"), ("--group", "patient")):
             row(
                 f"The million rows with `{flag}`",
-                build(data("designs.parquet", 1_000_000, 5), flag, column, repeats=1),
+                build(data("designs.parquet", 1_000_000, 5), flag, column, repeats=3),
                 base,
             )
+    if "wide" in groups:
+        files = [data(f"classes_{at}.parquet", 50_000, 1, 1000, at) for at in range(3)]
+        row(
+            "50,000 rows, 1,000 classes, 3 models, to HTML",
+            build(*files, to="html", repeats=3),
+            seconds=30,
+            gigabytes=3,
+        )
+        row(
+            "100,000 rows, 100 models, to HTML",
+            build(data("models.parquet", 100_000, 100), to="html", repeats=3),
+            seconds=20,
+        )
     if "large" in groups:
         run = build(data("10m.parquet", 10_000_000, 5), repeats=1)
         row(f"10,000,000 rows, 5 models ({size()})", run, base, 12, gigabytes=2.5)
     if "huge" in groups:
         run = build(data("50m.parquet", 50_000_000, 5), repeats=1)
         row(f"50,000,000 rows, 5 models ({size()})", run, gigabytes=10)
-    if "wide" in groups:
-        files = [data(f"classes_{at}.parquet", 50_000, 1, 1000, at) for at in range(3)]
-        row(
-            "50,000 rows, 1,000 classes, 3 models, to HTML",
-            build(*files, to="html", repeats=1),
-            seconds=30,
-            gigabytes=3,
-        )
-        row(
-            "100,000 rows, 100 models, to HTML",
-            build(data("models.parquet", 100_000, 100), to="html", repeats=1),
-            seconds=20,
-        )
 
 
 if __name__ == "__main__":
