@@ -37,7 +37,8 @@ wheel-check: $(READY) pango
 	mkdir $$scratch/source; cp -r pyproject.toml README.md reportgen templates $$scratch/source; cp -r sample_data $$scratch; \
 	$(BIN)/python -m build --wheel --outdir $$scratch $$scratch/source >/dev/null; \
 	$(PYTHON) -m venv $$scratch/env; cd $$scratch; rm -r source; env/bin/pip install -q --no-compile ./*.whl; \
-	env/bin/reportgen build --config sample_data/spam/review.toml --quiet -o report.html -o report.pdf -o report.md; \
+	env/bin/reportgen build --config sample_data/spam/review.toml --quiet -o report.html -o report.md; \
+	env/bin/reportgen build sample_data/digits --section methods --quiet -o report.pdf; \
 	env/bin/reportgen verify report.html
 
 schema: $(READY)
@@ -52,7 +53,7 @@ intervals: $(READY)
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install -q -e '.[test,lint]'
+	$(BIN)/pip install -q --no-compile -e '.[test,lint]'
 	touch $@
 
 $(PEERS)/.installed:

@@ -1,8 +1,10 @@
+import gc
 import logging
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+gc.set_threshold(2_000_000)  # as the command does, which makes page layout a fifth quicker
 settings.register_profile(
     "quick",
     derandomize=True,

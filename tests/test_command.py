@@ -78,9 +78,8 @@ def test_bad_usage_exits_2(arguments, said, capsys):
 
 def test_a_failed_rule_exits_3_after_writing():
     rules = ["f1>=0.99", "recall.worst_slice>=0.1", "f1.vs_champion.low>=-0.01", "recall[1].low>=0.1"]
-    done = run(
-        "build", "p.csv", "--slice", "s", "--champion", "fair", *(f"--require={rule}" for rule in rules), *outputs("r")
-    )
+    options = ["--slice", "s", "--champion", "fair", "--section", "findings"]
+    done = run("build", "p.csv", *options, *(f"--require={rule}" for rule in rules), *outputs("r"))
     assert done.returncode == 3
     assert [each["passed"] for each in saved()["requirements"]] == [False, True, True, True]
     assert "does not meet f1>=0.99" in pdf_pages("r.pdf")[0]
@@ -131,9 +130,9 @@ def test_same_bytes_in_any_environment_and_from_any_saved_format(tmp_path):
     assert contents("a") == contents("deep/b")
     assert str(tmp_path).encode() not in contents("a")["html"]
     Path("p.csv").unlink()
-    for kind in ("html", "pdf", "json"):
-        assert run("render", f"a.{kind}", *outputs(f"from_{kind}"), SOURCE_DATE_EPOCH="5").returncode == 0
-        assert contents(f"from_{kind}") == contents("a")
+    for source, kinds in (("html", ["pdf", "json"]), ("pdf", ["html", "json"]), ("json", ["md", "json"])):
+        assert run("render", f"a.{source}", *(f"-oc.{kind}" for kind in kinds), SOURCE_DATE_EPOCH="5").returncode == 0
+        assert [Path(f"c.{kind}").read_bytes() for kind in kinds] == [contents("a")[kind] for kind in kinds]
 
 
 def test_results_do_not_depend_on_the_number_of_threads(monkeypatch):
