@@ -126,16 +126,17 @@ def _second_opinion(case: Case, first: str, metric: str, findings: Sequence[Find
 
 
 def _against_baseline(case: Case) -> list[str]:
-    order, baseline = case.contests["f1"].order, case.trivial.measures["f1"]
+    metric = "expected_cost" if case.options.cost_decides else "f1"
+    order, baseline = case.contests[metric].order, case.trivial.measures[metric]
     aucs = [each.measures["roc_auc"].value for each in case.ranked if each.measures["roc_auc"].defined]
     if len(aucs) > 1 and max(aucs) < 0.5:
         return ["Every model orders the rows worse than chance."]
     if not order or not baseline.defined:
         return []
-    best = next(each.measures["f1"].value for each in case.ranked if each.model.name == order[0])
+    best = next(each.measures[metric].value for each in case.ranked if each.model.name == order[0])
     answer = constant_answer(case.trivial.result.answer, case.data.task == "multilabel")
-    figure = f"{case.title('f1')} {number(baseline.value)}"
-    if best <= baseline.value + 1e-12:
+    figure = f"{case.title(metric)} {number(baseline.value, METRICS[metric].digits)}"
+    if (best - baseline.value) * METRICS[metric].direction <= 1e-12 * max(baseline.value, 1):
         return [
             f"{'That is no' if len(case.ranked) == 1 else 'No model does'} better than always answering {answer}"
             f" ({figure})."

@@ -221,7 +221,9 @@ def test_cost_in_every_section_and_against_other_prices(choice):
 
 
 def test_a_constant_answer_that_costs_less_is_a_finding():
-    assert "no_better_than_baseline" in codes(record(binary(), rank_by="expected_cost", cost_fp=1, cost_fn=500), "good")
+    found = record(binary(), rank_by="expected_cost", cost_fp=1, cost_fn=500)
+    assert "no_better_than_baseline" in codes(found, "good")
+    assert found["verdict"][-1].startswith("No model does better than always answering '1' (cost")
     truth, scores = multilabel()
     baseline = record(scores, truth=truth, rank_by="expected_cost", cost_fp=5, cost_fn=1)["baseline"]
     assert (baseline["answer"], baseline["metrics"]["expected_cost"]["value"]) == (
