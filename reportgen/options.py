@@ -1,7 +1,7 @@
 """Each option, declared once: the flag, the keyword argument and the TOML key all come from here."""
 
 import math
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from reportgen.errors import InputError, nearest
@@ -168,12 +168,9 @@ def check(options: Options) -> None:
             raise InputError(f"{flag(name)} cannot be {value}. Give a value from {low:,} to {high:,}.")
     if (options.cost_fp is None) != (options.cost_fn is None) or options.cost_fp == options.cost_fn == 0:
         raise InputError("Costs come as a pair. Give both --cost-fp and --cost-fn, at least one above 0.")
-    asked = [
-        options.rank_by,
-        replace(options, rank_by=None).goal_metric,
-        *(parse_rule(text).metric for text in options.require),
-    ]
-    if "expected_cost" in asked and options.cost_fp is None:
+    for_cost = options.goal and parse_goal(options.goal)[0] == "cost"
+    named = [options.rank_by, *(parse_rule(text).metric for text in options.require)]
+    if (for_cost or "expected_cost" in named) and options.cost_fp is None:
         raise InputError("Optimizing, ranking or requiring a cost needs the costs. Give --cost-fp and --cost-fn.")
     if None in thresholds(options) and options.goal:
         raise InputError(

@@ -8,9 +8,7 @@ from reportgen.analysis import calibration
 from reportgen.analysis.estimates import Measures, estimates
 from reportgen.options import Options
 from reportgen.predictions import Predictions
-from reportgen.record.schema import (
-    Baseline,
-)
+from reportgen.record.schema import Baseline
 from reportgen.stats.arrays import Array
 from reportgen.stats.intervals import Measure
 

@@ -10,6 +10,7 @@ from reportgen.analysis.ranking import Contest
 from reportgen.analysis.slices import WeakSpot
 from reportgen.options import Options
 from reportgen.predictions import Predictions, Validation
+from reportgen.wording import constant_answer
 
 FEW_EVENTS = 20
 
@@ -27,6 +28,10 @@ class Case:
     @property
     def alpha(self) -> float:
         return 1 - self.options.confidence
+
+    @property
+    def baseline_answer(self) -> str:
+        return constant_answer(self.trivial.result.answer, self.data.task == "multilabel")
 
     def title(self, metric: str) -> str:
         return metrics.title(metric, None if self.data.task == "binary" else self.options.average)

@@ -6,17 +6,14 @@ from reportgen.analysis.case import Case
 from reportgen.analysis.requirements import Candidate
 from reportgen.metrics import METRICS
 from reportgen.record.schema import Finding, LearningCurve, Requirement, RowsNeeded
-from reportgen.wording import agree, constant_answer, listed, number, separating_digits
+from reportgen.wording import agree, listed, number, separating_digits
 
 _WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
 def verdict(case: Case, metric: str, candidate: Candidate, findings: Sequence[Finding]) -> list[str]:
-    ranked = [
-        name
-        for name in dict.fromkeys([metric, "f1", "roc_auc", case.options.goal_metric or metric])
-        if case.contests[name].order
-    ]
+    deciding = case.options.goal_metric or metric
+    ranked = [name for name in dict.fromkeys([metric, "f1", "roc_auc", deciding]) if case.contests[name].order]
     if not ranked:
         reason = case.ranked[0].measures["f1"].reason
         return [f"No model can be ranked on {_these_rows(case)}: {reason}."]
@@ -33,7 +30,7 @@ def verdict(case: Case, metric: str, candidate: Candidate, findings: Sequence[Fi
                 f"{listed(unranked, 4)} {agree(len(unranked), 'has', 'have')} no {case.title(metric)} to rank."
             )
     sentences += _against_baseline(case) + _against_goal(case, candidate)
-    return sentences + _against_champion(case, case.options.goal_metric or metric, candidate)
+    return sentences + _against_champion(case, deciding, candidate)
 
 
 def _values(case: Case, metric: str) -> dict[str, str]:
@@ -134,7 +131,7 @@ def _against_baseline(case: Case) -> list[str]:
     if not order or not baseline.defined:
         return []
     best = next(each.measures[metric].value for each in case.ranked if each.model.name == order[0])
-    answer = constant_answer(case.trivial.result.answer, case.data.task == "multilabel")
+    answer = case.baseline_answer
     figure = f"{case.title(metric)} {number(baseline.value, METRICS[metric].digits)}"
     if (best - baseline.value) * METRICS[metric].direction <= 1e-12 * max(baseline.value, 1):
         return [

@@ -270,14 +270,15 @@ def _bind_columns(
             f"{model.origin}: each row has {len(values)} scores, for the classes {sample(named or classes.names, 10)}."
             " Give exactly one for each class."
         )
-    probability, total = _in_unit_range(values), None
+    in_range = _in_unit_range(values)
+    probability, total = in_range, None
     if len(values) > 1:
         sums = values.sum(0, dtype=float)
         worst, allowed = float(sums[np.argmax(np.abs(sums - 1))]), _rounding_allowance(values)
         if abs(worst - 1) > allowed and (probability or np.median(np.abs(sums - 1)) <= allowed):
             probability, total = False, worst
     if classes.positive is not None:
-        if classes.positive in order and len(values) == 2 and _are_logits(values):
+        if classes.positive in order and len(values) == 2 and not in_range and _are_logits(values):
             at = order.index(classes.positive)
             notices.append(
                 f"{model.origin}: its two columns are raw scores, such as logits, so its score is the positive"
@@ -323,7 +324,7 @@ def _are_logits(values: Array) -> bool:
     """Percentages, log probabilities, or a margin and its negative are not: there either column tells all."""
     spread, own = (np.subtract(*np.quantile(part, [0.9, 0.1])) for part in (values.sum(0), values[0]))
     logs = np.abs(np.logaddexp(*values)) < 0.02
-    return not _in_unit_range(values) and spread > 0.05 * own and logs.mean() < 0.9
+    return bool(spread > 0.05 * own and logs.mean() < 0.9)
 
 
 def _rounding_allowance(values: Array) -> float:

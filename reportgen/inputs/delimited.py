@@ -18,14 +18,13 @@ from reportgen.inputs.table import HEADER_SEARCH, Table, clean_names, from_arrow
 from reportgen.wording import counted
 
 _DELIMITERS = ",\t;|"
-_COMMENT = b"# "  # NumPy puts it before the header
 _NUMBER = re.compile(r"\s*[-+]?[0-9.]+([eE][-+]?[0-9]+)?\s*")
 _Row = tuple[int, int, list[str]]  # first line, last line, cells
 
 
 def read_delimited(origin: str, load: Callable[[], bytes], known: Collection[str]) -> Table:
     """`load` gives UTF-8. It is called again to find a line number, so that the text need not be kept."""
-    data = load().removeprefix(_COMMENT)
+    data = load()
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_LENGTH))
     delimiter, head, at = _find_header(origin, data, known)
     header_line, header_end, header = head[at]
@@ -70,7 +69,7 @@ def read_delimited(origin: str, load: Callable[[], bytes], known: Collection[str
         audit()
 
     def place(row: int) -> str:
-        return f"line {next(itertools.islice(body(load().removeprefix(_COMMENT)), row, None))[0]}"
+        return f"line {next(itertools.islice(body(load()), row, None))[0]}"
 
     return replace(
         from_arrow(origin, _without_empty_rows(parsed), place),

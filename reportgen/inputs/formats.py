@@ -79,7 +79,8 @@ def _read_file(origin: str, path: Path, options: Options, known: Collection[str]
     path.stat()
     kind = _KINDS.get(suffix_of(path) or "")
     if kind == "delimited":
-        return read_delimited(origin, lambda: _utf8(origin, path, options.encoding), known)
+        # NumPy puts "# " before the header.
+        return read_delimited(origin, lambda: _utf8(origin, path, options.encoding).removeprefix(b"# "), known)
     if kind == "json":
         return read_json(origin, _utf8(origin, path, options.encoding).decode(), known)
     if kind == "parquet":

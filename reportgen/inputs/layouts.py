@@ -102,13 +102,13 @@ SAVED_INDEX = r"unnamed:_0|index|__index_level_0__"
 # Never taken for a model of a wide file, although they may lie between 0 and 1.
 NOT_MODELS = rf"{SAVED_INDEX}|unnamed:_\d+|weight|weights|sample_weight|fold|group|threshold"
 
-HEADERS = frozenset(
-    name
-    for layout in (*LAYOUTS, OURS, COMMON)
-    for pattern in (*layout.truth, *layout.id, *layout.model, *layout.prediction, *layout.score, *layout.confidence)
-    for name in pattern.replace("\\", "").split("|")
-) - {
-    "true",
-    "y",
-    "gold",
-}  # more often a label than a header
+_LABEL_LIKE = {"true", "y", "gold"}  # more often a label than a header
+HEADERS = (
+    frozenset(
+        name
+        for layout in (*LAYOUTS, OURS, COMMON)
+        for pattern in (*layout.truth, *layout.id, *layout.model, *layout.prediction, *layout.score, *layout.confidence)
+        for name in pattern.replace("\\", "").split("|")
+    )
+    - _LABEL_LIKE
+)

@@ -42,7 +42,8 @@ def match_validation(test: Predictions, held: Predictions, options: Options) -> 
     for model in tuned:
         _check_scale(model, found[model.name])
     overlap = _overlap(test, held, [(model, found[model.name]) for model in tuned]) if tuned else 0
-    _check_labels_file(test, held, overlap, options)
+    if options.labels:
+        _check_labels_file(test, held, overlap, options)
     return Validation(held, overlap)
 
 

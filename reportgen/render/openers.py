@@ -28,9 +28,8 @@ def findings(view: View) -> str:
 def comparison(view: View) -> str:
     if len(view.models) == 1:
         return f"Every figure for {view.models[0].name}, with its {view.level} interval."
-    alpha = 1 - view.options.confidence
     outcomes = {
-        view.title(metric): [pair.p_adjusted is not None and pair.p_adjusted < alpha for pair in pairs]
+        view.title(metric): [view.is_clear(pair) for pair in pairs]
         for metric in view.ranked_headline
         if (pairs := [pair for pair in view.record.pairs if pair.metric == metric])
     }
@@ -64,9 +63,8 @@ def comparison(view: View) -> str:
 
 def _ruled_out_without_a_clear_pair(view: View) -> list[str]:
     """Where page one and the table of pairs would seem to disagree."""
-    metric, alpha = view.ranked_headline[0], 1 - view.options.confidence
-    pairs = [pair for pair in view.record.pairs if pair.metric == metric and pair.p_adjusted is not None]
-    beaten = {pair.b for pair in pairs if (pair.p_adjusted or 0) < alpha}
+    metric = view.ranked_headline[0]
+    beaten = {pair.b for pair in view.record.pairs if pair.metric == metric and view.is_clear(pair)}
     ranking = view.record.rankings[metric]
     return [name for name in ranking.order if name not in beaten and name not in ranking.tied_with_best]
 

@@ -2,7 +2,6 @@
 
 import unicodedata
 
-from reportgen.metrics import METRICS
 from reportgen.render import openers
 from reportgen.render.templates import capital, interval
 from reportgen.render.view import View
@@ -33,7 +32,7 @@ def summary(view: View) -> str:
                 interval(found, digits[metric]).replace("–", "-"),
             ]
         rows.append(row + [number(model.metrics[name].value) for name in _COLUMNS] + [view.threshold(model)])
-    trivial = {name: number(found.value, METRICS[name].digits) for name, found in record.baseline.metrics.items()}
+    trivial = {name: number(found.value, view.places(name)) for name, found in record.baseline.metrics.items()}
     rows.append(
         [
             view.baseline_name,

@@ -155,6 +155,9 @@ class View:
         ranking = self.record.rankings[metric]
         return len(ranking.order) > 1 and model.name in ranking.tied_with_best
 
+    def is_clear(self, pair: Pair) -> bool:
+        return pair.p_adjusted is not None and pair.p_adjusted < 1 - self.options.confidence
+
     def role(self, model: ModelResult) -> str:
         if model.name == self.record.champion:
             return "champion"

@@ -11,14 +11,14 @@ from reportgen.analysis.models import Judged
 from reportgen.analysis.ranking import compare_labels
 from reportgen.analysis.thresholds import goal_of
 from reportgen.record.schema import Estimate
-from reportgen.wording import agree, constant_answer, counted, exact, listed, number, percent, quoted, sample
+from reportgen.wording import agree, counted, exact, listed, number, percent, quoted, sample
 
 THRESHOLD_GAP = 0.05
 
 
 def no_better_than_baseline(case: Case) -> Iterator[Hit]:
     baseline, goal = case.trivial.measures["f1"], goal_of(case.options)
-    answer = constant_answer(case.trivial.result.answer, case.data.task == "multilabel")
+    answer = case.baseline_answer
     enough = case.scarcest()[1] >= FEW_EVENTS  # with fewer, the lack of rows is the cause
     for each in case.ranked:
         name, f1, auc = each.model.name, each.measures["f1"], each.result.metrics["roc_auc"]
