@@ -130,9 +130,9 @@ def test_same_bytes_in_any_environment_and_from_any_saved_format(tmp_path):
     assert contents("a") == contents("deep/b")
     assert str(tmp_path).encode() not in contents("a")["html"]
     Path("p.csv").unlink()
-    for source, kinds in (("html", ["pdf", "json"]), ("pdf", ["html", "json"]), ("json", ["md", "json"])):
-        assert run("render", f"a.{source}", *(f"-oc.{kind}" for kind in kinds), SOURCE_DATE_EPOCH="5").returncode == 0
-        assert [Path(f"c.{kind}").read_bytes() for kind in kinds] == [contents("a")[kind] for kind in kinds]
+    for kind in ("html", "pdf", "json"):
+        assert run("render", f"a.{kind}", *outputs(f"from_{kind}"), SOURCE_DATE_EPOCH="5").returncode == 0
+        assert contents(f"from_{kind}") == contents("a")
 
 
 def test_results_do_not_depend_on_the_number_of_threads(monkeypatch):

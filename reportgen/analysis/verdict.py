@@ -125,8 +125,7 @@ def _second_opinion(case: Case, first: str, metric: str, findings: Sequence[Find
 def _against_baseline(case: Case) -> list[str]:
     metric = "expected_cost" if case.options.cost_decides else "f1"
     order, baseline = case.contests[metric].order, case.trivial.measures[metric]
-    aucs = [each.measures["roc_auc"].value for each in case.ranked if each.measures["roc_auc"].defined]
-    if len(aucs) > 1 and max(aucs) < 0.5:
+    if len(case.ranked) > 1 and all(each.measures["roc_auc"].value < 0.5 for each in case.ranked):
         return ["Every model orders the rows worse than chance."]
     if not order or not baseline.defined:
         return []

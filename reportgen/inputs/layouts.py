@@ -65,7 +65,7 @@ LAYOUTS = (
         fold=("id", "id2"),
         aside=("id", "id2"),
     ),
-    Layout("H2O", ("predict", "p[0-9]+"), prediction=("predict",), class_prefix=("p",)),
+    Layout("H2O", ("predict", "p[0-9]+"), prediction=("predict",), class_prefix=("p(?=-?[0-9])",)),
     Layout(
         "Spark ML", ("prediction", "rawprediction"), prediction=("prediction",), score=("probability", "rawprediction")
     ),

@@ -30,7 +30,7 @@ def as_table(origin: str, data: Any) -> Table:
 
 def as_model(origin: str, data: Any, labels: Sequence[str] | None) -> Table:
     """One model's output. `labels` names the columns of a multilabel matrix."""
-    if hasattr(data, "predict"):
+    if callable(getattr(data, "predict", None)):  # a frame may have a column of that name
         raise InputError(f"{origin}: this is a model, not its predictions. Give model.predict_proba(X).")
     if is_table(data):
         columns = _columns(data)

@@ -28,7 +28,7 @@ def substance(document: bytes, kind: str) -> object:
             if number not in fonts and entries.get(number, {}).get("/Type") not in ("/XRef", "/ObjStm")
         ]
     except Exception:  # a damaged file makes pypdf raise almost anything
-        return None
+        return document
 
 
 def visible(document: bytes, kind: str) -> tuple[str, list[str]]:

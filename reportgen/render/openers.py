@@ -54,9 +54,10 @@ def comparison(view: View) -> str:
             " for one model’s comparisons, not for all pairs."
         )
     if (needed := view.record.rows_needed) and needed.rows:
+        gap = number(abs(needed.difference), view.places(needed.metric))
         text += (
-            f" If the gap of {number(abs(needed.difference))} between {needed.a} and {needed.b} is real, about"
-            f" {needed.rows:,} test rows would probably show it."
+            f" If the gap of {gap} between {needed.a} and {needed.b} is real, about {needed.rows:,} test rows would"
+            " probably show it."
         )
     return text
 

@@ -119,3 +119,6 @@ def test_when_every_model_is_reversed_the_positive_class_is_suspected():
     found = record(binary(), positive=0)
     assert "Every model orders the rows worse than chance." in found["verdict"]
     assert "--positive" in found["next_step"]
+    data = binary()
+    with_labels = record({"a": 1 - data.good, "b": 1 - data.fair, "c": (data.good > 0.5) * 1}, truth=data.y_true)
+    assert "Every model" not in str(with_labels["verdict"])

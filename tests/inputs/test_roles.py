@@ -6,6 +6,7 @@ import pytest
 from helpers import binary, codes, csv, model, multilabel, record, refusal, results, run, value, write
 from pytest import approx
 from scipy.special import softmax
+from sklearn.dummy import DummyClassifier
 from sklearn.metrics import f1_score, roc_auc_score
 
 import reportgen
@@ -217,3 +218,13 @@ def test_numbered_label_columns_are_not_class_scores():
 def test_a_class_that_the_truth_lacks_is_found_beside_features():
     found = record(csv(truth="cat dog", cat=".7 .1", dog=".2 .6", fox=".1 .3", humidity=".5 .9"))
     assert (found["classes"], value(found, "f1")) == (["cat", "dog", "fox"], 1)
+
+
+def test_h2o_output_beside_features_that_start_with_p():
+    columns = {"y_true": [0, 0, 1, 1], "predict": [0, 0, 1, 1], "p0": [0.9, 0.8, 0.2, 0.1], "p1": [0.1, 0.2, 0.8, 0.9]}
+    found = record(pd.DataFrame(columns).assign(price=[3, 9, 1, 4], plan=list("abab")), slice="plan")
+    assert (found["classes"], value(found, "roc_auc"), len(found["slices"])) == (["0", "1"], 1, 2)
+
+
+def test_a_fitted_model_is_not_its_predictions():
+    assert "predict_proba" in refusal({"m": DummyClassifier()}, truth=[0, 1])

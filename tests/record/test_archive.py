@@ -7,7 +7,7 @@ from helpers import ROOT, SAMPLES, binary, multiclass, pdf_pages, record, write
 from pypdf import PdfWriter
 
 import reportgen
-from reportgen.record import archive, codec
+from reportgen.record import archive, codec, shown
 
 RELEASED = sorted((Path(__file__).parent / "formats").iterdir())
 
@@ -88,3 +88,7 @@ def test_other_files_are_refused():
     ):
         with pytest.raises(reportgen.InputError, match=path):
             reportgen.load(path)
+
+
+def test_two_unreadable_pdfs_do_not_count_as_the_same():
+    assert shown.substance(b"%PDF-1.7 one", "pdf") != shown.substance(b"%PDF-1.7 other", "pdf")
