@@ -8,8 +8,9 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from reportgen.console import showing_progress
 from reportgen.errors import InputError, ReportgenError, nearest
@@ -19,13 +20,18 @@ from reportgen.progress import log, stage
 from reportgen.version import VERSION
 from reportgen.wording import listed, printable, quoted
 
+if TYPE_CHECKING:
+    from reportgen.config import Settings
+
 DONE, OTHER_FAILURE, BAD_INPUT, NOT_MET = 0, 1, 2, 3
 _EXIT_CODES = "exit codes: 0 done; 2 bad input or usage; 3 a requirement or a verification failed; 1 anything else"
 _COMMANDS = {
     "build": "compare saved predictions and write a report",
+    "inspect": "show how the inputs would be read, and the flags that pin that reading",
     "render": "write a saved report in other formats, without the predictions",
     "verify": "check a saved report against its inputs and its own record",
 }
+_READING = ("build", "inspect")
 _EXAMPLES = {
     "build": """examples:
   reportgen build predictions/ --positive spam -o report.html -o report.pdf
@@ -35,6 +41,7 @@ _EXAMPLES = {
 
 The simplest input is one file for each model, with the columns y_true and y_score,
 y_pred or proba_<class>, and an optional id.""",
+    "inspect": "example:\n  reportgen inspect predictions/ --labels truth.csv",
     "render": "example:\n  reportgen render report.pdf -o report.html -o summary.md",
     "verify": "example:\n  reportgen verify report.pdf --data path/to/project",
 }
@@ -45,10 +52,20 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
 
+class _LastWins(argparse.Action):
+    """Scripts override a default by giving a flag again, so that is a notice and no error."""
+
+    def __call__(self, _: object, parsed: argparse.Namespace, value: Any, name: str | None = None) -> None:
+        if (earlier := getattr(parsed, self.dest)) not in (None, value):
+            notice = f"{name} was given more than once: {quoted(value)} replaces {quoted(earlier)}."
+            parsed.notices = (*getattr(parsed, "notices", ()), notice)
+        setattr(parsed, self.dest, value)
+
+
 def _parser(command: str | None) -> _Parser:
     settings: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
     if command is None:
-        commands = "\n".join(f"  {name:<8}{purpose}" for name, purpose in _COMMANDS.items())
+        commands = "\n".join(f"  {name:<9}{purpose}" for name, purpose in _COMMANDS.items())
         description = (
             f"Compare classifiers from their saved predictions in one HTML or PDF report.\n\ncommands:\n{commands}"
         )
@@ -63,6 +80,7 @@ def _parser(command: str | None) -> _Parser:
         return parser
     usage = {
         "build": "INPUT... [-o FILE]... [options]",
+        "inspect": "INPUT... [options]",
         "render": "REPORT -o FILE...",
         "verify": "REPORT [--data DIR]",
     }[command]
@@ -73,7 +91,7 @@ def _parser(command: str | None) -> _Parser:
         f"{_EXAMPLES[command]}\n\n{_EXIT_CODES}",
         **settings,
     )
-    if command == "build":
+    if command in _READING:
         parser.add_argument("inputs", nargs="*", metavar="INPUT", help="a file, a folder of files, or NAME=PATH")
     else:
         parser.add_argument("report", type=Path, metavar="REPORT", help="a report saved as .html, .pdf or .json")
@@ -81,18 +99,18 @@ def _parser(command: str | None) -> _Parser:
         parser.add_argument(
             "--data", type=Path, default=Path(), metavar="DIR", help="where the recorded paths start (default: here)"
         )
-    else:
+    else:  # inspect takes -o and writes nothing, so that one word turns a build into it
         default = " (default report.html)" if command == "build" else ""
         parser.add_argument(
             "-o",
             "--output",
             action="extend",
-            nargs=1 if command == "build" else "+",
+            nargs=1 if command in _READING else "+",
             required=command == "render",
             metavar="FILE",
-            help=f".html, .pdf, .json or .md; repeatable{default}",
+            help=argparse.SUPPRESS if command == "inspect" else f".html, .pdf, .json or .md; repeatable{default}",
         )
-    _add_options(parser, list(FLAGS) if command == "build" else ["templates", "quiet"])
+    _add_options(parser, list(FLAGS) if command in _READING else ["templates", "quiet"])
     return parser
 
 
@@ -107,7 +125,7 @@ def _add_options(parser: _Parser, names: list[str]) -> None:
             kind = str if declared.is_path else readable
             group.add_argument(
                 flag(name),
-                action="append" if repeatable else "store",
+                action="append" if repeatable else _LastWins,
                 type=kind,
                 metavar=declared.metavar,
                 help=declared.help + "; repeatable" * repeatable,
@@ -127,7 +145,7 @@ def _parse(arguments: list[str]) -> tuple[str, dict[str, Any]]:
     if unknown:
         hint = (
             nearest(unknown[0].partition("=")[0], map(flag, FLAGS), "options").partition("The options")[0]
-            if command == "build"
+            if command in _READING
             else ""
         )
         raise InputError(f"{quoted(unknown[0])} is not understood here. {hint}See `{parser.prog} --help`.")
@@ -145,7 +163,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with showing_progress():
             if given["quiet"]:
                 log.setLevel(logging.WARNING)
-            return {"build": _build, "render": _render, "verify": _verify}[command](given)
+            return {"build": _build, "inspect": _inspect, "render": _render, "verify": _verify}[command](given)
     except ReportgenError as error:
         return _fail(str(error), BAD_INPUT if isinstance(error, InputError) else OTHER_FAILURE)
     except KeyboardInterrupt:
@@ -178,19 +196,40 @@ def _fail(message: str, code: int) -> int:
     return code
 
 
-def _build(given: dict[str, Any]) -> int:
+def _settings(given: dict[str, Any]) -> "Settings":
     from reportgen.config import settle
-    from reportgen.render import output
-    from reportgen.report import Report, build
 
-    inputs, paths = given.pop("inputs"), given.pop("output")
+    inputs, outputs, notices = given.pop("inputs"), given.pop("output"), given.pop("notices", ())
     settings = settle(given)
     if settings.options.quiet:
         log.setLevel(logging.WARNING)
-    outputs = [Path(path) for path in paths or settings.outputs or ["report.html"]]
+    return replace(settings, inputs=inputs or settings.inputs, outputs=outputs or settings.outputs, notices=notices)
+
+
+def _inspect(given: dict[str, Any]) -> int:
+    from reportgen.pipeline import read_inputs
+    from reportgen.render.plan import plan_table
+
+    settings = _settings(given)
+    read = read_inputs(settings.inputs, settings)
+    stage("")
+    data = read.data
+    positive = None if data.positive is None else data.classes[data.positive]
+    print(plan_table(read.provenance, [model.name for model in data.models], data.rows, data.classes, positive))
+    return DONE
+
+
+def _build(given: dict[str, Any]) -> int:
+    from reportgen.render import output
+    from reportgen.report import Report, build
+
+    settings = _settings(given)
+    outputs = [Path(path) for path in settings.outputs or ["report.html"]]
     for path in outputs:
         output.format_of(path)
-    documents = build(inputs or None, settings)
+    documents = build(None, settings)
+    for doubt in documents.view.doubts if settings.options.quiet else []:  # otherwise they lead the summary
+        log.warning(f"{doubt.message} {doubt.action}")
     for files, reading in documents.view.column_readings:
         log.info(f"{listed(files, 3)}: {reading}")
     for notice in documents.record.provenance.notices:

@@ -38,6 +38,8 @@ class Settings:
     data: dict[str, Any]  # the options that Python gave as arrays, frames or reports
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
+    given: frozenset[str] = frozenset()  # the options that were set, if only to their defaults
+    notices: tuple[str, ...] = ()
 
 
 def settle(given: Mapping[str, Any]) -> Settings:
@@ -53,7 +55,7 @@ def settle(given: Mapping[str, Any]) -> Settings:
     values |= dict.fromkeys(data, IN_MEMORY)
     options = _convert(values, "Option")
     check(options)
-    return Settings(options, data, inputs, outputs)
+    return Settings(options, data, inputs, outputs, frozenset(name for name in values if values[name] is not False))
 
 
 def _is_text(value: object, name: str) -> bool:
@@ -82,6 +84,9 @@ def _plain(name: str, value: Any) -> Any:
     if isinstance(value, Mapping):
         if name == "threshold":
             return [f"{model}={threshold}" for model, threshold in value.items()]
+        if name in ("where", "map"):
+            each = ((key, entry if isinstance(entry, list | tuple) else [entry]) for key, entry in value.items())
+            return [f"{key}={entry}" for key, entries in each for entry in entries]
         if name == "metadata":
             return {str(key): str(entry) for key, entry in value.items()}
         if name == "models":

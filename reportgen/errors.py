@@ -12,6 +12,9 @@ _OTHER_NAMES = {
     "cost": "expected_cost",
     "kappa": "cohen_kappa",
     "sensitivity": "recall",
+    "tpr": "recall",
+    "ppv": "precision",
+    "tnr": "specificity",
     "pos_label": "positive",
     "y_true": "truth",
 }
@@ -25,11 +28,20 @@ class InputError(ReportgenError, ValueError):
     """Bad input or usage. The command exits with 2."""
 
 
+def _slips_for(name: str, known: Iterable[str]) -> list[str]:
+    """Only a name that could have been mistyped as this one. Something merely similar would be bad advice."""
+    bare = {other.lstrip("-"): other for other in known}
+    name = name.lstrip("-")
+    close = difflib.get_close_matches(name, bare, n=1, cutoff=0.75)
+    begun = [other for other in bare if len(name) > 2 and other.startswith(name)]
+    return [bare[other] for other in close or begun[: len(begun) == 1]]
+
+
 def nearest(name: str, known: Iterable[str], kind: str) -> str:
     """The cure for a mistyped name: the closest known one, and the choices."""
     names = list(known)
     folded = {other.casefold(): other for other in names}
     meant = _OTHER_NAMES.get(name.casefold(), "")
-    close = [meant] if meant in folded else difflib.get_close_matches(name.casefold(), folded, n=1)
+    close = [meant] if meant in folded else _slips_for(name.casefold(), folded)
     hint = f"Did you mean {quoted(folded[close[0]])}? " if close else ""
     return f"{hint}The {kind} are {sample(names, 20)}."

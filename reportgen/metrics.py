@@ -20,6 +20,7 @@ class Metric:
     base: str = ""  # for such a form, the metric that it averages
     average: str = ""
     digits: int = 3
+    on_request: bool = False
 
 
 _SINGLE_LABEL: tuple[Task, ...] = ("binary", "multiclass")
@@ -35,6 +36,7 @@ _PLAIN = {
     "cohen_kappa": Metric("Cohen’s kappa", "labels", low=-1),
     "exact_match": Metric("exact match", "labels", tasks=("multilabel",)),
     "hamming_loss": Metric("Hamming loss", "labels", -1, tasks=("multilabel",)),
+    "invalid_rate": Metric("invalid answers", "labels", -1, tasks=_SINGLE_LABEL, on_request=True),
     "expected_cost": Metric(
         "cost per 1,000 rows", "labels", -1, high=math.inf, tasks=("binary", "multilabel"), digits=1
     ),
@@ -67,12 +69,18 @@ def _with_averages() -> dict[str, Metric]:
 
 METRICS = _with_averages()
 RANKABLE = tuple(name for name, metric in METRICS.items() if metric.direction)
-PER_CLASS = tuple(name for name, metric in _PLAIN.items() if "binary" in metric.tasks and name != "expected_cost")
+PER_CLASS = tuple(
+    name
+    for name, metric in _PLAIN.items()
+    if "binary" in metric.tasks and name not in ("expected_cost", "invalid_rate")
+)
 
 
 def names_for(task: Task, with_costs: bool) -> list[str]:
     return [
-        name for name, metric in METRICS.items() if task in metric.tasks and (with_costs or name != "expected_cost")
+        name
+        for name, metric in METRICS.items()
+        if task in metric.tasks and not metric.on_request and (with_costs or name != "expected_cost")
     ]
 
 

@@ -1,6 +1,8 @@
 """Each option, declared once: the flag, the keyword argument and the TOML key all come from here."""
 
 import math
+import re
+import shlex
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -53,11 +55,18 @@ class Options:
     id: str | None = _option(None, "Columns", "COL", "the row ids that join the files")
     score: tuple[str, ...] = _option((), "Columns", "COL", "a model's scores; higher means positive")
     prediction: tuple[str, ...] = _option((), "Columns", "COL", "a model's predicted labels")
-    model_column: str | None = _option(None, "Columns", "COL", "the model's name, in a long table")
+    model_column: tuple[str, ...] = _option((), "Columns", "COL", "the model's name, or part of it, in a long table")
     labels: str | None = _option(None, "Columns", "FILE", "a separate file with the true labels")
     classes: tuple[str, ...] = _option((), "Columns", "LABEL", "the classes of a list of probabilities, in order")
 
     positive: str | None = _option(None, "Reading", "LABEL", "the positive class of two")
+    against_rest: bool = _option(False, "Reading", "", "judge the --positive class against all the others")
+    where: tuple[str, ...] = _option((), "Reading", "COL=VALUE", "keep only these rows")
+    missing: tuple[str, ...] = _option((), "Reading", "VALUE", "a code that stands for a gap, such as -999")
+    map: tuple[str, ...] = _option((), "Reading", "FROM=TO", "rename predicted labels and class columns, all at once")
+    reverse: tuple[str, ...] = _option((), "Reading", "MODEL", "for this model, a lower score means positive")
+    stack: bool = _option(False, "Reading", "", "each folder is one model, and its files are folds")
+    blank_is_wrong: bool = _option(False, "Reading", "", "count an empty predicted label as a wrong answer")
     drop_incomplete: bool = _option(False, "Reading", "", "drop, for every model, rows that lack a value")
     keep_case: bool = _option(False, "Reading", "", "keep labels apart that differ only in case")
     encoding: str | None = _option(None, "Reading", "NAME", "the encoding of text files (default UTF-8)")
@@ -147,6 +156,25 @@ def thresholds(options: Options) -> dict[str | None, float]:
     return given
 
 
+def pairs(options: Options, name: str) -> list[tuple[str, str]]:
+    """The two sides of each --where or --map. A class such as <=50K keeps its own equals sign."""
+    found = []
+    for text in getattr(options, name):
+        sides = re.fullmatch(r"(.*?[^<>=!]|[<>]?=[^=]+)=(.*)", text, re.DOTALL)
+        if not sides or (name == "map" and not sides[2].strip()):
+            example = "split=test" if name == "where" else "LABEL_1=spam"
+            raise InputError(f"{flag(name)} {quoted(text)}: write it as {FLAGS[name].metavar}, such as {example}.")
+        found.append((sides[1].strip(), sides[2].strip()))
+    return found
+
+
+def typed(name: str, *values: object) -> str:
+    """A flag with each of these values, as one would type it in a shell."""
+    return " ".join(
+        f"{flag(name)}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}" for value in values
+    )
+
+
 def check(options: Options) -> None:
     """Refuse, before any file is read, what is wrong whatever the data."""
     choices = {"rank_by": RANKABLE, "average": AVERAGES, "page_size": ("A4", "letter"), "section": SECTIONS}
@@ -172,6 +200,12 @@ def check(options: Options) -> None:
     named = [options.rank_by, *(parse_rule(text).metric for text in options.require)]
     if (for_cost or "expected_cost" in named) and options.cost_fp is None:
         raise InputError("Optimizing, ranking or requiring a cost needs the costs. Give --cost-fp and --cost-fn.")
+    pairs(options, "where")
+    renames = set(pairs(options, "map"))
+    if len(dict(renames)) < len(renames):
+        raise InputError("--map gives one label two new names. Give each label one.")
+    if options.against_rest and options.positive is None:
+        raise InputError("--against-rest needs the class of interest. Name it with --positive.")
     if None in thresholds(options) and options.goal:
         raise InputError(
             "--threshold fixes every threshold, which leaves --optimize and --validation none to choose. "

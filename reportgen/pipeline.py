@@ -18,18 +18,19 @@ from reportgen import progress
 from reportgen.analysis.run import analyse
 from reportgen.config import Settings
 from reportgen.errors import InputError
-from reportgen.inputs import fit, formats, learning, memory
-from reportgen.inputs.assemble import assemble
-from reportgen.inputs.document import read_logo, read_stylesheet
-from reportgen.inputs.reading import Reading
+from reportgen.inputs.extras import fit, learning
+from reportgen.inputs.extras.document import read_logo, read_stylesheet
+from reportgen.inputs.extras.validation import match_validation
+from reportgen.inputs.formats import memory
+from reportgen.inputs.reading import Reading, read_predictions
 from reportgen.inputs.sources import Source, resolve
-from reportgen.inputs.validation import match_validation
 from reportgen.options import Options
 from reportgen.paths import on_disk, readable
-from reportgen.predictions import CurveRuns, Predictions
+from reportgen.predictions import CurveRuns, Predictions, Validation
 from reportgen.record import archive, codec
-from reportgen.record.schema import Document, InputFile, Provenance, Record
+from reportgen.record.schema import Document, Provenance, ReadingDoubt, ReadingPlan, Record
 from reportgen.render.templates import folder_hash
+from reportgen.rules import Rule
 from reportgen.version import VERSION
 from reportgen.wording import quoted
 
@@ -38,45 +39,66 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "matplotlib", "jinja2", "we
 _UNRECORDED = ("config", "quiet", "templates")
 
 
+@dataclasses.dataclass(frozen=True)
+class Inputs:
+    data: Predictions
+    rules: list[Rule]
+    validation: Validation | None
+    curves: list[CurveRuns]
+    previous: Record | None
+    provenance: Provenance
+
+
 def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> Record:
     """Relative paths are looked up under `base`."""
-    options, given, created = settings.options, settings.data, _now()
+    options = settings.options
     document = Document(
         logo=read_logo(on_disk(base, options.logo)) if options.logo else None,
         stylesheet=read_stylesheet(on_disk(base, options.stylesheet)) if options.stylesheet else None,
         templates_sha256=folder_hash(Path(options.templates)) if options.templates else None,
     )
+    read = read_inputs(inputs, settings, base)
+    # How BLAS splits a sum among its threads changes the last digits. Our own threads take its place.
+    with ThreadpoolController().limit(limits=1, user_api="blas"):
+        record = analyse(
+            read.data, options, read.rules, read.validation, read.curves, read.previous, document, read.provenance
+        )
+    return msgspec.structs.replace(record, id=codec.identify(record))
+
+
+def read_inputs(inputs: Any, settings: Settings, base: Path = Path()) -> Inputs:
+    options, given, created = settings.options, settings.data, _now()
     progress.stage("Reading the predictions")
     with ThreadPoolExecutor(1) as hasher:
-        reading = Reading(options, base, hasher, [], [])
+        reading = Reading(options, base, hasher)
+        notes = reading.notes
+        notes.notices += settings.notices
         previous = _previous(given.get("previous"), reading)
         others = [path for path in (options.labels, options.learning_curves, options.previous) if path]
-        held = (
-            resolve(given.get("validation", options.validation), base, others, reading.notices)
-            if options.validation
-            else []
-        )
+        held = given.get("validation", options.validation)
+        held = resolve(held, base, others, options.stack, notes.notices) if options.validation else []
         others += [source.path for source in held if source.path]
-        data = assemble(resolve(inputs, base, others, reading.notices), given, reading)
-        rules = fit.check_fit(data, options, reading.notices)
+        data = read_predictions(resolve(inputs, base, others, options.stack, notes.notices), given, reading)
+        rules = fit.check_fit(data, options, notes.notices)
         if previous:
             fit.check_previous(data, previous, options)
-        validation = match_validation(data, assemble(held, given, reading, data), options) if held else None
+        validation = match_validation(data, read_predictions(held, given, reading, data), options) if held else None
         curves = _learning_curves(given.get("learning_curves"), data, reading) if options.learning_curves else []
+    files = [msgspec.structs.replace(file, sha256=digest and digest.result()) for file, digest in reading.files]
+    notes.notices += fit.idle_options(data, options, settings.given, files, notes.used)
+    doubts = [ReadingDoubt(cause=doubt.cause, cure=doubt.cure) for doubt in dict.fromkeys(notes.doubts)]
     provenance = Provenance(
-        inputs=[msgspec.structs.replace(file, sha256=digest and digest.result()) for file, digest in reading.files],
+        inputs=files,
         options=_recorded(options),
         versions=_versions(),
         time=created,
         fingerprint=data.fingerprint,
         has_ids=data.has_ids,
         rows_dropped=data.dropped,
-        notices=list(dict.fromkeys(reading.notices)),
+        notices=list(dict.fromkeys(notes.notices)),
+        plan=ReadingPlan(join=notes.join, flags=notes.flags, doubts=doubts),
     )
-    # How BLAS splits a sum among its threads changes the last digits. Our own threads take its place.
-    with ThreadpoolController().limit(limits=1, user_api="blas"):
-        record = analyse(data, options, rules, validation, curves, previous, document, provenance)
-    return msgspec.structs.replace(record, id=codec.identify(record))
+    return Inputs(data, rules, validation, curves, previous, provenance)
 
 
 def _previous(given: Any, reading: Reading) -> Record | None:
@@ -86,17 +108,8 @@ def _previous(given: Any, reading: Reading) -> Record | None:
     if given is not None and not isinstance(given, Record):
         raise InputError("previous= takes a path or a Report. Give one of them.")
     record = given or archive.read_record(on_disk(reading.base, path))
-    digest = None if given else reading.hasher.submit(formats.sha256, on_disk(reading.base, path))
-    entry = InputFile(
-        path=None if given else readable(path),
-        sha256=None,
-        rows=record.rows,
-        role="previous report",
-        name="previous",
-        named=False,
-        columns={},
-    )
-    reading.files.append((entry, digest))
+    source = Source("previous", False, None if given else path)
+    reading.note(source, "previous report", record.rows, reading.digest(source), columns={})
     return record
 
 
@@ -108,14 +121,11 @@ def _learning_curves(given: Any, data: Predictions, reading: Reading) -> list[Cu
         curves = learning.curves_from_arrays(given)
     else:
         source = Source("learning curves", False, None if given is not None else reading.options.learning_curves)
-        table, digest = (
-            reading.open(source, learning.HEADERS)
-            if source.path
-            else (memory.as_table("learning_curves=", given), None)
-        )
+        table = reading.open(source, learning.HEADERS) if source.path else memory.as_table("learning_curves=", given)
         curves, readings = learning.curves_from_table(table, only_model)
-        reading.note(source, "learning curves", table, digest, readings)
-    fit.check_curves(data, curves, reading.notices)
+        columns = {name: readings.get(name, "left aside") for name in table.names}
+        reading.note(source, "learning curves", table.rows, reading.digest(source), columns=columns)
+    fit.check_curves(data, curves, reading.notes.notices)
     return [curve for curve in curves if any(model.name == curve.model for model in data.models)]
 
 

@@ -16,10 +16,12 @@ from reportgen.stats.design import Design
 class Model:
     name: str
     scores: Array | None  # one row of scores for each of `Predictions.targets`
-    labels: Array | None  # shaped like the truth
+    labels: Array | None  # shaped like the truth; an answer that is no class has the code after the last class
     probability: bool = False
     argmax: bool = False  # the labels were not saved, but taken from the highest probability
     probability_sum: float | None = None  # what columns that look like probabilities add up to, if not to 1
+    invalid: dict[str, int] = field(default_factory=dict)  # answers that are no class, commonest first, with their rows
+    negated: bool = False  # a lower saved score means positive, so `scores` holds their negatives
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Predictions:
     distinct_rows: int = 0  # fewer than the rows when repeated cross-validation shows a row again
     dropped: int = 0
     fingerprint: str = ""
+    fingerprint_without_ids: str = ""  # to compare with a report that had none
     whole_support: Array | None = None  # for part of the rows, the support among all of them
 
     @property

@@ -11,7 +11,8 @@ from typing import Any
 
 from reportgen.config import Settings
 from reportgen.errors import InputError, ReportgenError
-from reportgen.inputs import formats
+from reportgen.inputs.formats.files import sha256
+from reportgen.inputs.formats.folders import parts_of
 from reportgen.inputs.sources import Source
 from reportgen.options import IN_MEMORY
 from reportgen.paths import on_disk
@@ -70,7 +71,7 @@ def _locate(recorded: str, data: Path) -> str:
 
 def _is_input(path: Path) -> bool:
     try:
-        return path.is_file() or bool(formats.parts_of(path))
+        return path.is_file() or bool(parts_of(path))
     except (OSError, ValueError):
         return False
 
@@ -83,7 +84,7 @@ def _check_inputs(record: Record, data: Path, outcome: Outcome) -> bool:
             differences.append(
                 f"the input {file.path} is missing. Give the folder that the report was built in with --data."
             )
-        elif formats.sha256(path) != file.sha256:
+        elif sha256(path) != file.sha256:
             differences.append(f"the input {file.path} has changed: its SHA-256 is not the recorded one.")
     if files:
         outcome.report(differences, f"the SHA-256 of {counted(len(files), 'input')}.")

@@ -34,6 +34,16 @@ def codes(found, name=None):
     return {each["code"] for each in found["findings"] if name in (None, each["model"])}
 
 
+def doubts(found):
+    return " ".join(
+        each["message"] + each["action"] for each in found["findings"] if each["code"] == "uncertain_reading"
+    )
+
+
+def saved(table, name="m.csv"):
+    return write(name, table.to_csv(index=False))
+
+
 def results(found):
     """The record without what describes the inputs."""
     kept = {key: part for key, part in found.items() if key not in ("id", "provenance")}

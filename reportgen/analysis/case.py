@@ -10,6 +10,7 @@ from reportgen.analysis.ranking import Contest
 from reportgen.analysis.slices import WeakSpot
 from reportgen.options import Options
 from reportgen.predictions import Predictions, Validation
+from reportgen.record.schema import ReadingDoubt
 from reportgen.wording import constant_answer
 
 FEW_EVENTS = 20
@@ -24,6 +25,7 @@ class Case:
     contests: dict[str, Contest]
     weak: Sequence[WeakSpot]
     validation: Validation | None
+    doubts: Sequence[ReadingDoubt]
 
     @property
     def alpha(self) -> float:

@@ -9,7 +9,6 @@ from reportgen.analysis.label_metrics import wrong_rows
 from reportgen.predictions import Predictions
 from reportgen.record.schema import Confusion, Count, Errors, Overlap, SharedError
 from reportgen.stats.arrays import Array
-from reportgen.stats.proportions import Cells
 
 MOST_MATRIX_CLASSES = 50
 _TOP_CONFUSIONS = 15
@@ -17,18 +16,14 @@ _OVERLAP_MODELS = 8
 _SHARED_ERRORS = 20
 
 
-def confusions(
-    data: Predictions, labels: Array, cells: list[Cells]
-) -> tuple[list[list[Count]] | None, list[Confusion]]:
+def confusions(data: Predictions, labels: Array) -> tuple[list[list[Count]] | None, list[Confusion]]:
     """The matrix, where it is small enough to read, and the commonest confusions."""
     count = len(data.classes)
     if data.task == "multilabel":
         return None, []
-    if data.task == "binary":
-        matrix = np.array(cells[1].sums).reshape(2, 2)
-    else:
-        matrix = data.design.sums(data.truth.astype(np.intp) * count + labels, count**2).reshape(count, count)
-    actual, predicted = np.nonzero(matrix * ~np.eye(count, dtype=bool))
+    matrix = data.design.sums(data.truth.astype(np.intp) * (count + 1) + labels, count * (count + 1)).reshape(count, -1)
+    matrix = matrix if matrix[:, -1].any() else matrix[:, :-1]  # the last column holds answers that are no class
+    actual, predicted = np.nonzero(matrix[:, :count] * ~np.eye(count, dtype=bool))
     top = np.lexsort((data.support[actual], -matrix[actual, predicted]))[:_TOP_CONFUSIONS]
     commonest = [
         Confusion(

@@ -19,6 +19,7 @@ class Check:
 
 _BROKEN = ("constant_model", "labels_contradict_scores", "reversed_scores", "duplicate_models")
 CHECKS = (
+    Check(rows.uncertain_reading, "warning", "data"),
     Check(rows.validation_overlap, "critical", "thresholds"),
     Check(outputs.constant_model, "critical", "errors"),
     Check(outputs.labels_contradict_scores, "critical", "thresholds", _BROKEN),
@@ -26,6 +27,7 @@ CHECKS = (
     Check(outputs.duplicate_models, "warning", "comparison", _BROKEN),
     Check(outputs.suspiciously_perfect, "warning", "comparison", _BROKEN),
     Check(outputs.not_probabilities, "warning", "data", _BROKEN),
+    Check(outputs.invalid_answers, "warning", "errors"),
     Check(results.constraint_unmet, "warning", "thresholds", _BROKEN),
     Check(results.poor_threshold, "warning", "thresholds", _BROKEN),
     Check(results.no_better_than_baseline, "critical", "summary", (*_BROKEN, "poor_threshold", "constraint_unmet")),
@@ -44,7 +46,7 @@ _GRAVITY = ("critical", "warning", "info")
 
 
 def find(case: Case, candidate: str) -> list[Finding]:
-    """Gravest first; within one severity, those that bear on the decision come before those on other models."""
+    """Doubts about the reading, then the gravest. Within a severity, those that bear on the decision come first."""
     found: list[Finding] = []
     leader = case.ranked[0].model.name
     for check in CHECKS:
@@ -73,7 +75,12 @@ def find(case: Case, candidate: str) -> list[Finding]:
                     )
                 )
     return sorted(
-        found, key=lambda finding: (_GRAVITY.index(finding.severity), finding.model not in (None, leader, candidate))
+        found,
+        key=lambda finding: (
+            finding.code != "uncertain_reading",
+            _GRAVITY.index(finding.severity),
+            finding.model not in (None, leader, candidate),
+        ),
     )
 
 

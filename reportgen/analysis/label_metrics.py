@@ -78,8 +78,15 @@ def measure_labels(
             data, labels, cells, point, bootstrap.counts(data.truth, labels, len(cells)), bootstrap, clustering
         )
         binary = data.positive is not None
-        classes = _per_class(counted, [name for name in formulas.FORMULAS if per_class or (binary and name in names)])
+        invalid = binary and bool((labels == len(cells)).any())
+        wanted = [name for name in formulas.FORMULAS if per_class or invalid or (binary and name in names)]
+        classes = _per_class(counted, wanted)
         own = {} if data.positive is None else classes[data.positive]
+        if data.positive is not None and invalid:
+            # An answer that is no class is no alarm, but it does not clear a row either.
+            negative = classes[1 - data.positive]
+            own = {name: own[name] for name in ("precision", "recall", "f1")}
+            own |= {"specificity": negative["recall"], "npv": negative["precision"]}
         forms = {name: form(name, options.average) for name in names if name not in own}
         known = {key: _overall(counted, *key, options) for key in set(forms.values())}
         overall = {name: own.get(name) or known[forms[name]] for name in names}
@@ -112,8 +119,8 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
 
 def _overall(counted: _Counted, base: str, average: str, options: Options) -> Measure:
     data, design = counted.data, counted.data.design
-    if base in ("accuracy", "exact_match"):
-        right = ~wrong_rows(data, counted.labels)
+    if base in ("accuracy", "exact_match", "invalid_rate"):
+        right = counted.labels == len(data.classes) if base == "invalid_rate" else ~wrong_rows(data, counted.labels)
         sums = counted.bootstrap.sums(right, 2)
         measure = rate(count_cells(np.ones_like(right), right, design), "recall")
         return replace(measure, spread=spread(sums[:, 1] / sums.sum(1), design))
@@ -142,7 +149,8 @@ def _overall(counted: _Counted, base: str, average: str, options: Options) -> Me
 def _expected_cost(data: Predictions, labels: Array, false_alarm: float, miss: float) -> Measure:
     costs = np.zeros(data.rows)
     for at in data.targets:
-        costs += (indicator(labels, at) != data.actual(at)) * np.where(data.actual(at), miss, false_alarm)
+        wrong = labels[at] != data.actual(at) if labels.ndim == 2 else labels != data.truth
+        costs += wrong * np.where(data.actual(at), miss, false_alarm)
     return mean_of_rows(costs, data.design, max(false_alarm, miss) * len(data.targets))
 
 

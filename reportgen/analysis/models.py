@@ -1,7 +1,9 @@
 """Judges each model, and the trivial baseline, on all the rows."""
 
+import itertools
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 
@@ -207,7 +209,7 @@ def _combine(
     positive = None if data.positive is None else classes[data.classes[data.positive]]
     main = _Target() if data.positive is None else study.targets.get(data.positive, _Target())
     shared_cut = next(iter(study.labelling.cuts.values())) if study.labelling.source in ("given", "default") else None
-    matrix, commonest = confusions(data, labels, counted.cells) if counted and labels is not None else (None, [])
+    matrix, commonest = confusions(data, labels) if counted and labels is not None else (None, [])
     no_best = "each class has its own" if model.scores is not None else missing_output(None).reason
     result = ModelResult(
         name=model.name,
@@ -228,8 +230,25 @@ def _combine(
         gains=study.gains,
         histogram=study.histogram,
         calibration=study.calibration,
+        invalid_answers=dict(itertools.islice(model.invalid.items(), 10)) if labels is model.labels else {},
     )
     return Judged(model, labels, study.tuned, measures, per_class, result)
+
+
+def in_saved_units(judged: Judged) -> ModelResult:
+    """The result with every score and threshold as the model saved them, if --reverse negated them."""
+    if not judged.model.negated:
+        return judged.result
+
+    def turned(value: Any, key: str = "") -> Any:
+        if isinstance(value, dict):
+            return {name: turned(part, name) for name, part in value.items()}
+        if isinstance(value, list | tuple):
+            return [turned(part, key) for part in (value[::-1] if key == "usual_range" else value)]
+        scored = key in ("threshold", "printed_threshold", "usual_range", "edges") and isinstance(value, float)
+        return 0.0 - value if scored else value
+
+    return msgspec.convert(turned(msgspec.to_builtins(judged.result)) | {"reversed": True}, ModelResult)
 
 
 def _f1(data: Predictions, labels: Array, options: Options) -> Measure:

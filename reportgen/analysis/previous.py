@@ -37,7 +37,7 @@ def changes_since(
         id=previous.id,
         created=previous.provenance.time,
         rows=previous.rows,
-        same_test_set=previous.provenance.fingerprint == data.fingerprint
+        same_test_set=previous.provenance.fingerprint in (data.fingerprint, data.fingerprint_without_ids)
         and math.isclose(previous.design.effective_rows, data.design.effective_rows),  # or the weights differ
         matched_by_ids=previous.provenance.has_ids and data.has_ids,
         leader=ranking.order[0] if ranking and ranking.order else None,

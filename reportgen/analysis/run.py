@@ -8,7 +8,7 @@ from reportgen.analysis.case import Case
 from reportgen.analysis.errors import shared_errors
 from reportgen.analysis.folds import fold_results
 from reportgen.analysis.learning import learning_curves
-from reportgen.analysis.models import judge
+from reportgen.analysis.models import in_saved_units, judge
 from reportgen.analysis.previous import changes_since
 from reportgen.analysis.requirements import check_rule, pick_candidate
 from reportgen.analysis.slices import slice_results
@@ -30,6 +30,7 @@ def analyse(
     provenance: Provenance,
 ) -> Record:
     asked = [name for name in (options.rank_by, *(rule.metric for rule in rules)) if name]
+    asked += ["invalid_rate"] * any(model.invalid for model in data.models)
     names = list(dict.fromkeys([*names_for(data.task, options.cost_fp is not None), *asked]))
     paired = [options.rank_by, options.goal_metric, *(rule.metric for rule in rules if rule.scope == "vs_champion")]
     compared = list(dict.fromkeys(["f1", "roc_auc", "accuracy", *filter(None, paired)]))
@@ -55,7 +56,16 @@ def analyse(
     sliced = slice_results(data, ranked, metric, options)
     folds, fold_spreads, fold_pairs = fold_results(data, ranked, metric, options)
 
-    case = Case(data, options, ranked, trivial, contests, sliced.weak, validation)
+    case = Case(
+        data,
+        options,
+        ranked,
+        trivial,
+        contests,
+        sliced.weak,
+        validation,
+        provenance.plan.doubts if provenance.plan else [],
+    )
     found, learning = findings.find(case, candidate.name), learning_curves(curves)
     requirements = [check_rule(rule, candidate, contests, sliced.levels, previous, options) for rule in rules]
     return Record(
@@ -71,7 +81,7 @@ def analyse(
         rank_by=metric,
         champion=options.champion,
         candidate=candidate.name,
-        models=[each.result for each in judged],
+        models=[in_saved_units(each) for each in judged],
         baseline=trivial.result,
         rankings={name: contests[name].ranking for name in (metric, "f1", "roc_auc", options.goal_metric) if name},
         pairs=[pair for contest in contests.values() for pair in contest.pairs],

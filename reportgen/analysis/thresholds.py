@@ -59,6 +59,7 @@ def cuts_known_in_advance(
     if model.scores is None or data.task == "multiclass":
         return {}
     if threshold is not None:
+        threshold = -threshold if model.negated else threshold
         return dict.fromkeys(data.targets, Cut(threshold, Decision(source="given", printed_threshold=threshold)))
     if goal and validation:
         held = next(other.scores for other in validation.models if other.name == model.name)

@@ -195,6 +195,8 @@ def next_step(
 ) -> str:
     name, order = candidate.name, case.contests[metric].order
     relevant = [finding for finding in findings if finding.model in (None, name)]
+    if case.doubts:
+        return f"Confirm how the inputs were read before relying on these figures. {case.doubts[0].cure}"
     if failed := [each for each in requirements if not each.passed]:
         share = f"{len(failed)} of the {len(requirements)} requirements"
         return f"Hold {name} back: it fails {share if len(requirements) > 1 else 'the requirement'}."

@@ -1,1 +1,1 @@
-"""Files, frames and arrays in; aligned Predictions out."""
+"""From files and frames to Predictions: open the tables, then profile, propose, decide and load."""

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 from reportgen.errors import InputError
 from reportgen.inputs import limits
 from reportgen.inputs.table import Column, Table
+from reportgen.options import Options, pairs
 from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array, code_type, in_any
 from reportgen.wording import counted, quoted
@@ -27,6 +29,7 @@ _THOUSANDS = [
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:[.,]0+)?")
 _SAVETXT = re.compile(r"-?[0-9]\.[0-9]{18}e\+(0[0-9]|1[0-4])")  # as NumPy writes any number; no digit is lost
 _TRUTH_VALUES = {"true": "1", "false": "0"}
+NATURAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))  # false and true have the keys 0 and 1
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,31 @@ def mask(column: Column) -> Array:
 
 def first(rows: Array) -> int:
     return int(np.argmax(rows))
+
+
+def has_fractions(values: Array) -> bool:
+    finite = values[np.isfinite(values)]
+    return bool((finite != np.round(finite)).any())
+
+
+def coded_rows(column: Column, code: str) -> Array:
+    """The cells that hold a code of --missing, in any spelling: -999.0 is -999."""
+    column, number = flat(column), parse_numbers(pa.array([code])).values[0]
+    if pa.types.is_nested(column.type):
+        return np.zeros(len(column), bool)
+    if not np.isnan(number):
+        values = parse_numbers(column).values
+        return np.asarray(values == values.dtype.type(number))
+    if not is_text(column):
+        return np.zeros(len(column), bool)
+    return mask(pc.equal(pc.utf8_lower(pc.utf8_trim_whitespace(column)), code.strip().lower()))
+
+
+def without_codes(column: Column, codes: Collection[str]) -> Column:
+    for code in codes:
+        if (rows := coded_rows(column, code)).any():
+            column = flat(column).take(pa.array(np.arange(len(rows)), mask=rows))
+    return column
 
 
 def parse_numbers(column: Column, decimal_comma: bool = False) -> Numbers:
@@ -129,26 +157,42 @@ def _parse_typed_numbers(column: Column, decimal_comma: bool) -> Numbers:
     return Numbers(values, ~valid & ~empty, ambiguous)
 
 
-def numbers(table: Table, name: str, may_be_empty: bool, parsed: Numbers | None = None) -> Array:
-    """Finite numbers, or NaN in an incomplete row where that is allowed."""
-    parsed = parsed or parse_numbers(table.column(name), table.decimal_comma)
+def numbers(
+    table: Table, name: str, may_be_empty: bool, parsed: Numbers | None = None, infinite: bool = False
+) -> Array:
+    """Finite numbers, or NaN in an incomplete row where that is allowed.
+
+    With `infinite`, infinity is a number too, as the log of a probability of 0 is; but not among probabilities.
+    """
+    parsed = parsed or parse_numbers(without_codes(table.column(name), table.missing), table.decimal_comma)
     if parsed.ambiguous:
         row, cause = parsed.ambiguous
         raise table.refusal(name, row, f"{quoted(table.column(name)[row])} {cause}")
     if parsed.not_numbers is not None and parsed.not_numbers.any():
-        row = first(parsed.not_numbers)
-        raise table.refusal(name, row, f"{quoted(table.column(name)[row])} is not a number. Correct the cell.")
-    if (gaps := ~np.isfinite(parsed.values)).any():
+        cell = table.column(name)[row := first(parsed.not_numbers)]
+        raise table.refusal(
+            name,
+            row,
+            f"{quoted(cell)} is not a number. Correct the cell or, if it marks a gap, name it with --missing.",
+        )
+    values = parsed.values
+    if (gaps := ~np.isfinite(values)).any() and infinite and _are_raw(values[~gaps]):
+        gaps = np.isnan(values)
+    if gaps.any():
         if not may_be_empty:
             raise incomplete(table, name, gaps)
-        parsed.values[gaps] = np.nan
-    return parsed.values
+        values[gaps] = np.nan
+    return values
 
 
-def incomplete(table: Table, name: str, gaps: Array) -> InputError:
+def _are_raw(finite: Array) -> bool:
+    return bool(((finite < 0) | (finite > 1)).any()) or not finite.any()
+
+
+def incomplete(table: Table, name: str, gaps: Array, cure: str = "") -> InputError:
     cell = table.column(name)[first(gaps)].as_py()
     cause = "the cell is empty" if cell is None or not str(cell).strip() else f"{quoted(cell)} is not a usable value"
-    cure = "Fill it in, or pass --drop-incomplete to drop such rows for every model."
+    cure = cure or "Fill it in, or pass --drop-incomplete to drop such rows for every model."
     return table.refusal(name, first(gaps), f"{cause} ({counted(int(gaps.sum()), 'such row')}). {cure}")
 
 
@@ -170,7 +214,7 @@ def number_lists(table: Table, name: str, may_be_empty: bool) -> Array:
             first(uneven),
             f"{lengths[first(uneven)]} values, where the first row has {width}. Give one for each class.",
         )
-    parsed = parse_numbers(pc.list_flatten(column))
+    parsed = parse_numbers(without_codes(pc.list_flatten(column), table.missing))
     if parsed.not_numbers is not None and parsed.not_numbers.any():
         raise table.refusal(
             name,
@@ -179,7 +223,7 @@ def number_lists(table: Table, name: str, may_be_empty: bool) -> Array:
         )
     values = np.full((width, table.rows), np.nan, parsed.values.dtype)
     values[:, lengths > 0] = parsed.values.reshape(-1, width).T
-    if (gaps := in_any(~np.isfinite(values))).any():
+    if (gaps := in_any(np.isnan(values) if _are_raw(values[np.isfinite(values)]) else ~np.isfinite(values))).any():
         if not may_be_empty:
             raise incomplete(table, name, gaps)
         values[:, gaps] = np.nan
@@ -206,7 +250,7 @@ def holds_lists(column: Column) -> bool:
 
 def categories(table: Table, name: str) -> Levels:
     """The distinct cells as text; an empty cell has the code -1."""
-    column = flat(table.column(name))
+    column = flat(without_codes(table.column(name), table.missing))
     if pa.types.is_nested(column.type):
         raise table.refusal(
             name,
@@ -216,13 +260,26 @@ def categories(table: Table, name: str) -> Levels:
     if pa.types.is_null(column.type) or column.type == pa.float16():
         column = column.cast(pa.float32())
     encoded = column.dictionary_encode()
-    values = encoded.dictionary.to_numpy() if pa.types.is_floating(column.type) else encoded.dictionary.to_pylist()
-    texts = [_text(value) for value in values]
+    texts = distinct_texts(encoded)
     indices = encoded.indices if not encoded.null_count else pc.fill_null(encoded.indices, -1)
     longest = max(range(len(texts)), key=lambda at: len(texts[at]), default=None)
     if longest is not None and len(texts[longest]) > limits.NAME_LENGTH:
         raise _too_long(table, name, indices.to_numpy() == longest)
     return recode(Levels(tuple(texts), indices.to_numpy(), table.in_memory and is_text(column)), list(texts))
+
+
+def distinct_texts(encoded: Column) -> list[str]:
+    values = encoded.dictionary
+    return [_text(value) for value in (values.to_numpy() if pa.types.is_floating(values.type) else values.to_pylist())]
+
+
+def level_sizes(column: Column) -> Array:
+    return np.asarray(flat(column).value_counts().field("counts"))
+
+
+def classes_in(table: Table, name: str) -> dict[str, str]:
+    """The labels in a column, by key."""
+    return {label_key(text): text.strip() for text in labels(table, name, may_be_empty=True).names}
 
 
 def _text(value: object) -> str:
@@ -254,7 +311,7 @@ def labels(table: Table, name: str, may_be_empty: bool, true_classes: Collection
     # NA is a class among words, but a gap among numbers, beside yes and no, and where no true label is NA.
     found = [label_key(text) for text in levels.names]
     others, missing = set(found) - set(MISSING), set[str]()
-    if others and all(map(is_whole, others)):
+    if others and all(map(is_whole, others if true_classes is None else set(true_classes) or others)):
         missing = set(MISSING)
     elif true_classes is not None:
         missing = set(NOT_A_WORD).difference(true_classes)
@@ -281,6 +338,17 @@ def labels(table: Table, name: str, may_be_empty: bool, true_classes: Collection
     return levels
 
 
+def natural_positive(keys: Collection[str]) -> str | None:
+    """The key of the positive class where the labels are 0 and 1, no and yes, or the like."""
+    return next((pair[1] for pair in NATURAL_PAIRS if {key.lower() for key in keys} <= set(pair)), None)
+
+
+def renamed(label: str, options: Options) -> str:
+    """A predicted label, or the class of a column, after --map."""
+    return next((new for old, new in pairs(options, "map") if label_key(old) == label_key(label)), label)
+
+
+@lru_cache(maxsize=1 << 14)
 def label_key(text: str, keep_case: bool = False) -> str:
     """What two spellings of one label have in common: 1, 1.0 and True; Spam and 'spam '."""
     text = unicodedata.normalize("NFC", text.strip())

@@ -1,23 +1,32 @@
-"""Reads each source into blocks, and notes what was read."""
+"""Runs the stages on one set of inputs, and notes what was read."""
 
-from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from reportgen.errors import InputError, nearest
-from reportgen.inputs import formats, layouts, memory, roles
-from reportgen.inputs.blocks import Block, Matrix
-from reportgen.inputs.model_columns import read_models
-from reportgen.inputs.row_columns import read_shared
+import numpy as np
+
+from reportgen.errors import InputError
+from reportgen.inputs import cells, keys, selection
+from reportgen.inputs.decide.planner import make_plan, plan_rows
+from reportgen.inputs.formats import files, memory
+from reportgen.inputs.formats.nested import spread_maps
+from reportgen.inputs.load.assemble import assemble
+from reportgen.inputs.load.required import check_named_columns, no_such_column
+from reportgen.inputs.notes import Notes
+from reportgen.inputs.plan import Input, TablePlan
+from reportgen.inputs.propose import names
 from reportgen.inputs.sources import Source
-from reportgen.inputs.table import Table, normalised
-from reportgen.options import Options, flag
+from reportgen.inputs.table import UNNAMED_INDEX, VALUES, Table, normalised
+from reportgen.options import Options, pairs
 from reportgen.paths import on_disk, readable
-from reportgen.predictions import Levels
+from reportgen.predictions import Predictions
 from reportgen.record.schema import InputFile
-from reportgen.wording import quoted, sample
+from reportgen.wording import counted, listed, natural_key
+
+SIDE_ROLES = ("truth", "id", "weight", "group", "fold", "slice")
 
 
 @dataclass(frozen=True)
@@ -27,144 +36,163 @@ class Reading:
     options: Options
     base: Path
     hasher: ThreadPoolExecutor
-    notices: list[str]
-    files: list[tuple[InputFile, Any]]  # each with the future of its hash
+    notes: Notes = field(default_factory=Notes)
+    files: list[tuple[InputFile, Future[str] | None]] = field(default_factory=list)  # each with its hash
 
-    def open(self, source: Source, known: Collection[str], labels: Collection[str] | None = None) -> tuple[Table, Any]:
+    def open(self, source: Source, known: Collection[str], labels: Sequence[str] | None = None) -> Table:
+        """`labels` names the columns of a bare multilabel matrix."""
         if source.path is None:
-            return memory.as_model(source.origin, source.data, None if labels is None else list(labels)), None
-        path = on_disk(self.base, source.path)
-        digest = self.hasher.submit(formats.sha256, path)
-        table = formats.read_table(source.origin, path, self.options, known)
-        self.notices.extend(table.notices)
-        return table, digest
+            return spread_maps(memory.as_model(source.origin, source.data, labels))
+        table = files.read_table(source.origin, on_disk(self.base, source.path), self.options, known, labels)
+        self.notes.notices.extend(table.notices)
+        return spread_maps(table)
 
-    def note(
-        self, source: Source, role: str, table: Table, digest: Any, readings: dict[str, str], layout: str = ""
-    ) -> None:
-        columns = {name: readings.get(name, "left aside") for name in table.names}
+    def digest(self, source: Source) -> Future[str] | None:
+        return None if source.path is None else self.hasher.submit(files.sha256, on_disk(self.base, source.path))
+
+    def note(self, source: Source, role: str, rows: int, digest: Future[str] | None, **how: Any) -> None:
         path = None if source.path is None else readable(source.path)
-        self.files.append(
-            (
-                InputFile(
-                    path=path,
-                    sha256=None,
-                    rows=table.rows,
-                    role=role,
-                    name=source.name,
-                    named=source.named,
-                    columns=columns,
-                    layout=layout,
-                ),
-                digest,
-            )
-        )
+        entry = InputFile(path=path, sha256=None, rows=rows, role=role, name=source.name, named=source.named, **how)
+        self.files.append((entry, digest))
 
 
-def read_blocks(
-    sources: list[Source], side: dict[str, Any], labels_data: Any, options: Options, reading: Reading, role: str
-) -> list[Block]:
-    given = (
-        options.truth,
-        options.id,
-        options.model_column,
-        options.weight,
-        options.group,
-        options.fold,
-        *options.score,
-        *options.prediction,
-        *options.slice,
+def read_predictions(
+    sources: list[Source], given: dict[str, Any], reading: Reading, test: Predictions | None = None
+) -> Predictions:
+    """`given` holds the arrays that Python passed as options. With `test`, these are the validation rows for it."""
+    options, side = _options_for(reading.options, given, test)
+    labels = Source("labels", False, None if "labels" in given else options.labels, given.get("labels"))
+    digests = [reading.digest(source) for source in sources]
+    labels_digest = reading.digest(labels) if options.labels and test is None else None
+    inputs = [Input(memory.side_table(side, options.classes), "", False, has_models=False)] if side else []
+    if options.labels:
+        inputs.append(Input(_open_labels(labels, reading), labels.name, False, has_models=False))
+    described, label_names = len(inputs), _label_names(inputs, options)
+    tables = [reading.open(source, _known_headers(options), label_names) for source in sources]
+    sizes = [table.rows for table in tables]
+    inputs += _model_inputs(sources, tables, options, reading.notes)
+    del tables
+    if test is None and not options.fold and any(selection.FILE_FOLD in each.table.types for each in inputs):
+        options = replace(options, fold=selection.FILE_FOLD)
+    if test is not None and described and make_plan(inputs[described:], replace(options, labels=None)).tables[0].truth:
+        inputs, options = inputs[described:], replace(options, labels=None)  # they bring their own true labels
+    inputs = [replace(each, table=replace(each.table, missing=options.missing)) for each in inputs]
+    label_rows = inputs[described - 1].table.rows if described else 0
+    plan = make_plan(_where(inputs, options, reading.notes, test is None), options)
+    del inputs
+    if options.labels and test is None:
+        own = [each for each in plan.tables if not each.source.has_models and each.source.name == labels.name]
+        reading.note(labels, "labels", label_rows, labels_digest, **_how(own))
+    for source, rows, digest in zip(sources, sizes, digests, strict=True):
+        own = [each for each in plan.tables if each.source.has_models and each.source.name == source.name]
+        reading.note(source, "predictions" if test is None else "validation", rows, digest, **_how(own))
+    reading.notes.doubts.extend(plan.doubts)
+    if test is None:
+        reading.notes.pin(plan.tables)
+    try:
+        check_named_columns(plan.tables, options, test is not None)
+        return assemble(plan.tables, options, reading.notes, test)
+    except InputError as error:  # a doubt is often the cause
+        hints = "".join(f"\nThis may be why. {doubt.cause} {doubt.cure}" for doubt in plan.doubts[:2])
+        raise InputError(f"{error}{hints}") from None
+
+
+def _options_for(options: Options, given: dict[str, Any], test: Predictions | None) -> tuple[Options, dict[str, Any]]:
+    """The options with a column's name in place of each array, and those arrays."""
+    side = {role: given[role] for role in SIDE_ROLES if role in given}
+    columns: dict[str, Any] = {role: None if role == "truth" else role for role in side}
+    if "slice" in side:
+        columns["slice"] = tuple(name for name, _ in memory.slice_columns(side["slice"]))
+    options = replace(options, **columns)
+    if test is None:
+        return options, side
+    positive = None if test.positive is None else test.classes[test.positive]
+    return replace(options, slice=(), fold=None, positive=positive), {}
+
+
+def _known_headers(options: Options) -> frozenset[str]:
+    single = (options.truth, options.id, options.weight, options.group, options.fold)
+    given = (*single, *options.model_column, *options.score, *options.prediction, *options.slice)
+    return names.HEADERS | {normalised(name) for name in given if name}
+
+
+def _open_labels(source: Source, reading: Reading) -> Table:
+    if source.path is None:
+        return memory.as_table("labels=", source.data)
+    table = reading.open(source, _known_headers(reading.options))
+    if table.bare and cells.holds_lists(table.column(VALUES)):  # a matrix, with a column for each label
+        matrix = cells.number_lists(table, VALUES, False).T
+        return replace(memory.side_table({"truth": matrix}, reading.options.classes), origin=table.origin)
+    return table
+
+
+def _label_names(described: list[Input], options: Options) -> Sequence[str] | None:
+    """For multilabel data, the labels in the order that a model's bare matrix follows."""
+    truth = plan_rows(described, options)[0][0][0].truth if described else None
+    if not isinstance(truth, dict):
+        return None
+    return options.classes if set(options.classes) == set(truth) else list(truth)
+
+
+def _model_inputs(sources: list[Source], tables: list[Table], options: Options, notes: Notes) -> list[Input]:
+    by_name: dict[str, list[Table]] = {}
+    for source, table in zip(sources, tables, strict=True):
+        by_name.setdefault(source.name, []).append(table)
+    named = {source.name: source.named for source in sources}
+    if options.stack and len(by_name) == len(sources):
+        notes.notices.append("--stack has no effect, since no folder holds several files.")
+    folds = [sorted(group, key=lambda table: natural_key(table.origin)) for group in by_name.values()]
+    same_names = len({tuple(selection.fold_names(group)) for group in folds}) == 1
+    return [
+        Input(selection.stacked(group, same_names) if len(group) > 1 else group[0], name, named[name])
+        for name, group in zip(by_name, folds, strict=True)
+    ]
+
+
+def _where(inputs: list[Input], options: Options, notes: Notes, strict: bool) -> list[Input]:
+    """Keeps the rows that --where selects. A table without its column follows one that has it, by id or position."""
+    conditions = pairs(options, "where")
+    if not conditions:
+        return inputs
+    for column, _ in conditions if strict else ():
+        if not any(each.table.find(column) for each in inputs):
+            raise no_such_column(column, "--where", [each.table for each in inputs])
+    masks = [selection.matching_rows(each.table, conditions, strict) for each in inputs]
+    columns = [{column for column, _ in conditions if each.table.find(column)} for each in inputs]
+    drafts = [] if all(found == columns[0] for found in columns) else plan_rows(inputs, options)[0]
+    id_columns = {id(plan.source): plan.roles.get("id") for plan, _ in drafts}
+    ids: list[Any] = [(name := id_columns.get(id(each))) and cells.keys(each.table, name, True) for each in inputs]
+    selected = []
+    for at, each in enumerate(inputs):
+        own = masks[at]
+        kept = np.ones(each.table.rows, bool) if own is None else own.copy()
+        for other, mask in enumerate(masks):
+            if mask is None or columns[other] <= columns[at]:
+                continue
+            if ids[at] is not None and ids[other] is not None:
+                among = [keys.positions(ids[at], ids[other].filter(rows)) >= 0 for rows in (mask, ~mask)]
+                kept &= among[0] | ~among[1]
+            elif len(mask) == len(kept):
+                kept &= mask
+        if not kept.any():
+            raise InputError(f"{each.table.origin}: --where leaves none of its rows. Check the value, or leave it out.")
+        selected.append(each if kept.all() else replace(each, table=each.table.take(np.flatnonzero(kept))))
+    before, after = (sum(each.table.rows for each in side if each.has_models) for side in (inputs, selected))
+    which = "" if strict else "validation "
+    notes.notices.append(
+        f"--where kept {after:,} of {counted(before, f'{which}row')}: {listed(options.where)}."
+        if after < before
+        else f"--where has no effect on the {which}predictions: it leaves out none of their rows."
     )
-    known = layouts.HEADERS | {normalised(name) for name in given if name}
-    headers: dict[str, Collection[str]] = {}
-    truth: Levels | Matrix | None = None
-    blocks: list[Block] = []
-    waiting: list[tuple[Source, roles.Columns, Block, Any]] = []
-    described: list[Block] = []
-    if side:
-        table = memory.side_table(side, options.classes)
-        described.append(read_shared(roles.Columns(table, layouts.OURS), options))
-        truth = described[0].shared.get("truth")
-    for at, source in enumerate(sources):
-        if at == 0 and options.labels and role == "predictions":
-            described.append(_read_labels(labels_data, options, reading, known, headers, "labels"))
-            truth = truth or described[-1].shared.get("truth")
-        labels = None
-        if isinstance(truth, Matrix):
-            labels = options.classes if set(options.classes) == set(truth.as_given) else truth.as_given
-        table, digest = reading.open(source, known, labels)
-        headers[table.origin] = table.names
-        columns = roles.recognise(table, options, truth_elsewhere=bool(options.labels or "truth" in side))
-        block = read_shared(columns, options)
-        truth = truth or block.shared.get("truth")
-        if truth is None and options.labels and role == "validation":
-            described.append(_read_labels(labels_data, options, reading, known, headers, "validation labels"))
-            truth = described[-1].shared.get("truth")
-        waiting.append((source, columns, block, digest))
-        # Finding the models needs the classes. Each table is let go as soon as they are known.
-        while waiting and truth is not None:
-            source, columns, block, digest = waiting.pop(0)
-            blocks += read_models(
-                columns, block, truth, options, source.name, source.named, len(sources) > 1, reading.notices
-            )
-            reading.note(source, role, columns.table, digest, columns.readings, columns.layout.name)
-        del table, columns, block
-    if truth is None:
-        if options.truth:
-            raise _no_such_column(options.truth, "--truth", headers)
-        origin, names = next(iter(headers.items()))
-        if role == "validation":
-            raise InputError(
-                f"{origin}: the validation rows have no true labels. Give each model a table with y_true beside its"
-                ' scores, in Python as in validation={"model": {"y_true": y, "y_score": p}}.'
-            )
-        raise InputError(
-            f"{origin}: no column holds the true labels; the columns are {sample(names, 12)}. "
-            "Name it with --truth, or give a file that has them with --labels (in Python, truth=y)."
-        )
-    blocks += described
-    wanted = {"id": options.id, "weight": options.weight, "group": options.group, "fold": options.fold} | {
-        f"slice {name}": name for name in options.slice
+    return selected
+
+
+def _how(plans: list[TablePlan]) -> dict[str, Any]:
+    """How one input's columns were read, for the record."""
+    readings = {name: reading for plan in plans for name, reading in plan.readings.items()}
+    columns = [name for name in plans[0].table.names if name != UNNAMED_INDEX or name in readings]
+    return {
+        "columns": {name: readings.get(name, "left aside") for name in columns},
+        "layout": plans[0].layout,
+        "bases": {name: basis.words for plan in plans for name, basis in plan.bases.items() if name in readings},
     }
-    for name, column in wanted.items():
-        if (
-            column
-            and not any(name in block.shared for block in blocks)
-            and not (role == "validation" and name in ("id", "group"))
-        ):
-            also = ", which the validation rows need too" if role == "validation" else ""
-            raise _no_such_column(column, flag(name.split()[0]) + also, headers)
-    for block in blocks:
-        if options.id and "id" not in side and "id" not in block.shared and block.origin in headers:
-            raise _no_such_column(options.id, "--id", {block.origin: headers[block.origin]})
-    return blocks
-
-
-def _read_labels(
-    data: Any,
-    options: Options,
-    reading: Reading,
-    known: Collection[str],
-    headers: dict[str, Collection[str]],
-    role: str,
-) -> Block:
-    source = Source("labels", False, None if data is not None else options.labels, data)
-    table, digest = (memory.as_table("labels=", data), None) if data is not None else reading.open(source, known)
-    headers[table.origin] = table.names
-    columns = roles.Columns(table, layouts.OURS)
-    block = read_shared(columns, options, only_labels=True)
-    if "truth" not in block.shared and not set(block.shared) - {"id", "saved index"}:
-        raise InputError(
-            f"{table.origin}: no column holds the true labels; the columns are {sample(table.names, 12)}. Name it with"
-            " --truth."
-        )
-    if role == "labels":
-        reading.note(source, role, table, digest, columns.readings)
-    return block
-
-
-def _no_such_column(wanted: str, flag: str, headers: dict[str, Collection[str]]) -> InputError:
-    names = list(dict.fromkeys(name for each in headers.values() for name in each))
-    several = "," in wanted and all(part.strip() in names for part in wanted.split(","))
-    cure = "Repeat the flag for each column." if several else nearest(wanted, names, "columns")
-    return InputError(f"{next(iter(headers))}: there is no column {quoted(wanted)} ({flag}). {cure}")

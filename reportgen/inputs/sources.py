@@ -10,7 +10,7 @@ from typing import Any
 
 from reportgen.errors import InputError, nearest
 from reportgen.inputs import limits
-from reportgen.inputs.formats import parts_of, suffix_of
+from reportgen.inputs.formats.folders import parts_of, suffix_of
 from reportgen.paths import on_disk, readable
 from reportgen.wording import quoted, sample
 
@@ -30,8 +30,11 @@ class Source:
         return readable(self.path) if self.path is not None else f"the data for {quoted(self.name)}"
 
 
-def resolve(inputs: Any, base: Path, other_files: Collection[str], notices: list[str]) -> list[Source]:
-    """`other_files` have another role, such as the labels, so a folder's listing leaves them out."""
+def resolve(inputs: Any, base: Path, other_files: Collection[str], stack: bool, notices: list[str]) -> list[Source]:
+    """`other_files` have another role, such as the labels, so a folder's listing leaves them out.
+
+    With `stack`, the files of one folder share its name, which makes them the folds of one model.
+    """
     taken = {on_disk(base, path).resolve() for path in other_files}
     if isinstance(inputs, Mapping):
         entries = [(str(name), value) for name, value in inputs.items()]
@@ -45,18 +48,35 @@ def resolve(inputs: Any, base: Path, other_files: Collection[str], notices: list
             sources.append(value)
         elif isinstance(value, str | os.PathLike):
             found = _files(os.fspath(value), base, taken, notices)
-            if name and len(found) > 1:
+            if name and len(found) > 1 and not stack:
                 raise InputError(
                     f"{value}: the name {quoted(name)} is for one model, but the folder holds {len(found)} files. Name"
-                    " one file."
+                    " one file or, if they are the folds of one model, pass --stack."
                 )
             sources += [Source(readable(name) or _stem(path), bool(name), path) for path in found]
         else:
             sources.append(Source(name or "model", bool(name), data=value))
     if not sources:
         raise InputError("There are no predictions to read. Give a file, a folder or NAME=PATH.")
+    if stack:
+        return _named_by_folder(sources, base)
     limits.check_count(sources[0].origin, len(sources), limits.MODELS, "files", "Compare fewer models at a time.")
     return _distinctly_named(sources)
+
+
+def _named_by_folder(sources: list[Source], base: Path) -> list[Source]:
+    paths = {
+        source.path: on_disk(base, source.path).absolute() for source in sources if source.path and not source.named
+    }
+    # In forest/fold_1/predictions.csv, the model's folder is the one above.
+    nested = len(paths) > 1 and len({path.parent for path in paths.values()}) == len(paths)
+    folders = {given: str(path.parent.parent if nested else path.parent) for given, path in paths.items()}
+    models = [Source(readable(PurePath(folder).name) or "model", False, folder) for folder in set(folders.values())]
+    names = {model.path: model.name for model in _distinctly_named(models)}
+    return [
+        replace(source, name=names[folders[source.path]], named=True) if source.path in folders else source
+        for source in sources
+    ]
 
 
 def _split(entry: Any, base: Path) -> tuple[str, Any]:
@@ -79,6 +99,8 @@ def _files(given: str, base: Path, taken: set[Path], notices: list[str], depth: 
     own = [entry for entry in entries if entry.resolve() not in taken]
     entries = own if depth or any(entry.is_dir() or suffix_of(entry) for entry in own) else entries
     tables = [entry for entry in entries if (parts_of(entry) if entry.is_dir() else suffix_of(entry))]
+    # Arrays beside tables are more often features or weights than predictions.
+    tables = [entry for entry in tables if suffix_of(entry) not in (".npy", ".npz")] or tables
     found = [(PurePath(given) / entry.name).as_posix() for entry in tables]
     skipped = [entry for entry in entries if entry not in tables]
     if not found and depth < 4:
@@ -93,7 +115,8 @@ def _files(given: str, base: Path, taken: set[Path], notices: list[str], depth: 
         notices.append(f"{readable(given)}: did not read {sample(readable(entry.name) for entry in skipped)}.")
     if not found and not depth:
         raise InputError(
-            f"{readable(given)}: the folder holds no CSV, Parquet, Feather, JSON or xlsx file. Give the folder with the"
+            f"{readable(given)}: the folder holds no CSV, Parquet, Arrow, JSON, NumPy or xlsx file. Give the folder"
+            " with the"
             " predictions."
         )
     return found

@@ -1,26 +1,37 @@
 """A table from any source: named Arrow columns, and the way to point at a cell in a message."""
 
 import re
+import zlib
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import InputError, nearest
 from reportgen.inputs import limits
+from reportgen.stats.arrays import Array
 from reportgen.wording import quoted
 
 Column = Any  # an Arrow array, chunked or not
 Place = Callable[[int], str]
 HEADER_SEARCH = 40  # non-empty rows
+UNNAMED_INDEX = "__index_level_0__"  # as pandas saves one
+VALUES = "values"  # the one column of a bare array, or of a file without a header
+
+
+class EmptyTable(InputError):
+    """No fault in one part of a folder."""
 
 
 @dataclass(frozen=True)
 class Table:
     origin: str
-    names: tuple[str, ...]
+    types: Mapping[str, Any]  # the Arrow type of each column, in their order
     rows: int
     column: Callable[[str], Column]  # reads on demand, where the format allows
     place: Place
@@ -29,13 +40,50 @@ class Table:
     ends_mid_line: bool = False
     index: Any = None  # of a pandas object
     in_memory: bool = False
+    bare: bool = False  # its one column had no name
+    picker: Callable[[str, Array], Column] | None = None  # reads a few rows faster than the whole column
+    partitions: tuple[str, ...] = ()  # the columns that come from key=value folders
+    missing: tuple[str, ...] = ()  # the codes that --missing turns into gaps
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.types)
+
+    def pick(self, name: str, rows: Array) -> Column:
+        return self.picker(name, rows) if self.picker else self.column(name).take(rows)
+
+    def take(self, rows: Array) -> "Table":
+        """These rows alone. Messages still point at their places in the file."""
+        return replace(
+            self,
+            rows=len(rows),
+            column=lambda name: self.column(name).take(rows),
+            picker=lambda name, few: self.pick(name, rows[few]),
+            place=lambda row: self.place(int(rows[row])),
+            index=None if self.index is None else self.index[rows],
+            ends_mid_line=self.ends_mid_line and bool(len(rows)) and rows[-1] == self.rows - 1,
+        )
+
+    def with_columns(self, added: Mapping[str, tuple[Any, Callable[[], Column]]], without: str = "") -> "Table":
+        """`added` gives the type of each new column, and a function that makes it. They come first."""
+        return replace(
+            self,
+            types={name: kind for name, (kind, _) in added.items()}
+            | {name: kind for name, kind in self.types.items() if name != without},
+            column=lambda name: added[name][1]() if name in added else self.column(name),
+            picker=lambda name, rows: added[name][1]().take(rows) if name in added else self.pick(name, rows),
+        )
+
+    def with_constant(self, name: str, value: str | None) -> "Table":
+        cell = pa.scalar(value, pa.string())
+        return self.with_columns({name: (pa.string(), lambda: pa.repeat(cell, self.rows))})
 
     def refusal(self, name: str, row: int | None, problem: str) -> InputError:
         place = "" if row is None else f", {self.place(row)}"
         return InputError(f"{self.origin}{place}, column {quoted(name)}: {problem}")
 
     def find(self, wanted: str) -> str | None:
-        if wanted.strip() in self.names:
+        if wanted.strip() in self.types:
             return wanted.strip()
         alike = [name for name in self.names if normalised(name) == normalised(wanted)]
         if len(alike) > 1:
@@ -53,8 +101,66 @@ class Table:
         return name
 
 
+@lru_cache(maxsize=1 << 15)
 def normalised(header: str) -> str:
     return re.sub(r"[\s-]+", "_", header.strip().lower())
+
+
+def matching(names: Iterable[str], *patterns: str) -> list[str]:
+    """The headers that match any of the patterns as a whole, in lower case with _ for spaces."""
+    compiled = re.compile("|".join(patterns))
+    return [name for name in names if compiled.fullmatch(normalised(name))]
+
+
+@contextmanager
+def reading(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, zlib.error, pa.ArrowException, UnicodeDecodeError) as error:
+        if isinstance(error, MemoryError):
+            raise
+        if isinstance(error, FileNotFoundError | PermissionError | IsADirectoryError):
+            raise InputError(f"{origin}: {error.strerror}. Check the path.") from None
+        cause = str(error).strip().splitlines()[:1]
+        raise InputError(
+            f"{origin}: the file is damaged, cut off, or not what its name says ({''.join(cause)}). Save it again."
+        ) from None
+
+
+def joined(origin: str, parts: Sequence[Table]) -> Table:
+    """The rows of several tables, one after the other. Empty ones are skipped."""
+    parts = [part for part in parts if part.rows] or parts[:1]
+    for part in parts:
+        if set(part.names) - {UNNAMED_INDEX} != set(parts[0].names) - {UNNAMED_INDEX}:
+            raise InputError(
+                f"{part.origin}: its columns differ from those of {parts[0].origin}. The parts of one table must match."
+            )
+    starts = np.cumsum([0, *(part.rows for part in parts)])
+
+    def together(pieces: Iterable[Column]) -> Column:
+        with reading(origin):
+            tables = [pa.table({"cells": piece}) for piece in pieces]
+            return pa.concat_tables(tables, promote_options="permissive").column(0)
+
+    def pick(name: str, rows: Array) -> Column:
+        owner = np.searchsorted(starts, rows, "right") - 1
+        found = together(parts[at].pick(name, rows[owner == at] - starts[at]) for at in np.unique(owner))
+        return found.take(np.argsort(np.argsort(owner, kind="stable")))
+
+    def place(row: int) -> str:
+        at = int(np.searchsorted(starts, row, "right")) - 1
+        return f"{parts[at].origin.removeprefix(origin.rstrip('/') + '/')}, {parts[at].place(row - int(starts[at]))}"
+
+    return replace(
+        parts[0],
+        origin=origin,
+        types={name: kind for name, kind in parts[0].types.items() if all(name in part.types for part in parts)},
+        rows=int(starts[-1]),
+        column=lambda name: together(part.column(name) for part in parts),
+        picker=pick,
+        place=place,
+        ends_mid_line=False,
+    )
 
 
 def numbered_row(row: int) -> str:
@@ -82,7 +188,10 @@ def clean_names(origin: str, headers: Sequence[str], place: str = "") -> tuple[s
 
 def from_arrow(origin: str, data: Any, place: Place = numbered_row) -> Table:
     names = clean_names(origin, data.column_names)
-    return Table(origin, names, data.num_rows, dict(zip(names, data.columns, strict=True)).__getitem__, place)
+    columns = dict(zip(names, data.columns, strict=True))
+    return Table(
+        origin, {name: cells.type for name, cells in columns.items()}, data.num_rows, columns.__getitem__, place
+    )
 
 
 def from_text(origin: str, names: Sequence[str], columns: Sequence[Sequence[str | None]], place: Place) -> Table:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from reportgen.errors import InputError
-from reportgen.options import Options, check
+from reportgen.options import REPEATABLE, Options, check
 from reportgen.record.schema import FORMAT, Record
 
 
@@ -46,7 +46,11 @@ def decode(data: bytes, origin: str) -> Record:
 
 
 def options_of(record: Record) -> Options:
-    return msgspec.convert(record.provenance.options, Options)
+    saved = dict(record.provenance.options)
+    for name in REPEATABLE & saved.keys():  # an option may have taken a single value when the report was saved
+        if not isinstance(saved[name], list | tuple):
+            saved[name] = [] if saved[name] is None else [saved[name]]
+    return msgspec.convert(saved, Options)
 
 
 def identify(record: Record) -> str:

@@ -153,6 +153,8 @@ class ModelResult(Part, frozen=True):
     gains: list[Gain]
     histogram: Histogram | None
     calibration: Calibration | None
+    invalid_answers: dict[str, int] = {}  # the commonest answers that are no class, with their rows
+    reversed: bool | None = None  # true where a score at or below a threshold is positive
 
 
 class Baseline(Part, frozen=True):
@@ -335,6 +337,20 @@ class InputFile(Part, frozen=True):
     named: bool  # the name was given, not taken from the path
     columns: dict[str, str]  # how each column was read
     layout: str = ""
+    bases: dict[str, str] = {}  # what each of those readings rests on
+
+
+class ReadingDoubt(Part, frozen=True):
+    cause: str
+    cure: str
+
+
+class ReadingPlan(Part, frozen=True):
+    """What `columns` and `bases` do not say about how the inputs were read."""
+
+    join: str | None  # what paired the rows of several inputs
+    flags: list[str]  # that pin what was not given
+    doubts: list[ReadingDoubt]
 
 
 class Provenance(Part, frozen=True):
@@ -346,6 +362,7 @@ class Provenance(Part, frozen=True):
     has_ids: bool
     rows_dropped: int
     notices: list[str]
+    plan: ReadingPlan | None = None
 
 
 class Document(Part, frozen=True):

@@ -14,6 +14,21 @@ def _width(text: str) -> int:
     return sum(0 if unicodedata.combining(each) else 1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
 
 
+def aligned(rows: list[list[str]], text_columns: int) -> list[str]:
+    """The first columns hold text, and keep to the left."""
+    rows = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        padding = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = (
+            cell + pad if at < text_columns else pad + cell
+            for at, (cell, pad) in enumerate(zip(row, padding, strict=True))
+        )
+        lines.append("  ".join(cells).rstrip())
+    return lines
+
+
 def summary(view: View) -> str:
     record = view.record
     header = [
@@ -41,16 +56,8 @@ def summary(view: View) -> str:
             "",
         ]
     )
-    rows = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
-        padding = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
-        lines.append(
-            "  ".join(
-                [row[0] + padding[0], *(pad + cell for pad, cell in zip(padding[1:], row[1:], strict=True))]
-            ).rstrip()
-        )
+    lines = [f"Check how the inputs were read. {doubt.message} {doubt.action}" for doubt in view.doubts[:3]]
+    lines += aligned(rows, 1)
     notes = ["* could be the best"] * (len(view.models) > 1) + ["† figures are cross-fitted"] * view.cross_fitted
     lines += [*notes, *view.reasons(view.models, [*view.headline, "precision"]), "", " ".join(record.verdict)]
     if record.previous:
@@ -63,5 +70,6 @@ def summary(view: View) -> str:
     lines += [
         f"{finding.severity}: {finding.message}" + (f" ({len(more)} more of this kind)" if more else "")
         for finding, more in view.grouped_findings
+        if finding not in view.doubts
     ]
     return "\n".join(map(printable, [*lines, f"Next: {record.next_step}"]))

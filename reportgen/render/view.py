@@ -175,7 +175,11 @@ class View:
     def threshold(self, model: ModelResult) -> str:
         decision = model.decision
         if decision.printed_threshold is not None:
-            return exact(decision.printed_threshold) + ("†" if decision.source == "cross_fitted" else "")
+            return (
+                "≤ " * bool(model.reversed)
+                + exact(decision.printed_threshold)
+                + ("†" if decision.source == "cross_fitted" else "")
+            )
         return {"saved": "as saved", "argmax": "top class", "none": "none", "cross_fitted": "per label†"}.get(
             decision.source, "per label"
         )
@@ -262,12 +266,17 @@ class View:
             (finding, same[3:] if at == 2 else []) for same in by_code.values() for at, finding in enumerate(same[:3])
         ]
 
+    @cached_property
+    def doubts(self) -> list[Finding]:
+        """They lead page one, since every figure rests on the reading."""
+        return [finding for finding in self.record.findings if finding.code == "uncertain_reading"]
+
     @property
     def to_watch(self) -> list[Finding]:
         """The gravest finding of each kind, in the room that failed requirements leave on page one."""
-        first = {finding.code: finding for finding in reversed(self.record.findings)}
+        first = {finding.code: finding for finding in reversed(self.record.findings) if finding not in self.doubts}
         room = max(3 - sum(not each.passed for each in self.record.requirements), 1)
-        return [finding for finding in self.record.findings if first[finding.code] is finding][:room]
+        return [finding for finding in self.record.findings if first.get(finding.code) is finding][:room]
 
     def pair_rows(self, pairs: Iterable[Pair]) -> list[tuple[str, str, dict[str, Pair]]]:
         """Every pair of up to five models; of more, the leader against each of the others."""

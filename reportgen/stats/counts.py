@@ -37,6 +37,13 @@ def _flagged_spread(c: Counts) -> Array:
     return result
 
 
+def _invalid_spread(c: Counts) -> Array:
+    """Answers that are no class count as one more column of the confusion matrix."""
+    total = (c.tp + c.fn).sum(-1)
+    invalid = (c.fn - c.fp).sum(-1)
+    return np.where(np.minimum(invalid, total - invalid) > 1e-12 * total, invalid * (total - invalid), 0.0)
+
+
 def _actual_spread(c: Counts) -> Array:
     result: Array = (c.tp + c.fn) * (c.tn + c.fp)
     return result
@@ -64,7 +71,12 @@ WHOLE_MATRIX: dict[str, Callable[[Counts], Array]] = {
     "accuracy": lambda c: ratio(c.tp.sum(-1), (c.tp + c.fn).sum(-1)),
     "balanced_accuracy": lambda c: averaged("recall", "macro", c),
     "mcc": lambda c: np.clip(
-        ratio(_agreement(c).sum(-1), np.sqrt(_flagged_spread(c).sum(-1) * _actual_spread(c).sum(-1))), -1, 1
+        ratio(
+            _agreement(c).sum(-1),
+            np.sqrt((_flagged_spread(c).sum(-1) + _invalid_spread(c)) * _actual_spread(c).sum(-1)),
+        ),
+        -1,
+        1,
     ),
     "cohen_kappa": lambda c: ratio(_agreement(c).sum(-1), ((c.tp + c.fn) * (c.tn + c.fn)).sum(-1)),
 }

@@ -41,13 +41,15 @@ class Bootstrap:
                 self.sums(actual.view(np.int8) * 2 + flagged, 4) for actual, flagged in zip(truth, labels, strict=True)
             ]
             return Counts(*np.stack(cells, axis=-1).swapaxes(0, 1))
-        if classes == 2:
+        valid = labels < classes
+        if classes == 2 and valid.all():
             zeros_right, zeros_wrong, ones_wrong, ones_right = self.sums(truth * 2 + labels, 4).T
             right, wrong = np.stack([zeros_right, ones_right], -1), np.stack([zeros_wrong, ones_wrong], -1)
             return Counts(right[:, ::-1], wrong[:, ::-1], wrong, right)
         correct = truth == labels
         tp, fn, fp = (
-            self.sums(codes, classes, rows) for codes, rows in ((truth, correct), (truth, ~correct), (labels, ~correct))
+            self.sums(codes, classes, rows)
+            for codes, rows in ((truth, correct), (truth, ~correct), (labels, ~correct & valid))
         )
         return Counts(np.maximum((tp + fn).sum(-1, keepdims=True) - tp - fn - fp, 0), fp, fn, tp)
 

@@ -17,7 +17,9 @@ GUESS = RNG.random(1000)
 # What to evaluate, and so the one finding that it must raise.
 PLANTED = {
     "reversed_scores": (DATA.assign(fair=1 - DATA.fair), {}),
-    "constant_model": (DATA.assign(fair=0.3), {}),
+    "constant_model": (DATA.assign(fair=0.3), {"score": ["good", "fair"]}),
+    "uncertain_reading": (DATA.assign(fair=DATA.fair * 9 - 4), {}),
+    "invalid_answers": (DATA[["y_true"]].assign(y_pred=np.where(GUESS < 0.02, 7, GOOD > 0.5)), {}),
     "duplicate_models": (DATA.assign(fair=GOOD), {}),
     "suspiciously_perfect": (DATA.assign(good=Y * 0.8 + GUESS / 10), {}),
     "few_events": (binary(30, 0.4, m=2.5), {}),
@@ -51,7 +53,7 @@ def test_one_cause_gives_one_finding(code):
     inputs, options = PLANTED[code]
     found = record(inputs, **options)
     assert [each["code"] for each in found["findings"]] == [code]
-    assert found["findings"][0]["evidence"]
+    assert found["findings"][0]["evidence"] or code == "uncertain_reading"
     assert found["findings"][0]["action"].endswith(".")
 
 

@@ -182,7 +182,7 @@ def test_a_saved_index_in_another_order_is_not_ignored():
     data = binary(20)
     files = [saved(data[["good"]], "a", "csv.gz"), saved(data[["fair"]][::-1], "b", "csv.gz")]
     labels = saved(data[["y_true"]], "truth", "csv.gz")
-    assert "--id" in refusal(files, labels=labels)
+    assert value(record(files, labels=labels), "roc_auc", "b") == value(record(data), "roc_auc", "fair")
     assert value(record(files, labels=labels, id="Unnamed: 0"), "roc_auc", "b") == value(
         record(data), "roc_auc", "fair"
     )

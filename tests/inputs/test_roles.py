@@ -132,7 +132,9 @@ def test_other_ways_to_save_a_table(name):
 
 
 def test_a_first_line_of_numbers_is_no_header():
-    assert "not a header" in refusal(write("m.csv", "0.9\n0.2\n0.7\n"), labels=write("y.csv", "1\n0\n0\n"))
+    found = record(write("m.csv", "0.9\n0.2\n0.7\n"), labels=write("y.csv", "1\n0\n0\n"))
+    assert (found["rows"], value(found, "roc_auc")) == (3, 1)
+    assert "not a header" in refusal(write("m.csv", "0.9,0.1\n0.2,0.8\n0.7,0.3\n"), labels="y.csv")
 
 
 def test_two_folders_of_the_same_models():
@@ -212,7 +214,7 @@ def test_a_workbook_with_labelled_titles_and_a_totals_row():
 
 
 def test_numbered_label_columns_are_not_class_scores():
-    assert "--prediction" in refusal(csv(y_true="0 1 2", pred_0="0 1 1", pred_1="0 2 2", pred_2="0 1 2"))
+    assert "--prediction" in refusal(csv(y_true="0 1 2 2", pred_0="0 1 1 2", pred_1="0 2 2 1", pred_2="1 0 2 0"))
 
 
 def test_a_class_that_the_truth_lacks_is_found_beside_features():

@@ -6,9 +6,10 @@ import numpy as np
 
 from reportgen.analysis.case import Case, Hit
 from reportgen.analysis.models import Judged
+from reportgen.options import typed
 from reportgen.stats.arrays import Array
 from reportgen.stats.tally import rank
-from reportgen.wording import counted, listed, number
+from reportgen.wording import counted, listed, number, percent, quoted, shortened
 
 
 def _is_constant(values: Array) -> bool:
@@ -43,11 +44,14 @@ def labels_contradict_scores(case: Case) -> Iterator[Hit]:
         if scores is None or saved is None or each.model.argmax:
             continue
         if data.task == "multiclass":
-            conflicts, among = int(np.count_nonzero(scores[saved, np.arange(data.rows)] < scores.max(0))), data.rows
+            valid = np.flatnonzero(saved < len(scores))
+            conflicts, among = int(np.count_nonzero(scores[saved[valid], valid] < scores.max(0)[valid])), len(valid)
         else:
+            if each.model.invalid:
+                scores, saved = scores[:, saved < 2], saved[saved < 2]
             flags = saved if data.positive is None else [saved == data.positive]
             conflicts = sum(_fewest_conflicts(values, flagged) for values, flagged in zip(scores, flags, strict=True))
-            among = sum(min(count := int(np.count_nonzero(flagged)), data.rows - count) for flagged in flags)
+            among = sum(min(count := int(np.count_nonzero(flagged)), len(flagged) - count) for flagged in flags)
         if conflicts > 0.1 * among and not (_is_reversed(each) and scores.min() < 0.5):
             how = (
                 "are not its highest-scoring class"
@@ -77,7 +81,7 @@ def reversed_scores(case: Case) -> Iterator[Hit]:
             each.model.name,
             f"{each.model.name} has an AUC of {number(auc)}, worse than chance: its scores seem to belong to another"
             " class. They were not flipped.",
-            "Check which class its scores are for.",
+            f"Check which class its scores are for. If lower means positive, pass {typed('reverse', each.model.name)}.",
             {"roc_auc": auc},
         )
 
@@ -119,6 +123,20 @@ def suspiciously_perfect(case: Case) -> Iterator[Hit]:
                 f"{each.model.name} is all but perfect ({shown}), which often means leakage.",
                 "Check that no feature reveals the label and that no test row was trained on.",
                 dict(values),
+            )
+
+
+def invalid_answers(case: Case) -> Iterator[Hit]:
+    for each in (each for each in case.ranked if each.model.invalid):
+        rows, rate = sum(each.model.invalid.values()), each.measures["invalid_rate"].value
+        examples = listed((quoted(shortened(text, 40)) for text in each.model.invalid), 4)
+        if rate > 0:  # a threshold may have replaced the saved labels
+            yield Hit(
+                each.model.name,
+                f"{each.model.name} gives an answer that is no class on {counted(rows, 'row')} ({percent(rate)}):"
+                f" {examples}. These count as wrong.",
+                "If such an answer stands for a class, rename it with --map FROM=TO.",
+                {"rows": rows, "invalid_rate": rate},
             )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.analysis.case import FEW_EVENTS, Case, Hit
 from reportgen.analysis.label_metrics import measure_labels
-from reportgen.analysis.models import Judged
+from reportgen.analysis.models import Judged, in_saved_units
 from reportgen.analysis.ranking import compare_labels
 from reportgen.analysis.thresholds import goal_of
 from reportgen.record.schema import Estimate
@@ -105,7 +105,7 @@ def poor_threshold(case: Case) -> Iterator[Hit]:
         labelings = [each.tuned, each.labels]
         pair = [found.overall["f1"] for found in measure_labels(case.data, labelings, ["f1"], case.options)]
         if compare_labels(case.data, pair, labelings).p_values()[0, 1] < 2 * case.alpha:
-            near = each.result.best_f1.printed_threshold
+            near = in_saved_units(each).best_f1.printed_threshold
             where = "tuned thresholds" if near is None else f"a threshold near {exact(near)}"
             message = (
                 f"The threshold holds {name} back: {case.title('f1')} is {number(now)}, and {number(tuned)}"

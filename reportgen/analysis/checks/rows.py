@@ -10,6 +10,10 @@ from reportgen.wording import amount, counted, percent, quoted
 FEW_GROUPS = 30
 
 
+def uncertain_reading(case: Case) -> Iterator[Hit]:
+    return (Hit(None, doubt.cause, doubt.cure) for doubt in case.doubts)
+
+
 def validation_overlap(case: Case) -> Iterator[Hit]:
     if case.validation and (rows := case.validation.overlap):
         total = case.validation.data.rows

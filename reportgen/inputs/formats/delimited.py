@@ -14,7 +14,17 @@ from pyarrow import csv as arrow_csv
 
 from reportgen.errors import InputError
 from reportgen.inputs import limits
-from reportgen.inputs.table import HEADER_SEARCH, Table, clean_names, from_arrow, header_merit, title_notice
+from reportgen.inputs.table import (
+    HEADER_SEARCH,
+    VALUES,
+    EmptyTable,
+    Table,
+    clean_names,
+    from_arrow,
+    header_merit,
+    normalised,
+    title_notice,
+)
 from reportgen.wording import counted
 
 _DELIMITERS = ",\t;|"
@@ -29,6 +39,8 @@ def read_delimited(origin: str, load: Callable[[], bytes], known: Collection[str
     delimiter, head, at = _find_header(origin, data, known)
     header_line, header_end, header = head[at]
     notices = title_notice(origin, at)
+    if bare := _lacks_header(data, [cells for _, _, cells in head], known):
+        header, header_end, notices = [VALUES], 0, (f"{origin}: it has no header, so its first line is a row too.",)
     if _has_row_names(header, [cells for _, _, cells in head[at + 1 :]], delimiter):
         header = ["", *header]
         notices += (f"{origin}: the header is one cell short, so the first column is taken for row names.",)
@@ -53,7 +65,7 @@ def read_delimited(origin: str, load: Callable[[], bytes], known: Collection[str
         parsed = _parse(data, start, delimiter, names)
     except pa.ArrowInvalid as error:
         if not data[start:].strip():
-            raise InputError(f"{origin}: there is a header but no rows. Save the predictions again.") from None
+            raise EmptyTable(f"{origin}: there is a header but no rows. Save the predictions again.") from None
         audit()
         raise InputError(f"{origin}: it cannot be read as a table ({error}). Save it again as CSV.") from None
     # Arrow lets an unclosed quote swallow the rows after it, so rows that span lines get a strict second reading.
@@ -74,6 +86,7 @@ def read_delimited(origin: str, load: Callable[[], bytes], known: Collection[str
     return replace(
         from_arrow(origin, _without_empty_rows(parsed), place),
         notices=notices,
+        bare=bare,
         decimal_comma=delimiter != ","
         and any(re.fullmatch(r"\s*-?[\d.]+,\d+\s*%?", cell) for _, _, row in head[at + 1 :] for cell in row),
         ends_mid_line=not data.endswith((b"\n", b"\r")),
@@ -105,7 +118,7 @@ def _find_header(origin: str, data: bytes, known: Collection[str]) -> tuple[str,
     for delimiter in [each for each in _DELIMITERS if data.find(each.encode(), 0, 1 << 22) >= 0] or ", ":
         head = list(itertools.islice(_rows(origin, data, delimiter), HEADER_SEARCH))
         if not head:
-            raise InputError(f"{origin}: the file is empty. Save the predictions again.")
+            raise EmptyTable(f"{origin}: the file is empty. Save the predictions again.")
         at, merit = header_merit([cells for _, _, cells in head], known)
         if delimiter == " " and not _is_spaced([cells for _, _, cells in head[at:]], known):
             continue
@@ -120,6 +133,17 @@ def _is_spaced(rows: list[list[str]], known: Collection[str]) -> bool:
         return False
     numbers = [bool(_NUMBER.fullmatch(cell)) for cell in last]
     return all(numbers) or (len(header) > 2 and any(numbers)) or any("_" in cell and cell in known for cell in header)
+
+
+def _lacks_header(data: bytes, rows: list[list[str]], known: Collection[str]) -> bool:
+    """Whether this is one value a line from the first line on: that line is a number like the next, or comes again."""
+    first = rows[0][0].strip()
+    if any(len(row) > 1 for row in rows) or normalised(first) in known or first.lower() in ("y", "gold"):
+        return False
+    if not all(_NUMBER.fullmatch(row[0]) for row in rows):
+        return len(re.findall(rb"(?m)^[ \"]*%s[ \"]*\r?$" % re.escape(first.encode()), data)) > 1
+    # pandas calls a column without a name 0.
+    return first != "0" or not any(re.search(r"\.0*[1-9]", row[0]) for row in rows)
 
 
 def _has_row_names(header: list[str], rows: list[list[str]], delimiter: str) -> bool:

@@ -8,11 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.errors import InputError
-from reportgen.inputs import cells
-from reportgen.inputs.blocks import Block, gaps, subset
-from reportgen.inputs.memory import unequal_indexes
+from reportgen.inputs import cells, keys
+from reportgen.inputs.formats.memory import unequal_indexes
+from reportgen.inputs.keys import comparable
+from reportgen.inputs.load.blocks import Block, Matrix, gaps, subset, take
+from reportgen.inputs.notes import Notes
 from reportgen.inputs.table import Column
-from reportgen.options import Options
+from reportgen.options import Options, typed
+from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array
 from reportgen.wording import counted, quoted, sample
 
@@ -24,26 +27,24 @@ class Aligned:
     spare_ids: Column | None = None  # those of a labels file that no model has
 
 
-def align(blocks: list[Block], options: Options, notices: list[str], spare_labels: bool) -> Aligned:
+def align(blocks: list[Block], options: Options, notes: Notes, spare_labels: bool) -> Aligned:
     """`spare_labels` lets a labels file hold more rows than the predictions, as when it serves validation rows too."""
+    notices, blocks = notes.notices, [_without_copies(block, notes.notices) for block in blocks]
     keyed = [block for block in blocks if "id" in block.shared]
     dropped, spare = 0, None
     if len(keyed) == len(blocks):
         if spare_labels and (listed := next((block.shared["id"] for block in blocks if not block.models), None)):
-            listed, judged = _comparable(listed, next(block.shared["id"] for block in blocks if block.models))
+            listed, judged = comparable(listed, next(block.shared["id"] for block in blocks if block.models))
             spare = listed.filter(pc.invert(pc.is_in(listed, value_set=judged)))
         blocks, dropped = _by_id(blocks, options, spare_labels)
     else:
         _check_positions(blocks, keyed, options)
     if len(blocks) > 1:
-        how = (
-            "position, since there is no id column in every input"
-            if len(keyed) < len(blocks)
-            else "id and fold"
-            if options.fold
-            else "id"
-        )
-        notices.append(f"Rows were joined by {how}.")
+        how = "position"
+        if len(keyed) == len(blocks):
+            how = sample(dict.fromkeys(block.headers["id"] for block in keyed)) + " and fold" * bool(options.fold)
+        notes.join = notes.join or how
+        notices.append(f"Rows were joined by {how}{', since the inputs share no id' * (how == 'position')}.")
     unusable = np.zeros(blocks[0].rows, bool)
     for block in blocks if options.drop_incomplete else []:
         for value in _needed(block):
@@ -65,6 +66,33 @@ def align(blocks: list[Block], options: Options, notices: list[str], spare_label
     return Aligned(blocks, dropped, spare)
 
 
+def _without_copies(block: Block, notices: list[str]) -> Block:
+    """A distributed sampler pads its last batch with rows that it has already seen."""
+    if "id" not in block.shared or keys.is_unique(key := _key(block, True).drop_null()) or len(key) < block.rows:
+        return block
+    first = keys.first_rows(key)
+    outputs = [value for model in block.models for value in (model.labels, model.scores, model.confidence)]
+    for value in (*block.shared.values(), *outputs):
+        if value is not None and not _same(value, take(value, first)):
+            return block
+    kept = np.unique(first)
+    notices.append(
+        f"{block.origin}: {counted(block.rows - len(kept), 'row')} repeated another exactly, id included, and counted"
+        " once."
+    )
+    return subset(block, kept)
+
+
+def _same(first: Any, second: Any) -> bool:
+    if isinstance(first, Levels):
+        return np.array_equal(first.codes, second.codes)
+    if isinstance(first, Matrix):
+        return _same(first.values, second.values)
+    return (
+        np.array_equal(first, second, equal_nan=True) if isinstance(first, np.ndarray) else bool(first.equals(second))
+    )
+
+
 def _needed(block: Block) -> list[Any]:
     shared = [block.shared.get(role) for role in ("truth", "id", "fold", "group", "weight")]
     outputs = [value for model in block.models for value in (model.labels, model.scores, model.confidence)]
@@ -77,12 +105,12 @@ def _check_positions(blocks: list[Block], keyed: list[Block], options: Options) 
             raise InputError(
                 f"{block.origin} has {counted(block.rows, 'row')} and {blocks[0].origin} has {blocks[0].rows:,}."
                 " Without ids, rows are joined by position: save the same rows under a header in every file, or add an"
-                " id column to each."
+                " id column to each. If they are the folds of one model, pass --stack."
             )
     for block in keyed:
         _refuse_duplicates(block, _key(block, True), options)
-        if not _comparable(block.shared["id"], keyed[0].shared["id"])[0].equals(
-            _comparable(block.shared["id"], keyed[0].shared["id"])[1]
+        if not comparable(block.shared["id"], keyed[0].shared["id"])[0].equals(
+            comparable(block.shared["id"], keyed[0].shared["id"])[1]
         ):
             bare = next(other for other in blocks if "id" not in other.shared)
             raise InputError(
@@ -93,18 +121,6 @@ def _check_positions(blocks: list[Block], keyed: list[Block], options: Options) 
     for block in indexed:
         if not block.index.equals(indexed[0].index):
             raise unequal_indexes(indexed[0].origin, block.origin)
-    saved = [block for block in blocks if "saved index" in block.shared]
-    for block in saved[1:]:
-        ours, theirs = (each.shared["saved index"].cast(pa.string()) for each in (saved[0], block))
-        if not ours.equals(theirs) and ours.sort().equals(theirs.sort()):
-            raise InputError(
-                f"{saved[0].origin} and {block.origin} have the same saved index in a different order. "
-                "To join them by it, name it with --id (an unnamed first column is 'Unnamed: 0'); otherwise remove it."
-            )
-
-
-def _comparable(first: Column, second: Column) -> tuple[Column, Column]:
-    return (first, second) if first.type == second.type else (first.cast(pa.string()), second.cast(pa.string()))
 
 
 def _key(block: Block, with_fold: bool) -> Column:
@@ -117,13 +133,8 @@ def _key(block: Block, with_fold: bool) -> Column:
 
 def _refuse_duplicates(block: Block, key: Column, options: Options) -> None:
     present = key.drop_null()
-    if cells.is_text(present):
-        if len(present.unique()) == len(present):
-            return
-    else:
-        values = present.to_numpy()
-        if (values[1:] > values[:-1]).all() or np.diff(np.sort(values)).all():
-            return
+    if keys.is_unique(present):
+        return
     codes = cells.key_codes(key.cast(pa.string()).fill_null(""))
     repeat = cells.mask(key.is_valid())
     repeat = repeat & ~np.isin(np.arange(len(key)), np.unique(codes, return_index=True)[1])
@@ -154,7 +165,7 @@ def _by_id(blocks: list[Block], options: Options, spare_labels: bool) -> tuple[l
     surplus: set[str] = set()
     for block in blocks:
         with_fold = "fold" in block.shared and "fold" in first.shared
-        ours, theirs = _comparable(_key(first, with_fold), _key(block, with_fold))
+        ours, theirs = comparable(_key(first, with_fold), _key(block, with_fold))
         if block.models and not with_fold and "fold" in first.shared:
             _refuse_duplicates(first, ours, options)
         if ours.equals(theirs) and (block.models or with_fold or "fold" not in first.shared):
@@ -192,7 +203,7 @@ def _unmatched(lacks: Block, has: Block, ids: Column, none_match: bool) -> Input
     if none_match:
         cure = (
             f"Its own are written like {sample(lacks.shared['id'][:3].to_pylist())}. Ids must match exactly: 007 is"
-            " not 7."
+            " not 7. If the files are the folds of one model, pass --stack."
         )
     return InputError(
         f"{lacks.origin}: it lacks {counted(len(ids), 'id')} of {has.origin}, such as {sample(ids[:3].to_pylist())}."
@@ -209,7 +220,7 @@ def agreed(blocks: list[Block], role: str) -> Any:
             differs = ~np.isclose(ours, theirs, rtol=1e-6, atol=0)
         elif ours.type != theirs.type and role.startswith("slice"):
             continue  # 1.0 in one format may be written 1 in another
-        elif (pair := _comparable(ours, theirs))[0].equals(pair[1]):
+        elif (pair := comparable(ours, theirs))[0].equals(pair[1]):
             continue
         else:
             differs = cells.mask(pc.not_equal(*(each.cast(pa.string()).fill_null("") for each in pair)))
@@ -226,6 +237,8 @@ def disagreement(first: Block, second: Block, role: str, rows: Array, values: tu
     cure = "Save every model's predictions for the same test set" + (
         "." if by_id else ", in the same order or with an id column."
     )
+    if role == "truth" and second.models and not first.models:
+        cure += f" If the column holds the predicted labels, pass {typed('prediction', second.headers[role])}."
     return InputError(
         f"{second.origin}, {second.place(row)}, column {quoted(second.headers[role])}: {quoted(values[1])}{example}, "
         f"but {first.origin}, {first.place(row)}, has {quoted(values[0])}. "

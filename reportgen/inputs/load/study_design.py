@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from reportgen.errors import InputError
 from reportgen.inputs import cells, limits
-from reportgen.inputs.align import agreed
-from reportgen.inputs.blocks import Block
+from reportgen.inputs.load.align import agreed
+from reportgen.inputs.load.blocks import Block
 from reportgen.inputs.table import Column
 from reportgen.options import Options
 from reportgen.predictions import Levels

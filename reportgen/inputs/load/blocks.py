@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from reportgen.inputs import cells
-from reportgen.inputs.model_roles import ModelColumns
+from reportgen.inputs.plan import ModelColumns
 from reportgen.inputs.table import Place
 from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array, in_any
+
+BLANK = "(blank)"  # the answer of a model that gave none, under --blank-is-wrong
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,6 @@ class Matrix:
 
     names: tuple[str, ...] | None
     values: Array
-    as_given: tuple[str, ...] = ()  # the labels in the user's order, which an array without names follows
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Block:
     origin: str
     place: Place
     rows: int
-    # By role: truth, id, fold, group, weight, saved index, and "slice <name>".
+    # By role: truth, id, fold, group, weight and "slice <name>".
     shared: dict[str, Any]
     headers: dict[str, str]  # the column behind each role
     models: tuple[RawModel, ...] = ()

@@ -8,11 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import InputError
-from reportgen.inputs.table import Column, Table, from_arrow
+from reportgen.inputs.formats.nested import as_map
+from reportgen.inputs.table import VALUES, Column, Table, from_arrow
 from reportgen.stats.arrays import Array
 from reportgen.wording import quoted, sample
-
-VALUES = "values"  # the one column of a bare array: scores or labels, as its content shows
 
 
 def is_table(data: Any) -> bool:
@@ -41,7 +40,7 @@ def as_model(origin: str, data: Any, labels: Sequence[str] | None) -> Table:
             np.column_stack([_matrix(origin, cells) for _, cells in columns]),
         )
     elif labels is None:
-        return _from_columns(origin, [(VALUES, data)], _index_of(data))
+        return replace(_from_columns(origin, [(VALUES, data)], _index_of(data)), bare=True)
     else:
         matrix = _matrix(origin, data)
     if matrix.ndim == 3 and matrix.shape[2] == 2:  # MultiOutputClassifier gives one n-by-2 array for each label
@@ -151,6 +150,8 @@ def _arrow(origin: str, name: str, cells: Any) -> Column:
     if hasattr(cells, "to_arrow"):
         return cells.to_arrow()
     flat_list = isinstance(cells, list | tuple) and not any(np.ndim(cell) for cell in cells[:1])
+    if isinstance(cells, list) and cells and isinstance(cells[0], list) and as_map(cells[0]):
+        cells, flat_list = [as_map(cell) for cell in cells], True
     if not flat_list and not hasattr(cells, "isna"):
         cells = _matrix(origin, cells)
         cells = cells[:, 0] if cells.ndim == 2 and cells.shape[1] == 1 else cells

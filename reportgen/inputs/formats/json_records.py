@@ -4,11 +4,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from reportgen.errors import InputError
 from reportgen.inputs import limits
-from reportgen.inputs.table import Place, Table, from_text, normalised
+from reportgen.inputs.formats.nested import as_map
+from reportgen.inputs.table import UNNAMED_INDEX, VALUES, EmptyTable, Place, Table, from_text, normalised
 from reportgen.wording import quoted
 
 
@@ -26,7 +28,7 @@ _SPACE, _SEPARATOR = re.compile(r"\s*"), re.compile(r"[\s,]*")
 def read_json(origin: str, text: str, known: Collection[str]) -> Table:
     values, starts = _values(origin, text, 0, _SPACE)
     if not values:
-        raise InputError(f"{origin}: the file is empty. Save the predictions again.")
+        raise EmptyTable(f"{origin}: the file is empty. Save the predictions again.")
 
     def line_of(row: int) -> str:
         offsets = starts if len(values) > 1 else _values(origin, text[: text.rindex("]")], starts[0] + 1, _SEPARATOR)[1]
@@ -67,13 +69,17 @@ def _records_in(document: Any, known: Collection[str]) -> list[Any]:
     rows: Any = document.get("data")
     split = isinstance(names, list) and isinstance(rows, list) and len(set(map(str, names))) == len(names)
     if split and all(isinstance(row, list) and len(row) == len(names) for row in rows):
-        return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+        records = [dict(zip(map(str, names), row, strict=True)) for row in rows]
+        index = document.get("index")
+        if isinstance(index, list) and len(index) == len(rows):
+            return [{UNNAMED_INDEX: key} | record for key, record in zip(index, records, strict=True)]
+        return records
     if all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
         if not any(normalised(name) in known for name in document) and any(
             normalised(name) in known for name in parts[0]
         ):
             return [{"index": key} | part for key, part in document.items()]
-        return [{name: part[key] for name, part in document.items()} for key in parts[0]]
+        return [{UNNAMED_INDEX: key} | {name: part[key] for name, part in document.items()} for key in parts[0]]
     if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
         return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
     return [document]
@@ -81,15 +87,23 @@ def _records_in(document: Any, known: Collection[str]) -> list[Any]:
 
 def _table(origin: str, records: list[Any], place: Place) -> Table:
     columns: dict[str, list[str | None]] = {}
+    if records and not any(
+        isinstance(record, dict) or (isinstance(record, list) and as_map(record)) for record in records
+    ):
+        return replace(_table(origin, [{VALUES: record} for record in records], place), bare=True)
     for row, record in enumerate(records):
+        if isinstance(record, list) and as_map(record):  # a score for each label, as Transformers gives them
+            record = {"score": record}
         if not isinstance(record, dict):
             raise InputError(
                 f'{origin}, {place(row)}: this is not a record. Give one object for each row, such as {{"y_true": 1,'
                 ' "y_score": 0.9}.'
             )
         for key, value in record.items():
-            nested = isinstance(value, dict)  # such as "proba": {"cat": 0.9, "dog": 0.1}
-            for name, cell in ((f"{key}_{part}", cell) for part, cell in value.items()) if nested else [(key, value)]:
+            if isinstance(value, dict) and value.keys() == {"type", "values"}:  # a Spark vector
+                value = value["values"]
+            nested = None if isinstance(value, str) else as_map(value)  # such as "proba": {"cat": 0.9, "dog": 0.1}
+            for name, cell in ((f"{key}_{part}", cell) for part, cell in nested.items()) if nested else [(key, value)]:
                 if name not in columns:
                     limits.check_count(
                         origin, len(columns) + 1, limits.COLUMNS, "keys", "Give every record the same keys."

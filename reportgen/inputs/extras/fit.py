@@ -1,13 +1,16 @@
 """Checks that the options fit the data: that each model, class and metric they name exists."""
 
+from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
 
 from reportgen.errors import InputError, nearest
 from reportgen.inputs.cells import label_key
+from reportgen.inputs.formats.folders import KINDS, suffix_of
 from reportgen.metrics import METRICS
-from reportgen.options import Options, thresholds
+from reportgen.options import Options, flag, pairs, thresholds, typed
 from reportgen.predictions import CurveRuns, Predictions
-from reportgen.record.schema import Record
+from reportgen.record.schema import InputFile, Record
 from reportgen.rules import Rule, parse_rule
 from reportgen.wording import quoted, sample
 
@@ -16,11 +19,11 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
     """Returns the rules, with each class spelled as the data spells it."""
     models, given = {model.name: model for model in data.models}, thresholds(options)
     named = [("--champion", options.champion), ("--candidate", options.candidate)]
-    for flag, name in (
+    for option, name in (
         named + [("--threshold", name) for name in given] + [("[models]", name) for name in options.models]
     ):
         if name is not None and name not in models:
-            raise InputError(f"{flag}: there is no model {quoted(name)}. {nearest(name, models, 'models')}")
+            raise InputError(f"{option}: there is no model {quoted(name)}. {nearest(name, models, 'models')}")
     if data.task == "multiclass" and (given or options.goal or options.cost_fp is not None):
         raise InputError(
             f"Thresholds, goals and costs need a yes-or-no decision, but there are {len(data.classes)} classes"
@@ -40,11 +43,6 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
             notices.append(f"The threshold {threshold:g} lies outside 0 to 1, although the scores are probabilities.")
     if options.average == "samples" and data.task != "multilabel":
         raise InputError("--average samples needs several labels in each row. Use macro, weighted or micro.")
-    if data.task == "binary" and options.average != "macro":
-        notices.append(
-            "--average has no effect on two classes, where F1 is that of the positive class. To average, use --rank-by"
-            f" f1_{options.average}."
-        )
     rules = [_with_class(parse_rule(text), data) for text in options.require]
     for metric in filter(None, (options.rank_by, *(rule.metric for rule in rules))):
         declared = METRICS[metric]
@@ -54,6 +52,27 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
                 " Choose another."
             )
     return rules
+
+
+def idle_options(
+    data: Predictions, options: Options, given: Collection[str], files: list[InputFile], used: Collection[str]
+) -> list[str]:
+    """A notice for each option that was given and changed nothing. `used` holds those that changed a cell."""
+    kinds = {KINDS.get(suffix_of(Path(file.path)) or "", "folder") for file in files if file.path}
+    lists = any(file.columns for file in files if set(file.columns.values()) & {"scores", "class scores"})
+    idle = {
+        "average": data.task == "binary"
+        and f"on two classes, where F1 is that of the positive class. To average, use --rank-by f1_{options.average}",
+        "sheet": "workbook" not in kinds and "without a workbook",
+        "encoding": not kinds & {"delimited", "json", "folder"} and "without a text file",
+        "classes": data.task == "binary" and not lists and "on two classes without a list of scores",
+        "blank_is_wrong": "--blank-is-wrong" not in used and "where no predicted label is blank",
+        "show_ids": "errors" not in (options.section or ["errors"]) and "without --section errors",
+    }
+    notices = [f"{flag(name)} has no effect {why}." for name, why in idle.items() if why and name in given]
+    cells = [typed("missing", code) for code in options.missing]
+    cells += [typed("map", f"{old}={new}") for old, new in pairs(options, "map")]
+    return notices + [f"{text} has no effect: no label or score is written so." for text in cells if text not in used]
 
 
 def _with_class(rule: Rule, data: Predictions) -> Rule:

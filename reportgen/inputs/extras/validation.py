@@ -1,7 +1,5 @@
 """Matches validation predictions to the test predictions, and looks for rows that are in both."""
 
-from dataclasses import replace
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -31,8 +29,6 @@ def match_validation(test: Predictions, held: Predictions, options: Options) -> 
                 f"--validation needs rows with and without {quoted(held.classes[target])} to choose a threshold. Give"
                 " more validation rows."
             )
-    if len(test.models) == len(held.models) == 1:
-        held = replace(held, models=(replace(held.models[0], name=test.models[0].name),))
     found = {model.name: model for model in held.models if model.scores is not None}
     tuned = [model for model in test.models if model.scores is not None and model.name not in thresholds(options)]
     for model in tuned:

@@ -1,0 +1,170 @@
+"""Puts each question to the recognisers and the policy in turn: the tool, the rows, the join, then the models."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from reportgen.inputs import cells
+from reportgen.inputs.decide.joins import decide_join, truth_at
+from reportgen.inputs.decide.policy import choose, settle
+from reportgen.inputs.plan import Basis, Doubt, Input, ModelColumns, Plan, TablePlan
+from reportgen.inputs.profile import evidence
+from reportgen.inputs.profile.columns import Profiles
+from reportgen.inputs.propose import models, names, rows
+from reportgen.inputs.propose.proposal import Clues, Proposal
+from reportgen.inputs.propose.rivals import rivals
+from reportgen.inputs.selection import split_by_model
+from reportgen.inputs.table import matching
+from reportgen.options import Options
+
+Draft = tuple[TablePlan, Clues]
+
+
+def make_plan(inputs: Sequence[Input], options: Options) -> Plan:
+    drafts, doubts = plan_rows(inputs, options)
+    holder, holder_clues = drafts[0]
+    if not holder.truth:
+        return Plan([plan for plan, _ in drafts], [])
+    classes = cells.classes_in(holder.table, holder.truth) if isinstance(holder.truth, str) else {}
+    ids = [
+        cells.keys(plan.table, plan.roles["id"], True) if "id" in plan.roles and not at else None
+        for at, (plan, _) in enumerate(drafts)
+    ]
+    tables, one_model = [], sum(each.has_models for each in inputs) > 1
+    for plan, clues in drafts:
+        own = (
+            ids[0] if plan is holder else cells.keys(plan.table, plan.roles["id"], True) if "id" in plan.roles else None
+        )
+        truth = truth_at(
+            holder_clues, holder.truth_columns[0], clues, (None, None) if plan is holder else (ids[0], own)
+        )
+        clues = replace(clues, classes=classes, truth=truth)
+        if plan.source.has_models:
+            plan = _with_models(plan, _rest(plan, clues), holder, one_model or bool(plan.model_columns))
+        doubts += rivals(plan, _rest(plan, clues))
+        tables.append(plan)
+    return Plan(tables, settle(doubts))
+
+
+def plan_rows(inputs: Sequence[Input], options: Options) -> tuple[list[Draft], list[Doubt]]:
+    """Everything but the models. The table that holds the truth comes first."""
+    elsewhere = any(not each.has_models for each in inputs if options.labels or each.table.find("y_true"))
+    submitted = next((each.table.names for each in inputs if each.has_models), ())
+    drafts = [draft for each in inputs for draft in _with_row_roles(each, options, elsewhere, submitted)]
+    drafts = [(replace(plan, position=at), clues) for at, (plan, clues) in enumerate(drafts)]
+    holder = next((draft for draft in drafts if draft[0].truth), drafts[0])
+    drafts = [holder, *(draft for draft in drafts if draft is not holder)]
+    if not holder[0].truth:
+        return drafts, []
+    with_truth = [replace(clues, free=(*_rest(plan, clues).free, *plan.truth_columns[:1])) for plan, clues in drafts]
+    key, doubts = decide_join(with_truth, [plan.roles.get("id") for plan, _ in drafts], holder[0].truth_columns[0])
+    for at, name in enumerate(key.columns if key else ()):
+        plan, clues = drafts[at]
+        if name and name != plan.roles.get("id"):
+            drafts[at] = replace(plan, roles=plan.roles | {"id": name}, bases=plan.bases | {name: Basis.VALUES}), clues
+    return drafts, doubts
+
+
+def _rest(plan: TablePlan, clues: Clues) -> Clues:
+    """Without the columns in use. Slicing by a model's output does not take it from the model."""
+    outputs = (names.OUTPUT, *clues.layout.prediction, *clues.layout.score, *names.COMMON.prediction)
+    taken = {
+        name
+        for name, reading in plan.readings.items()
+        if reading != "slice" or plan.models or not matching([name], *outputs)
+    }
+    folds = matching(clues.free, *clues.layout.fold, *clues.layout.model)
+    return replace(clues, free=tuple(name for name in clues.free if name not in taken and name not in folds))
+
+
+def _decided(plan: TablePlan, found: Proposal | None) -> TablePlan:
+    return replace(plan, bases=plan.bases | dict.fromkeys(found.columns, found.basis)) if found else plan
+
+
+def _with_row_roles(
+    source: Input, options: Options, truth_elsewhere: bool, submitted: Sequence[str]
+) -> Iterator[Draft]:
+    table = source.table
+    wanted = {role: getattr(options, role) for role in ("id", "fold", "group", "weight")}
+    wanted |= {f"slice {name}": name for name in options.slice}
+    roles = {role: name for role, given in wanted.items() if given and (name := table.find(given))}
+    outputs = {
+        table.find(name) for name in (*options.score, *options.prediction, *options.model_column) if source.has_models
+    }
+    if not truth_elsewhere and options.truth:
+        outputs.discard(table.find(options.truth))
+    reserved = outputs | {roles.get(role) for role in ("id", "fold", "weight")}
+    clues = Clues(Profiles(table), options, names.NO_TOOL, tuple(name for name in table.names if name not in reserved))
+    tool = choose(table.origin, "a tool's output", rows.tools(clues, truth_elsewhere) if source.has_models else ())
+    clues = replace(clues, layout=tool.reading if tool else names.NO_TOOL)
+    truth = choose(table.origin, "the truth", rows.truths(clues, not source.has_models, submitted))
+    key = None if options.id else choose(table.origin, "the ids", rows.ids(clues))
+    parts = tuple(matching(table.names, *clues.layout.fold))
+    plan = TablePlan(
+        source,
+        table,
+        clues.layout.name,
+        roles | ({"id": key.reading} if key else {}),
+        truth.reading if truth else None,
+        parts if roles.get("fold") in parts and len(parts) > 1 else (),
+        bases=dict.fromkeys(roles.values(), Basis.FLAG),
+    )
+    plan = _decided(_decided(plan, truth), key)
+    unclaimed = replace(clues, free=tuple(name for name in clues.free if name not in plan.readings))
+    proposals = rows.model_names(unclaimed, next(iter(plan.truth_columns), None), plan.roles.get("id"))
+    long = choose(table.origin, "the models' names", proposals if source.has_models else ())
+    if long is None:
+        yield plan, clues
+        return
+    for name, part in split_by_model(table, long.reading):
+        profiles = Profiles(part)  # here a model that has only labels leaves its scores empty, and the other way round
+        free = tuple(
+            column for column in clues.free if not matching([column], names.OUTPUT) or not profiles[column].empty
+        )
+        split = replace(_decided(plan, long), table=part, model_columns=long.reading, model_name=name)
+        yield split, replace(clues, columns=profiles, free=free)
+
+
+def _with_models(plan: TablePlan, clues: Clues, holder: TablePlan, one_model: bool) -> TablePlan:
+    if isinstance(holder.truth, dict):
+        if isinstance(plan.truth, str) and plan.truth in holder.truth:  # a label that happens to be called y
+            plan, clues = replace(plan, truth=None), replace(clues, free=(*clues.free, plan.truth))
+        model = models.multilabel(clues, holder.truth)
+        return replace(plan, models=(model,), bases=plan.bases | dict.fromkeys(model.readings, Basis.OUR_NAME))
+    found = _find_models(plan, clues, list(models.outputs(clues)), one_model)
+    own = plan.truth if isinstance(plan.truth, str) and not holder.source.has_models else None
+    if own is None or not ((clues.columns[own].labels != clues.truth) & (clues.truth != "")).any():
+        return found
+    # Beside --labels, a column with the truth's name but other values may be the prediction.
+    named = [*models.outputs(clues), Proposal(own, (own,), Basis.WEAK_NAME, "")]
+    other = _find_models(replace(plan, truth=None), replace(clues, free=(*clues.free, own)), named, one_model)
+    first = found.models[0] if len(found.models) == 1 else ModelColumns()
+    scores = {cells.label_key(label): name for label, name in first.class_scores.items()} or {
+        clues.positive or "": first.score or ""
+    }
+    values = {label: clues.columns[name].values for label, name in scores.items() if name}
+    decided = bool(values) and not first.prediction and evidence.reproduces(values, clues.columns[own].labels)
+    return other if not found.models or decided or models.holds_scores(clues, own) else found
+
+
+def _find_models(plan: TablePlan, clues: Clues, outputs: list[Proposal], one_model: bool) -> TablePlan:
+    origin, options = plan.table.origin, clues.options
+    scoring = [each for each in outputs if models.holds_scores(clues, each.reading)]
+    labelling = [each for each in outputs if each not in scoring]
+    if len(options.prediction) == 1 and not options.score and (one_model or not models.stem(options.prediction[0])):
+        name = plan.table.require(options.prediction[0], "--prediction")
+        labelling.append(Proposal(name, (name,), Basis.FLAG, ""))
+    elif options.score or options.prediction:
+        saved = (
+            None if options.prediction or len(options.score) > 1 else choose(origin, "the predicted labels", labelling)
+        )
+        found = models.flagged(clues, saved.reading if saved else None, one_model)
+        return replace(
+            plan, models=found, bases=plan.bases | {name: Basis.FLAG for each in found for name in each.readings}
+        )
+    saved = choose(origin, "the predicted labels", labelling)
+    prediction = saved.reading if saved else None
+    clues = replace(clues, free=tuple(name for name in clues.free if name != prediction))
+    scored = choose(origin, "the scores", models.scores(clues, prediction, scoring))
+    found = scored.reading if scored else (ModelColumns(),) if saved else ()
+    found = tuple(replace(model, prediction=model.prediction or prediction) for model in found)
+    return replace(_decided(_decided(plan, saved), scored), models=found)

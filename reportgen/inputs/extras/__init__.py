@@ -1,0 +1,1 @@
+"""What goes with the predictions: validation rows, learning curves, the logo, and options that name things."""

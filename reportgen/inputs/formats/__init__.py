@@ -1,0 +1,1 @@
+"""Bytes and Python objects to Tables. Nothing here knows what a column is for."""

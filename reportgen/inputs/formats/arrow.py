@@ -1,0 +1,93 @@
+"""Parquet, Feather and Arrow streams."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.inputs import limits
+from reportgen.inputs.table import UNNAMED_INDEX, Column, Table, clean_names, from_arrow, numbered_row, reading
+from reportgen.stats.arrays import Array
+from reportgen.wording import quoted
+
+_KEPT_CELLS = 20_000_000  # the columns of a smaller file are read once, for the profile and the load
+
+
+def read_arrow(origin: str, path: Path) -> Table:
+    from pyarrow import feather
+
+    with path.open("rb") as file:
+        is_stream = not file.read(6).startswith((b"ARROW1", b"FEA1"))
+
+    def read() -> pa.Table:
+        if not is_stream:
+            return feather.read_table(path, memory_map=False)
+        with pa.OSFile(str(path)) as source:
+            return pa.ipc.open_stream(source).read_all()
+
+    data = read()
+    if _load_pandas_types(data.schema):
+        data = read()
+    data.validate(full=True)
+    return _with_range_index(from_arrow(origin, data), data.schema)
+
+
+def read_parquet(origin: str, path: Path) -> Table:
+    from pyarrow import parquet
+
+    with parquet.ParquetFile(path) as file:
+        metadata = file.metadata
+        _load_pandas_types(file.schema_arrow)
+    limits.check_memory(origin, limits.analysis_bytes(metadata.num_rows, 1))
+    reader = parquet.ParquetFile(path, metadata=metadata)
+    schema = reader.schema_arrow
+    names = clean_names(origin, schema.names)
+    headers = dict(zip(names, schema.names, strict=True))
+    sizes = np.array([metadata.row_group(at).num_rows for at in range(metadata.num_row_groups)], np.int64)
+    starts = np.cumsum(sizes) - sizes
+
+    def read(name: str, groups: list[int]) -> Column:
+        with reading(origin):
+            cells = reader.read_row_groups(groups, [headers[name]], use_threads=False).column(headers[name])
+            cells.validate(full=True)
+            if len(cells) != sizes[groups].sum() or sizes.sum() != metadata.num_rows:
+                raise OSError(f"column {quoted(name)} is shorter than the table")
+            return cells
+
+    def column(name: str) -> Column:
+        return read(name, list(range(len(sizes))))
+
+    def pick(name: str, rows: Array) -> Column:
+        group = np.searchsorted(starts, rows, "right") - 1
+        groups, place = np.unique(group, return_inverse=True)
+        offsets = np.cumsum(sizes[groups]) - sizes[groups]
+        return read(name, groups.tolist()).take(rows - starts[group] + offsets[place])
+
+    table = Table(origin, dict(zip(names, schema.types, strict=True)), metadata.num_rows, column, numbered_row)
+    small = table.rows * len(names) <= _KEPT_CELLS
+    return _with_range_index(replace(table, column=cache(column)) if small else replace(table, picker=pick), schema)
+
+
+def _load_pandas_types(schema: pa.Schema) -> bool:
+    """Until pandas has told Arrow of its types, a month reads as the number 600. Returns whether that happened."""
+    if unknown := any(
+        (field.metadata or {}).get(b"ARROW:extension:name", b"").startswith(b"pandas.") for field in schema
+    ):
+        import pandas as pd
+
+        pa.array(pd.period_range("2000", periods=1))
+    return unknown
+
+
+def _with_range_index(table: Table, schema: pa.Schema) -> Table:
+    """pandas saves an index that counts in even steps as a note in the file, not as a column."""
+    try:
+        (index,) = schema.pandas_metadata["index_columns"]
+        name, ids = str(index["name"] or UNNAMED_INDEX), range(index["start"], index["stop"], index["step"])
+        if name in table.names or len(ids) != table.rows:
+            return table
+    except (TypeError, LookupError, ValueError, OverflowError):  # no note, or one about another kind of index
+        return table
+    return table.with_columns({name: (pa.int64(), lambda: pa.array(np.arange(ids.start, ids.stop, ids.step)))})

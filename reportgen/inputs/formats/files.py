@@ -1,0 +1,115 @@
+"""Opens a file, or a folder of parts, as a Table."""
+
+import gzip
+import hashlib
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from reportgen.errors import InputError
+from reportgen.inputs import limits
+from reportgen.inputs.formats.arrays import read_numpy
+from reportgen.inputs.formats.arrow import read_arrow, read_parquet
+from reportgen.inputs.formats.delimited import read_delimited
+from reportgen.inputs.formats.folders import KINDS, PLAIN_SUFFIXES, partition_of, parts_of, suffix_of
+from reportgen.inputs.formats.json_records import read_json
+from reportgen.inputs.table import EmptyTable, Table, joined, reading
+from reportgen.options import Options
+from reportgen.wording import listed, quoted
+
+
+def sha256(path: Path) -> str:
+    if path.is_dir():
+        # The keys and values in a part's path are data too. Saved reports fix the order, which is that of the text.
+        parts = ("".join(part.relative_to(path).parts[:-1]) + sha256(part) for part in sorted(parts_of(path)))
+        return hashlib.sha256("".join(parts).encode("utf-8", "surrogateescape")).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_table(
+    origin: str, path: Path, options: Options, known: Collection[str], labels: Sequence[str] | None = None
+) -> Table:
+    """`known` holds the column names by which a header is told from a title, and `labels` those of a bare matrix."""
+    with reading(origin):
+        if parts_of(path):
+            table = _read_folder(origin, path, options, known)
+        else:
+            table = _read_file(origin, path, options, known, labels)
+    if not table.rows or not table.names:
+        raise EmptyTable(f"{origin}: there are no rows. Save the predictions again.")
+    return table
+
+
+def _read_folder(origin: str, folder: Path, options: Options, known: Collection[str]) -> Table:
+    parts = []
+    for path in parts_of(folder):
+        try:
+            part = _read_file(f"{origin}/{path.relative_to(folder).as_posix()}", path, options, known, None)
+        except EmptyTable:  # Spark writes its first part even when that has no rows
+            continue
+        keys = {key: value for key, value in partition_of(path, folder).items() if key not in part.types}
+        for key, value in keys.items():
+            part = part.with_constant(key, value)
+        parts.append(replace(part, partitions=tuple(keys)))
+    if not parts:
+        raise EmptyTable(f"{origin}: every part is empty. Save the predictions again.")
+    return joined(origin, parts)
+
+
+def _read_file(
+    origin: str, path: Path, options: Options, known: Collection[str], labels: Sequence[str] | None
+) -> Table:
+    path.stat()
+    kind = KINDS.get(suffix_of(path) or "")
+    if kind == "delimited":
+        # NumPy puts "# " before the header.
+        return read_delimited(origin, lambda: _utf8(origin, path, options.encoding).removeprefix(b"# "), known)
+    if kind == "json":
+        return read_json(origin, _utf8(origin, path, options.encoding).decode(), known)
+    if kind == "parquet":
+        return read_parquet(origin, path)
+    if kind == "arrow":
+        return read_arrow(origin, path)
+    if kind == "numpy":
+        return read_numpy(origin, path, labels)
+    if kind == "workbook":
+        from reportgen.inputs.formats.workbook import read_workbook
+
+        return read_workbook(origin, path, options.sheet, known)
+    if path.suffix.lower() == ".toml":
+        raise InputError(f"{origin}: this holds no predictions. If it holds options, give it with --config.")
+    raise InputError(f"{origin}: this kind of file is not read. Save the table as {listed(PLAIN_SUFFIXES, 20, 'or')}.")
+
+
+def _utf8(origin: str, path: Path, encoding: str | None) -> bytes:
+    size = path.stat().st_size
+    limits.check_memory(origin, size * limits.TEXT_FACTOR)
+    data = _gunzip(origin, path, size) if path.name.lower().endswith(".gz") else path.read_bytes()
+    try:
+        if encoding or not data.isascii():
+            data = data.decode(encoding or "utf-8").removeprefix("\ufeff").encode()
+    except LookupError:
+        raise InputError(
+            f"--encoding {quoted(encoding)} is not a text encoding. Try cp1252, latin-1 or utf-16."
+        ) from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"{origin}, line {line}: the text is not {encoding or 'UTF-8'}. Name its encoding, as in --encoding cp1252"
+            " or --encoding utf-16."
+        ) from None
+    if b"\0" in data:
+        raise InputError(
+            f"{origin}: it holds zero bytes, so it is damaged or not UTF-8 text. For UTF-16, give --encoding utf-16-le."
+        )
+    return data
+
+
+def _gunzip(origin: str, path: Path, size: int) -> bytes:
+    chunks: list[bytes] = []
+    with gzip.open(path) as file:
+        while chunk := file.read(1 << 24):
+            chunks.append(chunk)
+            limits.check_unpacked(origin, size, sum(map(len, chunks)))
+    return b"".join(chunks)

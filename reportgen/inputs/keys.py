@@ -1,0 +1,91 @@
+"""How two columns of ids relate, and which row of one belongs to which of the other."""
+
+from enum import IntEnum
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.inputs import cells
+from reportgen.inputs.table import Column, Table
+from reportgen.stats.arrays import Array
+
+_SAVED_INDEXES = ("Unnamed: 0", "__index_level_0__")
+
+
+class Relation(IntEnum):
+    SAME_ORDER = 0
+    REORDERED = 1
+    OVERLAPPING = 2
+    SHIFTED = 3  # one counts from 0 and the other from 1, say
+    DISJOINT = 4
+    REPEATING = 5  # the same values in another order, but they do not tell the rows apart
+    NONE = 6
+
+
+def comparable(first: Column, second: Column) -> tuple[Column, Column]:
+    return (first, second) if first.type == second.type else (first.cast(pa.string()), second.cast(pa.string()))
+
+
+def is_unique(key: Column) -> bool:
+    if cells.is_text(key) or key.null_count:
+        return len(key.drop_null().unique()) == len(key)
+    values = key.to_numpy()
+    return bool((values[1:] > values[:-1]).all() or np.diff(np.sort(values)).all())
+
+
+def is_counter(key: Column) -> bool:
+    """Whether it only numbers the rows, from 0 or 1."""
+    return not cells.is_text(key) and key[0].as_py() in (0, 1) and bool((np.diff(key.to_numpy(False)) == 1).all())
+
+
+def relation(first: Column, second: Column) -> Relation:
+    first, second = comparable(first, second)
+    if not is_unique(first) or (not first.equals(second) and not is_unique(second)):
+        return Relation.REPEATING if not first.equals(second) and first.sort().equals(second.sort()) else Relation.NONE
+    if first.equals(second):
+        return Relation.SAME_ORDER
+    shared = pc.is_in(first, value_set=second).true_count
+    if shared == len(first) == len(second):
+        return Relation.REORDERED
+    return Relation.DISJOINT if not shared else Relation.SHIFTED if shift(first, second) else Relation.OVERLAPPING
+
+
+def shift(first: Column, second: Column) -> int:
+    """What makes the second set of ids when it is added to the first; 0 if nothing does."""
+    if (
+        cells.is_text(first)
+        or cells.is_text(second)
+        or len(first) != len(second)
+        or first.null_count + second.null_count
+    ):
+        return 0
+    steps = np.sort(second.to_numpy()) - np.sort(first.to_numpy())
+    return int(steps[0]) if (steps == steps[0]).all() else 0
+
+
+def positions(wanted: Column, among: Column) -> Array:
+    """Where each id is among the others, or -1."""
+    wanted, among = comparable(wanted, among)
+    return np.asarray(pc.index_in(wanted, value_set=among).fill_null(-1).to_numpy())
+
+
+def first_rows(key: Column) -> Array:
+    """For each row, the first that has its id."""
+    return positions(key, key)
+
+
+def without_copies(table: Table, key: Column) -> Column:
+    """The ids without their repeats, if each repeat is a copy of the whole row. Otherwise all of them."""
+    if is_unique(key):
+        return key
+    first = first_rows(key)
+    again = np.flatnonzero(first != np.arange(len(key)))
+    some = again[:100]
+    for name in table.names if 0 < len(again) <= len(key) // 2 else ():
+        if (
+            name not in _SAVED_INDEXES
+            and table.pick(name, some).to_pylist() != table.pick(name, first[some]).to_pylist()
+        ):
+            return key
+    return key.take(np.unique(first)) if len(again) <= len(key) // 2 else key

@@ -1,0 +1,153 @@
+"""From a plan to Predictions: read the blocks, join them, settle the classes and order the rows."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.errors import InputError, nearest
+from reportgen.inputs import cells, limits
+from reportgen.inputs.decide.policy import settle
+from reportgen.inputs.load import vocabulary
+from reportgen.inputs.load.align import agreed, align, disagreement
+from reportgen.inputs.load.binding import bind, bind_multilabel, reverse
+from reportgen.inputs.load.blocks import Block, Matrix, RawModel
+from reportgen.inputs.load.canonical import fingerprint, in_canonical_order
+from reportgen.inputs.load.classes import settle_classes
+from reportgen.inputs.load.levels import slice_levels
+from reportgen.inputs.load.model_columns import read_models
+from reportgen.inputs.load.row_columns import read_shared
+from reportgen.inputs.load.study_design import study_design
+from reportgen.inputs.notes import Notes
+from reportgen.inputs.plan import TablePlan
+from reportgen.inputs.table import Table
+from reportgen.options import Options, typed
+from reportgen.predictions import Levels, Predictions
+from reportgen.stats.arrays import in_any
+from reportgen.wording import quoted
+
+
+def assemble(plans: list[TablePlan], options: Options, notes: Notes, test: Predictions | None) -> Predictions:
+    """Empties `plans`, so that each table is let go once it is read. With `test`, these are its validation rows."""
+    spare_labels = test is not None or bool(options.labels and options.validation and not options.drop_incomplete)
+    aligned = align(_read_blocks(plans, options, notes), options, notes, spare_labels)
+    data = replace(_join(aligned.blocks, options, notes), dropped=aligned.dropped, spare_ids=aligned.spare_ids)
+    aligned.blocks.clear()
+    pa.default_memory_pool().release_unused()
+    if test is not None and len(test.models) == len(data.models) == 1:
+        data = replace(data, models=(replace(data.models[0], name=test.models[0].name),))
+    names = [model.name for model in data.models]
+    for name in (name for name in options.reverse if name not in names and test is None):
+        raise InputError(f"--reverse: there is no model {quoted(name)}. {nearest(name, names, 'models')}")
+    data = replace(
+        data, models=tuple(reverse(each, notes) if each.name in options.reverse else each for each in data.models)
+    )
+    return in_canonical_order(data, options.show_ids or bool(options.validation))
+
+
+def _read_blocks(plans: list[TablePlan], options: Options, notes: Notes) -> list[Block]:
+    """The first plan holds the truth. The blocks come in the order of the inputs, those without models last."""
+    several = len({plan.source.name for plan in plans if plan.models}) > 1
+    blocks: list[tuple[tuple[bool, int], Block]] = []
+    while plans:
+        plan = plans.pop(0)
+        block = read_shared(plan, options.drop_incomplete)
+        truth = (blocks[0][1] if blocks else block).shared["truth"]
+        in_use = [*plan.truth_columns, *(name for model in plan.models for name in model.readings)]
+        in_use += [name for role, name in plan.roles.items() if role.startswith("slice")]
+        for code in options.missing:
+            if any(cells.coded_rows(plan.table.column(name), code).any() for name in in_use):
+                notes.used.add(typed("missing", code))
+        block = read_models(plan, block, truth, options, notes, several) if plan.models else block
+        blocks.append(((not plan.models, plan.position), block))
+    return [block for _, block in sorted(blocks, key=lambda entry: entry[0])]
+
+
+def _join(blocks: list[Block], options: Options, notes: Notes) -> Predictions:
+    notices = notes.notices
+    raw = _distinct_names([model for block in blocks for model in block.models])
+    holders = sorted((block for block in blocks if "truth" in block.shared), key=lambda block: bool(block.models))
+    truths = [block.shared["truth"] for block in holders]
+    if any(isinstance(truth, Matrix) for truth in truths):
+        for block, truth in zip(holders, truths, strict=True):
+            if not isinstance(truth, Matrix) or truth.names != truths[0].names:
+                raise InputError(
+                    f"{block.origin} and {holders[0].origin} have different columns of true labels. Give both the same"
+                    " y_true_<label> columns."
+                )
+        if options.positive is not None:
+            raise InputError("--positive is for two classes; with several labels, 1 marks each of them. Leave it out.")
+        names, keys, positive = truths[0].names, [cells.label_key(name) for name in truths[0].names], None
+        coded, models = [truth.values == 1 for truth in truths], [bind_multilabel(model) for model in raw]
+        if not coded[0].any():
+            raise InputError(f"{holders[0].origin}: no row has any true label. Mark each row's labels with 1.")
+        if (coded[0].sum(0) == 1).all() and len(names) > 1:
+            notices.append(
+                "Every row has exactly one true label, yet each label is judged as a yes or no of its own. If the"
+                " labels are one-hot classes, give them as one column."
+            )
+    else:
+        notes.doubts += settle(doubt for model in raw for doubt in vocabulary.doubts(model, truths[0], options))
+        classes = settle_classes(holders, raw, options, notes)
+        names, positive = classes.names, classes.positive
+        keys = list(classes.index) if len(classes.index) == len(names) else [cells.label_key(name) for name in names]
+        coded = [classes.codes(truth) for truth in truths]
+        models = [bind(model, classes, options, notes) for model in raw]
+    for block, other in zip(holders[1:], coded[1:], strict=True):
+        if (differs := in_any(other != coded[0])).any():
+            row = cells.first(differs)
+            said = [
+                ", ".join(np.array(names)[truth.values[:, row] == 1])
+                if isinstance(truth, Matrix)
+                else truth.names[truth.codes[row]]
+                for truth in (truths[0], block.shared["truth"])
+            ]
+            raise disagreement(holders[0], block, "truth", differs, (said[0], said[1]))
+    keyed = next((block for block in blocks if "id" in block.shared), None)
+    ids = keyed and keyed.shared["id"]
+    design, folds, distinct = study_design(blocks, keyed, coded[0], options, notices)
+    return Predictions(
+        task="multilabel" if coded[0].ndim == 2 else "multiclass" if positive is None else "binary",
+        classes=names,
+        positive=positive,
+        truth=coded[0],
+        models=tuple(models),
+        design=design,
+        slices={name: _slice(blocks, name, options, notices) for name in options.slice},
+        folds=folds,
+        ids=ids,
+        has_ids=ids is not None,
+        truth_elsewhere=not holders[-1].models,
+        distinct_rows=distinct,
+        fingerprint=fingerprint(coded[0], keys, ids),
+        fingerprint_without_ids=fingerprint(coded[0], keys, None) if options.previous else "",
+    )
+
+
+def _distinct_names(models: list[RawModel]) -> list[RawModel]:
+    limits.check_count(models[0].origin, len(models), limits.MODELS, "models", "Compare fewer at a time.")
+    counts = Counter(model.name for model in models)
+    renamed = [
+        (
+            replace(model, name=f"{model.source}/{model.name}")
+            if counts[model.name] > 1 and model.source != model.name
+            else model
+        )
+        for model in models
+    ]
+    for name, count in Counter(model.name for model in renamed).items():
+        if count > 1:
+            raise InputError(f"{count} models are named {quoted(name)}. Give each input its own name, as in NAME=PATH.")
+    return renamed
+
+
+def _slice(blocks: list[Block], name: str, options: Options, notices: list[str]) -> Levels:
+    role = f"slice {name}"
+    column, block = agreed(blocks, role), next(block for block in blocks if role in block.shared)
+    return slice_levels(
+        Table(block.origin, {name: column.type}, block.rows, lambda _: column, block.place),
+        name,
+        options.keep_case,
+        notices,
+    )

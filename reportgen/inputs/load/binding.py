@@ -1,0 +1,204 @@
+"""Binds each model's labels and scores to the classes, by name."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.errors import InputError
+from reportgen.inputs.load.blocks import Matrix, RawModel
+from reportgen.inputs.load.classes import Classes, column_classes, counts_of
+from reportgen.inputs.notes import Notes
+from reportgen.inputs.plan import Doubt
+from reportgen.options import Options, typed
+from reportgen.predictions import Levels, Model
+from reportgen.stats.arrays import Array, code_type, first_highest
+from reportgen.wording import quoted, sample
+
+
+def bind(model: RawModel, classes: Classes, options: Options, notes: Notes) -> Model:
+    labels, invalid = None, {}
+    if isinstance(model.labels, Levels):
+        labels = classes.codes(model.labels)
+        answers = sorted(counts_of(model.labels).items(), key=lambda entry: (-entry[1], entry[0]))
+        invalid = {text: count for text, count in answers if classes.find(text) == len(classes.names)}
+    if isinstance(model.scores, Matrix):
+        bound = _bind_columns(model, model.scores.values, labels, classes, options, notes)
+    else:
+        bound = _bind_score(model, model.scores, labels, classes, notes)
+    return replace(bound, invalid=invalid or bound.invalid)
+
+
+def bind_multilabel(model: RawModel) -> Model:
+    scores = model.scores.values if isinstance(model.scores, Matrix) else None
+    labels = model.labels.values == 1 if isinstance(model.labels, Matrix) else None
+    return Model(model.name, scores, labels, scores is not None and _in_unit_range(scores))
+
+
+def reverse(model: Model, notes: Notes) -> Model:
+    """For a model whose lower scores mean positive. Saved labels are its answers, and stay."""
+    if model.scores is None:
+        notes.notices.append(f"--reverse has no effect on {quoted(model.name)}, which has labels only.")
+        return model
+    if model.probability and len(model.scores) == 1:
+        notes.notices.append(f"The scores of {quoted(model.name)} are taken as 1 minus those saved, thresholds too.")
+        return replace(
+            model, scores=_complement(model.scores), labels=None if model.argmax else model.labels, argmax=False
+        )
+    notes.notices.append(f"For {quoted(model.name)}, a score at or below a threshold is positive.")
+    labels = None if model.argmax else model.labels
+    return replace(model, scores=-model.scores, labels=labels, probability=False, argmax=False, negated=True)
+
+
+def _bind_score(model: RawModel, scores: Array | None, labels: Array | None, classes: Classes, notes: Notes) -> Model:
+    count = len(classes.index)
+    if classes.positive is None or (count > 2 and model.confidence is not None):
+        column = quoted(model.columns.score or model.columns.confidence)
+        if labels is None:
+            cure = "name the class that it is for with --positive" + (" and add --against-rest" if count > 2 else "")
+            raise InputError(
+                f"{model.origin}, column {column}: one score cannot describe {count} classes ({sample(classes.names)})."
+                f"{classes.hint} Give a proba_<class> column for each, or {cure}."
+            )
+        if scores is not None or model.confidence is not None:
+            notes.notices.append(
+                f"{model.origin}: {column} is not used, since one score cannot describe {count} classes."
+            )
+        return Model(model.name, None, labels)
+    if model.confidence is not None:
+        if labels is None:
+            raise InputError(
+                f"{model.origin}: {quoted(model.columns.confidence)} is the probability of the predicted class, which"
+                " is not saved. Name it with --prediction."
+            )
+        if (labels == len(classes.names)).any():
+            notes.notices.append(
+                f"{model.origin}: {quoted(model.columns.confidence)} is not used, since some answers are no class."
+            )
+            return Model(model.name, None, labels)
+        scores = np.where(labels == classes.positive, model.confidence, _complement(model.confidence))
+    return Model(
+        model.name, None if scores is None else scores[None], labels, scores is not None and _in_unit_range(scores)
+    )
+
+
+def _bind_columns(
+    model: RawModel, values: Array, labels: Array | None, classes: Classes, options: Options, notes: Notes
+) -> Model:
+    named = column_classes(model, options)
+    if not named and isinstance(model.labels, Levels):
+        _check_list_order(model, model.labels, values, classes)
+    named = named or list(classes.index)
+    if len(named) != len(values) or len({classes.spelling.key(name) for name in named}) < len(named):
+        raise InputError(
+            f"{model.origin}: each row has {len(values)} scores, for the classes {sample(named, 10)}. Give exactly one"
+            " for each class."
+        )
+    order = [classes.find(name) for name in named]
+    probability, total = _in_unit_range(values), None
+    if len(values) > 1:
+        sums = values.sum(0, dtype=float)
+        worst, allowed = float(sums[np.argmax(np.abs(sums - 1))]), _rounding_allowance(values)
+        if abs(worst - 1) > allowed and (probability or np.median(np.abs(sums - 1)) <= allowed):
+            probability, total = False, worst
+    # Two probabilities have a threshold of 0.5 instead. Past two raw scores, nothing says that they share a scale.
+    argmax = labels is None and (
+        probability if len(values) > 2 or classes.positive is None else len(values) == 2 and not _in_unit_range(values)
+    )
+    if argmax:
+        labels = np.array(order, code_type(len(classes.names)))[first_highest(values)[1]]
+    bound = Model(model.name, None, labels, probability, argmax, total)
+    if classes.positive is None:
+        return replace(bound, scores=_of_each_class(model, values, order, probability, classes, notes))
+    if extra := [name for name, at in zip(named, order, strict=True) if at == len(classes.names)]:
+        cause = f"{model.origin}: it scores {sample(extra)}, which no row is, so that answer counts as wrong."
+        notes.doubts.append(
+            Doubt(cause, f"If the task has more than two classes, pass {typed('classes', *named[:12])}.")
+        )
+        if argmax and labels is not None and (count := int(np.count_nonzero(labels == len(classes.names)))):
+            bound = replace(bound, invalid={" or ".join(extra[:3]): count})
+    return replace(bound, scores=_of_positive(model, values, order, probability, classes, notes))
+
+
+def _check_list_order(model: RawModel, labels: Levels, values: Array, classes: Classes) -> None:
+    """A list is taken to follow the sorted classes. The saved labels may show another order."""
+    highest = first_highest(values)[1]
+    answers = [np.unique(labels.codes[highest == at]) for at in range(min(len(values), 100))]
+    if all(len(found) == 1 for found in answers):
+        order = [labels.names[found[0]] for found in answers]
+        keys = [classes.spelling.key(name) for name in order]
+        if sorted(keys) == sorted(classes.index) and keys != list(classes.index):
+            raise InputError(
+                f"{model.origin}: the saved labels show that {quoted(model.columns.score)} does not list the classes"
+                f" in sorted order. If they are right, pass {typed('classes', *order)}."
+            )
+
+
+def _of_positive(
+    model: RawModel, values: Array, order: list[int], probability: bool, classes: Classes, notes: Notes
+) -> Array:
+    assert classes.positive is not None
+    if classes.positive in order:
+        at = order.index(classes.positive)
+        if len(values) != 2 or _in_unit_range(values) or not _are_logits(values):
+            return np.asarray(values[[at]])
+        notes.notices.append(
+            f"{model.origin}: its two columns are raw scores, such as logits, so its score is the positive class's"
+            " minus the other's."
+        )
+        return np.asarray(values[[at]] - values[[1 - at]])
+    other = next(iter(model.columns.class_scores), "another class")
+    if not probability or len(values) > 1 or len(classes.index) > 2:
+        raise InputError(
+            f"{model.origin}: its scores are for {quoted(other)}, not for the positive class. Save the positive"
+            " class's, or change --positive."
+        )
+    notes.notices.append(
+        f"{model.origin}: the probability of {quoted(classes.names[classes.positive])} is taken as 1 minus that of"
+        f" {quoted(other)}."
+    )
+    return _complement(values)
+
+
+def _of_each_class(
+    model: RawModel, values: Array, order: list[int], probability: bool, classes: Classes, notes: Notes
+) -> Array:
+    if order == list(range(len(classes.names))):
+        return values
+    if lacking := [classes.names[at] for at in sorted(set(range(len(classes.names))) - set(order))]:
+        if not probability or len(values) == 1:
+            raise InputError(
+                f"{model.origin}: there is no probability column for {sample(lacking)}.{classes.hint} Give a column"
+                " for each class."
+            )
+        notes.notices.append(
+            f"{model.origin}: there is no probability column for {sample(lacking)}; the others add up to 1, so it is"
+            " taken as 0."
+        )
+    arranged = np.zeros((len(classes.names), values.shape[1]), values.dtype)
+    arranged[order] = values
+    return arranged
+
+
+def _in_unit_range(values: Array) -> bool:
+    return bool(values.min() >= 0 and values.max() <= 1)
+
+
+def _complement(probability: Array) -> Array:
+    """1 - p, without the dust that would put 1 - 0.9 below a threshold of 0.1."""
+    rest = 1 - probability
+    short = np.round(rest.astype(float), np.finfo(rest.dtype).precision).astype(rest.dtype)
+    return np.where(np.abs(short - rest) <= np.finfo(rest.dtype).eps / 4, short, rest)
+
+
+def _are_logits(values: Array) -> bool:
+    """Percentages, log probabilities, or a margin and its negative are not: there either column tells all."""
+    spread, own = (np.subtract(*np.quantile(part, [0.9, 0.1])) for part in (values.sum(0), values[0]))
+    logs = np.abs(np.logaddexp(*values)) < 0.02
+    return bool(spread > 0.05 * own and logs.mean() < 0.9)
+
+
+def _rounding_allowance(values: Array) -> float:
+    """How far from 1 a row may add up: half a unit in the last saved decimal for each class, within reason."""
+    head = values[:, :200].astype(float)
+    digits = next((digits for digits in (2, 3, 4, 5) if np.allclose(head, head.round(digits), rtol=0, atol=1e-7)), 6)
+    return min(max(len(values) * 0.5 * 10.0**-digits, 0.01), 0.1) + 1e-6

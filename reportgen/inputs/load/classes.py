@@ -1,0 +1,244 @@
+"""Settles the classes and the positive one. The truth decides them; a model's stray answer adds none."""
+
+import difflib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.errors import InputError, nearest
+from reportgen.inputs import cells, limits
+from reportgen.inputs.load.blocks import BLANK, Block, Matrix, RawModel
+from reportgen.inputs.notes import Notes
+from reportgen.inputs.plan import Doubt
+from reportgen.options import Options, typed
+from reportgen.predictions import Levels
+from reportgen.stats.arrays import Array, code_type
+from reportgen.wording import counted, listed, natural_key, quoted, sample
+
+_NO_LABEL = ("unknown", "unlabeled", "unlabelled", "missing", "?")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Which spellings are one label."""
+
+    keep_case: bool
+    apart: frozenset[str]  # labels that have probability columns of their own in more than one case
+
+    def key(self, text: str) -> str:
+        folded = cells.label_key(text, self.keep_case)
+        return cells.label_key(text, True) if folded in self.apart else folded
+
+
+@dataclass(frozen=True)
+class Classes:
+    names: tuple[str, ...]
+    index: dict[str, int]  # by key; under --against-rest, several keys share the negative class
+    positive: int | None
+    spelling: Spelling
+    hint: str  # a sentence that points at a true label which may be no class, for messages
+
+    def find(self, text: str) -> int:
+        """What is no class gets the code after the last class."""
+        return self.index.get(self.spelling.key(text), len(self.names))
+
+    def codes(self, levels: Levels) -> Array:
+        return np.asarray(
+            np.array([self.find(text) for text in levels.names], code_type(len(self.names)))[levels.codes]
+        )
+
+
+def counts_of(levels: Levels) -> Counter[str]:
+    counts = np.bincount(levels.codes, minlength=len(levels.names))
+    return Counter({name: int(count) for name, count in zip(levels.names, counts, strict=True) if count})
+
+
+def column_classes(model: RawModel, options: Options) -> Sequence[str]:
+    """The class of each column of scores, where its header or --classes says so."""
+    if not isinstance(model.scores, Matrix):
+        return ()
+    named, given = model.scores.names or (), [cells.label_key(name) for name in options.classes]
+    if len(named) != len(given) or set(named) != set(map(str, range(len(named)))):
+        return named or options.classes
+    # `DataFrame(predict_proba(X))` numbers its columns, whatever the classes are.
+    if set(given) == set(named) and given != sorted(given, key=int):
+        raise InputError(
+            f"{model.origin}: its columns {sample(named)} could be positions or classes, and --classes gives another"
+            " order. Leave out --classes if they are classes; if they are positions, rename them with --map."
+        )
+    return [options.classes[int(name)] for name in named]
+
+
+def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options: Options, notes: Notes) -> Classes:
+    """`holders` are the blocks that have the truth."""
+    truths, origin = [block.shared["truth"] for block in holders], holders[0].origin
+    folded = [Counter(map(cells.label_key, column_classes(model, options))) for model in models]
+    spelling = Spelling(options.keep_case, frozenset(key for each in folded for key in each if each[key] > 1))
+    true_counts = [counts_of(truth) for truth in truths]
+    predicted = [counts_of(model.labels) for model in models if isinstance(model.labels, Levels)]
+    from_columns = Counter(name for model in models for name in column_classes(model, options))
+    true_keys = {spelling.key(text) for text in true_counts[0]}
+    offered = {spelling.key(text) for counts in (*predicted, from_columns) for text in counts} - {BLANK}
+    keys = _class_keys(true_keys, predicted, from_columns, spelling, options)
+    names = _names([*true_counts, *predicted, from_columns + Counter(options.classes)], keys, spelling, notes.notices)
+    limits.check_count(origin, len(names), limits.CLASSES, "classes", "Check the columns of labels.")
+    for model in models:
+        if isinstance(model.scores, Matrix) and not column_classes(model, options):
+            _add_positions(model, len(model.scores.values), names, truths[0].from_strings)
+            offered |= set(names)
+    place = f"{origin}, column {quoted(holders[0].headers['truth'])}"
+    code = _gap_code(true_counts[0], offered, spelling)
+    hint = f" {code}" if code else _slip(true_counts[0], offered, place)
+    if doubtful := [name for name in names.values() if name.lower() in cells.NOT_A_WORD]:
+        notes.notices.append(
+            f"{sample(doubtful)} is read as a class. If it marks a gap, pass {typed('missing', doubtful[0])}."
+        )
+    if len(names) > 2 and options.against_rest:
+        return _against_rest(names, options, spelling)
+    if options.against_rest:
+        notes.notices.append("--against-rest has no effect on two classes.")
+    positive = None
+    if len(names) <= 2:
+        lone = {spelling.key(found[0]) for model in models if len(found := column_classes(model, options)) == 1}
+        # With stray answers and no positive class, both classes count alike.
+        if len(true_keys) < 2 or offered <= true_keys or lone or options.positive or cells.natural_positive(names):
+            positive = _positive(names, lone, options.positive, spelling, origin, true_counts[0])
+    elif options.positive is not None:
+        raise InputError(
+            f"{origin}: --positive needs two classes, but there are {len(names)}: {sample(names.values(), 10)}.{hint}"
+            f" To judge {quoted(options.positive)} against all the others, add --against-rest; to judge every class,"
+            " leave out --positive."
+        )
+    if code and positive is None:
+        notes.doubts.append(Doubt(f"{place}: a true label that no model ever gives was read as a class.", code))
+    order = sorted(names, key=natural_key)
+    at = None if positive is None else order.index(positive)
+    return Classes(tuple(names[key] for key in order), {key: at for at, key in enumerate(order)}, at, spelling, hint)
+
+
+def _class_keys(
+    true_keys: set[str], predicted: list[Counter[str]], from_columns: Counter[str], spelling: Spelling, options: Options
+) -> set[str]:
+    """Those of the truth and, unless that is a yes-or-no question, those that have a column of scores."""
+    declared = {spelling.key(text) for text in options.classes}
+    given = set() if options.positive is None else {spelling.key(options.positive)}
+    if len(true_keys) == 2 and (given or cells.natural_positive(true_keys)) and not options.against_rest:
+        return true_keys | (set() if given else declared)
+    keys = true_keys | declared | {spelling.key(text) for text in from_columns}
+    if len(keys) == 1 and not cells.natural_positive(keys) and given <= keys:  # only the answers can name the other
+        answers = [text for text, _ in sum(predicted, Counter[str]()).most_common() if text != BLANK]
+        keys |= set([key for text in answers if (key := spelling.key(text)) not in keys][: 1 if given else None])
+    return keys
+
+
+def _against_rest(names: dict[str, str], options: Options, spelling: Spelling) -> Classes:
+    wanted = spelling.key(options.positive or "")
+    if wanted not in names:
+        raise _no_class(options.positive, names)
+    order = sorted([names[wanted], f"not {names[wanted]}"], key=natural_key)
+    positive = order.index(names[wanted])
+    index = {key: positive if key == wanted else 1 - positive for key in names}
+    return Classes(tuple(order), index, positive, spelling, "")
+
+
+def _gap_code(counts: Counter[str], offered: set[str], spelling: Spelling) -> str:
+    """The cure for a true label such as -100, which stands apart from the others and is never predicted."""
+    keys = {spelling.key(text): text for text in counts}
+    numbers = sorted(int(key) for key in keys if cells.is_whole(key))
+    codes = [key for key in keys if key in _NO_LABEL]
+    if len(numbers) == len(keys) > 2:
+        codes += [str(numbers[0])] * (numbers[0] < 0 <= numbers[1])
+        codes += [str(numbers[-1])] * (numbers[-1] > 2 * numbers[-2] + 2)
+    for key in (key for key in codes if key not in offered):
+        rows = counted(counts[keys[key]], "row")
+        return (
+            f"If {keys[key]} ({rows}) marks rows without a label, pass {typed('missing', keys[key])} --drop-incomplete."
+        )
+    return ""
+
+
+def _slip(counts: Counter[str], offered: set[str], place: str) -> str:
+    rare = sorted((count, text) for text, count in counts.items() if count == 1 or count <= 0.02 * counts.total())
+    for count, text in [each for each in rare if cells.label_key(each[1]) not in offered][:20]:
+        if count <= 0.02 * counts.total() or difflib.get_close_matches(text, counts.keys() - {text}, 1, 0.8):
+            return f" If {quoted(text)} is a slip ({counted(count, 'row')} in {place}), correct it."
+    return ""
+
+
+def _names(columns: list[Counter[str]], keys: set[str], spelling: Spelling, notices: list[str]) -> dict[str, str]:
+    """Each class takes its commonest spelling in the first column that has it, which is the truth."""
+    names: dict[str, str] = {}
+    seen: defaultdict[str, set[str]] = defaultdict(set)
+    for at, counts in enumerate(columns):
+        in_column = Counter(map(spelling.key, counts))
+        for text in sorted(counts, key=lambda text: (-counts[text], text != text.strip(), text.swapcase())):
+            if (key := spelling.key(text)) not in keys:
+                continue
+            is_number = cells.is_whole(key) and not text.strip().isalpha()
+            names.setdefault(key, key if is_number else text.strip())
+            # 1, 1.0 and True from different tools are no news, and neither is the case of a header.
+            if at < len(columns) - 1 and (in_column[key] > 1 or not cells.is_whole(key)):
+                seen[key].add(text)
+    merged = [
+        f"{sample(sorted(texts))} as {quoted(names[key])}" for key, texts in sorted(seen.items()) if len(texts) > 1
+    ]
+    if merged:
+        notices.append(f"Labels were merged: {listed(merged, 4)}. To keep different case apart, pass --keep-case.")
+    return names
+
+
+def _add_positions(model: RawModel, width: int, names: dict[str, str], text_in_memory: bool) -> None:
+    """A list without names is read only where its order cannot be in doubt."""
+    positions = [str(at) for at in range(width)]
+    # Past ten classes, a model fitted on numbers kept as text has them in another order: 1, 10, 11, 2.
+    # Without a 0, the classes may as well be numbered from 1.
+    if names.keys() <= set(positions) and (width <= 10 or not text_in_memory) and (width == 2 or "0" in names):
+        for key in positions:
+            names.setdefault(key, key)
+    elif len(names) != width or not (
+        names.keys() == {"no", "yes"} or all(len(key.lstrip("-")) == 1 and cells.is_whole(key) for key in names)
+    ):
+        raise InputError(
+            f"{model.origin}: each row has {width} scores, but nothing says which class each is for; the labels are"
+            f" {sample(names.values(), 10)}. Give their order with --classes, once for each (in Python,"
+            " classes=model.classes_)."
+        )
+
+
+def _no_class(given: str | None, names: dict[str, str]) -> InputError:
+    return InputError(
+        f"--positive: there is no class {quoted(given)}. {nearest(given or '', names.values(), 'classes')}"
+    )
+
+
+def _positive(
+    names: dict[str, str], lone: set[str], given: str | None, spelling: Spelling, origin: str, counts: Counter[str]
+) -> str:
+    """The key of the positive class. Completes `names` where the rows show one class only."""
+    wanted = None if given is None else spelling.key(given)
+    by_lower = {key.lower(): key for key in names}
+    for negative, positive in cells.NATURAL_PAIRS:
+        if by_lower.keys() <= {negative, positive} and len(by_lower) == len(names):
+            words = any(name.isalpha() for name in names.values())
+            for key in (negative, positive):
+                if key not in by_lower:
+                    names[key] = {"0": "false", "1": "true"}.get(key, key) if words else key
+            wanted = wanted or by_lower.get(positive, positive)
+            break
+    if wanted is None and len(lone) == 1:
+        wanted = next(iter(lone))
+    if wanted is None:
+        rarer = min(sorted(names.values(), reverse=True), key=counts.__getitem__)
+        raise InputError(
+            f"{origin}: the classes are {sample(sorted(names.values()))}, and nothing says which is positive. Name the"
+            f" one that the models should find, and that high scores stand for. Most often that is the rarer, as in"
+            f" {typed('positive', rarer)}."
+        )
+    if wanted not in names and len(names) == 2:
+        raise _no_class(given, names)
+    names.setdefault(wanted, (given or "").strip())
+    if len(names) == 1:
+        names[f"not {wanted}"] = f"not {names[wanted]}"
+    return wanted

@@ -1,0 +1,171 @@
+"""Reads the columns that hold the models' labels and scores."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.errors import InputError, nearest
+from reportgen.inputs import cells, limits
+from reportgen.inputs.load.blocks import BLANK, Block, Matrix, RawModel
+from reportgen.inputs.load.row_columns import indicators
+from reportgen.inputs.notes import Notes
+from reportgen.inputs.plan import Doubt, ModelColumns, TablePlan
+from reportgen.inputs.table import Table
+from reportgen.options import Options, pairs, thresholds, typed
+from reportgen.predictions import Levels
+from reportgen.stats.arrays import Array
+from reportgen.wording import counted, quoted, sample
+
+
+def read_models(
+    plan: TablePlan, block: Block, truth: Levels | Matrix, options: Options, notes: Notes, several: bool
+) -> Block:
+    """Adds the table's models to its shared columns. `several` says that there are other inputs with models."""
+    table, source = plan.table, plan.source
+    limits.check_count(table.origin, len(plan.models), limits.MODELS, "models", "Name the models with --score.")
+    columns = sum(len(model.class_scores) or 1 for model in plan.models)
+    limits.check_memory(table.origin, limits.analysis_bytes(table.rows, columns))
+    name, origin = source.name, table.origin
+    if plan.model_name is not None:
+        name = source.name if source.named and table.rows == source.table.rows else plan.model_name
+        origin = f"{table.origin} (model {quoted(name)})"
+    after_input = len(plan.models) == 1 and (source.named or several or plan.model_name is not None)
+    models = []
+    for found in plan.models:
+        found = _by_label(table, found, truth.names or ()) if isinstance(truth, Matrix) else found
+        labels = _labels(table, found, truth.names or (), options, notes)
+        scores, confidence = _scores(table, found, options, notes), _confidence(table, found, options)
+        own = name if after_input or not found.name else found.name
+        models.append(RawModel(own, origin, found, labels, scores, confidence, source.name))
+    return replace(block, origin=origin, models=tuple(models))
+
+
+def _by_label(table: Table, found: ModelColumns, labels: Collection[str]) -> ModelColumns:
+    """A multilabel model's columns, in the order of the truth's labels."""
+    by_key, parts = {cells.label_key(label): label for label in labels}, []
+    for prefix, given in (("proba_", found.class_scores), ("y_pred_", found.label_predictions)):
+        columns = {
+            label if label in labels else by_key.get(cells.label_key(label), label): name
+            for label, name in given.items()
+        }
+        for label in (label for label in columns if label not in labels):
+            cure = nearest(label, labels, "labels")
+            raise table.refusal(columns[label], None, f"the truth has no label {quoted(label)}. {cure}")
+        if columns and (lacking := [label for label in labels if label not in columns]):
+            raise InputError(
+                f"{table.origin}: there is no {prefix}<label> column for {sample(lacking)}. Give one for each label."
+            )
+        parts.append({label: columns[label] for label in labels if columns})
+    if not any(parts):
+        raise InputError(
+            f"{table.origin}: the truth has several labels, but no column holds predictions. Give proba_<label> or"
+            " y_pred_<label> for each."
+        )
+    return ModelColumns(class_scores=parts[0], label_predictions=parts[1])
+
+
+def _renamed(labels: Collection[str], options: Options, notes: Notes) -> list[str]:
+    keys = set(map(cells.label_key, labels)) if options.map else ()
+    notes.used |= {typed("map", f"{old}={new}") for old, new in pairs(options, "map") if cells.label_key(old) in keys}
+    return [cells.renamed(label, options) for label in labels]
+
+
+def _labels(
+    table: Table, found: ModelColumns, classes: Collection[str], options: Options, notes: Notes
+) -> Levels | Matrix | None:
+    if found.label_predictions:
+        return indicators(table, found.label_predictions, options.drop_incomplete)
+    if not found.prediction:
+        return None
+    known = {cells.label_key(name) for name in (*classes, *(old for old, _ in pairs(options, "map")))}
+    labels = cells.labels(table, found.prediction, True, known)
+    labels = cells.recode(labels, list(_renamed(labels.names, options, notes)))
+    if not (blank := labels.codes < 0).any():
+        return labels
+    if options.blank_is_wrong:
+        notes.used.add("--blank-is-wrong")
+        return replace(labels, names=(*labels.names, BLANK), codes=np.where(blank, len(labels.names), labels.codes))
+    if not options.drop_incomplete:
+        cure = "If the model declined to answer, pass --blank-is-wrong; --drop-incomplete would flatter it."
+        raise cells.incomplete(table, found.prediction, blank, cure)
+    return labels
+
+
+def _scores(table: Table, found: ModelColumns, options: Options, notes: Notes) -> Array | Matrix | None:
+    lenient = options.drop_incomplete
+    if found.ranked:
+        return _ranked_scores(table, found.ranked, options, notes)
+    if found.class_scores:
+        values = np.empty((0, 0))
+        for at, name in enumerate(found.class_scores.values()):
+            scores = cells.numbers(table, name, lenient, infinite=True)
+            if at == 0:
+                values = np.empty((len(found.class_scores), len(scores)), scores.dtype)
+            values = values.astype(np.promote_types(values.dtype, scores.dtype), copy=False)
+            values[at] = scores
+        return Matrix(tuple(_renamed(found.class_scores, options, notes)), _finite(values, options))
+    if not found.score:
+        return None
+    if cells.holds_lists(table.pick(found.score, np.arange(min(table.rows, 50)))):
+        return Matrix(None, _finite(cells.number_lists(table, found.score, lenient), options))
+    scores = cells.numbers(table, found.score, lenient, infinite=True)
+    _check_range(table, found, scores, notes)
+    return _finite(scores, options)
+
+
+def _finite(scores: Array, options: Options) -> Array:
+    """Infinite scores rank below, or above, every other score and every given threshold."""
+    if (infinite := np.isinf(scores)).any():
+        known = np.append(scores[np.isfinite(scores)], [0, *thresholds(options).values()])
+        step = max(1.0, float(np.ptp(known)) / 20)
+        scores[infinite] = np.where(scores[infinite] < 0, known.min() - step, known.max() + step)
+    return scores
+
+
+def _check_range(table: Table, found: ModelColumns, scores: Array, notes: Notes) -> None:
+    """Probabilities with a stray value would pass for raw scores."""
+    name, outside = found.score or "", (scores < 0) | (scores > 1)
+    if found.in_unit_range and not cells.has_fractions(scores[:2000]) and not cells.has_fractions(scores):
+        notes.notices.append(
+            f"{table.origin}: {quoted(name)} holds only 0 and 1, and is read as a model's scores. If it holds labels,"
+            " name it with --prediction; if it is no model, name the models with --score."
+        )
+    if not outside.any():
+        return
+    row, strays, inside = cells.first(outside), np.unique(scores[outside][:2000]), scores[~outside][:2000]
+    cure = f"If it marks a gap, pass {typed('missing', *(f'{value:g}' for value in strays[:2]))} --drop-incomplete"
+    if found.in_unit_range:
+        raise table.refusal(
+            name,
+            row,
+            f"{scores[row]:g} lies outside 0 to 1, unlike the rest of the column. {cure}; otherwise correct it, or"
+            " name the models with --score.",
+        )
+    if len(strays) <= 2 and len(np.unique(inside)) > 5 * len(strays) and cells.has_fractions(inside):
+        cause = (
+            f"{table.origin}: {quoted(name)} lies between 0 and 1 but for {scores[row]:g}"
+            f" ({counted(int(outside.sum()), 'row')}, first at {table.place(row)}), so it was read as raw scores."
+        )
+        notes.doubts.append(Doubt(cause, f"{cure}; otherwise correct it."))
+
+
+def _ranked_scores(table: Table, columns: dict[str, str], options: Options, notes: Notes) -> Matrix:
+    """ML.NET lists the classes from the likeliest down, each with its score."""
+    ranked = [cells.labels(table, name, options.drop_incomplete) for name in columns]
+    classes = sorted({name for levels in ranked for name in levels.names})
+    values = np.zeros((len(classes), table.rows))
+    for levels, name in zip(ranked, columns.values(), strict=True):
+        places = np.searchsorted(classes, levels.names)[levels.codes]
+        scores = cells.numbers(table, name, options.drop_incomplete)
+        values[places, np.arange(table.rows)] = np.where(levels.codes < 0, np.nan, scores)
+    return Matrix(tuple(_renamed(classes, options, notes)), values)
+
+
+def _confidence(table: Table, found: ModelColumns, options: Options) -> Array | None:
+    if not found.confidence:
+        return None
+    confidence = cells.numbers(table, found.confidence, options.drop_incomplete)
+    if (outside := (confidence < 0) | (confidence > 1)).any():
+        raise table.refusal(found.confidence, cells.first(outside), "this is not a probability. Correct the cell.")
+    return confidence

@@ -1,0 +1,81 @@
+"""Refuses a plan that lacks something: the truth, a model, or a column that a flag names."""
+
+from collections.abc import Sequence
+
+from reportgen.errors import InputError, nearest
+from reportgen.inputs.plan import TablePlan
+from reportgen.inputs.table import UNNAMED_INDEX, Table
+from reportgen.options import Options, flag
+from reportgen.wording import quoted, sample
+
+
+def check_named_columns(plans: Sequence[TablePlan], options: Options, validation: bool) -> None:
+    tables = [plan.table for plan in plans if plan.source.name]
+    if not any(plan.truth for plan in plans):
+        raise _no_truth(tables, options, validation)
+    wanted = {role: getattr(options, role) for role in ("id", "weight", "group", "fold")}
+    for role, column in (wanted | {f"slice {name}": name for name in options.slice}).items():
+        if column and not any(role in plan.roles for plan in plans) and not (validation and role in ("id", "group")):
+            also = ", which the validation rows need too" if validation else ""
+            raise no_such_column(column, flag(role.split()[0]) + also, tables)
+    from_python = any("id" in plan.roles and not plan.source.name for plan in plans)
+    for plan in (plan for plan in plans if plan.source.name):
+        if options.id and not from_python and "id" not in plan.roles:
+            raise no_such_column(options.id, "--id", [plan.table])
+        if not plan.source.has_models and not plan.truth and not set(plan.roles) - {"id"}:
+            raise _no_truth([plan.table], options, False)
+        if plan.source.has_models:
+            _check_models(plan, options, multilabel=isinstance(plans[0].truth, dict))
+
+
+def _check_models(plan: TablePlan, options: Options, multilabel: bool) -> None:
+    table = plan.table
+    if multilabel and (options.score or options.prediction):
+        raise InputError(
+            "--score and --prediction name one column, but a multilabel model has one for each label. Name them"
+            " proba_<label> or y_pred_<label>."
+        )
+    if not plan.models:
+        raise InputError(
+            f"{table.origin}: no column holds predictions; the columns are {_columns(table)}. Name a model's scores"
+            " with --score or its labels with --prediction, or call them y_score and y_pred. A copy of the truth is"
+            " a model only if it is named."
+        )
+    if any(plan.truth in (model.score, model.prediction) for model in plan.models if plan.truth):
+        raise table.refusal(
+            plan.truth_columns[0],
+            None,
+            "it holds the true labels, so it cannot also be a model. Check --truth, --score and --prediction.",
+        )
+    if plan.model_columns and len(plan.models) > 1:
+        raise InputError(
+            f"{table.origin}: {sample(plan.model_columns)} names a model in each row, but"
+            f" {sample(model.name for model in plan.models)} could each hold its scores. Name the right one with"
+            " --score."
+        )
+
+
+def _columns(table: Table) -> str:
+    return sample((name for name in table.names if name != UNNAMED_INDEX), 12)
+
+
+def _no_truth(tables: list[Table], options: Options, validation: bool) -> InputError:
+    if options.truth:
+        return no_such_column(options.truth, "--truth", tables)
+    if validation:
+        return InputError(
+            f"{tables[0].origin}: the validation rows have no true labels. Give each model a table with y_true beside"
+            ' its scores, in Python as in validation={"model": {"y_true": y, "y_score": p}}.'
+        )
+    elsewhere = "" if options.labels else ", or give a file that has them with --labels (in Python, truth=y)"
+    return InputError(
+        f"{tables[0].origin}: no column holds the true labels; the columns are {_columns(tables[0])}. Name it with"
+        f" --truth{elsewhere}."
+    )
+
+
+def no_such_column(wanted: str, flag: str, tables: Sequence[Table]) -> InputError:
+    names = list(dict.fromkeys(name for table in tables for name in table.names if name != UNNAMED_INDEX))
+    several = "," in wanted and all(part.strip() in names for part in wanted.split(","))
+    cure = "Repeat the flag for each column." if several else nearest(wanted, names, "columns")
+    return InputError(f"{tables[0].origin}: there is no column {quoted(wanted)} ({flag}). {cure}")

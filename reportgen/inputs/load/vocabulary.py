@@ -1,0 +1,102 @@
+"""Checks that a model calls the classes what the truth calls them, and finds the --map that would make it so."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from reportgen.inputs import cells
+from reportgen.inputs.load.blocks import BLANK, Matrix, RawModel
+from reportgen.inputs.load.classes import column_classes, counts_of
+from reportgen.inputs.plan import Doubt
+from reportgen.options import Options, typed
+from reportgen.predictions import Levels
+from reportgen.stats.arrays import Array, first_highest
+from reportgen.wording import listed, natural_key, quoted, sample
+
+
+def doubts(model: RawModel, truth: Levels, options: Options) -> Iterator[Doubt]:
+    classes = {cells.label_key(text): text for text in sorted(counts_of(truth), key=natural_key)}
+    if isinstance(model.scores, Matrix) and (named := column_classes(model, options)):
+        yield from _columns(model, named, model.scores.values, truth, classes, options)
+    if isinstance(model.labels, Levels):
+        yield from _labels(
+            model, model.labels, truth, classes, {cells.label_key(name) for name in column_classes(model, options)}
+        )
+
+
+def _flags(renames: dict[str, str]) -> str:
+    shown = [f"{old}={new}" for old, new in renames.items() if cells.label_key(old) != cells.label_key(new)]
+    return typed("map", *shown[:12]) + " and so on" * (len(shown) > 12)
+
+
+def _stands_for(answers: Sequence[str], codes: Array, truth: Levels, wanted: Sequence[str]) -> dict[str, str]:
+    """For each of the wanted true classes, the answer that most of its rows get, if that is one of these."""
+    found = {}
+    for name in wanted[:50]:
+        given = Counter(codes[truth.codes == truth.names.index(name)].tolist())
+        (code, count), total = given.most_common(1)[0], given.total()
+        if count > total / 2 and answers[code] and count > np.count_nonzero(codes == code) / 3:
+            found[answers[code]] = name
+    return found
+
+
+def _lone_and_alike(ours: dict[str, str], theirs: dict[str, str]) -> bool:
+    return len(ours) == len(theirs) == 1 and cells.is_whole(*ours) == cells.is_whole(*theirs)
+
+
+def _labels(model: RawModel, labels: Levels, truth: Levels, classes: dict[str, str], own: set[str]) -> Iterator[Doubt]:
+    found = {cells.label_key(text): text for text in sorted(counts_of(labels), key=natural_key) if text != BLANK}
+    if not found.keys() - classes.keys() or _lone_and_alike(classes, found):
+        return
+    place = f"{model.origin}, column {quoted(model.columns.prediction)}"
+    both = f"{place}: the predicted labels ({sample(found.values())}) and the true ones ({sample(classes.values())})"
+    in_order = dict(zip(found.values(), classes.values(), strict=False)) if len(found) == len(classes) else {}
+    foreign = [text if cells.label_key(text) not in classes and text != BLANK else "" for text in labels.names]
+    renames = _stands_for(foreign, labels.codes, truth, [text for key, text in classes.items() if key not in found])
+    if not found.keys() & classes.keys():
+        example = _flags(renames if len(renames) == len(classes) else in_order or renames) or "--map FROM=TO"
+        cure = (
+            f"Say which is which, as in {example}, once you have checked it. If the column holds scores, name it with"
+            " --score."
+        )
+        yield Doubt(f"{both} do not overlap.", cure, settles=True)
+    elif in_order and len(classes) > 1 and all(map(cells.is_whole, classes | found)):
+        steps = {int(cells.label_key(new)) - int(cells.label_key(old)) for old, new in in_order.items()}
+        if steps in ({1}, {-1}) or (set(classes | found) == {"-1", "0", "1"} and len(classes) == 2):
+            cure = f"If they are, pass {_flags(in_order)}."
+            yield Doubt(f"{both} look like two numberings of the same classes.", cure, settles=True)
+    if renames := {
+        old: new for old, new in renames.items() if cells.label_key(old) not in own and counts_of(labels)[old] > 2
+    }:
+        cause = (
+            f"{place}: {sample(renames)} counted as wrong, but may stand for {sample(renames.values())}, never"
+            " predicted."
+        )
+        yield Doubt(cause, f"If so, pass {_flags(renames)}.")
+
+
+def _columns(
+    model: RawModel, named: Sequence[str], values: Array, truth: Levels, classes: dict[str, str], options: Options
+) -> Iterator[Doubt]:
+    found = {cells.label_key(name): name for name in named}
+    extra = [name for key, name in found.items() if key not in classes]
+    lacking = [text for key, text in classes.items() if key not in found]
+    # Bare numbers from 0 may be positions even where every true label is among them.
+    unsure = list(model.columns.class_scores.values()) == list(named) and extra[:1] == ["0"] and len(named) > 2
+    if not extra or not (lacking or (unsure and not options.classes)) or _lone_and_alike(classes, found):
+        return
+    cause = (
+        f"{model.origin}: the columns {sample(model.columns.class_scores.values() or named)} name the classes"
+        f" {sample(named)}, but the true labels are {sample(classes.values())}."
+    )
+    numbered = sorted(found, key=natural_key) == list(map(str, range(len(found)))) and len(found) > 1
+    by_position = set(classes) <= set(map(str, range(len(found))))
+    renames = _stands_for([name if name in extra else "" for name in named], first_highest(values)[1], truth, lacking)
+    if by_position and not numbered:  # as mljar saves the truth
+        renames = {name: str(at) for at, name in enumerate(named)}
+    elif numbered and len(found) == len(classes) and len(renames) < len(classes):
+        renames = dict(zip(sorted(named, key=natural_key), classes.values(), strict=True))
+    ways = [f"rename them, as in {_flags(renames) or '--map FROM=TO'}", *["give their order with --classes"] * numbered]
+    cure = f"Columns bind to classes by name: {listed(ways, 2, 'or')}. If each is a model, name them with --score."
+    yield Doubt(cause, cure, settles=len(extra) == len(found) or numbered or bool(renames))

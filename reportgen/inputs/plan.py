@@ -1,0 +1,102 @@
+"""The plan: how each table will be read. The deciding stage makes it, and the loading stage follows it."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from reportgen.inputs.table import Table
+
+
+class Basis(IntEnum):
+    """What a reading rests on, from the weakest up."""
+
+    HINT = 1
+    VALUES = 2
+    WEAK_NAME = 3
+    COMMON_NAME = 4
+    CLASS_NAMES = 5
+    OUR_NAME = 6
+    TOOL = 7
+    FLAG = 8
+
+    @property
+    def words(self) -> str:
+        return ("values", "values", "name", "name", "names and values", "name", "tool's layout", "flag")[self - 1]
+
+
+@dataclass(frozen=True)
+class ModelColumns:
+    name: str | None = None  # None: the model is named after its input
+    prediction: str | None = None
+    score: str | None = None  # one score, or a list of them in each cell
+    confidence: str | None = None  # the probability of the predicted class
+    class_scores: dict[str, str] = field(default_factory=dict)  # class to column
+    label_predictions: dict[str, str] = field(default_factory=dict)  # multilabel
+    ranked: dict[str, str] = field(default_factory=dict)  # the column of each place's class, to that of its score
+    in_unit_range: bool = False  # it was taken for a model because its values lie between 0 and 1
+
+    @property
+    def readings(self) -> dict[str, str]:
+        found: dict[str, list[str | None]] = {
+            "predicted labels": [self.prediction, *self.label_predictions.values()],
+            "scores": [self.score],
+            "probability of the predicted class": [self.confidence],
+            "class scores": [*self.class_scores.values(), *self.ranked, *self.ranked.values()],
+        }
+        return {name: reading for reading, names in found.items() for name in names if name}
+
+
+@dataclass(frozen=True)
+class Input:
+    """An opened table, and where it came from."""
+
+    table: Table
+    name: str
+    named: bool  # by the user, so that the name wins over any in the table
+    has_models: bool = True  # false for a file of labels, and for the arrays that Python gives as options
+
+
+@dataclass(frozen=True)
+class TablePlan:
+    """One input, or one model's rows of a long table."""
+
+    source: Input
+    table: Table
+    layout: str = ""
+    roles: dict[str, str] = field(default_factory=dict)  # id, fold, group, weight or "slice <name>", to its column
+    truth: str | dict[str, str] | None = None  # a column, or one for each label
+    fold_parts: tuple[str, ...] = ()  # columns that only together name a fold
+    model_columns: tuple[str, ...] = ()
+    model_name: str | None = None  # what those columns say
+    models: tuple[ModelColumns, ...] = ()
+    bases: dict[str, Basis] = field(default_factory=dict)  # of each column in use
+    position: int = 0  # among the tables, as they were given
+
+    @property
+    def truth_columns(self) -> list[str]:
+        return list(self.truth.values()) if isinstance(self.truth, dict) else [self.truth] if self.truth else []
+
+    @property
+    def readings(self) -> dict[str, str]:
+        """What each column in use is read as."""
+        words = {"id": "row ids", "fold": "folds", "group": "groups", "weight": "weights"}
+        found = dict.fromkeys(self.roles.values(), "slice")
+        found |= {name: words[role] for role, name in self.roles.items() if role in words}
+        found |= dict.fromkeys(self.fold_parts, "folds") | dict.fromkeys(self.model_columns, "model names")
+        for model in self.models:
+            found |= model.readings
+        return found | dict.fromkeys(self.truth_columns, "true labels")
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Another reading that the values make likely."""
+
+    cause: str
+    cure: str  # the flags for it
+    settles: bool = False  # the values show the reading in use to be wrong, so it is refused
+
+
+@dataclass(frozen=True)
+class Plan:
+    tables: list[TablePlan]
+    doubts: list[Doubt]

@@ -1,0 +1,94 @@
+"""One frozen profile for each column, from a sample of its rows."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.inputs import cells
+from reportgen.inputs.table import Column, Table
+from reportgen.stats.arrays import Array
+
+_RUNS, _RUN_LENGTH = 4, 500  # runs from the first row to the last, so that a sorted file shows all its kinds of row
+
+
+@dataclass(frozen=True)
+class Profile:
+    column: Column
+    values: Array  # NaN where a cell is not a number
+    words: int  # cells that hold other text
+    lists: bool
+
+    @cached_property
+    def finite(self) -> Array:
+        return np.asarray(self.values[np.isfinite(self.values)])
+
+    @property
+    def numeric(self) -> bool:
+        return len(self.finite) > self.words
+
+    @property
+    def empty(self) -> bool:
+        return not len(self.finite) and not self.words
+
+    @cached_property
+    def fractions(self) -> bool:
+        return cells.has_fractions(self.finite)
+
+    @cached_property
+    def outside(self) -> int:
+        return int(np.count_nonzero((self.finite < 0) | (self.finite > 1)))
+
+    @property
+    def share(self) -> bool:
+        return self.numeric and not self.outside
+
+    @property
+    def probability(self) -> bool:
+        return self.share and self.fractions
+
+    @cached_property
+    def labels(self) -> Array:
+        """Each cell as the key of a label; empty for a gap."""
+        if self.lists or pa.types.is_null(self.column.type):
+            return np.full(len(self.column), "", object)
+        encoded = self.column.cast(pa.float32()) if self.column.type == pa.float16() else self.column
+        encoded = encoded.dictionary_encode()
+        keys = [cells.label_key(text) for text in cells.distinct_texts(encoded)]
+        return np.asarray(np.array([*keys, ""], object)[encoded.indices.fill_null(-1).to_numpy()])
+
+    @cached_property
+    def distinct(self) -> int:
+        return 0 if self.lists else len(np.unique(self.finite) if self.numeric else self.column.unique())
+
+
+def profile(column: Column, table: Table) -> Profile:
+    column = cells.flat(cells.without_codes(column, table.missing))
+    parsed = cells.parse_numbers(column, table.decimal_comma)
+    words = 0 if parsed.not_numbers is None else int(np.count_nonzero(parsed.not_numbers))
+    return Profile(column, parsed.values, words, cells.holds_lists(column))
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """A column is profiled when a recogniser first asks for it, since a table may have thousands."""
+
+    table: Table
+    _known: dict[str, Profile] = field(default_factory=dict)
+
+    @cached_property
+    def rows(self) -> Array:
+        if self.table.rows <= _RUNS * _RUN_LENGTH:
+            return np.arange(self.table.rows)
+        starts = np.arange(_RUNS) * (self.table.rows - _RUN_LENGTH) // (_RUNS - 1)
+        return (starts[:, None] + np.arange(_RUN_LENGTH)).ravel()
+
+    def __getitem__(self, name: str) -> Profile:
+        if name not in self._known:
+            self._known[name] = profile(self.table.pick(name, self.rows), self.table)
+        return self._known[name]
+
+    def whole(self, name: str) -> Profile:
+        """Of every row, for what a sample cannot show."""
+        return self[name] if len(self.rows) == self.table.rows else profile(self.table.column(name), self.table)

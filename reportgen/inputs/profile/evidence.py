@@ -1,0 +1,77 @@
+"""How the values of a column relate to labels on the same rows: the evidence for or against a reading."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from reportgen.inputs.profile.columns import Profile
+from reportgen.stats.arrays import Array
+
+SOME, CLEAR = 2.0, 2.5  # in standard errors
+
+
+def correlation(first: Array, second: Array) -> float:
+    """Spearman's, on the rows that have both values."""
+    known, ranks = ~np.isnan(first) & ~np.isnan(second), []
+    for values in (first[known], second[known]):
+        _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+        ranks.append((np.cumsum(counts) - counts / 2)[codes] - len(values) / 2)
+    scale = math.sqrt((ranks[0] @ ranks[0]) * (ranks[1] @ ranks[1]))
+    return float(ranks[0] @ ranks[1]) / scale if scale else 0.0
+
+
+def leaning(values: Array, labels: Array, label: str) -> float:
+    """By how many standard errors the values are higher in the rows of this label."""
+    return correlation(values, np.where(labels == "", np.nan, labels == label)) * math.sqrt(len(values))
+
+
+def kappa(first: Array, second: Array) -> float:
+    counts = Counter(second)
+    chance = sum(count * counts[label] for label, count in Counter(first).items()) / len(first) ** 2
+    return float((np.mean(first == second) - chance) / (1 - chance)) if chance < 1 else 0.0
+
+
+def signal(column: Profile, labels: Array) -> float:
+    """By how many standard errors a column says more about the labels than chance would."""
+    common = [label for label, _ in Counter(labels).most_common(3) if label]
+    found = [abs(leaning(column.values, labels, label)) for label in common[: 1 if len(common) < 3 else 3]]
+    return max([*found, 0 if column.fractions else kappa(column.labels, labels) * math.sqrt(len(labels))])
+
+
+def is_recoding(column: Profile, labels: Array) -> bool:
+    """Whether the labels alone decide this column, as they do a copy or a one-hot part of them."""
+    if column.fractions or column.distinct < 2:
+        return False
+    pairs = {pair for pair in zip(labels, column.labels, strict=True) if pair[0]}
+    return len(pairs) == len({label for label, _ in pairs}) > 1
+
+
+def separates(values: Array, marked: Array) -> bool:
+    """Whether a threshold marks just these rows."""
+    known = ~np.isnan(values)
+    low, high = values[known & ~marked], values[known & marked]
+    return bool(low.max(initial=-np.inf) <= high.min(initial=np.inf)) and len(np.unique(values[known])) > 1
+
+
+def reproduces(scores: dict[str, Array], labels: Array) -> bool:
+    """Whether these scores of classes give the labels: by a threshold for one or two classes, else by the highest."""
+    names, columns = list(scores), list(scores.values())
+    if len(columns) <= 2 and separates(columns[0] - sum(columns[1:]), labels == names[0]):
+        return True
+    return len(names) > 1 and np.mean(np.array(names, object)[np.argmax(columns, 0)] == labels) >= 0.9
+
+
+def adds_to_one(columns: Sequence[Profile]) -> bool:
+    total = np.sum([column.values for column in columns], axis=0)
+    return len(columns) > 1 and np.count_nonzero(np.abs(total - 1) <= 0.02) > 0.9 * np.isfinite(total).sum()
+
+
+def is_confidence(column: Profile, labels: Array, classes: int) -> bool:
+    """Whether this can be the probability of the predicted label. Of two labels, it can at any threshold."""
+    sides = [labels == label for label in set(labels) - {""}]
+    lowest = [np.nanmin(column.values[side], initial=1) for side in sides]
+    if min(lowest, default=1) >= 1 / max(classes, 2) - 0.005:
+        return column.outside <= len(labels) // 10
+    return len(sides) == 2 and sum(lowest) >= 0.999 and not any(separates(column.values, side) for side in sides)

@@ -1,0 +1,145 @@
+"""Recognisers of the columns that hold the models' predicted labels and scores."""
+
+import math
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.inputs import cells
+from reportgen.inputs.plan import Basis, ModelColumns
+from reportgen.inputs.profile import evidence
+from reportgen.inputs.propose import names
+from reportgen.inputs.propose.class_columns import class_columns
+from reportgen.inputs.propose.proposal import Clues, Proposal
+from reportgen.inputs.table import VALUES, matching
+from reportgen.options import typed
+from reportgen.stats.arrays import Array
+
+_AFFIXES = {"y", "score", "scores", "prob", "proba", "probability", "pred", "prediction", "predicted", "label", "class"}
+
+
+def stem(name: str) -> str:
+    return "_".join(word for word in re.split(r"[\s_]+", name) if word.lower() not in _AFFIXES)
+
+
+def answers(clues: Clues, name: str) -> Array:
+    """A column's labels on the sampled rows, after --map."""
+    labels = clues.columns[name].labels
+    keys = {label: cells.label_key(cells.renamed(label, clues.options)) for label in set(labels)}
+    return np.array([keys[label] for label in labels], object)
+
+
+def holds_classes(clues: Clues, name: str) -> bool:
+    column = clues.columns[name]
+    return not column.fractions and np.isin(answers(clues, name), list(clues.classes)).mean() > 0.5
+
+
+def holds_scores(clues: Clues, name: str) -> bool:
+    """Whether a column that is named for labels holds scores instead, as mljar's `prediction` does."""
+    column = clues.columns[name]
+    if column.lists or not column.numeric or (column.fractions and column.distinct > 2 * len(clues.classes)):
+        return column.lists or column.numeric
+    foreign = column.values[~np.isin(answers(clues, name), list(clues.classes)) & np.isfinite(column.values)]
+    many = len(clues.classes) <= 2 and len(set(foreign)) > 2 and len(foreign) > 0.2 * len(column.values)
+    return many or bool((foreign != np.round(foreign)).any())
+
+
+def outputs(clues: Clues) -> Iterator[Proposal]:
+    """Columns that are named as a model's answer, whether that is a label or a score."""
+    yield from clues.named("prediction")
+    if clues.columns.table.bare and VALUES in clues.free:
+        yield Proposal(VALUES, (VALUES,), Basis.OUR_NAME, "")
+
+
+def scores(clues: Clues, prediction: str | None, named_outputs: list[Proposal]) -> Iterator[Proposal]:
+    """Each reading is a tuple of models. `prediction` is the column of saved labels."""
+    labels = answers(clues, prediction) if prediction else None
+    yield from class_columns(clues, labels)
+    for each in (*clues.named("score"), *named_outputs):
+        usable = len(clues.classes) <= 2 or clues.options.against_rest or clues.columns[each.reading].lists
+        yield replace(each, reading=(ModelColumns(score=each.reading),), flags=typed("score", each.reading),
+                      basis=each.basis if usable else min(each.basis, Basis.COMMON_NAME))  # fmt: skip
+    if labels is None:
+        yield from _wide(clues)
+    for name in matching(clues.free, *clues.layout.confidence) if labels is not None else []:
+        basis = Basis.TOOL if len(clues.classes) <= 2 else Basis.COMMON_NAME
+        yield Proposal((_scored(clues, name, prediction),), (name,), basis, typed("score", name), 9)
+    for preference, name in enumerate(name for name in clues.free if not matching([name], names.NOT_MODELS)):
+        column, as_output = clues.columns[name], bool(matching([name], names.OUTPUT))
+        if column.lists and as_output:
+            yield Proposal((ModelColumns(score=name),), (name,), Basis.HINT, typed("score", name), preference)
+        elif labels is not None and len(clues.classes) == 2 and column.fractions and (column.share or as_output):
+            flagged = labels == clues.positive  # so many that no column separates them by chance
+            if math.comb(len(labels), int(flagged.sum())) > 10_000 and evidence.separates(column.values, flagged):
+                basis = Basis.VALUES if column.share else Basis.HINT
+                yield Proposal((ModelColumns(score=name),), (name,), basis, typed("score", name), preference)
+
+
+def _scored(clues: Clues, score: str, prediction: str | None) -> ModelColumns:
+    """A tool's confidence in the predicted label is taken for that only if its values can be."""
+    if matching([score], *clues.layout.confidence) and (
+        not prediction
+        or evidence.is_confidence(clues.columns[score], clues.columns[prediction].labels, len(clues.classes))
+    ):
+        return ModelColumns(prediction=prediction, confidence=score)
+    return ModelColumns(prediction=prediction, score=score)
+
+
+def _wide(clues: Clues) -> Iterator[Proposal]:
+    """A model for each column that lies between 0 and 1 or, failing those, for each that holds the classes."""
+    scored, labelled = [], []
+    for name in clues.free:
+        column = clues.columns[name]
+        if matching([name], names.NOT_MODELS) or evidence.is_recoding(column, clues.truth):
+            continue
+        inside = column.finite[(column.finite >= 0) & (column.finite <= 1)]
+        # A few bad cells among fractions make a damaged model, which loading refuses.
+        damaged = column.outside <= max(len(inside) // 10, len(inside) >= 3) and (inside != np.round(inside)).any()
+        if (column.numeric and damaged) or (column.share and not column.words and clues.columns.whole(name).share):
+            scored.append(name)
+        if holds_classes(clues, name) and (name not in scored or len(clues.classes) > 2):
+            labelled.append(name)
+    if labelled and (len(clues.classes) > 2 or not any(clues.columns[name].fractions for name in scored)):
+        scored = [name for name in scored if len(clues.classes) <= 2 and holds_classes(clues, name)]
+    else:
+        labelled = []
+    models = [ModelColumns(name, score=name, in_unit_range=True) for name in scored]
+    models += [ModelColumns(name, prediction=name) for name in labelled]
+    # p0 and p1, or pred_1 beside other models, may as well be classes: that ties with their reading as such.
+    numbered = [name for name in scored + labelled if re.fullmatch(r"(?i)(p|(p|pred|prob|score)\w*_)?\d+", name)]
+    basis = Basis.COMMON_NAME if numbered and len(models) > 1 and not any(clues.named("score")) else Basis.VALUES
+    if models:
+        flags = f"{typed('score', *scored)} {typed('prediction', *labelled)}".strip()
+        yield Proposal(tuple(models), (*scored, *labelled), basis, flags, 1)
+
+
+def flagged(clues: Clues, saved: str | None, one_model: bool) -> tuple[ModelColumns, ...]:
+    """The models that --score and --prediction name. `saved` is the column that is known by name to hold labels."""
+    table, options = clues.columns.table, clues.options
+    given = [table.require(name, "--score") for name in options.score]
+    scored, labelled = (
+        dict.fromkeys(given),
+        dict.fromkeys(table.require(name, "--prediction") for name in options.prediction),
+    )
+    stems = {stem(name) for name in (*scored, *labelled)} - {""}
+    if len(scored) == 1 and len(labelled) <= 1 and (one_model or len(stems) <= 1):
+        plain = one_model or not stem(given[0]) or bool(matching(given, *clues.layout.confidence))
+        model = _scored(clues, given[0], next(iter(labelled), saved if plain else None))
+        return (replace(model, name=None if plain else stem(given[0]) if labelled else given[0]),)
+    # forest_score and forest_pred are one model.
+    twins = {score: next((name for name in labelled if stem(name) == stem(score)), None) for score in scored}
+    models = [ModelColumns((stem(score) if twin else "") or score, twin, score) for score, twin in twins.items()]
+    return (*models, *(ModelColumns(name, prediction=name) for name in labelled if name not in twins.values()))
+
+
+def multilabel(clues: Clues, labels: Collection[str]) -> ModelColumns:
+    """Columns with our prefixes or, as in a competition's submission, with the truth's own headers."""
+    scored, labelled = clues.after(names.MULTILABEL_SCORE), clues.after(names.MULTILABEL_PREDICTION)
+    same = {label: name for label in labels if (name := clues.columns.table.find(label)) in clues.free}
+    if scored or labelled or len(same) < len(labels):
+        return ModelColumns(class_scores=scored, label_predictions=labelled)
+    if any(clues.columns[name or ""].fractions for name in same.values()):
+        return ModelColumns(class_scores=same)
+    return ModelColumns(label_predictions=same)

@@ -1,0 +1,84 @@
+"""Which rows make a table: --where keeps some, --stack joins files, and a long table is split by model."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import PurePath
+
+import numpy as np
+
+from reportgen.errors import InputError, nearest
+from reportgen.inputs import cells, limits
+from reportgen.inputs.table import Table, joined
+from reportgen.predictions import Levels
+from reportgen.stats.arrays import Array
+from reportgen.wording import natural_key, quoted
+
+FILE_FOLD = "(file)"  # the column that --stack adds
+
+
+def matching_rows(table: Table, conditions: Sequence[tuple[str, str]], strict: bool) -> Array | None:
+    """Values of one column are alternatives, and every column must match. None if no condition applies here.
+
+    Unless `strict`, a condition that no row meets does not apply.
+    """
+    kept = None
+    for name in dict.fromkeys(filter(None, (table.find(column) for column, _ in conditions))):
+        levels = cells.categories(table, name)
+        known = [*map(cells.label_key, levels.names), ""]
+        wanted = [value for column, value in conditions if table.find(column) == name]
+        absent = [value for value in wanted if cells.label_key(value) not in known]
+        if strict and len(absent) == len(wanted):
+            cure = nearest(absent[0], sorted(levels.names, key=natural_key), "values")
+            raise table.refusal(name, None, f"no row has the value {quoted(absent[0])} (--where). {cure}")
+        if len(absent) < len(wanted):
+            rows = np.isin(known, [cells.label_key(value) for value in wanted])[levels.codes]
+            kept = rows if kept is None else kept & rows
+    if kept is not None and not kept.any():
+        raise InputError(f"{table.origin}: no row meets every --where. Leave one of them out.")
+    return kept
+
+
+def stacked(tables: Sequence[Table], same_names: bool) -> Table:
+    """One model's files as one table, with a column that names each row's file.
+
+    Where the models' files do not have the `same_names`, as in rf_1 and lr_1, only the part that differs is kept.
+    """
+    folder = os.path.commonpath([table.origin for table in tables]) or "."
+    names = fold_names(tables)
+    if not same_names:
+        shared = re.sub(r"\d.*", "", names[0])
+        names = [name.removeprefix(shared) or name for name in names]
+    return joined(folder, [table.with_constant(FILE_FOLD, name) for table, name in zip(tables, names, strict=True)])
+
+
+def fold_names(tables: Sequence[Table]) -> list[str]:
+    paths = [PurePath(table.origin) for table in tables]
+    stems = [path.name.partition(".")[0] for path in paths]
+    for names in (stems, [path.stem for path in paths], [path.parent.name for path in paths]):
+        if len(set(names)) == len(paths):
+            return names
+    return [str(path) for path in paths]
+
+
+def split_by_model(table: Table, columns: Sequence[str]) -> Iterator[tuple[str, Table]]:
+    names, codes = [""], np.zeros(table.rows, np.int64)
+    for column in columns:
+        levels = cells.categories(table, column)
+        if (unnamed := levels.codes < 0).any():
+            raise table.refusal(column, cells.first(unnamed), "the cell is empty. Name the model of each row.")
+        levels = cells.recode(levels, [name.strip() for name in levels.names])
+        # A bare 0.1 would not say what it is.
+        keyed = column in table.partitions or (len(columns) > 1 and not all(name[0].isalpha() for name in levels.names))
+        words = [f"{column}={name}" if keyed else name for name in levels.names]
+        present, codes = np.unique(codes * len(words) + levels.codes, return_inverse=True)
+        limits.check_count(
+            table.origin, len(present), limits.MODELS, "models", "Name the right column with --model-column."
+        )
+        names = [f"{names[at // len(words)]}, {words[at % len(words)]}".removeprefix(", ") for at in present]
+    table = replace(table, column=cache(table.column), picker=None)
+    parts = zip(names, Levels(tuple(names), codes).rows_by_level(), strict=True)
+    for name, rows in sorted(parts, key=lambda part: natural_key(part[0])):
+        yield name, table.take(rows)
