@@ -253,3 +253,10 @@ def test_the_flags_from_inspect_pin_the_reading(table, capsys):
     pinned = reportgen.load("r.json").to_dict()
     assert figures(pinned) == figures(record("m.csv"))
     assert "uncertain_reading" not in codes(pinned)
+
+
+@pytest.mark.parametrize("slip", ["spam.", "ｓｐａｍ"])
+def test_true_labels_that_look_alike(slip):
+    assert "two classes" in doubts(
+        record(pd.DataFrame({"y_true": ["spam", "spam", slip], "proba_spam": [0.9, 0.8, 0.7]}))
+    )

@@ -127,7 +127,7 @@ def _with_row_roles(
 def _with_models(plan: TablePlan, clues: Clues, holder: TablePlan, one_model: bool) -> TablePlan:
     if isinstance(holder.truth, dict):
         if isinstance(plan.truth, str) and plan.truth in holder.truth:  # a label that happens to be called y
-            plan, clues = replace(plan, truth=None), replace(clues, free=(*clues.free, plan.truth))
+            plan, clues = replace(plan, truth=None), replace(clues, free=(*clues.free, *plan.truth_columns))
         model = models.multilabel(clues, holder.truth)
         return replace(plan, models=(model,), bases=plan.bases | dict.fromkeys(model.readings, Basis.OUR_NAME))
     found = _find_models(plan, clues, list(models.outputs(clues)), one_model)

@@ -1,8 +1,9 @@
 """Settles the classes and the positive one. The truth decides them; a model's stray answer adds none."""
 
 import difflib
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -95,6 +96,7 @@ def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options
         notes.notices.append(
             f"{sample(doubtful)} is read as a class. If it marks a gap, pass {typed('missing', doubtful[0])}."
         )
+    notes.doubts.extend(_look_alikes(names, true_keys, place))
     if len(names) > 2 and options.against_rest:
         return _against_rest(names, options, spelling)
     if options.against_rest:
@@ -157,6 +159,17 @@ def _gap_code(counts: Counter[str], offered: set[str], spelling: Spelling) -> st
             f"If {keys[key]} ({rows}) marks rows without a label, pass {typed('missing', keys[key])} --drop-incomplete."
         )
     return ""
+
+
+def _look_alikes(names: dict[str, str], true_keys: set[str], place: str) -> Iterator[Doubt]:
+    """True labels that differ only by a full stop, or by full-width letters."""
+    seen: dict[str, str] = {}
+    for key in sorted(true_keys):
+        if (first := seen.setdefault(unicodedata.normalize("NFKC", key).rstrip(".,;"), key)) != key:
+            yield Doubt(
+                f"{place}: {sample([names[first], names[key]])} were read as two classes.",
+                "If they are one, write them alike.",
+            )
 
 
 def _slip(counts: Counter[str], offered: set[str], place: str) -> str:

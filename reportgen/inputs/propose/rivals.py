@@ -71,7 +71,7 @@ def _decisions(clues: Clues, model: ModelColumns) -> Array | None:
         return models.answers(clues, model.prediction)
     if len(model.class_scores) > 1:
         highest = np.argmax([clues.columns[name].values for name in model.class_scores.values()], 0)
-        return np.take(np.array([label.lower() for label in model.class_scores], object), highest)
+        return np.asarray(np.array([label.lower() for label in model.class_scores], object)[highest])
     if (
         model.score
         and len(clues.classes) == 2
