@@ -31,7 +31,7 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Packages are listed by hand, so only a report built from the wheel, away from the checkout, shows that none is missing.
+# Only a report built from the wheel, away from the checkout, shows that no package or template is missing.
 wheel-check: $(READY) pango
 	set -e; scratch=$$(mktemp -d); trap 'rm -rf $$scratch' EXIT; \
 	mkdir $$scratch/source; cp -r pyproject.toml README.md reportgen templates $$scratch/source; cp -r sample_data $$scratch; \
@@ -42,7 +42,7 @@ wheel-check: $(READY) pango
 	env/bin/reportgen verify report.html
 
 schema: $(READY)
-	$(BIN)/python -c "import sys; from reportgen.record import codec; sys.stdout.buffer.write(codec.json_schema())" > docs/record.schema.json
+	$(BIN)/python -c "import sys; from reportgen.record import codec; from reportgen.sections import catalog; sys.stdout.buffer.write(codec.json_schema(catalog.Record))" > docs/record.schema.json
 
 bench: $(READY) pango $(PEERS)/.installed
 	$(BIN)/python -m compileall -q reportgen

@@ -18,9 +18,8 @@ import numpy as np
 from scipy.special import expit, logit, ndtri, softmax
 from sklearn import metrics
 
-from reportgen.analysis.label_metrics import measure_labels
-from reportgen.analysis.ranking import compare_labels
-from reportgen.analysis.score_metrics import measure_scores, sort_scores
+from reportgen.engine.label_measures import compare_labels, measure_labels
+from reportgen.engine.score_measures import measure_scores, sort_scores
 from reportgen.options import Options
 from reportgen.predictions import Model, Predictions
 from reportgen.stats.compare import compare, could_be_best

@@ -17,6 +17,7 @@ from reportgen.errors import InputError, ReportgenError, nearest
 from reportgen.options import FLAGS, REPEATABLE, flag
 from reportgen.paths import readable
 from reportgen.progress import log, stage
+from reportgen.render.formats import EXTENSIONS
 from reportgen.version import VERSION
 from reportgen.wording import listed, printable, quoted
 
@@ -100,6 +101,7 @@ def _parser(command: str | None) -> _Parser:
             "--data", type=Path, default=Path(), metavar="DIR", help="where the recorded paths start (default: here)"
         )
     else:  # inspect takes -o and writes nothing, so that one word turns a build into it
+        endings = listed((f".{each}" for each in EXTENSIONS), 20, "or")
         default = " (default report.html)" if command == "build" else ""
         parser.add_argument(
             "-o",
@@ -108,7 +110,7 @@ def _parser(command: str | None) -> _Parser:
             nargs=1 if command in _READING else "+",
             required=command == "render",
             metavar="FILE",
-            help=argparse.SUPPRESS if command == "inspect" else f".html, .pdf, .json or .md; repeatable{default}",
+            help=argparse.SUPPRESS if command == "inspect" else f"{endings}; repeatable{default}",
         )
     _add_options(parser, list(FLAGS) if command in _READING else ["templates", "quiet"])
     return parser
@@ -222,15 +224,17 @@ def _inspect(given: dict[str, Any]) -> int:
 def _build(given: dict[str, Any]) -> int:
     from reportgen.render import output
     from reportgen.report import Report, build
+    from reportgen.sections.data.present import Helpers as Data
+    from reportgen.sections.findings.present import Helpers as Findings
 
     settings = _settings(given)
     outputs = [Path(path) for path in settings.outputs or ["report.html"]]
     for path in outputs:
         output.format_of(path)
     documents = build(None, settings)
-    for doubt in documents.view.doubts if settings.options.quiet else []:  # otherwise they lead the summary
+    for doubt in Findings(documents.page).doubts if settings.options.quiet else []:  # otherwise they lead the summary
         log.warning(f"{doubt.message} {doubt.action}")
-    for files, reading in documents.view.column_readings:
+    for files, reading in Data(documents.page).column_readings:
         log.info(f"{listed(files, 3)}: {reading}")
     for notice in documents.record.provenance.notices:
         log.info(notice)
@@ -250,7 +254,7 @@ def _render(given: dict[str, Any]) -> int:
 
 
 def _verify(given: dict[str, Any]) -> int:
-    from reportgen.verify import verify
+    from reportgen.verify.run import verify
 
     outcome = verify(given["report"], given["data"], Path(given["templates"]) if given["templates"] else None)
     stage("")

@@ -3,8 +3,8 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields
 from numbers import Number
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,9 @@ from typing import Any
 import msgspec
 
 from reportgen.errors import InputError, nearest
-from reportgen.options import FLAGS, IN_MEMORY, REPEATABLE, ModelNote, Options, check
+from reportgen.metrics import canonical
+from reportgen.option_checks import check
+from reportgen.options import FLAGS, IN_MEMORY, REPEATABLE, ModelNote, Options
 from reportgen.progress import log
 from reportgen.wording import quoted
 
@@ -40,6 +42,7 @@ class Settings:
     outputs: tuple[str, ...] = ()
     given: frozenset[str] = frozenset()  # the options that were set, if only to their defaults
     notices: tuple[str, ...] = ()
+    left_aside: Mapping[str, Collection[str]] = field(default_factory=dict)  # by path: columns to hide from the reading
 
 
 def settle(given: Mapping[str, Any]) -> Settings:
@@ -94,6 +97,8 @@ def _plain(name: str, value: Any) -> Any:
         return value
     if name in REPEATABLE:
         return [_text(item) for item in (value if isinstance(value, list | tuple | range) else [value])]
+    if name == "rank_by" and isinstance(value, str):
+        return canonical(value)
     if name == "page_size" and isinstance(value, str):
         return {"a4": "A4"}.get(value.lower(), value.lower())
     return _text(value) if name in _TEXTUAL else value

@@ -7,13 +7,10 @@ from reportgen.wording import quoted, sample
 
 # What other tools call our metrics and options, where the nearest spelling would mislead.
 _OTHER_NAMES = {
-    **dict.fromkeys(("auc", "auroc"), "roc_auc"),
+    "auroc": "roc_auc",
     **dict.fromkeys(("ap", "auprc", "pr_auc"), "average_precision"),
     "cost": "expected_cost",
     "kappa": "cohen_kappa",
-    "sensitivity": "recall",
-    "tpr": "recall",
-    "ppv": "precision",
     "tnr": "specificity",
     "pos_label": "positive",
     "y_true": "truth",

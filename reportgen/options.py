@@ -6,25 +6,12 @@ import shlex
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from reportgen.errors import InputError, nearest
-from reportgen.metrics import AVERAGES, RANKABLE
-from reportgen.rules import parse_goal, parse_rule
+from reportgen.contents import SECTIONS
+from reportgen.errors import InputError
+from reportgen.goals import parse_goal
 from reportgen.wording import quoted
 
-SECTIONS = (
-    "findings",
-    "comparison",
-    "changes",
-    "curves",
-    "thresholds",
-    "errors",
-    "calibration",
-    "slices",
-    "folds",
-    "learning",
-    "data",
-    "methods",
-)
+AVERAGES = ("macro", "micro", "weighted", "samples")
 IN_MEMORY = "(in memory)"
 
 
@@ -173,47 +160,3 @@ def typed(name: str, *values: object) -> str:
     return " ".join(
         f"{flag(name)}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}" for value in values
     )
-
-
-def check(options: Options) -> None:
-    """Refuse, before any file is read, what is wrong whatever the data."""
-    choices = {"rank_by": RANKABLE, "average": AVERAGES, "page_size": ("A4", "letter"), "section": SECTIONS}
-    for name, allowed in choices.items():
-        given = getattr(options, name)
-        for value in given if name in REPEATABLE else [given]:
-            if value is not None and value not in allowed:
-                raise InputError(f"{flag(name)} cannot be {quoted(value)}. {nearest(value, allowed, 'choices')}")
-    ranges = {
-        "confidence": (0.5, 0.9999),
-        "resamples": (50, 100_000),
-        "seed": (0, 2**63 - 1),
-        "cost_fp": (0, 10**15),
-        "cost_fn": (0, 10**15),
-    }
-    for name, (low, high) in ranges.items():
-        value = getattr(options, name)
-        if value is not None and not low <= value <= high:
-            raise InputError(f"{flag(name)} cannot be {value}. Give a value from {low:,} to {high:,}.")
-    if (options.cost_fp is None) != (options.cost_fn is None) or options.cost_fp == options.cost_fn == 0:
-        raise InputError("Costs come as a pair. Give both --cost-fp and --cost-fn, at least one above 0.")
-    for_cost = options.goal and parse_goal(options.goal)[0] == "cost"
-    named = [options.rank_by, *(parse_rule(text).metric for text in options.require)]
-    if (for_cost or "expected_cost" in named) and options.cost_fp is None:
-        raise InputError("Optimizing, ranking or requiring a cost needs the costs. Give --cost-fp and --cost-fn.")
-    pairs(options, "where")
-    renames = set(pairs(options, "map"))
-    if len(dict(renames)) < len(renames):
-        raise InputError("--map gives one label two new names. Give each label one.")
-    if options.against_rest and options.positive is None:
-        raise InputError("--against-rest needs the class of interest. Name it with --positive.")
-    if None in thresholds(options) and options.goal:
-        raise InputError(
-            "--threshold fixes every threshold, which leaves --optimize and --validation none to choose. "
-            "Drop one of them, or fix a single model with --threshold MODEL=X."
-        )
-    if options.champion is not None and options.champion == options.candidate:
-        raise InputError("--champion and --candidate name the same model. Name its challenger as the candidate.")
-    for rule in map(parse_rule, options.require):
-        needed = {"worst_slice": "slice", "vs_champion": "champion", "vs_previous": "previous"}.get(rule.scope or "")
-        if needed and not getattr(options, needed):
-            raise InputError(f"--require {quoted(rule.text)} has nothing to compare. Add {flag(needed)}.")

@@ -15,8 +15,9 @@ import msgspec
 from threadpoolctl import ThreadpoolController
 
 from reportgen import progress
-from reportgen.analysis.run import analyse
+from reportgen.analysis import analyse
 from reportgen.config import Settings
+from reportgen.engine.memory import MemoryEngine
 from reportgen.errors import InputError
 from reportgen.inputs.extras import fit, learning
 from reportgen.inputs.extras.document import read_logo, read_stylesheet
@@ -24,13 +25,14 @@ from reportgen.inputs.extras.validation import match_validation
 from reportgen.inputs.formats import memory
 from reportgen.inputs.reading import Reading, read_predictions
 from reportgen.inputs.sources import Source, resolve
+from reportgen.learning_runs import CurveRuns
 from reportgen.options import Options
 from reportgen.paths import on_disk, readable
-from reportgen.predictions import CurveRuns, Predictions, Validation
-from reportgen.record import archive, codec
-from reportgen.record.schema import Document, Provenance, ReadingDoubt, ReadingPlan, Record
+from reportgen.predictions import Predictions, Validation
+from reportgen.record.core import Document, Provenance, ReadingDoubt, ReadingPlan, Record
 from reportgen.render.templates import folder_hash
 from reportgen.rules import Rule
+from reportgen.saved import Saved, read_intact, seal
 from reportgen.version import VERSION
 from reportgen.wording import quoted
 
@@ -49,7 +51,7 @@ class Inputs:
     provenance: Provenance
 
 
-def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> Record:
+def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> Saved:
     """Relative paths are looked up under `base`."""
     options = settings.options
     document = Document(
@@ -60,17 +62,15 @@ def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> Record
     read = read_inputs(inputs, settings, base)
     # How BLAS splits a sum among its threads changes the last digits. Our own threads take its place.
     with ThreadpoolController().limit(limits=1, user_api="blas"):
-        record = analyse(
-            read.data, options, read.rules, read.validation, read.curves, read.previous, document, read.provenance
-        )
-    return msgspec.structs.replace(record, id=codec.identify(record))
+        engine = MemoryEngine(read.data, read.validation, options)
+        return seal(analyse(engine, options, read.rules, read.curves, read.previous, document, read.provenance))
 
 
 def read_inputs(inputs: Any, settings: Settings, base: Path = Path()) -> Inputs:
     options, given, created = settings.options, settings.data, _now()
     progress.stage("Reading the predictions")
     with ThreadPoolExecutor(1) as hasher:
-        reading = Reading(options, base, hasher)
+        reading = Reading(options, base, hasher, settings.left_aside)
         notes = reading.notes
         notes.notices += settings.notices
         previous = _previous(given.get("previous"), reading)
@@ -107,7 +107,7 @@ def _previous(given: Any, reading: Reading) -> Record | None:
         return None
     if given is not None and not isinstance(given, Record):
         raise InputError("previous= takes a path or a Report. Give one of them.")
-    record = given or archive.read_record(on_disk(reading.base, path))
+    record = given or read_intact(on_disk(reading.base, path)).record
     source = Source("previous", False, None if given else path)
     reading.note(source, "previous report", record.rows, reading.digest(source), columns={})
     return record

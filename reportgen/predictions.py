@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.metrics import Task
-from reportgen.stats.areas import Sides, sides
+from reportgen.stats.areas import ClassSize, class_size
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.design import Design
 
@@ -81,8 +81,8 @@ class Predictions:
         return (support > 0) | (self.task == "multilabel")
 
     @cached_property
-    def sides(self) -> list[Sides]:
-        return [sides(self.actual(index), self.design) for index in range(len(self.classes))]
+    def class_sizes(self) -> list[ClassSize]:
+        return [class_size(self.actual(index), self.design) for index in range(len(self.classes))]
 
     def actual(self, index: int) -> Array:
         return indicator(self.truth, index)
@@ -108,16 +108,3 @@ class Predictions:
 class Validation:
     data: Predictions
     overlap: int  # rows that are also test rows
-
-
-@dataclass(frozen=True)
-class CurveRuns:
-    """One model's learning curve: a value for each step (a training size or an epoch) and run."""
-
-    model: str
-    axis: str  # train_size or epoch
-    measure: str  # score or error
-    steps: Array
-    train: Array | None  # steps by runs; NaN where a run lacks a step
-    validation: Array
-    paired: bool  # a run is the same fold at every step

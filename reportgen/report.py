@@ -2,16 +2,16 @@
 
 import html
 import os
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from reportgen import progress
+from reportgen import progress, saved
 from reportgen.config import Settings, settle
 from reportgen.errors import InputError, ReportgenError
-from reportgen.paths import on_disk, readable
-from reportgen.record import archive, codec
-from reportgen.render import output, terminal
+from reportgen.keywords import Keywords, described
+from reportgen.overwriting import protect_inputs
+from reportgen.record import codec
+from reportgen.render import formats, output, terminal
 from reportgen.render.documents import Documents
 
 PathLike = str | os.PathLike[str]
@@ -31,13 +31,13 @@ class Report:
     def write(self, *paths: PathLike) -> None:
         """Write each path in the format that its extension names: .html, .pdf, .json or .md."""
         kinds = {Path(path): output.format_of(Path(path)) for path in paths or ["report.html"]}
-        self._protect_inputs(kinds)
+        protect_inputs(self._documents.record, kinds)
         rendered: dict[str, bytes] = {}
         failure = None
         for kind in dict.fromkeys(kinds.values()):
-            progress.stage(f"Writing the {'Markdown' if kind == 'md' else kind.upper()}")
+            progress.stage(f"Writing the {formats.module(kind).TITLE}")
             try:
-                rendered[kind] = self._documents.render(kind)
+                rendered[kind] = formats.module(kind).render(self._documents)
             except InputError:
                 raise
             except ReportgenError as error:  # no Pango, which the other formats do not need
@@ -49,29 +49,15 @@ class Report:
         if failure:
             raise failure
 
-    def _protect_inputs(self, outputs: Iterable[Path]) -> None:
-        targets = {readable(str(path.resolve())) for path in outputs}
-        for file in self._documents.record.provenance.inputs:
-            if not file.path or "\0" in file.path or readable(str(on_disk(Path(), file.path).resolve())) not in targets:
-                continue
-            if file.role != "previous report":
-                raise InputError(
-                    f"{file.path}: this is one of the report's inputs, and would be lost. Give another path to -o."
-                )
-            # This is a normal way to keep a running baseline, but it has a price.
-            progress.log.warning(
-                f"{file.path} is also the previous report. Once it is replaced, `verify` will miss it."
-            )
-
     def leaderboard(self) -> Any:
         """A pandas DataFrame with a row for each model, best first."""
         import pandas as pd
 
-        view, rows = self._documents.view, []
-        for model in view.models:
+        page, rows = self._documents.page, []
+        for model in page.models:
             row: dict[str, object] = {"model": model.name}
-            for metric in view.headline:
-                found, ranking = model.metrics[metric], view.record.rankings[metric]
+            for metric in page.headline:
+                found, ranking = model.metrics[metric], page.record.rankings[metric]
                 row |= {metric: found.value, f"{metric}_low": found.low, f"{metric}_high": found.high}
                 row |= {
                     f"{metric}_rank": ranking.ranks.get(model.name),
@@ -91,29 +77,30 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """A copy of the record, as the JSON output holds it."""
-        return codec.to_dict(self._documents.record)
+        return codec.to_dict(self._documents.saved.content)
 
     def __repr__(self) -> str:
         with self._documents.guarded():
-            return terminal.summary(self._documents.view)
+            return terminal.summary(self._documents)
 
     def _repr_html_(self) -> str:
         # In a frame of its own, the report neither restyles the notebook nor can reach into it.
-        page = html.escape(self._documents.render("html").decode())
+        page = html.escape(formats.module("html").render(self._documents).decode())
         return (
             '<iframe title="reportgen report" sandbox="allow-scripts" width="100%" height="760" style="border: 0"'
             f' srcdoc="{page}"></iframe>'
         )
 
 
-def evaluate(inputs: Any = None, /, **options: Any) -> Report:
+@described
+def evaluate(inputs: Any = None, /, **options: Unpack[Keywords]) -> Report:
     """Compare classifiers from their predictions.
 
     `inputs` is a path, a list of paths, a table, or a dict from each model's name to a path, table or array.
-    Each option has the name of its flag, with _ for -; see `reportgen build --help`. Bad input raises InputError.
+    Each option has the name of its flag, with _ for -. Bad input raises InputError.
     """
-    if isinstance(options.get("previous"), Report):
-        options["previous"] = options["previous"]._documents.record
+    if isinstance(previous := options.get("previous"), Report):
+        options["previous"] = previous._documents.record
     return Report(build(inputs, settle(options)))
 
 
@@ -128,4 +115,4 @@ def build(inputs: Any, settings: Settings) -> Documents:
 
 def load(path: PathLike, *, templates: PathLike | None = None) -> Report:
     """Open a report saved as .json, .html or .pdf. One that was built with custom templates needs them again."""
-    return Report(Documents(archive.read_record(Path(path)), Path(templates) if templates else None, str(path)))
+    return Report(Documents(saved.read_intact(Path(path)), Path(templates) if templates else None))

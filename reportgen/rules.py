@@ -1,4 +1,4 @@
-"""The two small languages of the options: requirements and threshold goals. They are parsed, never evaluated."""
+"""The small language of --require. It is parsed, never evaluated."""
 
 import math
 import operator
@@ -6,16 +6,14 @@ import re
 from dataclasses import dataclass
 
 from reportgen.errors import InputError, nearest
-from reportgen.metrics import METRICS, PER_CLASS
+from reportgen.goals import NUMBER
+from reportgen.metrics import METRICS, PER_CLASS, canonical
 from reportgen.wording import quoted
 
-_NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_RULE = re.compile(rf"\s*(\w+)(?:\[(.+)\])?((?:\.\w+)*)\s*(>=|<=|>|<)\s*({_NUMBER})\s*")
-_GOAL = re.compile(rf"(precision>=|recall>=|fpr<=|flagged<=)({_NUMBER})")
+_RULE = re.compile(rf"\s*(\w+)(?:\[(.+)\])?((?:\.\w+)*)\s*(>=|<=|>|<)\s*({NUMBER})\s*")
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _SCOPES = ("worst_slice", "vs_champion", "vs_previous")
 _ENDS = ("low", "high")
-SLICE_METRICS = ("accuracy", "balanced_accuracy", "precision", "recall", "specificity", "f1", "roc_auc")
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ def parse_rule(text: str) -> Rule:
             "this is not a rule. Write, in quotes, a form such as 'f1>=0.8', 'recall.low>=0.7' or 'recall[spam]>=0.9'."
         )
     metric, label, suffixes, comparison, limit = found.groups()
-    metric = metric.lower()
+    metric = canonical(metric.lower())
     if metric not in METRICS:
         raise refusal(f"there is no metric {quoted(metric)}. {nearest(metric, METRICS, 'metrics')}")
     parts = suffixes.split(".")[1:]
@@ -61,22 +59,9 @@ def parse_rule(text: str) -> Rule:
     declared = METRICS[metric]
     if scope in ("worst_slice", "vs_champion") and not declared.direction:
         raise refusal(f"neither higher nor lower {declared.title} is better, so it has no .{scope}.")
-    span = declared.high - declared.low
-    low, high = (-span, span) if scope in ("vs_champion", "vs_previous") else (declared.low, declared.high)
+    low, high = (
+        (-declared.span, declared.span) if scope in ("vs_champion", "vs_previous") else (declared.low, declared.high)
+    )
     if not low <= float(limit) <= high or not math.isfinite(float(limit)):
         raise refusal(f"the value lies between {low:g} and {high:g}. Write shares as 0.8, not 80.")
     return Rule(text, metric, label, scope, end, comparison, float(limit))
-
-
-def parse_goal(text: str) -> tuple[str, float]:
-    """The kind of goal, and its limit (0 for a goal that has none)."""
-    compact = "".join(text.lower().split())
-    if compact in ("f1", "youden", "cost"):
-        return compact, 0.0
-    found = _GOAL.fullmatch(compact)
-    if not found:
-        goals = ["f1", "youden", "cost", "precision>=X", "recall>=X", "fpr<=X", "flagged<=X"]
-        raise InputError(f"--optimize {quoted(text)}: this is not a goal. {nearest(text, goals, 'goals')}")
-    if not 0 <= float(found[2]) <= 1:
-        raise InputError(f"--optimize {quoted(text)}: the limit is a share between 0 and 1. Write 0.8, not 80.")
-    return found[1][:-2], float(found[2])

@@ -1,14 +1,15 @@
 """Work spread over threads, in a way that changes no result."""
 
-import os
-import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import TypeVar
+
+from pyarrow import cpu_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_WORKER = "reportgen"
+_IN_WORKER = ContextVar("in_worker", default=False)
 
 
 def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], size: int) -> list[Result]:
@@ -16,11 +17,10 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], size:
 
     A call from inside another's threads runs in its turn, since the cores are already busy.
     """
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(cores, len(items), 1 if size < 20_000 else 8 if size < 5_000_000 else 2)
-    if workers < 2 or threading.current_thread().name.startswith(_WORKER):
+    workers = min(cpu_count(), len(items), 1 if size < 20_000 else 8 if size < 5_000_000 else 2)
+    if workers < 2 or _IN_WORKER.get():
         return [function(item) for item in items]
-    pool = ThreadPoolExecutor(workers, _WORKER)
+    pool = ThreadPoolExecutor(workers, initializer=_IN_WORKER.set, initargs=(True,))
     try:
         return list(pool.map(function, items))
     finally:

@@ -1,5 +1,6 @@
 """Small data sets and shortcuts that the tests share."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 from scipy.special import expit, logit, softmax
 
 import reportgen
+from reportgen.record import codec
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
@@ -42,6 +44,11 @@ def doubts(found):
 
 def saved(table, name="m.csv"):
     return write(name, table.to_csv(index=False))
+
+
+def resealed(found, name="r.json"):
+    """An edited record, with the id that it would have had."""
+    return write(name, json.dumps(found | {"id": codec.identify(found)}))
 
 
 def results(found):

@@ -1,8 +1,11 @@
 """The installed command: exit codes, streams, configuration, reproducibility and verification."""
 
+import dataclasses
 import errno
+import inspect
 import json
 import os
+import pydoc
 import shutil
 import subprocess
 import sys
@@ -15,7 +18,7 @@ from pypdf.annotations import FreeText
 
 import reportgen
 from reportgen.cli import main
-from reportgen.options import FLAGS, flag
+from reportgen.options import FLAGS, Options, flag
 
 KINDS = ("html", "pdf", "json", "md")
 
@@ -62,11 +65,11 @@ def test_help_lists_every_option_and_loads_no_library():
         (["build"], "no predictions"),
         (["build", "p.csv", "--treshold", "0.4"], "Did you mean '--threshold'"),
         (["build", "p.cvs"], "Did you mean 'p.csv'"),
-        (["build", "p.csv", "-o", "r.docx"], ".html, .pdf"),
+        (["build", "p.csv", "-o", "r.docx"], ".html, .json"),
         (["build", "p.csv", "--confidence", "95"], "--confidence"),
         (["build", "p.csv", "--seed", "x"], "seed"),
         (["build", "p.csv", "--optimize", "cost"], "--cost-fp"),
-        (["build", "p.csv", "--require", "f2>=0.5"], "no metric 'f2'"),
+        (["build", "p.csv", "--require", "f3>=0.5"], "no metric 'f3'"),
         (["render", "p.csv", "-o", "r.html"], "not a reportgen report"),
     ],
 )
@@ -139,7 +142,7 @@ def test_results_do_not_depend_on_the_number_of_threads(monkeypatch):
     data = binary(60_000, a=1, b=2, c=3).assign(w=lambda table: table.a + 2, s=list("ab") * 30_000)
     found = []
     for cores in (1, 4):
-        monkeypatch.setattr(os, "sched_getaffinity", lambda _, cores=cores: range(cores), raising=False)
+        monkeypatch.setattr("reportgen.threads.cpu_count", lambda cores=cores: cores)
         found.append(reportgen.evaluate(data, weight="w", slice="s").to_dict())
     assert found[0] == found[1]
 
@@ -265,8 +268,44 @@ def test_verify_allows_for_another_font_subsetter(monkeypatch, caplog):
 
 def test_verify_says_what_it_could_not_check(capsys):
     reportgen.evaluate(binary(), section="errors").write("r.html")
-    write("r.html", Path("r.html").read_text("utf-8").replace("reportgen layout ", "reportgen layout 0"))
+    write("r.html", Path("r.html").read_text("utf-8").replace("reportgen layout ", "reportgen layout 9"))
     assert main(["verify", "r.html"]) == 0
     said = capsys.readouterr().out
     assert "Could not check the numbers" in said
-    assert "Could not check the visible document" in said
+    assert "Could not check the rest of the visible document" in said
+
+
+def test_an_input_is_not_overwritten_from_another_folder(monkeypatch):
+    binary().to_json("p.json", orient="records")
+    assert main(["build", "p.json", "-o", "r.json"]) == 0
+    write("p.json", "[]")  # it is protected even if it has changed since
+    Path("sub").mkdir()
+    monkeypatch.chdir("sub")
+    assert main(["render", "../r.json", "-o", "../p.json"]) == 2
+    assert Path("../p.json").read_text() == "[]"
+    assert main(["render", "../r.json", "-o", "p.json"]) == main(["render", "../r.json", "-o", "p.json"]) == 0
+
+
+def test_awkward_outputs(capsys):
+    Path(write("r.json", "older")).chmod(0o640)
+    assert main(["build", "p.csv", "-o", "r.json", "-o", "sub/../r.json"]) == 0
+    assert Path("r.json").stat().st_mode & 0o777 == 0o640
+    assert not list(Path().glob(".reportgen*"))
+    Path("loop.json").symlink_to("loop.json")
+    assert main(["build", "p.csv", "-o", "loop.json"]) == 2
+    assert "Give another path" in capsys.readouterr().err
+
+
+def test_a_read_only_folder_is_not_called_full(monkeypatch, capsys):
+    def refuse(_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr(os, "fsync", refuse)
+    assert main(["build", "p.csv", "-o", "r.json"]) == 1
+    assert "a folder that you may write to" in capsys.readouterr().err
+
+
+def test_evaluate_shows_every_option():
+    names = [each.name for each in dataclasses.fields(Options)]
+    assert list(inspect.signature(reportgen.evaluate).parameters) == ["inputs", *names]
+    assert f"cost_fp: {FLAGS['cost_fp'].help}" in pydoc.render_doc(reportgen.evaluate)

@@ -1,7 +1,6 @@
 """Limits far above real use, so that a wrong or damaged file is refused quickly instead of exhausting the machine."""
 
 import os
-from pathlib import Path
 
 from reportgen.errors import InputError
 
@@ -21,12 +20,7 @@ TEXT_FACTOR = 3
 
 
 def machine_memory() -> int | None:
-    if not hasattr(os, "sysconf"):
-        return None
-    total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    container = Path("/sys/fs/cgroup/memory.max")
-    allowed = container.read_text().strip() if container.exists() else ""
-    return min(total, int(allowed)) if allowed.isdigit() else total
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else None
 
 
 def analysis_bytes(rows: int, score_columns: int) -> int:

@@ -1,6 +1,6 @@
 """Runs the stages on one set of inputs, and notes what was read."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,7 +23,7 @@ from reportgen.inputs.table import UNNAMED_INDEX, VALUES, Table, normalised
 from reportgen.options import Options, pairs
 from reportgen.paths import on_disk, readable
 from reportgen.predictions import Predictions
-from reportgen.record.schema import InputFile
+from reportgen.record.core import InputFile
 from reportgen.wording import counted, listed, natural_key
 
 SIDE_ROLES = ("truth", "id", "weight", "group", "fold", "slice")
@@ -36,6 +36,7 @@ class Reading:
     options: Options
     base: Path
     hasher: ThreadPoolExecutor
+    left_aside: Mapping[str, Collection[str]]
     notes: Notes = field(default_factory=Notes)
     files: list[tuple[InputFile, Future[str] | None]] = field(default_factory=list)  # each with its hash
 
@@ -45,7 +46,8 @@ class Reading:
             return spread_maps(memory.as_model(source.origin, source.data, labels))
         table = files.read_table(source.origin, on_disk(self.base, source.path), self.options, known, labels)
         self.notes.notices.extend(table.notices)
-        return spread_maps(table)
+        table, hidden = spread_maps(table), self.left_aside.get(source.path, ())
+        return replace(table, types={name: kind for name, kind in table.types.items() if name not in hidden})
 
     def digest(self, source: Source) -> Future[str] | None:
         return None if source.path is None else self.hasher.submit(files.sha256, on_disk(self.base, source.path))

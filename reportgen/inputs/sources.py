@@ -94,7 +94,7 @@ def _files(given: str, base: Path, taken: set[Path], notices: list[str], depth: 
         raise InputError(f"{readable(given)}: there is no such file or folder. {hint}")
     if not path.is_dir() or parts_of(path):
         return [given]
-    entries = [entry for entry in _listing(path) if not _is_our_output(entry)]
+    entries = [entry for entry in _listing(path) if not is_our_output(entry)]
     # A folder that --validation names too is still read, and the overlap reported.
     own = [entry for entry in entries if entry.resolve() not in taken]
     entries = own if depth or any(entry.is_dir() or suffix_of(entry) for entry in own) else entries
@@ -134,7 +134,7 @@ def _listing(folder: Path) -> list[Path]:
         raise InputError(f"{folder}: {error.strerror}. Check the folder's permissions.") from None
 
 
-def _is_our_output(path: Path) -> bool:
+def is_our_output(path: Path) -> bool:
     if path.suffix.lower() == ".json" and path.is_file() and os.access(path, os.R_OK):
         with path.open("rb") as file:
             return bool(_OUR_RECORD.match(file.read(100)))

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from reportgen.errors import InputError
 from reportgen.record import codec
-from reportgen.record.schema import Record
 
 ATTACHMENT = "report.json"
 _PLAIN_UP_TO = 450_000  # bytes; a larger record is packed, to keep the page small
@@ -17,8 +16,8 @@ _MOST_UNPACKED = 512 << 20
 _EMBEDDED = re.compile(rb'<script type="application/(json|gzip)" id="reportgen-record">([^<]*)</script>')
 
 
-def html_element(record: Record) -> str:
-    data = codec.encode(record)
+def html_element(content: codec.Content) -> str:
+    data = codec.encode(content)
     if len(data) <= _PLAIN_UP_TO:
         kind, text = "json", data.decode().replace("<", "\\u003c")
     else:
@@ -47,7 +46,8 @@ def format_of(data: bytes) -> str:
     )
 
 
-def read_record(path: Path) -> Record:
+def extract(path: Path) -> bytes:
+    """The record's JSON."""
     data = read_bytes(path)
     kind = format_of(data)
     try:
@@ -59,7 +59,7 @@ def read_record(path: Path) -> Record:
             f"{path}: this is not a reportgen report, or only its Markdown summary: it holds no record. Give an .html,"
             " .pdf or .json file that `reportgen build` wrote."
         )
-    return codec.decode(found, str(path))
+    return found
 
 
 def _from_html(data: bytes) -> bytes | None:

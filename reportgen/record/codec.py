@@ -6,43 +6,49 @@ from typing import Any
 import msgspec
 
 from reportgen.errors import InputError
-from reportgen.options import REPEATABLE, Options, check
-from reportgen.record.schema import FORMAT, Record
+from reportgen.option_checks import check
+from reportgen.options import REPEATABLE, Options
+from reportgen.record.core import FORMAT, Record
+
+Content = dict[str, Any]  # a record as plain JSON values
 
 
-def encode(record: Record, indent: int = -1) -> bytes:
-    compact = msgspec.json.encode(record)
+def encode(content: Content, indent: int = -1) -> bytes:
+    compact = msgspec.json.encode(content)
     return compact if indent < 0 else msgspec.json.format(compact, indent=indent) + b"\n"
 
 
-def to_dict(record: Record) -> dict[str, Any]:
-    return msgspec.json.decode(encode(record), type=dict[str, Any])
+def to_dict(record: Record | Content) -> Content:
+    return msgspec.json.decode(msgspec.json.encode(record), type=dict[str, Any])
 
 
-def decode(data: bytes, origin: str) -> Record:
-    try:
-        document = msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"))
-    except (ValueError, msgspec.DecodeError, RecursionError) as error:
-        raise InputError(
+def decode(data: bytes, origin: str, kind: type[Record]) -> tuple[Record, Content]:
+    """The record as `kind`, and as it was saved: with no key added by this version, and none of a later one lost."""
+
+    def damaged(error: Exception) -> InputError:
+        return InputError(
             f"{origin}: this is not a reportgen report, or a damaged one ({error}). Use the file as it was written."
-        ) from None
-    if not isinstance(document, dict) or type(document.get("format")) is not int:
+        )
+
+    try:
+        content = msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"))
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
+        raise damaged(error) from None
+    if not isinstance(content, dict) or type(content.get("format")) is not int:
         raise InputError(f"{origin}: this is not a reportgen report. Give a file that `reportgen build` wrote.")
-    if document["format"] > FORMAT:
+    if content["format"] > FORMAT:
         raise InputError(
-            f"{origin}: the report has format {document['format']}, newer than the {FORMAT} that this version reads."
+            f"{origin}: the report has format {content['format']}, newer than the {FORMAT} that this version reads."
             " Upgrade reportgen."
         )
     try:
-        record = msgspec.convert(document, Record)
+        record = msgspec.convert(content, kind)
         check(options_of(record))
         if record.format < 1:
             raise ValueError(f"there is no format {record.format}")
     except (ValueError, msgspec.ValidationError) as error:
-        raise InputError(
-            f"{origin}: this is not a reportgen report, or a damaged one ({error}). Use the file as it was written."
-        ) from None
-    return record
+        raise damaged(error) from None
+    return record, content
 
 
 def options_of(record: Record) -> Options:
@@ -53,15 +59,15 @@ def options_of(record: Record) -> Options:
     return msgspec.convert(saved, Options)
 
 
-def identify(record: Record) -> str:
+def identify(content: Content) -> str:
     """A hash of the content: the same analysis has the same id whenever and wherever it ran."""
-    content = to_dict(record)
-    del content["id"], content["provenance"]["time"], content["provenance"]["versions"]
+    provenance = {key: value for key, value in content["provenance"].items() if key not in ("time", "versions")}
+    content = content | {"id": None, "provenance": provenance}
     return hashlib.sha256(msgspec.json.encode(_without_empty(content), order="sorted")).hexdigest()[:16]
 
 
 def _without_empty(value: Any) -> Any:
-    """Fields that a later version adds are empty in older records, and so must not change their id."""
+    """Empty keys do not count, so a tool that drops or adds nulls changes no id."""
     if type(value) is dict:
         return {key: _without_empty(item) for key, item in value.items() if item or item == 0}
     if type(value) is list and value and type(value[0]) is dict:
@@ -69,6 +75,6 @@ def _without_empty(value: Any) -> Any:
     return value
 
 
-def json_schema() -> bytes:
-    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Record)}
+def json_schema(kind: type[Record]) -> bytes:
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(kind)}
     return msgspec.json.format(msgspec.json.encode(schema), indent=1) + b"\n"

@@ -47,3 +47,17 @@ def visible(document: bytes, kind: str) -> tuple[str, list[str]]:
     stamp = re.search(r'<meta name="generator" content="([^"]*)"', page)
     pieces = re.split(r"<[^>]*>", re.sub(r"(?s)<(script|style)\b.*?</\1>", "", page))
     return stamp[1] if stamp else "", [html.unescape(piece.strip()) for piece in pieces if piece.strip()]
+
+
+def leaderboard_text(document: bytes, kind: str) -> list[str]:
+    """The text of each leaderboard in an HTML page, or of a PDF's first two pages."""
+    if kind == "pdf":
+        from pypdf import PdfReader
+
+        try:
+            return [" ".join(page.extract_text() for page in PdfReader(io.BytesIO(document)).pages[:2])]
+        except Exception:  # a damaged page makes pypdf raise almost anything
+            return []
+    page = re.sub(r"(?s)<!--.*?-->|<(script|style)\b.*?</\1>", "", document.decode("utf-8", "replace"))
+    tables = re.findall(r'(?s)<table class="leaderboard.*?</table>', page)
+    return [html.unescape(re.sub(r"<[^>]*>", " ", table)) for table in tables]

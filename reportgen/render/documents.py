@@ -1,71 +1,81 @@
-"""One record in each of its formats."""
+"""One record, ready for any format: its page, its sections, and what the templates are given."""
 
-import base64
-import hashlib
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from reportgen.errors import InputError, ReportgenError
-from reportgen.record import archive, codec
-from reportgen.record.schema import Record
-from reportgen.render.openers import OPENERS
-from reportgen.render.templates import SHORT_NAMES, environment, folder_hash, layout_hash
-from reportgen.render.view import View
+from reportgen.layout.page import Page
+from reportgen.layout.tables import Tables
+from reportgen.record.core import Conclusion, Record
+from reportgen.render.templates import folder_hash
+from reportgen.saved import Saved
+from reportgen.sections import catalog
+
+
+@dataclass(frozen=True)
+class _View:
+    """What templates call `view`: the page, the shared tables, and every section's helpers."""
+
+    sections: dict[str, str]  # the title of each that is shown
+    parts: tuple[object, ...]
+
+    def __getattr__(self, name: str) -> Any:
+        for part in self.parts:
+            if hasattr(type(part), name) or name in vars(part):
+                return getattr(part, name)
+        raise AttributeError(name)
 
 
 @dataclass(frozen=True)
 class Documents:
-    record: Record
+    saved: Saved
     templates: Path | None = None
-    origin: str | None = None  # the file that the record was loaded from
-    _charts: dict[tuple[str, ...], str] = field(default_factory=dict)  # the HTML and the PDF share them
+    charts: dict[tuple[str, ...], str] = field(default_factory=dict)  # the HTML and the PDF share them
+
+    @property
+    def record(self) -> Record:
+        return self.saved.record
 
     @cached_property
-    def view(self) -> View:
-        return View(self.record)
+    def page(self) -> Page:
+        return Page(self.record)
 
-    def render(self, kind: str) -> bytes:
-        if kind == "json":
-            return codec.encode(self.record, indent=1)
-        self.check_templates()
-        with self.guarded():
-            if kind == "md":
-                return (
-                    environment(self.templates, html=False)
-                    .get_template("summary.md")
-                    .render(view=self.view, record=self.record, openers=OPENERS)
-                    .encode()
-                )
-            if kind == "html":
-                return self._html("html", {}).encode()
-            from reportgen.render import fonts, pdf
+    @cached_property
+    def conclusions(self) -> dict[str, Conclusion]:
+        return catalog.conclusions(self.page)
 
-            pdf.require_pango()
-            escapes = fonts.escapes_for(codec.encode(self.record).decode())
-            return pdf.write(self._html("pdf", escapes).translate(escapes), self.record)
+    @cached_property
+    def variables(self) -> dict[str, Any]:
+        """For any template."""
+        page, titles = self.page, catalog.declared("present", "title")
+        shown = [name for name in self.conclusions if name in (page.options.section or self.conclusions)]
+        helpers = (kind(page) for kind in catalog.declared("present", "Helpers").values())
+        view = _View({name: titles[name](page) for name in shown}, (page, Tables(page), *helpers))
+        sentences = {name: conclusion.sentence for name, conclusion in self.conclusions.items()}
+        # Templates that were copied from version 0.1 call openers.<section>(view).
+        openers = {name: lambda _, sentence=sentence: sentence for name, sentence in sentences.items()}
+        return {
+            "view": view,
+            "record": self.record,
+            "options": page.options,
+            "conclusions": sentences,
+            "openers": openers,
+        }
 
     def check_templates(self) -> None:
         recorded = self.record.document.templates_sha256
         if recorded != (folder_hash(self.templates) if self.templates else None):
             cure = "Give the same folder, unchanged, with --templates." if recorded else "Leave out --templates."
             raise InputError(
-                f"{self.origin or 'This report'} was built with {'other' if self.templates else 'custom'} templates."
+                f"{self.saved.origin or 'This report'} was built with {'other' if self.templates else 'custom'}"
+                " templates."
                 f" {cure}"
             )
-
-    def stamp(self, kind: str) -> str:
-        """Names the code that lays a record out. Two documents with one stamp and one record have the same bytes."""
-        libraries = [f"{name} {metadata.version(name)}" for name in ("matplotlib", "weasyprint")[: 1 + (kind == "pdf")]]
-        if kind == "pdf":
-            from reportgen.render import pdf
-
-            libraries.append(f"pango {pdf.require_pango()}")
-        return ", ".join([f"reportgen layout {layout_hash()}", *libraries])
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -73,7 +83,7 @@ class Documents:
         try:
             yield
         except Exception as error:
-            if isinstance(error, ReportgenError) or not (self.templates or self.origin):
+            if isinstance(error, ReportgenError) or not (self.templates or self.saved.origin):
                 raise
             if self.templates:
                 frames = [
@@ -86,51 +96,7 @@ class Documents:
                     f"{place}: the template failed ({error}). Correct it, or leave out --templates."
                 ) from None
             raise InputError(
-                f"{self.origin}: the parts of its record do not fit together ({error!r}). Use the report as it was"
+                f"{self.saved.origin}: the parts of its record do not fit together ({error!r}). Use the report as it"
+                " was"
                 " written."
             ) from None
-
-    def _html(self, kind: str, escapes: dict[int, str]) -> str:
-        from markupsafe import Markup
-
-        from reportgen.render import charts
-
-        env, view = environment(self.templates, html=True), self.view
-
-        def source(name: str) -> str:
-            assert env.loader is not None
-            return env.loader.get_source(env, name)[0]
-
-        def chart(name: str, *arguments: str) -> str:
-            key = (name, *arguments, "".join(map(chr, escapes)))
-            if key not in self._charts:
-                self._charts[key] = charts.draw(name, view, escapes, *arguments)
-            return self._charts[key]
-
-        sheets = [source("report.css"), source("print.css" if kind == "pdf" else "screen.css"), charts.swatch_css()]
-        sheets += [f"@page {{ size: {view.options.page_size} }}", self.record.document.stylesheet or ""]
-        # Browsers hash the text with its line breaks normalised. "\3c" is "<" to CSS, but ends no element.
-        style = "\n".join("\n".join(sheets).splitlines()).replace("<", "\\3c ").replace("\0", "")
-        script = source("report.js") if kind == "html" else ""
-        policy = (
-            f"default-src 'none'; img-src data:; font-src data:; style-src {_hash(style)}; script-src {_hash(script)};"
-            " base-uri 'none'; form-action 'none'"
-        )
-        SHORT_NAMES.set(view.short_names)
-        return env.get_template("report.html").render(
-            view=view,
-            record=self.record,
-            options=view.options,
-            chart=chart,
-            openers=OPENERS,
-            on_screen=kind == "html",
-            stamp=self.stamp(kind),
-            policy=Markup(policy),
-            style=Markup(style),
-            script=Markup(script),
-            embedded_record=Markup(archive.html_element(self.record) if kind == "html" else ""),
-        )
-
-
-def _hash(text: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

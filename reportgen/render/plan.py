@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reportgen.record.schema import Provenance
+from reportgen.record.core import Provenance
 from reportgen.render.terminal import aligned
 from reportgen.wording import counted, listed, printable, quoted, sample
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from reportgen import wording
 from reportgen.errors import InputError, nearest
+from reportgen.layout.tables import capital, interval
 from reportgen.metrics import METRICS
-from reportgen.record.schema import Estimate
 from reportgen.wording import number, printable, quoted
 
 if TYPE_CHECKING:
@@ -63,28 +63,6 @@ def folder_hash(folder: Path) -> str:
             f" {nearest(moved, known, 'templates')}"
         )
     return _hash(files)
-
-
-@cache
-def layout_hash() -> str:
-    """Of everything here that decides how a record looks, so `verify` knows when to expect the same bytes."""
-    here = Path(__file__).parent
-    code = [
-        *sorted(here.rglob("*.py")),
-        *(here.parent / name for name in ("wording.py", "metrics.py", "record/schema.py", "record/archive.py")),
-    ]
-    return _hash(_files(built_in_folder()) | {path.relative_to(here.parent).as_posix(): path for path in code})[:12]
-
-
-def interval(estimate: Estimate, digits: int = 3, signed: bool = False) -> str:
-    if estimate.low is None or estimate.high is None:
-        return ""
-    joint = " to " if signed or estimate.low < 0 else "–"
-    return f"{number(estimate.low, digits, signed)}{joint}{number(estimate.high, digits, signed)}"
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def markdown_text(value: object) -> str:

@@ -2,9 +2,11 @@
 
 import unicodedata
 
-from reportgen.render import openers
-from reportgen.render.templates import capital, interval
-from reportgen.render.view import View
+from reportgen.layout.tables import Tables, capital, interval
+from reportgen.record.core import fields_of
+from reportgen.render.documents import Documents
+from reportgen.sections.findings.present import Helpers as Findings
+from reportgen.sections.summary.record import Fields
 from reportgen.wording import number, printable
 
 _COLUMNS = ("precision", "recall", "accuracy")
@@ -29,39 +31,40 @@ def aligned(rows: list[list[str]], text_columns: int) -> list[str]:
     return lines
 
 
-def summary(view: View) -> str:
-    record = view.record
+def summary(documents: Documents) -> str:
+    record, page = documents.record, documents.page
+    tables, findings, said = Tables(page), Findings(page), fields_of(record, Fields)
     header = [
         "Model",
-        *(cell for metric in view.headline for cell in ("Rank", capital(view.title(metric)), f"{view.level} interval")),
+        *(cell for metric in page.headline for cell in ("Rank", capital(page.title(metric)), f"{page.level} interval")),
     ]
-    rows = [header + [view.column_title(name) for name in _COLUMNS] + ["Threshold"]]
-    digits = {metric: view.digits(metric) for metric in view.headline}
-    for model in view.models:
+    rows = [header + [tables.column_title(name) for name in _COLUMNS] + ["Threshold"]]
+    digits = {metric: tables.digits(metric) for metric in page.headline}
+    for model in page.models:
         row = [model.name]
-        for metric in view.headline:
+        for metric in page.headline:
             rank, found = record.rankings[metric].ranks.get(model.name, ""), model.metrics[metric]
             row += [
-                f"{'*' if view.is_contender(model, metric) else ''}{rank}",
+                f"{'*' if page.is_contender(model, metric) else ''}{rank}",
                 number(found.value, digits[metric]),
                 interval(found, digits[metric]).replace("–", "-"),
             ]
-        rows.append(row + [number(model.metrics[name].value) for name in _COLUMNS] + [view.threshold(model)])
-    trivial = {name: number(found.value, view.places(name)) for name, found in record.baseline.metrics.items()}
+        rows.append(row + [number(model.metrics[name].value) for name in _COLUMNS] + [tables.threshold(model)])
+    trivial = {name: number(found.value, page.places(name)) for name, found in record.baseline.metrics.items()}
     rows.append(
         [
-            view.baseline_name,
-            *(cell for metric in view.headline for cell in ("", trivial.get(metric, ""), "")),
+            tables.baseline_name,
+            *(cell for metric in page.headline for cell in ("", trivial.get(metric, ""), "")),
             *(trivial[name] for name in _COLUMNS),
             "",
         ]
     )
-    lines = [f"Check how the inputs were read. {doubt.message} {doubt.action}" for doubt in view.doubts[:3]]
+    lines = [f"Check how the inputs were read. {doubt.message} {doubt.action}" for doubt in findings.doubts[:3]]
     lines += aligned(rows, 1)
-    notes = ["* could be the best"] * (len(view.models) > 1) + ["† figures are cross-fitted"] * view.cross_fitted
-    lines += [*notes, *view.reasons(view.models, [*view.headline, "precision"]), "", " ".join(record.verdict)]
-    if record.previous:
-        lines.append(openers.changes(view))
+    notes = ["* could be the best"] * (len(page.models) > 1) + ["† figures are cross-fitted"] * tables.cross_fitted
+    lines += [*notes, *tables.reasons(page.models, [*page.headline, "precision"]), "", " ".join(said.verdict)]
+    if changes := documents.conclusions.get("changes"):
+        lines.append(changes.sentence)
     for rule in record.requirements:
         lines.append(
             f"{'passed' if rule.passed else 'FAILED'}: {rule.rule} for {rule.model}: {number(rule.value, 4)}"
@@ -69,7 +72,7 @@ def summary(view: View) -> str:
         )
     lines += [
         f"{finding.severity}: {finding.message}" + (f" ({len(more)} more of this kind)" if more else "")
-        for finding, more in view.grouped_findings
-        if finding not in view.doubts
+        for finding, more in findings.grouped_findings
+        if finding not in findings.doubts
     ]
-    return "\n".join(map(printable, [*lines, f"Next: {record.next_step}"]))
+    return "\n".join(map(printable, [*lines, f"Next: {said.next_step}"]))

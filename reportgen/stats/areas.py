@@ -1,13 +1,13 @@
 """Areas under the ROC and precision-recall curves, with each row's influence on them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.stats.arrays import Array, looked_up, ratio
-from reportgen.stats.design import Design
+from reportgen.stats.arrays import Array, ratio
+from reportgen.stats.design import Column, Design
 from reportgen.stats.intervals import Measure, bounded, for_auc, linearised, mean_of_rows
 from reportgen.stats.tally import Ranked, Tally
 
@@ -20,7 +20,7 @@ class Area:
 
 
 @dataclass(frozen=True)
-class Sides:
+class ClassSize:
     """How much independent evidence each side of a one-against-the-rest problem has."""
 
     positive_rows: float
@@ -29,13 +29,13 @@ class Sides:
     negative_units: float
 
 
-def sides(actual: Array, design: Design) -> Sides:
+def class_size(actual: Array, design: Design) -> ClassSize:
     rows = [design.effective_count(side) for side in (actual, ~actual)]
     units = rows if design.units is None else [design.effective_units(side) for side in (actual, ~actual)]
-    return Sides(rows[0], rows[1], units[0], units[1])
+    return ClassSize(rows[0], rows[1], units[0], units[1])
 
 
-def auc(tally: Tally, size: Sides) -> Area:
+def auc(tally: Tally, size: ClassSize) -> Area:
     beaten = 1 - (tally.fp - tally.negative / 2) / tally.negatives  # by a positive in each bin
     beating = (tally.tp - tally.positive / 2) / tally.positives  # a negative in each bin
     value = min(max(float(tally.positive @ beaten) / tally.positives, 0.0), 1.0)
@@ -51,7 +51,7 @@ def _unbiased(units: float) -> float:
     return math.sqrt(units / (units - 1)) if units >= 2 else math.sqrt(2)
 
 
-def average_precision(tally: Tally, size: Sides) -> Area:
+def average_precision(tally: Tally, size: ClassSize) -> Area:
     flagged = tally.tp + tally.fp
     precision = np.nan_to_num(ratio(tally.tp, flagged))
     reach = np.nan_to_num(ratio(tally.positive, flagged))
@@ -62,40 +62,57 @@ def average_precision(tally: Tally, size: Sides) -> Area:
     return Area(value, influence / tally.positives, 1 / size.positive_rows)
 
 
-AREAS = {"roc_auc": auc, "average_precision": average_precision}
+@dataclass(frozen=True)
+class AreaKind:
+    of: Callable[[Tally, ClassSize], Area]
+    compares_pairs: bool  # of a positive and a negative row, as AUC does
 
 
-def _measure(name: str, value: float, influence: Array, step: float, design: Design, method: str) -> Measure:
+AUC, AVERAGE_PRECISION = AreaKind(auc, True), AreaKind(average_precision, False)
+
+
+def _looked_up(tables: Sequence[Array], cells: Sequence[Array], design: Design) -> Column:
+    """Each row's total over the tables, at its cell in each."""
+
+    def total(*parts: Array) -> Array:
+        found = tables[0].take(parts[0])
+        for table, part in zip(tables[1:], parts[1:], strict=True):
+            found += table.take(part)
+        return np.asarray(found)
+
+    return design.derived(total, *cells)
+
+
+def _measure(kind: AreaKind, value: float, influence: Column, step: float, design: Design, method: str) -> Measure:
     step = min(step * design.clustering(influence), 1.0)
-    shape = for_auc if name == "roc_auc" else bounded
-    if name == "roc_auc":  # already unbiased within each class, which `linearised` must not repeat
-        influence *= math.sqrt(max(design.unit_count - 1, 1) / design.unit_count)
-    return linearised(value, influence, design, method, lambda variance: shape(value, variance, step, design.df))
+    shape = for_auc if kind.compares_pairs else bounded
+    # An AUC's influence is already unbiased within each class.
+    return linearised(
+        value, influence, design, method, lambda variance: shape(value, variance, step, design.df), kind.compares_pairs
+    )
 
 
-def one_class(name: str, area: Area, ranked: Ranked, size: Sides, design: Design) -> Measure:
-    scarcer = min(size.positive_units, size.negative_units if name == "roc_auc" else math.inf)
+def one_class(kind: AreaKind, area: Area, ranked: Ranked, size: ClassSize, design: Design) -> Measure:
+    scarcer = min(size.positive_units, size.negative_units if kind.compares_pairs else math.inf)
     if scarcer < 1.000001:
         return Measure(area.value, reason="an interval needs two independent rows of each class")
-    method = "DeLong, score interval" if name == "roc_auc" and design.plain else "influence"
-    measure = _measure(name, area.value, looked_up(area.influence, ranked.cell), area.step, design, method)
+    method = "DeLong, score interval" if kind.compares_pairs and design.plain else "influence"
+    measure = _measure(kind, area.value, _looked_up([area.influence], [ranked.cell], design), area.step, design, method)
     return replace(measure, df=min(design.df, max(scarcer - 1, 1)))
 
 
 def mean_over_classes(
-    name: str, found: Sequence[Area], ranked: Sequence[Ranked], design: Design, weighted: bool
+    kind: AreaKind, found: Sequence[Area], ranked: Sequence[Ranked], design: Design, weighted: bool
 ) -> Measure:
     support = np.array([each.tally.positives for each in ranked])
     shares = support / support.sum() if weighted else np.full(len(ranked), 1 / len(ranked))
     value = min(float(np.average([area.value for area in found], weights=shares)), 1.0)
-    influence = np.zeros(design.rows)
-    for each, area, share in zip(ranked, found, shares, strict=True):
-        table = area.influence * share
-        if weighted:  # a row also moves its own class's share
-            table[1::2] += (area.value - value) / support.sum()
-        influence += looked_up(table, each.cell)
+    tables = [area.influence * share for area, share in zip(found, shares, strict=True)]
+    for table, area in zip(tables, found, strict=True) if weighted else ():  # a row also moves its own class's share
+        table[1::2] += (area.value - value) / support.sum()
+    influence = _looked_up(tables, [each.cell for each in ranked], design)
     step = max(area.step * share for area, share in zip(found, shares, strict=True))
-    return _measure(name, value, influence, step, design, "influence")
+    return _measure(kind, value, influence, step, design, "influence")
 
 
 def pooled_tally(ranked: Sequence[Ranked], shared: Array, design: Design) -> Tally:
@@ -109,38 +126,43 @@ def pooled_tally(ranked: Sequence[Ranked], shared: Array, design: Design) -> Tal
     return Tally(edges, edges, sums[1::2], sums[::2])
 
 
-def pooled(name: str, tally: Tally, ranked: Sequence[Ranked], sizes: Sequence[Sides], design: Design) -> Measure:
+def pooled(
+    kind: AreaKind, tally: Tally, ranked: Sequence[Ranked], sizes: Sequence[ClassSize], design: Design
+) -> Measure:
     positives, negatives = sum(size.positive_rows for size in sizes), sum(size.negative_rows for size in sizes)
-    area = AREAS[name](tally, Sides(positives, negatives, design.unit_count, design.unit_count))
-    influence = np.zeros(design.rows)
-    for each in ranked:
-        assert each.pooled_cell is not None
-        influence += looked_up(area.influence, each.pooled_cell)
-    return _measure(name, area.value, influence, area.step, design, "influence")
+    area = kind.of(tally, ClassSize(positives, negatives, design.unit_count, design.unit_count))
+    cells = [each.pooled_cell for each in ranked if each.pooled_cell is not None]
+    return _measure(
+        kind, area.value, _looked_up([area.influence] * len(cells), cells, design), area.step, design, "influence"
+    )
 
 
-def hand_till(ranked: Sequence[Ranked], sizes: Sequence[Sides], truth: Array, design: Design) -> Measure:
+def hand_till(ranked: Sequence[Ranked], sizes: Sequence[ClassSize], truth: Array, design: Design) -> Measure:
     """The mean AUC over all pairs of classes, which is one-against-the-rest with every class weighing the same."""
-    support = design.sums(truth, 0)
-    scale = 1 / support[truth]
-    weights = design.weighted(scale)
-    values, influence = [], np.zeros(design.rows)
-    for each, size in zip(ranked, sizes, strict=True):
-        area = auc(each.retallied(weights), size)
-        values.append(area.value)
-        influence += looked_up(area.influence, each.cell)
-    influence -= np.bincount(truth, influence * weights)[truth]  # each class's total weight is fixed
+    scale = ratio(1, design.sums(truth, int(truth.max()) + 1))
+    weights = design.weighted(scale[truth])
+    found = [auc(each.retallied(weights), size) for each, size in zip(ranked, sizes, strict=True)]
+    raw = _looked_up([area.influence for area in found], [each.cell for each in ranked], design)
+    # Each class's total weight is fixed.
+    means = (
+        design.add_up(lambda batch, part, code: np.bincount(code, batch.weighted(part), len(scale)), raw, truth) * scale
+    )
+    influence = design.derived(lambda part, code: (part - means[code]) * scale[code] / len(ranked), raw, truth)
     step = max(1 / size.positive_rows for size in sizes) * 2 / 3 / len(ranked)
-    return _measure("roc_auc", float(np.mean(values)), influence * scale / len(ranked), step, design, "influence")
+    return _measure(AUC, float(np.mean([area.value for area in found])), influence, step, design, "influence")
 
 
 def auc_within_rows(scores: Array, truth: Array, design: Design) -> Measure:
     """How well each row's true labels outscore its false ones, averaged over the rows that have both."""
-    pairs = truth.sum(0) * (~truth).sum(0)
-    if not pairs.any():
+
+    def share_of_pairs(values: Array, actual: Array) -> Array:
+        wins = np.zeros(values.shape[1])
+        for score, is_true in zip(values, actual, strict=True):
+            wins += is_true * (((score > values) + (score == values) / 2) * ~actual).sum(0)
+        return np.asarray(wins / (actual.sum(0) * (~actual).sum(0)))
+
+    rows = np.flatnonzero(truth.any(0) & ~truth.all(0))
+    if not len(rows):
         return Measure(math.nan, reason="no row has both a true and a false label")
-    wins = np.zeros(design.rows)
-    for score, actual in zip(scores, truth, strict=True):
-        wins += actual * (((score > scores) + (score == scores) / 2) * ~truth).sum(0)
-    rows = np.flatnonzero(pairs)
-    return mean_of_rows(wins[rows] / pairs[rows], design.take(rows))
+    mixed = design.take(rows)
+    return mean_of_rows(mixed.derived(share_of_pairs, scores[:, rows], truth[:, rows]), mixed)

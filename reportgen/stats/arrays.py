@@ -1,6 +1,6 @@
 """Array helpers that keep large inputs inside the cache and off the heap."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,21 +12,6 @@ BLOCK = 1 << 16
 
 def blocks(length: int, size: int = BLOCK) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, length, size))
-
-
-def blockwise(function: Callable[..., Array], *arrays: Array) -> Array:
-    """`function(*arrays)` for a function of single rows, without temporaries of full length."""
-    if arrays[0].shape[-1] <= BLOCK:
-        return function(*arrays).astype(float, copy=False)
-    result = np.empty(arrays[0].shape[-1])
-    for block in blocks(len(result)):
-        result[block] = function(*(array[..., block] for array in arrays))
-    return result
-
-
-def looked_up(table: Array, codes: Array) -> Array:
-    """`table[codes]`, which NumPy does slowly for narrow integers."""
-    return blockwise(table.take, codes)
 
 
 def ratio(top: Any, bottom: Any) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from reportgen.stats.arrays import Array, blocks, blockwise
+from reportgen.stats.arrays import Array
 from reportgen.stats.design import Design
 from reportgen.stats.intervals import Measure, linearised, symmetric, undefined
 
@@ -15,20 +15,20 @@ _WARM_UP_ROWS = 20_000
 
 
 def squared_errors(probability: Array, actual: Array) -> Array:
-    return blockwise(lambda p, y: np.subtract(p, y, dtype=float) ** 2, probability, actual)
+    return np.asarray(np.subtract(probability, actual, dtype=float) ** 2)
 
 
 def log_losses(probability: Array, actual: Array) -> Array:
-    def loss(p: Array, y: Array) -> Array:
-        result: Array = np.subtract(p, ~y, dtype=float)
-        np.clip(np.abs(result, out=result), _EPSILON, 1 - _EPSILON, out=result)
-        return np.negative(np.log(result, out=result), out=result)
-
-    return blockwise(loss, probability, actual)
+    result: Array = np.subtract(probability, ~actual, dtype=float)
+    np.clip(np.abs(result, out=result), _EPSILON, 1 - _EPSILON, out=result)
+    return np.negative(np.log(result, out=result), out=result)
 
 
 def isotonic_starts(sums: Array, weights: Array) -> Array:
-    """Where each step of the rising fit to sums / weights starts, by pooling adjacent violators."""
+    """Where each step of the rising fit to sums / weights starts, by pooling adjacent violators.
+
+    SciPy has this in scipy.optimize, whose import alone would add 0.2 s to every report.
+    """
     starts = np.arange(len(sums))
     while True:
         # Pooling every violating run at once shrinks the problem fast; the loop below finishes what is left.
@@ -63,7 +63,8 @@ def recalibration(probability: Array, actual: Array, design: Design) -> tuple[Me
         probability, actual, design = probability[rows], actual[rows], design.take(rows)
     if actual.all() or not actual.any():
         return (undefined("it needs both outcomes among the probabilities between 0 and 1"),) * 2
-    logit = blockwise(lambda p: np.log(p / (1 - p.astype(float))), probability)
+    logit = np.subtract(1, probability, dtype=float)
+    np.log(np.divide(probability, logit, out=logit), out=logit)
     positives = logit[actual]
     overlap = bool(((logit > positives.min()) & ~actual).any() and ((logit < positives.max()) & ~actual).any())
     slope = (
@@ -80,17 +81,18 @@ def _coefficient(logit: Array, actual: Array, design: Design, free: int) -> Meas
     start = np.array([0.0, 1.0] if free == 1 else [math.log(prevalence / (1 - prevalence)), 0.0])
     if (stride := design.rows // _WARM_UP_ROWS) > 2:
         weights = None if design.weights is None else design.weights[::stride]
-        rough = _newton(logit[::stride].copy(), actual[::stride], weights, start, free)
+        sample = logit[::stride].copy()
+        rough = _newton(sample, actual[::stride], Design(len(sample), weights), start, free)
         start = start if rough is None else rough.line
-    fit = _newton(logit, actual, design.weights, start, free)
+    fit = _newton(logit, actual, design, start, free)
     if fit is None:
         return undefined("the logistic fit does not converge")
     row = np.append(np.linalg.inv(fit.information)[-1], 0)
-    influence = blockwise(lambda x, y: (y - _fitted(fit.line, x)) * (row[0] + row[1] * x), logit, actual)
+    influence = design.derived(lambda x, y: (y - _fitted(fit.line, x)) * (row[0] + row[1] * x), logit, actual)
     value = float(fit.line[free - 1])
     return linearised(
         value, influence, design, "sandwich", lambda variance: symmetric(value, variance, design.df)
-    ).light()
+    ).without_spread()
 
 
 def _fitted(line: Array, logit: Array) -> Array:
@@ -103,23 +105,20 @@ def _fitted(line: Array, logit: Array) -> Array:
     return odds
 
 
-def _derivatives(line: Array, logit: Array, actual: Array, weights: Array | None) -> tuple[Array, Array]:
-    sums = np.zeros(5)
-    for block in blocks(len(logit)):
-        x = logit[block]
+def _derivatives(line: Array, logit: Array, actual: Array, design: Design) -> tuple[Array, Array]:
+    def step(batch: Design, x: Array, y: Array) -> Array:
         fitted = _fitted(line, x)
-        residual, variance = actual[block] - fitted, fitted * (1 - fitted)
-        if weights is not None:
-            residual *= weights[block]
-            variance *= weights[block]
-        sums += residual.sum(), residual @ x, variance.sum(), variance @ x, (variance * x) @ x
+        residual, variance = batch.weighted(y - fitted), batch.weighted(fitted * (1 - fitted))
+        return np.array([residual.sum(), residual @ x, variance.sum(), variance @ x, (variance * x) @ x])
+
+    sums = Design(design.rows, design.weights).add_up(step, logit, actual)  # groups play no part in the fit
     return sums[:2], sums[[[2, 3], [3, 4]]]
 
 
-def _newton(logit: Array, actual: Array, weights: Array | None, line: Array, free: int) -> _Fit | None:
+def _newton(logit: Array, actual: Array, design: Design, line: Array, free: int) -> _Fit | None:
     step, ascent = np.zeros(2), 0.0
     for _ in range(100):
-        gradient, information = _derivatives(line, logit, actual, weights)
+        gradient, information = _derivatives(line, logit, actual, design)
         if gradient @ step < -ascent / 2:  # far past the top: go back halfway
             step, ascent = step / 2, ascent / 2
             line = line - step
@@ -139,14 +138,20 @@ def _newton(logit: Array, actual: Array, weights: Array | None, line: Array, fre
 
 def miscalibration_p(probability: Array, actual: Array, design: Design) -> float:
     """Do outcomes stray from the probabilities in level, spread or shape? Four score tests, Bonferroni-adjusted."""
-    p = probability.astype(float)
-    residual, centred = actual - p, 2 * p - 1
-    noise = design.weighted(design.weighted(p * (1 - p)))
+
+    def step(batch: Design, values: Array, outcomes: Array) -> Array:
+        p = values.astype(float)
+        residual, centred = outcomes - p, 2 * p - 1
+        noise, sums = batch.weighted(batch.weighted(p * (1 - p))), []
+        for contrast in (1.0, centred, 3 * centred**2 - 1, centred * (5 * centred**2 - 3)):
+            parts = batch.per_unit(residual * contrast)
+            sums.append([parts.sum(), parts @ parts, (noise * contrast**2).sum()])
+        return np.array(sums)
+
     smallest = 1.0
-    for contrast in (1.0, centred, 3 * centred**2 - 1, centred * (5 * centred**2 - 3)):
-        parts = design.per_unit(residual * contrast)
+    for total, squares, promised in design.add_up(step, probability, actual).tolist():
         # The larger of the promised and the seen variance, so that one surprise cannot decide it.
-        variance = max(float((noise * contrast**2).sum()), float(parts.var()) * len(parts))
+        variance = max(promised, squares - total**2 / design.unit_count)
         if variance > 0:
-            smallest = min(smallest, 2 * float(stdtr(min(design.df, 1e12), -abs(parts.sum()) / math.sqrt(variance))))
+            smallest = min(smallest, 2 * float(stdtr(min(design.df, 1e12), -abs(total) / math.sqrt(variance))))
     return min(4 * smallest, 1.0)

@@ -1,5 +1,6 @@
 """Paired comparisons of several models on one metric."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,8 +9,8 @@ import numpy as np
 from scipy.special import betainc, ndtr, ndtri, stdtr
 
 from reportgen.stats.arrays import Array, ratio
-from reportgen.stats.design import Design, covariance
-from reportgen.stats.intervals import Bounds, Measure, critical
+from reportgen.stats.design import Column, Design
+from reportgen.stats.intervals import Bounds, Measure, covariance, critical
 
 _MAX_T_DRAWS = 10_000
 
@@ -22,6 +23,10 @@ class Comparison:
     se: Array  # NaN where no interval is possible
     df: Array
     covariance: Array
+
+    def among(self, models: Sequence[int]) -> "Comparison":
+        rows = np.ix_(models, models)
+        return Comparison(self.difference[rows], self.se[rows], self.df[rows], self.covariance[rows])
 
     def interval(self, a: int, b: int, confidence: float, normal: bool = False) -> Bounds:
         half = critical(confidence, math.inf if normal else float(self.df[a, b])) * float(self.se[a, b])
@@ -86,15 +91,18 @@ def could_be_best(comparison: Comparison, direction: int, confidence: float, rng
     return kept
 
 
-def count_disagreements(errors: Sequence[Array], design: Design) -> Array:
+def count_disagreements(errors: Sequence[Column], design: Design) -> Array:
     """For each two models, the number of units on which they make a different number of errors."""
-    if design.units is not None:
-        errors = [np.bincount(design.units, each, design.unit_count).astype(np.float32) for each in errors]
-    counts = np.zeros((len(errors), len(errors)), np.int64)
-    for a, first in enumerate(errors):
-        for b in range(a):
-            counts[a, b] = counts[b, a] = np.count_nonzero(first != errors[b])
-    return counts
+
+    def step(batch: Design, *parts: Array) -> Array:
+        if batch.units is not None:
+            parts = tuple(np.bincount(batch.units, part, batch.unit_count).astype(np.float32) for part in parts)
+        counts = np.zeros((len(parts), len(parts)), np.int64)
+        for a, b in itertools.combinations(range(len(parts)), 2):
+            counts[a, b] = counts[b, a] = np.count_nonzero(parts[a] != parts[b])
+        return counts
+
+    return design.add_up(step, *errors)
 
 
 def mcnemar(disagreements: Array, lead: Array) -> Array:

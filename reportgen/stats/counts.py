@@ -27,6 +27,9 @@ class Counts:
         return np.concatenate([formula(Counts(self.tn[at], self.fp[at], self.fn[at], self.tp[at])) for at in parts])
 
 
+Formula = Callable[[Counts], Array]
+
+
 def _agreement(c: Counts) -> Array:
     result: Array = c.tp * c.tn - c.fp * c.fn
     return result
@@ -54,52 +57,49 @@ def _chance_disagreement(c: Counts) -> Array:
     return result
 
 
-FORMULAS: dict[str, Callable[[Counts], Array]] = {
-    "accuracy": lambda c: ratio(c.tp + c.tn, c.tp + c.tn + c.fp + c.fn),
-    "balanced_accuracy": lambda c: (ratio(c.tp, c.tp + c.fn) + ratio(c.tn, c.tn + c.fp)) / 2,
-    "precision": lambda c: ratio(c.tp, c.tp + c.fp),
-    "recall": lambda c: ratio(c.tp, c.tp + c.fn),
-    "specificity": lambda c: ratio(c.tn, c.tn + c.fp),
-    "npv": lambda c: ratio(c.tn, c.tn + c.fn),
-    "f1": lambda c: ratio(2 * c.tp, 2 * c.tp + c.fp + c.fn),
-    "mcc": lambda c: np.clip(ratio(_agreement(c), np.sqrt(_flagged_spread(c) * _actual_spread(c))), -1, 1),
-    "cohen_kappa": lambda c: ratio(_agreement(c), _chance_disagreement(c)),
-}
-
-# With one label per row, these are defined on the whole confusion matrix rather than averaged over classes.
-WHOLE_MATRIX: dict[str, Callable[[Counts], Array]] = {
-    "accuracy": lambda c: ratio(c.tp.sum(-1), (c.tp + c.fn).sum(-1)),
-    "balanced_accuracy": lambda c: averaged("recall", "macro", c),
-    "mcc": lambda c: np.clip(
-        ratio(
-            _agreement(c).sum(-1),
-            np.sqrt((_flagged_spread(c).sum(-1) + _invalid_spread(c)) * _actual_spread(c).sum(-1)),
-        ),
-        -1,
-        1,
-    ),
-    "cohen_kappa": lambda c: ratio(_agreement(c).sum(-1), ((c.tp + c.fn) * (c.tn + c.fn)).sum(-1)),
-}
+def balanced_accuracy(c: Counts) -> Array:
+    return np.asarray((ratio(c.tp, c.tp + c.fn) + ratio(c.tn, c.tn + c.fp)) / 2)
 
 
-def averaged(name: str, average: str, counts: Counts, pooled: Array | bool = True) -> Array:
-    """The average over the classes in the truth. A class that the model leaves undefined counts as 0."""
+def mcc(c: Counts) -> Array:
+    return np.asarray(np.clip(ratio(_agreement(c), np.sqrt(_flagged_spread(c) * _actual_spread(c))), -1, 1))
+
+
+def kappa(c: Counts) -> Array:
+    return ratio(_agreement(c), _chance_disagreement(c))
+
+
+# With one label per row, these three are defined on the whole confusion matrix rather than averaged over classes.
+def mean_recall(c: Counts) -> Array:
+    return averaged(lambda each: ratio(each.tp, each.tp + each.fn), "macro", c)
+
+
+def matrix_mcc(c: Counts) -> Array:
+    spreads = (_flagged_spread(c).sum(-1) + _invalid_spread(c)) * _actual_spread(c).sum(-1)
+    return np.asarray(np.clip(ratio(_agreement(c).sum(-1), np.sqrt(spreads)), -1, 1))
+
+
+def matrix_kappa(c: Counts) -> Array:
+    return ratio(_agreement(c).sum(-1), ((c.tp + c.fn) * (c.tn + c.fn)).sum(-1))
+
+
+def averaged(
+    formula: Formula, average: str, counts: Counts, pooled: Array | bool = True, skip_undefined: bool = False
+) -> Array:
+    """The average over the classes in the truth. A class without a value counts as 0, unless it is skipped."""
     support = counts.tp + counts.fn
     if average == "micro":
-        return FORMULAS[name](counts.pooled(pooled))
-    values = FORMULAS[name](counts)
+        return formula(counts.pooled(pooled))
+    values = formula(counts)
     shares = support if average == "weighted" else (support > 0).astype(float)
-    if name in ("specificity", "balanced_accuracy"):  # undefined by the truth alone, so no fault of the model
+    if skip_undefined:
         shares = shares * ~np.isnan(values)
     return ratio((np.where(np.isnan(values), 0, values) * shares).sum(-1), shares.sum(-1))
 
 
-def per_row(name: str, truth: Array, labels: Array) -> Array:
+def within_rows(formula: Formula, truth: Array, labels: Array) -> Array:
     """A multilabel metric for each row; 0 where its denominator is 0, as in scikit-learn."""
-    if name == "hamming_loss":
-        losses: Array = (truth != labels).mean(0)
-        return losses
     tp = (truth & labels).sum(0)
-    counts = Counts(np.zeros(1), labels.sum(0) - tp, truth.sum(0) - tp, tp)
-    values: Array = np.nan_to_num(FORMULAS[name](counts))
-    return values
+    return np.asarray(
+        np.nan_to_num(formula(Counts((~truth & ~labels).sum(0), labels.sum(0) - tp, truth.sum(0) - tp, tp)))
+    )

@@ -1,15 +1,32 @@
-"""The study design: how much each row weighs, and which rows were sampled together.
+"""The study design: how much each row weighs, which rows were sampled together, and the pass over them.
 
-Every interval and test reaches weights, groups and repeated rows through this one class.
+A statistic is a step that turns one batch of rows into sums, and a formula over the total of those sums.
 """
 
 import math
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from typing import Any
 
 import numpy as np
 
-from reportgen.stats.arrays import Array, blocks
+from reportgen.stats.arrays import BLOCK, Array, blocks
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A column that is computed from others a batch at a time, and so is never held whole."""
+
+    function: Callable[..., Array]
+    columns: tuple["Column", ...]
+
+    def __getitem__(self, rows: Any) -> Array:
+        return self.function(*(column[rows] for column in self.columns))
+
+
+Column = Array | Derived  # the last axis runs over the rows
 
 
 @dataclass(frozen=True)
@@ -39,6 +56,26 @@ class Design:
         """Degrees of freedom of a variance that is estimated between groups."""
         return math.inf if self.units is None else max(self.effective_units(np.ones(self.rows, bool)) - 1, 1.0)
 
+    @cached_property
+    def batches(self) -> "list[tuple[slice, Design]]":
+        """Small enough for the cache. A batch holds whole units, so grouped rows make a single one."""
+        if self.units is not None or self.rows <= BLOCK:
+            return [(slice(None), self)]
+        return [
+            (rows, Design(min(rows.stop, self.rows) - rows.start, None if self.weights is None else self.weights[rows]))
+            for rows in blocks(self.rows)
+        ]
+
+    def add_up(self, step: Callable[..., Array], *columns: Column) -> Array:
+        """One pass: the total of `step(batch's design, *batch's columns)` over the batches."""
+        sums = (step(batch, *(column[..., rows] for column in columns)) for rows, batch in self.batches)
+        return np.asarray(reduce(operator.add, sums))
+
+    def derived(self, function: Callable[..., Array], *columns: Column) -> Column:
+        """`function(*columns)`, for a function of single rows. Where there is one batch, it is computed at once."""
+        column = Derived(function, columns)
+        return column if len(self.batches) > 1 else column[..., :]
+
     def take(self, rows: Array) -> "Design":
         units = None
         if self.units is not None:
@@ -49,12 +86,12 @@ class Design:
     def weighted(self, values: Array) -> Array:
         return values if self.weights is None else values * self.weights
 
-    def sum(self, values: Array) -> float:
-        return float(self.weighted(values).sum())
+    def sum(self, values: Column) -> float:
+        return float(self.add_up(lambda batch, part: batch.weighted(part).sum(), values))
 
-    def sums(self, codes: Array, count: int) -> Array:
+    def sums(self, codes: Column, count: int) -> Array:
         """The weight under each code: int64 for plain rows, float64 with weights."""
-        return np.bincount(codes, self.weights, count)
+        return self.add_up(lambda batch, part: np.bincount(part, batch.weights, count), codes)
 
     def per_unit(self, values: Array) -> Array:
         weighted = self.weighted(values)
@@ -68,19 +105,34 @@ class Design:
         """How many equally weighted rows the marked rows are worth, were they independent."""
         return float(np.count_nonzero(rows)) if self.weights is None else kish(self.weights[rows])
 
-    def clustering(self, residuals: Array) -> float:
+    def clustering(self, residuals: Column) -> float:
         """The factor by which groups inflate the variance of a sum of these residuals.
 
-        With few residuals to go by, it leans to the worst case: that a group's rows are copies of each other.
+        With few residuals to go by, it tends to the worst case: that a group's rows are copies of each other.
         """
         if self.units is None:
             return 1.0
         worst = max(self.effective_rows / (self.df + 1), 1.0)
-        squares = self.per_unit(residuals) ** 2
-        independent = float((self.weighted(residuals) ** 2).sum())
-        if not squares.any():
+
+        def step(batch: Design, part: Array) -> Array:
+            squares = batch.per_unit(part) ** 2
+            return np.array([squares.sum(), squares @ squares, (batch.weighted(part) ** 2).sum()])
+
+        by_unit, fourth_powers, by_row = self.add_up(step, residuals).tolist()
+        if not fourth_powers:
             return worst
-        return lean(max(float(squares.sum()) / independent, 1.0), kish(squares), worst)
+        return shrunk_towards(worst, max(by_unit / by_row, 1.0), evidence=by_unit**2 / fourth_powers)
+
+    def products(self, *influences: Column) -> Array:
+        """For each two columns, the sum over the units of the product of their weighted totals."""
+
+        def step(batch: Design, *parts: Array) -> Array:
+            units = (
+                np.stack([batch.per_unit(part) for part in parts]) if len(parts) > 1 else batch.per_unit(parts[0])[None]
+            )
+            return np.asarray(units @ units.T)
+
+        return self.add_up(step, *influences)
 
     def folds(self, stratum: Array, count: int, rng: np.random.Generator) -> Array:
         """A fold for each row. Units stay whole, and those with a marked row are spread evenly."""
@@ -98,15 +150,6 @@ def kish(weights: Array) -> float:
     return 1 / float(((weights / total) ** 2).sum()) if total > 0 else 0.0
 
 
-def lean(observed: float, evidence: float, prior: float) -> float:
+def shrunk_towards(prior: float, observed: float, evidence: float) -> float:
     """A geometric mean in which the prior counts as one more observation."""
     return float(observed ** (evidence / (evidence + 1)) * prior ** (1 / (evidence + 1)))
-
-
-def covariance(spreads: list[Array]) -> Array:
-    """Inner products of the vectors, a block at a time so that they are never stacked whole."""
-    result = np.zeros((len(spreads), len(spreads)))
-    for block in blocks(len(spreads[0])):
-        stacked = np.stack([spread[block] for spread in spreads])
-        result += stacked @ stacked.T
-    return result

@@ -25,6 +25,11 @@ class Goal:
     def constrained(self) -> bool:
         return self.kind not in ("f1", "youden", "cost")
 
+    @property
+    def metric(self) -> str:
+        """The rate that a constraint is on."""
+        return "selection_rate" if self.kind == "flagged" else self.kind
+
     def shortfall(self, rate: Array | float) -> Array:
         gap = self.limit - rate if self.kind in ("precision", "recall") else rate - self.limit
         return np.where(gap > _DUST, gap, 0.0)

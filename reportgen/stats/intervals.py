@@ -1,17 +1,27 @@
 """A measured value with its uncertainty, and the shapes that its interval can take."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Design
+from reportgen.stats.design import Column, Design
 
 Bounds = tuple[float, float]
 Interval = Callable[[float], Bounds]  # from the confidence level
+
+
+@dataclass(frozen=True)
+class Influence:
+    """How far each row moves a value, per unit of weight."""
+
+    column: Column
+    design: Design
+    correction: float  # turns a sum of products over the units into an unbiased covariance
 
 
 @dataclass(frozen=True)
@@ -20,8 +30,8 @@ class Measure:
     variance: float = math.nan
     method: str = ""
     interval: Interval | None = None
-    # The covariance of two models' measures is the inner product of their spreads.
-    spread: Array | None = None
+    # What gives the covariance with another model's measure: centred resamples, or the rows' influence.
+    spread: Array | Influence | None = None
     df: float = math.inf
     reason: str | None = None  # why there is no value, or no interval
 
@@ -29,8 +39,8 @@ class Measure:
     def defined(self) -> bool:
         return not math.isnan(self.value)
 
-    def light(self) -> "Measure":
-        """Without the spread, which can be as long as the data."""
+    def without_spread(self) -> "Measure":
+        """A spread can hold on to every row."""
         return self if self.spread is None else replace(self, spread=None)
 
 
@@ -117,24 +127,36 @@ def on_log_scale(value: float, variance: float, df: float) -> Interval:
     return interval
 
 
+def covariance(spreads: Sequence[Array | Influence]) -> Array:
+    """Of measures of one kind on the same rows."""
+    influences = [spread for spread in spreads if isinstance(spread, Influence)]
+    if not influences:
+        resamples = np.stack([spread for spread in spreads if not isinstance(spread, Influence)])
+        return np.asarray(resamples @ resamples.T)
+    return influences[0].design.products(*(each.column for each in influences)) * influences[0].correction
+
+
 def linearised(
-    value: float, influence: Array, design: Design, method: str, shape: Callable[[float], Interval]
+    value: float,
+    influence: Column,
+    design: Design,
+    method: str,
+    shape: Callable[[float], Interval],
+    unbiased: bool = False,
 ) -> Measure:
     """A measure from each row's influence on it. `shape` makes the interval from the variance."""
     if design.unit_count < 2:
         return Measure(value, reason="an interval needs two independent rows or groups")
-    spread = design.per_unit(influence)
-    spread *= math.sqrt(design.unit_count / (design.unit_count - 1))
-    variance = float(spread @ spread)
+    spread = Influence(influence, design, 1.0 if unbiased else design.unit_count / (design.unit_count - 1))
+    variance = float(covariance([spread])[0, 0])
     return Measure(value, variance, method, shape(variance), spread, design.df)
 
 
-def mean_of_rows(values: Array, design: Design, ceiling: float = 1.0) -> Measure:
-    """The mean of a value between 0 and `ceiling` that each row has. Consumes `values`."""
+def mean_of_rows(values: Column, design: Design, ceiling: float = 1.0) -> Measure:
+    """The mean of a value between 0 and `ceiling` that each row has."""
     mean = design.sum(values) / design.total
-    values -= mean
-    values /= design.total
+    influence = design.derived(lambda part: (part - mean) / design.total, values)
     if math.isinf(ceiling):
-        return linearised(mean, values, design, "influence, log scale", lambda v: on_log_scale(mean, v, design.df))
-    step = design.clustering(values) / design.effective_rows
-    return linearised(mean, values, design, "influence", lambda v: bounded(mean, v, step, design.df, (0, ceiling)))
+        return linearised(mean, influence, design, "influence, log scale", lambda v: on_log_scale(mean, v, design.df))
+    step = design.clustering(influence) / design.effective_rows
+    return linearised(mean, influence, design, "influence", lambda v: bounded(mean, v, step, design.df, (0, ceiling)))

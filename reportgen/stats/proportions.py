@@ -1,28 +1,34 @@
 """The four cells of a yes-or-no decision, and Wilson intervals for their ratios under any design."""
 
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
-from reportgen.stats.arrays import Array
-from reportgen.stats.design import Design, lean
+from reportgen.stats.arrays import Array, ratio
+from reportgen.stats.counts import Counts
+from reportgen.stats.design import Column, Design, shrunk_towards
 from reportgen.stats.intervals import Bounds, Measure, critical, f1_from_jaccard, wilson
 
 TN, FP, FN, TP = range(4)
-# The cells that count for a rate, and those that count against it.
-RATES = {
-    "accuracy": ((TP, TN), (FP, FN)),
-    "precision": ((TP,), (FP,)),
-    "recall": ((TP,), (FN,)),
-    "specificity": ((TN,), (FP,)),
-    "npv": ((TN,), (FN,)),
-    "fpr": ((FP,), (TN,)),
-    "flagged": ((TP, FP), (TN, FN)),
-    "f1": ((TP,), (FP, FN)),  # the Jaccard index J; F1 is 2J / (1 + J)
-}
 _TRUST_IN_CLASS = 6  # in rows; set, like the degrees of freedom below, by the simulation in benchmarks/
+
+
+@dataclass(frozen=True)
+class Rate:
+    """The share of some cells among those and some others."""
+
+    hits: tuple[int, ...]
+    misses: tuple[int, ...]
+    as_f1: bool = False  # the share is the Jaccard index J, and the value 2J / (1 + J)
+
+    def __call__(self, counts: Counts) -> Array:
+        cells = (counts.tn, counts.fp, counts.fn, counts.tp)
+        won, lost = (reduce(operator.add, (cells[at] for at in side)) for side in (self.hits, self.misses))
+        return ratio(2 * won, 2 * won + lost) if self.as_f1 else ratio(won, won + lost)
 
 
 @dataclass(frozen=True)
@@ -30,31 +36,47 @@ class Cells:
     sums: list[float]  # of weights, in the order TN, FP, FN, TP
     squares: list[float]  # of the rows' weights
     products: list[list[float]]  # of the units' sums, for each two cells
-    design: Design
+    rows: int
+    units: int | None  # None when rows are independent
+    effective_rows: float
+    df: float
+    plain: bool
 
 
-def count_cells(actual: Array, flagged: Array, design: Design) -> Cells:
+def count_cells(actual: Column, flagged: Column, design: Design) -> Cells:
     if design.plain:
-        tp, positives, raised = (int(np.count_nonzero(rows)) for rows in (actual & flagged, actual, flagged))
-        counts: list[float] = [design.rows - positives - raised + tp, raised - tp, positives - tp, tp]
-        return Cells(counts, counts, np.diag(counts).tolist(), design)
+        tp, positives, raised = design.add_up(_plain_counts, actual, flagged).tolist()
+        sums = squares = [design.rows - positives - raised + tp, raised - tp, positives - tp, tp]
+        products = np.diag(sums).tolist()
+    else:
+        sums, squares, *products = design.add_up(_weighted_counts, actual, flagged).tolist()
+        sums = sums if design.weights is not None else [round(count) for count in sums]
+    units = None if design.units is None else design.unit_count
+    return Cells(sums, squares, products, design.rows, units, design.effective_rows, design.df, design.plain)
+
+
+def _plain_counts(_: Design, actual: Array, flagged: Array) -> Array:
+    return np.array([np.count_nonzero(rows) for rows in (actual & flagged, actual, flagged)])
+
+
+def _weighted_counts(batch: Design, actual: Array, flagged: Array) -> Array:
     cell = (actual.view(np.int8) * 2 + flagged).astype(np.intp)
-    sums = design.sums(cell, 4)
-    squares = sums if design.weights is None else np.bincount(cell, design.weights**2, 4)
+    sums = np.bincount(cell, batch.weights, 4)
+    squares = sums if batch.weights is None else np.bincount(cell, batch.weights**2, 4)
     products = np.diag(squares)
-    if design.units is not None:
-        by_unit = design.sums(design.units * 4 + cell, 4 * design.unit_count).reshape(-1, 4).astype(float)
+    if batch.units is not None:
+        by_unit = np.bincount(batch.units * 4 + cell, batch.weights, 4 * batch.unit_count).reshape(-1, 4).astype(float)
         products = by_unit.T @ by_unit
-    return Cells(sums.tolist(), squares.tolist(), products.tolist(), design)
+    return np.vstack([sums, squares, products])
 
 
-def rate(cells: Cells, name: str) -> Measure:
-    hits, misses = RATES[name]
+def rate(cells: Cells, which: Rate) -> Measure:
+    hits, misses = which.hits, which.misses
     won, lost = (sum(cells.sums[cell] for cell in side) for side in (hits, misses))
     if won + lost == 0:
         return Measure(math.nan)
     measure = _proportion(cells, hits, misses, won / (won + lost), won + lost)
-    if name != "f1":
+    if not which.as_f1:
         return measure
     return replace(
         measure,
@@ -66,12 +88,11 @@ def rate(cells: Cells, name: str) -> Measure:
 
 
 def _proportion(cells: Cells, hits: Sequence[int], misses: Sequence[int], share: float, total: float) -> Measure:
-    design = cells.design
-    if design.plain:
+    if cells.plain:
         return Measure(
             share, share * (1 - share) / total, "Wilson", lambda level: wilson(share, total, critical(level))
         )
-    if design.units is not None and design.unit_count < 2:
+    if cells.units is not None and cells.units < 2:
         return Measure(share, reason="an interval needs two independent rows or groups")
     pulls = dict.fromkeys(hits, 1 - share) | dict.fromkeys(misses, -share)
     joint = max(sum(pulls[a] * pulls[b] * cells.products[a][b] for a in pulls for b in pulls), 0.0)
@@ -81,8 +102,8 @@ def _proportion(cells: Cells, hits: Sequence[int], misses: Sequence[int], share:
     by_unit = [overlap * _lump(cells.sums, cells.products, side) for side in (hits, misses)]
     row_products = [[square * (a == b) for b in range(4)] for a, square in enumerate(cells.squares)]
     by_row = [_lump(cells.sums, row_products, side, _TRUST_IN_CLASS) for side in (hits, misses)]
-    df = design.df
-    if design.effective_rows < design.rows * (1 - 1e-9):  # under unequal weights, the variance is itself estimated
+    df = cells.df
+    if cells.effective_rows < cells.rows * (1 - 1e-9):  # under unequal weights, the variance is itself estimated
         df = min(df, 3 * total**2 / sum(cells.squares[cell] for cell in pulls))
 
     def interval(confidence: float) -> Bounds:
@@ -99,7 +120,7 @@ def _proportion(cells: Cells, hits: Sequence[int], misses: Sequence[int], share:
 def _lump(sums: list[float], products: list[list[float]], side: Sequence[int], trust: float = 1) -> float:
     """The typical weight in which these cells fill: 1 for plain rows.
 
-    A cell with few rows says little about that, so it leans to the weight of the whole true class. Otherwise a
+    A cell with few rows says little about that, so it tends to the weight of the whole true class. Otherwise a
     sample that happens to hold no false alarm would hide how heavy the down-sampled negatives are.
     """
     lumps, shares = [], []
@@ -109,7 +130,7 @@ def _lump(sums: list[float], products: list[list[float]], side: Sequence[int], t
         if class_sum > 0:
             prior = sum(products[a][b] for a in same_class for b in same_class) / class_sum
             seen = products[cell][cell] / sums[cell] if sums[cell] > 0 else prior
-            lumps.append(lean(seen, sums[cell] / seen / trust, prior))
+            lumps.append(shrunk_towards(prior, seen, evidence=sums[cell] / seen / trust))
             shares.append(sums[cell] + lumps[-1] / 2)
     if not lumps:
         return sum(map(sum, products)) / sum(sums)

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.stats.arrays import Array
 from reportgen.stats.counts import Counts
-from reportgen.stats.design import Design
+from reportgen.stats.design import Column, Design
 
 MOST_POOLS = 1024
 
@@ -20,14 +20,16 @@ class Bootstrap:
     factors: Array  # resamples by pools
     design: Design
 
-    def sums(self, codes: Array, count: int, rows: Array | slice = slice(None)) -> Array:
-        """The weight under each code in each resample."""
+    def sums(self, codes: Column, count: int, marked: Column | None = None) -> Array:
+        """The weight under each code in each resample, of the marked rows or else of all."""
         pools = self.factors.shape[1]
-        weights = None if self.design.weights is None else self.design.weights[rows]
-        keys = self.pool[rows].astype(np.intp)
-        keys *= count
-        keys += codes[rows]
-        by_pool = np.bincount(keys, weights, pools * count).reshape(pools, count)
+
+        def step(batch: Design, pool: Array, code: Array, rows: Array | slice = slice(None)) -> Array:
+            keys = pool[rows].astype(np.intp) * count + code[rows]
+            return np.bincount(keys, None if batch.weights is None else batch.weights[rows], pools * count)
+
+        columns = (self.pool, codes) if marked is None else (self.pool, codes, marked)
+        by_pool = self.design.add_up(step, *columns).reshape(pools, count)
         if count > 100:  # then few pools hold any one code
             from scipy.sparse import csr_array
 
@@ -51,7 +53,10 @@ class Bootstrap:
             self.sums(codes, classes, rows)
             for codes, rows in ((truth, correct), (truth, ~correct), (labels, ~correct & valid))
         )
-        return Counts(np.maximum((tp + fn).sum(-1, keepdims=True) - tp - fn - fp, 0), fp, fn, tp)
+        total = (tp + fn).sum(-1, keepdims=True)
+        tn = total - tp - fn - fp
+        tn[tn < 1e-12 * total] = 0  # or a ratio of two empty cells would depend on rounding
+        return Counts(tn, fp, fn, tp)
 
 
 def plan(columns: Sequence[Array], design: Design, resamples: int, rng: np.random.Generator) -> Bootstrap:

@@ -21,23 +21,38 @@ class Excess:
 
 def excess_errors(strata: Iterable[tuple[Array, Array]], level: Array, count: int, design: Design) -> list[Excess]:
     """Each level's errors against those that its mix of strata predicts. A stratum is its rows and which are wrong."""
+
+    def step(batch: Design, member: Array, wrong: Array, codes: Array) -> Array:
+        keys, weights = codes[member].astype(np.intp) * 2 + wrong[member], batch.weights
+        sums = np.bincount(keys, None if weights is None else weights[member], 2 * count)
+        squares = sums if weights is None else np.bincount(keys, weights[member] ** 2, 2 * count)
+        return np.array([sums[::2] + sums[1::2], sums[1::2], squares[::2] + squares[1::2], squares[1::2]], float)
+
     trials, errors, expected, squares, shared = np.zeros((5, count))
-    residual, independent = np.zeros(design.rows), 0.0
+    residuals: list[tuple[Array, Array, float]] = []
+    independent = 0.0
     for member, wrong in strata:
-        rows = np.flatnonzero(member)
-        if not len(rows):
+        weight, lost, own_squares, lost_squares = design.add_up(step, member, wrong, level)
+        if not weight.any():
             continue
-        weights = np.ones(len(rows)) if design.weights is None else design.weights[rows]
-        codes, failed = level[rows].astype(np.intp), wrong[rows]
-        weight, lost = np.bincount(codes, weights, count), np.bincount(codes, weights * failed, count)
         rate = lost.sum() / weight.sum()
         trials, errors, expected = trials + weight, errors + lost, expected + weight * rate
-        squares += np.bincount(codes, weights**2, count)
+        squares += own_squares
         shared += weight**2 / weight.sum()
-        residual[rows] += failed - rate
-        independent += float(((weights * (failed - rate)) ** 2).sum())
+        residuals.append((member, wrong, rate))
+        independent += lost_squares.sum() * (1 - rate) ** 2 + (own_squares - lost_squares).sum() * rate**2
     # Groups, and several labels in one row, make errors come together.
-    together = max(float((design.per_unit(residual) ** 2).sum()) / independent, 1.0) if independent else 1.0
+    together = 1.0
+    if independent > 0:
+        rates = [rate for _, _, rate in residuals]
+
+        def residual(*marks: Array) -> Array:
+            return np.asarray(
+                sum(rows * (wrong - rate) for rows, wrong, rate in zip(marks[::2], marks[1::2], rates, strict=True))
+            )
+
+        columns = [column for member, wrong, _ in residuals for column in (member, wrong)]
+        together = max(float(design.products(design.derived(residual, *columns))[0, 0] / independent), 1.0)
     found = []
     for at in range(count):
         rest = 1 - shared[at] / trials[at] if trials[at] else 0.0  # the level is part of the overall rate

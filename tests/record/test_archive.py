@@ -3,11 +3,12 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from helpers import ROOT, SAMPLES, binary, multiclass, pdf_pages, record, write
+from helpers import ROOT, SAMPLES, binary, multiclass, pdf_pages, record, resealed, write
 from pypdf import PdfWriter
 
 import reportgen
-from reportgen.record import archive, codec, shown
+from reportgen.record import codec, shown
+from reportgen.sections import catalog
 
 RELEASED = sorted((Path(__file__).parent / "formats").iterdir())
 
@@ -21,7 +22,7 @@ def unordered(part):
 def test_the_published_schema_is_current_and_fits():
     published = json.loads((ROOT / "docs/record.schema.json").read_text("utf-8"))
     # Versions of msgspec list the alternatives of a union in different orders.
-    assert unordered(published) == unordered(json.loads(codec.json_schema())), "run `make schema`"
+    assert unordered(published) == unordered(json.loads(codec.json_schema(catalog.Record))), "run `make schema`"
     for found in (record(None, config=SAMPLES / "spam/review.toml"), record(SAMPLES / "traits"), record(multiclass())):
         jsonschema.validate(found, published)
 
@@ -36,7 +37,7 @@ def contains(whole, part):
 def test_a_released_report_opens_whole(path):
     saved, report = json.loads(path.with_suffix(".json").read_text("utf-8")), reportgen.load(path)
     assert contains(report.to_dict(), saved)
-    assert codec.identify(archive.read_record(path)) == saved["id"]
+    assert codec.identify(report.to_dict()) == saved["id"]
     report.write("r.html", "r.md", *["r.pdf"] * (path.suffix == ".pdf"))
     assert saved["verdict"][0] in (pdf_pages("r.pdf")[0] if path.suffix == ".pdf" else repr(report))
 
@@ -63,7 +64,7 @@ def test_a_loaded_record_is_not_trusted(change, said):
     found = record(binary())
     change(found)
     with pytest.raises(reportgen.InputError, match=said):
-        reportgen.load(write("r.json", json.dumps(found))).write("r.html")
+        reportgen.load(resealed(found)).write("r.html")
 
 
 def test_text_in_a_loaded_record_stays_text():
@@ -71,7 +72,7 @@ def test_text_in_a_loaded_record_stays_text():
     found["verdict"][0] = found["findings"][0]["code"] = found["findings"][0]["section"] = found["provenance"][
         "fingerprint"
     ] = '"><img src=x>'
-    reportgen.load(write("r.json", json.dumps(found))).write("r.html")
+    reportgen.load(resealed(found)).write("r.html")
     assert "<img src=x" not in Path("r.html").read_text("utf-8")
 
 

@@ -215,3 +215,11 @@ def test_custom_templates_must_be_given_again():
         page(reportgen.load("r.html", templates="mine"))
     with pytest.raises(reportgen.InputError, match=r"methods\.html, line 2"):
         page(reportgen.evaluate(binary(), templates="mine"))
+
+
+def test_a_template_written_for_the_first_release_still_works():
+    write(
+        "mine/sections/methods.html",
+        "<p>{{ openers.data(view) }} {{ view.labelled_focus.name }} {{ view.threshold(view.models[0]) }}</p>",
+    )
+    assert "as incomplete. good 0.500" in visible(page(reportgen.evaluate(binary(), templates="mine")))

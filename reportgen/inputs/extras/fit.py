@@ -7,10 +7,11 @@ from pathlib import Path
 from reportgen.errors import InputError, nearest
 from reportgen.inputs.cells import label_key
 from reportgen.inputs.formats.folders import KINDS, suffix_of
+from reportgen.learning_runs import CurveRuns
 from reportgen.metrics import METRICS
 from reportgen.options import Options, flag, pairs, thresholds, typed
-from reportgen.predictions import CurveRuns, Predictions
-from reportgen.record.schema import InputFile, Record
+from reportgen.predictions import Predictions
+from reportgen.record.core import InputFile, Record
 from reportgen.rules import Rule, parse_rule
 from reportgen.wording import quoted, sample
 

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.errors import InputError
 from reportgen.inputs import cells, limits
 from reportgen.inputs.table import Table, matching
-from reportgen.predictions import CurveRuns
+from reportgen.learning_runs import CurveRuns
 from reportgen.stats.arrays import Array
 from reportgen.wording import natural_key, quoted, sample
 

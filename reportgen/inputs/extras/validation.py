@@ -24,7 +24,7 @@ def match_validation(test: Predictions, held: Predictions, options: Options) -> 
             " predictions for the same task."
         )
     for target in held.targets:
-        if not held.sides[target].positive_rows or not held.sides[target].negative_rows:
+        if not held.class_sizes[target].positive_rows or not held.class_sizes[target].negative_rows:
             raise InputError(
                 f"--validation needs rows with and without {quoted(held.classes[target])} to choose a threshold. Give"
                 " more validation rows."

@@ -1,0 +1,199 @@
+"""The metrics that need only predicted labels, for every task and design."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from reportgen.estimates import Measures
+from reportgen.metrics import METRICS, form, settings_of
+from reportgen.metrics.kinds import Answers, FromCounts, RowMean, RowShare
+from reportgen.options import Options
+from reportgen.predictions import Predictions
+from reportgen.stats import compare
+from reportgen.stats.arrays import Array, in_any, indicator
+from reportgen.stats.counts import Counts, averaged, within_rows
+from reportgen.stats.design import Column, Design
+from reportgen.stats.intervals import Measure, bounded, f1_from_jaccard, mean_of_rows, undefined
+from reportgen.stats.proportions import FN, TP, Cells, Rate, count_cells, rate
+from reportgen.stats.resampling import Bootstrap, plan, spread
+from reportgen.streams import stream
+from reportgen.threads import in_parallel
+
+
+@dataclass(frozen=True)
+class LabelMeasures:
+    overall: Measures
+    per_class: list[Measures]
+    cells: list[Cells]  # of each class against the rest
+
+
+@dataclass(frozen=True)
+class _Counted:
+    data: Predictions
+    labels: Array
+    cells: list[Cells]
+    point: Counts
+    resampled: Counts
+    bootstrap: Bootstrap
+    clustering: float
+
+
+def wrong_rows(data: Predictions, labels: Array) -> Array:
+    return in_any(labels != data.truth)
+
+
+def disagreements(data: Predictions, labelings: Sequence[Array]) -> Array:
+    def errors(truth: Array, labels: Array) -> Array:
+        wrong: Array = labels != truth
+        return wrong.sum(0, dtype=np.int16) if wrong.ndim == 2 else wrong
+
+    return compare.count_disagreements(
+        [data.design.derived(errors, data.truth, each) for each in labelings], data.design
+    )
+
+
+def compare_labels(data: Predictions, measures: Sequence[Measure], labelings: Sequence[Array]) -> compare.Comparison:
+    return compare.compare(measures, disagreements(data, labelings))
+
+
+def measure_labels(
+    data: Predictions, labelings: Sequence[Array], names: Collection[str], options: Options, detailed: int = 0
+) -> list[LabelMeasures]:
+    """Several models' labels, resampled together so that their measures can be compared in pairs.
+
+    The first `detailed` of them also get these measures for each class.
+    """
+    names = [name for name in names if METRICS[name].needs == "labels"]
+    of_classes = [name for name in names if METRICS[name].of_class and not METRICS[name].average]
+    # Sorted by content, so that neither the order nor the names of the models move the draws.
+    columns = sorted(labelings, key=lambda labels: (int(labels.sum()), labels[..., :4096].tobytes()))
+    bootstrap = plan([data.truth, *columns], data.design, options.resamples, stream(options, "bootstrap"))
+
+    def measure(position: int) -> LabelMeasures:
+        counted = _count(data, labelings[position], bootstrap)
+        classes = _per_class(counted, of_classes if position < detailed or data.positive is not None else [])
+        own = {} if data.positive is None else _of_positive_class(counted, classes, data.positive)
+        forms = {name: form(name, options.average) for name in names if name not in own}
+        known = {key: _overall(counted, *key, options) for key in set(forms.values())}
+        overall = {name: own.get(name) or known[forms[name]] for name in names}
+        per_class = [{name: each.without_spread() for name, each in one.items()} for one in classes]
+        return LabelMeasures(overall, per_class, counted.cells)
+
+    return in_parallel(measure, range(len(labelings)), data.rows * len(data.classes) // 2)
+
+
+def _count(data: Predictions, labels: Array, bootstrap: Bootstrap) -> _Counted:
+    design = data.design
+    cells = [count_cells(data.actual(at), indicator(labels, at), design) for at in range(len(data.classes))]
+    clustering = 1.0
+    if design.units is not None:
+        wrong = wrong_rows(data, labels)
+        clustering = design.clustering(wrong - design.sum(wrong) / design.total)
+    point = Counts(*np.array([each.sums for each in cells], float).T)
+    return _Counted(data, labels, cells, point, bootstrap.counts(data.truth, labels, len(cells)), bootstrap, clustering)
+
+
+def _of_positive_class(counted: _Counted, classes: list[Measures], positive: int) -> Measures:
+    """Of two classes, the positive one's measures are the model's, unless some answers are no class.
+
+    Such an answer is no alarm, but it does not clear a row either.
+    """
+    if counted.labels.max() < len(classes):
+        return classes[positive]
+    own = {}
+    for name, measure in classes[positive].items():
+        compute = METRICS[name].compute
+        if isinstance(compute, FromCounts) and compute.mirror:
+            own[name] = _per_class(counted, [compute.mirror])[1 - positive][compute.mirror]
+        elif isinstance(compute, FromCounts) and not compute.of_matrix:
+            own[name] = measure
+    return own
+
+
+def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
+    data = counted.data
+    classes: list[Measures] = [{} for _ in data.classes]
+    for name in names:
+        compute = METRICS[name].of_class
+        assert compute is not None
+        formula = compute.formula
+        values = formula(counted.point)
+        # Wilson's intervals need no resamples; only a binary model's rates are also compared in pairs.
+        needed = not isinstance(formula, Rate) or data.positive is not None
+        spreads = spread(counted.resampled.apply(formula), data.design) if needed else None
+        for at, (measures, size) in enumerate(zip(classes, data.class_sizes, strict=True)):
+            own = None if spreads is None else spreads[:, at]
+            if np.isnan(values[at]):
+                measures[name] = undefined(compute.undefined)
+            elif isinstance(formula, Rate):
+                measure = rate(counted.cells[at], formula)
+                measures[name] = measure if own is None else replace(measure, spread=own)
+            else:
+                assert own is not None
+                step = counted.clustering / 2 / max(min(size.positive_rows, size.negative_rows), 1)
+                measures[name] = _bootstrapped(name, float(values[at]), own, step, data.design)
+    return classes
+
+
+def _overall(counted: _Counted, base: str, average: str, options: Options) -> Measure:
+    data, design, compute = counted.data, counted.data.design, METRICS[base].compute
+    settings = settings_of(base, options) or ()
+
+    def of_rows(function: Callable[[Answers], Array]) -> Column:
+        def batch(truth: Array, labels: Array) -> Array:
+            return function(Answers(truth, labels, len(data.classes), data.positive, settings))
+
+        return design.derived(batch, data.truth, counted.labels)
+
+    if isinstance(compute, RowShare):
+        marks = of_rows(compute.marks)
+        sums = counted.bootstrap.sums(marks, 2)
+        measure = rate(count_cells(design.derived(np.ones_like, marks), marks, design), Rate((TP,), (FN,)))
+        return replace(measure, spread=spread(sums[:, 1] / sums.sum(1), design))
+    if isinstance(compute, RowMean):
+        return mean_of_rows(of_rows(compute.values), design, compute.ceiling(settings, len(data.targets)))
+    assert isinstance(compute, FromCounts)
+    if average == "samples" and METRICS[base].averaged:
+        return mean_of_rows(of_rows(lambda rows: within_rows(compute.formula, rows.truth, rows.labels)), design)
+    return _over_classes(counted, base, compute, "macro" if average == "samples" else average)
+
+
+def _over_classes(counted: _Counted, base: str, compute: FromCounts, average: str) -> Measure:
+    data = counted.data
+    if compute.of_matrix and data.task != "multilabel":
+        formula, average = compute.of_matrix, "macro" if compute.matrix_is_macro else "micro"
+    else:
+        formula = partial(
+            averaged, compute.formula, average, pooled=data.pooled_classes, skip_undefined=compute.set_by_truth
+        )
+    value, resampled = formula(counted.point), counted.resampled.apply(formula)
+    if np.isnan(value):
+        return undefined(compute.undefined)
+    present = [size.positive_rows for size in data.class_sizes if size.positive_rows] or [1.0]
+    # In a macro average, one row of the rarest class moves the value most.
+    rows = len(present) * min(present) if average == "macro" and not compute.of_negatives else sum(present)
+    via_jaccard = isinstance(compute.formula, Rate) and compute.formula.as_f1 and average == "macro"
+    return _bootstrapped(
+        base, float(value), spread(resampled, data.design), counted.clustering / rows, data.design, via_jaccard
+    )
+
+
+def _bootstrapped(
+    name: str, value: float, own: Array, step: float, design: Design, via_jaccard: bool = False
+) -> Measure:
+    if design.unit_count < 2:
+        return Measure(value, reason="an interval needs two independent rows or groups")
+    variance, step = float(own @ own), min(step, 1.0)
+    if via_jaccard:
+        interval = f1_from_jaccard(bounded(value / (2 - value), variance * 4 / (2 - value) ** 4, step, design.df))
+    else:
+        interval = bounded(value, variance, step, design.df, (METRICS[name].low, METRICS[name].high))
+    return Measure(value, variance, "bootstrap", interval, own, design.df)
+
+
+def no_labels(names: Collection[str], data: Predictions) -> Measures:
+    cure = "save y_pred beside them" if data.task == "multiclass" else "give --threshold or --optimize"
+    reason = undefined(f"raw scores give no labels; {cure}")
+    return {name: reason for name in names if METRICS[name].needs == "labels"}

@@ -1,0 +1,199 @@
+"""What an engine can be asked, and the summaries that it answers with. None of them holds a row."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, TypeVar
+
+from reportgen.estimates import Measures
+from reportgen.goals import parse_goal
+from reportgen.metrics import Task
+from reportgen.options import Options
+from reportgen.record.core import Count, Decision, LabelSource
+from reportgen.stats.areas import ClassSize
+from reportgen.stats.arrays import Array
+from reportgen.stats.compare import Comparison
+from reportgen.stats.goals import Goal
+from reportgen.stats.intervals import Measure
+from reportgen.stats.proportions import Cells
+from reportgen.stats.standardised import Excess
+from reportgen.stats.tally import Tally
+
+Result = TypeVar("Result")
+Output = Literal["probabilities", "scores", "labels"]
+
+
+@dataclass(frozen=True)
+class Partition:
+    """A division of the rows by the levels of a slice column, or by fold."""
+
+    kind: Literal["slice", "fold"]
+    column: str
+    levels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What is known before any model is measured."""
+
+    models: int
+    has_invalid_answers: bool
+    task: Task
+    classes: tuple[str, ...]
+    positive: int | None
+    targets: list[int]  # the classes that have scores and thresholds: the positive one of two, otherwise all
+    rows: int
+    distinct_rows: int
+    dropped: int
+    support: Array  # the weight of each class
+    class_sizes: list[ClassSize]
+    weighted: bool
+    total_weight: float
+    effective_rows: float
+    units: int | None  # groups or repeated ids; None when rows are independent
+    df: float
+    partitions: tuple[Partition, ...]
+    fingerprints: tuple[str, ...]  # with the ids, and without
+    has_ids: bool
+    validation_rows: int
+    validation_overlap: int
+
+    @property
+    def plain(self) -> bool:
+        return not self.weighted and self.units is None
+
+
+def goal_of(options: Options) -> Goal | None:
+    if options.goal is None:
+        return None
+    return Goal(*parse_goal(options.goal), options.cost_fp or 0.0, options.cost_fn or 0.0)
+
+
+@dataclass(frozen=True)
+class Cut:
+    threshold: float
+    decision: Decision
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """A probability against whether it came true."""
+
+    tally: Tally
+    squares: Tally | None  # of the weights
+    clustering: float
+    brier: float
+    p: Callable[[], float]  # of the test for miscalibration, which takes a pass of its own
+
+
+class Scores(Protocol):
+    """One model's tallies. They can be large, so they last only while the sections look at them."""
+
+    @property
+    def probability(self) -> bool: ...
+    @property
+    def tallies(self) -> dict[int, Tally]: ...
+    @property
+    def pooled(self) -> Tally: ...
+    @property
+    def cuts(self) -> dict[int, Cut]: ...
+    def reliability(self, target: int | None) -> Reliability:
+        """Of one class or, for None, of the likeliest."""
+
+    def for_each_class(self, function: Callable[[int], Result]) -> dict[int, Result]: ...
+
+
+@dataclass(frozen=True)
+class ModelSummary:
+    name: str
+    output: Output
+    source: LabelSource
+    cuts: dict[int, Cut]  # by target class
+    measures: Measures
+    per_class: dict[str, Measures]
+    cells: list[Cells]  # of each class against the rest; empty without labels
+    tuned_f1: Measure | None  # at cross-fitted best-F1 thresholds
+    invalid: dict[str, int]
+    probability_sum: float | None
+    negated: bool
+    seen: dict[Any, Any]  # what each section's `look` took from its tallies; empty without scores
+
+    @property
+    def has_labels(self) -> bool:
+        return self.source != "none"
+
+
+@dataclass(frozen=True)
+class Assessment:
+    models: list[ModelSummary]
+    baseline_answer: list[str]  # of the best model that always gives the same one
+    baseline: Measures
+    comparisons: dict[str, Comparison]  # by metric, with the models in the order of `models`
+
+
+@dataclass(frozen=True)
+class Level:
+    """The same metrics on part of the rows. Labels stay as they were decided on all rows."""
+
+    name: str
+    rows: int
+    shares: Array  # of each class
+    measures: dict[str, Measures]  # by model
+    rival: tuple[str, float] | None  # a model that is ahead of the leader here, and the p-value of its lead
+
+
+@dataclass(frozen=True)
+class ErrorCounts:
+    wrong_by: list[Count]  # the rows that exactly 0, 1, 2, ... models get wrong
+    both_wrong: list[list[Count]]  # for each two of the first models
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What a model's saved output is like."""
+
+    constant: bool
+    saves_baseline: bool  # its saved labels are the baseline's
+    answers_as_baseline: bool
+    lowest_score: float | None
+    conflicts: int  # rows whose saved label no threshold, or no highest score, would give
+    conflicts_among: int
+
+
+class Engine(Protocol):
+    @property
+    def facts(self) -> Facts: ...
+
+    def assess(self, names: list[str], compared: Collection[str], look: Callable[[Scores], Any]) -> Assessment:
+        """Decides each model's labels and measures it. This comes first; every other question uses those labels."""
+
+    def by_level(
+        self, partition: Partition, names: Sequence[str], challenge: tuple[str, str] | None = None
+    ) -> list[Level]:
+        """`challenge` names a leader and the metric on which to look for its rival in each level."""
+
+    def excess_errors(self, partition: Partition, model: str) -> dict[str, list[Excess]]:
+        """For each kind of error, each level's rate against what its mix of classes predicts."""
+
+    def excess_positives(self, partition: Partition) -> list[Excess]:
+        """Each level's share of positives against the others', then its share of negatives."""
+
+    def confusion(self, model: str) -> Array:
+        """Actual classes in rows. The last column holds answers that are no class."""
+
+    def error_counts(self, models: Sequence[str], paired: int) -> ErrorCounts: ...
+
+    def discordant(self, models: Sequence[str]) -> Array:
+        """For each two models, the rows that only one of them gets right."""
+
+    def most_confident_errors(self, count: int) -> list[tuple[str, str, float | None]]:
+        """The id, true label and mean probability on a wrong answer, of rows that every model gets wrong."""
+
+    def traits(self, model: str) -> Traits: ...
+
+    def same_output(self, first: str, second: str) -> bool: ...
+
+    def p_against_baseline(self, model: str) -> float:
+        """Two-sided, on F1."""
+
+    def p_of_tuning(self, model: str) -> float:
+        """Two-sided, on F1 at cross-fitted thresholds against F1 as it is."""

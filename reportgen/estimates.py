@@ -1,0 +1,33 @@
+"""Measures, which can still give an interval at any level, as the record's plain estimates."""
+
+import math
+from collections.abc import Mapping
+
+from reportgen.metrics import METRICS
+from reportgen.record.core import Estimate, Metrics
+from reportgen.stats.intervals import Measure
+
+Measures = dict[str, Measure]
+
+
+def finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def merit(measure: Measure, metric: str) -> float:
+    """Lower is better. Rounded, so that two ways of reaching one value tie."""
+    return -round(measure.value, 12) * METRICS[metric].direction if measure.defined else math.inf
+
+
+def estimate(measure: Measure, confidence: float) -> Estimate:
+    value = finite(measure.value)
+    if not measure.defined or measure.interval is None:
+        return Estimate(
+            value=value, low=None, high=None, se=None, method=None, reason=measure.reason or "it is 0 out of 0"
+        )
+    low, high = map(finite, measure.interval(confidence))
+    return Estimate(value=value, low=low, high=high, se=finite(math.sqrt(measure.variance)), method=measure.method)
+
+
+def estimates(measures: Mapping[str, Measure], confidence: float) -> Metrics:
+    return {name: estimate(measure, confidence) for name, measure in measures.items()}

@@ -1,0 +1,89 @@
+"""The options of `evaluate`, as editors and `help()` show them. A test keeps them in step with options.py."""
+
+import inspect
+import os
+import textwrap
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypedDict, TypeVar
+
+from reportgen.options import FLAGS, Options
+
+PathLike = str | os.PathLike[str]
+Label = str | int | float | bool
+Names = str | Sequence[str]
+Data = Any  # a column's name or a path, or else the array or table itself
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Keywords(TypedDict, total=False):
+    truth: Data
+    id: Data
+    score: Names | None
+    prediction: Names | None
+    model_column: Names | None
+    labels: Data
+    classes: Iterable[Label] | None
+    positive: Label | None
+    against_rest: bool
+    where: Names | Mapping[str, Label | Sequence[Label]] | None
+    missing: Label | Sequence[Label] | None
+    map: Names | Mapping[Any, Label] | None
+    reverse: Names | None
+    stack: bool
+    blank_is_wrong: bool
+    drop_incomplete: bool
+    keep_case: bool
+    encoding: str | None
+    sheet: str | None
+    threshold: float | Names | Mapping[str, float] | None
+    rank_by: str | None
+    average: str
+    confidence: float
+    resamples: int
+    seed: int
+    optimize: str | None
+    validation: Data
+    cost_fp: float | None
+    cost_fn: float | None
+    slice: Data
+    learning_curves: Data
+    show_ids: bool
+    weight: Data
+    group: Data
+    fold: Data
+    require: Names | None
+    champion: str | None
+    candidate: str | None
+    previous: Data
+    title: str
+    page_size: str
+    section: Names | None
+    logo: PathLike | None
+    stylesheet: PathLike | None
+    templates: PathLike | None
+    config: PathLike | None
+    quiet: bool
+    purpose: str
+    intended_use: str
+    data_description: str
+    limitations: str
+    models: Mapping[str, Mapping[str, Any]]
+    metadata: Mapping[str, Any]
+    reviewers: Names
+
+
+def described(function: Function) -> Function:
+    """Spells out `**options` in the function's signature and docstring."""
+    defaults, signature = Options(), inspect.signature(function)
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(defaults, name))
+        for name in Keywords.__annotations__
+    ]
+    inputs = next(iter(signature.parameters.values()))
+    function.__signature__ = signature.replace(parameters=[inputs, *keywords])  # type: ignore[attr-defined]
+    lines = [
+        f"{name}: {FLAGS[name].help if name in FLAGS else 'for the report, as in the config file'}"
+        for name in Keywords.__annotations__
+    ]
+    function.__doc__ = f"{inspect.getdoc(function)}\n\nOptions:\n" + textwrap.indent("\n".join(lines), "    ")
+    return function

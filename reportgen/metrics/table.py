@@ -1,0 +1,109 @@
+"""Every metric, once: its name, title, computation, direction and range."""
+
+import math
+
+import numpy as np
+
+from reportgen.metrics.kinds import Answers, FromCounts, FromTally, Loss, Metric, Recalibration, RowMean, RowShare, Task
+from reportgen.stats import areas, calibration, counts
+from reportgen.stats.arrays import Array, in_any, ratio
+from reportgen.stats.proportions import FN, FP, TN, TP, Rate
+
+_SINGLE_LABEL: tuple[Task, ...] = ("binary", "multiclass")
+_NO_POSITIVES, _NO_NEGATIVES = "no row is of this class", "every row is of this class"
+_NOTHING = "no row is of this class, and none is predicted to be"
+
+
+def _right(rows: Answers) -> Array:
+    return ~in_any(rows.labels != rows.truth)
+
+
+def _cost(rows: Answers) -> Array:
+    false_alarm, miss = rows.settings
+    actual = rows.truth if rows.positive is None else rows.truth == rows.positive
+    costs = (rows.labels != rows.truth) * np.where(actual, 1000 * miss, 1000 * false_alarm)
+    return np.asarray(costs.sum(0) if costs.ndim == 2 else costs)
+
+
+PLAIN = {
+    "accuracy": Metric("accuracy", RowShare(_right, FromCounts(Rate((TP, TN), (FP, FN)), "there are no rows"))),
+    "balanced_accuracy": Metric(
+        "balanced accuracy",
+        FromCounts(
+            counts.balanced_accuracy,
+            "the truth has only one class",
+            counts.mean_recall,
+            matrix_is_macro=True,
+            set_by_truth=True,
+        ),
+    ),
+    "precision": Metric(
+        "precision",
+        FromCounts(Rate((TP,), (FP,)), "the model never predicts this class"),
+        averaged=True,
+        other_names=("ppv",),
+    ),
+    "recall": Metric(
+        "recall", FromCounts(Rate((TP,), (FN,)), _NO_POSITIVES), averaged=True, other_names=("sensitivity", "tpr")
+    ),
+    "specificity": Metric(
+        "specificity",
+        FromCounts(Rate((TN,), (FP,)), _NO_NEGATIVES, set_by_truth=True, of_negatives=True, mirror="recall"),
+    ),
+    "npv": Metric(
+        "NPV",
+        FromCounts(Rate((TN,), (FN,)), "the model always predicts this class", of_negatives=True, mirror="precision"),
+    ),
+    "fpr": Metric(
+        "false positive rate",
+        FromCounts(Rate((FP,), (TN,)), _NO_NEGATIVES, set_by_truth=True, of_negatives=True),
+        -1,
+        on_request=True,
+    ),
+    "fnr": Metric("false negative rate", FromCounts(Rate((FN,), (TP,)), _NO_POSITIVES), -1, on_request=True),
+    "selection_rate": Metric(
+        "selection rate", FromCounts(Rate((TP, FP), (TN, FN)), "there are no rows"), on_request=True
+    ),
+    "f1": Metric("F1", FromCounts(Rate((TP,), (FP, FN), as_f1=True), _NOTHING), averaged=True),
+    "f2": Metric(
+        "F2",
+        FromCounts(lambda c: ratio(5 * c.tp, 5 * c.tp + 4 * c.fn + c.fp), _NOTHING),
+        averaged=True,
+        on_request=True,
+    ),
+    "mcc": Metric(
+        "MCC", FromCounts(counts.mcc, "the truth or the predictions have only one class", counts.matrix_mcc), low=-1
+    ),
+    "cohen_kappa": Metric(
+        "Cohen’s kappa",
+        FromCounts(counts.kappa, "the truth and the predictions are all one class", counts.matrix_kappa),
+        low=-1,
+    ),
+    "exact_match": Metric("exact match", RowShare(_right), tasks=("multilabel",)),
+    "hamming_loss": Metric(
+        "Hamming loss", RowMean(lambda rows: (rows.labels != rows.truth).mean(0)), -1, tasks=("multilabel",)
+    ),
+    "invalid_rate": Metric(
+        "invalid answers", RowShare(lambda rows: rows.labels == rows.classes), -1, tasks=_SINGLE_LABEL, on_request=True
+    ),
+    "expected_cost": Metric(
+        "cost per 1,000 rows",
+        RowMean(_cost, ceiling=lambda costs, targets: 1000 * max(costs) * targets),
+        -1,
+        high=math.inf,
+        tasks=("binary", "multilabel"),
+        settings=("cost_fp", "cost_fn"),
+        digits=1,
+    ),
+    "roc_auc": Metric("AUC", FromTally(areas.AUC), averaged=True, other_names=("auc",)),
+    "roc_auc_hand_till": Metric(
+        "Hand–Till AUC", FromTally(areas.AUC, over_pairs_of_classes=True), tasks=("multiclass",)
+    ),
+    "average_precision": Metric("average precision", FromTally(areas.AVERAGE_PRECISION)),
+    "brier": Metric("Brier score", Loss(calibration.squared_errors), -1, high=2),
+    "log_loss": Metric("log loss", Loss(calibration.log_losses, math.inf, of_true_class=True), -1, high=math.inf),
+    "calibration_slope": Metric("calibration slope", Recalibration("slope"), 0, -math.inf, math.inf, _SINGLE_LABEL),
+    "calibration_in_the_large": Metric(
+        "calibration-in-the-large", Recalibration("intercept"), 0, -math.inf, math.inf, _SINGLE_LABEL
+    ),
+}

@@ -1,0 +1,195 @@
+"""The record's envelope. Each section adds its own keys to Record, ModelResult and ClassResult.
+
+Saved reports are decoded into these types, so a new field needs a default of None or an empty list or dict.
+"""
+
+from typing import Annotated, Any, Literal, TypeVar, cast
+
+import msgspec
+
+from reportgen.metrics import Task
+
+FORMAT = 1
+Count = int | float  # rows, or a sum of weights
+Severity = Literal["critical", "warning", "info"]
+LabelSource = Literal["given", "validation", "cross_fitted", "saved", "default", "argmax", "none"]
+
+MOST_DRAWN_CLASSES = 50  # past this, a class has no curves of its own, and there is no confusion matrix
+Fields = TypeVar("Fields")
+
+
+class Part(msgspec.Struct, frozen=True, kw_only=True):
+    pass
+
+
+def fields_of(holder: Part, kind: type[Fields]) -> Fields:
+    """The keys that one section adds to a record, a model or a class, under that section's own type."""
+    return cast(Fields, holder)
+
+
+class Conclusion(Part, frozen=True, kw_only=True):
+    """What a section's numbers support: the facts in the fields of a subclass, and their wording here."""
+
+    sentence: str = ""
+
+
+class Estimate(Part, frozen=True, omit_defaults=True):
+    value: float | None
+    low: float | None
+    high: float | None
+    se: float | None
+    method: str | None
+    reason: str | None = None  # why there is no value, or no interval
+
+
+Metrics = dict[str, Estimate]
+
+
+class Decision(Part, frozen=True):
+    """Where a model's labels come from."""
+
+    source: LabelSource
+    printed_threshold: float | None = None  # short, and cuts the rows exactly as the threshold does
+    usual_range: tuple[float, float] | None = None  # of the thresholds chosen on random halves of the rows
+    attainable: bool | None = None  # whether any threshold met the constraint where it was chosen
+    achieved: Estimate | None = None  # the constrained rate on the test rows
+    held: bool | None = None
+
+
+class ClassResult(Part, frozen=True, kw_only=True):
+    support: Count
+    metrics: Metrics
+    counts: dict[str, Count] | None = None  # tp, fp, fn, tn
+    threshold: float | None = None
+    decision: Decision | None = None
+
+
+class ModelResult(Part, frozen=True, kw_only=True):
+    name: str
+    output: Literal["probabilities", "scores", "labels"]
+    threshold: float | None
+    decision: Decision
+    metrics: Metrics
+    per_class: dict[str, ClassResult]
+    invalid_answers: dict[str, int] = {}  # the commonest answers that are no class, with their rows
+    reversed: bool | None = None  # true where a score at or below a threshold is positive
+
+
+class Baseline(Part, frozen=True):
+    """The best model that always gives the same answer."""
+
+    answer: list[str]
+    metrics: Metrics
+    majority: str | None  # the commonest class
+    majority_accuracy: float | None
+    prevalence: float  # the chance level of precision
+    net_benefit: dict[str, float]  # of treating all
+
+
+class Ranking(Part, frozen=True):
+    order: list[str]
+    tied_with_best: list[str]
+    ranks: dict[str, int]  # equal values share a rank
+
+
+class Pair(Part, frozen=True):
+    a: str
+    b: str
+    metric: str
+    difference: float
+    low: float | None
+    high: float | None
+    p: float | None
+    p_adjusted: float | None
+    method: str
+
+
+class Finding(Part, frozen=True):
+    code: str
+    severity: Severity
+    model: str | None
+    message: str
+    action: str
+    evidence: dict[str, float | None]
+    section: str
+
+
+class Requirement(Part, frozen=True):
+    rule: str
+    model: str
+    value: float | None
+    passed: bool
+    note: str
+
+
+class StudyDesign(Part, frozen=True):
+    total_weight: Count
+    effective_rows: float
+    groups: int | None
+    distinct_rows: int
+    absent_classes: list[str]
+
+
+class InputFile(Part, frozen=True):
+    path: str | None  # null for data that was in memory
+    sha256: str | None
+    rows: int
+    role: str
+    name: str
+    named: bool  # the name was given, not taken from the path
+    columns: dict[str, str]  # how each column was read
+    layout: str = ""
+    bases: dict[str, str] = {}  # what each of those readings rests on
+
+
+class ReadingDoubt(Part, frozen=True):
+    cause: str
+    cure: str
+
+
+class ReadingPlan(Part, frozen=True):
+    """What `columns` and `bases` do not say about how the inputs were read."""
+
+    join: str | None  # what paired the rows of several inputs
+    flags: list[str]  # that pin what was not given
+    doubts: list[ReadingDoubt]
+
+
+class Provenance(Part, frozen=True):
+    inputs: list[InputFile]
+    options: dict[str, Any]
+    versions: dict[str, str]
+    time: Annotated[str, msgspec.Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$")]
+    fingerprint: str
+    has_ids: bool
+    rows_dropped: int
+    notices: list[str]
+    plan: ReadingPlan | None = None
+
+
+class Document(Part, frozen=True):
+    logo: Annotated[str, msgspec.Meta(pattern=r"^data:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]*$")] | None
+    stylesheet: str | None
+    templates_sha256: str | None
+
+
+class Record(Part, frozen=True, kw_only=True):
+    format: int
+    id: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]*$")]
+    task: Task
+    rows: int
+    classes: list[str]
+    positive: str | None
+    average: str | None
+    rank_by: str
+    champion: str | None
+    candidate: str
+    models: list[ModelResult]
+    baseline: Baseline
+    rankings: dict[str, Ranking]
+    findings: list[Finding]
+    requirements: list[Requirement]
+    design: StudyDesign
+    document: Document
+    provenance: Provenance
+    conclusions: Any = None  # a Conclusion under the name of each section that has one

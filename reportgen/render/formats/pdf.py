@@ -1,0 +1,84 @@
+"""HTML to tagged PDF/A-3u, with the record attached."""
+
+import contextlib
+import io
+from datetime import datetime
+from importlib import metadata
+
+from reportgen.errors import InputError, ReportgenError
+from reportgen.record import archive, codec
+from reportgen.render import fonts
+from reportgen.render.documents import Documents
+from reportgen.render.formats import html
+from reportgen.saved import Saved
+
+TITLE = "PDF"
+_INSTALL_PANGO = """\
+The PDF was not written: it needs the Pango library. Install it, then run the command again:
+  Debian, Ubuntu: sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0
+  macOS:          brew install weasyprint
+  Windows:        pacman -S mingw-w64-x86_64-pango (in MSYS2)"""
+
+
+def render(documents: Documents) -> bytes:
+    documents.check_templates()
+    with documents.guarded():
+        laid_out_by = stamp()
+        escapes = fonts.escapes_for(codec.encode(documents.saved.content).decode())
+        return _write(html.markup(documents, "pdf", laid_out_by, escapes).translate(escapes), documents.saved)
+
+
+def stamp() -> str:
+    return f"{html.stamp()}, weasyprint {metadata.version('weasyprint')}, pango {_require_pango()}"
+
+
+def _require_pango() -> int:
+    """Returns its version."""
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):  # WeasyPrint prints advice of its own there
+            from weasyprint.text.ffi import pango
+    except (OSError, ImportError):
+        raise ReportgenError(_INSTALL_PANGO) from None
+    return int(pango.pango_version())
+
+
+def _write(markup: str, saved: Saved) -> bytes:
+    import weasyprint
+    from weasyprint.text.fonts import FontConfiguration
+    from weasyprint.urls import FatalURLFetchingError, URLFetcher, URLFetcherResponse
+
+    # Matplotlib's own fonts, so that a machine without any can still write a PDF, and every machine the same one.
+    faces = {f"data:font/ttf,{weight}": path for weight, path in fonts.bundled().items()}
+
+    class Fetcher(URLFetcher):  # type: ignore[misc]
+        def fetch(self, url: str, headers: object = None) -> object:
+            return URLFetcherResponse(url, faces[url].read_bytes()) if url in faces else super().fetch(url, headers)
+
+    fetcher, configuration = Fetcher(allowed_protocols={"data"}, fail_on_errors=True), FontConfiguration()
+    rules = "".join(
+        f'@font-face {{ font-family: "{fonts.FAMILY}"; font-weight: {url.partition(",")[2]}; src: url("{url}") }}'
+        for url in faces
+    )
+    created = datetime.fromisoformat(saved.record.provenance.time)
+    attachment = weasyprint.Attachment(
+        string=codec.encode(saved.content),
+        name=archive.ATTACHMENT,
+        description="The record behind this report",
+        created=created,
+        modified=created,
+        relationship="Data",
+    )
+    try:
+        written: bytes = weasyprint.HTML(string=markup, url_fetcher=fetcher, base_url="file:///").write_pdf(
+            stylesheets=[weasyprint.CSS(string=rules, font_config=configuration, url_fetcher=fetcher)],
+            font_config=configuration,
+            attachments=[attachment],
+            pdf_variant="pdf/a-3u",
+            pdf_tags=True,
+        )
+    except FatalURLFetchingError as error:
+        raise InputError(
+            f"The stylesheet, logo or a template refers to another file ({error}), and a report fetches nothing. Embed"
+            " it as a data: URL."
+        ) from None
+    return written

@@ -1,0 +1,35 @@
+"""Runs the checks, and leaves out each finding that another one explains."""
+
+from collections.abc import Sequence
+
+from reportgen.estimates import finite
+from reportgen.record.core import Finding
+from reportgen.review.context import Check, Review
+
+_GRAVITY = ("critical", "warning", "info")
+
+
+def find(review: Review, checks: Sequence[tuple[str, Check]]) -> list[Finding]:
+    """`checks` come with the section that holds their evidence.
+
+    Doubts about the reading come first, then the gravest. Within a severity, those that bear on the decision lead.
+    """
+    found: list[Finding] = []
+    for section, check in sorted(checks, key=lambda entry: entry[1].order):
+        code, causes = check.run.__name__, {(finding.model, finding.code) for finding in found}
+        for seen in check.run(review):
+            explained = [cause for cause in check.explained_by if (seen.model, cause) in causes]
+            if not explained or (explained == ["constant_model"] and _is_the_result(review, code, seen.model)):
+                evidence = {name: None if value is None else finite(value) for name, value in seen.evidence.items()}
+                found.append(Finding(code, check.severity, seen.model, seen.message, seen.action, evidence, section))
+    relevant = (None, review.ranked[0].name, review.candidate.name)
+    return sorted(
+        found,
+        key=lambda each: (each.code != "uncertain_reading", _GRAVITY.index(each.severity), each.model not in relevant),
+    )
+
+
+def _is_the_result(review: Review, code: str, model: str | None) -> bool:
+    """That even the best model only matches the baseline is the result of the review, not a symptom."""
+    leader = review.ranked[0].name
+    return code == "no_better_than_baseline" and model == leader and review.engine.traits(leader).answers_as_baseline

@@ -1,0 +1,36 @@
+"""The findings whose evidence is in this section."""
+
+from collections.abc import Iterator
+
+from reportgen.engine.summaries import ModelSummary
+from reportgen.review.context import BROKEN, Check, Observation, Review
+from reportgen.sections.calibration.measure import look
+from reportgen.sections.calibration.record import Calibration
+from reportgen.wording import counted, number
+
+
+def _fits(review: Review, model: ModelSummary) -> list[Calibration]:
+    part = model.seen.get(look)
+    holders = [] if part is None else part.classes.values() if review.facts.task == "multilabel" else [part.fields]
+    return [holder.calibration for holder in holders if holder.calibration]
+
+
+def miscalibrated(review: Review) -> Iterator[Observation]:
+    fits = {each.name: _fits(review, each) for each in review.ranked}
+    tests = sum(map(len, fits.values()))
+    for each in review.ranked:
+        name = each.name
+        failing = [fit for fit in fits[name] if fit.p is not None and fit.p * tests < review.alpha]
+        if failing:
+            worst = max(failing, key=lambda fit: fit.miscalibration)
+            where = f" for {counted(len(failing), 'label')}; at worst" if review.facts.task == "multilabel" else ":"
+            yield Observation(
+                name,
+                f"The probabilities of {name} are miscalibrated{where} they are off by about"
+                f" {number(worst.miscalibration**0.5, 2)} (root mean square).",
+                "Recalibrate before reading the scores as risks.",
+                {"miscalibration": worst.miscalibration, "brier": worst.brier, "p": worst.p},
+            )
+
+
+CHECKS = (Check(miscalibrated, "warning", 160, (*BROKEN, "suspiciously_perfect", "no_better_than_baseline")),)

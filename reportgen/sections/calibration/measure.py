@@ -1,0 +1,69 @@
+"""Asks the engine, and fills in the record."""
+
+import numpy as np
+
+from reportgen.engine.summaries import Facts, Reliability, Scores
+from reportgen.options import Options
+from reportgen.record.core import MOST_DRAWN_CLASSES
+from reportgen.review.context import Measured, ModelPart, Review
+from reportgen.sections.calibration.record import Calibration, ClassFields, ModelFields, ReliabilityStep
+from reportgen.stats.benefit import net_benefit
+from reportgen.stats.calibration import isotonic_starts
+from reportgen.stats.intervals import critical, wilson
+
+# Miscalibration matters from this share of the Brier score of always predicting the base rate. With balanced
+# classes, that is probabilities off by about 0.05.
+MATERIAL_SHARE = 0.01
+
+
+def look(scores: Scores, facts: Facts, options: Options) -> ModelPart:
+    if not scores.probability:
+        return ModelPart(ModelFields())
+    # Curves share one budget of points, so the record stays small however many there are.
+    steps = min(max(3000 // facts.models // len(facts.targets), 30) // 4, 40) * (
+        len(facts.classes) <= MOST_DRAWN_CLASSES
+    )
+    multiclass = facts.task == "multiclass"  # there the top label is tested instead of each class
+    fits = scores.for_each_class(lambda at: _fit(scores.reliability(at), facts, options, steps, not multiclass))
+    if facts.positive is not None:
+        return ModelPart(ModelFields(fits[facts.positive], net_benefit(scores.tallies[facts.positive])))
+    overall = _fit(scores.reliability(None), facts, options, 40, True) if multiclass else None
+    return ModelPart(ModelFields(overall), {facts.classes[at]: ClassFields(fit) for at, fit in fits.items()})
+
+
+def measure(review: Review) -> Measured:
+    return Measured(models={each.name: each.seen.get(look, ModelPart(ModelFields())) for each in review.ranked})
+
+
+def _fit(seen: Reliability, facts: Facts, options: Options, most_steps: int, tested: bool) -> Calibration:
+    tally, brier = seen.tally, seen.brier
+    positive, weight = tally.positive[::-1].astype(float), (tally.positive + tally.negative)[::-1].astype(float)
+    starts = isotonic_starts(positive, weight)
+    ends = np.append(starts[1:], len(weight)) - 1
+    weights = np.add.reduceat(weight, starts)
+    observed = np.minimum(np.add.reduceat(positive, starts) / weights, 1)
+    sizes = weights
+    if squares := seen.squares:
+        sizes = weights**2 / np.add.reduceat((squares.positive + squares.negative)[::-1], starts)
+    sizes = sizes / seen.clustering
+    prevalence = tally.positives / (tally.positives + tally.negatives)
+    uncertainty, variances = prevalence * (1 - prevalence), weights * observed * (1 - observed) / weights.sum()
+    recalibrated = float(variances.sum())
+    miscalibration = max(brier - recalibrated, 0.0)
+    # The isotonic fit also follows noise, which would make any small sample look miscalibrated.
+    material = uncertainty > 0 and miscalibration - float((variances / sizes).sum()) >= MATERIAL_SHARE * uncertainty
+    lowest, highest, z = tally.threshold[::-1], tally.top[::-1], critical(options.confidence, facts.df)
+    steps = []
+    for at in np.unique(np.linspace(0, len(starts) - 1, most_steps).round().astype(int)):
+        low, high = wilson(float(observed[at]), float(sizes[at]), z)
+        values = (lowest[starts[at]], highest[ends[at]], observed[at], low, high)
+        start, end, rate, low, high = (round(float(value), 5) for value in values)
+        steps.append(ReliabilityStep(start=start, end=end, observed=rate, low=low, high=high))
+    return Calibration(
+        brier=brier,
+        miscalibration=miscalibration,
+        discrimination=max(uncertainty - recalibrated, 0.0),
+        uncertainty=uncertainty,
+        steps=steps,
+        p=seen.p() if material and tested else None,
+    )

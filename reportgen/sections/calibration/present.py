@@ -1,0 +1,31 @@
+"""The section's conclusion and its wording, and what its template needs."""
+
+from reportgen.layout.page import Page, Shown
+from reportgen.record.core import ModelResult
+from reportgen.sections.calibration.record import CalibrationConclusion
+from reportgen.wording import listed
+
+
+def title(_: Page) -> str:
+    return "Calibration"
+
+
+def conclude(page: Page) -> CalibrationConclusion | None:
+    if not any(model.output == "probabilities" for model in page.featured):
+        return None
+    return CalibrationConclusion(page.flagged("miscalibrated"))
+
+
+def word(found: CalibrationConclusion, _: Page) -> str:
+    if found.miscalibrated:
+        return (
+            f"The probabilities of {listed(found.miscalibrated)} stray from the observed rates by enough to matter, and"
+            " by more than chance."
+        )
+    return "No model is flagged as miscalibrated, which takes a gap from the observed rates that is large and clear."
+
+
+class Helpers(Shown):
+    @property
+    def calibrated_focus(self) -> ModelResult:
+        return self.page.focus(lambda model: model.output == "probabilities")

@@ -1,0 +1,1 @@
+"""What moved since the previous report, and is the test set the same?"""

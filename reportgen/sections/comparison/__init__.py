@@ -1,0 +1,1 @@
+"""Which differences are clear, and how many rows would settle a tie?"""

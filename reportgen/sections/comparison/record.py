@@ -1,0 +1,28 @@
+"""What this section adds to the record."""
+
+from reportgen.record.core import Conclusion, Pair, Part
+
+
+class RowsNeeded(Part, frozen=True):
+    a: str
+    b: str
+    metric: str
+    difference: float
+    rows: int | None  # null when there is no gap to confirm
+
+
+class Fields(Part, frozen=True):
+    pairs: list[Pair]
+    rows_needed: RowsNeeded | None
+
+
+class ClearPairs(Part, frozen=True):
+    metric: str
+    clear: int
+    pairs: int
+
+
+class ComparisonConclusion(Conclusion, frozen=True):
+    metrics: list[ClearPairs]
+    ruled_out: list[str]  # by page one, although no pair with them is clear
+    rows_needed: RowsNeeded | None

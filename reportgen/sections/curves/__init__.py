@@ -1,0 +1,1 @@
+"""How well do the scores order the rows?"""

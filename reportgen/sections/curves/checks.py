@@ -1,0 +1,28 @@
+"""The findings whose evidence is in this section."""
+
+from collections.abc import Iterator
+
+from reportgen.engine.summaries import ModelSummary
+from reportgen.options import typed
+from reportgen.review.context import BROKEN, Check, Observation, Review
+from reportgen.wording import number
+
+
+def is_reversed(review: Review, model: ModelSummary) -> bool:
+    auc = review.estimate(model, "roc_auc")
+    return auc.value is not None and (auc.value <= 0.2 or (auc.high is not None and auc.high < 0.5))
+
+
+def reversed_scores(review: Review) -> Iterator[Observation]:
+    for each in (each for each in review.ranked if is_reversed(review, each)):
+        auc = each.measures["roc_auc"].value
+        yield Observation(
+            each.name,
+            f"{each.name} has an AUC of {number(auc)}, worse than chance: its scores seem to belong to another"
+            " class. They were not flipped.",
+            f"Check which class its scores are for. If lower means positive, pass {typed('reverse', each.name)}.",
+            {"roc_auc": auc},
+        )
+
+
+CHECKS = (Check(reversed_scores, "critical", 40, BROKEN),)

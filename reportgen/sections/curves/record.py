@@ -1,0 +1,21 @@
+"""What this section adds to the record."""
+
+from reportgen.record.core import Conclusion, Part
+
+
+class Curves(Part, frozen=True):
+    fpr: list[float]
+    tpr: list[float]
+    recall: list[float]
+    precision: list[float]
+
+
+class ModelFields(Part, frozen=True):
+    curves: Curves | None
+
+
+class CurvesConclusion(Conclusion, frozen=True):
+    highest_auc: list[str]
+    auc: float
+    highest_average_precision: list[str]
+    average_precision: float

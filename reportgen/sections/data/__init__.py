@@ -1,0 +1,1 @@
+"""What was read, and can these rows carry a conclusion?"""

@@ -1,0 +1,8 @@
+"""What this section adds to the record."""
+
+from reportgen.record.core import Conclusion
+
+
+class DataConclusion(Conclusion, frozen=True):
+    rows: int
+    dropped: int

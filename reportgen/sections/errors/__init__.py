@@ -1,0 +1,1 @@
+"""Which classes are confused, and which rows defeat every model?"""

@@ -1,0 +1,49 @@
+"""What this section adds to the record."""
+
+from reportgen.record.core import Conclusion, Count, Part
+
+
+class Confusion(Part, frozen=True):
+    actual: str
+    predicted: str
+    count: Count
+    share: float  # of the actual class
+
+
+class Overlap(Part, frozen=True):
+    a: str
+    b: str
+    both_wrong: Count
+    either_wrong: Count
+
+
+class SharedError(Part, frozen=True):
+    id: str
+    actual: str
+    confidence: float | None  # the mean probability that the models put on a wrong answer
+
+
+class Errors(Part, frozen=True):
+    models: list[str]
+    wrong_by: list[Count]  # the rows that exactly 0, 1, 2, ... models get wrong
+    all_wrong: Count
+    overlaps: list[Overlap]
+    shared: list[SharedError]
+
+
+class Fields(Part, frozen=True):
+    errors: Errors | None
+
+
+class ModelFields(Part, frozen=True):
+    confusion: list[list[Count]] | None
+    top_confusions: list[Confusion]
+
+
+class ErrorsConclusion(Conclusion, frozen=True):
+    model: str
+    models: int  # that have labels
+    all_wrong: Count
+    counts: dict[str, Count] | None  # of the positive class of two
+    wrong_labels: float | None  # the share of a multilabel model's
+    commonest: Confusion | None

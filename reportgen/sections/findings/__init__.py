@@ -1,0 +1,1 @@
+"""Did the rules hold, and did a check fire?"""

@@ -1,0 +1,11 @@
+"""What this section adds to the record."""
+
+from reportgen.record.core import Conclusion
+
+
+class FindingsConclusion(Conclusion, frozen=True):
+    model: str
+    rules: int
+    passed: int
+    findings: int
+    critical: int

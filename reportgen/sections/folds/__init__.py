@@ -1,0 +1,1 @@
+"""How much does a model vary across the folds?"""

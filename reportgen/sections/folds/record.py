@@ -1,0 +1,30 @@
+"""What this section adds to the record."""
+
+from reportgen.record.core import Conclusion, Metrics, Pair, Part
+
+
+class Fold(Part, frozen=True):
+    fold: str
+    rows: int
+    models: dict[str, Metrics]
+
+
+class FoldSpread(Part, frozen=True):
+    model: str
+    metric: str
+    mean: float
+    sd: float
+    lowest: float
+    highest: float
+    wins: int  # folds in which it alone is best
+    folds: int
+
+
+class Fields(Part, frozen=True):
+    folds: list[Fold]
+    fold_spreads: list[FoldSpread]
+    fold_pairs: list[Pair]
+
+
+class FoldsConclusion(Conclusion, frozen=True):
+    leader: FoldSpread

@@ -1,0 +1,45 @@
+"""The section's charts."""
+
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from reportgen.layout.frame import CHANCE, GREY, Frame
+from reportgen.sections.learning.present import Helpers
+
+_TRAINING: dict[str, Any] = {"color": GREY, "linestyle": (0, (4, 2)), "linewidth": 0.9}
+
+
+def learning(frame: Frame) -> Figure:
+    curves = Helpers(frame.page).learning_curves
+    keys = [(f"validation {curves[0].measure}", {"color": frame.look(curves[0].model)["color"], "linewidth": 1.4})]
+    keys += [(f"training {curves[0].measure}", _TRAINING)] * any(curve.gap is not None for curve in curves)
+    figure, axes = frame.panels(
+        [curve.model for curve in curves], 1.15, "Epoch" if curves[0].axis == "epoch" else "Training rows", keys
+    )
+    for ax, curve in zip(axes, curves, strict=True):
+        steps = [point.step for point in curve.points]
+        validation = {
+            "color": frame.look(curve.model)["color"],
+            "linewidth": 1.3,
+            "marker": "o" if len(steps) < 15 else None,
+            "markersize": 2,
+        }
+        for part, look in (("train", _TRAINING), ("validation", validation)):
+            values = [getattr(point, part) for point in curve.points]
+            if None not in values:
+                spreads = [getattr(point, f"{part}_sd") or 0 for point in curve.points]
+                low, high = (
+                    [value + sign * spread for value, spread in zip(values, spreads, strict=True)] for sign in (-1, 1)
+                )
+                ax.fill_between(steps, low, high, color=look["color"], alpha=0.18, linewidth=0)
+                ax.plot(steps, values, **look)
+        if curve.best_epoch is not None:
+            ax.axvline(curve.best_epoch, **CHANCE)
+    limits = [ax.get_ylim() for ax in axes]
+    for ax in axes:
+        ax.set_ylim(min(low for low, _ in limits), max(high for _, high in limits))
+    return figure
+
+
+CHARTS = {"learning": learning}

@@ -1,0 +1,1 @@
+"""How were the figures computed, and what do they leave out?"""

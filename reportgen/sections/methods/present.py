@@ -1,0 +1,19 @@
+"""The section's conclusion and its wording, and what its template needs."""
+
+from reportgen.layout.page import Page
+from reportgen.sections.methods.record import MethodsConclusion
+
+
+def title(_: Page) -> str:
+    return "Methods and limits"
+
+
+def conclude(page: Page) -> MethodsConclusion:
+    return MethodsConclusion(page.options.confidence)
+
+
+def word(found: MethodsConclusion, _: Page) -> str:
+    return (
+        f"Intervals are at the {100 * found.confidence:g}% level. They cover the sampling of the test rows, not"
+        " retraining, another seed or a shift in the data."
+    )

@@ -1,0 +1,7 @@
+"""What this section adds to the record."""
+
+from reportgen.record.core import Conclusion
+
+
+class MethodsConclusion(Conclusion, frozen=True):
+    confidence: float

@@ -1,0 +1,70 @@
+"""Asks the engine, and fills in the record."""
+
+from collections.abc import Iterator
+
+from reportgen.engine.summaries import Level, ModelSummary, Partition
+from reportgen.estimates import estimates
+from reportgen.record.core import Metrics
+from reportgen.review.context import Measured, Review
+from reportgen.sections.slices.record import Fields, Slice, SliceGap
+from reportgen.sections.slices.weak_spots import WeakSpot, weak_spots
+
+_METRICS = ("accuracy", "balanced_accuracy", "precision", "recall", "specificity", "f1", "roc_auc")
+_RATES = ("fpr", "selection_rate")  # of two classes, for the models that have labels
+
+
+def by_level(review: Review) -> dict[Partition, list[Level]]:
+    ruled = [rule.metric for rule in review.rules if rule.scope == "worst_slice"]
+    rates = _RATES if review.facts.task == "binary" else ()
+    names = list(dict.fromkeys([*_METRICS, review.metric, review.deciding, *ruled, *rates]))
+    challenge = review.ranked[0].name, review.metric
+    return {
+        each: review.engine.by_level(each, names, challenge) for each in review.facts.partitions if each.kind == "slice"
+    }
+
+
+def spots(review: Review) -> list[WeakSpot]:
+    return weak_spots(review, review.once(by_level))
+
+
+def measure(review: Review) -> Measured:
+    columns, positive = review.once(by_level), review.facts.positive
+    tests = sum(map(len, columns.values())) * (len(review.ranked) - 1)
+    slices = []
+    for partition, levels in columns.items():
+        for level in levels:
+            weak = [
+                spot.model for spot in review.once(spots) if (spot.column, spot.level) == (partition.column, level.name)
+            ]
+            slices.append(
+                Slice(
+                    column=partition.column,
+                    level=level.name,
+                    rows=level.rows,
+                    positive_rate=None if positive is None else float(level.shares[positive]),
+                    models={each.name: _figures(review, each, level) for each in review.ranked},
+                    leader_loses_to=level.rival[0] if level.rival else None,
+                    clear_loss=level.rival is not None and level.rival[1] * tests < review.alpha,
+                    weak_models=list(dict.fromkeys(weak)),
+                )
+            )
+    return Measured(
+        Fields(slices, [gap for each, levels in columns.items() for gap in _gaps(review, each.column, levels)])
+    )
+
+
+def _figures(review: Review, model: ModelSummary, level: Level) -> Metrics:
+    found = level.measures[model.name]
+    kept = {name: found[name] for name in found if model.has_labels or name not in _RATES or name in model.measures}
+    return estimates(kept, review.options.confidence)
+
+
+def _gaps(review: Review, column: str, levels: list[Level]) -> Iterator[SliceGap]:
+    rates = ("recall", *_RATES) if review.facts.task == "binary" else ("recall", "precision", "accuracy")
+    for model in (each.name for each in review.ranked if each.has_labels):
+        for metric in rates:
+            found = ((level.measures[model][metric], level.name) for level in levels)
+            values = sorted((each.value, name) for each, name in found if each.defined)
+            if len(values) > 1:
+                (low, lowest), (high, highest) = values[0], values[-1]
+                yield SliceGap(column, model, metric, high - low, lowest, highest)

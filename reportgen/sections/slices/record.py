@@ -1,0 +1,36 @@
+"""What this section adds to the record."""
+
+from reportgen.record.core import Conclusion, Metrics, Part
+
+
+class Slice(Part, frozen=True):
+    column: str
+    level: str
+    rows: int
+    positive_rate: float | None
+    models: dict[str, Metrics]
+    leader_loses_to: str | None
+    clear_loss: bool  # the loss is significant, allowing for every level and rival
+    weak_models: list[str]
+
+
+class SliceGap(Part, frozen=True):
+    column: str
+    model: str
+    metric: str
+    gap: float
+    lowest: str
+    highest: str
+
+
+class Fields(Part, frozen=True):
+    slices: list[Slice]
+    slice_gaps: list[SliceGap]
+
+
+class SlicesConclusion(Conclusion, frozen=True):
+    weak_levels: list[tuple[str, str]]  # each a column and its level
+    weak_models: list[str]
+    levels: int
+    leader_loses: int  # in this many levels
+    leader_loses_clearly: int

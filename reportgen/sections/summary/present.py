@@ -1,0 +1,36 @@
+"""The section's conclusion and its wording, and what its template needs."""
+
+from reportgen.layout.page import Shown
+from reportgen.record.core import fields_of
+from reportgen.sections.folds import record as folds
+from reportgen.wording import counted, percent, quoted
+
+
+class Helpers(Shown):
+    @property
+    def context(self) -> list[str]:
+        record, design = self.page.record, self.page.record.design
+        supports = [result.support for result in record.models[0].per_class.values() if result.support]
+        parts = [counted(record.rows, "row")]
+        if design.distinct_rows < record.rows:
+            parts[0] += f" ({design.distinct_rows:,} distinct)"
+        if design.groups:
+            parts[0] += f" in {counted(design.groups, 'group')}"
+        if self.page.options.weight:
+            parts.append(f"weighted, effective size {design.effective_rows:,.0f}")
+        if count := len(fields_of(record, folds.Fields).folds):
+            parts.append(f"{count} folds pooled")
+        if record.positive is not None:
+            parts.append(f"positive class {quoted(record.positive)}, {percent(record.baseline.prevalence)} of rows")
+        else:
+            shares = dict.fromkeys(percent(pick(supports) / design.total_weight) for pick in (min, max))
+            kinds = (
+                counted(len(record.classes), "label")
+                if record.task == "multilabel"
+                else f"{len(record.classes):,} classes"
+            )
+            parts += [
+                f"{kinds}, each {' to '.join(shares)} of rows",
+                f"{'per-sample' if record.average == 'samples' else record.average} average",
+            ]
+        return [*parts, record.provenance.time[:10]]

@@ -1,0 +1,1 @@
+"""Which threshold should ship, and what would it flag, catch and miss?"""

@@ -1,0 +1,78 @@
+"""What this section adds to the record."""
+
+from typing import Literal
+
+from reportgen.record.core import Conclusion, Count, Estimate, Part
+
+
+class BestF1(Part, frozen=True):
+    """Chosen on the rows that it is measured on, so optimistic."""
+
+    value: float | None
+    threshold: float | None
+    printed_threshold: float | None = None
+    reason: str | None = None
+
+
+class Sweep(Part, frozen=True):
+    """Exact points of the threshold sweep, thinned, from the lowest threshold up."""
+
+    threshold: list[float]
+    tp: list[Count]
+    fp: list[Count]
+    precision: list[float]
+    recall: list[float]
+    f1: list[float]
+    fpr: list[float | None]
+    positives: Count
+    negatives: Count
+    start: int  # the point of the threshold in use, or else of the best F1
+
+
+class OperatingPoint(Part, frozen=True):
+    """Counts and cost are per 1,000 rows."""
+
+    threshold: float
+    notes: list[str]
+    flagged: float
+    caught: float
+    missed: float
+    false_alarms: float
+    precision: float | None
+    recall: float
+    f1: float
+    fpr: float
+    cost: float | None
+
+
+class Gain(Part, frozen=True):
+    share: float
+    gain: float
+    lift: float
+
+
+class Histogram(Part, frozen=True):
+    """The share of each true class between the edges."""
+
+    edges: list[float]
+    positive: list[float]
+    negative: list[float]
+
+
+class ModelFields(Part, frozen=True):
+    best_f1: BestF1
+    cross_fitted_f1: Estimate | None = None
+    sweep: Sweep | None = None
+    operating_points: list[OperatingPoint] = []
+    gains: list[Gain] = []
+    histogram: Histogram | None = None
+
+
+class ClassFields(Part, frozen=True):
+    best_f1: BestF1 | None = None
+    sweep: Sweep | None = None
+
+
+class ThresholdsConclusion(Conclusion, frozen=True):
+    state: Literal["top class", "validation", "cross_fitted", "held back", "none", "adequate"]
+    held_back: list[str]  # by their thresholds

@@ -1,0 +1,57 @@
+"""Where two records differ."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from reportgen.wording import quoted
+
+Place = tuple[str | int, ...]
+_NAMES = ("name", "metric", "model", "a", "b", "column", "level", "fold", "rule")  # these say what a list's entry is
+
+
+@dataclass(frozen=True)
+class Difference:
+    place: Place
+    recorded: Any
+    fresh: Any
+    holders: tuple[tuple[Any, Any], ...] = ()  # the recorded and the fresh dict around it, from the innermost out
+
+    def __str__(self) -> str:
+        path = "".join(
+            f"[{part}]" if isinstance(part, int) else part if part[0] == "[" else f".{part}" for part in self.place
+        )
+        numbers = all(isinstance(value, int | float) for value in (self.recorded, self.fresh))
+        recorded, fresh = (value if numbers else quoted(value) for value in (self.recorded, self.fresh))
+        return f"{path.lstrip('.')} is {recorded} in the report, but {fresh} when recomputed."
+
+
+def differences(recorded: Any, fresh: Any, place: Place, tolerance: float) -> Iterator[Difference]:
+    """Keys that only the fresh record has are no difference."""
+    if isinstance(recorded, dict) and isinstance(fresh, dict):
+        for key, value in recorded.items():
+            for found in differences(value, fresh.get(key), (*place, key or "''"), tolerance):
+                yield replace(found, holders=(*found.holders, (recorded, fresh)))
+    elif isinstance(recorded, list) and isinstance(fresh, list) and place[-1] != "findings" and _are_named(recorded):
+        by_name = {_name(entry): entry for entry in fresh}
+        for entry in recorded:
+            yield from differences(entry, by_name.get(_name(entry)), (*place, f"[{_name(entry)}]"), tolerance)
+        if len(recorded) < len(fresh):
+            yield Difference((*place, "entries"), len(recorded), len(fresh))
+    elif isinstance(recorded, list) and isinstance(fresh, list) and len(recorded) == len(fresh):
+        for at, (old, new) in enumerate(zip(recorded, fresh, strict=True)):
+            yield from differences(old, new, (*place, at), tolerance)
+    elif isinstance(recorded, int | float) and isinstance(fresh, int | float):
+        if not math.isclose(recorded, fresh, rel_tol=tolerance, abs_tol=tolerance / 1000):
+            yield Difference(place, recorded, fresh)
+    elif recorded != fresh:
+        yield Difference(place, recorded, fresh)
+
+
+def _name(entry: Any) -> str:
+    return ", ".join(str(entry[key]) for key in _NAMES if key in entry) if isinstance(entry, dict) else ""
+
+
+def _are_named(entries: list[Any]) -> bool:
+    return bool(entries) and len(set(map(_name, entries)) - {""}) == len(entries)

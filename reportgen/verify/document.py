@@ -1,0 +1,61 @@
+"""Checks what an HTML or PDF file shows against the record inside it."""
+
+import difflib
+import re
+
+from reportgen.errors import InputError, ReportgenError
+from reportgen.record import archive
+from reportgen.record.shown import leaderboard_text, substance, visible
+from reportgen.render import formats
+from reportgen.render.documents import Documents
+from reportgen.verify.leaderboard import leaderboard_faults
+from reportgen.verify.outcome import Outcome
+from reportgen.version import VERSION
+from reportgen.wording import quoted
+
+_STAMP = re.compile(r"reportgen layout ([0-9a-f]{12}|\d+\.\d+\.\d+\S*), matplotlib \S+(, weasyprint \S+, pango \d+)?")
+
+
+def check_document(documents: Documents, saved: bytes, outcome: Outcome) -> None:
+    kind = archive.format_of(saved)
+    if kind == "html":
+        saved = saved.replace(b"\r\n", b"\n")  # as a checkout on Windows may have made them
+    stamp, shown = visible(saved, kind)
+    layout = _STAMP.fullmatch(stamp)
+    if layout and layout[1] != VERSION:
+        _check_leaderboard(documents, saved, f"another version laid it out ({stamp})", outcome)
+        return
+    try:
+        expected = formats.module(kind).render(documents)
+    except InputError:
+        raise
+    except ReportgenError:
+        _check_leaderboard(documents, saved, "laying out a PDF needs Pango", outcome)
+        return
+    differences = []
+    if saved != expected and substance(saved, kind) != substance(expected, kind):
+        own_stamp, wanted = visible(expected, kind)
+        other_libraries = layout is not None and stamp != own_stamp
+        if other_libraries and (kind == "pdf" or shown == wanted):  # they break a PDF's lines elsewhere
+            _check_leaderboard(documents, saved, f"other libraries laid it out ({stamp})", outcome)
+            return
+        for change, start, end, other_start, other_end in difflib.SequenceMatcher(None, shown, wanted).get_opcodes():
+            if change != "equal":
+                texts = (quoted(" ".join(lines)) for lines in (shown[start:end], wanted[other_start:other_end]))
+                differences.append("the document shows {} where its record gives {}.".format(*texts))
+        differences = differences or [
+            "the document's text matches its record, but a chart, its style or its structure was changed."
+        ]
+    outcome.report(differences, "that the visible document matches its record.")
+
+
+def _check_leaderboard(documents: Documents, saved: bytes, why: str, outcome: Outcome) -> None:
+    with documents.guarded():
+        faults = leaderboard_faults(documents.page, leaderboard_text(saved, archive.format_of(saved)))
+    if faults and documents.record.document.templates_sha256:
+        outcome.unchecked.append("the leaderboard, which custom templates may have changed.")
+    else:
+        outcome.report(faults, "that the leaderboard matches the record.")
+    outcome.unchecked.append(
+        f"the rest of the visible document, because {why}. `reportgen render` lays its record out afresh."
+    )

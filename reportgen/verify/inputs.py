@@ -1,0 +1,49 @@
+"""Finds the recorded inputs, and checks that they are unchanged."""
+
+from pathlib import Path, PurePath, PureWindowsPath
+
+from reportgen.inputs.formats.files import sha256
+from reportgen.inputs.formats.folders import parts_of
+from reportgen.options import IN_MEMORY
+from reportgen.paths import on_disk
+from reportgen.record.core import Record
+from reportgen.verify.outcome import Outcome
+from reportgen.wording import counted, sample
+
+
+def locate(recorded: str, data: Path) -> str:
+    """As recorded, or as Windows meant it. An absolute path is first tried below --data, by its end."""
+    windows = PureWindowsPath(recorded)
+    is_absolute = windows.anchor and (data != Path() or not PurePath(recorded).is_absolute())
+    tails = ["/".join(windows.parts[at:]) for at in range(1, len(windows.parts))] if is_absolute else []
+    return next((path for path in (*tails, recorded, windows.as_posix()) if _is_input(on_disk(data, path))), recorded)
+
+
+def _is_input(path: Path) -> bool:
+    try:
+        return path.is_file() or bool(parts_of(path))
+    except (OSError, ValueError):
+        return False
+
+
+def check_inputs(record: Record, data: Path, outcome: Outcome) -> bool:
+    files, differences = [file for file in record.provenance.inputs if file.path is not None], []
+    for file in files:
+        path = on_disk(data, locate(file.path or "", data))
+        if not _is_input(path):
+            differences.append(
+                f"the input {file.path} is missing. Give the folder that the report was built in with --data."
+            )
+        elif sha256(path) != file.sha256:
+            differences.append(f"the input {file.path} has changed: its SHA-256 is not the recorded one.")
+    if files:
+        outcome.report(differences, f"the SHA-256 of {counted(len(files), 'input')}.")
+    in_memory = [file.name for file in record.provenance.inputs if file.path is None]
+    in_memory += [name for name, value in record.provenance.options.items() if value in (IN_MEMORY, [IN_MEMORY])]
+    if in_memory:
+        outcome.unchecked.append(
+            f"the numbers, because {sample(dict.fromkeys(in_memory))} came from memory, not from a file."
+        )
+    elif differences:
+        outcome.unchecked.append("the numbers, because the inputs are not the recorded ones.")
+    return not differences and not in_memory

@@ -1,0 +1,98 @@
+"""Builds the report again, and compares its numbers with the recorded ones."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from reportgen.config import Settings
+from reportgen.errors import InputError
+from reportgen.inputs.sources import Source
+from reportgen.inputs.table import UNNAMED_INDEX
+from reportgen.pipeline import build_record
+from reportgen.record import codec
+from reportgen.record.core import Record
+from reportgen.saved import Saved
+from reportgen.verify.differences import differences
+from reportgen.verify.inputs import locate
+from reportgen.verify.outcome import Outcome
+from reportgen.verify.versions import Excuses
+from reportgen.version import VERSION
+from reportgen.wording import quoted
+
+_STRICT, _LIBRARY_ROUNDING = 1e-9, 1e-7  # SciPy 1.12's t quantile differs from later ones by 2e-9
+
+
+def check_numbers(report: Saved, data: Path, outcome: Outcome) -> None:
+    record = report.record
+    version = record.provenance.versions.get("reportgen", "")
+    try:
+        fresh = _rebuild(record, data, as_then=version != VERSION)
+    except InputError as error:
+        if version == VERSION:
+            outcome.differences.append(f"the inputs no longer give a report: {error}")
+        else:
+            outcome.unchecked.append(f"the numbers, because this version refuses what {version} read: {error}")
+        return
+    if version != VERSION and (change := _other_reading(record, fresh.record)):
+        outcome.unchecked.append(f"the numbers, because this version {change}. Build the report again.")
+        return
+    same_libraries = record.provenance.versions == fresh.record.provenance.versions
+    found = list(differences(_numbers(report), _numbers(fresh), (), _STRICT if same_libraries else _LIBRARY_ROUNDING))
+    excuses = Excuses(report.content, fresh.content)
+    reasons = [None if version == VERSION else excuses.reason(difference) for difference in found]
+    unexplained = [str(difference) for difference, reason in zip(found, reasons, strict=True) if reason is None]
+    if unexplained and not same_libraries:
+        unexplained.insert(0, "the report was built with other versions, which may explain the following.")
+    excused = [reason for reason in dict.fromkeys(reasons) if reason]
+    checked = (
+        "the counts, the values at the recorded thresholds, the areas and every number not named below"
+        if excused
+        else "every number"
+    )
+    outcome.report(unexplained, f"{checked}, recomputed with the recorded options.")
+    outcome.unchecked.extend(f"{reason} since version {version}." for reason in excused)
+
+
+def _rebuild(record: Record, data: Path, as_then: bool) -> Saved:
+    """With `as_then`, the columns that another version left aside are hidden, so that this one reads as it did."""
+    files = [(file, locate(file.path or "", data)) for file in record.provenance.inputs]
+    sources = {
+        role: [Source(file.name, file.named, path) for file, path in files if file.role == role]
+        for role in ("predictions", "validation")
+    }
+    options = codec.options_of(record)
+    moved: dict[str, Any] = {
+        name: locate(path, data)
+        for name in ("labels", "learning_curves", "previous")
+        if (path := getattr(options, name))
+    }
+    options = dataclasses.replace(options, logo=None, stylesheet=None, templates=None, **moved)
+    aside = {}
+    if as_then and record.provenance.plan is None:
+        aside = {path: [UNNAMED_INDEX] * (file.columns.get(UNNAMED_INDEX) is None) for file, path in files}
+        for file, path in files:
+            aside[path] += [name for name, reading in file.columns.items() if reading == "left aside"]
+    return build_record(
+        sources["predictions"], Settings(options, {"validation": sources["validation"]}, left_aside=aside), data
+    )
+
+
+def _other_reading(then: Record, now: Record) -> str | None:
+    """Version 0.1 misread some inputs, which later ones read rightly. From 0.2 on, the record holds its plan."""
+    if then.provenance.plan is not None:
+        return None
+    if any(model.invalid_answers for model in now.models) and then.classes != now.classes:
+        return "counts answers that are no class as wrong, where the report took them for classes"
+    for old, new in zip(then.provenance.inputs, now.provenance.inputs, strict=False):
+        for name, reading in old.columns.items():
+            old_reading = reading.replace("a score for each class", "scores")
+            if reading != "left aside" and new.columns.get(name, old_reading) != old_reading:
+                return f"reads {quoted(name)} in {old.path} as {new.columns[name]}, where the report has {reading}"
+    return None
+
+
+def _numbers(report: Saved) -> dict[str, Any]:
+    provenance = {key: report.content["provenance"][key] for key in ("fingerprint", "rows_dropped")}
+    return {key: value for key, value in report.content.items() if key not in ("id", "document")} | {
+        "provenance": provenance
+    }

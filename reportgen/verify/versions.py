@@ -1,0 +1,92 @@
+"""What may rightly differ when another version recomputes a report.
+
+Counts, values at the recorded thresholds and areas never may. Whoever changes a method gives it a new name, which
+the record keeps beside each figure; that is how this module knows.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from reportgen.metrics import METRICS
+from reportgen.verify.differences import Difference
+
+_WORDS = ("verdict", "next_step", "message", "action", "advice", "note", "reason", "method", "sentence")
+_CONCLUSIONS = (
+    "findings",
+    "conclusions",
+    "recommendation",
+    "candidate",
+    "tied_with_best",
+    "rows_needed",
+    "weak_models",
+    "clear_loss",
+)
+_UNCERTAINTY = ("low", "high", "se", "p", "p_adjusted")
+_FROM_LABELS = ("confusion", "top_confusions", "counts", "achieved", "held")
+_ABOUT_ALL_MODELS = ("errors", "rankings", "leader_loses_to", "fold_spreads", "slice_gaps", "requirements", "previous")
+
+
+@dataclass(frozen=True)
+class Excuses:
+    recorded: dict[str, Any]
+    fresh: dict[str, Any]
+
+    def reason(self, difference: Difference) -> str | None:
+        """The kind of figure that could not be checked and why, or None if this one should have been the same."""
+        place, key = difference.place, next(part for part in reversed(difference.place) if isinstance(part, str))
+        if key in _WORDS or place[0] in _CONCLUSIONS or key in _CONCLUSIONS:
+            return "the findings, ties and wording, whose rules may have changed"
+        if self._was_not_computed(difference):
+            return "figures that the report lacks and this version gives, since it reads more"
+        if "cross_fitted_f1" in place or "usual_range" in place or self._rests_on_a_split(difference):
+            return "cross-fitted figures and the stability of thresholds, whose random split has changed"
+        if key in _UNCERTAINTY and (self._method_changed(difference) or "calibration" in place):
+            return "some intervals and tests, whose method or random draws have changed"
+        if place[0] == "requirements" and self._rule_may_differ(difference):
+            return "rules on an interval or on another candidate, since methods have changed"
+        return None
+
+    def _method_changed(self, difference: Difference) -> bool:
+        old, new = (holder.get("method") or "" for holder in difference.holders[0])
+        # The draws of the bootstrap, and its pools, follow the rows' random order.
+        return (
+            old != new
+            or "bootstrap" in old
+            or (difference.place[0] == "pairs" and difference.place[-1] == "p_adjusted")
+        )
+
+    def _rule_may_differ(self, difference: Difference) -> bool:
+        rule = str(difference.place[1:2])
+        return ".low" in rule or ".high" in rule or self.recorded["candidate"] != self.fresh["candidate"]
+
+    @cached_property
+    def _cross_fitted(self) -> set[str]:
+        return {model["name"] for model in self.recorded["models"] if model["decision"]["source"] == "cross_fitted"}
+
+    @cached_property
+    def _newly_labelled(self) -> set[str]:
+        now = {model["name"] for model in self.fresh["models"] if model["decision"]["source"] != "none"}
+        return {model["name"] for model in self.recorded["models"] if model["decision"]["source"] == "none"} & now
+
+    def _was_not_computed(self, difference: Difference) -> bool:
+        """Version 0.1 gave two logits no labels."""
+        whose = self._follows_labels(difference, self._newly_labelled)
+        return whose or (bool(self._newly_labelled) and difference.place[-1] in ("rank_by", "source", "entries"))
+
+    def _rests_on_a_split(self, difference: Difference) -> bool:
+        return self._follows_labels(difference, self._cross_fitted)
+
+    def _follows_labels(self, difference: Difference, models: set[str]) -> bool:
+        words = {word for part in difference.place for word in str(part).strip("[]").split(", ")}
+        names = {str(part).removeprefix("[").removesuffix("]") for part in difference.place} | words
+        if not models or any(word in METRICS and METRICS[word].needs != "labels" for word in words):
+            return False
+        if words & {*_ABOUT_ALL_MODELS, "pairs", "fold_pairs"}:
+            return True
+        return (
+            bool(names & models)
+            and bool(words & {*_FROM_LABELS, *METRICS})
+            and "sweep" not in words
+            and "operating_points" not in words
+        )

@@ -1,0 +1,122 @@
+"""An honest report verifies years later, and an edited one never does."""
+
+import json
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, binary, record, resealed, saved, write
+from pypdf import PdfWriter
+
+import reportgen
+from reportgen.cli import main
+from reportgen.record import archive
+
+FORMATS = Path(__file__).parent / "formats"
+
+
+def verified(path, capsys, data=ROOT):
+    return main(["verify", str(path), "--data", str(data)]), capsys.readouterr().out
+
+
+def released(name):
+    return json.loads((FORMATS / name).read_text("utf-8"))
+
+
+@pytest.mark.parametrize("path", sorted(FORMATS.glob("*.*")), ids=lambda path: path.name)
+def test_every_saved_report_verifies_and_so_does_its_new_rendering(path, capsys):
+    code, said = verified(path, capsys)
+    assert (code, "recomputed with the recorded options" in said) == (0, True), said
+    assert path.suffix == ".json" or "matches" in said
+    if path.suffix == ".json":
+        assert main(["render", str(path), "-o", "r.html"]) == 0
+        assert verified("r.html", capsys)[0] == 0
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda model: model["metrics"]["f1"].update(value=0.99),
+        lambda model: model["metrics"]["roc_auc"].update(value=0.999),
+        lambda model: model["metrics"]["precision"].update(low=0.92),
+        lambda model: model["metrics"].pop("brier") and model["metrics"].update(brier=model["metrics"]["f1"]),
+        lambda model: model["confusion"][0].reverse(),
+        lambda model: model.update(threshold=0.5),
+    ],
+)
+def test_an_old_record_edited_with_care_still_fails(edit, capsys):
+    found = released("1-spam.json")
+    edit(found["models"][0])
+    code, said = verified(resealed(found), capsys)
+    assert (code, "DIFFERS: models[boosting]" in said) == (3, True)
+
+
+def test_library_rounding_is_allowed_only_across_versions(capsys):
+    found = record(saved(binary()))
+    found["models"][0]["metrics"]["f1"]["low"] *= 1 + 4e-9
+    assert verified(resealed(found), capsys, ".")[0] == 3
+    found["provenance"]["versions"]["scipy"] = "1.11.0"
+    assert verified(resealed(found), capsys, ".")[0] == 0
+
+
+def test_another_split_is_named_and_the_areas_are_still_checked(capsys):
+    path = saved(binary(seed=3, good=1.5, fair=1))
+    found = record(path, optimize="f1", slice="y_true", require="f1.low>0.1")
+    found["provenance"]["options"]["seed"] = 1
+    assert verified(resealed(found), capsys, ".")[0] == 3
+    found["provenance"]["versions"]["reportgen"] = "0.1.0"
+    code, said = verified(resealed(found), capsys, ".")
+    assert (code, "Could not check cross-fitted figures" in said) == (0, True), said
+    found["models"][0]["metrics"]["roc_auc"]["value"] += 0.001
+    assert verified(resealed(found), capsys, ".")[0] == 3
+
+
+def test_paths_with_backslashes_resolve(capsys):
+    found = released("1-traits.json")
+    found["provenance"]["inputs"][0]["path"] = "C:\\work\\" + found["provenance"]["inputs"][0]["path"].replace(
+        "/", "\\"
+    )
+    assert verified(resealed(found), capsys)[0] == 0
+    found["provenance"]["inputs"][0]["path"] = found["provenance"]["inputs"][0]["path"].removeprefix("C:\\work\\")
+    assert verified(resealed(found), capsys)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("<b>0.944</b>", "<b>0.954</b>"), (">forest</bdi></th>", ">jungle</bdi></th>"), (">0.565<", ">0.165<")],
+)
+def test_an_old_layout_is_checked_against_its_record(old, new, capsys):
+    page = (FORMATS / "1-spam.html").read_text("utf-8")
+    assert old in page
+    code, said = verified(write("r.html", page.replace(old, new, 1)), capsys)
+    assert (code, "DIFFERS: the leaderboard" in said) == (3, True)
+
+
+def test_an_old_pdf_is_checked_against_its_record(capsys):
+    pdf = PdfWriter(clone_from=FORMATS / "1-spam.pdf")
+    del pdf.pages[0]
+    pdf.write("r.pdf")
+    assert "DIFFERS: the leaderboard" in verified("r.pdf", capsys)[1]
+
+
+@pytest.mark.parametrize("stamp", ["reportgen layout  ", "reportgen layout 9"])
+def test_a_changed_stamp_hides_no_edit(stamp, capsys):
+    report = reportgen.evaluate(saved(binary()), section="data")
+    report.write("r.html")
+    page = Path("r.html").read_text("utf-8").replace("reportgen layout ", stamp)
+    write("r.html", page.replace(f"<b>{report.leaderboard().f1[0]:.3f}</b>", "<b>0.999</b>"))
+    assert verified("r.html", capsys, ".")[0] == 3
+
+
+def test_an_edited_record_is_neither_rendered_nor_compared_with(capsys):
+    found = record(saved(binary()))
+    found["models"][0]["metrics"]["f1"]["value"] = 0.1
+    write("r.json", json.dumps(found))
+    assert main(["render", "r.json", "-o", "r.md"]) == main(["build", "m.csv", "--previous", "r.json"]) == 2
+    assert capsys.readouterr().err.count("does not match its id") == 2
+
+
+def test_keys_of_a_later_version_survive_rendering():
+    later = resealed(record(binary()) | {"later": {"flag": False}})
+    reportgen.load(later).write("r.html")
+    assert json.loads(archive.extract(Path("r.html")))["later"] == {"flag": False}
+    assert reportgen.load("r.html").to_dict() == reportgen.load(later).to_dict()

@@ -1,0 +1,115 @@
+"""Each section's conclusion on planted data: its facts in the record, and its sentence on the page."""
+
+import html
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import binary, csv, multiclass, record
+
+import reportgen
+from reportgen.contents import SECTIONS
+
+DATA = binary(1000, good=2.5, fair=1.0)
+Y, GOOD = DATA.y_true, DATA.good
+TWINS = binary(300, a=2, b=2)
+LEVEL = np.resize(list("abcd"), 1000)
+NOISE = np.random.default_rng(5).random(1000)
+SMALL = pd.DataFrame({"y_true": [1, 1, 1, 0, 0], "a": [0.9, 0.8, 0.2, 0.7, 0.1], "b": [0.9, 0.3, 0.2, 0.4, 0.1]})
+SIZES = [100, 200, 400, 800]
+CURVES = {"good": (SIZES, [0.95] * 4, [0.9] * 4), "fair": (SIZES, [0.95] * 4, [0.6, 0.66, 0.72, 0.78])}
+THREE = pd.DataFrame({"y_true": list("aaaabbcc"), "y_pred": list("abbabbcc")})
+
+# The section, what to evaluate, some facts of the conclusion, and words that its sentence must hold.
+PLANTED = [
+    ("findings", DATA, {"require": ["f1>=0.5", "f1>=0.99"]}, {"rules": 2, "passed": 1}, "good meets 1 of the 2"),
+    ("findings", DATA, {"require": "f1>=0.99"}, {"passed": 0}, "good fails the requirement"),
+    ("findings", DATA.assign(fair=1 - DATA.fair), {}, {"findings": 1, "critical": 1}, "1 finding, and it is critical"),
+    ("comparison", DATA, {}, {"ruled_out": []}, "The two models differ clearly on F1 and AUC."),
+    ("comparison", TWINS, {}, {"ruled_out": []}, "do not differ clearly on F1 or AUC"),
+    ("comparison", DATA[["y_true", "good"]], {}, {"metrics": []}, "Every figure for good"),
+    (
+        "changes",
+        DATA.assign(id=range(1000)),
+        {"previous": DATA.assign(id=range(1000))},
+        {"test_set": "same"},
+        "is the same",
+    ),
+    ("changes", DATA.assign(id=range(1000)), {"previous": DATA}, {"test_set": "same labels"}, "same true labels"),
+    ("changes", DATA, {"previous": DATA[:500]}, {"test_set": "different"}, "(500 rows then)"),
+    (
+        "curves",
+        SMALL,
+        {},
+        {"highest_auc": ["a"], "auc": pytest.approx(5 / 6)},
+        "AUC (0.833) and average precision (0.917) belong to a",
+    ),
+    ("thresholds", DATA, {}, {"state": "held back", "held_back": ["fair"]}, "fair would do clearly better"),
+    ("thresholds", DATA[["y_true", "good"]], {}, {"state": "adequate"}, "Nothing on these rows shows"),
+    ("thresholds", DATA, {"optimize": "youden"}, {"state": "cross_fitted"}, "Youden’s J on all the rows"),
+    ("thresholds", DATA, {"validation": binary(seed=1)}, {"state": "validation"}, "F1 on the validation rows"),
+    ("thresholds", multiclass(), {}, {"state": "top class"}, "no threshold is in use"),
+    (
+        "errors",
+        SMALL,
+        {},
+        {"model": "a", "all_wrong": 1},
+        "a misses 1 of 3 and raises 1 false alarm. Both models are wrong on 1 row",
+    ),
+    ("errors", THREE, {}, {"models": 1}, "takes 'a' for 'b': 50.0%"),
+    ("calibration", DATA, {}, {"miscalibrated": []}, "No model is flagged"),
+    (
+        "calibration",
+        DATA.assign(good=0.5 + (GOOD - 0.5) / 3),
+        {},
+        {"miscalibrated": ["good"]},
+        "probabilities of good stray",
+    ),
+    ("slices", DATA.assign(s=LEVEL), {"slice": "s"}, {"weak_levels": [], "levels": 4}, "No model overtakes good"),
+    (
+        "slices",
+        DATA.assign(s=LEVEL, good=GOOD.mask(LEVEL == "c", NOISE)),
+        {"slice": "s"},
+        {"weak_levels": [["s", "c"]], "weak_models": ["good"]},
+        "good does clearly worse where s is c.",
+    ),
+    ("folds", DATA.assign(f=LEVEL), {"fold": "f"}, {}, "and wins 4 of them"),
+    (
+        "learning",
+        DATA,
+        {"learning_curves": CURVES},
+        {"verdicts": {"good": "plateau", "fair": "improving"}},
+        "should help fair; it is unlikely to help good.",
+    ),
+    (
+        "data",
+        DATA.assign(good=GOOD.mask(Y.index < 3)),
+        {"drop_incomplete": True},
+        {"dropped": 3},
+        "997 rows; 3 incomplete rows were",
+    ),
+    ("methods", DATA, {"confidence": 0.9}, {"confidence": 0.9}, "at the 90% level"),
+]
+
+
+@pytest.mark.parametrize(("section", "inputs", "options", "facts", "words"), PLANTED, ids=[each[0] for each in PLANTED])
+def test_a_conclusion(section, inputs, options, facts, words):
+    if "previous" in options:
+        options = {"previous": reportgen.evaluate(options["previous"])}
+    found = record(inputs, **options)["conclusions"][section]
+    assert {name: found[name] for name in facts} == facts
+    assert words in found["sentence"]
+
+
+def test_every_section_is_planted():
+    assert {each[0] for each in PLANTED} == set(SECTIONS)
+
+
+def test_the_page_opens_each_section_with_the_recorded_sentence():
+    report = reportgen.evaluate(csv(y_true="0 1 1 0", y_pred="0 1 0 0"))
+    report.write("r.html")
+    page = html.unescape(Path("r.html").read_text("utf-8"))
+    shown = {name: each["sentence"] for name, each in report.to_dict()["conclusions"].items() if each}
+    assert list(shown) == ["findings", "comparison", "errors", "data", "methods"]
+    assert all(f'<p class="opener">{sentence}</p>' in page for sentence in shown.values())
