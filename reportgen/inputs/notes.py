@@ -35,10 +35,10 @@ def _pin(option: str, plan: TablePlan, *columns: object) -> str:
 
 
 def _model_flags(plan: TablePlan) -> str:
-    """Class columns have no flag; their headers name them."""
-    scores = [name for model in plan.models if (name := model.score or model.confidence)]
+    """Class columns have no flag, and --score would take a confidence for the positive class's probability."""
+    scores = [name for model in plan.models if (name := model.score)]
     labels = [model.prediction for model in plan.models if model.prediction]
-    if any(model.class_scores or model.ranked for model in plan.models) or len(
+    if any(model.class_scores or model.ranked or model.confidence for model in plan.models) or len(
         {*map(stem, scores + labels)} - {""}
     ) > len(plan.models):
         return ""

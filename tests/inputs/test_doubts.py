@@ -53,6 +53,30 @@ DOUBTFUL = {
         {"model_column": "learner"},
         DATA,
     ),
+    "development rows": (
+        pd.concat([ONE.assign(split="1_Trainingsdaten")[:50], ONE.assign(split="2_dev")]),
+        "--where split=2_dev",
+        {"where": "split=2_dev"},
+        ONE,
+    ),
+    "a long table that lacks a row": (
+        LONG.assign(case=KEYS * 2)[:-1],
+        "--model-column learner",
+        {"model_column": "learner", "drop_incomplete": True},
+        DATA[:-1],
+    ),
+    "a stray in class columns": (
+        ONE[["y_true"]].assign(proba_0=(1 - P).mask(GAPS, -1), proba_1=P.mask(GAPS, -1)),
+        "--missing=-1",
+        {"missing": -1, "drop_incomplete": True},
+        ONE[~GAPS],
+    ),
+    "a prediction at another threshold": (
+        pd.DataFrame({"label": (P >= 0.3) * 1, "bought": Y, "prob": P}),
+        "--truth bought",
+        {"truth": "bought", "score": "prob"},
+        ONE,
+    ),
     "a stray score": (
         ONE.assign(y_score=P.mask(GAPS, -999)),
         "--missing=-999",
@@ -183,7 +207,7 @@ def test_renaming_the_id_changes_no_figure_in_silence(names, ids, same_name):
 
 
 @pytest.mark.parametrize("names", [("Kunde", "Kunde"), ("id", "customer"), ("Unnamed: 0", "row")])
-@pytest.mark.parametrize("ids", [KEYS, range(200)])
+@pytest.mark.parametrize("ids", [KEYS, range(200), range(10**17, 10**17 + 200)])
 def test_a_shared_unique_column_joins_the_files(names, ids):
     second = pd.DataFrame({names[1]: ids, "y_score": Q}).sample(frac=1, random_state=0)
     found = record([saved(ONE.assign(**{names[0]: ids}), "a.csv"), saved(second, "b.csv")])
@@ -244,7 +268,16 @@ def test_a_recoded_truth_that_the_predictions_follow_is_refused():
     assert value(record(table, truth="indexed"), "f1") == approx(f1_score(THREE.y_true, THREE.y_pred, average="macro"))
 
 
-@pytest.mark.parametrize("table", [DATA, ONE.assign(rival=Q), LONG.rename(columns={"learner": "model"}), THREE])
+@pytest.mark.parametrize(
+    "table",
+    [
+        DATA,
+        ONE.assign(rival=Q),
+        LONG.rename(columns={"learner": "model"}),
+        THREE,
+        ONE[["y_true"]].assign(Label=(P > 0.5) * 1, Score=np.maximum(P, 1 - P)),
+    ],
+)
 def test_the_flags_from_inspect_pin_the_reading(table, capsys):
     assert main(["inspect", saved(table), "-o", "never.html"]) == 0
     printed = capsys.readouterr().out
@@ -253,6 +286,27 @@ def test_the_flags_from_inspect_pin_the_reading(table, capsys):
     pinned = reportgen.load("r.json").to_dict()
     assert figures(pinned) == figures(record("m.csv"))
     assert "uncertain_reading" not in codes(pinned)
+
+
+def test_numbered_rows_out_of_order_beside_a_file_without_ids():
+    shuffled = pd.DataFrame({"id": range(200), "y_score": P}).sample(frac=1, random_state=0)
+    assert "in the order of 'id'" in doubts(record(saved(shuffled), labels=saved(ONE[["y_true"]], "y.csv")))
+
+
+@pytest.mark.parametrize("options", [{}, {"truth": "y_true", "score": "y_score"}])
+def test_what_each_run_adds_joins_nothing(options):
+    for name in ("good", "fair"):
+        when = pd.date_range("2026-01-01" if name == "good" else "2026-02-01", periods=200, freq="s")
+        saved(ONE.assign(y_score=DATA[name], rank=DATA[name].rank().astype(int), stamp=when), f"runs/{name}.csv")
+    found = record("runs", **options)
+    assert (figures(found), doubts(found)) == (figures(record(DATA)), "")
+
+
+def test_a_map_spares_the_model_that_needs_none():
+    truth, labels = THREE.y_true + 1, THREE.y_pred
+    found = record({"a": labels, "b": labels + 1}, truth=truth, map={0: 1, 1: 2, 2: 3})
+    assert value(found, "f1", "a") == value(found, "f1", "b") == approx(f1_score(truth, labels + 1, average="macro"))
+    assert "--map 1=0 --map=-1=1" in refusal({"isolation": 1 - 2 * (P > 0.5)}, truth=Y)
 
 
 @pytest.mark.parametrize("slip", ["spam.", "ｓｐａｍ"])

@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reportgen.inputs import cells
-from reportgen.inputs.decide.joins import decide_join, truth_at
+from reportgen.inputs.decide.joins import decide_join
 from reportgen.inputs.decide.policy import choose, settle
+from reportgen.inputs.doubts import about, joins
 from reportgen.inputs.plan import Basis, Doubt, Input, ModelColumns, Plan, TablePlan
 from reportgen.inputs.profile import evidence
 from reportgen.inputs.profile.columns import Profiles
 from reportgen.inputs.propose import models, names, rows
+from reportgen.inputs.propose.joins import Pairings
 from reportgen.inputs.propose.proposal import Clues, Proposal
-from reportgen.inputs.propose.rivals import rivals
 from reportgen.inputs.selection import split_by_model
-from reportgen.inputs.table import matching
+from reportgen.inputs.table import Column, matching
 from reportgen.options import Options
 
 Draft = tuple[TablePlan, Clues]
@@ -21,28 +22,25 @@ Draft = tuple[TablePlan, Clues]
 
 def make_plan(inputs: Sequence[Input], options: Options) -> Plan:
     drafts, doubts = plan_rows(inputs, options)
-    holder, holder_clues = drafts[0]
+    holder = drafts[0][0]
     if not holder.truth:
         return Plan([plan for plan, _ in drafts], [])
     classes = cells.classes_in(holder.table, holder.truth) if isinstance(holder.truth, str) else {}
-    ids = [
-        cells.keys(plan.table, plan.roles["id"], True) if "id" in plan.roles and not at else None
-        for at, (plan, _) in enumerate(drafts)
-    ]
-    tables, one_model = [], sum(each.has_models for each in inputs) > 1
+    holder_ids, tables = _ids(holder), []
+    one_model = sum(each.has_models for each in inputs) > 1
     for plan, clues in drafts:
-        own = (
-            ids[0] if plan is holder else cells.keys(plan.table, plan.roles["id"], True) if "id" in plan.roles else None
-        )
-        truth = truth_at(
-            holder_clues, holder.truth_columns[0], clues, (None, None) if plan is holder else (ids[0], own)
-        )
+        ids = None if plan is holder else _ids(plan)
+        truth = evidence.labels_at(holder.table, holder.truth_columns[0], clues.columns.rows, holder_ids, ids)
         clues = replace(clues, classes=classes, truth=truth)
         if plan.source.has_models:
             plan = _with_models(plan, _rest(plan, clues), holder, one_model or bool(plan.model_columns))
-        doubts += rivals(plan, _rest(plan, clues))
+        doubts += about(plan, _rest(plan, clues))
         tables.append(plan)
     return Plan(tables, settle(doubts))
+
+
+def _ids(plan: TablePlan) -> Column | None:
+    return cells.keys(plan.table, plan.roles["id"], may_be_empty=True) if "id" in plan.roles else None
 
 
 def plan_rows(inputs: Sequence[Input], options: Options) -> tuple[list[Draft], list[Doubt]]:
@@ -56,7 +54,9 @@ def plan_rows(inputs: Sequence[Input], options: Options) -> tuple[list[Draft], l
     if not holder[0].truth:
         return drafts, []
     with_truth = [replace(clues, free=(*_rest(plan, clues).free, *plan.truth_columns[:1])) for plan, clues in drafts]
-    key, doubts = decide_join(with_truth, [plan.roles.get("id") for plan, _ in drafts], holder[0].truth_columns[0])
+    pairings = Pairings(with_truth, [plan.roles.get("id") for plan, _ in drafts], holder[0].truth_columns[0])
+    key = decide_join(pairings)
+    doubts = joins.about(pairings, key) if len(drafts) > 1 and (key or not all(pairings.ids)) else []
     for at, name in enumerate(key.columns if key else ()):
         plan, clues = drafts[at]
         if name and name != plan.roles.get("id"):

@@ -60,13 +60,12 @@ def idle_options(
 ) -> list[str]:
     """A notice for each option that was given and changed nothing. `used` holds those that changed a cell."""
     kinds = {KINDS.get(suffix_of(Path(file.path)) or "", "folder") for file in files if file.path}
-    lists = any(file.columns for file in files if set(file.columns.values()) & {"scores", "class scores"})
     idle = {
         "average": data.task == "binary"
         and f"on two classes, where F1 is that of the positive class. To average, use --rank-by f1_{options.average}",
         "sheet": "workbook" not in kinds and "without a workbook",
         "encoding": not kinds & {"delimited", "json", "folder"} and "without a text file",
-        "classes": data.task == "binary" and not lists and "on two classes without a list of scores",
+        "classes": data.task == "binary" and "--classes" not in used and "on two classes without a list of scores",
         "blank_is_wrong": "--blank-is-wrong" not in used and "where no predicted label is blank",
         "show_ids": "errors" not in (options.section or ["errors"]) and "without --section errors",
     }

@@ -140,10 +140,12 @@ def _lacks_header(data: bytes, rows: list[list[str]], known: Collection[str]) ->
     first = rows[0][0].strip()
     if any(len(row) > 1 for row in rows) or normalised(first) in known or first.lower() in ("y", "gold"):
         return False
+    lines = re.finditer(rb'(?m)^[ "]*%s[ "]*\r?$' % re.escape(first.encode()), data)
+    comes_again = len(list(itertools.islice(lines, 2))) > 1
     if not all(_NUMBER.fullmatch(row[0]) for row in rows):
-        return len(re.findall(rb"(?m)^[ \"]*%s[ \"]*\r?$" % re.escape(first.encode()), data)) > 1
+        return comes_again
     # pandas calls a column without a name 0.
-    return first != "0" or not any(re.search(r"\.0*[1-9]", row[0]) for row in rows)
+    return first != "0" or (comes_again and not any(re.search(r"\.0*[1-9]", row[0]) for row in rows))
 
 
 def _has_row_names(header: list[str], rows: list[list[str]], delimiter: str) -> bool:

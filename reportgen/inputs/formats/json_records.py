@@ -91,6 +91,8 @@ def _table(origin: str, records: list[Any], place: Place) -> Table:
         isinstance(record, dict) or (isinstance(record, list) and as_map(record)) for record in records
     ):
         return replace(_table(origin, [{VALUES: record} for record in records], place), bare=True)
+    maps: dict[str, list[int]] = {}  # the rows in which each key holds a map
+    owners: dict[str, str] = {}  # the key that each such column comes from
     for row, record in enumerate(records):
         if isinstance(record, list) and as_map(record):  # a score for each label, as Transformers gives them
             record = {"score": record}
@@ -103,6 +105,9 @@ def _table(origin: str, records: list[Any], place: Place) -> Table:
             if isinstance(value, dict) and value.keys() == {"type", "values"}:  # a Spark vector
                 value = value["values"]
             nested = None if isinstance(value, str) else as_map(value)  # such as "proba": {"cat": 0.9, "dog": 0.1}
+            if nested:
+                maps.setdefault(key, []).append(row)
+                owners |= {f"{key}_{part}": key for part in nested}
             for name, cell in ((f"{key}_{part}", cell) for part, cell in nested.items()) if nested else [(key, value)]:
                 if name not in columns:
                     limits.check_count(
@@ -110,10 +115,20 @@ def _table(origin: str, records: list[Any], place: Place) -> Table:
                     )
                     columns[name] = [None] * len(records)
                 columns[name][row] = _text(cell)
+    for name, key in owners.items():  # a map of scores may list only the likeliest classes
+        if re.search("(?i)prob|score|conf", key):
+            for row in (
+                row for row in maps[key] if name.removeprefix(f"{key}_") not in (as_map(_at(records[row], key)) or ())
+            ):
+                columns[name][row] = "0"
     try:
         return from_text(origin, list(columns), list(columns.values()), place)
     except UnicodeEncodeError:
         raise InputError(f"{origin}: a \\u escape stands for half a character. Save the file again.") from None
+
+
+def _at(record: Any, key: str) -> Any:
+    return record[key] if isinstance(record, dict) else record
 
 
 def _text(value: Any) -> str | None:

@@ -33,7 +33,7 @@ def spread_maps(table: Table) -> Table:
 
 
 def _column(maps: list[dict[str, Any] | None], key: str) -> Column:
-    values = ((found or {}).get(key) for found in maps)
+    values = (found.get(key, 0) if found else None for found in maps)  # a map may list only the likeliest classes
     return pa.array([None if value is None else str(value) for value in values], pa.string())
 
 

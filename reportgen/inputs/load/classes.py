@@ -77,6 +77,10 @@ def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options
     truths, origin = [block.shared["truth"] for block in holders], holders[0].origin
     folded = [Counter(map(cells.label_key, column_classes(model, options))) for model in models]
     spelling = Spelling(options.keep_case, frozenset(key for each in folded for key in each if each[key] > 1))
+    if any(
+        isinstance(model.scores, Matrix) and column_classes(model, options) != model.scores.names for model in models
+    ):
+        notes.used.add("--classes")
     true_counts = [counts_of(truth) for truth in truths]
     predicted = [counts_of(model.labels) for model in models if isinstance(model.labels, Levels)]
     from_columns = Counter(name for model in models for name in column_classes(model, options))
@@ -114,7 +118,7 @@ def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options
             " leave out --positive."
         )
     if code and positive is None:
-        notes.doubts.append(Doubt(f"{place}: a true label that no model ever gives was read as a class.", code))
+        notes.doubts.append(Doubt(f"{place}: a true label that looks like a code for a gap was read as a class.", code))
     order = sorted(names, key=natural_key)
     at = None if positive is None else order.index(positive)
     return Classes(tuple(names[key] for key in order), {key: at for at, key in enumerate(order)}, at, spelling, hint)
@@ -146,14 +150,14 @@ def _against_rest(names: dict[str, str], options: Options, spelling: Spelling) -
 
 
 def _gap_code(counts: Counter[str], offered: set[str], spelling: Spelling) -> str:
-    """The cure for a true label such as -100, which stands apart from the others and is never predicted."""
+    """The cure for a true label such as -100, which stands apart from the others."""
     keys = {spelling.key(text): text for text in counts}
     numbers = sorted(int(key) for key in keys if cells.is_whole(key))
     codes = [key for key in keys if key in _NO_LABEL]
     if len(numbers) == len(keys) > 2:
         codes += [str(numbers[0])] * (numbers[0] < 0 <= numbers[1])
         codes += [str(numbers[-1])] * (numbers[-1] > 2 * numbers[-2] + 2)
-    for key in (key for key in codes if key not in offered):
+    for key in (key for key in codes if key not in offered or key in ("-100", "-999")):
         rows = counted(counts[keys[key]], "row")
         return (
             f"If {keys[key]} ({rows}) marks rows without a label, pass {typed('missing', keys[key])} --drop-incomplete."

@@ -35,7 +35,10 @@ def read_models(
     for found in plan.models:
         found = _by_label(table, found, truth.names or ()) if isinstance(truth, Matrix) else found
         labels = _labels(table, found, truth.names or (), options, notes)
-        scores, confidence = _scores(table, found, options, notes), _confidence(table, found, options)
+        scores, confidence = (
+            _scores(table, found, truth.names or (), options, notes),
+            _confidence(table, found, options),
+        )
         own = name if after_input or not found.name else found.name
         models.append(RawModel(own, origin, found, labels, scores, confidence, source.name))
     return replace(block, origin=origin, models=tuple(models))
@@ -65,9 +68,14 @@ def _by_label(table: Table, found: ModelColumns, labels: Collection[str]) -> Mod
     return ModelColumns(class_scores=parts[0], label_predictions=parts[1])
 
 
-def _renamed(labels: Collection[str], options: Options, notes: Notes) -> list[str]:
-    keys = set(map(cells.label_key, labels)) if options.map else ()
-    notes.used |= {typed("map", f"{old}={new}") for old, new in pairs(options, "map") if cells.label_key(old) in keys}
+def _renamed(labels: Collection[str], classes: Collection[str], options: Options, notes: Notes) -> list[str]:
+    """After --map, which passes over a model that already writes the classes as the truth does."""
+    renames = {cells.label_key(old): (old, new) for old, new in pairs(options, "map")}
+    own, true = ({cells.label_key(name) for name in names} if renames else set() for names in (labels, classes))
+    targets = {cells.label_key(new) for _, new in renames.values()}
+    if own <= true and renames.keys() - true and own & targets - renames.keys():
+        return list(labels)
+    notes.used |= {typed("map", f"{old}={new}") for key, (old, new) in renames.items() if key in own}
     return [cells.renamed(label, options) for label in labels]
 
 
@@ -80,7 +88,7 @@ def _labels(
         return None
     known = {cells.label_key(name) for name in (*classes, *(old for old, _ in pairs(options, "map")))}
     labels = cells.labels(table, found.prediction, True, known)
-    labels = cells.recode(labels, list(_renamed(labels.names, options, notes)))
+    labels = cells.recode(labels, list(_renamed(labels.names, classes, options, notes)))
     if not (blank := labels.codes < 0).any():
         return labels
     if options.blank_is_wrong:
@@ -92,10 +100,12 @@ def _labels(
     return labels
 
 
-def _scores(table: Table, found: ModelColumns, options: Options, notes: Notes) -> Array | Matrix | None:
+def _scores(
+    table: Table, found: ModelColumns, classes: Collection[str], options: Options, notes: Notes
+) -> Array | Matrix | None:
     lenient = options.drop_incomplete
     if found.ranked:
-        return _ranked_scores(table, found.ranked, options, notes)
+        return _ranked_scores(table, found.ranked, classes, options, notes)
     if found.class_scores:
         values = np.empty((0, 0))
         for at, name in enumerate(found.class_scores.values()):
@@ -104,13 +114,16 @@ def _scores(table: Table, found: ModelColumns, options: Options, notes: Notes) -
                 values = np.empty((len(found.class_scores), len(scores)), scores.dtype)
             values = values.astype(np.promote_types(values.dtype, scores.dtype), copy=False)
             values[at] = scores
-        return Matrix(tuple(_renamed(found.class_scores, options, notes)), _finite(values, options))
+        _check_range(table, next(iter(found.class_scores.values())), False, values[0], notes)
+        return Matrix(tuple(_renamed(found.class_scores, classes, options, notes)), _finite(values, options))
     if not found.score:
         return None
     if cells.holds_lists(table.pick(found.score, np.arange(min(table.rows, 50)))):
-        return Matrix(None, _finite(cells.number_lists(table, found.score, lenient), options))
+        values = cells.number_lists(table, found.score, lenient)
+        _check_range(table, found.score, False, values[0], notes)
+        return Matrix(None, _finite(values, options))
     scores = cells.numbers(table, found.score, lenient, infinite=True)
-    _check_range(table, found, scores, notes)
+    _check_range(table, found.score, found.in_unit_range, scores, notes)
     return _finite(scores, options)
 
 
@@ -123,10 +136,10 @@ def _finite(scores: Array, options: Options) -> Array:
     return scores
 
 
-def _check_range(table: Table, found: ModelColumns, scores: Array, notes: Notes) -> None:
+def _check_range(table: Table, name: str, guessed: bool, scores: Array, notes: Notes) -> None:
     """Probabilities with a stray value would pass for raw scores."""
-    name, outside = found.score or "", (scores < 0) | (scores > 1)
-    if found.in_unit_range and not cells.has_fractions(scores[:2000]) and not cells.has_fractions(scores):
+    outside = (scores < 0) | (scores > 1)
+    if guessed and not cells.has_fractions(scores[:2000]) and not cells.has_fractions(scores):
         notes.notices.append(
             f"{table.origin}: {quoted(name)} holds only 0 and 1, and is read as a model's scores. If it holds labels,"
             " name it with --prediction; if it is no model, name the models with --score."
@@ -135,7 +148,7 @@ def _check_range(table: Table, found: ModelColumns, scores: Array, notes: Notes)
         return
     row, strays, inside = cells.first(outside), np.unique(scores[outside][:2000]), scores[~outside][:2000]
     cure = f"If it marks a gap, pass {typed('missing', *(f'{value:g}' for value in strays[:2]))} --drop-incomplete"
-    if found.in_unit_range:
+    if guessed:
         raise table.refusal(
             name,
             row,
@@ -150,7 +163,9 @@ def _check_range(table: Table, found: ModelColumns, scores: Array, notes: Notes)
         notes.doubts.append(Doubt(cause, f"{cure}; otherwise correct it."))
 
 
-def _ranked_scores(table: Table, columns: dict[str, str], options: Options, notes: Notes) -> Matrix:
+def _ranked_scores(
+    table: Table, columns: dict[str, str], true: Collection[str], options: Options, notes: Notes
+) -> Matrix:
     """ML.NET lists the classes from the likeliest down, each with its score."""
     ranked = [cells.labels(table, name, options.drop_incomplete) for name in columns]
     classes = sorted({name for levels in ranked for name in levels.names})
@@ -159,7 +174,7 @@ def _ranked_scores(table: Table, columns: dict[str, str], options: Options, note
         places = np.searchsorted(classes, levels.names)[levels.codes]
         scores = cells.numbers(table, name, options.drop_incomplete)
         values[places, np.arange(table.rows)] = np.where(levels.codes < 0, np.nan, scores)
-    return Matrix(tuple(_renamed(classes, options, notes)), values)
+    return Matrix(tuple(_renamed(classes, true, options, notes)), values)
 
 
 def _confidence(table: Table, found: ModelColumns, options: Options) -> Array | None:

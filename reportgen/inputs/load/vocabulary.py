@@ -64,7 +64,8 @@ def _labels(model: RawModel, labels: Levels, truth: Levels, classes: dict[str, s
     elif in_order and len(classes) > 1 and all(map(cells.is_whole, classes | found)):
         steps = {int(cells.label_key(new)) - int(cells.label_key(old)) for old, new in in_order.items()}
         if steps in ({1}, {-1}) or (set(classes | found) == {"-1", "0", "1"} and len(classes) == 2):
-            cure = f"If they are, pass {_flags(in_order)}."
+            by_rows = _stands_for(labels.names, labels.codes, truth, list(classes.values()))
+            cure = f"If they are, pass {_flags(by_rows if len(by_rows) == len(classes) else in_order)}."
             yield Doubt(f"{both} look like two numberings of the same classes.", cure, settles=True)
     if renames := {
         old: new for old, new in renames.items() if cells.label_key(old) not in own and counts_of(labels)[old] > 2

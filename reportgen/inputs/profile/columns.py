@@ -60,7 +60,7 @@ class Profile:
 
     @cached_property
     def distinct(self) -> int:
-        return 0 if self.lists else len(np.unique(self.finite) if self.numeric else self.column.unique())
+        return 0 if self.lists else len(np.unique(self.finite) if self.fractions else self.column.drop_null().unique())
 
 
 def profile(column: Column, table: Table) -> Profile:

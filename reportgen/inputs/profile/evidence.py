@@ -6,10 +6,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.inputs.profile.columns import Profile
+from reportgen.inputs import keys
+from reportgen.inputs.profile.columns import Profile, profile
+from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array
 
 SOME, CLEAR = 2.0, 2.5  # in standard errors
+
+
+def labels_at(holder: Table, truth: str, rows: Array, holder_ids: Column | None, ids: Column | None) -> Array:
+    """The true labels of another table's rows, found in the holder's by these ids or else by position."""
+    if holder_ids is not None and ids is not None:
+        rows = keys.positions(ids.take(rows), holder_ids)
+    known = (rows >= 0) & (rows < holder.rows)
+    return np.where(known, profile(holder.pick(truth, rows * known), holder).labels, "")
 
 
 def correlation(first: Array, second: Array) -> float:
@@ -42,7 +52,7 @@ def signal(column: Profile, labels: Array) -> float:
 
 def is_recoding(column: Profile, labels: Array) -> bool:
     """Whether the labels alone decide this column, as they do a copy or a one-hot part of them."""
-    if column.fractions or column.distinct < 2:
+    if column.distinct < 2 or (column.fractions and (len(labels) < 20 or column.distinct > len(set(labels)))):
         return False
     pairs = {pair for pair in zip(labels, column.labels, strict=True) if pair[0]}
     return len(pairs) == len({label for label, _ in pairs}) > 1

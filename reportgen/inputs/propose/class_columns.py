@@ -119,6 +119,8 @@ def _borne_out(clues: Clues, family: Family, labels: Array | None, trusted: tupl
     leanings = [evidence.leaning(values, clues.truth, label) for label, values in list(scores.items())[:10]]
     if family == {"0": "0"}:  # as pandas calls any column without a name
         return leanings[0] > 0
+    if len(leanings) == 2 and min(leanings) < -evidence.SOME < evidence.SOME < max(leanings) and not trusted[1]:
+        return False  # both rise with the same class, as two numbered models do
     return trusted[0] or (sum(leanings) / len(leanings) ** 0.5 > evidence.SOME and min(leanings) > -1)
 
 

@@ -63,10 +63,6 @@ SAVED_INDEX = r"unnamed:_0|index|__index_level_0__"
 # Never taken for a model of a wide file, although they may lie between 0 and 1.
 NOT_MODELS = rf"{SAVED_INDEX}|unnamed:_\d+|weight|weights|sample_weight|fold|group|threshold"
 OUTPUT = r".*(pred|prob|score|logit|conf|margin|decision|output|posterior|softmax|sv[mc]|_hat).*"
-BY_PRODUCT = r".*(loss|err|resid|entropy|confidence|uncertain|weight|correct).*"  # of a model, so no model itself
-BASELINE = r".*(base|random|dummy|chance|constant|majority|naive).*"
-SPLIT_COLUMN = r"(is_?|in_)?(train|training|test|valid|validation|holdout)(_set)?|split|_partind_"
-SPLIT_LEVEL = r"(train|trn|fit|learn|in.?sample|dev|val|entrena|apprenti|entra.ne|trein)(ing|ed|id|idation|miento|ssage|ment|o)?(.?(set|data))?"  # fmt: skip  # noqa: E501
 
 # By these, a header is told from a title or a first row.
 HEADERS = frozenset(

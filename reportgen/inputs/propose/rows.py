@@ -1,14 +1,13 @@
 """Recognisers of a table's tool, its truth, its ids, and the columns that name the models of a long table."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from reportgen.inputs import cells, limits
+from reportgen.inputs import cells
 from reportgen.inputs.plan import Basis
-from reportgen.inputs.profile import evidence
+from reportgen.inputs.profile import evidence, repeats
 from reportgen.inputs.propose import names
 from reportgen.inputs.propose.proposal import Clues, Proposal
 from reportgen.inputs.table import matching
@@ -88,56 +87,19 @@ def model_names(clues: Clues, truth: str | None, id_column: str | None) -> Itera
     table = clues.columns.table
     if given := tuple(dict.fromkeys(table.require(name, "--model-column") for name in clues.options.model_column)):
         yield Proposal(given, given, Basis.FLAG, "")
-    varied = [name for name in matching(clues.free, *clues.layout.model) if clues.columns.whole(name).distinct > 1]
-    if len(varied) == 2 and len({*zip(*(table.column(name).to_pylist() for name in varied), strict=True)}) == clues.columns.whole(varied[0]).distinct:  # fmt: skip  # noqa: E501
-        varied.pop()  # the first tells them apart alone
+    varied = [name for name in matching(clues.free, *clues.layout.model) if repeats.codes(table, name).any()]
+    if len(varied) == 2:
+        first, second = (repeats.codes(table, name).astype(np.int64) for name in varied)
+        varied = varied[: 1 if len(np.unique(first * table.rows + second)) == first.max() + 1 else 2]
     if varied:
         yield Proposal(tuple(varied), tuple(varied), Basis.TOOL, typed("model_column", *varied))
     for name in matching(clues.free, *names.COMMON.model):
-        if not clues.columns[name].fractions and same_rows(clues, name, truth, id_column, slack=0.1):
+        if (
+            not clues.columns[name].fractions
+            and not clues.columns[name].lists
+            and repeats.could_repeat(table, name, truth, id_column)
+        ):
             yield Proposal((name,), (name,), Basis.COMMON_NAME, typed("model_column", name))
     for name in table.partitions[:1]:
-        if name in clues.free and (truth or id_column) and repeats_rows(clues, name, truth, id_column):
+        if name in clues.free and repeats.repeats_rows(clues.columns, name, truth, id_column, clues.free):
             yield Proposal((name,), (name,), Basis.VALUES, typed("model_column", name))
-
-
-def _by_level(clues: Clues, name: str, column: str) -> list[list[str]]:
-    levels, values = (clues.columns.whole(each).labels for each in (name, column))
-    found: dict[str, list[str]] = {}
-    for level, value in zip(levels.tolist(), values.tolist(), strict=True):
-        found.setdefault(level, []).append(value)
-    return list(found.values())
-
-
-def same_rows(clues: Clues, name: str, truth: str | None, id_column: str | None, slack: float = 0) -> bool:
-    """Whether each level of a column could hold the same rows, but for a share that some of them lack."""
-    if id_column:
-        return (
-            clues.columns.whole(name).distinct == 1
-            or clues.columns.whole(id_column).distinct < clues.columns.table.rows
-        )
-    counts = sorted(map(Counter, _by_level(clues, name, truth or name)), key=Counter.total)
-    return counts[0].total() >= (1 - slack) * counts[-1].total() and (
-        not truth or all(each <= counts[-1] for each in counts)
-    )
-
-
-def repeats_rows(clues: Clues, name: str, truth: str | None, id_column: str | None) -> bool:
-    """Whether the levels of a column clearly do hold the same rows: the same ids, or the truth in the same order."""
-    column, rows = clues.columns[name], clues.columns.table.rows
-    if column.lists or column.distinct > min(limits.MODELS, rows // 8) or (column.distinct < 2 and rows < 2000):
-        return False
-    sizes = cells.level_sizes(clues.columns.table.column(name))
-    if len(sizes) < 2 or sizes.min() < max(sizes.max(), 8) or not same_rows(clues, name, truth, id_column):
-        return False
-    keys = [other for other in clues.free if not clues.columns[other].fractions and other != name]
-    for key in (
-        [id_column]
-        if id_column
-        else [key for key in keys if clues.columns[key].distinct >= min(sizes[0], 500) / len(sizes)]
-    ):
-        parts = _by_level(clues, name, key)
-        if len(set(parts[0])) == sizes[0] and all(set(part) == set(parts[0]) for part in parts):
-            return True
-    parts = _by_level(clues, name, truth) if truth and not id_column else [[]]
-    return len(set(parts[0])) > 1 and all(part == parts[0] for part in parts)

@@ -1,0 +1,24 @@
+"""Where the values speak against a finished plan. Nothing here picks a column, so no figure depends on it."""
+
+from collections.abc import Iterator
+
+from reportgen.inputs.doubts import models, rows
+from reportgen.inputs.plan import Doubt, TablePlan
+from reportgen.inputs.propose.proposal import Clues
+
+_CHECKS = (
+    rows.mixed_splits,
+    rows.repeated_levels,
+    rows.repeated_rows,
+    models.other_truth,
+    models.left_aside,
+    models.scores_against_labels,
+    models.unrelated_columns,
+)
+
+
+def about(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """`clues.free` holds the columns that the plan leaves aside."""
+    for check in _CHECKS:
+        for doubt in check(plan, clues):
+            yield Doubt(f"{plan.source.table.origin}: {doubt.cause}", doubt.cure, doubt.settles)

@@ -1,0 +1,167 @@
+"""Doubts about which columns are the truth and the models."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from reportgen.inputs.doubts.rows import FEWEST_ROWS
+from reportgen.inputs.plan import Basis, Doubt, ModelColumns, TablePlan
+from reportgen.inputs.profile import evidence
+from reportgen.inputs.propose import models, names
+from reportgen.inputs.propose.proposal import Clues
+from reportgen.inputs.table import matching
+from reportgen.options import typed
+from reportgen.stats.arrays import Array
+from reportgen.wording import agree, quoted, sample
+
+_BY_PRODUCT = r".*(loss|err|resid|entropy|confidence|uncertain|weight|correct).*"  # of a model, so no model itself
+_BASELINE = r".*(base|random|dummy|chance|constant|majority|naive).*"
+
+
+def _decisions(clues: Clues, model: ModelColumns) -> Array | None:
+    """The labels that a model gives the sampled rows, where that is plain."""
+    if model.prediction:
+        return models.answers(clues, model.prediction)
+    if len(model.class_scores) > 1:
+        highest = np.argmax([clues.columns[name].values for name in model.class_scores.values()], 0)
+        return np.asarray(np.array([label.lower() for label in model.class_scores], object)[highest])
+    if not model.score or len(clues.classes) != 2 or clues.positive not in clues.classes:
+        return None
+    scores, (negative,) = clues.columns[model.score], set(clues.classes) - {clues.positive}
+    return np.where(scores.values >= 0.5, clues.positive, negative).astype(object) if scores.probability else None
+
+
+def other_truth(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    truth = plan.truth
+    if not isinstance(truth, str) or plan.bases[truth] == Basis.FLAG or not plan.models:
+        return
+    model, decided = plan.models[0], _decisions(clues, plan.models[0])
+    if decided is None or len(decided) < FEWEST_ROWS:
+        return
+    own, canonical = evidence.kappa(decided, clues.truth), plan.bases[truth] >= Basis.OUR_NAME
+    labels = {name: clues.columns[name].labels for name in clues.free if models.holds_classes(clues, name)}
+    fits = {name: evidence.kappa(decided, found) for name, found in labels.items() if (found != decided).any()}
+    rival = max((name for name in fits if fits[name] > 0.3), key=fits.__getitem__, default=None)
+    at_some_threshold = model.score and evidence.separates(
+        clues.columns[model.score].values, clues.truth == clues.positive
+    )
+    if not model.prediction and ((own == 1 and not canonical) or (rival and (own == 1 or at_some_threshold))):
+        yield Doubt(
+            f"{quoted(truth)} was read as the truth, but on every row it is what the scores decide, like a prediction.",
+            f"Name the truth, as in {typed('truth', rival or truth)}.",
+        )
+    for name in (name for name in fits if fits[name] > own + 0.1):
+        recoded = evidence.is_recoding(clues.columns[name], clues.truth)
+        if recoded or (name == rival and own < 0.2 and matching([name], *names.COMMON.truth, *names.WEAK.truth)):
+            yield Doubt(
+                f"the predictions follow {quoted(name)} more closely than {quoted(truth)}, which is read as the truth.",
+                f"Name the truth, with {typed('truth', name)} or {typed('truth', truth)}.",
+                settles=recoded and not canonical,
+            )
+
+
+def left_aside(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    if not plan.models or not clues.classes or any(plan.bases[name] == Basis.FLAG for name in plan.models[0].readings):
+        return
+    others = set(matching(clues.free, names.NOT_MODELS, _BY_PRODUCT, *clues.layout.score, *clues.layout.confidence))
+    # Tools also save the features.
+    candidates = [
+        name for name in clues.free if name not in others and (not plan.layout or matching([name], names.OUTPUT))
+    ]
+    labelled = [name for name in candidates if models.holds_classes(clues, name)]
+    found = [name for name in candidates if (_like_labels if name in labelled else _like_scores)(plan, clues, name)]
+    if not found:
+        return
+    wide = bool(plan.models[0].name)
+    scores = [model.score for model in plan.models if model.score and (wide or clues.columns[model.score].share)]
+    # Labels of 0 and 1 can pass for scores, which keeps them a model of their own unless these scores give them.
+    own = [
+        name
+        for name in labelled
+        if len(scores) == 1
+        and evidence.separates(clues.columns[scores[0]].values, clues.columns[name].labels == clues.positive)
+    ]
+    scores += [
+        name for name in found if name not in labelled or (scores and clues.columns[name].share and name not in own)
+    ]
+    labels = [
+        *filter(None, (model.prediction for model in plan.models)),
+        *(name for name in found if name not in scores),
+    ]
+    flags = f"{typed('score', *scores)} {typed('prediction', *labels)}".strip()
+    cure = f"Name the columns to compare, as in {flags}."
+    if len(scores) == len(labels) == 1:
+        cure = f"If it is this model's, pass {flags}; if it is another's, save it in a file of its own."
+    verbs = agree(len(found), "was left aside, but looks like a model", "were left aside, but look like models")
+    yield Doubt(f"{sample(found)} {verbs}.", cure)
+
+
+def _like_labels(plan: TablePlan, clues: Clues, name: str) -> bool:
+    answers, decided = models.answers(clues, name), _decisions(clues, plan.models[0])
+    if decided is not None and not plan.models[0].name and (answers == decided).all():
+        return False
+    fit = evidence.kappa(answers, clues.truth)
+    return fit > 0.1 if matching([name], names.OUTPUT) else 0.5 < fit < 1 and fit * math.sqrt(len(answers)) > 3
+
+
+def _like_scores(plan: TablePlan, clues: Clues, name: str) -> bool:
+    column = clues.columns[name]
+    if len(clues.classes) != 2 or not column.numeric or column.distinct <= 2:
+        return False
+    if not (plan.models[0].name or column.share or matching([name], names.OUTPUT)):
+        return False
+    if column.outside and any(evidence.separates(column.values, clues.truth == label) for label in clues.classes):
+        return False  # a residual
+    read = [other for model in plan.models[:20] for other in model.readings]
+    if any(abs(evidence.correlation(column.values, clues.columns[other].values)) > 0.999 for other in read):
+        return False  # the same scores on another scale
+    needed = max(evidence.SOME if column.fractions else 3.5, 0.15 * math.sqrt(len(clues.truth)))
+    return evidence.signal(column, clues.truth) > needed
+
+
+def scores_against_labels(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    model = plan.models[0] if len(plan.models) == 1 and len(clues.classes) == 2 else ModelColumns()
+    if not model.prediction or not model.score or min(plan.bases[name] for name in model.readings) >= Basis.OUR_NAME:
+        return
+    column, labels = clues.columns[model.score], models.answers(clues, model.prediction)
+    marked = (labels == labels[0]).astype(float)
+    exact = math.sqrt(3 * marked.var())  # the rank correlation of scores that give these labels
+    if column.numeric and abs(evidence.correlation(column.values, marked)) < exact / 2:
+        cure = "If one of them is something else, remove it or give it another name."
+        if evidence.is_confidence(column, labels, 2):
+            cure = "If the score is the confidence in the label, call them prediction_label and prediction_score."
+        cause = (
+            f"{sample([model.prediction, model.score])} were read as one model, but the scores do not give those"
+            " labels."
+        )
+        yield Doubt(cause, cure)
+
+
+def unrelated_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    guessed = {
+        model.name or "": model for model in plan.models if plan.bases.get(model.name or "", Basis.FLAG) < Basis.FLAG
+    }
+    if len(guessed) < 2 or len(clues.truth) < FEWEST_ROWS:
+        return
+    signals = {name: evidence.signal(clues.columns[name], clues.truth) for name in guessed}
+    idle = [name for name in signals if _is_idle(clues, name, signals[name])]
+    if idle and max(signals.values()) > evidence.CLEAR:
+        flags = [
+            typed("score" if model.score else "prediction", name) for name, model in guessed.items() if name not in idle
+        ]
+        verbs = agree(len(idle), "was read as a model, but shows", "were read as models, but show")
+        yield Doubt(
+            f"{sample(idle)} {verbs} no clear link with the truth, like an unrelated column.",
+            f"Name the models; without {agree(len(idle), 'it', 'them')}, that is {' '.join(flags) or 'none'}.",
+        )
+
+
+def _is_idle(clues: Clues, name: str, signal: float) -> bool:
+    """On few rows a weak model shows no clear link either, but it still does about as well as the base rate."""
+    actual, column = clues.truth == clues.positive, clues.columns[name]
+    if matching([name], _BASELINE) or len(actual) >= 200:
+        return signal < 3 and not matching([name], _BASELINE)
+    return signal < evidence.CLEAR and not (
+        column.share and np.nanmean((column.values - actual) ** 2) < 1.1 * actual.var()
+    )

@@ -1,0 +1,59 @@
+"""Whether the levels of a column hold the same rows, as the models of a long table do."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from reportgen.inputs import cells, limits
+from reportgen.inputs.profile.columns import Profiles
+from reportgen.inputs.table import Table
+from reportgen.stats.arrays import Array
+
+
+def codes(table: Table, name: str) -> Array:
+    encoded = cells.flat(table.column(name)).cast("string").dictionary_encode(null_encoding="encode")
+    return np.asarray(encoded.indices.to_numpy())
+
+
+def _by_level(table: Table, name: str, column: str) -> list[Array]:
+    """The column's codes in each level, from the smallest level to the largest."""
+    levels = codes(table, name)
+    parts = np.split(codes(table, column)[np.argsort(levels, kind="stable")], np.cumsum(np.bincount(levels))[:-1])
+    return sorted(parts, key=len)
+
+
+def could_repeat(table: Table, name: str, truth: str | None, id_column: str | None) -> bool:
+    """Whether each level could hold the same rows, but for a tenth that some of them lack."""
+    if id_column:
+        return not codes(table, name).any() or codes(table, id_column).max() + 1 < table.rows
+    parts = _by_level(table, name, truth or name)
+    counts = [np.bincount(part, minlength=max(part.max() for part in parts) + 1) for part in parts]
+    return len(parts[0]) >= 0.9 * len(parts[-1]) and (not truth or all((each <= counts[-1]).all() for each in counts))
+
+
+def repeats_rows(
+    columns: Profiles, name: str, truth: str | None, id_column: str | None, others: Collection[str]
+) -> bool:
+    """Whether the levels clearly do: they have the same keys or, where there is no key, the same truth."""
+    table, column = columns.table, columns[name]
+    if column.lists or not 1 < column.distinct <= min(limits.MODELS, table.rows // 8):
+        return False
+    sizes = cells.level_sizes(table.column(name))
+    if sizes.min() < max(0.9 * sizes.max(), 8) or not could_repeat(table, name, truth, id_column):
+        return False
+    likely = [
+        key
+        for key in others
+        if not columns[key].fractions and columns[key].distinct >= min(sizes.min(), 500) / len(sizes)
+    ]
+    for key in [id_column] if id_column else likely:
+        parts = _by_level(table, name, key)
+        if key != name and len(np.unique(parts[-1])) == len(parts[-1]):
+            return all(np.isin(part, parts[-1]).mean() > 0.9 for part in parts)
+    if not truth or id_column:
+        return False
+    first, *_, last = _by_level(table, name, truth)
+    half = len(first) // 2
+    aligned = (first[:half] == last[:half]).all() or (first[-half:] == last[-half:]).all()
+    # With equal sizes, the count of each class is the same too, which chance seldom gives.
+    return len(set(first[:2000])) > 1 and bool(len(first) == len(last) or (aligned and half >= 15))
