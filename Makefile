@@ -49,7 +49,9 @@ bench: $(READY) pango $(PEERS)/.installed
 	$(BIN)/python benchmarks/speed.py --peers $(PEERS)/bin/python $(ONLY)
 
 intervals: $(READY)
+	$(BIN)/python benchmarks/decisions.py
 	$(BIN)/python benchmarks/intervals.py
+	$(BIN)/python benchmarks/fitted_intervals.py
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -22,7 +22,7 @@ from reportgen.engine.label_measures import compare_labels, measure_labels
 from reportgen.engine.score_measures import measure_scores, sort_scores
 from reportgen.options import Options
 from reportgen.predictions import Model, Predictions
-from reportgen.stats.compare import compare, could_be_best
+from reportgen.stats.compare import beaten_by, compare
 from reportgen.stats.design import Design
 
 HEADLINE = ["f1", "roc_auc"]
@@ -83,6 +83,33 @@ SETTINGS = [
     Setting(1000, 0.1, 0.9, "weights", classes=4),
     Setting(1000, 0.1, 0.9, classes=4, group_size=5),
     Setting(200, 0.1, 0.93, "multilabel", classes=4),
+    *(
+        Setting(rows, share, auc, f"{hidden}% hidden")
+        for auc in (0.97, 0.999)
+        for rows, share, hidden in ((200, 0.1, 20), (500, 0.06, 10), (1000, 0.05, 5), (300, 0.05, 10), (2000, 0.05, 5))
+    ),
+]
+# No constant was tuned on these.
+HELD_OUT = [
+    Setting(60, 0.4, 0.85),
+    Setting(250, 0.08, 0.9),
+    Setting(600, 0.6, 0.96),
+    Setting(4000, 0.01, 0.95),
+    Setting(400, 0.2, 0.88, "ties"),
+    Setting(500, 0.08, 0.92, "wide positives"),
+    Setting(300, 0.08, 0.99, "15% hidden"),
+    Setting(800, 0.05, 0.95, "8% hidden"),
+    Setting(150, 0.2, 0.995, "12% hidden"),
+    Setting(200, 0.4, 0.95, "weights"),
+    Setting(1200, 0.06, 0.85, "weights"),
+    Setting(200, 0.4, 0.93, "down-sampled"),
+    Setting(800, 0.2, 0.98, "down-sampled"),
+    Setting(6000, 0.3, 0.85, "down-sampled"),
+    Setting(600, 0.25, 0.93, group_size=3),
+    Setting(1500, 0.15, 0.85, "mixed groups", group_size=30),
+    Setting(250, 0.1, 0.97, classes=5),
+    Setting(500, 0.15, 0.9, "weights", classes=3),
+    Setting(400, 0.05, 0.97, "multilabel", classes=3),
 ]
 
 
@@ -112,8 +139,10 @@ def draw(setting, rng):
         weights, priors = np.where(truth == 1, 1.0, 10.0), priors * [10, 1] / (priors @ [10, 1])
     spread = np.where(actual, 2, 1) if setting.kind == "wide positives" else 1
     distance, shared, outputs = ndtri(setting.auc) * np.sqrt(1 + np.max(spread) ** 2), noise(), []
+    # Some positives look just like negatives, to every model.
+    shows = actual & (rng.random(rows) >= int(setting.kind.split("%")[0]) / 100) if "hidden" in setting.kind else actual
     for _ in range(setting.models):
-        latent = distance * actual + (shared + noise()) / np.sqrt(2) * spread
+        latent = distance * shows + (shared + noise()) / np.sqrt(2) * spread
         latent = np.round(latent) if setting.kind == "ties" else latent
         if classes == 2 or setting.kind == "multilabel":
             rates = priors[-width:, None]
@@ -185,12 +214,18 @@ def simulate(setting, runs, names):
         for name in HEADLINE:
             measures = [each[name] for each in found]
             if all(each.defined for each in measures):
-                best = could_be_best(
+                best = ~beaten_by(
                     compare_labels(data, measures, labelings) if name == "f1" else compare(measures), 1, 0.95, rng
-                )
+                ).any(1)
                 winners[name].append(best.sum() == 1)
                 kept[name].append(best.mean())
-    return true, *({name: float(np.mean(hits)) for name, hits in each.items()} for each in (covered, winners, kept))
+    # An interval that is nearly always withheld has no coverage to measure.
+    given = {name: hits for name, hits in covered.items() if len(hits) >= 0.2 * runs * setting.models}
+    return (
+        true,
+        *({name: float(np.mean(hits)) for name, hits in each.items()} for each in (given, winners, kept)),
+        set(names) - set(given),
+    )
 
 
 def meets_target(true, coverage):
@@ -202,8 +237,9 @@ def main():
     parser.add_argument("--runs", type=int, default=1500)
     parser.add_argument("--only", default="", help="run the settings whose name holds this")
     parser.add_argument("--headline", action="store_true", help="F1 and AUC only")
+    parser.add_argument("--tuning", action="store_true", help="the settings that constants were tuned on, instead")
     arguments = parser.parse_args()
-    settings = [setting for setting in SETTINGS if arguments.only in setting.name]
+    settings = [setting for setting in (SETTINGS if arguments.tuning else HELD_OUT) if arguments.only in setting.name]
     names, count = HEADLINE if arguments.headline else HEADLINE + OTHERS, len(settings)
     print(
         "| Setting | Rows | Positives | True F1 | F1 covered | True AUC | AUC covered | False winner, F1 / AUC | Kept,"
@@ -213,24 +249,22 @@ def main():
     by_metric, misses = {name: [] for name in names}, 0
     with ProcessPoolExecutor() as pool:
         results = pool.map(simulate, settings, [arguments.runs] * count, [names] * count)
-        for setting, (true, covered, winners, kept) in zip(settings, results, strict=True):
+        for setting, (true, covered, winners, kept, withheld) in zip(settings, results, strict=True):
             cells = [setting.name, f"{setting.rows:,}", f"{setting.share:.0%}"]
             for name in HEADLINE:
                 met = meets_target(true[name], covered[name])
                 misses += not met
                 cells += [f"{true[name]:.3f}", f"{100 * covered[name]:.1f}{'' if met else ' (off target)'}"]
             cells += [" / ".join(f"{100 * rates[name]:.1f}" for name in HEADLINE) for rates in (winners, kept)]
-            cells.append(
-                ", ".join(
-                    f"{name} {100 * rate:.1f}" for name, rate in covered.items() if name in OTHERS and rate < 0.93
-                )
-            )
+            short = [f"{name} {100 * rate:.1f}" for name, rate in covered.items() if name in OTHERS and rate < 0.93]
+            cells.append(", ".join([*short, *(f"{name} withheld" for name in sorted(withheld))]))
             print(f"| {' | '.join(cells)} |", flush=True)
             for name, rate in covered.items():
                 by_metric[name].append(100 * rate)
     print("\n| Metric | Lowest | Median | Highest |\n| --- | --: | --: | --: |")
     for name, rates in by_metric.items():
-        print(f"| {name} | {' | '.join(f'{value:.1f}' for value in np.percentile(rates, [0, 50, 100]))} |")
+        figures = [f"{value:.1f}" for value in np.percentile(rates, [0, 50, 100])] if rates else ["withheld"] * 3
+        print(f"| {name} | {' | '.join(figures)} |")
     return 1 if misses else 0
 
 

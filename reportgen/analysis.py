@@ -1,6 +1,6 @@
 """Assesses the models, has every section measure and check, and gathers the answers into a Record."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -13,7 +13,7 @@ from reportgen.learning_runs import CurveRuns
 from reportgen.metrics import names_for
 from reportgen.options import Options
 from reportgen.record.core import FORMAT, Document, ModelResult, Part, Provenance, Record, StudyDesign
-from reportgen.review import contests, findings, results
+from reportgen.review import contests, eligibility, findings, results
 from reportgen.review.context import Candidate, Measured, Review
 from reportgen.review.requirements import check_rule
 from reportgen.rules import Rule
@@ -33,10 +33,14 @@ def analyse(
     review = _review(engine, assessment, options, rules, curves, previous, provenance)
     if engine.facts.partitions:
         progress.stage("Measuring slices and folds")
-    measured: list[Measured] = [measure(review) for measure in catalog.declared("measure", "measure").values()]
     checks = [(name, check) for name, own in catalog.declared("checks", "CHECKS").items() for check in own]
+    found = findings.find(review, [entry for entry in checks if not entry[1].of_candidate], [])
+    review = replace(review, candidate=eligibility.pick_candidate(review, eligibility.unfit(found)))
+    found = findings.find(review, [entry for entry in checks if entry[1].of_candidate], found)
+    found = findings.in_reading_order(review, found, [check for _, check in checks])
     scopes = {name: scope for own in catalog.declared("checks", "SCOPES").values() for name, scope in own.items()}
-    found, requirements = findings.find(review, checks), [check_rule(review, rule, scopes) for rule in rules]
+    requirements = [check_rule(review, rule, scopes) for rule in rules]
+    measured: list[Measured] = [measure(review) for measure in catalog.declared("measure", "measure").values()]
     page_one = catalog.modules("measure")[PAGE_ONE].decide(review, found, requirements)
     facts, ranked_by = engine.facts, (review.metric, "f1", "roc_auc", review.deciding)
     record: Record = catalog.Record(
@@ -74,6 +78,7 @@ def _assess(engine: Engine, options: Options, rules: list[Rule]) -> Assessment:
     asked += ["invalid_rate"] * engine.facts.has_invalid_answers
     names = list(dict.fromkeys([*names_for(engine.facts.task, options), *filter(None, asked)]))
     paired = [options.rank_by, options.goal_metric, *(rule.metric for rule in rules if rule.scope == "vs_champion")]
+    paired += ["expected_cost"] * ("expected_cost" in names)  # costs are heeded whatever decides
     compared = list(dict.fromkeys(["f1", "roc_auc", "accuracy", *filter(None, paired)]))
     looks = catalog.declared("measure", "look").values()
     return engine.assess(names, compared, lambda scores: {look: look(scores, engine.facts, options) for look in looks})
@@ -89,7 +94,10 @@ def _review(
     provenance: Provenance,
 ) -> Review:
     metric = contests.leading_metric(assessment.models, options)
-    deciding = options.goal_metric or metric
+    aim = options.goal_metric
+    deciding = aim if aim and any(each.measures[aim].defined for each in assessment.models) else metric
+    names = list(dict.fromkeys([*assessment.comparisons, "precision", "recall"]))
+    folds = [level for each in engine.facts.partitions if each.kind == "fold" for level in engine.by_level(each, names)]
     return Review(
         engine=engine,
         options=options,
@@ -97,21 +105,15 @@ def _review(
         ranked=contests.in_order(assessment.models, metric),
         metric=metric,
         deciding=deciding,
-        candidate=_candidate(contests.in_order(assessment.models, deciding), options),
-        contests={name: contests.contest(engine, assessment, name, options) for name in assessment.comparisons},
+        candidate=Candidate(assessment.models[0], 1),  # until the checks have shown which models can be offered
+        contests={name: contests.contest(engine, assessment, folds, name, options) for name in assessment.comparisons},
+        folds=folds,
         baseline=assessment.baseline,
         baseline_labels=assessment.baseline_answer,
         curves=curves,
         previous=previous,
         doubts=provenance.plan.doubts if provenance.plan else [],
     )
-
-
-def _candidate(ranked: Sequence[ModelSummary], options: Options) -> Candidate:
-    if options.candidate is not None:
-        return Candidate(next(each for each in ranked if each.name == options.candidate), 1)
-    challengers = [each for each in ranked if each.name != options.champion] or list(ranked)
-    return Candidate(challengers[0], len(challengers))
 
 
 def _merged(*parts: Part | None) -> dict[str, Any]:

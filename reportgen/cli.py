@@ -217,7 +217,15 @@ def _inspect(given: dict[str, Any]) -> int:
     stage("")
     data = read.data
     positive = None if data.positive is None else data.classes[data.positive]
-    print(plan_table(read.provenance, [model.name for model in data.models], data.rows, data.classes, positive))
+    print(
+        plan_table(
+            read.provenance,
+            list(dict.fromkeys(model.algorithm for model in data.models)),
+            data.rows,
+            data.classes,
+            positive,
+        )
+    )
     return DONE
 
 

@@ -1,11 +1,12 @@
 """Turns flags, keyword arguments and a TOML file into checked Options."""
 
+import math
 import os
 import re
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
-from numbers import Number
+from numbers import Number, Real
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ import msgspec
 from reportgen.errors import InputError, nearest
 from reportgen.metrics import canonical
 from reportgen.option_checks import check
-from reportgen.options import FLAGS, IN_MEMORY, REPEATABLE, ModelNote, Options
+from reportgen.options import FLAGS, IN_MEMORY, REPEATABLE, Options
 from reportgen.progress import log
 from reportgen.wording import quoted
 
@@ -111,10 +112,15 @@ def _text(value: Any) -> Any:
 def _model_note(model: str, note: Any) -> Any:
     if not isinstance(note, Mapping):
         raise InputError(
-            f"[models]: {quoted(model)} needs a table of version and notes. If it is an option, move it above [models]."
+            f"[models]: {quoted(model)} needs a table of version, notes and numbers. If it is an option, move it above"
+            " [models]."
         )
-    _refuse_unknown(note, [each.name for each in fields(ModelNote)], f"key for model {quoted(model)} named")
-    return {key: str(value) for key, value in note.items()}
+    texts = {key: value for key, value in note.items() if key in ("version", "notes") or not isinstance(value, Real)}
+    _refuse_unknown(texts, ["version", "notes"], f"text for model {quoted(model)} named")
+    numbers = {str(key): float(value) for key, value in note.items() if key not in texts}
+    for key in (key for key, value in numbers.items() if not math.isfinite(value)):
+        raise InputError(f"[models]: {quoted(key)} of {quoted(model)} is {numbers[key]}. Give a finite number.")
+    return {key: str(value) for key, value in texts.items()} | {"numbers": numbers}
 
 
 def _read_toml(path: str) -> dict[str, Any]:

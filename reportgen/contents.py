@@ -4,6 +4,8 @@ PAGE_ONE = "summary"
 SECTIONS = (
     "findings",
     "comparison",
+    "runs",
+    "tradeoffs",
     "changes",
     "curves",
     "thresholds",

@@ -51,9 +51,11 @@ class Keywords(TypedDict, total=False):
     weight: Data
     group: Data
     fold: Data
+    run: str | None
     require: Names | None
     champion: str | None
     candidate: str | None
+    prefer: str | None
     previous: Data
     title: str
     page_size: str

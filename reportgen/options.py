@@ -12,6 +12,8 @@ from reportgen.goals import parse_goal
 from reportgen.wording import quoted
 
 AVERAGES = ("macro", "micro", "weighted", "samples")
+_AIMS = {"f1": None, "youden": "balanced_accuracy", "cost": "expected_cost", "recall": "precision"}
+_AIMS |= dict.fromkeys(("precision", "fpr", "flagged"), "recall")
 IN_MEMORY = "(in memory)"
 
 
@@ -34,6 +36,7 @@ def _option(default: object, group: str, metavar: str, help: str) -> Any:
 class ModelNote:
     version: str = ""
     notes: str = ""
+    numbers: dict[str, float] = field(default_factory=dict)  # such as latency_ms, for --prefer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,10 +83,12 @@ class Options:
     weight: str | None = _option(None, "Study design", "COL", "sampling weights")
     group: str | None = _option(None, "Study design", "COL", "rows that belong together, such as one patient's")
     fold: str | None = _option(None, "Study design", "COL", "the cross-validation fold of each row")
+    run: str | None = _option(None, "Study design", "COL", "the training run, such as a seed, of each algorithm's rows")
 
     require: tuple[str, ...] = _option((), "Review", "RULE", "exit with 3 unless it holds, as in 'f1.low>=0.8'")
     champion: str | None = _option(None, "Review", "MODEL", "the model in use, which the others challenge")
     candidate: str | None = _option(None, "Review", "MODEL", "the model that rules apply to (default: best challenger)")
+    prefer: str | None = _option(None, "Review", "KEY", "among tied models, the lowest such number in [models]")
     previous: str | None = _option(None, "Review", "REPORT", "a saved report to compare with")
 
     title: str = _option("Model comparison", "Document", "TEXT", "the report's title")
@@ -111,8 +116,11 @@ class Options:
 
     @property
     def goal_metric(self) -> str | None:
-        """What decides between the models when the thresholds were chosen for cost, unless --rank-by does."""
-        return "expected_cost" if self.goal and parse_goal(self.goal)[0] == "cost" and not self.rank_by else None
+        """What the thresholds were chosen to make best. It decides between the models, unless --rank-by does."""
+        return _AIMS[parse_goal(self.goal)[0]] if self.goal and not self.rank_by else None
+
+    def number(self, model: str, key: str) -> float | None:
+        return self.models.get(model, ModelNote()).numbers.get(key)
 
     @property
     def cost_decides(self) -> bool:

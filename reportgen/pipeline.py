@@ -18,6 +18,8 @@ from reportgen import progress
 from reportgen.analysis import analyse
 from reportgen.config import Settings
 from reportgen.engine.memory import MemoryEngine
+from reportgen.engine.runs import RunsEngine
+from reportgen.engine.summaries import Engine
 from reportgen.errors import InputError
 from reportgen.inputs.extras import fit, learning
 from reportgen.inputs.extras.document import read_logo, read_stylesheet
@@ -62,8 +64,17 @@ def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> Saved:
     read = read_inputs(inputs, settings, base)
     # How BLAS splits a sum among its threads changes the last digits. Our own threads take its place.
     with ThreadpoolController().limit(limits=1, user_api="blas"):
-        engine = MemoryEngine(read.data, read.validation, options)
-        return seal(analyse(engine, options, read.rules, read.curves, read.previous, document, read.provenance))
+        return seal(
+            analyse(_engine(read, options), options, read.rules, read.curves, read.previous, document, read.provenance)
+        )
+
+
+def _engine(read: Inputs, options: Options) -> Engine:
+    engine = MemoryEngine(read.data, read.validation, options)
+    runs: dict[str, dict[str, str]] = {}
+    for model in read.data.models:
+        runs.setdefault(model.algorithm, {})[model.run_of[1] if model.run_of else ""] = model.name
+    return RunsEngine(engine, runs, options) if options.run else engine
 
 
 def read_inputs(inputs: Any, settings: Settings, base: Path = Path()) -> Inputs:
@@ -114,7 +125,8 @@ def _previous(given: Any, reading: Reading) -> Record | None:
 
 
 def _learning_curves(given: Any, data: Predictions, reading: Reading) -> list[CurveRuns]:
-    only_model = data.models[0].name if len(data.models) == 1 else None
+    names = {model.algorithm for model in data.models}
+    only_model = data.models[0].algorithm if len(names) == 1 else None
     if isinstance(given, tuple) and only_model:
         given = {only_model: given}
     if isinstance(given, Mapping) and not learning.HEADERS & given.keys() - {"model"}:
@@ -126,7 +138,7 @@ def _learning_curves(given: Any, data: Predictions, reading: Reading) -> list[Cu
         columns = {name: readings.get(name, "left aside") for name in table.names}
         reading.note(source, "learning curves", table.rows, reading.digest(source), columns=columns)
     fit.check_curves(data, curves, reading.notes.notices)
-    return [curve for curve in curves if any(model.name == curve.model for model in data.models)]
+    return [curve for curve in curves if curve.model in names]
 
 
 def _recorded(options: Options) -> dict[str, Any]:

@@ -22,6 +22,12 @@ class Model:
     probability_sum: float | None = None  # what columns that look like probabilities add up to, if not to 1
     invalid: dict[str, int] = field(default_factory=dict)  # answers that are no class, commonest first, with their rows
     negated: bool = False  # a lower saved score means positive, so `scores` holds their negatives
+    run_of: tuple[str, str] | None = None  # with --run, the algorithm and the run that this is
+
+    @property
+    def algorithm(self) -> str:
+        """The name that the user knows it by."""
+        return self.run_of[0] if self.run_of else self.name
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,7 @@ class Predictions:
     spare_ids: Any = None  # those that only the labels file has
     # These two are kept only where an option needs them.
     ids: Any = None  # an Arrow array
+    id_hashes: Array | None = None  # until the rows are in order
     source_rows: Array | None = None  # each row's position in the input
     distinct_rows: int = 0  # fewer than the rows when repeated cross-validation shows a row again
     dropped: int = 0

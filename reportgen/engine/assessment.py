@@ -10,6 +10,7 @@ from reportgen import progress
 from reportgen.engine import labelling
 from reportgen.engine.label_measures import LabelMeasures, disagreements, measure_labels, no_labels
 from reportgen.engine.labelling import Labelling
+from reportgen.engine.rechoosing import deviations, widen, with_thresholds
 from reportgen.engine.score_measures import (
     Scored,
     measure_class,
@@ -18,8 +19,9 @@ from reportgen.engine.score_measures import (
     sort_scores,
     top_label,
 )
-from reportgen.engine.summaries import Assessment, Cut, ModelSummary, Reliability, Result, Scores
+from reportgen.engine.summaries import Assessment, Cut, ModelSummary, Reliability, Result, Scores, goal_of
 from reportgen.estimates import Measures
+from reportgen.goals import parse_goal
 from reportgen.metrics import METRICS, PER_CLASS
 from reportgen.options import Options
 from reportgen.predictions import Model, Predictions
@@ -42,7 +44,6 @@ class Labels:
     """The rows' labels as they were decided, which later questions need."""
 
     by_model: dict[str, Array]
-    tuned: dict[str, Array]  # at cross-fitted best-F1 thresholds
     baseline: Array
     f1: dict[str | None, Measure]  # with their spreads; None is the baseline
 
@@ -95,6 +96,7 @@ class _FromScores:
     measures: Measures
     per_class: dict[int, Measures] = field(default_factory=dict)
     tuned: Array | None = None
+    moves: dict[str, Array] = field(default_factory=dict)  # of each metric, as the thresholds are chosen again
     seen: dict[Any, Any] = field(default_factory=dict)
 
 
@@ -107,18 +109,20 @@ def assess(
     look: Callable[[Scores], Any],
 ) -> tuple[Assessment, Labels]:
     progress.stage("Ranking the scores")
-    folds = labelling.cross_fitting_folds(data, options)
+    split, goal = labelling.cross_fitting_split(data, options), goal_of(options)
 
     def from_scores(model: Model) -> _FromScores:
         cuts = labelling.cuts_known_in_advance(data, model, options, validation)
-        scored = sort_scores(data, model, micro=True, marks={at: cut.threshold for at, cut in cuts.items()})
-        decided = labelling.label(data, model, scored, cuts, folds, options)
+        marks = {at: cut.threshold for at, cut in cuts.items()}
+        scored = sort_scores(data, model, micro=True, marks=marks, deals=split.deals if split else None)
+        decided = labelling.label(data, model, scored, cuts, split, options)
         measures = measure_scores(scored, names, options.average, compared)
         if scored is None:
             return _FromScores(decided, measures)
         per_class = _class_measures(scored, measures)
-        tuned = None if folds is None else labelling.cross_fitted(scored, Goal("f1"), folds)
-        return _FromScores(decided, measures, per_class, tuned, look(_Tallies(scored, decided.cuts, per_class)))
+        tuned = None if split is None else labelling.cross_fitted(scored, Goal("f1"), split)
+        moves = deviations(scored, decided.rechosen, names, options) if decided.rechosen else {}
+        return _FromScores(decided, measures, per_class, tuned, moves, look(_Tallies(scored, decided.cuts, per_class)))
 
     # With more classes than models, the threads go to the classes: they divide more evenly, in less memory.
     size = 0 if len(data.targets) > len(data.models) else data.rows * len(data.targets)
@@ -146,11 +150,13 @@ def assess(
     ]
     progress.stage("Comparing the models")
     baseline = {name: measure.without_spread() for name, measure in trivial.overall.items()}
-    tuned = {name: study.tuned for name, study in studies.items() if study.tuned is not None}
+    moves = [study.moves for study in studies.values()]
+    comparisons = {
+        name: with_thresholds(found, [each.get(name) for each in moves], goal)
+        for name, found in _comparisons(data, measures, labels, compared).items()
+    }
     f1 = {None: trivial.overall["f1"]} | {name: found["f1"] for name, found in measures.items()}
-    return Assessment(models, answer, baseline, _comparisons(data, measures, labels, compared)), Labels(
-        labels, tuned, constant, f1
-    )
+    return Assessment(models, answer, baseline, comparisons), Labels(labels, constant, f1)
 
 
 def _class_measures(scored: Scored, overall: Measures) -> dict[int, Measures]:
@@ -184,19 +190,20 @@ def _summary(
     measures: Measures,
     options: Options,
 ) -> ModelSummary:
-    measures = {name: measure.without_spread() for name, measure in measures.items()}
+    measures = {
+        name: widen(measure, name, study.moves.get(name)).without_spread() for name, measure in measures.items()
+    }
     of_classes = [name for name in PER_CLASS if name in measures]
     unscored = {
         name: missing_output(None) for name in of_classes if METRICS[name].needs == "scores" and model.scores is None
     }
     per_class = {}
     for at, name in enumerate(data.classes):
-        found = (
-            (counted.per_class[at] if counted else no_labels(of_classes, data)) | study.per_class.get(at, {}) | unscored
-        )
-        per_class[name] = (
-            found if "roc_auc" in found else found | {"roc_auc": measures["roc_auc"]}
-        )  # the negative of two
+        found = counted.per_class[at] if counted else no_labels(of_classes, data)
+        if at == data.positive:  # its figures are the model's own
+            found = {metric: widen(measure, metric, study.moves.get(metric)) for metric, measure in found.items()}
+        # The negative class of two has the same AUC as the positive.
+        per_class[name] = found | {"roc_auc": measures["roc_auc"]} | study.per_class.get(at, {}) | unscored
     return ModelSummary(
         name=model.name,
         output="labels" if model.scores is None else "probabilities" if model.probability else "scores",
@@ -205,7 +212,7 @@ def _summary(
         measures=measures,
         per_class=per_class,
         cells=counted.cells if counted else [],
-        tuned_f1=None if study.tuned is None else _f1(data, study.tuned, options),
+        tuned_f1=_tuned_f1(data, study, measures, options),
         invalid=model.invalid if study.labelling.labels is model.labels else {},  # a threshold replaces saved labels
         probability_sum=model.probability_sum,
         negated=model.negated,
@@ -213,7 +220,11 @@ def _summary(
     )
 
 
-def _f1(data: Predictions, labels: Array, options: Options) -> Measure:
+def _tuned_f1(data: Predictions, study: _FromScores, measures: Measures, options: Options) -> Measure | None:
+    if (labels := study.tuned) is None:
+        return None
+    if study.moves and parse_goal(options.goal or "")[0] == "f1":
+        return measures["f1"]
     if data.positive is None:
         return measure_labels(data, [labels], ["f1"], options)[0].overall["f1"].without_spread()
     cells = count_cells(data.actual(data.positive), labels == data.positive, data.design)

@@ -13,7 +13,7 @@ from reportgen.options import Options
 from reportgen.predictions import Predictions
 from reportgen.stats import compare
 from reportgen.stats.arrays import Array, in_any, indicator
-from reportgen.stats.counts import Counts, averaged, within_rows
+from reportgen.stats.counts import Counts, Formula, averaged, within_rows
 from reportgen.stats.design import Column, Design
 from reportgen.stats.intervals import Measure, bounded, f1_from_jaccard, mean_of_rows, undefined
 from reportgen.stats.proportions import FN, TP, Cells, Rate, count_cells, rate
@@ -133,8 +133,23 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
             else:
                 assert own is not None
                 step = counted.clustering / 2 / max(min(size.positive_rows, size.negative_rows), 1)
+                if data.design.weights is not None:
+                    step = max(
+                        step, counted.clustering * _one_more_error(formula, counted.cells[at]) / METRICS[name].span
+                    )
                 measures[name] = _bootstrapped(name, float(values[at]), own, step, data.design)
     return classes
+
+
+def _one_more_error(formula: Formula, cells: Cells) -> float:
+    """How far one more false alarm or miss of typical weight would move a metric. Down-sampled rows are heavy."""
+    (tn, fp, fn, tp), squares = cells.sums, cells.squares
+    alarm = min((squares[0] + squares[1]) / (tn + fp), tn) if tn else 0.0
+    miss = min((squares[2] + squares[3]) / (fn + tp), tp) if tp else 0.0
+    values = formula(
+        Counts(*np.array([[tn, fp, fn, tp], [tn - alarm, fp + alarm, fn, tp], [tn, fp, fn + miss, tp - miss]]).T)
+    )
+    return float(np.nan_to_num(np.abs(values[1:] - values[0])).max())
 
 
 def _overall(counted: _Counted, base: str, average: str, options: Options) -> Measure:
@@ -190,7 +205,7 @@ def _bootstrapped(
         interval = f1_from_jaccard(bounded(value / (2 - value), variance * 4 / (2 - value) ** 4, step, design.df))
     else:
         interval = bounded(value, variance, step, design.df, (METRICS[name].low, METRICS[name].high))
-    return Measure(value, variance, "bootstrap", interval, own, design.df)
+    return Measure(value, variance, "bootstrap", interval, own, design.df, step=step * METRICS[name].span)
 
 
 def no_labels(names: Collection[str], data: Predictions) -> Measures:

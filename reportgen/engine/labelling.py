@@ -1,6 +1,7 @@
 """Where each model's labels come from: a given or optimized threshold, its saved labels, or the default."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -25,17 +26,32 @@ class Labelling:
     source: LabelSource
     labels: Array | None
     cuts: dict[int, Cut] = field(default_factory=dict)  # by target class
+    rechosen: dict[int, Array] = field(default_factory=dict)  # if cross-fitted, the bins chosen on halves of the rows
 
 
-def cross_fitting_folds(data: Predictions, options: Options) -> Array | None:
-    """One split for all models. None where some fold would leave no positive row to choose a threshold on."""
-    present = [at for at in data.targets if data.support[at]]
+@dataclass(frozen=True)
+class Split:
+    """The folds for cross-fitting. Groups are split once. Other rows are dealt in the order of a model's own scores.
+
+    Either way, a model's split does not depend on which other models there are.
+    """
+
+    of_groups: Array | None
+    deals: dict[int, Callable[[Array], Array]]
+
+
+def cross_fitting_split(data: Predictions, options: Options) -> Split | None:
+    """None where some fold would leave no positive row to choose a threshold on."""
+    present, design = [at for at in data.targets if data.support[at]], data.design
     if data.task == "multiclass" or not present:
         return None
     rarest = data.actual(min(present, key=lambda at: data.class_sizes[at].positive_rows))
-    if np.count_nonzero(data.design.per_unit(rarest)) < 2:
+    if np.count_nonzero(design.per_unit(rarest)) < 2:
         return None
-    return data.design.folds(rarest, goals.FOLDS, stream(options, "cross-fitting"))
+    rng = stream(options, "cross-fitting")
+    if design.units is not None:
+        return Split(design.folds(rarest, goals.FOLDS, rng), {})
+    return Split(None, {at: design.dealer(data.actual(at), goals.FOLDS, rng) for at in data.targets})
 
 
 def cuts_known_in_advance(
@@ -43,7 +59,7 @@ def cuts_known_in_advance(
 ) -> dict[int, Cut]:
     """The thresholds that do not depend on the test rows."""
     given = thresholds(options)
-    threshold, goal = given.get(model.name, given.get(None)), goal_of(options)
+    threshold, goal = given.get(model.algorithm, given.get(None)), goal_of(options)
     if model.scores is None or data.task == "multiclass":
         return {}
     if threshold is not None:
@@ -53,14 +69,14 @@ def cuts_known_in_advance(
         held = next(other.scores for other in validation.models if other.name == model.name)
         assert held is not None
         return {
-            at: _chosen(
+            at: choose(
                 rank(values, validation.actual(at), validation.design.weights),
                 goal,
                 validation.design,
                 options,
                 "validation",
                 test,
-            )
+            )[0]
             for at, values, test in zip(data.targets, held, model.scores, strict=True)
         }
     if not goal and model.labels is None and model.probability:
@@ -69,30 +85,34 @@ def cuts_known_in_advance(
 
 
 def label(
-    data: Predictions, model: Model, scored: Scored | None, cuts: dict[int, Cut], folds: Array | None, options: Options
+    data: Predictions, model: Model, scored: Scored | None, cuts: dict[int, Cut], split: Split | None, options: Options
 ) -> Labelling:
     goal = goal_of(options)
     if scored and cuts:
         flags = [scored.scores[at] >= in_precision(cut.threshold, scored.scores[at].dtype) for at, cut in cuts.items()]
         return Labelling(next(iter(cuts.values())).decision.source, _as_labels(data, flags), cuts)
     if scored and goal:
-        if folds is None:
+        if split is None:
             raise InputError(
                 f"--optimize {quoted(options.goal)}: a threshold cannot be chosen on some rows and judged on others"
                 " with fewer than two independent positive rows. Give --validation or --threshold."
             )
-        cuts = {
-            at: _chosen(ranked, goal, data.design, options, "cross_fitted", scored.scores[at])
+        chosen = {
+            at: choose(ranked, goal, data.design, options, "cross_fitted", scored.scores[at])
             for at, ranked in scored.ranked.items()
         }
-        return Labelling("cross_fitted", cross_fitted(scored, goal, folds), cuts)
+        cuts, rechosen = {at: each[0] for at, each in chosen.items()}, {at: each[1] for at, each in chosen.items()}
+        return Labelling("cross_fitted", cross_fitted(scored, goal, split), cuts, rechosen)
     return Labelling("none" if model.labels is None else "argmax" if model.argmax else "saved", model.labels)
 
 
-def cross_fitted(scored: Scored, goal: Goal, folds: Array) -> Array:
-    return _as_labels(
-        scored.data, [goals.cross_fitted(ranked, goal, folds, scored.data.design) for ranked in scored.ranked.values()]
-    )
+def cross_fitted(scored: Scored, goal: Goal, split: Split) -> Array:
+    flags = []
+    for ranked in scored.ranked.values():
+        folds = ranked.fold if split.of_groups is None else split.of_groups
+        assert folds is not None
+        flags.append(goals.cross_fitted(ranked, goal, folds, scored.data.design))
+    return _as_labels(scored.data, flags)
 
 
 def _as_labels(data: Predictions, flags: list[Array]) -> Array:
@@ -101,7 +121,10 @@ def _as_labels(data: Predictions, flags: list[Array]) -> Array:
     return (flags[0] if data.positive else ~flags[0]).view(np.int8)
 
 
-def _chosen(ranked: Ranked, goal: Goal, design: Design, options: Options, source: LabelSource, test: Array) -> Cut:
+def choose(
+    ranked: Ranked, goal: Goal, design: Design, options: Options, source: LabelSource, test: Array
+) -> tuple[Cut, Array]:
+    """The threshold, and the bins that halves of the rows would choose."""
     tally = ranked.tally
     choice = goals.choose(tally, goal)
     if choice.bin == NOTHING:
@@ -113,12 +136,11 @@ def _chosen(ranked: Ranked, goal: Goal, design: Design, options: Options, source
         below = [np.max(test, where=test < upto, initial=-np.inf), *tally.top[choice.bin + 1 : choice.bin + 2]]
         printed = float(shortest_between(np.array([max(below)]), upto)[0])
     halves = goals.choices_on_halves(ranked, goal, design, stream(options, "halves"))
-    usual = None
-    if halves:
-        high, low = (_printed(tally, int(bin_)) for bin_ in np.quantile(halves, [0.05, 0.95], method="nearest"))
-        usual = (low, high)
+    high, low = (_printed(tally, int(bin_)) for bin_ in np.quantile(halves, [0.05, 0.95], method="nearest"))
     attainable = choice.attainable if goal.constrained else None
-    return Cut(threshold, Decision(source=source, printed_threshold=printed, usual_range=usual, attainable=attainable))
+    return Cut(
+        threshold, Decision(source=source, printed_threshold=printed, usual_range=(low, high), attainable=attainable)
+    ), halves
 
 
 def _printed(tally: Tally, bin_: int) -> float:

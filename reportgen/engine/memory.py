@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.engine import assessment, levels, outputs
-from reportgen.engine.label_measures import compare_labels, measure_labels, wrong_rows
-from reportgen.engine.summaries import Assessment, ErrorCounts, Facts, Level, Partition, Scores, Traits
+from reportgen.engine import assessment, levels, outputs, rechoosing
+from reportgen.engine.label_measures import compare_labels, wrong_rows
+from reportgen.engine.summaries import Assessment, ErrorCounts, Facts, Level, Partition, Retuned, Scores, Traits
 from reportgen.options import Options
 from reportgen.predictions import Levels, Predictions, Validation
 from reportgen.stats import standardised
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.compare import count_disagreements
 from reportgen.stats.design import Design
+from reportgen.stats.goals import Goal
 from reportgen.stats.standardised import Excess
 
 
@@ -145,7 +146,7 @@ class MemoryEngine:
         )
         return float(comparison.p_values()[0, 1])
 
-    def p_of_tuning(self, model: str) -> float:
-        labelings = [self._labels.tuned[model], self._labels.by_model[model]]
-        pair = [found.overall["f1"] for found in measure_labels(self._data, labelings, ["f1"], self._options)]
-        return float(compare_labels(self._data, pair, labelings).p_values()[0, 1])
+    def retuned(self, model: str, goal: Goal, metric: str) -> Retuned | None:
+        return rechoosing.retuned(
+            self._data, self._models[model], self._labels.by_model[model], goal, metric, self._options
+        )

@@ -1,6 +1,6 @@
 """The metrics that need scores or probabilities, for every task and design."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -54,7 +54,13 @@ class Scored:
         return areas.pooled_tally([self.ranked[at] for at in self.in_pool], self.shared, self.data.design)
 
 
-def sort_scores(data: Predictions, model: Model, micro: bool, marks: dict[int, float] | None = None) -> Scored | None:
+def sort_scores(
+    data: Predictions,
+    model: Model,
+    micro: bool,
+    marks: dict[int, float] | None = None,
+    deals: Mapping[int, Callable[[Array], Array]] | None = None,
+) -> Scored | None:
     if model.scores is None:
         return None
     scores = dict(zip(data.targets, model.scores, strict=True))
@@ -64,7 +70,14 @@ def sort_scores(data: Predictions, model: Model, micro: bool, marks: dict[int, f
 
     def of_class(at: int) -> Ranked:
         mark = np.array([marks[at]]) if marks else None
-        return rank(scores[at], data.actual(at), data.design.weights, mark, shared if data.pooled_classes[at] else None)
+        return rank(
+            scores[at],
+            data.actual(at),
+            data.design.weights,
+            mark,
+            shared if data.pooled_classes[at] else None,
+            (deals or {}).get(at),
+        )
 
     ranked = dict(zip(data.targets, in_parallel(of_class, data.targets, data.rows), strict=True))
     return Scored(data, model.probability, scores, ranked, shared)

@@ -1,7 +1,7 @@
 """What an engine can be asked, and the summaries that it answers with. None of them holds a row."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeVar
 
 from reportgen.estimates import Measures
@@ -116,6 +116,8 @@ class ModelSummary:
     probability_sum: float | None
     negated: bool
     seen: dict[Any, Any]  # what each section's `look` took from its tallies; empty without scores
+    runs: dict[str, Measures] = field(default_factory=dict)  # with --run, those of which `measures` are the means
+    median_run: str | None = None  # the one that gives the counts, thresholds and curves
 
     @property
     def has_labels(self) -> bool:
@@ -159,6 +161,16 @@ class Traits:
     conflicts_among: int
 
 
+@dataclass(frozen=True)
+class Retuned:
+    """A metric at cross-fitted thresholds for another goal, against the same metric as it is."""
+
+    value: float
+    in_use: float
+    p: float  # two-sided
+    threshold: float | None  # as it would be printed
+
+
 class Engine(Protocol):
     @property
     def facts(self) -> Facts: ...
@@ -195,5 +207,5 @@ class Engine(Protocol):
     def p_against_baseline(self, model: str) -> float:
         """Two-sided, on F1."""
 
-    def p_of_tuning(self, model: str) -> float:
-        """Two-sided, on F1 at cross-fitted thresholds against F1 as it is."""
+    def retuned(self, model: str, goal: Goal, metric: str) -> Retuned | None:
+        """None where there are no scores, or too few rows to cross-fit."""

@@ -67,6 +67,9 @@ class TablePlan:
     fold_parts: tuple[str, ...] = ()  # columns that only together name a fold
     model_columns: tuple[str, ...] = ()
     model_name: str | None = None  # what those columns say
+    among_others: bool = False  # they name other models too
+    run_column: str | None = None
+    run: str | None = None
     models: tuple[ModelColumns, ...] = ()
     bases: dict[str, Basis] = field(default_factory=dict)  # of each column in use
     position: int = 0  # among the tables, as they were given
@@ -82,6 +85,7 @@ class TablePlan:
         found = dict.fromkeys(self.roles.values(), "slice")
         found |= {name: words[role] for role, name in self.roles.items() if role in words}
         found |= dict.fromkeys(self.fold_parts, "folds") | dict.fromkeys(self.model_columns, "model names")
+        found |= {self.run_column: "runs"} if self.run_column else {}
         for model in self.models:
             found |= model.readings
         return found | dict.fromkeys(self.truth_columns, "true labels")

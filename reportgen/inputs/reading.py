@@ -74,7 +74,12 @@ def read_predictions(
     sizes = [table.rows for table in tables]
     inputs += _model_inputs(sources, tables, options, reading.notes)
     del tables
-    if test is None and not options.fold and any(selection.FILE_FOLD in each.table.types for each in inputs):
+    if (
+        test is None
+        and not options.fold
+        and options.run != selection.FILE_FOLD
+        and any(selection.FILE_FOLD in each.table.types for each in inputs)
+    ):
         options = replace(options, fold=selection.FILE_FOLD)
     if test is not None and described and make_plan(inputs[described:], replace(options, labels=None)).tables[0].truth:
         inputs, options = inputs[described:], replace(options, labels=None)  # they bring their own true labels
@@ -113,7 +118,7 @@ def _options_for(options: Options, given: dict[str, Any], test: Predictions | No
 
 
 def _known_headers(options: Options) -> frozenset[str]:
-    single = (options.truth, options.id, options.weight, options.group, options.fold)
+    single = (options.truth, options.id, options.weight, options.group, options.fold, options.run)
     given = (*single, *options.model_column, *options.score, *options.prediction, *options.slice)
     return names.HEADERS | {normalised(name) for name in given if name}
 

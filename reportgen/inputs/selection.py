@@ -63,22 +63,29 @@ def fold_names(tables: Sequence[Table]) -> list[str]:
     return [str(path) for path in paths]
 
 
-def split_by_model(table: Table, columns: Sequence[str]) -> Iterator[tuple[str, Table]]:
+def split_by_model(table: Table, columns: Sequence[str], what: str = "model") -> Iterator[tuple[str, Table]]:
     names, codes = [""], np.zeros(table.rows, np.int64)
     for column in columns:
         levels = cells.categories(table, column)
         if (unnamed := levels.codes < 0).any():
-            raise table.refusal(column, cells.first(unnamed), "the cell is empty. Name the model of each row.")
+            raise table.refusal(column, cells.first(unnamed), f"the cell is empty. Name the {what} of each row.")
         levels = cells.recode(levels, [name.strip() for name in levels.names])
         # A bare 0.1 would not say what it is.
         keyed = column in table.partitions or (len(columns) > 1 and not all(name[0].isalpha() for name in levels.names))
         words = [f"{column}={name}" if keyed else name for name in levels.names]
         present, codes = np.unique(codes * len(words) + levels.codes, return_inverse=True)
         limits.check_count(
-            table.origin, len(present), limits.MODELS, "models", "Name the right column with --model-column."
+            table.origin, len(present), limits.MODELS, f"{what}s", "Check that this is the right column."
         )
         names = [f"{names[at // len(words)]}, {words[at % len(words)]}".removeprefix(", ") for at in present]
     table = replace(table, column=cache(table.column), picker=None)
     parts = zip(names, Levels(tuple(names), codes).rows_by_level(), strict=True)
     for name, rows in sorted(parts, key=lambda part: natural_key(part[0])):
         yield name, table.take(rows)
+
+
+def split_by_run(table: Table, column: str | None) -> list[tuple[str | None, Table]]:
+    """A model that was trained only once may leave the column empty."""
+    if column is None or (cells.categories(table, column).codes < 0).all():
+        return [(None, table)]
+    return list(split_by_model(table, [column], "run"))

@@ -66,6 +66,12 @@ class Page:
     def ranked_headline(self) -> list[str]:
         return [metric for metric in self.headline if self.record.rankings[metric].order]
 
+    @property
+    def deciding(self) -> str:
+        """The metric that picks the model."""
+        aim = self.options.goal_metric
+        return aim if aim in self.record.rankings and aim else self.record.rank_by
+
     def title(self, metric: str) -> str:
         return metrics.title(metric, self.record.average)
 

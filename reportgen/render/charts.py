@@ -22,7 +22,14 @@ def draw(name: str, page: Page, escapes: dict[int, str], *arguments: str) -> str
     """The chart as a data URL."""
     record = page.record
     levels = [text for level in fields_of(record, slices.Fields).slices for text in (level.column, level.level)]
-    names = "".join([*(model.name for model in page.leaders(10)), *record.classes, *levels]).translate(escapes)
+    names = "".join(
+        [
+            *(model.name for model in page.leaders(10)),
+            *record.classes,
+            *levels,
+            *(key for note in page.options.models.values() for key in note.numbers),
+        ]
+    ).translate(escapes)
     outlined = fonts.needs_shaping(names)
     settings = STYLE | {"font.family": [fonts.FAMILY], "svg.fonttype": "none"}
     if outlined:  # a fallback font may have no bold face

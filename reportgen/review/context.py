@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 from reportgen import metrics
-from reportgen.engine.summaries import Engine, Facts, ModelSummary
+from reportgen.engine.summaries import Engine, Facts, Level, ModelSummary
 from reportgen.estimates import Measures, estimate
 from reportgen.learning_runs import CurveRuns
 from reportgen.options import Options
@@ -44,6 +44,7 @@ class Review:
     deciding: str  # picks the candidate
     candidate: Candidate
     contests: dict[str, Contest]
+    folds: Sequence[Level]
     baseline: Measures
     baseline_labels: list[str]
     curves: Sequence[CurveRuns]
@@ -68,6 +69,14 @@ class Review:
 
     def estimate(self, model: ModelSummary, metric: str) -> Estimate:
         return estimate(model.measures[metric], self.options.confidence)
+
+    @property
+    def in_question(self) -> list[ModelSummary]:
+        """The models that could be recommended: the candidate, then the champion."""
+        return [
+            self.candidate.model,
+            *(each for each in self.ranked if self.options.champion == each.name != self.candidate.name),
+        ]
 
     def once(self, question: Callable[["Review"], Result]) -> Result:
         """For work that a section's measuring and its checks both need."""
@@ -114,6 +123,7 @@ class Check:
     severity: Severity
     order: int  # among all checks; a cause comes before its symptoms
     explained_by: tuple[str, ...] = ()  # findings for the same model that make this one a mere symptom
+    of_candidate: bool = False  # it runs once the others have helped to pick the candidate
 
 
 # A model that has one of these findings is not checked for finer faults.

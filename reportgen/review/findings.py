@@ -9,12 +9,9 @@ from reportgen.review.context import Check, Review
 _GRAVITY = ("critical", "warning", "info")
 
 
-def find(review: Review, checks: Sequence[tuple[str, Check]]) -> list[Finding]:
-    """`checks` come with the section that holds their evidence.
-
-    Doubts about the reading come first, then the gravest. Within a severity, those that bear on the decision lead.
-    """
-    found: list[Finding] = []
+def find(review: Review, checks: Sequence[tuple[str, Check]], earlier: list[Finding]) -> list[Finding]:
+    """Adds to the earlier findings. `checks` come with the section that holds their evidence."""
+    found = list(earlier)
     for section, check in sorted(checks, key=lambda entry: entry[1].order):
         code, causes = check.run.__name__, {(finding.model, finding.code) for finding in found}
         for seen in check.run(review):
@@ -22,11 +19,23 @@ def find(review: Review, checks: Sequence[tuple[str, Check]]) -> list[Finding]:
             if not explained or (explained == ["constant_model"] and _is_the_result(review, code, seen.model)):
                 evidence = {name: None if value is None else finite(value) for name, value in seen.evidence.items()}
                 found.append(Finding(code, check.severity, seen.model, seen.message, seen.action, evidence, section))
+    return found
+
+
+def in_reading_order(review: Review, found: list[Finding], checks: Sequence[Check]) -> list[Finding]:
+    """Doubts about the reading, then the gravest. Within a severity, those that bear on the decision come first."""
     relevant = (None, review.ranked[0].name, review.candidate.name)
-    return sorted(
-        found,
-        key=lambda each: (each.code != "uncertain_reading", _GRAVITY.index(each.severity), each.model not in relevant),
-    )
+    order = {check.run.__name__: check.order for check in checks}
+
+    def place(each: Finding) -> tuple[bool, int, bool, int]:
+        return (
+            each.code != "uncertain_reading",
+            _GRAVITY.index(each.severity),
+            each.model not in relevant,
+            order[each.code],
+        )
+
+    return sorted(found, key=place)
 
 
 def _is_the_result(review: Review, code: str, model: str | None) -> bool:

@@ -12,6 +12,7 @@ from reportgen.metrics import METRICS
 from reportgen.options import Options
 from reportgen.record.core import Baseline, ClassResult, Decision, ModelResult
 from reportgen.stats.benefit import net_benefit_of_treating_all
+from reportgen.stats.goals import Goal
 from reportgen.stats.intervals import Measure
 from reportgen.stats.proportions import Rate, rate
 
@@ -24,14 +25,27 @@ def decisions(model: ModelSummary, options: Options) -> dict[int, Decision]:
     for at, cut in model.cuts.items():
         found[at] = cut.decision
         if goal and cut.decision.attainable is not None:
-            compute = METRICS[goal.metric].of_class
-            assert compute is not None and isinstance(compute.formula, Rate)
-            achieved = rate(model.cells[at], compute.formula)
-            held = achieved.defined and not goal.shortfall(achieved.value)
-            found[at] = msgspec.structs.replace(
-                cut.decision, achieved=estimate(achieved, options.confidence), held=held
-            )
+            measure = achieved(model, at, goal)
+            held = measure.defined and not goal.shortfall(measure.value)
+            found[at] = msgspec.structs.replace(cut.decision, achieved=estimate(measure, options.confidence), held=held)
     return found
+
+
+def _shared_cut(model: ModelSummary, facts: Facts) -> int | None:
+    """Of several labels, only a given or default threshold is the same for all."""
+    return next(iter(model.cuts), None) if facts.positive is not None or model.source in ("given", "default") else None
+
+
+def model_threshold(model: ModelSummary, facts: Facts) -> float | None:
+    shared = _shared_cut(model, facts)
+    return None if shared is None else model.cuts[shared].threshold
+
+
+def achieved(model: ModelSummary, at: int, goal: Goal) -> Measure:
+    """The rate that the goal constrains, on the test rows."""
+    compute = METRICS[goal.metric].of_class
+    assert compute is not None and isinstance(compute.formula, Rate)
+    return rate(model.cells[at], compute.formula)
 
 
 def model_result(model: ModelSummary, facts: Facts, options: Options) -> ModelResult:
@@ -46,14 +60,11 @@ def model_result(model: ModelSummary, facts: Facts, options: Options) -> ModelRe
         )
         for at, name in enumerate(facts.classes)
     }
-    # Of several labels, only a given or default threshold is the same for all.
-    shared = (
-        next(iter(model.cuts), None) if facts.positive is not None or model.source in ("given", "default") else None
-    )
+    shared = _shared_cut(model, facts)
     return ModelResult(
         name=model.name,
         output=model.output,
-        threshold=None if shared is None else model.cuts[shared].threshold,
+        threshold=model_threshold(model, facts),
         decision=Decision(source=model.source) if shared is None else decided[shared],
         metrics=estimates(model.measures, options.confidence),
         per_class=classes,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -84,19 +85,32 @@ def _looked_up(tables: Sequence[Array], cells: Sequence[Array], design: Design) 
 
 
 def _measure(kind: AreaKind, value: float, influence: Column, step: float, design: Design, method: str) -> Measure:
-    step = min(step * design.clustering(influence), 1.0)
-    shape = for_auc if kind.compares_pairs else bounded
+    step, df = min(step * design.clustering(influence), 1.0), design.df if kind.compares_pairs else design.df / 2
+    shape = for_auc if kind.compares_pairs else partial(bounded, caution=2.5)
+    method += ", score and gamma interval" if kind.compares_pairs else ", score interval"
     # An AUC's influence is already unbiased within each class.
     return linearised(
-        value, influence, design, method, lambda variance: shape(value, variance, step, design.df), kind.compares_pairs
+        value, influence, design, method, lambda variance: shape(value, variance, step, df), kind.compares_pairs
     )
+
+
+def _too_heavy(tally: Tally, size: ClassSize) -> str | None:
+    """Average precision turns on the few negatives among the top scores. If those are heavy, a sample misleads."""
+    if not size.negative_rows:
+        return None
+    negative, positive = tally.negatives / size.negative_rows, tally.positives / size.positive_rows
+    if negative > 3 * positive and tally.positives < 100 * negative:
+        return "one negative row outweighs a hundredth of all the positives, which no interval allows for"
+    return None
 
 
 def one_class(kind: AreaKind, area: Area, ranked: Ranked, size: ClassSize, design: Design) -> Measure:
     scarcer = min(size.positive_units, size.negative_units if kind.compares_pairs else math.inf)
     if scarcer < 1.000001:
         return Measure(area.value, reason="an interval needs two independent rows of each class")
-    method = "DeLong, score interval" if kind.compares_pairs and design.plain else "influence"
+    if not kind.compares_pairs and (reason := _too_heavy(ranked.tally, size)):
+        return Measure(area.value, reason=reason)
+    method = "DeLong" if kind.compares_pairs and design.plain else "influence"
     measure = _measure(kind, area.value, _looked_up([area.influence], [ranked.cell], design), area.step, design, method)
     return replace(measure, df=min(design.df, max(scarcer - 1, 1)))
 

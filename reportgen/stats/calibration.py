@@ -155,3 +155,20 @@ def miscalibration_p(probability: Array, actual: Array, design: Design) -> float
         if variance > 0:
             smallest = min(smallest, 2 * float(stdtr(min(design.df, 1e12), -abs(total) / math.sqrt(variance))))
     return min(4 * smallest, 1.0)
+
+
+def calibration_error(probability: Array, positive: Array, weight: Array, squares: Array) -> float:
+    """The root mean square gap between probability and rate, from groups of rows in the order of their probability.
+
+    The isotonic fit follows the noise too. Here the bins are fixed, and each one's own noise is taken off.
+    """
+    total = weight.sum()
+    count = int(np.clip((total**2 / squares.sum()) ** (1 / 3) * 3, 2, 100))
+    bins = np.minimum(((np.cumsum(weight) - weight / 2) / total * count).astype(int), count - 1)
+    mass, gaps, own = (np.bincount(bins, part) for part in (weight, positive - weight * probability, squares))
+    rate = np.divide(positive, weight, out=np.zeros(len(weight)), where=weight > 0)
+    diagonal = np.bincount(bins, squares * (rate * (1 - probability) ** 2 + (1 - rate) * probability**2))
+    # Leaving out each row's product with itself leaves the square of the bin's mean gap without bias.
+    usable = mass**2 - own > 1e-9 * mass**2
+    squared = (gaps**2 - diagonal)[usable] / (mass**2 - own)[usable]
+    return math.sqrt(max(float(mass[usable] @ squared / mass[usable].sum()), 0.0)) if usable.any() else 0.0

@@ -3,10 +3,10 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import betainc, ndtr, ndtri, stdtr
+from scipy.special import betainc, ndtr, ndtri, stdtr, stdtrit
 
 from reportgen.stats.arrays import Array, ratio
 from reportgen.stats.design import Column, Design
@@ -23,25 +23,71 @@ class Comparison:
     se: Array  # NaN where no interval is possible
     df: Array
     covariance: Array
+    least_reach: Array  # at 95%, an interval reaches at least this far, even where the models agree on every row
+    retraining: Array  # the part of the variance that lies between training runs, which more rows do not lessen
+    rows_only: bool = True  # so that DeLong's and McNemar's tests apply
+    second: "Comparison | None" = None  # another test of the same differences, which must agree
 
     def among(self, models: Sequence[int]) -> "Comparison":
         rows = np.ix_(models, models)
-        return Comparison(self.difference[rows], self.se[rows], self.df[rows], self.covariance[rows])
+        matrices = (self.difference, self.se, self.df, self.covariance, self.least_reach, self.retraining)
+        difference, se, df, joint, least, retraining = (matrix[rows] for matrix in matrices)
+        return Comparison(
+            difference, se, df, joint, least, retraining, self.rows_only, self.second and self.second.among(models)
+        )
 
     def interval(self, a: int, b: int, confidence: float, normal: bool = False) -> Bounds:
         half = critical(confidence, math.inf if normal else float(self.df[a, b])) * float(self.se[a, b])
-        return float(self.difference[a, b]) - half, float(self.difference[a, b]) + half
+        half = float(np.maximum(half, self.least_reach[a, b] * (critical(confidence) / critical(0.95)) ** 2))
+        low, high = float(self.difference[a, b]) - half, float(self.difference[a, b]) + half
+        others = self.second.interval(a, b, confidence) if self.second else (low, high)
+        return (low, high) if math.isnan(low + others[0]) else (min(low, others[0]), max(high, others[1]))
 
     def tail(self, normal: bool = False) -> Array:
         """One-sided p-values for 'the row is lower than the column'."""
         t = np.where(self.se == 0, 0.0, ratio(self.difference, self.se))
         result: Array = ndtr(t) if normal else stdtr(np.minimum(self.df, 1e12), t)
-        return result
+        result = np.where(np.abs(self.difference) <= self.least_reach, np.maximum(result, 0.025), result)
+        return np.where(np.isnan(result), np.nan, np.fmax(result, self.second.tail())) if self.second else result
 
     def p_values(self, normal: bool = False) -> Array:
         tail = self.tail(normal)
-        result: Array = 2 * np.minimum(tail, tail.T)
-        return result
+        return np.asarray(np.minimum(2 * np.minimum(tail, tail.T), 1))
+
+    def plus(self, joint: Array, df: Array | float) -> "Comparison":
+        """With another source of variation, and Satterthwaite's degrees of freedom."""
+        more = np.maximum(_of_differences(joint), 0)
+        variance = self.se**2 + more
+        both = np.nan_to_num(ratio(variance**2, self.se**4 / self.df + more**2 / df), nan=np.inf)
+        df = np.where(more > 0, both, self.df)
+        return replace(self, se=np.sqrt(variance), df=df, covariance=self.covariance + joint, rows_only=False)
+
+    def with_retraining(self, variances: Array, runs: Array) -> "Comparison":
+        """`variances` holds each model's variance between its runs."""
+        own = np.where(runs > 1, variances / runs, 0.0)
+        parts = own**2 / np.maximum(runs - 1, 1)
+        df = np.nan_to_num(ratio((own[:, None] + own) ** 2, parts[:, None] + parts), nan=1.0)
+        return replace(self.plus(np.diag(own), df), retraining=_of_differences(np.diag(own)))
+
+    def of_means(self, members: Sequence[Sequence[int]], values: Array) -> "Comparison":
+        """Between groups of runs. `values` holds each run's."""
+
+        def means(matrix: Array) -> Array:
+            return np.array([[matrix[np.ix_(a, b)].mean() for b in members] for a in members])
+
+        joint, difference = means(self.covariance), means(self.difference)
+        difference[np.abs(difference) < 1e-13] = 0
+        se = np.sqrt(np.maximum(_of_differences(joint), 0))
+        least = np.where(
+            se > 0, means(self.least_reach), np.maximum(means(self.least_reach), critical(0.95) * means(self.se))
+        )
+        of_rows = Comparison(difference, se, means(self.df), joint, least, np.zeros_like(se))
+        variances = np.array([values[runs].var(ddof=1) if len(runs) > 1 else 0.0 for runs in map(list, members)])
+        return of_rows.with_retraining(variances, np.array([len(runs) for runs in members]))
+
+
+def _of_differences(joint: Array) -> Array:
+    return np.asarray(np.diag(joint)[:, None] + np.diag(joint) - 2 * joint)
 
 
 def compare(measures: Sequence[Measure], disagreements: Array | None = None) -> Comparison:
@@ -56,15 +102,21 @@ def compare(measures: Sequence[Measure], disagreements: Array | None = None) -> 
     separate = np.diag(joint)[:, None] + np.diag(joint)
     variance = separate - 2 * joint
     variance[variance <= 1e-12 * separate + 1e-28] = 0
-    if (unseen := (variance == 0) & (difference != 0)).any():
+    # Rows on which two models would differ may be missing from the sample. Tango's interval allows for z² of them.
+    steps = np.array([measure.step if disagreements is not None else 0.0 for measure in measures])
+    least = critical(0.95) ** 2 * np.maximum.outer(steps, steps)
+    if (unseen := (variance == 0) & ~np.eye(len(measures), dtype=bool)).any():
         # Such as a perfect model against a constant one: the rows show no variance, but the intervals know better.
         reach = np.array([_reach(measure) for measure in measures])
-        variance[unseen] = (reach[:, None] ** 2 + reach**2)[unseen]
+        variance = np.where(unseen & (difference != 0), reach[:, None] ** 2 + reach**2, variance)
+        least = np.where(
+            unseen & (difference == 0) & (least == 0), critical(0.95) * np.maximum.outer(reach, reach), least
+        )
     df = np.minimum.outer(*[[measure.df for measure in measures]] * 2)
     if disagreements is not None:
         # A difference in labels rests on those units alone. These degrees of freedom track McNemar's exact test.
         df = np.minimum(df, np.maximum(disagreements - 1, 1))
-    return Comparison(difference, np.sqrt(variance), df, joint)
+    return Comparison(difference, np.sqrt(variance), df, joint, least, np.zeros_like(joint))
 
 
 def _reach(measure: Measure) -> float:
@@ -73,22 +125,30 @@ def _reach(measure: Measure) -> float:
     return max(abs(end - measure.value) for end in measure.interval(0.95)) / critical(0.95)
 
 
-def could_be_best(comparison: Comparison, direction: int, confidence: float, rng: np.random.Generator) -> Array:
-    """Which models no rival beats under a one-sided max-t bound over all of their rivals."""
+def beaten_by(
+    comparison: Comparison, direction: int, confidence: float, rng: np.random.Generator, exact: Array | None = None
+) -> Array:
+    """Whether the row's model is beaten by the column's, under a one-sided max-t bound over all of its rivals.
+
+    `exact` holds two-sided p-values of an exact test, which must agree.
+    """
     tail = comparison.tail()
+    tail = tail if exact is None else np.maximum(tail, exact / 2)
     behind = np.nan_to_num(-ndtri(np.clip(tail if direction > 0 else tail.T, 1e-300, 1 - 1e-16)))
-    worst = behind.max(1)
     # Never below the two-sided bound: of two equal models, one would otherwise win 10% of the time.
-    kept: Array = worst <= critical(confidence)
-    surely_out = worst > ndtri(1 - (1 - confidence) / max(len(worst) - 1, 2))  # Bonferroni's bound is the widest
-    if (unsure := np.flatnonzero(~kept & ~surely_out)).size:
-        values, vectors = np.linalg.eigh(np.nan_to_num(comparison.covariance))
-        draws = rng.standard_normal((_MAX_T_DRAWS, len(worst))) @ (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
+    least, widest = critical(confidence) + 1e-9, ndtri(1 - (1 - confidence) / max(len(behind) - 1, 2))  # Bonferroni's
+    bounds = np.full(len(behind), max(least, widest))
+    if (unsure := np.flatnonzero(((behind > least) & (behind <= widest)).any(1))).size:
+        joint = np.nan_to_num(comparison.covariance)
+        values, vectors = np.linalg.eigh(joint)
+        draws = (
+            rng.standard_normal((_MAX_T_DRAWS, len(behind))) @ (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
+        )
         for at in unsure:
             rivals = comparison.se[at] > 0
-            chance = ((draws[:, rivals] - draws[:, [at]]) / comparison.se[at, rivals]).max(1)
-            kept[at] = worst[at] <= np.quantile(chance, confidence)
-    return kept
+            chance = ((draws[:, rivals] - draws[:, [at]]) / comparison.se[at, rivals]).max(1, initial=0)
+            bounds[at] = np.clip(np.quantile(chance, confidence), least, bounds[at])
+    return np.asarray(behind > bounds[:, None])
 
 
 def count_disagreements(errors: Sequence[Column], design: Design) -> Array:
@@ -122,16 +182,21 @@ def holm(p: Array) -> Array:
     return adjusted
 
 
-def corrected_t(differences: Array, test_to_train: float, confidence: float) -> tuple[Bounds, float]:
-    """Nadeau and Bengio's test for per-fold differences, whose training sets overlap."""
-    count, mean = len(differences), float(differences.mean())
-    se = math.sqrt((1 / count + test_to_train) * float(differences.var(ddof=1)))
-    if se < 1e-14:  # every fold agrees exactly, which leaves only the signs to go by
-        return (mean, mean), 1.0 if abs(mean) < 1e-14 else 2.0 ** (1 - count)
-    half = critical(confidence, count - 1) * se
-    return (mean - half, mean + half), float(2 * stdtr(count - 1, -abs(mean) / se))
+def corrected_t(values: Array, test_to_train: float) -> Comparison:
+    """Nadeau and Bengio's test on each model's value in each fold, whose training sets overlap."""
+    differences = values[:, None] - values
+    known = ~np.isnan(differences)
+    count = known.sum(-1)
+    mean = ratio(np.where(known, differences, 0).sum(-1), count)
+    mean[np.abs(mean) < 1e-14] = 0
+    variance = ratio((np.where(known, differences - mean[..., None], 0) ** 2).sum(-1), count - 1)
+    se, df = np.sqrt((ratio(1, count) + test_to_train) * variance), np.maximum(count - 1, 1)
+    # Where every fold agrees exactly there are only the signs to go by, and this gives the sign test's p.
+    by_signs = ratio(np.abs(mean), np.maximum(-stdtrit(df, 0.5 ** np.clip(count, 2, 200)), 1e-9))
+    nothing = np.zeros_like(mean)
+    return Comparison(mean, np.where(se < 1e-14, by_signs, se), df, nothing, nothing, nothing, rows_only=False)
 
 
-def growth_to_separate(difference: float, se: float, bound: float, power: float = 0.8) -> float:
-    """By what factor the sample must grow for a real difference of this size to clear `bound` standard errors."""
-    return float(((bound + ndtri(power)) * se / difference) ** 2)
+def variance_to_separate(difference: float, bound: float, power: float = 0.8) -> float:
+    """The variance at which a real difference of this size would clear `bound` standard errors."""
+    return float((difference / (bound + ndtri(power))) ** 2)

@@ -134,14 +134,26 @@ class Design:
 
         return self.add_up(step, *influences)
 
+    def dealer(self, stratum: Array, count: int, rng: np.random.Generator) -> Callable[[Array], Array]:
+        """A function that gives each unit a fold, spreading the marked ones evenly.
+
+        It takes the marks in any order of the units, and the same order always gives the same folds.
+        """
+        marked = np.count_nonzero(stratum if self.units is None else self.per_unit(stratum))
+        cycle = np.tile(np.arange(count, dtype=np.int8), self.unit_count // count + 1)[: self.unit_count]
+        hands = rng.permuted(cycle[:marked]), rng.permuted(cycle[marked:])
+
+        def deal(marks: Array) -> Array:
+            fold = np.empty_like(cycle)
+            fold[marks], fold[~marks] = hands
+            return fold
+
+        return deal
+
     def folds(self, stratum: Array, count: int, rng: np.random.Generator) -> Array:
         """A fold for each row. Units stay whole, and those with a marked row are spread evenly."""
-        marked = stratum if self.units is None else self.per_unit(stratum) > 0
-        cycle = np.tile(np.arange(count, dtype=np.int8), len(marked) // count + 1)[: len(marked)]
-        split = np.count_nonzero(marked)
-        fold = np.empty_like(cycle)
-        fold[marked], fold[~marked] = rng.permuted(cycle[:split]), rng.permuted(cycle[split:])
-        return fold if self.units is None else fold[self.units]
+        deal = self.dealer(stratum, count, rng)
+        return deal(stratum) if self.units is None else deal(self.per_unit(stratum) > 0)[self.units]
 
 
 def kish(weights: Array) -> float:

@@ -117,12 +117,12 @@ def cross_fitted(ranked: Ranked, goal: Goal, folds: Array, design: Design) -> Ar
     return flagged
 
 
-def choices_on_halves(ranked: Ranked, goal: Goal, design: Design, rng: np.random.Generator) -> list[int]:
+def choices_on_halves(ranked: Ranked, goal: Goal, design: Design, rng: np.random.Generator) -> Array:
     """The bins chosen on random halves of the units, which vary about as much as choices on fresh samples would."""
-    bins = []
-    for _ in range(HALVINGS):
+    bins, whole = [], choose(ranked.tally, goal).bin
+    for _ in range(HALVINGS if design.rows > 20_000 else 3 * HALVINGS):
         half = rng.integers(2, size=design.unit_count, dtype=bool)
         half = half if design.units is None else half[design.units]
         tallies = (ranked.retallied(design.weights, rows) for rows in (half, ~half))
-        bins += [choose(tally, goal).bin for tally in tallies if tally.positives]
-    return bins
+        bins += [choose(tally, goal).bin if tally.positives else whole for tally in tallies]
+    return np.array(bins)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import gammaincinv, ndtr, ndtri, stdtrit
 
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Column, Design
@@ -34,6 +34,7 @@ class Measure:
     spread: Array | Influence | None = None
     df: float = math.inf
     reason: str | None = None  # why there is no value, or no interval
+    step: float = 0.0  # how far one more error would move it, where that is known
 
     @property
     def defined(self) -> bool:
@@ -84,9 +85,10 @@ def for_auc(value: float, variance: float, step: float, df: float) -> Interval:
     """A score interval whose two ends face different risks. The simulation in benchmarks/ set its constants.
 
     Towards chance, the risk is badly ranked rows that the sample happens to lack, so that end is cautious and
-    stays open at an AUC of 1. Towards the bound, the variance of an AUC falls like (A(1 - A)) ** 1.5.
+    stays open at an AUC of 1. Towards the bound, the variance of an AUC falls like (A(1 - A)) ** 1.5, unless a few rows
+    that look like the other class make up what it lacks. Then it is a count of those rows, and takes a gamma's end.
     """
-    cautious = bounded(value, variance, min(1.5 * step, 1.0), df, caution=2)
+    cautious = bounded(value, variance, min(1.5 * step, 1.0), df, caution=3)
     near = max(value, 1 - value)
     count = (near * (1 - near) + step / 4) / (variance + step**2 / 4)
 
@@ -97,6 +99,8 @@ def for_auc(value: float, variance: float, step: float, df: float) -> Interval:
             end = (inside + outside) / 2
             fits = (end - near) ** 2 <= reach * (end * (1 - end)) ** 1.5 / math.sqrt(near * (1 - near))
             inside, outside = (end, outside) if fits else (inside, end)
+        if variance > step * near * (1 - near):
+            outside = max(outside, 1 - for_losses(1 - near, variance, 0, df)(confidence)[0])
         low, high = cautious(confidence)
         return (low, outside) if value >= 0.5 else (1 - outside, high)
 
@@ -119,12 +123,54 @@ def symmetric(value: float, variance: float, df: float) -> Interval:
     return interval
 
 
-def on_log_scale(value: float, variance: float, df: float) -> Interval:
+def for_losses(value: float, variance: float, step: float, df: float) -> Interval:
+    """Fay and Feuer's gamma interval, for a sum that a few large terms can dominate. `step` is one more of those."""
+
+    def quantile(mean: float, spread: float, level: float) -> float:
+        return float(gammaincinv(mean**2 / spread, level) * spread / mean) if spread > 0 else mean
+
     def interval(confidence: float) -> Bounds:
-        factor = math.exp(min(critical(confidence, df) * math.sqrt(variance) / value, 50))
-        return value / factor, value * factor
+        level = float(ndtr(critical(confidence, df)))
+        return min(quantile(value, variance, 1 - level), value), quantile(
+            value + step, variance + step**2, min(level, 1 - 1e-16)
+        )
 
     return interval
+
+
+def widened(measure: Measure, variance: float, df: float, span: Bounds, source: str) -> Measure:
+    """With a second, independent source of variation. Each end moves out as MOVER has it."""
+    if (own := measure.interval) is None:
+        return measure
+
+    def interval(confidence: float) -> Bounds:
+        (low, high), more = own(confidence), critical(confidence, df) * math.sqrt(variance)
+        value = measure.value
+        return max(value - math.hypot(value - low, more), span[0]), min(value + math.hypot(high - value, more), span[1])
+
+    return replace(
+        measure, variance=measure.variance + variance, interval=interval, method=f"{measure.method}, with {source}"
+    )
+
+
+def mean_of_runs(runs: Sequence[Measure], span: Bounds) -> Measure:
+    """Runs on the same rows err together, so the rows' part of the interval is the mean of theirs."""
+    if len(runs) == 1:
+        return runs[0]
+    if (lacking := next((run for run in runs if not run.defined), None)) is not None:
+        return lacking if not any(run.defined for run in runs) else undefined(f"in one of its runs, {lacking.reason}")
+    values, intervals = np.array([run.value for run in runs]), [run.interval for run in runs if run.interval]
+    if len(intervals) < len(runs):
+        return Measure(float(values.mean()), reason=next(run.reason for run in runs if not run.interval))
+
+    def interval(confidence: float) -> Bounds:
+        low, high = np.mean([each(confidence) for each in intervals], 0).tolist()
+        return low, high
+
+    mean = replace(
+        runs[0], value=float(values.mean()), variance=float(np.mean([run.variance for run in runs])), interval=interval
+    )
+    return widened(mean, float(values.var(ddof=1)) / len(runs), len(runs) - 1, span, "runs")
 
 
 def covariance(spreads: Sequence[Array | Influence]) -> Array:
@@ -156,7 +202,11 @@ def mean_of_rows(values: Column, design: Design, ceiling: float = 1.0) -> Measur
     """The mean of a value between 0 and `ceiling` that each row has."""
     mean = design.sum(values) / design.total
     influence = design.derived(lambda part: (part - mean) / design.total, values)
-    if math.isinf(ceiling):
-        return linearised(mean, influence, design, "influence, log scale", lambda v: on_log_scale(mean, v, design.df))
-    step = design.clustering(influence) / design.effective_rows
-    return linearised(mean, influence, design, "influence", lambda v: bounded(mean, v, step, design.df, (0, ceiling)))
+    share = design.clustering(influence) / design.effective_rows
+    if math.isinf(ceiling):  # a log loss: allow for one more error, as surprising as one row in this many
+        step = share * math.log(design.effective_rows + 1)
+        return linearised(mean, influence, design, "influence, gamma", lambda v: for_losses(mean, v, step, design.df))
+    measure = linearised(
+        mean, influence, design, "influence", lambda v: bounded(mean, v, share, design.df, (0, ceiling))
+    )
+    return replace(measure, step=share * ceiling)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
+from scipy.special import gammaincinv
 
 from reportgen.stats.arrays import Array, ratio
 from reportgen.stats.counts import Counts
@@ -83,6 +84,7 @@ def rate(cells: Cells, which: Rate) -> Measure:
         value=2 * won / (2 * won + lost),
         variance=measure.variance * 4 / (1 + measure.value) ** 4,
         interval=measure.interval and f1_from_jaccard(measure.interval),
+        step=measure.step * 2 / (1 + measure.value) ** 2,
         method=measure.method and f"{measure.method} on J",
     )
 
@@ -90,7 +92,11 @@ def rate(cells: Cells, which: Rate) -> Measure:
 def _proportion(cells: Cells, hits: Sequence[int], misses: Sequence[int], share: float, total: float) -> Measure:
     if cells.plain:
         return Measure(
-            share, share * (1 - share) / total, "Wilson", lambda level: wilson(share, total, critical(level))
+            share,
+            share * (1 - share) / total,
+            "Wilson",
+            lambda level: wilson(share, total, critical(level)),
+            step=1 / total,
         )
     if cells.units is not None and cells.units < 2:
         return Measure(share, reason="an interval needs two independent rows or groups")
@@ -102,7 +108,10 @@ def _proportion(cells: Cells, hits: Sequence[int], misses: Sequence[int], share:
     by_unit = [overlap * _lump(cells.sums, cells.products, side) for side in (hits, misses)]
     row_products = [[square * (a == b) for b in range(4)] for a, square in enumerate(cells.squares)]
     by_row = [_lump(cells.sums, row_products, side, _TRUST_IN_CLASS) for side in (hits, misses)]
-    df = cells.df
+    df = max(cells.df / 2, 1)  # a few groups hold most of the errors
+    # Where one class is down-sampled, the share moves in coarse steps, and each end allows for part of one.
+    weights = [_lump(cells.sums, row_products, [cell], math.inf) for cell in pulls]
+    coarse = (max(weights) - min(weights)) / total * share * (1 - share)
     if cells.effective_rows < cells.rows * (1 - 1e-9):  # under unequal weights, the variance is itself estimated
         df = min(df, 3 * total**2 / sum(cells.squares[cell] for cell in pulls))
 
@@ -111,10 +120,16 @@ def _proportion(cells: Cells, hits: Sequence[int], misses: Sequence[int], share:
         z, ends = critical(confidence, df), [share, share]
         for end in (0, 1) * 6:
             lump = max((1 - ends[end]) * hit + ends[end] * miss for hit, miss in (by_unit, by_row))
-            ends[end] = wilson(share, total / lump, z)[end]
+            ends[end] = wilson(min(max(share + (2 * end - 1) * coarse, 0), 1), total / lump, z)[end]
+        # With only a few rows on one side, Wilson's end falls short of Poisson's (Brown, Cai and DasGupta).
+        for end, rare in ((0, share), (1, 1 - share)):
+            if 0 < (rows := rare * total / by_row[end]) < 3.5:
+                least = rare * float(gammaincinv(max(rows, 1), 1 - confidence)) / max(rows, 1)
+                ends[end] = max(ends[1], 1 - least) if end else min(ends[0], least)
         return ends[0], ends[1]
 
-    return Measure(share, joint / total**2, "Wilson, effective size", interval, df=df)
+    step = max((1 - share) * by_row[0] + share * by_row[1], (1 - share) * by_unit[0] + share * by_unit[1]) / total
+    return Measure(share, joint / total**2, "modified Wilson, effective size", interval, df=df, step=step)
 
 
 def _lump(sums: list[float], products: list[list[float]], side: Sequence[int], trust: float = 1) -> float:
@@ -131,7 +146,7 @@ def _lump(sums: list[float], products: list[list[float]], side: Sequence[int], t
             prior = sum(products[a][b] for a in same_class for b in same_class) / class_sum
             seen = products[cell][cell] / sums[cell] if sums[cell] > 0 else prior
             lumps.append(shrunk_towards(prior, seen, evidence=sums[cell] / seen / trust))
-            shares.append(sums[cell] + lumps[-1] / 2)
+            shares.append(sums[cell] + 2 * lumps[-1])
     if not lumps:
         return sum(map(sum, products)) / sum(sums)
     return sum(lump * share for lump, share in zip(lumps, shares, strict=True)) / sum(shares)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainc, stdtr
+from scipy.special import betainc, ndtr, stdtr
 
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Design
@@ -77,3 +77,23 @@ def lower_than_mean(measure: Measure, others: Sequence[tuple[Measure, int]]) -> 
     variance += float(shares**2 @ [other.variance for other, _ in usable])
     p = float(stdtr(min(measure.df, 1e12), (measure.value - mean) / math.sqrt(variance))) if variance else 1.0
     return measure.value, mean, p
+
+
+def p_of_independent(first: Measure, second: Measure) -> float:
+    """Two-sided, from the ends of their intervals that face each other."""
+    lower, higher = sorted((first, second), key=lambda measure: measure.value)
+    if lower.interval is None or higher.interval is None:
+        return 1.0
+    reach = math.hypot(lower.interval(0.95)[1] - lower.value, higher.value - higher.interval(0.95)[0])
+    return float(2 * ndtr(-(higher.value - lower.value) * critical(0.95) / reach)) if reach else 1.0
+
+
+def gap_between(lower: Measure, higher: Measure, confidence: float) -> tuple[float, float] | None:
+    """The interval of the difference of two independent measures, as Newcombe builds it from their own."""
+    if lower.interval is None or higher.interval is None:
+        return None
+    (low_a, high_a), (low_b, high_b) = lower.interval(confidence), higher.interval(confidence)
+    gap = higher.value - lower.value
+    return gap - math.hypot(higher.value - low_b, high_a - lower.value), gap + math.hypot(
+        high_b - higher.value, lower.value - low_a
+    )

@@ -1,5 +1,6 @@
 """The tally: positive and negative weight at each score. Curves, sweeps, AUC and calibration all read it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -65,6 +66,7 @@ class Ranked:
     tally: Tally
     cell: Array  # of each row: twice its bin, plus 1 if it is positive
     pooled_cell: Array | None = None  # the same in the bins that all classes share, for micro averages
+    fold: Array | None = None  # of each row, for cross-fitting
 
     def retallied(self, weights: Array | None, rows: Array | slice = slice(None)) -> Tally:
         weights = None if weights is None else weights[rows]
@@ -72,9 +74,17 @@ class Ranked:
 
 
 def rank(
-    scores: Array, actual: Array, weights: Array | None, marks: Array | None = None, shared: Array | None = None
+    scores: Array,
+    actual: Array,
+    weights: Array | None,
+    marks: Array | None = None,
+    shared: Array | None = None,
+    deal: Callable[[Array], Array] | None = None,
 ) -> Ranked:
-    """Sort once. `marks` are thresholds that must be bin edges; `shared` holds every class's positive scores."""
+    """Sort once. `marks` are thresholds that must be bin edges; `shared` holds every class's positive scores.
+
+    `deal` gives each row a fold, from which rows are positive in the order of their scores.
+    """
     rows = len(scores)
     ascending, order = sorted_with_order(scores)
     positive = actual[order]
@@ -92,9 +102,13 @@ def rank(
     in_order += positive
     cell = np.empty_like(in_order)
     cell[order] = in_order
+    fold = None
+    if deal is not None:
+        fold = np.empty(rows, np.int8)
+        fold[order] = deal(positive)
     del order
     sums = np.bincount(in_order, minlength=2 * count) if weights is None else np.bincount(cell, weights, 2 * count)
-    return Ranked(Tally(lowest, highest, sums[1::2], sums[::2]), cell, pooled_cell)
+    return Ranked(Tally(lowest, highest, sums[1::2], sums[::2]), cell, pooled_cell, fold)
 
 
 def _count_below(shared: Array, ascending: Array) -> Array:

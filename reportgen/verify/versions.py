@@ -43,6 +43,12 @@ class Excuses:
             return "cross-fitted figures and the stability of thresholds, whose random split has changed"
         if key in _UNCERTAINTY and (self._method_changed(difference) or "calibration" in place):
             return "some intervals and tests, whose method or random draws have changed"
+        if (
+            self._is_first_release
+            and place[0] in ("slice_gaps", "pairs", "fold_pairs")
+            and (place[0] == "slice_gaps" or key == "entries")
+        ):
+            return "which pairs and gaps are listed, since small levels and the user's goal count differently"
         if place[0] == "requirements" and self._rule_may_differ(difference):
             return "rules on an interval or on another candidate, since methods have changed"
         return None
@@ -50,11 +56,18 @@ class Excuses:
     def _method_changed(self, difference: Difference) -> bool:
         old, new = (holder.get("method") or "" for holder in difference.holders[0])
         # The draws of the bootstrap, and its pools, follow the rows' random order.
-        return (
-            old != new
-            or "bootstrap" in old
-            or (difference.place[0] == "pairs" and difference.place[-1] == "p_adjusted")
-        )
+        if old != new or "bootstrap" in old:
+            return True
+        if difference.place[0] not in ("pairs", "fold_pairs"):
+            return False
+        # Version 0.1 let the interval of a difference have no width, or pass its possible range.
+        pair = difference.holders[0][0]
+        unchanged = old == "DeLong" and pair["low"] is not None and -1 <= pair["low"] < pair["high"] <= 1
+        return difference.place[-1] != "p" and not unchanged and (self._is_first_release or old == "exact McNemar")
+
+    @property
+    def _is_first_release(self) -> bool:
+        return "recommendation" not in self.recorded
 
     def _rule_may_differ(self, difference: Difference) -> bool:
         rule = str(difference.place[1:2])

@@ -330,3 +330,12 @@ def test_an_option_without_effect_gets_a_notice(flags, capsys):
 def test_a_flag_that_overrides_itself_gets_a_notice(capsys):
     assert main(["build", saved(ONE), "--seed", "1", "--seed", "2", "-o", "r.json"]) == 0
     assert "--seed was given more than once: '2' replaces '1'" in capsys.readouterr().err
+
+
+def test_lists_of_labels_beside_lists_of_their_scores():
+    ordered = [sorted(row, key=row.get) for row in MAPS]
+    rows = [
+        {"labels": labels, "scores": [row[label] for label in labels]}
+        for labels, row in zip(ordered, MAPS, strict=True)
+    ]
+    assert metrics_of(write("m.json", json.dumps(rows)), labels=TRUE) == approx(metrics_of(MANY))

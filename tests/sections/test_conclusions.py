@@ -89,6 +89,20 @@ PLANTED = [
         {"dropped": 3},
         "997 rows; 3 incomplete rows were",
     ),
+    (
+        "runs",
+        pd.concat([DATA[["y_true"]].assign(seed=at, y_score=DATA[name]) for at, name in enumerate(("good", "fair"))]),
+        {"run": "seed"},
+        {"runs": 2, "settling": None},
+        "Over 2 runs, model has F1 from",
+    ),
+    (
+        "tradeoffs",
+        TWINS,
+        {"models": {"a": {"mb": 4}, "b": {"mb": 3}}},
+        {"lowest": ["b"], "contenders": 2},
+        "b has the lowest mb, 3.",
+    ),
     ("methods", DATA, {"confidence": 0.9}, {"confidence": 0.9}, "at the 90% level"),
 ]
 

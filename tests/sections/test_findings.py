@@ -40,6 +40,11 @@ PLANTED = {
         DATA[["y_true"]].assign(y_pred=(np.where(LEVEL == "c", GUESS, GOOD) > 0.5) * 1, s=LEVEL),
         {"slice": "s"},
     ),
+    "unequal_rates": (
+        DATA[["y_true"]].assign(y_pred=(np.where(LEVEL == "c", 0.97, 0.5) < GOOD) * 1, s=LEVEL),
+        {"slice": "s"},
+    ),
+    "cheaper_choice": (DATA, {"cost_fp": 1, "cost_fn": 30}),
     "validation_overlap": (DATA, {"validation": DATA}),
     "constraint_unmet": (DATA[["y_true"]].assign(m=GOOD.round().clip(0.1, 0.88)), {"optimize": "precision>=0.99"}),
     "rows_dropped": (DATA.assign(good=GOOD.mask(GUESS < 0.2)), {"drop_incomplete": True}),
@@ -54,7 +59,9 @@ PLANTED = {
 def test_one_cause_gives_one_finding(code):
     inputs, options = PLANTED[code]
     found = record(inputs, **options)
-    assert [each["code"] for each in found["findings"]] == [code]
+    # One finding says that the gap is there, and the other that the model is at fault.
+    together = ["unequal_rates", "weak_slice"]
+    assert list(dict.fromkeys(each["code"] for each in found["findings"])) == (together if code in together else [code])
     assert found["findings"][0]["evidence"] or code == "uncertain_reading"
     assert found["findings"][0]["action"].endswith(".")
 

@@ -98,3 +98,19 @@ def test_a_level_without_any_true_label(average):
     truth, scores = multilabel()
     found = record(scores, truth=truth, slice={"site": np.where(truth.any(1), "some", "none")}, average=average)
     assert found["slices"][0]["models"]["good"]["roc_auc"]["value"] is None
+
+
+def test_a_level_that_is_never_caught_is_no_all_clear():
+    rng = np.random.default_rng(0)
+    age = rng.choice(["20-39", "40-59", "60+"], 3000)
+    odds = np.select([age == "20-39", age == "40-59"], [-4.5, -2], 0.5) + rng.normal(0, 1, 3000)
+    risk = 1 / (1 + np.exp(-odds))
+    found = record({"m": risk}, truth=rng.random(3000) < risk, slice={"age": np.append(age[:-1], "")})
+    gap = next(each for each in found["findings"] if each["code"] == "unequal_rates")
+    assert "Where age is 20-39, the recall of m is 0.000" in gap["message"]
+    assert "mix of classes may explain it" in gap["message"]
+    assert "No level is clearly weaker" not in found["conclusions"]["slices"]["sentence"]
+    for each in found["slice_gaps"]:
+        assert "(empty)" not in (each["lowest"], each["highest"])
+        assert each["low"] < each["gap"] < each["high"]
+    assert found["slice_gaps"][-1]["left_out"] == ["(empty)"]

@@ -13,8 +13,8 @@ from reportgen.inputs.profile.columns import Profiles
 from reportgen.inputs.propose import models, names, rows
 from reportgen.inputs.propose.joins import Pairings
 from reportgen.inputs.propose.proposal import Clues, Proposal
-from reportgen.inputs.selection import split_by_model
-from reportgen.inputs.table import Column, matching
+from reportgen.inputs.selection import split_by_model, split_by_run
+from reportgen.inputs.table import Column, Table, matching
 from reportgen.options import Options
 
 Draft = tuple[TablePlan, Clues]
@@ -92,7 +92,8 @@ def _with_row_roles(
     }
     if not truth_elsewhere and options.truth:
         outputs.discard(table.find(options.truth))
-    reserved = outputs | {roles.get(role) for role in ("id", "fold", "weight")}
+    run = table.find(options.run) if options.run and source.has_models else None
+    reserved = {run} | outputs | {roles.get(role) for role in ("id", "fold", "weight")}
     clues = Clues(Profiles(table), options, names.NO_TOOL, tuple(name for name in table.names if name not in reserved))
     tool = choose(table.origin, "a tool's output", rows.tools(clues, truth_elsewhere) if source.has_models else ())
     clues = replace(clues, layout=tool.reading if tool else names.NO_TOOL)
@@ -112,15 +113,19 @@ def _with_row_roles(
     unclaimed = replace(clues, free=tuple(name for name in clues.free if name not in plan.readings))
     proposals = rows.model_names(unclaimed, next(iter(plan.truth_columns), None), plan.roles.get("id"))
     long = choose(table.origin, "the models' names", proposals if source.has_models else ())
-    if long is None:
+    if long is None and run is None:
         yield plan, clues
         return
-    for name, part in split_by_model(table, long.reading):
+    plan = replace(_decided(plan, long), model_columns=long.reading if long else (), run_column=run)
+    by_model: Sequence[tuple[str | None, Table]] = (
+        list(split_by_model(table, long.reading)) if long else [(None, table)]
+    )
+    for name, run_name, part in ((name, *each) for name, own in by_model for each in split_by_run(own, run)):
         profiles = Profiles(part)  # here a model that has only labels leaves its scores empty, and the other way round
         free = tuple(
             column for column in clues.free if not matching([column], names.OUTPUT) or not profiles[column].empty
         )
-        split = replace(_decided(plan, long), table=part, model_columns=long.reading, model_name=name)
+        split = replace(plan, table=part, model_name=name, among_others=len(by_model) > 1, run=run_name)
         yield split, replace(clues, columns=profiles, free=free)
 
 

@@ -47,7 +47,8 @@ def repeated_levels(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     if found := [name for name in others if repeats.repeats_rows(clues.columns, name, truth, id_column, clues.free)]:
         yield Doubt(
             f"the same rows seem to repeat under each level of {sample(found)}, yet all were read as one model's.",
-            f"If the levels are models, pass {typed('model_column', *found)}; if not, {typed('slice', found[0])}.",
+            f"If the levels are models, pass {typed('model_column', *found)}; if seeds, {typed('run', found[0])}; if"
+            f" neither, {typed('slice', found[0])}.",
         )
     elif not id_column and not plan.layout and (found := matching(clues.free, *names.COMMON.model)):
         yield Doubt(

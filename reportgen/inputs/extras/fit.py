@@ -18,7 +18,7 @@ from reportgen.wording import quoted, sample
 
 def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[Rule]:
     """Returns the rules, with each class spelled as the data spells it."""
-    models, given = {model.name: model for model in data.models}, thresholds(options)
+    models, given = {model.algorithm: model for model in data.models}, thresholds(options)
     named = [("--champion", options.champion), ("--candidate", options.candidate)]
     for option, name in (
         named + [("--threshold", name) for name in given] + [("[models]", name) for name in options.models]
@@ -44,6 +44,12 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
             notices.append(f"The threshold {threshold:g} lies outside 0 to 1, although the scores are probabilities.")
     if options.average == "samples" and data.task != "multilabel":
         raise InputError("--average samples needs several labels in each row. Use macro, weighted or micro.")
+    if options.prefer and all(options.number(name, options.prefer) is None for name in models):
+        known = {key: None for note in options.models.values() for key in note.numbers}
+        cure = (
+            nearest(options.prefer, known, "numbers") if known else "Give each one, as in forest = { latency_ms = 12 }."
+        )
+        raise InputError(f"--prefer {quoted(options.prefer)}: no model has such a number in [models]. {cure}")
     rules = [_with_class(parse_rule(text), data) for text in options.require]
     for metric in filter(None, (options.rank_by, *(rule.metric for rule in rules))):
         declared = METRICS[metric]
@@ -88,7 +94,7 @@ def _with_class(rule: Rule, data: Predictions) -> Rule:
 
 
 def check_curves(data: Predictions, curves: list[CurveRuns], notices: list[str]) -> None:
-    models = [model.name for model in data.models]
+    models = list(dict.fromkeys(model.algorithm for model in data.models))
     unknown = [curve.model for curve in curves if curve.model not in models]
     if unknown and not set(models) <= {curve.model for curve in curves}:
         raise InputError(

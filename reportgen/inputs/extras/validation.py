@@ -30,7 +30,7 @@ def match_validation(test: Predictions, held: Predictions, options: Options) -> 
                 " more validation rows."
             )
     found = {model.name: model for model in held.models if model.scores is not None}
-    tuned = [model for model in test.models if model.scores is not None and model.name not in thresholds(options)]
+    tuned = [model for model in test.models if model.scores is not None and model.algorithm not in thresholds(options)]
     for model in tuned:
         if model.name not in found:
             hint = nearest(model.name, found, "models with scores there") if found else "It holds labels only."

@@ -96,6 +96,15 @@ def _table(origin: str, records: list[Any], place: Place) -> Table:
     for row, record in enumerate(records):
         if isinstance(record, list) and as_map(record):  # a score for each label, as Transformers gives them
             record = {"score": record}
+        elif (
+            isinstance(record, dict)
+            and isinstance(record.get("labels"), list)
+            and isinstance(record.get("scores"), list)
+        ):
+            scores = dict(zip(map(str, record["labels"]), record["scores"], strict=False))  # or as two lists
+            record = records[row] = {key: value for key, value in record.items() if key != "labels"} | {
+                "scores": scores
+            }
         if not isinstance(record, dict):
             raise InputError(
                 f'{origin}, {place(row)}: this is not a record. Give one object for each row, such as {{"y_true": 1,'

@@ -143,8 +143,9 @@ def _refuse_duplicates(block: Block, key: Column, options: Options) -> None:
         cure += "; in repeated cross-validation, give each repeat's folds their own names instead, as in Fold1.Rep2"
     else:
         cure += (
-            "; name the fold with --fold for repeated cross-validation, or the model with --model-column for a long"
-            " table"
+            "; name the column of seeds with --run, the fold with --fold for repeated cross-validation, or the model"
+            " with"
+            " --model-column for a long table"
         )
     raise InputError(
         f"{block.origin}, {block.place(cells.first(repeat))}, column {quoted(block.headers['id'])}:"

@@ -13,7 +13,7 @@ from reportgen.inputs.load import vocabulary
 from reportgen.inputs.load.align import agreed, align, disagreement
 from reportgen.inputs.load.binding import bind, bind_multilabel, reverse
 from reportgen.inputs.load.blocks import Block, Matrix, RawModel
-from reportgen.inputs.load.canonical import fingerprint, in_canonical_order
+from reportgen.inputs.load.canonical import fingerprint, id_hashes, in_canonical_order
 from reportgen.inputs.load.classes import settle_classes
 from reportgen.inputs.load.levels import slice_levels
 from reportgen.inputs.load.model_columns import read_models
@@ -23,7 +23,7 @@ from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import TablePlan
 from reportgen.inputs.table import Table
 from reportgen.options import Options, typed
-from reportgen.predictions import Levels, Predictions
+from reportgen.predictions import Levels, Model, Predictions
 from reportgen.stats.arrays import in_any
 from reportgen.wording import quoted
 
@@ -35,13 +35,16 @@ def assemble(plans: list[TablePlan], options: Options, notes: Notes, test: Predi
     data = replace(_join(aligned.blocks, options, notes), dropped=aligned.dropped, spare_ids=aligned.spare_ids)
     aligned.blocks.clear()
     pa.default_memory_pool().release_unused()
-    if test is not None and len(test.models) == len(data.models) == 1:
-        data = replace(data, models=(replace(data.models[0], name=test.models[0].name),))
-    names = [model.name for model in data.models]
+    if test is not None and all(len({each.algorithm for each in side.models}) == 1 for side in (test, data)):
+        renamed = (replace(each, name=test.models[0].algorithm) for each in data.models)
+        data = replace(
+            data, models=tuple(_as_run(each, each.run_of[1] if each.run_of else None, options) for each in renamed)
+        )
+    names = list(dict.fromkeys(model.algorithm for model in data.models))
     for name in (name for name in options.reverse if name not in names and test is None):
         raise InputError(f"--reverse: there is no model {quoted(name)}. {nearest(name, names, 'models')}")
     data = replace(
-        data, models=tuple(reverse(each, notes) if each.name in options.reverse else each for each in data.models)
+        data, models=tuple(reverse(each, notes) if each.algorithm in options.reverse else each for each in data.models)
     )
     return in_canonical_order(data, options.show_ids or bool(options.validation))
 
@@ -106,13 +109,14 @@ def _join(blocks: list[Block], options: Options, notes: Notes) -> Predictions:
             raise disagreement(holders[0], block, "truth", differs, (said[0], said[1]))
     keyed = next((block for block in blocks if "id" in block.shared), None)
     ids = keyed and keyed.shared["id"]
+    hashes = None if ids is None else id_hashes(ids)
     design, folds, distinct = study_design(blocks, keyed, coded[0], options, notices)
     return Predictions(
         task="multilabel" if coded[0].ndim == 2 else "multiclass" if positive is None else "binary",
         classes=names,
         positive=positive,
         truth=coded[0],
-        models=tuple(models),
+        models=tuple(_as_run(model, source.run, options) for model, source in zip(models, raw, strict=True)),
         design=design,
         slices={name: _slice(blocks, name, options, notices) for name in options.slice},
         folds=folds,
@@ -120,23 +124,31 @@ def _join(blocks: list[Block], options: Options, notes: Notes) -> Predictions:
         has_ids=ids is not None,
         truth_elsewhere=not holders[-1].models,
         distinct_rows=distinct,
-        fingerprint=fingerprint(coded[0], keys, ids),
+        fingerprint=fingerprint(coded[0], keys, hashes),
+        id_hashes=hashes,
         fingerprint_without_ids=fingerprint(coded[0], keys, None) if options.previous else "",
+    )
+
+
+def _as_run(model: Model, run: str | None, options: Options) -> Model:
+    """The engine measures each run as a model of its own, so each needs its own name."""
+    return (
+        model if run is None else replace(model, name=f"{model.name} ({options.run} {run})", run_of=(model.name, run))
     )
 
 
 def _distinct_names(models: list[RawModel]) -> list[RawModel]:
     limits.check_count(models[0].origin, len(models), limits.MODELS, "models", "Compare fewer at a time.")
-    counts = Counter(model.name for model in models)
+    counts = Counter((model.name, model.run) for model in models)
     renamed = [
         (
             replace(model, name=f"{model.source}/{model.name}")
-            if counts[model.name] > 1 and model.source != model.name
+            if counts[model.name, model.run] > 1 and model.source != model.name
             else model
         )
         for model in models
     ]
-    for name, count in Counter(model.name for model in renamed).items():
+    for (name, _), count in Counter((model.name, model.run) for model in renamed).items():
         if count > 1:
             raise InputError(f"{count} models are named {quoted(name)}. Give each input its own name, as in NAME=PATH.")
     return renamed

@@ -31,6 +31,7 @@ class RawModel:
     scores: Array | Matrix | None
     confidence: Array | None
     source: str = ""  # the name of its input, to tell two models of one name apart
+    run: str | None = None
 
 
 @dataclass(frozen=True)

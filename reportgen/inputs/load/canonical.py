@@ -1,4 +1,4 @@
-"""Puts rows in an order that depends only on their content, and fingerprints the test set."""
+"""Puts rows in an order that depends only on their ids, or else their content, and fingerprints the test set."""
 
 import hashlib
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from reportgen.stats.design import Design
 from reportgen.stats.hashing import content_hashes, row_hashes
 from reportgen.threads import in_parallel
 
-_TIE_BITS = np.uint64(12)
+_TIE_BITS, _HALF = np.uint64(12), np.uint64(32)
 
 
 def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions:
@@ -24,10 +24,12 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     """
     design = data.design
     outputs = [(model.scores, model.labels) for model in sorted(data.models, key=lambda model: model.name)]
-    keys = content_hashes(data.truth, outputs, in_any_order=True)
-    for column in (None if design.weights is None else np.unique(design.weights, return_inverse=True)[1], design.units):
-        if column is not None:  # ranks rather than weights, so that scaling them changes nothing
-            keys = mix(mix(keys) + row_hashes(column))  # mixed first, or the truth and this could trade places
+    keys = content_hashes(data.truth, outputs, in_any_order=True) if data.id_hashes is None else mix(data.id_hashes)
+    if design.units is not None:
+        keys = mix(mix(keys) + row_hashes(design.units))  # mixed first, or the truth and this could trade places
+    if design.weights is not None:  # equal scores are dealt to folds in this order, so the weights come first
+        ranks = np.unique(design.weights, return_inverse=True)[1]  # so that scaling the weights changes nothing
+        keys = keys >> _HALF | row_hashes(ranks) << _HALF
     # Slices and folds only order rows that are otherwise the same, so asking for one changes no other number.
     keys >>= _TIE_BITS
     keys <<= _TIE_BITS
@@ -50,16 +52,16 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
         slices={name: replace(levels, codes=levels.codes[order]) for name, levels in data.slices.items()},
         folds=data.folds and replace(data.folds, codes=data.folds.codes[order]),
         ids=data.ids.take(order) if keep_source_rows and data.ids is not None else None,
+        id_hashes=None,
         source_rows=order if keep_source_rows else None,
     )
 
 
-def fingerprint(truth: Array, class_keys: Sequence[str], ids: Column | None) -> str:
+def fingerprint(truth: Array, class_keys: Sequence[str], id_keys: Array | None) -> str:
     """A hash of which id has which true label. It is a sum over the rows, so their order does not count."""
     classes = np.array(
         [int.from_bytes(hashlib.sha256(key.encode()).digest()[:8], "little") for key in class_keys], np.uint64
     )
-    id_keys = None if ids is None else _id_hashes(ids)
     sums = np.zeros(2, np.uint64)
     for block in blocks(truth.shape[-1]):
         keys = (
@@ -71,9 +73,9 @@ def fingerprint(truth: Array, class_keys: Sequence[str], ids: Column | None) -> 
     return hashlib.sha256(f"{truth.shape[-1]} {sums[0]} {sums[1]}".encode()).hexdigest()
 
 
-def _id_hashes(ids: Column) -> Array:
+def id_hashes(ids: Column) -> Array:
     if not cells.is_text(ids):
-        return np.asarray(ids.to_numpy())
+        return np.asarray(ids.to_numpy().astype(np.uint64))
     from pandas.util import hash_array
 
     return np.asarray(hash_array(ids.to_numpy(zero_copy_only=False), categorize=False))

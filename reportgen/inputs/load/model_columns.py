@@ -28,8 +28,10 @@ def read_models(
     limits.check_memory(table.origin, limits.analysis_bytes(table.rows, columns))
     name, origin = source.name, table.origin
     if plan.model_name is not None:
-        name = source.name if source.named and table.rows == source.table.rows else plan.model_name
+        name = source.name if source.named and not plan.among_others else plan.model_name
         origin = f"{table.origin} (model {quoted(name)})"
+    if plan.run is not None:
+        origin = f"{origin}, run {quoted(plan.run)}"
     after_input = len(plan.models) == 1 and (source.named or several or plan.model_name is not None)
     models = []
     for found in plan.models:
@@ -40,7 +42,7 @@ def read_models(
             _confidence(table, found, options),
         )
         own = name if after_input or not found.name else found.name
-        models.append(RawModel(own, origin, found, labels, scores, confidence, source.name))
+        models.append(RawModel(own, origin, found, labels, scores, confidence, source.name, plan.run))
     return replace(block, origin=origin, models=tuple(models))
 
 

@@ -18,6 +18,8 @@ def check_named_columns(plans: Sequence[TablePlan], options: Options, validation
         if column and not any(role in plan.roles for plan in plans) and not (validation and role in ("id", "group")):
             also = ", which the validation rows need too" if validation else ""
             raise no_such_column(column, flag(role.split()[0]) + also, tables)
+    if options.run and not any(plan.run_column for plan in plans):
+        raise no_such_column(options.run, "--run", tables)
     from_python = any("id" in plan.roles and not plan.source.name for plan in plans)
     for plan in (plan for plan in plans if plan.source.name):
         if options.id and not from_python and "id" not in plan.roles:

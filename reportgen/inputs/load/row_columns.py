@@ -27,7 +27,7 @@ def read_shared(plan: TablePlan, lenient: bool) -> Block:
         headers["truth"] = plan.truth if isinstance(plan.truth, str) else "y_true_<label>"
         shared["truth"] = _read_truth(table, plan.truth, lenient)
     shared |= {role: _read_role(plan, role, name, lenient) for role, name in plan.roles.items()}
-    index = None if plan.model_columns else table.index
+    index = None if plan.model_columns or plan.run_column else table.index
     return Block(table.origin, table.place, table.rows, shared, headers, index=index)
 
 

@@ -31,6 +31,10 @@ def study_design(
         if distinct < rows:
             for values, what in ((truth, "true label"), (units, "group")):
                 _check_repeats(keyed, same_row, values, what)
+            if rows == distinct * len(folds.names):
+                notices.append(
+                    "Every fold holds every row, as runs do. For means over runs, use --run instead of --fold."
+                )
             units = same_row if units is None else units
             notices.append(
                 f"{counted(distinct, 'row')} appear {rows:,} times in all; the repeats of a row count as one piece of"

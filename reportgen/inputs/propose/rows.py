@@ -94,11 +94,9 @@ def model_names(clues: Clues, truth: str | None, id_column: str | None) -> Itera
     if varied:
         yield Proposal(tuple(varied), tuple(varied), Basis.TOOL, typed("model_column", *varied))
     for name in matching(clues.free, *names.COMMON.model):
-        if (
-            not clues.columns[name].fractions
-            and not clues.columns[name].lists
-            and repeats.could_repeat(table, name, truth, id_column)
-        ):
+        if clues.columns[name].fractions or clues.columns[name].lists:
+            continue
+        if clues.options.run or repeats.could_repeat(table, name, truth, id_column):  # runs may differ in number
             yield Proposal((name,), (name,), Basis.COMMON_NAME, typed("model_column", name))
     for name in table.partitions[:1]:
         if name in clues.free and repeats.repeats_rows(clues.columns, name, truth, id_column, clues.free):

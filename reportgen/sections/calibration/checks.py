@@ -22,14 +22,14 @@ def miscalibrated(review: Review) -> Iterator[Observation]:
         name = each.name
         failing = [fit for fit in fits[name] if fit.p is not None and fit.p * tests < review.alpha]
         if failing:
-            worst = max(failing, key=lambda fit: fit.miscalibration)
+            worst = max(failing, key=lambda fit: fit.error or 0)
             where = f" for {counted(len(failing), 'label')}; at worst" if review.facts.task == "multilabel" else ":"
             yield Observation(
                 name,
                 f"The probabilities of {name} are miscalibrated{where} they are off by about"
-                f" {number(worst.miscalibration**0.5, 2)} (root mean square).",
+                f" {number(worst.error, 2)} (root mean square).",
                 "Recalibrate before reading the scores as risks.",
-                {"miscalibration": worst.miscalibration, "brier": worst.brier, "p": worst.p},
+                {"error": worst.error, "miscalibration": worst.miscalibration, "brier": worst.brier, "p": worst.p},
             )
 
 

@@ -8,12 +8,16 @@ from reportgen.record.core import MOST_DRAWN_CLASSES
 from reportgen.review.context import Measured, ModelPart, Review
 from reportgen.sections.calibration.record import Calibration, ClassFields, ModelFields, ReliabilityStep
 from reportgen.stats.benefit import net_benefit
-from reportgen.stats.calibration import isotonic_starts
+from reportgen.stats.calibration import calibration_error, isotonic_starts
 from reportgen.stats.intervals import critical, wilson
 
 # Miscalibration matters from this share of the Brier score of always predicting the base rate. With balanced
 # classes, that is probabilities off by about 0.05.
 MATERIAL_SHARE = 0.01
+
+
+# The steps were chosen from the data, which a plain interval ignores. benchmarks/fitted_intervals.py set this factor.
+_CHOSEN_STEPS = 1.6
 
 
 def look(scores: Scores, facts: Facts, options: Options) -> ModelPart:
@@ -42,10 +46,8 @@ def _fit(seen: Reliability, facts: Facts, options: Options, most_steps: int, tes
     ends = np.append(starts[1:], len(weight)) - 1
     weights = np.add.reduceat(weight, starts)
     observed = np.minimum(np.add.reduceat(positive, starts) / weights, 1)
-    sizes = weights
-    if squares := seen.squares:
-        sizes = weights**2 / np.add.reduceat((squares.positive + squares.negative)[::-1], starts)
-    sizes = sizes / seen.clustering
+    own_squares = (seen.squares.positive + seen.squares.negative)[::-1] if seen.squares else weight
+    sizes = weights**2 / np.add.reduceat(own_squares, starts) / seen.clustering
     prevalence = tally.positives / (tally.positives + tally.negatives)
     uncertainty, variances = prevalence * (1 - prevalence), weights * observed * (1 - observed) / weights.sum()
     recalibrated = float(variances.sum())
@@ -55,7 +57,7 @@ def _fit(seen: Reliability, facts: Facts, options: Options, most_steps: int, tes
     lowest, highest, z = tally.threshold[::-1], tally.top[::-1], critical(options.confidence, facts.df)
     steps = []
     for at in np.unique(np.linspace(0, len(starts) - 1, most_steps).round().astype(int)):
-        low, high = wilson(float(observed[at]), float(sizes[at]), z)
+        low, high = wilson(float(observed[at]), float(sizes[at]) / _CHOSEN_STEPS, z)
         values = (lowest[starts[at]], highest[ends[at]], observed[at], low, high)
         start, end, rate, low, high = (round(float(value), 5) for value in values)
         steps.append(ReliabilityStep(start=start, end=end, observed=rate, low=low, high=high))
@@ -66,4 +68,5 @@ def _fit(seen: Reliability, facts: Facts, options: Options, most_steps: int, tes
         uncertainty=uncertainty,
         steps=steps,
         p=seen.p() if material and tested else None,
+        error=calibration_error((lowest + highest.astype(float)) / 2, positive, weight, own_squares),
     )

@@ -18,6 +18,7 @@ class Calibration(Part, frozen=True):
     uncertainty: float
     steps: list[ReliabilityStep]
     p: float | None  # only where the miscalibration is large enough to matter; for multiclass, only the top label's
+    error: float | None = None  # the root mean square gap between probability and rate, without the sample's noise
 
 
 class ModelFields(Part, frozen=True):

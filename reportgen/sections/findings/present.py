@@ -4,8 +4,9 @@ from collections import defaultdict
 from functools import cached_property
 
 from reportgen.layout.page import Page, Shown
-from reportgen.record.core import Finding
+from reportgen.record.core import Finding, fields_of
 from reportgen.sections.findings.record import FindingsConclusion
+from reportgen.sections.summary import record as summary
 
 
 def title(page: Page) -> str:
@@ -59,9 +60,24 @@ class Helpers(Shown):
         """They lead page one, since every figure rests on the reading."""
         return [finding for finding in self.page.record.findings if finding.code == "uncertain_reading"]
 
+    @cached_property
+    def _watched(self) -> list[Finding]:
+        """Those on the rows, and on the models that the decision is about."""
+        record, decision = self.page.record, fields_of(self.page.record, summary.Fields).recommendation
+        models = {record.candidate}
+        if decision:
+            models = {decision.model} if decision.model else {record.candidate, *decision.contenders}
+            models |= {name for name in record.rankings[decision.metric].order[:1] if name in decision.not_offered}
+        return [each for each in record.findings if each.model in (None, *models) and each not in self.doubts]
+
     @property
     def to_watch(self) -> list[Finding]:
-        """The gravest finding of each kind, in the room that failed requirements leave on page one."""
-        first = {finding.code: finding for finding in reversed(self.page.record.findings) if finding not in self.doubts}
+        """The gravest of each kind, in the room that failed requirements leave on page one."""
+        kinds = {"weak_slice": "unequal_rates"}  # one line on the slices is enough
+        first = {kinds.get(each.code, each.code): each for each in reversed(self._watched)}
         room = max(3 - sum(not each.passed for each in self.page.record.requirements), 1)
-        return [finding for finding in self.page.record.findings if first.get(finding.code) is finding][:room]
+        return [finding for finding in self._watched if finding in first.values()][:room]
+
+    @property
+    def unwatched(self) -> int:
+        return len(self.page.record.findings) - len(self._watched) - len(self.doubts)

@@ -1,36 +1,37 @@
 """Asks the engine, and fills in the record."""
 
-import itertools
-
 import numpy as np
 
-from reportgen.estimates import estimates, finite
+from reportgen.estimates import estimates
 from reportgen.metrics import METRICS
 from reportgen.record.core import Pair
+from reportgen.review.contests import corrected_test, fold_values, list_pairs, span_of
 from reportgen.review.context import Measured, Review
 from reportgen.sections.folds.record import Fields, Fold, FoldSpread
 from reportgen.stats.arrays import Array
-from reportgen.stats.compare import corrected_t, holm
 
 
 def measure(review: Review) -> Measured:
-    facts, confidence = review.facts, review.options.confidence
-    partition = next((each for each in facts.partitions if each.kind == "fold"), None)
-    if partition is None:
-        return Measured(Fields([], [], []))
-    compared = list(dict.fromkeys([review.metric, "f1", "roc_auc"]))
-    levels = review.engine.by_level(partition, list(dict.fromkeys([*compared, "accuracy", "precision", "recall"])))
+    options, models = review.options, [each.name for each in review.ranked]
     folds = [
-        Fold(level.name, level.rows, {model: estimates(found, confidence) for model, found in level.measures.items()})
-        for level in levels
+        Fold(
+            level.name,
+            level.rows,
+            {model: estimates(found, options.confidence) for model, found in level.measures.items()},
+        )
+        for level in review.folds
     ]
-    models, tested = [each.name for each in review.ranked], facts.rows / len(folds)
-    spreads, pairs = [], []
-    for name in compared:
-        values = np.array([[level.measures[model][name].value for level in levels] for model in models])
+    spreads: list[FoldSpread] = []
+    pairs: list[Pair] = []
+    for name in dict.fromkeys([review.metric, "f1", "roc_auc", review.deciding]) if folds else ():
+        values = fold_values(review.folds, models, name)
         spreads += _spreads(models, name, values)
-        if tested < facts.distinct_rows:  # otherwise the "folds" are whole repeats, and no training share is known
-            pairs += _pairs(models, name, values, tested / (facts.distinct_rows - tested), confidence)
+        if (test := corrected_test(values, review.facts)) is not None:
+            span = span_of(name, review.facts, options)
+            found = list_pairs(
+                models, name, test, test.p_values(), "Nadeau–Bengio corrected t", span, options.confidence
+            )
+            pairs += [pair for pair in found if pair.p is not None]
     return Measured(Fields(folds, spreads, pairs))
 
 
@@ -51,29 +52,4 @@ def _spreads(models: list[str], metric: str, values: Array) -> list[FoldSpread]:
         )
         for model, row, won in zip(models, values, wins, strict=True)
         if len(known := row[~np.isnan(row)]) > 1
-    ]
-
-
-def _pairs(models: list[str], metric: str, values: Array, test_to_train: float, confidence: float) -> list[Pair]:
-    tests = []
-    for a, b in itertools.combinations(range(len(models)), 2):
-        differences = values[a] - values[b]
-        if len(differences := differences[~np.isnan(differences)]) > 1:
-            tests.append(
-                (models[a], models[b], float(differences.mean()), *corrected_t(differences, test_to_train, confidence))
-            )
-    adjusted = holm(np.array([test[-1] for test in tests]))
-    return [
-        Pair(
-            a=a,
-            b=b,
-            metric=metric,
-            difference=mean,
-            low=low,
-            high=high,
-            p=p,
-            p_adjusted=finite(after),
-            method="Nadeau–Bengio corrected t",
-        )
-        for (a, b, mean, (low, high), p), after in zip(tests, adjusted, strict=True)
     ]

@@ -9,11 +9,12 @@ def title(_: Page) -> str:
 
 
 def conclude(page: Page) -> MethodsConclusion:
-    return MethodsConclusion(page.options.confidence)
+    return MethodsConclusion(page.options.confidence, bool(page.options.run))
 
 
 def word(found: MethodsConclusion, _: Page) -> str:
+    covered = " and retraining, not" if found.covers_retraining else ", not retraining, another seed or"
     return (
-        f"Intervals are at the {100 * found.confidence:g}% level. They cover the sampling of the test rows, not"
-        " retraining, another seed or a shift in the data."
+        f"Intervals are at the {100 * found.confidence:g}% level. They cover the sampling of the test rows{covered} a"
+        " shift in the data."
     )

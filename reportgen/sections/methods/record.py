@@ -5,3 +5,4 @@ from reportgen.record.core import Conclusion
 
 class MethodsConclusion(Conclusion, frozen=True):
     confidence: float
+    covers_retraining: bool

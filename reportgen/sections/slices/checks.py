@@ -4,16 +4,21 @@ import itertools
 import math
 from collections.abc import Iterator
 
+from reportgen.engine.summaries import Partition
 from reportgen.metrics import METRICS
 from reportgen.review.context import BROKEN, Check, Observation, Review, end_of
 from reportgen.rules import Rule
 from reportgen.sections.slices.measure import by_level, spots
 from reportgen.stats.intervals import Measure
+from reportgen.stats.standardised import Excess
 from reportgen.wording import agree, counted, listed, number
+
+LARGE_GAP = 0.1
 
 
 def weak_slice(review: Review) -> Iterator[Observation]:
     position = {each.name: at for at, each in enumerate(review.ranked)}
+    position[review.candidate.name] = -1  # a finding names the first of the models that it concerns
     found = sorted(review.once(spots), key=lambda spot: (spot.column, spot.level, position[spot.model], spot.p))
     levels = [list(same) for _, same in itertools.groupby(found, lambda spot: (spot.column, spot.level))]
     for first, *rest in sorted(levels, key=lambda same: (position[same[0].model], same[0].p)):
@@ -26,6 +31,50 @@ def weak_slice(review: Review) -> Iterator[Observation]:
             "Look at those rows, and at how well the training data covers them.",
             {"rate": first.rate, "elsewhere": first.elsewhere, "p_adjusted": first.p},
         )
+
+
+def unequal_rates(review: Review) -> Iterator[Observation]:
+    """A large, clear gap matters to the people in that level, whether or not the model is at fault."""
+    columns = [each for each in review.once(by_level) if len(each.levels) > 1 and review.facts.task != "multiclass"]
+    tests = 2 * sum(len(each.levels) for each in columns)
+    for model in (each for each in review.in_question if each.has_labels):
+        for partition in columns:
+            for kind, excesses in review.engine.excess_errors(partition, model.name).items():
+                # The tests are one-sided, so their p-values are doubled to hold them to the usual standard.
+                clear = {
+                    level: each
+                    for level, each in zip(partition.levels, excesses, strict=True)
+                    if 2 * each.p * tests < review.alpha and each.rate - each.elsewhere >= LARGE_GAP
+                }
+                if clear:
+                    yield _unequal(
+                        review, model.name, partition, kind, dict(sorted(clear.items(), key=lambda item: -item[1].rate))
+                    )
+
+
+def _unequal(review: Review, model: str, partition: Partition, kind: str, levels: dict[str, Excess]) -> Observation:
+    (level, worst), *others = levels.items()
+    what, rate, elsewhere = kind, worst.rate, worst.elsewhere
+    if kind == "miss rate":
+        what, rate, elsewhere = "recall", 1 - rate, 1 - elsewhere
+    also = f" So too where it is {listed((name for name, _ in others), 4, 'or')}." if others else ""
+    weak = any((spot.model, spot.column, spot.level) == (model, partition.column, level) for spot in review.once(spots))
+    positives, at = review.engine.excess_positives(partition), partition.levels.index(level)
+    # Where positives are rarer, a calibrated model misses more of them; where they are commoner, it raises more alarms.
+    mix = positives[at + len(partition.levels) * (kind == "miss rate")]
+    explained = not weak and review.facts.positive is not None and mix.p < review.alpha / 2
+    cause = "The mix of classes there does not explain it."
+    if explained:
+        cause = (
+            f"The mix of classes may explain it: positives are {'rarer' if kind == 'miss rate' else 'commoner'} there."
+        )
+    return Observation(
+        model,
+        f"Where {partition.column} is {level}, the {what} of {model} is {number(rate)}, against {number(elsewhere)}"
+        f" elsewhere.{also} {cause}",
+        "Decide whether that gap is acceptable for those rows; one threshold may not suit every level.",
+        {"rate": rate, "elsewhere": elsewhere, "explained_by_mix": float(explained)},
+    )
 
 
 def _worst_slice(review: Review, rule: Rule, _: Measure) -> tuple[float, str]:
@@ -43,5 +92,8 @@ def _worst_slice(review: Review, rule: Rule, _: Measure) -> tuple[float, str]:
     return value, f"{'no interval ' if math.isnan(value) else ''}at {where}{skipped}"
 
 
-CHECKS = (Check(weak_slice, "warning", 120, BROKEN),)
+CHECKS = (
+    Check(unequal_rates, "warning", 115, BROKEN, of_candidate=True),
+    Check(weak_slice, "warning", 120, BROKEN, of_candidate=True),
+)
 SCOPES = {"worst_slice": _worst_slice}

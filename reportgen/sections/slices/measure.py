@@ -1,5 +1,6 @@
 """Asks the engine, and fills in the record."""
 
+import math
 from collections.abc import Iterator
 
 from reportgen.engine.summaries import Level, ModelSummary, Partition
@@ -8,8 +9,10 @@ from reportgen.record.core import Metrics
 from reportgen.review.context import Measured, Review
 from reportgen.sections.slices.record import Fields, Slice, SliceGap
 from reportgen.sections.slices.weak_spots import WeakSpot, weak_spots
+from reportgen.stats.standardised import gap_between
 
 _METRICS = ("accuracy", "balanced_accuracy", "precision", "recall", "specificity", "f1", "roc_auc")
+FEWEST_ROWS = 10
 _RATES = ("fpr", "selection_rate")  # of two classes, for the models that have labels
 
 
@@ -60,11 +63,19 @@ def _figures(review: Review, model: ModelSummary, level: Level) -> Metrics:
 
 
 def _gaps(review: Review, column: str, levels: list[Level]) -> Iterator[SliceGap]:
-    rates = ("recall", *_RATES) if review.facts.task == "binary" else ("recall", "precision", "accuracy")
+    binary = review.facts.task == "binary"
+    rates = ("recall", *_RATES) if binary else ("recall", "precision", "accuracy")
     for model in (each.name for each in review.ranked if each.has_labels):
         for metric in rates:
-            found = ((level.measures[model][metric], level.name) for level in levels)
-            values = sorted((each.value, name) for each, name in found if each.defined)
-            if len(values) > 1:
-                (low, lowest), (high, highest) = values[0], values[-1]
-                yield SliceGap(column, model, metric, high - low, lowest, highest)
+            found = {level.name: level.measures[model][metric] for level in levels}
+            # A rate needs enough rows in its own denominator; an average of rates, enough rows.
+            sizes = {level.name: 1 / max(found[level.name].step, 1e-300) if binary else level.rows for level in levels}
+            judged = sorted(
+                (each.value, name) for name, each in found.items() if each.defined and sizes[name] > FEWEST_ROWS - 0.01
+            )
+            if len(judged) > 1:
+                (least, lowest), (most, highest) = judged[0], judged[-1]
+                confidence = 1 - review.alpha / math.comb(len(judged), 2)
+                low, high = gap_between(found[lowest], found[highest], confidence) or (None, None)
+                small = [name for name, each in found.items() if each.defined and (each.value, name) not in judged]
+                yield SliceGap(column, model, metric, most - least, lowest, highest, low, high, small)

@@ -6,7 +6,7 @@ from reportgen.layout.page import Page, Shown
 from reportgen.layout.tables import explain_gaps
 from reportgen.record.core import ModelResult, fields_of
 from reportgen.sections.slices.record import Fields, Slice, SlicesConclusion
-from reportgen.wording import agree, counted, listed, quoted
+from reportgen.wording import agree, counted, listed, quoted, sample
 
 
 def title(_: Page) -> str:
@@ -23,6 +23,10 @@ def conclude(page: Page) -> SlicesConclusion | None:
         levels=len(levels),
         leader_loses=sum(level.leader_loses_to is not None for level in levels),
         leader_loses_clearly=sum(level.clear_loss for level in levels),
+        unequal=list(dict.fromkeys(page.flagged("unequal_rates"))),
+        too_small=list(
+            dict.fromkeys(name for gap in fields_of(page.record, Fields).slice_gaps for name in gap.left_out)
+        ),
     )
 
 
@@ -31,6 +35,11 @@ def word(found: SlicesConclusion, page: Page) -> str:
     if who := found.weak_models:
         where = listed((f"{column} is {level}" for column, level in found.weak_levels), 4, "or")
         text = f"{listed(who, 4)} {agree(len(who), 'does', 'do')} clearly worse where {where}."
+    if unequal := [name for name in found.unequal if name not in found.weak_models]:
+        gap = f"Recall or false alarms differ widely between levels for {listed(unequal)}."
+        text = f"{text} {gap}" if found.weak_models else gap
+    if small := found.too_small:
+        text += f" For some rates, {sample(small, 4)} {agree(len(small), 'is', 'are')} too small to judge."
     if len(page.models) == 1:
         return text
     leader, metric = page.models[0].name, page.title(page.record.rank_by)

@@ -21,6 +21,9 @@ class SliceGap(Part, frozen=True):
     gap: float
     lowest: str
     highest: str
+    low: float | None = None  # the interval allows for these two being picked from all the levels
+    high: float | None = None
+    left_out: list[str] = []  # levels that are too small to judge
 
 
 class Fields(Part, frozen=True):
@@ -34,3 +37,5 @@ class SlicesConclusion(Conclusion, frozen=True):
     levels: int
     leader_loses: int  # in this many levels
     leader_loses_clearly: int
+    unequal: list[str] = []  # the models with the finding unequal_rates
+    too_small: list[str] = []  # levels that were left out of some gap

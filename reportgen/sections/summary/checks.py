@@ -34,12 +34,14 @@ def no_better_than_baseline(review: Review) -> Iterator[Observation]:
                 )
                 yield Observation(name, message, action, {"f1": f1.value, "baseline": baseline.value})
         elif auc.value is not None and (auc.value <= 0.5 or (enough and auc.low is not None and auc.low <= 0.5)):
-            yield Observation(
-                name,
-                f"{name} ranks the rows no better than chance: AUC {number(auc.value)}.",
-                action,
-                {"roc_auc": auc.value, "baseline": 0.5},
-            )
+            message = f"{name} ranks the rows no better than chance: AUC {number(auc.value)}."
+            if auc.value > 0.5:
+                message = (
+                    f"{name} is not clearly better than chance: its AUC of {number(auc.value)} could be as low as"
+                    f" {number(auc.low)}."
+                )
+                action = "Test it on more rows, or improve it, before shipping it."
+            yield Observation(name, message, action, {"roc_auc": auc.value, "baseline": 0.5})
 
 
 CHECKS = (Check(no_better_than_baseline, "critical", 100, (*BROKEN, "poor_threshold", "constraint_unmet")),)

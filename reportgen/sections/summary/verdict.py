@@ -3,36 +3,50 @@
 from collections.abc import Sequence
 
 from reportgen.metrics import METRICS
-from reportgen.record.core import Finding, Requirement
-from reportgen.review.context import Candidate, Review
+from reportgen.record.core import Finding
+from reportgen.review.context import Review
 from reportgen.review.results import decisions
-from reportgen.sections.comparison.record import RowsNeeded
-from reportgen.sections.learning.record import LearningCurve
+from reportgen.sections.summary.record import Recommendation
 from reportgen.wording import agree, listed, number, separating_digits
 
 _WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
-def verdict(review: Review, metric: str, candidate: Candidate, findings: Sequence[Finding]) -> list[str]:
-    deciding = review.options.goal_metric or metric
-    ranked = [name for name in dict.fromkeys([metric, "f1", "roc_auc", deciding]) if review.contests[name].order]
+_WHY_NOT = {
+    "constraint_unmet": "misses the goal",
+    "no_better_than_baseline": "is not clearly better than the baseline",
+    "constant_model": "gives one answer for every row",
+    "labels_contradict_scores": "has labels that contradict its scores",
+    "reversed_scores": "has reversed scores",
+}
+
+
+def verdict(review: Review, decision: Recommendation, findings: Sequence[Finding]) -> list[str]:
+    metric = decision.metric
+    ranked = [name for name in dict.fromkeys([metric, review.metric, "f1", "roc_auc"]) if review.contests[name].order]
     if not ranked:
-        reason = review.ranked[0].measures["f1"].reason
-        return [f"No model can be ranked on {_these_rows(review)}: {reason}."]
+        return [f"No model can be ranked on {_these_rows(review)}: {review.ranked[0].measures['f1'].reason}."]
     if len(review.ranked) == 1:
         sentences = [_only_model(review, ranked)]
     else:
-        sentences = _lead(review, ranked[0]) + [
-            _second_opinion(review, ranked[0], name, findings, name == ranked[1]) for name in ranked[1:]
-        ]
+        sentences = _lead(review, ranked[0]) + _not_offered(review, decision)
+        sentences += [_second_opinion(review, ranked[0], name, findings, name == ranked[1]) for name in ranked[1:]]
         if ranked[0] != metric:
             sentences.append(f"No model has a value of {review.title(metric)}.")
-        elif unranked := [each.name for each in review.ranked if not each.measures[metric].defined]:
+        elif unranked := decision.unranked:
             sentences.append(
                 f"{listed(unranked, 4)} {agree(len(unranked), 'has', 'have')} no {review.title(metric)} to rank."
             )
-    sentences += _against_baseline(review) + _against_goal(review, candidate)
-    return sentences + _against_champion(review, deciding, candidate)
+    return sentences + _against_baseline(review) + _against_goal(review, decision) + _against_champion(review, decision)
+
+
+def _not_offered(review: Review, decision: Recommendation) -> list[str]:
+    """Only of models that the ranking would otherwise suggest."""
+    names = [name for name in review.contests[decision.metric].ranking.tied_with_best if name in decision.not_offered]
+    if not names or not decision.contenders:
+        return []
+    causes = [f"{name} {_WHY_NOT.get(decision.not_offered[name], 'has a critical finding')}" for name in names]
+    return [f"But {listed(causes, 3)}, and so {agree(len(names), 'is', 'are')} not offered."]
 
 
 def _values(review: Review, metric: str) -> dict[str, str]:
@@ -70,11 +84,10 @@ def _lead(review: Review, metric: str) -> list[str]:
     close = [name for name in ranking.tied_with_best if name not in level]
     behind = [name for name in ranking.order if name not in ranking.tied_with_best]
     opening = f"{listed(level, 4)} {agree(len(level), 'has', 'share')} the {_best(metric)} {title}, {values[leader]}."
-    worse = (
-        f"{behind[0]} is worse"
-        if len(behind) == 1
-        else f"the other {_WORDS[len(behind)] if len(behind) < 10 else len(behind)} are worse"
-    )
+    others = behind[0] if len(behind) == 1 else f"the other {_WORDS[len(behind)] if len(behind) < 10 else len(behind)}"
+    # A model can be ruled out by a rival that is not the leader.
+    by_leader = all(review.contests[metric].beats(leader, name) for name in behind)
+    worse = f"{others} {agree(len(behind), 'is', 'are')} {'worse' if by_leader else 'ruled out'}"
     if close:
         names = listed((f"{name} ({values[name]})" for name in close), 4)
         tie = f"{names} cannot be told apart from {agree(len(level), 'it', 'them')} on {_these_rows(review)}"
@@ -113,6 +126,9 @@ def _second_opinion(review: Review, first: str, metric: str, findings: Sequence[
         return f"{opening}; {leader} has no value."
     if leader in ranking.tied_with_best:
         return f"{opening}, but too close to {leader} ({values[leader]}) to call."
+    if not review.contests[metric].beats(best, leader):
+        winner = next(name for name in ranking.order if review.contests[metric].beats(name, leader))
+        return f"{opening}, and {leader} ({values[leader]}) is clearly behind {winner}."
     if any(finding.code == "poor_threshold" and finding.model == best for finding in findings):
         why = "it orders the rows better, but its threshold holds it back"
     elif metric == "roc_auc" and METRICS[first].needs == "labels":
@@ -142,112 +158,33 @@ def _against_baseline(review: Review) -> list[str]:
     return [f"Always answering {answer} would give {figure}."] if len(review.ranked) == 1 else []
 
 
-def _against_goal(review: Review, candidate: Candidate) -> list[str]:
-    decision, goal = decisions(candidate.model, review.options).get(review.facts.targets[0]), review.options.goal
-    if (
-        review.facts.positive is None
-        or decision is None
-        or decision.achieved is None
-        or decision.achieved.value is None
-    ):
+def _against_goal(review: Review, decision: Recommendation) -> list[str]:
+    model = next((each for each in review.ranked if each.name == decision.model), review.candidate.model)
+    found = decisions(model, review.options).get(review.facts.targets[0])
+    if review.facts.positive is None or found is None or found.achieved is None or found.achieved.value is None:
         return []
-    outcome = f"{'meets' if decision.held else 'misses'} that on these rows ({number(decision.achieved.value)})"
-    return [f"The thresholds were chosen for {goal}, not for F1; {candidate.name} {outcome}."]
+    outcome = "meets that"
+    if not found.held:
+        outcome = "misses that" if model.name in decision.not_offered else "is within chance of that"
+    chosen = f"The thresholds were chosen for {review.options.goal}, not for F1"
+    return [f"{chosen}; {model.name} {outcome} on these rows ({number(found.achieved.value)})."]
 
 
-def champion_standing(review: Review, metric: str, candidate: Candidate) -> int | None:
-    """1 if the candidate is clearly better than the champion, -1 if clearly worse, 0 if neither, None if unknown."""
-    champion, contest = review.options.champion, review.contests[metric]
-    if champion is None or champion == candidate.name or not {champion, candidate.name} <= set(contest.order):
-        return None
-    low, high = contest.interval(candidate.name, champion, candidate.confidence(review.options))
-    return (int(low > 0) - int(high < 0)) * METRICS[metric].direction
-
-
-def _against_champion(review: Review, metric: str, candidate: Candidate) -> list[str]:
-    champion, contest, title = review.options.champion, review.contests[metric], review.title(metric)
-    standing = champion_standing(review, metric, candidate)
-    if champion is None or champion == candidate.name:
+def _against_champion(review: Review, decision: Recommendation) -> list[str]:
+    """By the same test as the ranking, so that the two cannot disagree."""
+    champion, name, contest = review.options.champion, review.candidate.name, review.contests[decision.metric]
+    if champion is None or champion == name:
         return []
-    if standing is None:
-        return [f"{candidate.name} cannot be compared with the champion, {champion}, on {title}."]
-    difference = float(
-        contest.comparison.difference[contest.order.index(candidate.name), contest.order.index(champion)]
-    )
-    low, high = contest.interval(candidate.name, champion, candidate.confidence(review.options))
-    digits = METRICS[metric].digits
-    picked = f", allowing for {candidate.picked_from} challengers" if candidate.picked_from > 1 else ""
-    interval = f" ({number(low, digits, True)} to {number(high, digits, True)}{picked})" if low <= high else ""
-    relation = {1: "beats", 0: "cannot be told apart from", -1: "is worse than"}[standing]
-    return [
-        f"The challenger, {candidate.name}, {relation} the champion, {champion}: {title}"
-        f" {number(difference, digits, True)}{interval}."
-    ]
-
-
-def _could_change_the_choice(review: Review, finding: Finding, candidate: str) -> bool:
-    """A better threshold matters for the models in question, and for one that it would bring close to them."""
-    reach = max(review.estimate(each, "f1").low or 0 for each in review.ranked)
-    return finding.model in (candidate, review.options.champion) or (finding.evidence["cross_fitted_f1"] or 0) >= reach
-
-
-def next_step(
-    review: Review,
-    metric: str,
-    candidate: Candidate,
-    findings: Sequence[Finding],
-    requirements: Sequence[Requirement],
-    needed: RowsNeeded | None,
-    curves: Sequence[LearningCurve],
-) -> str:
-    name, order = candidate.name, review.contests[metric].order
-    relevant = [finding for finding in findings if finding.model in (None, name)]
-    if review.doubts:
-        return f"Confirm how the inputs were read before relying on these figures. {review.doubts[0].cure}"
-    if failed := [each for each in requirements if not each.passed]:
-        share = f"{len(failed)} of the {len(requirements)} requirements"
-        return f"Hold {name} back: it fails {share if len(requirements) > 1 else 'the requirement'}."
-    if sum(finding.code == "reversed_scores" for finding in findings) == len(review.ranked) > 1:
-        return "Every model’s scores are reversed: check which class they are for, and that --positive names it."
-    blocking = ("suspiciously_perfect", "few_events", "few_groups", "constraint_unmet")
-    if grave := [finding for finding in relevant if finding.severity == "critical" or finding.code in blocking]:
-        return f"Look closer at {name} first. {grave[0].action}" if grave[0].model else grave[0].action
-    if any(
-        finding.code == "poor_threshold" and _could_change_the_choice(review, finding, name) for finding in findings
-    ):
-        return "Settle the thresholds before choosing: run again with --optimize f1."
-    if name not in order:
-        return f"Supply what {name} lacks for a value of {review.title(metric)}, then compare again."
-    standing, tied = champion_standing(review, metric, candidate), review.contests[metric].ranking.tied_with_best
-    if standing == -1:
-        step = f"Keep {review.options.champion}."
-    elif standing == 0:
-        step = f"These rows show no gain from replacing {review.options.champion}; decide on speed, size or simplicity."
-    elif standing == 1:
-        step = f"The evidence supports replacing {review.options.champion} with {name}."
-    elif name not in tied:
-        step = f"On {review.title(metric)}, the evidence supports {order[0]} rather than {name}."
-    elif len(tied) > 1:
-        more = (
-            f", or test on about {needed.rows:,} rows to separate the top two if their gap is real"
-            if needed and needed.rows
-            else ""
-        )
-        step = (
-            f"Choose {agree(len(tied) - 1, 'between', 'among')} {listed(tied, 4)} on speed, size or simplicity{more}."
-        )
-    else:
-        step = (
-            f"The evidence supports {name}."
-            if len(order) > 1
-            else "Judge whether these figures are good enough for the intended use."
-        )
-    if any(finding.code == "weak_slice" for finding in relevant):
-        step += f" Before shipping {name}, look at its weak slices."
-    curve = next((curve for curve in curves if curve.model == name and curve.axis == "train_size"), None)
-    if curve and curve.verdict in ("improving", "plateau"):
-        step += (
-            f" More training data {'should improve' if curve.verdict == 'improving' else 'is unlikely to improve'}"
-            f" {name}."
-        )
-    return step
+    title, digits = review.title(decision.metric), METRICS[decision.metric].digits
+    if not {champion, name} <= set(contest.order):
+        return [f"{name} cannot be compared with the champion, {champion}, on {title}."]
+    relation = "beats" if contest.beats(name, champion) else "is worse than" if contest.beats(champion, name) else ""
+    low, high = contest.interval(name, champion, review.options.confidence)
+    detail = f" ({number(low, digits, True)} to {number(high, digits, True)})" if low <= high else ""
+    if not relation and (low > 0 or high < 0):
+        detail = f", which chance can explain among {len(contest.order)} models"
+    if not relation:
+        both_could_win = {champion, name} <= set(contest.ranking.tied_with_best)
+        relation = "cannot be told apart from" if both_could_win else "does not clearly differ from"
+    difference = number(contest.difference(name, champion), digits, True)
+    return [f"The challenger, {name}, {relation} the champion, {champion}: {title} {difference}{detail}."]

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.engine.summaries import ModelSummary, goal_of
-from reportgen.record.core import Estimate
+from reportgen.estimates import finite
 from reportgen.review import results
 from reportgen.review.context import BROKEN, Check, Observation, Review
 from reportgen.sections.curves.checks import is_reversed
-from reportgen.sections.thresholds.measure import look
-from reportgen.wording import counted, exact, number, sample
+from reportgen.stats.goals import Goal
+from reportgen.stats.intervals import Measure
+from reportgen.wording import counted, exact, listed, number, sample
 
 THRESHOLD_GAP = 0.05
 
@@ -44,42 +45,70 @@ def labels_contradict_scores(review: Review) -> Iterator[Observation]:
 
 
 def constraint_unmet(review: Review) -> Iterator[Observation]:
-    for each in review.ranked:
-        decisions = {
-            review.facts.classes[at]: decision
-            for at, decision in results.decisions(each, review.options).items()
-            if decision.achieved
-        }
-        name, goal = each.name, review.options.goal
-        # A threshold chosen at the limit misses it narrowly about half the time; only a clear miss is news.
-        unattainable = [label for label, decision in decisions.items() if not decision.attainable]
-        missed = [
-            label
-            for label, decision in decisions.items()
-            if not decision.held and _clearly_missed(review, decision.achieved)
-        ]
-        if labels := unattainable or missed:
-            where = f" for {sample(labels)}" if review.facts.task == "multilabel" else ""
-            achieved = getattr(decisions[labels[0]].achieved, "value", None)
-            message = f"The threshold of {name} for {goal}{where} gives {number(achieved)} on the test rows."
-            if unattainable:
-                rows = " on the validation rows" * (decisions[labels[0]].source == "validation")
-                message = f"No threshold of {name} meets {goal}{where}{rows}, so the closest is used."
-            yield Observation(name, message, "Relax the goal, or improve the model.", {"achieved": achieved})
+    goal, text = goal_of(review.options), review.options.goal
+    for each in (each for each in review.ranked if goal and goal.constrained and each.has_labels):
+        assert goal is not None
+        rates = {at: results.achieved(each, at, goal) for at in review.facts.targets}
+        unattainable = [at for at, cut in each.cuts.items() if cut.decision.attainable is False]
+        missed = unattainable or [at for at in rates if _misses(review, goal, each, rates[at])]
+        if not missed:
+            continue
+        where = f" for {sample(review.facts.classes[at] for at in missed)}" if review.facts.task == "multilabel" else ""
+        value = finite(rates[missed[0]].value)
+        message = f"The threshold of {each.name} for {text}{where} gives {number(value)} on the test rows."
+        if unattainable:
+            rows = " on the validation rows" * (each.source == "validation")
+            message = f"No threshold of {each.name} meets {text}{where}{rows}, so the closest is used."
+        elif each.source not in ("validation", "cross_fitted"):
+            message = f"With its labels as they are, {each.name} misses {text}{where}: it has {number(value)}."
+        yield Observation(each.name, message, "Relax the goal, or improve the model.", {"achieved": value})
 
 
-def _clearly_missed(review: Review, achieved: Estimate | None) -> bool:
-    goal = goal_of(review.options)
-    if goal is None or achieved is None or achieved.low is None or achieved.high is None:
+def _misses(review: Review, goal: Goal, model: ModelSummary, achieved: Measure) -> bool:
+    """A threshold chosen at the limit misses it narrowly about half the time, so there only a clear miss counts."""
+    if not achieved.defined:
         return True
-    return bool(goal.shortfall(achieved.low) and goal.shortfall(achieved.high))
+    if achieved.interval is None or model.source not in ("validation", "cross_fitted"):
+        return bool(goal.shortfall(achieved.value))
+    return all(goal.shortfall(end) for end in achieved.interval(review.options.confidence))
+
+
+def cheaper_choice(review: Review) -> Iterator[Observation]:
+    """Costs that were given are heeded even where they do not decide."""
+    options, contest = review.options, review.contests.get("expected_cost")
+    if contest is None or options.cost_fp is None or options.cost_fn is None:
+        return
+    for each in (each for each in review.in_question if each.has_labels):
+        cost, cheaper = each.measures["expected_cost"].value, []
+        if not (options.goal_metric == "expected_cost" and each.source in ("validation", "cross_fitted")):
+            retuned = review.engine.retuned(
+                each.name, Goal("cost", 0, options.cost_fp, options.cost_fn), "expected_cost"
+            )
+            if retuned and retuned.value < retuned.in_use and retuned.p < review.alpha:
+                where = (
+                    "other thresholds" if retuned.threshold is None else f"a threshold near {exact(retuned.threshold)}"
+                )
+                cheaper.append((retuned.value, f"{number(retuned.value, 1)} (cross-fitted) at {where}"))
+        rivals = (other for other in review.ranked if not options.cost_decides and contest.beats(other.name, each.name))
+        if rival := min(rivals, key=lambda other: other.measures["expected_cost"].value, default=None):
+            price = rival.measures["expected_cost"].value
+            cheaper.append((price, f"{number(price, 1)} for {rival.name}"))
+        if cheaper:
+            yield Observation(
+                each.name,
+                f"Under the given costs, {each.name} costs {number(cost, 1)} per 1,000 rows, against"
+                f" {listed(text for _, text in cheaper)}.",
+                "If those costs are what matters, choose for them with --optimize cost.",
+                {"expected_cost": cost, "cheapest": min(cheaper)[0]},
+            )
 
 
 def poor_threshold(review: Review) -> Iterator[Observation]:
     def tuned_f1(each: ModelSummary) -> float:
         return float(np.nan_to_num((each.tuned_f1 or each.measures["f1"]).value))
 
-    best_tuned = max(review.ranked, key=tuned_f1)
+    # Saved labels can beat any threshold on the scores, and a rival would keep them.
+    best_tuned = max(review.ranked, key=lambda each: max(tuned_f1(each), np.nan_to_num(each.measures["f1"].value)))
     for each in review.ranked:
         if each.tuned_f1 is None or not each.has_labels or each.source in ("validation", "cross_fitted"):
             continue
@@ -90,9 +119,8 @@ def poor_threshold(review: Review) -> Iterator[Observation]:
         # Flagging nearly every row raises the F1 of any model, even one that knows nothing.
         if (review.estimate(each, "roc_auc").low or 0) <= 0.5 or tuned <= review.baseline["f1"].value:
             continue
-        if review.engine.p_of_tuning(name) < 2 * review.alpha:
-            near = each.seen[look].fields.best_f1.printed_threshold
-            where = "tuned thresholds" if near is None else f"a threshold near {exact(-near if each.negated else near)}"
+        if (retuned := review.engine.retuned(name, Goal("f1"), "f1")) and retuned.p < 2 * review.alpha:
+            where = "tuned thresholds" if retuned.threshold is None else f"a threshold near {exact(retuned.threshold)}"
             message = (
                 f"The threshold holds {name} back: {review.title('f1')} is {number(now)}, and {number(tuned)}"
                 f" (cross-fitted) at {where}"
@@ -109,5 +137,6 @@ CHECKS = (
     Check(validation_overlap, "critical", 10),
     Check(labels_contradict_scores, "critical", 30, BROKEN),
     Check(constraint_unmet, "warning", 80, BROKEN),
+    Check(cheaper_choice, "warning", 85, BROKEN, of_candidate=True),
     Check(poor_threshold, "warning", 90, BROKEN),
 )

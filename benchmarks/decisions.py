@@ -1,0 +1,212 @@
+"""How often does the report name a winner, when there is none and when there is one? Prints docs/decisions.md's table.
+
+python benchmarks/decisions.py [--runs N] [--only TEXT] [--tuning]
+
+Each run goes through `reportgen.evaluate`. It fails if a false rate is above 5% by more than two standard errors.
+"""
+
+import argparse
+import os
+import zlib
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+import reportgen
+
+
+def scores(truth, distance, noise, share):
+    return expit(distance * (distance * truth + noise) - distance**2 / 2 + logit(share))
+
+
+def correlated(rng, rows, correlation, count=2):
+    shared = rng.standard_normal(rows) * np.sqrt(correlation)
+    return [shared + rng.standard_normal(rows) * np.sqrt(1 - correlation) for _ in range(count)]
+
+
+def sole_winner(found):
+    """On the metric that decides, which is all that can lead to a recommendation."""
+    tied = found["rankings"][found["recommendation"]["metric"]]["tied_with_best"]
+    return tied[0] if len(tied) == 1 else None
+
+
+def evaluate(inputs, **options):
+    return reportgen.evaluate(inputs, resamples=300, **options).to_dict()
+
+
+def tuned(rng, gap, rows, share, correlation, goal="f1", **options):
+    truth = (rng.random(rows) < share).astype(int)
+    first, second = correlated(rng, rows, correlation)
+    table = {"a": scores(truth, 2 + gap, first, share), "b": scores(truth, 2, second, share)}
+    return sole_winner(evaluate(table, truth=truth, optimize=goal, **options))
+
+
+def fitted(train, labels, test, neighbours):
+    """Nearest class means or nearest neighbours: learners whose fit varies a good deal with the training rows."""
+    if neighbours:
+        distances = ((test[:, None] - train) ** 2).sum(-1)
+        return labels[np.argpartition(distances, neighbours, 1)[:, :neighbours]].mean(1)
+    ones, zeros = train[labels == 1].mean(0), train[labels == 0].mean(0)
+    return expit((test - (ones + zeros) / 2) @ (ones - zeros))
+
+
+def refitted(rng, gap, rows, folds, features, neighbours=0):
+    """Two learners of one kind, each on its own features, which are equally telling unless there is a gap."""
+    truth, fold = rng.integers(2, size=rows), rng.permutation(rows) % folds
+    table = {"y_true": truth, "fold": fold}
+    for name, distance in (("a", 1.2 + gap), ("b", 1.2)):
+        x = rng.standard_normal((rows, features)) + truth[:, None] * distance / np.sqrt(features)
+        table[name] = np.empty(rows)
+        for at in range(folds):
+            table[name][fold == at] = fitted(x[fold != at], truth[fold != at], x[fold == at], neighbours)
+    return sole_winner(evaluate(pd.DataFrame(table), fold="fold", score=["a", "b"]))
+
+
+def seeds(rng, gap, rows, runs, luck, flag):
+    """Each run has a quality of its own, drawn with the standard deviation `luck`."""
+    truth, noises, parts = (rng.random(rows) < 0.3).astype(int), correlated(rng, rows, 0.9, 2 * runs), []
+    for at, noise in enumerate(noises):
+        distance = 2 + gap * (at < runs) + luck * rng.standard_normal()
+        part = {"id": np.arange(rows), "y_true": truth, "y_score": scores(truth, distance, noise, 0.3)}
+        parts.append(pd.DataFrame(part | {"model": "ab"[at // runs], "seed": at % runs}))
+    return sole_winner(evaluate(pd.concat(parts, ignore_index=True), **{flag: "seed"}))
+
+
+def not_inferior(rng, gap, rows, loss, both_ways):
+    """The challenger is `loss` less accurate, or `gap` better than that. It wins if the rule passes."""
+    truth, draw = rng.integers(2, size=rows), rng.random(rows)
+    broken, fixed = both_ways + max(loss - gap, 0), both_ways + max(gap - loss, 0)
+    wrong = {"a": (draw < 0.1) | (draw > 1 - broken), "b": draw < 0.1 + fixed}
+    labels = {name: truth ^ rows_wrong for name, rows_wrong in wrong.items()}
+    found = evaluate(labels, truth=truth, champion="b", require="accuracy.vs_champion.low>=-0.01")
+    return "a" if found["requirements"][0]["passed"] else None
+
+
+def finding(found, code):
+    return "a" if any(each["code"] == code for each in found["findings"]) else None
+
+
+def cheaper(rng, gap, rows, share):
+    """The threshold in use is the cheapest one, or `gap` above it."""
+    truth = (rng.random(rows) < share).astype(int)
+    table = {name: scores(truth, 2, noise, share) for name, noise in zip("ab", correlated(rng, rows, 0.9), strict=True)}
+    return finding(evaluate(table, truth=truth, cost_fp=1, cost_fn=9, threshold=0.1 + gap), "cheaper_choice")
+
+
+def unequal(rng, gap, rows, levels):
+    """In one level, the scores of the positives are `gap` lower."""
+    truth, level = (rng.random(rows) < 0.3).astype(int), rng.integers(levels, size=rows)
+    noise = rng.standard_normal(rows) - gap * truth * (level == 0)
+    return finding(evaluate({"a": scores(truth, 2, noise, 0.3)}, truth=truth, slice={"s": level}), "unequal_rates")
+
+
+@dataclass(frozen=True)
+class Design:
+    name: str
+    trial: Callable
+    gap: float  # of the runs in which a is truly better, or the finding is due
+
+
+TUNING = [
+    Design(
+        "`--optimize f1`; 1,000 rows, 8% positive, correlation 0.94",
+        partial(tuned, rows=1000, share=0.08, correlation=0.94),
+        0.8,
+    ),
+    Design("The same, correlation 0.99", partial(tuned, rows=1000, share=0.08, correlation=0.99), 0.8),
+    Design(
+        "`--fold`; ten folds, 300 rows, class means on 30 features",
+        partial(refitted, rows=300, folds=10, features=30),
+        1.2,
+    ),
+    Design(
+        "`--fold`; five folds, 200 rows, one neighbour",
+        partial(refitted, rows=200, folds=5, features=4, neighbours=1),
+        1.4,
+    ),
+    Design("`--run`; three seeds, 2,000 rows", partial(seeds, rows=2000, runs=3, luck=0.15, flag="run"), 0.6),
+    Design("The same seeds passed as `--fold`", partial(seeds, rows=2000, runs=3, luck=0.15, flag="fold"), 0.6),
+    Design(
+        "`accuracy.vs_champion.low>=-0.01`; 0.02 worse, 100 rows",
+        partial(not_inferior, rows=100, loss=0.02, both_ways=0),
+        0.12,
+    ),
+]
+HELD_OUT = [
+    Design(
+        "`--optimize f1`; 400 rows, 25% positive, correlation 0.8",
+        partial(tuned, rows=400, share=0.25, correlation=0.8),
+        0.8,
+    ),
+    Design(
+        "`--optimize f1`; 5,000 rows, 3% positive, correlation 0.98",
+        partial(tuned, rows=5000, share=0.03, correlation=0.98),
+        0.5,
+    ),
+    Design(
+        "`--optimize 'fpr<=0.1'`; 1,500 rows, 20% positive, correlation 0.95",
+        partial(tuned, rows=1500, share=0.2, correlation=0.95, goal="fpr<=0.1"),
+        0.4,
+    ),
+    Design(
+        "`--optimize 'precision>=0.8'`; 1,000 rows, 30% positive, correlation 0.95",
+        partial(tuned, rows=1000, share=0.3, correlation=0.95, goal="precision>=0.8"),
+        0.6,
+    ),
+    Design(
+        "`--optimize cost`; 1,000 rows, 10% positive, correlation 0.97",
+        partial(tuned, rows=1000, share=0.1, correlation=0.97, goal="cost", cost_fp=1, cost_fn=5),
+        0.8,
+    ),
+    Design(
+        "`--fold`; four folds, 400 rows, five neighbours",
+        partial(refitted, rows=400, folds=4, features=6, neighbours=5),
+        1.2,
+    ),
+    Design(
+        "`--fold`; ten folds, 150 rows, class means on 80 features",
+        partial(refitted, rows=150, folds=10, features=80),
+        1.6,
+    ),
+    Design("`--run`; five seeds, 600 rows", partial(seeds, rows=600, runs=5, luck=0.25, flag="run"), 0.7),
+    Design("`--run`; two seeds, 5,000 rows", partial(seeds, rows=5000, runs=2, luck=0.1, flag="run"), 0.7),
+    Design("The same rule; 0.011 worse, 500 rows", partial(not_inferior, rows=500, loss=0.011, both_ways=0.002), 0.03),
+    Design("`cheaper_choice`; 1,000 rows, 15% positive", partial(cheaper, rows=1000, share=0.15), 0.5),
+    Design("`unequal_rates`; 1,500 rows, six levels", partial(unequal, rows=1500, levels=6), 0.8),
+]
+
+
+def rates(design, runs):
+    rng = np.random.default_rng(zlib.crc32(design.name.encode()))
+    false = np.mean([design.trial(rng, 0) is not None for _ in range(runs)])
+    return false, np.mean([design.trial(rng, design.gap) == "a" for _ in range(runs // 4)])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=1000, help="without a gap; a quarter as many have one")
+    parser.add_argument("--only", default="", help="run the designs whose name holds this")
+    parser.add_argument("--tuning", action="store_true", help="leave out the held-out designs")
+    arguments = parser.parse_args()
+    designs = [each for each in TUNING + HELD_OUT * (not arguments.tuning) if arguments.only in each.name]
+    allowed, misses = 0.05 + 2 * np.sqrt(0.05 * 0.95 / arguments.runs), 0
+    print("| Design | Held out | False | Real gap | Found |\n| --- | --- | --: | --: | --: |")
+    with ProcessPoolExecutor() as pool:
+        for design, (false, power) in zip(
+            designs, pool.map(rates, designs, [arguments.runs] * len(designs)), strict=True
+        ):
+            misses += false > allowed
+            cells = [design.name, "yes" * (design in HELD_OUT), f"{false:.1%}", f"{design.gap:g}", f"{power:.0%}"]
+            print(f"| {' | '.join(cells)} |", flush=True)
+    return 1 if misses else 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

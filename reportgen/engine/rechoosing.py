@@ -1,0 +1,119 @@
+"""How far a figure moves when its thresholds are chosen again, on other rows."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from reportgen.engine import labelling
+from reportgen.engine.label_measures import compare_labels, measure_labels
+from reportgen.engine.score_measures import Scored, sort_scores
+from reportgen.engine.summaries import Retuned
+from reportgen.metrics import METRICS, form, settings_of
+from reportgen.metrics.kinds import Answers, FromCounts, RowMean, RowShare
+from reportgen.options import Options
+from reportgen.predictions import Model, Predictions
+from reportgen.stats.arrays import Array
+from reportgen.stats.compare import Comparison
+from reportgen.stats.counts import Counts, averaged, within_rows
+from reportgen.stats.goals import NOTHING, Goal
+from reportgen.stats.intervals import Measure, widened
+
+# Near a smooth optimum, cross-fitted figures also differ by the luck of the rows left out, which choices judged
+# on all the rows do not show. This factor on their variance was set by the tuning designs of benchmarks/decisions.py.
+_AT_AN_OPTIMUM = 3.0
+
+
+def deviations(scored: Scored, bins: dict[int, Array], names: list[str], options: Options) -> dict[str, Array]:
+    """For each label metric, a vector whose inner product with another model's is their covariance.
+
+    `bins` holds each class's choices. Every model's are made on the same rows, which pairs them.
+    """
+    found, known = {}, {}
+    for name in (name for name in names if METRICS[name].needs == "labels"):
+        key = form(name, options.average)
+        if key not in known or METRICS[name].average:
+            values = _values(scored, bins, name, options)
+            usable = ~np.isnan(values)
+            centred = np.where(usable, values - (values[usable].mean() if usable.any() else 0), 0)
+            known[key] = centred / np.sqrt(max(usable.sum() - 1, 1))
+        found[name] = known[key]
+    return found
+
+
+def _values(scored: Scored, bins: dict[int, Array], name: str, options: Options) -> Array:
+    """The metric on all the rows, under each choice."""
+    data, declared = scored.data, METRICS[name]
+    (base, average), compute = form(name, options.average), declared.compute
+    cells = []
+    for at, chosen in bins.items():
+        tally = scored.ranked[at].tally
+        tp, fp = (np.where(chosen == NOTHING, 0.0, counts[chosen]) for counts in (tally.tp, tally.fp))
+        cells.append([tally.negatives - fp, fp, tally.positives - tp, tp])
+    tn, fp, fn, tp = np.stack(cells, -1)
+    per_row = average == "samples" and METRICS[base].averaged and data.positive is None
+    if isinstance(compute, FromCounts) and not per_row:
+        if data.positive is None:
+            return averaged(compute.formula, average, Counts(tn, fp, fn, tp), skip_undefined=compute.set_by_truth)
+        if not declared.average:
+            return compute.formula(Counts(tn, fp, fn, tp))[:, 0]
+        return averaged(
+            compute.formula, average, Counts(*(np.hstack(pair) for pair in ((tn, tp), (fp, fn), (fn, fp), (tp, tn))))
+        )
+    answers = partial(
+        Answers, classes=len(data.classes), positive=data.positive, settings=settings_of(base, options) or ()
+    )
+
+    def of_rows(truth: Array, labels: Array) -> Array:
+        if isinstance(compute, FromCounts):
+            return within_rows(compute.formula, truth, labels)
+        assert isinstance(compute, RowShare | RowMean)
+        return (compute.marks if isinstance(compute, RowShare) else compute.values)(answers(truth, labels))
+
+    if data.positive is not None:  # there are only four kinds of row
+        yes, no = data.positive, 1 - data.positive
+        kinds = of_rows(np.array([no, no, yes, yes]), np.array([no, yes, no, yes]))
+        return np.asarray(np.hstack([tn, fp, fn, tp]) @ kinds / data.design.total)
+    labelings = (
+        np.stack([scored.ranked[at].cell <= 2 * chosen + 1 for at, chosen in zip(bins, choice, strict=True)])
+        for choice in zip(*bins.values(), strict=True)
+    )
+    return np.array([data.design.sum(of_rows(data.truth, labels)) / data.design.total for labels in labelings])
+
+
+def widen(measure: Measure, metric: str, moves: Array | None) -> Measure:
+    if moves is None:
+        return measure
+    span = METRICS[metric].low, METRICS[metric].high
+    return widened(measure, float(moves @ moves), len(moves) / 2, span, "thresholds")
+
+
+def with_thresholds(comparison: Comparison, moves: Sequence[Array | None], goal: Goal | None) -> Comparison:
+    """`moves` holds each model's deviations, or None where its labels are fixed."""
+    draws = max((len(each) for each in moves if each is not None), default=0)
+    if not draws or goal is None:
+        return comparison
+    stacked = np.stack([np.zeros(draws) if each is None else each for each in moves])
+    joint = stacked @ stacked.T * (1 if goal.constrained else _AT_AN_OPTIMUM)
+    return comparison.plus(joint, draws / 2)  # the two halves of a draw are not independent
+
+
+def retuned(
+    data: Predictions, model: Model, labels: Array, goal: Goal, metric: str, options: Options
+) -> Retuned | None:
+    split = labelling.cross_fitting_split(data, options)
+    scored = sort_scores(data, model, micro=False, deals=split.deals) if split else None
+    if split is None or scored is None:
+        return None
+    labelings = [labelling.cross_fitted(scored, goal, split), labels]
+    chosen = {
+        at: labelling.choose(ranked, goal, data.design, options, "cross_fitted", scored.scores[at])
+        for at, ranked in scored.ranked.items()
+    }
+    moves = deviations(scored, {at: halves for at, (_, halves) in chosen.items()}, [metric], options)[metric]
+    pair = [found.overall[metric] for found in measure_labels(data, labelings, [metric], options)]
+    comparison = with_thresholds(compare_labels(data, pair, labelings), [moves, None], goal)
+    threshold = None if data.positive is None else chosen[data.positive][0].decision.printed_threshold
+    if threshold is not None and model.negated:
+        threshold = -threshold
+    return Retuned(pair[0].value, pair[1].value, float(comparison.p_values()[0, 1]), threshold)

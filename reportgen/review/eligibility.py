@@ -1,0 +1,42 @@
+"""Which models can be offered at all, and which of them the rules apply to."""
+
+from collections.abc import Collection, Sequence
+
+from reportgen.record.core import Finding
+from reportgen.review.contests import in_order
+from reportgen.review.context import Candidate, Review
+
+
+def unfit(findings: Sequence[Finding]) -> dict[str, str]:
+    """For each model that cannot be offered, the code of the finding that says why."""
+    found: dict[str, str] = {}
+    for finding in findings:
+        if finding.model is not None and (finding.severity == "critical" or finding.code == "constraint_unmet"):
+            found.setdefault(finding.model, finding.code)
+    return found
+
+
+def contenders(review: Review, excluded: Collection[str]) -> list[str]:
+    """Of the models that can be offered, those that no other of them clearly beats; best first."""
+    contest = review.contests[review.deciding]
+    fit = [name for name in contest.order if name not in excluded]
+    return [name for name in fit if not any(contest.beats(other, name) for other in fit)]
+
+
+def preferred(review: Review, tied: Sequence[str]) -> str | None:
+    """The one with the lowest number that --prefer names. None if that does not settle it."""
+    numbers = [review.options.number(name, review.options.prefer or "") for name in tied]
+    known = sorted((value, name) for value, name in zip(numbers, tied, strict=True) if value is not None)
+    return known[0][1] if len(known) == len(tied) > 1 and known[0][0] < known[1][0] else None
+
+
+def pick_candidate(review: Review, excluded: Collection[str]) -> Candidate:
+    """The best challenger that can be offered. Of tied ones, one that beats the champion, then the preferred one."""
+    options, by_name = review.options, {each.name: each for each in in_order(review.ranked, review.deciding)}
+    if options.candidate is not None:
+        return Candidate(by_name[options.candidate], 1)
+    challengers = [name for name in by_name if name != options.champion] or list(by_name)
+    tied = [name for name in contenders(review, excluded) if name in challengers]
+    tied = [name for name in tied if review.contests[review.deciding].beats(name, options.champion or "")] or tied
+    fit = [name for name in challengers if name not in excluded]
+    return Candidate(by_name[preferred(review, tied) or (tied or fit or challengers)[0]], len(challengers))

@@ -1,0 +1,1 @@
+"""How much does an algorithm vary when it is trained again?"""

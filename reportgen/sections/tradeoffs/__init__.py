@@ -1,0 +1,1 @@
+"""What does quality cost in latency, size, or another number that the user gave?"""

@@ -1,0 +1,11 @@
+"""What this section adds to the record."""
+
+from reportgen.record.core import Conclusion
+
+
+class TradeoffsConclusion(Conclusion, frozen=True):
+    key: str
+    metric: str
+    lowest: list[str]  # of the models that could be the best
+    value: float
+    contenders: int  # that have the number

@@ -1,0 +1,305 @@
+"""The one decision: what it is on planted data, and that nothing in the record is at odds with it."""
+
+import html
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import SAMPLES, binary, calibrated, codes, model, record, refusal, value
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from scipy.special import expit, logit
+from sklearn.metrics import f1_score
+
+import reportgen
+
+DATA = binary(1500, good=2.5, fair=1.8)
+Y = DATA.y_true
+TWINS = binary(600, a=2.2, b=2.2)
+LATENCY = {"a": {"latency_ms": 40}, "b": {"latency_ms": 9}}
+CONFIDENCE = pd.DataFrame(
+    {"y_true": Y, "y_pred": (DATA.good > 0.5) * 1, "y_score": np.maximum(DATA.good, 1 - DATA.good)}
+)
+
+# What to evaluate; then the kind, the model, the first reason, and words of the next step.
+PLANTED = [
+    (DATA, {}, "adopt", "good", "clearly_best", "supports good"),
+    (DATA, {"champion": "fair"}, "adopt", "good", "beats_champion", "replacing fair with good"),
+    (DATA, {"champion": "good"}, "keep", "good", "champion_better", "Keep good."),
+    (DATA, {"candidate": "fair"}, "reject", "fair", "beaten", "good rather than fair"),
+    (DATA, {"require": "f1>=0.99"}, "reject", "good", "rule_failed", "Hold good back"),
+    (DATA[["y_true", "good"]], {}, "undecided", "good", "only_model", "Judge whether"),
+    (DATA[["y_true", "good"]], {"require": "f1>=0.5"}, "adopt", "good", "rules_passed", "meets the requirement"),
+    (TWINS, {}, "undecided", None, "tie", "Choose between"),
+    (TWINS, {"champion": "a"}, "keep", "a", "no_clear_gain", "no clear gain"),
+    (TWINS, {"models": LATENCY, "prefer": "latency_ms"}, "adopt", "b", "preferred", "the lowest latency_ms"),
+    (TWINS, {"models": LATENCY, "prefer": "latency_ms", "champion": "b"}, "keep", "b", "preferred", "Keep b"),
+    (TWINS, {"models": {"a": LATENCY["a"]}, "prefer": "latency_ms"}, "undecided", None, "tie", "no latency_ms for b"),
+    ({"good": CONFIDENCE, "fair": DATA[["y_true", "fair"]]}, {}, "adopt", "fair", "only_fit", "that can be offered"),
+    (
+        DATA.assign(good=logit(DATA.good)),
+        {"score": ["good", "fair"]},
+        "undecided",
+        "fair",
+        "unranked_model",
+        "good has no F1",
+    ),
+    (DATA.assign(fair=logit(DATA.fair)), {"score": ["good", "fair"]}, "adopt", "good", "only_fit", "supports good"),
+    (
+        DATA.round().clip(0.1, 0.9).assign(y_true=Y),
+        {"optimize": "precision>=0.99"},
+        "reject",
+        None,
+        "none_fit",
+        "No model can",
+    ),
+    (DATA, {"validation": DATA}, "undecided", "good", "validation_overlap", "Keep the two sets apart"),
+    (DATA.assign(fair=logit(DATA.fair)), {}, "undecided", "good", "uncertain_reading", "Confirm how"),
+]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "options", "kind", "name", "reason", "words"), PLANTED, ids=[each[4] for each in PLANTED]
+)
+def test_a_planted_decision(inputs, options, kind, name, reason, words):
+    found = record(inputs, **options)
+    decision = found["recommendation"]
+    assert (decision["kind"], decision["model"], decision["reasons"][0]) == (kind, name, reason)
+    assert words in found["next_step"]
+    assert decision["threshold"] == (name and model(found, name)["threshold"])
+
+
+def test_the_goal_decides():
+    rng = np.random.default_rng(0)
+    truth = (rng.random(4000) < 0.1).astype(int)
+    # The first is sure of most positives and blind to the rest; the second catches all, with a few false alarms.
+    scores = {"sure": truth * (rng.random(4000) < 0.8) * 0.9, "wide": np.maximum(truth, rng.random(4000) < 0.08) * 0.9}
+    found = record(scores | {"labels": truth | (rng.random(4000) < 0.3)}, truth=truth, optimize="fpr<=0.1")
+    decision = found["recommendation"]
+    assert (found["rankings"]["f1"]["order"][0], decision["metric"], decision["model"]) == ("sure", "recall", "wide")
+    assert decision["not_offered"] == {"labels": "constraint_unmet"}
+
+
+def test_the_sample_has_one_opinion_of_its_champion():
+    found = record(SAMPLES / "spam/test", champion="logistic")
+    assert "logistic" not in found["rankings"]["f1"]["tied_with_best"]
+    assert "boosting, beats the champion, logistic" in found["verdict"][-1]
+    assert "replacing logistic with boosting" in found["next_step"]
+
+
+def test_an_uncertain_auc_is_not_called_chance():
+    found = record({"m": logit(binary(60, 0.5, seed=2, m=0.4).m)}, truth=binary(60, 0.5, seed=2).y_true)
+    assert 0.5 < value(found, "roc_auc") < 0.7
+    assert "not clearly better than chance" in found["findings"][0]["message"]
+
+
+def test_costs_are_heeded_whatever_decides():
+    found = record(None, config=SAMPLES / "spam/review.toml")
+    cheaper = next(each for each in found["findings"] if each["code"] == "cheaper_choice")
+    assert (cheaper["model"], "cheaper_choice" in found["recommendation"]["reasons"]) == ("boosting", True)
+    assert cheaper["evidence"]["cheapest"] < 100 < cheaper["evidence"]["expected_cost"]
+    assert "cheaper_choice" not in codes(record(DATA, cost_fp=1, cost_fn=1))
+    other_model = record(DATA, cost_fp=1, cost_fn=1, candidate="fair")
+    assert "for good" in next(each["message"] for each in other_model["findings"] if each["code"] == "cheaper_choice")
+
+
+def test_a_number_to_prefer_must_exist():
+    assert "Did you mean 'latency_ms'?" in refusal(TWINS, models=LATENCY, prefer="latency")
+    assert "'verison'" in refusal(TWINS, models={"a": {"verison": "x"}})
+
+
+def test_page_one_watches_the_recommended_model():
+    reportgen.evaluate(DATA.assign(fair=1 - DATA.fair)).write("r.html")
+    page_one = html.unescape(Path("r.html").read_text("utf-8")).partition("<nav")[0]
+    assert "worse than chance" not in page_one
+    assert "1 finding concerns only other models" in page_one
+    assert "do not cover retraining" in page_one
+
+
+def test_agreement_on_every_row_proves_no_equality():
+    labels = (DATA.good[:100] > 0.5) * 1
+    found = record({"a": labels, "b": labels}, truth=Y[:100], champion="b", require="accuracy.vs_champion.low>=-0.01")
+    assert (found["requirements"][0]["passed"], found["requirements"][0]["value"]) == (
+        False,
+        approx(-3.84 / 100, abs=1e-4),
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"weight": np.resize([1, 2, 5], 300)}, {"group": np.arange(300) // 3}])
+@pytest.mark.parametrize("ids", [None, range(300)])
+def test_adding_a_model_moves_no_other(options, ids):
+    data = binary(300, 0.1, a=2, b=1.8).round(1)
+    given = {"truth": data.y_true.to_numpy(), "id": ids and list(ids), "optimize": "f1"} | options
+    scores = {name: data[name].to_numpy() for name in "ab"}
+    before, after = record(scores, **given), record(scores | {"noise": np.random.default_rng(1).random(300)}, **given)
+    for name in scores:
+        assert {metric: value(after, metric, name) for metric in ("f1", "mcc", "roc_auc")} == approx(
+            {metric: value(before, metric, name) for metric in ("f1", "mcc", "roc_auc")}
+        )
+
+
+def test_tuned_thresholds_widen_the_comparison():
+    data = binary(1000, 0.08, a=2, b=2)
+    tuned = record(data, optimize="f1")
+    fixed = record(data, threshold={each["name"]: each["threshold"] for each in tuned["models"]})
+    (wide, *_), (narrow, *_) = tuned["pairs"], fixed["pairs"]
+    assert (wide["method"], wide["high"] - wide["low"] > narrow["high"] - narrow["low"]) == (
+        "paired bootstrap, with thresholds",
+        True,
+    )
+
+
+def test_the_ranking_respects_the_corrected_test():
+    data = binary(2000, a=2.5, b=2.5).assign(fold=np.arange(2000) % 5)
+    data["b"] = data.b.mask(data.fold == 0, 1 - data.b)  # one bad fit
+    assert record(data.drop(columns="fold"))["rankings"]["f1"]["tied_with_best"] == ["a"]
+    found = record(data, fold="fold")
+    assert (found["fold_pairs"][0]["p"] > 0.05, found["rankings"]["f1"]["tied_with_best"]) == (True, ["a", "b"])
+
+
+def test_the_calibration_error_leaves_out_the_noise():
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(40):
+        true = rng.random(200)
+        found = record({"m": expit(logit(true) + 0.9)}, truth=rng.random(200) < true, resamples=50)
+        errors.append(model(found)["calibration"]["error"])
+    grid = np.linspace(0.001, 0.999, 999)
+    assert np.mean(errors) == approx(np.sqrt(np.mean((expit(logit(grid) + 0.9) - grid) ** 2)), abs=0.015)
+
+
+OPTIONS = st.fixed_dictionaries(
+    {},
+    optional={
+        "optimize": st.sampled_from(["f1", "youden", "fpr<=0.1", "precision>=0.9", "recall>=0.8"]),
+        "rank_by": st.sampled_from(["roc_auc", "accuracy", "brier", "mcc"]),
+        "champion": st.sampled_from("ab"),
+        "candidate": st.sampled_from("cd"),
+        "require": st.sampled_from(["f1>=0.7", "recall.low>=0.3"]),
+        "prefer": st.just("size"),
+        "fold": st.just("f"),
+        "slice": st.just("s"),
+        "weight": st.just("w"),
+        "cost_fp": st.sampled_from([1, 8]),
+    },
+)
+
+
+@settings(max_examples=150)
+@given(
+    st.integers(0, 10**6), st.sampled_from([80, 400, 1500]), st.sampled_from(["", "raw", "reversed", "labels"]), OPTIONS
+)
+def test_no_recommendation_is_at_odds_with_its_record(seed, rows, fault, options):
+    rng = np.random.default_rng(seed)
+    truth = (rng.random(rows) < 0.3).astype(int)
+    scores = {name: calibrated(truth, rng.choice([0.3, 1.8, 2, 2.2, 2.8]), rng) for name in "abcd"}
+    odd = rng.choice(list("abcd"))
+    scores[odd] = {"raw": logit(scores[odd]), "reversed": 1 - scores[odd], "labels": scores[odd] > 0.5}.get(
+        fault, scores[odd]
+    )
+    columns = {
+        "fold": np.arange(rows) % 4,
+        "slice": {"s": rng.integers(3, size=rows)},
+        "weight": rng.uniform(1, 3, rows),
+    }
+    options = {name: columns.get(name, each) for name, each in options.items()} | (
+        {"cost_fn": 2} if "cost_fp" in options else {}
+    )
+    sizes = {name: {"size": int(rng.integers(4))} for name in scores}
+    found = record(scores, truth=truth, models=sizes, resamples=200, **options)
+    decision, champion = found["recommendation"], found["champion"]
+    kind, name, metric = decision["kind"], decision["model"], decision["metric"]
+    pairs = {(each["a"], each["b"]): each for each in found["pairs"] if each["metric"] == metric}
+
+    def clearly_ahead(first, second):
+        return (first, second) in pairs and pairs[first, second]["p"] < 0.05
+
+    grave = {
+        each["model"]
+        for each in found["findings"]
+        if each["severity"] == "critical" or each["code"] == "constraint_unmet"
+    }
+    assert set(decision["not_offered"]) == grave - {None}
+    if kind in ("adopt", "keep"):
+        assert name not in grave
+        assert name in found["rankings"][metric]["tied_with_best"] or grave & set(found["rankings"][metric]["order"])
+        assert all(each["passed"] for each in found["requirements"])
+        assert (name == champion) == (kind == "keep")
+    if kind == "adopt":
+        assert name == found["candidate"]
+        rivals = [other for other in found["rankings"][metric]["order"] if other not in (name, *grave)]
+        if decision["reasons"][0] == "preferred":
+            assert all(sizes[name]["size"] < sizes[other]["size"] for other in decision["contenders"] if other != name)
+        elif decision["reasons"][0] == "beats_champion":
+            assert clearly_ahead(name, champion)
+        else:
+            assert all(any(clearly_ahead(better, other) for better in (name, *rivals)) for other in rivals)
+    text = " ".join([*found["verdict"], found["next_step"]])
+    for winner, loser in re.findall(r"supports (\w) rather than (\w)", text) + re.findall(
+        r"(\w), beats the champion, (\w)", text
+    ):
+        assert clearly_ahead(winner, loser)
+    if "cannot be told apart from the champion" in text:
+        assert champion in found["rankings"][metric]["tied_with_best"]
+    span = 2 if metric == "mcc" else 1
+    assert all(
+        -span <= each["low"] <= each["difference"] <= each["high"] <= span
+        for each in pairs.values()
+        if each["low"] is not None
+    )
+
+
+def runs_table(qualities, rows=1500):
+    rng = np.random.default_rng(0)
+    truth, shared = (rng.random(rows) < 0.3).astype(int), rng.standard_normal(rows)
+    parts = [
+        pd.DataFrame(
+            {
+                "model": name,
+                "seed": seed,
+                "y_true": truth,
+                "y_score": expit(distance * (2 * truth - 1) + shared + rng.normal(0, 0.2, rows)),
+            }
+        )
+        for name, distances in qualities.items()
+        for seed, distance in enumerate(distances)
+    ]
+    return pd.concat([part.assign(id=range(rows)) for part in parts], ignore_index=True)
+
+
+def test_runs_give_means_and_a_lucky_seed_wins_nothing():
+    table = runs_table({"net": [1.6, 0.9, 1.0], "tree": [1.0, 1.05, 0.95, 1.0]})
+    report = reportgen.evaluate(table, run="seed", slice="y_true")
+    found = report.to_dict()
+    each = [f1_score(part.y_true, part.y_score >= 0.5) for _, part in table[table.model == "net"].groupby("seed")]
+    assert (found["rows"], value(found, "f1", "net")) == (1500, approx(np.mean(each)))
+    assert found["runs"][0]["spreads"]["f1"]["sd"] == approx(np.std(each, ddof=1))
+    assert (found["recommendation"]["kind"], found["run_settling"]["needs"], found["rows_needed"]["rows"]) == (
+        "undecided",
+        "runs",
+        None,
+    )
+    assert "more test rows alone would not" in found["conclusions"]["runs"]["sentence"]
+    assert record(table, run="seed", where="seed=0")["recommendation"]["model"] == "net"
+    as_folds = record(table[table.seed < 3], fold="seed")
+    assert (len(as_folds["rankings"]["f1"]["tied_with_best"]), "--run" in str(as_folds["provenance"]["notices"])) == (
+        2,
+        True,
+    )
+    assert "--run" in refusal(table[table.seed < 3])
+    report.write("r.html")
+    assert "cover retraining" in Path("r.html").read_text("utf-8")
+
+
+def test_runs_still_show_a_real_gap():
+    table = runs_table({"net": [1.5, 1.55, 1.45], "rule": [1.0]})
+    found = record(
+        table.assign(seed=table.seed.where(table.model == "net")),
+        run="seed",
+        validation=table[::-1]
+        .drop(columns="id")
+        .assign(seed=lambda rows: rows.seed.where(rows.model == "net"), y_score=lambda rows: rows.y_score * 0.999),
+    )
+    assert (found["rankings"]["f1"]["tied_with_best"], [each["model"] for each in found["runs"]]) == (["net"], ["net"])
