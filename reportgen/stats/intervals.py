@@ -88,7 +88,7 @@ def for_auc(value: float, variance: float, step: float, df: float) -> Interval:
     stays open at an AUC of 1. Towards the bound, the variance of an AUC falls like (A(1 - A)) ** 1.5, unless a few rows
     that look like the other class make up what it lacks. Then it is a count of those rows, and takes a gamma's end.
     """
-    cautious = bounded(value, variance, min(1.5 * step, 1.0), df, caution=3)
+    cautious = bounded(value, variance, min(1.5 * step, 1.0), df, caution=2)
     near = max(value, 1 - value)
     count = (near * (1 - near) + step / 4) / (variance + step**2 / 4)
 
@@ -203,8 +203,8 @@ def mean_of_rows(values: Column, design: Design, ceiling: float = 1.0) -> Measur
     mean = design.sum(values) / design.total
     influence = design.derived(lambda part: (part - mean) / design.total, values)
     share = design.clustering(influence) / design.effective_rows
-    if math.isinf(ceiling):  # a log loss: allow for one more error, as surprising as one row in this many
-        step = share * math.log(design.effective_rows + 1)
+    if math.isinf(ceiling):  # a log loss: allow for one more error, as surprising as one in rows ** 1.5
+        step = share * 1.5 * math.log(design.effective_rows + 1)
         return linearised(mean, influence, design, "influence, gamma", lambda v: for_losses(mean, v, step, design.df))
     measure = linearised(
         mean, influence, design, "influence", lambda v: bounded(mean, v, share, design.df, (0, ceiling))

@@ -105,13 +105,14 @@ def _proportion(cells: Cells, hits: Sequence[int], misses: Sequence[int], share:
     separate = sum(pulls[cell] ** 2 * cells.products[cell][cell] for cell in pulls)
     # A group that holds both hits and misses varies less than its two parts would.
     overlap = joint / separate if separate > 0 else 1.0
-    by_unit = [overlap * _lump(cells.sums, cells.products, side) for side in (hits, misses)]
+    cautious = len(pulls) != 3  # F1's index moves in finer steps than the rates, and needs no such allowance
+    by_unit = [overlap * _lump(cells.sums, cells.products, side, 1, cautious) for side in (hits, misses)]
     row_products = [[square * (a == b) for b in range(4)] for a, square in enumerate(cells.squares)]
-    by_row = [_lump(cells.sums, row_products, side, _TRUST_IN_CLASS) for side in (hits, misses)]
+    by_row = [_lump(cells.sums, row_products, side, _TRUST_IN_CLASS, cautious) for side in (hits, misses)]
     df = max(cells.df / 2, 1)  # a few groups hold most of the errors
     # Where one class is down-sampled, the share moves in coarse steps, and each end allows for part of one.
     weights = [_lump(cells.sums, row_products, [cell], math.inf) for cell in pulls]
-    coarse = (max(weights) - min(weights)) / total * share * (1 - share)
+    coarse = (max(weights) - min(weights)) / total * share * (1 - share) if cautious else 0.0
     if cells.effective_rows < cells.rows * (1 - 1e-9):  # under unequal weights, the variance is itself estimated
         df = min(df, 3 * total**2 / sum(cells.squares[cell] for cell in pulls))
 
@@ -132,13 +133,16 @@ def _proportion(cells: Cells, hits: Sequence[int], misses: Sequence[int], share:
     return Measure(share, joint / total**2, "modified Wilson, effective size", interval, df=df, step=step)
 
 
-def _lump(sums: list[float], products: list[list[float]], side: Sequence[int], trust: float = 1) -> float:
+def _lump(
+    sums: list[float], products: list[list[float]], side: Sequence[int], trust: float = 1, cautious: bool = False
+) -> float:
     """The typical weight in which these cells fill: 1 for plain rows.
 
     A cell with few rows says little about that, so it tends to the weight of the whole true class. Otherwise a
     sample that happens to hold no false alarm would hide how heavy the down-sampled negatives are.
     """
     lumps, shares = [], []
+    unseen = 2.0 if cautious else 0.5
     for cell in side:
         same_class = (cell, cell ^ 1)
         class_sum = sum(sums[other] for other in same_class)
@@ -146,7 +150,7 @@ def _lump(sums: list[float], products: list[list[float]], side: Sequence[int], t
             prior = sum(products[a][b] for a in same_class for b in same_class) / class_sum
             seen = products[cell][cell] / sums[cell] if sums[cell] > 0 else prior
             lumps.append(shrunk_towards(prior, seen, evidence=sums[cell] / seen / trust))
-            shares.append(sums[cell] + 2 * lumps[-1])
+            shares.append(sums[cell] + unseen * lumps[-1])
     if not lumps:
         return sum(map(sum, products)) / sum(sums)
     return sum(lump * share for lump, share in zip(lumps, shares, strict=True)) / sum(shares)
