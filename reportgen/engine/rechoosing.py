@@ -106,14 +106,17 @@ def retuned(
     if split is None or scored is None:
         return None
     labelings = [labelling.cross_fitted(scored, goal, split), labels]
+    pair = [found.overall[metric] for found in measure_labels(data, labelings, [metric], options)]
+    comparison = compare_labels(data, pair, labelings)
+    if not comparison.p_values()[0, 1] < 2 * (1 - options.confidence):  # the thresholds could only add to the doubt
+        return None
     chosen = {
         at: labelling.choose(ranked, goal, data.design, options, "cross_fitted", scored.scores[at])
         for at, ranked in scored.ranked.items()
     }
     moves = deviations(scored, {at: halves for at, (_, halves) in chosen.items()}, [metric], options)[metric]
-    pair = [found.overall[metric] for found in measure_labels(data, labelings, [metric], options)]
-    comparison = with_thresholds(compare_labels(data, pair, labelings), [moves, None], goal)
+    p = float(with_thresholds(comparison, [moves, None], goal).p_values()[0, 1])
     threshold = None if data.positive is None else chosen[data.positive][0].decision.printed_threshold
     if threshold is not None and model.negated:
         threshold = -threshold
-    return Retuned(pair[0].value, pair[1].value, float(comparison.p_values()[0, 1]), threshold)
+    return Retuned(pair[0].value, pair[1].value, p, threshold)

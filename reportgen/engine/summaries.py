@@ -208,4 +208,4 @@ class Engine(Protocol):
         """Two-sided, on F1."""
 
     def retuned(self, model: str, goal: Goal, metric: str) -> Retuned | None:
-        """None where there are no scores, or too few rows to cross-fit."""
+        """None where there are no scores, too few rows to cross-fit, or plainly no difference."""

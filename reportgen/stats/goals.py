@@ -119,10 +119,11 @@ def cross_fitted(ranked: Ranked, goal: Goal, folds: Array, design: Design) -> Ar
 
 def choices_on_halves(ranked: Ranked, goal: Goal, design: Design, rng: np.random.Generator) -> Array:
     """The bins chosen on random halves of the units, which vary about as much as choices on fresh samples would."""
-    bins, whole = [], choose(ranked.tally, goal).bin
+    bins, whole, size = [], choose(ranked.tally, goal).bin, 2 * len(ranked.tally.threshold)
     for _ in range(HALVINGS if design.rows > 20_000 else 3 * HALVINGS):
         half = rng.integers(2, size=design.unit_count, dtype=bool)
         half = half if design.units is None else half[design.units]
-        tallies = (ranked.retallied(design.weights, rows) for rows in (half, ~half))
+        sums = np.bincount(half * np.intp(size) + ranked.cell, design.weights, 2 * size)
+        tallies = (ranked.tally.with_sums(sums[size:]), ranked.tally.with_sums(sums[:size]))
         bins += [choose(tally, goal).bin if tally.positives else whole for tally in tallies]
     return np.array(bins)

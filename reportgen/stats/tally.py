@@ -68,9 +68,8 @@ class Ranked:
     pooled_cell: Array | None = None  # the same in the bins that all classes share, for micro averages
     fold: Array | None = None  # of each row, for cross-fitting
 
-    def retallied(self, weights: Array | None, rows: Array | slice = slice(None)) -> Tally:
-        weights = None if weights is None else weights[rows]
-        return self.tally.with_sums(np.bincount(self.cell[rows], weights, 2 * len(self.tally.threshold)))
+    def retallied(self, weights: Array | None) -> Tally:
+        return self.tally.with_sums(np.bincount(self.cell, weights, 2 * len(self.tally.threshold)))
 
 
 def rank(

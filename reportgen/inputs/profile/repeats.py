@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 import numpy as np
+import pyarrow as pa
 
 from reportgen.inputs import cells, limits
 from reportgen.inputs.profile.columns import Profiles
@@ -11,7 +12,8 @@ from reportgen.stats.arrays import Array
 
 
 def codes(table: Table, name: str) -> Array:
-    encoded = cells.flat(table.column(name)).cast("string").dictionary_encode(null_encoding="encode")
+    values = cells.flat(table.column(name))
+    encoded = (values if pa.types.is_integer(values.type) else values.cast("string")).dictionary_encode("encode")
     return np.asarray(encoded.indices.to_numpy())
 
 

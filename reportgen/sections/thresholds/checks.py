@@ -9,6 +9,7 @@ from reportgen.estimates import finite
 from reportgen.review import results
 from reportgen.review.context import BROKEN, Check, Observation, Review
 from reportgen.sections.curves.checks import is_reversed
+from reportgen.sections.thresholds.measure import look
 from reportgen.stats.goals import Goal
 from reportgen.stats.intervals import Measure
 from reportgen.wording import counted, exact, listed, number, sample
@@ -103,6 +104,15 @@ def cheaper_choice(review: Review) -> Iterator[Observation]:
             )
 
 
+def _tuning_clearly_gains(review: Review, model: ModelSummary) -> bool:
+    """Intervals that lie apart settle it, and spare the paired test its passes over the rows."""
+    now, tuned = model.measures["f1"].interval, model.tuned_f1 and model.tuned_f1.interval
+    if now and tuned and tuned(review.options.confidence)[0] > now(review.options.confidence)[1]:
+        return True
+    retuned = review.engine.retuned(model.name, Goal("f1"), "f1")
+    return retuned is not None and retuned.p < 2 * review.alpha
+
+
 def poor_threshold(review: Review) -> Iterator[Observation]:
     def tuned_f1(each: ModelSummary) -> float:
         return float(np.nan_to_num((each.tuned_f1 or each.measures["f1"]).value))
@@ -119,8 +129,9 @@ def poor_threshold(review: Review) -> Iterator[Observation]:
         # Flagging nearly every row raises the F1 of any model, even one that knows nothing.
         if (review.estimate(each, "roc_auc").low or 0) <= 0.5 or tuned <= review.baseline["f1"].value:
             continue
-        if (retuned := review.engine.retuned(name, Goal("f1"), "f1")) and retuned.p < 2 * review.alpha:
-            where = "tuned thresholds" if retuned.threshold is None else f"a threshold near {exact(retuned.threshold)}"
+        if _tuning_clearly_gains(review, each):
+            best = each.seen[look].fields.best_f1.printed_threshold
+            where = "tuned thresholds" if best is None else f"a threshold near {exact(-best if each.negated else best)}"
             message = (
                 f"The threshold holds {name} back: {review.title('f1')} is {number(now)}, and {number(tuned)}"
                 f" (cross-fitted) at {where}"
