@@ -74,18 +74,18 @@ class MemoryEngine:
             self._data, self._labels.by_model, self._coded(partition), names, challenge, self._options
         )
 
-    def excess_errors(self, partition: Partition, model: str) -> dict[str, list[Excess]]:
+    def excess_errors(self, partition: Partition, model: str, of_class: int | None = None) -> dict[str, list[Excess]]:
         data, labels, coded = self._data, self._labels.by_model[model], self._coded(partition)
         kinds = {"error rate": True} if data.task == "multiclass" else {"miss rate": True, "false alarm rate": False}
-        found = {}
-        for kind, side in kinds.items():
-            strata = ((data.actual(at) == side, indicator(labels, at) != side) for at in data.targets)
+        found, targets = {}, data.targets if of_class is None else [of_class]
+        for kind, side in (kinds if of_class is None else {"miss rate": True}).items():
+            strata = ((data.actual(at) == side, indicator(labels, at) != side) for at in targets)
             found[kind] = standardised.excess_errors(strata, coded.codes, len(coded.names), data.design)
         return found
 
-    def excess_positives(self, partition: Partition) -> list[Excess]:
+    def excess_positives(self, partition: Partition, of_class: int | None = None) -> list[Excess]:
         data, coded = self._data, self._coded(partition)
-        actual = data.actual(data.targets[0])
+        actual = data.actual(data.targets[0] if of_class is None else of_class)
         sides = ([(np.ones_like(actual), rows)] for rows in (actual, ~actual))
         return [
             each

@@ -72,7 +72,7 @@ class RunsEngine:
             measures=_means([each.measures for each in all_runs]),
             per_class={label: _means([each.per_class[label] for each in all_runs]) for label in all_runs[0].per_class},
             tuned_f1=mean_of_runs(tuned, (0, 1)) if len(tuned) == len(runs) else None,
-            runs={run: each.measures for run, each in runs.items() if run},
+            runs={run: each for run, each in runs.items() if run},
             median_run=median or None,
         )
 
@@ -92,11 +92,20 @@ class RunsEngine:
             levels.append(replace(level, measures=measures, rival=rival))
         return levels
 
-    def excess_errors(self, partition: Partition, model: str) -> dict[str, list[Excess]]:
-        return self._inner.excess_errors(partition, self._median[model])
+    def excess_errors(self, partition: Partition, model: str, of_class: int | None = None) -> dict[str, list[Excess]]:
+        """Any one run may be shipped, so a level is judged by its worst, with Bonferroni's adjustment."""
+        found = {run: self._inner.excess_errors(partition, inner, of_class) for run, inner in self._runs[model].items()}
 
-    def excess_positives(self, partition: Partition) -> list[Excess]:
-        return self._inner.excess_positives(partition)
+        def worst(kind: str, level: int) -> Excess:
+            run = min(found, key=lambda run: found[run][kind][level].p)
+            excess = found[run][kind][level]
+            return replace(excess, p=min(excess.p * len(found), 1.0), run=run if len(found) > 1 else None)
+
+        kinds = next(iter(found.values()))
+        return {kind: [worst(kind, level) for level in range(len(partition.levels))] for kind in kinds}
+
+    def excess_positives(self, partition: Partition, of_class: int | None = None) -> list[Excess]:
+        return self._inner.excess_positives(partition, of_class)
 
     def confusion(self, model: str) -> Array:
         return self._inner.confusion(self._median[model])
@@ -111,7 +120,7 @@ class RunsEngine:
         return self._inner.most_confident_errors(count)
 
     def traits(self, model: str) -> Traits:
-        return self._inner.traits(self._median[model])
+        return self._inner.traits(self._median.get(model, model))
 
     def same_output(self, first: str, second: str) -> bool:
         ours, theirs = (list(self._runs[name].values()) for name in (first, second))

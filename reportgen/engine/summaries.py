@@ -116,7 +116,7 @@ class ModelSummary:
     probability_sum: float | None
     negated: bool
     seen: dict[Any, Any]  # what each section's `look` took from its tallies; empty without scores
-    runs: dict[str, Measures] = field(default_factory=dict)  # with --run, those of which `measures` are the means
+    runs: "dict[str, ModelSummary]" = field(default_factory=dict)  # with --run; `measures` are their means
     median_run: str | None = None  # the one that gives the counts, thresholds and curves
 
     @property
@@ -183,10 +183,10 @@ class Engine(Protocol):
     ) -> list[Level]:
         """`challenge` names a leader and the metric on which to look for its rival in each level."""
 
-    def excess_errors(self, partition: Partition, model: str) -> dict[str, list[Excess]]:
-        """For each kind of error, each level's rate against what its mix of classes predicts."""
+    def excess_errors(self, partition: Partition, model: str, of_class: int | None = None) -> dict[str, list[Excess]]:
+        """For each kind of error, each level's rate against what its mix of classes predicts; or one class's misses."""
 
-    def excess_positives(self, partition: Partition) -> list[Excess]:
+    def excess_positives(self, partition: Partition, of_class: int | None = None) -> list[Excess]:
         """Each level's share of positives against the others', then its share of negatives."""
 
     def confusion(self, model: str) -> Array:
@@ -200,7 +200,8 @@ class Engine(Protocol):
     def most_confident_errors(self, count: int) -> list[tuple[str, str, float | None]]:
         """The id, true label and mean probability on a wrong answer, of rows that every model gets wrong."""
 
-    def traits(self, model: str) -> Traits: ...
+    def traits(self, model: str) -> Traits:
+        """Of a model, or of one of its runs."""
 
     def same_output(self, first: str, second: str) -> bool: ...
 

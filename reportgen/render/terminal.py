@@ -38,7 +38,8 @@ def summary(documents: Documents) -> str:
         "Model",
         *(cell for metric in page.headline for cell in ("Rank", capital(page.title(metric)), f"{page.level} interval")),
     ]
-    rows = [header + [tables.column_title(name) for name in _COLUMNS] + ["Threshold"]]
+    columns = [name for name in _COLUMNS if name not in page.headline]
+    rows = [header + [tables.column_title(name) for name in columns] + ["Threshold"]]
     digits = {metric: tables.digits(metric) for metric in page.headline}
     for model in page.models:
         row = [model.name]
@@ -49,13 +50,13 @@ def summary(documents: Documents) -> str:
                 number(found.value, digits[metric]),
                 interval(found, digits[metric]).replace("–", "-"),
             ]
-        rows.append(row + [number(model.metrics[name].value) for name in _COLUMNS] + [tables.threshold(model)])
+        rows.append(row + [number(model.metrics[name].value) for name in columns] + [tables.threshold(model)])
     trivial = {name: number(found.value, page.places(name)) for name, found in record.baseline.metrics.items()}
     rows.append(
         [
             tables.baseline_name,
             *(cell for metric in page.headline for cell in ("", trivial.get(metric, ""), "")),
-            *(trivial[name] for name in _COLUMNS),
+            *(trivial[name] for name in columns),
             "",
         ]
     )

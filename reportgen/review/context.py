@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from reportgen import metrics
 from reportgen.engine.summaries import Engine, Facts, Level, ModelSummary
@@ -32,6 +32,12 @@ class Candidate:
     def confidence(self, options: Options) -> float:
         """The best of several is flattered by the picking, so its bounds must hold for all of them at once."""
         return 1 - (1 - options.confidence) / self.picked_from
+
+
+class Faulty(NamedTuple):
+    model: str
+    subject: str  # for a sentence
+    summary: ModelSummary  # of the run, unless all have the fault
 
 
 @dataclass(frozen=True)
@@ -78,11 +84,27 @@ class Review:
             *(each for each in self.ranked if self.options.champion == each.name != self.candidate.name),
         ]
 
+    def faulty(self, has_fault: Callable[[ModelSummary], bool]) -> Iterator["Faulty"]:
+        """The models with this fault in any of their runs, since each run enters the means."""
+        for model in self.ranked:
+            runs = model.runs if len(model.runs) > 1 else {"": model}
+            found = [run for run, each in runs.items() if has_fault(each)]
+            if len(found) == len(runs):
+                yield Faulty(model.name, model.name, model)
+            elif found:
+                yield Faulty(model.name, f"{model.name} in run {found[0]}", runs[found[0]])
+
     def once(self, question: Callable[["Review"], Result]) -> Result:
         """For work that a section's measuring and its checks both need."""
         if question not in self._answers:
             self._answers[question] = question(self)
         return cast(Result, self._answers[question])
+
+    @property
+    def trained_once(self) -> list[str]:
+        """Beside models that have several runs."""
+        once = [each.name for each in self.ranked if len(each.runs) < 2]
+        return once if len(once) < len(self.ranked) else []
 
     def scarcest(self) -> tuple[str, float]:
         """The class in the truth that has the fewest independent rows, and how many."""

@@ -24,10 +24,16 @@ def contenders(review: Review, excluded: Collection[str]) -> list[str]:
 
 
 def preferred(review: Review, tied: Sequence[str]) -> str | None:
-    """The one with the lowest number that --prefer names. None if that does not settle it."""
-    numbers = [review.options.number(name, review.options.prefer or "") for name in tied]
-    known = sorted((value, name) for value, name in zip(numbers, tied, strict=True) if value is not None)
-    return known[0][1] if len(known) == len(tied) > 1 and known[0][0] < known[1][0] else None
+    """The one with the lowest number that --prefer names; of several, the champion or else the first.
+
+    None if a number is missing, or all are equal.
+    """
+    numbers = {name: review.options.number(name, review.options.prefer or "") for name in tied}
+    known = {value for value in numbers.values() if value is not None}
+    if None in numbers.values() or len(known) < 2:
+        return None
+    lowest = [name for name in tied if numbers[name] == min(known)]
+    return review.options.champion if review.options.champion in lowest else lowest[0]
 
 
 def pick_candidate(review: Review, excluded: Collection[str]) -> Candidate:

@@ -13,7 +13,7 @@ from reportgen.options import Options
 from reportgen.record.core import Baseline, ClassResult, Decision, ModelResult
 from reportgen.stats.benefit import net_benefit_of_treating_all
 from reportgen.stats.goals import Goal
-from reportgen.stats.intervals import Measure
+from reportgen.stats.intervals import Measure, mean_of_runs
 from reportgen.stats.proportions import Rate, rate
 
 _LISTED_ANSWERS = 10
@@ -45,7 +45,7 @@ def achieved(model: ModelSummary, at: int, goal: Goal) -> Measure:
     """The rate that the goal constrains, on the test rows."""
     compute = METRICS[goal.metric].of_class
     assert compute is not None and isinstance(compute.formula, Rate)
-    return rate(model.cells[at], compute.formula)
+    return mean_of_runs([rate(run.cells[at], compute.formula) for run in model.runs.values() or [model]], (0, 1))
 
 
 def model_result(model: ModelSummary, facts: Facts, options: Options) -> ModelResult:

@@ -17,6 +17,7 @@ class Excess:
     rate: float
     elsewhere: float  # for the same mix of classes
     p: float  # one-sided
+    run: str | None = None  # the training run that it was seen in
 
 
 def excess_errors(strata: Iterable[tuple[Array, Array]], level: Array, count: int, design: Design) -> list[Excess]:

@@ -58,6 +58,9 @@ PLANTED = [
     ),
     (DATA, {"validation": DATA}, "undecided", "good", "validation_overlap", "Keep the two sets apart"),
     (DATA.assign(fair=logit(DATA.fair)), {}, "undecided", "good", "uncertain_reading", "Confirm how"),
+    (DATA, {"cost_fp": 1, "cost_fn": 90, "rank_by": "expected_cost"}, "reject", None, "none_fit", "No model can"),
+    (DATA.assign(fair=DATA.fair**3), {"champion": "good"}, "keep", "good", "champion_better", "Keep good."),
+    (TWINS, {"models": LATENCY, "prefer": "latency_ms", "candidate": "a"}, "undecided", None, "tie", "--candidate b"),
 ]
 
 
@@ -174,7 +177,7 @@ OPTIONS = st.fixed_dictionaries(
     {},
     optional={
         "optimize": st.sampled_from(["f1", "youden", "fpr<=0.1", "precision>=0.9", "recall>=0.8"]),
-        "rank_by": st.sampled_from(["roc_auc", "accuracy", "brier", "mcc"]),
+        "rank_by": st.sampled_from(["roc_auc", "accuracy", "brier", "mcc", "expected_cost"]),
         "champion": st.sampled_from("ab"),
         "candidate": st.sampled_from("cd"),
         "require": st.sampled_from(["f1>=0.7", "recall.low>=0.3"]),
@@ -204,6 +207,7 @@ def test_no_recommendation_is_at_odds_with_its_record(seed, rows, fault, options
         "slice": {"s": rng.integers(3, size=rows)},
         "weight": rng.uniform(1, 3, rows),
     }
+    options = {"cost_fp": 40} | options if options.get("rank_by") == "expected_cost" else options
     options = {name: columns.get(name, each) for name, each in options.items()} | (
         {"cost_fn": 2} if "cost_fp" in options else {}
     )
@@ -227,11 +231,13 @@ def test_no_recommendation_is_at_odds_with_its_record(seed, rows, fault, options
         assert name in found["rankings"][metric]["tied_with_best"] or grave & set(found["rankings"][metric]["order"])
         assert all(each["passed"] for each in found["requirements"])
         assert (name == champion) == (kind == "keep")
+        assert metric not in ("f1", "expected_cost") or "No model does better" not in " ".join(found["verdict"])
     if kind == "adopt":
         assert name == found["candidate"]
         rivals = [other for other in found["rankings"][metric]["order"] if other not in (name, *grave)]
         if decision["reasons"][0] == "preferred":
-            assert all(sizes[name]["size"] < sizes[other]["size"] for other in decision["contenders"] if other != name)
+            numbers = [sizes[other]["size"] for other in decision["contenders"]]
+            assert sizes[name]["size"] == min(numbers) < max(numbers)
         elif decision["reasons"][0] == "beats_champion":
             assert clearly_ahead(name, champion)
         else:
@@ -243,7 +249,7 @@ def test_no_recommendation_is_at_odds_with_its_record(seed, rows, fault, options
         assert clearly_ahead(winner, loser)
     if "cannot be told apart from the champion" in text:
         assert champion in found["rankings"][metric]["tied_with_best"]
-    span = 2 if metric == "mcc" else 1
+    span = {"mcc": 2, "expected_cost": 1000 * max(options.get("cost_fp", 0), 2)}.get(metric, 1)
     assert all(
         -span <= each["low"] <= each["difference"] <= each["high"] <= span
         for each in pairs.values()
@@ -303,3 +309,50 @@ def test_runs_still_show_a_real_gap():
         .assign(seed=lambda rows: rows.seed.where(rows.model == "net"), y_score=lambda rows: rows.y_score * 0.999),
     )
     assert (found["rankings"]["f1"]["tied_with_best"], [each["model"] for each in found["runs"]]) == (["net"], ["net"])
+
+
+def test_a_fault_in_one_run_is_found():
+    table = runs_table({"net": [1.5, 1.55, 1.45], "tree": [1.0, 1.0, 1.0]}, 600)
+    one_run = (table.model == "net") & (table.seed == 1)
+    faults = {
+        "suspiciously_perfect": table.y_true * 0.98 + 0.01,
+        "constant_model": 0.3,
+        "reversed_scores": 1 - table.y_score,
+        "unequal_rates": table.y_score.mask(table.id % 3 == 0, table.y_score * 0.4),
+    }
+    for code, scores in faults.items():
+        broken = table.assign(y_score=table.y_score.mask(one_run, scores), site=table.id % 3)
+        found = record(broken, run="seed", slice="site")
+        assert "net in run 1" in next(each["message"] for each in found["findings"] if each["code"] == code)
+        assert code in found["recommendation"]["reasons"] or found["recommendation"]["not_offered"] == {"net": code}
+
+
+def test_a_goal_is_judged_on_the_mean_of_the_runs():
+    table = runs_table({"net": [2.0] * 5, "tree": [1.0]})
+    net, tree = (part.drop(columns="model") for _, part in table.groupby("model"))
+    net["y_pred"] = (net.pop("y_score") > np.where(net.seed < 2, 0.1, 0.7)) * 1
+    found = record({"net": net, "tree": tree}, run="seed", optimize="fpr<=0.1")
+    unmet = next(each for each in found["findings"] if each["code"] == "constraint_unmet")
+    assert unmet["evidence"]["achieved"] == approx(net[net.y_true == 0].y_pred.mean())
+    assert "tree was trained only once" in " ".join(found["verdict"])
+    assert "not covered for tree" in found["conclusions"]["methods"]["sentence"]
+
+
+def test_unequal_rates_are_found_in_every_model_on_offer():
+    young = np.arange(600) % 10 == 0
+    found = record(TWINS.assign(b=TWINS.b.mask(young, TWINS.b * 0.4)), slice={"young": young}, candidate="a")
+    assert [each["model"] for each in found["findings"] if each["code"] == "unequal_rates"] == ["b"]
+    assert "Before shipping b" in found["next_step"] or found["recommendation"]["contenders"] == ["a"]
+
+
+def test_unequal_rates_name_the_class():
+    truth, site = np.resize(list("xyz"), 600), np.arange(600) // 300
+    found = record({"m": np.where((truth == "z") & (site == 1), "x", truth)}, truth=truth, slice={"site": site})
+    (message,) = (each["message"] for each in found["findings"] if each["code"] == "unequal_rates")
+    assert "site is 1, the recall of m for 'z' is 0.000, against 1.000" in message
+
+
+def test_labels_are_held_to_the_cost_of_the_baseline():
+    found = record({"m": (DATA.good > 0.5) * 1}, truth=Y, cost_fp=1, cost_fn=90)
+    cheaper = next(each for each in found["findings"] if each["code"] == "cheaper_choice")
+    assert cheaper["evidence"]["cheapest"] == approx(1000 * (1 - Y.mean()))

@@ -24,19 +24,19 @@ def duplicate_models(review: Review) -> Iterator[Observation]:
 def suspiciously_perfect(review: Review) -> Iterator[Observation]:
     if review.facts.rows < 50 or sum(sorted(size.positive_units for size in review.facts.class_sizes)[:-1]) < 10:
         return  # a perfect score on so few rows can be luck
-    for each in review.ranked:
-        values = {name: each.measures[name].value for name in ("roc_auc", "f1")}
-        # One-against-the-rest AUCs run close to 1 for any good model of many classes.
-        if values["f1"] >= 0.999 or values["roc_auc"] >= (0.9995 if review.facts.task == "binary" else 0.999999):
-            shown = listed(
-                f"{review.title(name)} {number(value)}" for name, value in values.items() if not np.isnan(value)
-            )
-            yield Observation(
-                each.name,
-                f"{each.name} is all but perfect ({shown}), which often means leakage.",
-                "Check that no feature reveals the label and that no test row was trained on.",
-                dict(values),
-            )
+    # One-against-the-rest AUCs run close to 1 for any good model of many classes.
+    limits = {"roc_auc": 0.9995 if review.facts.task == "binary" else 0.999999, "f1": 0.999}
+    for model, subject, each in review.faulty(
+        lambda each: any(each.measures[name].value >= limits[name] for name in limits)
+    ):
+        values = {name: each.measures[name].value for name in limits}
+        shown = listed(f"{review.title(name)} {number(value)}" for name, value in values.items() if not np.isnan(value))
+        yield Observation(
+            model,
+            f"{subject} is all but perfect ({shown}), which often means leakage.",
+            "Check that no feature reveals the label and that no test row was trained on.",
+            dict(values),
+        )
 
 
 def rankings_disagree(review: Review) -> Iterator[Observation]:

@@ -14,13 +14,13 @@ def is_reversed(review: Review, model: ModelSummary) -> bool:
 
 
 def reversed_scores(review: Review) -> Iterator[Observation]:
-    for each in (each for each in review.ranked if is_reversed(review, each)):
+    for name, subject, each in review.faulty(lambda each: is_reversed(review, each)):
         auc = each.measures["roc_auc"].value
         yield Observation(
-            each.name,
-            f"{each.name} has an AUC of {number(auc)}, worse than chance: its scores seem to belong to another"
+            name,
+            f"{subject} has an AUC of {number(auc)}, worse than chance: its scores seem to belong to another"
             " class. They were not flipped.",
-            f"Check which class its scores are for. If lower means positive, pass {typed('reverse', each.name)}.",
+            f"Check which class its scores are for. If lower means positive, pass {typed('reverse', name)}.",
             {"roc_auc": auc},
         )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reportgen.engine.summaries import ModelSummary
 from reportgen.review.context import BROKEN, Check, Observation, Review
 from reportgen.stats.proportions import FP, TP
 from reportgen.wording import agree, counted, listed, percent, quoted, shortened
@@ -9,16 +10,19 @@ from reportgen.wording import agree, counted, listed, percent, quoted, shortened
 
 def constant_model(review: Review) -> Iterator[Observation]:
     rows = review.facts.rows
-    for each in review.ranked if rows > 1 else []:
+
+    def is_constant(each: ModelSummary) -> bool:
         traits = review.engine.traits(each.name)
         # A leader that is the baseline itself is reported as that.
-        if traits.constant and not (traits.saves_baseline and each is review.ranked[0]):
-            yield Observation(
-                each.name,
-                f"{each.name} gives the same {'answer' if each.output == 'labels' else 'score'} for all {rows:,} rows.",
-                "Check that it trained, and that the right column was saved.",
-                {"rows": rows},
-            )
+        return rows > 1 and traits.constant and not (traits.saves_baseline and each is review.ranked[0])
+
+    for name, subject, each in review.faulty(is_constant):
+        yield Observation(
+            name,
+            f"{subject} gives the same {'answer' if each.output == 'labels' else 'score'} for all {rows:,} rows.",
+            "Check that it trained, and that the right column was saved.",
+            {"rows": rows},
+        )
 
 
 def invalid_answers(review: Review) -> Iterator[Observation]:

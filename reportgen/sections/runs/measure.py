@@ -18,10 +18,10 @@ def measure(review: Review) -> Measured:
 def _runs(model: ModelSummary, names: list[str]) -> Runs:
     spreads = {}
     for name in (name for name in names if model.measures[name].defined):
-        values = np.array([each[name].value for each in model.runs.values()])
+        values = np.array([each.measures[name].value for each in model.runs.values()])
         sd = float(values.std(ddof=1)) if len(values) > 1 else None
         spreads[name] = RunSpread(float(values.mean()), sd, float(values.min()), float(values.max()))
-    by_run = {run: {name: finite(each[name].value) for name in names} for run, each in model.runs.items()}
+    by_run = {run: {name: finite(each.measures[name].value) for name in names} for run, each in model.runs.items()}
     return Runs(model.name, model.median_run, by_run, spreads)
 
 

@@ -11,7 +11,9 @@ def title(_: Page) -> str:
 
 
 def conclude(page: Page) -> RunsConclusion | None:
-    first = next((each for each in Helpers(page).runs if each.spreads), None)
+    first = min(
+        (each for each in Helpers(page).runs if each.spreads), key=lambda each: len(each.values) < 2, default=None
+    )
     if first is None:
         return None
     metric, spread = next(iter(first.spreads.items()))

@@ -2,18 +2,21 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterator
 
 from reportgen.engine.summaries import Partition
 from reportgen.metrics import METRICS
 from reportgen.review.context import BROKEN, Check, Observation, Review, end_of
 from reportgen.rules import Rule
-from reportgen.sections.slices.measure import by_level, spots
+from reportgen.sections.slices.measure import FEWEST_ROWS, by_level, spots
+from reportgen.sections.slices.weak_spots import excess_errors
 from reportgen.stats.intervals import Measure
 from reportgen.stats.standardised import Excess
-from reportgen.wording import agree, counted, listed, number
+from reportgen.wording import agree, counted, listed, number, quoted
 
 LARGE_GAP = 0.1
+_MOST_CLASSES = 20
 
 
 def weak_slice(review: Review) -> Iterator[Observation]:
@@ -26,52 +29,72 @@ def weak_slice(review: Review) -> Iterator[Observation]:
         also = f" {listed(others, 4)} {agree(len(others), 'is', 'are')} weak there too." if others else ""
         yield Observation(
             first.model,
-            f"Where {first.column} is {first.level}, the {first.what} of {first.model} is {number(first.rate)}, against"
+            f"Where {first.column} is {first.level}, the {first.what} of {_subject(first.model, first.run)} is"
+            f" {number(first.rate)}, against"
             f" {number(first.elsewhere)} elsewhere.{also}",
             "Look at those rows, and at how well the training data covers them.",
             {"rate": first.rate, "elsewhere": first.elsewhere, "p_adjusted": first.p},
         )
 
 
+def _subject(model: str, run: str | None) -> str:
+    return model if run is None else f"{model} in run {run}"
+
+
 def unequal_rates(review: Review) -> Iterator[Observation]:
     """A large, clear gap matters to the people in that level, whether or not the model is at fault."""
-    columns = [each for each in review.once(by_level) if len(each.levels) > 1 and review.facts.task != "multiclass"]
-    tests = 2 * sum(len(each.levels) for each in columns)
-    for model in (each for each in review.in_question if each.has_labels):
-        for partition in columns:
-            for kind, excesses in review.engine.excess_errors(partition, model.name).items():
-                # The tests are one-sided, so their p-values are doubled to hold them to the usual standard.
-                clear = {
-                    level: each
-                    for level, each in zip(partition.levels, excesses, strict=True)
-                    if 2 * each.p * tests < review.alpha and each.rate - each.elsewhere >= LARGE_GAP
-                }
-                if clear:
-                    yield _unequal(
-                        review, model.name, partition, kind, dict(sorted(clear.items(), key=lambda item: -item[1].rate))
-                    )
+    found = dict(_rates(review))
+    first = [each.name for each in review.in_question]
+    tests = Counter[str]()
+    for (model, _, _, _), excesses in found.items():
+        tests[model] += len(excesses)
+    for (model, partition, kind, of_class), excesses in sorted(found.items(), key=lambda item: item[0][0] not in first):
+        # Adding a model must not hide a gap of the candidate's. The tests are one-sided, hence the 2.
+        count = 2 * (tests[model] if model in first else tests.total())
+        clear = {
+            level: each
+            for level, each in zip(partition.levels, excesses, strict=True)
+            if each.p * count < review.alpha and each.rate - each.elsewhere >= LARGE_GAP
+        }
+        if clear:
+            levels = dict(sorted(clear.items(), key=lambda item: -item[1].rate))
+            yield _unequal(review, model, partition, kind, of_class, levels)
 
 
-def _unequal(review: Review, model: str, partition: Partition, kind: str, levels: dict[str, Excess]) -> Observation:
+def _rates(review: Review) -> Iterator[tuple[tuple[str, Partition, str, int | None], list[Excess]]]:
+    """Misses and false alarms. With several classes, each one's misses, which are the others' false alarms."""
+    classes = range(len(review.facts.classes)) if len(review.facts.classes) <= _MOST_CLASSES else ()
+    for (model, partition), kinds in review.once(excess_errors).items():
+        if review.facts.task != "multiclass":
+            yield from (((model, partition, kind, None), excesses) for kind, excesses in kinds.items())
+            continue
+        for at in classes:
+            yield (model, partition, "miss rate", at), review.engine.excess_errors(partition, model, at)["miss rate"]
+
+
+def _unequal(
+    review: Review, model: str, partition: Partition, kind: str, of_class: int | None, levels: dict[str, Excess]
+) -> Observation:
     (level, worst), *others = levels.items()
-    what, rate, elsewhere = kind, worst.rate, worst.elsewhere
+    what, rate, elsewhere, rows = kind, worst.rate, worst.elsewhere, "positives are"
     if kind == "miss rate":
         what, rate, elsewhere = "recall", 1 - rate, 1 - elsewhere
+    scope = ""
+    if of_class is not None:
+        scope, rows = f" for {quoted(review.facts.classes[of_class])}", "that class is"
     also = f" So too where it is {listed((name for name, _ in others), 4, 'or')}." if others else ""
     weak = any((spot.model, spot.column, spot.level) == (model, partition.column, level) for spot in review.once(spots))
-    positives, at = review.engine.excess_positives(partition), partition.levels.index(level)
+    positives, at = review.engine.excess_positives(partition, of_class), partition.levels.index(level)
     # Where positives are rarer, a calibrated model misses more of them; where they are commoner, it raises more alarms.
     mix = positives[at + len(partition.levels) * (kind == "miss rate")]
-    explained = not weak and review.facts.positive is not None and mix.p < review.alpha / 2
+    explained = not weak and review.facts.task != "multilabel" and mix.p < review.alpha / 2
     cause = "The mix of classes there does not explain it."
     if explained:
-        cause = (
-            f"The mix of classes may explain it: positives are {'rarer' if kind == 'miss rate' else 'commoner'} there."
-        )
+        cause = f"The mix of classes may explain it: {rows} {'rarer' if kind == 'miss rate' else 'commoner'} there."
     return Observation(
         model,
-        f"Where {partition.column} is {level}, the {what} of {model} is {number(rate)}, against {number(elsewhere)}"
-        f" elsewhere.{also} {cause}",
+        f"Where {partition.column} is {level}, the {what} of {_subject(model, worst.run)}{scope} is {number(rate)},"
+        f" against {number(elsewhere)} elsewhere.{also} {cause}",
         "Decide whether that gap is acceptable for those rows; one threshold may not suit every level.",
         {"rate": rate, "elsewhere": elsewhere, "explained_by_mix": float(explained)},
     )
@@ -81,7 +104,10 @@ def _worst_slice(review: Review, rule: Rule, _: Measure) -> tuple[float, str]:
     levels = [(partition.column, level) for partition, found in review.once(by_level).items() for level in found]
     confidence, direction = review.candidate.confidence(review.options), METRICS[rule.metric].direction
     values = [
-        (end_of(measure, rule, confidence), f"{column} = {level.name}")
+        (
+            end_of(measure, rule, confidence),
+            f"{column} = {level.name}" + f", only {counted(level.rows, 'row')}" * (level.rows < FEWEST_ROWS),
+        )
         for column, level in levels
         if (measure := level.measures[review.candidate.name][rule.metric]).defined
     ]

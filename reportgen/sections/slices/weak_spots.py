@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from reportgen.engine.summaries import Level, ModelSummary, Partition
 from reportgen.review.context import Review
-from reportgen.stats.standardised import lower_than_mean
+from reportgen.stats.standardised import Excess, lower_than_mean
 from reportgen.threads import in_parallel
 
 MATERIAL_GAP = 0.05
@@ -21,6 +21,17 @@ class WeakSpot:
     rate: float
     elsewhere: float
     p: float  # adjusted for every level, kind of error and model
+    run: str | None = None
+
+
+def excess_errors(review: Review) -> dict[tuple[str, Partition], dict[str, list[Excess]]]:
+    """By model and slice column."""
+    columns = [each for each in review.facts.partitions if each.kind == "slice" and len(each.levels) > 1]
+    pairs = [(model.name, partition) for model in review.ranked if model.has_labels for partition in columns]
+    if not pairs:
+        return {}
+    found = in_parallel(lambda pair: review.engine.excess_errors(pair[1], pair[0]), pairs, review.facts.rows)
+    return dict(zip(pairs, found, strict=True))
 
 
 def weak_spots(review: Review, columns: dict[Partition, list[Level]]) -> list[WeakSpot]:
@@ -30,9 +41,7 @@ def weak_spots(review: Review, columns: dict[Partition, list[Level]]) -> list[We
     def of_model(model: ModelSummary) -> list[WeakSpot]:
         return [spot for each, levels in columns.items() for spot in _tests(review, model, each, levels, uneven[each])]
 
-    tests = (
-        [spot for spots in in_parallel(of_model, review.ranked, review.facts.rows) for spot in spots] if columns else []
-    )
+    tests = [spot for model in review.ranked for spot in of_model(model)]
     # The tests are one-sided, so their p-values are doubled to hold them to the usual standard.
     adjusted = [replace(spot, p=min(2 * spot.p * len(tests), 1.0)) for spot in tests]
     return [spot for spot in adjusted if spot.p < review.alpha and abs(spot.rate - spot.elsewhere) >= MATERIAL_GAP]
@@ -48,16 +57,17 @@ def has_uneven_mix(review: Review, partition: Partition) -> bool:
 def _tests(
     review: Review, model: ModelSummary, partition: Partition, levels: list[Level], uneven: bool
 ) -> Iterator[WeakSpot]:
+    excesses = review.once(excess_errors)
     aucs = [(level.measures[model.name]["roc_auc"], level.rows) for level in levels]
     shortfalls = [lower_than_mean(auc, aucs[:at] + aucs[at + 1 :]) for at, (auc, _) in enumerate(aucs)]
     if not model.has_labels:
         for level, (auc, elsewhere, p) in zip(partition.levels, shortfalls, strict=True):
             yield WeakSpot(partition.column, level, model.name, "AUC", auc, elsewhere, p)
         return
-    kinds = review.engine.excess_errors(partition, model.name)
-    for what, excesses in kinds.items():
-        for level, excess, (auc, _, auc_p) in zip(partition.levels, excesses, shortfalls, strict=True):
+    kinds = excesses[model.name, partition]
+    for what, found in kinds.items():
+        for level, excess, (auc, _, auc_p) in zip(partition.levels, found, shortfalls, strict=True):
             # A calibrated model rightly scores a low-risk level lower, and so misses more there while ranking as
             # well. Where prevalence differs, the level must therefore have a lower AUC too.
             p = max(excess.p, auc_p / 2 / len(kinds)) if uneven and not math.isnan(auc) else excess.p
-            yield WeakSpot(partition.column, level, model.name, what, excess.rate, excess.elsewhere, p)
+            yield WeakSpot(partition.column, level, model.name, what, excess.rate, excess.elsewhere, p, excess.run)

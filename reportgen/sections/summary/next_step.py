@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from reportgen.metrics import METRICS
 from reportgen.record.core import Finding, Requirement
 from reportgen.review.context import Review
+from reportgen.review.eligibility import preferred
 from reportgen.sections.comparison.measure import rows_needed
 from reportgen.sections.learning.measure import learning_curves
 from reportgen.sections.runs.measure import settling
+from reportgen.sections.summary.recommendation import models_in
 from reportgen.sections.summary.record import Recommendation
 from reportgen.wording import agree, listed
 
@@ -27,9 +29,17 @@ def next_step(
         return "Settle the thresholds before choosing: run again with --optimize f1."
     if reason in ("unranked_model", "no_value"):
         return _unranked(review, decision)
-    if grave := next((each for each in findings if each.code == reason and each.model in (None, name)), None):
-        return f"Look closer at {name} first. {grave.action}" if grave.model else grave.action
-    return " ".join([_choice(review, decision, name), *_caveats(review, decision, name)])
+    offered = models_in(review, decision.kind, decision.model, decision.contenders)
+    relevant = [each for each in findings if each.model in (None, *offered)]
+    if grave := next((each for each in relevant if each.code == reason), None):
+        return f"Look closer at {grave.model} first. {grave.action}" if grave.model else grave.action
+    return " ".join(
+        [
+            _choice(review, decision, name),
+            *_unused_preference(review, decision),
+            *_caveats(review, decision, name, relevant),
+        ]
+    )
 
 
 def _unfit(review: Review, decision: Recommendation, findings: Sequence[Finding]) -> str:
@@ -84,25 +94,35 @@ def _choice(review: Review, decision: Recommendation, name: str) -> str:
 
 
 def _tie(review: Review, decision: Recommendation) -> str:
-    tied, key, more = decision.contenders, review.options.prefer, ""
+    tied, more = decision.contenders, ""
     needed, runs = review.once(rows_needed), review.once(settling)
     if needed and needed.rows and [needed.a, needed.b] == tied[:2]:
         more = f", or test on about {needed.rows:,} rows to separate the top two if their gap is real"
     elif runs and runs.runs and [runs.a, runs.b] == tied[:2]:
         more = f", or train about {runs.runs:,} runs of each to separate the top two if their gap is real"
-    step = f"Choose {agree(len(tied) - 1, 'between', 'among')} {listed(tied, 4)} on speed, size or simplicity{more}."
-    if key and (lacking := [name for name in tied if review.options.number(name, key) is None]):
-        return f"{step} --prefer cannot, since [models] gives no {key} for {listed(lacking, 4, 'or')}."
-    return step
+    return f"Choose {agree(len(tied) - 1, 'between', 'among')} {listed(tied, 4)} on speed, size or simplicity{more}."
 
 
-def _caveats(review: Review, decision: Recommendation, name: str) -> Iterator[str]:
+def _unused_preference(review: Review, decision: Recommendation) -> Iterator[str]:
+    tied, key = decision.contenders, review.options.prefer
+    if not key or len(tied) < 2 or decision.reasons[0] not in ("tie", "no_clear_gain"):
+        return
+    if lacking := [name for name in tied if review.options.number(name, key) is None]:
+        yield f"--prefer cannot settle it, since [models] gives no {key} for {listed(lacking, 4, 'or')}."
+    elif (favourite := preferred(review, tied)) is None:
+        yield f"--prefer cannot settle it, since they have the same {key}."
+    else:
+        yield f"Of the tied models, {favourite} has the lowest {key}; --candidate {favourite} would judge it."
+
+
+def _caveats(review: Review, decision: Recommendation, name: str, findings: Sequence[Finding]) -> Iterator[str]:
     if "cheaper_choice" in decision.reasons:
-        yield "Under the given costs another choice is clearly cheaper; --optimize cost would make it."
+        yield "Under the given costs another choice is clearly cheaper: consider --optimize cost."
     if decision.kind == "reject":
         return
-    if {"weak_slice", "unequal_rates"} & set(decision.reasons):
-        yield f"Before shipping {name}, look at its weak slices."
+    weak = dict.fromkeys(each.model for each in findings if each.model and each.code in ("weak_slice", "unequal_rates"))
+    if weak:
+        yield f"Before shipping {listed(weak, 4, 'or')}, look at {agree(len(weak), 'its', 'their')} weak slices."
     for curve in review.once(learning_curves):
         if curve.model == name and curve.axis == "train_size" and curve.verdict in ("improving", "plateau"):
             yield f"More training data {'should' if curve.verdict == 'improving' else 'is unlikely to'} improve {name}."

@@ -23,10 +23,11 @@ def recommend(review: Review, findings: Sequence[Finding], requirements: Sequenc
     reasons = [reason]
     if any(not each.passed for each in requirements):
         kind, model, reasons = "reject", review.candidate.name, ["rule_failed"]
-    concerning = [finding.code for finding in findings if finding.model in (None, model or review.candidate.name)]
+    offered = models_in(review, kind, model, tied)
+    concerning = [finding.code for finding in findings if finding.model in (None, *offered)]
     if kind != "reject":
         holds = [code for code in concerning if code in _BLOCKING]
-        holds += ["poor_threshold"] * _thresholds_could_change_it(review, findings)
+        holds += ["poor_threshold"] * _thresholds_could_change_it(review, findings, offered, excluded)
         holds += ["unranked_model"] * any(
             _could_be_better(review, name, model) for name in unranked if name not in excluded
         )
@@ -77,13 +78,22 @@ def _from_tests(review: Review, excluded: Collection[str], tied: list[str]) -> t
     )
 
 
-def _thresholds_could_change_it(review: Review, findings: Sequence[Finding]) -> bool:
-    """A better threshold matters for the models in question, and for one that it would bring close to them."""
-    if METRICS[review.deciding].needs != "labels" or review.options.cost_decides:
+def models_in(review: Review, kind: Kind, model: str | None, tied: list[str]) -> list[str]:
+    """Those that the decision is about."""
+    return [model] if model else tied if kind == "undecided" and tied else [review.candidate.name]
+
+
+def _thresholds_could_change_it(
+    review: Review, findings: Sequence[Finding], offered: Collection[str], excluded: Collection[str]
+) -> bool:
+    """A better threshold matters for the models on offer, the champion, and one that it would bring close to them."""
+    if METRICS[review.deciding].needs != "labels":
         return False
-    reach = max(review.estimate(each, "f1").low or 0 for each in review.ranked)
-    in_question = [each.name for each in review.in_question]
+    reach = max(
+        (review.estimate(each, "f1").low or 0 for each in review.ranked if each.name not in excluded), default=0
+    )
     held_back = (finding for finding in findings if finding.code == "poor_threshold")
+    in_question = (*offered, review.options.champion)
     return any(each.model in in_question or (each.evidence["cross_fitted_f1"] or 0) >= reach for each in held_back)
 
 

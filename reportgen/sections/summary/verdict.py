@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from reportgen.metrics import METRICS
 from reportgen.record.core import Finding
-from reportgen.review.context import Review
+from reportgen.review.context import BROKEN, Review
 from reportgen.review.results import decisions
 from reportgen.sections.summary.record import Recommendation
 from reportgen.wording import agree, listed, number, separating_digits
@@ -29,8 +29,9 @@ def verdict(review: Review, decision: Recommendation, findings: Sequence[Finding
     if len(review.ranked) == 1:
         sentences = [_only_model(review, ranked)]
     else:
-        sentences = _lead(review, ranked[0]) + _not_offered(review, decision)
+        sentences = _lead(review, ranked[0])
         sentences += [_second_opinion(review, ranked[0], name, findings, name == ranked[1]) for name in ranked[1:]]
+        sentences += _not_offered(review, decision) + _trained_once(review, decision)
         if ranked[0] != metric:
             sentences.append(f"No model has a value of {review.title(metric)}.")
         elif unranked := decision.unranked:
@@ -45,8 +46,27 @@ def _not_offered(review: Review, decision: Recommendation) -> list[str]:
     names = [name for name in review.contests[decision.metric].ranking.tied_with_best if name in decision.not_offered]
     if not names or not decision.contenders:
         return []
-    causes = [f"{name} {_WHY_NOT.get(decision.not_offered[name], 'has a critical finding')}" for name in names]
-    return [f"But {listed(causes, 3)}, and so {agree(len(names), 'is', 'are')} not offered."]
+    by_cause: dict[str, list[str]] = {}
+    for name in names:
+        # A fault may lie in one run only, and the finding says which.
+        several = any(each.name == name and len(each.runs) > 1 for each in review.ranked)
+        code = decision.not_offered[name]
+        cause = "has a faulty run" if several and code in BROKEN else _WHY_NOT.get(code, "has a critical finding")
+        by_cause.setdefault(cause, []).append(name)
+    causes = [f"{'each of ' * (len(who) > 1)}{listed(who, 4)} {cause}" for cause, who in by_cause.items()]
+    subject = agree(len(names), "it is", "they are")
+    return [f"But {listed(causes, 3)}, so {subject} not offered."]
+
+
+def _trained_once(review: Review, decision: Recommendation) -> list[str]:
+    """Where the luck of a single run could be what put a model first, or just behind."""
+    order = review.contests[decision.metric].order
+    once = [name for name in review.trained_once if name in (*order[:2], *decision.contenders, review.options.champion)]
+    if not once:
+        return []
+    return [
+        f"{listed(once, 4)} {agree(len(once), 'was', 'were')} trained only once, and the tests leave that luck out."
+    ]
 
 
 def _values(review: Review, metric: str) -> dict[str, str]:
@@ -145,7 +165,8 @@ def _against_baseline(review: Review) -> list[str]:
     order, baseline = review.contests[metric].order, review.baseline[metric]
     if len(review.ranked) > 1 and all(each.measures["roc_auc"].value < 0.5 for each in review.ranked):
         return ["Every model orders the rows worse than chance."]
-    if not order or not baseline.defined:
+    # Under another goal, F1 was given up on purpose.
+    if not order or not baseline.defined or (metric == "f1" and review.options.goal_metric not in (None, "f1")):
         return []
     best = next(each.measures[metric].value for each in review.ranked if each.name == order[0])
     answer = review.baseline_answer

@@ -11,7 +11,7 @@ from reportgen.review.context import BROKEN, Check, Observation, Review
 from reportgen.sections.curves.checks import is_reversed
 from reportgen.sections.thresholds.measure import look
 from reportgen.stats.goals import Goal
-from reportgen.stats.intervals import Measure
+from reportgen.stats.standardised import p_of_independent
 from reportgen.wording import counted, exact, listed, number, sample
 
 THRESHOLD_GAP = 0.05
@@ -32,17 +32,21 @@ def validation_overlap(review: Review) -> Iterator[Observation]:
 def labels_contradict_scores(review: Review) -> Iterator[Observation]:
     multiclass = review.facts.task == "multiclass"
     how = "are not its highest-scoring class" if multiclass else "disagree with its scores at any threshold"
-    for each in review.ranked:
+
+    def contradicts(each: ModelSummary) -> bool:
         traits = review.engine.traits(each.name)
         merely_reversed = is_reversed(review, each) and (traits.lowest_score or 0) < 0.5
-        if traits.conflicts > 0.1 * traits.conflicts_among and not merely_reversed:
-            yield Observation(
-                each.name,
-                f"The saved labels of {each.name} {how} on {counted(traits.conflicts, 'row')}, so its F1 and AUC"
-                " describe different things.",
-                "If the score is the confidence in the predicted label, save each class's probability instead.",
-                {"rows": traits.conflicts},
-            )
+        return traits.conflicts > 0.1 * traits.conflicts_among and not merely_reversed
+
+    for name, subject, each in review.faulty(contradicts):
+        rows = review.engine.traits(each.name).conflicts
+        yield Observation(
+            name,
+            f"The saved labels of {subject} {how} on {counted(rows, 'row')}, so its F1 and AUC describe different"
+            " things.",
+            "If the score is the confidence in the predicted label, save each class's probability instead.",
+            {"rows": rows},
+        )
 
 
 def constraint_unmet(review: Review) -> Iterator[Observation]:
@@ -51,7 +55,7 @@ def constraint_unmet(review: Review) -> Iterator[Observation]:
         assert goal is not None
         rates = {at: results.achieved(each, at, goal) for at in review.facts.targets}
         unattainable = [at for at, cut in each.cuts.items() if cut.decision.attainable is False]
-        missed = unattainable or [at for at in rates if _misses(review, goal, each, rates[at])]
+        missed = unattainable or [at for at in rates if _misses(review, goal, each, at)]
         if not missed:
             continue
         where = f" for {sample(review.facts.classes[at] for at in missed)}" if review.facts.task == "multilabel" else ""
@@ -65,13 +69,17 @@ def constraint_unmet(review: Review) -> Iterator[Observation]:
         yield Observation(each.name, message, "Relax the goal, or improve the model.", {"achieved": value})
 
 
-def _misses(review: Review, goal: Goal, model: ModelSummary, achieved: Measure) -> bool:
+def _misses(review: Review, goal: Goal, model: ModelSummary, at: int) -> bool:
     """A threshold chosen at the limit misses it narrowly about half the time, so there only a clear miss counts."""
+    achieved = results.achieved(model, at, goal)
     if not achieved.defined:
         return True
-    if achieved.interval is None or model.source not in ("validation", "cross_fitted"):
+    # Only the rows excuse a miss. Runs that scatter widely around the limit do not.
+    intervals = [results.achieved(run, at, goal).interval for run in model.runs.values() or [model]]
+    if not all(intervals) or model.source not in ("validation", "cross_fitted"):
         return bool(goal.shortfall(achieved.value))
-    return all(goal.shortfall(end) for end in achieved.interval(review.options.confidence))
+    ends = np.mean([interval(review.options.confidence) for interval in intervals if interval], 0)
+    return all(goal.shortfall(end) for end in ends.tolist())
 
 
 def cheaper_choice(review: Review) -> Iterator[Observation]:
@@ -94,6 +102,9 @@ def cheaper_choice(review: Review) -> Iterator[Observation]:
         if rival := min(rivals, key=lambda other: other.measures["expected_cost"].value, default=None):
             price = rival.measures["expected_cost"].value
             cheaper.append((price, f"{number(price, 1)} for {rival.name}"))
+        trivial, own = review.baseline["expected_cost"], each.measures["expected_cost"]
+        if not options.cost_decides and trivial.value < cost and p_of_independent(trivial, own) < review.alpha:
+            cheaper.append((trivial.value, f"{number(trivial.value, 1)} for always answering {review.baseline_answer}"))
         if cheaper:
             yield Observation(
                 each.name,
@@ -117,6 +128,8 @@ def poor_threshold(review: Review) -> Iterator[Observation]:
     def tuned_f1(each: ModelSummary) -> float:
         return float(np.nan_to_num((each.tuned_f1 or each.measures["f1"]).value))
 
+    if review.options.cost_decides:  # then the best F1 is not what the threshold is for
+        return
     # Saved labels can beat any threshold on the scores, and a rival would keep them.
     best_tuned = max(review.ranked, key=lambda each: max(tuned_f1(each), np.nan_to_num(each.measures["f1"].value)))
     for each in review.ranked:
