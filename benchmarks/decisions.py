@@ -191,7 +191,7 @@ def rates(design, runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000, help="without a gap; a quarter as many have one")
+    parser.add_argument("--runs", type=int, default=800, help="without a gap; a quarter as many have one")
     parser.add_argument("--only", default="", help="run the designs whose name holds this")
     parser.add_argument("--tuning", action="store_true", help="leave out the held-out designs")
     arguments = parser.parse_args()
