@@ -50,7 +50,15 @@ class Table:
         return tuple(self.types)
 
     def pick(self, name: str, rows: Array) -> Column:
-        return self.picker(name, rows) if self.picker else self.column(name).take(rows)
+        if self.picker:
+            return self.picker(name, rows)
+        column = self.column(name)
+        if not isinstance(column, pa.ChunkedArray) or column.num_chunks < 2 or (np.diff(rows) < 0).any():
+            return column.take(rows)
+        # Arrow would first copy all the chunks into one.
+        starts = np.cumsum([0, *map(len, column.chunks[:-1])])
+        parts = zip(column.chunks, starts, np.split(rows, np.searchsorted(rows, starts[1:])), strict=True)
+        return pa.chunked_array([chunk.take(own - start) for chunk, start, own in parts], column.type)
 
     def take(self, rows: Array) -> "Table":
         """These rows alone. Messages still point at their places in the file."""

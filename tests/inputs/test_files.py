@@ -16,6 +16,7 @@ from pyarrow import parquet
 
 import reportgen
 from reportgen.inputs import limits
+from reportgen.inputs.table import from_arrow
 
 CLEAN = "id,y_true,y_score\n1,ham,0.125\n2,spam,0.931\n3,spam,0.4\n4,ham,0.5\n"
 WRITERS = {
@@ -344,3 +345,10 @@ def test_limits(monkeypatch):
     assert "unpacks to" in refusal(write("m.csv.gz", gzip.compress(b"0" * (4 << 20))))
     monkeypatch.setattr(limits, "machine_memory", lambda: 10_000)
     assert "GB of memory" in refusal(saved(binary(), "m", "parquet"))
+
+
+@given(st.lists(st.integers(0, 6), max_size=8), st.booleans())
+def test_rows_are_picked_across_chunks(rows, ordered):
+    rows = np.array(sorted(rows) if ordered else rows, int)
+    table = from_arrow("t", pa.table({"x": pa.chunked_array([list("ab"), [], list("c"), list("defg")], pa.string())}))
+    assert table.pick("x", rows).to_pylist() == ["abcdefg"[at] for at in rows]
