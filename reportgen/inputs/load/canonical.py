@@ -1,4 +1,4 @@
-"""Puts rows in an order that depends only on their ids, or else their content, and fingerprints the test set."""
+"""Puts rows in an order that depends only on their content, and fingerprints the test set."""
 
 import hashlib
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     """
     design = data.design
     outputs = [(model.scores, model.labels) for model in sorted(data.models, key=lambda model: model.name)]
-    keys = content_hashes(data.truth, outputs, in_any_order=True) if data.id_hashes is None else mix(data.id_hashes)
+    keys = content_hashes(data.truth, outputs, in_any_order=True)
     if design.units is not None:
         keys = mix(mix(keys) + row_hashes(design.units))  # mixed first, or the truth and this could trade places
     if design.weights is not None:  # equal scores are dealt to folds in this order, so the weights come first
