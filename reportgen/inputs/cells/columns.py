@@ -1,0 +1,64 @@
+"""What every reading of a column needs: plain Arrow arrays, and the refusal of a bad cell."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.errors import InputError
+from reportgen.inputs import limits
+from reportgen.inputs.table import Column, Table
+from reportgen.stats.arrays import Array
+from reportgen.wording import counted, quoted
+
+
+def flat(column: Column) -> Column:
+    """One contiguous array of plain values."""
+    if pa.types.is_dictionary(column.type):
+        chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+        column = pa.chunked_array([flat(chunk.dictionary).take(chunk.indices) for chunk in chunks])
+    if getattr(column.type, "extension_name", "").startswith("pandas."):  # periods and intervals, as pandas shows them
+        column = pa.array(column.to_pandas().astype("string"))
+    if pa.types.is_string_view(column.type):
+        column = column.cast(pa.large_string())
+    if isinstance(column, pa.ChunkedArray):
+        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return column
+
+
+def is_text(column: Column) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def mask(column: Column) -> Array:
+    result: Array = pc.fill_null(column, False).to_numpy(zero_copy_only=False)
+    return result
+
+
+def first(rows: Array) -> int:
+    return int(np.argmax(rows))
+
+
+def level_sizes(column: Column) -> Array:
+    return np.asarray(flat(column).value_counts().field("counts"))
+
+
+def holds_lists(column: Column) -> bool:
+    if pa.types.is_nested(column.type):
+        return True
+    head = flat(column[:50])
+    return is_text(head) and bool(mask(pc.match_substring_regex(head, r"^\s*[\[(]\s*[-+0-9.]")).any())
+
+
+def incomplete(table: Table, name: str, gaps: Array, cure: str = "") -> InputError:
+    cell = table.column(name)[first(gaps)].as_py()
+    cause = "the cell is empty" if cell is None or not str(cell).strip() else f"{quoted(cell)} is not a usable value"
+    cure = cure or "Fill it in, or pass --drop-incomplete to drop such rows for every model."
+    return table.refusal(name, first(gaps), f"{cause} ({counted(int(gaps.sum()), 'such row')}). {cure}")
+
+
+def too_long(table: Table, name: str, rows: Array) -> InputError:
+    return table.refusal(
+        name,
+        first(rows),
+        f"the cell is past the limit of {limits.NAME_LENGTH:,} characters. Check that this is the right column.",
+    )

@@ -1,0 +1,40 @@
+"""Which texts are one label, and which stand for a gap."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from functools import lru_cache
+
+from reportgen.options import Options, pairs
+
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "?", "-", ".")
+NOT_A_WORD = ("na", "n/a", "#n/a", "<na>", "nan", "null")  # the gaps that tools write, unlike "None"
+_WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:[.,]0+)?")
+_SAVETXT = re.compile(r"-?[0-9]\.[0-9]{18}e\+(0[0-9]|1[0-4])")  # as NumPy writes any number; no digit is lost
+_TRUTH_VALUES = {"true": "1", "false": "0"}
+NATURAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))  # false and true have the keys 0 and 1
+
+
+@lru_cache(maxsize=1 << 14)
+def label_key(text: str, keep_case: bool = False) -> str:
+    """What two spellings of one label have in common: 1, 1.0 and True; Spam and 'spam '."""
+    text = unicodedata.normalize("NFC", text.strip())
+    if whole := _WHOLE.fullmatch(text):
+        return "0" if whole[1] == "-0" else whole[1]
+    if _SAVETXT.fullmatch(text) and float(text).is_integer():
+        return str(int(float(text)))
+    return _TRUTH_VALUES.get(text.lower(), text if keep_case else text.lower())
+
+
+def is_whole(key: str) -> bool:
+    return bool(_WHOLE.fullmatch(key)) and len(key) < 19
+
+
+def natural_positive(keys: Collection[str]) -> str | None:
+    """The key of the positive class where the labels are 0 and 1, no and yes, or the like."""
+    return next((pair[1] for pair in NATURAL_PAIRS if {key.lower() for key in keys} <= set(pair)), None)
+
+
+def renamed(label: str, options: Options) -> str:
+    """A predicted label, or the class of a column, after --map."""
+    return next((new for old, new in pairs(options, "map") if label_key(old) == label_key(label)), label)
