@@ -58,7 +58,6 @@ class Predictions:
     spare_ids: Any = None  # those that only the labels file has
     # These two are kept only where an option needs them.
     ids: Any = None  # an Arrow array
-    id_hashes: Array | None = None  # until the rows are in order
     source_rows: Array | None = None  # each row's position in the input
     distinct_rows: int = 0  # fewer than the rows when repeated cross-validation shows a row again
     dropped: int = 0

@@ -109,3 +109,7 @@ def natural_key(text: str) -> tuple[float, list[tuple[int, str]], str]:
     value = float(leading[1]) if leading else math.inf
     runs = re.split(r"([0-9]+)", text.casefold())
     return value, [(len(run) if at % 2 else 0, run) for at, run in enumerate(runs)], text
+
+
+def in_run(model: str, run: str | None) -> str:
+    return model if run is None else f"{model} in run {run}"

@@ -97,13 +97,17 @@ def label(
                 f"--optimize {quoted(options.goal)}: a threshold cannot be chosen on some rows and judged on others"
                 " with fewer than two independent positive rows. Give --validation or --threshold."
             )
-        chosen = {
-            at: choose(ranked, goal, data.design, options, "cross_fitted", scored.scores[at])
-            for at, ranked in scored.ranked.items()
-        }
-        cuts, rechosen = {at: each[0] for at, each in chosen.items()}, {at: each[1] for at, each in chosen.items()}
+        cuts, rechosen = choose_for_each_class(scored, goal, options)
         return Labelling("cross_fitted", cross_fitted(scored, goal, split), cuts, rechosen)
     return Labelling("none" if model.labels is None else "argmax" if model.argmax else "saved", model.labels)
+
+
+def choose_for_each_class(scored: Scored, goal: Goal, options: Options) -> tuple[dict[int, Cut], dict[int, Array]]:
+    """As `choose`, on the test rows themselves."""
+    cuts, halves = {}, {}
+    for at, ranked in scored.ranked.items():
+        cuts[at], halves[at] = choose(ranked, goal, scored.data.design, options, "cross_fitted", scored.scores[at])
+    return cuts, halves
 
 
 def cross_fitted(scored: Scored, goal: Goal, split: Split) -> Array:

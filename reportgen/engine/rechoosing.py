@@ -110,13 +110,10 @@ def retuned(
     comparison = compare_labels(data, pair, labelings)
     if not comparison.p_values()[0, 1] < 2 * (1 - options.confidence):  # the thresholds could only add to the doubt
         return None
-    chosen = {
-        at: labelling.choose(ranked, goal, data.design, options, "cross_fitted", scored.scores[at])
-        for at, ranked in scored.ranked.items()
-    }
-    moves = deviations(scored, {at: halves for at, (_, halves) in chosen.items()}, [metric], options)[metric]
+    cuts, halves = labelling.choose_for_each_class(scored, goal, options)
+    moves = deviations(scored, halves, [metric], options)[metric]
     p = float(with_thresholds(comparison, [moves, None], goal).p_values()[0, 1])
-    threshold = None if data.positive is None else chosen[data.positive][0].decision.printed_threshold
+    threshold = None if data.positive is None else cuts[data.positive].decision.printed_threshold
     if threshold is not None and model.negated:
         threshold = -threshold
     return Retuned(pair[0].value, pair[1].value, p, threshold)

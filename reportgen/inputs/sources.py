@@ -116,8 +116,7 @@ def _files(given: str, base: Path, taken: set[Path], notices: list[str], depth: 
     if not found and not depth:
         raise InputError(
             f"{readable(given)}: the folder holds no CSV, Parquet, Arrow, JSON, NumPy or xlsx file. Give the folder"
-            " with the"
-            " predictions."
+            " with the predictions."
         )
     return found
 

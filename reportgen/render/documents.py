@@ -73,8 +73,7 @@ class Documents:
             cure = "Give the same folder, unchanged, with --templates." if recorded else "Leave out --templates."
             raise InputError(
                 f"{self.saved.origin or 'This report'} was built with {'other' if self.templates else 'custom'}"
-                " templates."
-                f" {cure}"
+                f" templates. {cure}"
             )
 
     @contextmanager
@@ -97,6 +96,5 @@ class Documents:
                 ) from None
             raise InputError(
                 f"{self.saved.origin}: the parts of its record do not fit together ({error!r}). Use the report as it"
-                " was"
-                " written."
+                " was written."
             ) from None

@@ -14,7 +14,7 @@ from reportgen.record.core import Estimate, Part, ReadingDoubt, Record, Severity
 from reportgen.review.contests import Contest
 from reportgen.rules import Rule
 from reportgen.stats.intervals import Measure
-from reportgen.wording import constant_answer
+from reportgen.wording import constant_answer, in_run
 
 FEW_EVENTS = 20
 Result = TypeVar("Result")
@@ -92,7 +92,7 @@ class Review:
             if len(found) == len(runs):
                 yield Faulty(model.name, model.name, model)
             elif found:
-                yield Faulty(model.name, f"{model.name} in run {found[0]}", runs[found[0]])
+                yield Faulty(model.name, in_run(model.name, found[0]), runs[found[0]])
 
     def once(self, question: Callable[["Review"], Result]) -> Result:
         """For work that a section's measuring and its checks both need."""

@@ -76,7 +76,7 @@ def rate(cells: Cells, which: Rate) -> Measure:
     won, lost = (sum(cells.sums[cell] for cell in side) for side in (hits, misses))
     if won + lost == 0:
         return Measure(math.nan)
-    measure = _proportion(cells, hits, misses, won / (won + lost), won + lost)
+    measure = _proportion(cells, which, won / (won + lost), won + lost)
     if not which.as_f1:
         return measure
     return replace(
@@ -89,7 +89,8 @@ def rate(cells: Cells, which: Rate) -> Measure:
     )
 
 
-def _proportion(cells: Cells, hits: Sequence[int], misses: Sequence[int], share: float, total: float) -> Measure:
+def _proportion(cells: Cells, which: Rate, share: float, total: float) -> Measure:
+    hits, misses = which.hits, which.misses
     if cells.plain:
         return Measure(
             share,
@@ -105,7 +106,7 @@ def _proportion(cells: Cells, hits: Sequence[int], misses: Sequence[int], share:
     separate = sum(pulls[cell] ** 2 * cells.products[cell][cell] for cell in pulls)
     # A group that holds both hits and misses varies less than its two parts would.
     overlap = joint / separate if separate > 0 else 1.0
-    cautious = len(pulls) != 3  # F1's index moves in finer steps than the rates, and needs no such allowance
+    cautious = not which.as_f1  # F1's index moves in finer steps than the rates, and needs no such allowance
     by_unit = [overlap * _lump(cells.sums, cells.products, side, 1, cautious) for side in (hits, misses)]
     row_products = [[square * (a == b) for b in range(4)] for a, square in enumerate(cells.squares)]
     by_row = [_lump(cells.sums, row_products, side, _TRUST_IN_CLASS, cautious) for side in (hits, misses)]

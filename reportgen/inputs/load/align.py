@@ -109,9 +109,8 @@ def _check_positions(blocks: list[Block], keyed: list[Block], options: Options) 
             )
     for block in keyed:
         _refuse_duplicates(block, _key(block, True), options)
-        if not comparable(block.shared["id"], keyed[0].shared["id"])[0].equals(
-            comparable(block.shared["id"], keyed[0].shared["id"])[1]
-        ):
+        ours, theirs = comparable(block.shared["id"], keyed[0].shared["id"])
+        if not ours.equals(theirs):
             bare = next(other for other in blocks if "id" not in other.shared)
             raise InputError(
                 f"{bare.origin} has no ids, and {block.origin} and {keyed[0].origin} differ in theirs or in their"
@@ -144,8 +143,7 @@ def _refuse_duplicates(block: Block, key: Column, options: Options) -> None:
     else:
         cure += (
             "; name the column of seeds with --run, the fold with --fold for repeated cross-validation, or the model"
-            " with"
-            " --model-column for a long table"
+            " with --model-column for a long table"
         )
     raise InputError(
         f"{block.origin}, {block.place(cells.first(repeat))}, column {quoted(block.headers['id'])}:"

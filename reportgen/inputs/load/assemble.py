@@ -13,7 +13,7 @@ from reportgen.inputs.load import vocabulary
 from reportgen.inputs.load.align import agreed, align, disagreement
 from reportgen.inputs.load.binding import bind, bind_multilabel, reverse
 from reportgen.inputs.load.blocks import Block, Matrix, RawModel
-from reportgen.inputs.load.canonical import fingerprint, id_hashes, in_canonical_order
+from reportgen.inputs.load.canonical import fingerprint, in_canonical_order
 from reportgen.inputs.load.classes import settle_classes
 from reportgen.inputs.load.levels import slice_levels
 from reportgen.inputs.load.model_columns import read_models
@@ -109,7 +109,6 @@ def _join(blocks: list[Block], options: Options, notes: Notes) -> Predictions:
             raise disagreement(holders[0], block, "truth", differs, (said[0], said[1]))
     keyed = next((block for block in blocks if "id" in block.shared), None)
     ids = keyed and keyed.shared["id"]
-    hashes = None if ids is None else id_hashes(ids)
     design, folds, distinct = study_design(blocks, keyed, coded[0], options, notices)
     return Predictions(
         task="multilabel" if coded[0].ndim == 2 else "multiclass" if positive is None else "binary",
@@ -124,8 +123,7 @@ def _join(blocks: list[Block], options: Options, notes: Notes) -> Predictions:
         has_ids=ids is not None,
         truth_elsewhere=not holders[-1].models,
         distinct_rows=distinct,
-        fingerprint=fingerprint(coded[0], keys, hashes),
-        id_hashes=hashes,
+        fingerprint=fingerprint(coded[0], keys, ids),
         fingerprint_without_ids=fingerprint(coded[0], keys, None) if options.previous else "",
     )
 

@@ -52,16 +52,16 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
         slices={name: replace(levels, codes=levels.codes[order]) for name, levels in data.slices.items()},
         folds=data.folds and replace(data.folds, codes=data.folds.codes[order]),
         ids=data.ids.take(order) if keep_source_rows and data.ids is not None else None,
-        id_hashes=None,
         source_rows=order if keep_source_rows else None,
     )
 
 
-def fingerprint(truth: Array, class_keys: Sequence[str], id_keys: Array | None) -> str:
+def fingerprint(truth: Array, class_keys: Sequence[str], ids: Column | None) -> str:
     """A hash of which id has which true label. It is a sum over the rows, so their order does not count."""
     classes = np.array(
         [int.from_bytes(hashlib.sha256(key.encode()).digest()[:8], "little") for key in class_keys], np.uint64
     )
+    id_keys = None if ids is None else _id_hashes(ids)
     sums = np.zeros(2, np.uint64)
     for block in blocks(truth.shape[-1]):
         keys = (
@@ -73,9 +73,9 @@ def fingerprint(truth: Array, class_keys: Sequence[str], id_keys: Array | None) 
     return hashlib.sha256(f"{truth.shape[-1]} {sums[0]} {sums[1]}".encode()).hexdigest()
 
 
-def id_hashes(ids: Column) -> Array:
+def _id_hashes(ids: Column) -> Array:
     if not cells.is_text(ids):
-        return np.asarray(ids.to_numpy().astype(np.uint64))
+        return np.asarray(ids.to_numpy())
     from pandas.util import hash_array
 
     return np.asarray(hash_array(ids.to_numpy(zero_copy_only=False), categorize=False))

@@ -1,9 +1,8 @@
 """The section's conclusion and its wording, and what its template needs."""
 
 from reportgen.layout.page import Page
-from reportgen.record.core import fields_of
 from reportgen.sections.methods.record import MethodsConclusion
-from reportgen.sections.runs import record as runs_record
+from reportgen.sections.runs.present import retraining
 from reportgen.wording import listed
 
 
@@ -12,9 +11,7 @@ def title(_: Page) -> str:
 
 
 def conclude(page: Page) -> MethodsConclusion:
-    several = {each.model for each in fields_of(page.record, runs_record.Fields).runs if len(each.values) > 1}
-    once = [model.name for model in page.models if several and model.name not in several]
-    return MethodsConclusion(page.options.confidence, bool(several), once)
+    return MethodsConclusion(page.options.confidence, *retraining(page))
 
 
 def word(found: MethodsConclusion, _: Page) -> str:

@@ -35,6 +35,12 @@ def word(found: RunsConclusion, page: Page) -> str:
     return f"{text} If the gap between {tie.a} and {tie.b} is real, {cure}."
 
 
+def retraining(page: Page) -> tuple[bool, list[str]]:
+    """Whether any model has several runs and, if so, those that do not."""
+    several = {each.model for each in fields_of(page.record, Fields).runs if len(each.values) > 1}
+    return bool(several), [model.name for model in page.models if several and model.name not in several]
+
+
 class Helpers(Shown):
     @property
     def runs(self) -> list[Runs]:

@@ -13,7 +13,7 @@ from reportgen.sections.slices.measure import FEWEST_ROWS, by_level, spots
 from reportgen.sections.slices.weak_spots import excess_errors
 from reportgen.stats.intervals import Measure
 from reportgen.stats.standardised import Excess
-from reportgen.wording import agree, counted, listed, number, quoted
+from reportgen.wording import agree, counted, in_run, listed, number, quoted
 
 LARGE_GAP = 0.1
 _MOST_CLASSES = 20
@@ -29,16 +29,12 @@ def weak_slice(review: Review) -> Iterator[Observation]:
         also = f" {listed(others, 4)} {agree(len(others), 'is', 'are')} weak there too." if others else ""
         yield Observation(
             first.model,
-            f"Where {first.column} is {first.level}, the {first.what} of {_subject(first.model, first.run)} is"
+            f"Where {first.column} is {first.level}, the {first.what} of {in_run(first.model, first.run)} is"
             f" {number(first.rate)}, against"
             f" {number(first.elsewhere)} elsewhere.{also}",
             "Look at those rows, and at how well the training data covers them.",
             {"rate": first.rate, "elsewhere": first.elsewhere, "p_adjusted": first.p},
         )
-
-
-def _subject(model: str, run: str | None) -> str:
-    return model if run is None else f"{model} in run {run}"
 
 
 def unequal_rates(review: Review) -> Iterator[Observation]:
@@ -93,7 +89,7 @@ def _unequal(
         cause = f"The mix of classes may explain it: {rows} {'rarer' if kind == 'miss rate' else 'commoner'} there."
     return Observation(
         model,
-        f"Where {partition.column} is {level}, the {what} of {_subject(model, worst.run)}{scope} is {number(rate)},"
+        f"Where {partition.column} is {level}, the {what} of {in_run(model, worst.run)}{scope} is {number(rate)},"
         f" against {number(elsewhere)} elsewhere.{also} {cause}",
         "Decide whether that gap is acceptable for those rows; one threshold may not suit every level.",
         {"rate": rate, "elsewhere": elsewhere, "explained_by_mix": float(explained)},

@@ -3,7 +3,7 @@
 from reportgen.layout.page import Shown
 from reportgen.record.core import fields_of
 from reportgen.sections.folds import record as folds
-from reportgen.sections.runs import record as runs_record
+from reportgen.sections.runs.present import retraining
 from reportgen.wording import counted, listed, percent, quoted
 
 
@@ -38,10 +38,9 @@ class Helpers(Shown):
 
     @property
     def what_is_covered(self) -> str:
-        runs = {each.model for each in fields_of(self.page.record, runs_record.Fields).runs if len(each.values) > 1}
-        if not runs:
+        covered, once = retraining(self.page)
+        if not covered:
             return "They do not cover retraining."
-        once = [model.name for model in self.page.models if model.name not in runs]
         return "Figures are means over training runs, and cover retraining" + (
             f" except for {listed(once, 3)}." if once else "."
         )
