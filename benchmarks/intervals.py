@@ -18,8 +18,9 @@ import numpy as np
 from scipy.special import expit, logit, ndtri, softmax
 from sklearn import metrics
 
-from reportgen.engine.label_measures import compare_labels, measure_labels
-from reportgen.engine.score_measures import measure_scores, sort_scores
+from reportgen.engine.label_measures import compare_labels, labelled, measure_labels
+from reportgen.engine.ranking import sort_scores
+from reportgen.engine.score_measures import measure_losses, measure_scores
 from reportgen.options import Options
 from reportgen.predictions import Model, Predictions
 from reportgen.stats.compare import beaten_by, compare
@@ -203,9 +204,12 @@ def simulate(setting, runs, names):
             task, tuple(map(str, range(setting.classes))), 1 if task == "binary" else None, truth, models, design
         )
         labelings = [model.labels for model in models]
-        counted = measure_labels(data, labelings, names, Options(resamples=300, seed=run))
+        rows = labelled(data, labelings)
+        counted = measure_labels(data, rows, names, Options(resamples=300, seed=run))
         found = [
-            each.overall | measure_scores(sort_scores(data, model, False), names, "macro", HEADLINE)
+            each.overall
+            | measure_scores(sort_scores(data, model, False), names, "macro", HEADLINE)
+            | measure_losses(data, model, names, ())
             for each, model in zip(counted, models, strict=True)
         ]
         for name in names:
@@ -215,7 +219,7 @@ def simulate(setting, runs, names):
             measures = [each[name] for each in found]
             if all(each.defined for each in measures):
                 best = ~beaten_by(
-                    compare_labels(data, measures, labelings) if name == "f1" else compare(measures), 1, 0.95, rng
+                    compare_labels(rows, measures) if name == "f1" else compare(measures), 1, 0.95, rng
                 ).any(1)
                 winners[name].append(best.sum() == 1)
                 kept[name].append(best.mean())

@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 from reportgen import progress
 from reportgen.analysis import analyse
 from reportgen.config import Settings
-from reportgen.engine.memory import MemoryEngine
+from reportgen.engine.rows import RowsEngine
 from reportgen.engine.runs import RunsEngine
 from reportgen.engine.summaries import Engine
 from reportgen.errors import InputError
@@ -70,7 +70,7 @@ def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> Saved:
 
 
 def _engine(read: Inputs, options: Options) -> Engine:
-    engine = MemoryEngine(read.data, read.validation, options)
+    engine = RowsEngine(read.data, read.validation, options)
     runs: dict[str, dict[str, str]] = {}
     for model in read.data.models:
         runs.setdefault(model.algorithm, {})[model.run_of[1] if model.run_of else ""] = model.name

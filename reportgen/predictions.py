@@ -1,7 +1,8 @@
-"""What the inputs hand to the analysis: every model's answers on the same rows, in canonical order."""
+"""What the inputs hand to the analysis: every model's answers on the same rows, in memory or streamed."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,15 @@ import numpy as np
 from reportgen.metrics import Task
 from reportgen.stats.areas import ClassSize, class_size
 from reportgen.stats.arrays import Array, indicator
-from reportgen.stats.design import Design
+from reportgen.stats.design import Column, Derived, Design
+from reportgen.threads import for_each, remembered
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
-    scores: Array | None  # one row of scores for each of `Predictions.targets`
-    labels: Array | None  # shaped like the truth; an answer that is no class has the code after the last class
+    scores: Column | None  # one row of scores for each of `Predictions.targets`
+    labels: Column | None  # shaped like the truth; an answer that is no class has the code after the last class
     probability: bool = False
     argmax: bool = False  # the labels were not saved, but taken from the highest probability
     probability_sum: float | None = None  # what columns that look like probabilities add up to, if not to 1
@@ -35,12 +37,19 @@ class Levels:
     """A column of categories."""
 
     names: tuple[str, ...]
-    codes: Array
+    codes: Column
     from_strings: bool = False  # Python gave them as strings, even if they look like numbers
+    counts: tuple[int, ...] | None = None  # of each level among all the rows, where `codes` are those of a sample
 
-    def rows_by_level(self) -> list[Array]:
+    def rows_by_level(self) -> list[Column]:
+        if not isinstance(self.codes, np.ndarray):
+            return [Derived(partial(_rows_with, at), (self.codes,), kept=True) for at in range(len(self.names))]
         order = np.argsort(self.codes, kind="stable")
         return np.split(order, np.cumsum(np.bincount(self.codes, minlength=len(self.names)))[:-1])
+
+
+def _rows_with(level: int, codes: Array) -> Array:
+    return np.flatnonzero(codes == level)
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,7 @@ class Predictions:
     task: Task
     classes: tuple[str, ...]
     positive: int | None
-    truth: Array  # a class code for each row; for multilabel, a label-by-row matrix of booleans
+    truth: Column  # a class code for each row; for multilabel, a label-by-row matrix of booleans
     models: tuple[Model, ...]
     design: Design
     slices: dict[str, Levels] = field(default_factory=dict)
@@ -74,39 +83,38 @@ class Predictions:
         """The classes that have scores and thresholds: the positive one of two, otherwise all."""
         return list(range(len(self.classes))) if self.positive is None else [self.positive]
 
-    @cached_property
+    @remembered
     def support(self) -> Array:
-        if self.task == "multilabel":
-            return np.array([self.design.weighted(actual).sum() for actual in self.truth])
-        return self.design.sums(self.truth, len(self.classes))
+        weights = np.array([size.weights[1] for size in self.class_sizes])
+        return weights if self.design.is_weighted else weights.astype(np.int64)
 
-    @cached_property
+    @remembered
     def pooled_classes(self) -> Array:
         """What a micro average runs over. A false alarm counts even where this slice has no such row."""
         support = self.support if self.whole_support is None else self.whole_support
         return (support > 0) | (self.task == "multilabel")
 
-    @cached_property
+    @remembered
     def class_sizes(self) -> list[ClassSize]:
-        return [class_size(self.actual(index), self.design) for index in range(len(self.classes))]
+        return for_each(lambda at: class_size(self.actual(at), self.design), range(len(self.classes)))
 
-    def actual(self, index: int) -> Array:
-        return indicator(self.truth, index)
+    def actual(self, index: int) -> Column:
+        return self.design.column(partial(indicator, index=index), self.truth)
 
-    def take(self, rows: Array) -> "Predictions":
+    def scores_of(self, model: Model) -> dict[int, Column]:
+        """By target class."""
+        return {at: self.design.column(itemgetter(row), model.scores) for row, at in enumerate(self.targets)}
+
+    def take(self, rows: Column) -> "Predictions":
         """These rows alone, with the scores but none of the other columns."""
+        design = self.design
         models = tuple(
-            replace(model, scores=None if model.scores is None else model.scores.take(rows, 1), labels=None)
+            replace(model, scores=None if model.scores is None else design.pick(model.scores, rows), labels=None)
             for model in self.models
         )
+        truth = design.pick(self.truth, rows)
         return Predictions(
-            self.task,
-            self.classes,
-            self.positive,
-            self.truth.take(rows, -1),
-            models,
-            self.design.take(rows),
-            whole_support=self.support,
+            self.task, self.classes, self.positive, truth, models, design.take(rows), whole_support=self.support
         )
 
 

@@ -2,49 +2,49 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from reportgen import progress
 from reportgen.engine import labelling
-from reportgen.engine.label_measures import LabelMeasures, disagreements, measure_labels, no_labels
+from reportgen.engine.label_measures import Labelled, LabelMeasures, disagreements, labelled, measure_labels, no_labels
 from reportgen.engine.labelling import Labelling
+from reportgen.engine.ranking import Scored, sort_scores
 from reportgen.engine.rechoosing import deviations, widen, with_thresholds
-from reportgen.engine.score_measures import (
-    Scored,
-    measure_class,
-    measure_scores,
-    missing_output,
-    sort_scores,
-    top_label,
-)
+from reportgen.engine.score_measures import measure_class, measure_losses, measure_scores, missing_output
 from reportgen.engine.summaries import Assessment, Cut, ModelSummary, Reliability, Result, Scores, goal_of
 from reportgen.estimates import Measures
-from reportgen.goals import parse_goal
 from reportgen.metrics import METRICS, PER_CLASS
 from reportgen.options import Options
 from reportgen.predictions import Model, Predictions
 from reportgen.record.core import MOST_DRAWN_CLASSES
-from reportgen.stats.arrays import Array
+from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.calibration import miscalibration_p, squared_errors
-from reportgen.stats.compare import Comparison, compare
+from reportgen.stats.compare import compare
+from reportgen.stats.design import Column
 from reportgen.stats.goals import Goal
 from reportgen.stats.intervals import Measure
 from reportgen.stats.proportions import FN, FP, TP, Rate, count_cells, rate
-from reportgen.stats.tally import Tally, rank
-from reportgen.threads import in_parallel
+from reportgen.stats.streamed import StreamedDesign
+from reportgen.stats.tally import Tally
+from reportgen.threads import for_each, in_parallel, together
 
 # With two classes only the positive answer has any F1, so the commonest class is the best answer only for these.
 _FAVOUR_THE_COMMONEST = ("accuracy", "specificity", "npv", "f1_macro", "f1_micro", "f1_weighted")
+_KEPT_SCORES = 20_000_000
 
 
 @dataclass(frozen=True)
 class Labels:
     """The rows' labels as they were decided, which later questions need."""
 
-    by_model: dict[str, Array]
-    baseline: Array
+    by_model: dict[str, Column]
+    baseline: Column
+    rows: Labelled  # those of `by_model`, and then the baseline's
+    disagreements: Array  # between them
+    scored: dict[str, Scored]  # kept where there is room, to spare ranking them again
     f1: dict[str | None, Measure]  # with their spreads; None is the baseline
 
 
@@ -73,19 +73,25 @@ class _Tallies:
     def reliability(self, target: int | None) -> Reliability:
         data, design = self.scored.data, self.scored.data.design
         if target is None:
-            values, actual = top_label(self.scored)
-            ranked = rank(values, actual, design.weights)
-            brier = design.sum(design.derived(squared_errors, values, actual)) / design.total
+            values, actual, ranked = self.scored.top_label
         else:
             values, actual, ranked = self.scored.scores[target], data.actual(target), self.scored.ranked[target]
-            brier = self.per_class[target]["brier"].value
-        return Reliability(
-            ranked.tally,
-            None if design.weights is None else ranked.retallied(design.weights**2),
-            1.0 if design.units is None else design.clustering(np.subtract(actual, values, dtype=float)),
+
+        def brier() -> float:
+            if target is not None:
+                return self.per_class[target]["brier"].value
+            return design.sum(design.derived(squared_errors, values, actual)) / design.total
+
+        squares, clustering, loss = together(
+            lambda: ranked.retallied(design.weights, design) if design.is_weighted else None,
+            lambda: (
+                1.0
+                if design.units is None
+                else design.clustering(design.derived(partial(np.subtract, dtype=float), actual, values))
+            ),
             brier,
-            lambda: miscalibration_p(values, actual, design),
         )
+        return Reliability(ranked.tally, squares, clustering, loss, lambda: miscalibration_p(values, actual, design))
 
 
 @dataclass(frozen=True)
@@ -95,9 +101,10 @@ class _FromScores:
     labelling: Labelling
     measures: Measures
     per_class: dict[int, Measures] = field(default_factory=dict)
-    tuned: Array | None = None
+    tuned_f1: Measure | None = None
     moves: dict[str, Array] = field(default_factory=dict)  # of each metric, as the thresholds are chosen again
     seen: dict[Any, Any] = field(default_factory=dict)
+    scored: Scored | None = None
 
 
 def assess(
@@ -111,18 +118,28 @@ def assess(
     progress.stage("Ranking the scores")
     split, goal = labelling.cross_fitting_split(data, options), goal_of(options)
 
+    keep = isinstance(data.design, StreamedDesign) or data.rows * len(data.targets) * len(data.models) <= _KEPT_SCORES
+
     def from_scores(model: Model) -> _FromScores:
         cuts = labelling.cuts_known_in_advance(data, model, options, validation)
         marks = {at: cut.threshold for at, cut in cuts.items()}
-        scored = sort_scores(data, model, micro=True, marks=marks, deals=split.deals if split else None)
+        scored, losses = together(
+            lambda: sort_scores(data, model, True, marks, split), lambda: measure_losses(data, model, names, compared)
+        )
         decided = labelling.label(data, model, scored, cuts, split, options)
-        measures = measure_scores(scored, names, options.average, compared)
         if scored is None:
-            return _FromScores(decided, measures)
-        per_class = _class_measures(scored, measures)
-        tuned = None if split is None else labelling.cross_fitted(scored, Goal("f1"), split)
+            return _FromScores(decided, measure_scores(None, names, options.average, compared))
+        same_goal = decided.rechosen and goal and goal.kind == "f1"  # then its F1 is the tuned one already
+        measures, per_class, tuned = together(
+            lambda: measure_scores(scored, names, options.average, compared) | losses,
+            lambda: _class_measures(scored),
+            lambda: None if split is None or same_goal else _tuned_f1(scored, options),
+        )
+        if data.positive is not None:
+            per_class = {data.positive: {name: measure.without_spread() for name, measure in measures.items()}}
         moves = deviations(scored, decided.rechosen, names, options) if decided.rechosen else {}
-        return _FromScores(decided, measures, per_class, tuned, moves, look(_Tallies(scored, decided.cuts, per_class)))
+        seen = look(_Tallies(scored, decided.cuts, per_class))
+        return _FromScores(decided, measures, per_class, tuned, moves, seen, scored if keep and split else None)
 
     # With more classes than models, the threads go to the classes: they divide more evenly, in less memory.
     size = 0 if len(data.targets) > len(data.models) else data.rows * len(data.targets)
@@ -131,7 +148,17 @@ def assess(
     progress.stage("Counting and resampling")
     answer, constant = trivial_answer(data, options)
     labels = {name: study.labelling.labels for name, study in studies.items() if study.labelling.labels is not None}
-    *each, trivial = measure_labels(data, [*labels.values(), constant], names, options, detailed=len(labels))
+    of_scores = [name for name in compared if METRICS[name].needs != "labels"]
+
+    def count() -> tuple[Any, ...]:
+        rows = labelled(data, [*labels.values(), constant])
+        return rows, *together(
+            lambda: measure_labels(data, rows, names, options, len(labels)), lambda: disagreements(rows)
+        )
+
+    (rows, (*each, trivial), differing), by_scores = together(
+        count, lambda: for_each(lambda name: compare([study.measures[name] for study in studies.values()]), of_scores)
+    )
     counted = dict(zip(labels, each, strict=True))
     measures = {
         name: study.measures | (counted[name].overall if name in counted else no_labels(names, data))
@@ -144,42 +171,30 @@ def assess(
             studies[model.name],
             counted.get(model.name),
             {name: measures[model.name][name] for name in names},
-            options,
         )
         for model in data.models
     ]
     progress.stage("Comparing the models")
     baseline = {name: measure.without_spread() for name, measure in trivial.overall.items()}
     moves = [study.moves for study in studies.values()]
-    comparisons = {
-        name: with_thresholds(found, [each.get(name) for each in moves], goal)
-        for name, found in _comparisons(data, measures, labels, compared).items()
-    }
-    f1 = {None: trivial.overall["f1"]} | {name: found["f1"] for name, found in measures.items()}
-    return Assessment(models, answer, baseline, comparisons), Labels(labels, constant, f1)
+    with_labels = [at for at, name in enumerate(measures) if name in labels]
+    between = np.zeros((len(measures), len(measures)), np.int64)
+    between[np.ix_(with_labels, with_labels)] = differing[:-1, :-1]
+    of_labels = [name for name in compared if name not in of_scores]
+    by_labels = for_each(lambda name: compare([found[name] for found in measures.values()], between), of_labels)
+    found = dict(zip([*of_scores, *of_labels], [*by_scores, *by_labels], strict=True))
+    comparisons = {name: with_thresholds(found[name], [each.get(name) for each in moves], goal) for name in compared}
+    f1 = {None: trivial.overall["f1"]} | {name: own["f1"] for name, own in measures.items()}
+    kept = {name: study.scored for name, study in studies.items() if study.scored}
+    return Assessment(models, answer, baseline, comparisons), Labels(labels, constant, rows, differing, kept, f1)
 
 
-def _class_measures(scored: Scored, overall: Measures) -> dict[int, Measures]:
+def _class_measures(scored: Scored) -> dict[int, Measures]:
+    """Of more than two classes."""
     data = scored.data
-    if data.positive is not None:
-        return {data.positive: {name: measure.without_spread() for name, measure in overall.items()}}
-    drawn = len(data.classes) <= MOST_DRAWN_CLASSES
-    found = in_parallel(lambda at: measure_class(scored, at, with_recalibration=drawn), data.targets, data.rows)
-    return dict(zip(data.targets, found, strict=True))
-
-
-def _comparisons(
-    data: Predictions, measures: dict[str, Measures], labels: dict[str, Array], compared: Collection[str]
-) -> dict[str, Comparison]:
-    labelled = [at for at, name in enumerate(measures) if name in labels]
-    differing = np.zeros((len(measures), len(measures)), np.int64)
-    differing[np.ix_(labelled, labelled)] = disagreements(data, list(labels.values()))
-    return {
-        metric: compare(
-            [found[metric] for found in measures.values()], differing if METRICS[metric].needs == "labels" else None
-        )
-        for metric in compared
-    }
+    targets, drawn = data.targets if data.positive is None else [], len(data.classes) <= MOST_DRAWN_CLASSES
+    found = in_parallel(lambda at: measure_class(scored, at, with_recalibration=drawn), targets, data.rows)
+    return dict(zip(targets, found, strict=True))
 
 
 def _summary(
@@ -188,7 +203,6 @@ def _summary(
     study: _FromScores,
     counted: LabelMeasures | None,
     measures: Measures,
-    options: Options,
 ) -> ModelSummary:
     measures = {
         name: widen(measure, name, study.moves.get(name)).without_spread() for name, measure in measures.items()
@@ -212,7 +226,7 @@ def _summary(
         measures=measures,
         per_class=per_class,
         cells=counted.cells if counted else [],
-        tuned_f1=_tuned_f1(data, study, measures, options),
+        tuned_f1=study.tuned_f1 or (measures["f1"] if study.moves else None),
         invalid=model.invalid if study.labelling.labels is model.labels else {},  # a threshold replaces saved labels
         probability_sum=model.probability_sum,
         negated=model.negated,
@@ -220,18 +234,15 @@ def _summary(
     )
 
 
-def _tuned_f1(data: Predictions, study: _FromScores, measures: Measures, options: Options) -> Measure | None:
-    if (labels := study.tuned) is None:
-        return None
-    if study.moves and parse_goal(options.goal or "")[0] == "f1":
-        return measures["f1"]
+def _tuned_f1(scored: Scored, options: Options) -> Measure:
+    data, labels = scored.data, labelling.cross_fitted(scored, Goal("f1"))
     if data.positive is None:
-        return measure_labels(data, [labels], ["f1"], options)[0].overall["f1"].without_spread()
-    cells = count_cells(data.actual(data.positive), labels == data.positive, data.design)
-    return rate(cells, Rate((TP,), (FP, FN), as_f1=True))
+        return measure_labels(data, labelled(data, [labels]), ["f1"], options)[0].overall["f1"].without_spread()
+    flagged = data.design.derived(partial(indicator, index=data.positive), labels)
+    return rate(count_cells(data.actual(data.positive), flagged, data.design), Rate((TP,), (FP, FN), as_f1=True))
 
 
-def trivial_answer(data: Predictions, options: Options) -> tuple[list[str], Array]:
+def trivial_answer(data: Predictions, options: Options) -> tuple[list[str], Column]:
     flag_all = options.rank_by not in _FAVOUR_THE_COMMONEST or data.task == "multilabel"
     if by_cost := options.cost_decides:
         positives = float(data.support[data.targets].sum())
@@ -242,4 +253,4 @@ def trivial_answer(data: Predictions, options: Options) -> tuple[list[str], Arra
     answer = int(np.argmax(data.support))
     if data.positive is not None and (flag_all or by_cost):
         answer = data.positive if flag_all else 1 - data.positive
-    return [data.classes[answer]], np.full_like(data.truth, answer)
+    return [data.classes[answer]], data.design.column(partial(np.full_like, fill_value=answer), data.truth)

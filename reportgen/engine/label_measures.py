@@ -16,10 +16,11 @@ from reportgen.stats.arrays import Array, in_any, indicator
 from reportgen.stats.counts import Counts, Formula, averaged, within_rows
 from reportgen.stats.design import Column, Design
 from reportgen.stats.intervals import Measure, bounded, f1_from_jaccard, mean_of_rows, undefined
+from reportgen.stats.patterns import compress
 from reportgen.stats.proportions import FN, TP, Cells, Rate, count_cells, rate
-from reportgen.stats.resampling import Bootstrap, plan, spread
+from reportgen.stats.resampling import MOST_POOLS, Bootstrap, plan, spread
 from reportgen.streams import stream
-from reportgen.threads import in_parallel
+from reportgen.threads import for_each, in_parallel, together
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,24 @@ class LabelMeasures:
 
 
 @dataclass(frozen=True)
+class Labelled:
+    """The truth and some labels. Where few patterns stand for all the rows, no question about them takes a pass."""
+
+    design: Design
+    truth: Column
+    labelings: list[Column]
+
+    def wrong(self, at: int) -> Column:
+        return self.design.column(lambda truth, labels: in_any(labels != truth), self.truth, self.labelings[at])
+
+    def among(self, positions: Sequence[int]) -> "Labelled":
+        return replace(self, labelings=[self.labelings[at] for at in positions])
+
+
+@dataclass(frozen=True)
 class _Counted:
     data: Predictions
-    labels: Array
+    rows: Labelled  # with one model's labels
     cells: list[Cells]
     point: Counts
     resampled: Counts
@@ -40,26 +56,29 @@ class _Counted:
     clustering: float
 
 
-def wrong_rows(data: Predictions, labels: Array) -> Array:
-    return in_any(labels != data.truth)
+def labelled(data: Predictions, labelings: Sequence[Column]) -> Labelled:
+    # A few weighted rows are resampled one by one.
+    worth_it = data.design.plain or data.rows > MOST_POOLS
+    if worth_it and (found := compress(data.truth, labelings, data.design)):
+        return Labelled(found[0], found[1][0], found[1][1:])
+    return Labelled(data.design, data.truth, list(labelings))
 
 
-def disagreements(data: Predictions, labelings: Sequence[Array]) -> Array:
+def disagreements(rows: Labelled) -> Array:
     def errors(truth: Array, labels: Array) -> Array:
         wrong: Array = labels != truth
         return wrong.sum(0, dtype=np.int16) if wrong.ndim == 2 else wrong
 
-    return compare.count_disagreements(
-        [data.design.derived(errors, data.truth, each) for each in labelings], data.design
-    )
+    design = rows.design
+    return compare.count_disagreements([design.derived(errors, rows.truth, each) for each in rows.labelings], design)
 
 
-def compare_labels(data: Predictions, measures: Sequence[Measure], labelings: Sequence[Array]) -> compare.Comparison:
-    return compare.compare(measures, disagreements(data, labelings))
+def compare_labels(rows: Labelled, measures: Sequence[Measure]) -> compare.Comparison:
+    return compare.compare(measures, disagreements(rows))
 
 
 def measure_labels(
-    data: Predictions, labelings: Sequence[Array], names: Collection[str], options: Options, detailed: int = 0
+    data: Predictions, rows: Labelled, names: Collection[str], options: Options, detailed: int = 0
 ) -> list[LabelMeasures]:
     """Several models' labels, resampled together so that their measures can be compared in pairs.
 
@@ -67,32 +86,39 @@ def measure_labels(
     """
     names = [name for name in names if METRICS[name].needs == "labels"]
     of_classes = [name for name in names if METRICS[name].of_class and not METRICS[name].average]
-    # Sorted by content, so that neither the order nor the names of the models move the draws.
-    columns = sorted(labelings, key=lambda labels: (int(labels.sum()), labels[..., :4096].tobytes()))
-    bootstrap = plan([data.truth, *columns], data.design, options.resamples, stream(options, "bootstrap"))
+    bootstrap = plan(rows.design, options.resamples, stream(options, "bootstrap"))
 
     def measure(position: int) -> LabelMeasures:
-        counted = _count(data, labelings[position], bootstrap)
+        counted = _count(data, rows.among([position]), bootstrap)
         classes = _per_class(counted, of_classes if position < detailed or data.positive is not None else [])
         own = {} if data.positive is None else _of_positive_class(counted, classes, data.positive)
         forms = {name: form(name, options.average) for name in names if name not in own}
-        known = {key: _overall(counted, *key, options) for key in set(forms.values())}
+        known = dict(for_each(lambda key: (key, _overall(counted, *key, options)), set(forms.values())))
         overall = {name: own.get(name) or known[forms[name]] for name in names}
         per_class = [{name: each.without_spread() for name, each in one.items()} for one in classes]
         return LabelMeasures(overall, per_class, counted.cells)
 
-    return in_parallel(measure, range(len(labelings)), data.rows * len(data.classes) // 2)
+    return in_parallel(measure, range(len(rows.labelings)), data.rows * len(data.classes) // 2)
 
 
-def _count(data: Predictions, labels: Array, bootstrap: Bootstrap) -> _Counted:
-    design = data.design
-    cells = [count_cells(data.actual(at), indicator(labels, at), design) for at in range(len(data.classes))]
-    clustering = 1.0
-    if design.units is not None:
-        wrong = wrong_rows(data, labels)
-        clustering = design.clustering(wrong - design.sum(wrong) / design.total)
+def _count(data: Predictions, rows: Labelled, bootstrap: Bootstrap) -> _Counted:
+    design, (labels,), classes = rows.design, rows.labelings, len(data.classes)
+
+    def of_class(at: int) -> Cells:
+        actual, flagged = (design.derived(partial(indicator, index=at), each) for each in (rows.truth, labels))
+        return count_cells(actual, flagged, design)
+
+    def clustering() -> float:
+        share = design.sum(wrong := rows.wrong(0)) / design.total
+        return design.clustering(design.derived(lambda marks: marks - share, wrong))
+
+    cells, resampled, factor = together(
+        lambda: for_each(of_class, range(classes)),
+        lambda: bootstrap.counts(rows.truth, labels, classes, data.task == "multilabel"),
+        lambda: 1.0 if design.units is None else clustering(),
+    )
     point = Counts(*np.array([each.sums for each in cells], float).T)
-    return _Counted(data, labels, cells, point, bootstrap.counts(data.truth, labels, len(cells)), bootstrap, clustering)
+    return _Counted(data, rows, cells, point, resampled, bootstrap, factor)
 
 
 def _of_positive_class(counted: _Counted, classes: list[Measures], positive: int) -> Measures:
@@ -100,7 +126,7 @@ def _of_positive_class(counted: _Counted, classes: list[Measures], positive: int
 
     Such an answer is no alarm, but it does not clear a row either.
     """
-    if counted.labels.max() < len(classes):
+    if np.isclose(counted.point.fn.sum(), counted.point.fp.sum(), rtol=1e-12, atol=0):  # each miss is the other's alarm
         return classes[positive]
     own = {}
     for name, measure in classes[positive].items():
@@ -133,7 +159,7 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
             else:
                 assert own is not None
                 step = counted.clustering / 2 / max(min(size.positive_rows, size.negative_rows), 1)
-                if data.design.weights is not None:
+                if data.design.is_weighted:
                     step = max(
                         step, counted.clustering * _one_more_error(formula, counted.cells[at]) / METRICS[name].span
                     )
@@ -153,19 +179,23 @@ def _one_more_error(formula: Formula, cells: Cells) -> float:
 
 
 def _overall(counted: _Counted, base: str, average: str, options: Options) -> Measure:
-    data, design, compute = counted.data, counted.data.design, METRICS[base].compute
+    data, design, compute = counted.data, counted.rows.design, METRICS[base].compute
     settings = settings_of(base, options) or ()
+    answers = partial(Answers, classes=len(data.classes), positive=data.positive, settings=settings)
 
     def of_rows(function: Callable[[Answers], Array]) -> Column:
         def batch(truth: Array, labels: Array) -> Array:
-            return function(Answers(truth, labels, len(data.classes), data.positive, settings))
+            return function(answers(truth, labels))
 
-        return design.derived(batch, data.truth, counted.labels)
+        return design.derived(batch, counted.rows.truth, *counted.rows.labelings)
 
     if isinstance(compute, RowShare):
         marks = of_rows(compute.marks)
-        sums = counted.bootstrap.sums(marks, 2)
-        measure = rate(count_cells(design.derived(np.ones_like, marks), marks, design), Rate((TP,), (FN,)))
+        sums, cells = together(
+            lambda: counted.bootstrap.sums(marks, 2),
+            lambda: count_cells(design.derived(np.ones_like, marks), marks, design),
+        )
+        measure = rate(cells, Rate((TP,), (FN,)))
         return replace(measure, spread=spread(sums[:, 1] / sums.sum(1), design))
     if isinstance(compute, RowMean):
         return mean_of_rows(of_rows(compute.values), design, compute.ceiling(settings, len(data.targets)))

@@ -1,12 +1,12 @@
 """Where each model's labels come from: a given or optimized threshold, its saved labels, or the default."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
-from reportgen.engine.score_measures import Scored
+from reportgen.engine.ranking import Scored, Split, rank_rows
 from reportgen.engine.summaries import Cut, goal_of
 from reportgen.errors import InputError
 from reportgen.options import Options, thresholds
@@ -14,9 +14,19 @@ from reportgen.predictions import Model, Predictions
 from reportgen.record.core import Decision, LabelSource
 from reportgen.stats import goals
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Design
+from reportgen.stats.design import Column, Design, dealer
 from reportgen.stats.goals import NOTHING, Goal
-from reportgen.stats.tally import Ranked, Tally, as_written, in_precision, printable_thresholds, rank, shortest_between
+from reportgen.stats.streamed import StreamedDesign
+from reportgen.stats.sums import ByKey, highest
+from reportgen.stats.tally import (
+    FOLDS,
+    Ranked,
+    Tally,
+    as_written,
+    in_precision,
+    printable_thresholds,
+    shortest_between,
+)
 from reportgen.streams import stream
 from reportgen.wording import quoted
 
@@ -24,20 +34,9 @@ from reportgen.wording import quoted
 @dataclass(frozen=True)
 class Labelling:
     source: LabelSource
-    labels: Array | None
+    labels: Column | None
     cuts: dict[int, Cut] = field(default_factory=dict)  # by target class
     rechosen: dict[int, Array] = field(default_factory=dict)  # if cross-fitted, the bins chosen on halves of the rows
-
-
-@dataclass(frozen=True)
-class Split:
-    """The folds for cross-fitting. Groups are split once. Other rows are dealt in the order of a model's own scores.
-
-    Either way, a model's split does not depend on which other models there are.
-    """
-
-    of_groups: Array | None
-    deals: dict[int, Callable[[Array], Array]]
 
 
 def cross_fitting_split(data: Predictions, options: Options) -> Split | None:
@@ -45,13 +44,15 @@ def cross_fitting_split(data: Predictions, options: Options) -> Split | None:
     present, design = [at for at in data.targets if data.support[at]], data.design
     if data.task == "multiclass" or not present:
         return None
-    rarest = data.actual(min(present, key=lambda at: data.class_sizes[at].positive_rows))
-    if np.count_nonzero(design.per_unit(rarest)) < 2:
-        return None
-    rng = stream(options, "cross-fitting")
+    rarest, rng = min(present, key=lambda at: data.class_sizes[at].positive_rows), stream(options, "cross-fitting")
     if design.units is not None:
-        return Split(design.folds(rarest, goals.FOLDS, rng), {})
-    return Split(None, {at: design.dealer(data.actual(at), goals.FOLDS, rng) for at in data.targets})
+        marked = design.by_unit(data.actual(rarest))[0] > 0
+        return Split(design.folds(marked, FOLDS, rng)) if np.count_nonzero(marked) > 1 else None
+    if data.class_sizes[rarest].counts[1] < 2:
+        return None
+    if isinstance(design, StreamedDesign):
+        return Split(design.pools(FOLDS, rng)[0])
+    return Split(deals={at: dealer(data.actual(at), FOLDS, rng) for at in data.targets})
 
 
 def cuts_known_in_advance(
@@ -70,14 +71,13 @@ def cuts_known_in_advance(
         assert held is not None
         return {
             at: choose(
-                rank(values, validation.actual(at), validation.design.weights),
+                rank_rows(values, validation.actual(at), validation.design),
                 goal,
                 validation.design,
                 options,
-                "validation",
-                test,
+                (test, data.design),
             )[0]
-            for at, values, test in zip(data.targets, held, model.scores, strict=True)
+            for (at, test), values in zip(data.scores_of(model).items(), held, strict=True)
         }
     if not goal and model.labels is None and model.probability:
         return dict.fromkeys(data.targets, Cut(0.5, Decision(source="default", printed_threshold=0.5)))
@@ -89,7 +89,7 @@ def label(
 ) -> Labelling:
     goal = goal_of(options)
     if scored and cuts:
-        flags = [scored.scores[at] >= in_precision(cut.threshold, scored.scores[at].dtype) for at, cut in cuts.items()]
+        flags = [data.design.column(partial(_reaches, cut.threshold), scored.scores[at]) for at, cut in cuts.items()]
         return Labelling(next(iter(cuts.values())).decision.source, _as_labels(data, flags), cuts)
     if scored and goal:
         if split is None:
@@ -98,7 +98,7 @@ def label(
                 " with fewer than two independent positive rows. Give --validation or --threshold."
             )
         cuts, rechosen = choose_for_each_class(scored, goal, options)
-        return Labelling("cross_fitted", cross_fitted(scored, goal, split), cuts, rechosen)
+        return Labelling("cross_fitted", cross_fitted(scored, goal), cuts, rechosen)
     return Labelling("none" if model.labels is None else "argmax" if model.argmax else "saved", model.labels)
 
 
@@ -106,45 +106,59 @@ def choose_for_each_class(scored: Scored, goal: Goal, options: Options) -> tuple
     """As `choose`, on the test rows themselves."""
     cuts, halves = {}, {}
     for at, ranked in scored.ranked.items():
-        cuts[at], halves[at] = choose(ranked, goal, scored.data.design, options, "cross_fitted", scored.scores[at])
+        cuts[at], halves[at] = choose(ranked, goal, scored.data.design, options)
     return cuts, halves
 
 
-def cross_fitted(scored: Scored, goal: Goal, split: Split) -> Array:
-    flags = []
-    for ranked in scored.ranked.values():
-        folds = ranked.fold if split.of_groups is None else split.of_groups
-        assert folds is not None
-        flags.append(goals.cross_fitted(ranked, goal, folds, scored.data.design))
-    return _as_labels(scored.data, flags)
+def _reaches(threshold: float, scores: Array) -> Array:
+    return np.asarray(scores >= in_precision(threshold, scores.dtype))
 
 
-def _as_labels(data: Predictions, flags: list[Array]) -> Array:
-    if data.positive is None:
+def cross_fitted(scored: Scored, goal: Goal) -> Column:
+    """The labels when each fold is cut at the threshold chosen on the other folds."""
+    design = scored.data.design
+
+    def flags(at: int) -> Column:
+        cuts = goals.fold_thresholds(scored.ranked[at], goal, design)
+        return design.column(lambda scores, fold: scores >= cuts.take(fold), scored.scores[at], scored.ranked[at].fold)
+
+    return _as_labels(scored.data, [flags(at) for at in scored.ranked])
+
+
+def _as_labels(data: Predictions, flags: list[Column]) -> Column:
+    if (positive := data.positive) is None:
         return np.stack(flags)
-    return (flags[0] if data.positive else ~flags[0]).view(np.int8)
+    return data.design.column(lambda flagged: (flagged if positive else ~flagged).view(np.int8), flags[0])
 
 
 def choose(
-    ranked: Ranked, goal: Goal, design: Design, options: Options, source: LabelSource, test: Array
+    ranked: Ranked, goal: Goal, design: Design, options: Options, test: tuple[Column, Design] | None = None
 ) -> tuple[Cut, Array]:
-    """The threshold, and the bins that halves of the rows would choose."""
+    """The threshold, and the bins that halves of the rows would choose. With `test`, these are validation rows."""
     tally = ranked.tally
     choice = goals.choose(tally, goal)
+    threshold = math.inf if choice.bin == NOTHING else as_written(tally.threshold[choice.bin])
+    # The short form must cut both the rows that it was chosen on and the test rows as the exact one does.
+    below = np.max(tally.top[choice.bin + 1 : choice.bin + 2], initial=-np.inf)
+    kind = tally.threshold.dtype
+    if test is not None:
+        own = test[1].add_up(partial(_highest_below, threshold), test[0]).array()
+        below, kind = max(below, own[()]), own.dtype
     if choice.bin == NOTHING:
-        threshold = printed = _above(max(float(tally.top[0]), float(test.max())))
+        threshold = printed = _above(float(below))
     else:
-        threshold = as_written(tally.threshold[choice.bin])
-        # The short form must cut both the rows that it was chosen on and the test rows as the exact one does.
-        upto = in_precision(np.array([threshold]), test.dtype)
-        below = [np.max(test, where=test < upto, initial=-np.inf), *tally.top[choice.bin + 1 : choice.bin + 2]]
-        printed = float(shortest_between(np.array([max(below)]), upto)[0])
+        printed = float(shortest_between(np.array([below]), in_precision(np.array([threshold]), kind))[0])
     halves = goals.choices_on_halves(ranked, goal, design, stream(options, "halves"))
     high, low = (_printed(tally, int(bin_)) for bin_ in np.quantile(halves, [0.05, 0.95], method="nearest"))
+    source: LabelSource = "cross_fitted" if test is None else "validation"
     attainable = choice.attainable if goal.constrained else None
     return Cut(
         threshold, Decision(source=source, printed_threshold=printed, usual_range=(low, high), attainable=attainable)
     ), halves
+
+
+def _highest_below(threshold: float, _: Design, scores: Array) -> ByKey:
+    return highest(np.max(scores, where=~_reaches(threshold, scores), initial=-np.inf))
 
 
 def _printed(tally: Tally, bin_: int) -> float:

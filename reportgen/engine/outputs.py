@@ -1,54 +1,107 @@
 """What the saved outputs themselves are like: constant, alike, at odds with each other, or confidently wrong."""
 
 import itertools
+from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
+from reportgen.engine.ranking import rank_rows
 from reportgen.engine.summaries import Traits
 from reportgen.predictions import Model, Predictions
-from reportgen.stats.arrays import Array
-from reportgen.stats.tally import rank
+from reportgen.stats.arrays import Array, indicator
+from reportgen.stats.design import Column, Design
+from reportgen.stats.sums import ByKey, highest, lowest
+from reportgen.threads import together
 
 
-def same(first: Array | None, second: Array | None) -> bool:
+def same(first: Column | None, second: Column | None, design: Design) -> bool:
     if first is None or second is None:
         return first is second
-    return np.array_equal(first[..., :64], second[..., :64]) and np.array_equal(first, second)
+
+    def differs(_: Design, ours: Array, theirs: Array) -> int:
+        return not (np.array_equal(ours[..., :64], theirs[..., :64]) and np.array_equal(ours, theirs))
+
+    return not design.add_up(differs, first, second)
 
 
-def traits(data: Predictions, model: Model, labels: Array | None, baseline: Array) -> Traits:
-    output = model.labels if model.scores is None else model.scores
-    assert output is not None
-    lowest = output.min(-1)
-    conflicts, among = _conflicts(data, model)
+def first_alike(data: Predictions) -> dict[str, str]:
+    """For each model, the first one that has the same scores and saved labels."""
+    kinds = [(model.scores is not None, model.labels is not None) for model in data.models]
+    owners = [at for at, kind in enumerate(kinds) for _ in range(sum(kind))]
+
+    def step(_: Design, *parts: Array) -> ByKey:
+        outputs = [[part for part, owner in zip(parts, owners, strict=True) if owner == at] for at in range(len(kinds))]
+        heads = [b"".join(np.add(part[..., :64], 0.0, dtype=float).tobytes() for part in own) for own in outputs]
+        differs = np.ones((len(kinds), len(kinds)), bool)
+        for a, b in itertools.combinations(range(len(kinds)), 2):
+            differs[b, a] = (
+                kinds[a] != kinds[b] or heads[a] != heads[b] or not all(map(np.array_equal, outputs[a], outputs[b]))
+            )
+        np.fill_diagonal(differs, False)
+        return highest(differs)
+
+    columns = [column for model in data.models for column in (model.scores, model.labels) if column is not None]
+    first = np.argmin(data.design.add_up(step, *columns).array(), 1)
+    return {model.name: data.models[at].name for model, at in zip(data.models, first, strict=True)}
+
+
+def traits(data: Predictions, model: Model, labels: Column | None, baseline: Column) -> Traits:
+    design, output = data.design, model.labels if model.scores is None else model.scores
+    (low, high), saves, answers, (conflicts, among) = together(
+        lambda: design.add_up(lambda _, part: (lowest(part.min(-1)), highest(part.max(-1))), output),
+        lambda: model.scores is None and same(model.labels, baseline, design),
+        lambda: same(labels, baseline, design),
+        lambda: _conflicts(data, model),
+    )
     return Traits(
-        constant=bool((lowest == output.max(-1)).all()),
-        saves_baseline=model.scores is None and same(model.labels, baseline),
-        answers_as_baseline=same(labels, baseline),
-        lowest_score=None if model.scores is None else float(lowest.min()),
+        constant=bool((low.array() == high.array()).all()),
+        saves_baseline=saves,
+        answers_as_baseline=answers,
+        lowest_score=None if model.scores is None else float(low.array().min()),
         conflicts=conflicts,
         conflicts_among=among,
     )
 
 
 def _conflicts(data: Predictions, model: Model) -> tuple[int, int]:
+    if model.scores is None or model.labels is None or model.argmax:
+        return 0, 0
+    classes, design = len(data.classes), data.design.unweighted()
     scores, saved = model.scores, model.labels
-    if scores is None or saved is None or model.argmax:
+    if sum(model.invalid.values()) >= data.rows:
         return 0, 0
     if model.invalid:
-        scores, saved = scores[:, saved < len(data.classes)], saved[saved < len(data.classes)]
+        rows = design.column(lambda labels: np.flatnonzero(labels < classes), saved)
+        scores, saved, design = design.pick(scores, rows), design.pick(saved, rows), design.take(rows)
     if data.task == "multiclass":
-        return int(np.count_nonzero(scores[saved, np.arange(len(saved))] < scores.max(0))), len(saved)
-    flags = saved if data.positive is None else [saved == data.positive]
-    conflicts = sum(_fewest_conflicts(values, flagged) for values, flagged in zip(scores, flags, strict=True))
-    return conflicts, sum(min(int(flagged.sum()), int((~flagged).sum())) for flagged in flags)
+        return design.add_up(_below_the_highest, scores, saved), design.rows
+    found = [
+        _fewest_conflicts(
+            design.column(itemgetter(row), scores), design.column(partial(indicator, index=at), saved), design
+        )
+        for row, at in enumerate(data.targets)
+    ]
+    return sum(conflicts for conflicts, _ in found), sum(among for _, among in found)
 
 
-def _fewest_conflicts(scores: Array, flagged: Array) -> int:
-    if np.max(scores, where=~flagged, initial=-np.inf) <= np.min(scores, where=flagged, initial=np.inf):
-        return 0
-    tally = rank(scores, flagged, None).tally
-    return int(min((tally.fp - tally.tp).min(), 0) + tally.positives)
+def _below_the_highest(batch: Design, scores: Array, saved: Array) -> int:
+    return batch.count(scores[saved, np.arange(len(saved))] < scores.max(0))
+
+
+def _fewest_conflicts(scores: Column, flagged: Column, design: Design) -> tuple[int, int]:
+    """At any threshold, and the rows of the rarer label."""
+
+    def step(batch: Design, values: Array, marks: Array) -> tuple[ByKey, ByKey, int]:
+        cleared, raised = np.max(values, where=~marks, initial=-np.inf), np.min(values, where=marks, initial=np.inf)
+        return highest(cleared), lowest(raised), batch.count(marks)
+
+    cleared, raised, count = design.add_up(step, scores, flagged)
+    among = min(count, design.rows - count)
+    if cleared.array() <= raised.array():
+        return 0, among
+    tally = rank_rows(scores, flagged, design).tally
+    return int(min((tally.fp - tally.tp).min(), 0) + tally.positives), among
 
 
 def most_confident(data: Predictions, rows: Array, count: int) -> list[tuple[str, str, float | None]]:

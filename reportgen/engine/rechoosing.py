@@ -6,16 +6,16 @@ from functools import partial
 import numpy as np
 
 from reportgen.engine import labelling
-from reportgen.engine.label_measures import compare_labels, measure_labels
-from reportgen.engine.score_measures import Scored, sort_scores
+from reportgen.engine.label_measures import compare_labels, labelled, measure_labels
+from reportgen.engine.ranking import Scored
 from reportgen.engine.summaries import Retuned
 from reportgen.metrics import METRICS, form, settings_of
 from reportgen.metrics.kinds import Answers, FromCounts, RowMean, RowShare
 from reportgen.options import Options
-from reportgen.predictions import Model, Predictions
 from reportgen.stats.arrays import Array
 from reportgen.stats.compare import Comparison
 from reportgen.stats.counts import Counts, averaged, within_rows
+from reportgen.stats.design import Column
 from reportgen.stats.goals import NOTHING, Goal
 from reportgen.stats.intervals import Measure, widened
 
@@ -98,22 +98,18 @@ def with_thresholds(comparison: Comparison, moves: Sequence[Array | None], goal:
     return comparison.plus(joint, draws / 2)  # the two halves of a draw are not independent
 
 
-def retuned(
-    data: Predictions, model: Model, labels: Array, goal: Goal, metric: str, options: Options
-) -> Retuned | None:
-    split = labelling.cross_fitting_split(data, options)
-    scored = sort_scores(data, model, micro=False, deals=split.deals) if split else None
-    if split is None or scored is None:
-        return None
-    labelings = [labelling.cross_fitted(scored, goal, split), labels]
-    pair = [found.overall[metric] for found in measure_labels(data, labelings, [metric], options)]
-    comparison = compare_labels(data, pair, labelings)
+def retuned(scored: Scored, labels: Column, goal: Goal, metric: str, options: Options) -> Retuned | None:
+    """`scored` has its folds for cross-fitting."""
+    data = scored.data
+    rows = labelled(data, [labelling.cross_fitted(scored, goal), labels])
+    pair = [found.overall[metric] for found in measure_labels(data, rows, [metric], options)]
+    comparison = compare_labels(rows, pair)
     if not comparison.p_values()[0, 1] < 2 * (1 - options.confidence):  # the thresholds could only add to the doubt
         return None
     cuts, halves = labelling.choose_for_each_class(scored, goal, options)
     moves = deviations(scored, halves, [metric], options)[metric]
     p = float(with_thresholds(comparison, [moves, None], goal).p_values()[0, 1])
     threshold = None if data.positive is None else cuts[data.positive].decision.printed_threshold
-    if threshold is not None and model.negated:
+    if threshold is not None and scored.model.negated:
         threshold = -threshold
     return Retuned(pair[0].value, pair[1].value, p, threshold)

@@ -76,6 +76,9 @@ class RunsEngine:
             median_run=median or None,
         )
 
+    def error_bounds(self) -> dict[str, float]:
+        return self._inner.error_bounds()
+
     def by_level(
         self, partition: Partition, names: Sequence[str], challenge: tuple[str, str] | None = None
     ) -> list[Level]:

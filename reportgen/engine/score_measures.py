@@ -1,110 +1,58 @@
 """The metrics that need scores or probabilities, for every task and design."""
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Collection
+from typing import cast
 
 import numpy as np
 
+from reportgen.engine.ranking import Scored
 from reportgen.estimates import Measures
 from reportgen.metrics import METRICS, PER_CLASS, form
 from reportgen.metrics.kinds import FromTally, Loss, Recalibration
 from reportgen.predictions import Model, Predictions
 from reportgen.stats import areas
 from reportgen.stats.areas import AreaKind
-from reportgen.stats.arrays import Array, first_highest, indicator
+from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.calibration import recalibration
+from reportgen.stats.design import Column
 from reportgen.stats.intervals import Measure, mean_of_rows, undefined
-from reportgen.stats.tally import Ranked, Tally, rank
-from reportgen.threads import in_parallel
+from reportgen.stats.tally import Ranked
+from reportgen.threads import for_each, in_parallel, together
 
 
-@dataclass(frozen=True)
-class Scored:
-    """One model's scores, sorted once for each target class."""
-
-    data: Predictions
-    probability: bool
-    scores: dict[int, Array]
-    ranked: dict[int, Ranked]
-    shared: Array | None  # every class's positive scores, where a micro average needs them
-    _areas: dict[tuple[AreaKind, int], areas.Area] = field(default_factory=dict)
-
-    def area(self, kind: AreaKind, at: int) -> areas.Area:
-        """Kept, since each average and the class's own figures all need it."""
-        if (kind, at) not in self._areas:
-            self._areas[kind, at] = kind.of(self.ranked[at].tally, self.data.class_sizes[at])
-        return self._areas[kind, at]
-
-    @cached_property
-    def present(self) -> list[int]:
-        return [at for at, each in self.ranked.items() if each.tally.positives]
-
-    @cached_property
-    def in_pool(self) -> list[int]:
-        return [at for at in self.ranked if self.data.pooled_classes[at]]
-
-    @cached_property
-    def highest(self) -> tuple[Array, Array]:
-        return first_highest(list(self.scores.values()))
-
-    @cached_property
-    def pooled(self) -> Tally:
-        assert self.shared is not None
-        return areas.pooled_tally([self.ranked[at] for at in self.in_pool], self.shared, self.data.design)
-
-
-def sort_scores(
-    data: Predictions,
-    model: Model,
-    micro: bool,
-    marks: dict[int, float] | None = None,
-    deals: Mapping[int, Callable[[Array], Array]] | None = None,
-) -> Scored | None:
-    if model.scores is None:
-        return None
-    scores = dict(zip(data.targets, model.scores, strict=True))
-    shared = None
-    if micro and data.positive is None:
-        shared = np.unique(np.concatenate([values[data.actual(at)] for at, values in scores.items()]))
-
-    def of_class(at: int) -> Ranked:
-        mark = np.array([marks[at]]) if marks else None
-        return rank(
-            scores[at],
-            data.actual(at),
-            data.design.weights,
-            mark,
-            shared if data.pooled_classes[at] else None,
-            (deals or {}).get(at),
-        )
-
-    ranked = dict(zip(data.targets, in_parallel(of_class, data.targets, data.rows), strict=True))
-    return Scored(data, model.probability, scores, ranked, shared)
+def measure_losses(data: Predictions, model: Model, names: Collection[str], compared: Collection[str]) -> Measures:
+    """These need no tally, so their passes need not wait for it."""
+    losses = {name: loss for name in names if isinstance(loss := METRICS[name].compute, Loss) and model.probability}
+    found = in_parallel(lambda name: _loss(data, model, losses[name]), list(losses), data.rows)
+    return {name: each if name in compared else each.without_spread() for name, each in zip(losses, found, strict=True)}
 
 
 def measure_scores(scored: Scored | None, names: Collection[str], average: str, compared: Collection[str]) -> Measures:
-    """Only the metrics in `compared` keep their spreads, which hold on to the rows."""
+    """All but the losses. Only the metrics in `compared` keep their spreads, which hold on to the rows."""
     names = [name for name in names if METRICS[name].needs != "labels"]
     measures = dict.fromkeys(names, missing_output(scored))
     if scored is None:
         return measures
-    possible = [name for name in names if scored.probability or METRICS[name].needs == "scores"]
-    fitted = [name for name in possible if isinstance(METRICS[name].compute, Recalibration)]
-    forms = {name: form(name, average) for name in possible if name not in fitted}
+    fitted = [name for name in names if isinstance(METRICS[name].compute, Recalibration) and scored.probability]
+    forms = {name: form(name, average) for name in names if METRICS[name].needs == "scores"}
     distinct, paired = list(dict.fromkeys(forms.values())), {form(name, average) for name in compared}
 
     def measure(key: tuple[str, str]) -> Measure:
         found = _overall(scored, *key)
         return found if key in paired else found.without_spread()
 
-    known = dict(zip(distinct, in_parallel(measure, distinct, scored.data.rows), strict=True))
-    measures |= {name: known[key] for name, key in forms.items()}
-    return measures | (_recalibrated(fitted, *top_label(scored), scored.data) if fitted else {})
+    found, recalibrated = together(
+        lambda: in_parallel(measure, distinct, scored.data.rows),
+        lambda: _recalibrated(fitted, *scored.top_label, scored.data) if fitted else {},
+    )
+    known = dict(zip(distinct, found, strict=True))
+    return measures | {name: known[key] for name, key in forms.items()} | cast(Measures, recalibrated)
 
 
-def _recalibrated(names: Collection[str], probability: Array, actual: Array, data: Predictions) -> Measures:
-    slope, intercept = recalibration(probability, actual, data.design)
+def _recalibrated(
+    names: Collection[str], probability: Column, actual: Column, ranked: Ranked, data: Predictions
+) -> Measures:
+    slope, intercept = recalibration(probability, actual, ranked.tally, data.design)
     return {name: slope if METRICS[name].compute == Recalibration("slope") else intercept for name in names}
 
 
@@ -114,29 +62,26 @@ def missing_output(scored: Scored | None) -> Measure:
 
 def measure_class(scored: Scored, at: int, with_recalibration: bool) -> Measures:
     """One class against the rest."""
-    design, actual = scored.data.design, scored.data.actual(at)
-    measures, fitted = {}, []
-    for name in PER_CLASS:
+    design, scores, actual = scored.data.design, scored.scores[at], scored.data.actual(at)
+    fitted = [name for name in PER_CLASS if isinstance(METRICS[name].compute, Recalibration)]
+    others = [name for name in PER_CLASS if isinstance(METRICS[name].compute, FromTally | Loss)]
+
+    def measure(name: str) -> Measure:
         compute = METRICS[name].compute
         if isinstance(compute, FromTally):
-            measures[name] = _area(scored, compute.area, at).without_spread()
-        elif isinstance(compute, Loss) and scored.probability:
-            losses = design.derived(compute.values, scored.scores[at], actual)
-            measures[name] = mean_of_rows(losses, design, compute.ceiling).without_spread()
-        elif isinstance(compute, Loss):
-            measures[name] = missing_output(scored)
-        elif isinstance(compute, Recalibration) and with_recalibration and scored.probability:
-            fitted.append(name)
-    return measures | (_recalibrated(fitted, scored.scores[at], actual, scored.data) if fitted else {})
+            return _area(scored, compute.area, at).without_spread()
+        if isinstance(compute, Loss) and scored.probability:
+            return mean_of_rows(
+                design.derived(compute.values, scores, actual), design, compute.ceiling
+            ).without_spread()
+        return missing_output(scored)
 
-
-def top_label(scored: Scored) -> tuple[Array, Array]:
-    """A probability and whether it came true: the positive class's or, with more classes, the likeliest class's."""
-    data = scored.data
-    if data.positive is not None:
-        return scored.scores[data.positive], data.actual(data.positive)
-    highest, likeliest = scored.highest
-    return highest, likeliest == data.truth
+    wanted = with_recalibration and scored.probability
+    found, recalibrated = together(
+        lambda: for_each(measure, others),
+        lambda: _recalibrated(fitted, scores, actual, scored.ranked[at], scored.data) if wanted else {},
+    )
+    return dict(zip(others, found, strict=True)) | cast(Measures, recalibrated)
 
 
 def _area(scored: Scored, kind: AreaKind, at: int) -> Measure:
@@ -148,8 +93,6 @@ def _area(scored: Scored, kind: AreaKind, at: int) -> Measure:
 
 def _overall(scored: Scored, name: str, average: str) -> Measure:
     data, design, compute = scored.data, scored.data.design, METRICS[name].compute
-    if isinstance(compute, Loss):
-        return _loss(scored, compute)
     assert isinstance(compute, FromTally)
     kind = compute.area
     if data.positive is not None:
@@ -159,21 +102,21 @@ def _overall(scored: Scored, name: str, average: str) -> Measure:
         return undefined("the truth has only one class")
     if average == "samples" and METRICS[name].averaged:
         return areas.auc_within_rows(np.stack(list(scored.scores.values())), data.truth, design)
-    usable = scored.in_pool if average == "micro" and not compute.over_pairs_of_classes else usable
+    if average == "micro" and not compute.over_pairs_of_classes:
+        usable = [at for at in scored.ranked if data.pooled_classes[at]]
     ranked, sizes = [scored.ranked[at] for at in usable], [data.class_sizes[at] for at in usable]
     if compute.over_pairs_of_classes:
-        return areas.hand_till(ranked, sizes, data.truth, design)
+        return areas.hand_till(ranked, sizes, data.truth, data.support, design)
     if average == "micro":
         return areas.pooled(kind, scored.pooled, ranked, sizes, design)
     found = [scored.area(kind, at) for at in usable]
     return areas.mean_over_classes(kind, found, ranked, design, weighted=average == "weighted")
 
 
-def _loss(scored: Scored, loss: Loss) -> Measure:
-    data, targets = scored.data, list(scored.scores)
-    multiclass = data.task == "multiclass"
+def _loss(data: Predictions, model: Model, loss: Loss) -> Measure:
+    targets, multiclass, multilabel = data.targets, data.task == "multiclass", data.task == "multilabel"
 
-    def losses(truth: Array, *scores: Array) -> Array:
+    def losses(truth: Array, scores: Array) -> Array:
         if multiclass and loss.of_true_class:
             of_truth = np.empty(len(truth))
             for at, values in zip(targets, scores, strict=True):
@@ -183,7 +126,7 @@ def _loss(scored: Scored, loss: Loss) -> Measure:
         total = next(parts)
         for part in parts:
             total += part
-        return total / len(targets) if data.task == "multilabel" else total
+        return total / len(targets) if multilabel else total
 
-    column = data.design.derived(losses, data.truth, *scored.scores.values())
+    column = data.design.derived(losses, data.truth, model.scores)
     return mean_of_rows(column, data.design, loss.ceiling * (2 if multiclass else 1))

@@ -178,6 +178,9 @@ class Engine(Protocol):
     def assess(self, names: list[str], compared: Collection[str], look: Callable[[Scores], Any]) -> Assessment:
         """Decides each model's labels and measures it. This comes first; every other question uses those labels."""
 
+    def error_bounds(self) -> dict[str, float]:
+        """The most by which binning can have moved any AUC, and any average precision, measured so far."""
+
     def by_level(
         self, partition: Partition, names: Sequence[str], challenge: tuple[str, str] | None = None
     ) -> list[Level]:

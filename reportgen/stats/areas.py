@@ -4,13 +4,15 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from reportgen.stats.arrays import Array, ratio
-from reportgen.stats.design import Column, Design
-from reportgen.stats.intervals import Measure, bounded, for_auc, linearised, mean_of_rows
+from reportgen.stats.design import Column, Design, effective, kish
+from reportgen.stats.intervals import Interval, Measure, bounded, for_auc, linearised, mean_of_rows
 from reportgen.stats.tally import Ranked, Tally
+from reportgen.threads import for_each
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Area:
     value: float
     influence: Array  # by cell, per unit of weight
     step: float  # what one more badly ranked row would take off
+    error: float  # the most by which the tally's mixed bins can have moved the value
 
 
 @dataclass(frozen=True)
@@ -28,12 +31,28 @@ class ClassSize:
     negative_rows: float
     positive_units: float
     negative_units: float
+    counts: tuple[int, int] = (0, 0)  # of the negative rows and the positive ones
+    weights: tuple[float, float] = (0.0, 0.0)
 
 
-def class_size(actual: Array, design: Design) -> ClassSize:
-    rows = [design.effective_count(side) for side in (actual, ~actual)]
-    units = rows if design.units is None else [design.effective_units(side) for side in (actual, ~actual)]
-    return ClassSize(rows[0], rows[1], units[0], units[1])
+def class_size(actual: Column, design: Design) -> ClassSize:
+    def step(batch: Design, marks: Array) -> tuple[Any, ...]:
+        count = np.count_nonzero(marks)
+        counts = np.array([batch.rows - count, count], float)
+        sums = [counts if each is None else np.bincount(marks, each, 2) for each in (batch.weights, batch.squares)]
+        by_unit = () if batch.units is None else (batch.per_unit(~marks), batch.per_unit(marks))
+        return np.array([counts, *sums]), *by_unit
+
+    (counts, weights, squares), *by_unit = design.add_up(step, actual, size=2 * design.known_slots)
+    rows = list(map(effective, weights.tolist(), squares.tolist())) if design.is_weighted else counts.tolist()
+    units = [kish(side.array()) for side in by_unit] or rows
+    return ClassSize(rows[1], rows[0], units[1], units[0], (int(counts[0]), int(counts[1])), (weights[0], weights[1]))
+
+
+def pooled_size(sizes: Sequence[ClassSize], units: int) -> ClassSize:
+    positives, negatives = sum(size.positive_rows for size in sizes), sum(size.negative_rows for size in sizes)
+    counts, weights = np.sum([size.counts for size in sizes], 0), np.sum([size.weights for size in sizes], 0)
+    return ClassSize(positives, negatives, units, units, (counts[0], counts[1]), (weights[0], weights[1]))
 
 
 def auc(tally: Tally, size: ClassSize) -> Area:
@@ -44,8 +63,9 @@ def auc(tally: Tally, size: ClassSize) -> Area:
     # DeLong's variance divides by m - 1 within each class.
     influence[1::2] = (beaten - value) * (_unbiased(size.positive_units) / tally.positives)
     influence[::2] = (beating - value) * (_unbiased(size.negative_units) / tally.negatives)
+    unordered = float(tally.positive[tally.mixed] / tally.positives @ tally.negative[tally.mixed]) / tally.negatives
     # A third is where Hanley and McNeil's model of the variance puts it.
-    return Area(value, influence, (1 / size.positive_rows + 1 / size.negative_rows) / 3)
+    return Area(value, influence, (1 / size.positive_rows + 1 / size.negative_rows) / 3, unordered / 2)
 
 
 def _unbiased(units: float) -> float:
@@ -56,11 +76,23 @@ def average_precision(tally: Tally, size: ClassSize) -> Area:
     flagged = tally.tp + tally.fp
     precision = np.nan_to_num(ratio(tally.tp, flagged))
     reach = np.nan_to_num(ratio(tally.positive, flagged))
+    precision[tally.mixed], reaches = _precision_within(tally, size)
+    error = float(tally.positive[tally.mixed] @ reaches) / tally.positives
     value = min(float(tally.positive @ precision) / tally.positives, 1.0)
     influence = np.empty(2 * len(flagged))
     influence[1::2] = precision - value + np.cumsum((reach * (1 - precision))[::-1])[::-1]
     influence[::2] = -np.cumsum((reach * precision)[::-1])[::-1]
-    return Area(value, influence / tally.positives, 1 / size.positive_rows)
+    return Area(value, influence / tally.positives, 1 / size.positive_rows, error)
+
+
+def _precision_within(tally: Tally, size: ClassSize) -> tuple[Array, Array]:
+    """At the average positive row of each mixed bin, and how far another order in the bin could move that."""
+    positive, negative, tp, fp = (each[tally.mixed] for each in (tally.positive, tally.negative, tally.tp, tally.fp))
+    own = np.minimum(tally.positives / size.positive_rows, positive)  # a row counts towards its own precision
+    caught = tp - (positive - own) / 2
+    middle = caught / (caught + fp - negative / 2)
+    least, most = np.nan_to_num(ratio(tp - positive, tp - positive + fp)), tp / (tp + fp - negative)
+    return middle, np.maximum(most - middle, middle - least)
 
 
 @dataclass(frozen=True)
@@ -72,7 +104,7 @@ class AreaKind:
 AUC, AVERAGE_PRECISION = AreaKind(auc, True), AreaKind(average_precision, False)
 
 
-def _looked_up(tables: Sequence[Array], cells: Sequence[Array], design: Design) -> Column:
+def _looked_up(tables: Sequence[Array], cells: Sequence[Column], design: Design) -> Column:
     """Each row's total over the tables, at its cell in each."""
 
     def total(*parts: Array) -> Array:
@@ -84,14 +116,16 @@ def _looked_up(tables: Sequence[Array], cells: Sequence[Array], design: Design) 
     return design.derived(total, *cells)
 
 
-def _measure(kind: AreaKind, value: float, influence: Column, step: float, design: Design, method: str) -> Measure:
-    step, df = min(step * design.clustering(influence), 1.0), design.df if kind.compares_pairs else design.df / 2
+def _measure(kind: AreaKind, area: Area, influence: Column, design: Design, method: str = "influence") -> Measure:
+    df = design.df if kind.compares_pairs else design.df / 2
     shape = for_auc if kind.compares_pairs else partial(bounded, caution=2.5)
     method += ", score and gamma interval" if kind.compares_pairs else ", score interval"
+
+    def interval(variance: float, clustering: float) -> Interval:
+        return shape(area.value, variance, min(area.step * clustering, 1.0), df)
+
     # An AUC's influence is already unbiased within each class.
-    return linearised(
-        value, influence, design, method, lambda variance: shape(value, variance, step, df), kind.compares_pairs
-    )
+    return replace(linearised(area.value, influence, design, method, interval, kind.compares_pairs), error=area.error)
 
 
 def _too_heavy(tally: Tally, size: ClassSize) -> str | None:
@@ -107,11 +141,11 @@ def _too_heavy(tally: Tally, size: ClassSize) -> str | None:
 def one_class(kind: AreaKind, area: Area, ranked: Ranked, size: ClassSize, design: Design) -> Measure:
     scarcer = min(size.positive_units, size.negative_units if kind.compares_pairs else math.inf)
     if scarcer < 1.000001:
-        return Measure(area.value, reason="an interval needs two independent rows of each class")
+        return Measure(area.value, reason="an interval needs two independent rows of each class", error=area.error)
     if not kind.compares_pairs and (reason := _too_heavy(ranked.tally, size)):
-        return Measure(area.value, reason=reason)
+        return Measure(area.value, reason=reason, error=area.error)
     method = "DeLong" if kind.compares_pairs and design.plain else "influence"
-    measure = _measure(kind, area.value, _looked_up([area.influence], [ranked.cell], design), area.step, design, method)
+    measure = _measure(kind, area, _looked_up([area.influence], [ranked.cell], design), design, method)
     return replace(measure, df=min(design.df, max(scarcer - 1, 1)))
 
 
@@ -126,7 +160,8 @@ def mean_over_classes(
         table[1::2] += (area.value - value) / support.sum()
     influence = _looked_up(tables, [each.cell for each in ranked], design)
     step = max(area.step * share for area, share in zip(found, shares, strict=True))
-    return _measure(kind, value, influence, step, design, "influence")
+    error = float(shares @ [area.error for area in found])
+    return _measure(kind, replace(found[0], value=value, step=step, error=error), influence, design)
 
 
 def pooled_tally(ranked: Sequence[Ranked], shared: Array, design: Design) -> Tally:
@@ -143,27 +178,24 @@ def pooled_tally(ranked: Sequence[Ranked], shared: Array, design: Design) -> Tal
 def pooled(
     kind: AreaKind, tally: Tally, ranked: Sequence[Ranked], sizes: Sequence[ClassSize], design: Design
 ) -> Measure:
-    positives, negatives = sum(size.positive_rows for size in sizes), sum(size.negative_rows for size in sizes)
-    area = kind.of(tally, ClassSize(positives, negatives, design.unit_count, design.unit_count))
-    cells = [each.pooled_cell for each in ranked if each.pooled_cell is not None]
-    return _measure(
-        kind, area.value, _looked_up([area.influence] * len(cells), cells, design), area.step, design, "influence"
-    )
+    area = kind.of(tally, pooled_size(sizes, design.unit_count))
+    cells = [each.pooled_cell for each in ranked]
+    return _measure(kind, area, _looked_up([area.influence] * len(cells), cells, design), design)
 
 
-def hand_till(ranked: Sequence[Ranked], sizes: Sequence[ClassSize], truth: Array, design: Design) -> Measure:
+def hand_till(
+    ranked: Sequence[Ranked], sizes: Sequence[ClassSize], truth: Column, support: Array, design: Design
+) -> Measure:
     """The mean AUC over all pairs of classes, which is one-against-the-rest with every class weighing the same."""
-    scale = ratio(1, design.sums(truth, int(truth.max()) + 1))
-    weights = design.weighted(scale[truth])
-    found = [auc(each.retallied(weights), size) for each, size in zip(ranked, sizes, strict=True)]
+    scale, count = ratio(1, support), len(ranked)
+    factors = design.column(scale.take, truth)
+    found = for_each(lambda at: auc(ranked[at].retallied(factors, design), sizes[at]), range(count))
     raw = _looked_up([area.influence for area in found], [each.cell for each in ranked], design)
-    # Each class's total weight is fixed.
-    means = (
-        design.add_up(lambda batch, part, code: np.bincount(code, batch.weighted(part), len(scale)), raw, truth) * scale
-    )
-    influence = design.derived(lambda part, code: (part - means[code]) * scale[code] / len(ranked), raw, truth)
-    step = max(1 / size.positive_rows for size in sizes) * 2 / 3 / len(ranked)
-    return _measure(AUC, float(np.mean([area.value for area in found])), influence, step, design, "influence")
+    means = design.sums(truth, len(scale), raw) * scale  # each class's total weight is fixed
+    influence = design.derived(lambda part, code: (part - means[code]) * scale[code] / count, raw, truth)
+    step = max(1 / size.positive_rows for size in sizes) * 2 / 3 / count
+    value, error = np.mean([(area.value, area.error) for area in found], 0).tolist()
+    return _measure(AUC, replace(found[0], value=value, step=step, error=error), influence, design)
 
 
 def auc_within_rows(scores: Array, truth: Array, design: Design) -> Measure:

@@ -1,17 +1,23 @@
 """Do probabilities mean what they say? Losses, the isotonic fit, logistic recalibration and a test."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 from scipy.special import stdtr
 
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Design
+from reportgen.stats.design import Column, Design
 from reportgen.stats.intervals import Measure, linearised, symmetric, undefined
+from reportgen.stats.tally import Tally
+from reportgen.threads import for_each, together
 
+_CONTRASTS = ([1], [1, 0], [3, 0, -1], [5, 0, -3, 0])  # Legendre's polynomials, to scale
 _EPSILON = float(np.finfo(np.float64).eps)
-_WARM_UP_ROWS = 20_000
+_WARM_UP_ROWS = 60_000
+_CLOSE = 3e-4  # a fit that near the final one gives its variance to three digits, and leaves its value 1e-7 off
 
 
 def squared_errors(probability: Array, actual: Array) -> Array:
@@ -53,46 +59,64 @@ class _Fit:
     information: Array
 
 
-def recalibration(probability: Array, actual: Array, design: Design) -> tuple[Measure, Measure]:
+def recalibration(probability: Column, actual: Column, tally: Tally, design: Design) -> list[Measure]:
     """The slope of the outcome on logit(p), and the intercept when that slope is held at 1."""
-    inside = (probability > 0) & (probability < 1)  # 0 and 1 have no logit
+    inside = (tally.threshold > 0) & (tally.top < 1)  # 0 and 1 have no logit
+    if not inside.any():
+        return [undefined("every probability is 0 or 1")] * 2
+    positives, negatives = (np.flatnonzero(inside & (side > 0)) for side in (tally.positive, tally.negative))
+    if not len(positives) or not len(negatives):
+        return [undefined("it needs both outcomes among the probabilities between 0 and 1")] * 2
     if not inside.all():
-        if not inside.any():
-            return (undefined("every probability is 0 or 1"),) * 2
-        rows = np.flatnonzero(inside)
-        probability, actual, design = probability[rows], actual[rows], design.take(rows)
-    if actual.all() or not actual.any():
-        return (undefined("it needs both outcomes among the probabilities between 0 and 1"),) * 2
-    logit = np.subtract(1, probability, dtype=float)
-    np.log(np.divide(probability, logit, out=logit), out=logit)
-    positives = logit[actual]
-    overlap = bool(((logit > positives.min()) & ~actual).any() and ((logit < positives.max()) & ~actual).any())
-    slope = (
-        _coefficient(logit, actual, design, 2)
-        if overlap
-        else undefined("the probabilities of the two outcomes do not overlap")
+        rows = design.column(lambda part: np.flatnonzero((part > 0) & (part < 1)), probability)
+        probability, actual, design = design.pick(probability, rows), design.pick(actual, rows), design.take(rows)
+    logit = design.column(_logit, probability)
+    # The bins stand in for the rows at first, so that the fit to the rows themselves takes one pass as a rule.
+    bins = np.concatenate([positives, negatives])
+    middles = (_logit(tally.threshold[bins]) + _logit(tally.top[bins])) / 2
+    weights = np.concatenate([tally.positive[positives], tally.negative[negatives]]).astype(float)
+    outcomes = np.arange(len(bins)) < len(positives)
+    odds = math.log(weights[outcomes].sum() / weights[~outcomes].sum())
+    overlap = (
+        tally.top[negatives[0]] > tally.threshold[positives[-1]]
+        and tally.threshold[negatives[-1]] < tally.top[positives[0]]
     )
-    return slope, _coefficient(logit, actual, design, 1)
+
+    def coefficient(free: int) -> Measure:
+        if free == 2 and not overlap:
+            return undefined("the probabilities of the two outcomes do not overlap")
+        start = np.array([0.0, 1.0] if free == 1 else [odds, 0.0])
+        large = design.rows > _WARM_UP_ROWS or not isinstance(logit, np.ndarray)
+        rough = _newton(middles, outcomes, Design(len(bins), weights), start, free) if large else None
+        return _coefficient(logit, actual, design, free, start, rough)
+
+    return for_each(coefficient, (2, 1))
 
 
-def _coefficient(logit: Array, actual: Array, design: Design, free: int) -> Measure:
+def _logit(probability: Array) -> Array:
+    logit: Array = np.subtract(1, probability, dtype=float)
+    return np.asarray(np.log(np.divide(probability, logit, out=logit), out=logit))
+
+
+def _coefficient(logit: Column, actual: Column, design: Design, free: int, start: Array, rough: _Fit | None) -> Measure:
     """Fit the first `free` of intercept and slope, and measure the last of those."""
-    prevalence = design.sum(actual) / design.total
-    start = np.array([0.0, 1.0] if free == 1 else [math.log(prevalence / (1 - prevalence)), 0.0])
-    if (stride := design.rows // _WARM_UP_ROWS) > 2:
-        weights = None if design.weights is None else design.weights[::stride]
-        sample = logit[::stride].copy()
-        rough = _newton(sample, actual[::stride], Design(len(sample), weights), start, free)
-        start = start if rough is None else rough.line
-    fit = _newton(logit, actual, design, start, free)
+
+    def variance_at(fit: _Fit) -> Measure:
+        line, row = fit.line, np.append(np.linalg.inv(fit.information)[-1], 0)
+        influence = design.derived(lambda x, y: (y - _fitted(line, x)) * (row[0] + row[1] * x), logit, actual)
+        return linearised(0.0, influence, design, "sandwich", lambda variance, _: symmetric(0.0, variance, design.df))
+
+    fit, centred = together(
+        lambda: _newton(logit, actual, design, rough.line if rough else start, free, _CLOSE if rough else 1e-6),
+        lambda: rough and variance_at(rough),
+    )
     if fit is None:
         return undefined("the logistic fit does not converge")
-    row = np.append(np.linalg.inv(fit.information)[-1], 0)
-    influence = design.derived(lambda x, y: (y - _fitted(fit.line, x)) * (row[0] + row[1] * x), logit, actual)
+    if rough is None or np.abs(fit.line - rough.line).max() > _CLOSE:
+        centred = variance_at(fit)
     value = float(fit.line[free - 1])
-    return linearised(
-        value, influence, design, "sandwich", lambda variance: symmetric(value, variance, design.df)
-    ).without_spread()
+    interval = centred.interval and symmetric(value, centred.variance, design.df)
+    return replace(cast(Measure, centred), value=value, interval=interval, spread=None)
 
 
 def _fitted(line: Array, logit: Array) -> Array:
@@ -105,17 +129,17 @@ def _fitted(line: Array, logit: Array) -> Array:
     return odds
 
 
-def _derivatives(line: Array, logit: Array, actual: Array, design: Design) -> tuple[Array, Array]:
+def _derivatives(line: Array, logit: Column, actual: Column, design: Design) -> tuple[Array, Array]:
     def step(batch: Design, x: Array, y: Array) -> Array:
         fitted = _fitted(line, x)
         residual, variance = batch.weighted(y - fitted), batch.weighted(fitted * (1 - fitted))
         return np.array([residual.sum(), residual @ x, variance.sum(), variance @ x, (variance * x) @ x])
 
-    sums = Design(design.rows, design.weights).add_up(step, logit, actual)  # groups play no part in the fit
+    sums = design.add_up(step, logit, actual)
     return sums[:2], sums[[[2, 3], [3, 4]]]
 
 
-def _newton(logit: Array, actual: Array, design: Design, line: Array, free: int) -> _Fit | None:
+def _newton(logit: Column, actual: Column, design: Design, line: Array, free: int, close: float = 1e-6) -> _Fit | None:
     step, ascent = np.zeros(2), 0.0
     for _ in range(100):
         gradient, information = _derivatives(line, logit, actual, design)
@@ -131,25 +155,33 @@ def _newton(logit: Array, actual: Array, design: Design, line: Array, free: int)
         size = float(np.abs(step).max())
         step /= max(size / (10 + np.abs(line).max()), 1)
         line, ascent = line + step, float(gradient @ step)
-        if size < 1e-6:  # convergence is quadratic, so the step just taken leaves about 1e-12
+        if size < close:  # convergence is quadratic, so the step just taken leaves about its square
             return _Fit(line, information)
     return None
 
 
-def miscalibration_p(probability: Array, actual: Array, design: Design) -> float:
+def miscalibration_p(probability: Column, actual: Column, design: Design) -> float:
     """Do outcomes stray from the probabilities in level, spread or shape? Four score tests, Bonferroni-adjusted."""
 
-    def step(batch: Design, values: Array, outcomes: Array) -> Array:
-        p = values.astype(float)
-        residual, centred = outcomes - p, 2 * p - 1
-        noise, sums = batch.weighted(batch.weighted(p * (1 - p))), []
-        for contrast in (1.0, centred, 3 * centred**2 - 1, centred * (5 * centred**2 - 3)):
-            parts = batch.per_unit(residual * contrast)
-            sums.append([parts.sum(), parts @ parts, (noise * contrast**2).sum()])
-        return np.array(sums)
+    def contrast(degree: int, values: Array) -> Array:
+        centred = 2 * values.astype(float) - 1
+        return np.asarray(np.polyval(_CONTRASTS[degree], centred))
+
+    def totals(degree: int) -> list[Any]:
+        def step(batch: Design, p: Array, weight: Array, residual: Array) -> Array:
+            noise = batch.weighted(batch.weighted(p * (1 - p.astype(float))))
+            return np.array([batch.weighted(residual).sum(), noise @ weight**2])
+
+        weights = design.column(partial(contrast, degree), probability)
+        residuals = design.column(
+            lambda p, y, weight: np.subtract(y, p, dtype=float) * weight, probability, actual, weights
+        )
+        return together(
+            lambda: design.add_up(step, probability, weights, residuals), lambda: design.products(residuals)[0, 0]
+        )
 
     smallest = 1.0
-    for total, squares, promised in design.add_up(step, probability, actual).tolist():
+    for (total, promised), squares in for_each(totals, range(len(_CONTRASTS))):
         # The larger of the promised and the seen variance, so that one surprise cannot decide it.
         variance = max(promised, squares - total**2 / design.unit_count)
         if variance > 0:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.special import betainc, ndtr, ndtri, stdtr, stdtrit
 from reportgen.stats.arrays import Array, ratio
 from reportgen.stats.design import Column, Design
 from reportgen.stats.intervals import Bounds, Measure, covariance, critical
+from reportgen.stats.sums import ByKey, summed
 
 _MAX_T_DRAWS = 10_000
 
@@ -112,6 +113,8 @@ def compare(measures: Sequence[Measure], disagreements: Array | None = None) -> 
         least = np.where(
             unseen & (difference == 0) & (least == 0), critical(0.95) * np.maximum.outer(reach, reach), least
         )
+    # A difference that binning the scores could have made is never called real.
+    least = np.maximum(least, np.add.outer(*[[measure.error for measure in measures]] * 2))
     df = np.minimum.outer(*[[measure.df for measure in measures]] * 2)
     if disagreements is not None:
         # A difference in labels rests on those units alone. These degrees of freedom track McNemar's exact test.
@@ -154,15 +157,19 @@ def beaten_by(
 def count_disagreements(errors: Sequence[Column], design: Design) -> Array:
     """For each two models, the number of units on which they make a different number of errors."""
 
-    def step(batch: Design, *parts: Array) -> Array:
-        if batch.units is not None:
-            parts = tuple(np.bincount(batch.units, part, batch.unit_count).astype(np.float32) for part in parts)
+    def differing(parts: Sequence[Array], count: Callable[[Array], int]) -> Array:
         counts = np.zeros((len(parts), len(parts)), np.int64)
         for a, b in itertools.combinations(range(len(parts)), 2):
-            counts[a, b] = counts[b, a] = np.count_nonzero(parts[a] != parts[b])
+            counts[a, b] = counts[b, a] = count(parts[a] != parts[b])
         return counts
 
-    return design.add_up(step, *errors)
+    def per_unit(batch: Design, *parts: Array) -> tuple[ByKey, ...]:
+        return tuple(summed(np.asarray(batch.units), part, batch.slots) for part in parts)
+
+    if design.units is None:
+        return np.asarray(design.add_up(lambda batch, *parts: differing(parts, batch.count), *errors))
+    totals = design.add_up(per_unit, *errors, size=design.slots * len(errors))
+    return differing([total.array().astype(np.float32) for total in totals], design.count)
 
 
 def mcnemar(disagreements: Array, lead: Array) -> Array:

@@ -4,61 +4,92 @@ A statistic is a step that turns one batch of rows into sums, and a formula over
 """
 
 import math
-import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from reportgen.stats.arrays import BLOCK, Array, blocks
+from reportgen.stats.sums import ByKey, add, summed
+from reportgen.threads import remembered
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Derived:
     """A column that is computed from others a batch at a time, and so is never held whole."""
 
-    function: Callable[..., Array]
+    function: Callable[..., Any]
     columns: tuple["Column", ...]
+    kept: bool = False  # for the rest of the batch, since several steps need it
 
-    def __getitem__(self, rows: Any) -> Array:
+    def __getitem__(self, rows: Any) -> Any:
         return self.function(*(column[rows] for column in self.columns))
 
 
-Column = Array | Derived  # the last axis runs over the rows
+# An array whose last axis runs over the rows, or a recipe for one. Only the design's methods may look inside.
+Column = Any
 
 
 @dataclass(frozen=True)
 class Design:
+    """Of rows in memory, or of one batch."""
+
     rows: int
-    weights: Array | None = None  # all above 0
-    units: Array | None = None  # each row's group, coded from 0 without gaps; None when rows are independent
+    weights: Column | None = None  # all above 0
+    units: Column | None = None  # each row's group, coded from 0 without gaps; None when rows are independent
+    known_slots: int = 0  # for a batch, which may lack some of the units
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.weights is not None
 
     @property
     def plain(self) -> bool:
-        return self.weights is None and self.units is None
+        return not self.is_weighted and self.units is None
 
-    @cached_property
+    @remembered
+    def slots(self) -> int:
+        """How many codes the units have. Very many streamed groups share theirs."""
+        return self.known_slots or (self.rows if self.units is None else int(self.units.max()) + 1)
+
+    @property
     def unit_count(self) -> int:
-        return self.rows if self.units is None else int(self.units.max()) + 1
+        return self.slots
 
-    @cached_property
+    @property
+    def squares(self) -> Array | None:
+        """Of a batch's weights."""
+        return None if self.weights is None else self.weights**2
+
+    @remembered
+    def moments(self) -> tuple[float, float]:
+        """The sums of the weights, and of their squares."""
+        if self.weights is None:
+            return float(self.rows), float(self.rows)
+        return float(self.weights.sum()), float(self.weights @ self.weights)
+
+    @property
     def total(self) -> float:
-        return float(self.rows if self.weights is None else self.weights.sum())
+        return self.moments[0]
 
-    @cached_property
+    @property
     def effective_rows(self) -> float:
-        return float(self.rows) if self.weights is None else kish(self.weights)
+        return float(self.rows) if not self.is_weighted else effective(*self.moments)
 
-    @cached_property
+    @remembered
+    def unit_weights(self) -> Array:
+        return np.bincount(np.asarray(self.units), self.weights, self.slots)
+
+    @remembered
     def df(self) -> float:
         """Degrees of freedom of a variance that is estimated between groups."""
-        return math.inf if self.units is None else max(self.effective_units(np.ones(self.rows, bool)) - 1, 1.0)
+        return math.inf if self.units is None else max(kish(self.unit_weights) - 1, 1.0)
 
-    @cached_property
+    @remembered
     def batches(self) -> "list[tuple[slice, Design]]":
-        """Small enough for the cache. A batch holds whole units, so grouped rows make a single one."""
+        """Small enough for the cache, unless each would bring a sum for every group."""
         if self.units is not None or self.rows <= BLOCK:
             return [(slice(None), self)]
         return [
@@ -66,94 +97,137 @@ class Design:
             for rows in blocks(self.rows)
         ]
 
-    def add_up(self, step: Callable[..., Array], *columns: Column) -> Array:
-        """One pass: the total of `step(batch's design, *batch's columns)` over the batches."""
-        sums = (step(batch, *(column[..., rows] for column in columns)) for rows, batch in self.batches)
-        return np.asarray(reduce(operator.add, sums))
+    def add_up(self, step: Callable[..., Any], *columns: Column, size: int = 0) -> Any:
+        """One pass: the total of `step(batch's design, *batch's columns)` over the batches, as stats.sums adds.
 
-    def derived(self, function: Callable[..., Array], *columns: Column) -> Column:
+        A step may run on another machine, so it should hold on to little. `size` warns of a total of many numbers.
+        """
+        return reduce(add, (step(batch, *(column[..., rows] for column in columns)) for rows, batch in self.batches))
+
+    def derived(self, function: Callable[..., Any], *columns: Column) -> Column:
         """`function(*columns)`, for a function of single rows. Where there is one batch, it is computed at once."""
         column = Derived(function, columns)
         return column if len(self.batches) > 1 else column[..., :]
 
-    def take(self, rows: Array) -> "Design":
+    def column(self, function: Callable[..., Any], *columns: Column) -> Column:
+        """As `derived`, for a column that is used often enough to keep."""
+        return Derived(function, columns)[..., :]
+
+    def pick(self, column: Column, rows: Column) -> Column:
+        """`rows` holds positions, as `column(np.flatnonzero, marks)` gives them."""
+        return self.column(partial(np.take, axis=-1), column, rows)
+
+    def take(self, rows: Column) -> "Design":
         units = None
         if self.units is not None:
             kept = self.units[rows]
             units = (np.cumsum(np.bincount(kept) > 0) - 1)[kept]
         return Design(len(rows), None if self.weights is None else self.weights[rows], units)
 
+    def unweighted(self) -> "Design":
+        """The same rows, each counting once."""
+        return Design(self.rows)
+
     def weighted(self, values: Array) -> Array:
+        """In a batch."""
         return values if self.weights is None else values * self.weights
+
+    def count(self, marks: Array) -> int:
+        """Of a batch's rows."""
+        return int(np.count_nonzero(marks))
+
+    def per_unit(self, values: Array) -> ByKey:
+        """In a batch of grouped rows. A group can span batches, so only the total of these may be squared."""
+        return summed(np.asarray(self.units), self.weighted(values), self.slots)
 
     def sum(self, values: Column) -> float:
         return float(self.add_up(lambda batch, part: batch.weighted(part).sum(), values))
 
-    def sums(self, codes: Column, count: int) -> Array:
-        """The weight under each code: int64 for plain rows, float64 with weights."""
-        return self.add_up(lambda batch, part: np.bincount(part, batch.weights, count), codes)
+    def sums(self, codes: Column, count: int, factors: Column | None = None) -> Array:
+        """The weight under each code, times any factors: int64 for plain rows, otherwise float64."""
 
-    def per_unit(self, values: Array) -> Array:
-        weighted = self.weighted(values)
-        return weighted if self.units is None else np.bincount(self.units, weighted, self.unit_count)
+        def step(batch: Design, part: Array, scale: Array | None = None) -> ByKey:
+            return summed(part, batch.weights if scale is None else batch.weighted(scale), count)
 
-    def effective_units(self, rows: Array) -> float:
-        """How many independent, equally weighted units the marked rows are worth, at the least."""
-        return float(np.count_nonzero(rows)) if self.plain else kish(self.per_unit(rows))
+        total: ByKey = self.add_up(step, codes, *([] if factors is None else [factors]), size=count)
+        return total.array()
 
-    def effective_count(self, rows: Array) -> float:
-        """How many equally weighted rows the marked rows are worth, were they independent."""
-        return float(np.count_nonzero(rows)) if self.weights is None else kish(self.weights[rows])
+    def by_unit(self, *columns: Column) -> Array:
+        """For grouped rows, each column's weighted total in each unit."""
+        totals = self.add_up(
+            lambda batch, *parts: tuple(map(batch.per_unit, parts)), *columns, size=self.slots * len(columns)
+        )
+        return np.stack([total.array() for total in totals])
 
-    def clustering(self, residuals: Column) -> float:
-        """The factor by which groups inflate the variance of a sum of these residuals.
+    def scatter(self, residuals: Column) -> tuple[float, float]:
+        """The sum over the units of the residuals' squared totals, and the factor by which groups inflate it.
 
-        With few residuals to go by, it tends to the worst case: that a group's rows are copies of each other.
+        With few residuals to go by, the factor tends to the worst case: that a group's rows are copies of each other.
         """
         if self.units is None:
-            return 1.0
+            return float(self.products(residuals)[0, 0]), 1.0
+        totals, by_row = self.add_up(
+            lambda batch, part: (batch.per_unit(part), (batch.weighted(part) ** 2).sum()), residuals, size=self.slots
+        )
+        squares = totals.array() ** 2
+        by_unit, fourth_powers = float(squares.sum()), float(squares @ squares)
         worst = max(self.effective_rows / (self.df + 1), 1.0)
-
-        def step(batch: Design, part: Array) -> Array:
-            squares = batch.per_unit(part) ** 2
-            return np.array([squares.sum(), squares @ squares, (batch.weighted(part) ** 2).sum()])
-
-        by_unit, fourth_powers, by_row = self.add_up(step, residuals).tolist()
         if not fourth_powers:
-            return worst
-        return shrunk_towards(worst, max(by_unit / by_row, 1.0), evidence=by_unit**2 / fourth_powers)
+            return by_unit, worst
+        return by_unit, shrunk_towards(worst, max(by_unit / by_row, 1.0), evidence=by_unit**2 / fourth_powers)
+
+    def clustering(self, residuals: Column) -> float:
+        return 1.0 if self.units is None else self.scatter(residuals)[1]
 
     def products(self, *influences: Column) -> Array:
         """For each two columns, the sum over the units of the product of their weighted totals."""
 
         def step(batch: Design, *parts: Array) -> Array:
-            units = (
-                np.stack([batch.per_unit(part) for part in parts]) if len(parts) > 1 else batch.per_unit(parts[0])[None]
+            return _gram(
+                np.stack([batch.weighted(part) for part in parts]) if parts[1:] else batch.weighted(parts[0])[None]
             )
-            return np.asarray(units @ units.T)
 
-        return self.add_up(step, *influences)
+        return np.asarray(self.add_up(step, *influences)) if self.units is None else _gram(self.by_unit(*influences))
 
-    def dealer(self, stratum: Array, count: int, rng: np.random.Generator) -> Callable[[Array], Array]:
-        """A function that gives each unit a fold, spreading the marked ones evenly.
+    def of_units(self, values: Array) -> Column:
+        """Gives each row the value of its unit."""
+        return values if self.units is None else self.column(values.take, self.units)
 
-        It takes the marks in any order of the units, and the same order always gives the same folds.
-        """
-        marked = np.count_nonzero(stratum if self.units is None else self.per_unit(stratum))
-        cycle = np.tile(np.arange(count, dtype=np.int8), self.unit_count // count + 1)[: self.unit_count]
-        hands = rng.permuted(cycle[:marked]), rng.permuted(cycle[marked:])
+    def pools(self, most: int, rng: np.random.Generator) -> tuple[Column, int]:
+        """A random pool for each row, and how many there are. Units stay whole, and a few have one each."""
+        count = min(self.slots, most)
+        own = np.arange(count) if count == self.slots else rng.integers(count, size=self.slots, dtype=np.int16)
+        return self.of_units(own), count
 
-        def deal(marks: Array) -> Array:
-            fold = np.empty_like(cycle)
-            fold[marks], fold[~marks] = hands
-            return fold
+    def folds(self, marked_units: Array, count: int, rng: np.random.Generator) -> Column:
+        """A fold for each of the grouped rows. Units stay whole, and the marked ones are spread evenly."""
+        return self.of_units(dealer(marked_units, count, rng)(marked_units))
 
-        return deal
 
-    def folds(self, stratum: Array, count: int, rng: np.random.Generator) -> Array:
-        """A fold for each row. Units stay whole, and those with a marked row are spread evenly."""
-        deal = self.dealer(stratum, count, rng)
-        return deal(stratum) if self.units is None else deal(self.per_unit(stratum) > 0)[self.units]
+def dealer(marked: Array, count: int, rng: np.random.Generator) -> Callable[[Array], Array]:
+    """A function that gives each unit a fold, spreading the marked ones evenly.
+
+    It takes the marks in any order of the units, and the same order always gives the same folds.
+    """
+    cycle = np.tile(np.arange(count, dtype=np.int8), len(marked) // count + 1)[: len(marked)]
+    split = np.count_nonzero(marked)
+    hands = rng.permuted(cycle[:split]), rng.permuted(cycle[split:])
+
+    def deal(marks: Array) -> Array:
+        fold = np.empty_like(cycle)
+        fold[marks], fold[~marks] = hands
+        return fold
+
+    return deal
+
+
+def _gram(vectors: Array) -> Array:
+    return np.asarray(vectors @ vectors.T)
+
+
+def effective(total: float, squares: float) -> float:
+    """How many equally weighted rows have weights with this sum and this sum of squares."""
+    return total / squares * total if total > 0 else 0.0
 
 
 def kish(weights: Array) -> float:

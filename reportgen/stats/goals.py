@@ -1,14 +1,14 @@
 """Choosing a threshold for a goal, and judging the choice on rows that had no part in it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Design
-from reportgen.stats.tally import Ranked, Tally
+from reportgen.stats.tally import FOLDS, Ranked, Tally
 
-FOLDS = 10
 HALVINGS = 20
 NOTHING = -1  # in place of a bin: flag no row
 _DUST = 1e-12
@@ -89,41 +89,53 @@ def _best(candidates: _Candidates, goal: Goal) -> Choice:
     return Choice(int(candidates.bins[np.argmax(merit >= merit.max() - _DUST)]), attainable)
 
 
-def cross_fitted(ranked: Ranked, goal: Goal, folds: Array, design: Design) -> Array:
-    """Which rows are flagged when each fold is cut at the threshold chosen on the other folds."""
-    whole = _candidates(ranked.tally)
-    size = len(whole.bins) + 1
-    # Number each cell by the first candidate that flags it, so that a fold's tally is as short as the candidates.
-    first = np.cumsum(ranked.tally.positive > 0, dtype=np.int32) - (ranked.tally.positive > 0)
-    slot = np.repeat(2 * first, 2)
-    slot[1::2] += 1
-    slots = slot[ranked.cell]
-    positive_rows = np.bincount(slots[(slots & 1).astype(bool)] >> 1, minlength=size)[:-1]
-    last_cell = np.empty(FOLDS, np.int64)
-    for fold in range(FOLDS):
-        rows = np.flatnonzero(folds == fold)
-        counted = np.bincount(slots[rows], minlength=2 * size)
-        held = counted if design.weights is None else np.bincount(slots[rows], design.weights[rows], 2 * size)
-        left = np.flatnonzero(positive_rows > counted[1:-2:2])
-        tp, fp = np.cumsum(held[1::2]), np.cumsum(held[::2])
+def fold_thresholds(ranked: Ranked, goal: Goal, design: Design) -> Array:
+    """For each fold, the threshold that is chosen on the other folds. Infinity flags nothing."""
+    tally, whole = ranked.tally, _candidates(ranked.tally)
+    positive, thresholds = tally.positive[whole.bins], np.full(FOLDS, np.inf, tally.threshold.dtype)
+    for fold, held in enumerate(_by_fold(ranked, design)):
+        own, fp = held[1::2][whole.bins], np.cumsum(held[::2])
+        left = np.flatnonzero(positive - own > _DUST * positive)
+        bins = whole.bins[left]
         rest = _Candidates(
-            whole.bins[left],
-            whole.tp[left] - tp[left],
-            np.maximum(whole.fp[left] - fp[left], 0),
+            bins,
+            (whole.tp - np.cumsum(own))[left],
+            np.maximum(whole.fp[left] - fp[bins], 0),
             max(whole.negatives - fp[-1], 0),
         )
-        last_cell[fold] = 2 * _best(rest, goal).bin + 1
-    flagged: Array = ranked.cell <= last_cell.astype(ranked.cell.dtype)[folds]
-    return flagged
+        if (chosen := _best(rest, goal).bin) != NOTHING:
+            thresholds[fold] = tally.threshold[chosen]
+    return thresholds
+
+
+def _by_fold(ranked: Ranked, design: Design) -> Iterator[Array]:
+    if ranked.by_fold is not None:
+        yield from ranked.by_fold
+        return
+    for fold in range(FOLDS):  # one at a time, since a tally made by sorting can be as long as the rows
+        rows = np.flatnonzero(ranked.fold == fold)
+        weights = None if design.weights is None else design.weights[rows]
+        yield np.bincount(ranked.cell[rows], weights, 2 * len(ranked.tally.threshold))
 
 
 def choices_on_halves(ranked: Ranked, goal: Goal, design: Design, rng: np.random.Generator) -> Array:
     """The bins chosen on random halves of the units, which vary about as much as choices on fresh samples would."""
-    bins, whole, size = [], choose(ranked.tally, goal).bin, 2 * len(ranked.tally.threshold)
+    whole = choose(ranked.tally, goal).bin
+    tallies = map(ranked.tally.with_sums, _halves(ranked, design, rng))
+    return np.array([choose(tally, goal).bin if tally.positives else whole for tally in tallies])
+
+
+def _halves(ranked: Ranked, design: Design, rng: np.random.Generator) -> Iterator[Array]:
+    """The sums by cell of one half, then of the other, and so on."""
+    if (
+        ranked.by_fold is not None
+    ):  # made of whole folds, which need no pass but can be halved in only nine independent ways
+        for _ in range(FOLDS - 1):
+            for folds in np.split(rng.permutation(FOLDS), 2):
+                yield ranked.by_fold[folds].sum(0)
+        return
+    size = 2 * len(ranked.tally.threshold)
     for _ in range(HALVINGS if design.rows > 20_000 else 3 * HALVINGS):
-        half = rng.integers(2, size=design.unit_count, dtype=bool)
-        half = half if design.units is None else half[design.units]
+        half = design.of_units(rng.integers(2, size=design.unit_count, dtype=bool))
         sums = np.bincount(half * np.intp(size) + ranked.cell, design.weights, 2 * size)
-        tallies = (ranked.tally.with_sums(sums[size:]), ranked.tally.with_sums(sums[:size]))
-        bins += [choose(tally, goal).bin if tally.positives else whole for tally in tallies]
-    return np.array(bins)
+        yield from (sums[size:], sums[:size])

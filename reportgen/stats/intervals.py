@@ -35,6 +35,7 @@ class Measure:
     df: float = math.inf
     reason: str | None = None  # why there is no value, or no interval
     step: float = 0.0  # how far one more error would move it, where that is known
+    error: float = 0.0  # the most by which binning the scores can have moved it
 
     @property
     def defined(self) -> bool:
@@ -187,26 +188,32 @@ def linearised(
     influence: Column,
     design: Design,
     method: str,
-    shape: Callable[[float], Interval],
+    shape: Callable[[float, float], Interval],
     unbiased: bool = False,
+    step: float = 0.0,  # were the rows independent
 ) -> Measure:
-    """A measure from each row's influence on it. `shape` makes the interval from the variance."""
+    """A measure from each row's influence on it. `shape` makes the interval from the variance and the clustering."""
     if design.unit_count < 2:
         return Measure(value, reason="an interval needs two independent rows or groups")
     spread = Influence(influence, design, 1.0 if unbiased else design.unit_count / (design.unit_count - 1))
-    variance = float(covariance([spread])[0, 0])
-    return Measure(value, variance, method, shape(variance), spread, design.df)
+    squares, clustering = design.scatter(influence)
+    variance = squares * spread.correction
+    return Measure(value, variance, method, shape(variance, clustering), spread, design.df, step=clustering * step)
 
 
 def mean_of_rows(values: Column, design: Design, ceiling: float = 1.0) -> Measure:
     """The mean of a value between 0 and `ceiling` that each row has."""
-    mean = design.sum(values) / design.total
-    influence = design.derived(lambda part: (part - mean) / design.total, values)
-    share = design.clustering(influence) / design.effective_rows
-    if math.isinf(ceiling):  # a log loss: allow for one more error, as surprising as one in rows ** 1.5
-        step = share * 1.5 * math.log(design.effective_rows + 1)
-        return linearised(mean, influence, design, "influence, gamma", lambda v: for_losses(mean, v, step, design.df))
-    measure = linearised(
-        mean, influence, design, "influence", lambda v: bounded(mean, v, share, design.df, (0, ceiling))
-    )
-    return replace(measure, step=share * ceiling)
+    total, rows, df = design.total, design.effective_rows, design.df
+    mean = design.sum(values) / total
+    influence = design.derived(lambda part: (part - mean) / total, values)
+
+    def of_losses(variance: float, clustering: float) -> Interval:
+        """Allows for one more error, as surprising as one in rows ** 1.5."""
+        return for_losses(mean, variance, clustering / rows * 1.5 * math.log(rows + 1), df)
+
+    def within_bounds(variance: float, clustering: float) -> Interval:
+        return bounded(mean, variance, clustering / rows, df, (0, ceiling))
+
+    if math.isinf(ceiling):
+        return linearised(mean, influence, design, "influence, gamma", of_losses)
+    return linearised(mean, influence, design, "influence", within_bounds, step=ceiling / rows)

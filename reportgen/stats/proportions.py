@@ -13,6 +13,7 @@ from reportgen.stats.arrays import Array, ratio
 from reportgen.stats.counts import Counts
 from reportgen.stats.design import Column, Design, shrunk_towards
 from reportgen.stats.intervals import Bounds, Measure, critical, f1_from_jaccard, wilson
+from reportgen.stats.sums import ByKey, summed
 
 TN, FP, FN, TP = range(4)
 _TRUST_IN_CLASS = 6  # in rows; set, like the degrees of freedom below, by the simulation in benchmarks/
@@ -45,30 +46,29 @@ class Cells:
 
 
 def count_cells(actual: Column, flagged: Column, design: Design) -> Cells:
-    if design.plain:
+    if design.weights is None and design.units is None:
         tp, positives, raised = design.add_up(_plain_counts, actual, flagged).tolist()
         sums = squares = [design.rows - positives - raised + tp, raised - tp, positives - tp, tp]
-        products = np.diag(sums).tolist()
+        products = np.diag(sums)
     else:
-        sums, squares, *products = design.add_up(_weighted_counts, actual, flagged).tolist()
-        sums = sums if design.weights is not None else [round(count) for count in sums]
-    units = None if design.units is None else design.unit_count
-    return Cells(sums, squares, products, design.rows, units, design.effective_rows, design.df, design.plain)
+        totals, by_unit = design.add_up(_weighted_counts, actual, flagged, size=4 * design.known_slots)
+        sums, squares = (totals if design.is_weighted else np.rint(totals).astype(np.int64)).tolist()
+        units = None if by_unit is None else by_unit.array().reshape(-1, 4).astype(float)
+        products = np.diag(squares) if units is None else units.T @ units
+    count = None if design.units is None else design.unit_count
+    return Cells(sums, squares, products.tolist(), design.rows, count, design.effective_rows, design.df, design.plain)
 
 
 def _plain_counts(_: Design, actual: Array, flagged: Array) -> Array:
     return np.array([np.count_nonzero(rows) for rows in (actual & flagged, actual, flagged)])
 
 
-def _weighted_counts(batch: Design, actual: Array, flagged: Array) -> Array:
+def _weighted_counts(batch: Design, actual: Array, flagged: Array) -> tuple[Array, ByKey | None]:
     cell = (actual.view(np.int8) * 2 + flagged).astype(np.intp)
     sums = np.bincount(cell, batch.weights, 4)
-    squares = sums if batch.weights is None else np.bincount(cell, batch.weights**2, 4)
-    products = np.diag(squares)
-    if batch.units is not None:
-        by_unit = np.bincount(batch.units * 4 + cell, batch.weights, 4 * batch.unit_count).reshape(-1, 4).astype(float)
-        products = by_unit.T @ by_unit
-    return np.vstack([sums, squares, products])
+    squares = sums if batch.weights is None else np.bincount(cell, batch.squares, 4)
+    by_unit = None if batch.units is None else summed(batch.units * 4 + cell, batch.weights, 4 * batch.slots)
+    return np.array([sums, squares]), by_unit
 
 
 def rate(cells: Cells, which: Rate) -> Measure:

@@ -1,6 +1,5 @@
 """The bootstrap of label counts, at a cost that does not grow with the number of rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +7,9 @@ import numpy as np
 from reportgen.stats.arrays import Array
 from reportgen.stats.counts import Counts
 from reportgen.stats.design import Column, Design
+from reportgen.stats.patterns import Patterns
+from reportgen.stats.sums import ByKey, summed
+from reportgen.threads import for_each
 
 MOST_POOLS = 1024
 
@@ -16,7 +18,7 @@ MOST_POOLS = 1024
 class Bootstrap:
     """Rows are pooled; a resample multiplies each pool by a factor. All models share it, which pairs them."""
 
-    pool: Array  # of each row
+    pool: Column  # of each row
     factors: Array  # resamples by pools
     design: Design
 
@@ -24,12 +26,12 @@ class Bootstrap:
         """The weight under each code in each resample, of the marked rows or else of all."""
         pools = self.factors.shape[1]
 
-        def step(batch: Design, pool: Array, code: Array, rows: Array | slice = slice(None)) -> Array:
+        def step(batch: Design, pool: Array, code: Array, rows: Array | slice = slice(None)) -> ByKey:
             keys = pool[rows].astype(np.intp) * count + code[rows]
-            return np.bincount(keys, None if batch.weights is None else batch.weights[rows], pools * count)
+            return summed(keys, None if batch.weights is None else batch.weights[rows], pools * count)
 
         columns = (self.pool, codes) if marked is None else (self.pool, codes, marked)
-        by_pool = self.design.add_up(step, *columns).reshape(pools, count)
+        by_pool = self.design.add_up(step, *columns, size=pools * count).array().reshape(pools, count)
         if count > 100:  # then few pools hold any one code
             from scipy.sparse import csr_array
 
@@ -37,62 +39,42 @@ class Bootstrap:
         result: Array = self.factors @ by_pool
         return result
 
-    def counts(self, truth: Array, labels: Array, classes: int) -> Counts:
-        if truth.ndim == 2:
+    def counts(self, truth: Column, labels: Column, classes: int, multilabel: bool = False) -> Counts:
+        design = self.design
+        if multilabel:
             cells = [
                 self.sums(actual.view(np.int8) * 2 + flagged, 4) for actual, flagged in zip(truth, labels, strict=True)
             ]
             return Counts(*np.stack(cells, axis=-1).swapaxes(0, 1))
-        valid = labels < classes
-        if classes == 2 and valid.all():
-            zeros_right, zeros_wrong, ones_wrong, ones_right = self.sums(truth * 2 + labels, 4).T
-            right, wrong = np.stack([zeros_right, ones_right], -1), np.stack([zeros_wrong, ones_wrong], -1)
-            return Counts(right[:, ::-1], wrong[:, ::-1], wrong, right)
-        correct = truth == labels
-        tp, fn, fp = (
-            self.sums(codes, classes, rows)
-            for codes, rows in ((truth, correct), (truth, ~correct), (labels, ~correct & valid))
-        )
+        if classes == 2:  # the third answer is one that is no class
+            matrix = self.sums(design.derived(lambda actual, answer: actual * 3 + answer, truth, labels), 6)
+            right, alarms, invalid = matrix[:, [0, 4]], matrix[:, [3, 1]], matrix[:, [2, 5]]
+            return Counts((right + invalid)[:, ::-1], alarms, alarms[:, ::-1] + invalid, right)
+        wrong = design.column(np.not_equal, truth, labels)
+        alarm = design.derived(lambda marks, answer: marks & (answer < classes), wrong, labels)
+        kinds = (truth, design.derived(np.logical_not, wrong)), (truth, wrong), (labels, alarm)
+        tp, fn, fp = for_each(lambda kind: self.sums(kind[0], classes, kind[1]), kinds)
         total = (tp + fn).sum(-1, keepdims=True)
         tn = total - tp - fn - fp
         tn[tn < 1e-12 * total] = 0  # or a ratio of two empty cells would depend on rounding
         return Counts(tn, fp, fn, tp)
 
 
-def plan(columns: Sequence[Array], design: Design, resamples: int, rng: np.random.Generator) -> Bootstrap:
-    """`columns` holds the truth and every model's labels."""
-    patterns = _patterns(columns, design.rows) if design.plain else None
-    if patterns is not None:
-        # Rows of one pattern are interchangeable, so one multinomial draw equals resampling the rows.
-        sizes = np.bincount(patterns)
-        return Bootstrap(patterns, rng.multinomial(design.rows, sizes / design.rows, resamples) / sizes, design)
+def plan(design: Design, resamples: int, rng: np.random.Generator) -> Bootstrap:
+    if isinstance(design, Patterns):
+        own = np.arange(len(design.repeats))
+        if not design.is_weighted:  # one multinomial draw equals resampling the rows
+            return Bootstrap(
+                own, rng.multinomial(design.rows, design.repeats / design.rows, resamples) / design.repeats, design
+            )
+        # A pattern's weight varies as a count of this many equal rows does. Every metric is a ratio of such weights.
+        sizes = np.asarray(design.weights) ** 2 / design.squares
+        return Bootstrap(own, rng.poisson(sizes, (resamples, len(sizes))) / sizes, design)
     # Random pools of whole units are themselves independent units, and 1,024 of them fix a variance to about 4%.
-    count = min(design.unit_count, MOST_POOLS)
-    pool = (
-        np.arange(count) if count == design.unit_count else rng.integers(count, size=design.unit_count, dtype=np.int16)
-    )
+    pool, count = design.pools(MOST_POOLS, rng)
     picks = rng.integers(count, size=(resamples, count)) + np.arange(resamples)[:, None] * count
     factors = np.bincount(picks.ravel(), minlength=resamples * count).reshape(resamples, count).astype(float)
-    return Bootstrap(pool if design.units is None else pool[design.units], factors, design)
-
-
-def _patterns(columns: Sequence[Array], rows: int) -> Array | None:
-    """A code for each distinct combination of the columns, or None if there are too many."""
-    keys, size = np.zeros(rows, np.int32), 1
-    flat = [row for column in columns for row in np.atleast_2d(column)]
-    for at, column in enumerate(flat, 1):
-        values = int(column.max()) + 1
-        keys *= values
-        keys += column
-        size *= values
-        if size > MOST_POOLS or at == len(flat):
-            seen = np.zeros(size, bool)
-            seen[keys] = True
-            size = int(np.count_nonzero(seen))
-            if size > MOST_POOLS:
-                return None
-            keys = (np.cumsum(seen, dtype=np.int32) - 1)[keys]
-    return keys.astype(np.int16)
+    return Bootstrap(pool, factors, design)
 
 
 def spread(replicates: Array, design: Design) -> Array:

@@ -8,8 +8,9 @@ import numpy as np
 from scipy.special import betainc, ndtr, stdtr
 
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Design
+from reportgen.stats.design import Column, Design
 from reportgen.stats.intervals import Measure, critical
+from reportgen.threads import for_each
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Excess:
     run: str | None = None  # the training run that it was seen in
 
 
-def excess_errors(strata: Iterable[tuple[Array, Array]], level: Array, count: int, design: Design) -> list[Excess]:
+def excess_errors(strata: Iterable[tuple[Column, Column]], level: Column, count: int, design: Design) -> list[Excess]:
     """Each level's errors against those that its mix of strata predicts. A stratum is its rows and which are wrong."""
 
     def step(batch: Design, member: Array, wrong: Array, codes: Array) -> Array:
@@ -30,10 +31,10 @@ def excess_errors(strata: Iterable[tuple[Array, Array]], level: Array, count: in
         return np.array([sums[::2] + sums[1::2], sums[1::2], squares[::2] + squares[1::2], squares[1::2]], float)
 
     trials, errors, expected, squares, shared = np.zeros((5, count))
-    residuals: list[tuple[Array, Array, float]] = []
+    residuals: list[tuple[Column, Column, float]] = []
     independent = 0.0
-    for member, wrong in strata:
-        weight, lost, own_squares, lost_squares = design.add_up(step, member, wrong, level)
+    for (member, wrong), sums in for_each(lambda stratum: (stratum, design.add_up(step, *stratum, level)), strata):
+        weight, lost, own_squares, lost_squares = sums
         if not weight.any():
             continue
         rate = lost.sum() / weight.sum()
@@ -43,7 +44,7 @@ def excess_errors(strata: Iterable[tuple[Array, Array]], level: Array, count: in
         residuals.append((member, wrong, rate))
         independent += lost_squares.sum() * (1 - rate) ** 2 + (own_squares - lost_squares).sum() * rate**2
     # Groups, and several labels in one row, make errors come together.
-    together = 1.0
+    clustering = 1.0
     if independent > 0:
         rates = [rate for _, _, rate in residuals]
 
@@ -53,14 +54,14 @@ def excess_errors(strata: Iterable[tuple[Array, Array]], level: Array, count: in
             )
 
         columns = [column for member, wrong, _ in residuals for column in (member, wrong)]
-        together = max(float(design.products(design.derived(residual, *columns))[0, 0] / independent), 1.0)
+        clustering = max(float(design.products(design.derived(residual, *columns))[0, 0] / independent), 1.0)
     found = []
     for at in range(count):
         rest = 1 - shared[at] / trials[at] if trials[at] else 0.0  # the level is part of the overall rate
         if rest < 1e-9 or errors[at] <= expected[at] * (1 + 1e-12):
             found.append(Excess(math.nan, math.nan, 1.0))
             continue
-        lump = squares[at] / trials[at] * together * rest
+        lump = squares[at] / trials[at] * clustering * rest
         rate, overall = float(errors[at] / trials[at]), float(expected[at] / trials[at])
         p = float(betainc(errors[at] / lump, max(trials[at] - errors[at], 0) / lump + 1, overall))  # a binomial tail
         found.append(Excess(rate, max(rate - (rate - overall) / rest, 0.0), p))

@@ -7,9 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.stats.arrays import Array, code_type, sorted_with_order
+from reportgen.stats.design import Column, Design
 
 _EVEN_CUTS = 512
 GRID_STEPS = 100
+FOLDS = 10  # for cross-fitting
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Tally:
 
     Each score that a positive row has is a bin of its own. Between them, runs of negative rows share a bin:
     no optimum lies inside such a run and no area depends on it, so every result stays exact.
+    Only streamed rows, and very many positive ones, can make a bin that is `mixed`.
     """
 
     threshold: Array  # the lowest score in each bin
@@ -45,6 +48,11 @@ class Tally:
     def has_both_classes(self) -> bool:
         return self.positives > 0 and self.negatives > 0
 
+    @cached_property
+    def mixed(self) -> Array:
+        """The bins that hold a positive row among other scores, in an order that is not known."""
+        return np.flatnonzero((self.threshold != self.top) & (self.positive > 0))
+
     def with_sums(self, sums: Array) -> "Tally":
         """The same bins under other weights, given by cell."""
         return Tally(self.threshold, self.top, sums[1::2], sums[::2])
@@ -64,12 +72,14 @@ class Tally:
 @dataclass(frozen=True)
 class Ranked:
     tally: Tally
-    cell: Array  # of each row: twice its bin, plus 1 if it is positive
-    pooled_cell: Array | None = None  # the same in the bins that all classes share, for micro averages
-    fold: Array | None = None  # of each row, for cross-fitting
+    cell: Column  # of each row: twice its bin, plus 1 if it is positive
+    pooled_cell: Column | None = None  # the same in the bins that all classes share, for micro averages
+    fold: Column | None = None  # of each row, for cross-fitting
+    by_fold: Array | None = None  # each fold's sums by cell, where the pass that made the tally gave them
 
-    def retallied(self, weights: Array | None) -> Tally:
-        return self.tally.with_sums(np.bincount(self.cell, weights, 2 * len(self.tally.threshold)))
+    def retallied(self, factors: Column, design: Design) -> Tally:
+        """With each row's weight multiplied."""
+        return self.tally.with_sums(design.sums(self.cell, 2 * len(self.tally.threshold), factors))
 
 
 def rank(

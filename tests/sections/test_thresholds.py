@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,8 +63,9 @@ def test_cross_fitting_judges_each_row_without_it(text):
     data = binary(1500, m=2).round(3)
     y, score, w = data.y_true.to_numpy(bool), data.m.to_numpy(), np.arange(1500) % 3 + 1.0
     design = Design(1500, w, np.arange(1500) // 3)
-    folds = design.folds(y, goals.FOLDS, np.random.default_rng(0))
-    flagged = goals.cross_fitted(rank(score, y, w), goals.Goal(*parse_goal(text), 1, 4), folds, design)
+    folds = design.folds(y.reshape(-1, 3).any(1), goals.FOLDS, np.random.default_rng(0))
+    ranked = replace(rank(score, y, w), fold=folds)
+    flagged = score >= goals.fold_thresholds(ranked, goals.Goal(*parse_goal(text), 1, 4), design)[folds]
     assert (folds.reshape(-1, 3).std(1) == 0).all()
     for fold in (0, 7):
         rest = folds != fold

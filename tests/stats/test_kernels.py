@@ -8,6 +8,7 @@ from reportgen.stats.arrays import sorted_with_order
 from reportgen.stats.calibration import isotonic_starts
 from reportgen.stats.design import Design
 from reportgen.stats.intervals import bounded, critical, wilson
+from reportgen.stats.patterns import compress
 from reportgen.stats.resampling import plan, spread
 
 
@@ -33,8 +34,9 @@ def test_the_general_interval_is_wilsons_for_a_proportion(hits, misses):
 def test_patterns_and_pools_both_give_the_variance_of_a_proportion():
     rng = np.random.default_rng(0)
     marks = (rng.random(50_000) < 0.2).astype(np.int8)
-    for design in (Design(50_000), Design(50_000, np.ones(50_000))):
-        sums = plan([marks], design, 4000, rng).sums(marks, 2)
+    plain, weighted = Design(50_000), Design(50_000, np.full(50_000, 2.5))
+    for design, (codes,) in (compress(marks, [], plain), compress(marks, [], weighted), (weighted, [marks])):
+        sums = plan(design, 4000, rng).sums(codes, 2)
         assert np.linalg.norm(spread(sums[:, 1] / sums.sum(1), design)) == approx((0.2 * 0.8 / 50_000) ** 0.5, rel=0.07)
 
 

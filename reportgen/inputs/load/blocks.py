@@ -67,7 +67,7 @@ def take(value: Any, rows: Array) -> Any:
 def gaps(value: Any) -> Array:
     """The rows in which a column has no value."""
     if isinstance(value, Levels):
-        return value.codes < 0
+        return np.asarray(value.codes < 0)
     if isinstance(value, Matrix):
         return in_any(np.isnan(value.values) if value.values.dtype.kind == "f" else value.values < 0)
     return np.isnan(value) if isinstance(value, np.ndarray) else cells.mask(value.is_null())

@@ -39,6 +39,7 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     del keys
     columns = [column for scores, _ in outputs if scores is not None for column in scores]
     in_parallel(lambda column: np.add(column[order], 0.0, out=column), columns, data.rows)  # + 0 turns -0.0 into 0.0
+    weights, units = (None if column is None else column[order] for column in (design.weights, design.units))
     return replace(
         data,
         truth=data.truth.take(order, -1),
@@ -46,9 +47,7 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
             replace(model, labels=None if model.labels is None else model.labels.take(order, -1))
             for model in data.models
         ),
-        design=Design(
-            design.rows, *(None if column is None else column[order] for column in (design.weights, design.units))
-        ),
+        design=Design(design.rows, weights, units),
         slices={name: replace(levels, codes=levels.codes[order]) for name, levels in data.slices.items()},
         folds=data.folds and replace(data.folds, codes=data.folds.codes[order]),
         ids=data.ids.take(order) if keep_source_rows and data.ids is not None else None,

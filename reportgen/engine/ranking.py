@@ -1,0 +1,128 @@
+"""Tallies one model's scores: by sorting where the rows are in memory, and in sampled bins where they are streamed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from reportgen.predictions import Model, Predictions
+from reportgen.stats import areas
+from reportgen.stats.areas import AreaKind, class_size
+from reportgen.stats.arrays import Array, first_highest
+from reportgen.stats.binning import rank_in_bins
+from reportgen.stats.design import Column, Design
+from reportgen.stats.streamed import StreamedDesign
+from reportgen.stats.tally import Ranked, Tally, rank
+from reportgen.threads import in_parallel, remembered, together
+
+
+@dataclass(frozen=True)
+class Split:
+    """The folds for cross-fitting. Groups and streamed rows are split once; others are dealt by a model's scores.
+
+    Either way, a model's split does not depend on which other models there are.
+    """
+
+    for_all: Column | None = None
+    deals: Mapping[int, Callable[[Array], Array]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One model's scores, ranked once for each target class."""
+
+    data: Predictions
+    model: Model
+    scores: dict[int, Column]
+    ranked: dict[int, Ranked]
+    pool: Callable[[], Tally] | None  # gives one tally of all the classes, where a micro average needs it
+    _areas: dict[tuple[AreaKind, int], areas.Area] = field(default_factory=dict)
+
+    @property
+    def probability(self) -> bool:
+        return self.model.probability
+
+    def area(self, kind: AreaKind, at: int) -> areas.Area:
+        """Kept, since each average and the class's own figures all need it."""
+        if (kind, at) not in self._areas:
+            self._areas[kind, at] = kind.of(self.ranked[at].tally, self.data.class_sizes[at])
+        return self._areas[kind, at]
+
+    @remembered
+    def present(self) -> list[int]:
+        return [at for at, each in self.ranked.items() if each.tally.positives]
+
+    @remembered
+    def pooled(self) -> Tally:
+        assert self.pool is not None
+        return self.pool()
+
+    @remembered
+    def top_label(self) -> tuple[Column, Column, Ranked]:
+        """A probability and whether it came true: the positive class's or, with more classes, the likeliest class's."""
+        data, design = self.data, self.data.design
+        if data.positive is not None:
+            return self.scores[data.positive], data.actual(data.positive), self.ranked[data.positive]
+        highest = design.column(partial(np.max, axis=0), self.model.scores)
+        likeliest = design.column(lambda scores: first_highest(scores)[1], self.model.scores)
+        right = design.column(np.equal, likeliest, data.truth)
+        return highest, right, rank_rows(highest, right, design)
+
+
+def rank_rows(scores: Column, actual: Column, design: Design) -> Ranked:
+    if isinstance(design, StreamedDesign):
+        return rank_in_bins([(scores, actual)], class_size(actual, design), design)[0]
+    return rank(scores, actual, design.weights)
+
+
+def sort_scores(
+    data: Predictions, model: Model, micro: bool, marks: dict[int, float] | None = None, split: Split | None = None
+) -> Scored | None:
+    """`marks` holds each class's threshold, which must be the edge of a bin."""
+    if model.scores is None:
+        return None
+    scores, split = data.scores_of(model), split or Split()
+    edges = {at: np.array([marks[at]]) if marks else None for at in scores}
+    in_pool = [at for at in scores if data.pooled_classes[at]] if micro and data.positive is None else []
+    tallied = _binned if isinstance(data.design, StreamedDesign) else _sorted
+    return Scored(data, model, scores, *tallied(data, scores, edges, in_pool, split))
+
+
+_Tallied = tuple[dict[int, Ranked], Callable[[], Tally] | None]
+
+
+def _sorted(
+    data: Predictions, scores: dict[int, Column], marks: dict[int, Array | None], in_pool: list[int], split: Split
+) -> _Tallied:
+    shared = np.unique(np.concatenate([values[data.actual(at)] for at, values in scores.items()])) if in_pool else None
+
+    def of_class(at: int) -> Ranked:
+        own = shared if data.pooled_classes[at] else None
+        found = rank(scores[at], data.actual(at), data.design.weights, marks[at], own, split.deals.get(at))
+        return found if split.for_all is None else replace(found, fold=split.for_all)
+
+    ranked = dict(zip(scores, in_parallel(of_class, data.targets, data.rows), strict=True))
+    if shared is None:
+        return ranked, None
+    return ranked, lambda: areas.pooled_tally([ranked[at] for at in in_pool], shared, data.design)
+
+
+def _binned(
+    data: Predictions, scores: dict[int, Column], marks: dict[int, Array | None], in_pool: list[int], split: Split
+) -> _Tallied:
+    design, sizes = data.design, data.class_sizes
+    assert isinstance(design, StreamedDesign)
+    problems = {at: (values, data.actual(at)) for at, values in scores.items()}
+
+    def of_class(at: int) -> Ranked:
+        return rank_in_bins([problems[at]], sizes[at], design, marks[at], split.for_all)[0]
+
+    def of_pool() -> list[Ranked]:
+        size = areas.pooled_size([sizes[at] for at in in_pool], design.unit_count)
+        return rank_in_bins([problems[at] for at in in_pool], size, design)
+
+    own, pooled = together(lambda: in_parallel(of_class, data.targets, 0), lambda: in_pool and of_pool())
+    cells = {at: each.cell for at, each in zip(in_pool, pooled, strict=True)}
+    ranked = {at: replace(each, pooled_cell=cells.get(at)) for at, each in zip(scores, own, strict=True)}
+    return ranked, (lambda: pooled[0].tally) if pooled else None

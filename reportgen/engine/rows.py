@@ -1,0 +1,180 @@
+"""Answers the sections' questions by passes over the rows, whoever runs those: this process, its threads or Spark."""
+
+import itertools
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from reportgen.engine import assessment, labelling, levels, outputs, rechoosing
+from reportgen.engine.label_measures import Labelled
+from reportgen.engine.ranking import sort_scores
+from reportgen.engine.summaries import Assessment, ErrorCounts, Facts, Level, Partition, Retuned, Scores, Traits
+from reportgen.estimates import Measures
+from reportgen.options import Options
+from reportgen.predictions import Levels, Predictions, Validation
+from reportgen.stats import standardised
+from reportgen.stats.arrays import Array, in_any, indicator
+from reportgen.stats.compare import compare, count_disagreements
+from reportgen.stats.design import Column, Design
+from reportgen.stats.goals import Goal
+from reportgen.stats.standardised import Excess
+from reportgen.threads import for_each, remembered, together
+
+
+class RowsEngine:
+    _labels: assessment.Labels
+
+    def __init__(self, data: Predictions, validation: Validation | None, options: Options) -> None:
+        self._data, self._validation, self._options = data, validation, options
+        self._models = {model.name: model for model in data.models}
+        self._error: dict[str, float] = {"roc_auc": 0.0, "average_precision": 0.0}
+
+    @remembered
+    def facts(self) -> Facts:
+        data, design, validation = self._data, self._data.design, self._validation
+        partitions = [Partition("slice", column, found.names) for column, found in data.slices.items()]
+        partitions += [Partition("fold", "", data.folds.names)] if data.folds else []
+        return Facts(
+            models=len(data.models),
+            has_invalid_answers=any(model.invalid for model in data.models),
+            task=data.task,
+            classes=data.classes,
+            positive=data.positive,
+            targets=data.targets,
+            rows=data.rows,
+            distinct_rows=data.distinct_rows,
+            dropped=data.dropped,
+            support=data.support,
+            class_sizes=data.class_sizes,
+            weighted=design.is_weighted,
+            total_weight=design.total,
+            effective_rows=design.effective_rows,
+            units=None if design.units is None else design.unit_count,
+            df=design.df,
+            partitions=tuple(partitions),
+            fingerprints=(data.fingerprint, data.fingerprint_without_ids),
+            has_ids=data.has_ids,
+            validation_rows=validation.data.rows if validation else 0,
+            validation_overlap=validation.overlap if validation else 0,
+        )
+
+    def assess(self, names: list[str], compared: Collection[str], look: Callable[[Scores], Any]) -> Assessment:
+        held = self._validation.data if self._validation else None
+        found, self._labels = assessment.assess(self._data, held, self._options, names, compared, look)
+        self._note_errors(each for model in found.models for each in (model.measures, *model.per_class.values()))
+        return found
+
+    def _note_errors(self, found: Iterable[Measures]) -> None:
+        for name, measure in (entry for measures in found for entry in measures.items() if entry[1].error):
+            kind = "average_precision" if name.startswith("average_precision") else "roc_auc"
+            self._error[kind] = max(self._error[kind], measure.error)
+
+    def error_bounds(self) -> dict[str, float]:
+        return dict(self._error)
+
+    def _coded(self, partition: Partition) -> Levels:
+        coded = self._data.folds if partition.kind == "fold" else self._data.slices[partition.column]
+        assert coded is not None
+        return coded
+
+    def by_level(
+        self, partition: Partition, names: Sequence[str], challenge: tuple[str, str] | None = None
+    ) -> list[Level]:
+        found = levels.measure(
+            self._data, self._labels.by_model, self._coded(partition), names, challenge, self._options
+        )
+        self._note_errors(each for level in found for each in level.measures.values())
+        return found
+
+    def excess_errors(self, partition: Partition, model: str, of_class: int | None = None) -> dict[str, list[Excess]]:
+        data, labels, coded = self._data, self._labels.by_model[model], self._coded(partition)
+        kinds = {"error rate": True} if data.task == "multiclass" else {"miss rate": True, "false alarm rate": False}
+        kinds, targets = (kinds, data.targets) if of_class is None else ({"miss rate": True}, [of_class])
+
+        def has(column: Column, at: int, side: bool) -> Column:
+            return data.design.derived(lambda codes: indicator(codes, at) == side, column)
+
+        def excess(side: bool) -> list[Excess]:
+            strata = ((has(data.truth, at, side), has(labels, at, not side)) for at in targets)
+            return standardised.excess_errors(strata, coded.codes, len(coded.names), data.design)
+
+        return dict(zip(kinds, for_each(excess, kinds.values()), strict=True))
+
+    def excess_positives(self, partition: Partition, of_class: int | None = None) -> list[Excess]:
+        design, coded = self._data.design, self._coded(partition)
+        actual = self._data.actual(self._data.targets[0] if of_class is None else of_class)
+
+        def excess(rows: Column) -> list[Excess]:
+            strata = [(design.derived(np.ones_like, actual), rows)]
+            return standardised.excess_errors(strata, coded.codes, len(coded.names), design)
+
+        return [each for side in for_each(excess, (actual, design.derived(np.logical_not, actual))) for each in side]
+
+    def _positions(self, models: Sequence[str]) -> list[int]:
+        return [list(self._labels.by_model).index(name) for name in models]
+
+    def _labelled(self, models: Sequence[str]) -> Labelled:
+        return self._labels.rows.among(self._positions(models))
+
+    def confusion(self, model: str) -> Array:
+        rows, count = self._labelled([model]), len(self._data.classes)
+        cells = rows.design.derived(
+            lambda truth, labels: truth.astype(np.intp) * (count + 1) + labels, rows.truth, *rows.labelings
+        )
+        return rows.design.sums(cells, count * (count + 1)).reshape(count, -1)
+
+    def error_counts(self, models: Sequence[str], paired: int) -> ErrorCounts:
+        rows = self._labelled(models)
+        design, wrong = rows.design, [rows.wrong(at) for at in range(len(models))]
+
+        def both(batch: Design, *marks: Array) -> Array:
+            sums = np.zeros((len(marks), len(marks)), float if batch.is_weighted else int)
+            for a, b in itertools.combinations_with_replacement(range(len(marks)), 2):
+                shared = marks[a] & marks[b]
+                sums[a, b] = sums[b, a] = batch.weighted(shared).sum() if batch.is_weighted else batch.count(shared)
+            return sums
+
+        wrong_by = design.derived(lambda *marks: np.sum(marks, 0, dtype=np.int16), *wrong)
+        found = together(lambda: design.sums(wrong_by, len(wrong) + 1), lambda: design.add_up(both, *wrong[:paired]))
+        return ErrorCounts(*(each.tolist() for each in found))
+
+    def discordant(self, models: Sequence[str]) -> Array:
+        rows = self._labelled(models)
+        if self._data.task == "multilabel":  # there a row can hold several errors
+            return count_disagreements([rows.wrong(at) for at in range(len(models))], rows.design)
+        return np.asarray(self._labels.disagreements[np.ix_(*[self._positions(models)] * 2)])
+
+    def most_confident_errors(self, count: int) -> list[tuple[str, str, float | None]]:
+        wrong = [in_any(labels != self._data.truth) for labels in self._labels.by_model.values()]
+        return outputs.most_confident(self._data, np.flatnonzero(np.all(wrong, 0)), count)
+
+    @remembered
+    def _outputs(self) -> tuple[dict[str, Traits], dict[str, str]]:
+        """Each model's traits, and the first model with the same output. One pass gives them for all the models."""
+        data, labels = self._data, self._labels
+        traits, twins = together(
+            lambda: for_each(
+                lambda model: outputs.traits(data, model, labels.by_model.get(model.name), labels.baseline), data.models
+            ),
+            lambda: outputs.first_alike(data),
+        )
+        return dict(zip(self._models, traits, strict=True)), twins
+
+    def traits(self, model: str) -> Traits:
+        return self._outputs[0][model]
+
+    def same_output(self, first: str, second: str) -> bool:
+        return self._outputs[1][first] == self._outputs[1][second]
+
+    def p_against_baseline(self, model: str) -> float:
+        labels, pair = self._labels, [*self._positions([model]), -1]
+        comparison = compare([labels.f1[model], labels.f1[None]], labels.disagreements[np.ix_(pair, pair)])
+        return float(comparison.p_values()[0, 1])
+
+    def retuned(self, model: str, goal: Goal, metric: str) -> Retuned | None:
+        scored = self._labels.scored.get(model)
+        if scored is None and (split := labelling.cross_fitting_split(self._data, self._options)):
+            scored = sort_scores(self._data, self._models[model], micro=False, split=split)
+        labels = self._labels.by_model[model]
+        return None if scored is None else rechoosing.retuned(scored, labels, goal, metric, self._options)

@@ -1,0 +1,128 @@
+"""Tallies of streamed scores. One pass samples the edges of the bins, and the next counts the rows in each.
+
+The edges are scores that rows have, so raw, tied and bunched scores are binned as finely as any. Up to
+`design.edges` positive rows, each has a bin of its own, and the tally is as exact as one made by sorting.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from reportgen.stats.areas import ClassSize
+from reportgen.stats.arrays import Array
+from reportgen.stats.design import Column, Design
+from reportgen.stats.streamed import StreamedDesign
+from reportgen.stats.sums import ByKey, add, highest, largest, lowest, summed
+from reportgen.stats.tally import FOLDS, Ranked, Tally, grid, in_precision
+from reportgen.threads import remembered
+
+_TOP = 2048  # precision changes fastest among the highest scores, so these positive ones are always edges
+_SLOTS_PER_EDGE = 12
+
+
+@dataclass(frozen=True)
+class Bins:
+    edges: Array  # the lowest score of each, ascending
+
+    def cells(self, scores: Array, actual: Array) -> Array:
+        """As in Ranked. Most scores are far from any edge, and a table finds those ten times faster than a search."""
+        cells: Array = self._table.take(self._slots(scores))
+        near = np.flatnonzero(cells < 0)
+        cells[near] = 2 * (len(self.edges) - np.searchsorted(self.edges, scores[near], "right"))
+        cells += actual
+        return cells
+
+    @remembered
+    def _table(self) -> Array:
+        held = np.bincount(self._slots(self.edges), minlength=len(self.edges) * _SLOTS_PER_EDGE + 1)
+        return np.where(held, -1, 2 * (len(self.edges) - np.cumsum(held))).astype(np.int32)
+
+    def _slots(self, scores: Array) -> Array:
+        """Never falls as the score rises. The bits of a positive number grow as its logarithm does."""
+        ends, count = self.edges[[len(self.edges) // 200, -1]], len(self.edges) * _SLOTS_PER_EDGE
+        if self.edges[0] >= 0:
+            scores, ends = (values.view(f"i{values.itemsize}") for values in (scores, ends))
+        low, high = ends.astype(float)
+        with np.errstate(over="ignore"):
+            slots = np.subtract(scores, low, dtype=float)
+            slots *= count / np.clip(high - low, 1e-300, 1e300)
+        return np.asarray(np.clip(slots, 0, count, out=slots).astype(np.intp))
+
+
+def rank_in_bins(
+    problems: Sequence[tuple[Column, Column]],
+    size: ClassSize,
+    design: StreamedDesign,
+    marks: Array | None = None,
+    folds: Column | None = None,
+) -> list[Ranked]:
+    """Each problem is some scores, and which rows are positive. Several share one tally, as a micro average needs."""
+    bins = Bins(_edges(problems, size, design, marks))
+    count, layers = len(bins.edges), 1 if folds is None else FOLDS
+
+    def step(batch: Design, fold: Array | None, *columns: Array) -> Any:
+        def of_problem(scores: Array, actual: Array) -> tuple[ByKey, ...]:
+            cells = bins.cells(scores, actual)
+            keys, at = cells if fold is None else cells * layers + fold, cells >> 1
+            ends = (ByKey(scores, at, count, combine) for combine in (np.minimum, np.maximum))
+            return summed(keys, batch.weights, 2 * count * layers), *ends
+
+        return reduce(add, map(of_problem, columns[::2], columns[1::2]))
+
+    columns = [column for problem in problems for column in problem]
+    if folds is None:
+        totals = design.add_up(lambda batch, *parts: step(batch, None, *parts), *columns, size=4 * count)
+    else:
+        totals = design.add_up(step, folds, *columns, size=2 * count * (layers + 1))
+    sums, low, high = (total.array() for total in totals)
+    used = low <= high
+    by_fold = sums.reshape(count, 2, layers)[used].reshape(-1, layers).T
+    whole = by_fold.sum(0)
+    tally = Tally(low[used], high[used], whole[1::2], whole[::2])
+    final = Bins(tally.threshold[::-1].copy())
+    return [
+        Ranked(tally, design.column(final.cells, *problem), fold=folds, by_fold=None if folds is None else by_fold)
+        for problem in problems
+    ]
+
+
+def _edges(
+    problems: Sequence[tuple[Column, Column]], size: ClassSize, design: StreamedDesign, marks: Array | None
+) -> Array:
+    wanted = (design.edges // 2, design.edges)  # of negative rows, and of positive ones
+
+    def step(batch: Design, keys: Array, *columns: Array) -> Any:
+        def sample(scores: Array, rows: Array, side: int) -> Array:
+            # A heavy row is the likelier to be taken, so that no bin holds much weight.
+            chance: Any = wanted[side] / max(size.counts[side], 1)
+            if batch.weights is not None and size.weights[side]:
+                chance = np.maximum(chance, batch.weights * (wanted[side] / size.weights[side]))
+            return scores.take(np.flatnonzero((draws < chance * 2.0**31) & rows))
+
+        draws = (keys >> 33).astype(np.int32)
+        return reduce(
+            add,
+            (
+                (
+                    [sample(scores, ~actual, 0)],
+                    [sample(scores, actual, 1)],
+                    largest(scores[actual], _TOP),
+                    lowest(scores.min()),
+                    highest(scores.max()),
+                )
+                for scores, actual in zip(columns[::2], columns[1::2], strict=True)
+            ),
+        )
+
+    negative, positive, top, low, high = design.add_up(step, design.keys, *(each for pair in problems for each in pair))
+    low, high, kind = low.array(), high.array(), low.array().dtype
+    negative, times = np.unique(np.concatenate(negative), return_counts=True)
+    # These get a bin to themselves, so that ties at them count as ties.
+    alone = np.concatenate([*positive, top.values, negative[times > 1], np.array([low, high], kind)])
+    cuts = in_precision(np.append(grid(float(low), float(high)), [] if marks is None else marks), kind)
+    with np.errstate(over="ignore"):
+        edges = np.unique(np.concatenate([alone, np.nextafter(alone, kind.type(np.inf)), negative, cuts])) + 0.0
+    return np.asarray(edges[(edges >= low) & (edges <= high)])

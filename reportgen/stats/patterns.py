@@ -1,0 +1,107 @@
+"""Independent rows with the same truth and labels are interchangeable, so a few patterns can stand for them all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.stats.arrays import Array
+from reportgen.stats.design import Column, Design
+from reportgen.threads import remembered
+
+MOST_PATTERNS = 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class Patterns(Design):
+    """Its columns have one entry for each pattern, and `weights` holds each one's total. `rows` still counts rows."""
+
+    repeats: Array
+    sums_of_squares: Array | None  # None for rows without weights
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.sums_of_squares is not None
+
+    @property
+    def squares(self) -> Array:
+        return self.repeats if self.sums_of_squares is None else self.sums_of_squares
+
+    @remembered
+    def moments(self) -> tuple[float, float]:
+        return float(np.sum(np.asarray(self.weights))), float(self.squares.sum())
+
+    @remembered
+    def batches(self) -> list[tuple[slice, Design]]:
+        return [(slice(None), self)]
+
+    def count(self, marks: Array) -> int:
+        return int(self.repeats @ marks)
+
+    def sums(self, codes: Column, count: int, factors: Column | None = None) -> Array:
+        found = super().sums(codes, count, factors)
+        return found if self.is_weighted or factors is not None else np.rint(found).astype(np.int64)
+
+    def products(self, *influences: Column) -> Array:
+        stacked = np.stack(influences)
+        return np.asarray(stacked * self.squares @ stacked.T)
+
+
+@dataclass(frozen=True)
+class _Seen:
+    table: Array | None  # a row for each column and a column for each pattern; None once there are too many
+    sums: Array  # the rows, their weights and their squares
+
+    def __add__(self, other: "_Seen") -> "_Seen":
+        if self.table is None or other.table is None:
+            return _Seen(None, self.sums)
+        return _distinct(list(np.hstack([self.table, other.table])), list(np.hstack([self.sums, other.sums])))
+
+
+def compress(truth: Column, labelings: Sequence[Column], design: Design) -> tuple[Patterns, list[Array]] | None:
+    """The patterns' design, and their truth and labels. None where the rows are grouped, or have too many patterns."""
+    if design.units is not None:
+        return None
+
+    def step(batch: Design, *parts: Array) -> _Seen:
+        values = [None] if batch.weights is None else [None, batch.weights, batch.squares]
+        return _distinct([row for part in parts for row in np.atleast_2d(part)], values)
+
+    seen: _Seen = design.add_up(step, truth, *labelings)
+    if seen.table is None:
+        return None
+    repeats, columns = np.rint(seen.sums[0]).astype(np.int64), np.split(seen.table, len(labelings) + 1)
+
+    def content(at: int) -> tuple[int, bytes]:
+        own = labelings[at - 1]
+        return int((columns[at] @ repeats).sum()), own[..., :4096].tobytes() if isinstance(own, np.ndarray) else b""
+
+    # Ordered by content, so that neither the order nor the names of the models move the draws.
+    order = np.lexsort(np.vstack([columns[at] for at in [0, *sorted(range(1, len(columns)), key=content)]])[::-1])
+    weights, squares = seen.sums[1:, order] if design.is_weighted else (repeats[order], None)
+    flat = not isinstance(truth, np.ndarray) or truth.ndim == 1
+    patterns = Patterns(design.rows, weights, repeats=repeats[order], sums_of_squares=squares)
+    return patterns, [column[0, order] if flat else np.ascontiguousarray(column[:, order]) for column in columns]
+
+
+def _distinct(columns: Sequence[Array], values: Sequence[Array | None]) -> _Seen:
+    keys, size = np.zeros(len(columns[0]), np.int32), 1
+    for at, column in enumerate(columns, 1):
+        radix = int(column.max()) + 1
+        keys *= radix
+        keys += column
+        size *= radix
+        if size > MOST_PATTERNS and at < len(columns):
+            seen = np.zeros(size, bool)
+            seen[keys] = True
+            size = int(np.count_nonzero(seen))
+            if size > MOST_PATTERNS:
+                return _Seen(None, np.empty(0))
+            keys = (np.cumsum(seen, dtype=np.int32) - 1).take(keys)
+    wide, example = keys.astype(np.intp), np.full(size, -1)
+    example[wide] = np.arange(len(keys))
+    present = np.flatnonzero(example >= 0)
+    if len(present) > MOST_PATTERNS:
+        return _Seen(None, np.empty(0))
+    sums = np.array([np.bincount(wide, each, size)[present] for each in values])
+    return _Seen(np.stack([column[example[present]] for column in columns]), sums)
