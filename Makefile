@@ -7,23 +7,27 @@ PEERS := .tools/peers
 # Without cached bytecode, every start of the command takes several times as long.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-external test-oldest lint wheel-check schema bench intervals pango
+.PHONY: demo test test-external test-spark test-oldest lint wheel-check schema bench intervals pango
 
 demo: $(READY) pango
 	$(BIN)/reportgen build --config sample_data/spam/review.toml -o out/spam.html -o out/spam.pdf
 
 test: $(READY) pango
-	$(BIN)/pytest -q -n auto -m "not external"
+	$(BIN)/pytest -q -n auto -m "not external and not spark"
 
 # Needs Chromium, npm and veraPDF; see docs/architecture.md.
 test-external: $(READY) pango .tools/axe
 	$(BIN)/pytest -q -m external
 
+# Needs Java 17 or later. The executors are processes of their own, on loopback.
+test-spark: $(VENV)/.spark
+	$(BIN)/pytest -q -m spark
+
 # The lowest versions that pyproject.toml allows.
 test-oldest: pango
 	$(PYTHON) -m venv .venv-oldest
 	.venv-oldest/bin/pip install -q -e '.[test]' $$(sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml)
-	.venv-oldest/bin/pytest -q -n auto -m "not external"
+	.venv-oldest/bin/pytest -q -n auto -m "not external and not spark"
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -44,7 +48,7 @@ wheel-check: $(READY) pango
 schema: $(READY)
 	$(BIN)/python -c "import sys; from reportgen.record import codec; from reportgen.sections import catalog; sys.stdout.buffer.write(codec.json_schema(catalog.Record))" > docs/record.schema.json
 
-bench: $(READY) pango $(PEERS)/.installed
+bench: $(VENV)/.spark pango $(PEERS)/.installed
 	$(BIN)/python -m compileall -q reportgen
 	$(BIN)/python benchmarks/speed.py --peers $(PEERS)/bin/python $(ONLY)
 
@@ -56,6 +60,10 @@ intervals: $(READY)
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -q --no-compile -e '.[test,lint]'
+	touch $@
+
+$(VENV)/.spark: $(READY)
+	$(BIN)/pip install -q --no-compile -e '.[spark]'
 	touch $@
 
 $(PEERS)/.installed:

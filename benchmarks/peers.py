@@ -1,6 +1,6 @@
 """What people run today. `speed.py` starts this in an environment of its own.
 
-python benchmarks/peers.py evidently|scikit-learn FILE OUTPUT_FOLDER
+python benchmarks/peers.py evidently|scikit-learn|mllib FILE OUTPUT_FOLDER
 """
 
 import sys
@@ -41,5 +41,16 @@ def scikit_learn(path, _):
             measure(truth, scores)
 
 
+def mllib(path, _):
+    """One model's AUC, with the evaluator's defaults, in a local session like reportgen's."""
+    from pyspark.ml.evaluation import BinaryClassificationEvaluator
+    from pyspark.sql import SparkSession
+
+    settings = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.log.level": "OFF"}
+    settings |= {"spark.driver.host": "127.0.0.1", "spark.driver.memory": "2g"}
+    session = SparkSession.builder.config(map=settings).getOrCreate()
+    BinaryClassificationEvaluator(rawPredictionCol="model_0", labelCol="y_true").evaluate(session.read.parquet(path))
+
+
 if __name__ == "__main__":
-    {"evidently": evidently, "scikit-learn": scikit_learn}[sys.argv[1]](*sys.argv[2:])
+    {"evidently": evidently, "scikit-learn": scikit_learn, "mllib": mllib}[sys.argv[1]](*sys.argv[2:])

@@ -1,11 +1,13 @@
 """Times whole commands beside their peers, and prints the table of docs/performance.md.
 
-python benchmarks/speed.py --peers PEERS_PYTHON [small] [million] [designs] [wide] [large] [huge]
+python benchmarks/speed.py --peers PEERS_PYTHON [GROUP ...]
 
-The data sets are made once, under .tools/data; with `huge` they take 4 GB. Needs Linux or macOS.
+The groups are small, million, designs, wide, large, stream, spark and huge, and billion, which runs only when named.
+The data sets are made once, under .tools/data. They take 10 GB, and 25 GB more with billion. Needs Linux or macOS.
 """
 
 import argparse
+import itertools
 import multiprocessing
 import os
 import statistics
@@ -18,6 +20,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 DATA = HERE.parent / ".tools" / "data"
 COMMAND = Path(sys.executable).with_name("reportgen")
+PART = 10_000_000  # rows that are made at once
 WARM_CALLS = """
 import statistics, sys, timeit, pandas, reportgen
 table = pandas.read_parquet(sys.argv[1])
@@ -32,14 +35,23 @@ class Run:
 
 
 def generate(path, rows, models, classes, seed):
+    from pyarrow import csv, parquet
+
+    parts = (part(path, start, min(rows - start, PART), models, classes, seed) for start in range(0, rows, PART))
+    first = next(parts)
+    with (csv.CSVWriter if path.suffix == ".csv" else parquet.ParquetWriter)(path, first.schema) as writer:
+        for table in itertools.chain([first], parts):
+            writer.write_table(table)
+
+
+def part(path, start, rows, models, classes, seed):
     import numpy as np
     import pyarrow as pa
-    from pyarrow import csv, parquet
     from scipy.special import expit, logit, softmax
 
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(start)
     truth = (rng.random(rows) < 0.05).astype(np.int64) if classes == 2 else rng.integers(classes, size=rows)
-    columns, rng = {"id": np.arange(rows), "y_true": truth}, np.random.default_rng(seed + 1)
+    columns, rng = {"id": start + np.arange(rows), "y_true": truth}, np.random.default_rng(start + seed + 1)
     if classes > 2:
         latent = rng.standard_normal((classes, rows))
         latent[truth, np.arange(rows)] += 3.5
@@ -54,7 +66,7 @@ def generate(path, rows, models, classes, seed):
             "weight": rng.lognormal(0, 0.5, rows),
             "patient": rng.integers(rows // 5, size=rows),
         }
-    (csv.write_csv if path.suffix == ".csv" else parquet.write_table)(pa.table(columns), path)
+    return pa.table(columns)
 
 
 def data(name, rows, models, classes=2, seed=0):
@@ -92,7 +104,7 @@ def row(work, run, against=None, ratio=None, seconds=None, gigabytes=None):
     ]
     targets = [text.format(limit) + (" **missed**" if value > limit else "") for limit, value, text in limits if limit]
     compared = (
-        [f"{against[0]}, {against[1].seconds:.2f} s", f"{run.seconds / against[1].seconds:.2f}"]
+        [f"{against[0]}, {against[1].seconds:.2f} s", f"{run.seconds / against[1].seconds:.3g}"]
         if against
         else ["", ""]
     )
@@ -113,7 +125,9 @@ def size():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True)
-    parser.add_argument("groups", nargs="*", default=["small", "million", "designs", "wide", "large", "huge"])
+    parser.add_argument(
+        "groups", nargs="*", default=["small", "million", "designs", "wide", "large", "stream", "spark", "huge"]
+    )
     arguments = parser.parse_args()
     groups, peers = set(arguments.groups), [arguments.peers, HERE / "peers.py"]
     DATA.mkdir(parents=True, exist_ok=True)
@@ -124,15 +138,15 @@ def main():
         row("`evaluate()`, 1,000 rows, 4 models, warm", Run(float(warm), 0), seconds=0.1)
         small = data("10k.csv", 10_000, 4)
         peer = "Evidently", timed(*peers, "evidently", small, DATA, repeats=3)
-        row("10,000 rows, 4 models, CSV to HTML", build(small, to="html"), peer, 0.4)
-        row("The same, with the PDF too", build(small, to="html pdf", repeats=3), peer, 0.9)
+        row("10,000 rows, 4 models, CSV to HTML", build(small, to="html"), peer, 0.25)
+        row("The same, with the PDF too", build(small, to="html pdf", repeats=3), peer, 0.7)
     if groups & {"million", "designs", "large"}:
         million = data("1m.parquet", 1_000_000, 5)
         base = "the million rows", build(million)
         peer = (
             ("scikit-learn", timed(*peers, "scikit-learn", million, DATA, repeats=3)) if "million" in groups else None
         )
-        row(f"1,000,000 rows, 5 models, Parquet to JSON ({size()})", base[1], peer, peer and 0.35)
+        row(f"1,000,000 rows, 5 models, Parquet to JSON ({size()})", base[1], peer, peer and 0.17)
     if "million" in groups:
         row("The same from CSV", build(data("1m.csv", 1_000_000, 5)), base, 1.5)
     if "designs" in groups:
@@ -158,9 +172,24 @@ def main():
     if "large" in groups:
         run = build(data("10m.parquet", 10_000_000, 5), repeats=1)
         row(f"10,000,000 rows, 5 models ({size()})", run, base, 12, gigabytes=2.5)
+    if "stream" in groups:
+        path = data("10m.parquet", 10_000_000, 5)
+        streamed = "the 10M streamed", build(path, "--engine", "stream", repeats=3)
+        peer = "scikit-learn", timed(*peers, "scikit-learn", path, DATA, repeats=1)
+        row("10,000,000 rows, 5 models, streamed", streamed[1], peer, 0.06)
+        run = build(data("100m.parquet", 100_000_000, 5), repeats=1)
+        row(f"100,000,000 rows, 5 models, streamed ({size()})", run, streamed, 11, gigabytes=1.5)
+    if "spark" in groups:
+        path = data("20m.parquet", 20_000_000, 5)
+        peer = "MLlib", timed(sys.executable, HERE / "peers.py", "mllib", path, DATA, repeats=1)
+        run = build(path, "--engine", "spark", repeats=1)
+        row("20,000,000 rows, 5 models, on a local Spark", Run(run.seconds, 0), peer, 0.5)  # its memory is the JVM's
     if "huge" in groups:
-        run = build(data("50m.parquet", 50_000_000, 5), repeats=1)
-        row(f"50,000,000 rows, 5 models ({size()})", run, gigabytes=10)
+        run = build(data("50m.parquet", 50_000_000, 5), "--engine", "memory", repeats=1)
+        row(f"50,000,000 rows, 5 models, in memory ({size()})", run, gigabytes=10)
+    if "billion" in groups:
+        run = build(data("1b.parquet", 1_000_000_000, 2), repeats=1)
+        row(f"1,000,000,000 rows, 2 models, streamed ({size()})", run, gigabytes=1.5)
 
 
 if __name__ == "__main__":

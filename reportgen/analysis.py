@@ -42,6 +42,8 @@ def analyse(
     requirements = [check_rule(review, rule, scopes) for rule in rules]
     measured: list[Measured] = [measure(review) for measure in catalog.declared("measure", "measure").values()]
     page_one = catalog.modules("measure")[PAGE_ONE].decide(review, found, requirements)
+    bounds = {f"{name}_error": bound for name, bound in engine.error_bounds().items()}
+    used = provenance.engine and msgspec.structs.replace(provenance.engine, **bounds)
     facts, ranked_by = engine.facts, (review.metric, "f1", "roc_auc", review.deciding)
     record: Record = catalog.Record(
         format=FORMAT,
@@ -67,7 +69,7 @@ def analyse(
             absent_classes=[name for name, support in zip(facts.classes, facts.support, strict=True) if not support],
         ),
         document=document,
-        provenance=provenance,
+        provenance=msgspec.structs.replace(provenance, engine=used),
         **_merged(page_one, *(each.fields for each in measured)),
     )
     return msgspec.structs.replace(record, conclusions=catalog.Conclusions(**catalog.conclusions(Page(record))))

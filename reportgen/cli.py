@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -213,7 +214,8 @@ def _inspect(given: dict[str, Any]) -> int:
     from reportgen.render.plan import plan_table
 
     settings = _settings(given)
-    read = read_inputs(settings.inputs, settings)
+    with ExitStack() as stack:
+        read = read_inputs(settings.inputs, settings, stack)
     stage("")
     data = read.data
     positive = None if data.positive is None else data.classes[data.positive]

@@ -57,6 +57,7 @@ class Keywords(TypedDict, total=False):
     candidate: str | None
     prefer: str | None
     previous: Data
+    engine: str
     title: str
     page_size: str
     section: Names | None

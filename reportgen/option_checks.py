@@ -4,13 +4,19 @@ from reportgen.contents import SECTIONS
 from reportgen.errors import InputError, nearest
 from reportgen.goals import parse_goal
 from reportgen.metrics import METRICS, RANKABLE, settings_of
-from reportgen.options import AVERAGES, REPEATABLE, Options, flag, pairs, thresholds
+from reportgen.options import AVERAGES, ENGINES, REPEATABLE, Options, flag, pairs, thresholds
 from reportgen.rules import parse_rule
 from reportgen.wording import listed, quoted
 
 
 def check(options: Options) -> None:
-    choices = {"rank_by": RANKABLE, "average": AVERAGES, "page_size": ("A4", "letter"), "section": SECTIONS}
+    choices = {
+        "rank_by": RANKABLE,
+        "average": AVERAGES,
+        "page_size": ("A4", "letter"),
+        "section": SECTIONS,
+        "engine": ENGINES,
+    }
     for name, allowed in choices.items():
         given = getattr(options, name)
         for value in given if name in REPEATABLE else [given]:

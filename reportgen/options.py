@@ -14,6 +14,7 @@ from reportgen.wording import quoted
 AVERAGES = ("macro", "micro", "weighted", "samples")
 _AIMS = {"f1": None, "youden": "balanced_accuracy", "cost": "expected_cost", "recall": "precision"}
 _AIMS |= dict.fromkeys(("precision", "fpr", "flagged"), "recall")
+ENGINES = ("auto", "memory", "stream", "spark")
 IN_MEMORY = "(in memory)"
 
 
@@ -90,6 +91,10 @@ class Options:
     candidate: str | None = _option(None, "Review", "MODEL", "the model that rules apply to (default: best challenger)")
     prefer: str | None = _option(None, "Review", "KEY", "among tied models, the lowest such number in [models]")
     previous: str | None = _option(None, "Review", "REPORT", "a saved report to compare with")
+
+    engine: str = _option(
+        "auto", "Scale", "NAME", "auto (default), memory, stream or spark; auto streams past 20M rows"
+    )
 
     title: str = _option("Model comparison", "Document", "TEXT", "the report's title")
     page_size: str = _option("A4", "Document", "A4|letter", "the paper size (default A4)")

@@ -3,19 +3,22 @@
 import dataclasses
 import os
 import platform
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from threadpoolctl import ThreadpoolController
 
 from reportgen import progress
 from reportgen.analysis import analyse
+from reportgen.batches.choice import choose_engine, read_in_batches
+from reportgen.batches.runner import Unsupported
 from reportgen.config import Settings
 from reportgen.engine.rows import RowsEngine
 from reportgen.engine.runs import RunsEngine
@@ -25,13 +28,14 @@ from reportgen.inputs.extras import fit, learning
 from reportgen.inputs.extras.document import read_logo, read_stylesheet
 from reportgen.inputs.extras.validation import match_validation
 from reportgen.inputs.formats import memory
+from reportgen.inputs.notes import Notes
 from reportgen.inputs.reading import Reading, read_predictions
 from reportgen.inputs.sources import Source, resolve
 from reportgen.learning_runs import CurveRuns
 from reportgen.options import Options
 from reportgen.paths import on_disk, readable
 from reportgen.predictions import Predictions, Validation
-from reportgen.record.core import Document, Provenance, ReadingDoubt, ReadingPlan, Record
+from reportgen.record.core import Document, EngineUsed, Provenance, ReadingDoubt, ReadingPlan, Record
 from reportgen.render.templates import folder_hash
 from reportgen.rules import Rule
 from reportgen.saved import Saved, read_intact, seal
@@ -51,6 +55,7 @@ class Inputs:
     curves: list[CurveRuns]
     previous: Record | None
     provenance: Provenance
+    lead: Callable[[Callable[[], Any]], Any]  # does work that makes passes over `data`
 
 
 def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> Saved:
@@ -61,11 +66,15 @@ def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> Saved:
         stylesheet=read_stylesheet(on_disk(base, options.stylesheet)) if options.stylesheet else None,
         templates_sha256=folder_hash(Path(options.templates)) if options.templates else None,
     )
-    read = read_inputs(inputs, settings, base)
     # How BLAS splits a sum among its threads changes the last digits. Our own threads take its place.
-    with ThreadpoolController().limit(limits=1, user_api="blas"):
+    with ExitStack() as stack, ThreadpoolController().limit(limits=1, user_api="blas"):
+        read = read_inputs(inputs, settings, stack, base)
+        engine = _engine(read, options)
+        stack.callback(progress.expect_passes, 0)
         return seal(
-            analyse(_engine(read, options), options, read.rules, read.curves, read.previous, document, read.provenance)
+            read.lead(
+                lambda: analyse(engine, options, read.rules, read.curves, read.previous, document, read.provenance)
+            )
         )
 
 
@@ -77,7 +86,8 @@ def _engine(read: Inputs, options: Options) -> Engine:
     return RunsEngine(engine, runs, options) if options.run else engine
 
 
-def read_inputs(inputs: Any, settings: Settings, base: Path = Path()) -> Inputs:
+def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = Path()) -> Inputs:
+    """Streamed rows can be read for as long as `stack` lasts."""
     options, given, created = settings.options, settings.data, _now()
     progress.stage("Reading the predictions")
     with ThreadPoolExecutor(1) as hasher:
@@ -89,11 +99,17 @@ def read_inputs(inputs: Any, settings: Settings, base: Path = Path()) -> Inputs:
         held = given.get("validation", options.validation)
         held = resolve(held, base, others, options.stack, notes.notices) if options.validation else []
         others += [source.path for source in held if source.path]
-        data = read_predictions(resolve(inputs, base, others, options.stack, notes.notices), given, reading)
+        engine, data, lead = _predictions(
+            resolve(inputs, base, others, options.stack, notes.notices), given, reading, stack
+        )
         rules = fit.check_fit(data, options, notes.notices)
         if previous:
             fit.check_previous(data, previous, options)
-        validation = match_validation(data, read_predictions(held, given, reading, data), options) if held else None
+        validation = (
+            lead(partial(match_validation, data, read_predictions(held, given, reading, data), options))
+            if held
+            else None
+        )
         curves = _learning_curves(given.get("learning_curves"), data, reading) if options.learning_curves else []
     files = [msgspec.structs.replace(file, sha256=digest and digest.result()) for file, digest in reading.files]
     notes.notices += fit.idle_options(data, options, settings.given, files, notes.used)
@@ -108,8 +124,31 @@ def read_inputs(inputs: Any, settings: Settings, base: Path = Path()) -> Inputs:
         rows_dropped=data.dropped,
         notices=list(dict.fromkeys(notes.notices)),
         plan=ReadingPlan(join=notes.join, flags=notes.flags, doubts=doubts),
+        engine=EngineUsed(name=cast(Any, engine)),
     )
-    return Inputs(data, rules, validation, curves, previous, provenance)
+    return Inputs(data, rules, validation, curves, previous, provenance, lead)
+
+
+def _predictions(
+    sources: list[Source], given: dict[str, Any], reading: Reading, stack: ExitStack
+) -> tuple[str, Predictions, Any]:
+    engine = choose_engine(sources, given, reading.options, reading.base)
+    if engine != "memory":
+        trial = dataclasses.replace(reading, notes=Notes(), files=[])
+        try:
+            data, passes = read_in_batches(engine, sources, given, trial, stack)
+        except Unsupported as refusal:
+            if engine == "spark" or reading.options.engine != "auto":
+                raise
+            reading.notes.notices.append(
+                f"All the rows were held in memory. {str(refusal).partition('. ')[0].rstrip('.')}."
+            )
+            progress.expect_passes(0)
+        else:
+            reading.notes.extend(trial.notes)
+            reading.files.extend(trial.files)
+            return engine, data, passes.lead
+    return "memory", read_predictions(sources, given, reading), lambda work: work()
 
 
 def _previous(given: Any, reading: Reading) -> Record | None:

@@ -73,6 +73,7 @@ class Predictions:
     fingerprint: str = ""
     fingerprint_without_ids: str = ""  # to compare with a report that had none
     whole_support: Array | None = None  # for part of the rows, the support among all of them
+    known_sizes: list[ClassSize] | None = None  # where finding them again would take a pass
 
     @property
     def rows(self) -> int:
@@ -96,7 +97,9 @@ class Predictions:
 
     @remembered
     def class_sizes(self) -> list[ClassSize]:
-        return for_each(lambda at: class_size(self.actual(at), self.design), range(len(self.classes)))
+        return self.known_sizes or for_each(
+            lambda at: class_size(self.actual(at), self.design), range(len(self.classes))
+        )
 
     def actual(self, index: int) -> Column:
         return self.design.column(partial(indicator, index=index), self.truth)

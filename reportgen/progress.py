@@ -3,7 +3,22 @@
 import logging
 
 log = logging.getLogger("reportgen")
+PASSES = logging.DEBUG - 5  # the level of the news below, which comes many times a second
 
 
 def stage(name: str) -> None:
     log.debug(name)
+
+
+def expect_passes(count: int) -> None:
+    """About how many times the rows will be read from now on."""
+    log.log(PASSES, "expect", extra={"amount": count})
+
+
+def next_pass() -> None:
+    log.log(PASSES, "next", extra={"amount": 1})
+
+
+def advance(share: float) -> None:
+    """How much of this pass is done."""
+    log.log(PASSES, "advance", extra={"amount": share})

@@ -1,7 +1,8 @@
 """Work spread over threads, in a way that changes no result."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, Generic, TypeVar, cast
@@ -26,9 +27,20 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], size:
     workers = min(cpu_count(), len(items), 1 if size < 20_000 else 8 if size < 5_000_000 else 2)
     if workers < 2 or _IN_WORKER.get():
         return [function(item) for item in items]
+    return list(in_order(function, items, workers, ahead=len(items)))
+
+
+def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers: int, ahead: int) -> Iterator[Result]:
+    """As `map`, on threads. It takes only a few items `ahead`, so there can be more than memory would hold."""
     pool = ThreadPoolExecutor(workers, initializer=_IN_WORKER.set, initargs=(True,))
     try:
-        return list(pool.map(function, items))
+        started: deque[Future[Result]] = deque()
+        for item in items:
+            started.append(pool.submit(function, item))
+            if len(started) > ahead:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # so that Ctrl-C does not wait for the queue
 
@@ -50,4 +62,6 @@ class remembered(Generic[Result]):
         self._compute = compute
 
     def __get__(self, instance: Any, _owner: type | None = None) -> Result:
+        if instance is None:
+            return cast(Result, self)
         return cast(Result, vars(instance).setdefault(self._compute.__name__, self._compute(instance)))

@@ -51,7 +51,7 @@ def cross_fitting_split(data: Predictions, options: Options) -> Split | None:
     if data.class_sizes[rarest].counts[1] < 2:
         return None
     if isinstance(design, StreamedDesign):
-        return Split(design.pools(FOLDS, rng)[0])
+        return Split(design.dealt(design.keys, FOLDS, rng))
     return Split(deals={at: dealer(data.actual(at), FOLDS, rng) for at in data.targets})
 
 

@@ -27,10 +27,10 @@ def comparable(first: Column, second: Column) -> tuple[Column, Column]:
     if first.type == second.type:
         return first, second
     # Beside whole numbers, 7.0 is what pandas makes of 7.
-    return _plain_text(first), _plain_text(second)
+    return plain_text(first), plain_text(second)
 
 
-def _plain_text(key: Column) -> Column:
+def plain_text(key: Column) -> Column:
     return pc.replace_substring_regex(key, r"^([0-9]+)\.0$", r"\1") if cells.is_text(key) else key.cast(pa.string())
 
 

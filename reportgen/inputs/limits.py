@@ -32,7 +32,7 @@ def check_memory(origin: str, needed: int) -> None:
     if available is not None and needed > available:
         raise InputError(
             f"{origin}: this needs at least {needed / 1e9:,.1f} GB of memory, and the machine has"
-            f" {available / 1e9:,.1f} GB. Use a larger machine, or a random sample of the rows."
+            f" {available / 1e9:,.1f} GB. Save it as Parquet and pass --engine stream, or use a larger machine."
         )
 
 

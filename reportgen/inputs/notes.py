@@ -17,6 +17,15 @@ class Notes:
     join: str | None = None  # what paired the rows of several inputs
     used: set[str] = field(default_factory=set)  # each --missing and --map that changed a cell, as typed
 
+    def extend(self, other: "Notes") -> None:
+        self.notices += other.notices
+        self.doubts += other.doubts
+        self.flags, self.join, self.used = other.flags, other.join, self.used | other.used
+
+    def joined_by(self, how: str) -> None:
+        self.join = self.join or how
+        self.notices.append(f"Rows were joined by {how}{', since the inputs share no id' * (how == 'position')}.")
+
     def pin(self, tables: Sequence[TablePlan]) -> None:
         """A flag applies to every input, so only what all of them agree on can be pinned."""
         with_models = [plan for plan in tables if plan.models]

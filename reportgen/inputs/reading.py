@@ -1,7 +1,8 @@
 """Runs the stages on one set of inputs, and notes what was read."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from reportgen.inputs.formats.nested import spread_maps
 from reportgen.inputs.load.assemble import assemble
 from reportgen.inputs.load.required import check_named_columns, no_such_column
 from reportgen.inputs.notes import Notes
-from reportgen.inputs.plan import Input, TablePlan
+from reportgen.inputs.plan import Input, Plan, TablePlan
 from reportgen.inputs.propose import names
 from reportgen.inputs.sources import Source
 from reportgen.inputs.table import UNNAMED_INDEX, VALUES, Table, normalised
@@ -39,6 +40,7 @@ class Reading:
     left_aside: Mapping[str, Collection[str]]
     notes: Notes = field(default_factory=Notes)
     files: list[tuple[InputFile, Future[str] | None]] = field(default_factory=list)  # each with its hash
+    hashes: dict[str, Future[str]] = field(default_factory=dict)  # by path
 
     def open(self, source: Source, known: Collection[str], labels: Sequence[str] | None = None) -> Table:
         """`labels` names the columns of a bare multilabel matrix."""
@@ -50,7 +52,11 @@ class Reading:
         return replace(table, types={name: kind for name, kind in table.types.items() if name not in hidden})
 
     def digest(self, source: Source) -> Future[str] | None:
-        return None if source.path is None else self.hasher.submit(files.sha256, on_disk(self.base, source.path))
+        if source.path is None:
+            return None
+        if source.path not in self.hashes:
+            self.hashes[source.path] = self.hasher.submit(files.sha256, on_disk(self.base, source.path))
+        return self.hashes[source.path]
 
     def note(self, source: Source, role: str, rows: int, digest: Future[str] | None, **how: Any) -> None:
         path = None if source.path is None else readable(source.path)
@@ -63,14 +69,14 @@ def read_predictions(
 ) -> Predictions:
     """`given` holds the arrays that Python passed as options. With `test`, these are the validation rows for it."""
     options, side = _options_for(reading.options, given, test)
-    labels = Source("labels", False, None if "labels" in given else options.labels, given.get("labels"))
-    digests = [reading.digest(source) for source in sources]
-    labels_digest = reading.digest(labels) if options.labels and test is None else None
+    labels = labels_source(options, given)
+    for source in [*sources, *[labels] * bool(options.labels and test is None)]:
+        reading.digest(source)  # started now, so that it runs beside the reading
     inputs = [Input(memory.side_table(side, options.classes), "", False, has_models=False)] if side else []
     if options.labels:
         inputs.append(Input(_open_labels(labels, reading), labels.name, False, has_models=False))
     described, label_names = len(inputs), _label_names(inputs, options)
-    tables = [reading.open(source, _known_headers(options), label_names) for source in sources]
+    tables = [reading.open(source, known_headers(options), label_names) for source in sources]
     sizes = [table.rows for table in tables]
     inputs += _model_inputs(sources, tables, options, reading.notes)
     del tables
@@ -87,21 +93,43 @@ def read_predictions(
     label_rows = inputs[described - 1].table.rows if described else 0
     plan = make_plan(_where(inputs, options, reading.notes, test is None), options)
     del inputs
-    if options.labels and test is None:
-        own = [each for each in plan.tables if not each.source.has_models and each.source.name == labels.name]
-        reading.note(labels, "labels", label_rows, labels_digest, **_how(own))
-    for source, rows, digest in zip(sources, sizes, digests, strict=True):
-        own = [each for each in plan.tables if each.source.has_models and each.source.name == source.name]
-        reading.note(source, "predictions" if test is None else "validation", rows, digest, **_how(own))
-    reading.notes.doubts.extend(plan.doubts)
-    if test is None:
-        reading.notes.pin(plan.tables)
-    try:
+    read = [(labels, "labels", label_rows)] if options.labels and test is None else []
+    read += [
+        (source, "predictions" if test is None else "validation", rows)
+        for source, rows in zip(sources, sizes, strict=True)
+    ]
+    note_plan(plan, read, reading)
+    with explained_by(plan):
         check_named_columns(plan.tables, options, test is not None)
         return assemble(plan.tables, options, reading.notes, test)
-    except InputError as error:  # a doubt is often the cause
+
+
+def labels_source(options: Options, given: dict[str, Any]) -> Source:
+    return Source("labels", False, None if "labels" in given else options.labels, given.get("labels"))
+
+
+def note_plan(plan: Plan, read: Sequence[tuple[Source, str, int]], reading: Reading) -> None:
+    """`read` holds each source with its role and its rows."""
+    for source, role, rows in read:
+        own = [
+            each
+            for each in plan.tables
+            if each.source.name == source.name and each.source.has_models == (role != "labels")
+        ]
+        reading.note(source, role, rows, reading.digest(source), **_how(own))
+    reading.notes.doubts.extend(plan.doubts)
+    if read[-1][1] != "validation":
+        reading.notes.pin(plan.tables)
+
+
+@contextmanager
+def explained_by(plan: Plan) -> Iterator[None]:
+    """A doubt about the plan is often the cause of a refusal."""
+    try:
+        yield
+    except InputError as error:
         hints = "".join(f"\nThis may be why. {doubt.cause} {doubt.cure}" for doubt in plan.doubts[:2])
-        raise InputError(f"{error}{hints}") from None
+        raise type(error)(f"{error}{hints}") from None
 
 
 def _options_for(options: Options, given: dict[str, Any], test: Predictions | None) -> tuple[Options, dict[str, Any]]:
@@ -117,7 +145,7 @@ def _options_for(options: Options, given: dict[str, Any], test: Predictions | No
     return replace(options, slice=(), fold=None, positive=positive), {}
 
 
-def _known_headers(options: Options) -> frozenset[str]:
+def known_headers(options: Options) -> frozenset[str]:
     single = (options.truth, options.id, options.weight, options.group, options.fold, options.run)
     given = (*single, *options.model_column, *options.score, *options.prediction, *options.slice)
     return names.HEADERS | {normalised(name) for name in given if name}
@@ -126,7 +154,7 @@ def _known_headers(options: Options) -> frozenset[str]:
 def _open_labels(source: Source, reading: Reading) -> Table:
     if source.path is None:
         return memory.as_table("labels=", source.data)
-    table = reading.open(source, _known_headers(reading.options))
+    table = reading.open(source, known_headers(reading.options))
     if table.bare and cells.holds_lists(table.column(VALUES)):  # a matrix, with a column for each label
         matrix = cells.number_lists(table, VALUES, False).T
         return replace(memory.side_table({"truth": matrix}, reading.options.classes), origin=table.origin)
@@ -185,13 +213,14 @@ def _where(inputs: list[Input], options: Options, notes: Notes, strict: bool) ->
             raise InputError(f"{each.table.origin}: --where leaves none of its rows. Check the value, or leave it out.")
         selected.append(each if kept.all() else replace(each, table=each.table.take(np.flatnonzero(kept))))
     before, after = (sum(each.table.rows for each in side if each.has_models) for side in (inputs, selected))
-    which = "" if strict else "validation "
-    notes.notices.append(
-        f"--where kept {after:,} of {counted(before, f'{which}row')}: {listed(options.where)}."
-        if after < before
-        else f"--where has no effect on the {which}predictions: it leaves out none of their rows."
-    )
+    notes.notices.append(where_notice(before, after, options, "" if strict else "validation "))
     return selected
+
+
+def where_notice(before: int, after: int, options: Options, which: str = "") -> str:
+    if after < before:
+        return f"--where kept {after:,} of {counted(before, f'{which}row')}: {listed(options.where)}."
+    return f"--where has no effect on the {which}predictions: it leaves out none of their rows."
 
 
 def _how(plans: list[TablePlan]) -> dict[str, Any]:

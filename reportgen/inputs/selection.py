@@ -30,13 +30,13 @@ def matching_rows(table: Table, conditions: Sequence[tuple[str, str]], strict: b
         known = [*map(cells.label_key, levels.names), ""]
         wanted = [value for column, value in conditions if table.find(column) == name]
         absent = [value for value in wanted if cells.label_key(value) not in known]
-        if strict and len(absent) == len(wanted):
+        if strict and not table.partial and len(absent) == len(wanted):
             cure = nearest(absent[0], sorted(levels.names, key=natural_key), "values")
             raise table.refusal(name, None, f"no row has the value {quoted(absent[0])} (--where). {cure}")
-        if len(absent) < len(wanted):
+        if len(absent) < len(wanted) or table.partial:
             rows = np.isin(known, [cells.label_key(value) for value in wanted])[levels.codes]
             kept = rows if kept is None else kept & rows
-    if kept is not None and not kept.any():
+    if kept is not None and not table.partial and not kept.any():
         raise InputError(f"{table.origin}: no row meets every --where. Leave one of them out.")
     return kept
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 from reportgen.errors import InputError, nearest
 from reportgen.inputs import limits
 from reportgen.stats.arrays import Array
-from reportgen.wording import quoted
+from reportgen.wording import counted, quoted
 
 Column = Any  # an Arrow array, chunked or not
 Place = Callable[[int], str]
@@ -44,6 +44,7 @@ class Table:
     picker: Callable[[str, Array], Column] | None = None  # reads a few rows faster than the whole column
     partitions: tuple[str, ...] = ()  # the columns that come from key=value folders
     missing: tuple[str, ...] = ()  # the codes that --missing turns into gaps
+    partial: bool = False  # a batch or a sample of a streamed table
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -85,6 +86,10 @@ class Table:
     def with_constant(self, name: str, value: str | None) -> "Table":
         cell = pa.scalar(value, pa.string())
         return self.with_columns({name: (pa.string(), lambda: pa.repeat(cell, self.rows))})
+
+    def counted(self, rows: Array, noun: str) -> str:
+        """How many rows are marked, for a message."""
+        return "at least " * self.partial + counted(int(rows.sum()), noun)
 
     def refusal(self, name: str, row: int | None, problem: str) -> InputError:
         place = "" if row is None else f", {self.place(row)}"
@@ -157,7 +162,8 @@ def joined(origin: str, parts: Sequence[Table]) -> Table:
 
     def place(row: int) -> str:
         at = int(np.searchsorted(starts, row, "right")) - 1
-        return f"{parts[at].origin.removeprefix(origin.rstrip('/') + '/')}, {parts[at].place(row - int(starts[at]))}"
+        part = "" if parts[at].origin == origin else f"{parts[at].origin.removeprefix(origin.rstrip('/') + '/')}, "
+        return part + parts[at].place(row - int(starts[at]))
 
     return replace(
         parts[0],

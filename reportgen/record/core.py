@@ -155,6 +155,14 @@ class ReadingPlan(Part, frozen=True):
     doubts: list[ReadingDoubt]
 
 
+class EngineUsed(Part, frozen=True):
+    """The bounds hold for every AUC and every average precision in the report, whatever the order within each bin."""
+
+    name: Literal["memory", "stream", "spark"]
+    roc_auc_error: float = 0.0
+    average_precision_error: float = 0.0
+
+
 class Provenance(Part, frozen=True):
     inputs: list[InputFile]
     options: dict[str, Any]
@@ -165,6 +173,7 @@ class Provenance(Part, frozen=True):
     rows_dropped: int
     notices: list[str]
     plan: ReadingPlan | None = None
+    engine: EngineUsed | None = None
 
 
 class Document(Part, frozen=True):

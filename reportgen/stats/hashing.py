@@ -47,18 +47,18 @@ def content_hashes(truth: Array, outputs: Sequence[Sequence[Array | None]], in_a
     return keys
 
 
-def shared_rows(first: Array, second: Array) -> int:
+def shared_rows(first: Array, second: Array, share: float | None = None) -> int:
     """About how many rows two samples share, from their content hashes; 0 if chance explains the matches.
 
     Coarse scores repeat by chance. But in separate samples, the two rows of a content that occurs exactly twice
-    fall on different sides no more often than a coin says.
+    fall on different sides no more often than a coin says. `share` is that of the first among all the rows.
     """
     if np.array_equal(np.sort(first), np.sort(second)):
         return len(first)
     _, codes, counts = np.unique(np.concatenate([first, second]), return_inverse=True, return_counts=True)
     twice = counts == 2
     pairs, across = int(twice.sum()), int((np.bincount(codes[: len(first)], minlength=len(counts))[twice] == 1).sum())
-    share = len(first) / (len(first) + len(second))
+    share = share or len(first) / (len(first) + len(second))
     chance = 2 * share * (1 - share)
     return round((across - chance * pairs) / (1 - chance)) if _beyond_chance(across, pairs, chance) else 0
 

@@ -31,6 +31,7 @@ class Question:
 class StreamedDesign(Design):
     anchor: Column  # a cheap column, whose length says how many of these rows a batch has
     keys: Column  # 64 random bits for each row, which stand in for a generator's draws
+    draws: Column  # the same, but never shared by rows that are alike
     edges: int  # how many scores of a class to sample for a tally's bins
     groups: int = 0  # where there are more of them than slots
     known: Mapping[str, Any] = field(default_factory=dict)
@@ -54,12 +55,16 @@ class StreamedDesign(Design):
         return Derived(function, columns, kept=True)
 
     def take(self, rows: Column) -> "StreamedDesign":
-        weights, units, keys = (each and self.pick(each, rows) for each in (self.weights, self.units, self.keys))
+        weights, units, keys, draws = (
+            each and self.pick(each, rows) for each in (self.weights, self.units, self.keys, self.draws)
+        )
         # Many parts are measured at once, so each gets fewer bins.
-        return replace(self, weights=weights, units=units, keys=keys, anchor=rows, edges=self.edges // 4).measured()
+        return replace(
+            self, weights=weights, units=units, keys=keys, draws=draws, anchor=rows, edges=self.edges // 4
+        ).measured()
 
     def unweighted(self) -> "StreamedDesign":
-        return StreamedDesign(self.rows, anchor=self.anchor, keys=self.keys, edges=self.edges)
+        return StreamedDesign(self.rows, anchor=self.anchor, keys=self.keys, draws=self.draws, edges=self.edges)
 
     def measured(self) -> "StreamedDesign":
         """With its rows counted and weighed, and without the slots that none of them has."""
@@ -80,9 +85,13 @@ class StreamedDesign(Design):
     def pools(self, most: int, rng: np.random.Generator) -> tuple[Column, int]:
         if self.units is not None:
             return super().pools(most, rng)
-        salt, kind = rng.integers(2**64, dtype=np.uint64), code_type(most)
-        # Multiplying the upper half of the bits spreads them over the pools faster than a remainder would.
-        return self.column(lambda keys: ((mix(keys ^ salt) >> 32) * most >> 32).astype(kind), self.keys), most
+        return self.dealt(self.draws, most, rng), most
+
+    def dealt(self, keys: Column, count: int, rng: np.random.Generator) -> Column:
+        """A random number below `count` for each row."""
+        salt, kind = rng.integers(2**64, dtype=np.uint64), code_type(count)
+        # Multiplying the upper half of the bits spreads them faster than a remainder would.
+        return self.column(lambda part: ((mix(part ^ salt) >> 32) * count >> 32).astype(kind), keys)
 
 
 def _totals(batch: Design) -> tuple[int, Array, ByKey | None]:

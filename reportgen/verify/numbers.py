@@ -66,6 +66,10 @@ def _rebuild(record: Record, data: Path, as_then: bool) -> Saved:
         for name in ("labels", "learning_curves", "previous")
         if (path := getattr(options, name))
     }
+    # Spark's passes give the same sums on this machine's threads, which need no Java.
+    moved["engine"] = (
+        "memory" if not record.provenance.engine or record.provenance.engine.name == "memory" else "stream"
+    )
     options = dataclasses.replace(options, logo=None, stylesheet=None, templates=None, **moved)
     aside = {}
     if as_then and record.provenance.plan is None:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.inputs import limits
 from reportgen.inputs.cells.columns import first, flat, incomplete, is_text, mask
 from reportgen.inputs.cells.spelling import MISSING
 from reportgen.inputs.table import Column, Table
@@ -186,11 +187,32 @@ def number_lists(table: Table, name: str, may_be_empty: bool) -> Array:
 
 
 def _spark_vectors(table: Table, name: str, column: Column) -> Column:
+    """As lists. A sparse vector gives its size, and the indices of the values that are not 0."""
     fields = {field.name for field in column.type}
-    if "values" not in fields or (
-        "indices" in fields and pc.any(pc.is_valid(pc.struct_field(column, "indices"))).as_py()
-    ):
+    if "values" not in fields:
         raise table.refusal(
-            name, None, "only lists and dense Spark vectors are read. Save one proba_<class> column for each class."
+            name, None, "only lists and Spark vectors are read. Save one proba_<class> column for each class."
         )
-    return pc.struct_field(column, "values")
+    values = pc.struct_field(column, "values")
+    if not {"size", "indices"} <= fields or not (sparse := mask(pc.struct_field(column, "indices").is_valid())).any():
+        return values
+    given = pc.fill_null(pc.list_value_length(values), 0).to_numpy()
+    lengths = np.where(sparse, pc.fill_null(pc.struct_field(column, "size"), 0).to_numpy(), given)
+    limits.check_count(
+        f"{table.origin}, column {quoted(name)}",
+        int(lengths.max()),
+        limits.CLASSES,
+        "scores in a cell",
+        "Check that this is the right column.",
+    )
+    indices = pc.struct_field(column, "indices")
+    places = np.arange(given.sum()) - np.repeat(np.cumsum(given) - given, given)
+    if (uneven := sparse & (pc.fill_null(pc.list_value_length(indices), 0).to_numpy() != given)).any():
+        raise table.refusal(name, first(uneven), "the sparse vector is damaged. Save it again.")
+    places[np.repeat(sparse, given)] = pc.list_flatten(indices).to_numpy(zero_copy_only=False)
+    owners, starts = np.repeat(np.arange(len(given)), given), np.append(0, np.cumsum(lengths))
+    if (outside := (places < 0) | (places >= lengths[owners])).any():
+        raise table.refusal(name, int(owners[first(outside)]), "the sparse vector is damaged. Save it again.")
+    dense = np.zeros(starts[-1])
+    dense[starts[owners] + places] = parse_numbers(pc.list_flatten(values)).values
+    return pa.LargeListArray.from_arrays(starts, dense)

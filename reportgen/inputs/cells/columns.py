@@ -8,7 +8,7 @@ from reportgen.errors import InputError
 from reportgen.inputs import limits
 from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array
-from reportgen.wording import counted, quoted
+from reportgen.wording import quoted
 
 
 def flat(column: Column) -> Column:
@@ -53,7 +53,7 @@ def incomplete(table: Table, name: str, gaps: Array, cure: str = "") -> InputErr
     cell = table.column(name)[first(gaps)].as_py()
     cause = "the cell is empty" if cell is None or not str(cell).strip() else f"{quoted(cell)} is not a usable value"
     cure = cure or "Fill it in, or pass --drop-incomplete to drop such rows for every model."
-    return table.refusal(name, first(gaps), f"{cause} ({counted(int(gaps.sum()), 'such row')}). {cure}")
+    return table.refusal(name, first(gaps), f"{cause} ({table.counted(gaps, 'such row')}). {cure}")
 
 
 def too_long(table: Table, name: str, rows: Array) -> InputError:

@@ -10,9 +10,13 @@ from reportgen.inputs.table import Column
 from reportgen.options import Options, thresholds
 from reportgen.predictions import Model, Predictions, Validation
 from reportgen.stats.arrays import Array
+from reportgen.stats.design import Design
 from reportgen.stats.hashing import content_hashes, same_under_one_id, shared_rows
 from reportgen.stats.tally import in_precision
 from reportgen.wording import counted, quoted, sample
+
+_HEAD = 200  # scores of each batch
+_MOST_COMPARED = 4_000_000
 
 
 def match_validation(test: Predictions, held: Predictions, options: Options) -> Validation:
@@ -36,16 +40,19 @@ def match_validation(test: Predictions, held: Predictions, options: Options) -> 
             hint = nearest(model.name, found, "models with scores there") if found else "It holds labels only."
             raise InputError(f"--validation has no scores for {quoted(model.name)}. {hint} Name each as NAME=PATH.")
     for model in tuned:
-        _check_scale(model, found[model.name])
+        _check_scale(model, found[model.name], (test.design, held.design))
     overlap = _overlap(test, held, [(model, found[model.name]) for model in tuned]) if tuned else 0
     if options.labels:
         _check_labels_file(test, held, overlap, options)
     return Validation(held, overlap)
 
 
-def _check_scale(tested: Model, held: Model) -> None:
-    raw = held.scores if tested.probability else tested.scores
-    if tested.probability != held.probability and raw is not None and ((raw < 0) | (raw > 1)).mean() > 0.2:
+def _check_scale(tested: Model, held: Model, designs: tuple[Design, Design]) -> None:
+    def outside(_: Design, scores: Array) -> float:
+        return float(((scores < 0) | (scores > 1)).sum() / len(scores))
+
+    raw, design = (held.scores, designs[1]) if tested.probability else (tested.scores, designs[0])
+    if tested.probability != held.probability and design.add_up(outside, raw) > 0.2 * design.rows:
         raise InputError(
             f"--validation: {quoted(tested.name)} has probabilities on the"
             f" {'test' if tested.probability else 'validation'} rows but other scores on the rest, so a threshold"
@@ -76,8 +83,16 @@ def _check_labels_file(test: Predictions, held: Predictions, overlap: int, optio
 
 
 def _overlap(test: Predictions, held: Predictions, pairs: list[tuple[Model, Model]]) -> int:
-    scores = [_at_one_precision(ours.scores, theirs.scores) for ours, theirs in pairs]
-    hashes = [content_hashes(data.truth, [(pair[at],) for pair in scores]) for at, data in enumerate((test, held))]
+    ours, theirs = [model.scores for model, _ in pairs], [np.asarray(model.scores) for _, model in pairs]
+    heads = test.design.add_up(lambda _, *parts: [[part[:, :_HEAD].copy() for part in parts]], *ours)
+    digits = [_saved_digits(np.hstack([head[at] for head in heads]), other) for at, other in enumerate(theirs)]
+
+    def content(truth: Array, *scores: Array) -> Array:
+        return content_hashes(truth, [(_rounded(*each),) for each in zip(scores, digits, strict=True)])
+
+    hashes = [test.design.column(content, test.truth, *ours), content(held.truth, *theirs)]
+    if not isinstance(hashes[0], np.ndarray):
+        return _streamed_overlap(hashes[0], hashes[1], test.design)
     if test.ids is not None and held.ids is not None:
         at = pc.index_in(_text(test.ids), value_set=_text(held.ids)).fill_null(-1).to_numpy()
         assert test.source_rows is not None
@@ -85,13 +100,28 @@ def _overlap(test: Predictions, held: Predictions, pairs: list[tuple[Model, Mode
         rows = rows[at[rows] >= 0]
         if len(rows) and (count := same_under_one_id(hashes[0][rows], hashes[1][at[rows]])):
             return count
-    return shared_rows(*hashes)
+    return shared_rows(hashes[0], hashes[1])
 
 
-def _at_one_precision(*sides: Array | None) -> list[Array]:
+def _streamed_overlap(ours: Column, theirs: Array, design: Design) -> int:
+    """From the rows whose hash is low. Equal rows are in or out together, so they are a fair sample of the matches."""
+    share = min(_MOST_COMPARED / (design.rows + len(theirs)), 1.0)
+    limit = np.uint64(min(int(share * 2**64), 2**64 - 1))
+
+    def step(_: Design, hashes: Array) -> list[Array]:
+        found, times = np.unique(hashes[hashes <= limit], return_counts=True)
+        return [np.repeat(found, np.minimum(times, 3))]  # only a content that occurs twice in all is evidence
+
+    sample = np.concatenate(design.add_up(step, ours))
+    return round(shared_rows(sample, theirs[theirs <= limit], design.rows / (design.rows + len(theirs))) / share)
+
+
+def _saved_digits(*sides: Array) -> int | None:
     """The same row may have been saved as float32, or with a few decimals, in one of the two sets."""
-    wide = [side.astype(float) for side in sides if side is not None]
-    for digits in range(2, 7):
-        if any(np.allclose(side[:, :2000], side[:, :2000].round(digits), rtol=1e-7, atol=0) for side in wide):
-            return [side.round(digits) for side in wide]
-    return [in_precision(side, np.dtype(np.float32)) for side in wide]
+    heads = [side[:, :2000].astype(float) for side in sides]
+    found = (at for at in range(2, 7) if any(np.allclose(head, head.round(at), rtol=1e-7, atol=0) for head in heads))
+    return next(found, None)
+
+
+def _rounded(scores: Array, digits: int | None) -> Array:
+    return in_precision(scores, np.dtype(np.float32)) if digits is None else scores.astype(float).round(digits)

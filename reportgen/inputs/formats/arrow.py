@@ -1,7 +1,7 @@
 """Parquet, Feather and Arrow streams."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,7 @@ def read_arrow(origin: str, path: Path) -> Table:
             return pa.ipc.open_stream(source).read_all()
 
     data = read()
-    if _load_pandas_types(data.schema):
+    if load_pandas_types(data.schema):
         data = read()
     data.validate(full=True)
     return _with_range_index(from_arrow(origin, data), data.schema)
@@ -39,7 +39,7 @@ def read_parquet(origin: str, path: Path) -> Table:
 
     with parquet.ParquetFile(path) as file:
         metadata = file.metadata
-        _load_pandas_types(file.schema_arrow)
+        load_pandas_types(file.schema_arrow)
     limits.check_memory(origin, limits.analysis_bytes(metadata.num_rows, 1))
     reader = parquet.ParquetFile(path, metadata=metadata)
     schema = reader.schema_arrow
@@ -70,7 +70,7 @@ def read_parquet(origin: str, path: Path) -> Table:
     return _with_range_index(replace(table, column=cache(column)) if small else replace(table, picker=pick), schema)
 
 
-def _load_pandas_types(schema: pa.Schema) -> bool:
+def load_pandas_types(schema: pa.Schema) -> bool:
     """Until pandas has told Arrow of its types, a month reads as the number 600. Returns whether that happened."""
     if unknown := any(
         (field.metadata or {}).get(b"ARROW:extension:name", b"").startswith(b"pandas.") for field in schema
@@ -81,13 +81,20 @@ def _load_pandas_types(schema: pa.Schema) -> bool:
     return unknown
 
 
-def _with_range_index(table: Table, schema: pa.Schema) -> Table:
+def range_index(schema: pa.Schema, rows: int) -> dict[str, range]:
     """pandas saves an index that counts in even steps as a note in the file, not as a column."""
     try:
         (index,) = schema.pandas_metadata["index_columns"]
         name, ids = str(index["name"] or UNNAMED_INDEX), range(index["start"], index["stop"], index["step"])
-        if name in table.names or len(ids) != table.rows:
-            return table
+        return {} if name in schema.names or len(ids) != rows else {name: ids}
     except (TypeError, LookupError, ValueError, OverflowError):  # no note, or one about another kind of index
-        return table
-    return table.with_columns({name: (pa.int64(), lambda: pa.array(np.arange(ids.start, ids.stop, ids.step)))})
+        return {}
+
+
+def as_column(ids: range) -> Column:
+    return pa.array(np.arange(ids.start, ids.stop, ids.step))
+
+
+def _with_range_index(table: Table, schema: pa.Schema) -> Table:
+    added = {name: (pa.int64(), partial(as_column, ids)) for name, ids in range_index(schema, table.rows).items()}
+    return table.with_columns(added) if added else table

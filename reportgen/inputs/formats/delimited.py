@@ -5,8 +5,8 @@ import io
 import itertools
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
-from functools import reduce
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,6 +18,7 @@ from reportgen.inputs.table import (
     HEADER_SEARCH,
     VALUES,
     EmptyTable,
+    Place,
     Table,
     clean_names,
     from_arrow,
@@ -32,9 +33,33 @@ _NUMBER = re.compile(r"\s*[-+]?[0-9.]+([eE][-+]?[0-9]+)?\s*")
 _Row = tuple[int, int, list[str]]  # first line, last line, cells
 
 
+@dataclass(frozen=True)
+class Layout:
+    """What the first lines of a file show."""
+
+    delimiter: str
+    header: list[str]
+    names: tuple[str, ...]
+    lines: int  # up to the end of the header
+    start: int  # the same in bytes
+    notices: tuple[str, ...]
+    bare: bool
+    decimal_comma: bool
+
+
 def read_delimited(origin: str, load: Callable[[], bytes], known: Collection[str]) -> Table:
     """`load` gives UTF-8. It is called again to find a line number, so that the text need not be kept."""
     data = load()
+    layout = find_layout(origin, data, known)
+    place = partial(line_of, origin, layout, lambda: load()[layout.start :], layout.lines)
+    return read_rows(origin, layout, data, layout.start, layout.lines, place)
+
+
+def line_of(origin: str, layout: Layout, load: Callable[[], bytes], lines_before: int, row: int) -> str:
+    return f"line {next(itertools.islice(_rows(origin, load(), layout.delimiter, lines_before), row, None))[0]}"
+
+
+def find_layout(origin: str, data: bytes, known: Collection[str]) -> Layout:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_LENGTH))
     delimiter, head, at = _find_header(origin, data, known)
     header_line, header_end, header = head[at]
@@ -53,12 +78,18 @@ def read_delimited(origin: str, load: Callable[[], bytes], known: Collection[str
         )
     names = clean_names(origin, header, f"line {header_line}")
     start = sum(len(line.encode()) for line in itertools.islice(_lines(data), header_end))
+    decimal_comma = delimiter != "," and any(
+        re.fullmatch(r"\s*-?[\d.]+,\d+\s*%?", cell) for _, _, row in head[at + 1 :] for cell in row
+    )
+    return Layout(delimiter, header, names, header_end, start, notices, bare, decimal_comma)
 
-    def body(text: bytes, strict: bool = False) -> Iterator[_Row]:
-        return _rows(origin, text[start:], delimiter, header_end, strict)
+
+def read_rows(origin: str, layout: Layout, data: bytes, start: int, lines_before: int, place: Place) -> Table:
+    """Those from the byte `start` on, which may be the whole file or a stretch of it."""
+    delimiter, header, names = layout.delimiter, layout.header, layout.names
 
     def audit() -> None:
-        for first, _, cells in body(data, strict=True):
+        for first, _, cells in _rows(origin, data[start:], delimiter, lines_before, strict=True):
             _check_row(origin, first, cells, header, delimiter)
 
     try:
@@ -79,16 +110,11 @@ def read_delimited(origin: str, load: Callable[[], bytes], known: Collection[str
         .any()
     ):
         audit()
-
-    def place(row: int) -> str:
-        return f"line {next(itertools.islice(body(load()), row, None))[0]}"
-
     return replace(
         from_arrow(origin, _without_empty_rows(parsed), place),
-        notices=notices,
-        bare=bare,
-        decimal_comma=delimiter != ","
-        and any(re.fullmatch(r"\s*-?[\d.]+,\d+\s*%?", cell) for _, _, row in head[at + 1 :] for cell in row),
+        notices=layout.notices,
+        bare=layout.bare,
+        decimal_comma=layout.decimal_comma,
         ends_mid_line=not data.endswith((b"\n", b"\r")),
     )
 

@@ -2,7 +2,8 @@
 
 import gzip
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -86,19 +87,28 @@ def _utf8(origin: str, path: Path, encoding: str | None) -> bytes:
     size = path.stat().st_size
     limits.check_memory(origin, size * limits.TEXT_FACTOR)
     data = _gunzip(origin, path, size) if path.name.lower().endswith(".gz") else path.read_bytes()
-    try:
+    with decoding(origin, encoding, lambda at: data.count(b"\n", 0, at) + 1):
         if encoding or not data.isascii():
             data = data.decode(encoding or "utf-8").removeprefix("\ufeff").encode()
+    return checked_text(origin, data)
+
+
+@contextmanager
+def decoding(origin: str, encoding: str | None, line_at: Callable[[int], int]) -> Iterator[None]:
+    try:
+        yield
     except LookupError:
         raise InputError(
             f"--encoding {quoted(encoding)} is not a text encoding. Try cp1252, latin-1 or utf-16."
         ) from None
     except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
-            f"{origin}, line {line}: the text is not {encoding or 'UTF-8'}. Name its encoding, as in --encoding cp1252"
-            " or --encoding utf-16."
+            f"{origin}, line {line_at(getattr(error, 'start', 0))}: the text is not {encoding or 'UTF-8'}. Name its"
+            " encoding, as in --encoding cp1252 or --encoding utf-16."
         ) from None
+
+
+def checked_text(origin: str, data: bytes) -> bytes:
     if b"\0" in data:
         raise InputError(
             f"{origin}: it holds zero bytes, so it is damaged or not UTF-8 text. For UTF-16, give --encoding utf-16-le."

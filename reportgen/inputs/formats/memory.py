@@ -18,6 +18,12 @@ def is_table(data: Any) -> bool:
     return isinstance(data, Mapping) or hasattr(data, "collect") or hasattr(data, "columns")
 
 
+def is_spark(data: Any) -> bool:
+    return any(
+        kind.__module__.startswith("pyspark.sql") and kind.__name__ == "DataFrame" for kind in type(data).__mro__
+    )
+
+
 def as_table(origin: str, data: Any) -> Table:
     if not is_table(data):
         raise InputError(
@@ -93,6 +99,7 @@ def _truth_columns(data: Any, classes: Sequence[str]) -> list[tuple[str, Any]]:
 def _columns(data: Any) -> list[tuple[str, Any]]:
     if hasattr(data, "items"):
         return [(str(name), cells) for name, cells in data.items()]
+    data = data.toArrow() if is_spark(data) else data  # validation rows, which every engine holds in memory
     table = (
         data
         if isinstance(data, pa.Table | pa.RecordBatch)

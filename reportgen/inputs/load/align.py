@@ -43,27 +43,36 @@ def align(blocks: list[Block], options: Options, notes: Notes, spare_labels: boo
         how = "position"
         if len(keyed) == len(blocks):
             how = sample(dict.fromkeys(block.headers["id"] for block in keyed)) + " and fold" * bool(options.fold)
-        notes.join = notes.join or how
-        notices.append(f"Rows were joined by {how}{', since the inputs share no id' * (how == 'position')}.")
-    unusable = np.zeros(blocks[0].rows, bool)
+        notes.joined_by(how)
+    blocks, incomplete, weightless = usable_rows(blocks, options)
+    note_left_out(blocks[0].origin, blocks[0].rows, dropped + incomplete, weightless, notices)
+    return Aligned(blocks, dropped + incomplete, spare)
+
+
+def usable_rows(blocks: list[Block], options: Options) -> tuple[list[Block], int, int]:
+    """Without the incomplete rows and those of weight 0, and how many there were of each."""
+    incomplete = np.zeros(blocks[0].rows, bool)
     for block in blocks if options.drop_incomplete else []:
         for value in _needed(block):
-            unusable |= gaps(value)
-    dropped += int(unusable.sum())
-    if dropped:
-        notices.append(f"Dropped {counted(dropped, 'incomplete row')} for every model.")
+            incomplete |= gaps(value)
     weights = next((block.shared["weight"] for block in blocks if "weight" in block.shared), None)
-    if weights is not None and (weightless := (weights == 0) & ~unusable).any():
-        notices.append(f"Left out {counted(int(weightless.sum()), 'row')} with a weight of 0.")
-        unusable |= weightless
-    if unusable.all():
-        raise InputError(
-            f"{blocks[0].origin}: no row is complete for every model. Fill in the gaps, or leave out the model that has"
-            " them."
-        )
+    unusable = incomplete if weights is None else incomplete | (weights == 0)
     if unusable.any():
         blocks = [subset(block, np.flatnonzero(~unusable)) for block in blocks]
-    return Aligned(blocks, dropped, spare)
+    return blocks, int(incomplete.sum()), int(unusable.sum() - incomplete.sum())
+
+
+def note_left_out(origin: str, kept: int, dropped: int, weightless: int, notices: list[str]) -> None:
+    if dropped:
+        notices.append(f"Dropped {counted(dropped, 'incomplete row')} for every model.")
+    if weightless:
+        notices.append(f"Left out {counted(weightless, 'row')} with a weight of 0.")
+    if not kept and not dropped:
+        raise InputError(f"{origin}: every weight is 0. Give weights above 0, or leave out --weight.")
+    if not kept:
+        raise InputError(
+            f"{origin}: no row is complete for every model. Fill in the gaps, or leave out the model that has them."
+        )
 
 
 def _without_copies(block: Block, notices: list[str]) -> Block:
@@ -241,5 +250,6 @@ def disagreement(first: Block, second: Block, role: str, rows: Array, values: tu
     return InputError(
         f"{second.origin}, {second.place(row)}, column {quoted(second.headers[role])}: {quoted(values[1])}{example}, "
         f"but {first.origin}, {first.place(row)}, has {quoted(values[0])}. "
-        f"They disagree on {'the true label of ' if role == 'truth' else ''}{counted(int(rows.sum()), 'row')}. {cure}"
+        f"They disagree on {'the true label of ' if role == 'truth' else ''}{'at least ' * first.partial}"
+        f"{counted(int(rows.sum()), 'row')}. {cure}"
     )

@@ -1,6 +1,8 @@
-"""Binds each model's labels and scores to the classes, by name."""
+"""Binds each model's labels and scores to the classes, by name. The binding is decided once, and fits any rows."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,81 +11,145 @@ from reportgen.inputs.load.blocks import Matrix, RawModel
 from reportgen.inputs.load.classes import Classes, column_classes, counts_of
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Doubt
-from reportgen.options import Options, typed
+from reportgen.options import Options, thresholds, typed
 from reportgen.predictions import Levels, Model
 from reportgen.stats.arrays import Array, code_type, first_highest
+from reportgen.stats.design import Design
 from reportgen.wording import quoted, sample
 
+Scorer = Callable[[Array, Array | None], Array]  # from the saved scores and the labels, one row for each target class
 
-def bind(model: RawModel, classes: Classes, options: Options, notes: Notes) -> Model:
-    labels, invalid = None, {}
+
+@dataclass(frozen=True)
+class Binding:
+    described: Model  # without its rows
+    classes: Classes
+    scorer: Scorer | None = None
+    by_highest: Array | None = None  # the class of each column of scores, where the highest gives the labels
+    stray: str = ""  # what the answer is called when the highest score is that of no class
+    ends: tuple[float, float] | None = None  # what stands for the infinite scores
+
+    def labels(self, model: RawModel) -> Array | None:
+        if self.by_highest is not None:
+            return np.asarray(self.by_highest[first_highest(_finite(_saved(model), self.ends))[1]])
+        return self.classes.codes(model.labels) if isinstance(model.labels, Levels) else None
+
+    def scores(self, model: RawModel) -> Array | None:
+        if self.scorer is None:
+            return None
+        return self.scorer(_finite(_saved(model), self.ends), None if model.confidence is None else self.labels(model))
+
+    def of(self, model: RawModel) -> Model:
+        labels = self.labels(model)
+        strays = int(np.count_nonzero(labels == len(self.classes.names))) if self.stray else 0
+        invalid = {self.stray: strays} if strays else self.described.invalid
+        return replace(self.described, scores=self.scores(model), labels=labels, invalid=invalid)
+
+
+def bind(model: RawModel, classes: Classes, options: Options, notes: Notes) -> Binding:
+    invalid = {}
     if isinstance(model.labels, Levels):
-        labels = classes.codes(model.labels)
         answers = sorted(counts_of(model.labels).items(), key=lambda entry: (-entry[1], entry[0]))
         invalid = {text: count for text, count in answers if classes.find(text) == len(classes.names)}
+    ends = None if model.scores is None else _ends(_saved(model), options)
+    bare = Binding(Model(model.name, None, None, invalid=invalid), classes, ends=ends)
     if isinstance(model.scores, Matrix):
-        bound = _bind_columns(model, model.scores.values, labels, classes, options, notes)
-    else:
-        bound = _bind_score(model, model.scores, labels, classes, notes)
-    return replace(bound, invalid=invalid or bound.invalid)
+        return _bind_columns(model, _finite(model.scores.values, ends), bare, options, notes)
+    return _bind_score(model, bare, notes)
 
 
-def bind_multilabel(model: RawModel) -> Model:
-    scores = model.scores.values if isinstance(model.scores, Matrix) else None
+def _saved(model: RawModel) -> Array:
+    if model.confidence is not None and not isinstance(model.scores, Matrix):
+        return model.confidence
+    assert model.scores is not None
+    return model.scores.values if isinstance(model.scores, Matrix) else model.scores
+
+
+def _ends(scores: Array, options: Options) -> tuple[float, float] | None:
+    """Infinite scores rank below, or above, every other score and every given threshold."""
+    if not np.isinf(scores).any():
+        return None
+    known = np.append(scores[np.isfinite(scores)], [0, *thresholds(options).values()])
+    step = max(1.0, float(np.ptp(known)) / 20)
+    return known.min() - step, known.max() + step
+
+
+def _finite(scores: Array, ends: tuple[float, float] | None) -> Array:
+    return scores if ends is None else np.nan_to_num(scores, neginf=ends[0], posinf=ends[1])
+
+
+def bind_multilabel(model: RawModel, options: Options) -> Model:
+    scores = (
+        _finite(model.scores.values, _ends(model.scores.values, options)) if isinstance(model.scores, Matrix) else None
+    )
     labels = model.labels.values == 1 if isinstance(model.labels, Matrix) else None
     return Model(model.name, scores, labels, scores is not None and _in_unit_range(scores))
 
 
-def reverse(model: Model, notes: Notes) -> Model:
+def reverse(model: Model, design: Design, one_target: bool, notes: Notes) -> Model:
     """For a model whose lower scores mean positive. Saved labels are its answers, and stay."""
     if model.scores is None:
         notes.notices.append(f"--reverse has no effect on {quoted(model.name)}, which has labels only.")
         return model
-    if model.probability and len(model.scores) == 1:
+    if model.probability and one_target:
         notes.notices.append(f"The scores of {quoted(model.name)} are taken as 1 minus those saved, thresholds too.")
         return replace(
-            model, scores=_complement(model.scores), labels=None if model.argmax else model.labels, argmax=False
+            model,
+            scores=design.column(_complement, model.scores),
+            labels=None if model.argmax else model.labels,
+            argmax=False,
         )
     notes.notices.append(f"For {quoted(model.name)}, a score at or below a threshold is positive.")
     labels = None if model.argmax else model.labels
-    return replace(model, scores=-model.scores, labels=labels, probability=False, argmax=False, negated=True)
+    return replace(
+        model,
+        scores=design.column(partial(np.subtract, 0), model.scores),
+        labels=labels,
+        probability=False,
+        argmax=False,
+        negated=True,
+    )
 
 
-def _bind_score(model: RawModel, scores: Array | None, labels: Array | None, classes: Classes, notes: Notes) -> Model:
-    count = len(classes.index)
+def _bind_score(model: RawModel, bare: Binding, notes: Notes) -> Binding:
+    classes, count, positive = bare.classes, len(bare.classes.index), bare.classes.positive
     if classes.positive is None or (count > 2 and model.confidence is not None):
         column = quoted(model.columns.score or model.columns.confidence)
-        if labels is None:
+        if model.labels is None:
             cure = "name the class that it is for with --positive" + (" and add --against-rest" if count > 2 else "")
             raise InputError(
                 f"{model.origin}, column {column}: one score cannot describe {count} classes ({sample(classes.names)})."
                 f"{classes.hint} Give a proba_<class> column for each, or {cure}."
             )
-        if scores is not None or model.confidence is not None:
+        if model.scores is not None or model.confidence is not None:
             notes.notices.append(
                 f"{model.origin}: {column} is not used, since one score cannot describe {count} classes."
             )
-        return Model(model.name, None, labels)
+        return bare
     if model.confidence is not None:
-        if labels is None:
+        if model.labels is None:
             raise InputError(
                 f"{model.origin}: {quoted(model.columns.confidence)} is the probability of the predicted class, which"
                 " is not saved. Name it with --prediction."
             )
-        if (labels == len(classes.names)).any():
+        if bare.described.invalid:
             notes.notices.append(
                 f"{model.origin}: {quoted(model.columns.confidence)} is not used, since some answers are no class."
             )
-            return Model(model.name, None, labels)
-        scores = np.where(labels == classes.positive, model.confidence, _complement(model.confidence))
-    return Model(
-        model.name, None if scores is None else scores[None], labels, scores is not None and _in_unit_range(scores)
-    )
+            return bare
+        return replace(
+            bare,
+            described=replace(bare.described, probability=True),
+            scorer=lambda confidence, labels: np.where(labels == positive, confidence, _complement(confidence))[None],
+        )
+    if model.scores is None:
+        return bare
+    described = replace(bare.described, probability=_in_unit_range(_saved(model)))
+    return replace(bare, described=described, scorer=lambda scores, _: scores[None])
 
 
-def _bind_columns(
-    model: RawModel, values: Array, labels: Array | None, classes: Classes, options: Options, notes: Notes
-) -> Model:
+def _bind_columns(model: RawModel, values: Array, bare: Binding, options: Options, notes: Notes) -> Binding:
+    classes = bare.classes
     named = column_classes(model, options)
     if not named and isinstance(model.labels, Levels):
         _check_list_order(model, model.labels, values, classes)
@@ -101,22 +167,22 @@ def _bind_columns(
         if abs(worst - 1) > allowed and (probability or np.median(np.abs(sums - 1)) <= allowed):
             probability, total = False, worst
     # Two probabilities have a threshold of 0.5 instead. Past two raw scores, nothing says that they share a scale.
-    argmax = labels is None and (
+    argmax = model.labels is None and (
         probability if len(values) > 2 or classes.positive is None else len(values) == 2 and not _in_unit_range(values)
     )
-    if argmax:
-        labels = np.array(order, code_type(len(classes.names)))[first_highest(values)[1]]
-    bound = Model(model.name, None, labels, probability, argmax, total)
+    described = replace(bare.described, probability=probability, argmax=argmax, probability_sum=total)
+    bound = replace(
+        bare, described=described, by_highest=np.array(order, code_type(len(classes.names))) if argmax else None
+    )
     if classes.positive is None:
-        return replace(bound, scores=_of_each_class(model, values, order, probability, classes, notes))
+        return replace(bound, scorer=_of_each_class(model, order, probability, classes, notes))
     if extra := [name for name, at in zip(named, order, strict=True) if at == len(classes.names)]:
         cause = f"{model.origin}: it scores {sample(extra)}, which no row is, so that answer counts as wrong."
         notes.doubts.append(
             Doubt(cause, f"If the task has more than two classes, pass {typed('classes', *named[:12])}.")
         )
-        if argmax and labels is not None and (count := int(np.count_nonzero(labels == len(classes.names)))):
-            bound = replace(bound, invalid={" or ".join(extra[:3]): count})
-    return replace(bound, scores=_of_positive(model, values, order, probability, classes, notes))
+        bound = replace(bound, stray=" or ".join(extra[:3]) * argmax)
+    return replace(bound, scorer=_of_positive(model, values, order, probability, classes, notes))
 
 
 def _check_list_order(model: RawModel, labels: Levels, values: Array, classes: Classes) -> None:
@@ -135,17 +201,17 @@ def _check_list_order(model: RawModel, labels: Levels, values: Array, classes: C
 
 def _of_positive(
     model: RawModel, values: Array, order: list[int], probability: bool, classes: Classes, notes: Notes
-) -> Array:
+) -> Scorer:
     assert classes.positive is not None
     if classes.positive in order:
         at = order.index(classes.positive)
         if len(values) != 2 or _in_unit_range(values) or not _are_logits(values):
-            return np.asarray(values[[at]])
+            return lambda saved, _: saved[[at]]
         notes.notices.append(
             f"{model.origin}: its two columns are raw scores, such as logits, so its score is the positive class's"
             " minus the other's."
         )
-        return np.asarray(values[[at]] - values[[1 - at]])
+        return lambda saved, _: saved[[at]] - saved[[1 - at]]
     other = next(iter(model.columns.class_scores), "another class")
     if not probability or len(values) > 1 or len(classes.index) > 2:
         raise InputError(
@@ -156,16 +222,15 @@ def _of_positive(
         f"{model.origin}: the probability of {quoted(classes.names[classes.positive])} is taken as 1 minus that of"
         f" {quoted(other)}."
     )
-    return _complement(values)
+    return lambda saved, _: _complement(saved)
 
 
-def _of_each_class(
-    model: RawModel, values: Array, order: list[int], probability: bool, classes: Classes, notes: Notes
-) -> Array:
-    if order == list(range(len(classes.names))):
-        return values
+def _of_each_class(model: RawModel, order: list[int], probability: bool, classes: Classes, notes: Notes) -> Scorer:
+    count = len(classes.names)
+    if order == list(range(count)):
+        return lambda saved, _: saved
     if lacking := [classes.names[at] for at in sorted(set(range(len(classes.names))) - set(order))]:
-        if not probability or len(values) == 1:
+        if not probability or len(order) == 1:
             raise InputError(
                 f"{model.origin}: there is no probability column for {sample(lacking)}.{classes.hint} Give a column"
                 " for each class."
@@ -174,9 +239,13 @@ def _of_each_class(
             f"{model.origin}: there is no probability column for {sample(lacking)}; the others add up to 1, so it is"
             " taken as 0."
         )
-    arranged = np.zeros((len(classes.names), values.shape[1]), values.dtype)
-    arranged[order] = values
-    return arranged
+
+    def arrange(saved: Array, _: Array | None) -> Array:
+        arranged = np.zeros((count, saved.shape[1]), saved.dtype)
+        arranged[order] = saved
+        return arranged
+
+    return arrange
 
 
 def _in_unit_range(values: Array) -> bool:

@@ -44,6 +44,7 @@ class Block:
     headers: dict[str, str]  # the column behind each role
     models: tuple[RawModel, ...] = ()
     index: Any = None
+    partial: bool = False  # as in Table
 
 
 def take(value: Any, rows: Array) -> Any:
@@ -83,4 +84,5 @@ def subset(block: Block, rows: Array) -> Block:
         shared,
         block.headers,
         tuple(take(model, rows) for model in block.models),
+        partial=block.partial,
     )

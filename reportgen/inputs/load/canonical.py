@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.inputs import cells
 from reportgen.inputs.table import Column
 from reportgen.predictions import Predictions
-from reportgen.stats.arrays import Array, blocks, mix
+from reportgen.stats.arrays import Array, mix
 from reportgen.stats.design import Design
 from reportgen.stats.hashing import content_hashes, row_hashes
 from reportgen.threads import in_parallel
@@ -55,26 +55,26 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     )
 
 
-def fingerprint(truth: Array, class_keys: Sequence[str], ids: Column | None) -> str:
-    """A hash of which id has which true label. It is a sum over the rows, so their order does not count."""
+def fingerprint(truth: Column, class_keys: Sequence[str], ids: Column | None, design: Design) -> str:
+    """A hash of which id, given as its hash, has which true label. It is a sum, so the rows' order does not count."""
     classes = np.array(
         [int.from_bytes(hashlib.sha256(key.encode()).digest()[:8], "little") for key in class_keys], np.uint64
     )
-    id_keys = None if ids is None else _id_hashes(ids)
-    sums = np.zeros(2, np.uint64)
-    for block in blocks(truth.shape[-1]):
-        keys = (
-            classes[truth[block]] if truth.ndim == 1 else (classes[:, None] * truth[:, block]).sum(0, dtype=np.uint64)
-        )
+
+    def step(_: Design, codes: Array, id_keys: Array | None = None) -> Array:
+        keys = classes.take(codes) if codes.ndim == 1 else (classes[:, None] * codes).sum(0, dtype=np.uint64)
         if id_keys is not None:
-            keys += mix(id_keys[block].astype(np.uint64))
-        sums += np.array([mix(keys).sum(), mix(keys).sum()])
-    return hashlib.sha256(f"{truth.shape[-1]} {sums[0]} {sums[1]}".encode()).hexdigest()
+            keys += id_keys
+        return np.array([mix(keys).sum(), mix(keys).sum()])
+
+    sums = design.unweighted().add_up(step, truth, *([] if ids is None else [ids]))
+    return hashlib.sha256(f"{design.rows} {sums[0]} {sums[1]}".encode()).hexdigest()
 
 
-def _id_hashes(ids: Column) -> Array:
-    if not cells.is_text(ids):
-        return np.asarray(ids.to_numpy())
+def key_hashes(keys: Column) -> Array:
+    """64 bits for each id or group. No two whole numbers share theirs."""
+    if not cells.is_text(keys):
+        return mix(keys.to_numpy().astype(np.uint64))
     from pandas.util import hash_array
 
-    return np.asarray(hash_array(ids.to_numpy(zero_copy_only=False), categorize=False))
+    return mix(hash_array(keys.to_numpy(zero_copy_only=False), categorize=False))

@@ -41,6 +41,11 @@ class Classes:
     spelling: Spelling
     hint: str  # a sentence that points at a true label which may be no class, for messages
 
+    @property
+    def keys(self) -> list[str]:
+        """One for each class."""
+        return list(self.index) if len(self.index) == len(self.names) else list(map(cells.label_key, self.names))
+
     def find(self, text: str) -> int:
         """What is no class gets the code after the last class."""
         return self.index.get(self.spelling.key(text), len(self.names))
@@ -52,7 +57,7 @@ class Classes:
 
 
 def counts_of(levels: Levels) -> Counter[str]:
-    counts = np.bincount(levels.codes, minlength=len(levels.names))
+    counts = levels.counts or np.bincount(levels.codes, minlength=len(levels.names))
     return Counter({name: int(count) for name, count in zip(levels.names, counts, strict=True) if count})
 
 

@@ -11,6 +11,8 @@ from reportgen.inputs import cells
 from reportgen.inputs.table import Column, Table
 from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array
+from reportgen.stats.design import Design
+from reportgen.stats.sums import ByKey
 from reportgen.wording import natural_key, quoted
 
 MOST_LEVELS = 20
@@ -21,18 +23,20 @@ _ISO_DATE = r"^\s*[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}([ T].*)?\s*$"
 _OTHER_DATE = re.compile(r"([0-9]{1,2}[./ -]\w{1,9}|[A-Za-z]{3,9} [0-9]{1,2},?)[./ -][0-9]{2,4}\b.*")
 
 
-def slice_levels(table: Table, name: str, keep_case: bool, notices: list[str]) -> Levels:
+def slice_levels(table: Table, name: str, keep_case: bool, notices: list[str], rows: Array | None = None) -> Levels:
+    """`rows` says how many rows each cell stands for, where the table lists only the distinct values."""
     column = table.column(name)
-    days = _days(table, name, column)
+    days = as_days(table, name)
     if days is not None:
         return _with_empty(_periods(days))
     if not pa.types.is_nested(column.type) and len(column.unique()) > MOST_LEVELS:
         parsed = cells.parse_numbers(column, table.decimal_comma)
-        if parsed.not_numbers is None or parsed.not_numbers.mean() < 0.1:
+        if parsed.not_numbers is None or np.average(parsed.not_numbers, weights=rows) < 0.1:
             values = cells.numbers(table, name, True, parsed)
             if len(np.unique(values[~np.isnan(values)])) > MOST_LEVELS:
-                return _with_empty(_quantile_bins(values))
-    return _with_empty(_categories(table, name, keep_case, notices))
+                starts = quantile_starts(values, rows)
+                return in_ranges(values, starts, Design(table.rows))
+    return _with_empty(_categories(table, name, keep_case, notices, rows))
 
 
 def _with_empty(levels: Levels) -> Levels:
@@ -43,10 +47,10 @@ def _with_empty(levels: Levels) -> Levels:
     return Levels((*levels.names, name), np.where(empty, len(levels.names), levels.codes).astype(np.int16))
 
 
-def _categories(table: Table, name: str, keep_case: bool, notices: list[str]) -> Levels:
+def _categories(table: Table, name: str, keep_case: bool, notices: list[str], rows: Array | None) -> Levels:
     levels = cells.categories(table, name)
     counts = dict(
-        zip(levels.names, np.bincount(levels.codes + 1, minlength=len(levels.names) + 1)[1:].tolist(), strict=True)
+        zip(levels.names, np.bincount(levels.codes + 1, rows, len(levels.names) + 1)[1:].tolist(), strict=True)
     )
     spelled: dict[str, str] = {}
     sizes: Counter[str] = Counter()
@@ -75,13 +79,29 @@ def _categories(table: Table, name: str, keep_case: bool, notices: list[str]) ->
     return Levels((*position, *pooled), mapping[levels.codes])
 
 
-def _quantile_bins(values: Array) -> Levels:
+def quantile_starts(values: Array, rows: Array | None = None) -> Array:
+    """The lowest value of each fifth of the rows."""
     known = ~np.isnan(values)
     ordered = np.sort(values[known])
-    starts = np.unique(ordered[np.arange(_BINS) * len(ordered) // _BINS])
+    upto = np.arange(1, len(ordered) + 1) if rows is None else np.cumsum(rows[known][np.argsort(values[known])])
+    starts = np.unique(ordered[np.searchsorted(upto, np.arange(_BINS) * upto[-1] // _BINS, "right")])
     if len(starts) == 1:  # one value fills four fifths of the rows
         starts = np.append(starts, ordered[np.searchsorted(ordered, starts[0], "right")])
-    ends = np.append(ordered[np.searchsorted(ordered, starts[1:]) - 1], ordered[-1])
+    return starts
+
+
+def in_ranges(values: Column, cuts: Array, design: Design) -> Levels:
+    """Each level is named by the lowest and highest value in it. The first also takes what lies below its cut."""
+
+    def code(part: Array) -> Array:
+        return np.where(np.isnan(part), len(cuts), np.searchsorted(cuts[1:], part, "right")).astype(np.int16)
+
+    def step(_: Design, codes: Array, part: Array) -> tuple[ByKey, ...]:
+        known = np.nan_to_num(part)
+        return tuple(ByKey(known, codes, len(cuts) + 1, combine) for combine in (np.minimum, np.maximum))
+
+    codes = design.column(code, values)
+    (*starts, gaps), (*ends, _) = (total.array() for total in design.add_up(step, codes, values))
     edges = np.unique(np.concatenate([starts, ends]))
     digits = next(digits for digits in range(3, 18) if len({f"{edge:.{digits}g}" for edge in edges}) == len(edges))
     text = {
@@ -92,11 +112,12 @@ def _quantile_bins(values: Array) -> Levels:
         text[start] if start == end else f"{text[start]} to {text[end]}"
         for start, end in zip(starts, ends, strict=True)
     )
-    return Levels(names, np.where(known, np.searchsorted(starts, values, "right") - 1, -1).astype(np.int16))
+    return Levels(names + (_EMPTY,) * bool(np.isfinite(gaps)), codes)
 
 
-def _days(table: Table, name: str, column: Column) -> Array | None:
+def as_days(table: Table, name: str) -> Array | None:
     """The column as dates, as written and whatever the time zone, or None if it holds something else."""
+    column = table.column(name)
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         column = column.cast(pa.string())
     if not cells.is_text(column):

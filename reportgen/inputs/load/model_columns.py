@@ -12,10 +12,10 @@ from reportgen.inputs.load.row_columns import indicators
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Doubt, ModelColumns, TablePlan
 from reportgen.inputs.table import Table
-from reportgen.options import Options, pairs, thresholds, typed
+from reportgen.options import Options, pairs, typed
 from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array
-from reportgen.wording import counted, quoted, sample
+from reportgen.wording import quoted, sample
 
 
 def read_models(
@@ -117,24 +117,15 @@ def _scores(
             values = values.astype(np.promote_types(values.dtype, scores.dtype), copy=False)
             values[at] = scores
         _check_range(table, next(iter(found.class_scores.values())), False, values[0], notes)
-        return Matrix(tuple(_renamed(found.class_scores, classes, options, notes)), _finite(values, options))
+        return Matrix(tuple(_renamed(found.class_scores, classes, options, notes)), values)
     if not found.score:
         return None
     if cells.holds_lists(table.pick(found.score, np.arange(min(table.rows, 50)))):
         values = cells.number_lists(table, found.score, lenient)
         _check_range(table, found.score, False, values[0], notes)
-        return Matrix(None, _finite(values, options))
+        return Matrix(None, values)
     scores = cells.numbers(table, found.score, lenient, infinite=True)
     _check_range(table, found.score, found.in_unit_range, scores, notes)
-    return _finite(scores, options)
-
-
-def _finite(scores: Array, options: Options) -> Array:
-    """Infinite scores rank below, or above, every other score and every given threshold."""
-    if (infinite := np.isinf(scores)).any():
-        known = np.append(scores[np.isfinite(scores)], [0, *thresholds(options).values()])
-        step = max(1.0, float(np.ptp(known)) / 20)
-        scores[infinite] = np.where(scores[infinite] < 0, known.min() - step, known.max() + step)
     return scores
 
 
@@ -160,7 +151,7 @@ def _check_range(table: Table, name: str, guessed: bool, scores: Array, notes: N
     if len(strays) <= 2 and len(np.unique(inside)) > 5 * len(strays) and cells.has_fractions(inside):
         cause = (
             f"{table.origin}: {quoted(name)} lies between 0 and 1 but for {scores[row]:g}"
-            f" ({counted(int(outside.sum()), 'row')}, first at {table.place(row)}), so it was read as raw scores."
+            f" ({table.counted(outside, 'row')}, first at {table.place(row)}), so it was read as raw scores."
         )
         notes.doubts.append(Doubt(cause, f"{cure}; otherwise correct it."))
 

@@ -28,7 +28,7 @@ def read_shared(plan: TablePlan, lenient: bool) -> Block:
         shared["truth"] = _read_truth(table, plan.truth, lenient)
     shared |= {role: _read_role(plan, role, name, lenient) for role, name in plan.roles.items()}
     index = None if plan.model_columns or plan.run_column else table.index
-    return Block(table.origin, table.place, table.rows, shared, headers, index=index)
+    return Block(table.origin, table.place, table.rows, shared, headers, index=index, partial=table.partial)
 
 
 def _read_truth(table: Table, truth: str | dict[str, str], lenient: bool) -> Levels | Matrix:
@@ -46,7 +46,13 @@ def _read_truth(table: Table, truth: str | dict[str, str], lenient: bool) -> Lev
             "reportgen compares classifiers: name the column of classes with --truth.",
         )
     last = head[-1]
-    if len(head) == table.rows > 10 and last > 2 and last == np.nansum(head[:-1]) and distinct == 3:
+    if (
+        not table.partial
+        and len(head) == table.rows > 10
+        and last > 2
+        and last == np.nansum(head[:-1])
+        and distinct == 3
+    ):
         raise table.refusal(
             truth, table.rows - 1, f"{last:g} is the sum of the labels above it. Remove the totals row."
         )
@@ -86,7 +92,7 @@ def _read_role(plan: TablePlan, role: str, name: str, lenient: bool) -> Column |
             row = cells.first(wrong)
             cause = "is negative" if weights[row] < 0 else f"lies outside {_WEIGHTS[0]:g} to {_WEIGHTS[1]:g}"
             raise table.refusal(name, row, f"the weight {weights[row]:g} {cause}. Correct or rescale the weights.")
-        if not (weights > 0).any():
+        if not table.partial and not (weights > 0).any():
             raise table.refusal(name, None, "every weight is 0. Give weights above 0, or leave out --weight.")
         return weights
     if role.startswith("slice"):

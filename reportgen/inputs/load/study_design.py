@@ -52,11 +52,15 @@ def study_design(
     if units is not None and units.max() + 1 == rows:
         units = None
     if units is not None and not units.any():
-        raise InputError(
-            f"--group {quoted(options.group or options.id)}: every row is in one group, so there is nothing to compare"
-            " it with. Name a column with several groups."
-        )
+        raise one_group(options)
     return Design(rows, agreed(blocks, "weight"), units), folds, distinct
+
+
+def one_group(options: Options) -> InputError:
+    return InputError(
+        f"--group {quoted(options.group or options.id)}: every row is in one group, so there is nothing to compare it"
+        " with. Name a column with several groups."
+    )
 
 
 def _folds(column: Column, options: Options) -> Levels:
