@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from reportgen import progress
 from reportgen.analysis import analyse
-from reportgen.batches.choice import choose_engine, read_in_batches
+from reportgen.batches.choice import choose_engine
 from reportgen.batches.runner import Unsupported
 from reportgen.config import Settings
 from reportgen.engine.rows import RowsEngine
@@ -134,6 +134,8 @@ def _predictions(
 ) -> tuple[str, Predictions, Any]:
     engine = choose_engine(sources, given, reading.options, reading.base)
     if engine != "memory":
+        from reportgen.batches.opening import read_in_batches
+
         trial = dataclasses.replace(reading, notes=Notes(), files=[])
         try:
             data, passes = read_in_batches(engine, sources, given, trial, stack)

@@ -188,7 +188,7 @@ class Loader:
 
 
 def _rows_at(positions: Array, wanted: Array) -> Array:
-    order = np.argsort(positions, kind="stable")
+    order = np.argsort(positions, kind="stable")  # quick, since they mostly rise
     return np.asarray(order[np.searchsorted(positions, wanted, sorter=order)])
 
 
@@ -207,18 +207,20 @@ def _id_range(ids: Any) -> list[tuple[int, int]] | None:
 def _witnesses(blocks: Sequence[Block]) -> Iterator[tuple[Hashable, tuple[float, int]]]:
     for at, block in enumerate(blocks):
         if truth := block.shared.get("truth"):
-            codes, rows = np.unique(truth.codes, return_index=True)
-            yield from (((at, truth.names[code]), (0, row)) for code, row in zip(codes, rows, strict=True))
+            rows = np.full(len(truth.names), -1)
+            rows[truth.codes] = np.arange(block.rows)
+            yield from (((at, name), (0, row)) for name, row in zip(truth.names, rows, strict=True) if row >= 0)
         for number, model in enumerate(block.models):
             saved = model.scores.values if isinstance(model.scores, Matrix) else model.scores
             values = np.atleast_2d(np.asarray(model.confidence if saved is None else saved))
             if values.dtype.kind != "f":
                 continue
-            merits = {}
             if (infinite := np.isinf(values)).any():
-                merits["infinite"], values = in_any(infinite), np.where(infinite, 0, values)
-            merits |= {"lowest": -values.min(0), "highest": values.max(0)}
-            merits |= {"sum": np.abs(values.sum(0, dtype=float) - 1)} if len(values) > 1 else {}
-            for kind, merit in merits.items():
-                yield (at, number, kind), (float(merit[row := int(np.argmax(merit))]), row)
+                yield (at, number, "infinite"), (0, cells.first(in_any(infinite)))
+                values = np.where(infinite, 0, values)
+            for kind, sign, place in (("lowest", -1, values.argmin()), ("highest", 1, values.argmax())):
+                yield (at, number, kind), (sign * float(values.flat[place]), int(place) % block.rows)
+            if len(values) > 1:
+                gaps = np.abs(values.sum(0, dtype=float) - 1)
+                yield (at, number, "sum"), (float(gaps.max()), int(gaps.argmax()))
             yield (at, number, values.dtype.name), (0, 0)

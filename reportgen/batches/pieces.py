@@ -189,7 +189,9 @@ def _row_groups(
     # With a buffer, a column is read a page at a time however large its row group is.
     with parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
         for at in range(group, len(starts)):
-            for batch in file.iter_batches(size, [at], [headers[name] for name in names]):
+            for batch in file.iter_batches(
+                size, [at], [headers[name] for name in names], use_threads=pa.cpu_count() > 2
+            ):
                 batch.validate(full=True)
                 if skipped < len(batch):
                     yield {name: batch.column(headers[name])[max(skipped, 0) :] for name in names}

@@ -27,7 +27,7 @@ from reportgen.options import Options, pairs
 from reportgen.wording import counted, listed, quoted
 
 _BUCKET_CELLS = 8_000_000
-_BATCH_CELLS, _BATCH_ROWS = 1 << 21, 1 << 17
+_BATCH_CELLS, _BATCH_ROWS = 1 << 21, 1 << 18
 
 
 class Rows(Protocol):

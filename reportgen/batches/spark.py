@@ -2,6 +2,8 @@
 
 import itertools
 import os
+import pickle
+import re
 import shutil
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -12,11 +14,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from reportgen.batches.batch import POSITION, SAMPLE_ROWS, Batch
 from reportgen.batches.pieces import without_cells
 from reportgen.batches.runner import Parts
-from reportgen.errors import InputError
+from reportgen.errors import InputError, ReportgenError
 from reportgen.inputs.table import EmptyTable, Table, from_arrow
 from reportgen.stats.sums import add
 
@@ -95,29 +98,30 @@ class _Distributed:
         return replace(self, rdd=self.rdd.mapPartitions(each))
 
     def total(self) -> Any:
-        def merge(total: Any, part: Any) -> Any:
-            try:
-                return add(_unless_a_fault(total), _unless_a_fault(part))
-            except InputError as error:
-                return error
+        from py4j.protocol import Py4JError
+        from pyspark.errors import PySparkException
 
-        def of_partition(items: Iterator[Any]) -> list[Any]:
-            from threadpoolctl import threadpool_limits
-
-            with threadpool_limits(1, "blas"):
-                return [reduce(merge, items, None)]
-
-        totals = self.rdd.mapPartitions(of_partition)
-        if totals.getNumPartitions() > 8:  # each total can be megabytes, so many are merged on the executors
-            return _unless_a_fault(totals.treeReduce(merge, depth=3))
-        return _unless_a_fault(reduce(merge, totals.collect(), None))
+        totals = self.rdd.mapPartitions(_total_of_partition)
+        try:
+            if totals.getNumPartitions() > 4:  # each total can be megabytes, so many are merged on the executors
+                found = [totals.treeReduce(lambda a, b: _compressed(_merged(_expanded(a), _expanded(b))), depth=3)]
+            else:
+                found = totals.collect()
+        except (Py4JError, PySparkException, ConnectionError) as error:
+            cause = re.findall(r"(?m)^\S*(?:Error|Exception): .*", str(error))[-1:] or [str(error)]
+            raise ReportgenError(
+                f"A Spark job failed: {cause[0][:300]}. Check that every executor has this version of reportgen, can"
+                " read the inputs, and has the memory; Spark's logs say more."
+            ) from error
+        return _unless_a_fault(reduce(_merged, map(_expanded, found), None))
 
     def kept(self) -> Parts:
         from pyspark import StorageLevel
 
+        # On disk, so that the executors' memory stays the caller's. The system caches what it can.
         cores = self.rdd.context.defaultParallelism
         rdd = (self.rdd.coalesce(2 * cores) if self.rdd.getNumPartitions() > 2 * cores else self.rdd).persist(
-            StorageLevel.MEMORY_AND_DISK
+            StorageLevel.DISK_ONLY
         )
         self.runner.stack.callback(rdd.unpersist)
         return replace(self, rdd=rdd)
@@ -129,6 +133,28 @@ class _Distributed:
 
         parcels = self.rdd.flatMap(lambda item: [(0, item)] if isinstance(item, InputError) else item.items())
         return replace(self, rdd=parcels.groupByKey(buckets, int).map(gathered))
+
+
+def _total_of_partition(items: Iterator[Any]) -> list[tuple[bytes, int]]:
+    with threadpool_limits(1, "blas"):
+        return [_compressed(reduce(_merged, items, None))]
+
+
+def _merged(total: Any, part: Any) -> Any:
+    try:
+        return add(_unless_a_fault(total), _unless_a_fault(part))
+    except InputError as error:
+        return error
+
+
+def _compressed(total: Any) -> tuple[bytes, int]:
+    """Spark pickles a task's result in any case. A tally is mostly small counts, and would fill the driver's heap."""
+    data = pickle.dumps(total, pickle.HIGHEST_PROTOCOL)
+    return pa.compress(data, "zstd", asbytes=True), len(data)
+
+
+def _expanded(total: tuple[bytes, int]) -> Any:
+    return pickle.loads(pa.decompress(*total, "zstd"))
 
 
 def _up_to_a_fault(items: Iterator[Any]) -> Iterator[Any]:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from reportgen import progress
-from reportgen.engine import labelling
+from reportgen.engine import labelling, outputs
 from reportgen.engine.label_measures import Labelled, LabelMeasures, disagreements, labelled, measure_labels, no_labels
 from reportgen.engine.labelling import Labelling
 from reportgen.engine.ranking import Scored, sort_scores
 from reportgen.engine.rechoosing import deviations, widen, with_thresholds
 from reportgen.engine.score_measures import measure_class, measure_losses, measure_scores, missing_output
-from reportgen.engine.summaries import Assessment, Cut, ModelSummary, Reliability, Result, Scores, goal_of
+from reportgen.engine.summaries import Assessment, Cut, ModelSummary, Reliability, Result, Scores, Traits, goal_of
 from reportgen.estimates import Measures
 from reportgen.metrics import METRICS, PER_CLASS
 from reportgen.options import Options
@@ -38,14 +38,15 @@ _KEPT_SCORES = 20_000_000
 
 @dataclass(frozen=True)
 class Labels:
-    """The rows' labels as they were decided, which later questions need."""
+    """The rows' labels as they were decided, and what else later questions need."""
 
     by_model: dict[str, Column]
-    baseline: Column
     rows: Labelled  # those of `by_model`, and then the baseline's
     disagreements: Array  # between them
     scored: dict[str, Scored]  # kept where there is room, to spare ranking them again
     f1: dict[str | None, Measure]  # with their spreads; None is the baseline
+    traits: dict[str, Traits]
+    first_alike: dict[str, str]  # for each model, the first one with the same output
 
 
 @dataclass(frozen=True)
@@ -156,8 +157,14 @@ def assess(
             lambda: measure_labels(data, rows, names, options, len(labels)), lambda: disagreements(rows)
         )
 
-    (rows, (*each, trivial), differing), by_scores = together(
-        count, lambda: for_each(lambda name: compare([study.measures[name] for study in studies.values()]), of_scores)
+    def of_outputs(model: Model) -> Traits:
+        return outputs.traits(data, model, labels.get(model.name), constant)
+
+    (rows, (*each, trivial), differing), by_scores, traits, twins = together(
+        count,
+        lambda: for_each(lambda name: compare([study.measures[name] for study in studies.values()]), of_scores),
+        lambda: for_each(of_outputs, data.models),
+        lambda: outputs.first_alike(data),
     )
     counted = dict(zip(labels, each, strict=True))
     measures = {
@@ -186,7 +193,9 @@ def assess(
     comparisons = {name: with_thresholds(found[name], [each.get(name) for each in moves], goal) for name in compared}
     f1 = {None: trivial.overall["f1"]} | {name: own["f1"] for name, own in measures.items()}
     kept = {name: study.scored for name, study in studies.items() if study.scored}
-    return Assessment(models, answer, baseline, comparisons), Labels(labels, constant, rows, differing, kept, f1)
+    return Assessment(models, answer, baseline, comparisons), Labels(
+        labels, rows, differing, kept, f1, dict(zip(studies, traits, strict=True)), twins
+    )
 
 
 def _class_measures(scored: Scored) -> dict[int, Measures]:

@@ -123,6 +123,6 @@ def _binned(
         return rank_in_bins([problems[at] for at in in_pool], size, design)
 
     own, pooled = together(lambda: in_parallel(of_class, data.targets, 0), lambda: in_pool and of_pool())
-    cells = {at: each.cell for at, each in zip(in_pool, pooled, strict=True)}
+    cells = {at: each.run_cell for at, each in zip(in_pool, pooled, strict=True)}
     ranked = {at: replace(each, pooled_cell=cells.get(at)) for at, each in zip(scores, own, strict=True)}
     return ranked, (lambda: pooled[0].tally) if pooled else None

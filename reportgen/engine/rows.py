@@ -149,23 +149,11 @@ class RowsEngine:
         wrong = [in_any(labels != self._data.truth) for labels in self._labels.by_model.values()]
         return outputs.most_confident(self._data, np.flatnonzero(np.all(wrong, 0)), count)
 
-    @remembered
-    def _outputs(self) -> tuple[dict[str, Traits], dict[str, str]]:
-        """Each model's traits, and the first model with the same output. One pass gives them for all the models."""
-        data, labels = self._data, self._labels
-        traits, twins = together(
-            lambda: for_each(
-                lambda model: outputs.traits(data, model, labels.by_model.get(model.name), labels.baseline), data.models
-            ),
-            lambda: outputs.first_alike(data),
-        )
-        return dict(zip(self._models, traits, strict=True)), twins
-
     def traits(self, model: str) -> Traits:
-        return self._outputs[0][model]
+        return self._labels.traits[model]
 
     def same_output(self, first: str, second: str) -> bool:
-        return self._outputs[1][first] == self._outputs[1][second]
+        return self._labels.first_alike[first] == self._labels.first_alike[second]
 
     def p_against_baseline(self, model: str) -> float:
         labels, pair = self._labels, [*self._positions([model]), -1]

@@ -104,8 +104,9 @@ class AreaKind:
 AUC, AVERAGE_PRECISION = AreaKind(auc, True), AreaKind(average_precision, False)
 
 
-def _looked_up(tables: Sequence[Array], cells: Sequence[Column], design: Design) -> Column:
-    """Each row's total over the tables, at its cell in each."""
+def _looked_up(by_cell: Sequence[Array], ranked: Sequence[Ranked], design: Design) -> Column:
+    """Each row's total over some tables, at its cell in each."""
+    tables = [each.tally.by_run(table) for table, each in zip(by_cell, ranked, strict=True)]
 
     def total(*parts: Array) -> Array:
         found = tables[0].take(parts[0])
@@ -113,7 +114,7 @@ def _looked_up(tables: Sequence[Array], cells: Sequence[Column], design: Design)
             found += table.take(part)
         return np.asarray(found)
 
-    return design.derived(total, *cells)
+    return design.derived(total, *(each.run_cell for each in ranked))
 
 
 def _measure(kind: AreaKind, area: Area, influence: Column, design: Design, method: str = "influence") -> Measure:
@@ -145,7 +146,7 @@ def one_class(kind: AreaKind, area: Area, ranked: Ranked, size: ClassSize, desig
     if not kind.compares_pairs and (reason := _too_heavy(ranked.tally, size)):
         return Measure(area.value, reason=reason, error=area.error)
     method = "DeLong" if kind.compares_pairs and design.plain else "influence"
-    measure = _measure(kind, area, _looked_up([area.influence], [ranked.cell], design), design, method)
+    measure = _measure(kind, area, _looked_up([area.influence], [ranked], design), design, method)
     return replace(measure, df=min(design.df, max(scarcer - 1, 1)))
 
 
@@ -158,7 +159,7 @@ def mean_over_classes(
     tables = [area.influence * share for area, share in zip(found, shares, strict=True)]
     for table, area in zip(tables, found, strict=True) if weighted else ():  # a row also moves its own class's share
         table[1::2] += (area.value - value) / support.sum()
-    influence = _looked_up(tables, [each.cell for each in ranked], design)
+    influence = _looked_up(tables, ranked, design)
     step = max(area.step * share for area, share in zip(found, shares, strict=True))
     error = float(shares @ [area.error for area in found])
     return _measure(kind, replace(found[0], value=value, step=step, error=error), influence, design)
@@ -179,7 +180,7 @@ def pooled(
     kind: AreaKind, tally: Tally, ranked: Sequence[Ranked], sizes: Sequence[ClassSize], design: Design
 ) -> Measure:
     area = kind.of(tally, pooled_size(sizes, design.unit_count))
-    cells = [each.pooled_cell for each in ranked]
+    cells = [Ranked(tally, each.pooled_cell, each.pooled_cell) for each in ranked]
     return _measure(kind, area, _looked_up([area.influence] * len(cells), cells, design), design)
 
 
@@ -190,7 +191,7 @@ def hand_till(
     scale, count = ratio(1, support), len(ranked)
     factors = design.column(scale.take, truth)
     found = for_each(lambda at: auc(ranked[at].retallied(factors, design), sizes[at]), range(count))
-    raw = _looked_up([area.influence for area in found], [each.cell for each in ranked], design)
+    raw = _looked_up([area.influence for area in found], ranked, design)
     means = design.sums(truth, len(scale), raw) * scale  # each class's total weight is fixed
     influence = design.derived(lambda part, code: (part - means[code]) * scale[code] / count, raw, truth)
     step = max(1 / size.positive_rows for size in sizes) * 2 / 3 / count

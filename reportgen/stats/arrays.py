@@ -69,8 +69,9 @@ def in_any(marks: Array) -> Array:
 
 def mix(keys: Array) -> Array:
     """Scramble 64-bit keys in place (the SplitMix64 finaliser), the same on every machine."""
+    shifted = np.empty_like(keys)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        keys ^= keys >> np.uint64(shift)
+        keys ^= np.right_shift(keys, np.uint64(shift), out=shifted)
         keys *= np.uint64(factor)
-    keys ^= keys >> np.uint64(31)
+    keys ^= np.right_shift(keys, np.uint64(31), out=shifted)
     return keys

@@ -5,7 +5,7 @@ The edges are scores that rows have, so raw, tied and bunched scores are binned 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -20,6 +20,7 @@ from reportgen.stats.tally import FOLDS, Ranked, Tally, grid, in_precision
 from reportgen.threads import remembered
 
 _TOP = 2048  # precision changes fastest among the highest scores, so these positive ones are always edges
+_RUNS = 1024
 _SLOTS_PER_EDGE = 12
 
 
@@ -29,20 +30,24 @@ class Bins:
 
     def cells(self, scores: Array, actual: Array) -> Array:
         """As in Ranked. Most scores are far from any edge, and a table finds those ten times faster than a search."""
-        cells: Array = self._table.take(self._slots(scores))
-        near = np.flatnonzero(cells < 0)
+        found = self._table.take(self._slots(scores), mode="clip")
+        near, cells = np.flatnonzero(found < 0), found.astype(np.intp)
         cells[near] = 2 * (len(self.edges) - np.searchsorted(self.edges, scores[near], "right"))
         cells += actual
-        return cells
+        return np.asarray(cells)
+
+    @property
+    def _slot_count(self) -> int:
+        return max(len(self.edges) * _SLOTS_PER_EDGE, 1 << 17)
 
     @remembered
     def _table(self) -> Array:
-        held = np.bincount(self._slots(self.edges), minlength=len(self.edges) * _SLOTS_PER_EDGE + 1)
+        held = np.bincount(self._slots(self.edges), minlength=self._slot_count + 1)
         return np.where(held, -1, 2 * (len(self.edges) - np.cumsum(held))).astype(np.int32)
 
     def _slots(self, scores: Array) -> Array:
         """Never falls as the score rises. The bits of a positive number grow as its logarithm does."""
-        ends, count = self.edges[[len(self.edges) // 200, -1]], len(self.edges) * _SLOTS_PER_EDGE
+        ends, count = self.edges[[len(self.edges) // 200, -1]], self._slot_count
         if self.edges[0] >= 0:
             scores, ends = (values.view(f"i{values.itemsize}") for values in (scores, ends))
         low, high = ends.astype(float)
@@ -82,11 +87,28 @@ def rank_in_bins(
     by_fold = sums.reshape(count, 2, layers)[used].reshape(-1, layers).T
     whole = by_fold.sum(0)
     tally = Tally(low[used], high[used], whole[1::2], whole[::2])
-    final = Bins(tally.threshold[::-1].copy())
+    runs = _runs(tally)
+    tally, ends = replace(tally, runs=runs), np.append(runs[1:], len(tally.threshold)) - 1
+    fine, coarse = Bins(tally.threshold[::-1].copy()), Bins(tally.threshold[ends][::-1].copy())
     return [
-        Ranked(tally, design.column(final.cells, *problem), fold=folds, by_fold=None if folds is None else by_fold)
+        Ranked(
+            tally,
+            design.column(fine.cells, *problem),
+            design.column(coarse.cells, *problem),
+            fold=folds,
+            by_fold=None if folds is None else by_fold,
+        )
         for problem in problems
     ]
+
+
+def _runs(tally: Tally) -> Array:
+    """A run ends on both sides of a bin that takes either class past another share of its weight."""
+    passed = np.zeros(len(tally.tp) + 1, bool)
+    for sums in (tally.tp, tally.fp):
+        passed[1:] |= np.diff(np.floor(sums / (sums[-1] or 1) * _RUNS), prepend=0) > 0
+    passed[0] = True
+    return np.flatnonzero(passed[:-1] | passed[1:])
 
 
 def _edges(

@@ -102,8 +102,13 @@ def _coefficient(logit: Column, actual: Column, design: Design, free: int, start
     """Fit the first `free` of intercept and slope, and measure the last of those."""
 
     def variance_at(fit: _Fit) -> Measure:
-        line, row = fit.line, np.append(np.linalg.inv(fit.information)[-1], 0)
-        influence = design.derived(lambda x, y: (y - _fitted(line, x)) * (row[0] + row[1] * x), logit, actual)
+        row = np.append(np.linalg.inv(fit.information)[-1], 0)
+
+        def pull(x: Array, y: Array, fitted: Array) -> Array:
+            lever = x * row[1] + row[0] if row[1] else row[0]
+            return np.asarray((y - fitted) * lever)
+
+        influence = design.derived(pull, logit, actual, design.derived(partial(_fitted, fit.line), logit))
         return linearised(0.0, influence, design, "sandwich", lambda variance, _: symmetric(0.0, variance, design.df))
 
     fit, centred = together(

@@ -205,7 +205,7 @@ def mean_of_rows(values: Column, design: Design, ceiling: float = 1.0) -> Measur
     """The mean of a value between 0 and `ceiling` that each row has."""
     total, rows, df = design.total, design.effective_rows, design.df
     mean = design.sum(values) / total
-    influence = design.derived(lambda part: (part - mean) / total, values)
+    influence = design.derived(lambda part: (part - mean) * (1 / total), values)
 
     def of_losses(variance: float, clustering: float) -> Interval:
         """Allows for one more error, as surprising as one in rows ** 1.5."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.stats.arrays import Array, code_type, sorted_with_order
+from reportgen.stats.arrays import Array, code_type, ratio, sorted_with_order
 from reportgen.stats.design import Column, Design
 
 _EVEN_CUTS = 512
@@ -27,6 +27,7 @@ class Tally:
     top: Array  # the highest
     positive: Array
     negative: Array
+    runs: Array | None = None  # the first bin of each run of bins that a variance need not tell apart
 
     @cached_property
     def tp(self) -> Array:
@@ -53,6 +54,14 @@ class Tally:
         """The bins that hold a positive row among other scores, in an order that is not known."""
         return np.flatnonzero((self.threshold != self.top) & (self.positive > 0))
 
+    def by_run(self, by_cell: Array) -> Array:
+        """The mean of some values in each run's two cells."""
+        if self.runs is None:
+            return by_cell
+        weights = np.stack([self.negative, self.positive], 1)
+        sums = (np.add.reduceat(each, self.runs) for each in (by_cell.reshape(-1, 2) * weights, weights))
+        return np.asarray(np.nan_to_num(ratio(*sums)).ravel())
+
     def with_sums(self, sums: Array) -> "Tally":
         """The same bins under other weights, given by cell."""
         return Tally(self.threshold, self.top, sums[1::2], sums[::2])
@@ -73,6 +82,7 @@ class Tally:
 class Ranked:
     tally: Tally
     cell: Column  # of each row: twice its bin, plus 1 if it is positive
+    run_cell: Column  # the same by runs of bins, which streamed rows find much faster
     pooled_cell: Column | None = None  # the same in the bins that all classes share, for micro averages
     fold: Column | None = None  # of each row, for cross-fitting
     by_fold: Array | None = None  # each fold's sums by cell, where the pass that made the tally gave them
@@ -117,7 +127,7 @@ def rank(
         fold[order] = deal(positive)
     del order
     sums = np.bincount(in_order, minlength=2 * count) if weights is None else np.bincount(cell, weights, 2 * count)
-    return Ranked(Tally(lowest, highest, sums[1::2], sums[::2]), cell, pooled_cell, fold)
+    return Ranked(Tally(lowest, highest, sums[1::2], sums[::2]), cell, cell, pooled_cell, fold)
 
 
 def _count_below(shared: Array, ascending: Array) -> Array:

@@ -3,6 +3,7 @@
 import logging
 import os
 import pty
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +15,8 @@ import pytest
 from agreement import counts, with_design, written
 from helpers import binary, multilabel, record, refusal, run, write
 
-from reportgen.batches import pieces, reading
+import reportgen
+from reportgen.batches import assemble, pieces, reading
 
 ROWS = 12_000
 TABLE = with_design(binary(ROWS, y_score=2))[["id", "y_true", "y_score", "w", "patient"]]
@@ -153,3 +155,11 @@ def test_only_a_terminal_gets_the_progress_bar():
     os.close(ours)
     assert b"[##" in shown
     assert b" s left" in shown
+
+
+def test_the_report_states_a_bound_that_holds(monkeypatch):
+    monkeypatch.setattr(assemble, "_EDGES", (64, 64))
+    report = reportgen.evaluate(TABLE, engine="stream")
+    report.write("r.html")
+    stated = float(re.search(r"moved no AUC by more than ([0-9.]+) ", Path("r.html").read_text())[1])
+    assert stated / 2 < report.to_dict()["provenance"]["engine"]["roc_auc_error"] <= stated

@@ -59,7 +59,7 @@ def recode(levels: Levels, names: list[str | None]) -> Levels:
     """Give each level a new name. Levels of one name merge, and those named None or blank become empty."""
     kept = {name: at for at, name in enumerate(dict.fromkeys(name for name in names if name and name.strip()))}
     mapping = np.array([kept.get(name or "", -1) for name in names] + [-1], code_type(len(kept)))
-    return Levels(tuple(kept), mapping[levels.codes], levels.from_strings)
+    return Levels(tuple(kept), mapping.take(levels.codes), levels.from_strings)
 
 
 def labels(table: Table, name: str, may_be_empty: bool, true_classes: Collection[str] | None = None) -> Levels:

@@ -127,6 +127,8 @@ def numbers(
 
     With `infinite`, infinity is a number too, as the log of a probability of 0 is; but not among probabilities.
     """
+    if table.partial and not table.missing and (plain := _plain_floats(table.column(name))) is not None:
+        return plain
     parsed = parsed or parse_numbers(without_codes(table.column(name), table.missing), table.decimal_comma)
     if parsed.ambiguous:
         row, cause = parsed.ambiguous
@@ -146,6 +148,14 @@ def numbers(
             raise incomplete(table, name, gaps)
         values[gaps] = np.nan
     return values
+
+
+def _plain_floats(column: Column) -> Array | None:
+    """Finite numbers as they are. A batch is read in every pass and never changed, so it needs no copy."""
+    if column.type not in (pa.float32(), pa.float64()) or column.null_count:
+        return None
+    values: Array = flat(column).to_numpy()
+    return values if np.isfinite(values.min()) and np.isfinite(values.max()) else None
 
 
 def _are_raw(finite: Array) -> bool:

@@ -51,9 +51,7 @@ class Classes:
         return self.index.get(self.spelling.key(text), len(self.names))
 
     def codes(self, levels: Levels) -> Array:
-        return np.asarray(
-            np.array([self.find(text) for text in levels.names], code_type(len(self.names)))[levels.codes]
-        )
+        return np.asarray(np.array(list(map(self.find, levels.names)), code_type(len(self.names))).take(levels.codes))
 
 
 def counts_of(levels: Levels) -> Counter[str]:

@@ -131,13 +131,12 @@ def _scores(
 
 def _check_range(table: Table, name: str, guessed: bool, scores: Array, notes: Notes) -> None:
     """Probabilities with a stray value would pass for raw scores."""
-    outside = (scores < 0) | (scores > 1)
     if guessed and not cells.has_fractions(scores[:2000]) and not cells.has_fractions(scores):
         notes.notices.append(
             f"{table.origin}: {quoted(name)} holds only 0 and 1, and is read as a model's scores. If it holds labels,"
             " name it with --prediction; if it is no model, name the models with --score."
         )
-    if not outside.any():
+    if not (outside := (scores < 0) | (scores > 1)).any():
         return
     row, strays, inside = cells.first(outside), np.unique(scores[outside][:2000]), scores[~outside][:2000]
     cure = f"If it marks a gap, pass {typed('missing', *(f'{value:g}' for value in strays[:2]))} --drop-incomplete"

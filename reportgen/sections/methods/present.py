@@ -1,9 +1,18 @@
 """The section's conclusion and its wording, and what its template needs."""
 
-from reportgen.layout.page import Page
+from decimal import ROUND_UP, Context
+
+from reportgen.layout.page import Page, Shown
 from reportgen.sections.methods.record import MethodsConclusion
 from reportgen.sections.runs.present import retraining
 from reportgen.wording import listed
+
+
+class Helpers(Shown):
+    @staticmethod
+    def at_most(bound: float) -> str:
+        """Rounded up to one digit, so that it still holds."""
+        return f"{Context(1, ROUND_UP).create_decimal(bound):f}"
 
 
 def title(_: Page) -> str:
