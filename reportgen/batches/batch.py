@@ -15,6 +15,7 @@ from reportgen.inputs.load.canonical import key_hashes
 from reportgen.inputs.table import Column, Table
 from reportgen.options import Options, pairs
 from reportgen.stats.arrays import Array, mix
+from reportgen.stats.sums import ByKey, highest, lowest
 from reportgen.wording import counted, quoted, sample
 
 POSITION = "\0position"  # a column that no input can have: where each row is in its own input
@@ -138,10 +139,14 @@ class Join:
         ids = self._ids(at, rows)
         return key_hashes(ids.fill_null("" if cells.is_text(ids) else 0))
 
-    def sample(self, at: int, batch: Batch) -> Sample:
-        """Of one input. Every input's sample holds the same ids, as far as they share them."""
+    def sample(self, at: int, batch: Batch) -> tuple[Sample, ByKey, ByKey] | None:
+        """Of one input, with its lowest and highest id if those are numbers. All samples hold the same ids."""
         kept = selected(self.heads[at : at + 1], self.options, batch)
-        return sampled(kept, self._hashes(at, kept.cells[0]) if kept.rows else None)
+        if not kept.rows:
+            return None
+        ids = cells.keys(as_table(self.heads[at], kept.cells[0]), self.columns[at], True).drop_null()
+        numbers = np.array([np.nan]) if cells.is_text(ids) or not len(ids) else ids.to_numpy().astype(float)
+        return sampled(kept, self._hashes(at, kept.cells[0])), lowest(numbers.min()), highest(numbers.max())
 
     def scatter(self, at: int, batch: Batch) -> dict[int, Parcel]:
         (rows,) = batch.cells

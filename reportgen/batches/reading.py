@@ -23,7 +23,7 @@ from reportgen.inputs.propose import names
 from reportgen.inputs.propose.joins import key_columns
 from reportgen.inputs.reading import explained_by
 from reportgen.inputs.table import Table, matching
-from reportgen.options import Options, pairs
+from reportgen.options import Options, pairs, typed
 from reportgen.wording import counted, listed, quoted
 
 _BUCKET_CELLS = 8_000_000
@@ -64,7 +64,9 @@ def survey_inputs(rows: Rows, inputs: Sequence[Input], options: Options, runner:
     if len(heads) == 1:
         return _surveyed(rows, heads, inputs, _sample(rows, heads, options), None, options, runner)
     apart = [_sample(rows.only(at), heads[at : at + 1], replace(options, where=())) for at in range(len(heads))]
-    columns = _join_columns([each.tables([head])[0] for each, head in zip(apart, heads, strict=True)], inputs, options)
+    columns, named = _join_columns(
+        [each.tables([head])[0] for each, head in zip(apart, heads, strict=True)], inputs, options
+    )
     same_length = len({head.rows for head in heads}) == 1
     if rows.ordered and same_length and (not columns or _same_order(apart, heads, columns)):
         try:
@@ -75,21 +77,44 @@ def survey_inputs(rows: Rows, inputs: Sequence[Input], options: Options, runner:
     if not columns:
         sizes = listed(f"{head.origin} has {counted(head.rows, 'row')}" for head in heads)
         raise unsupported(f"join these inputs, which share no id ({sizes})", "Name their ids with --id.")
+    if not named:  # only all the rows together can show that a column is the key
+        raise unsupported(
+            "guess what joins inputs whose rows are in different orders",
+            f"If it is {quoted(columns[0])}, pass {typed('id', columns[0])}.",
+        )
     join = Join(heads, columns, options, 1)
-    samples = [
+    return _surveyed(rows, heads, inputs, _joined_sample(rows, join, apart), join, options, runner)
+
+
+def _joined_sample(rows: Rows, join: Join, apart: Sequence[Batch]) -> Batch:
+    heads = join.heads
+    found = [
         rows.only(at).batches([head.names], _size([head.names])).map(partial(join.sample, at)).total()
         for at, head in enumerate(heads)
     ]
-    sample = join.join([(at, each.batch.cells[0]) for at, each in enumerate(samples)], lenient=True)
+    if None in found:
+        raise _none_selected(heads[found.index(None)], join.options)
+    ends = np.array([[low.array(), high.array()] for _, low, high in found])
+    for head, (low, high) in zip(heads, ends - ends[0], strict=True):
+        if head.rows == heads[0].rows and low == high != 0 and np.ptp(ends[0]) + 1 == head.rows:
+            raise Unsupported(
+                f"The ids of {head.origin} are those of {heads[0].origin} shifted by {low:.0f}. If they are the same"
+                " rows, number them alike in both."
+            )
+    sample = join.join([(at, each[0].batch.cells[0]) for at, each in enumerate(found)], lenient=True)
     if sample is None or not sample.rows:
         examples = listed(
             f"{quoted(each.cells[0][name][0])} in {head.origin}"
-            for each, name, head in zip(apart, columns, heads, strict=True)
+            for each, name, head in zip(apart, join.columns, heads, strict=True)
         )
         raise Unsupported(
             f"The inputs share few ids or none; theirs are written like {examples}. Save the same rows in each."
         )
-    return _surveyed(rows, heads, inputs, sample, join, options, runner)
+    return sample
+
+
+def _none_selected(head: Table, options: Options) -> InputError:
+    return InputError(f"{head.origin}: no row has {listed(options.where)} (--where). Check the value, or leave it out.")
 
 
 def _size(names: Sequence[Collection[str]]) -> int:
@@ -101,20 +126,18 @@ def _sample(rows: Rows, heads: Sequence[Table], options: Options) -> Batch:
     batches = rows.batches(every, _size(every)) if options.where else rows.some_batches()
     found: Sample = batches.map(partial(selected, heads, options)).map(sampled).total()
     if not found.batch.rows:
-        raise InputError(
-            f"{heads[0].origin}: no row has {listed(options.where)} (--where). Check the value, or leave it out."
-        )
+        raise _none_selected(heads[0], options)
     return in_file_order(concatenated([found.batch]))
 
 
-def _join_columns(tables: Sequence[Table], inputs: Sequence[Input], options: Options) -> list[str] | None:
-    """Each input's ids: by flag or name, or else a column of distinct values that all of them have."""
+def _join_columns(tables: Sequence[Table], inputs: Sequence[Input], options: Options) -> tuple[list[str], bool]:
+    """Each input's ids: a column that is named as such, or else one of distinct values that all of them have."""
     drafts = [
         plan_rows([replace(each, table=table)], options)[0][0] for each, table in zip(inputs, tables, strict=True)
     ]
     named = [plan.roles.get("id", "") for plan, _ in drafts]
     if all(named):
-        return named
+        return named, True
     likely = [
         [
             name
@@ -126,7 +149,7 @@ def _join_columns(tables: Sequence[Table], inputs: Sequence[Input], options: Opt
     shared = [
         name for name in likely[0] if all(name in own for own in likely) and not matching([name], names.SAVED_INDEX)
     ]
-    return shared[:1] * len(tables) or None
+    return shared[:1] * len(tables), False
 
 
 def _same_order(samples: Sequence[Batch], heads: Sequence[Table], columns: Sequence[str]) -> bool:

@@ -93,6 +93,15 @@ def test_inputs_that_do_not_match_are_refused():
         assert expected in refusal(written({"a.parquet": TABLE, "b.parquet": second}), engine="stream")
 
 
+def test_ids_are_neither_guessed_nor_joined_across_a_shift():
+    first = TABLE.assign(id=range(ROWS))
+    paths = written({"a.parquet": first, "b.parquet": first.assign(id=first.id + 1)})
+    assert "shifted by 1" in refusal(paths, engine="stream", drop_incomplete=True)
+    first = first.rename(columns={"id": "customer"})
+    paths = written({"a.parquet": first, "b.parquet": first[::-1]})
+    assert "pass --id customer" in refusal(paths, engine="stream")
+
+
 def test_what_only_the_memory_engine_does_is_refused_by_name():
     truth, scores = multilabel()
     labels = pd.DataFrame(
