@@ -56,6 +56,7 @@ intervals: $(READY)
 	$(BIN)/python benchmarks/decisions.py
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/fitted_intervals.py
+	$(BIN)/python benchmarks/validation_intervals.py
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)

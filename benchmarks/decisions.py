@@ -7,6 +7,7 @@ Each run goes through `reportgen.evaluate`. It fails if a false rate is above 5%
 
 import argparse
 import os
+import re
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -107,6 +108,31 @@ def unequal(rng, gap, rows, levels):
     return finding(evaluate({"a": scores(truth, 2, noise, 0.3)}, truth=truth, slice={"s": level}), "unequal_rates")
 
 
+def drifting(rng, gap, periods, rows, shares, wobble):
+    """The distance falls by `gap` over the periods. It wobbles from one to the next, and the prevalence moves."""
+    period = np.repeat(np.arange(periods), rows)
+    truth = (rng.random(len(period)) < np.linspace(*shares, periods)[period]).astype(int)
+    distance = (1.8 - np.linspace(0, gap, periods) + wobble * rng.standard_normal(periods))[period]
+    table = {"a": expit(1.8 * (distance * truth + rng.standard_normal(len(period))) - 2.5)}
+    return finding(evaluate(table, truth=truth, time=period), "decay")
+
+
+def shifted(rng, gap, rows):
+    truth = (rng.random(rows) < 0.3).astype(int)
+    now, then = (1.5 * rng.permutation(truth) + rng.standard_normal(rows) for _ in range(2))
+    now = np.sort(now)[np.argsort(np.argsort(truth + rng.standard_normal(rows)))]
+    found = evaluate({"a": expit(now + gap - 1)}, truth=truth, reference={"a": expit(then - 1)})
+    return finding(found, "population_shift")
+
+
+def selecting(rng, gap, rows, levels):
+    """Every other level is selected at four fifths of the reference's rate, less `gap` in one."""
+    level = np.maximum(rng.integers(-1, levels, size=rows), 0)
+    flagged = rng.random(rows) < 0.5 * np.where(level, 0.8 - gap * (level == 1), 1)
+    truth = flagged ^ (rng.random(rows) < 0.1)
+    return finding(evaluate({"a": flagged * 1}, truth=truth * 1, protected=level), "unequal_selection")
+
+
 @dataclass(frozen=True)
 class Design:
     name: str
@@ -180,6 +206,27 @@ HELD_OUT = [
     Design("The same rule; 0.011 worse, 500 rows", partial(not_inferior, rows=500, loss=0.011, both_ways=0.002), 0.03),
     Design("`cheaper_choice`; 1,000 rows, 15% positive", partial(cheaper, rows=1000, share=0.15), 0.5),
     Design("`unequal_rates`; 1,500 rows, six levels", partial(unequal, rows=1500, levels=6), 0.8),
+    Design(
+        "`decay`; 12 periods of 300 rows, steady",
+        partial(drifting, periods=12, rows=300, shares=(0.3, 0.3), wobble=0),
+        0.6,
+    ),
+    Design(
+        "`decay`; 6 periods of 500 rows, prevalence from 40% to 5%",
+        partial(drifting, periods=6, rows=500, shares=(0.4, 0.05), wobble=0),
+        0.8,
+    ),
+    Design(
+        "`decay`; 8 periods of 1,500 rows that wobble by 0.15",
+        partial(drifting, periods=8, rows=1500, shares=(0.2, 0.2), wobble=0.15),
+        0.8,
+    ),
+    Design("`population_shift`; 80 rows on each side", partial(shifted, rows=80), 1.2),
+    Design(
+        "`unequal_selection`; 2,000 rows, four levels at exactly four fifths",
+        partial(selecting, rows=2000, levels=5),
+        0.25,
+    ),
 ]
 
 
@@ -192,10 +239,10 @@ def rates(design, runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=800, help="without a gap; a quarter as many have one")
-    parser.add_argument("--only", default="", help="run the designs whose name holds this")
+    parser.add_argument("--only", default="", help="run the designs whose name matches this pattern")
     parser.add_argument("--tuning", action="store_true", help="leave out the held-out designs")
     arguments = parser.parse_args()
-    designs = [each for each in TUNING + HELD_OUT * (not arguments.tuning) if arguments.only in each.name]
+    designs = [each for each in TUNING + HELD_OUT * (not arguments.tuning) if re.search(arguments.only, each.name)]
     allowed, misses = 0.05 + 2 * np.sqrt(0.05 * 0.95 / arguments.runs), 0
     print("| Design | Held out | False | Real gap | Found |\n| --- | --- | --: | --: | --: |")
     with ProcessPoolExecutor() as pool:

@@ -62,7 +62,7 @@ def analyse(
         findings=found,
         requirements=requirements,
         design=StudyDesign(
-            total_weight=facts.total_weight if facts.weighted else facts.rows,
+            total_weight=facts.total_weight if facts.sampled_weights else facts.rows,
             effective_rows=facts.effective_rows,
             groups=(facts.units or facts.rows) if options.group else None,
             distinct_rows=facts.distinct_rows,
@@ -77,7 +77,8 @@ def analyse(
 
 def _assess(engine: Engine, options: Options, rules: list[Rule]) -> Assessment:
     asked = [options.rank_by, options.goal_metric, *(rule.metric for rule in rules)]
-    asked += ["invalid_rate"] * engine.facts.has_invalid_answers
+    asked += ["invalid_rate"] * engine.facts.has_invalid_answers + ["psi"] * engine.facts.has_reference
+    asked += ["selection_rate"] * (options.prevalence is not None)
     names = list(dict.fromkeys([*names_for(engine.facts.task, options), *filter(None, asked)]))
     paired = [options.rank_by, options.goal_metric, *(rule.metric for rule in rules if rule.scope == "vs_champion")]
     paired += ["expected_cost"] * ("expected_cost" in names)  # costs are heeded whatever decides

@@ -29,6 +29,9 @@ _MAY_HOLD_DATA = (
     "slice",
     "labels",
     "validation",
+    "reference",
+    "time",
+    "protected",
     "learning_curves",
     "previous",
 )
@@ -63,6 +66,8 @@ def settle(given: Mapping[str, Any]) -> Settings:
 
 
 def _is_text(value: object, name: str) -> bool:
+    if name == "protected" and isinstance(value, Mapping):  # from columns to their reference levels, or to their cells
+        return all(isinstance(level, str | Number) for level in value.values())
     several = name in REPEATABLE and isinstance(value, list | tuple)
     return all(isinstance(item, str | os.PathLike) for item in (value if several else [value])) or type(value) is int  # type: ignore[attr-defined]
 
@@ -88,7 +93,7 @@ def _plain(name: str, value: Any) -> Any:
     if isinstance(value, Mapping):
         if name == "threshold":
             return [f"{model}={threshold}" for model, threshold in value.items()]
-        if name in ("where", "map"):
+        if name in ("where", "map", "protected"):
             each = ((key, entry if isinstance(entry, list | tuple) else [entry]) for key, entry in value.items())
             return [f"{key}={entry}" for key, entries in each for entry in entries]
         if name == "metadata":
@@ -137,11 +142,11 @@ def _read_toml(path: str) -> dict[str, Any]:
     folder = Path(path).parent
     for name, value in values.items():
         if name in ("inputs", "output") or (name in FLAGS and FLAGS[name].is_path):
-            several = name in ("inputs", "output", "validation")
+            several = name in ("inputs", "output", "validation", "reference")
             entries = value if several and isinstance(value, list) else [value]
             if not all(isinstance(entry, str) for entry in entries):
                 raise InputError(f"{path}: key {quoted(name)} takes a path in quotes.")
-            paths = [_beside(folder, entry, named=name in ("inputs", "validation")) for entry in entries]
+            paths = [_beside(folder, entry, named=name in ("inputs", "validation", "reference")) for entry in entries]
             values[name] = paths if several else paths[0]
     _convert({name: value for name, value in values.items() if name in _NAMES}, f"{path}: key")
     return values

@@ -6,7 +6,7 @@ from reportgen.errors import InputError, nearest
 from reportgen.wording import quoted
 
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_GOAL = re.compile(rf"(precision>=|recall>=|fpr<=|flagged<=)({NUMBER})")
+_GOAL = re.compile(rf"(precision>=|recall>=|specificity>=|fpr<=|flagged<=)({NUMBER})")
 _OTHER_NAMES = {"ppv": "precision", "sensitivity": "recall", "tpr": "recall", "selection_rate": "flagged"}
 
 
@@ -17,7 +17,7 @@ def parse_goal(text: str) -> tuple[str, float]:
         return compact, 0.0
     found = _GOAL.fullmatch(re.sub(r"^\w+", lambda name: _OTHER_NAMES.get(name[0], name[0]), compact))
     if not found:
-        goals = ["f1", "youden", "cost", "precision>=X", "recall>=X", "fpr<=X", "flagged<=X"]
+        goals = ["f1", "youden", "cost", "precision>=X", "recall>=X", "specificity>=X", "fpr<=X", "flagged<=X"]
         raise InputError(f"--optimize {quoted(text)}: this is not a goal. {nearest(text, goals, 'goals')}")
     if not 0 <= float(found[2]) <= 1:
         raise InputError(f"--optimize {quoted(text)}: the limit is a share between 0 and 1. Write 0.8, not 80.")

@@ -52,6 +52,11 @@ class Keywords(TypedDict, total=False):
     group: Data
     fold: Data
     run: str | None
+    reference: Data
+    time: Data
+    protected: Data
+    favourable: Label | None
+    prevalence: float | None
     require: Names | None
     champion: str | None
     candidate: str | None

@@ -5,7 +5,7 @@ from reportgen.errors import InputError, nearest
 from reportgen.goals import parse_goal
 from reportgen.metrics import METRICS, RANKABLE, settings_of
 from reportgen.options import AVERAGES, ENGINES, REPEATABLE, Options, flag, pairs, thresholds
-from reportgen.rules import parse_rule
+from reportgen.rules import SCOPES, parse_rule
 from reportgen.wording import listed, quoted
 
 
@@ -35,12 +35,19 @@ def check(options: Options) -> None:
             raise InputError(f"{flag(name)} cannot be {value}. Give a value from {low:,} to {high:,}.")
     if (options.cost_fp is None) != (options.cost_fn is None) or options.cost_fp == options.cost_fn == 0:
         raise InputError("Costs come as a pair. Give both --cost-fp and --cost-fn, at least one above 0.")
-    for metric in [options.rank_by or "f1", *(parse_rule(text).metric for text in options.require)]:
+    named = [options.rank_by or "f1", *(parse_rule(text).metric for text in options.require)]
+    for metric in named:
         if settings_of(metric, options) is None:
             needed = listed(map(flag, METRICS[metric].settings))
             raise InputError(f"Ranking by or requiring the {METRICS[metric].title} needs more. Give {needed}.")
     if options.goal and parse_goal(options.goal)[0] == "cost" and options.cost_fp is None:
         raise InputError("Optimizing a cost needs the costs. Give --cost-fp and --cost-fn.")
+    if options.prevalence is not None and not 1e-9 <= options.prevalence <= 1 - 1e-9:
+        raise InputError(
+            f"--prevalence cannot be {options.prevalence:g}. Give a share between 0 and 1, as in 0.05 for 5%."
+        )
+    if "psi" in named and not (options.reference or options.validation):
+        raise InputError("psi compares the scores with earlier ones. Give those with --reference.")
     pairs(options, "where")
     renames = set(pairs(options, "map"))
     if len(dict(renames)) < len(renames):
@@ -55,6 +62,6 @@ def check(options: Options) -> None:
     if options.champion is not None and options.champion == options.candidate:
         raise InputError("--champion and --candidate name the same model. Name its challenger as the candidate.")
     for rule in map(parse_rule, options.require):
-        option = {"worst_slice": "slice", "vs_champion": "champion", "vs_previous": "previous"}.get(rule.scope or "")
+        option = SCOPES.get(rule.scope or "")
         if option and not getattr(options, option):
             raise InputError(f"--require {quoted(rule.text)} has nothing to compare. Add {flag(option)}.")

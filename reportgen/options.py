@@ -13,7 +13,7 @@ from reportgen.wording import quoted
 
 AVERAGES = ("macro", "micro", "weighted", "samples")
 _AIMS = {"f1": None, "youden": "balanced_accuracy", "cost": "expected_cost", "recall": "precision"}
-_AIMS |= dict.fromkeys(("precision", "fpr", "flagged"), "recall")
+_AIMS |= dict.fromkeys(("precision", "specificity", "fpr", "flagged"), "recall")
 ENGINES = ("auto", "memory", "stream", "spark")
 IN_MEMORY = "(in memory)"
 
@@ -71,7 +71,10 @@ class Options:
     seed: int = _option(0, "Comparing", "N", "seeds the draws and splits (default 0)")
 
     optimize: str | None = _option(
-        None, "Thresholds", "GOAL", "f1, youden, cost, 'precision>=X', 'recall>=X', 'fpr<=X' or 'flagged<=X'"
+        None,
+        "Thresholds",
+        "GOAL",
+        "f1, youden, cost, 'precision>=X', 'recall>=X', 'specificity>=X', 'fpr<=X', 'flagged<=X'",
     )
     validation: tuple[str, ...] = _option((), "Thresholds", "INPUT", "predictions on which to choose thresholds")
     cost_fp: float | None = _option(None, "Thresholds", "X", "the cost of one false alarm")
@@ -85,6 +88,16 @@ class Options:
     group: str | None = _option(None, "Study design", "COL", "rows that belong together, such as one patient's")
     fold: str | None = _option(None, "Study design", "COL", "the cross-validation fold of each row")
     run: str | None = _option(None, "Study design", "COL", "the training run, such as a seed, of each algorithm's rows")
+
+    reference: tuple[str, ...] = _option((), "Validation", "INPUT", "development scores, to measure a shift from")
+    time: str | None = _option(None, "Validation", "COL", "dates or periods, to follow the results over time")
+    protected: tuple[str, ...] = _option(
+        (), "Validation", "COL[=REFERENCE]", "compare its levels' rates with one level's"
+    )
+    favourable: str | None = _option(
+        None, "Validation", "LABEL", "the outcome that people want (default: the positive)"
+    )
+    prevalence: float | None = _option(None, "Validation", "X", "restate the figures for this share of positives")
 
     require: tuple[str, ...] = _option((), "Review", "RULE", "exit with 3 unless it holds, as in 'f1.low>=0.8'")
     champion: str | None = _option(None, "Review", "MODEL", "the model in use, which the others challenge")
@@ -123,6 +136,20 @@ class Options:
     def goal_metric(self) -> str | None:
         """What the thresholds were chosen to make best. It decides between the models, unless --rank-by does."""
         return _AIMS[parse_goal(self.goal)[0]] if self.goal and not self.rank_by else None
+
+    @property
+    def reference_levels(self) -> dict[str, str | None]:
+        """Each protected column, with the level that was named for it."""
+        return {
+            column.strip(): level.strip() or None
+            for column, _, level in (text.partition("=") for text in self.protected)
+        }
+
+    @property
+    def divisions(self) -> list[tuple[str, str]]:
+        """The columns whose levels divide the rows, each after the option that names it."""
+        named = {"slice": self.slice, "protected": self.reference_levels, "time": [self.time] if self.time else []}
+        return [(option, column) for option, columns in named.items() for column in columns]
 
     def number(self, model: str, key: str) -> float | None:
         return self.models.get(model, ModelNote()).numbers.get(key)

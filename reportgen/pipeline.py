@@ -26,6 +26,8 @@ from reportgen.engine.summaries import Engine
 from reportgen.errors import InputError
 from reportgen.inputs.extras import fit, learning
 from reportgen.inputs.extras.document import read_logo, read_stylesheet
+from reportgen.inputs.extras.protected import with_protected
+from reportgen.inputs.extras.reference import with_reference, with_validation_as_reference
 from reportgen.inputs.extras.validation import match_validation
 from reportgen.inputs.formats import memory
 from reportgen.inputs.notes import Notes
@@ -98,7 +100,9 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
         others = [path for path in (options.labels, options.learning_curves, options.previous) if path]
         held = given.get("validation", options.validation)
         held = resolve(held, base, others, options.stack, notes.notices) if options.validation else []
-        others += [source.path for source in held if source.path]
+        earlier = given.get("reference", options.reference)
+        earlier = resolve(earlier, base, others, False, notes.notices) if options.reference else []
+        others += [source.path for source in (*held, *earlier) if source.path]
         engine, data, lead = _predictions(
             resolve(inputs, base, others, options.stack, notes.notices), given, reading, stack
         )
@@ -110,6 +114,16 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
             if held
             else None
         )
+        if earlier:
+            data = with_reference(data, earlier, reading)
+        elif validation:
+            data = with_validation_as_reference(data, validation.data)
+        data = lead(partial(with_protected, data, options))
+        if options.prevalence is not None:
+            data = lead(partial(data.at_prevalence, options.prevalence))
+            validation = validation and dataclasses.replace(
+                validation, data=validation.data.at_prevalence(options.prevalence)
+            )
         curves = _learning_curves(given.get("learning_curves"), data, reading) if options.learning_curves else []
     files = [msgspec.structs.replace(file, sha256=digest and digest.result()) for file, digest in reading.files]
     notes.notices += fit.idle_options(data, options, settings.given, files, notes.used)

@@ -11,6 +11,7 @@ from reportgen.metrics import Task
 from reportgen.stats.areas import ClassSize, class_size
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.design import Column, Derived, Design
+from reportgen.stats.shift import Reference
 from reportgen.threads import for_each, remembered
 
 
@@ -25,6 +26,7 @@ class Model:
     invalid: dict[str, int] = field(default_factory=dict)  # answers that are no class, commonest first, with their rows
     negated: bool = False  # a lower saved score means positive, so `scores` holds their negatives
     run_of: tuple[str, str] | None = None  # with --run, the algorithm and the run that this is
+    reference: Reference | None = None  # its scores in development
 
     @property
     def algorithm(self) -> str:
@@ -53,6 +55,12 @@ def _rows_with(level: int, codes: Array) -> Array:
 
 
 @dataclass(frozen=True)
+class Protected:
+    references: dict[str, str]  # each column's level that the others are compared with
+    favourable: int  # the class that people want
+
+
+@dataclass(frozen=True)
 class Predictions:
     task: Task
     classes: tuple[str, ...]
@@ -60,7 +68,8 @@ class Predictions:
     truth: Column  # a class code for each row; for multilabel, a label-by-row matrix of booleans
     models: tuple[Model, ...]
     design: Design
-    slices: dict[str, Levels] = field(default_factory=dict)
+    divisions: dict[tuple[str, str], Levels] = field(default_factory=dict)  # as in Options, with any intersections
+    protected: Protected | None = None
     folds: Levels | None = None
     has_ids: bool = False
     truth_elsewhere: bool = False  # no model's own table has the true labels
@@ -74,6 +83,8 @@ class Predictions:
     fingerprint_without_ids: str = ""  # to compare with a report that had none
     whole_support: Array | None = None  # for part of the rows, the support among all of them
     known_sizes: list[ClassSize] | None = None  # where finding them again would take a pass
+    as_sampled: Design | None = None  # under --prevalence, the design before each class was reweighted
+    class_factors: Array | None = None  # and by what
 
     @property
     def rows(self) -> int:
@@ -108,6 +119,17 @@ class Predictions:
         """By target class."""
         return {at: self.design.column(itemgetter(row), model.scores) for row, at in enumerate(self.targets)}
 
+    def summary_score(self, scores: Column) -> Column:
+        """One number for each row: the positive class's score, or else the highest."""
+        return self.design.column(partial(np.max, axis=0) if self.positive is None else itemgetter(0), scores)
+
+    def at_prevalence(self, share: float) -> "Predictions":
+        """With each of the two classes reweighted, so that the positive one has this share of the same total."""
+        wanted = np.where(np.arange(2) == self.positive, share, 1 - share)
+        factors = wanted * self.design.total / self.support
+        design = self.design.reweighted(self.design.column(factors.take, self.truth))
+        return replace(self, design=design, as_sampled=self.design, class_factors=factors, known_sizes=None)
+
     def take(self, rows: Column) -> "Predictions":
         """These rows alone, with the scores but none of the other columns."""
         design = self.design
@@ -117,7 +139,14 @@ class Predictions:
         )
         truth = design.pick(self.truth, rows)
         return Predictions(
-            self.task, self.classes, self.positive, truth, models, design.take(rows), whole_support=self.support
+            self.task,
+            self.classes,
+            self.positive,
+            truth,
+            models,
+            design.take(rows),
+            whole_support=self.support,
+            as_sampled=self.as_sampled and self.as_sampled.take(rows),
         )
 
 

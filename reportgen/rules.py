@@ -8,11 +8,19 @@ from dataclasses import dataclass
 from reportgen.errors import InputError, nearest
 from reportgen.goals import NUMBER
 from reportgen.metrics import METRICS, PER_CLASS, canonical
-from reportgen.wording import quoted
+from reportgen.wording import listed, quoted
 
 _RULE = re.compile(rf"\s*(\w+)(?:\[(.+)\])?((?:\.\w+)*)\s*(>=|<=|>|<)\s*({NUMBER})\s*")
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
-_SCOPES = ("worst_slice", "vs_champion", "vs_previous")
+# Each suffix, and the option that gives it something to compare.
+SCOPES = {
+    "worst_slice": "slice",
+    "worst_period": "time",
+    "worst_ratio": "protected",
+    "vs_champion": "champion",
+    "vs_previous": "previous",
+}
+RATIO_METRICS = ("selection_rate", "recall", "fpr")
 _ENDS = ("low", "high")
 
 
@@ -46,18 +54,22 @@ def parse_rule(text: str) -> Rule:
         raise refusal(f"there is no metric {quoted(metric)}. {nearest(metric, METRICS, 'metrics')}")
     parts = suffixes.split(".")[1:]
     for part in parts:
-        if part not in _SCOPES + _ENDS:
-            raise refusal(f"there is no suffix {quoted(part)}. {nearest(part, _SCOPES + _ENDS, 'suffixes')}")
+        if part not in (*SCOPES, *_ENDS):
+            raise refusal(f"there is no suffix {quoted(part)}. {nearest(part, (*SCOPES, *_ENDS), 'suffixes')}")
     end = parts.pop() if parts and parts[-1] in _ENDS else None
-    scope = parts.pop() if parts and parts[-1] in _SCOPES else None
+    scope = parts.pop() if parts and parts[-1] in SCOPES else None
     if parts:
-        raise refusal("use at most one of .worst_slice, .vs_champion and .vs_previous, then .low or .high.")
+        raise refusal(f"use at most one of {listed((f'.{name}' for name in SCOPES), 9)}, then .low or .high.")
+    if scope == "worst_ratio" and metric not in RATIO_METRICS:
+        raise refusal(f".worst_ratio is for {listed(RATIO_METRICS)}.")
+    if scope == "worst_ratio" and "<" in comparison:
+        raise refusal("the worst ratio is the lower rate over the higher, so more is better. Write >=.")
     if scope == "vs_previous" and end:
         raise refusal(f"a saved report holds no rows to pair, so the change has no interval. Remove .{end}.")
-    if label and (metric not in PER_CLASS or scope in ("worst_slice", "vs_champion")):
+    if label and (metric not in PER_CLASS or scope not in (None, "vs_previous")):
         raise refusal("a rule for one class takes a plain metric, then .low, .high or .vs_previous.")
     declared = METRICS[metric]
-    if scope in ("worst_slice", "vs_champion") and not declared.direction:
+    if scope in ("worst_slice", "worst_period", "vs_champion") and not declared.direction:
         raise refusal(f"neither higher nor lower {declared.title} is better, so it has no .{scope}.")
     low, high = (
         (-declared.span, declared.span) if scope in ("vs_champion", "vs_previous") else (declared.low, declared.high)

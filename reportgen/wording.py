@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+EMPTY_LEVEL = "(empty)"
 # Controls and direction overrides could drive a terminal, break an SVG or reorder the text around a name.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -70,7 +71,7 @@ def percent(share: float | None, digits: int = 1) -> str:
     for places in range(digits, 13):
         if round(100 * share, places) not in (0, 100) or share in (0, 1):
             break
-    return f"{100 * share:.{places}f}%"
+    return f"{100 * share:.{places}f}%".replace("-", "−")
 
 
 def amount(count: float) -> str:

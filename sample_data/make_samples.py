@@ -1,6 +1,6 @@
 """Trains the sample models and saves their predictions. Needs scikit-learn.
 
-python sample_data/make_samples.py path/to/spambase.csv.gz
+python sample_data/make_samples.py [--spambase FILE] [--flchain FILE] [--digits]
 """
 
 import argparse
@@ -20,6 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 HERE = Path(__file__).parent
+FIVE_YEARS = 1826  # days
 
 
 def scaled(model):
@@ -97,8 +98,39 @@ def digits():
         save(columns, f"traits/{name}.csv")
 
 
+def mortality(source):
+    """Death within five years of a blood sample. The models learn from the first two years, and face the later ones."""
+    people = pd.read_csv(source).rename(columns={"rownames": "id", "sample.yr": "year"})
+    people = people[(people.futime >= FIVE_YEARS) | (people.death == 1)]  # the others were lost to follow-up
+    people["y_true"] = np.where(people.futime < FIVE_YEARS, "died", "lived")
+    people["male"] = people.sex == "M"
+    people["age_band"] = np.where(people.age >= 70, "70 and over", "under 70")
+    people[["log_kappa", "log_lambda"]] = np.log(people[["kappa", "lambda"]])
+    early, test = people[people.year <= 1996], people[people.year > 1996]
+    train, validation = train_test_split(early, test_size=0.35, stratify=early.y_true, random_state=0)
+    blood = ["age", "male", "log_kappa", "log_lambda"]
+    logistic = make_pipeline(StandardScaler(), LogisticRegression())
+    models = {
+        "age_and_sex": (clone(logistic), blood[:2]),
+        "light_chains": (clone(logistic), blood),
+        "boosting": (HistGradientBoostingClassifier(max_depth=3, max_iter=60, random_state=0), [*blood, "creatinine"]),
+    }
+    fitted = {name: model.fit(train[inputs], train.y_true == "died") for name, (model, inputs) in models.items()}
+    for part, rows in (("test", test), ("validation", validation.sort_index())):
+        scores = {name: fitted[name].predict_proba(rows[inputs])[:, 1] for name, (_, inputs) in models.items()}
+        described = ["id", "y_true", *["year", "sex", "age_band"] * (part == "test")]
+        save({name: rows[name].to_numpy() for name in described} | scores, f"mortality/{part}.csv")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("spambase", help="the spam table of the R package kernlab, as CSV")
-    spam(parser.parse_args().spambase)
-    digits()
+    parser.add_argument("--spambase", help="the spam table of the R package kernlab, as CSV")
+    parser.add_argument("--flchain", help="the flchain table of the R package survival, as CSV")
+    parser.add_argument("--digits", action="store_true")
+    given = parser.parse_args()
+    if given.spambase:
+        spam(given.spambase)
+    if given.flchain:
+        mortality(given.flchain)
+    if given.digits:
+        digits()

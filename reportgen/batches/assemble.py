@@ -11,9 +11,12 @@ from reportgen.batches.levels import MOST_VALUES, codes_among, streamed_levels, 
 from reportgen.batches.loading import Survey, label_columns
 from reportgen.batches.passes import Passes, Store
 from reportgen.batches.reading import Surveyed
-from reportgen.batches.runner import unsupported
+from reportgen.batches.runner import Unsupported, unsupported
+from reportgen.inputs import cells
+from reportgen.inputs.cells.as_numbers import are_raw
 from reportgen.inputs.load.align import note_left_out, usable_rows
 from reportgen.inputs.load.assemble import bind_to_classes, named_models, slice_table, truth_holders, with_reversals
+from reportgen.inputs.load.binding import saved_scores
 from reportgen.inputs.load.blocks import Block
 from reportgen.inputs.load.canonical import fingerprint, key_hashes
 from reportgen.inputs.load.study_design import one_group
@@ -21,12 +24,13 @@ from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Basis
 from reportgen.options import Options
 from reportgen.predictions import Levels, Model, Predictions
-from reportgen.stats.arrays import Array, mix
+from reportgen.stats.arrays import Array, in_any, mix
 from reportgen.stats.design import Column, Derived
 from reportgen.stats.hashing import content_hashes
 from reportgen.stats.streamed import Stored, StreamedDesign
 from reportgen.streams import stream
 from reportgen.threads import for_each, together
+from reportgen.wording import quoted
 
 MOST_SCORE_COLUMNS = 500  # models times classes
 _EDGES, _ALL_EDGES = (1 << 11, 1 << 15), 1 << 20  # sampled for one tally at the least and the most, and for all of them
@@ -40,6 +44,7 @@ def assemble(found: Surveyed, options: Options, notes: Notes) -> tuple[Predictio
     notes.used |= survey.used
     blocks = _with_counts(usable_rows(loader.blocks(found.specimen, notes), options)[0], survey)
     raw, holders = named_models(blocks), truth_holders(blocks)
+    _refuse_infinite_probabilities(blocks)
     classes, bindings = bind_to_classes(holders, raw, options, notes)
     sample = [binding.of(model) for binding, model in zip(bindings, raw, strict=True)]
     columns = sum(1 if each.scores is None else len(each.scores) for each in sample)
@@ -71,9 +76,11 @@ def assemble(found: Surveyed, options: Options, notes: Notes) -> tuple[Predictio
         count = plain.sum(plain.derived(partial(np.equal, len(classes.names)), models[at].labels))
         return replace(models[at], invalid={stray: round(count)} if count else {})
 
-    def of_slice(name: str) -> tuple[Levels, list[str]]:
-        notices: list[str] = []
-        return streamed_levels(name, slice_table(blocks, name), options.keep_case, plain, notices), notices
+    def of_division(division: tuple[str, str]) -> tuple[Levels, list[str]]:
+        (option, name), notices = division, list[str]()
+        return streamed_levels(
+            name, slice_table(blocks, name), options.keep_case, option == "time", plain, notices
+        ), notices
 
     task = "multiclass" if classes.positive is None else "binary"
     data = Predictions(task, classes.names, classes.positive, _TRUTH, (), design, has_ids=has_ids)  # type: ignore[arg-type]
@@ -81,7 +88,7 @@ def assemble(found: Surveyed, options: Options, notes: Notes) -> tuple[Predictio
         lambda: together(
             lambda: data.class_sizes,
             lambda: for_each(with_strays, range(len(models))),
-            lambda: for_each(of_slice, options.slice),
+            lambda: for_each(of_division, options.divisions),
             lambda: fingerprint(_TRUTH, classes.keys, _IDS if has_ids else None, plain),
             lambda: fingerprint(_TRUTH, classes.keys, None, plain) if options.previous else "",
         )
@@ -90,7 +97,7 @@ def assemble(found: Surveyed, options: Options, notes: Notes) -> tuple[Predictio
     data = replace(
         data,
         models=tuple(counted),
-        slices={name: levels for name, (levels, _) in zip(options.slice, slices, strict=True)},
+        divisions={key: levels for key, (levels, _) in zip(options.divisions, slices, strict=True)},
         truth_elsewhere=not holders[-1].models,
         distinct_rows=survey.rows,
         dropped=survey.dropped,
@@ -99,6 +106,17 @@ def assemble(found: Surveyed, options: Options, notes: Notes) -> tuple[Predictio
         known_sizes=sizes,
     )
     return with_reversals(data, options, notes), passes
+
+
+def _refuse_infinite_probabilities(blocks: list[Block]) -> None:
+    for block, model in ((each, model) for each in blocks for model in each.models if model.scores is not None):
+        infinite = np.isinf(scores := saved_scores(model))
+        if infinite.any() and not are_raw(scores[~infinite]):
+            raise Unsupported(
+                f"{block.origin}, {block.place(cells.first(in_any(infinite)))}: {quoted(model.name)} has an infinite"
+                " score"
+                " among probabilities. Correct the cell, or pass --missing inf --drop-incomplete."
+            )
 
 
 def _with_counts(blocks: list[Block], survey: Survey) -> list[Block]:

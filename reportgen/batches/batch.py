@@ -1,5 +1,6 @@
 """A batch is the same rows of every input. They are paired by their positions, or joined by their ids."""
 
+import itertools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -85,8 +86,19 @@ def side_by_side(
 
 def selected(heads: Sequence[Table], options: Options, batch: Batch) -> Batch:
     """The rows that --where keeps."""
-    masks = [mask for table in batch.tables(heads) if (mask := _wanted(table, options)) is not None]
-    return batch.take(np.flatnonzero(reduce(np.logical_and, masks))) if masks else batch
+    masks = {at: mask for at, table in enumerate(batch.tables(heads)) if (mask := _wanted(table, options)) is not None}
+    for a, b in itertools.combinations(masks, 2):
+        if _conditions(heads[a], options) == _conditions(heads[b], options) and (differs := masks[a] != masks[b]).any():
+            raise Unsupported(
+                f"{heads[b].origin}, {heads[b].place(int(batch.positions(b)[cells.first(differs)]))}: --where keeps"
+                " other rows"
+                f" here than in {heads[a].origin}. Give both the same values, or use --engine memory."
+            )
+    return batch.take(np.flatnonzero(reduce(np.logical_and, masks.values()))) if masks else batch
+
+
+def _conditions(head: Table, options: Options) -> set[str]:
+    return {column for column, _ in pairs(options, "where") if head.find(column)}
 
 
 def _wanted(table: Table, options: Options) -> Array | None:
@@ -160,7 +172,12 @@ class Join:
         masks = {at: _wanted(as_table(self.heads[at], rows), self.options) for at, rows in tables.items()}
         kept = {at: cells.mask(own.is_valid()) & (True if masks[at] is None else masks[at]) for at, own in ids.items()}
         for other, mask in ((at, mask) for at, mask in masks.items() if mask is not None):
-            for at in (at for at in ids if at != other):  # it follows the input that has the column of --where
+            # An input follows one that has a column of --where that it lacks.
+            for at in (
+                at
+                for at in ids
+                if _conditions(self.heads[other], self.options) - _conditions(self.heads[at], self.options)
+            ):
                 wanted, unwanted = (keys.positions(ids[at], ids[other].filter(rows)) >= 0 for rows in (mask, ~mask))
                 kept[at] &= wanted | ~unwanted
         nameless = max((own.null_count for own in ids.values()), default=0)

@@ -52,7 +52,9 @@ def codes_among(values: Column, codes: Array, column: Column) -> Array:
     return np.asarray(codes.take(pc.index_in(column.cast(values.type), value_set=values).to_numpy()))
 
 
-def streamed_levels(name: str, specimen: Table, keep_case: bool, design: StreamedDesign, notices: list[str]) -> Levels:
+def streamed_levels(
+    name: str, specimen: Table, keep_case: bool, in_time: bool, design: StreamedDesign, notices: list[str]
+) -> Levels:
     stored, kind = Stored(f"slice {name}"), specimen.types[name]
     if pa.types.is_nested(kind):
         return slice_levels(specimen, name, keep_case, notices)  # which refuses it
@@ -62,7 +64,7 @@ def streamed_levels(name: str, specimen: Table, keep_case: bool, design: Streame
         listed = replace(
             specimen, types={name: values.type}, rows=len(values), column=lambda _: values, place=lambda _: "some row"
         )
-        levels = slice_levels(listed, name, keep_case, notices, rows)
+        levels = slice_levels(listed, name, keep_case, notices, rows, in_time)
         return Levels(levels.names, design.column(partial(codes_among, values, levels.codes), column))
     words = cells.parse_numbers(specimen.column(name), specimen.decimal_comma).not_numbers
     if words is not None and words.mean() >= 0.1:
@@ -72,7 +74,7 @@ def streamed_levels(name: str, specimen: Table, keep_case: bool, design: Streame
     numbers = design.column(lambda table: cells.numbers(table, name, True).astype(float), stored)
     chance = 4 * MOST_VALUES / design.rows * 2.0**31
     sample = design.add_up(lambda _, keys, part: [part[keys >> 33 < chance]], design.keys, numbers)
-    return in_ranges(numbers, quantile_starts(np.concatenate(sample)), design)
+    return in_ranges(numbers, quantile_starts(np.concatenate(sample), in_time), design)
 
 
 def _coarse(name: str, dates: bool, table: Table) -> Column:

@@ -117,8 +117,8 @@ class Loader:
             ours, theirs = keys.comparable(ids[0].shared["id"], block.shared["id"])
             if not ours.equals(theirs):
                 raise Misaligned(
-                    f"{block.origin} and {ids[0].origin} differ in their {quoted(block.headers['id'])} or in its order,"
-                    " and some other input has no ids. Add the id column to it."
+                    f"{block.origin} and {ids[0].origin} differ in their {quoted(block.headers['id'])} or in its order."
+                    " Give every input the same column of ids, and name it with --id."
                 )
         merits = dict(_witnesses(blocks))
         places = blocks[0].shared[_PLACES][[row for _, row in merits.values()]]
@@ -128,10 +128,7 @@ class Loader:
             labels={key: counts_of(levels) for key, levels in label_columns(blocks)},
             witnesses={key: (merit, shown, at) for at, (key, (merit, _)) in enumerate(merits.items())},
             text_keys=frozenset(
-                role
-                for block in blocks
-                for role in ("id", "group")
-                if role in block.shared and cells.is_text(block.shared[role])
+                role for role in ("id", "group") if (own := _first(blocks, role)) is not None and cells.is_text(own)
             ),
             id_ranges=_id_range(ids[0].shared["id"]) if ids else [],
             used=frozenset(notes.used),
@@ -187,6 +184,10 @@ class Loader:
         return np.asarray(blocks[0].shared[_PLACES])
 
 
+def _first(blocks: Sequence[Block], role: str) -> Any:
+    return next((block.shared[role] for block in blocks if role in block.shared), None)
+
+
 def _rows_at(positions: Array, wanted: Array) -> Array:
     order = np.argsort(positions, kind="stable")  # quick, since they mostly rise
     return np.asarray(order[np.searchsorted(positions, wanted, sorter=order)])
@@ -223,4 +224,6 @@ def _witnesses(blocks: Sequence[Block]) -> Iterator[tuple[Hashable, tuple[float,
             if len(values) > 1:
                 gaps = np.abs(values.sum(0, dtype=float) - 1)
                 yield (at, number, "sum"), (float(gaps.max()), int(gaps.argmax()))
+            head = values[0] if not cells.has_fractions(values[0, :64]) else values[0, :64]
+            yield (at, number, "fraction"), (float((fractions := head != head.round()).any()), cells.first(fractions))
             yield (at, number, values.dtype.name), (0, 0)

@@ -43,7 +43,9 @@ def read_in_batches(
         raise unsupported(what)
     for source, _ in read:
         reading.digest(source)
-    progress.expect_passes(7 + 2 * bool(options.weight or options.group) + 12 * bool(options.slice))
+    progress.expect_passes(
+        7 + 2 * bool(options.weight or options.group) + 6 * len(options.divisions) + 6 * bool(options.slice)
+    )
     rows, runner = _open(engine, [source for source, _ in read], reading, stack)
     notes.notices += [notice for head in rows.heads for notice in head.notices]
     inputs = [

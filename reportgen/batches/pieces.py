@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ from pyarrow import parquet
 from reportgen import progress
 from reportgen.batches.runner import unsupported
 from reportgen.inputs import limits
+from reportgen.inputs.cells import flat
 from reportgen.inputs.formats import arrow, delimited, files
 from reportgen.inputs.formats.folders import KINDS, partition_of, parts_of, suffix_of
 from reportgen.inputs.table import UNNAMED_INDEX, Column, EmptyTable, Table, clean_names, joined, numbered_row, reading
@@ -35,6 +37,7 @@ class Piece:
     starts: Sequence[int] = (0,)  # the rows where reading can begin without cost
     counters: Mapping[str, range] = field(default_factory=dict)
     constants: Mapping[str, str | None] = field(default_factory=dict)
+    casts: Mapping[str, Any] = field(default_factory=dict)  # to the types that all the parts share
 
     def stretches(self, names: Collection[str], first: int, size: int) -> Iterator[Columns]:
         saved = [name for name in self.head.names if name not in self.counters and name not in self.constants]
@@ -50,6 +53,9 @@ class Piece:
                     name: pa.repeat(pa.scalar(value, pa.string()), rows)
                     for name, value in self.constants.items()
                     if name in names
+                }
+                found |= {
+                    name: flat(found[name]).cast(kind, safe=False) for name, kind in self.casts.items() if name in found
                 }
                 first += rows
                 yield found
@@ -137,7 +143,19 @@ def open_pieces(origin: str, path: Path, encoding: str | None, known: Collection
     if not (found := [piece for piece in found if piece.head.rows and piece.head.names]):
         raise EmptyTable(f"{origin}: there are no rows. Save the predictions again.")
     head = joined(origin, [piece.head for piece in found])
+    kinds = {name: {piece.head.types[name] for piece in found} for name in head.names}
+    casts = {name: _common_type(own) for name, own in kinds.items() if len(own) > 1}
+    head, found = replace(head, types={**head.types, **casts}), [replace(piece, casts=casts) for piece in found]
     return Pieces(replace(head, ends_mid_line=found[-1].head.ends_mid_line and not parts_of(path)), tuple(found))
+
+
+def _common_type(kinds: Collection[Any]) -> Any:
+    """Any cell can be read from its text."""
+    plain = [kind.value_type if pa.types.is_dictionary(kind) else kind for kind in kinds]
+    try:
+        return pa.unify_schemas([pa.schema({"cells": kind}) for kind in plain], promote_options="permissive").types[0]
+    except (pa.ArrowTypeError, pa.ArrowInvalid):
+        return pa.string()
 
 
 def in_memory(table: Table) -> Pieces:

@@ -68,6 +68,10 @@ def survey_inputs(rows: Rows, inputs: Sequence[Input], options: Options, runner:
         [each.tables([head])[0] for each, head in zip(apart, heads, strict=True)], inputs, options
     )
     same_length = len({head.rows for head in heads}) == 1
+    if rows.ordered and same_length and not columns:
+        _refuse_unmatched_keys(
+            [each.tables([head])[0] for each, head in zip(apart, heads, strict=True)], inputs, options
+        )
     if rows.ordered and same_length and (not columns or _same_order(apart, heads, columns)):
         try:
             return _surveyed(rows, heads, inputs, _sample(rows, heads, options), None, options, runner)
@@ -150,6 +154,37 @@ def _join_columns(tables: Sequence[Table], inputs: Sequence[Input], options: Opt
         name for name in likely[0] if all(name in own for own in likely) and not matching([name], names.SAVED_INDEX)
     ]
     return shared[:1] * len(tables), False
+
+
+def _refuse_unmatched_keys(tables: Sequence[Table], inputs: Sequence[Input], options: Options) -> None:
+    """Two inputs' columns may be one key in different orders, which samples of them cannot show."""
+    drafts = [
+        plan_rows([replace(each, table=table)], options)[0][0] for each, table in zip(inputs, tables, strict=True)
+    ]
+    outputs = {*options.score, *options.prediction}
+    found = [
+        {
+            name: values
+            for name, values in key_columns(clues, plan.roles.get("id")).items()
+            if not clues.columns[name].fractions and name not in outputs and name not in plan.truth_columns
+        }
+        for plan, clues in drafts
+    ]
+
+    def unmatched(at: int, other: int) -> list[str]:
+        pairs = {
+            name: [keys.comparable(values, theirs) for theirs in found[other].values()]
+            for name, values in found[at].items()
+        }
+        return [name for name, own in pairs.items() if not any(ours.equals(theirs) for ours, theirs in own)]
+
+    for a, b in itertools.combinations(range(len(tables)), 2):
+        if (ours := unmatched(a, b)) and (theirs := unmatched(b, a)):
+            raise unsupported(
+                f"tell whether {quoted(ours[0])} in {tables[a].origin} and {quoted(theirs[0])} in {tables[b].origin}"
+                " are one key in different orders",
+                "Give every input the same column of ids and name it with --id, or use --engine memory.",
+            )
 
 
 def _same_order(samples: Sequence[Batch], heads: Sequence[Table], columns: Sequence[str]) -> bool:

@@ -21,6 +21,7 @@ from reportgen.options import Options
 from reportgen.predictions import Model, Predictions
 from reportgen.record.core import MOST_DRAWN_CLASSES
 from reportgen.stats.arrays import Array, indicator
+from reportgen.stats.bands import Bands, bands
 from reportgen.stats.calibration import miscalibration_p, squared_errors
 from reportgen.stats.compare import compare
 from reportgen.stats.design import Column
@@ -54,6 +55,7 @@ class _Tallies:
     scored: Scored
     cuts: dict[int, Cut]
     per_class: dict[int, Measures]
+    bands: Bands | None
 
     @property
     def probability(self) -> bool:
@@ -131,15 +133,16 @@ def assess(
         if scored is None:
             return _FromScores(decided, measure_scores(None, names, options.average, compared))
         same_goal = decided.rechosen and goal and goal.kind == "f1"  # then its F1 is the tuned one already
-        measures, per_class, tuned = together(
+        measures, per_class, tuned, banded = together(
             lambda: measure_scores(scored, names, options.average, compared) | losses,
             lambda: _class_measures(scored),
             lambda: None if split is None or same_goal else _tuned_f1(scored, options),
+            lambda: _bands(scored),
         )
         if data.positive is not None:
             per_class = {data.positive: {name: measure.without_spread() for name, measure in measures.items()}}
         moves = deviations(scored, decided.rechosen, names, options) if decided.rechosen else {}
-        seen = look(_Tallies(scored, decided.cuts, per_class))
+        seen = look(_Tallies(scored, decided.cuts, per_class, banded))
         return _FromScores(decided, measures, per_class, tuned, moves, seen, scored if keep and split else None)
 
     # With more classes than models, the threads go to the classes: they divide more evenly, in less memory.
@@ -196,6 +199,13 @@ def assess(
     return Assessment(models, answer, baseline, comparisons), Labels(
         labels, rows, differing, kept, f1, dict(zip(studies, traits, strict=True)), twins
     )
+
+
+def _bands(scored: Scored) -> Bands | None:
+    if scored.data.positive is None:
+        return None
+    scores, actual, ranked = scored.top_label
+    return bands(ranked.tally, scores, actual, scored.data.design) if ranked.tally.has_both_classes else None
 
 
 def _class_measures(scored: Scored) -> dict[int, Measures]:

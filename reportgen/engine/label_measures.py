@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -15,9 +16,9 @@ from reportgen.stats import compare
 from reportgen.stats.arrays import Array, in_any, indicator
 from reportgen.stats.counts import Counts, Formula, averaged, within_rows
 from reportgen.stats.design import Column, Design
-from reportgen.stats.intervals import Measure, bounded, f1_from_jaccard, mean_of_rows, undefined
+from reportgen.stats.intervals import Measure, bounded, f1_from_jaccard, mean_of_rows, quotient, undefined
 from reportgen.stats.patterns import compress
-from reportgen.stats.proportions import FN, TP, Cells, Rate, count_cells, rate
+from reportgen.stats.proportions import Cells, Quotient, Rate, count_cells, rate, share_of
 from reportgen.stats.resampling import MOST_POOLS, Bootstrap, plan, spread
 from reportgen.streams import stream
 from reportgen.threads import for_each, in_parallel, together
@@ -156,6 +157,9 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
             elif isinstance(formula, Rate):
                 measure = rate(counted.cells[at], formula)
                 measures[name] = measure if own is None else replace(measure, spread=own)
+            elif isinstance(formula, Quotient):
+                rates = (rate(counted.cells[at], each) for each in (formula.top, formula.bottom))
+                measures[name] = replace(quotient(*rates), spread=own)
             else:
                 assert own is not None
                 step = counted.clustering / 2 / max(min(size.positive_rows, size.negative_rows), 1)
@@ -191,12 +195,8 @@ def _overall(counted: _Counted, base: str, average: str, options: Options) -> Me
 
     if isinstance(compute, RowShare):
         marks = of_rows(compute.marks)
-        sums, cells = together(
-            lambda: counted.bootstrap.sums(marks, 2),
-            lambda: count_cells(design.derived(np.ones_like, marks), marks, design),
-        )
-        measure = rate(cells, Rate((TP,), (FN,)))
-        return replace(measure, spread=spread(sums[:, 1] / sums.sum(1), design))
+        sums, measure = together(lambda: counted.bootstrap.sums(marks, 2), lambda: share_of(marks, design))
+        return replace(cast(Measure, measure), spread=spread(sums[:, 1] / sums.sum(1), design))
     if isinstance(compute, RowMean):
         return mean_of_rows(of_rows(compute.values), design, compute.ceiling(settings, len(data.targets)))
     assert isinstance(compute, FromCounts)

@@ -1,19 +1,22 @@
 """The one way to measure by a partition, whether its levels are slices or folds."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import cast
 
 from reportgen.engine.label_measures import Labelled, compare_labels, labelled, measure_labels, no_labels
 from reportgen.engine.ranking import sort_scores
 from reportgen.engine.score_measures import measure_losses, measure_scores
-from reportgen.engine.summaries import Level
+from reportgen.engine.summaries import Level, Outcomes
 from reportgen.estimates import Measures, merit
 from reportgen.metrics import METRICS, form
 from reportgen.options import Options
 from reportgen.predictions import Levels, Model, Predictions
-from reportgen.stats.arrays import blocks
+from reportgen.stats.arrays import blocks, indicator
 from reportgen.stats.compare import compare
 from reportgen.stats.design import Column
+from reportgen.stats.intervals import mean_of_rows, rescaled
+from reportgen.stats.proportions import FN, FP, TN, TP, Rate, count_cells, rate, share_of
 from reportgen.threads import for_each, in_parallel, together
 
 _MOST_TALLIES = 128  # that streamed levels hold at once
@@ -31,8 +34,9 @@ def measure(
         name, rows = item
         part = data.take(rows)
         # The sizes of the classes come first, since every model needs them.
-        _, labels = together(
+        _, positives, labels = together(
             lambda: part.class_sizes,
+            lambda: None if part.positive is None else share_of(part.actual(part.positive), part.design),
             lambda: labelled(part, [data.design.pick(each, rows) for each in labelings.values()]),
         )
         measures = _measures(part, list(labelings), labels, names, challenge[1:] if challenge else (), options)
@@ -41,7 +45,7 @@ def measure(
             model: {metric: each.without_spread() for metric, each in found.items()}
             for model, found in measures.items()
         }
-        return Level(name, part.rows, part.support / part.design.total, kept, rival)
+        return Level(name, part.rows, part.support / part.design.total, positives, kept, rival)
 
     items, at_once = (
         list(zip(coded.names, coded.rows_by_level(), strict=True)),
@@ -93,3 +97,46 @@ def _rival(
     else:
         comparison = compare(pair)
     return best, float(comparison.p_values()[0, 1])
+
+
+def outcomes(data: Predictions, labelings: dict[str, Column], coded: Levels) -> list[Outcomes]:
+    assert data.protected is not None
+    wanted = data.protected.favourable
+    judged = wanted if data.positive is None else data.positive
+
+    def level(item: tuple[str, Column]) -> Outcomes:
+        name, rows = item
+        part = data.take(rows)
+        design, actual = part.design, part.actual(judged)
+
+        def rates(labels: Column) -> Measures:
+            flagged, chosen = (design.derived(partial(indicator, index=at), labels) for at in (judged, wanted))
+            cells, selected = together(lambda: count_cells(actual, flagged, design), lambda: share_of(chosen, design))
+            return {
+                "selection_rate": selected,
+                "recall": rate(cells, Rate((TP,), (FN,))),
+                "fpr": rate(cells, Rate((FP,), (TN,))),
+            }
+
+        def excess(model: Model) -> Measures:
+            gaps = design.derived(lambda marks, p: marks + 1.0 - p, actual, part.scores_of(model)[judged])
+            return {"excess": rescaled(mean_of_rows(gaps, design, 2).without_spread(), 1, -1)}
+
+        def of_model(model: Model) -> Measures:
+            found = together(
+                lambda: rates(data.design.pick(labelings[model.name], rows)) if model.name in labelings else {},
+                lambda: excess(model) if model.probability else {},
+            )
+            return cast(Measures, found[0] | found[1])
+
+        observed, found = together(lambda: share_of(actual, design), lambda: for_each(of_model, part.models))
+        return Outcomes(
+            name, part.rows, observed, {model.name: own for model, own in zip(part.models, found, strict=True)}
+        )
+
+    items = list(zip(coded.names, coded.rows_by_level(), strict=True))
+    return [
+        each
+        for some in blocks(len(items), max(_MOST_TALLIES // len(data.models), 2))
+        for each in for_each(level, items[some])
+    ]

@@ -1,25 +1,37 @@
 """Answers the sections' questions by passes over the rows, whoever runs those: this process, its threads or Spark."""
 
-import itertools
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from reportgen.engine import assessment, labelling, levels, outputs, rechoosing
+from reportgen.engine import assessment, counting, labelling, levels, outputs, rechoosing
 from reportgen.engine.label_measures import Labelled
 from reportgen.engine.ranking import sort_scores
-from reportgen.engine.summaries import Assessment, ErrorCounts, Facts, Level, Partition, Retuned, Scores, Traits
+from reportgen.engine.score_measures import shift_of
+from reportgen.engine.summaries import (
+    Assessment,
+    ErrorCounts,
+    Facts,
+    Level,
+    Outcomes,
+    Partition,
+    Retuned,
+    Scores,
+    Swap,
+    Traits,
+)
 from reportgen.estimates import Measures
 from reportgen.options import Options
 from reportgen.predictions import Levels, Predictions, Validation
 from reportgen.stats import standardised
 from reportgen.stats.arrays import Array, in_any, indicator
 from reportgen.stats.compare import compare, count_disagreements
-from reportgen.stats.design import Column, Design
+from reportgen.stats.design import Column
 from reportgen.stats.goals import Goal
+from reportgen.stats.shift import Shift
 from reportgen.stats.standardised import Excess
-from reportgen.threads import for_each, remembered, together
+from reportgen.threads import for_each, remembered
 
 
 class RowsEngine:
@@ -33,11 +45,12 @@ class RowsEngine:
     @remembered
     def facts(self) -> Facts:
         data, design, validation = self._data, self._data.design, self._validation
-        partitions = [Partition("slice", column, found.names) for column, found in data.slices.items()]
+        partitions = [Partition(*division, found.names) for division, found in data.divisions.items()]
         partitions += [Partition("fold", "", data.folds.names)] if data.folds else []
         return Facts(
             models=len(data.models),
             has_invalid_answers=any(model.invalid for model in data.models),
+            has_reference=any(model.reference for model in data.models),
             task=data.task,
             classes=data.classes,
             positive=data.positive,
@@ -57,6 +70,10 @@ class RowsEngine:
             has_ids=data.has_ids,
             validation_rows=validation.data.rows if validation else 0,
             validation_overlap=validation.overlap if validation else 0,
+            references=data.protected.references if data.protected else {},
+            favourable=data.protected.favourable if data.protected else None,
+            class_factors=data.class_factors,
+            sampled_weights=(data.as_sampled or design).is_weighted,
         )
 
     def assess(self, names: list[str], compared: Collection[str], look: Callable[[Scores], Any]) -> Assessment:
@@ -67,14 +84,14 @@ class RowsEngine:
 
     def _note_errors(self, found: Iterable[Measures]) -> None:
         for name, measure in (entry for measures in found for entry in measures.items() if entry[1].error):
-            kind = "average_precision" if name.startswith("average_precision") else "roc_auc"
-            self._error[kind] = max(self._error[kind], measure.error)
+            for kind in filter(name.startswith, self._error):
+                self._error[kind] = max(self._error[kind], measure.error)
 
     def error_bounds(self) -> dict[str, float]:
         return dict(self._error)
 
     def _coded(self, partition: Partition) -> Levels:
-        coded = self._data.folds if partition.kind == "fold" else self._data.slices[partition.column]
+        coded = self._data.folds if partition.kind == "fold" else self._data.divisions[partition.kind, partition.column]
         assert coded is not None
         return coded
 
@@ -117,27 +134,20 @@ class RowsEngine:
     def _labelled(self, models: Sequence[str]) -> Labelled:
         return self._labels.rows.among(self._positions(models))
 
+    def outcomes(self, partition: Partition) -> list[Outcomes]:
+        return levels.outcomes(self._data, self._labels.by_model, self._coded(partition))
+
+    def shift(self, model: str) -> Shift | None:
+        return shift_of(self._data, self._models[model])
+
+    def swap(self, model: str, against: str) -> Swap:
+        return counting.swap(self._labelled([model, against]), self.facts)
+
     def confusion(self, model: str) -> Array:
-        rows, count = self._labelled([model]), len(self._data.classes)
-        cells = rows.design.derived(
-            lambda truth, labels: truth.astype(np.intp) * (count + 1) + labels, rows.truth, *rows.labelings
-        )
-        return rows.design.sums(cells, count * (count + 1)).reshape(count, -1)
+        return counting.confusion(self._labelled([model]), self.facts)
 
     def error_counts(self, models: Sequence[str], paired: int) -> ErrorCounts:
-        rows = self._labelled(models)
-        design, wrong = rows.design, [rows.wrong(at) for at in range(len(models))]
-
-        def both(batch: Design, *marks: Array) -> Array:
-            sums = np.zeros((len(marks), len(marks)), float if batch.is_weighted else int)
-            for a, b in itertools.combinations_with_replacement(range(len(marks)), 2):
-                shared = marks[a] & marks[b]
-                sums[a, b] = sums[b, a] = batch.weighted(shared).sum() if batch.is_weighted else batch.count(shared)
-            return sums
-
-        wrong_by = design.derived(lambda *marks: np.sum(marks, 0, dtype=np.int16), *wrong)
-        found = together(lambda: design.sums(wrong_by, len(wrong) + 1), lambda: design.add_up(both, *wrong[:paired]))
-        return ErrorCounts(*(each.tolist() for each in found))
+        return counting.error_counts(self._labelled(models), paired, self.facts)
 
     def discordant(self, models: Sequence[str]) -> Array:
         rows = self._labelled(models)

@@ -15,9 +15,11 @@ from reportgen.engine.summaries import (
     Facts,
     Level,
     ModelSummary,
+    Outcomes,
     Partition,
     Retuned,
     Scores,
+    Swap,
     Traits,
 )
 from reportgen.estimates import Measures, merit
@@ -26,6 +28,7 @@ from reportgen.options import Options
 from reportgen.stats.arrays import Array
 from reportgen.stats.goals import Goal
 from reportgen.stats.intervals import Measure, mean_of_runs
+from reportgen.stats.shift import Shift
 from reportgen.stats.standardised import Excess, p_of_independent
 
 
@@ -110,6 +113,20 @@ class RunsEngine:
     def excess_positives(self, partition: Partition, of_class: int | None = None) -> list[Excess]:
         return self._inner.excess_positives(partition, of_class)
 
+    def outcomes(self, partition: Partition) -> list[Outcomes]:
+        def means(level: Outcomes) -> dict[str, Measures]:
+            return {
+                name: _means([level.measures[inner] for inner in runs.values()]) for name, runs in self._runs.items()
+            }
+
+        return [replace(level, measures=means(level)) for level in self._inner.outcomes(partition)]
+
+    def shift(self, model: str) -> Shift | None:
+        return self._inner.shift(self._median[model])
+
+    def swap(self, model: str, against: str) -> Swap:
+        return self._inner.swap(self._median[model], self._median[against])
+
     def confusion(self, model: str) -> Array:
         return self._inner.confusion(self._median[model])
 
@@ -138,9 +155,8 @@ class RunsEngine:
 
 def _means(runs: Sequence[Measures]) -> Measures:
     shared = (name for name in runs[0] if all(name in each for each in runs))
-    return {
-        name: mean_of_runs([each[name] for each in runs], (METRICS[name].low, METRICS[name].high)) for name in shared
-    }
+    spans = {name: (METRICS[name].low, METRICS[name].high) if name in METRICS else (-1, 1) for name in shared}
+    return {name: mean_of_runs([each[name] for each in runs], span) for name, span in spans.items()}
 
 
 def _rival(found: dict[str, Measure], leader: str, metric: str) -> tuple[str, float] | None:

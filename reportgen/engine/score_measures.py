@@ -8,33 +8,48 @@ import numpy as np
 from reportgen.engine.ranking import Scored
 from reportgen.estimates import Measures
 from reportgen.metrics import METRICS, PER_CLASS, form
-from reportgen.metrics.kinds import FromTally, Loss, Recalibration
+from reportgen.metrics.kinds import FromReference, FromTally, Loss, Recalibration
 from reportgen.predictions import Model, Predictions
 from reportgen.stats import areas
 from reportgen.stats.areas import AreaKind
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.calibration import recalibration
 from reportgen.stats.design import Column
-from reportgen.stats.intervals import Measure, mean_of_rows, undefined
+from reportgen.stats.intervals import Measure, mean_of_rows, rescaled, undefined
+from reportgen.stats.shift import Shift, shift
 from reportgen.stats.tally import Ranked
 from reportgen.threads import for_each, in_parallel, together
 
 
 def measure_losses(data: Predictions, model: Model, names: Collection[str], compared: Collection[str]) -> Measures:
-    """These need no tally, so their passes need not wait for it."""
-    losses = {name: loss for name in names if isinstance(loss := METRICS[name].compute, Loss) and model.probability}
-    found = in_parallel(lambda name: _loss(data, model, losses[name]), list(losses), data.rows)
-    return {name: each if name in compared else each.without_spread() for name, each in zip(losses, found, strict=True)}
+    """And the other metrics of scores that need no tally, so that their passes need not wait for it."""
+    kinds = (Loss, FromReference) if model.probability else () if model.scores is None else (FromReference,)
+    names = [name for name in names if isinstance(METRICS[name].compute, kinds)]
+
+    def measure(name: str) -> Measure:
+        if isinstance(compute := METRICS[name].compute, Loss):
+            return _loss(data, model, compute)
+        found = shift_of(data, model)
+        return found.psi if found else undefined("it has no reference scores")
+
+    found = in_parallel(measure, names, data.rows)
+    return {name: each if name in compared else each.without_spread() for name, each in zip(names, found, strict=True)}
+
+
+def shift_of(data: Predictions, model: Model) -> Shift | None:
+    if model.scores is None or model.reference is None:
+        return None
+    return shift(data.summary_score(model.scores), model.reference, data.as_sampled or data.design)
 
 
 def measure_scores(scored: Scored | None, names: Collection[str], average: str, compared: Collection[str]) -> Measures:
-    """All but the losses. Only the metrics in `compared` keep their spreads, which hold on to the rows."""
+    """All but those of `measure_losses`. Only the metrics in `compared` keep their spreads, which hold the rows."""
     names = [name for name in names if METRICS[name].needs != "labels"]
     measures = dict.fromkeys(names, missing_output(scored))
     if scored is None:
         return measures
     fitted = [name for name in names if isinstance(METRICS[name].compute, Recalibration) and scored.probability]
-    forms = {name: form(name, average) for name in names if METRICS[name].needs == "scores"}
+    forms = {name: form(name, average) for name in names if isinstance(METRICS[name].compute, FromTally)}
     distinct, paired = list(dict.fromkeys(forms.values())), {form(name, average) for name in compared}
 
     def measure(key: tuple[str, str]) -> Measure:
@@ -96,7 +111,8 @@ def _overall(scored: Scored, name: str, average: str) -> Measure:
     assert isinstance(compute, FromTally)
     kind = compute.area
     if data.positive is not None:
-        return _area(scored, kind, data.positive)
+        found = _area(scored, kind, data.positive)
+        return rescaled(found, *compute.scale) if compute.scale else found
     usable = [at for at in scored.present if not kind.compares_pairs or scored.ranked[at].tally.negatives]
     if not usable:
         return undefined("the truth has only one class")
@@ -109,8 +125,8 @@ def _overall(scored: Scored, name: str, average: str) -> Measure:
         return areas.hand_till(ranked, sizes, data.truth, data.support, design)
     if average == "micro":
         return areas.pooled(kind, scored.pooled, ranked, sizes, design)
-    found = [scored.area(kind, at) for at in usable]
-    return areas.mean_over_classes(kind, found, ranked, design, weighted=average == "weighted")
+    of_classes = [scored.area(kind, at) for at in usable]
+    return areas.mean_over_classes(kind, of_classes, ranked, design, weighted=average == "weighted")
 
 
 def _loss(data: Predictions, model: Model, loss: Loss) -> Measure:

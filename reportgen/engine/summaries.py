@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeVar
 
+import numpy as np
+
 from reportgen.estimates import Measures
 from reportgen.goals import parse_goal
 from reportgen.metrics import Task
@@ -11,10 +13,12 @@ from reportgen.options import Options
 from reportgen.record.core import Count, Decision, LabelSource
 from reportgen.stats.areas import ClassSize
 from reportgen.stats.arrays import Array
+from reportgen.stats.bands import Bands
 from reportgen.stats.compare import Comparison
 from reportgen.stats.goals import Goal
 from reportgen.stats.intervals import Measure
 from reportgen.stats.proportions import Cells
+from reportgen.stats.shift import Shift
 from reportgen.stats.standardised import Excess
 from reportgen.stats.tally import Tally
 
@@ -24,9 +28,9 @@ Output = Literal["probabilities", "scores", "labels"]
 
 @dataclass(frozen=True)
 class Partition:
-    """A division of the rows by the levels of a slice column, or by fold."""
+    """A division of the rows by the levels of a column, or by fold."""
 
-    kind: Literal["slice", "fold"]
+    kind: str  # fold, or the option that names the column
     column: str
     levels: tuple[str, ...]
 
@@ -37,6 +41,7 @@ class Facts:
 
     models: int
     has_invalid_answers: bool
+    has_reference: bool
     task: Task
     classes: tuple[str, ...]
     positive: int | None
@@ -56,6 +61,18 @@ class Facts:
     has_ids: bool
     validation_rows: int
     validation_overlap: int
+    references: dict[str, str]  # of each protected column, the level that the others are compared with
+    favourable: int | None
+    # Under --prevalence, what each class's weights were multiplied by. Only what counts actual rows is free of them.
+    class_factors: Array | None
+    sampled_weights: bool
+
+    def as_sampled(self, weight: Any, at: Any) -> Any:
+        """A weight of the rows of a class, or an array of them, without the factors of --prevalence."""
+        if self.class_factors is None:
+            return weight
+        actual = np.asarray(weight / self.class_factors[at])
+        return (actual if self.sampled_weights else np.rint(actual).astype(np.int64))[()]
 
     @property
     def plain(self) -> bool:
@@ -99,6 +116,10 @@ class Scores(Protocol):
     def reliability(self, target: int | None) -> Reliability:
         """Of one class or, for None, of the likeliest."""
 
+    @property
+    def bands(self) -> Bands | None:
+        """For two classes."""
+
     def for_each_class(self, function: Callable[[int], Result]) -> dict[int, Result]: ...
 
 
@@ -139,8 +160,38 @@ class Level:
     name: str
     rows: int
     shares: Array  # of each class
+    positive_rate: Measure | None
     measures: dict[str, Measures]  # by model
     rival: tuple[str, float] | None  # a model that is ahead of the leader here, and the p-value of its lead
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """How one level fares, with one class against the rest."""
+
+    name: str
+    rows: int
+    observed: Measure
+    # By model: with labels, selection_rate, recall and fpr; with probabilities, `excess`, observed less predicted.
+    measures: dict[str, Measures]
+
+
+@dataclass(frozen=True)
+class Moved:
+    rows: Count
+    positives: Count
+    rate: Measure
+
+
+@dataclass(frozen=True)
+class Swap:
+    """What one model's labels change against another's."""
+
+    fixed: Count
+    broken: Count
+    net: Measure  # as a share of the rows
+    newly_flagged: Moved | None  # of two classes
+    newly_cleared: Moved | None
 
 
 @dataclass(frozen=True)
@@ -191,6 +242,14 @@ class Engine(Protocol):
 
     def excess_positives(self, partition: Partition, of_class: int | None = None) -> list[Excess]:
         """Each level's share of positives against the others', then its share of negatives."""
+
+    def outcomes(self, partition: Partition) -> list[Outcomes]:
+        """The selection rate is that of the favourable class; the rest is of the positive one, if there is one."""
+
+    def shift(self, model: str) -> Shift | None:
+        """From its reference scores, if it has any."""
+
+    def swap(self, model: str, against: str) -> Swap: ...
 
     def confusion(self, model: str) -> Array:
         """Actual classes in rows. The last column holds answers that are no class."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from reportgen.inputs.plan import Basis, Doubt, TablePlan
 from reportgen.inputs.propose.models import stem
@@ -16,10 +17,12 @@ class Notes:
     flags: list[str] = field(default_factory=list)  # that pin what was not given
     join: str | None = None  # what paired the rows of several inputs
     used: set[str] = field(default_factory=set)  # each --missing and --map that changed a cell, as typed
+    scorers: dict[str, Any] = field(default_factory=dict)  # by model, its columns and their binding, for --reference
 
     def extend(self, other: "Notes") -> None:
         self.notices += other.notices
         self.doubts += other.doubts
+        self.scorers |= other.scorers
         self.flags, self.join, self.used = other.flags, other.join, self.used | other.used
 
     def joined_by(self, how: str) -> None:

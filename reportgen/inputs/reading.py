@@ -27,7 +27,7 @@ from reportgen.predictions import Predictions
 from reportgen.record.core import InputFile
 from reportgen.wording import counted, listed, natural_key
 
-SIDE_ROLES = ("truth", "id", "weight", "group", "fold", "slice")
+SIDE_ROLES = ("truth", "id", "weight", "group", "fold", "slice", "protected", "time")
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def read_predictions(
         inputs, options = inputs[described:], replace(options, labels=None)  # they bring their own true labels
     inputs = [replace(each, table=replace(each.table, missing=options.missing)) for each in inputs]
     label_rows = inputs[described - 1].table.rows if described else 0
-    plan = make_plan(_where(inputs, options, reading.notes, test is None), options)
+    plan = make_plan(keep_rows(inputs, options, reading.notes, test is None), options)
     del inputs
     read = [(labels, "labels", label_rows)] if options.labels and test is None else []
     read += [
@@ -116,7 +116,7 @@ def note_plan(plan: Plan, read: Sequence[tuple[Source, str, int]], reading: Read
             for each in plan.tables
             if each.source.name == source.name and each.source.has_models == (role != "labels")
         ]
-        reading.note(source, role, rows, reading.digest(source), **_how(own))
+        reading.note(source, role, rows, reading.digest(source), **_how(own, reading.options))
     reading.notes.doubts.extend(plan.doubts)
     if read[-1][1] != "validation":
         reading.notes.pin(plan.tables)
@@ -136,18 +136,24 @@ def _options_for(options: Options, given: dict[str, Any], test: Predictions | No
     """The options with a column's name in place of each array, and those arrays."""
     side = {role: given[role] for role in SIDE_ROLES if role in given}
     columns: dict[str, Any] = {role: None if role == "truth" else role for role in side}
-    if "slice" in side:
-        columns["slice"] = tuple(name for name, _ in memory.slice_columns(side["slice"]))
+    for role in side.keys() & ("slice", "protected"):
+        columns[role] = tuple(name for name, _ in memory.slice_columns(side[role], role))
     options = replace(options, **columns)
     if test is None:
         return options, side
     positive = None if test.positive is None else test.classes[test.positive]
-    return replace(options, slice=(), fold=None, positive=positive), {}
+    return replace(options, slice=(), protected=(), time=None, fold=None, positive=positive), {}
 
 
 def known_headers(options: Options) -> frozenset[str]:
     single = (options.truth, options.id, options.weight, options.group, options.fold, options.run)
-    given = (*single, *options.model_column, *options.score, *options.prediction, *options.slice)
+    given = (
+        *single,
+        *options.model_column,
+        *options.score,
+        *options.prediction,
+        *(name for _, name in options.divisions),
+    )
     return names.HEADERS | {normalised(name) for name in given if name}
 
 
@@ -184,7 +190,7 @@ def _model_inputs(sources: list[Source], tables: list[Table], options: Options, 
     ]
 
 
-def _where(inputs: list[Input], options: Options, notes: Notes, strict: bool) -> list[Input]:
+def keep_rows(inputs: list[Input], options: Options, notes: Notes, strict: bool) -> list[Input]:
     """Keeps the rows that --where selects. A table without its column follows one that has it, by id or position."""
     conditions = pairs(options, "where")
     if not conditions:
@@ -223,9 +229,12 @@ def where_notice(before: int, after: int, options: Options, which: str = "") -> 
     return f"--where has no effect on the {which}predictions: it leaves out none of their rows."
 
 
-def _how(plans: list[TablePlan]) -> dict[str, Any]:
+def _how(plans: list[TablePlan], options: Options) -> dict[str, Any]:
     """How one input's columns were read, for the record."""
     readings = {name: reading for plan in plans for name, reading in plan.readings.items()}
+    for option, column in options.divisions:
+        if column not in options.slice and readings.get(name := plans[0].roles.get(f"slice {column}", "")) == "slice":
+            readings[name] = "time" if option == "time" else "protected attribute"
     columns = [name for name in plans[0].table.names if name != UNNAMED_INDEX or name in readings]
     return {
         "columns": {name: readings.get(name, "left aside") for name in columns},

@@ -210,3 +210,22 @@ def dot_with_interval(ax: Axes, estimate: Estimate, row: float, look: dict[str, 
         ax.plot([estimate.low, estimate.high], [row, row], color=look["color"], linewidth=width, solid_capstyle="butt")
     if estimate.value is not None:
         ax.plot([estimate.value], [row], **look)
+
+
+def line_with_band(ax: Axes, estimates: Sequence[Estimate | None], look: dict[str, Any]) -> None:
+    """One point for each step of a series. A missing value leaves a gap."""
+    values, low, high = (
+        [math.nan if each is None or getattr(each, part) is None else getattr(each, part) for each in estimates]
+        for part in ("value", "low", "high")
+    )
+    ax.fill_between(range(len(values)), low, high, color=look["color"], alpha=0.12, linewidth=0)
+    ax.plot(values, markersize=2.5 if len(values) <= 40 else 0, **look)
+
+
+def as_series(ax: Axes, labels: Sequence[str]) -> None:
+    """Names as many steps as there is room for, the latest always."""
+    inches = ax.get_position().width * WIDTH
+    step = math.ceil(len(labels) * (max(map(text_width, labels)) + 0.12) / inches)
+    shown = range(len(labels) - 1, -1, -step)
+    ax.set_xticks(shown, [labels[at] for at in shown])
+    ax.set_xlim(-0.5 - 0.2 * step, len(labels) - 0.5 + 0.2 * step)

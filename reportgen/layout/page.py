@@ -58,6 +58,11 @@ class Page:
         """The one model that gets the detail: the candidate, or else the best that has it to show."""
         return next(filter(qualifies, [self.by_name[self.record.candidate], *self.featured]))
 
+    def in_question(self, qualifies: Callable[[ModelResult], bool] = lambda _: True) -> list[ModelResult]:
+        """The focus and then the champion, which gets the same detail."""
+        focus, champion = self.focus(qualifies), self.by_name.get(self.record.champion or "")
+        return [focus, *([champion] if champion and champion is not focus and qualifies(champion) else [])]
+
     @property
     def headline(self) -> list[str]:
         return list(dict.fromkeys([self.record.rank_by, "f1", "roc_auc", *self.record.rankings]))

@@ -28,7 +28,9 @@ def _with_averages() -> dict[str, Metric]:
 METRICS = _with_averages()
 RANKABLE = tuple(name for name, metric in METRICS.items() if metric.direction)
 PER_CLASS = tuple(
-    name for name, metric in PLAIN.items() if metric.of_class or (metric.needs != "labels" and "binary" in metric.tasks)
+    name
+    for name, metric in PLAIN.items()
+    if metric.of_class or (metric.needs != "labels" and {"binary", "multiclass"} <= set(metric.tasks) and name != "psi")
 )
 
 

@@ -55,6 +55,7 @@ class RowMean:
 class FromTally:
     area: AreaKind
     over_pairs_of_classes: bool = False
+    scale: tuple[float, float] | None = None  # a factor and an offset
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,12 @@ class Recalibration:
     coefficient: Literal["slope", "intercept"]
 
 
-Computation = FromCounts | RowShare | RowMean | FromTally | Loss | Recalibration
+@dataclass(frozen=True)
+class FromReference:
+    """How far the scores have moved from the model's reference scores."""
+
+
+Computation = FromCounts | RowShare | RowMean | FromTally | Loss | Recalibration | FromReference
 
 
 @dataclass(frozen=True)
@@ -96,7 +102,7 @@ class Metric:
     def needs(self) -> Literal["labels", "scores", "probabilities"]:
         if isinstance(self.compute, FromCounts | RowShare | RowMean):
             return "labels"
-        return "scores" if isinstance(self.compute, FromTally) else "probabilities"
+        return "scores" if isinstance(self.compute, FromTally | FromReference) else "probabilities"
 
     @property
     def of_class(self) -> FromCounts | None:

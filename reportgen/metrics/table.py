@@ -4,10 +4,21 @@ import math
 
 import numpy as np
 
-from reportgen.metrics.kinds import Answers, FromCounts, FromTally, Loss, Metric, Recalibration, RowMean, RowShare, Task
+from reportgen.metrics.kinds import (
+    Answers,
+    FromCounts,
+    FromReference,
+    FromTally,
+    Loss,
+    Metric,
+    Recalibration,
+    RowMean,
+    RowShare,
+    Task,
+)
 from reportgen.stats import areas, calibration, counts
 from reportgen.stats.arrays import Array, in_any, ratio
-from reportgen.stats.proportions import FN, FP, TN, TP, Rate
+from reportgen.stats.proportions import FN, FP, TN, TP, Quotient, Rate
 
 _SINGLE_LABEL: tuple[Task, ...] = ("binary", "multiclass")
 _NO_POSITIVES, _NO_NEGATIVES = "no row is of this class", "every row is of this class"
@@ -79,6 +90,22 @@ PLAIN = {
         FromCounts(counts.kappa, "the truth and the predictions are all one class", counts.matrix_kappa),
         low=-1,
     ),
+    "lr_positive": Metric(
+        "positive likelihood ratio",
+        FromCounts(Quotient(Rate((TP,), (FN,)), Rate((FP,), (TN,))), "it needs a positive row and a false alarm"),
+        high=math.inf,
+        tasks=("binary",),
+        digits=2,
+    ),
+    "lr_negative": Metric(
+        "negative likelihood ratio",
+        FromCounts(
+            Quotient(Rate((FN,), (TP,)), Rate((TN,), (FP,))), "it needs a positive row and a negative one cleared"
+        ),
+        -1,
+        high=math.inf,
+        tasks=("binary",),
+    ),
     "exact_match": Metric("exact match", RowShare(_right), tasks=("multilabel",)),
     "hamming_loss": Metric(
         "Hamming loss", RowMean(lambda rows: (rows.labels != rows.truth).mean(0)), -1, tasks=("multilabel",)
@@ -99,6 +126,9 @@ PLAIN = {
     "roc_auc_hand_till": Metric(
         "Hand–Till AUC", FromTally(areas.AUC, over_pairs_of_classes=True), tasks=("multiclass",)
     ),
+    "gini": Metric("Gini", FromTally(areas.AUC, scale=(2, -1)), low=-1, tasks=("binary",)),
+    "ks": Metric("KS", FromTally(areas.KS), tasks=("binary",)),
+    "psi": Metric("PSI", FromReference(), -1, high=math.inf, tasks=_SINGLE_LABEL, on_request=True),
     "average_precision": Metric("average precision", FromTally(areas.AVERAGE_PRECISION)),
     "brier": Metric("Brier score", Loss(calibration.squared_errors), -1, high=2),
     "log_loss": Metric("log loss", Loss(calibration.log_losses, math.inf, of_true_class=True), -1, high=math.inf),

@@ -10,10 +10,8 @@ import matplotlib.style
 
 from reportgen.layout.frame import COLOURS, STYLE, Frame
 from reportgen.layout.page import Page
-from reportgen.record.core import fields_of
 from reportgen.render import fonts
 from reportgen.sections import catalog
-from reportgen.sections.slices import record as slices
 
 _ONE_AT_A_TIME = threading.Lock()  # Matplotlib's settings are global
 
@@ -21,7 +19,7 @@ _ONE_AT_A_TIME = threading.Lock()  # Matplotlib's settings are global
 def draw(name: str, page: Page, escapes: dict[int, str], *arguments: str) -> str:
     """The chart as a data URL."""
     record = page.record
-    levels = [text for level in fields_of(record, slices.Fields).slices for text in (level.column, level.level)]
+    levels = [text for texts in catalog.declared("charts", "texts").values() for text in texts(page)]
     names = "".join(
         [
             *(model.name for model in page.leaders(10)),

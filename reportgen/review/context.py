@@ -14,9 +14,10 @@ from reportgen.record.core import Estimate, Part, ReadingDoubt, Record, Severity
 from reportgen.review.contests import Contest
 from reportgen.rules import Rule
 from reportgen.stats.intervals import Measure
-from reportgen.wording import constant_answer, in_run
+from reportgen.wording import constant_answer, counted, in_run
 
 FEW_EVENTS = 20
+FEWEST_ROWS = 10
 Result = TypeVar("Result")
 
 
@@ -152,6 +153,24 @@ class Check:
 BROKEN = ("constant_model", "labels_contradict_scores", "reversed_scores", "duplicate_models")
 # How a rule's suffix gets its value, and a note on that value.
 RuleScope = Callable[[Review, Rule, Measure], tuple[float, str]]
+
+
+def worst_level(review: Review, rule: Rule, levels: Sequence[tuple[str, Level]]) -> tuple[float, str]:
+    """For the candidate. Each level comes with its column."""
+    confidence, direction = review.candidate.confidence(review.options), metrics.METRICS[rule.metric].direction
+    values = [
+        (
+            end_of(measure, rule, confidence),
+            f"{column} = {level.name}" + f", only {counted(level.rows, 'row')}" * (level.rows < FEWEST_ROWS),
+        )
+        for column, level in levels
+        if (measure := level.measures[review.candidate.name][rule.metric]).defined
+    ]
+    if not values:
+        return math.nan, "no level has a value"
+    value, where = min(values, key=lambda entry: -math.inf if math.isnan(entry[0]) else entry[0] * direction)
+    skipped = f"; no value in {counted(len(levels) - len(values), 'level')}" if len(values) < len(levels) else ""
+    return value, f"{'no interval ' if math.isnan(value) else ''}at {where}{skipped}"
 
 
 def end_of(measure: Measure, rule: Rule, confidence: float) -> float:

@@ -10,7 +10,7 @@ from reportgen.engine.summaries import Facts, ModelSummary, goal_of
 from reportgen.estimates import Measures, estimate, estimates
 from reportgen.metrics import METRICS
 from reportgen.options import Options
-from reportgen.record.core import Baseline, ClassResult, Decision, ModelResult
+from reportgen.record.core import Baseline, ClassResult, Count, Decision, ModelResult
 from reportgen.stats.benefit import net_benefit_of_treating_all
 from reportgen.stats.goals import Goal
 from reportgen.stats.intervals import Measure, mean_of_runs
@@ -48,13 +48,18 @@ def achieved(model: ModelSummary, at: int, goal: Goal) -> Measure:
     return mean_of_runs([rate(run.cells[at], compute.formula) for run in model.runs.values() or [model]], (0, 1))
 
 
+def actual_counts(model: ModelSummary, at: int, facts: Facts) -> dict[str, Count]:
+    sums = facts.as_sampled(np.array(model.cells[at].sums), [1 - at, 1 - at, at, at])
+    return dict(zip(("tn", "fp", "fn", "tp"), sums.tolist(), strict=True))
+
+
 def model_result(model: ModelSummary, facts: Facts, options: Options) -> ModelResult:
     decided = decisions(model, options)
     classes = {
         name: ClassResult(
-            support=facts.support[at].item(),
+            support=facts.as_sampled(facts.support[at], at).item(),
             metrics=estimates(model.per_class[name], options.confidence),
-            counts=dict(zip(("tn", "fp", "fn", "tp"), model.cells[at].sums, strict=True)) if model.cells else None,
+            counts=actual_counts(model, at, facts) if model.cells else None,
             threshold=model.cuts[at].threshold if at in model.cuts else None,
             decision=decided.get(at),
         )
@@ -81,7 +86,9 @@ def in_saved_units(result: ModelResult) -> ModelResult:
             return {name: turned(part, name) for name, part in value.items()}
         if isinstance(value, list | tuple):
             return [turned(part, key) for part in (value[::-1] if key == "usual_range" else value)]
-        scored = key in ("threshold", "printed_threshold", "usual_range", "edges") and isinstance(value, float)
+        scored = key in ("threshold", "printed_threshold", "usual_range", "edges", "ks_threshold") and isinstance(
+            value, float
+        )
         return 0.0 - value if scored else value
 
     return msgspec.convert(turned(msgspec.to_builtins(result)), type(result)) if result.reversed else result

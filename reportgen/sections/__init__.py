@@ -6,5 +6,5 @@
 | measure.py | `measure(review)`, and `look(scores, facts, options)` if it needs tallies | optional |
 | checks.py | `CHECKS` for findings, `SCOPES` for the suffixes of rules | optional |
 | present.py | `title`, `conclude` and `word`, and `Helpers` for its template | sees only the record |
-| charts.py | `CHARTS` | optional; sees only the record |
+| charts.py | `CHARTS`, and the user's `texts` that they show | optional; sees only the record |
 """

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -95,13 +94,49 @@ def _precision_within(tally: Tally, size: ClassSize) -> tuple[Array, Array]:
     return middle, np.maximum(most - middle, middle - least)
 
 
+def widest_gap(tally: Tally) -> int:
+    """The bin at which the two classes' distributions lie furthest apart, the highest on a tie."""
+    gaps = np.abs(tally.tp / tally.positives - tally.fp / tally.negatives)
+    return int(np.argmax(gaps >= gaps.max() - 1e-12))
+
+
+def kolmogorov_smirnov(tally: Tally, size: ClassSize) -> Area:
+    at = widest_gap(tally)
+    flagged, recall, alarms = (
+        np.arange(len(tally.tp)) <= at,
+        tally.tp[at] / tally.positives,
+        tally.fp[at] / tally.negatives,
+    )
+    influence = np.empty(2 * len(flagged))
+    influence[1::2], influence[::2] = (flagged - recall) / tally.positives, (alarms - flagged) / tally.negatives
+    within = np.minimum(tally.positive[tally.mixed] / tally.positives, tally.negative[tally.mixed] / tally.negatives)
+    step = 1 / size.positive_rows + 1 / size.negative_rows
+    return Area(
+        abs(float(recall - alarms)), influence * np.sign(recall - alarms or 1), step, float(within.max(initial=0))
+    )
+
+
+def _for_widest_gap(value: float, variance: float, step: float, df: float) -> Interval:
+    """The widest of many gaps is flattered by the choice, by about n ** (-2/3), so the lower end reaches further."""
+    plain = bounded(value, variance, step, df)
+    return lambda confidence: (max(plain(confidence)[0] - 0.35 * step ** (2 / 3), 0.0), plain(confidence)[1])
+
+
+def _for_precision(value: float, variance: float, step: float, df: float) -> Interval:
+    return bounded(value, variance, step, df / 2, caution=2.5)
+
+
 @dataclass(frozen=True)
 class AreaKind:
     of: Callable[[Tally, ClassSize], Area]
     compares_pairs: bool  # of a positive and a negative row, as AUC does
+    shape: Callable[[float, float, float, float], Interval]  # from the value, variance, step and degrees of freedom
+    method: str
 
 
-AUC, AVERAGE_PRECISION = AreaKind(auc, True), AreaKind(average_precision, False)
+AUC = AreaKind(auc, True, for_auc, "score and gamma interval")
+AVERAGE_PRECISION = AreaKind(average_precision, False, _for_precision, "score interval")
+KS = AreaKind(kolmogorov_smirnov, True, _for_widest_gap, "score interval with allowance for the maximum")
 
 
 def _looked_up(by_cell: Sequence[Array], ranked: Sequence[Ranked], design: Design) -> Column:
@@ -117,16 +152,22 @@ def _looked_up(by_cell: Sequence[Array], ranked: Sequence[Ranked], design: Desig
     return design.derived(total, *(each.run_cell for each in ranked))
 
 
-def _measure(kind: AreaKind, area: Area, influence: Column, design: Design, method: str = "influence") -> Measure:
-    df = design.df if kind.compares_pairs else design.df / 2
-    shape = for_auc if kind.compares_pairs else partial(bounded, caution=2.5)
-    method += ", score and gamma interval" if kind.compares_pairs else ", score interval"
-
+def _measure(
+    kind: AreaKind,
+    area: Area,
+    influence: Column,
+    design: Design,
+    method: str = "influence",
+    squares: float | None = None,
+) -> Measure:
     def interval(variance: float, clustering: float) -> Interval:
-        return shape(area.value, variance, min(area.step * clustering, 1.0), df)
+        return kind.shape(area.value, variance, min(area.step * clustering, 1.0), design.df)
 
     # An AUC's influence is already unbiased within each class.
-    return replace(linearised(area.value, influence, design, method, interval, kind.compares_pairs), error=area.error)
+    found = linearised(
+        area.value, influence, design, f"{method}, {kind.method}", interval, kind is AUC, known_squares=squares
+    )
+    return replace(found, error=area.error)
 
 
 def _too_heavy(tally: Tally, size: ClassSize) -> str | None:
@@ -145,8 +186,10 @@ def one_class(kind: AreaKind, area: Area, ranked: Ranked, size: ClassSize, desig
         return Measure(area.value, reason="an interval needs two independent rows of each class", error=area.error)
     if not kind.compares_pairs and (reason := _too_heavy(ranked.tally, size)):
         return Measure(area.value, reason=reason, error=area.error)
-    method = "DeLong" if kind.compares_pairs and design.plain else "influence"
-    measure = _measure(kind, area, _looked_up([area.influence], [ranked], design), design, method)
+    method = "DeLong" if kind is AUC and design.plain else "influence"
+    rows = np.stack([ranked.tally.negative, ranked.tally.positive], 1).ravel()
+    squares = float(rows @ area.influence**2) if design.plain else None
+    measure = _measure(kind, area, _looked_up([area.influence], [ranked], design), design, method, squares)
     return replace(measure, df=min(design.df, max(scarcer - 1, 1)))
 
 

@@ -5,7 +5,7 @@ A statistic is a step that turns one batch of rows into sums, and a formula over
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any
 
@@ -123,6 +123,11 @@ class Design:
             kept = self.units[rows]
             units = (np.cumsum(np.bincount(kept) > 0) - 1)[kept]
         return Design(len(rows), None if self.weights is None else self.weights[rows], units)
+
+    def reweighted(self, factors: Column) -> "Design":
+        return replace(
+            self, weights=factors if self.weights is None else self.column(np.multiply, self.weights, factors)
+        )
 
     def unweighted(self) -> "Design":
         """The same rows, each counting once."""

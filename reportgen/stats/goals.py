@@ -16,7 +16,7 @@ _DUST = 1e-12
 
 @dataclass(frozen=True)
 class Goal:
-    kind: str  # f1, youden, cost, or the constrained rate: precision, recall, fpr, flagged
+    kind: str  # f1, youden, cost, or the constrained rate: precision, recall, specificity, fpr, flagged
     limit: float = 0.0
     cost_fp: float = 1.0
     cost_fn: float = 1.0
@@ -31,7 +31,7 @@ class Goal:
         return "selection_rate" if self.kind == "flagged" else self.kind
 
     def shortfall(self, rate: Array | float) -> Array:
-        gap = self.limit - rate if self.kind in ("precision", "recall") else rate - self.limit
+        gap = self.limit - rate if self.kind in ("precision", "recall", "specificity") else rate - self.limit
         return np.where(gap > _DUST, gap, 0.0)
 
 
@@ -80,6 +80,7 @@ def _best(candidates: _Candidates, goal: Goal) -> Choice:
         rates = {
             "precision": precision,
             "recall": recall,
+            "specificity": 1 - fp / negatives,
             "fpr": fp / negatives,
             "flagged": (tp + fp) / (positives + negatives),
         }

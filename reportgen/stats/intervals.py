@@ -154,6 +154,62 @@ def widened(measure: Measure, variance: float, df: float, span: Bounds, source: 
     )
 
 
+def rescaled(measure: Measure, factor: float, offset: float) -> Measure:
+    """`factor * measure + offset`."""
+    own, spread = measure.interval, measure.spread
+
+    def interval(confidence: float) -> Bounds:
+        assert own is not None
+        low, high = sorted(factor * end + offset for end in own(confidence))
+        return low, high
+
+    if isinstance(spread, Influence):
+        spread = replace(spread, correction=spread.correction * factor**2)
+    return replace(
+        measure,
+        value=factor * measure.value + offset,
+        variance=factor**2 * measure.variance,
+        interval=own and interval,
+        spread=spread * factor if isinstance(spread, np.ndarray) else spread,
+        step=abs(factor) * measure.step,
+        error=abs(factor) * measure.error,
+    )
+
+
+def quotient(top: Measure, bottom: Measure) -> Measure:
+    """Of two independent rates, the second above 0. The interval is Donner and Zou's MOVER-R on their own."""
+    value, ours, theirs = top.value / bottom.value, top.interval, bottom.interval
+    if ours is None or theirs is None:
+        return Measure(value, reason=top.reason or bottom.reason)
+
+    def interval(confidence: float) -> Bounds:
+        (low, high), (least, most), a, b = ours(confidence), theirs(confidence), top.value, bottom.value
+        # The smaller root is written so that nothing cancels.
+        root = math.sqrt(max((a * b) ** 2 - low * most * (2 * a - low) * (2 * b - most), 0))
+        lower = low * (2 * a - low) / (a * b + root) if a else 0.0
+        root = math.sqrt(max((a * b) ** 2 - high * least * (2 * a - high) * (2 * b - least), 0))
+        return lower, (a * b + root) / (least * (2 * b - least)) if least else math.inf
+
+    variance = (top.variance + value**2 * bottom.variance) / bottom.value**2
+    return Measure(value, variance, "MOVER-R", interval, df=min(top.df, bottom.df))
+
+
+def difference(first: Measure, second: Measure) -> Measure:
+    """Of two independent measures, with the interval that Newcombe builds from their own."""
+    value, ours, theirs = first.value - second.value, first.interval, second.interval
+    if ours is None or theirs is None:
+        return Measure(value, reason=first.reason or second.reason)
+
+    def interval(confidence: float) -> Bounds:
+        (low, high), (least, most) = ours(confidence), theirs(confidence)
+        return (
+            value - math.hypot(first.value - low, most - second.value),
+            value + math.hypot(high - first.value, second.value - least),
+        )
+
+    return Measure(value, first.variance + second.variance, "Newcombe", interval)
+
+
 def mean_of_runs(runs: Sequence[Measure], span: Bounds) -> Measure:
     """Runs on the same rows err together, so the rows' part of the interval is the mean of theirs."""
     if len(runs) == 1:
@@ -191,12 +247,13 @@ def linearised(
     shape: Callable[[float, float], Interval],
     unbiased: bool = False,
     step: float = 0.0,  # were the rows independent
+    known_squares: float | None = None,  # the sum of the squared influences of independent rows, to spare a pass
 ) -> Measure:
     """A measure from each row's influence on it. `shape` makes the interval from the variance and the clustering."""
     if design.unit_count < 2:
         return Measure(value, reason="an interval needs two independent rows or groups")
     spread = Influence(influence, design, 1.0 if unbiased else design.unit_count / (design.unit_count - 1))
-    squares, clustering = design.scatter(influence)
+    squares, clustering = design.scatter(influence) if known_squares is None else (known_squares, 1.0)
     variance = squares * spread.correction
     return Measure(value, variance, method, shape(variance, clustering), spread, design.df, step=clustering * step)
 

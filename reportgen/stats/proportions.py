@@ -34,6 +34,17 @@ class Rate:
 
 
 @dataclass(frozen=True)
+class Quotient:
+    """Of a rate among the positive rows and one among the negative rows."""
+
+    top: Rate
+    bottom: Rate
+
+    def __call__(self, counts: Counts) -> Array:
+        return ratio(self.top(counts), self.bottom(counts))
+
+
+@dataclass(frozen=True)
 class Cells:
     sums: list[float]  # of weights, in the order TN, FP, FN, TP
     squares: list[float]  # of the rows' weights
@@ -87,6 +98,10 @@ def rate(cells: Cells, which: Rate) -> Measure:
         step=measure.step * 2 / (1 + measure.value) ** 2,
         method=measure.method and f"{measure.method} on J",
     )
+
+
+def share_of(marks: Column, design: Design) -> Measure:
+    return rate(count_cells(design.derived(np.ones_like, marks), marks, design), Rate((TP,), (FN,)))
 
 
 def _proportion(cells: Cells, which: Rate, share: float, total: float) -> Measure:

@@ -88,14 +88,3 @@ def p_of_independent(first: Measure, second: Measure) -> float:
         return 1.0
     reach = math.hypot(lower.interval(0.95)[1] - lower.value, higher.value - higher.interval(0.95)[0])
     return float(2 * ndtr(-(higher.value - lower.value) * critical(0.95) / reach)) if reach else 1.0
-
-
-def gap_between(lower: Measure, higher: Measure, confidence: float) -> tuple[float, float] | None:
-    """The interval of the difference of two independent measures, as Newcombe builds it from their own."""
-    if lower.interval is None or higher.interval is None:
-        return None
-    (low_a, high_a), (low_b, high_b) = lower.interval(confidence), higher.interval(confidence)
-    gap = higher.value - lower.value
-    return gap - math.hypot(higher.value - low_b, high_a - lower.value), gap + math.hypot(
-        high_b - higher.value, lower.value - low_a
-    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -62,6 +62,9 @@ class StreamedDesign(Design):
         return replace(
             self, weights=weights, units=units, keys=keys, draws=draws, anchor=rows, edges=self.edges // 4
         ).measured()
+
+    def reweighted(self, factors: Column) -> "StreamedDesign":
+        return cast(StreamedDesign, super().reweighted(factors)).measured()
 
     def unweighted(self) -> "StreamedDesign":
         return StreamedDesign(self.rows, anchor=self.anchor, keys=self.keys, draws=self.draws, edges=self.edges)

@@ -107,7 +107,7 @@ def rank(
     rows = len(scores)
     ascending, order = sorted_with_order(scores)
     positive = actual[order]
-    starts = _bin_starts(ascending, positive, marks)
+    starts = _bin_starts(ascending, positive, marks, None if weights is None else weights[order])
     count = len(starts)
     lowest, highest = ascending[starts][::-1], ascending[np.append(starts[1:], rows) - 1][::-1]
     pooled_cell = None
@@ -139,17 +139,23 @@ def _count_below(shared: Array, ascending: Array) -> Array:
     return np.concatenate([low, np.searchsorted(shared, ascending[split:])])
 
 
-def _bin_starts(ascending: Array, positive: Array, marks: Array | None) -> Array:
+def _bin_starts(ascending: Array, positive: Array, marks: Array | None, weights: Array | None) -> Array:
     rows = len(ascending)
+    from_top = -(-rows * np.arange(1, 10) // 10) - 1 if weights is None else tenths(np.cumsum(weights[::-1]))
     start = np.zeros(rows + 1, bool)
     # Even cuts keep the drawn curves smooth where there are no positives.
     edges = np.concatenate([ascending[:: max(rows // _EVEN_CUTS, 1)], ascending[-1:], ascending[positive]])
     start[np.searchsorted(ascending, edges)] = True
     start[np.searchsorted(ascending, edges, "right")] = True
-    for cuts in (grid(float(ascending[0]), float(ascending[-1])), marks):
+    for cuts in (grid(float(ascending[0]), float(ascending[-1])), ascending[rows - 1 - from_top], marks):
         if cuts is not None:
             start[np.searchsorted(ascending, in_precision(cuts, ascending.dtype))] = True
     return np.flatnonzero(start[:rows])
+
+
+def tenths(upto: Array) -> Array:
+    """Where a running total first reaches each tenth of its end."""
+    return np.asarray(np.searchsorted(upto, np.arange(1, 10) * (upto[-1] / 10 * (1 - 1e-12))))
 
 
 def grid(lowest: float, highest: float) -> Array:

@@ -58,7 +58,7 @@ def _rebuild(record: Record, data: Path, as_then: bool) -> Saved:
     files = [(file, locate(file.path or "", data)) for file in record.provenance.inputs]
     sources = {
         role: [Source(file.name, file.named, path) for file, path in files if file.role == role]
-        for role in ("predictions", "validation")
+        for role in ("predictions", "validation", "reference")
     }
     options = codec.options_of(record)
     moved: dict[str, Any] = {
@@ -77,7 +77,9 @@ def _rebuild(record: Record, data: Path, as_then: bool) -> Saved:
         for file, path in files:
             aside[path] += [name for name, reading in file.columns.items() if reading == "left aside"]
     return build_record(
-        sources["predictions"], Settings(options, {"validation": sources["validation"]}, left_aside=aside), data
+        sources["predictions"],
+        Settings(options, {role: sources[role] for role in ("validation", "reference")}, left_aside=aside),
+        data,
     )
 
 

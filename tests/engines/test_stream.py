@@ -1,11 +1,13 @@
 """The stream engine gives the report that the exact engine gives."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 from agreement import cases, counts, disagreements, engine_of, with_design, written
-from helpers import binary, codes, doubts, model, multiclass, record, value
+from helpers import binary, codes, doubts, model, multiclass, record, refusal, value
 from scipy.special import expit, logit
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
 
@@ -204,3 +206,46 @@ def test_auto_streams_past_its_limit_where_it_can(monkeypatch):
     assert "cannot take --show-ids" in found["provenance"]["notices"][0]
     copied = record(written({"copied.parquet": pd.concat([WIDE, WIDE[:3]])}), **MODELS)
     assert (engine_of(copied), copied["rows"], len(copied["provenance"]["inputs"])) == ("memory", ROWS, 1)
+
+
+def in_parts(*parts):
+    Path("rows").mkdir(exist_ok=True)
+    written({f"rows/part-{at}.parquet": part for at, part in enumerate(parts)})
+    return "rows"
+
+
+def test_a_batch_reads_its_cells_as_the_whole_column_would():
+    table = WIDE[["y_true", "good", "region"]].rename(columns={"good": "y_score"}).astype({"y_true": str})
+    raw = table.assign(y_score=1.5 * table.y_score)
+    for parts, options in [
+        ((table, table[:3].assign(y_true="NA")), {"drop_incomplete": True}),
+        ((table, table[:3].assign(region=None)), {"slice": "region"}),
+        ((raw, table[:9].assign(y_score=[np.inf, *[0.5] * 8])), {"threshold": 1}),
+    ]:
+        exact, found = (record(in_parts(*parts), engine=engine, **options) for engine in ("memory", "stream"))
+        assert disagreements(exact, found, ["operating_points"]) == []
+    assert "row 1: 'rows' has an infinite score" in refusal(
+        in_parts(table, table[:1].assign(y_score=np.inf)), engine="stream", drop_incomplete=True
+    )
+    assert record(in_parts(table, table[:3].assign(region=np.nan, y_true=1)), engine="stream")["rows"] == ROWS + 3
+
+
+@pytest.mark.parametrize("keys", [("id", "client"), ("Unnamed: 0",) * 2, ("patient",) * 2])
+def test_inputs_in_different_orders_are_never_paired_by_position(keys, monkeypatch):
+    key = WIDE.patient if keys[0] == "patient" else WIDE.id
+    first = pd.DataFrame({keys[0]: key, "y_true": WIDE.y_true, "y_score": WIDE.good})
+    paths = written(
+        {"a.csv": first, "b.csv": pd.DataFrame({keys[1]: key, "y_score": WIDE.fair}).sample(frac=1, random_state=0)}
+    )
+    assert "one key in different orders" in refusal(paths, engine="stream")
+    monkeypatch.setattr(choice, "MOST_IN_MEMORY", 100)
+    assert engine_of(record(paths)) == "memory"
+
+
+def test_where_hides_no_disagreement():
+    first = WIDE[["id", "y_true", "good", "region"]].rename(columns={"good": "y_score"})
+    second = first.assign(region=first.region.to_numpy()[::-1])
+    for other, expected in ((second, "keeps other rows"), (second[::-1], "it lacks")):
+        assert expected in refusal(
+            written({"a.parquet": first, "b.parquet": other}), engine="stream", where="region=north"
+        )

@@ -62,12 +62,18 @@ def recode(levels: Levels, names: list[str | None]) -> Levels:
     return Levels(tuple(kept), mapping.take(levels.codes), levels.from_strings)
 
 
-def labels(table: Table, name: str, may_be_empty: bool, true_classes: Collection[str] | None = None) -> Levels:
-    """`true_classes` is given for predicted labels."""
+def labels(
+    table: Table,
+    name: str,
+    may_be_empty: bool,
+    true_classes: Collection[str] | None = None,
+    beside: Collection[str] = (),
+) -> Levels:
+    """`true_classes` is given for predicted labels. `beside` holds the labels in the rest of a streamed column."""
     levels = categories(table, name)
     # NA is a class among words, but a gap among numbers, beside yes and no, and where no true label is NA.
     found = [label_key(text) for text in levels.names]
-    others, missing = set(found) - set(MISSING), set[str]()
+    others, missing = {*found, *map(label_key, beside)} - set(MISSING), set[str]()
     if others and all(map(is_whole, others if true_classes is None else set(true_classes) or others)):
         missing = set(MISSING)
     elif true_classes is not None:

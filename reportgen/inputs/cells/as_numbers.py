@@ -141,7 +141,7 @@ def numbers(
             f"{quoted(cell)} is not a number. Correct the cell or, if it marks a gap, name it with --missing.",
         )
     values = parsed.values
-    if (gaps := ~np.isfinite(values)).any() and infinite and _are_raw(values[~gaps]):
+    if (gaps := ~np.isfinite(values)).any() and infinite and (table.partial or are_raw(values[~gaps])):
         gaps = np.isnan(values)
     if gaps.any():
         if not may_be_empty:
@@ -158,7 +158,8 @@ def _plain_floats(column: Column) -> Array | None:
     return values if np.isfinite(values.min()) and np.isfinite(values.max()) else None
 
 
-def _are_raw(finite: Array) -> bool:
+def are_raw(finite: Array) -> bool:
+    """Only a whole column can say, so a batch keeps its infinities."""
     return bool(((finite < 0) | (finite > 1)).any()) or not finite.any()
 
 
@@ -189,7 +190,11 @@ def number_lists(table: Table, name: str, may_be_empty: bool) -> Array:
         )
     values = np.full((width, table.rows), np.nan, parsed.values.dtype)
     values[:, lengths > 0] = parsed.values.reshape(-1, width).T
-    if (gaps := in_any(np.isnan(values) if _are_raw(values[np.isfinite(values)]) else ~np.isfinite(values))).any():
+    if (
+        gaps := in_any(
+            np.isnan(values) if table.partial or are_raw(values[np.isfinite(values)]) else ~np.isfinite(values)
+        )
+    ).any():
         if not may_be_empty:
             raise incomplete(table, name, gaps)
         values[:, gaps] = np.nan

@@ -85,7 +85,7 @@ def _with_row_roles(
 ) -> Iterator[Draft]:
     table = source.table
     wanted = {role: getattr(options, role) for role in ("id", "fold", "group", "weight")}
-    wanted |= {f"slice {name}": name for name in options.slice}
+    wanted |= {f"slice {name}": name for _, name in options.divisions}
     roles = {role: name for role, given in wanted.items() if given and (name := table.find(given))}
     outputs = {
         table.find(name) for name in (*options.score, *options.prediction, *options.model_column) if source.has_models

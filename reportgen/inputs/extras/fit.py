@@ -42,6 +42,8 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
     for name, model in models.items():
         if model.probability and not 0 <= (threshold := given.get(name, given.get(None, 0))) <= 1:
             notices.append(f"The threshold {threshold:g} lies outside 0 to 1, although the scores are probabilities.")
+    if options.prevalence is not None and (data.task != "binary" or not data.support.all()):
+        raise InputError("--prevalence needs two classes, and rows of both. Leave it out.")
     if options.average == "samples" and data.task != "multilabel":
         raise InputError("--average samples needs several labels in each row. Use macro, weighted or micro.")
     if options.prefer and all(options.number(name, options.prefer) is None for name in models):
@@ -73,6 +75,7 @@ def idle_options(
         "encoding": not kinds & {"delimited", "json", "folder"} and "without a text file",
         "classes": data.task == "binary" and "--classes" not in used and "on two classes without a list of scores",
         "blank_is_wrong": "--blank-is-wrong" not in used and "where no predicted label is blank",
+        "favourable": not options.protected and "without --protected",
         "show_ids": "errors" not in (options.section or ["errors"]) and "without --section errors",
     }
     notices = [f"{flag(name)} has no effect {why}." for name, why in idle.items() if why and name in given]

@@ -68,15 +68,17 @@ def side_table(given: Mapping[str, Any], classes: Sequence[str]) -> Table:
     for role, data in given.items():
         if role == "truth":
             columns += _truth_columns(data, classes)
-        elif role == "slice":
-            columns += slice_columns(data)
+        elif role in ("slice", "protected"):
+            columns += slice_columns(data, role)
         else:
             columns.append((role, data))
+    if "protected" in given:  # the same column may be a slice too
+        columns = list(dict(columns).items())
     return _from_columns(" and ".join(f"{role}=" for role in given), columns, _index_of(given.get("truth")))
 
 
-def slice_columns(data: Any) -> list[tuple[str, Any]]:
-    return _columns(data) if is_table(data) else [(str(getattr(data, "name", None) or "slice"), data)]
+def slice_columns(data: Any, role: str) -> list[tuple[str, Any]]:
+    return _columns(data) if is_table(data) else [(str(getattr(data, "name", None) or role), data)]
 
 
 def _truth_columns(data: Any, classes: Sequence[str]) -> list[tuple[str, Any]]:

@@ -64,7 +64,7 @@ def read_blocks(plans: list[TablePlan], options: Options, notes: Notes, known: L
     blocks: list[tuple[tuple[bool, int], Block]] = []
     while plans:
         plan = plans.pop(0)
-        block = read_shared(plan, options.drop_incomplete)
+        block = read_shared(plan, options.drop_incomplete, known.names if known else ())
         truth = known or (blocks[0][1] if blocks else block).shared["truth"]
         in_use = [*plan.truth_columns, *(name for model in plan.models for name in model.readings)]
         in_use += [name for role, name in plan.roles.items() if role.startswith("slice")]
@@ -87,7 +87,11 @@ def bind_to_classes(
     truth = holders[0].shared["truth"]
     notes.doubts += settle(doubt for model in raw for doubt in vocabulary.doubts(model, truth, options))
     classes = settle_classes(holders, raw, options, notes)
-    return classes, [bind(model, classes, options, notes) for model in raw]
+    bindings = [bind(model, classes, options, notes) for model in raw]
+    for model, binding in zip(raw, bindings, strict=True):
+        if binding.scorer is not None:  # the test rows come first
+            notes.scorers.setdefault(model.name, (replace(model, labels=None, scores=None, confidence=None), binding))
+    return classes, bindings
 
 
 def one_truth(holders: list[Block], coded: list[Array]) -> Array:
@@ -143,8 +147,11 @@ def _join(blocks: list[Block], options: Options, notes: Notes) -> Predictions:
         truth=coded[0],
         models=tuple(_as_run(model, source.run, options) for model, source in zip(models, raw, strict=True)),
         design=design,
-        slices={
-            name: slice_levels(slice_table(blocks, name), name, options.keep_case, notices) for name in options.slice
+        divisions={
+            (option, name): slice_levels(
+                slice_table(blocks, name), name, options.keep_case, notices, in_time=option == "time"
+            )
+            for option, name in options.divisions
         },
         folds=folds,
         ids=ids,

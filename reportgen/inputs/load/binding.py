@@ -31,13 +31,15 @@ class Binding:
 
     def labels(self, model: RawModel) -> Array | None:
         if self.by_highest is not None:
-            return np.asarray(self.by_highest[first_highest(_finite(_saved(model), self.ends))[1]])
+            return np.asarray(self.by_highest[first_highest(_finite(saved_scores(model), self.ends))[1]])
         return self.classes.codes(model.labels) if isinstance(model.labels, Levels) else None
 
     def scores(self, model: RawModel) -> Array | None:
         if self.scorer is None:
             return None
-        return self.scorer(_finite(_saved(model), self.ends), None if model.confidence is None else self.labels(model))
+        return self.scorer(
+            _finite(saved_scores(model), self.ends), None if model.confidence is None else self.labels(model)
+        )
 
     def of(self, model: RawModel) -> Model:
         labels = self.labels(model)
@@ -51,14 +53,14 @@ def bind(model: RawModel, classes: Classes, options: Options, notes: Notes) -> B
     if isinstance(model.labels, Levels):
         answers = sorted(counts_of(model.labels).items(), key=lambda entry: (-entry[1], entry[0]))
         invalid = {text: count for text, count in answers if classes.find(text) == len(classes.names)}
-    ends = None if model.scores is None else _ends(_saved(model), options)
+    ends = None if model.scores is None else _ends(saved_scores(model), options)
     bare = Binding(Model(model.name, None, None, invalid=invalid), classes, ends=ends)
     if isinstance(model.scores, Matrix):
         return _bind_columns(model, _finite(model.scores.values, ends), bare, options, notes)
     return _bind_score(model, bare, notes)
 
 
-def _saved(model: RawModel) -> Array:
+def saved_scores(model: RawModel) -> Array:
     if model.confidence is not None and not isinstance(model.scores, Matrix):
         return model.confidence
     assert model.scores is not None
@@ -144,7 +146,7 @@ def _bind_score(model: RawModel, bare: Binding, notes: Notes) -> Binding:
         )
     if model.scores is None:
         return bare
-    described = replace(bare.described, probability=_in_unit_range(_saved(model)))
+    described = replace(bare.described, probability=_in_unit_range(saved_scores(model)))
     return replace(bare, described=described, scorer=lambda scores, _: scores[None])
 
 

@@ -33,7 +33,7 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     # Slices and folds only order rows that are otherwise the same, so asking for one changes no other number.
     keys >>= _TIE_BITS
     keys <<= _TIE_BITS
-    if extra := [levels.codes for levels in (*data.slices.values(), data.folds) if levels is not None]:
+    if extra := [levels.codes for levels in (*data.divisions.values(), data.folds) if levels is not None]:
         keys |= row_hashes(np.stack(extra)) >> (np.uint64(64) - _TIE_BITS)
     order = np.argsort(keys)
     del keys
@@ -48,7 +48,7 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
             for model in data.models
         ),
         design=Design(design.rows, weights, units),
-        slices={name: replace(levels, codes=levels.codes[order]) for name, levels in data.slices.items()},
+        divisions={key: replace(levels, codes=levels.codes[order]) for key, levels in data.divisions.items()},
         folds=data.folds and replace(data.folds, codes=data.folds.codes[order]),
         ids=data.ids.take(order) if keep_source_rows and data.ids is not None else None,
         source_rows=order if keep_source_rows else None,

@@ -13,37 +13,71 @@ from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Design
 from reportgen.stats.sums import ByKey
-from reportgen.wording import natural_key, quoted
+from reportgen.wording import EMPTY_LEVEL, natural_key, quoted, sample
 
 MOST_LEVELS = 20
 _BINS = 5
-_MOST_PERIODS = 12
-_EMPTY = "(empty)"
+_MOST_PERIODS, _MOST_DRAWN_PERIODS, _MOST_TIMES = 12, 36, 120
 _ISO_DATE = r"^\s*[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}([ T].*)?\s*$"
 _OTHER_DATE = re.compile(r"([0-9]{1,2}[./ -]\w{1,9}|[A-Za-z]{3,9} [0-9]{1,2},?)[./ -][0-9]{2,4}\b.*")
 
 
-def slice_levels(table: Table, name: str, keep_case: bool, notices: list[str], rows: Array | None = None) -> Levels:
-    """`rows` says how many rows each cell stands for, where the table lists only the distinct values."""
-    column = table.column(name)
+def slice_levels(
+    table: Table, name: str, keep_case: bool, notices: list[str], rows: Array | None = None, in_time: bool = False
+) -> Levels:
+    """`rows` says how many rows each cell stands for, where the table lists only the distinct values.
+
+    Levels `in_time` are more, and come oldest first.
+    """
+    column, most = table.column(name), _MOST_TIMES if in_time else MOST_LEVELS
     days = as_days(table, name)
     if days is not None:
-        return _with_empty(_periods(days))
-    if not pa.types.is_nested(column.type) and len(column.unique()) > MOST_LEVELS:
+        return _with_empty(_periods(days, _MOST_DRAWN_PERIODS if in_time else _MOST_PERIODS))
+    if not pa.types.is_nested(column.type) and len(column.unique()) > most:
         parsed = cells.parse_numbers(column, table.decimal_comma)
         if parsed.not_numbers is None or np.average(parsed.not_numbers, weights=rows) < 0.1:
             values = cells.numbers(table, name, True, parsed)
-            if len(np.unique(values[~np.isnan(values)])) > MOST_LEVELS:
-                starts = quantile_starts(values, rows)
+            if len(np.unique(values[~np.isnan(values)])) > most:
+                starts = quantile_starts(values, in_time, rows)
                 return in_ranges(values, starts, Design(table.rows))
+    if in_time:
+        return _with_empty(_named_periods(table, name))
     return _with_empty(_categories(table, name, keep_case, notices, rows))
+
+
+def _named_periods(table: Table, name: str) -> Levels:
+    """Numbers, or names such as 2026-03 and week 9, whose order cannot be in doubt."""
+    levels = cells.categories(table, name)
+    keys = [cells.label_key(text) for text in levels.names]
+    levels = cells.recode(
+        levels,
+        [
+            None if key in cells.MISSING else key if cells.is_whole(key) else text.strip()
+            for key, text in zip(keys, levels.names, strict=True)
+        ],
+    )
+    numbers = cells.parse_numbers(pa.array(levels.names, pa.string()), table.decimal_comma).values
+    by_number = not np.isnan(numbers).any()
+    shapes = {re.sub(r"[0-9]+", "0", text.lower()) for text in levels.names}
+    in_order = len(shapes) == 1 and all(re.fullmatch(r"\D*([0-9]+\D*|[0-9]{4}\D.*)", text) for text in levels.names)
+    if not levels.names or not (by_number or in_order) or len(levels.names) > _MOST_TIMES:
+        raise table.refusal(
+            name,
+            None,
+            f"--time cannot put {sample(levels.names, 3) or 'empty cells'} in order. Give dates as 2026-01-31, or up to"
+            f" {_MOST_TIMES} periods as numbers or with the year first, as in 2026-01 or 2026 Q1.",
+        )
+    order = sorted(range(len(numbers)), key=lambda at: numbers[at] if by_number else natural_key(levels.names[at]))
+    return Levels(
+        tuple(levels.names[at] for at in order), np.append(np.argsort(order), -1).astype(np.int16)[levels.codes]
+    )
 
 
 def _with_empty(levels: Levels) -> Levels:
     empty = levels.codes < 0
     if not empty.any():
         return levels
-    name = _EMPTY if _EMPTY not in levels.names else "(empty cell)"
+    name = EMPTY_LEVEL if EMPTY_LEVEL not in levels.names else "(empty cell)"
     return Levels((*levels.names, name), np.where(empty, len(levels.names), levels.codes).astype(np.int16))
 
 
@@ -79,13 +113,14 @@ def _categories(table: Table, name: str, keep_case: bool, notices: list[str], ro
     return Levels((*position, *pooled), mapping[levels.codes])
 
 
-def quantile_starts(values: Array, rows: Array | None = None) -> Array:
-    """The lowest value of each fifth of the rows."""
+def quantile_starts(values: Array, in_time: bool, rows: Array | None = None) -> Array:
+    """The lowest value of each fifth of the rows, or of each twelfth in time."""
+    count = _MOST_PERIODS if in_time else _BINS
     known = ~np.isnan(values)
     ordered = np.sort(values[known])
     upto = np.arange(1, len(ordered) + 1) if rows is None else np.cumsum(rows[known][np.argsort(values[known])])
-    starts = np.unique(ordered[np.searchsorted(upto, np.arange(_BINS) * upto[-1] // _BINS, "right")])
-    if len(starts) == 1:  # one value fills four fifths of the rows
+    starts = np.unique(ordered[np.searchsorted(upto, np.arange(count) * upto[-1] // count, "right")])
+    if len(starts) == 1:  # one value fills nearly all the rows
         starts = np.append(starts, ordered[np.searchsorted(ordered, starts[0], "right")])
     return starts
 
@@ -112,7 +147,7 @@ def in_ranges(values: Column, cuts: Array, design: Design) -> Levels:
         text[start] if start == end else f"{text[start]} to {text[end]}"
         for start, end in zip(starts, ends, strict=True)
     )
-    return Levels(names + (_EMPTY,) * bool(np.isfinite(gaps)), codes)
+    return Levels(names + (EMPTY_LEVEL,) * bool(np.isfinite(gaps)), codes)
 
 
 def as_days(table: Table, name: str) -> Array | None:
@@ -138,8 +173,8 @@ def as_days(table: Table, name: str) -> Array | None:
     return result
 
 
-def _periods(days: Array) -> Levels:
-    """The finest of days, weeks, months, quarters and years that gives at most a dozen levels."""
+def _periods(days: Array, most: int) -> Levels:
+    """The finest of days, weeks, months, quarters and years that gives at most so many levels."""
     known = ~np.isnat(days)
     distinct, codes = np.unique(days[known], return_inverse=True)
     months = distinct.astype("datetime64[M]")
@@ -151,11 +186,11 @@ def _periods(days: Array) -> Levels:
         [f"{str(month)[:4]} Q{month.astype(int) % 12 // 3 + 1}" for month in months],
         [str(month)[:4] for month in months],
     ]
-    if len(set(scales[2])) >= 3 and len(distinct) > _MOST_PERIODS:
+    if len(set(scales[2])) >= 3 and len(distinct) > most:
         del scales[1]
     decades = [f"{str(month)[:3]}0s" for month in months]
     names = next(
-        (scale for scale in scales if len(set(scale)) <= (MOST_LEVELS if scale is scales[-1] else _MOST_PERIODS)),
+        (scale for scale in scales if len(set(scale)) <= (max(MOST_LEVELS, most) if scale is scales[-1] else most)),
         decades,
     )
     all_codes = np.full(len(days), -1)

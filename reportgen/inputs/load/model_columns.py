@@ -36,14 +36,21 @@ def read_models(
     models = []
     for found in plan.models:
         found = _by_label(table, found, truth.names or ()) if isinstance(truth, Matrix) else found
-        labels = _labels(table, found, truth.names or (), options, notes)
-        scores, confidence = (
-            _scores(table, found, truth.names or (), options, notes),
-            _confidence(table, found, options),
-        )
+        labels, scores, confidence = read_outputs(table, found, truth.names or (), options, notes)
         own = name if after_input or not found.name else found.name
         models.append(RawModel(own, origin, found, labels, scores, confidence, source.name, plan.run))
     return replace(block, origin=origin, models=tuple(models))
+
+
+def read_outputs(
+    table: Table, found: ModelColumns, classes: Collection[str], options: Options, notes: Notes
+) -> tuple[Levels | Matrix | None, Array | Matrix | None, Array | None]:
+    """One model's labels, scores and confidence."""
+    return (
+        _labels(table, found, classes, options, notes),
+        _scores(table, found, classes, options, notes),
+        _confidence(table, found, options),
+    )
 
 
 def _by_label(table: Table, found: ModelColumns, labels: Collection[str]) -> ModelColumns:

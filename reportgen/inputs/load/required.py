@@ -14,10 +14,11 @@ def check_named_columns(plans: Sequence[TablePlan], options: Options, validation
     if not any(plan.truth for plan in plans):
         raise _no_truth(tables, options, validation)
     wanted = {role: getattr(options, role) for role in ("id", "weight", "group", "fold")}
-    for role, column in (wanted | {f"slice {name}": name for name in options.slice}).items():
+    named = [(role, role, column) for role, column in wanted.items()]
+    for option, role, column in named + [(option, f"slice {name}", name) for option, name in options.divisions]:
         if column and not any(role in plan.roles for plan in plans) and not (validation and role in ("id", "group")):
             also = ", which the validation rows need too" if validation else ""
-            raise no_such_column(column, flag(role.split()[0]) + also, tables)
+            raise no_such_column(column, flag(option) + also, tables)
     if options.run and not any(plan.run_column for plan in plans):
         raise no_such_column(options.run, "--run", tables)
     from_python = any("id" in plan.roles and not plan.source.name for plan in plans)

@@ -1,5 +1,6 @@
 """Reads the columns that describe the rows: the truth, ids, weights, groups, folds and slices."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -19,19 +20,19 @@ _YES, _NO = ("1", "yes"), ("0", "no")
 _WEIGHTS = (1e-30, 1e30)  # fourth powers of their sums must stay within float64
 
 
-def read_shared(plan: TablePlan, lenient: bool) -> Block:
+def read_shared(plan: TablePlan, lenient: bool, known: Collection[str] = ()) -> Block:
     """The columns that describe the rows rather than a model."""
     table, headers = plan.table, dict(plan.roles)
     shared: dict[str, Any] = {}
     if plan.truth:
         headers["truth"] = plan.truth if isinstance(plan.truth, str) else "y_true_<label>"
-        shared["truth"] = _read_truth(table, plan.truth, lenient)
+        shared["truth"] = _read_truth(table, plan.truth, lenient, known)
     shared |= {role: _read_role(plan, role, name, lenient) for role, name in plan.roles.items()}
     index = None if plan.model_columns or plan.run_column else table.index
     return Block(table.origin, table.place, table.rows, shared, headers, index=index, partial=table.partial)
 
 
-def _read_truth(table: Table, truth: str | dict[str, str], lenient: bool) -> Levels | Matrix:
+def _read_truth(table: Table, truth: str | dict[str, str], lenient: bool, known: Collection[str]) -> Levels | Matrix:
     if not isinstance(truth, str):
         return indicators(table, {label: truth[label] for label in sorted(truth, key=natural_key)}, lenient)
     head = cells.parse_numbers(table.pick(truth, np.arange(min(table.rows, 2000))), table.decimal_comma).values
@@ -56,7 +57,7 @@ def _read_truth(table: Table, truth: str | dict[str, str], lenient: bool) -> Lev
         raise table.refusal(
             truth, table.rows - 1, f"{last:g} is the sum of the labels above it. Remove the totals row."
         )
-    levels = cells.labels(table, truth, lenient)
+    levels = cells.labels(table, truth, lenient, beside=known)
     limits.check_count(
         f"{table.origin}, column {quoted(truth)}",
         len(levels.names),

@@ -60,7 +60,8 @@ def truths(clues: Clues, only_labels: bool, submitted: Collection[str]) -> Itera
         ours, theirs = (clues.columns[each.reading].labels for each in (named[0], weak))
         if (ours != theirs).any() and (np.mean(ours == theirs) > 0.5 or set(ours) == set(theirs)):
             yield replace(weak, basis=Basis.COMMON_NAME)
-    rest = [name for name in clues.free if not matching([name], *_KEYS) and name not in clues.options.slice]
+    divided = [name for _, name in clues.options.divisions]
+    rest = [name for name in clues.free if not matching([name], *_KEYS) and name not in divided]
     unique = {name for name in rest if only_labels and clues.columns[name].distinct == len(clues.columns.rows)}
     rest = [name for name in rest if name not in unique] or rest
     if only_labels and len(rest) == 1:

@@ -12,7 +12,7 @@ def _against_previous(review: Review, rule: Rule, measure: Measure) -> tuple[flo
     previous, name = review.previous, review.candidate.name
     assert previous is not None
     if not comparable(rule.metric, previous, review.options):
-        return math.nan, "the previous report has other costs"
+        return math.nan, "the previous report has other costs or another prevalence"
     model = next((each for each in previous.models if each.name == name), None)
     if model is None:
         return math.nan, f"the previous report has no model named {name}"

@@ -9,9 +9,13 @@ from reportgen.record.core import Record
 from reportgen.review.context import Measured, Review
 from reportgen.sections.changes.record import Change, Fields, Previous
 
+_FREE_OF_PREVALENCE = ("roc_auc", "gini", "ks", "psi")
+
 
 def comparable(metric: str, previous: Record, options: Options) -> bool:
-    return all(previous.provenance.options.get(name) == getattr(options, name) for name in METRICS[metric].settings)
+    """Costs, and a prevalence that figures were restated for, must be the same in both."""
+    settings = (*METRICS[metric].settings, *["prevalence"] * (metric not in _FREE_OF_PREVALENCE))
+    return all(previous.provenance.options.get(name) == getattr(options, name) for name in settings)
 
 
 def measure(review: Review) -> Measured:

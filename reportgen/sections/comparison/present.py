@@ -3,6 +3,7 @@
 from reportgen.layout.page import Page, Shown
 from reportgen.metrics import METRICS
 from reportgen.record.core import fields_of
+from reportgen.sections.bands.record import SEPARATION
 from reportgen.sections.comparison.record import ClearPairs, ComparisonConclusion, Fields
 from reportgen.wording import listed, number
 
@@ -72,6 +73,8 @@ class Helpers(Shown):
             "calibration_slope",
             "calibration_in_the_large",
             "exact_match",
+            "psi",
+            *SEPARATION,
         }
         shown = [
             name

@@ -67,7 +67,8 @@ def imbalance(review: Review) -> Iterator[Observation]:
         share, name = float(support[rarest] / review.facts.total_weight), quoted(review.facts.classes[rarest])
         if accuracy > 0.5:
             how = (
-                f"{name} is {percent(share)} of the rows, and always answering {quoted(majority)} is right"
+                f"{name} is {percent(share)} of the rows{' in use' * bool(review.options.prevalence)}, and always"
+                f" answering {quoted(majority)} is right"
                 f" {percent(accuracy)} of the time"
             )
         else:

@@ -3,6 +3,7 @@
 from matplotlib.figure import Figure
 
 from reportgen.layout.frame import CHANCE, Frame, as_rows, dot_with_interval, grid, text_width
+from reportgen.layout.page import Page
 from reportgen.layout.tables import capital
 from reportgen.sections.slices.present import Helpers
 
@@ -36,6 +37,14 @@ def slices(frame: Frame, column: str) -> Figure:
                     ax, level.models[model.name][metric], row + offset, frame.dot(model.name, 3), width=0.9
                 )
     return figure
+
+
+def texts(page: Page) -> list[str]:
+    return [
+        text
+        for column, levels in Helpers(page).slice_columns.items()
+        for text in (column, *(each.level for each in levels))
+    ]
 
 
 CHARTS = {"slices": slices}

@@ -1,19 +1,17 @@
 """The findings whose evidence is in this section."""
 
 import itertools
-import math
 from collections import Counter
 from collections.abc import Iterator
 
 from reportgen.engine.summaries import Partition
-from reportgen.metrics import METRICS
-from reportgen.review.context import BROKEN, Check, Observation, Review, end_of
+from reportgen.review.context import BROKEN, Check, Observation, Review, worst_level
 from reportgen.rules import Rule
-from reportgen.sections.slices.measure import FEWEST_ROWS, by_level, spots
+from reportgen.sections.slices.measure import by_level, spots
 from reportgen.sections.slices.weak_spots import excess_errors
 from reportgen.stats.intervals import Measure
 from reportgen.stats.standardised import Excess
-from reportgen.wording import agree, counted, in_run, listed, number, quoted
+from reportgen.wording import agree, in_run, listed, number, quoted
 
 LARGE_GAP = 0.1
 _MOST_CLASSES = 20
@@ -98,20 +96,7 @@ def _unequal(
 
 def _worst_slice(review: Review, rule: Rule, _: Measure) -> tuple[float, str]:
     levels = [(partition.column, level) for partition, found in review.once(by_level).items() for level in found]
-    confidence, direction = review.candidate.confidence(review.options), METRICS[rule.metric].direction
-    values = [
-        (
-            end_of(measure, rule, confidence),
-            f"{column} = {level.name}" + f", only {counted(level.rows, 'row')}" * (level.rows < FEWEST_ROWS),
-        )
-        for column, level in levels
-        if (measure := level.measures[review.candidate.name][rule.metric]).defined
-    ]
-    if not values:
-        return math.nan, "no level has a value"
-    value, where = min(values, key=lambda entry: -math.inf if math.isnan(entry[0]) else entry[0] * direction)
-    skipped = f"; no value in {counted(len(levels) - len(values), 'level')}" if len(values) < len(levels) else ""
-    return value, f"{'no interval ' if math.isnan(value) else ''}at {where}{skipped}"
+    return worst_level(review, rule, levels)
 
 
 CHECKS = (

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from reportgen.engine.summaries import Level, ModelSummary, Partition
 from reportgen.estimates import estimates
 from reportgen.record.core import Metrics
-from reportgen.review.context import Measured, Review
+from reportgen.review.context import FEWEST_ROWS, Measured, Review
 from reportgen.sections.slices.record import Fields, Slice, SliceGap
 from reportgen.sections.slices.weak_spots import WeakSpot, weak_spots
-from reportgen.stats.standardised import gap_between
+from reportgen.stats.intervals import difference
 
 _METRICS = ("accuracy", "balanced_accuracy", "precision", "recall", "specificity", "f1", "roc_auc")
-FEWEST_ROWS = 10
 _RATES = ("fpr", "selection_rate")  # of two classes, for the models that have labels
 
 
@@ -76,6 +75,7 @@ def _gaps(review: Review, column: str, levels: list[Level]) -> Iterator[SliceGap
             if len(judged) > 1:
                 (least, lowest), (most, highest) = judged[0], judged[-1]
                 confidence = 1 - review.alpha / math.comb(len(judged), 2)
-                low, high = gap_between(found[lowest], found[highest], confidence) or (None, None)
+                interval = difference(found[highest], found[lowest]).interval
+                low, high = interval(confidence) if interval else (None, None)
                 small = [name for name, each in found.items() if each.defined and (each.value, name) not in judged]
                 yield SliceGap(column, model, metric, most - least, lowest, highest, low, high, small)

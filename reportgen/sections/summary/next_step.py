@@ -13,6 +13,12 @@ from reportgen.sections.summary.recommendation import models_in
 from reportgen.sections.summary.record import Recommendation
 from reportgen.wording import agree, listed
 
+_TO_SETTLE = {
+    "unequal_selection": "the unequal selection rates",
+    "population_shift": "the shift in the scores",
+    "decay": "the decline over time",
+}
+
 
 def next_step(
     review: Review, decision: Recommendation, findings: Sequence[Finding], rules: Sequence[Requirement]
@@ -123,6 +129,9 @@ def _caveats(review: Review, decision: Recommendation, name: str, findings: Sequ
     weak = dict.fromkeys(each.model for each in findings if each.model and each.code in ("weak_slice", "unequal_rates"))
     if weak:
         yield f"Before shipping {listed(weak, 4, 'or')}, look at {agree(len(weak), 'its', 'their')} weak slices."
+    unsettled = [text for code, text in _TO_SETTLE.items() if code in decision.reasons]
+    if unsettled:
+        yield f"Look into {listed(unsettled)} before signing."
     for curve in review.once(learning_curves):
         if curve.model == name and curve.axis == "train_size" and curve.verdict in ("improving", "plateau"):
             yield f"More training data {'should' if curve.verdict == 'improving' else 'is unlikely to'} improve {name}."

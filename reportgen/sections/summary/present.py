@@ -22,7 +22,12 @@ class Helpers(Shown):
         if count := len(fields_of(record, folds.Fields).folds):
             parts.append(f"{count} folds pooled")
         if record.positive is not None:
-            parts.append(f"positive class {quoted(record.positive)}, {percent(record.baseline.prevalence)} of rows")
+            share = percent(record.baseline.prevalence)
+            restated = self.page.options.prevalence is not None
+            parts.append(
+                f"positive class {quoted(record.positive)}, "
+                + (f"figures restated for {share} of rows" if restated else f"{share} of rows")
+            )
         else:
             shares = dict.fromkeys(percent(pick(supports) / design.total_weight) for pick in (min, max))
             kinds = (

@@ -43,5 +43,9 @@ def word(found: ThresholdsConclusion, page: Page) -> str:
 
 class Helpers(Shown):
     @property
+    def scored_in_question(self) -> list[ModelResult]:
+        return self.page.in_question(lambda model: model.output != "labels")
+
+    @property
     def scored_focus(self) -> ModelResult:
         return self.page.focus(lambda model: model.output != "labels")

@@ -1,0 +1,66 @@
+"""Counts of actual rows, by what the models answer for them."""
+
+import numpy as np
+
+from reportgen.engine.label_measures import Labelled
+from reportgen.engine.summaries import ErrorCounts, Facts, Moved, Swap
+from reportgen.stats.arrays import Array
+from reportgen.stats.design import Column
+from reportgen.stats.intervals import mean_of_rows, rescaled
+from reportgen.stats.proportions import FP, TP, Rate, count_cells, rate
+from reportgen.threads import for_each, together
+
+
+def _counts(rows: Labelled, codes: Column, count: int, facts: Facts) -> Array:
+    design = rows.design
+    if facts.class_factors is None:
+        return design.sums(codes, count)
+    by_class = design.sums(
+        design.derived(lambda code, truth: code.astype(np.intp) * 2 + truth, codes, rows.truth), 2 * count
+    )
+    return np.asarray(facts.as_sampled(by_class.reshape(count, 2), np.arange(2)).sum(1))
+
+
+def confusion(rows: Labelled, facts: Facts) -> Array:
+    count = len(facts.classes)
+    cells = rows.design.derived(
+        lambda truth, labels: truth.astype(np.intp) * (count + 1) + labels, rows.truth, *rows.labelings
+    )
+    return _counts(rows, cells, count * (count + 1), facts).reshape(count, -1)
+
+
+def error_counts(rows: Labelled, paired: int, facts: Facts) -> ErrorCounts:
+    design, wrong = rows.design, [rows.wrong(at) for at in range(len(rows.labelings))]
+    first = min(paired, len(wrong))
+    how_many = design.derived(lambda *marks: np.sum(marks, 0, dtype=np.int16), *wrong)
+    which = design.derived(
+        lambda *marks: sum(mark * np.int16(1 << at) for at, mark in enumerate(marks)), *wrong[:first]
+    )
+    wrong_by, by_set = together(
+        lambda: _counts(rows, how_many, len(wrong) + 1, facts), lambda: _counts(rows, which, 1 << first, facts)
+    )
+    members = np.arange(1 << first) >> np.arange(first)[:, None] & 1
+    return ErrorCounts(wrong_by.tolist(), (members * by_set @ members.T).tolist())
+
+
+def swap(rows: Labelled, facts: Facts) -> Swap:
+    """From the second model's labels to the first's."""
+    design, positive = rows.design, facts.positive
+    change = design.column(lambda new, old: old.view(np.int8) - new + np.int8(1), rows.wrong(0), rows.wrong(1))
+
+    def moved(labelings: list[Column]) -> Moved | None:
+        if positive is None:
+            return None
+        marks = design.derived(lambda ours, theirs: (ours == positive) & (theirs != positive), *labelings)
+        cells = count_cells(design.derived(lambda truth: truth == positive, rows.truth), marks, design)
+        positives, negatives = facts.as_sampled(
+            np.array([cells.sums[TP], cells.sums[FP]]), [positive, 1 - positive]
+        ).tolist()
+        return Moved(positives + negatives, positives, rate(cells, Rate((TP,), (FP,))))
+
+    counts, net, (flagged, cleared) = together(
+        lambda: _counts(rows, change, 3, facts),
+        lambda: rescaled(mean_of_rows(change, design, 2).without_spread(), 1, -1),
+        lambda: for_each(moved, [rows.labelings, rows.labelings[::-1]]),
+    )
+    return Swap(counts[2].item(), counts[0].item(), net, flagged, cleared)

@@ -1,0 +1,1 @@
+"""How far apart the scores keep the two classes, and what each tenth of the rows holds."""

@@ -1,0 +1,28 @@
+"""What this section adds to the record."""
+
+from reportgen.record.core import Conclusion, Count, Estimate, Part
+
+SEPARATION = ("gini", "ks", "lr_positive", "lr_negative")
+
+
+class Band(Part, frozen=True):
+    threshold: float  # flags this band and those above it
+    rows: Count
+    positives: Count
+    observed: Estimate
+    predicted: float | None  # the mean probability
+    capture: float  # the share of all positives in this band and those above it
+    lift: float  # of the same rows
+    breaks_order: bool  # its rate is clearly above that of the band before
+
+
+class ModelFields(Part, frozen=True):
+    bands: list[Band] = []  # from the highest scores down
+    ks_threshold: float | None = None
+
+
+class BandsConclusion(Conclusion, frozen=True):
+    model: str
+    top_share: float  # of the rows
+    top_capture: float
+    breaks: list[int]  # the bands' numbers, from 1

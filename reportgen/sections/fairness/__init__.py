@@ -1,0 +1,1 @@
+"""How the levels of a protected attribute fare against a reference level."""

@@ -1,0 +1,1 @@
+"""How the results move over time."""

@@ -1,0 +1,41 @@
+"""The section's charts."""
+
+from matplotlib.figure import Figure
+
+from reportgen.layout.frame import INK, Frame, as_series, grid, line_with_band
+from reportgen.layout.page import Page
+from reportgen.layout.tables import capital
+from reportgen.record.core import fields_of
+from reportgen.sections.periods.record import Fields
+
+
+def periods(frame: Frame) -> Figure:
+    page, found = frame.page, fields_of(frame.page.record, Fields).periods
+    binary, models = page.record.task == "binary", [model.name for model in page.leaders(4)]
+    titles = {metric: capital(page.title(metric)) for metric in ("f1", "roc_auc")} | (
+        {"selection_rate": "Share flagged"} if binary else {}
+    )
+    titles = {
+        metric: title
+        for metric, title in titles.items()
+        if any(each.models[name][metric].value is not None for each in found for name in models)
+    }
+    count = max(len(titles) + binary, 1)
+    figure, axes = grid(count, min(count, 2), 1.15, frame.model_keys(models), left=0.42, gap=0.5, bottom=0.24)
+    for ax, (metric, title) in zip(axes, titles.items(), strict=False):
+        ax.set_title(title)
+        for name in models:
+            line_with_band(ax, [each.models[name][metric] for each in found], frame.look(name))
+    if binary:
+        axes[-1].set_title("Positive rate")
+        line_with_band(axes[-1], [each.positive_rate for each in found], {"color": INK, "marker": "o"})
+    for ax in axes:
+        as_series(ax, frame.labels([each.period for each in found], 1.2))
+    return figure
+
+
+def texts(page: Page) -> list[str]:
+    return [each.period for each in fields_of(page.record, Fields).periods]
+
+
+CHARTS = {"periods": periods}

@@ -1,0 +1,39 @@
+"""Asks the engine, and fills in the record."""
+
+from reportgen.engine.summaries import Level
+from reportgen.estimates import estimate, estimates
+from reportgen.review.context import Measured, Review
+from reportgen.sections.periods.record import Fields, Period
+from reportgen.wording import EMPTY_LEVEL
+
+_METRICS = ("f1", "roc_auc", "precision", "recall", "balanced_accuracy", "accuracy")
+
+
+def by_period(review: Review) -> list[Level]:
+    ruled = [rule.metric for rule in review.rules if rule.scope == "worst_period"]
+    names = list(
+        dict.fromkeys(
+            [*_METRICS, review.metric, review.deciding, *ruled, *["selection_rate"] * (review.facts.task == "binary")]
+        )
+    )
+    levels = (
+        level
+        for each in review.facts.partitions
+        if each.kind == "time"
+        for level in review.engine.by_level(each, names)
+    )
+    return [level for level in levels if level.name != EMPTY_LEVEL]
+
+
+def measure(review: Review) -> Measured:
+    confidence = review.options.confidence
+    periods = [
+        Period(
+            level.name,
+            level.rows,
+            estimate(level.positive_rate, confidence) if level.positive_rate else None,
+            {each.name: estimates(level.measures[each.name], confidence) for each in review.ranked},
+        )
+        for level in review.once(by_period)
+    ]
+    return Measured(Fields(periods))

@@ -1,0 +1,28 @@
+"""Asks the engine, and fills in the record."""
+
+import numpy as np
+
+from reportgen.engine.summaries import ModelSummary
+from reportgen.estimates import finite
+from reportgen.metrics import METRICS
+from reportgen.review.context import Measured, ModelPart, Review
+from reportgen.review.results import actual_counts
+from reportgen.sections.prevalence.record import Fields, ModelFields
+from reportgen.stats.counts import Counts
+
+_RESTATED = ("precision", "npv", "f1", "selection_rate")
+
+
+def measure(review: Review) -> Measured:
+    facts, positive = review.facts, review.facts.positive
+    if facts.class_factors is None or positive is None:
+        return Measured(Fields())
+
+    def as_sampled(model: ModelSummary) -> dict[str, float | None]:
+        runs = [list(actual_counts(run, positive, facts).values()) for run in model.runs.values() or [model]]
+        counts = Counts(*np.array(runs, float).T)
+        formulas = {name: compute.formula for name in _RESTATED if (compute := METRICS[name].of_class)}
+        return {name: finite(float(formula(counts).mean())) for name, formula in formulas.items()}
+
+    models = {each.name: ModelPart(ModelFields(as_sampled(each) if each.has_labels else {})) for each in review.ranked}
+    return Measured(Fields(float(facts.as_sampled(facts.support[positive], positive) / facts.total_weight)), models)

@@ -1,0 +1,22 @@
+"""The section's conclusion and its wording, and what its template needs."""
+
+from reportgen.layout.page import Page
+from reportgen.record.core import fields_of
+from reportgen.sections.prevalence.record import Fields, PrevalenceConclusion
+from reportgen.wording import percent, quoted
+
+
+def title(_: Page) -> str:
+    return "Prevalence in use"
+
+
+def conclude(page: Page) -> PrevalenceConclusion | None:
+    sampled = fields_of(page.record, Fields).sampled_prevalence
+    return None if sampled is None else PrevalenceConclusion(sampled, page.record.baseline.prevalence)
+
+
+def word(found: PrevalenceConclusion, page: Page) -> str:
+    return (
+        f"The class {quoted(page.record.positive)} is {percent(found.sampled)} of these rows, and is expected to be"
+        f" {percent(found.in_use)} in use. Every rate, cost and chosen threshold in this report is for the latter."
+    )

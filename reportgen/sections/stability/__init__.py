@@ -1,0 +1,1 @@
+"""Whether the scores have moved since development."""

@@ -1,0 +1,25 @@
+"""The findings and rules whose evidence is in this section."""
+
+from collections.abc import Iterator
+
+from reportgen.review.context import BROKEN, Check, Observation, Review
+from reportgen.sections.stability.measure import shifts
+from reportgen.sections.stability.record import LARGE_SHIFT
+from reportgen.wording import number
+
+
+def population_shift(review: Review) -> Iterator[Observation]:
+    found = review.once(shifts)
+    for each in (each for each in review.ranked if each.name in found):
+        psi, p = each.measures["psi"].value, min(found[each.name].p * len(found), 1.0)
+        if psi >= LARGE_SHIFT and p < review.alpha:
+            yield Observation(
+                each.name,
+                f"The scores of {each.name} have moved from the reference by more than sampling explains: PSI is"
+                f" {number(psi)}, and {LARGE_SHIFT} is usually called large.",
+                "Find out how these rows differ, and check the threshold and the calibration on them.",
+                {"psi": psi, "p_adjusted": p},
+            )
+
+
+CHECKS = (Check(population_shift, "warning", 112, BROKEN),)

@@ -1,0 +1,22 @@
+"""What this section adds to the record."""
+
+from reportgen.record.core import Conclusion, Part
+
+LARGE_SHIFT = 0.25
+
+
+class ScoreShift(Part, frozen=True):
+    edges: list[float]  # the highest score of each bin but the last
+    reference: list[float]  # the share of its rows in each
+    now: list[float]
+    reference_rows: int
+
+
+class ModelFields(Part, frozen=True):
+    shift: ScoreShift | None = None
+
+
+class StabilityConclusion(Conclusion, frozen=True):
+    shifted: list[str]
+    largest: float  # PSI
+    could_be_large: list[str]  # not shown to be, but its interval reaches that far

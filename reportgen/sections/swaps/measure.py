@@ -1,0 +1,39 @@
+"""Asks the engine, and fills in the record."""
+
+from reportgen.engine import summaries
+from reportgen.estimates import estimate
+from reportgen.review.context import Measured, Review
+from reportgen.sections.swaps.record import Fields, Moved, Swap
+
+
+def measure(review: Review) -> Measured:
+    """The candidate against the champion, or else against the best of the others."""
+    candidate, champion, confidence = review.candidate, review.options.champion, review.options.confidence
+    order = [*review.contests[review.deciding].order, *(each.name for each in review.ranked)]
+    labelled = {each.name for each in review.ranked if each.has_labels} - {candidate.name}
+    against = next(
+        (name for name in ([champion] if champion and champion != candidate.name else order) if name in labelled), None
+    )
+    if against is None or not candidate.model.has_labels:
+        return Measured(Fields())
+    found = review.engine.swap(candidate.name, against)
+
+    def moved(rows: summaries.Moved | None) -> Moved | None:
+        return None if rows is None else Moved(rows.rows, rows.positives, estimate(rows.rate, confidence))
+
+    net = estimate(found.net, confidence)
+    return Measured(
+        Fields(
+            [
+                Swap(
+                    candidate.name,
+                    against,
+                    found.fixed,
+                    found.broken,
+                    net,
+                    moved(found.newly_flagged),
+                    moved(found.newly_cleared),
+                )
+            ]
+        )
+    )

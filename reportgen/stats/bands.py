@@ -1,0 +1,46 @@
+"""Tenths of the rows by score. Tied scores stay together, so there can be fewer bands, of unequal size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.stats.arrays import Array
+from reportgen.stats.design import Column, Design
+from reportgen.stats.tally import Tally, tenths
+
+
+@dataclass(frozen=True)
+class Bands:
+    """From the highest scores down."""
+
+    last_bins: Array  # in the tally
+    positive: Array
+    negative: Array
+    sizes: Array  # how many independent, equally weighted rows each is worth
+    mean_score: Array
+
+
+def bands(tally: Tally, scores: Column, actual: Column, design: Design) -> Bands:
+    last = np.unique(np.append(tenths(tally.tp + tally.fp), len(tally.tp) - 1))
+    cuts = tally.threshold[last]
+    positive, negative = (np.diff(sums[last], prepend=0) for sums in (tally.tp, tally.fp))
+    weight = positive + negative
+
+    def band(part: Array) -> Array:
+        codes = np.zeros(len(part), np.int8)
+        for cut in cuts[:-1]:  # for so few, far quicker than a search
+            codes += part < cut
+        return codes
+
+    def step(batch: Design, codes: Array, part: Array) -> Array:
+        squares = [] if batch.weights is None else [np.bincount(codes, batch.squares, len(cuts))]
+        return np.array([np.bincount(codes, batch.weighted(part), len(cuts)), *squares])
+
+    codes, rates = design.column(band, scores), positive / weight
+    total, *squares = design.add_up(step, codes, scores)
+    clustering = (
+        1.0
+        if design.units is None
+        else design.clustering(design.derived(lambda at, marks: marks - rates[at], codes, actual))
+    )
+    return Bands(last, positive, negative, (weight**2 / squares[0] if squares else weight) / clustering, total / weight)
