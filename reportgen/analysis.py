@@ -12,6 +12,7 @@ from reportgen.layout.page import Page
 from reportgen.learning_runs import CurveRuns
 from reportgen.metrics import names_for
 from reportgen.options import Options
+from reportgen.record.builds import Build
 from reportgen.record.core import FORMAT, Document, ModelResult, Part, Provenance, Record, StudyDesign
 from reportgen.review import contests, eligibility, findings, results
 from reportgen.review.context import Candidate, Measured, Review
@@ -25,7 +26,7 @@ def analyse(
     options: Options,
     rules: list[Rule],
     curves: list[CurveRuns],
-    previous: Record | None,
+    previous: list[Build],
     document: Document,
     provenance: Provenance,
 ) -> Record:
@@ -78,6 +79,9 @@ def analyse(
 def _assess(engine: Engine, options: Options, rules: list[Rule]) -> Assessment:
     asked = [options.rank_by, options.goal_metric, *(rule.metric for rule in rules)]
     asked += ["invalid_rate"] * engine.facts.has_invalid_answers + ["psi"] * engine.facts.has_reference
+    asked += [
+        f"top_{k}_accuracy" for k in (3, 5) if engine.facts.task == "multiclass" and len(engine.facts.classes) > 2 * k
+    ]
     asked += ["selection_rate"] * (options.prevalence is not None)
     names = list(dict.fromkeys([*names_for(engine.facts.task, options), *filter(None, asked)]))
     paired = [options.rank_by, options.goal_metric, *(rule.metric for rule in rules if rule.scope == "vs_champion")]
@@ -93,7 +97,7 @@ def _review(
     options: Options,
     rules: list[Rule],
     curves: list[CurveRuns],
-    previous: Record | None,
+    previous: list[Build],
     provenance: Provenance,
 ) -> Review:
     metric = contests.leading_metric(assessment.models, options)
@@ -114,7 +118,7 @@ def _review(
         baseline=assessment.baseline,
         baseline_labels=assessment.baseline_answer,
         curves=curves,
-        previous=previous,
+        history=previous,
         doubts=provenance.plan.doubts if provenance.plan else [],
     )
 

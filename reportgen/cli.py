@@ -18,7 +18,7 @@ from reportgen.errors import InputError, ReportgenError, nearest
 from reportgen.options import FLAGS, REPEATABLE, flag
 from reportgen.paths import readable
 from reportgen.progress import log, stage
-from reportgen.render.formats import EXTENSIONS
+from reportgen.render.formats import EXTENSIONS, HISTORY_EXTENSIONS
 from reportgen.version import VERSION
 from reportgen.wording import listed, printable, quoted
 
@@ -32,6 +32,7 @@ _COMMANDS = {
     "inspect": "show how the inputs would be read, and the flags that pin that reading",
     "render": "write a saved report in other formats, without the predictions",
     "verify": "check a saved report against its inputs and its own record",
+    "history": "write one page of trends and builds for many saved reports",
 }
 _READING = ("build", "inspect")
 _EXAMPLES = {
@@ -46,6 +47,7 @@ y_pred or proba_<class>, and an optional id.""",
     "inspect": "example:\n  reportgen inspect predictions/ --labels truth.csv",
     "render": "example:\n  reportgen render report.pdf -o report.html -o summary.md",
     "verify": "example:\n  reportgen verify report.pdf --data path/to/project",
+    "history": "example:\n  reportgen history archive/ -o archive/index.html",
 }
 
 
@@ -85,6 +87,7 @@ def _parser(command: str | None) -> _Parser:
         "inspect": "INPUT... [options]",
         "render": "REPORT -o FILE...",
         "verify": "REPORT [--data DIR]",
+        "history": "REPORT... -o FILE...",
     }[command]
     parser = _Parser(
         f"reportgen {command}",
@@ -95,6 +98,10 @@ def _parser(command: str | None) -> _Parser:
     )
     if command in _READING:
         parser.add_argument("inputs", nargs="*", metavar="INPUT", help="a file, a folder of files, or NAME=PATH")
+    elif command == "history":
+        parser.add_argument(
+            "reports", nargs="+", type=Path, metavar="REPORT", help="a saved report, or a folder of them"
+        )
     else:
         parser.add_argument("report", type=Path, metavar="REPORT", help="a report saved as .html, .pdf or .json")
     if command == "verify":
@@ -102,18 +109,20 @@ def _parser(command: str | None) -> _Parser:
             "--data", type=Path, default=Path(), metavar="DIR", help="where the recorded paths start (default: here)"
         )
     else:  # inspect takes -o and writes nothing, so that one word turns a build into it
-        endings = listed((f".{each}" for each in EXTENSIONS), 20, "or")
+        endings = listed(
+            (f".{each}" for each in (HISTORY_EXTENSIONS if command == "history" else EXTENSIONS)), 20, "or"
+        )
         default = " (default report.html)" if command == "build" else ""
         parser.add_argument(
             "-o",
             "--output",
             action="extend",
             nargs=1 if command in _READING else "+",
-            required=command == "render",
+            required=command not in _READING,
             metavar="FILE",
             help=argparse.SUPPRESS if command == "inspect" else f"{endings}; repeatable{default}",
         )
-    _add_options(parser, list(FLAGS) if command in _READING else ["templates", "quiet"])
+    _add_options(parser, list(FLAGS) if command in _READING else ["templates"] * (command != "history") + ["quiet"])
     return parser
 
 
@@ -166,7 +175,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with showing_progress():
             if given["quiet"]:
                 log.setLevel(logging.WARNING)
-            return {"build": _build, "inspect": _inspect, "render": _render, "verify": _verify}[command](given)
+            return {"build": _build, "inspect": _inspect, "render": _render, "verify": _verify, "history": _history}[
+                command
+            ](given)
     except ReportgenError as error:
         return _fail(str(error), BAD_INPUT if isinstance(error, InputError) else OTHER_FAILURE)
     except KeyboardInterrupt:
@@ -260,6 +271,15 @@ def _render(given: dict[str, Any]) -> int:
     from reportgen.report import load
 
     load(given["report"], templates=given["templates"]).write(*given["output"])
+    return DONE
+
+
+def _history(given: dict[str, Any]) -> int:
+    from reportgen import history
+
+    summary = history.write(given["reports"], [Path(path) for path in given["output"]])
+    if not given["quiet"]:
+        print(summary, flush=True)
     return DONE
 
 

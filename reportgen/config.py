@@ -5,7 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from numbers import Number, Real
 from pathlib import Path
 from typing import Any
@@ -61,6 +61,8 @@ def settle(given: Mapping[str, Any]) -> Settings:
     data = {name: values[name] for name in _MAY_HOLD_DATA if name in values and not _is_text(values[name], name)}
     values |= dict.fromkeys(data, IN_MEMORY)
     options = _convert(values, "Option")
+    if options.ordinal and not options.rank_by:
+        options = replace(options, rank_by="quadratic_kappa")
     check(options)
     return Settings(options, data, inputs, outputs, frozenset(name for name in values if values[name] is not False))
 
@@ -142,7 +144,7 @@ def _read_toml(path: str) -> dict[str, Any]:
     folder = Path(path).parent
     for name, value in values.items():
         if name in ("inputs", "output") or (name in FLAGS and FLAGS[name].is_path):
-            several = name in ("inputs", "output", "validation", "reference")
+            several = name in ("inputs", "output", "validation", "reference", "previous")
             entries = value if several and isinstance(value, list) else [value]
             if not all(isinstance(entry, str) for entry in entries):
                 raise InputError(f"{path}: key {quoted(name)} takes a path in quotes.")

@@ -11,6 +11,7 @@ SECTIONS = (
     "curves",
     "bands",
     "thresholds",
+    "automation",
     "prevalence",
     "errors",
     "calibration",

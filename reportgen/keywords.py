@@ -48,6 +48,11 @@ class Keywords(TypedDict, total=False):
     slice: Data
     learning_curves: Data
     show_ids: bool
+    confidence_column: str | None
+    target_accuracy: float | None
+    ordinal: bool
+    errors: PathLike | None
+    keep: Names | None
     weight: Data
     group: Data
     fold: Data

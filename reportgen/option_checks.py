@@ -1,9 +1,11 @@
 """Refuses, before any file is read, options that are wrong whatever the data."""
 
+from pathlib import Path
+
 from reportgen.contents import SECTIONS
 from reportgen.errors import InputError, nearest
 from reportgen.goals import parse_goal
-from reportgen.metrics import METRICS, RANKABLE, settings_of
+from reportgen.metrics import METRICS, RANKABLE, TOP_K, settings_of
 from reportgen.options import AVERAGES, ENGINES, REPEATABLE, Options, flag, pairs, thresholds
 from reportgen.rules import SCOPES, parse_rule
 from reportgen.wording import listed, quoted
@@ -20,12 +22,13 @@ def check(options: Options) -> None:
     for name, allowed in choices.items():
         given = getattr(options, name)
         for value in given if name in REPEATABLE else [given]:
-            if value is not None and value not in allowed:
+            if value is not None and value not in allowed and not (name == "rank_by" and TOP_K.fullmatch(value)):
                 raise InputError(f"{flag(name)} cannot be {quoted(value)}. {nearest(value, allowed, 'choices')}")
     ranges = {
         "confidence": (0.5, 0.9999),
         "resamples": (50, 100_000),
         "seed": (0, 2**63 - 1),
+        "target_accuracy": (0, 1),
         "cost_fp": (0, 10**15),
         "cost_fn": (0, 10**15),
     }
@@ -48,6 +51,10 @@ def check(options: Options) -> None:
         )
     if "psi" in named and not (options.reference or options.validation):
         raise InputError("psi compares the scores with earlier ones. Give those with --reference.")
+    if options.errors and Path(options.errors).suffix.lower() not in (".csv", ".parquet"):
+        raise InputError(
+            f"--errors {quoted(options.errors)}: the extension picks the format. End it in .csv or .parquet."
+        )
     pairs(options, "where")
     renames = set(pairs(options, "map"))
     if len(dict(renames)) < len(renames):

@@ -84,6 +84,18 @@ class Options:
     learning_curves: str | None = _option(None, "Diagnosis", "FILE", "scores by training size or epoch")
     show_ids: bool = _option(False, "Diagnosis", "", "list the ids of the most confident shared errors")
 
+    confidence_column: str | None = _option(
+        None, "Many classes", "COL", "how sure a model is of its saved label, 0 to 1"
+    )
+    target_accuracy: float | None = _option(
+        None, "Many classes", "X", "automate as many rows as can be at this accuracy"
+    )
+    ordinal: bool = _option(False, "Many classes", "", "the classes have an order: their numbers, or that of --classes")
+    errors: str | None = _option(
+        None, "Many classes", "FILE", "write the rows that some model gets wrong, as CSV or Parquet"
+    )
+    keep: tuple[str, ...] = _option((), "Many classes", "COL", "a column to copy into that file")
+
     weight: str | None = _option(None, "Study design", "COL", "sampling weights")
     group: str | None = _option(None, "Study design", "COL", "rows that belong together, such as one patient's")
     fold: str | None = _option(None, "Study design", "COL", "the cross-validation fold of each row")
@@ -103,7 +115,7 @@ class Options:
     champion: str | None = _option(None, "Review", "MODEL", "the model in use, which the others challenge")
     candidate: str | None = _option(None, "Review", "MODEL", "the model that rules apply to (default: best challenger)")
     prefer: str | None = _option(None, "Review", "KEY", "among tied models, the lowest such number in [models]")
-    previous: str | None = _option(None, "Review", "REPORT", "a saved report to compare with")
+    previous: tuple[str, ...] = _option((), "Review", "REPORT", "a saved report to compare with, or a folder of them")
 
     engine: str = _option(
         "auto", "Scale", "NAME", "auto (default), memory, stream or spark; auto streams past 20M rows"
@@ -129,8 +141,8 @@ class Options:
 
     @property
     def goal(self) -> str | None:
-        """Validation rows serve only to choose thresholds, so they imply a goal."""
-        return self.optimize or ("f1" if self.validation else None)
+        """Validation rows serve to choose something, so without a target accuracy they imply a goal."""
+        return self.optimize or ("f1" if self.validation and self.target_accuracy is None else None)
 
     @property
     def goal_metric(self) -> str | None:

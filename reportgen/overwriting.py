@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 
-from reportgen import progress
 from reportgen.errors import InputError
 from reportgen.inputs.formats.files import sha256
 from reportgen.inputs.sources import is_our_output
@@ -13,24 +12,21 @@ from reportgen.record.core import InputFile, Record
 
 def protect_inputs(record: Record, outputs: Iterable[Path]) -> None:
     for output in (path for path in outputs if path.is_file()):
-        for file in (file for file in record.provenance.inputs if _is_input(file, output)):
-            if file.role != "previous report":
-                raise InputError(
-                    f"{output}: this is one of the report's inputs, {file.path}, and would be lost. Give another path"
-                    " to -o."
-                )
-            # This is a normal way to keep a running baseline, but it has a price.
-            progress.log.warning(
-                f"{file.path} is also the previous report. Once it is replaced, `verify` will miss it."
+        # Writing over the previous report is a normal way to keep a running baseline.
+        for file in (
+            file
+            for file in record.provenance.inputs
+            if not file.role.startswith("previous") and _is_input(file, output)
+        ):
+            raise InputError(
+                f"{output}: this is one of the report's inputs, {file.path}, and would be lost. Give another path."
             )
 
 
 def _is_input(file: InputFile, output: Path) -> bool:
     """The recorded paths start in the folder of the build, which need not be this one."""
-    if not file.path:
+    if not file.path or is_our_output(output):
         return False
-    if is_our_output(output):
-        return file.role == "previous report" and sha256(output) == file.sha256
     recorded = tuple(part for part in PurePath(file.path.replace("\\", "/")).parts if part != "..")
     target = PurePath(readable(str(output.resolve())))
     # It may have changed since, or be one part of a folder.

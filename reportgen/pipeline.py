@@ -26,6 +26,8 @@ from reportgen.engine.summaries import Engine
 from reportgen.errors import InputError
 from reportgen.inputs.extras import fit, learning
 from reportgen.inputs.extras.document import read_logo, read_stylesheet
+from reportgen.inputs.extras.order import with_steps
+from reportgen.inputs.extras.previous import read_previous
 from reportgen.inputs.extras.protected import with_protected
 from reportgen.inputs.extras.reference import with_reference, with_validation_as_reference
 from reportgen.inputs.extras.validation import match_validation
@@ -37,16 +39,17 @@ from reportgen.learning_runs import CurveRuns
 from reportgen.options import Options
 from reportgen.paths import on_disk, readable
 from reportgen.predictions import Predictions, Validation
-from reportgen.record.core import Document, EngineUsed, Provenance, ReadingDoubt, ReadingPlan, Record
+from reportgen.record.builds import Build
+from reportgen.record.core import Document, EngineUsed, Provenance, ReadingDoubt, ReadingPlan
 from reportgen.render.templates import folder_hash
 from reportgen.rules import Rule
-from reportgen.saved import Saved, read_intact, seal
+from reportgen.saved import Saved, seal
 from reportgen.version import VERSION
 from reportgen.wording import quoted
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "matplotlib", "jinja2", "weasyprint")
-# These say how to run, or where the templates are on this machine, not what the report is.
-_UNRECORDED = ("config", "quiet", "templates")
+# These say how to run, or where other files are on this machine, not what the report is.
+_UNRECORDED = ("config", "quiet", "templates", "errors", "keep")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,13 +58,13 @@ class Inputs:
     rules: list[Rule]
     validation: Validation | None
     curves: list[CurveRuns]
-    previous: Record | None
+    previous: list[Build]
     provenance: Provenance
     lead: Callable[[Callable[[], Any]], Any]  # does work that makes passes over `data`
 
 
-def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> Saved:
-    """Relative paths are looked up under `base`."""
+def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> tuple[Saved, Any]:
+    """And the table for --errors, if that is given. Relative paths are looked up under `base`."""
     options = settings.options
     document = Document(
         logo=read_logo(on_disk(base, options.logo)) if options.logo else None,
@@ -73,11 +76,10 @@ def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> Saved:
         read = read_inputs(inputs, settings, stack, base)
         engine = _engine(read, options)
         stack.callback(progress.expect_passes, 0)
-        return seal(
-            read.lead(
-                lambda: analyse(engine, options, read.rules, read.curves, read.previous, document, read.provenance)
-            )
+        record = read.lead(
+            lambda: analyse(engine, options, read.rules, read.curves, read.previous, document, read.provenance)
         )
+        return seal(record), engine.error_rows() if options.errors else None
 
 
 def _engine(read: Inputs, options: Options) -> Engine:
@@ -96,8 +98,7 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
         reading = Reading(options, base, hasher, settings.left_aside)
         notes = reading.notes
         notes.notices += settings.notices
-        previous = _previous(given.get("previous"), reading)
-        others = [path for path in (options.labels, options.learning_curves, options.previous) if path]
+        others = [path for path in (options.labels, options.learning_curves, *options.previous, options.errors) if path]
         held = given.get("validation", options.validation)
         held = resolve(held, base, others, options.stack, notes.notices) if options.validation else []
         earlier = given.get("reference", options.reference)
@@ -107,8 +108,7 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
             resolve(inputs, base, others, options.stack, notes.notices), given, reading, stack
         )
         rules = fit.check_fit(data, options, notes.notices)
-        if previous:
-            fit.check_previous(data, previous, options)
+        previous = read_previous(given.get("previous"), data, rules, reading)
         validation = (
             lead(partial(match_validation, data, read_predictions(held, given, reading, data), options))
             if held
@@ -118,7 +118,7 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
             data = with_reference(data, earlier, reading)
         elif validation:
             data = with_validation_as_reference(data, validation.data)
-        data = lead(partial(with_protected, data, options))
+        data = with_steps(lead(partial(with_protected, data, options)), options)
         if options.prevalence is not None:
             data = lead(partial(data.at_prevalence, options.prevalence))
             validation = validation and dataclasses.replace(
@@ -165,18 +165,6 @@ def _predictions(
             reading.files.extend(trial.files)
             return engine, data, passes.lead
     return "memory", read_predictions(sources, given, reading), lambda work: work()
-
-
-def _previous(given: Any, reading: Reading) -> Record | None:
-    path = reading.options.previous
-    if path is None:
-        return None
-    if given is not None and not isinstance(given, Record):
-        raise InputError("previous= takes a path or a Report. Give one of them.")
-    record = given or read_intact(on_disk(reading.base, path)).record
-    source = Source("previous", False, None if given else path)
-    reading.note(source, "previous report", record.rows, reading.digest(source), columns={})
-    return record
 
 
 def _learning_curves(given: Any, data: Predictions, reading: Reading) -> list[CurveRuns]:

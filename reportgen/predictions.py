@@ -14,6 +14,8 @@ from reportgen.stats.design import Column, Derived, Design
 from reportgen.stats.shift import Reference
 from reportgen.threads import for_each, remembered
 
+MODEL_COLUMNS = ("scores", "labels", "confidence", "mended")
+
 
 @dataclass(frozen=True)
 class Model:
@@ -27,6 +29,11 @@ class Model:
     negated: bool = False  # a lower saved score means positive, so `scores` holds their negatives
     run_of: tuple[str, str] | None = None  # with --run, the algorithm and the run that this is
     reference: Reference | None = None  # its scores in development
+    confidence: Column | None = None  # in the saved label, where that was saved
+    mends: dict[str, str] = field(
+        default_factory=dict
+    )  # invalid answers that are a class but for punctuation or markup
+    mended: Column | None = None  # the labels, were those taken for their classes
 
     @property
     def algorithm(self) -> str:
@@ -74,9 +81,11 @@ class Predictions:
     has_ids: bool = False
     truth_elsewhere: bool = False  # no model's own table has the true labels
     spare_ids: Any = None  # those that only the labels file has
-    # These two are kept only where an option needs them.
+    # These three are kept only where an option needs them.
     ids: Any = None  # an Arrow array
     source_rows: Array | None = None  # each row's position in the input
+    kept: dict[str, Any] = field(default_factory=dict)  # the columns of --keep, as Arrow arrays
+    steps: Array | None = None  # each class's place, where they have an order or may have
     distinct_rows: int = 0  # fewer than the rows when repeated cross-validation shows a row again
     dropped: int = 0
     fingerprint: str = ""
@@ -134,7 +143,13 @@ class Predictions:
         """These rows alone, with the scores but none of the other columns."""
         design = self.design
         models = tuple(
-            replace(model, scores=None if model.scores is None else design.pick(model.scores, rows), labels=None)
+            replace(
+                model,
+                scores=None if model.scores is None else design.pick(model.scores, rows),
+                labels=None,
+                confidence=None,
+                mended=None,
+            )
             for model in self.models
         )
         truth = design.pick(self.truth, rows)
@@ -145,6 +160,7 @@ class Predictions:
             truth,
             models,
             design.take(rows),
+            steps=self.steps,
             whole_support=self.support,
             as_sampled=self.as_sampled and self.as_sampled.take(rows),
         )

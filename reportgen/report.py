@@ -11,8 +11,9 @@ from reportgen.errors import InputError, ReportgenError
 from reportgen.keywords import Keywords, described
 from reportgen.overwriting import protect_inputs
 from reportgen.record import codec
-from reportgen.render import formats, output, terminal
+from reportgen.render import error_file, formats, output, terminal
 from reportgen.render.documents import Documents
+from reportgen.wording import counted
 
 PathLike = str | os.PathLike[str]
 
@@ -29,7 +30,7 @@ class Report:
         return all(each.passed for each in self._documents.record.requirements)
 
     def write(self, *paths: PathLike) -> None:
-        """Write each path in the format that its extension names: .html, .pdf, .json or .md."""
+        """Write each path in the format that its extension names: .html, .pdf, .json, .md, .xml, .xlsx or .zip."""
         kinds = {Path(path): output.format_of(Path(path)) for path in paths or ["report.html"]}
         protect_inputs(self._documents.record, kinds)
         rendered: dict[str, bytes] = {}
@@ -99,18 +100,24 @@ def evaluate(inputs: Any = None, /, **options: Unpack[Keywords]) -> Report:
     `inputs` is a path, a list of paths, a table, or a dict from each model's name to a path, table or array.
     Each option has the name of its flag, with _ for -. Bad input raises InputError.
     """
-    if isinstance(previous := options.get("previous"), Report):
-        options["previous"] = previous._documents.record
+    given = options.get("previous")
+    earlier = list(given) if isinstance(given, list | tuple) else [given]
+    if any(isinstance(each, Report) for each in earlier):
+        options["previous"] = [each._documents.saved if isinstance(each, Report) else each for each in earlier]
     return Report(build(inputs, settle(options)))
 
 
 def build(inputs: Any, settings: Settings) -> Documents:
     from reportgen.pipeline import build_record
 
-    templates = settings.options.templates
-    return Documents(
-        build_record(settings.inputs if inputs is None else inputs, settings), Path(templates) if templates else None
-    )
+    options = settings.options
+    record, errors = build_record(settings.inputs if inputs is None else inputs, settings)
+    if options.errors:
+        path = Path(options.errors)
+        protect_inputs(record.record, [path])
+        output.write_all({path: error_file.encode(errors, path.suffix.lower())})
+        progress.log.info(f"Wrote {counted(len(errors), 'row')} with errors to {path}")
+    return Documents(record, Path(options.templates) if options.templates else None)
 
 
 def load(path: PathLike, *, templates: PathLike | None = None) -> Report:

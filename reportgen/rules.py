@@ -19,6 +19,7 @@ SCOPES = {
     "worst_ratio": "protected",
     "vs_champion": "champion",
     "vs_previous": "previous",
+    "vs_best_previous": "previous",
 }
 RATIO_METRICS = ("selection_rate", "recall", "fpr")
 _ENDS = ("low", "high")
@@ -33,6 +34,11 @@ class Rule:
     end: str | None
     operator: str
     limit: float
+
+    @property
+    def figure(self) -> str:
+        """The metric, with any class."""
+        return self.metric if self.label is None else f"{self.metric}[{self.label}]"
 
     def holds(self, value: float) -> bool:
         # Rounded, so that 0.78 - 0.80 meets ">= -0.02" as it does on paper.
@@ -64,16 +70,16 @@ def parse_rule(text: str) -> Rule:
         raise refusal(f".worst_ratio is for {listed(RATIO_METRICS)}.")
     if scope == "worst_ratio" and "<" in comparison:
         raise refusal("the worst ratio is the lower rate over the higher, so more is better. Write >=.")
-    if scope == "vs_previous" and end:
-        raise refusal(f"a saved report holds no rows to pair, so the change has no interval. Remove .{end}.")
-    if label and (metric not in PER_CLASS or scope not in (None, "vs_previous")):
+    if SCOPES.get(scope or "") == "previous" and end:
+        raise refusal(
+            f"a saved report holds no rows to pair, so a change’s interval is too rough for a rule. Remove .{end}."
+        )
+    if label and (metric not in PER_CLASS or scope not in (None, "vs_previous", "vs_best_previous")):
         raise refusal("a rule for one class takes a plain metric, then .low, .high or .vs_previous.")
     declared = METRICS[metric]
-    if scope in ("worst_slice", "worst_period", "vs_champion") and not declared.direction:
+    if scope in ("worst_slice", "worst_period", "vs_champion", "vs_best_previous") and not declared.direction:
         raise refusal(f"neither higher nor lower {declared.title} is better, so it has no .{scope}.")
-    low, high = (
-        (-declared.span, declared.span) if scope in ("vs_champion", "vs_previous") else (declared.low, declared.high)
-    )
+    low, high = (-declared.span, declared.span) if (scope or "").startswith("vs_") else (declared.low, declared.high)
     if not low <= float(limit) <= high or not math.isfinite(float(limit)):
         raise refusal(f"the value lies between {low:g} and {high:g}. Write shares as 0.8, not 80.")
     return Rule(text, metric, label, scope, end, comparison, float(limit))

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import msgspec
 
-from reportgen.errors import InputError
 from reportgen.record import archive, codec
 from reportgen.record.core import Record
 from reportgen.sections import catalog
@@ -36,8 +35,5 @@ def read(path: Path) -> Saved:
 def read_intact(path: Path) -> Saved:
     saved = read(path)
     if not saved.matches_id:
-        raise InputError(
-            f"{path}: the record does not match its id, {saved.record.id}, so it was edited after it was written. Use"
-            " the report as it was written, or build it again."
-        )
+        raise codec.edited(str(path), saved.record.id)
     return saved

@@ -1,6 +1,6 @@
 """Trains the sample models and saves their predictions. Needs scikit-learn.
 
-python sample_data/make_samples.py [--spambase FILE] [--flchain FILE] [--digits]
+python sample_data/make_samples.py [--spambase FILE] [--flchain FILE] [--wordnet FILE] [--digits]
 """
 
 import argparse
@@ -11,15 +11,46 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.datasets import load_digits
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, learning_curve, train_test_split
 from sklearn.multioutput import MultiOutputClassifier
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.svm import LinearSVC
 
 HERE = Path(__file__).parent
+# WordNet's lexicographer files 3 to 28.
+NOUN_CATEGORIES = [
+    "tops",
+    "act",
+    "animal",
+    "artifact",
+    "attribute",
+    "body",
+    "cognition",
+    "communication",
+    "event",
+    "feeling",
+    "food",
+    "group",
+    "location",
+    "motive",
+    "object",
+    "person",
+    "phenomenon",
+    "plant",
+    "possession",
+    "process",
+    "quantity",
+    "relation",
+    "shape",
+    "state",
+    "substance",
+    "time",
+]
 FIVE_YEARS = 1826  # days
 
 
@@ -122,15 +153,49 @@ def mortality(source):
         save({name: rows[name].to_numpy() for name in described} | scores, f"mortality/{part}.csv")
 
 
+def definitions(source):
+    """Which of WordNet's categories a noun belongs to, from its definition alone."""
+    lines = [line for line in Path(source).read_text().splitlines() if not line.startswith(" ")]
+    nouns = pd.DataFrame(
+        [
+            (f"n{line[:8]}", NOUN_CATEGORIES[int(line[9:11]) - 3], line.partition("| ")[2].split(";")[0].strip())
+            for line in lines
+        ],
+        columns=["id", "y_true", "text"],
+    )
+    nouns = nouns[nouns.groupby("y_true").id.transform("size") > 300]
+    nouns = nouns.sample(frac=1, random_state=0).groupby("y_true").head(1500)
+    train, test = train_test_split(nouns, test_size=1200, stratify=nouns.y_true, random_state=0)
+    test = test.sort_values("id")
+    save(test, "definitions/labels.csv")
+    models = {
+        "logistic": LogisticRegression(C=10, max_iter=300),
+        "naive_bayes": MultinomialNB(alpha=0.1),
+        "svm": LinearSVC(C=0.5, random_state=0),
+    }
+    for name, model in models.items():
+        fitted = make_pipeline(TfidfVectorizer(sublinear_tf=True), model).fit(train.text, train.y_true)
+        columns = {"y_pred": fitted.predict(test.text)}
+        if name != "svm":
+            columns = {
+                f"proba_{label}": each.round(4)
+                for label, each in zip(fitted.classes_, fitted.predict_proba(test.text).T, strict=True)
+            }
+        save({"id": test.id.to_numpy()} | columns, f"definitions/models/{name}.csv")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--spambase", help="the spam table of the R package kernlab, as CSV")
     parser.add_argument("--flchain", help="the flchain table of the R package survival, as CSV")
+    parser.add_argument("--wordnet", help="the file data.noun of WordNet 3.0")
     parser.add_argument("--digits", action="store_true")
     given = parser.parse_args()
     if given.spambase:
         spam(given.spambase)
     if given.flchain:
         mortality(given.flchain)
+    if given.wordnet:
+        definitions(given.wordnet)
     if given.digits:
         digits()

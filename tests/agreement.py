@@ -9,7 +9,7 @@ from reportgen.verify.differences import differences
 
 # Which points stand for a curve follows the bins, and a random split follows the engine.
 _MAY_DIFFER = {"curves", "sweep", "steps", "cross_fitted_f1", "usual_range", "id", "provenance", "message", "action"}
-_MAY_DIFFER |= {"evidence", "next_step", "advice", "rows_needed"}
+_MAY_DIFFER |= {"evidence", "next_step", "advice", "rows_needed", "points"}
 
 
 def disagreements(exact, found, skipped=()):

@@ -126,3 +126,11 @@ def pdf_pages(path):
     from pypdf import PdfReader
 
     return [" ".join(page.extract_text().split()) for page in PdfReader(path).pages]
+
+
+def star_ratings(rows=1500):
+    """`exact` is more often right, but wild when it is wrong; `near` is never off by more than a star."""
+    rng = np.random.default_rng(0)
+    stars = rng.integers(1, 6, rows)
+    exact = np.where(rng.random(rows) < 0.55, stars, np.where(stars < 3, 5, 1))
+    return pd.DataFrame({"y_true": stars, "exact": exact, "near": np.clip(stars + rng.integers(-1, 2, rows), 1, 5)})

@@ -23,7 +23,7 @@ from reportgen.inputs.load.study_design import one_group
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Basis
 from reportgen.options import Options
-from reportgen.predictions import Levels, Model, Predictions
+from reportgen.predictions import MODEL_COLUMNS, Levels, Model, Predictions
 from reportgen.stats.arrays import Array, in_any, mix
 from reportgen.stats.design import Column, Derived
 from reportgen.stats.hashing import content_hashes
@@ -56,7 +56,7 @@ def assemble(found: Surveyed, options: Options, notes: Notes) -> tuple[Predictio
     precisions = [None if each.scores is None else each.scores.dtype for each in sample]
     passes = Passes(Store(loader, classes, bindings, precisions, survey.text_keys), found.blocks)
     models = [
-        replace(each, **{kind: Stored((kind, at)) for kind in ("scores", "labels") if getattr(each, kind) is not None})  # type: ignore[arg-type]
+        replace(each, **{kind: Stored((kind, at)) for kind in MODEL_COLUMNS if getattr(each, kind) is not None})  # type: ignore[arg-type]
         for at, each in enumerate(sample)
     ]
     has_ids = loader.keyed is not None

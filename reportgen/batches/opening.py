@@ -66,7 +66,7 @@ def read_in_batches(
 
 
 def _beyond_batches(sources: Sequence[Source], given: dict[str, Any], options: Options) -> Iterator[str]:
-    for name in ("fold", "run", "stack", "model_column", "show_ids"):
+    for name in ("fold", "run", "stack", "model_column", "show_ids", "errors"):
         if getattr(options, name):
             yield f"take {flag(name)}"
     if options.labels and options.validation:

@@ -30,7 +30,7 @@ _BUCKET_KEYS = 8_000_000
 
 @dataclass(frozen=True)
 class Store:
-    """Gives a batch's stored columns: a role, "position", or ("scores" or "labels", the number of a model)."""
+    """Gives a batch's stored columns: a role, "position", or (one of MODEL_COLUMNS, a model's number)."""
 
     loader: Loader
     classes: Classes
@@ -42,8 +42,10 @@ class Store:
         if isinstance(name, tuple):
             kind, at = name
             model = [model for block in blocks for model in block.models][at]
-            if kind == "labels":
-                return self.bindings[at].labels(model)
+            if kind == "confidence":
+                return np.add(np.asarray(model.confidence), 0.0)
+            if kind != "scores":
+                return getattr(self.bindings[at], kind)(model)
             return np.add(
                 np.asarray(self.bindings[at].scores(model)), 0, dtype=self.precisions[at]
             )  # + 0 turns -0.0 into 0.0

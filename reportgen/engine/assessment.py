@@ -14,6 +14,7 @@ from reportgen.engine.labelling import Labelling
 from reportgen.engine.ranking import Scored, sort_scores
 from reportgen.engine.rechoosing import deviations, widen, with_thresholds
 from reportgen.engine.score_measures import measure_class, measure_losses, measure_scores, missing_output
+from reportgen.engine.selective import reliability
 from reportgen.engine.summaries import Assessment, Cut, ModelSummary, Reliability, Result, Scores, Traits, goal_of
 from reportgen.estimates import Measures
 from reportgen.metrics import METRICS, PER_CLASS
@@ -22,7 +23,6 @@ from reportgen.predictions import Model, Predictions
 from reportgen.record.core import MOST_DRAWN_CLASSES
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.bands import Bands, bands
-from reportgen.stats.calibration import miscalibration_p, squared_errors
 from reportgen.stats.compare import compare
 from reportgen.stats.design import Column
 from reportgen.stats.goals import Goal
@@ -47,6 +47,7 @@ class Labels:
     scored: dict[str, Scored]  # kept where there is room, to spare ranking them again
     f1: dict[str | None, Measure]  # with their spreads; None is the baseline
     traits: dict[str, Traits]
+    cuts: dict[str, dict[int, Cut]]
     first_alike: dict[str, str]  # for each model, the first one with the same output
 
 
@@ -74,27 +75,11 @@ class _Tallies:
         return dict(zip(data.targets, in_parallel(function, data.targets, data.rows), strict=True))
 
     def reliability(self, target: int | None) -> Reliability:
-        data, design = self.scored.data, self.scored.data.design
+        scored, data = self.scored, self.scored.data
         if target is None:
-            values, actual, ranked = self.scored.top_label
-        else:
-            values, actual, ranked = self.scored.scores[target], data.actual(target), self.scored.ranked[target]
-
-        def brier() -> float:
-            if target is not None:
-                return self.per_class[target]["brier"].value
-            return design.sum(design.derived(squared_errors, values, actual)) / design.total
-
-        squares, clustering, loss = together(
-            lambda: ranked.retallied(design.weights, design) if design.is_weighted else None,
-            lambda: (
-                1.0
-                if design.units is None
-                else design.clustering(design.derived(partial(np.subtract, dtype=float), actual, values))
-            ),
-            brier,
-        )
-        return Reliability(ranked.tally, squares, clustering, loss, lambda: miscalibration_p(values, actual, design))
+            return reliability(*scored.top_label, data.design)
+        brier = self.per_class[target]["brier"].value
+        return reliability(scored.scores[target], data.actual(target), scored.ranked[target], data.design, brier)
 
 
 @dataclass(frozen=True)
@@ -197,7 +182,14 @@ def assess(
     f1 = {None: trivial.overall["f1"]} | {name: own["f1"] for name, own in measures.items()}
     kept = {name: study.scored for name, study in studies.items() if study.scored}
     return Assessment(models, answer, baseline, comparisons), Labels(
-        labels, rows, differing, kept, f1, dict(zip(studies, traits, strict=True)), twins
+        labels,
+        rows,
+        differing,
+        kept,
+        f1,
+        dict(zip(studies, traits, strict=True)),
+        {each.name: each.cuts for each in models},
+        twins,
     )
 
 
@@ -247,6 +239,7 @@ def _summary(
         cells=counted.cells if counted else [],
         tuned_f1=study.tuned_f1 or (measures["f1"] if study.moves else None),
         invalid=model.invalid if study.labelling.labels is model.labels else {},  # a threshold replaces saved labels
+        mends=model.mends,
         probability_sum=model.probability_sum,
         negated=model.negated,
         seen=study.seen,

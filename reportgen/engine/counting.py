@@ -23,10 +23,7 @@ def _counts(rows: Labelled, codes: Column, count: int, facts: Facts) -> Array:
 
 def confusion(rows: Labelled, facts: Facts) -> Array:
     count = len(facts.classes)
-    cells = rows.design.derived(
-        lambda truth, labels: truth.astype(np.intp) * (count + 1) + labels, rows.truth, *rows.labelings
-    )
-    return _counts(rows, cells, count * (count + 1), facts).reshape(count, -1)
+    return _counts(rows, rows.confusion_cells(count), count * (count + 1), facts).reshape(count, -1)
 
 
 def error_counts(rows: Labelled, paired: int, facts: Facts) -> ErrorCounts:

@@ -1,5 +1,6 @@
 """The metrics that need only predicted labels, for every task and design."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,14 +10,14 @@ import numpy as np
 
 from reportgen.estimates import Measures
 from reportgen.metrics import METRICS, form, settings_of
-from reportgen.metrics.kinds import Answers, FromCounts, RowMean, RowShare
+from reportgen.metrics.kinds import Answers, FromCounts, FromMatrix, RowMean, RowShare
 from reportgen.options import Options
 from reportgen.predictions import Predictions
 from reportgen.stats import compare
 from reportgen.stats.arrays import Array, in_any, indicator
 from reportgen.stats.counts import Counts, Formula, averaged, within_rows
 from reportgen.stats.design import Column, Design
-from reportgen.stats.intervals import Measure, bounded, f1_from_jaccard, mean_of_rows, quotient, undefined
+from reportgen.stats.intervals import Bounds, Measure, bounded, f1_from_jaccard, mean_of_rows, quotient, undefined
 from reportgen.stats.patterns import compress
 from reportgen.stats.proportions import Cells, Quotient, Rate, count_cells, rate, share_of
 from reportgen.stats.resampling import MOST_POOLS, Bootstrap, plan, spread
@@ -41,6 +42,12 @@ class Labelled:
 
     def wrong(self, at: int) -> Column:
         return self.design.column(lambda truth, labels: in_any(labels != truth), self.truth, self.labelings[at])
+
+    def confusion_cells(self, classes: int) -> Column:
+        """Of the first labels, with a last column for the answers that are no class."""
+        return self.design.derived(
+            lambda truth, labels: truth.astype(np.intp) * (classes + 1) + labels, self.truth, self.labelings[0]
+        )
 
     def among(self, positions: Sequence[int]) -> "Labelled":
         return replace(self, labelings=[self.labelings[at] for at in positions])
@@ -185,7 +192,7 @@ def _one_more_error(formula: Formula, cells: Cells) -> float:
 def _overall(counted: _Counted, base: str, average: str, options: Options) -> Measure:
     data, design, compute = counted.data, counted.rows.design, METRICS[base].compute
     settings = settings_of(base, options) or ()
-    answers = partial(Answers, classes=len(data.classes), positive=data.positive, settings=settings)
+    answers = partial(Answers, classes=len(data.classes), positive=data.positive, settings=settings, steps=data.steps)
 
     def of_rows(function: Callable[[Answers], Array]) -> Column:
         def batch(truth: Array, labels: Array) -> Array:
@@ -199,10 +206,27 @@ def _overall(counted: _Counted, base: str, average: str, options: Options) -> Me
         return replace(cast(Measure, measure), spread=spread(sums[:, 1] / sums.sum(1), design))
     if isinstance(compute, RowMean):
         return mean_of_rows(of_rows(compute.values), design, compute.ceiling(settings, len(data.targets)))
+    if isinstance(compute, FromMatrix):
+        return _of_ordered(counted, base, compute)
     assert isinstance(compute, FromCounts)
     if average == "samples" and METRICS[base].averaged:
         return mean_of_rows(of_rows(lambda rows: within_rows(compute.formula, rows.truth, rows.labels)), design)
     return _over_classes(counted, base, compute, "macro" if average == "samples" else average)
+
+
+def _of_ordered(counted: _Counted, name: str, compute: FromMatrix) -> Measure:
+    rows, steps, design = counted.rows, counted.data.steps, counted.data.design
+    assert steps is not None
+    shape = len(steps), len(steps) + 1
+    cells = rows.confusion_cells(len(steps))
+    point, resampled = together(
+        lambda: rows.design.sums(cells, math.prod(shape)), lambda: counted.bootstrap.sums(cells, math.prod(shape))
+    )
+    if np.isnan(value := float(compute.formula(point.reshape(shape), steps))):
+        return undefined(compute.undefined)
+    own = spread(compute.formula(resampled.reshape(-1, *shape), steps), design)
+    span = (0.0, float(np.ptp(steps))) if math.isinf(METRICS[name].high) else None
+    return _bootstrapped(name, value, own, counted.clustering / design.effective_rows, design, span=span)
 
 
 def _over_classes(counted: _Counted, base: str, compute: FromCounts, average: str) -> Measure:
@@ -226,16 +250,22 @@ def _over_classes(counted: _Counted, base: str, compute: FromCounts, average: st
 
 
 def _bootstrapped(
-    name: str, value: float, own: Array, step: float, design: Design, via_jaccard: bool = False
+    name: str,
+    value: float,
+    own: Array,
+    step: float,
+    design: Design,
+    via_jaccard: bool = False,
+    span: Bounds | None = None,
 ) -> Measure:
     if design.unit_count < 2:
         return Measure(value, reason="an interval needs two independent rows or groups")
-    variance, step = float(own @ own), min(step, 1.0)
+    variance, step, span = float(own @ own), min(step, 1.0), span or (METRICS[name].low, METRICS[name].high)
     if via_jaccard:
         interval = f1_from_jaccard(bounded(value / (2 - value), variance * 4 / (2 - value) ** 4, step, design.df))
     else:
-        interval = bounded(value, variance, step, design.df, (METRICS[name].low, METRICS[name].high))
-    return Measure(value, variance, "bootstrap", interval, own, design.df, step=step * METRICS[name].span)
+        interval = bounded(value, variance, step, design.df, span)
+    return Measure(value, variance, "bootstrap", interval, own, design.df, step=step * (span[1] - span[0]))
 
 
 def no_labels(names: Collection[str], data: Predictions) -> Measures:

@@ -89,8 +89,7 @@ def label(
 ) -> Labelling:
     goal = goal_of(options)
     if scored and cuts:
-        flags = [data.design.column(partial(_reaches, cut.threshold), scored.scores[at]) for at, cut in cuts.items()]
-        return Labelling(next(iter(cuts.values())).decision.source, _as_labels(data, flags), cuts)
+        return Labelling(next(iter(cuts.values())).decision.source, at_cuts(data, scored.scores, cuts), cuts)
     if scored and goal:
         if split is None:
             raise InputError(
@@ -110,7 +109,13 @@ def choose_for_each_class(scored: Scored, goal: Goal, options: Options) -> tuple
     return cuts, halves
 
 
-def _reaches(threshold: float, scores: Array) -> Array:
+def at_cuts(data: Predictions, scores: dict[int, Column], cuts: dict[int, Cut]) -> Column:
+    return _as_labels(
+        data, [data.design.column(partial(reaches, cut.threshold), scores[at]) for at, cut in cuts.items()]
+    )
+
+
+def reaches(threshold: float, scores: Array) -> Array:
     return np.asarray(scores >= in_precision(threshold, scores.dtype))
 
 
@@ -158,7 +163,7 @@ def choose(
 
 
 def _highest_below(threshold: float, _: Design, scores: Array) -> ByKey:
-    return highest(np.max(scores, where=~_reaches(threshold, scores), initial=-np.inf))
+    return highest(np.max(scores, where=~reaches(threshold, scores), initial=-np.inf))
 
 
 def _printed(tally: Tally, bin_: int) -> float:

@@ -1,4 +1,4 @@
-"""What the saved outputs themselves are like: constant, alike, at odds with each other, or confidently wrong."""
+"""What the saved outputs themselves are like: constant, alike, or at odds with each other."""
 
 import itertools
 from functools import partial
@@ -48,11 +48,16 @@ def first_alike(data: Predictions) -> dict[str, str]:
 
 def traits(data: Predictions, model: Model, labels: Column | None, baseline: Column) -> Traits:
     design, output = data.design, model.labels if model.scores is None else model.scores
-    (low, high), saves, answers, (conflicts, among) = together(
+    (low, high), saves, answers, (conflicts, among), mendable = together(
         lambda: design.add_up(lambda _, part: (lowest(part.min(-1)), highest(part.max(-1))), output),
         lambda: model.scores is None and same(model.labels, baseline, design),
         lambda: same(labels, baseline, design),
         lambda: _conflicts(data, model),
+        lambda: (
+            0.0
+            if model.mended is None
+            else design.sum(design.derived(_newly_right, data.truth, model.labels, model.mended))
+        ),
     )
     return Traits(
         constant=bool((low.array() == high.array()).all()),
@@ -61,7 +66,12 @@ def traits(data: Predictions, model: Model, labels: Column | None, baseline: Col
         lowest_score=None if model.scores is None else float(low.array().min()),
         conflicts=conflicts,
         conflicts_among=among,
+        mendable=mendable / design.total,
     )
+
+
+def _newly_right(truth: Array, labels: Array, mended: Array) -> Array:
+    return np.asarray((mended == truth) & (labels != truth))
 
 
 def _conflicts(data: Predictions, model: Model) -> tuple[int, int]:
@@ -102,25 +112,3 @@ def _fewest_conflicts(scores: Column, flagged: Column, design: Design) -> tuple[
         return 0, among
     tally = rank_rows(scores, flagged, design).tally
     return int(min((tally.fp - tally.tp).min(), 0) + tally.positives), among
-
-
-def most_confident(data: Predictions, rows: Array, count: int) -> list[tuple[str, str, float | None]]:
-    truth = data.truth.take(rows, -1)
-    actual = truth if truth.ndim == 2 else np.stack([truth == at for at in data.targets])
-    doubts = []
-    for model in data.models:
-        if model.scores is not None and model.probability:
-            miss = np.abs(model.scores[:, rows] - actual)
-            doubts.append((miss * actual).sum(0) if data.task == "multiclass" else miss.max(0))
-    confidence = np.mean(doubts, 0) if doubts else np.zeros(len(rows))
-    assert data.source_rows is not None
-    ids = data.ids.take(rows).to_pylist() if data.ids is not None else (data.source_rows[rows] + 1).tolist()
-    first: dict[object, int] = {}  # repeated cross-validation shows an id several times
-    for at in sorted(range(len(rows)), key=lambda at: (-confidence[at], ids[at])):
-        first.setdefault(ids[at], at)
-    found = []
-    for at in itertools.islice(first.values(), count):
-        labels = [data.classes[truth[at]]] if truth.ndim == 1 else itertools.compress(data.classes, truth[:, at])
-        name = str(ids[at]) if data.ids is not None else f"row {ids[at]}"
-        found.append((name, ", ".join(labels) or "(none)", float(confidence[at]) if doubts else None))
-    return found

@@ -70,10 +70,10 @@ class Scored:
         return highest, right, rank_rows(highest, right, design)
 
 
-def rank_rows(scores: Column, actual: Column, design: Design) -> Ranked:
+def rank_rows(scores: Column, actual: Column, design: Design, folds: Column | None = None) -> Ranked:
     if isinstance(design, StreamedDesign):
-        return rank_in_bins([(scores, actual)], class_size(actual, design), design)[0]
-    return rank(scores, actual, design.weights)
+        return rank_in_bins([(scores, actual)], class_size(actual, design), design, folds=folds)[0]
+    return replace(rank(scores, actual, design.weights), fold=folds)
 
 
 def sort_scores(

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.engine import assessment, counting, labelling, levels, outputs, rechoosing
-from reportgen.engine.label_measures import Labelled
+from reportgen.engine import assessment, counting, error_rows, labelling, levels, rechoosing, selective
+from reportgen.engine.label_measures import Labelled, measure_labels
 from reportgen.engine.ranking import sort_scores
 from reportgen.engine.score_measures import shift_of
 from reportgen.engine.summaries import (
@@ -16,8 +16,10 @@ from reportgen.engine.summaries import (
     Level,
     Outcomes,
     Partition,
+    Reliability,
     Retuned,
     Scores,
+    Selective,
     Swap,
     Traits,
 )
@@ -25,8 +27,8 @@ from reportgen.estimates import Measures
 from reportgen.options import Options
 from reportgen.predictions import Levels, Predictions, Validation
 from reportgen.stats import standardised
-from reportgen.stats.arrays import Array, in_any, indicator
-from reportgen.stats.compare import compare, count_disagreements
+from reportgen.stats.arrays import Array, indicator
+from reportgen.stats.compare import Comparison, compare, count_disagreements
 from reportgen.stats.design import Column
 from reportgen.stats.goals import Goal
 from reportgen.stats.shift import Shift
@@ -51,6 +53,7 @@ class RowsEngine:
             models=len(data.models),
             has_invalid_answers=any(model.invalid for model in data.models),
             has_reference=any(model.reference for model in data.models),
+            has_steps=data.steps is not None,
             task=data.task,
             classes=data.classes,
             positive=data.positive,
@@ -143,6 +146,23 @@ class RowsEngine:
     def swap(self, model: str, against: str) -> Swap:
         return counting.swap(self._labelled([model, against]), self.facts)
 
+    def selective(self, model: str) -> Selective | None:
+        labels, held = self._labels, self._validation.data if self._validation else None
+        return selective.selective(
+            self._data, self._models[model], labels.by_model[model], labels.cuts[model], held, self._options
+        )
+
+    def stated_reliability(self, model: str) -> Reliability | None:
+        return selective.stated_reliability(self._data, self._models[model])
+
+    def were_classes_ordered(self, models: Sequence[str]) -> tuple[list[float], Comparison]:
+        found = measure_labels(self._data, self._labelled(models), ["quadratic_kappa"], self._options)
+        kappas = [each.overall["quadratic_kappa"] for each in found]
+        return [each.value for each in kappas], compare(kappas, self.discordant(models))
+
+    def error_rows(self) -> Any:
+        return error_rows.table(self._data, self._labels.by_model)
+
     def confusion(self, model: str) -> Array:
         return counting.confusion(self._labelled([model]), self.facts)
 
@@ -156,8 +176,7 @@ class RowsEngine:
         return np.asarray(self._labels.disagreements[np.ix_(*[self._positions(models)] * 2)])
 
     def most_confident_errors(self, count: int) -> list[tuple[str, str, float | None]]:
-        wrong = [in_any(labels != self._data.truth) for labels in self._labels.by_model.values()]
-        return outputs.most_confident(self._data, np.flatnonzero(np.all(wrong, 0)), count)
+        return error_rows.most_confident(self._data, self._labels.by_model, count)
 
     def traits(self, model: str) -> Traits:
         return self._labels.traits[model]

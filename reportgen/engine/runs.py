@@ -17,8 +17,10 @@ from reportgen.engine.summaries import (
     ModelSummary,
     Outcomes,
     Partition,
+    Reliability,
     Retuned,
     Scores,
+    Selective,
     Swap,
     Traits,
 )
@@ -26,6 +28,7 @@ from reportgen.estimates import Measures, merit
 from reportgen.metrics import METRICS
 from reportgen.options import Options
 from reportgen.stats.arrays import Array
+from reportgen.stats.compare import Comparison
 from reportgen.stats.goals import Goal
 from reportgen.stats.intervals import Measure, mean_of_runs
 from reportgen.stats.shift import Shift
@@ -126,6 +129,18 @@ class RunsEngine:
 
     def swap(self, model: str, against: str) -> Swap:
         return self._inner.swap(self._median[model], self._median[against])
+
+    def selective(self, model: str) -> Selective | None:
+        return self._inner.selective(self._median[model])
+
+    def stated_reliability(self, model: str) -> Reliability | None:
+        return self._inner.stated_reliability(self._median[model])
+
+    def were_classes_ordered(self, models: Sequence[str]) -> tuple[list[float], Comparison]:
+        return self._inner.were_classes_ordered([self._median[name] for name in models])
+
+    def error_rows(self) -> Any:
+        return self._inner.error_rows()
 
     def confusion(self, model: str) -> Array:
         return self._inner.confusion(self._median[model])

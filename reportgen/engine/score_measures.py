@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.engine.ranking import Scored
 from reportgen.estimates import Measures
 from reportgen.metrics import METRICS, PER_CLASS, form
-from reportgen.metrics.kinds import FromReference, FromTally, Loss, Recalibration
+from reportgen.metrics.kinds import FromReference, FromTally, Loss, Recalibration, ScoreMean
 from reportgen.predictions import Model, Predictions
 from reportgen.stats import areas
 from reportgen.stats.areas import AreaKind
@@ -23,12 +23,14 @@ from reportgen.threads import for_each, in_parallel, together
 
 def measure_losses(data: Predictions, model: Model, names: Collection[str], compared: Collection[str]) -> Measures:
     """And the other metrics of scores that need no tally, so that their passes need not wait for it."""
-    kinds = (Loss, FromReference) if model.probability else () if model.scores is None else (FromReference,)
+    kinds = () if model.scores is None else (FromReference, ScoreMean, *[Loss] * model.probability)
     names = [name for name in names if isinstance(METRICS[name].compute, kinds)]
 
     def measure(name: str) -> Measure:
         if isinstance(compute := METRICS[name].compute, Loss):
             return _loss(data, model, compute)
+        if isinstance(compute, ScoreMean):
+            return mean_of_rows(data.design.column(compute.values, data.truth, model.scores), data.design)
         found = shift_of(data, model)
         return found.psi if found else undefined("it has no reference scores")
 

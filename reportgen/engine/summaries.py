@@ -42,6 +42,7 @@ class Facts:
     models: int
     has_invalid_answers: bool
     has_reference: bool
+    has_steps: bool
     task: Task
     classes: tuple[str, ...]
     positive: int | None
@@ -134,6 +135,7 @@ class ModelSummary:
     cells: list[Cells]  # of each class against the rest; empty without labels
     tuned_f1: Measure | None  # at cross-fitted best-F1 thresholds
     invalid: dict[str, int]
+    mends: dict[str, str]  # the class that each of some invalid answers is, but for punctuation or markup
     probability_sum: float | None
     negated: bool
     seen: dict[Any, Any]  # what each section's `look` took from its tallies; empty without scores
@@ -177,6 +179,23 @@ class Outcomes:
 
 
 @dataclass(frozen=True)
+class Automated:
+    """At the cut-off for the target accuracy, on rows that had no part in choosing it."""
+
+    cut: float | None  # None where no cut-off reaches the target
+    by_validation: bool
+    coverage: Measure
+    accuracy: Measure
+
+
+@dataclass(frozen=True)
+class Selective:
+    tally: Tally  # by confidence, with the wrong rows as its positives
+    sizes: Array  # how many independent, equally weighted rows the rows down to each bin are worth
+    automated: Automated | None
+
+
+@dataclass(frozen=True)
 class Moved:
     rows: Count
     positives: Count
@@ -210,6 +229,7 @@ class Traits:
     lowest_score: float | None
     conflicts: int  # rows whose saved label no threshold, or no highest score, would give
     conflicts_among: int
+    mendable: float  # the share of the rows that those answers would get right
 
 
 @dataclass(frozen=True)
@@ -251,6 +271,18 @@ class Engine(Protocol):
 
     def swap(self, model: str, against: str) -> Swap: ...
 
+    def selective(self, model: str) -> Selective | None:
+        """None where nothing says how sure it is of its answers."""
+
+    def stated_reliability(self, model: str) -> Reliability | None:
+        """Of a confidence that it saved beside its labels, in place of probabilities."""
+
+    def were_classes_ordered(self, models: Sequence[str]) -> tuple[list[float], Comparison]:
+        """Their quadratic kappas, where the classes only look as if they had an order."""
+
+    def error_rows(self) -> Any:
+        """An Arrow table for --errors, and never for the record."""
+
     def confusion(self, model: str) -> Array:
         """Actual classes in rows. The last column holds answers that are no class."""
 
@@ -260,7 +292,7 @@ class Engine(Protocol):
         """For each two models, the rows that only one of them gets right."""
 
     def most_confident_errors(self, count: int) -> list[tuple[str, str, float | None]]:
-        """The id, true label and mean probability on a wrong answer, of rows that every model gets wrong."""
+        """The id, true label and mean confidence in the wrong answers, of rows that every model gets wrong."""
 
     def traits(self, model: str) -> Traits:
         """Of a model, or of one of its runs."""

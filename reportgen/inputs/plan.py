@@ -29,6 +29,7 @@ class ModelColumns:
     prediction: str | None = None
     score: str | None = None  # one score, or a list of them in each cell
     confidence: str | None = None  # the probability of the predicted class
+    gives_score: bool = True  # of two classes, 1 less that confidence is the probability of the other
     class_scores: dict[str, str] = field(default_factory=dict)  # class to column
     label_predictions: dict[str, str] = field(default_factory=dict)  # multilabel
     ranked: dict[str, str] = field(default_factory=dict)  # the column of each place's class, to that of its score

@@ -101,7 +101,19 @@ def read_predictions(
     note_plan(plan, read, reading)
     with explained_by(plan):
         check_named_columns(plan.tables, options, test is not None)
+        _add_kept_columns(plan.tables, options)
         return assemble(plan.tables, options, reading.notes, test)
+
+
+def _add_kept_columns(plans: list[TablePlan], options: Options) -> None:
+    """After the planning, so that --keep changes no reading."""
+    for wanted in options.keep if options.errors else ():
+        at = next((at for at, plan in enumerate(plans) if plan.table.find(wanted)), None)
+        if at is None:
+            raise no_such_column(wanted, "--keep", [plan.table for plan in plans])
+        plans[at] = replace(
+            plans[at], roles=plans[at].roles | {f"keep {wanted}": plans[at].table.require(wanted, "--keep")}
+        )
 
 
 def labels_source(options: Options, given: dict[str, Any]) -> Source:
@@ -142,7 +154,7 @@ def _options_for(options: Options, given: dict[str, Any], test: Predictions | No
     if test is None:
         return options, side
     positive = None if test.positive is None else test.classes[test.positive]
-    return replace(options, slice=(), protected=(), time=None, fold=None, positive=positive), {}
+    return replace(options, slice=(), keep=(), protected=(), time=None, fold=None, positive=positive), {}
 
 
 def known_headers(options: Options) -> frozenset[str]:

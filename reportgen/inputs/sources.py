@@ -14,8 +14,8 @@ from reportgen.inputs.formats.folders import parts_of, suffix_of
 from reportgen.paths import on_disk, readable
 from reportgen.wording import quoted, sample
 
-_OUR_OUTPUTS = (".html", ".pdf", ".md", ".toml")
-_OUR_RECORD = re.compile(rb'\s*\{\s*"format":\s*\d+,\s*"id":')
+_OUR_OUTPUTS = (".html", ".pdf", ".md", ".toml", ".xml", ".zip")
+_OUR_RECORD = re.compile(rb'\s*\{\s*("format":\s*\d+,\s*"id":|"history":)')
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,7 @@ class Table:
     picker: Callable[[str, Array], Column] | None = None  # reads a few rows faster than the whole column
     partitions: tuple[str, ...] = ()  # the columns that come from key=value folders
     missing: tuple[str, ...] = ()  # the codes that --missing turns into gaps
+    positions: Array | None = None  # of its rows in the input, where it holds only some of them
     partial: bool = False  # a batch or a sample of a streamed table
 
     @cached_property
@@ -69,6 +70,7 @@ class Table:
             column=lambda name: self.column(name).take(rows),
             picker=lambda name, few: self.pick(name, rows[few]),
             place=lambda row: self.place(int(rows[row])),
+            positions=rows if self.positions is None else self.positions[rows],
             index=None if self.index is None else self.index[rows],
             ends_mid_line=self.ends_mid_line and bool(len(rows)) and rows[-1] == self.rows - 1,
         )

@@ -72,8 +72,7 @@ def text_width(text: str) -> float:
 
 
 @dataclass(frozen=True)
-class Frame:
-    page: Page
+class Labels:
     escapes: dict[int, str]
 
     def fit(self, text: str, inches: float) -> str:
@@ -94,12 +93,20 @@ class Frame:
             return [f"{at}. {self.fit(text, inches - 0.2)}" for at, text in enumerate(texts, 1)]
         return fitted
 
+
+def look_at(place: int) -> dict[str, Any]:
+    return {"color": COLOURS[place], "linestyle": _DASHES[place], "marker": _MARKERS[place]}
+
+
+@dataclass(frozen=True)
+class Frame(Labels):
+    page: Page
+
     def look(self, name: str) -> dict[str, Any]:
         featured = self.page.featured_names
         if name not in featured:
             return {"color": GREY, "linestyle": "-", "marker": "o"}
-        at = featured.index(name)
-        return {"color": COLOURS[at], "linestyle": _DASHES[at], "marker": _MARKERS[at]}
+        return look_at(featured.index(name))
 
     def line(self, name: str) -> dict[str, Any]:
         return self.look(name) | {"marker": None}

@@ -1,16 +1,43 @@
 """The metrics by name, with a named form for each average. Rankings, rules, tables and the engine all read them."""
 
+import re
 from dataclasses import replace
 
 from reportgen.metrics.kinds import Metric, Task
-from reportgen.metrics.table import PLAIN
+from reportgen.metrics.table import PLAIN, top_k
 from reportgen.options import AVERAGES, Options
 
-__all__ = ["METRICS", "PER_CLASS", "RANKABLE", "Task", "canonical", "form", "names_for", "settings_of", "title"]
+__all__ = [
+    "METRICS",
+    "PER_CLASS",
+    "RANKABLE",
+    "TOP_K",
+    "Task",
+    "canonical",
+    "form",
+    "names_for",
+    "settings_of",
+    "title",
+]
+
+
+TOP_K = re.compile(r"top_([1-9][0-9]{0,3})_accuracy")
+
+
+class _Metrics(dict[str, Metric]):
+    """It also answers for top_<k>_accuracy, with any k, but does not list those."""
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or bool(TOP_K.fullmatch(str(name)))
+
+    def __missing__(self, name: str) -> Metric:
+        if not (found := TOP_K.fullmatch(name)):
+            raise KeyError(name)
+        return replace(top_k(int(found[1])), base=name)
 
 
 def _with_averages() -> dict[str, Metric]:
-    table = {name: replace(metric, base=name) for name, metric in PLAIN.items()}
+    table = _Metrics({name: replace(metric, base=name) for name, metric in PLAIN.items()})
     for name, metric in PLAIN.items():
         for average in AVERAGES if metric.averaged else ():
             per_row = average == "samples"
@@ -41,7 +68,7 @@ def canonical(name: str) -> str:
 def settings_of(name: str, options: Options) -> tuple[float, ...] | None:
     """The values of the options that a metric needs, or None if one is not given."""
     values = tuple(getattr(options, setting) for setting in METRICS[name].settings)
-    return None if None in values else values
+    return None if any(value is None or value is False for value in values) else values
 
 
 def names_for(task: Task, options: Options) -> list[str]:

@@ -33,6 +33,7 @@ class Answers:
     classes: int
     positive: int | None
     settings: tuple[float, ...]  # the values of the metric's options
+    steps: Array | None = None  # of classes that have an order, each one's place
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,21 @@ class RowMean:
 
     values: Callable[[Answers], Array]
     ceiling: Callable[[tuple[float, ...], int], float] = lambda _settings, _targets: 1.0
+
+
+@dataclass(frozen=True)
+class FromMatrix:
+    """A formula over confusion matrices of ordered classes, whose last column holds the answers that are no class."""
+
+    formula: Callable[[Array, Array], Array]  # from the matrices, and each class's place
+    undefined: str = ""
+
+
+@dataclass(frozen=True)
+class ScoreMean:
+    """The mean of a value between 0 and 1 that each row has, from the truth and a score for each class."""
+
+    values: Callable[[Array, Array], Array]
 
 
 @dataclass(frozen=True)
@@ -79,7 +95,9 @@ class FromReference:
     """How far the scores have moved from the model's reference scores."""
 
 
-Computation = FromCounts | RowShare | RowMean | FromTally | Loss | Recalibration | FromReference
+Computation = (
+    FromCounts | RowShare | RowMean | FromMatrix | ScoreMean | FromTally | Loss | Recalibration | FromReference
+)
 
 
 @dataclass(frozen=True)
@@ -100,9 +118,9 @@ class Metric:
 
     @property
     def needs(self) -> Literal["labels", "scores", "probabilities"]:
-        if isinstance(self.compute, FromCounts | RowShare | RowMean):
+        if isinstance(self.compute, FromCounts | RowShare | RowMean | FromMatrix):
             return "labels"
-        return "scores" if isinstance(self.compute, FromTally | FromReference) else "probabilities"
+        return "scores" if isinstance(self.compute, FromTally | FromReference | ScoreMean) else "probabilities"
 
     @property
     def of_class(self) -> FromCounts | None:

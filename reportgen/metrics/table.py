@@ -1,12 +1,14 @@
 """Every metric, once: its name, title, computation, direction and range."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from reportgen.metrics.kinds import (
     Answers,
     FromCounts,
+    FromMatrix,
     FromReference,
     FromTally,
     Loss,
@@ -14,9 +16,10 @@ from reportgen.metrics.kinds import (
     Recalibration,
     RowMean,
     RowShare,
+    ScoreMean,
     Task,
 )
-from reportgen.stats import areas, calibration, counts
+from reportgen.stats import areas, calibration, counts, ordinal
 from reportgen.stats.arrays import Array, in_any, ratio
 from reportgen.stats.proportions import FN, FP, TN, TP, Quotient, Rate
 
@@ -34,6 +37,23 @@ def _cost(rows: Answers) -> Array:
     actual = rows.truth if rows.positive is None else rows.truth == rows.positive
     costs = (rows.labels != rows.truth) * np.where(actual, 1000 * miss, 1000 * false_alarm)
     return np.asarray(costs.sum(0) if costs.ndim == 2 else costs)
+
+
+def _within_one(rows: Answers) -> Array:
+    assert rows.steps is not None
+    return np.asarray(np.abs(np.append(rows.steps, np.inf)[rows.labels] - rows.steps[rows.truth]) <= 1)
+
+
+def _among_the_top(count: int, truth: Array, scores: Array) -> Array:
+    """Where the true class ties for the last places, the chance that a random order would put it in."""
+    own = np.take_along_axis(scores, truth[None].astype(np.intp), 0)
+    return np.asarray(np.clip((count - (scores > own).sum(0)) / (scores == own).sum(0), 0, 1))
+
+
+def top_k(count: int) -> Metric:
+    return Metric(
+        f"top-{count} accuracy", ScoreMean(partial(_among_the_top, count)), tasks=("multiclass",), on_request=True
+    )
 
 
 PLAIN = {
@@ -106,6 +126,22 @@ PLAIN = {
         high=math.inf,
         tasks=("binary",),
     ),
+    "quadratic_kappa": Metric(
+        "quadratic kappa",
+        FromMatrix(ordinal.quadratic_kappa, "the truth and the predictions are all one class"),
+        low=-1,
+        tasks=("multiclass",),
+        settings=("ordinal",),
+    ),
+    "mae": Metric(
+        "mean error in steps",
+        FromMatrix(ordinal.mean_absolute_error),
+        -1,
+        high=math.inf,
+        tasks=("multiclass",),
+        settings=("ordinal",),
+    ),
+    "within_one": Metric("share within one step", RowShare(_within_one), tasks=("multiclass",), settings=("ordinal",)),
     "exact_match": Metric("exact match", RowShare(_right), tasks=("multilabel",)),
     "hamming_loss": Metric(
         "Hamming loss", RowMean(lambda rows: (rows.labels != rows.truth).mean(0)), -1, tasks=("multilabel",)

@@ -13,7 +13,13 @@ from reportgen.record import codec
 ATTACHMENT = "report.json"
 _PLAIN_UP_TO = 450_000  # bytes; a larger record is packed, to keep the page small
 _MOST_UNPACKED = 512 << 20
+HISTORY_STAMP = "reportgen history"
+_HISTORY = re.compile(rb'\A\s*\{\s*"history":|<meta name="generator" content="reportgen history"')
 _EMBEDDED = re.compile(rb'<script type="application/(json|gzip)" id="reportgen-record">([^<]*)</script>')
+
+
+class IsHistory(InputError):
+    """The index of a folder of reports often lies among them."""
 
 
 def html_element(content: codec.Content) -> str:
@@ -54,12 +60,22 @@ def extract(path: Path) -> bytes:
         found = data if kind == "json" else _from_pdf(data) if kind == "pdf" else _from_html(data)
     except Exception as error:  # a damaged PDF makes pypdf raise almost anything
         raise InputError(f"{path}: the file is damaged ({error}). Use the report as it was written.") from None
+    if (found is None or kind == "json") and _is_history(data, kind):
+        raise IsHistory(f"{path}: this is a page of `reportgen history`, not a report. Give a report.")
     if found is None:
         raise InputError(
             f"{path}: this is not a reportgen report, or only its Markdown summary: it holds no record. Give an .html,"
             " .pdf or .json file that `reportgen build` wrote."
         )
     return found
+
+
+def _is_history(data: bytes, kind: str) -> bool:
+    if kind != "pdf":
+        return bool(_HISTORY.search(data[:2000]))
+    from pypdf import PdfReader
+
+    return getattr(PdfReader(io.BytesIO(data)).metadata, "creator", "") == HISTORY_STAMP
 
 
 def _from_html(data: bytes) -> bytes | None:

@@ -10,6 +10,7 @@ from reportgen.option_checks import check
 from reportgen.options import REPEATABLE, Options
 from reportgen.record.core import FORMAT, Record
 
+_NESTED = (dict, list)
 Content = dict[str, Any]  # a record as plain JSON values
 
 
@@ -22,18 +23,24 @@ def to_dict(record: Record | Content) -> Content:
     return msgspec.json.decode(msgspec.json.encode(record), type=dict[str, Any])
 
 
-def decode(data: bytes, origin: str, kind: type[Record]) -> tuple[Record, Content]:
-    """The record as `kind`, and as it was saved: with no key added by this version, and none of a later one lost."""
+def damaged(origin: str, error: Exception) -> InputError:
+    return InputError(
+        f"{origin}: this is not a reportgen report, or a damaged one ({error}). Use the file as it was written."
+    )
 
-    def damaged(error: Exception) -> InputError:
-        return InputError(
-            f"{origin}: this is not a reportgen report, or a damaged one ({error}). Use the file as it was written."
-        )
 
+def edited(origin: str, recorded: str) -> InputError:
+    return InputError(
+        f"{origin}: the record does not match its id, {recorded}, so it was edited after it was written. Use the report"
+        " as it was written, or build it again."
+    )
+
+
+def content_of(data: bytes, origin: str) -> Content:
     try:
         content = msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"))
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
-        raise damaged(error) from None
+        raise damaged(origin, error) from None
     if not isinstance(content, dict) or type(content.get("format")) is not int:
         raise InputError(f"{origin}: this is not a reportgen report. Give a file that `reportgen build` wrote.")
     if content["format"] > FORMAT:
@@ -41,13 +48,19 @@ def decode(data: bytes, origin: str, kind: type[Record]) -> tuple[Record, Conten
             f"{origin}: the report has format {content['format']}, newer than the {FORMAT} that this version reads."
             " Upgrade reportgen."
         )
+    return content
+
+
+def decode(data: bytes, origin: str, kind: type[Record]) -> tuple[Record, Content]:
+    """The record as `kind`, and as it was saved: with no key added by this version, and none of a later one lost."""
+    content = content_of(data, origin)
     try:
         record = msgspec.convert(content, kind)
         check(options_of(record))
         if record.format < 1:
             raise ValueError(f"there is no format {record.format}")
     except (ValueError, msgspec.ValidationError) as error:
-        raise damaged(error) from None
+        raise damaged(origin, error) from None
     return record, content
 
 
@@ -69,7 +82,11 @@ def identify(content: Content) -> str:
 def _without_empty(value: Any) -> Any:
     """Empty keys do not count, so a tool that drops or adds nulls changes no id."""
     if type(value) is dict:
-        return {key: _without_empty(item) for key, item in value.items() if item or item == 0}
+        return {
+            key: _without_empty(item) if type(item) in _NESTED else item
+            for key, item in value.items()
+            if item or item == 0
+        }
     if type(value) is list and value and type(value[0]) is dict:
         return [_without_empty(item) for item in value]
     return value

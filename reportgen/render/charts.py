@@ -5,8 +5,11 @@ import io
 import re
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import matplotlib.style
+from matplotlib.figure import Figure
 
 from reportgen.layout.frame import COLOURS, STYLE, Frame
 from reportgen.layout.page import Page
@@ -18,30 +21,42 @@ _ONE_AT_A_TIME = threading.Lock()  # Matplotlib's settings are global
 
 def draw(name: str, page: Page, escapes: dict[int, str], *arguments: str) -> str:
     """The chart as a data URL."""
-    record = page.record
-    levels = [text for texts in catalog.declared("charts", "texts").values() for text in texts(page)]
-    names = "".join(
-        [
-            *(model.name for model in page.leaders(10)),
-            *record.classes,
-            *levels,
-            *(key for note in page.options.models.values() for key in note.numbers),
-        ]
-    ).translate(escapes)
-    outlined = fonts.needs_shaping(names)
-    settings = STYLE | {"font.family": [fonts.FAMILY], "svg.fonttype": "none"}
-    if outlined:  # a fallback font may have no bold face
-        settings |= {"font.family": fonts.families_for(names), "svg.fonttype": "path", "axes.titleweight": "normal"}
+    with styled(texts_of(page).translate(escapes)):
+        return as_url(figure_of(name, page, escapes, *arguments))
+
+
+def figure_of(name: str, page: Page, escapes: dict[int, str], *arguments: str) -> Figure:
+    """Call it, and save the figure, under `styled`."""
     chart = next(own[name] for own in catalog.declared("charts", "CHARTS").values() if name in own)
-    buffer = io.StringIO()
+    figure: Figure = chart(Frame(escapes, page), *arguments)
+    return figure
+
+
+def texts_of(page: Page) -> str:
+    """The user's text that a chart may show."""
+    levels = [text for texts in catalog.declared("charts", "texts").values() for text in texts(page)]
+    numbers = [key for note in page.options.models.values() for key in note.numbers]
+    return "".join([*(model.name for model in page.leaders(10)), *page.record.classes, *levels, *numbers])
+
+
+@contextmanager
+def styled(texts: str) -> Iterator[None]:
+    settings = STYLE | {"font.family": [fonts.FAMILY], "svg.fonttype": "none"}
+    if fonts.needs_shaping(texts):  # a fallback font may have no bold face
+        settings |= {"font.family": fonts.families_for(texts), "svg.fonttype": "path", "axes.titleweight": "normal"}
     with _ONE_AT_A_TIME, matplotlib.style.context(["default", settings]), warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph .* missing|Matplotlib currently does not support"
-        )  # the viewer's fonts draw the text
-        chart(Frame(page, escapes), *arguments).savefig(
-            buffer, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
-    return "data:image/svg+xml;base64," + base64.b64encode(_compact(buffer.getvalue()).encode()).decode()
+        # The viewer's fonts draw the text.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def as_svg(figure: Figure) -> bytes:
+    figure.savefig(buffer := io.StringIO(), format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return _compact(buffer.getvalue()).encode()
+
+
+def as_url(figure: Figure) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(as_svg(figure)).decode()
 
 
 def _compact(svg: str) -> str:

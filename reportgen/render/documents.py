@@ -53,7 +53,9 @@ class Documents:
     def variables(self) -> dict[str, Any]:
         """For any template."""
         page, titles = self.page, catalog.declared("present", "title")
-        shown = [name for name in self.conclusions if name in (page.options.section or self.conclusions)]
+        wanted = set(page.options.section or self.conclusions)
+        wanted |= {"automation"} if "thresholds" in wanted and self.record.task == "multiclass" else set()
+        shown = [name for name in self.conclusions if name in wanted]
         helpers = (kind(page) for kind in catalog.declared("present", "Helpers").values())
         view = _View({name: titles[name](page) for name in shown}, (page, Tables(page), *helpers))
         sentences = {name: conclusion.sentence for name, conclusion in self.conclusions.items()}

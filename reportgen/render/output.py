@@ -5,7 +5,7 @@ import errno
 import os
 import secrets
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from reportgen.errors import InputError, ReportgenError
@@ -20,10 +20,10 @@ _CURES = {
 }
 
 
-def format_of(path: Path) -> str:
+def format_of(path: Path, allowed: Sequence[str] = EXTENSIONS) -> str:
     kind = path.suffix.lower().removeprefix(".")
-    if kind not in EXTENSIONS:
-        endings = listed((f".{each}" for each in EXTENSIONS), 20, "or")
+    if kind not in allowed:
+        endings = listed((f".{each}" for each in allowed), 20, "or")
         raise InputError(f"{path}: the extension picks the format. End the name in {endings}.")
     try:
         is_folder = path.is_dir() or any(parent.is_file() for parent in path.parents)

@@ -23,6 +23,8 @@ _RIGHT_TO_LEFT_RUN = re.compile(rf"([{_RIGHT_TO_LEFT}]+(?:[ _-]+[{_RIGHT_TO_LEFT
 _MARKDOWN = re.compile(
     r"[\\`*\[\]<>|~$&]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=\d)[.)](?= \D)(?<!\.\d\.)(?<!\.\d\d\.)(?<!\.\d\d\d\.)|#$"
 )
+# GitHub and GitLab link these even after a backslash, but not across a space of no width.
+_PINGS = re.compile(r"@(?=\w)|[#!](?=\d)|(?i:\bGH-(?=\d))|:(?=//)")
 # Of the report being rendered. A filter inside a macro cannot see the variables of the page.
 SHORT_NAMES: ContextVar[dict[str, str]] = ContextVar("short_names")
 _SUFFIXES = (".html", ".css", ".js", ".md")
@@ -66,7 +68,7 @@ def folder_hash(folder: Path) -> str:
 
 
 def markdown_text(value: object) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", printable(str(value)))
+    return _MARKDOWN.sub(r"\\\g<0>", _PINGS.sub("\\g<0>\u200b", printable(str(value))))
 
 
 def environment(folder: Path | None, html: bool) -> "Environment":

@@ -64,6 +64,8 @@ def summary(documents: Documents) -> str:
     lines += aligned(rows, 1)
     notes = ["* could be the best"] * (len(page.models) > 1) + ["† figures are cross-fitted"] * tables.cross_fitted
     lines += [*notes, *tables.reasons(page.models, [*page.headline, "precision"]), "", " ".join(said.verdict)]
+    if page.options.target_accuracy is not None and (automation := documents.conclusions.get("automation")):
+        lines.append(automation.sentence)
     if changes := documents.conclusions.get("changes"):
         lines.append(changes.sentence)
     for rule in record.requirements:

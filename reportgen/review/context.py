@@ -10,7 +10,8 @@ from reportgen.engine.summaries import Engine, Facts, Level, ModelSummary
 from reportgen.estimates import Measures, estimate
 from reportgen.learning_runs import CurveRuns
 from reportgen.options import Options
-from reportgen.record.core import Estimate, Part, ReadingDoubt, Record, Severity
+from reportgen.record.builds import Build
+from reportgen.record.core import Estimate, Part, ReadingDoubt, Severity
 from reportgen.review.contests import Contest
 from reportgen.rules import Rule
 from reportgen.stats.intervals import Measure
@@ -55,7 +56,7 @@ class Review:
     baseline: Measures
     baseline_labels: list[str]
     curves: Sequence[CurveRuns]
-    previous: Record | None
+    history: Sequence[Build]  # oldest first
     doubts: Sequence[ReadingDoubt]
     _answers: dict[Callable[..., Any], Any] = field(default_factory=dict)
 

@@ -94,7 +94,7 @@ def fold_thresholds(ranked: Ranked, goal: Goal, design: Design) -> Array:
     """For each fold, the threshold that is chosen on the other folds. Infinity flags nothing."""
     tally, whole = ranked.tally, _candidates(ranked.tally)
     positive, thresholds = tally.positive[whole.bins], np.full(FOLDS, np.inf, tally.threshold.dtype)
-    for fold, held in enumerate(_by_fold(ranked, design)):
+    for fold, held in enumerate(sums_by_fold(ranked, design)):
         own, fp = held[1::2][whole.bins], np.cumsum(held[::2])
         left = np.flatnonzero(positive - own > _DUST * positive)
         bins = whole.bins[left]
@@ -109,7 +109,7 @@ def fold_thresholds(ranked: Ranked, goal: Goal, design: Design) -> Array:
     return thresholds
 
 
-def _by_fold(ranked: Ranked, design: Design) -> Iterator[Array]:
+def sums_by_fold(ranked: Ranked, design: Design) -> Iterator[Array]:
     if ranked.by_fold is not None:
         yield from ranked.by_fold
         return

@@ -26,7 +26,7 @@ class Shift:
     reference: Reference
     shares: Array
     psi: Measure
-    p: float  # of so large an index without any shift
+    p: float  # of so large a difference without any shift
 
 
 def reference_of(scores: Array, design: Design) -> Reference:
@@ -79,4 +79,6 @@ def shift(scores: Column, reference: Reference, design: Design) -> Shift:
         return max(min(ends[0], value - df * noise - half), 0.0), max(ends[1], value + half)
 
     psi = Measure(value, variance, "noncentral chi-square and delta", interval)
-    return Shift(reference, shares, psi, float(chdtrc(df, value / noise)))
+    # Pearson's statistic, since the index itself runs high on few rows.
+    pooled = (shares * sizes[0] + before * sizes[1]) / sum(sizes)
+    return Shift(reference, shares, psi, float(chdtrc(df, ((shares - before) ** 2 / pooled).sum() / noise)))

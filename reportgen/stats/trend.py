@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, stdtr
 
+from reportgen.stats.arrays import Array
+
 
 @dataclass(frozen=True)
 class Trend:
@@ -35,3 +37,14 @@ def trend(
         scatter = max(float(jumps.mean()) * (1 + 4 / len(jumps)), 1e-12)
         p_of_scatter = 0.0 if scatter <= 1 else float(stdtr(len(x) - 2, slope / np.sqrt(variance * scatter)))
     return Trend(slope * float(x[-1] - x[0]), float(ndtr(slope / np.sqrt(variance))), p_of_scatter)
+
+
+def is_gradual(times: Sequence[float], values: Sequence[float], sizes: Sequence[float]) -> bool:
+    """Whether a straight line fits better than any single step does."""
+    x, y, weights = (np.array(each, float) for each in (times, values, sizes))
+
+    def explained(shape: Array) -> float:
+        centred = shape - np.average(shape, weights=weights)
+        return float((weights * centred @ y) ** 2 / (weights @ centred**2))
+
+    return explained(x) > max(explained((x >= start).astype(float)) for start in x[1:])

@@ -26,8 +26,28 @@ def _is_input(path: Path) -> bool:
         return False
 
 
+def carries_history(record: Record) -> bool:
+    """Version 0.1 did not."""
+    return record.provenance.plan is not None
+
+
 def check_inputs(record: Record, data: Path, outcome: Outcome) -> bool:
     files, differences = [file for file in record.provenance.inputs if file.path is not None], []
+    # The record holds what it needs of earlier reports, so those may have moved on.
+    earlier = [
+        file for file in record.provenance.inputs if file.role.startswith("previous") and carries_history(record)
+    ]
+    gone = [
+        file
+        for file in earlier
+        if not (path := on_disk(data, locate(file.path or "", data))).is_file() or sha256(path) != file.sha256
+    ]
+    if gone:
+        outcome.unchecked.append(
+            f"the earlier figures against {sample(file.path or file.name for file in gone)}, so they were taken as"
+            " recorded."
+        )
+    files = [file for file in files if file not in gone]
     for file in files:
         path = on_disk(data, locate(file.path or "", data))
         if not _is_input(path):
@@ -38,8 +58,12 @@ def check_inputs(record: Record, data: Path, outcome: Outcome) -> bool:
             differences.append(f"the input {file.path} has changed: its SHA-256 is not the recorded one.")
     if files:
         outcome.report(differences, f"the SHA-256 of {counted(len(files), 'input')}.")
-    in_memory = [file.name for file in record.provenance.inputs if file.path is None]
-    in_memory += [name for name, value in record.provenance.options.items() if value in (IN_MEMORY, [IN_MEMORY])]
+    in_memory = [file.name for file in record.provenance.inputs if file.path is None and file not in gone]
+    in_memory += [
+        name
+        for name, value in record.provenance.options.items()
+        if value in (IN_MEMORY, [IN_MEMORY]) and not (name == "previous" and gone)
+    ]
     if in_memory:
         outcome.unchecked.append(
             f"the numbers, because {sample(dict.fromkeys(in_memory))} came from memory, not from a file."

@@ -10,10 +10,11 @@ from reportgen.inputs.sources import Source
 from reportgen.inputs.table import UNNAMED_INDEX
 from reportgen.pipeline import build_record
 from reportgen.record import codec
-from reportgen.record.core import Record
+from reportgen.record.core import Record, fields_of
 from reportgen.saved import Saved
+from reportgen.sections.changes import record as changes
 from reportgen.verify.differences import differences
-from reportgen.verify.inputs import locate
+from reportgen.verify.inputs import carries_history, locate
 from reportgen.verify.outcome import Outcome
 from reportgen.verify.versions import Excuses
 from reportgen.version import VERSION
@@ -62,10 +63,13 @@ def _rebuild(record: Record, data: Path, as_then: bool) -> Saved:
     }
     options = codec.options_of(record)
     moved: dict[str, Any] = {
-        name: locate(path, data)
-        for name in ("labels", "learning_curves", "previous")
-        if (path := getattr(options, name))
+        name: locate(path, data) for name in ("labels", "learning_curves") if (path := getattr(options, name))
     }
+    data_given: dict[str, Any] = {role: sources[role] for role in ("validation", "reference")}
+    if carries_history(record):
+        data_given["previous"] = fields_of(record, changes.Fields).history
+    else:
+        moved["previous"] = tuple(locate(path, data) for path in options.previous)
     # Spark's passes give the same sums on this machine's threads, which need no Java.
     moved["engine"] = (
         "memory" if not record.provenance.engine or record.provenance.engine.name == "memory" else "stream"
@@ -78,9 +82,9 @@ def _rebuild(record: Record, data: Path, as_then: bool) -> Saved:
             aside[path] += [name for name, reading in file.columns.items() if reading == "left aside"]
     return build_record(
         sources["predictions"],
-        Settings(options, {role: sources[role] for role in ("validation", "reference")}, left_aside=aside),
+        Settings(options, data_given, left_aside=aside),
         data,
-    )
+    )[0]
 
 
 def _other_reading(then: Record, now: Record) -> str | None:

@@ -23,8 +23,26 @@ _CONCLUSIONS = (
     "clear_loss",
 )
 _UNCERTAINTY = ("low", "high", "se", "p", "p_adjusted")
-_FROM_LABELS = ("confusion", "top_confusions", "counts", "achieved", "held")
-_ABOUT_ALL_MODELS = ("errors", "rankings", "leader_loses_to", "fold_spreads", "slice_gaps", "requirements", "previous")
+_FROM_LABELS = (
+    "selective",
+    "as_sampled",
+    "confusion_order",
+    "confusion",
+    "top_confusions",
+    "counts",
+    "achieved",
+    "held",
+)
+_ABOUT_ALL_MODELS = (
+    "errors",
+    "swaps",
+    "rankings",
+    "leader_loses_to",
+    "fold_spreads",
+    "slice_gaps",
+    "requirements",
+    "previous",
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +57,10 @@ class Excuses:
             return "the findings, ties and wording, whose rules may have changed"
         if self._was_not_computed(difference):
             return "figures that the report lacks and this version gives, since it reads more"
+        if self._is_first_release and place[:2] == ("errors", "shared") and self.recorded["task"] != "binary":
+            return "the most confident errors, which are now ranked by the confidence in the wrong answer"
+        if key == "confusion" and difference.recorded is None:
+            return "confusion matrices that the report lacks, since more classes now get one"
         if "cross_fitted_f1" in place or "usual_range" in place or self._rests_on_a_split(difference):
             return "cross-fitted figures and the stability of thresholds, whose random split has changed"
         if key in _UNCERTAINTY and (self._method_changed(difference) or "calibration" in place):

@@ -103,6 +103,13 @@ PLANTED = [
         {"lowest": ["b"], "contenders": 2},
         "b has the lowest mb, 3.",
     ),
+    ("swaps", SMALL, {}, {"fixed": 1, "broken": 1}, "fixes 1 row and breaks 1."),
+    ("bands", DATA, {}, {"model": "good", "breaks": []}, "The 10% of rows that good scores highest hold"),
+    ("prevalence", SMALL, {"prevalence": 0.1}, {"sampled": pytest.approx(0.6)}, "expected to be 10.0% in use"),
+    ("fairness", SMALL, {"protected": np.array([0, 0, 0, 1, 1])}, {"too_small": ["1"]}, "No selection rates of"),
+    ("stability", DATA, {"reference": DATA}, {"shifted": [], "largest": 0}, "No model’s scores have moved far"),
+    ("periods", DATA, {"time": np.arange(1000) // 250}, {"periods": 4, "decaying": []}, "over these 4 periods"),
+    ("automation", DATA, {"target_accuracy": 0.95}, {"model": "good"}, "good automates most"),
     ("methods", DATA, {"confidence": 0.9}, {"confidence": 0.9}, "at the 90% level"),
 ]
 

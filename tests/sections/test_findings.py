@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, binary, calibrated, codes, multiclass, multilabel, record, value
+from helpers import ROOT, binary, calibrated, codes, multiclass, multilabel, record, star_ratings, value
 
 from reportgen.sections import catalog
 
@@ -44,6 +44,13 @@ PLANTED = {
         DATA[["y_true"]].assign(y_pred=(np.where(LEVEL == "c", 0.97, 0.5) < GOOD) * 1, s=LEVEL),
         {"slice": "s"},
     ),
+    "population_shift": (DATA, {"reference": DATA.assign(good=GOOD**3)}),
+    "decay": (
+        binary(3000, 0.4, m=2.5).pipe(lambda d: d.assign(m=d.m.where(d.index < 2000, binary(3000, 0.4, m=1.5).m))),
+        {"time": np.arange(3000) // 1000},
+    ),
+    "unequal_selection": (DATA, {"protected": GOOD + GUESS > 1}),
+    "order_ignored": (star_ratings(), {}),
     "cheaper_choice": (DATA, {"cost_fp": 1, "cost_fn": 30}),
     "validation_overlap": (DATA, {"validation": DATA}),
     "constraint_unmet": (DATA[["y_true"]].assign(m=GOOD.round().clip(0.1, 0.88)), {"optimize": "precision>=0.99"}),

@@ -135,7 +135,14 @@ def _with_models(plan: TablePlan, clues: Clues, holder: TablePlan, one_model: bo
             plan, clues = replace(plan, truth=None), replace(clues, free=(*clues.free, *plan.truth_columns))
         model = models.multilabel(clues, holder.truth)
         return replace(plan, models=(model,), bases=plan.bases | dict.fromkeys(model.readings, Basis.OUR_NAME))
+    stated = plan.table.find(clues.options.confidence_column or "\0")
+    clues = replace(clues, free=tuple(name for name in clues.free if name != stated))
     found = _find_models(plan, clues, list(models.outputs(clues)), one_model)
+    sure = tuple(models.with_confidence(clues, each, len(found.models) > 1) for each in found.models)
+    added = [new.confidence for old, new in zip(found.models, sure, strict=True) if new.confidence and new != old]
+    found = replace(
+        found, models=sure, bases=found.bases | dict.fromkeys(added, Basis.FLAG if stated else Basis.OUR_NAME)
+    )
     own = plan.truth if isinstance(plan.truth, str) and not holder.source.has_models else None
     if own is None or not ((clues.columns[own].labels != clues.truth) & (clues.truth != "")).any():
         return found

@@ -11,7 +11,7 @@ from reportgen.learning_runs import CurveRuns
 from reportgen.metrics import METRICS
 from reportgen.options import Options, flag, pairs, thresholds, typed
 from reportgen.predictions import Predictions
-from reportgen.record.core import InputFile, Record
+from reportgen.record.core import InputFile
 from reportgen.rules import Rule, parse_rule
 from reportgen.wording import quoted, sample
 
@@ -29,7 +29,7 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
         raise InputError(
             f"Thresholds, goals and costs need a yes-or-no decision, but there are {len(data.classes)} classes"
             f" ({sample(data.classes)}), of which the highest-scoring is the answer. Leave out --threshold, --optimize,"
-            " --validation and the costs."
+            " the costs and, unless it serves --target-accuracy, --validation."
         )
     unscored = [name for name, model in models.items() if model.scores is None]
     if set(unscored) & given.keys() or (len(unscored) == len(models) and (given or options.goal)):
@@ -44,6 +44,12 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
             notices.append(f"The threshold {threshold:g} lies outside 0 to 1, although the scores are probabilities.")
     if options.prevalence is not None and (data.task != "binary" or not data.support.all()):
         raise InputError("--prevalence needs two classes, and rows of both. Leave it out.")
+    sure = [model.probability or model.confidence is not None for model in models.values()]
+    if options.target_accuracy is not None and (data.task == "multilabel" or not any(sure)):
+        raise InputError(
+            "--target-accuracy needs one answer in each row, and how sure a model is of it. Save each class's"
+            " probability, or name a column beside the labels with --confidence-column."
+        )
     if options.average == "samples" and data.task != "multilabel":
         raise InputError("--average samples needs several labels in each row. Use macro, weighted or micro.")
     if options.prefer and all(options.number(name, options.prefer) is None for name in models):
@@ -76,6 +82,7 @@ def idle_options(
         "classes": data.task == "binary" and "--classes" not in used and "on two classes without a list of scores",
         "blank_is_wrong": "--blank-is-wrong" not in used and "where no predicted label is blank",
         "favourable": not options.protected and "without --protected",
+        "keep": not options.errors and "without --errors",
         "show_ids": "errors" not in (options.section or ["errors"]) and "without --section errors",
     }
     notices = [f"{flag(name)} has no effect {why}." for name, why in idle.items() if why and name in given]
@@ -105,15 +112,3 @@ def check_curves(data: Predictions, curves: list[CurveRuns], notices: list[str])
         )
     if unknown:
         notices.append(f"The learning curves of {sample(unknown)} have no predictions to go with, and are left out.")
-
-
-def check_previous(data: Predictions, previous: Record, options: Options) -> None:
-    now = {"task": data.task, "positive class": None, "averaging": options.average}
-    if data.positive is not None:
-        now |= {"positive class": data.classes[data.positive], "averaging": None}
-    for what, before in zip(now, (previous.task, previous.positive, previous.average), strict=True):
-        if label_key(before or "") != label_key(now[what] or ""):
-            raise InputError(
-                f"--previous: that report's {what} is {quoted(before)} and this one's is {quoted(now[what])}, so their"
-                " figures cannot be compared. Use the same, or leave out --previous."
-            )

@@ -27,7 +27,7 @@ def match_validation(test: Predictions, held: Predictions, options: Options) -> 
             f"--validation has the classes {sample(held.classes)}, but the test rows have {sample(test.classes)}. Give"
             " predictions for the same task."
         )
-    for target in held.targets:
+    for target in held.targets if options.goal else ():
         if not held.class_sizes[target].positive_rows or not held.class_sizes[target].negative_rows:
             raise InputError(
                 f"--validation needs rows with and without {quoted(held.classes[target])} to choose a threshold. Give"
@@ -35,6 +35,14 @@ def match_validation(test: Predictions, held: Predictions, options: Options) -> 
             )
     found = {model.name: model for model in held.models if model.scores is not None}
     tuned = [model for model in test.models if model.scores is not None and model.algorithm not in thresholds(options)]
+    if options.target_accuracy is not None:
+        by_threshold = {model.name for model in tuned if options.goal}
+        tuned = [model for model in test.models if model.probability or model.name in by_threshold]
+        stated = {model.name for model in held.models if model.confidence is not None}
+        for model in (model for model in test.models if model.confidence is not None and model.name not in stated):
+            raise InputError(
+                f"--validation has no labels with a confidence for {quoted(model.name)}. Name each as NAME=PATH."
+            )
     for model in tuned:
         if model.name not in found:
             hint = nearest(model.name, found, "models with scores there") if found else "It holds labels only."

@@ -41,7 +41,9 @@ def assemble(plans: list[TablePlan], options: Options, notes: Notes, test: Predi
             data, models=tuple(_as_run(each, each.run_of[1] if each.run_of else None, options) for each in renamed)
         )
     data = with_reversals(data, options, notes, strict=test is None)
-    return in_canonical_order(data, options.show_ids or bool(options.validation))
+    if wanted := bool(options.show_ids or options.validation or options.errors):
+        data = replace(data, source_rows=np.arange(data.rows) if data.source_rows is None else data.source_rows)
+    return in_canonical_order(data, wanted)
 
 
 def with_reversals(data: Predictions, options: Options, notes: Notes, strict: bool = True) -> Predictions:
@@ -155,6 +157,13 @@ def _join(blocks: list[Block], options: Options, notes: Notes) -> Predictions:
         },
         folds=folds,
         ids=ids,
+        source_rows=blocks[0].positions,
+        kept={
+            name: next(block.shared[role] for block in blocks if role in block.shared)
+            for name in options.keep
+            if options.errors
+            for role in [f"keep {name}"]
+        },
         has_ids=ids is not None,
         truth_elsewhere=not holders[-1].models,
         distinct_rows=distinct,

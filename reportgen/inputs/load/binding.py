@@ -1,13 +1,15 @@
 """Binds each model's labels and scores to the classes, by name. The binding is decided once, and fits any rows."""
 
-from collections.abc import Callable
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from reportgen.errors import InputError
-from reportgen.inputs.load.blocks import Matrix, RawModel
+from reportgen.inputs.load.blocks import BLANK, Matrix, RawModel
 from reportgen.inputs.load.classes import Classes, column_classes, counts_of
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Doubt
@@ -41,11 +43,25 @@ class Binding:
             _finite(saved_scores(model), self.ends), None if model.confidence is None else self.labels(model)
         )
 
+    def mended(self, model: RawModel) -> Array | None:
+        if not self.described.mends or not isinstance(model.labels, Levels):
+            return None
+        return self.classes.codes(
+            replace(model.labels, names=tuple(self.described.mends.get(text, text) for text in model.labels.names))
+        )
+
     def of(self, model: RawModel) -> Model:
         labels = self.labels(model)
         strays = int(np.count_nonzero(labels == len(self.classes.names))) if self.stray else 0
         invalid = {self.stray: strays} if strays else self.described.invalid
-        return replace(self.described, scores=self.scores(model), labels=labels, invalid=invalid)
+        return replace(
+            self.described,
+            scores=self.scores(model),
+            labels=labels,
+            invalid=invalid,
+            confidence=model.confidence,
+            mended=self.mended(model),
+        )
 
 
 def bind(model: RawModel, classes: Classes, options: Options, notes: Notes) -> Binding:
@@ -54,14 +70,30 @@ def bind(model: RawModel, classes: Classes, options: Options, notes: Notes) -> B
         answers = sorted(counts_of(model.labels).items(), key=lambda entry: (-entry[1], entry[0]))
         invalid = {text: count for text, count in answers if classes.find(text) == len(classes.names)}
     ends = None if model.scores is None else _ends(saved_scores(model), options)
-    bare = Binding(Model(model.name, None, None, invalid=invalid), classes, ends=ends)
+    bare = Binding(
+        Model(model.name, None, None, invalid=invalid, mends=_mends(invalid, classes.names)), classes, ends=ends
+    )
     if isinstance(model.scores, Matrix):
         return _bind_columns(model, _finite(model.scores.values, ends), bare, options, notes)
     return _bind_score(model, bare, notes)
 
 
+def _mends(answers: Iterable[str], classes: Sequence[str]) -> dict[str, str]:
+    """The class that each answer differs from only by punctuation or markup."""
+
+    def bare(text: str) -> str:
+        words = re.findall(r"(?:(?<![\w-])-(?=\d))?[^\W_]+(?:\.\d+)?", re.sub(r"</?\w+>", " ", text))
+        return " ".join(words).casefold()
+
+    alike = Counter(map(bare, classes))
+    known = {bare(name): name for name in classes if alike[bare(name)] == 1 and bare(name)}
+    return {text: known[bare(text)] for text in answers if bare(text) in known and text != BLANK}
+
+
 def saved_scores(model: RawModel) -> Array:
-    if model.confidence is not None and not isinstance(model.scores, Matrix):
+    if model.confidence is not None and (
+        model.scores is None or (model.columns.gives_score and not isinstance(model.scores, Matrix))
+    ):
         return model.confidence
     assert model.scores is not None
     return model.scores.values if isinstance(model.scores, Matrix) else model.scores
@@ -115,7 +147,7 @@ def reverse(model: Model, design: Design, one_target: bool, notes: Notes) -> Mod
 
 def _bind_score(model: RawModel, bare: Binding, notes: Notes) -> Binding:
     classes, count, positive = bare.classes, len(bare.classes.index), bare.classes.positive
-    if classes.positive is None or (count > 2 and model.confidence is not None):
+    if classes.positive is None or (count > 2 and model.confidence is not None and model.scores is None):
         column = quoted(model.columns.score or model.columns.confidence)
         if model.labels is None:
             cure = "name the class that it is for with --positive" + (" and add --against-rest" if count > 2 else "")
@@ -123,12 +155,12 @@ def _bind_score(model: RawModel, bare: Binding, notes: Notes) -> Binding:
                 f"{model.origin}, column {column}: one score cannot describe {count} classes ({sample(classes.names)})."
                 f"{classes.hint} Give a proba_<class> column for each, or {cure}."
             )
-        if model.scores is not None or model.confidence is not None:
+        if model.scores is not None:
             notes.notices.append(
                 f"{model.origin}: {column} is not used, since one score cannot describe {count} classes."
             )
         return bare
-    if model.confidence is not None:
+    if model.confidence is not None and model.columns.gives_score:
         if model.labels is None:
             raise InputError(
                 f"{model.origin}: {quoted(model.columns.confidence)} is the probability of the predicted class, which"
@@ -136,7 +168,7 @@ def _bind_score(model: RawModel, bare: Binding, notes: Notes) -> Binding:
             )
         if bare.described.invalid:
             notes.notices.append(
-                f"{model.origin}: {quoted(model.columns.confidence)} is not used, since some answers are no class."
+                f"{model.origin}: {quoted(model.columns.confidence)} gives no AUC, since some answers are no class."
             )
             return bare
         return replace(

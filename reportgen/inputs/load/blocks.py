@@ -44,7 +44,8 @@ class Block:
     headers: dict[str, str]  # the column behind each role
     models: tuple[RawModel, ...] = ()
     index: Any = None
-    partial: bool = False  # as in Table
+    partial: bool = False  # these two as in Table
+    positions: Array | None = None
 
 
 def take(value: Any, rows: Array) -> Any:
@@ -85,4 +86,5 @@ def subset(block: Block, rows: Array) -> Block:
         block.headers,
         tuple(take(model, rows) for model in block.models),
         partial=block.partial,
+        positions=rows if block.positions is None else block.positions[rows],
     )

@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from reportgen.inputs import cells
 from reportgen.inputs.table import Column
-from reportgen.predictions import Predictions
+from reportgen.predictions import MODEL_COLUMNS, Model, Predictions
 from reportgen.stats.arrays import Array, mix
 from reportgen.stats.design import Design
 from reportgen.stats.hashing import content_hashes, row_hashes
@@ -23,7 +24,10 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     The scores are permuted in place: they are our own copies, and a second copy may not fit.
     """
     design = data.design
-    outputs = [(model.scores, model.labels) for model in sorted(data.models, key=lambda model: model.name)]
+    outputs = [
+        (model.scores, model.labels, model.confidence if model.scores is None else None)
+        for model in sorted(data.models, key=lambda model: model.name)
+    ]
     keys = content_hashes(data.truth, outputs, in_any_order=True)
     if design.units is not None:
         keys = mix(mix(keys) + row_hashes(design.units))  # mixed first, or the truth and this could trade places
@@ -37,21 +41,24 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
         keys |= row_hashes(np.stack(extra)) >> (np.uint64(64) - _TIE_BITS)
     order = np.argsort(keys)
     del keys
-    columns = [column for scores, _ in outputs if scores is not None for column in scores]
+    columns = [column for scores, *_ in outputs if scores is not None for column in scores]
     in_parallel(lambda column: np.add(column[order], 0.0, out=column), columns, data.rows)  # + 0 turns -0.0 into 0.0
+
+    def in_order(model: Model) -> dict[str, Any]:
+        own = {kind: getattr(model, kind) for kind in MODEL_COLUMNS if kind != "scores"}
+        return {kind: column.take(order, -1) for kind, column in own.items() if column is not None}
+
     weights, units = (None if column is None else column[order] for column in (design.weights, design.units))
     return replace(
         data,
         truth=data.truth.take(order, -1),
-        models=tuple(
-            replace(model, labels=None if model.labels is None else model.labels.take(order, -1))
-            for model in data.models
-        ),
+        models=tuple(replace(model, **in_order(model)) for model in data.models),
         design=Design(design.rows, weights, units),
         divisions={key: replace(levels, codes=levels.codes[order]) for key, levels in data.divisions.items()},
         folds=data.folds and replace(data.folds, codes=data.folds.codes[order]),
         ids=data.ids.take(order) if keep_source_rows and data.ids is not None else None,
-        source_rows=order if keep_source_rows else None,
+        source_rows=np.asarray(data.source_rows)[order] if keep_source_rows else None,
+        kept={name: column.take(order) for name, column in data.kept.items()},
     )
 
 

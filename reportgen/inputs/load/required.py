@@ -19,6 +19,14 @@ def check_named_columns(plans: Sequence[TablePlan], options: Options, validation
         if column and not any(role in plan.roles for plan in plans) and not (validation and role in ("id", "group")):
             also = ", which the validation rows need too" if validation else ""
             raise no_such_column(column, flag(option) + also, tables)
+    if options.confidence_column and not any(model.confidence for plan in plans for model in plan.models):
+        if not any(table.find(options.confidence_column) for table in tables):
+            raise no_such_column(options.confidence_column, "--confidence-column", tables)
+        raise InputError(
+            f"--confidence-column {quoted(options.confidence_column)} needs one model's saved labels beside it. Name"
+            " those"
+            f" with --prediction or, for several models, call each one's column <model>_{options.confidence_column}."
+        )
     if options.run and not any(plan.run_column for plan in plans):
         raise no_such_column(options.run, "--run", tables)
     from_python = any("id" in plan.roles and not plan.source.name for plan in plans)

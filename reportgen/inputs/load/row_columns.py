@@ -29,7 +29,16 @@ def read_shared(plan: TablePlan, lenient: bool, known: Collection[str] = ()) -> 
         shared["truth"] = _read_truth(table, plan.truth, lenient, known)
     shared |= {role: _read_role(plan, role, name, lenient) for role, name in plan.roles.items()}
     index = None if plan.model_columns or plan.run_column else table.index
-    return Block(table.origin, table.place, table.rows, shared, headers, index=index, partial=table.partial)
+    return Block(
+        table.origin,
+        table.place,
+        table.rows,
+        shared,
+        headers,
+        index=index,
+        partial=table.partial,
+        positions=table.positions,
+    )
 
 
 def _read_truth(table: Table, truth: str | dict[str, str], lenient: bool, known: Collection[str]) -> Levels | Matrix:
@@ -96,6 +105,8 @@ def _read_role(plan: TablePlan, role: str, name: str, lenient: bool) -> Column |
         if not table.partial and not (weights > 0).any():
             raise table.refusal(name, None, "every weight is 0. Give weights above 0, or leave out --weight.")
         return weights
+    if role.startswith("keep"):
+        return cells.flat(table.column(name))
     if role.startswith("slice"):
         return cells.flat(cells.without_codes(table.column(name), table.missing))
     if role == "fold" and plan.fold_parts:

@@ -87,6 +87,29 @@ def _scored(clues: Clues, score: str, prediction: str | None) -> ModelColumns:
     return ModelColumns(prediction=prediction, score=score)
 
 
+def with_confidence(clues: Clues, model: ModelColumns, several: bool) -> ModelColumns:
+    """The column that the flag names or, for labels without scores, one called confidence that can be that."""
+    given, table = clues.options.confidence_column, clues.columns.table
+    if not model.prediction or not (
+        given or not (model.score or model.class_scores or model.ranked or model.confidence)
+    ):
+        return model
+    wanted = given or "confidence"
+    own = [f"{name}_{wanted}" for name in (model.prediction, stem(model.prediction))]
+    name = next(filter(None, map(table.find, own if several else [wanted, *own])), None)
+    if name is None or not (
+        given
+        or (
+            name in clues.free
+            and clues.columns.whole(name).share
+            and np.isfinite(clues.columns.whole(name).values).all()
+        )
+    ):
+        return model
+    plausible = evidence.is_confidence(clues.columns[name], clues.columns[model.prediction].labels, len(clues.classes))
+    return replace(model, confidence=name, gives_score=plausible and not (model.score or model.class_scores))
+
+
 def _wide(clues: Clues) -> Iterator[Proposal]:
     """A model for each column that lies between 0 and 1 or, failing those, for each that holds the classes."""
     scored, labelled = [], []

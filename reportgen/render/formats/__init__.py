@@ -5,6 +5,7 @@ import pkgutil
 from types import ModuleType
 
 EXTENSIONS = tuple(module.name for module in pkgutil.iter_modules(__path__))
+HISTORY_EXTENSIONS = ("html", "json", "md", "pdf")
 
 
 def module(extension: str) -> ModuleType:

@@ -3,11 +3,15 @@
 import base64
 import hashlib
 from importlib import metadata
+from typing import TYPE_CHECKING
 
 from reportgen.record import archive
 from reportgen.render.documents import Documents
 from reportgen.render.templates import SHORT_NAMES, environment
 from reportgen.version import VERSION
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 TITLE = "HTML"
 
@@ -30,18 +34,39 @@ def markup(documents: Documents, kind: str, stamp: str, escapes: dict[int, str])
 
     env, page = environment(documents.templates, html=True), documents.page
 
-    def source(name: str) -> str:
-        assert env.loader is not None
-        return env.loader.get_source(env, name)[0]
-
     def chart(name: str, *arguments: str) -> str:
         key = (name, *arguments, "".join(map(chr, escapes)))
         if key not in documents.charts:
             documents.charts[key] = charts.draw(name, page, escapes, *arguments)
         return documents.charts[key]
 
-    sheets = [source("report.css"), source("print.css" if kind == "pdf" else "screen.css"), charts.swatch_css()]
-    sheets += [f"@page {{ size: {page.options.page_size} }}", documents.record.document.stylesheet or ""]
+    SHORT_NAMES.set(page.short_names)
+    return env.get_template("report.html").render(
+        documents.variables,
+        chart=chart,
+        on_screen=kind == "html",
+        stamp=stamp,
+        **frame(env, kind, f"@page {{ size: {page.options.page_size} }}\n{documents.record.document.stylesheet or ''}"),
+        embedded_record=Markup(archive.html_element(documents.saved.content) if kind == "html" else ""),
+    )
+
+
+def frame(env: "Environment", kind: str, more_style: str) -> dict[str, str]:
+    """The style, the script, and the policy that allows those two and nothing else."""
+    from markupsafe import Markup
+
+    from reportgen.render import charts
+
+    def source(name: str) -> str:
+        assert env.loader is not None
+        return env.loader.get_source(env, name)[0]
+
+    sheets = [
+        source("report.css"),
+        source("print.css" if kind == "pdf" else "screen.css"),
+        charts.swatch_css(),
+        more_style,
+    ]
     # Browsers hash the text with its line breaks normalised. "\3c" is "<" to CSS, but ends no element.
     style = "\n".join("\n".join(sheets).splitlines()).replace("<", "\\3c ").replace("\0", "")
     script = source("report.js") if kind == "html" else ""
@@ -49,17 +74,7 @@ def markup(documents: Documents, kind: str, stamp: str, escapes: dict[int, str])
         f"default-src 'none'; img-src data:; font-src data:; style-src {_hash(style)}; script-src {_hash(script)};"
         " base-uri 'none'; form-action 'none'"
     )
-    SHORT_NAMES.set(page.short_names)
-    return env.get_template("report.html").render(
-        documents.variables,
-        chart=chart,
-        on_screen=kind == "html",
-        stamp=stamp,
-        policy=Markup(policy),
-        style=Markup(style),
-        script=Markup(script),
-        embedded_record=Markup(archive.html_element(documents.saved.content) if kind == "html" else ""),
-    )
+    return {"policy": Markup(policy), "style": Markup(style), "script": Markup(script)}
 
 
 def _hash(text: str) -> str:

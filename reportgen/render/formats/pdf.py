@@ -10,7 +10,6 @@ from reportgen.record import archive, codec
 from reportgen.render import fonts
 from reportgen.render.documents import Documents
 from reportgen.render.formats import html
-from reportgen.saved import Saved
 
 TITLE = "PDF"
 _INSTALL_PANGO = """\
@@ -25,7 +24,10 @@ def render(documents: Documents) -> bytes:
     with documents.guarded():
         laid_out_by = stamp()
         escapes = fonts.escapes_for(codec.encode(documents.saved.content).decode())
-        return _write(html.markup(documents, "pdf", laid_out_by, escapes).translate(escapes), documents.saved)
+        markup = html.markup(documents, "pdf", laid_out_by, escapes).translate(escapes)
+        return write(
+            markup, codec.encode(documents.saved.content), archive.ATTACHMENT, documents.record.provenance.time
+        )
 
 
 def stamp() -> str:
@@ -42,7 +44,8 @@ def _require_pango() -> int:
     return int(pango.pango_version())
 
 
-def _write(markup: str, saved: Saved) -> bytes:
+def write(markup: str, attached: bytes, name: str, time: str) -> bytes:
+    _require_pango()
     import weasyprint
     from weasyprint.text.fonts import FontConfiguration
     from weasyprint.urls import FatalURLFetchingError, URLFetcher, URLFetcherResponse
@@ -59,10 +62,10 @@ def _write(markup: str, saved: Saved) -> bytes:
         f'@font-face {{ font-family: "{fonts.FAMILY}"; font-weight: {url.partition(",")[2]}; src: url("{url}") }}'
         for url in faces
     )
-    created = datetime.fromisoformat(saved.record.provenance.time)
+    created = datetime.fromisoformat(time)
     attachment = weasyprint.Attachment(
-        string=codec.encode(saved.content),
-        name=archive.ATTACHMENT,
+        string=attached,
+        name=name,
         description="The record behind this report",
         created=created,
         modified=created,

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 
 from reportgen.engine.summaries import ModelSummary
+from reportgen.record.core import fields_of
 from reportgen.review.context import BROKEN, Check, Observation, Review
-from reportgen.sections.calibration.measure import look
-from reportgen.sections.calibration.record import Calibration
+from reportgen.sections.calibration.measure import parts
+from reportgen.sections.calibration.record import Calibration, ModelFields
 from reportgen.wording import counted, number
 
 
 def _fits(review: Review, model: ModelSummary) -> list[Calibration]:
-    part = model.seen.get(look)
-    holders = [] if part is None else part.classes.values() if review.facts.task == "multilabel" else [part.fields]
-    return [holder.calibration for holder in holders if holder.calibration]
+    part = review.once(parts)[model.name]
+    holders = part.classes.values() if review.facts.task == "multilabel" else [part.fields]
+    return [fit for holder in holders if (fit := fields_of(holder, ModelFields).calibration)]
 
 
 def miscalibrated(review: Review) -> Iterator[Observation]:
@@ -26,7 +27,8 @@ def miscalibrated(review: Review) -> Iterator[Observation]:
             where = f" for {counted(len(failing), 'label')}; at worst" if review.facts.task == "multilabel" else ":"
             yield Observation(
                 name,
-                f"The probabilities of {name} are miscalibrated{where} they are off by about"
+                f"The {'probabilities' if each.output == 'probabilities' else 'confidences'} of {name} are"
+                f" miscalibrated{where} they are off by about"
                 f" {number(worst.error, 2)} (root mean square).",
                 "Recalibrate before reading the scores as risks.",
                 {"error": worst.error, "miscalibration": worst.miscalibration, "brier": worst.brier, "p": worst.p},

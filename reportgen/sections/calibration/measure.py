@@ -1,8 +1,10 @@
 """Asks the engine, and fills in the record."""
 
+from typing import cast
+
 import numpy as np
 
-from reportgen.engine.summaries import Facts, Reliability, Scores
+from reportgen.engine.summaries import Facts, ModelSummary, Reliability, Scores
 from reportgen.options import Options
 from reportgen.record.core import MOST_DRAWN_CLASSES
 from reportgen.review.context import Measured, ModelPart, Review
@@ -10,6 +12,7 @@ from reportgen.sections.calibration.record import Calibration, ClassFields, Mode
 from reportgen.stats.benefit import net_benefit
 from reportgen.stats.calibration import calibration_error, isotonic_starts
 from reportgen.stats.intervals import critical, wilson
+from reportgen.threads import for_each
 
 # Miscalibration matters from this share of the Brier score of always predicting the base rate. With balanced
 # classes, that is probabilities off by about 0.05.
@@ -35,8 +38,19 @@ def look(scores: Scores, facts: Facts, options: Options) -> ModelPart:
     return ModelPart(ModelFields(overall), {facts.classes[at]: ClassFields(fit) for at, fit in fits.items()})
 
 
+def parts(review: Review) -> dict[str, ModelPart]:
+    """With a curve for the models that saved a confidence beside their labels."""
+
+    def of_model(model: ModelSummary) -> ModelPart:
+        if stated := review.engine.stated_reliability(model.name):
+            return ModelPart(ModelFields(_fit(stated, review.facts, review.options, 40, True)))
+        return cast(ModelPart, model.seen.get(look, ModelPart(ModelFields())))
+
+    return dict(zip((each.name for each in review.ranked), for_each(of_model, review.ranked), strict=True))
+
+
 def measure(review: Review) -> Measured:
-    return Measured(models={each.name: each.seen.get(look, ModelPart(ModelFields())) for each in review.ranked})
+    return Measured(models=review.once(parts))
 
 
 def _fit(seen: Reliability, facts: Facts, options: Options, most_steps: int, tested: bool) -> Calibration:

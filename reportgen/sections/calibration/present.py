@@ -1,8 +1,8 @@
 """The section's conclusion and its wording, and what its template needs."""
 
 from reportgen.layout.page import Page, Shown
-from reportgen.record.core import ModelResult
-from reportgen.sections.calibration.record import CalibrationConclusion
+from reportgen.record.core import ModelResult, fields_of
+from reportgen.sections.calibration.record import CalibrationConclusion, ModelFields
 from reportgen.wording import listed
 
 
@@ -11,7 +11,7 @@ def title(_: Page) -> str:
 
 
 def conclude(page: Page) -> CalibrationConclusion | None:
-    if not any(model.output == "probabilities" for model in page.featured):
+    if not any(model.output == "probabilities" or fields_of(model, ModelFields).calibration for model in page.featured):
         return None
     return CalibrationConclusion(page.flagged("miscalibrated"))
 

@@ -1,1 +1,1 @@
-"""What moved since the previous report, and is the test set the same?"""
+"""What moved since the earlier builds, and whether they were judged on the same rows."""

@@ -1,25 +1,84 @@
-"""The findings whose evidence is in this section."""
+"""The findings and rules whose evidence is in this section."""
 
 import math
+from collections.abc import Iterator, Sequence
 
-from reportgen.review.context import Review
+from reportgen.engine.summaries import ModelSummary
+from reportgen.metrics import METRICS
+from reportgen.record.builds import Build
+from reportgen.review.context import BROKEN, Check, Observation, Review, RuleScope
 from reportgen.rules import Rule
-from reportgen.sections.changes.measure import comparable
+from reportgen.sections.changes.measure import earlier, unlike
 from reportgen.stats.intervals import Measure
+from reportgen.stats.trend import Trend, is_gradual, trend
+from reportgen.wording import number, sample
+
+_FOLLOWED = ("f1", "roc_auc")
+_WINDOW, _FEWEST_BUILDS = 26, 4
+_MATERIAL_FALL = 0.01
+_LOOKS = 3  # every build asks again, so each takes only a share of the risk
 
 
-def _against_previous(review: Review, rule: Rule, measure: Measure) -> tuple[float, str]:
-    previous, name = review.previous, review.candidate.name
-    assert previous is not None
-    if not comparable(rule.metric, previous, review.options):
-        return math.nan, "the previous report has other costs or another prevalence"
-    model = next((each for each in previous.models if each.name == name), None)
-    if model is None:
-        return math.nan, f"the previous report has no model named {name}"
-    saved = model.metrics if rule.label is None else getattr(model.per_class.get(rule.label), "metrics", {})
-    if rule.metric not in saved or (before := saved[rule.metric].value) is None:
-        return math.nan, "the previous report has no value"
-    return measure.value - before, f"the change since report {previous.id}"
+def slow_decline(review: Review) -> Iterator[Observation]:
+    found = {
+        (each.name, metric): own
+        for each in review.ranked
+        for metric in _FOLLOWED
+        if (own := _slide(review, each, metric))
+    }
+    for each in review.ranked:
+        for metric in (metric for metric in _FOLLOWED if (each.name, metric) in found):
+            fall, builds, gradual = found[each.name, metric]
+            if gradual and fall.falls(review.alpha, _LOOKS * len(found), _MATERIAL_FALL):
+                yield Observation(
+                    each.name,
+                    f"The {review.title(metric)} of {each.name} has slid by about {number(-fall.change)} over the last"
+                    f" {builds} builds, a clear trend rather than one step.",
+                    f"Find what drifts, and gate on {metric}.vs_best_previous.",
+                    {"change": fall.change, "builds": builds},
+                )
+                break
 
 
-SCOPES = {"vs_previous": _against_previous}
+def _slide(review: Review, model: ModelSummary, metric: str) -> tuple[Trend, int, bool] | None:
+    series = [earlier(build, model.name, metric, review.options) for build in review.history[1 - _WINDOW :]]
+    series.append(review.estimate(model, metric))
+    rows = [*(build.effective_rows for build in review.history[1 - _WINDOW :]), review.facts.effective_rows]
+    points = [
+        (at, each.value, each.se**2, rows[at])
+        for at, each in enumerate(series)
+        if each and each.value is not None and each.se is not None
+    ]
+    if len(points) < _FEWEST_BUILDS or points[-1][0] < len(series) - 1:
+        return None
+    times, values, variances, sizes = zip(*points, strict=True)
+    found = trend(times, values, variances, sizes)
+    return (found, len(points), is_gradual(times, values, sizes)) if found else None
+
+
+def _against(review: Review, rule: Rule, measure: Measure, builds: Sequence[Build]) -> tuple[float, str]:
+    """The best of these builds."""
+    name, sign = review.candidate.name, METRICS[rule.metric].direction
+    values = [
+        (found.value or 0, build) for build in builds if (found := earlier(build, name, rule.figure, review.options))
+    ]
+    if values:
+        before, build = max(reversed(values), key=lambda entry: sign * entry[0])
+        return measure.value - before, f"the change since report {build.id} of {build.time[:10]}"
+    if not builds:
+        return math.nan, "there is no earlier report"
+    if what := unlike(rule.metric, builds[-1], review.options):
+        return math.nan, f"the previous report has {what}"
+    if name not in builds[-1].models:
+        return math.nan, (
+            f"the previous report has no model named {name}, only {sample(builds[-1].models, 4)}; to give this one its"
+            " earlier name, pass it as NAME=PATH"
+        )
+    return math.nan, "the previous report has no value"
+
+
+CHECKS = (Check(slow_decline, "warning", 114, BROKEN),)
+SCOPES: dict[str, RuleScope] = {
+    "vs_previous": lambda review, rule, measure: _against(review, rule, measure, review.history[-1:]),
+    "vs_best_previous": lambda review, rule, measure: _against(review, rule, measure, review.history),
+}

@@ -1,27 +1,48 @@
 """The section's conclusion and its wording, and what its template needs."""
 
 from reportgen.layout.page import Page
+from reportgen.layout.tables import capital
 from reportgen.record.core import fields_of
-from reportgen.sections.changes.record import ChangesConclusion, Fields
-from reportgen.wording import counted
+from reportgen.sections.changes.record import ChangesConclusion, Fields, Previous
+from reportgen.wording import agree, counted, listed
 
 
-def title(_: Page) -> str:
-    return "Since the previous report"
+def title(page: Page) -> str:
+    return "History" if len(fields_of(page.record, Fields).history) > 1 else "Since the previous report"
 
 
 def conclude(page: Page) -> ChangesConclusion | None:
     previous = fields_of(page.record, Fields).previous
     if previous is None:
         return None
+    fell = (each.model for each in previous.changes if each.metric in ("f1", "roc_auc") and (each.high or 0) < 0)
     return ChangesConclusion(
-        "different" if not previous.same_test_set else "same" if previous.matched_by_ids else "same labels"
+        "different" if not previous.same_test_set else "same" if previous.matched_by_ids else "same labels",
+        list(dict.fromkeys(fell)),
+        page.flagged("slow_decline"),
     )
 
 
 def word(found: ChangesConclusion, page: Page) -> str:
     previous = fields_of(page.record, Fields).previous
     assert previous is not None
+    sentences = [_test_set(found, previous)]
+    if others := [what for what in previous.changed if what != "test set"]:
+        sentences.append(
+            f"{capital(listed('the weights' if what == 'weights' else f'a {what}' for what in others))} changed."
+        )
+    if found.fell:
+        sentences.append(f"{listed(found.fell, 4)} clearly fell on F1 or AUC.")
+    if found.sliding:
+        sentences.append(
+            f"{listed(found.sliding, 4)} {agree(len(found.sliding), 'has', 'have')} been sliding over several builds."
+        )
+    if not previous.changes:
+        sentences.append("No model has a name from that report; to give one its earlier name, pass it as NAME=PATH.")
+    return " ".join(sentences)
+
+
+def _test_set(found: ChangesConclusion, previous: Previous) -> str:
     since = f"report {previous.id} of {previous.created[:10]}"
     if found.test_set == "different":
         return (

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from reportgen.record.builds import Build
 from reportgen.record.core import Conclusion, Part
 
 
@@ -11,6 +12,8 @@ class Change(Part, frozen=True):
     before: float | None
     after: float | None
     change: float | None
+    low: float | None = None  # as if the two builds had independent rows
+    high: float | None = None
 
 
 class Previous(Part, frozen=True):
@@ -23,11 +26,15 @@ class Previous(Part, frozen=True):
     changes: list[Change]
     added: list[str]
     removed: list[str]
+    changed: list[str] = []  # as in Build
 
 
 class Fields(Part, frozen=True):
-    previous: Previous | None
+    previous: Previous | None  # the latest of `history`
+    history: list[Build] = []
 
 
 class ChangesConclusion(Conclusion, frozen=True):
     test_set: Literal["same", "same labels", "different"]
+    fell: list[str] = []  # the models that are clearly worse than in the latest build
+    sliding: list[str] = []

@@ -67,20 +67,32 @@ def _share(count: ClearPairs) -> str:
 class Helpers(Shown):
     @property
     def metric_names(self) -> list[str]:
-        """For the table of all metrics, without the forms that repeat a plain one."""
-        names = self.page.models[0].metrics
-        repeats = {f"{name}_{self.page.record.average}" for name in names} | {
+        """For the table of all metrics, each once. The other averages are in the record."""
+        page, names = self.page, self.page.models[0].metrics
+        elsewhere = {
             "calibration_slope",
             "calibration_in_the_large",
             "exact_match",
             "psi",
+            "expected_cost",
             *SEPARATION,
         }
+        # With one label in each row, these are accuracy or recall again.
+        repeats = {"macro": ["balanced_accuracy"], "weighted": ["recall"], "micro": ["precision", "recall", "f1"]}
+        again = repeats.get(page.record.average or "", []) if page.record.task == "multiclass" else []
+
+        def is_repeat(name: str) -> bool:
+            same = "recall" if name == "balanced_accuracy" else "accuracy"
+            values = [[model.metrics[each].value or 0 for each in (name, same)] for model in page.featured]
+            return name in again and all(abs(ours - theirs) < 1e-12 for ours, theirs in values)
+
         shown = [
             name
             for name in names
-            if name not in repeats
-            and not METRICS[name].settings
-            and any(model.metrics[name].value is not None for model in self.page.featured)
+            if name not in elsewhere
+            and not is_repeat(name)
+            and (not METRICS[name].average or name in page.headline)
+            and any(model.metrics[name].value is not None for model in page.featured)
         ]
-        return sorted(shown, key=lambda name: list(METRICS).index(METRICS[name].base))
+        places = {name: at for at, name in enumerate(METRICS)}
+        return sorted(shown, key=lambda name: places.get(METRICS[name].base, 0))

@@ -2,10 +2,17 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from reportgen.engine.summaries import ModelSummary
+from reportgen.options import typed
 from reportgen.review.context import BROKEN, Check, Observation, Review
+from reportgen.sections.errors.measure import recoverable
+from reportgen.sections.errors.record import Recoverable
 from reportgen.stats.proportions import FP, TP
-from reportgen.wording import agree, counted, listed, percent, quoted, shortened
+from reportgen.wording import agree, counted, listed, number, percent, quoted, shortened
+
+_MATERIAL_KAPPA = 0.05
 
 
 def constant_model(review: Review) -> Iterator[Observation]:
@@ -33,8 +40,39 @@ def invalid_answers(review: Review) -> Iterator[Observation]:
             each.name,
             f"{each.name} gives an answer that is no class on {counted(rows, 'row')} ({percent(rate)}):"
             f" {examples}. These count as wrong.",
-            "If such an answer stands for a class, rename it with --map FROM=TO.",
+            _cure(recoverable(review, each)),
             {"rows": rows, "invalid_rate": rate},
+        )
+
+
+def _cure(found: Recoverable | None) -> str:
+    if found is None:
+        return "If such an answer stands for a class, rename it with --map FROM=TO."
+    return (
+        f"On {counted(found.rows, 'row')} it differs from a class only by punctuation or markup. Renaming those, as"
+        " with"
+        f" {typed('map', '='.join(next(iter(found.renames.items()))))}, would raise accuracy by"
+        f" {number(found.accuracy_gain)}."
+    )
+
+
+def order_ignored(review: Review) -> Iterator[Observation]:
+    names, candidate = [each.name for each in review.ranked if each.has_labels], review.candidate.name
+    if review.options.ordinal or not review.facts.has_steps or len(names) < 2 or candidate not in names:
+        return
+    kappas, comparison = review.engine.were_classes_ordered(names)
+    own, best = names.index(candidate), int(np.argmax(np.nan_to_num(kappas, nan=-2)))
+    if (
+        kappas[best] - kappas[own] >= _MATERIAL_KAPPA
+        and comparison.p_values()[best, own] * (len(names) - 1) < review.alpha
+    ):
+        classes = review.facts.classes
+        yield Observation(
+            None,
+            f"The classes are the numbers {classes[0]} to {classes[-1]}. If that is an order, {names[best]} is clearly"
+            f" better than {candidate}: its quadratic kappa is {number(kappas[best])}, against {number(kappas[own])}.",
+            "If a near miss is better than a far one, run again with --ordinal.",
+            {"kappa": kappas[best], "candidate_kappa": kappas[own]},
         )
 
 
@@ -61,6 +99,7 @@ def never_predicted(review: Review) -> Iterator[Observation]:
 
 
 CHECKS = (
+    Check(order_ignored, "warning", 77, of_candidate=True),
     Check(constant_model, "critical", 20),
     Check(invalid_answers, "warning", 75),
     Check(never_predicted, "warning", 110, (*BROKEN, "poor_threshold", "no_better_than_baseline")),

@@ -5,9 +5,19 @@ import itertools
 import numpy as np
 
 from reportgen.engine.summaries import ModelSummary
-from reportgen.record.core import MOST_DRAWN_CLASSES
 from reportgen.review.context import Measured, ModelPart, Review
-from reportgen.sections.errors.record import Confusion, Errors, Fields, ModelFields, Overlap, SharedError
+from reportgen.sections.errors.record import (
+    MOST_IN_A_MATRIX,
+    MOST_IN_A_TABLE,
+    Confusion,
+    Errors,
+    Fields,
+    ModelFields,
+    Overlap,
+    Recoverable,
+    SharedError,
+)
+from reportgen.stats.arrays import Array, ratio
 
 _TOP_CONFUSIONS = 15
 _OVERLAP_MODELS = 8
@@ -34,7 +44,32 @@ def _confusions(review: Review, model: ModelSummary) -> ModelFields:
         for row, column in zip(actual[top], predicted[top], strict=True)
     ]
     kept = matrix if matrix[:, -1].any() else matrix[:, :-1]
-    return ModelFields(kept.tolist() if count <= MOST_DRAWN_CLASSES else None, commonest)
+    order = _side_by_side(matrix[:, :count]) if MOST_IN_A_TABLE < count <= MOST_IN_A_MATRIX else []
+    return ModelFields(
+        kept.tolist() if count <= MOST_IN_A_MATRIX else None, commonest, order, recoverable(review, model)
+    )
+
+
+def recoverable(review: Review, model: ModelSummary) -> Recoverable | None:
+    if not (rows := sum(count for text, count in model.invalid.items() if text in model.mends)):
+        return None
+    return Recoverable(rows, review.engine.traits(model.name).mendable, dict(itertools.islice(model.mends.items(), 10)))
+
+
+def _side_by_side(matrix: Array) -> list[int]:
+    """Joins the two most confused groups of classes, by their most confused ends, until one is left."""
+    shares = np.nan_to_num(ratio(matrix, matrix.sum(1, keepdims=True)))
+    likeness = shares + shares.T
+    groups, between = [[at] for at in range(len(matrix))], likeness.copy()
+    for _ in range(len(matrix) - 1):
+        np.fill_diagonal(between, -np.inf)
+        a, b = divmod(int(np.argmax(between)), len(matrix))
+        ends = itertools.product((groups[a], groups[a][::-1]), (groups[b], groups[b][::-1]))
+        first, second = max(ends, key=lambda pair: likeness[pair[0][-1], pair[1][0]])
+        between[a] = between[:, a] = (len(first) * between[a] + len(second) * between[b]) / (len(first) + len(second))
+        between[b] = between[:, b] = -np.inf
+        groups[a], groups[b] = first + second, []
+    return next(filter(None, groups))
 
 
 def _shared_errors(review: Review) -> Errors | None:

@@ -1,9 +1,9 @@
 """The section's conclusion and its wording, and what its template needs."""
 
 from reportgen.layout.page import Page, Shown
-from reportgen.record.core import ModelResult, fields_of
+from reportgen.record.core import ClassResult, ModelResult, fields_of
 from reportgen.sections.errors.record import ErrorsConclusion, Fields, ModelFields, Overlap
-from reportgen.wording import amount, counted, percent, quoted
+from reportgen.wording import agree, amount, counted, listed, number, percent, quoted
 
 
 def title(_: Page) -> str:
@@ -22,11 +22,25 @@ def conclude(page: Page) -> ErrorsConclusion | None:
         counts=None if record.positive is None else model.per_class[record.positive].counts,
         wrong_labels=model.metrics["hamming_loss"].value if record.task == "multilabel" else None,
         commonest=next(iter(fields_of(model, ModelFields).top_confusions), None),
+        worst_classes={
+            label: f1
+            for label, result in Helpers(page).weakest_first[:3]
+            if (f1 := result.metrics["f1"].value or 0) < 1
+        }
+        if len(record.classes) > 4
+        else {},
     )
 
 
 def word(found: ErrorsConclusion, page: Page) -> str:
     text = _own_errors(found, page)
+    if worst := found.worst_classes:
+        kind = (
+            agree(len(worst), "label is", "labels are")
+            if page.record.task == "multilabel"
+            else agree(len(worst), "class is", "classes are")
+        )
+        text += f" Its worst {kind} {listed(f'{quoted(label)} (F1 {number(f1, 2)})' for label, f1 in worst.items())}."
     if found.models == 1:
         return text
     every = "both models" if found.models == 2 else f"all {found.models} models"
@@ -61,6 +75,12 @@ class Helpers(Shown):
     @property
     def labelled_focus(self) -> ModelResult:
         return self.page.focus(lambda model: model.decision.source != "none")
+
+    @property
+    def weakest_first(self) -> list[tuple[str, ClassResult]]:
+        """The focus's classes that are in the truth."""
+        present = [entry for entry in self.labelled_focus.per_class.items() if entry[1].support]
+        return sorted(present, key=lambda entry: (entry[1].metrics["f1"].value or 0, -entry[1].support))
 
     def overlaps(self, model: ModelResult) -> list[tuple[str, Overlap]]:
         shared = fields_of(self.page.record, Fields).errors

@@ -2,6 +2,8 @@
 
 from reportgen.record.core import Conclusion, Count, Part
 
+MOST_IN_A_TABLE, MOST_IN_A_MATRIX = 16, 100  # classes
+
 
 class Confusion(Part, frozen=True):
     actual: str
@@ -20,7 +22,7 @@ class Overlap(Part, frozen=True):
 class SharedError(Part, frozen=True):
     id: str
     actual: str
-    confidence: float | None  # the mean probability that the models put on a wrong answer
+    confidence: float | None  # the models' mean confidence in their wrong answers
 
 
 class Errors(Part, frozen=True):
@@ -31,6 +33,14 @@ class Errors(Part, frozen=True):
     shared: list[SharedError]
 
 
+class Recoverable(Part, frozen=True):
+    """Invalid answers that differ from a class only by punctuation or markup."""
+
+    rows: int
+    accuracy_gain: float
+    renames: dict[str, str]  # the commonest
+
+
 class Fields(Part, frozen=True):
     errors: Errors | None
 
@@ -38,6 +48,8 @@ class Fields(Part, frozen=True):
 class ModelFields(Part, frozen=True):
     confusion: list[list[Count]] | None
     top_confusions: list[Confusion]
+    confusion_order: list[int] = []  # of many classes, with those that it confuses side by side
+    recoverable: Recoverable | None = None
 
 
 class ErrorsConclusion(Conclusion, frozen=True):
@@ -47,3 +59,4 @@ class ErrorsConclusion(Conclusion, frozen=True):
     counts: dict[str, Count] | None  # of the positive class of two
     wrong_labels: float | None  # the share of a multilabel model's
     commonest: Confusion | None
+    worst_classes: dict[str, float] = {}  # with their F1

@@ -17,6 +17,7 @@ _TO_SETTLE = {
     "unequal_selection": "the unequal selection rates",
     "population_shift": "the shift in the scores",
     "decay": "the decline over time",
+    "slow_decline": "the slide over the builds",
 }
 
 
@@ -124,6 +125,8 @@ def _unused_preference(review: Review, decision: Recommendation) -> Iterator[str
 def _caveats(review: Review, decision: Recommendation, name: str, findings: Sequence[Finding]) -> Iterator[str]:
     if "cheaper_choice" in decision.reasons:
         yield "Under the given costs another choice is clearly cheaper: consider --optimize cost."
+    if "order_ignored" in decision.reasons:
+        yield "If the classes have an order, another model is better: run again with --ordinal."
     if decision.kind == "reject":
         return
     weak = dict.fromkeys(each.model for each in findings if each.model and each.code in ("weak_slice", "unequal_rates"))

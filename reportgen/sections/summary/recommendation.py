@@ -12,7 +12,15 @@ from reportgen.sections.summary.record import Kind, Recommendation
 # While one of these concerns the rows or the chosen model, the figures cannot be taken at their word.
 _BLOCKING = ("validation_overlap", "suspiciously_perfect", "few_events", "few_groups")
 # These leave the choice as it is, but belong beside it.
-_CAVEATS = ("cheaper_choice", "weak_slice", "unequal_rates", "unequal_selection", "population_shift", "decay")
+_CAVEATS = (
+    "cheaper_choice",
+    "weak_slice",
+    "unequal_rates",
+    "unequal_selection",
+    "population_shift",
+    "decay",
+    "order_ignored",
+)
 
 
 def recommend(review: Review, findings: Sequence[Finding], requirements: Sequence[Requirement]) -> Recommendation:

@@ -2,6 +2,7 @@
 
 from reportgen.layout.page import Page, Shown
 from reportgen.record.core import ModelResult, fields_of
+from reportgen.sections.automation.present import Helpers as Automation
 from reportgen.sections.thresholds.record import ClassFields, ModelFields, ThresholdsConclusion
 from reportgen.wording import listed
 
@@ -19,8 +20,8 @@ def conclude(page: Page) -> ThresholdsConclusion | None:
     ):
         return None
     sources, held_back = {model.decision.source for model in page.featured}, page.flagged("poor_threshold")
-    if page.record.task == "multiclass":
-        return ThresholdsConclusion("top class", [])
+    if page.record.task == "multiclass":  # accuracy against coverage takes this page's place, where there is that
+        return None if Automation(page).selective_models else ThresholdsConclusion("top class", [])
     if sources & {"validation", "cross_fitted"}:
         return ThresholdsConclusion("validation" if "validation" in sources else "cross_fitted", held_back)
     return ThresholdsConclusion("held back" if held_back else "none" if sources == {"none"} else "adequate", held_back)

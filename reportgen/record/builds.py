@@ -1,0 +1,54 @@
+"""What a history keeps of each saved report."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from reportgen.record.core import Metrics, Part
+
+
+class Build(Part, frozen=True, kw_only=True, omit_defaults=True):
+    id: str
+    time: str
+    fingerprint: str
+    passed: bool  # true without rules
+    models: dict[str, Metrics]  # a figure of one class is named as in recall[spam]
+    rows: int
+    effective_rows: float
+    has_ids: bool
+    confidence: float
+    leader: str | None = None
+    thresholds: dict[str, float] = {}
+    versions: dict[str, str] = {}
+    settings: dict[str, Any] = {}  # the options that were set, of those that change what a figure means
+    changed: list[str] = []  # since the build before: test set, weights, threshold, model version
+
+
+def settings_in(options: Mapping[str, Any]) -> dict[str, Any]:
+    given = {name: options.get(name) for name in ("weight", "prevalence", "cost_fp", "cost_fn", "ordinal")}
+    return {name: value for name, value in given.items() if value is not None and value is not False}
+
+
+def changes_between(before: Build, after: Build, same_rows: bool | None = None) -> list[str]:
+    same_rows = before.fingerprint == after.fingerprint if same_rows is None else same_rows
+    shared = before.models.keys() & after.models.keys()
+    differs = {
+        "test set": not same_rows,
+        "weights": any(before.settings.get(name) != after.settings.get(name) for name in ("weight", "prevalence"))
+        or (same_rows and not math.isclose(before.effective_rows, after.effective_rows)),
+        "threshold": any(before.thresholds.get(name) != after.thresholds.get(name) for name in shared),
+        "model version": any(before.versions.get(name) != after.versions.get(name) for name in shared),
+    }
+    return [what for what, found in differs.items() if found]
+
+
+def in_order(builds: Sequence[Build]) -> list[Build]:
+    """Oldest first, each report once, and with what changed at each. Their given order plays no part."""
+    latest = {build.id: build for build in sorted(builds, key=lambda build: build.time)}
+    ordered = sorted(latest.values(), key=lambda build: (build.time, build.id))
+    return [
+        replace(build, changed=changes_between(ordered[at - 1], build) if at else [])
+        for at, build in enumerate(ordered)
+    ]

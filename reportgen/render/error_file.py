@@ -1,0 +1,27 @@
+"""The file of --errors. Its text stays text when a spreadsheet opens it."""
+
+import csv
+import io
+import re
+from typing import Any
+
+from reportgen.goals import NUMBER
+
+_FORMULA = re.compile(rf"(?!{NUMBER}\Z)(\s*[=+@＝＋＠－-]|[\t\r])")
+
+
+def encode(table: Any, suffix: str) -> bytes:
+    if suffix == ".parquet":
+        from pyarrow import parquet
+
+        parquet.write_table(table, binary := io.BytesIO())
+        return binary.getvalue()
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(map(_as_text, table.column_names))
+    for batch in table.to_batches(1 << 16):
+        writer.writerows(zip(*(map(_as_text, column.to_pylist()) for column in batch.columns), strict=True))
+    return text.getvalue().encode()
+
+
+def _as_text(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -1,0 +1,38 @@
+"""What this section adds to the record."""
+
+from typing import Literal
+
+from reportgen.record.core import Conclusion, Part
+
+
+class Point(Part, frozen=True, kw_only=True):
+    """The rows whose confidence is at least this are answered, and the rest go to a person."""
+
+    confidence: float | None
+    coverage: float
+    accuracy: float | None
+    coverage_interval: tuple[float, float] | None
+    accuracy_interval: tuple[float, float] | None
+
+
+class Target(Point, frozen=True, kw_only=True):
+    """Without a confidence, no cut-off reached the goal where it was chosen."""
+
+    goal: float
+    source: Literal["validation", "cross_fitted"]
+    held: bool
+
+
+class Selective(Part, frozen=True):
+    points: list[Point]  # exact, thinned, from the highest cut-off down
+    target: Target | None = None
+
+
+class ModelFields(Part, frozen=True):
+    selective: Selective | None = None
+
+
+class AutomationConclusion(Conclusion, frozen=True):
+    model: str | None  # that automates most without clearly missing the target; without a target, the focus
+    point: Point | None
+    missed: list[str]  # clearly

@@ -1,0 +1,121 @@
+"""The section's charts."""
+
+import math
+from typing import Any
+
+from matplotlib import colormaps
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+
+from reportgen.layout.frame import GREY, INK, RULE, WIDTH, Frame, text_width
+from reportgen.record.core import fields_of
+from reportgen.sections.errors.present import Helpers
+from reportgen.sections.errors.record import ModelFields
+from reportgen.wording import amount, number
+
+MOST_ROWS = 60
+_ROW = 0.125  # inches
+
+
+def _squares(cells: list[tuple[float, float]], colours: list[Any]) -> PolyCollection:
+    corners = [[(x + dx, y + dy) for dx, dy in ((-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5))] for x, y in cells]
+    return PolyCollection(corners, facecolors=colours, edgecolors="white", linewidths=0.3)
+
+
+def classes(frame: Frame) -> Figure:
+    """Each class's F1 for each model, in one block or two side by side."""
+    rows = Helpers(frame.page).weakest_first[:MOST_ROWS]
+    models = [model for model in frame.page.featured if model.decision.source != "none"]
+    blocks = 2 if len(rows) > 14 and len(models) <= 4 else 1
+    down, room = math.ceil(len(rows) / blocks), WIDTH / blocks
+    labels = frame.labels([label for label, _ in rows], 1.15 if blocks == 2 else 1.8)
+    left = max(map(text_width, labels)) + 0.55
+    cell = min((room - left - 0.1) / len(models), 0.95)
+    figure = Figure(figsize=(WIDTH, height := down * _ROW + 0.22))
+    for block in range(blocks):
+        own, start = (
+            range(block * down, min((block + 1) * down, len(rows))),
+            block * room + (room - left - cell * len(models)) / 2,
+        )
+        ax = figure.add_axes(((start + left) / WIDTH, 0.02 / height, cell * len(models) / WIDTH, down * _ROW / height))
+        values = {
+            (x, y): model.per_class[rows[at][0]].metrics["f1"].value or 0
+            for y, at in enumerate(own)
+            for x, model in enumerate(models)
+        }
+        ax.add_collection(
+            _squares(list(values), [colormaps["Oranges"](0.75 * (1 - value)) for value in values.values()])
+        )
+        for (x, y), value in values.items():
+            ax.text(x, y, number(value, 2), ha="center", va="center_baseline", size=6.3)
+        for y, at in enumerate(own):
+            ax.text(-0.5 - (left - 0.02) / cell, y, labels[at], va="center_baseline")
+            ax.text(
+                -0.5 - 0.06 / cell,
+                y,
+                amount(rows[at][1].support),
+                ha="right",
+                va="center_baseline",
+                color=GREY,
+                size=6.3,
+            )
+        for x, name in enumerate(frame.labels([model.name for model in models], cell * 1.08)):
+            ax.text(x, -0.9, name, ha="center", size=6.3, color=INK)
+        ax.text(
+            -0.5 - 0.06 / cell,
+            -0.9,
+            "weight" if frame.page.options.weight else "rows",
+            ha="right",
+            size=6.3,
+            color=GREY,
+        )
+        ax.set(xlim=(-0.5, len(models) - 0.5), ylim=(down - 0.5, -0.5))
+        ax.set_axis_off()
+    return figure
+
+
+def confusion(frame: Frame) -> Figure:
+    own = fields_of(Helpers(frame.page).labelled_focus, ModelFields)
+    matrix, order, names = own.confusion or [], own.confusion_order, frame.page.record.classes
+    columns = [*order, *range(len(order), len(matrix[0]))]
+    labels = frame.labels([names[at] for at in order], 1.1)
+    cell = min(5.6 / len(columns), 0.125)
+    size = min(cell * 72 * 0.85, 6.5)
+    margin = max(map(text_width, [*labels, "no class"])) * size / 7 + 0.1
+    figure = Figure(figsize=(WIDTH, height := cell * len(order) + margin + 0.03))
+    left = (WIDTH - cell * len(columns) + margin) / 2
+    ax = figure.add_axes((left / WIDTH, margin / height, cell * len(columns) / WIDTH, cell * len(order) / height))
+    shares = {
+        (x, y): matrix[actual][said] / sum(matrix[actual])
+        for y, actual in enumerate(order)
+        for x, said in enumerate(columns)
+        if matrix[actual][said]
+    }
+    colours = [
+        colormaps["Blues"](0.15 + 0.7 * share) if x == y else colormaps["Oranges"](0.12 + 0.8 * min(share / 0.3, 1))
+        for (x, y), share in shares.items()
+    ]
+    ax.add_collection(_squares(list(shares), colours))
+    ax.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(order) - 0.5, -0.5), xticks=[], yticks=[])
+    for at, label in enumerate(labels):
+        ax.text(-0.9, at, label, ha="right", va="center_baseline", size=size)
+    for at, label in enumerate([*labels, "no class"][: len(columns)]):
+        ax.text(
+            at,
+            len(order) - 0.1,
+            label,
+            ha="right",
+            va="center_baseline",
+            rotation=90,
+            rotation_mode="anchor",
+            size=size,
+        )
+    for at in range(5, len(order), 5):
+        ax.axhline(at - 0.5, color=RULE, linewidth=0.3, zorder=0)
+        ax.axvline(at - 0.5, color=RULE, linewidth=0.3, zorder=0)
+    for side in ax.spines.values():
+        side.set(visible=True, color=RULE)
+    return figure
+
+
+CHARTS = {"classes": classes, "confusion": confusion}
