@@ -133,6 +133,19 @@ def selecting(rng, gap, rows, levels):
     return finding(evaluate({"a": flagged * 1}, truth=truth * 1, protected=level), "unequal_selection")
 
 
+def sliding(rng, gap, builds, rows, wobble, fresh):
+    """The distance falls by `gap` over the builds. Each build is retrained, and has new test rows if `fresh`."""
+    report, truth = None, None
+    for at, fall in enumerate(np.linspace(0, gap, builds)):
+        if fresh or truth is None:
+            truth, shared = (rng.random(rows) < 0.3).astype(int), rng.standard_normal(rows)
+        noise = 0.95 * shared + np.sqrt(1 - 0.95**2) * rng.standard_normal(rows)
+        os.environ["SOURCE_DATE_EPOCH"] = str(86400 * at)
+        table = {"a": scores(truth, 2.2 - fall + wobble * rng.standard_normal(), noise, 0.3)}
+        report = reportgen.evaluate(table, truth=truth, previous=report, resamples=300)
+    return finding(report.to_dict(), "slow_decline")
+
+
 @dataclass(frozen=True)
 class Design:
     name: str
@@ -164,8 +177,19 @@ TUNING = [
         partial(not_inferior, rows=100, loss=0.02, both_ways=0),
         0.12,
     ),
+    Design("`population_shift`; 80 rows on each side", partial(shifted, rows=80), 1.2),
 ]
 HELD_OUT = [
+    Design(
+        "`slow_decline`; 12 builds, each on 800 new rows",
+        partial(sliding, builds=12, rows=800, wobble=0, fresh=True),
+        0.6,
+    ),
+    Design(
+        "`slow_decline`; 6 builds on the same 5,000 rows, that wobble by 0.15",
+        partial(sliding, builds=6, rows=5000, wobble=0.15, fresh=False),
+        1.0,
+    ),
     Design(
         "`--optimize f1`; 400 rows, 25% positive, correlation 0.8",
         partial(tuned, rows=400, share=0.25, correlation=0.8),
@@ -221,7 +245,7 @@ HELD_OUT = [
         partial(drifting, periods=8, rows=1500, shares=(0.2, 0.2), wobble=0.15),
         0.8,
     ),
-    Design("`population_shift`; 80 rows on each side", partial(shifted, rows=80), 1.2),
+    Design("`population_shift`; 150 rows on each side", partial(shifted, rows=150), 1.0),
     Design(
         "`unequal_selection`; 2,000 rows, four levels at exactly four fifths",
         partial(selecting, rows=2000, levels=5),

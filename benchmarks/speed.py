@@ -2,7 +2,8 @@
 
 python benchmarks/speed.py --peers PEERS_PYTHON [GROUP ...]
 
-The groups are small, million, designs, wide, large, stream, spark and huge, and billion, which runs only when named.
+The groups are small, million, designs, wide, large, stream, spark, huge and history, and billion, which runs
+only when named.
 The data sets are made once, under .tools/data. They take 10 GB, and 25 GB more with billion. Needs Linux or macOS.
 """
 
@@ -25,6 +26,19 @@ WARM_CALLS = """
 import statistics, sys, timeit, pandas, reportgen
 table = pandas.read_parquet(sys.argv[1])
 print(statistics.median(timeit.repeat(lambda: reportgen.evaluate(table), number=1, repeat=21)))
+"""
+COPIES = """
+import datetime, json, pathlib, re, sys
+from reportgen.record import codec
+data, folder, kind, count = pathlib.Path(sys.argv[1]), pathlib.Path(sys.argv[2]), *sys.argv[3:]
+record = json.loads((data / "one.json").read_text())
+before, _, after = re.split(r'(?s)(?<=id="reportgen-record">)(.*?)(?=</script>)', (data / "one.html").read_text())
+for at in range(int(count)):
+    record["provenance"]["time"] = f"{datetime.date(2024, 1, 1) + datetime.timedelta(at)}T00:00:00Z"
+    record["provenance"]["options"]["metadata"] = {"commit": f"{at:07x}"}
+    record["id"] = codec.identify(record)
+    text = json.dumps(record, indent=1) if kind == "json" else before + json.dumps(record) + after
+    (folder / f"{at}.{kind}").write_text(text)
 """
 
 
@@ -79,6 +93,21 @@ def data(name, rows, models, classes=2, seed=0):
     return path
 
 
+def archive(kind, count=1000):
+    """Copies of the sample's report, each with a time and a commit of its own, and so its own id."""
+    folder = DATA / f"archive-{kind}"
+    if not folder.exists():
+        folder.mkdir()
+        sample = HERE.parent / "sample_data/spam/review.toml"
+        subprocess.run(
+            [COMMAND, "build", "--config", sample, "--quiet", "-o", DATA / "one.html", "-o", DATA / "one.json"],
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
+        subprocess.run([sys.executable, "-c", COPIES, DATA, folder, kind, str(count)], check=True)
+    return folder
+
+
 def timed(*command, repeats=5):
     runs = []
     for _ in range(repeats):
@@ -126,7 +155,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True)
     parser.add_argument(
-        "groups", nargs="*", default=["small", "million", "designs", "wide", "large", "stream", "spark", "huge"]
+        "groups",
+        nargs="*",
+        default=["small", "million", "designs", "wide", "large", "stream", "spark", "huge", "history"],
     )
     arguments = parser.parse_args()
     groups, peers = set(arguments.groups), [arguments.peers, HERE / "peers.py"]
@@ -187,6 +218,9 @@ def main():
     if "huge" in groups:
         run = build(data("50m.parquet", 50_000_000, 5), "--engine", "memory", repeats=1)
         row(f"50,000,000 rows, 5 models, in memory ({size()})", run, gigabytes=10)
+    for kind in ("json", "html") if "history" in groups else ():
+        run = timed(COMMAND, "history", archive(kind), "-o", DATA / "index.html", "--quiet", repeats=3)
+        row(f"`history` of 1,000 {kind.upper()} reports", run, seconds=10)
     if "billion" in groups:
         run = build(data("1b.parquet", 1_000_000_000, 2), repeats=1)
         row(f"1,000,000,000 rows, 2 models, streamed ({size()})", run, gigabytes=1.5)

@@ -64,8 +64,9 @@ def write(paths: Sequence[Path], outputs: Sequence[Path]) -> str:
     kinds = {path: output.format_of(path, HISTORY_EXTENSIONS) for path in outputs}
     progress.stage("Reading the reports")
     history = read(paths)
+    entries = [each for own in history.entries.values() for each in own]
     read_files = {
-        each.path.resolve() for own in (*history.entries.values(), history.skipped) for each in own if each.path
+        path.resolve() for path in [*(each.path for each in entries), *(each.path for each in history.skipped)] if path
     }
     for path in (path for path in outputs if path.resolve() in read_files):
         raise InputError(f"{path}: this is one of the reports, and would be lost. Give another path to -o.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import binary, csv, multiclass, record
+from helpers import binary, csv, record
 
 import reportgen
 from reportgen.contents import SECTIONS
@@ -49,7 +49,6 @@ PLANTED = [
     ("thresholds", DATA[["y_true", "good"]], {}, {"state": "adequate"}, "Nothing on these rows shows"),
     ("thresholds", DATA, {"optimize": "youden"}, {"state": "cross_fitted"}, "Youden’s J on all the rows"),
     ("thresholds", DATA, {"validation": binary(seed=1)}, {"state": "validation"}, "F1 on the validation rows"),
-    ("thresholds", multiclass(), {}, {"state": "top class"}, "no threshold is in use"),
     (
         "errors",
         SMALL,

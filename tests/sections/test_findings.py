@@ -75,7 +75,7 @@ def test_one_cause_gives_one_finding(code):
 
 def test_every_finding_is_planted_and_documented():
     manual = (ROOT / "docs/reading-the-report.md").read_text("utf-8")
-    assert {check.run.__name__ for check in CHECKS} == set(PLANTED)
+    assert {check.run.__name__ for check in CHECKS} == {*PLANTED, "slow_decline"}  # in test_history.py
     assert not [check for check in CHECKS if f"| `{check.run.__name__}` | {check.severity} |" not in manual]
 
 

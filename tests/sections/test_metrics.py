@@ -61,7 +61,8 @@ def test_binary(rows, digits, weighted):
     y, score = data.y_true.to_numpy(), data.good.round(digits).clip(0.004, 0.996).to_numpy()
     found = model(record({"m": score}, truth=y, weight=w))
     expected = binary_oracle(y, score, score >= 0.5, w)
-    assert set(expected) == set(names_for("binary", Options()))
+    # These four have their oracles in test_validation.py.
+    assert {*expected, "gini", "ks", "lr_positive", "lr_negative"} == set(names_for("binary", Options()))
     check(found["metrics"], expected)
     assert np.array(found["confusion"]) == approx(sk.confusion_matrix(y, score >= 0.5, sample_weight=w))
     precision, recall, thresholds = sk.precision_recall_curve(y, score, sample_weight=w)

@@ -22,7 +22,8 @@ from reportgen.wording import counted, listed
 def read_previous(given: Any, data: Predictions, rules: Sequence[Rule], reading: Reading) -> list[Build]:
     """`given` holds what Python passed: reports, perhaps among paths. One report alone brings its own history."""
     options, notices = reading.options, reading.notes.notices
-    items = list(options.previous) if given is None else given if isinstance(given, list | tuple) else [given]
+    given = options.previous if given is None else given
+    items: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
     if items and all(isinstance(item, Build) for item in items):  # as a saved report has them
         return list(items)
     ruled = [rule.figure for rule in rules if SCOPES.get(rule.scope or "") == "previous"]

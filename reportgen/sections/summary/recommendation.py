@@ -19,6 +19,7 @@ _CAVEATS = (
     "unequal_selection",
     "population_shift",
     "decay",
+    "slow_decline",
     "order_ignored",
 )
 
