@@ -16,6 +16,7 @@ from reportgen.paths import readable
 from reportgen.record.archive import HISTORY_STAMP
 from reportgen.record.builds import Build, in_order
 from reportgen.render import fonts, output
+from reportgen.render.exhibits import CURRENT, Chart, Exhibits
 from reportgen.render.formats import HISTORY_EXTENSIONS, html, md, pdf
 from reportgen.render.templates import environment
 from reportgen.wording import counted, listed
@@ -135,6 +136,7 @@ def _render(history: History, kind: str, folder: Path) -> bytes:
     if kind == "md":
         return md.within_limit(environment(None, html=False).get_template("history.md").render(variables))
     env, escapes = environment(None, html=True), fonts.escapes_for(data.decode()) if kind == "pdf" else {}
+    CURRENT.set(Exhibits(on_screen=kind == "html"))
     page = env.get_template("history.html").render(
         variables,
         **html.frame(env, kind, ""),
@@ -153,7 +155,7 @@ def _chart(history: History, escapes: dict[int, str]) -> str | None:
     """Of the latest build's leader, and the models that are in most builds."""
     if len(history.builds) < 2:
         return None
-    from reportgen.layout.frame import Labels, look_at
+    from reportgen.layout.frame import NARROW, WIDTH, Labels, look_at
     from reportgen.layout.trends import Step, over_builds
     from reportgen.render import charts
 
@@ -164,6 +166,8 @@ def _chart(history: History, escapes: dict[int, str]) -> str | None:
     steps = [Step(build.time[:10], build.models, build.changed) for build in history.builds]
     average = history.entries[latest.id][0].outline.average
     with charts.styled("".join(names).translate(escapes)):
-        return charts.as_url(
-            over_builds(Labels(escapes), steps, {name: look_at(at) for at, name in enumerate(names)}, average)
+        looks = {name: look_at(at) for at, name in enumerate(names)}
+        wide, narrow = (
+            charts.as_url(over_builds(Labels(escapes, width), steps, looks, average)) for width in (WIDTH, NARROW)
         )
+    return Chart(wide, ("history",), narrow)

@@ -76,6 +76,21 @@ class Report:
         }
         return pd.DataFrame(rows).astype(types)
 
+    def tables(self) -> dict[str, Any]:
+        """Each table of the report as a pandas DataFrame, by name. Numbers are not rounded."""
+        found = formats.module("html").exhibits(self._documents)
+        return {name: table.frame() for name, table in found.tables.items()}
+
+    def figures(self) -> dict[str, Any]:
+        """Each chart of the report as a new Matplotlib figure, by name."""
+        from reportgen.render import charts
+
+        found = formats.module("html").exhibits(self._documents)
+        with self._documents.guarded(), charts.figures(found.figures, self._documents.page) as figures:
+            for figure in figures.values():
+                figure.draw_without_rendering()  # makes the ticks now, in the report's style
+            return figures
+
     def to_dict(self) -> dict[str, Any]:
         """A copy of the record, as the JSON output holds it."""
         return codec.to_dict(self._documents.saved.content)
@@ -88,7 +103,8 @@ class Report:
         # In a frame of its own, the report neither restyles the notebook nor can reach into it.
         page = html.escape(formats.module("html").render(self._documents).decode())
         return (
-            '<iframe title="reportgen report" sandbox="allow-scripts" width="100%" height="760" style="border: 0"'
+            '<iframe title="reportgen report" sandbox="allow-scripts allow-downloads" width="100%" height="760"'
+            ' style="border: 0"'
             f' srcdoc="{page}"></iframe>'
         )
 

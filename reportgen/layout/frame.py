@@ -11,14 +11,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from reportgen.layout.page import Page
+from reportgen.layout.page import COLOURS, Page
 from reportgen.record.core import Estimate
 from reportgen.wording import printable, shortened
 
 WIDTH = 7.0  # inches: the width of the text on a page
+NARROW = 3.1  # on a phone, where it makes the text about 11 px
 INK, GREY, RULE = "#1c2430", "#6b7480", "#dfe3e8"
-# Okabe and Ito's colours, with the yellow darkened. Dashes and markers tell the models apart in grey.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c7a00")
+# Dashes and markers tell the models apart in grey.
 _DASHES = (
     "-",
     (0, (5, 1.5)),
@@ -74,8 +74,14 @@ def text_width(text: str) -> float:
 @dataclass(frozen=True)
 class Labels:
     escapes: dict[int, str]
+    width: float
+
+    @property
+    def narrow(self) -> bool:
+        return self.width < WIDTH
 
     def fit(self, text: str, inches: float) -> str:
+        inches = min(inches, 0.4 * self.width) if self.narrow else inches
         text = printable(text).translate(self.escapes)
         return next(
             (
@@ -126,14 +132,14 @@ class Frame(Labels):
         keys: Sequence[tuple[str, dict[str, Any]]] = (),
     ) -> tuple[Figure, list[Axes]]:
         """Small multiples, as evenly spread over their rows as they can be."""
-        down = math.ceil(len(titles) / (4 if len(titles) <= 8 else 5))
+        down = math.ceil(len(titles) / (2 if self.narrow else 5))
         across = math.ceil(len(titles) / down)
+        tall = 1.3 if self.width / across > 3 else 0.9 if across == 5 else 1
         figure, axes = grid(
-            len(titles), across, height * (1.3 if across < 3 else 1), keys, left=0.42, gap=0.42 if across < 5 else 0.34
+            self, len(titles), across, height * tall, keys, left=0.42, gap=0.42 if across < 5 else 0.34, stack=False
         )
-        for at, (ax, title) in enumerate(
-            zip(axes, self.labels(titles, ((WIDTH - 0.3) / across - 0.25) / 1.1), strict=True)
-        ):
+        room = ((self.width - 0.3) / across - 0.25) / 1.1
+        for at, (ax, title) in enumerate(zip(axes, self.labels(titles, room), strict=True)):
             ax.set_title(title)
             if at >= len(axes) - across:
                 label_axes(ax, x_label)
@@ -141,6 +147,7 @@ class Frame(Labels):
 
 
 def grid(
+    labels: Labels,
     count: int,
     across: int,
     height: float,
@@ -148,21 +155,25 @@ def grid(
     left: float,
     gap: float,
     bottom: float = 0.36,
+    right: float = 0.15,
+    stack: bool = True,
 ) -> tuple[Figure, list[Axes]]:
     """Panels of a fixed height with the legend below. Fixed margins take half the time of a layout engine."""
-    down, top, between = math.ceil(count / across), 0.2, 0.44
-    key_columns = max(int(WIDTH / (max((text_width(label) for label, _ in keys), default=0) + 0.55)), 1)
+    whole, stacked = labels.width, stack and labels.narrow
+    across = 1 if stacked else across
+    down, top, between = math.ceil(count / across), 0.2, bottom + 0.28 if stacked else 0.44
+    key_columns = max(int(whole / (max((text_width(label) for label, _ in keys), default=0) + 0.55)), 1)
     key_rows = math.ceil(len(keys) / key_columns)
     total = top + down * height + (down - 1) * between + bottom + key_rows * 0.15 + 0.06 * bool(keys)
-    width = min((WIDTH - left - 0.15 - (across - 1) * gap) / across, 4.6)
-    left += (WIDTH - left - 0.15 - across * width - (across - 1) * gap) / 2
-    figure = Figure(figsize=(WIDTH, total))
+    width = min((whole - left - right - (across - 1) * gap) / across, 4.6)
+    left += (whole - left - right - across * width - (across - 1) * gap) / 2
+    figure = Figure(figsize=(whole, total))
     axes = [
         figure.add_axes(
             (
-                (left + at % across * (width + gap)) / WIDTH,
+                (left + at % across * (width + gap)) / whole,
                 1 - (top + height + at // across * (height + between)) / total,
-                width / WIDTH,
+                width / whole,
                 height / total,
             )
         )
@@ -174,10 +185,9 @@ def grid(
             axis.set_major_formatter(FuncFormatter(_tick))
         label_axes(ax, "")
     if keys:
-        handles, labels = [Line2D([], [], **look) for _, look in keys], [label for label, _ in keys]
         figure.legend(
-            handles,
-            labels,
+            [Line2D([], [], **look) for _, look in keys],
+            [label for label, _ in keys],
             loc="lower center",
             ncols=math.ceil(len(keys) / key_rows),
             borderaxespad=0,
@@ -203,8 +213,13 @@ def label_axes(ax: Axes, x_label: str, y_label: str = "") -> None:
     ax.yaxis.set_label_coords(-0.36 / width, 0.5)
 
 
-def as_rows(ax: Axes, labels: Sequence[str], shown: bool) -> None:
+def is_leftmost(ax: Axes) -> bool:
+    return ax.get_position().x0 == ax.figure.axes[0].get_position().x0
+
+
+def as_rows(ax: Axes, labels: Sequence[str]) -> None:
     """Make the vertical axis a list, first entry on top."""
+    shown = is_leftmost(ax)
     ax.set_ylim(len(labels) - 0.5, -0.5)
     ax.set_yticks(range(len(labels)) if shown else [], labels if shown else [])
     ax.tick_params("y", labelcolor=INK, pad=3)
@@ -231,8 +246,17 @@ def line_with_band(ax: Axes, estimates: Sequence[Estimate | None], look: dict[st
 
 def as_series(ax: Axes, labels: Sequence[str]) -> None:
     """Names as many steps as there is room for, the latest always."""
-    inches = ax.get_position().width * WIDTH
+    inches = ax.bbox.width / ax.figure.dpi
     step = math.ceil(len(labels) * (max(map(text_width, labels)) + 0.12) / inches)
     shown = range(len(labels) - 1, -1, -step)
     ax.set_xticks(shown, [labels[at] for at in shown])
     ax.set_xlim(-0.5 - 0.2 * step, len(labels) - 0.5 + 0.2 * step)
+
+
+def label_ends(ax: Axes, ends: Sequence[tuple[float, str, str]]) -> None:
+    """Names lines at the right edge, from each one's height, name and colour. Names that would touch move apart."""
+    low, high = ax.get_ylim()
+    line, above = 0.12 * ax.figure.dpi / ax.bbox.height, math.inf
+    for at, (height, name, colour) in enumerate(sorted(ends, reverse=True)):
+        above = min(max((height - low) / (high - low), (len(ends) - 1 - at) * line), above - line, 1)
+        ax.text(1.02, above, name, color=colour, va="center", transform=ax.transAxes)

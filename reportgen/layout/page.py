@@ -11,7 +11,9 @@ from reportgen.record import codec
 from reportgen.record.core import ModelResult, Pair, Record
 from reportgen.wording import natural_key, shortened
 
-FEATURED = 8  # as many as there are colours
+# Okabe and Ito's colours, with the yellow darkened.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c7a00")
+FEATURED = len(COLOURS)
 ON_PAGE_ONE = 10
 
 
@@ -91,6 +93,9 @@ class Page:
             if len(set(short.values())) == len(short):
                 return {name: short[name] for name in sorted(short, key=len, reverse=True) if len(name) > 48}
         return {}
+
+    def colour(self, name: str) -> str:
+        return COLOURS[self.featured_names.index(name)] if name in self.featured_names else "#6b7480"
 
     def places(self, metric: str) -> int:
         return METRICS[metric].digits if metric in METRICS else 3

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 
 from reportgen import metrics
-from reportgen.layout.frame import GREY, INK, Labels, as_series, grid, line_with_band
+from reportgen.layout.frame import GREY, INK, Labels, as_series, grid, is_leftmost, line_with_band
 from reportgen.layout.tables import capital
 from reportgen.record.core import Metrics
 
@@ -23,7 +23,7 @@ def over_builds(
     kinds = list(dict.fromkeys(what for step in steps for what in step.changed))
     keys = list(zip(labels.labels(list(looks), 2.6), looks.values(), strict=True))
     strip = 0.12 * len(kinds)
-    figure, axes = grid(2, 2, 1.3, keys, left=0.9 if kinds else 0.42, gap=0.45, bottom=0.26 + strip)
+    figure, axes = grid(labels, 2, 2, 1.3, keys, left=0.9 if kinds else 0.42, gap=0.45, bottom=0.26 + strip)
     for ax, metric in zip(axes, ("f1", "roc_auc"), strict=True):
         ax.set_title(capital(metrics.title(metric, average)))
         for name, look in reversed(list(looks.items())):
@@ -41,6 +41,6 @@ def over_builds(
                 transform=ax.get_xaxis_transform(),
                 scaley=False,
             )
-            if ax is axes[0]:
+            if is_leftmost(ax):
                 ax.text(-0.02, height, what, ha="right", va="center", color=GREY, transform=ax.transAxes)
     return figure

@@ -5,30 +5,40 @@ import io
 import re
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from reportgen.layout.frame import COLOURS, STYLE, Frame
-from reportgen.layout.page import Page
+from reportgen.layout.frame import STYLE, WIDTH, Frame
+from reportgen.layout.page import COLOURS, Page
 from reportgen.render import fonts
 from reportgen.sections import catalog
 
 _ONE_AT_A_TIME = threading.Lock()  # Matplotlib's settings are global
 
 
-def draw(name: str, page: Page, escapes: dict[int, str], *arguments: str) -> str:
-    """The chart as a data URL."""
+def draw(call: Sequence[str], page: Page, escapes: dict[int, str], width: float) -> str | None:
+    """The chart as a data URL, unless it cannot be made that narrow."""
     with styled(texts_of(page).translate(escapes)):
-        return as_url(figure_of(name, page, escapes, *arguments))
+        figure = _figure(call, Frame(escapes, width, page))
+        return as_url(figure) if figure.get_figwidth() <= width else None
 
 
-def figure_of(name: str, page: Page, escapes: dict[int, str], *arguments: str) -> Figure:
-    """Call it, and save the figure, under `styled`."""
+@contextmanager
+def figures(calls: Mapping[str, Sequence[str]], page: Page) -> Iterator[dict[str, Figure]]:
+    """For use apart from the report: with the leaderboard as a chart too, and with any font that the names need."""
+    calls = ({"leaderboard": ("leaderboard",)} if page.ranked_headline else {}) | dict(calls)
+    texts = texts_of(page)
+    with styled(texts), matplotlib.rc_context({"font.family": fonts.families_for(texts)}):
+        yield {name: _figure(call, Frame({}, WIDTH, page)) for name, call in calls.items() if call}
+
+
+def _figure(call: Sequence[str], frame: Frame) -> Figure:
+    name, *arguments = call
     chart = next(own[name] for own in catalog.declared("charts", "CHARTS").values() if name in own)
-    figure: Figure = chart(Frame(escapes, page), *arguments)
+    figure: Figure = chart(frame, *arguments)
     return figure
 
 

@@ -24,6 +24,9 @@ class _View:
     sections: dict[str, str]  # the title of each that is shown
     parts: tuple[object, ...]
 
+    def cite(self, section: str) -> str:
+        return f"Section\u00a0{list(self.sections).index(section) + 1}"
+
     def __getattr__(self, name: str) -> Any:
         for part in self.parts:
             if hasattr(type(part), name) or name in vars(part):
@@ -35,7 +38,7 @@ class _View:
 class Documents:
     saved: Saved
     templates: Path | None = None
-    charts: dict[tuple[str, ...], str] = field(default_factory=dict)  # the HTML and the PDF share them
+    charts: dict[tuple[str, ...], str | None] = field(default_factory=dict)  # the HTML and the PDF share them
 
     @property
     def record(self) -> Record:

@@ -17,11 +17,11 @@ def encode(table: Any, suffix: str) -> bytes:
         parquet.write_table(table, binary := io.BytesIO())
         return binary.getvalue()
     writer = csv.writer(text := io.StringIO())
-    writer.writerow(map(_as_text, table.column_names))
+    writer.writerow(map(as_text, table.column_names))
     for batch in table.to_batches(1 << 16):
-        writer.writerows(zip(*(map(_as_text, column.to_pylist()) for column in batch.columns), strict=True))
+        writer.writerows(zip(*(map(as_text, column.to_pylist()) for column in batch.columns), strict=True))
     return text.getvalue().encode()
 
 
-def _as_text(cell: Any) -> Any:
+def as_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cache
 from importlib import resources
@@ -12,6 +13,7 @@ from reportgen import wording
 from reportgen.errors import InputError, nearest
 from reportgen.layout.tables import capital, interval
 from reportgen.metrics import METRICS
+from reportgen.render import exhibits
 from reportgen.wording import number, printable, quoted
 
 if TYPE_CHECKING:
@@ -93,8 +95,9 @@ def _environment(folder: Path | None, html: bool) -> "Environment":
             Markup("<bdi>{}</bdi>").format(part) if at % 2 else escape(part) for at, part in enumerate(parts)
         )
 
-    def as_html(value: object) -> object:
-        return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    @jinja2.pass_context  # or Jinja would print constants once, for all documents
+    def as_html(_: object, value: object) -> object:
+        return exhibits.marked(value)
 
     built_in = jinja2.PackageLoader("reportgen.templates", "")
     loaders = [jinja2.FileSystemLoader(folder)] if folder else []
@@ -107,20 +110,19 @@ def _environment(folder: Path | None, html: bool) -> "Environment":
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    from_wording = (
-        number,
-        quoted,
-        wording.percent,
-        wording.amount,
-        wording.exact,
-        wording.p_value,
-        wording.listed,
-        wording.counted,
-        wording.shortened,
-    )
-    env.filters |= {function.__name__: function for function in (*from_wording, interval, capital, prose)}
+    plain = (quoted, wording.listed, wording.counted, capital, prose)
+    rounding = (number, wording.percent, wording.amount, wording.exact, wording.p_value)
+    env.filters |= {function.__name__: function for function in plain}
+    env.filters |= {function.__name__: _remembering(function) for function in rounding}
+    env.filters["brief"] = _remembering(lambda value: f"{value:g}")
+    env.filters["shortened"] = lambda text, width: exhibits.Printed(wording.shortened(text, width), printable(text))
+    env.filters["interval"] = lambda found, *how: exhibits.Printed(interval(found, *how), found.low, found.high)
     env.filters["paragraphs"] = lambda text: [
         " ".join(part.split()) for part in re.split(r"\n\s*\n", text) if part.strip()
     ]
-    env.globals["METRICS"] = METRICS
+    env.globals |= {"METRICS": METRICS, "add_table": exhibits.add_table, "add_figure": exhibits.add_figure}
     return env
+
+
+def _remembering(word: Callable[..., str]) -> Callable[..., str]:
+    return lambda value, *how, **named: exhibits.Printed(word(value, *how, **named), value)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from reportgen.record import archive
 from reportgen.render.documents import Documents
+from reportgen.render.exhibits import CURRENT, Chart, Exhibits
 from reportgen.render.templates import SHORT_NAMES, environment
 from reportgen.version import VERSION
 
@@ -22,6 +23,14 @@ def render(documents: Documents) -> bytes:
         return markup(documents, "html", stamp(), {}).encode()
 
 
+def exhibits(documents: Documents) -> Exhibits:
+    """The report's tables, and the calls that draw its figures. Nothing is drawn."""
+    documents.check_templates()
+    with documents.guarded():
+        markup(documents, "exhibits", "", {})
+    return CURRENT.get()
+
+
 def stamp() -> str:
     """Names what lays a record out. Two documents with one stamp and one record have the same bytes."""
     return f"reportgen layout {VERSION}, matplotlib {metadata.version('matplotlib')}"
@@ -30,16 +39,22 @@ def stamp() -> str:
 def markup(documents: Documents, kind: str, stamp: str, escapes: dict[int, str]) -> str:
     from markupsafe import Markup
 
+    from reportgen.layout.frame import NARROW, WIDTH
     from reportgen.render import charts
 
     env, page = environment(documents.templates, html=True), documents.page
 
-    def chart(name: str, *arguments: str) -> str:
-        key = (name, *arguments, "".join(map(chr, escapes)))
+    def drawn(call: tuple[str, ...], width: float) -> str | None:
+        key = (*call, str(width), "".join(map(chr, escapes)))
         if key not in documents.charts:
-            documents.charts[key] = charts.draw(name, page, escapes, *arguments)
+            documents.charts[key] = charts.draw(call, page, escapes, width)
         return documents.charts[key]
 
+    def chart(*call: str) -> Chart:
+        url = drawn(call, WIDTH) if kind in ("html", "pdf") else None
+        return Chart(url or "", call, drawn(call, NARROW) if kind == "html" else None)
+
+    CURRENT.set(Exhibits(on_screen=kind == "html"))
     SHORT_NAMES.set(page.short_names)
     return env.get_template("report.html").render(
         documents.variables,

@@ -16,7 +16,9 @@ def automation(frame: Frame) -> Figure:
         for model in Helpers(frame.page).selective_models
         if (own := fields_of(model, ModelFields).selective)
     }
-    figure, (ax,) = grid(1, 1, 1.6, frame.model_keys(list(curves)) + [("target", CHANCE)] * (goal is not None), 0.55, 0)
+    figure, (ax,) = grid(
+        frame, 1, 1, 1.6, frame.model_keys(list(curves)) + [("target", CHANCE)] * (goal is not None), 0.6, 0
+    )
     for name, own in reversed(curves.items()):
         coverage, look = [point.coverage for point in own.points], frame.line(name)
         low, high = zip(*(point.accuracy_interval or (0, 1) for point in own.points), strict=True)
@@ -32,8 +34,8 @@ def automation(frame: Frame) -> Figure:
     ax.set(xlim=(0, 1.01), ylim=(lowest - 0.12 * (1.01 - lowest), 1 + 0.03 * (1.01 - lowest)))
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
-    label_axes(ax, "Coverage: the share of rows answered, surest first", "Accuracy")
-    ax.yaxis.set_label_coords(-0.1, 0.5)
+    label_axes(ax, "Share of rows answered, surest first", "Accuracy")
+    ax.yaxis.set_label_coords(-0.44 * figure.dpi / ax.bbox.width, 0.5)
     return figure
 
 

@@ -45,15 +45,22 @@ def decision(frame: Frame) -> Figure:
     models = [model for model in frame.page.featured if fields_of(model, ModelFields).net_benefit]
     nobody: dict[str, Any] = {"color": INK, "linewidth": 0.6}
     keys = [*frame.model_keys([model.name for model in models]), ("flag all", CHANCE), ("flag none", nobody)]
-    figure, (ax,) = grid(1, 1, 1.45, [(label, look | {"marker": None}) for label, look in keys], left=0.55, gap=0)
+    figure, (ax,) = grid(frame, 1, 1, 1.2, [(label, look | {"marker": None}) for label, look in keys], left=0.55, gap=0)
     curves = [(baseline.net_benefit, CHANCE)] + [
         (fields_of(model, ModelFields).net_benefit, frame.line(model.name)) for model in reversed(models)
     ]
     for benefits, look in curves:
         ax.plot([float(threshold) for threshold in benefits], list(benefits.values()), **look)
     ax.axhline(0, **nobody)
-    top = max(baseline.prevalence, 1e-6)
-    ax.set(xlim=(0, 1), ylim=(-0.15 * top, 1.05 * top))
+    # The risks at which some model is of use, and the benefits of the two best at each.
+    by_risk = {risk: sorted(each[risk] for each, _ in curves[1:])[-2:] for risk in curves[1][0]}
+    top = max(1e-6, *(best[-1] for best in by_risk.values()))
+    useful = {float(risk): best for risk, best in by_risk.items() if best[-1] > 0.02 * top} or {1.0: [0.0]}
+    low = max(min(best[0] for best in useful.values()), 0)
+    margin = 0.15 * (top - low) or 0.15 * top
+    ax.set(xlim=(0, min(max(useful) + 0.05, 1)), ylim=(low - margin, top + margin / 3))
+    if low - margin > 0:
+        figure.legends[0].get_texts()[-1].set_text("flag none: 0")
     ax.set_title("Decision curve")
     label_axes(ax, "Risk at which one would act", "Net benefit")
     return figure

@@ -10,6 +10,8 @@ from reportgen.stats.arrays import Array
 from reportgen.stats.tally import Tally
 from reportgen.stats.thinning import evenly_along, rounded
 
+_EQUAL_RATES = (0.001, 0.01, 0.02, 0.05, 0.1, 0.2)
+
 
 def measure(review: Review) -> Measured:
     return Measured(models={each.name: ModelPart(ModelFields(each.seen.get(look))) for each in review.ranked})
@@ -30,6 +32,11 @@ def look(scores: Scores, facts: Facts, options: Options) -> Curves | None:
             tpr=rounded(tpr[roc]),
             recall=rounded(recall[pr]),
             precision=rounded(precision[pr]),
+            recall_at_fpr={
+                str(rate): float(tpr[np.searchsorted(fpr, rate + 1e-12) - 1])
+                for rate in _EQUAL_RATES
+                if facts.positive is not None
+            },
         )
     steps = np.linspace(0, 1, min(points, 101))
     fpr_grid, recall_grid = steps**3, 1 - (1 - steps) ** 2  # densest where good models differ

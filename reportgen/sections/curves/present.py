@@ -1,8 +1,10 @@
 """The section's conclusion and its wording, and what its template needs."""
 
-from reportgen.layout.page import Page
-from reportgen.record.core import fields_of
-from reportgen.sections.curves.record import CurvesConclusion, ModelFields
+from functools import cached_property
+
+from reportgen.layout.page import Page, Shown
+from reportgen.record.core import ModelResult, fields_of
+from reportgen.sections.curves.record import Curves, CurvesConclusion, ModelFields
 from reportgen.wording import listed, number
 
 
@@ -33,3 +35,27 @@ def word(found: CurvesConclusion, page: Page) -> str:
         f"The highest AUC ({auc}) belongs to {by_auc}, and the highest average precision ({precision}) to"
         f" {by_precision}. {chance}"
     )
+
+
+class Helpers(Shown):
+    @cached_property
+    def curves(self) -> dict[str, Curves]:
+        return {model.name: own for model in self.page.featured if (own := fields_of(model, ModelFields).curves)}
+
+    @cached_property
+    def close_on_auc(self) -> list[ModelResult]:
+        """The models that a zoom should tell apart: those that lack at most three times the AUC that the best lacks."""
+        lacking = {name: 1 - (self.page.by_name[name].metrics["roc_auc"].value or 0) for name in self.curves}
+        named = (self.page.record.candidate, self.page.record.champion)
+        reach = 3 * min(lacking.values(), default=0)
+        return [self.page.by_name[name] for name in lacking if lacking[name] <= reach or name in named]
+
+    @property
+    def equal_rates(self) -> list[str]:
+        """The false alarm rates at which to compare: those that at least five rows stand behind."""
+        record = self.page.record
+        if len(self.curves) < 2 or record.positive is None:
+            return []
+        positive = record.models[0].per_class[record.positive].support / record.design.total_weight
+        rates = next(iter(self.curves.values())).recall_at_fpr
+        return [rate for rate in rates if float(rate) * record.rows * (1 - positive) >= 5]

@@ -8,6 +8,7 @@ class Curves(Part, frozen=True):
     tpr: list[float]
     recall: list[float]
     precision: list[float]
+    recall_at_fpr: dict[str, float] = {}  # the highest recall within each false alarm rate; for two classes
 
 
 class ModelFields(Part, frozen=True):

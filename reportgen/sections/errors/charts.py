@@ -26,18 +26,19 @@ def classes(frame: Frame) -> Figure:
     """Each class's F1 for each model, in one block or two side by side."""
     rows = Helpers(frame.page).weakest_first[:MOST_ROWS]
     models = [model for model in frame.page.featured if model.decision.source != "none"]
-    blocks = 2 if len(rows) > 14 and len(models) <= 4 else 1
-    down, room = math.ceil(len(rows) / blocks), WIDTH / blocks
+    width = frame.width if len(models) <= 4 else WIDTH
+    blocks = 2 if len(rows) > 14 and len(models) <= 4 and not frame.narrow else 1
+    down, room = math.ceil(len(rows) / blocks), width / blocks
     labels = frame.labels([label for label, _ in rows], 1.15 if blocks == 2 else 1.8)
     left = max(map(text_width, labels)) + 0.55
     cell = min((room - left - 0.1) / len(models), 0.95)
-    figure = Figure(figsize=(WIDTH, height := down * _ROW + 0.22))
+    figure = Figure(figsize=(width, height := down * _ROW + 0.22))
     for block in range(blocks):
         own, start = (
             range(block * down, min((block + 1) * down, len(rows))),
             block * room + (room - left - cell * len(models)) / 2,
         )
-        ax = figure.add_axes(((start + left) / WIDTH, 0.02 / height, cell * len(models) / WIDTH, down * _ROW / height))
+        ax = figure.add_axes(((start + left) / width, 0.02 / height, cell * len(models) / width, down * _ROW / height))
         values = {
             (x, y): model.per_class[rows[at][0]].metrics["f1"].value or 0
             for y, at in enumerate(own)
@@ -75,6 +76,7 @@ def classes(frame: Frame) -> Figure:
 
 
 def confusion(frame: Frame) -> Figure:
+    """Always as wide as a page, since a phone has no room for the names."""
     own = fields_of(Helpers(frame.page).labelled_focus, ModelFields)
     matrix, order, names = own.confusion or [], own.confusion_order, frame.page.record.classes
     columns = [*order, *range(len(order), len(matrix[0]))]

@@ -21,10 +21,10 @@ def fairness(frame: Frame, column: str) -> Figure:
     models, labels = [model.name for model in view.judged_for_fairness], frame.labels(levels, 1.5)
     keys = [*frame.model_keys(models, lines=False), ("four fifths, either way", _LINE)]
     figure, axes = grid(
-        3, 3, len(levels) * (0.1 + 0.07 * len(models)) + 0.1, keys, max(map(text_width, labels)) + 0.2, 0.35, 0.2
+        frame, 3, 3, len(levels) * (0.1 + 0.07 * len(models)) + 0.1, keys, max(map(text_width, labels)) + 0.2, 0.35, 0.2
     )
     for ax, (metric, title) in zip(axes, _TITLES.items(), strict=True):
-        as_rows(ax, labels, shown=ax is axes[0])
+        as_rows(ax, labels)
         ax.set_title(title)
         found = [[view.disparities[column, level, name, metric].ratio for name in models] for level in levels]
         values = [ratio.value for row in found for ratio in row if ratio.value]

@@ -21,7 +21,7 @@ def periods(frame: Frame) -> Figure:
         if any(each.models[name][metric].value is not None for each in found for name in models)
     }
     count = max(len(titles) + binary, 1)
-    figure, axes = grid(count, min(count, 2), 1.15, frame.model_keys(models), left=0.42, gap=0.5, bottom=0.24)
+    figure, axes = grid(frame, count, min(count, 2), 1.15, frame.model_keys(models), left=0.42, gap=0.5, bottom=0.24)
     for ax, (metric, title) in zip(axes, titles.items(), strict=False):
         ax.set_title(title)
         for name in models:

@@ -13,9 +13,9 @@ def runs(frame: Frame) -> Figure:
     page, shown = frame.page, Helpers(frame.page)
     labels, metrics = frame.labels([each.model for each in shown.runs], 1.9), shown.run_metrics
     left = max(map(text_width, labels)) + 0.15
-    figure, axes = grid(len(metrics), len(metrics), len(labels) * 0.32 + 0.1, [], left=left, gap=0.4, bottom=0.2)
+    figure, axes = grid(frame, len(metrics), len(metrics), len(labels) * 0.32 + 0.1, [], left=left, gap=0.4, bottom=0.2)
     for ax, metric in zip(axes, metrics, strict=True):
-        as_rows(ax, labels, shown=ax is axes[0])
+        as_rows(ax, labels)
         ax.set_title(capital(page.title(metric)))
         for row, each in enumerate(shown.runs):
             values = [value for run in each.values.values() if (value := run[metric]) is not None]

@@ -19,10 +19,10 @@ def slices(frame: Frame, column: str) -> Figure:
     ]
     height = len(levels) * (0.1 + (0.075 if len(levels) <= 5 else 0.055) * len(models))
     figure, axes = grid(
-        len(metrics), len(metrics), height, keys, left=max(map(text_width, labels)) + 0.15, gap=0.35, bottom=0.2
+        frame, len(metrics), len(metrics), height, keys, left=max(map(text_width, labels)) + 0.15, gap=0.35, bottom=0.2
     )
     for ax, metric in zip(axes, metrics, strict=True):
-        as_rows(ax, labels, shown=ax is axes[0])
+        as_rows(ax, labels)
         ax.set_title(capital(page.title(metric)))
         if (overall := models[0].metrics[metric].value) is not None:
             ax.axvline(overall, **CHANCE)

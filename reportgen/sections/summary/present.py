@@ -1,13 +1,55 @@
 """The section's conclusion and its wording, and what its template needs."""
 
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
 from reportgen.layout.page import Shown
-from reportgen.record.core import fields_of
+from reportgen.record.core import ModelResult, fields_of
+from reportgen.sections.curves.present import Helpers as Curves
 from reportgen.sections.folds import record as folds
 from reportgen.sections.runs.present import retraining
+from reportgen.sections.summary.headline import Headline, headline
+from reportgen.sections.summary.key_figures import KeyFigure, key_figures
+from reportgen.sections.summary.record import Fields
+from reportgen.sections.thresholds import record as thresholds
 from reportgen.wording import counted, listed, percent, quoted
 
 
 class Helpers(Shown):
+    @cached_property
+    def decision(self) -> Headline:
+        return headline(self.page)
+
+    @cached_property
+    def subject(self) -> ModelResult:
+        """The model that the decision is about."""
+        made = fields_of(self.page.record, Fields).recommendation
+        return self.page.by_name[made.model if made and made.model else self.page.record.candidate]
+
+    @property
+    def key_figures(self) -> list[KeyFigure]:
+        return key_figures(self.page, self.subject)
+
+    @cached_property
+    def rivals_in_view(self) -> list[ModelResult]:
+        """Those of page one's chart; none where it has no chart."""
+        drawn = Curves(self.page).curves
+        if self.subject.name not in drawn or not fields_of(self.subject, thresholds.ModelFields).sweep:
+            return []
+        close = [self.subject, *Curves(self.page).close_on_auc]
+        return [
+            model
+            for model in self.page.featured
+            if model in close and (model is self.subject or model in self.page.leaders(3))
+        ]
+
+    def scale(self, metric: str, models: Sequence[ModelResult]) -> Callable[[float], float]:
+        """From a value to its place, 5 to 95, on the line that a column's intervals are drawn on."""
+        estimates = (model.metrics[metric] for model in models)
+        ends = [end for each in estimates for end in (each.low, each.value, each.high) if end is not None] or [0]
+        low, span = min(ends), max(ends) - min(ends)
+        return lambda value: round(5 + 90 * (value - low) / span, 1) if span else 50
+
     @property
     def context(self) -> list[str]:
         record, design = self.page.record, self.page.record.design

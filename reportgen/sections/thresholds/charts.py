@@ -12,8 +12,8 @@ from reportgen.sections.thresholds.record import ClassFields, ModelFields
 
 _LINES: dict[str, tuple[str, dict[str, Any]]] = {
     "precision": ("precision", {"color": INK, "linewidth": 0.7, "linestyle": (0, (4, 2))}),
-    "recall": ("recall (TPR)", {"color": INK, "linewidth": 0.7}),
-    "fpr": ("FPR", {"color": GREY, "linewidth": 0.9, "linestyle": (0, (1, 1.3))}),
+    "recall": ("recall", {"color": INK, "linewidth": 0.7}),
+    "fpr": ("false alarm rate", {"color": GREY, "linewidth": 0.9, "linestyle": (0, (1, 1.3))}),
 }
 _IN_USE: dict[str, Any] = {"color": "#aab1ba", "linewidth": 2.5, "zorder": 1.8}
 

@@ -1,8 +1,11 @@
 """The section's conclusion and its wording, and what its template needs."""
 
+from typing import Any
+
 from reportgen.layout.page import Page, Shown
 from reportgen.record.core import ModelResult, fields_of
 from reportgen.sections.automation.present import Helpers as Automation
+from reportgen.sections.thresholds import explorer
 from reportgen.sections.thresholds.record import ClassFields, ModelFields, ThresholdsConclusion
 from reportgen.wording import listed
 
@@ -50,3 +53,11 @@ class Helpers(Shown):
     @property
     def scored_focus(self) -> ModelResult:
         return self.page.focus(lambda model: model.output != "labels")
+
+    @property
+    def point_columns(self) -> list[str]:
+        return explorer.columns(self.page)
+
+    @property
+    def explorer(self) -> dict[str, Any] | None:
+        return explorer.explorer(self.page)

@@ -12,7 +12,7 @@ from reportgen.sections.tradeoffs.present import Helpers
 def tradeoff(frame: Frame) -> Figure:
     page, shown = frame.page, Helpers(frame.page)
     keys = frame.model_keys([name for name in page.featured_names if name in shown.numbers], lines=False)
-    figure, (ax,) = grid(1, 1, 1.6, keys, left=0.55, gap=0)
+    figure, (ax,) = grid(frame, 1, 1, 1.6, keys, left=0.55, gap=0)
     for name, value in shown.numbers.items():
         model = page.by_name[name]
         found, hollow = model.metrics[page.deciding], not page.is_contender(model, page.deciding)

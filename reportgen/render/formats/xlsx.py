@@ -1,0 +1,30 @@
+"""A workbook with a sheet for each table."""
+
+import io
+from datetime import datetime
+
+from reportgen.render.documents import Documents
+from reportgen.render.formats import html
+
+TITLE = "workbook"
+
+
+def render(documents: Documents) -> bytes:
+    import xlsxwriter
+
+    tables, record = html.exhibits(documents).tables, documents.record
+    with xlsxwriter.Workbook(saved := io.BytesIO(), {"in_memory": True}) as book:
+        book.set_properties({"title": f"Report {record.id}", "created": datetime.fromisoformat(record.provenance.time)})
+        bold = book.add_format({"bold": True, "bottom": 1})
+        for name, table in tables.items():
+            sheet = book.add_worksheet(name[:31])
+            for row, cells in enumerate([table.columns, *table.rows]):
+                for column, cell in enumerate(cells):
+                    if isinstance(cell, str):  # write() would make a formula or a link of some
+                        sheet.write_string(row, column, cell, None if row else bold)
+                    elif cell is not None:
+                        sheet.write_number(row, column, cell)
+            sheet.write_comment(0, 0, f"{table.label}. {table.caption}", {"x_scale": 3, "y_scale": 1.5})
+            sheet.freeze_panes(1, 1)
+            sheet.autofit()
+    return saved.getvalue()

@@ -1,0 +1,30 @@
+"""Every table as CSV, every figure as SVG and PNG, and the record."""
+
+import io
+import zipfile
+
+from reportgen.record import archive
+from reportgen.render.documents import Documents
+from reportgen.render.formats import html, json
+
+TITLE = "tables and figures"
+
+
+def render(documents: Documents) -> bytes:
+    from reportgen.render import charts
+
+    found = html.exhibits(documents)
+    files = {archive.ATTACHMENT: json.render(documents)}
+    captions = (f"tables/{name}.csv: {each.label}. {each.caption}\n" for name, each in found.tables.items())
+    files["captions.txt"] = "".join(captions).encode()
+    files |= {f"tables/{name}.csv": table.csv() for name, table in found.tables.items()}
+    with documents.guarded(), charts.figures(found.figures, documents.page) as figures:
+        for name, figure in figures.items():
+            figure.savefig(image := io.BytesIO(), format="png", dpi=300, metadata={"Software": None})
+            files |= {f"figures/{name}.svg": charts.as_svg(figure), f"figures/{name}.png": image.getvalue()}
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as bundle:
+        for name, data in files.items():
+            entry = zipfile.ZipInfo(name)  # dated 1980, so the bytes do not depend on the day
+            entry.external_attr = 0o644 << 16
+            bundle.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return saved.getvalue()

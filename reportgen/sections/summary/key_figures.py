@@ -1,0 +1,82 @@
+"""The three or four figures that carry the decision."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reportgen.layout.page import Page
+from reportgen.layout.tables import Tables, interval
+from reportgen.record.core import ModelResult, fields_of
+from reportgen.sections.summary.record import Fields
+from reportgen.sections.swaps import record as swaps
+from reportgen.wording import amount, number, percent
+
+
+class KeyFigure(NamedTuple):
+    figure: str
+    unit: str
+    lines: list[str]
+    tone: str = ""
+
+
+def key_figures(page: Page, model: ModelResult) -> list[KeyFigure]:
+    values = [
+        _value(page, model, metric)
+        for metric in dict.fromkeys([page.deciding, *page.headline])
+        if model.metrics[metric].value is not None
+    ]
+    switch = list(_switch(page))
+    return [*(switch + values)[:2], *_errors(page, model), *_rules(page)]
+
+
+def _value(page: Page, model: ModelResult, metric: str) -> KeyFigure:
+    found, digits = model.metrics[metric], Tables(page).digits(metric)
+    return KeyFigure(number(found.value, digits), page.title(metric), [f"for {model.name}", interval(found, digits)])
+
+
+def _switch(page: Page) -> Iterator[KeyFigure]:
+    """Only where the test of the decision found the gap clear, since a pair's own interval asks for less."""
+    record, decision = page.record, fields_of(page.record, Fields).recommendation
+    if decision is None or decision.reasons[0] != "beats_champion":
+        return
+    pairs = (
+        pair
+        for pair in record.pairs
+        if pair.metric == decision.metric and {pair.a, pair.b} == {decision.model, record.champion}
+    )
+    for pair in pairs:
+        sign, digits = 1 if pair.a == decision.model else -1, page.places(pair.metric)
+        ends = sorted(sign * end for end in (pair.low, pair.high) if end is not None)
+        span = " to ".join(number(end, digits, True) for end in ends)
+        yield KeyFigure(
+            number(sign * pair.difference, digits, True), page.title(pair.metric), ["against the champion", span]
+        )
+    for swap in fields_of(record, swaps.Fields).swaps:
+        if (swap.model, swap.against) == (decision.model, record.champion):
+            rows = "by weight" if page.options.weight else "of the test rows"
+            yield KeyFigure(amount(swap.fixed), "fixed", [f"and {amount(swap.broken)} broken {rows},", "if you switch"])
+
+
+def _errors(page: Page, model: ModelResult) -> Iterator[KeyFigure]:
+    record = page.record
+    rows = "weighted rows" if page.options.weight else "rows in use" if page.options.prevalence else "rows"
+    recall, specificity, accuracy = (model.metrics[name].value for name in ("recall", "specificity", "accuracy"))
+    # An answer that is no class is wrong without being a false alarm.
+    if record.task == "binary" and recall is not None and specificity is not None and not model.invalid_answers:
+        share = record.baseline.prevalence
+        missed, alarms = (number(1000 * each, 1) for each in (share * (1 - recall), (1 - share) * (1 - specificity)))
+        yield KeyFigure(missed, "missed", [f"and {alarms} false alarms", f"in 1,000 {rows}"])
+    elif accuracy is not None and "accuracy" not in page.headline:
+        yield KeyFigure(
+            percent(1 - accuracy), "wrong", [f"of the {rows}", "on some label" * (record.task == "multilabel")]
+        )
+
+
+def _rules(page: Page) -> Iterator[KeyFigure]:
+    if rules := page.record.requirements:
+        passed = sum(rule.passed for rule in rules)
+        yield KeyFigure(
+            f"{passed} of {len(rules)}",
+            "",
+            ["requirements passed", f"by {rules[0].model}"],
+            "passed" if passed == len(rules) else "critical",
+        )

@@ -1,0 +1,94 @@
+"""What the browser's threshold explorer shows. It is worded here, so that it cannot differ from the tables."""
+
+from typing import Any
+
+from reportgen.layout.page import Page
+from reportgen.record.core import ModelResult, fields_of
+from reportgen.sections.thresholds.record import ModelFields, OperatingPoint, Sweep
+from reportgen.wording import exact, number
+
+
+def columns(page: Page) -> list[str]:
+    titles = [
+        "Threshold",
+        "Flagged",
+        "Caught",
+        "Missed",
+        "False alarms",
+        "Precision",
+        "Recall",
+        "F1",
+        "False alarm rate",
+    ]
+    return titles + ["Cost"] * (page.options.cost_fp is not None)
+
+
+def explorer(page: Page) -> dict[str, Any] | None:
+    models = sorted(page.featured, key=lambda model: model.name != page.record.candidate)
+    found = [own for model in models if (own := _of_model(page, model))]
+    return {"columns": columns(page), "models": found} if found else None
+
+
+def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
+    own = fields_of(model, ModelFields)
+    if own.sweep is None or not own.operating_points:
+        return None
+    swept = [_point(page, own.sweep, at) for at in range(len(own.sweep.threshold))]
+    # A listed point takes the place of the swept one that flags the same rows.
+    by_rows = {round(point.flagged, 9): point for point in (*swept, *own.operating_points)}
+    stops = sorted(by_rows.values(), key=lambda point: point.threshold)
+    start = next(
+        (point for point in stops if "in use" in point.notes), by_rows[round(swept[own.sweep.start].flagged, 9)]
+    )
+    caveats = [
+        "The threshold in use was chosen on these rows, so the counts here are optimistic; the leaderboard’s are"
+        " cross-fitted."
+    ] * (model.decision.source == "cross_fitted")
+    caveats += ["The leaderboard uses the saved labels, and these counts use the scores."] * (
+        model.decision.source == "saved"
+    )
+    caveats += ["These are the counts of the median run."] * bool(page.options.run)
+    return {
+        "name": model.name,
+        "start": stops.index(start),
+        "caveat": " ".join(caveats),
+        "stops": [[_limited(point), "|".join(_cells(point))] for point in stops],
+    }
+
+
+def _limited(point: OperatingPoint) -> list[float]:
+    """The figures that a limit can be put on."""
+    return [float(f"{each:.9g}") for each in (point.false_alarms, point.missed, point.flagged)]
+
+
+def _cells(point: OperatingPoint) -> list[str]:
+    counts, rates = (
+        (point.flagged, point.caught, point.missed, point.false_alarms),
+        (point.precision, point.recall, point.f1, point.fpr),
+    )
+    cost = [] if point.cost is None else [number(point.cost, 1)]
+    return [
+        ", ".join(point.notes),
+        exact(point.threshold),
+        *(number(each, 1) for each in counts),
+        *map(number, rates),
+        *cost,
+    ]
+
+
+def _point(page: Page, sweep: Sweep, at: int) -> OperatingPoint:
+    tp, fp, options = sweep.tp[at], sweep.fp[at], page.options
+    missed, scale = sweep.positives - tp, 1000 / (sweep.positives + sweep.negatives)
+    return OperatingPoint(
+        threshold=sweep.threshold[at],
+        notes=[],
+        flagged=(tp + fp) * scale,
+        caught=tp * scale,
+        missed=missed * scale,
+        false_alarms=fp * scale,
+        precision=tp / (tp + fp),
+        recall=tp / sweep.positives,
+        f1=2 * tp / (tp + fp + sweep.positives),
+        fpr=fp / sweep.negatives,
+        cost=None if options.cost_fp is None else (options.cost_fp * fp + (options.cost_fn or 0) * missed) * scale,
+    )
