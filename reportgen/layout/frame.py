@@ -214,7 +214,7 @@ def label_axes(ax: Axes, x_label: str, y_label: str = "") -> None:
 
 
 def is_leftmost(ax: Axes) -> bool:
-    return ax.get_position().x0 == ax.figure.axes[0].get_position().x0
+    return bool(ax.get_position().x0 == ax.figure.axes[0].get_position().x0)
 
 
 def as_rows(ax: Axes, labels: Sequence[str]) -> None:

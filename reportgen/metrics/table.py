@@ -86,7 +86,7 @@ PLAIN = {
         FromCounts(Rate((TN,), (FN,)), "the model always predicts this class", of_negatives=True, mirror="precision"),
     ),
     "fpr": Metric(
-        "false positive rate",
+        "false alarm rate",
         FromCounts(Rate((FP,), (TN,)), _NO_NEGATIVES, set_by_truth=True, of_negatives=True),
         -1,
         on_request=True,

@@ -73,7 +73,8 @@ def _compact(svg: str) -> str:
     """Two decimals of a point are plenty. Only the markup changes, never the text between the tags."""
 
     def tag(found: re.Match[str]) -> str:
-        markup = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+", r"\1", path[0]), found[0])
+        markup = re.sub(r' (d|x|y)="[^"]*"', lambda place: re.sub(r"(\.\d\d)\d+", r"\1", place[0]), found[0])
+        markup = re.sub(r'(?<=<g) id="[^"]*"| transform="rotate\(-0 [^"]*"|(?<=\d)\s+(?=L )|(?<=[\d\s]L) ', "", markup)
         return re.sub(r"\s+", " ", markup).replace(f"'{fonts.FAMILY}'", f"'{fonts.FAMILY}', Verdana, sans-serif")
 
     return re.sub(r">\s*\n\s*<", "><", re.sub(r"<[^>]+>", tag, svg[svg.index("<svg") :]))

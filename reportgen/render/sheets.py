@@ -25,9 +25,13 @@ class Sheet:
     rows: list[list[Value]]
 
     @property
+    def all_rows(self) -> list[Sequence[Value]]:
+        return [self.columns, *self.rows]
+
+    @property
     def inert_rows(self) -> list[list[Value]]:
         """With the heading, and with no text that a spreadsheet would run as a formula."""
-        return [[as_text(cell) for cell in row] for row in (self.columns, *self.rows)]
+        return [[as_text(cell) for cell in row] for row in self.all_rows]
 
     def csv(self) -> bytes:
         csv.writer(text := io.StringIO()).writerows(self.inert_rows)
@@ -120,10 +124,13 @@ def _parts(cell: list[_Piece], numeric: bool) -> dict[str, Value]:
         parts[""] = main.numbers[0] if single else None
         notes.append(main.words if single else main.text)
     for piece in small:
-        if piece.column and piece.numbers:
+        if len(piece.numbers) == 2 and piece.words.strip() in _SAYS_NOTHING:
+            parts |= {
+                f"{piece.column or ''} {end}".strip(): value
+                for end, value in zip(("low", "high"), piece.numbers, strict=True)
+            }
+        elif piece.column and piece.numbers:
             parts[piece.column] = piece.numbers[0]
-        elif len(piece.numbers) == 2 and piece.words.strip() in _SAYS_NOTHING:
-            parts["low"], parts["high"] = piece.numbers
         else:
             notes.append(piece.text)
     if said := [note.strip() for note in notes if note.strip() not in _SAYS_NOTHING]:

@@ -42,9 +42,9 @@ def test_the_demo():
     report.write("r.pdf", "r.html", "r.md")
     pages, found = pdf_pages("r.pdf"), report.to_dict()
     assert 8 <= len(pages) <= 13
-    for part in (found["verdict"][0], "Baseline", "What to watch", "Next step", "1,150 rows"):
+    for part in ("Replace logistic with boosting", "Baseline", "Before you sign", "4 of 4", "1,150 rows"):
         assert part in pages[0]
-    assert re.search(r"Contents Summary \.+ ?\d+ Requirements", pages[0] + pages[1])
+    assert re.search(r"Contents Summary \.+ ?\d+ ?1 Requirements", pages[0] + pages[1])
     assert all(found["id"] in text and f"{at} of {len(pages)}" in text for at, text in enumerate(pages, 1))
     assert {"Thresholds", "Calibration", "Slices", "Learning curves", "Sign-off"} <= {
         each.title for each in PdfReader("r.pdf").outline if not isinstance(each, list)
@@ -53,13 +53,19 @@ def test_the_demo():
     assert len(Path("r.md").read_text("utf-8")) < 4000
 
 
+def test_the_plain_report_is_short_and_small():
+    reportgen.evaluate(SAMPLES / "spam/test").write("r.pdf", "r.html")
+    assert len(pdf_pages("r.pdf")) <= 7
+    assert Path("r.html").stat().st_size < 1_000_000
+
+
 def test_users_text_stays_text():
     report = reportgen.evaluate(
         binary(**dict.fromkeys(NAMES, 2)), title="<i>x</i> & \x1b[31m", section=["curves", "findings"]
     )
     text = page(report)
     report.write("r.pdf", "r.md")
-    drawn = ["".join(chart.itertext()) for chart in charts(text)[:2]]
+    drawn = ["".join(charts(text)[-1].itertext())]
     markdown = Path("r.md").read_text("utf-8")
     for name in NAMES:
         for shown in (visible(text), pdf_pages("r.pdf")[0], repr(report), re.sub(r"\\(.)", r"\1", markdown), *drawn):

@@ -18,7 +18,7 @@ def render(documents: Documents) -> bytes:
         bold = book.add_format({"bold": True, "bottom": 1})
         for name, table in tables.items():
             sheet = book.add_worksheet(name[:31])
-            for row, cells in enumerate([table.columns, *table.rows]):
+            for row, cells in enumerate(table.all_rows):
                 for column, cell in enumerate(cells):
                     if isinstance(cell, str):  # write() would make a formula or a link of some
                         sheet.write_string(row, column, cell, None if row else bold)

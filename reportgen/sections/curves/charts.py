@@ -42,8 +42,8 @@ def corner(frame: Frame, models: Sequence[ModelResult]) -> tuple[float, float]:
 
 
 def _mark(frame: Frame, ax: Axes, name: str, x: float, y: float) -> None:
-    look: dict[str, Any] = frame.dot(name, 5.5) | {"markeredgecolor": "white", "markeredgewidth": 0.6}
-    ax.plot([x], [y], **look | {"clip_on": True})
+    look: dict[str, Any] = frame.dot(name, 5.5) | {"markeredgecolor": "white", "markeredgewidth": 0.6, "clip_on": True}
+    ax.plot([x], [y], **look)
 
 
 def draw_roc(frame: Frame, ax: Axes, models: Sequence[ModelResult], small: bool = False) -> None:

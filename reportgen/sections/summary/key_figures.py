@@ -6,6 +6,7 @@ from typing import NamedTuple
 from reportgen.layout.page import Page
 from reportgen.layout.tables import Tables, interval
 from reportgen.record.core import ModelResult, fields_of
+from reportgen.sections.comparison import record as comparison
 from reportgen.sections.summary.record import Fields
 from reportgen.sections.swaps import record as swaps
 from reportgen.wording import amount, number, percent
@@ -40,7 +41,7 @@ def _switch(page: Page) -> Iterator[KeyFigure]:
         return
     pairs = (
         pair
-        for pair in record.pairs
+        for pair in fields_of(record, comparison.Fields).pairs
         if pair.metric == decision.metric and {pair.a, pair.b} == {decision.model, record.champion}
     )
     for pair in pairs:
@@ -52,8 +53,8 @@ def _switch(page: Page) -> Iterator[KeyFigure]:
         )
     for swap in fields_of(record, swaps.Fields).swaps:
         if (swap.model, swap.against) == (decision.model, record.champion):
-            rows = "by weight" if page.options.weight else "of the test rows"
-            yield KeyFigure(amount(swap.fixed), "fixed", [f"and {amount(swap.broken)} broken {rows},", "if you switch"])
+            unit = "fixed, by weight" if page.options.weight else "row fixed" if swap.fixed == 1 else "rows fixed"
+            yield KeyFigure(amount(swap.fixed), unit, [f"and {amount(swap.broken)} broken", "if you switch"])
 
 
 def _errors(page: Page, model: ModelResult) -> Iterator[KeyFigure]:

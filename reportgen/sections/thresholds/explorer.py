@@ -58,7 +58,7 @@ def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
 
 def _limited(point: OperatingPoint) -> list[float]:
     """The figures that a limit can be put on."""
-    return [float(f"{each:.9g}") for each in (point.false_alarms, point.missed, point.flagged)]
+    return [float(f"{each:.7g}") for each in (point.false_alarms, point.missed, point.flagged)]
 
 
 def _cells(point: OperatingPoint) -> list[str]:

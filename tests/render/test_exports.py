@@ -1,0 +1,125 @@
+"""Tables and figures on their way out: DataFrames, Matplotlib figures, the workbook and the zip."""
+
+import io
+import json
+import re
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from helpers import ROOT, SAMPLES, binary, model, multiclass, run, saved
+from PIL import Image
+from pytest import approx
+from sklearn.metrics import roc_curve
+
+import reportgen
+
+FORMULAS = ["=1+1", "@SUM(A1)", "-2+3", "+cmd", "http://example.org"]
+
+
+@pytest.fixture(scope="module")
+def demo():
+    return reportgen.evaluate(config=SAMPLES / "spam/review.toml")
+
+
+def test_values_stand_unrounded_under_their_own_headings(demo):
+    tables, found, board = demo.tables(), demo.to_dict(), demo.leaderboard()
+    same = {
+        "Model": "model",
+        "F1 rank": "f1_rank",
+        "F1": "f1",
+        "F1 low": "f1_low",
+        "AUC high": "roc_auc_high",
+        "Recall": "recall",
+    }
+    for heading, key in same.items():
+        assert list(tables["leaderboard"][heading][:-1]) == list(board[key]), heading
+    assert tables["leaderboard"].F1.iloc[-1] == found["baseline"]["metrics"]["f1"]["value"]
+    assert list(tables["leaderboard"]["F1 rank note"][:2]) == ["could be the best"] * 2
+    brier = model(found, "forest")["metrics"]["brier"]
+    row = tables["metrics"].set_index("Metric").loc["Brier score"]
+    assert list(row[["forest", "forest low", "forest high"]]) == [brier["value"], brier["low"], brier["high"]]
+    assert list(tables["bands"].Capture) == [band["capture"] for band in model(found, "boosting")["bands"]]
+    assert tables["pairs"]["F1 p"].min() < 1e-6  # printed as <0.001
+
+
+def test_every_table_and_figure_of_the_page_is_numbered_and_exported(demo):
+    demo.write("r.html")
+    page = Path("r.html").read_text("utf-8")
+    tables, figures = demo.tables(), demo.figures()
+    assert re.findall(r'id="table-(\w+)"', page) == list(tables)
+    assert page.count("<table") == len(tables) + 1  # the sign-off is a form
+    assert ["leaderboard", *re.findall(r'id="figure-(\w+)"', page)] == list(figures)
+    assert re.findall(r"<b>Table (\d+)\.", page) == [str(at + 1) for at in range(len(tables))]
+    assert re.findall(r"<b>Figure (\d+)\.", page) == [str(at + 1) for at in range(len(figures) - 1)]
+    assert not [name for table in tables.values() for name in table.columns if not name or "*" in name]
+    assert "<data" not in page
+    roc = figures["curves"].axes[0]
+    assert roc.get_xlim()[1] < 0.35 and roc.get_ylim()[0] > 0.6 and roc.child_axes
+    assert "boosting, AUC 0.989" in [text.get_text() for text in figures["curves"].legends[0].texts]
+
+
+def test_recall_at_equal_false_alarm_rates():
+    data = binary(2000, good=2.5, coarse=2).round({"coarse": 1})
+    table = reportgen.evaluate(data).tables()["equal_false_alarms"].set_index("Model")
+    for name in ("good", "coarse"):
+        fpr, tpr, _ = roc_curve(data.y_true, data[name], drop_intermediate=False)
+        assert [table.loc[name, f"At {rate}%"] for rate in (1, 5, 20)] == approx(
+            [tpr[fpr <= rate].max() for rate in (0.01, 0.05, 0.2)]
+        )
+    assert table.loc["coarse", "At 5% gap"] == approx(table["At 5%"].diff().iloc[1])
+    assert "At 0.1%" not in table  # one row would decide it
+
+
+def test_names_are_whole_and_gaps_are_empty():
+    long = "gradient_boosting_" * 5
+    data = multiclass(classes=[f"a rather long name for class number {at}" for at in range(5)], **{long: 2, "m": 1})
+    data["labels"] = data["m"][["y_true"]].assign(y_pred=np.roll(data["m"].y_true, 1))
+    report = reportgen.evaluate(data)
+    tables, classes = report.tables(), report.to_dict()["classes"]
+    assert long in list(tables["pairs"].First)
+    assert list(tables["confusion"].Actual) == list(tables["confusion"].columns[1:]) == classes
+    assert tables["confusion"][classes].to_numpy().tolist() == model(report.to_dict(), long)["confusion"]
+    assert np.isnan(tables["leaderboard"].set_index("Model").loc["labels", "Macro AUC"])
+
+
+def test_the_workbook_and_the_zip_hold_the_same_tables_and_no_formula():
+    report = reportgen.evaluate(
+        binary(**dict(zip(FORMULAS, np.linspace(2.5, 1, 5), strict=True))), section=["comparison", "curves"]
+    )
+    report.write("r.xlsx", "r.zip", "r.json")
+    tables, book, bundle = report.tables(), openpyxl.load_workbook("r.xlsx"), zipfile.ZipFile("r.zip")
+    assert book.sheetnames == list(tables)
+    cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
+    assert not [cell for cell in cells if cell.data_type == "f" or cell.hyperlink]
+    assert {cell.value for cell in book["leaderboard"]["A"][1:6]} == set(FORMULAS)
+    for name, table in tables.items():
+        numbers = table.select_dtypes("number").to_numpy(float)
+        text = pd.read_csv(io.BytesIO(bundle.read(f"tables/{name}.csv")))
+        assert not [
+            cell for cell in [*text.columns, *text.to_numpy().flat] if isinstance(cell, str) and cell[0] in "=@+-"
+        ]
+        for other in (text, pd.read_excel("r.xlsx", name)):
+            assert other.select_dtypes("number").to_numpy(float) == approx(numbers, nan_ok=True, rel=1e-12)
+    assert bundle.read("report.json") == Path("r.json").read_bytes()
+    for name in report.figures():
+        assert bundle.read(f"figures/{name}.svg").startswith(b"<svg")
+        assert Image.open(io.BytesIO(bundle.read(f"figures/{name}.png"))).size[0] == 7 * 300
+
+
+def test_the_same_bytes_from_a_saved_report_in_another_process():
+    reportgen.evaluate(saved(binary()), section="comparison").write("a.xlsx", "a.zip", "a.html")
+    done = run(
+        "render", "a.html", "-o", "b.xlsx", "-o", "b.zip", SOURCE_DATE_EPOCH="5", TZ="Asia/Tokyo", PYTHONHASHSEED="7"
+    )
+    assert done.returncode == 0
+    assert all(Path(f"a.{kind}").read_bytes() == Path(f"b.{kind}").read_bytes() for kind in ("xlsx", "zip"))
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "tests/record/formats").glob("1-*.json")), ids=lambda path: path.name)
+def test_a_report_of_any_release_gives_its_tables(path):
+    board = reportgen.load(path).tables()["leaderboard"]
+    assert set(board.Model[:-1]) == {each["name"] for each in json.loads(path.read_text("utf-8"))["models"]}
