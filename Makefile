@@ -7,7 +7,7 @@ PEERS := .tools/peers
 # Without cached bytecode, every start of the command takes several times as long.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-external test-spark test-oldest lint wheel-check schema bench intervals pango
+.PHONY: demo test test-external test-spark test-oldest lint wheel-check schema pictures bench intervals pango
 
 demo: $(READY) pango
 	$(BIN)/reportgen build --config sample_data/spam/review.toml -o out/spam.html -o out/spam.pdf
@@ -47,6 +47,9 @@ wheel-check: $(READY) pango
 
 schema: $(READY)
 	$(BIN)/python -c "import sys; from reportgen.record import codec; from reportgen.sections import catalog; sys.stdout.buffer.write(codec.json_schema(catalog.Record))" > docs/record.schema.json
+
+pictures: $(READY) pango
+	$(BIN)/python docs/pictures/draw.py
 
 bench: $(VENV)/.spark pango $(PEERS)/.installed
 	$(BIN)/python -m compileall -q reportgen

@@ -3,16 +3,22 @@
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
-from helpers import ROOT, SAMPLES
+from helpers import ROOT, SAMPLES, write
 
 from reportgen.cli import main
 from reportgen.options import FLAGS, flag
 
-PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
+PAGES = {
+    path: path.read_text("utf-8")
+    for path in (ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md")))
+}
 EXAMPLES = {
-    path.name: found for path, text in PAGES.items() if (found := re.findall(r"(?s)```(sh|python)\n(.*?)```", text))
+    path.name: found
+    for path, text in PAGES.items()
+    if (found := re.findall(r"(?s)```(sh|python|toml)\n(.*?)```", text))
 }
 
 
@@ -22,8 +28,15 @@ def test_examples_run(page):
     for language, code in EXAMPLES[page]:
         if language == "python":
             exec(code, {})
+        if language == "toml" and page == "tutorial.md":
+            write("review.toml", code)
         for line in code.splitlines() if language == "sh" else []:
             assert main(shlex.split(line)[1:]) == 0, line
+    if page == "tutorial.md":  # what it says will happen
+        assert "**Replace logistic with forest" in Path("summary.md").read_text("utf-8")
+        write("review.toml", Path("review.toml").read_text().replace("0.6", "0.99"))
+        assert main(["build", "--config", "review.toml", "-o", "summary.md"]) == 3
+        assert "**Hold forest back" in Path("summary.md").read_text("utf-8")
 
 
 def test_links_lead_somewhere():

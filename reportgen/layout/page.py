@@ -50,11 +50,14 @@ class Page:
         """A model's place here fixes its colour, line style and marker."""
         return [model.name for model in self.featured]
 
+    @property
+    def has_long_names(self) -> bool:
+        """They wrap, and page one must stay one page."""
+        return max(len(model.name) for model in self.models[:ON_PAGE_ONE]) > 40
+
     @cached_property
     def on_page_one(self) -> list[ModelResult]:
-        # Long names wrap, and page one must stay one page.
-        long = max(len(model.name) for model in self.models[:ON_PAGE_ONE]) > 40
-        return self.leaders(5 if long else ON_PAGE_ONE if len(self.models) <= ON_PAGE_ONE else FEATURED)
+        return self.leaders(5 if self.has_long_names else ON_PAGE_ONE if len(self.models) <= ON_PAGE_ONE else FEATURED)
 
     def focus(self, qualifies: Callable[[ModelResult], bool]) -> ModelResult:
         """The one model that gets the detail: the candidate, or else the best that has it to show."""

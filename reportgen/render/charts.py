@@ -2,6 +2,7 @@
 
 import base64
 import io
+import itertools
 import re
 import threading
 import warnings
@@ -73,11 +74,21 @@ def _compact(svg: str) -> str:
     """Two decimals of a point are plenty. Only the markup changes, never the text between the tags."""
 
     def tag(found: re.Match[str]) -> str:
-        markup = re.sub(r' (d|x|y)="[^"]*"', lambda place: re.sub(r"(\.\d\d)\d+", r"\1", place[0]), found[0])
-        markup = re.sub(r'(?<=<g) id="[^"]*"| transform="rotate\(-0 [^"]*"|(?<=\d)\s+(?=L )|(?<=[\d\s]L) ', "", markup)
+        markup = re.sub(r'(?<= d=")M[-\d.\sL]{200,}(?=z?\s*")', _in_steps, found[0])
+        markup = re.sub(r' (d|x|y)="[^"]*"', lambda place: re.sub(r"(\.\d\d)\d+", r"\1", place[0]), markup)
+        markup = re.sub(r'(?<=<g) id="[^"]*"| transform="rotate\(-0 [^"]*"', "", markup)
         return re.sub(r"\s+", " ", markup).replace(f"'{fonts.FAMILY}'", f"'{fonts.FAMILY}', Verdana, sans-serif")
 
     return re.sub(r">\s*\n\s*<", "><", re.sub(r"<[^>]+>", tag, svg[svg.index("<svg") :]))
+
+
+def _in_steps(line: re.Match[str]) -> str:
+    """A long line as moves from point to point, in tenths of a point. That takes a third of the room."""
+    tenths = [round(10 * float(each)) for each in re.findall(r"[-\d.]+", line[0])]
+    points = list(zip(tenths[::2], tenths[1::2], strict=True))
+    moves = (((x - from_x) / 10, (y - from_y) / 10) for (from_x, from_y), (x, y) in itertools.pairwise(points))
+    steps = (f"l{x:g} {y:g}" if x and y else f"h{x:g}" if x else f"v{y:g}" for x, y in moves if x or y)
+    return f"M{points[0][0] / 10:g} {points[0][1] / 10:g}{''.join(steps)}"
 
 
 def swatch_css() -> str:

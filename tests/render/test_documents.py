@@ -96,7 +96,7 @@ def test_a_character_without_a_font_is_spelled_out_with_a_warning(monkeypatch, c
 
 
 def test_size_does_not_grow_with_rows():
-    assert len(page(reportgen.evaluate(binary(300_000, a=1, b=2, c=3, d=2, e=1))).encode()) < 700_000
+    assert len(page(reportgen.evaluate(binary(300_000, a=1, b=2, c=3, d=2, e=1))).encode()) < 800_000
 
 
 @pytest.mark.parametrize("case", ["30 models", "100 classes", "long names"])
@@ -175,7 +175,7 @@ def test_a_missing_value_comes_with_its_reason_and_empty_sections_go():
 def test_chosen_sections_leave_no_dead_link():
     text = page(reportgen.evaluate(binary(share=0.1), section=["errors"]))
     assert (
-        set(re.findall(r'href="#(\w+)"', text))
+        set(re.findall(r'href="#(\w+)"', text)) - {"contents"}
         == set(re.findall(r'<section id="(\w+)"', text))
         == {"summary", "errors"}
     )

@@ -66,6 +66,7 @@ def test_no_request_no_error_and_a_sidebar(browser, site):
     assert [url for url in requests if not url.startswith("data:")] == [f"{site[0]}/spam.html"]
     assert errors == []
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert page.evaluate("[...document.querySelectorAll('.scroll')].every(box => box.scrollWidth <= box.clientWidth)")
     sidebar = page.locator("nav").bounding_box()
     assert sidebar["x"] + sidebar["width"] <= page.locator("main").bounding_box()["x"]
 

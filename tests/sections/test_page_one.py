@@ -10,7 +10,7 @@ from helpers import binary, model, multiclass
 
 import reportgen
 
-CLEAR, TIED = binary(1500, a=2.5, b=1.5), binary(600, a=2, b=2)
+CLEAR, TIED = binary(1500, a=2.6, b=2), binary(600, a=2, b=2)
 FAST_B = {"models": {"a": {"ms": 9}, "b": {"ms": 1}}, "prefer": "ms"}
 RAW = CLEAR.assign(a=np.log(CLEAR.a / (1 - CLEAR.a)))
 

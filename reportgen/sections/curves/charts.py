@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.transforms import Bbox
 
 from reportgen.layout.frame import CHANCE, GREY, Frame, grid, label_axes
 from reportgen.record.core import ModelResult
@@ -79,6 +81,12 @@ def _lowest_precision(frame: Frame, models: Sequence[ModelResult], least_recall:
     return 1 - _span(1.1 * (1 - min(values, default=0)))
 
 
+def _emptiest_corner(ax: Axes) -> Bbox:
+    points = np.concatenate([ax.transLimits.transform(line.get_xydata()) for line in ax.lines[1:]])
+    corners = (Bbox.from_bounds(x, y, 0.27, 0.36) for y in (0.04, 0.6) for x in (0.7, 0.03))
+    return min(corners, key=lambda box: int(box.count_contains(points)))
+
+
 def curves(frame: Frame) -> Figure:
     shown = Helpers(frame.page)
     models = [frame.page.by_name[name] for name in shown.curves]
@@ -90,16 +98,17 @@ def curves(frame: Frame) -> Figure:
     most_fpr, least_recall = corner(frame, shown.close_on_auc)
     least_precision = _lowest_precision(frame, shown.close_on_auc, least_recall)
     panels = (
-        (draw_roc, "ROC", "False alarm rate", "Recall", (0.0, most_fpr), (least_recall, 1.0), 0.7),
-        (_draw_precision, "Precision–recall", "Recall", "Precision", (least_recall, 1.0), (least_precision, 1.0), 0.03),
+        (draw_roc, "ROC", "False alarm rate", "Recall", (0.0, most_fpr), (least_recall, 1.0)),
+        (_draw_precision, "Precision–recall", "Recall", "Precision", (least_recall, 1.0), (least_precision, 1.0)),
     )
-    for ax, (draw, title, x_label, y_label, x, y, inset_at) in zip(axes, panels, strict=True):
+    for ax, (draw, title, x_label, y_label, x, y) in zip(axes, panels, strict=True):
         draw(frame, ax, models)
-        zoom(ax, x, y)
+        worthwhile = (x[1] - x[0]) * (y[1] - y[0]) < 0.4
+        zoom(ax, *((x, y) if worthwhile else ((0, 1), (0, 1))))
         ax.set_title(title)
         label_axes(ax, x_label, y_label)
-        if x != (0, 1) or y != (0, 1):
-            whole = ax.inset_axes((inset_at, 0.04, 0.27, 0.36), xticks=[], yticks=[])
+        if worthwhile:
+            whole = ax.inset_axes(_emptiest_corner(ax).bounds, xticks=[], yticks=[])
             whole.add_patch(Rectangle((x[0], y[0]), x[1] - x[0], y[1] - y[0], color="#e3e9f0", linewidth=0))
             draw(frame, whole, models, small=True)
             zoom(whole, (0, 1), (0, 1))
