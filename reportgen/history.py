@@ -88,7 +88,9 @@ def _summary(history: History) -> str:
         return f"There is no build to show.{left_out}"
     failed = sum(not build.passed for build in builds)
     span = f"from {builds[0].time[:10]} to {builds[-1].time[:10]}" if len(builds) > 1 else f"on {builds[0].time[:10]}"
-    return f"{counted(len(builds), 'build')} {span}; {failed or 'none'} failed a rule.{left_out}"
+    ruled = any(own[0].outline.requirements for own in history.entries.values())
+    outcome = f"; {failed or 'none'} failed a rule" if ruled else ""
+    return f"{counted(len(builds), 'build')} {span}{outcome}.{left_out}"
 
 
 def _link(path: Path, folder: Path) -> str:

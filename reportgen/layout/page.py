@@ -97,6 +97,10 @@ class Page:
                 return {name: short[name] for name in sorted(short, key=len, reverse=True) if len(name) > 48}
         return {}
 
+    def is_complemented(self, model: ModelResult) -> bool:
+        """Whether --reverse made 1 - p of its probabilities. Its thresholds are then on that."""
+        return model.name in self.options.reverse and model.output == "probabilities"
+
     def colour(self, name: str) -> str:
         return COLOURS[self.featured_names.index(name)] if name in self.featured_names else "#6b7480"
 

@@ -15,6 +15,12 @@ LISTED_CLASSES = 20
 
 
 class Tables(Shown):
+    @property
+    def kind_of_rows(self) -> str:
+        """What a rate is a share of."""
+        options = self.page.options
+        return "rows in use" if options.prevalence else "weighted rows" if options.weight else "rows"
+
     def column_title(self, metric: str) -> str:
         """Without the average, for narrow columns."""
         return "Exact match" if metric == "accuracy" and self.page.record.task == "multilabel" else metric.capitalize()
@@ -46,6 +52,11 @@ class Tables(Shown):
         return {"saved": "as saved", "argmax": "top class", "none": "none", "cross_fitted": "per label†"}.get(
             decision.source, "per label"
         )
+
+    @property
+    def complement_note(self) -> str:
+        names = [model.name for model in self.page.models if self.page.is_complemented(model)]
+        return f"For {listed(names, 4)}, scores and thresholds are 1 minus the saved probability." if names else ""
 
     @property
     def cross_fitted(self) -> bool:

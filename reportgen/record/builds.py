@@ -23,7 +23,7 @@ class Build(Part, frozen=True, kw_only=True, omit_defaults=True):
     thresholds: dict[str, float] = {}
     versions: dict[str, str] = {}
     settings: dict[str, Any] = {}  # the options that were set, of those that change what a figure means
-    changed: list[str] = []  # since the build before: test set, weights, threshold, model version
+    changed: list[str] = []  # since the build before: test set, weights, prevalence, threshold, model version
 
 
 def settings_in(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -34,10 +34,12 @@ def settings_in(options: Mapping[str, Any]) -> dict[str, Any]:
 def changes_between(before: Build, after: Build, same_rows: bool | None = None) -> list[str]:
     same_rows = before.fingerprint == after.fingerprint if same_rows is None else same_rows
     shared = before.models.keys() & after.models.keys()
+    restated = before.settings.get("prevalence") != after.settings.get("prevalence")
     differs = {
         "test set": not same_rows,
-        "weights": any(before.settings.get(name) != after.settings.get(name) for name in ("weight", "prevalence"))
-        or (same_rows and not math.isclose(before.effective_rows, after.effective_rows)),
+        "weights": before.settings.get("weight") != after.settings.get("weight")
+        or (same_rows and not restated and not math.isclose(before.effective_rows, after.effective_rows)),
+        "prevalence": restated,
         "threshold": any(before.thresholds.get(name) != after.thresholds.get(name) for name in shared),
         "model version": any(before.versions.get(name) != after.versions.get(name) for name in shared),
     }

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -58,13 +58,15 @@ def marked(value: object) -> object:
     return Markup("<data data-at={}>{}</data>").format(len(printed) - 1, shown)
 
 
-def add_table(name: str, caption: str, body: Callable[[], str]) -> dict[str, Any]:
+def add_table(name: str, caption: str, about: Mapping[str, str], body: Callable[[], str]) -> dict[str, Any]:
     from markupsafe import Markup
 
     own = CURRENT.get()
     own.printed = []
     markup = str(body())
-    sheet = Sheet(f"Table {len(own.tables) + 1}", printable(caption), *read_table(markup, own.printed))
+    columns, rows = read_table(markup, own.printed)
+    rows = [[*row, *map(printable, about.values())] for row in rows]
+    sheet = Sheet(f"Table {len(own.tables) + 1}", printable(caption), [*columns, *about], rows)
     name, own.printed = _unused(name, own.tables), None
     own.tables[name] = sheet
     return {

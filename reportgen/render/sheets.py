@@ -40,7 +40,9 @@ class Sheet:
     def frame(self) -> Any:
         import pandas as pd
 
-        return pd.DataFrame(self.rows, columns=self.columns)
+        table = pd.DataFrame(self.rows, columns=self.columns)
+        table.attrs["caption"] = self.caption
+        return table
 
 
 @dataclass

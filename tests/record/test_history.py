@@ -91,6 +91,7 @@ def test_a_report_stands_alone_and_grows_by_little(play):
     [
         ({"threshold": 0.9}, ["threshold"], "moved from 0.5 to 0.9"),
         ({"weight": np.linspace(1, 2, 400)}, ["weights"], "The weights changed"),
+        ({"prevalence": 0.02}, ["prevalence"], "but count differently"),
         ({"models": {"good": {"version": "2"}}}, ["model version"], "A model version changed"),
     ],
 )
@@ -167,7 +168,7 @@ def test_markdown_leads_with_the_decision_and_pings_nobody():
     report.write("r.md")
     text = Path("r.md").read_text()
     assert not re.search(r"@\w|#\d|GH-\d", text.replace("\\", ""))
-    assert text.index("Choose") < text.index("The test set is not the same") < text.index("| Model")
+    assert text.index("**") < text.index("The test set is not the same") < text.index("| Model")
 
 
 def test_markdown_fits_a_comment():

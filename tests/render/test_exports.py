@@ -81,7 +81,8 @@ def test_names_are_whole_and_gaps_are_empty():
     report = reportgen.evaluate(data)
     tables, classes = report.tables(), report.to_dict()["classes"]
     assert long in list(tables["pairs"].First)
-    assert list(tables["confusion"].Actual) == list(tables["confusion"].columns[1:]) == classes
+    assert list(tables["confusion"].Actual) == list(tables["confusion"].columns[1:-1]) == classes
+    assert set(tables["confusion"]["Predicted by"]) == {long}
     assert tables["confusion"][classes].to_numpy().tolist() == model(report.to_dict(), long)["confusion"]
     assert np.isnan(tables["leaderboard"].set_index("Model").loc["labels", "Macro AUC"])
 

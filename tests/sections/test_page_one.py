@@ -50,6 +50,19 @@ def page_one(inputs, **options):
         (CLEAR, {"threshold": 0.98}, "poor_threshold", "**Settle the thresholds"),
         (CLEAR[:40], {}, "few_events", "**Do not choose yet.** A class has too few rows"),
         (RAW, {"score": ["a", "b"]}, "unranked_model", "**Do not choose yet.** a has no F1."),
+        (
+            CLEAR.assign(a=1 - CLEAR.a),
+            {"reverse": "a"},
+            "clearly_best",
+            "**Use a, where 1 minus its score is 0.500 or more.**",
+        ),
+        (
+            CLEAR,
+            {"cost_fp": 1, "cost_fn": 30},
+            "clearly_best",
+            "But under the given costs, another choice is clearly cheaper.",
+        ),
+        (CLEAR[CLEAR.y_true == 0], {}, "few_events", "**Do not choose yet.**"),
         (multiclass(), {}, "clearly_best", "**Use good.** Its lead on macro F1"),
     ],
 )

@@ -96,7 +96,7 @@ def test_the_champion_gets_the_candidates_tables(tmp_path):
     reportgen.evaluate(TABLE, champion="fair", slice="sex", **MODELS).write("r.html")
     page = (tmp_path / "r.html").read_text("utf-8")
     assert all(
-        f"{table} of {name}" in page for table in ("Operating points", "The figures") for name in ("good", "fair")
+        f"{table} of {name}" in page for table in ("Operating points", "the figures") for name in ("good", "fair")
     )
 
 

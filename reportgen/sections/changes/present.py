@@ -6,6 +6,13 @@ from reportgen.record.core import fields_of
 from reportgen.sections.changes.record import ChangesConclusion, Fields, Previous
 from reportgen.wording import agree, counted, listed
 
+_CHANGES = {
+    "weights": "the weights",
+    "prevalence": "the prevalence in use",
+    "threshold": "a threshold",
+    "model version": "a model version",
+}
+
 
 def title(page: Page) -> str:
     return "History" if len(fields_of(page.record, Fields).history) > 1 else "Since the previous report"
@@ -27,12 +34,11 @@ def word(found: ChangesConclusion, page: Page) -> str:
     previous = fields_of(page.record, Fields).previous
     assert previous is not None
     sentences = [_test_set(found, previous)]
-    if others := [what for what in previous.changed if what != "test set"]:
-        sentences.append(
-            f"{capital(listed('the weights' if what == 'weights' else f'a {what}' for what in others))} changed."
-        )
-    if found.fell:
-        sentences.append(f"{listed(found.fell, 4)} clearly fell on F1 or AUC.")
+    if others := [_CHANGES[what] for what in previous.changed if what in _CHANGES]:
+        sentences.append(f"{capital(listed(others))} changed.")
+    for metric in ("f1", "roc_auc"):
+        if fell := [each.model for each in previous.changes if each.metric == metric and (each.high or 0) < 0]:
+            sentences.append(f"{listed(fell, 4)} clearly fell on {page.title(metric)}.")
     if found.sliding:
         sentences.append(
             f"{listed(found.sliding, 4)} {agree(len(found.sliding), 'has', 'have')} been sliding over several builds."
@@ -44,6 +50,10 @@ def word(found: ChangesConclusion, page: Page) -> str:
 
 def _test_set(found: ChangesConclusion, previous: Previous) -> str:
     since = f"report {previous.id} of {previous.created[:10]}"
+    if found.test_set == "different" and previous.changed and "test set" not in previous.changed:
+        return (
+            f"The rows have the same true labels as in {since}, but count differently, so a change may come from that."
+        )
     if found.test_set == "different":
         return (
             f"The test set is not the same as in {since} ({counted(previous.rows, 'row')} then), so a change may come"

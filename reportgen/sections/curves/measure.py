@@ -26,9 +26,7 @@ def look(scores: Scores, facts: Facts, options: Options) -> Curves | None:
     if facts.positive is not None or average == "micro":
         tally = tallies[0] if facts.positive is not None else scores.pooled
         fpr, tpr, recall, precision = _paths(tally)
-        # The roots put more of the points in the corner that the charts zoom to.
-        roc = evenly_along([np.sqrt(fpr), np.sqrt(np.abs(1 - tpr))], points)
-        pr = evenly_along([np.sqrt(np.abs(1 - recall)), precision], points)
+        roc, pr = evenly_along([fpr, tpr], points), evenly_along([recall, precision], points)
         return Curves(
             fpr=rounded(fpr[roc]),
             tpr=rounded(tpr[roc]),

@@ -10,10 +10,6 @@ from reportgen.wording import agree, exact, listed
 _NOT_YET = "Do not choose yet"
 _HELD_UP = {
     "uncertain_reading": ("Confirm how the inputs were read", "Every figure here rests on a reading that is in doubt."),
-    "poor_threshold": (
-        "Settle the thresholds before choosing",
-        "A model in question does clearly better at another threshold.",
-    ),
     "validation_overlap": (_NOT_YET, "The validation rows overlap the test rows, so these figures may flatter."),
     "suspiciously_perfect": (_NOT_YET, "A result is so near to perfect that a leak must be ruled out first."),
     "few_events": (_NOT_YET, "A class has too few rows for these figures to be relied on."),
@@ -36,6 +32,13 @@ def headline(page: Page) -> Headline:
     reason, name = decision.reasons[0], decision.model or record.candidate
     if reason in _HELD_UP:
         return Headline(decision.kind, *_HELD_UP[reason])
+    if reason == "poor_threshold":
+        held_back = listed(page.flagged(reason), 3)
+        return Headline(
+            decision.kind,
+            "Settle the thresholds before choosing",
+            f"At another threshold, {held_back} would have a clearly higher F1.",
+        )
     title, champion = page.title(decision.metric), record.champion
     rows = "this one row" if record.design.distinct_rows == 1 else f"these {record.design.distinct_rows:,} rows"
     others = [other for other in decision.contenders if other != name]
@@ -49,7 +52,7 @@ def headline(page: Page) -> Headline:
     tied = (
         listed(decision.contenders, 3, "or")
         if len(decision.contenders) < 4
-        else f"any of {len(decision.contenders)} models"
+        else f"among the {len(decision.contenders)} leading models"
     )
     lacking = (
         f"{listed(decision.unranked or [name], 3)} {agree(len(decision.unranked) or 1, 'has', 'have')} no {title}."
@@ -88,6 +91,8 @@ def headline(page: Page) -> Headline:
         "unranked_model": (_NOT_YET, lacking),
         "no_value": (_NOT_YET, lacking),
     }[reason]
+    if "cheaper_choice" in decision.reasons and decision.kind != "reject":
+        certainty += " But under the given costs, another choice is clearly cheaper."
     return Headline(decision.kind, action, certainty, decision.kind in ("adopt", "keep") and reason != "no_clear_gain")
 
 
@@ -95,4 +100,7 @@ def _at(page: Page, decision: Recommendation) -> str:
     model = page.by_name.get(decision.model or "")
     if model is None or model.decision.printed_threshold is None or model.decision.source == "saved":
         return ""
-    return f", {'for scores up to' if model.reversed else 'at threshold'} {exact(model.decision.printed_threshold)}"
+    threshold = exact(model.decision.printed_threshold)
+    if page.is_complemented(model):
+        return f", where 1 minus its score is {threshold} or more"
+    return f", for scores up to {threshold}" if model.reversed else f", at threshold {threshold}"

@@ -26,7 +26,8 @@ def key_figures(page: Page, model: ModelResult) -> list[KeyFigure]:
         if model.metrics[metric].value is not None
     ]
     switch = list(_switch(page))
-    return [*(switch + values)[:2], *_errors(page, model), *_rules(page)]
+    leading = switch + values
+    return [*(leading[:1] + list(_cost(page, model)) + leading[1:])[:2], *_errors(page, model), *_rules(page)]
 
 
 def _value(page: Page, model: ModelResult, metric: str) -> KeyFigure:
@@ -57,9 +58,26 @@ def _switch(page: Page) -> Iterator[KeyFigure]:
             yield KeyFigure(amount(swap.fixed), unit, [f"and {amount(swap.broken)} broken", "if you switch"])
 
 
+def _cost(page: Page, model: ModelResult) -> Iterator[KeyFigure]:
+    """Given costs stand on page one, whatever decides."""
+    costs = {
+        each.name: found.value
+        for each in page.models
+        if (found := each.metrics.get("expected_cost")) and found.value is not None
+    }
+    if model.name in costs and page.deciding != "expected_cost":
+        champion = page.record.champion or ""
+        other = (
+            f"champion: {number(costs[champion], 1)}"
+            if champion in costs and champion != model.name
+            else f"for {model.name}"
+        )
+        yield KeyFigure(number(costs[model.name], 1), "cost", [f"per 1,000 {Tables(page).kind_of_rows}", other])
+
+
 def _errors(page: Page, model: ModelResult) -> Iterator[KeyFigure]:
     record = page.record
-    rows = "weighted rows" if page.options.weight else "rows in use" if page.options.prevalence else "rows"
+    rows = Tables(page).kind_of_rows
     recall, specificity, accuracy = (model.metrics[name].value for name in ("recall", "specificity", "accuracy"))
     # An answer that is no class is wrong without being a false alarm.
     if record.task == "binary" and recall is not None and specificity is not None and not model.invalid_answers:

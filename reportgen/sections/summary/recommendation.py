@@ -34,7 +34,11 @@ def recommend(review: Review, findings: Sequence[Finding], requirements: Sequenc
         kind, model, reasons = "reject", review.candidate.name, ["rule_failed"]
     offered = models_in(review, kind, model, tied)
     concerning = [finding.code for finding in findings if finding.model in (None, *offered)]
-    if kind != "reject":
+    if reasons[0] in ("none_fit", "candidate_unfit") and any(
+        each.code == "few_events" and not each.evidence["rows"] for each in findings
+    ):
+        kind, reasons = "undecided", ["few_events", *reasons]  # without a class, no model can beat the baseline
+    elif kind != "reject":
         holds = [code for code in concerning if code in _BLOCKING]
         holds += ["poor_threshold"] * _thresholds_could_change_it(review, findings, offered, excluded)
         holds += ["unranked_model"] * any(

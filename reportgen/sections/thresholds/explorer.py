@@ -47,6 +47,8 @@ def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
     caveats += ["The leaderboard uses the saved labels, and these counts use the scores."] * (
         model.decision.source == "saved"
     )
+    caveats += ["A score at or below the threshold is flagged."] * bool(model.reversed)
+    caveats += ["The threshold is on 1 minus the saved probability."] * page.is_complemented(model)
     caveats += ["These are the counts of the median run."] * bool(page.options.run)
     return {
         "name": model.name,
