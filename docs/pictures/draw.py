@@ -53,6 +53,8 @@ def scale():
             if ("streamed" in how) == streamed and "Spark" not in how
         ]
         ax.plot(*zip(*sorted(points), strict=True), marker="o", label=label)
+    ax.set_yticks([2, 5, 10, 20, 50, 100], ["2", "5", "10", "20", "50", "100"])
+    ax.minorticks_off()
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(frameon=False)
     return figure
@@ -61,7 +63,7 @@ def scale():
 if __name__ == "__main__":
     page_one()
     figures = {
-        "validation": reportgen.evaluate(config=SAMPLES / "mortality/review.toml").figures()["fairness"],
+        "validation": reportgen.evaluate(config=SAMPLES / "mortality/review.toml").figures()["fairness_3"],
         "text": reportgen.evaluate(config=SAMPLES / "definitions/review.toml").figures()["automation"],
         "scale": scale(),
         "history": history(),
