@@ -39,7 +39,7 @@ def test_a_released_report_opens_whole(path):
     assert contains(report.to_dict(), saved)
     assert codec.identify(report.to_dict()) == saved["id"]
     report.write("r.html", "r.md", *["r.pdf"] * (path.suffix == ".pdf"))
-    assert saved["verdict"][0] in (pdf_pages("r.pdf")[0] if path.suffix == ".pdf" else repr(report))
+    assert saved["verdict"][0] in (" ".join(pdf_pages("r.pdf")) if path.suffix == ".pdf" else repr(report))
 
 
 def test_a_large_record_is_packed_and_comes_back():

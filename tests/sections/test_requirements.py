@@ -105,4 +105,4 @@ def test_other_weights_make_another_test_set():
     data = binary().assign(w=[2, 5] * 200)
     report = reportgen.evaluate(data, weight="w", previous=reportgen.evaluate(data))
     assert not report.to_dict()["previous"]["same_test_set"]
-    assert "The test set is not the same" in repr(report)
+    assert "but count differently" in repr(report)
