@@ -7,13 +7,16 @@ PEERS := .tools/peers
 # Without cached bytecode, every start of the command takes several times as long.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-external test-spark test-oldest lint wheel-check schema pictures bench intervals pango
+.PHONY: demo test test-simulations test-external test-spark test-oldest lint wheel-check schema pictures bench intervals pango
 
 demo: $(READY) pango
 	$(BIN)/reportgen build --config sample_data/spam/review.toml -o out/spam.html -o out/spam.pdf
 
 test: $(READY) pango
-	$(BIN)/pytest -q -n auto -m "not external and not spark"
+	$(BIN)/pytest -q -n auto -m "not external and not spark and not simulation"
+
+test-simulations: $(READY)
+	$(BIN)/pytest -q -n auto -m simulation
 
 # Needs Chromium, npm and veraPDF; see docs/architecture.md.
 test-external: $(READY) pango .tools/axe
