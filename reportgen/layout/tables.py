@@ -83,7 +83,7 @@ class Tables(Shown):
                 and pair.b in position
                 and (len(position) <= 5 or self.page.featured[0].name in (pair.a, pair.b))
             ):
-                pair = pair if position[pair.a] < position[pair.b] else _reversed(pair)
+                pair = led_by(pair, min(pair.a, pair.b, key=position.__getitem__))
                 rows[pair.a, pair.b][pair.metric] = pair
         return [(a, b, rows[a, b]) for a, b in sorted(rows, key=lambda names: (position[names[0]], position[names[1]]))]
 
@@ -113,12 +113,15 @@ def explain_gaps(cells: Iterable[tuple[str, str, Estimate]], title: Callable[[st
     return sentences
 
 
-def _reversed(pair: Pair) -> Pair:
+def led_by(pair: Pair, first: str) -> Pair:
+    """The pair with this model first."""
+    if pair.a == first:
+        return pair
     low, high = (None if end is None else -end for end in (pair.high, pair.low))
     return msgspec.structs.replace(pair, a=pair.b, b=pair.a, difference=-pair.difference, low=low, high=high)
 
 
-def interval(estimate: Estimate, digits: int = 3, signed: bool = False) -> str:
+def interval(estimate: Estimate | Pair, digits: int = 3, signed: bool = False) -> str:
     if estimate.low is None or estimate.high is None:
         return ""
     joint = " to " if signed or estimate.low < 0 else "–"

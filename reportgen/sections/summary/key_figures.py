@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reportgen.layout.page import Page
-from reportgen.layout.tables import Tables, interval
+from reportgen.layout.tables import Tables, interval, led_by
 from reportgen.record.core import ModelResult, fields_of
 from reportgen.sections.comparison import record as comparison
 from reportgen.sections.summary.record import Fields
@@ -46,12 +46,9 @@ def _switch(page: Page) -> Iterator[KeyFigure]:
         if pair.metric == decision.metric and {pair.a, pair.b} == {decision.model, record.champion}
     )
     for pair in pairs:
-        sign, digits = 1 if pair.a == decision.model else -1, page.places(pair.metric)
-        ends = sorted(sign * end for end in (pair.low, pair.high) if end is not None)
-        span = " to ".join(number(end, digits, True) for end in ends)
-        yield KeyFigure(
-            number(sign * pair.difference, digits, True), page.title(pair.metric), ["against the champion", span]
-        )
+        gain, digits = led_by(pair, decision.model or ""), page.places(pair.metric)
+        lines = ["against the champion", interval(gain, digits, True)]
+        yield KeyFigure(number(gain.difference, digits, True), page.title(pair.metric), lines)
     for swap in fields_of(record, swaps.Fields).swaps:
         if (swap.model, swap.against) == (decision.model, record.champion):
             unit = "fixed, by weight" if page.options.weight else "row fixed" if swap.fixed == 1 else "rows fixed"

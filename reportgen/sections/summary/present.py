@@ -26,7 +26,7 @@ class Helpers(Shown):
         made = fields_of(self.page.record, Fields).recommendation
         return self.page.by_name[made.model if made and made.model else self.page.record.candidate]
 
-    @property
+    @cached_property
     def key_figures(self) -> list[KeyFigure]:
         return key_figures(self.page, self.subject)
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from reportgen.layout.page import Page
 from reportgen.record.core import ModelResult, fields_of
-from reportgen.sections.thresholds.record import ModelFields, OperatingPoint, Sweep
+from reportgen.sections.thresholds.points import operating_point
+from reportgen.sections.thresholds.record import ModelFields, OperatingPoint
 from reportgen.wording import exact, number
 
 
@@ -33,7 +34,10 @@ def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
     own = fields_of(model, ModelFields)
     if own.sweep is None or not own.operating_points:
         return None
-    swept = [_point(page, own.sweep, at) for at in range(len(own.sweep.threshold))]
+    swept = [
+        operating_point(threshold, [], tp, fp, own.sweep.positives, own.sweep.negatives, page.options)
+        for threshold, tp, fp in zip(own.sweep.threshold, own.sweep.tp, own.sweep.fp, strict=True)
+    ]
     # A listed point takes the place of the swept one that flags the same rows.
     by_rows = {round(point.flagged, 9): point for point in (*swept, *own.operating_points)}
     stops = sorted(by_rows.values(), key=lambda point: point.threshold)
@@ -76,21 +80,3 @@ def _cells(point: OperatingPoint) -> list[str]:
         *map(number, rates),
         *cost,
     ]
-
-
-def _point(page: Page, sweep: Sweep, at: int) -> OperatingPoint:
-    tp, fp, options = sweep.tp[at], sweep.fp[at], page.options
-    missed, scale = sweep.positives - tp, 1000 / (sweep.positives + sweep.negatives)
-    return OperatingPoint(
-        threshold=sweep.threshold[at],
-        notes=[],
-        flagged=(tp + fp) * scale,
-        caught=tp * scale,
-        missed=missed * scale,
-        false_alarms=fp * scale,
-        precision=tp / (tp + fp),
-        recall=tp / sweep.positives,
-        f1=2 * tp / (tp + fp + sweep.positives),
-        fpr=fp / sweep.negatives,
-        cost=None if options.cost_fp is None else (options.cost_fp * fp + (options.cost_fn or 0) * missed) * scale,
-    )

@@ -1,5 +1,6 @@
 """The section's conclusion and its wording, and what its template needs."""
 
+from functools import cached_property
 from typing import Any
 
 from reportgen.layout.page import Page, Shown
@@ -58,6 +59,6 @@ class Helpers(Shown):
     def point_columns(self) -> list[str]:
         return explorer.columns(self.page)
 
-    @property
+    @cached_property
     def explorer(self) -> dict[str, Any] | None:
         return explorer.explorer(self.page)

@@ -4,6 +4,7 @@ import numpy as np
 
 from reportgen.estimates import finite
 from reportgen.options import Options
+from reportgen.sections.thresholds.points import operating_point
 from reportgen.sections.thresholds.record import BestF1, Gain, Histogram, OperatingPoint, Sweep
 from reportgen.stats.arrays import ratio
 from reportgen.stats.goals import Goal, choose
@@ -79,25 +80,8 @@ def operating_points(tally: Tally, probability: bool, in_use: float | None, opti
     for at, flagged in enumerate(tally.flagged_bins(thresholds).tolist()):
         rows.setdefault(flagged, (at, []))[1].extend(filter(None, [named[at][1]]))
     tp, fp = (counts.tolist() for counts in tally.counts_at(thresholds))
-    scale, positives = 1000 / (tally.positives + tally.negatives), tally.positives
     return [
-        OperatingPoint(
-            threshold=named[at][0],
-            notes=notes,
-            flagged=(tp[at] + fp[at]) * scale,
-            caught=tp[at] * scale,
-            missed=(positives - tp[at]) * scale,
-            false_alarms=fp[at] * scale,
-            precision=tp[at] / (tp[at] + fp[at]) if tp[at] + fp[at] else None,
-            recall=tp[at] / positives,
-            f1=2 * tp[at] / (tp[at] + fp[at] + positives),
-            fpr=fp[at] / tally.negatives,
-            cost=(
-                None
-                if options.cost_fp is None
-                else (options.cost_fp * fp[at] + (options.cost_fn or 0) * (positives - tp[at])) * scale
-            ),
-        )
+        operating_point(named[at][0], notes, tp[at], fp[at], tally.positives, tally.negatives, options)
         for _, (at, notes) in sorted(rows.items(), reverse=True)
     ]
 
