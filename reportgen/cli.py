@@ -8,7 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -24,6 +24,7 @@ from reportgen.wording import listed, printable, quoted
 
 if TYPE_CHECKING:
     from reportgen.config import Settings
+    from reportgen.render.helpers import Helpers
 
 DONE, OTHER_FAILURE, BAD_INPUT, NOT_MET = 0, 1, 2, 3
 _EXIT_CODES = "exit codes: 0 done; 2 bad input or usage; 3 a requirement or a verification failed; 1 anything else"
@@ -34,7 +35,7 @@ _COMMANDS = {
     "verify": "check a saved report against its inputs and its own record",
     "history": "write one page of trends and builds for many saved reports",
 }
-_READING = ("build", "inspect")
+_READING, _DRAWING = ("build", "inspect"), ("build", "render")
 _EXAMPLES = {
     "build": """examples:
   reportgen build predictions/ --positive spam -o report.html -o report.pdf
@@ -164,7 +165,7 @@ def _parse(arguments: list[str]) -> tuple[str, dict[str, Any]]:
     return command, vars(parsed)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str] | None = None, may_fork: bool = False) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -172,12 +173,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         command, given = _parse(list(sys.argv[1:] if arguments is None else arguments))
+        helpers = _helpers(given["output"]) if may_fork and command in _DRAWING else None
         with showing_progress():
             if given["quiet"]:
                 log.setLevel(logging.WARNING)
-            return {"build": _build, "inspect": _inspect, "render": _render, "verify": _verify, "history": _history}[
-                command
-            ](given)
+            if command in _DRAWING:
+                return {"build": _build, "render": _render}[command](given, helpers)
+            return {"inspect": _inspect, "verify": _verify, "history": _history}[command](given)
     except ReportgenError as error:
         return _fail(str(error), BAD_INPUT if isinstance(error, InputError) else OTHER_FAILURE)
     except KeyboardInterrupt:
@@ -200,9 +202,29 @@ def run() -> int:
     """The installed command, which has the process to itself."""
     # Imports and page layout make millions of lasting objects, and scanning them for garbage took a fifth of a run.
     gc.set_threshold(2_000_000)
-    code = main()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we use one anyway, and the others spin as they start
+    code = main(may_fork=True)
     gc.freeze()  # spares one more scan at exit
     return code
+
+
+def _helpers(outputs: Sequence[str]) -> "Helpers | None":
+    """The outputs in a config file are not known yet, and a wrong guess only costs time."""
+    kinds = {Path(path).suffix.lower() for path in outputs or ["report.html"]}
+    if not kinds & {".html", ".pdf"}:
+        return None
+    from reportgen.render.helpers import forked
+
+    def warm_up() -> None:
+        from reportgen.render import charts
+        from reportgen.render.formats import pdf
+
+        charts.warm_up()
+        if ".pdf" in kinds:
+            with suppress(ReportgenError):
+                pdf.pango_version()
+
+    return forked(warm_up)
 
 
 def _fail(message: str, code: int) -> int:
@@ -242,7 +264,7 @@ def _inspect(given: dict[str, Any]) -> int:
     return DONE
 
 
-def _build(given: dict[str, Any]) -> int:
+def _build(given: dict[str, Any], helpers: "Helpers | None") -> int:
     from reportgen.render import output
     from reportgen.report import Report, build
     from reportgen.sections.data.present import Helpers as Data
@@ -252,7 +274,7 @@ def _build(given: dict[str, Any]) -> int:
     outputs = [Path(path) for path in settings.outputs or ["report.html"]]
     for path in outputs:
         output.format_of(path)
-    documents = build(None, settings)
+    documents = replace(build(None, settings), helpers=helpers)
     for doubt in Findings(documents.page).doubts if settings.options.quiet else []:  # otherwise they lead the summary
         log.warning(f"{doubt.message} {doubt.action}")
     for files, reading in Data(documents.page).column_readings:
@@ -267,10 +289,10 @@ def _build(given: dict[str, Any]) -> int:
     return _fail(f"{documents.record.candidate} fails {listed(failed, 10)}.", NOT_MET) if failed else DONE
 
 
-def _render(given: dict[str, Any]) -> int:
-    from reportgen.report import load
+def _render(given: dict[str, Any], helpers: "Helpers | None") -> int:
+    from reportgen.report import Report, opened
 
-    load(given["report"], templates=given["templates"]).write(*given["output"])
+    Report(replace(opened(given["report"], given["templates"]), helpers=helpers)).write(*given["output"])
     return DONE
 
 

@@ -157,7 +157,8 @@ def _chart(history: History, escapes: dict[int, str]) -> str | None:
     """Of the latest build's leader, and the models that are in most builds."""
     if len(history.builds) < 2:
         return None
-    from reportgen.layout.frame import NARROW, WIDTH, Labels, look_at
+    from reportgen.layout.frame import Labels, look_at
+    from reportgen.layout.page import NARROW, WIDTH
     from reportgen.layout.trends import Step, over_builds
     from reportgen.render import charts
 

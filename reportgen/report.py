@@ -35,7 +35,10 @@ class Report:
         protect_inputs(self._documents.record, kinds)
         rendered: dict[str, bytes] = {}
         failure = None
-        for kind in dict.fromkeys(kinds.values()):
+        if self._documents.helpers and {"html", "pdf"} & set(kinds.values()):
+            formats.module("html").order_charts(self._documents, narrow_too="html" in kinds.values())
+        # The PDF is first, so that it is laid out while the helpers draw what only the HTML needs.
+        for kind in sorted(dict.fromkeys(kinds.values()), key=lambda kind: kind != "pdf"):
             progress.stage(f"Writing the {formats.module(kind).TITLE}")
             try:
                 rendered[kind] = formats.module(kind).render(self._documents)
@@ -138,4 +141,8 @@ def build(inputs: Any, settings: Settings) -> Documents:
 
 def load(path: PathLike, *, templates: PathLike | None = None) -> Report:
     """Open a report saved as .json, .html or .pdf. One that was built with custom templates needs them again."""
-    return Report(Documents(saved.read_intact(Path(path)), Path(templates) if templates else None))
+    return Report(opened(path, templates))
+
+
+def opened(path: PathLike, templates: PathLike | None) -> Documents:
+    return Documents(saved.read_intact(Path(path)), Path(templates) if templates else None)

@@ -11,12 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from reportgen.layout.page import COLOURS, Page
+from reportgen.layout.page import COLOURS, WIDTH, Page
 from reportgen.record.core import Estimate
 from reportgen.wording import printable, shortened
 
-WIDTH = 7.0  # inches: the width of the text on a page
-NARROW = 3.1  # on a phone, where it makes the text about 11 px
 INK, GREY, RULE = "#1c2430", "#6b7480", "#dfe3e8"
 # Dashes and markers tell the models apart in grey.
 _DASHES = (

@@ -15,6 +15,8 @@ from reportgen.wording import natural_key, shortened
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c7a00")
 FEATURED = len(COLOURS)
 ON_PAGE_ONE = 10
+WIDTH = 7.0  # of a chart, in inches: that of the text on a page
+NARROW = 3.1  # on a phone, where it makes the text about 11 px
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from contextlib import contextmanager
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from reportgen.layout.frame import STYLE, WIDTH, Frame
-from reportgen.layout.page import COLOURS, Page
+from reportgen.layout.frame import STYLE, Frame, Labels, grid
+from reportgen.layout.page import WIDTH, Page
 from reportgen.render import fonts
 from reportgen.sections import catalog
 
@@ -25,6 +25,13 @@ def draw(call: Sequence[str], page: Page, escapes: dict[int, str], width: float)
     with styled(texts_of(page).translate(escapes)):
         figure = _figure(call, Frame(escapes, width, page))
         return as_url(figure) if figure.get_figwidth() <= width else None
+
+
+def warm_up() -> None:
+    """The first chart also loads the fonts, the SVG backend and the sections' modules."""
+    catalog.modules("charts")
+    with styled(""):
+        as_svg(grid(Labels({}, WIDTH), 1, 1, 1, (), 0, 0)[0])
 
 
 @contextmanager
@@ -89,7 +96,3 @@ def _in_steps(line: re.Match[str]) -> str:
     moves = (((x - from_x) / 10, (y - from_y) / 10) for (from_x, from_y), (x, y) in itertools.pairwise(points))
     steps = (f"l{x:g} {y:g}" if x and y else f"h{x:g}" if x else f"v{y:g}" for x, y in moves if x or y)
     return f"M{points[0][0] / 10:g} {points[0][1] / 10:g}{''.join(steps)}"
-
-
-def swatch_css() -> str:
-    return "".join(f".model-{at}::before {{ background: {colour} }}" for at, colour in enumerate(COLOURS))

@@ -1,20 +1,26 @@
 """One record, ready for any format: its page, its sections, and what the templates are given."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from reportgen.errors import InputError, ReportgenError
 from reportgen.layout.page import Page
 from reportgen.layout.tables import Tables
 from reportgen.record.core import Conclusion, Record
+from reportgen.render.drawings import Drawings
 from reportgen.render.templates import folder_hash
 from reportgen.saved import Saved
 from reportgen.sections import catalog
+
+if TYPE_CHECKING:
+    from reportgen.render.helpers import Helpers
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class _View:
 class Documents:
     saved: Saved
     templates: Path | None = None
-    charts: dict[tuple[str, ...], str | None] = field(default_factory=dict)  # the HTML and the PDF share them
+    helpers: "Helpers | None" = None
 
     @property
     def record(self) -> Record:
@@ -47,6 +53,14 @@ class Documents:
     @cached_property
     def page(self) -> Page:
         return Page(self.record)
+
+    @cached_property
+    def drawings(self) -> Drawings:
+        return Drawings(self.page, self.saved.content, self.helpers)
+
+    def delegate(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """To a helper, which has its libraries loaded already."""
+        return self.helpers.begin(function, *arguments)() if self.helpers else function(*arguments)
 
     @cached_property
     def conclusions(self) -> dict[str, Conclusion]:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, cast
 
 import numpy as np
-from scipy.special import stdtr
+import scipy
 
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Column, Design
@@ -190,7 +190,9 @@ def miscalibration_p(probability: Column, actual: Column, design: Design) -> flo
         # The larger of the promised and the seen variance, so that one surprise cannot decide it.
         variance = max(promised, squares - total**2 / design.unit_count)
         if variance > 0:
-            smallest = min(smallest, 2 * float(stdtr(min(design.df, 1e12), -abs(total) / math.sqrt(variance))))
+            smallest = min(
+                smallest, 2 * float(scipy.special.stdtr(min(design.df, 1e12), -abs(total) / math.sqrt(variance)))
+            )
     return min(4 * smallest, 1.0)
 
 

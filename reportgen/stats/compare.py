@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import betainc, ndtr, ndtri, stdtr, stdtrit
+import scipy
 
 from reportgen.stats.arrays import Array, ratio
 from reportgen.stats.design import Column, Design
@@ -47,7 +47,7 @@ class Comparison:
     def tail(self, normal: bool = False) -> Array:
         """One-sided p-values for 'the row is lower than the column'."""
         t = np.where(self.se == 0, 0.0, ratio(self.difference, self.se))
-        result: Array = ndtr(t) if normal else stdtr(np.minimum(self.df, 1e12), t)
+        result: Array = scipy.special.ndtr(t) if normal else scipy.special.stdtr(np.minimum(self.df, 1e12), t)
         result = np.where(np.abs(self.difference) <= self.least_reach, np.maximum(result, 0.025), result)
         return np.where(np.isnan(result), np.nan, np.fmax(result, self.second.tail())) if self.second else result
 
@@ -137,9 +137,12 @@ def beaten_by(
     """
     tail = comparison.tail()
     tail = tail if exact is None else np.maximum(tail, exact / 2)
-    behind = np.nan_to_num(-ndtri(np.clip(tail if direction > 0 else tail.T, 1e-300, 1 - 1e-16)))
+    behind = np.nan_to_num(-scipy.special.ndtri(np.clip(tail if direction > 0 else tail.T, 1e-300, 1 - 1e-16)))
     # Never below the two-sided bound: of two equal models, one would otherwise win 10% of the time.
-    least, widest = critical(confidence) + 1e-9, ndtri(1 - (1 - confidence) / max(len(behind) - 1, 2))  # Bonferroni's
+    least, widest = (
+        critical(confidence) + 1e-9,
+        scipy.special.ndtri(1 - (1 - confidence) / max(len(behind) - 1, 2)),
+    )  # Bonferroni's
     bounds = np.full(len(behind), max(least, widest))
     if (unsure := np.flatnonzero(((behind > least) & (behind <= widest)).any(1))).size:
         joint = np.nan_to_num(comparison.covariance)
@@ -176,7 +179,9 @@ def mcnemar(disagreements: Array, lead: Array) -> Array:
     """Exact two-sided p-values, from the discordant rows and how many more of them one model gets right."""
     fewer = (disagreements - np.abs(lead)) / 2
     result: Array = np.where(
-        disagreements, np.minimum(2 * betainc(np.maximum(disagreements - fewer, 1), fewer + 1, 0.5), 1), 1.0
+        disagreements,
+        np.minimum(2 * scipy.special.betainc(np.maximum(disagreements - fewer, 1), fewer + 1, 0.5), 1),
+        1.0,
     )
     return result
 
@@ -199,11 +204,11 @@ def corrected_t(values: Array, test_to_train: float) -> Comparison:
     variance = ratio((np.where(known, differences - mean[..., None], 0) ** 2).sum(-1), count - 1)
     se, df = np.sqrt((ratio(1, count) + test_to_train) * variance), np.maximum(count - 1, 1)
     # Where every fold agrees exactly there are only the signs to go by, and this gives the sign test's p.
-    by_signs = ratio(np.abs(mean), np.maximum(-stdtrit(df, 0.5 ** np.clip(count, 2, 200)), 1e-9))
+    by_signs = ratio(np.abs(mean), np.maximum(-scipy.special.stdtrit(df, 0.5 ** np.clip(count, 2, 200)), 1e-9))
     nothing = np.zeros_like(mean)
     return Comparison(mean, np.where(se < 1e-14, by_signs, se), df, nothing, nothing, nothing, rows_only=False)
 
 
 def variance_to_separate(difference: float, bound: float, power: float = 0.8) -> float:
     """The variance at which a real difference of this size would clear `bound` standard errors."""
-    return float((difference / (bound + ndtri(power))) ** 2)
+    return float((difference / (bound + scipy.special.ndtri(power))) ** 2)

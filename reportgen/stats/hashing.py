@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import betainc
+import scipy
 
 from reportgen.stats.arrays import BLOCK, Array, blocks, mix
 from reportgen.threads import in_parallel
@@ -74,4 +74,4 @@ def same_under_one_id(first: Array, second: Array) -> int:
 
 
 def _beyond_chance(hits: int, trials: int, chance: float) -> bool:
-    return hits > 0 and float(betainc(hits, trials - hits + 1, min(chance, 1))) < 1e-4
+    return hits > 0 and float(scipy.special.betainc(hits, trials - hits + 1, min(chance, 1))) < 1e-4

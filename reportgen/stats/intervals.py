@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import gammaincinv, ndtr, ndtri, stdtrit
+import scipy
 
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Column, Design
@@ -53,7 +53,7 @@ def undefined(reason: str) -> Measure:
 @lru_cache(maxsize=4096)
 def critical(confidence: float, df: float = math.inf) -> float:
     level = (1 + confidence) / 2
-    return float(ndtri(level) if math.isinf(df) else stdtrit(df, level))
+    return float(scipy.special.ndtri(level) if math.isinf(df) else scipy.special.stdtrit(df, level))
 
 
 def wilson(share: float, count: float, z: float) -> Bounds:
@@ -128,10 +128,10 @@ def for_losses(value: float, variance: float, step: float, df: float) -> Interva
     """Fay and Feuer's gamma interval, for a sum that a few large terms can dominate. `step` is one more of those."""
 
     def quantile(mean: float, spread: float, level: float) -> float:
-        return float(gammaincinv(mean**2 / spread, level) * spread / mean) if spread > 0 else mean
+        return float(scipy.special.gammaincinv(mean**2 / spread, level) * spread / mean) if spread > 0 else mean
 
     def interval(confidence: float) -> Bounds:
-        level = float(ndtr(critical(confidence, df)))
+        level = float(scipy.special.ndtr(critical(confidence, df)))
         return min(quantile(value, variance, 1 - level), value), quantile(
             value + step, variance + step**2, min(level, 1 - 1e-16)
         )

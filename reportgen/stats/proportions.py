@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
-from scipy.special import gammaincinv
+import scipy
 
 from reportgen.stats.arrays import Array, ratio
 from reportgen.stats.counts import Counts
@@ -141,7 +141,7 @@ def _proportion(cells: Cells, which: Rate, share: float, total: float) -> Measur
         # With only a few rows on one side, Wilson's end falls short of Poisson's (Brown, Cai and DasGupta).
         for end, rare in ((0, share), (1, 1 - share)):
             if 0 < (rows := rare * total / by_row[end]) < 3.5:
-                least = rare * float(gammaincinv(max(rows, 1), 1 - confidence)) / max(rows, 1)
+                least = rare * float(scipy.special.gammaincinv(max(rows, 1), 1 - confidence)) / max(rows, 1)
                 ends[end] = max(ends[1], 1 - least) if end else min(ends[0], least)
         return ends[0], ends[1]
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, chndtr, chndtrinc
+import scipy
 
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Column, Design
@@ -75,10 +75,15 @@ def shift(scores: Column, reference: Reference, design: Design) -> Shift:
         half, tail, seen = critical(confidence) * math.sqrt(variance), (1 - confidence) / 2, value / noise
         ends = [value, value]
         if seen < 1e4:
-            ends = [float(chndtrinc(seen, df, p)) * noise if chndtr(seen, df, 0) > p else 0.0 for p in (1 - tail, tail)]
+            ends = [
+                float(scipy.special.chndtrinc(seen, df, p)) * noise if scipy.special.chndtr(seen, df, 0) > p else 0.0
+                for p in (1 - tail, tail)
+            ]
         return max(min(ends[0], value - df * noise - half), 0.0), max(ends[1], value + half)
 
     psi = Measure(value, variance, "noncentral chi-square and delta", interval)
     # Pearson's statistic, since the index itself runs high on few rows.
     pooled = (shares * sizes[0] + before * sizes[1]) / sum(sizes)
-    return Shift(reference, shares, psi, float(chdtrc(df, ((shares - before) ** 2 / pooled).sum() / noise)))
+    return Shift(
+        reference, shares, psi, float(scipy.special.chdtrc(df, ((shares - before) ** 2 / pooled).sum() / noise))
+    )

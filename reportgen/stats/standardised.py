@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainc, ndtr, stdtr
+import scipy
 
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Column, Design
@@ -63,7 +63,9 @@ def excess_errors(strata: Iterable[tuple[Column, Column]], level: Column, count:
             continue
         lump = squares[at] / trials[at] * clustering * rest
         rate, overall = float(errors[at] / trials[at]), float(expected[at] / trials[at])
-        p = float(betainc(errors[at] / lump, max(trials[at] - errors[at], 0) / lump + 1, overall))  # a binomial tail
+        p = float(
+            scipy.special.betainc(errors[at] / lump, max(trials[at] - errors[at], 0) / lump + 1, overall)
+        )  # a binomial tail
         found.append(Excess(rate, max(rate - (rate - overall) / rest, 0.0), p))
     return found
 
@@ -77,7 +79,11 @@ def lower_than_mean(measure: Measure, others: Sequence[tuple[Measure, int]]) -> 
     mean = float(shares @ [other.value for other, _ in usable])
     variance = max(measure.variance, ((measure.interval(0.95)[1] - measure.value) / critical(0.95)) ** 2)
     variance += float(shares**2 @ [other.variance for other, _ in usable])
-    p = float(stdtr(min(measure.df, 1e12), (measure.value - mean) / math.sqrt(variance))) if variance else 1.0
+    p = (
+        float(scipy.special.stdtr(min(measure.df, 1e12), (measure.value - mean) / math.sqrt(variance)))
+        if variance
+        else 1.0
+    )
     return measure.value, mean, p
 
 
@@ -87,4 +93,4 @@ def p_of_independent(first: Measure, second: Measure) -> float:
     if lower.interval is None or higher.interval is None:
         return 1.0
     reach = math.hypot(lower.interval(0.95)[1] - lower.value, higher.value - higher.interval(0.95)[0])
-    return float(2 * ndtr(-(higher.value - lower.value) * critical(0.95) / reach)) if reach else 1.0
+    return float(2 * scipy.special.ndtr(-(higher.value - lower.value) * critical(0.95) / reach)) if reach else 1.0

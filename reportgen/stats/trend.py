@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, stdtr
+import scipy
 
 from reportgen.stats.arrays import Array
 
@@ -35,8 +35,10 @@ def trend(
         # The largest jump is left out, so that a sudden fall is not taken for noise.
         jumps = np.sort(np.diff(y - slope * x) ** 2 / (own[1:] + own[:-1]))[:-1]
         scatter = max(float(jumps.mean()) * (1 + 4 / len(jumps)), 1e-12)
-        p_of_scatter = 0.0 if scatter <= 1 else float(stdtr(len(x) - 2, slope / np.sqrt(variance * scatter)))
-    return Trend(slope * float(x[-1] - x[0]), float(ndtr(slope / np.sqrt(variance))), p_of_scatter)
+        p_of_scatter = (
+            0.0 if scatter <= 1 else float(scipy.special.stdtr(len(x) - 2, slope / np.sqrt(variance * scatter)))
+        )
+    return Trend(slope * float(x[-1] - x[0]), float(scipy.special.ndtr(slope / np.sqrt(variance))), p_of_scatter)
 
 
 def is_gradual(times: Sequence[float], values: Sequence[float], sizes: Sequence[float]) -> bool:

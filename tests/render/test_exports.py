@@ -103,7 +103,7 @@ def test_the_workbook_and_the_zip_hold_the_same_tables_and_no_formula():
         assert not [
             cell for cell in [*text.columns, *text.to_numpy().flat] if isinstance(cell, str) and cell[0] in "=@+-"
         ]
-        for other in (text, pd.read_excel("r.xlsx", name)):
+        for other in (text, pd.read_excel("r.xlsx", name, engine="openpyxl")):
             assert other.select_dtypes("number").to_numpy(float) == approx(numbers, nan_ok=True, rel=1e-12)
     assert bundle.read("report.json") == Path("r.json").read_bytes()
     for name in report.figures():

@@ -2,11 +2,14 @@
 
 import base64
 import hashlib
+from collections.abc import Callable
 from importlib import metadata
 from typing import TYPE_CHECKING
 
+from reportgen.layout.page import COLOURS, NARROW, WIDTH
 from reportgen.record import archive
 from reportgen.render.documents import Documents
+from reportgen.render.drawings import Drawing
 from reportgen.render.exhibits import CURRENT, Chart, Exhibits
 from reportgen.render.templates import SHORT_NAMES, environment
 from reportgen.version import VERSION
@@ -23,12 +26,24 @@ def render(documents: Documents) -> bytes:
         return markup(documents, "html", stamp(), {}).encode()
 
 
-def exhibits(documents: Documents) -> Exhibits:
+def exhibits(documents: Documents, on_chart: Callable[[tuple[str, ...]], None] = lambda _: None) -> Exhibits:
     """The report's tables, and the calls that draw its figures. Nothing is drawn."""
+
+    def chart(*call: str) -> Chart:
+        on_chart(call)
+        return Chart("", call)
+
     documents.check_templates()
     with documents.guarded():
-        markup(documents, "exhibits", "", {})
+        _filled(documents, "exhibits", "", chart)
     return CURRENT.get()
+
+
+def order_charts(documents: Documents, narrow_too: bool) -> None:
+    """Sets the helpers to work as soon as the templates name a chart. The narrow forms can wait, since no PDF does."""
+    found = exhibits(documents, lambda call: documents.drawings.order(Drawing(call, WIDTH)))
+    for call in filter(None, found.figures.values()) if narrow_too else ():
+        documents.drawings.order(Drawing(call, NARROW))
 
 
 def stamp() -> str:
@@ -37,23 +52,17 @@ def stamp() -> str:
 
 
 def markup(documents: Documents, kind: str, stamp: str, escapes: dict[int, str]) -> str:
+    def chart(*call: str) -> Chart:
+        wide = documents.drawings.url(Drawing(call, WIDTH, tuple(escapes.items())))
+        return Chart(wide or "", call, documents.drawings.url(Drawing(call, NARROW)) if kind == "html" else None)
+
+    return _filled(documents, kind, stamp, chart)
+
+
+def _filled(documents: Documents, kind: str, stamp: str, chart: Callable[..., Chart]) -> str:
     from markupsafe import Markup
 
-    from reportgen.layout.frame import NARROW, WIDTH
-    from reportgen.render import charts
-
     env, page = environment(documents.templates, html=True), documents.page
-
-    def drawn(call: tuple[str, ...], width: float) -> str | None:
-        key = (*call, str(width), "".join(map(chr, escapes)))
-        if key not in documents.charts:
-            documents.charts[key] = charts.draw(call, page, escapes, width)
-        return documents.charts[key]
-
-    def chart(*call: str) -> Chart:
-        url = drawn(call, WIDTH) if kind in ("html", "pdf") else None
-        return Chart(url or "", call, drawn(call, NARROW) if kind == "html" else None)
-
     CURRENT.set(Exhibits(on_screen=kind == "html"))
     SHORT_NAMES.set(page.short_names)
     return env.get_template("report.html").render(
@@ -70,8 +79,6 @@ def frame(env: "Environment", kind: str, more_style: str) -> dict[str, str]:
     """The style, the script, and the policy that allows those two and nothing else."""
     from markupsafe import Markup
 
-    from reportgen.render import charts
-
     def source(name: str) -> str:
         assert env.loader is not None
         return env.loader.get_source(env, name)[0]
@@ -79,7 +86,7 @@ def frame(env: "Environment", kind: str, more_style: str) -> dict[str, str]:
     sheets = [
         source("report.css"),
         source("print.css" if kind == "pdf" else "screen.css"),
-        charts.swatch_css(),
+        "".join(f".model-{at}::before {{ background: {colour} }}" for at, colour in enumerate(COLOURS)),
         more_style,
     ]
     # Browsers hash the text with its line breaks normalised. "\3c" is "<" to CSS, but ends no element.

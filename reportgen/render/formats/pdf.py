@@ -22,20 +22,17 @@ The PDF was not written: it needs the Pango library. Install it, then run the co
 def render(documents: Documents) -> bytes:
     documents.check_templates()
     with documents.guarded():
-        laid_out_by = stamp()
-        escapes = fonts.escapes_for(codec.encode(documents.saved.content).decode())
-        markup = html.markup(documents, "pdf", laid_out_by, escapes).translate(escapes)
-        return write(
-            markup, codec.encode(documents.saved.content), archive.ATTACHMENT, documents.record.provenance.time
-        )
+        record = codec.encode(documents.saved.content)
+        escapes = fonts.escapes_for(record.decode())
+        markup = html.markup(documents, "pdf", documents.delegate(stamp), escapes).translate(escapes)
+        return documents.delegate(write, markup, record, archive.ATTACHMENT, documents.record.provenance.time)
 
 
 def stamp() -> str:
-    return f"{html.stamp()}, weasyprint {metadata.version('weasyprint')}, pango {_require_pango()}"
+    return f"{html.stamp()}, weasyprint {metadata.version('weasyprint')}, pango {pango_version()}"
 
 
-def _require_pango() -> int:
-    """Returns its version."""
+def pango_version() -> int:
     try:
         with contextlib.redirect_stdout(io.StringIO()):  # WeasyPrint prints advice of its own there
             from weasyprint.text.ffi import pango
@@ -45,7 +42,7 @@ def _require_pango() -> int:
 
 
 def write(markup: str, attached: bytes, name: str, time: str) -> bytes:
-    _require_pango()
+    pango_version()
     import weasyprint
     from weasyprint.text.fonts import FontConfiguration
     from weasyprint.urls import FatalURLFetchingError, URLFetcher, URLFetcherResponse

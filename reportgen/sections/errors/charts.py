@@ -7,7 +7,8 @@ from matplotlib import colormaps
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
-from reportgen.layout.frame import GREY, INK, RULE, WIDTH, Frame, text_width
+from reportgen.layout.frame import GREY, INK, RULE, Frame, text_width
+from reportgen.layout.page import WIDTH
 from reportgen.record.core import fields_of
 from reportgen.sections.errors.present import Helpers
 from reportgen.sections.errors.record import ModelFields
