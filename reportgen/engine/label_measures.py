@@ -17,7 +17,16 @@ from reportgen.stats import compare
 from reportgen.stats.arrays import Array, in_any, indicator
 from reportgen.stats.counts import Counts, Formula, averaged, within_rows
 from reportgen.stats.design import Column, Design
-from reportgen.stats.intervals import Bounds, Measure, bounded, f1_from_jaccard, mean_of_rows, quotient, undefined
+from reportgen.stats.intervals import (
+    TOO_FEW_UNITS,
+    Bounds,
+    Measure,
+    bounded,
+    f1_from_jaccard,
+    mean_of_rows,
+    quotient,
+    undefined,
+)
 from reportgen.stats.patterns import compress
 from reportgen.stats.proportions import Cells, Quotient, Rate, count_cells, rate, share_of
 from reportgen.stats.resampling import MOST_POOLS, Bootstrap, plan, spread
@@ -259,7 +268,7 @@ def _bootstrapped(
     span: Bounds | None = None,
 ) -> Measure:
     if design.unit_count < 2:
-        return Measure(value, reason="an interval needs two independent rows or groups")
+        return Measure(value, reason=TOO_FEW_UNITS)
     variance, step, span = float(own @ own), min(step, 1.0), span or (METRICS[name].low, METRICS[name].high)
     if via_jaccard:
         interval = f1_from_jaccard(bounded(value / (2 - value), variance * 4 / (2 - value) ** 4, step, design.df))

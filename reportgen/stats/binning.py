@@ -21,7 +21,7 @@ from reportgen.threads import remembered
 
 _TOP = 2048  # precision changes fastest among the highest scores, so these positive ones are always edges
 _RUNS = 1024
-_SLOTS_PER_EDGE = 12
+_SLOTS_PER_EDGE = 4
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,22 @@ class Bins:
     def cells(self, scores: Array, actual: Array) -> Array:
         """As in Ranked. Most scores are far from any edge, and a table finds those ten times faster than a search."""
         found = self._table.take(self._slots(scores), mode="clip")
-        near, cells = np.flatnonzero(found < 0), found.astype(np.intp)
-        cells[near] = 2 * (len(self.edges) - np.searchsorted(self.edges, scores[near], "right"))
-        cells += actual
-        return np.asarray(cells)
+        near = np.flatnonzero(found < 0)
+        found[near] = 2 * (len(self.edges) - self._edges_upto(scores.take(near), ~found.take(near).astype(np.intp)))
+        return np.asarray(np.add(found, actual, dtype=np.intp))
+
+    def _edges_upto(self, scores: Array, count: Array) -> Array:
+        """`count` is that of the edges in lower slots. Few slots have more than the two around one positive score."""
+        for _ in range(2):
+            count += scores >= self._padded.take(count)
+        further = np.flatnonzero(scores >= self._padded.take(count))
+        count[further] = np.searchsorted(self.edges, scores.take(further), "right")
+        return count
+
+    @remembered
+    def _padded(self) -> Array:
+        """No score reaches NaN."""
+        return np.append(self.edges, self.edges.dtype.type(np.nan))
 
     @property
     def _slot_count(self) -> int:
@@ -42,8 +54,10 @@ class Bins:
 
     @remembered
     def _table(self) -> Array:
+        """Each slot's cell or, where it holds an edge, the complement of the number of edges below it."""
         held = np.bincount(self._slots(self.edges), minlength=self._slot_count + 1)
-        return np.where(held, -1, 2 * (len(self.edges) - np.cumsum(held))).astype(np.int32)
+        below = np.cumsum(held) - held
+        return np.where(held, ~below, 2 * (len(self.edges) - below)).astype(np.int32)
 
     def _slots(self, scores: Array) -> Array:
         """Never falls as the score rises. The bits of a positive number grow as its logarithm does."""

@@ -1,22 +1,23 @@
 """Do probabilities mean what they say? Losses, the isotonic fit, logistic recalibration and a test."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import scipy
 
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Column, Design
-from reportgen.stats.intervals import Measure, linearised, symmetric, undefined
+from reportgen.stats.intervals import TOO_FEW_UNITS, Measure, symmetric, undefined
 from reportgen.stats.tally import Tally
 from reportgen.threads import for_each, together
 
 _CONTRASTS = ([1], [1, 0], [3, 0, -1], [5, 0, -3, 0])  # Legendre's polynomials, to scale
 _EPSILON = float(np.finfo(np.float64).eps)
 _WARM_UP_ROWS = 60_000
+_EXACT = 1e-6
 _CLOSE = 3e-4  # a fit that near the final one gives its variance to three digits, and leaves its value 1e-7 off
 
 
@@ -57,6 +58,7 @@ def isotonic_starts(sums: Array, weights: Array) -> Array:
 class _Fit:
     line: Array  # intercept and slope
     information: Array
+    scatter: Array  # the sum over the units of the products of their gradients
 
 
 def recalibration(probability: Column, actual: Column, tally: Tally, design: Design) -> list[Measure]:
@@ -88,7 +90,9 @@ def recalibration(probability: Column, actual: Column, tally: Tally, design: Des
         start = np.array([0.0, 1.0] if free == 1 else [odds, 0.0])
         large = design.rows > _WARM_UP_ROWS or not isinstance(logit, np.ndarray)
         rough = _newton(middles, outcomes, Design(len(bins), weights), start, free) if large else None
-        return _coefficient(logit, actual, design, free, start, rough)
+        if rough:
+            return _coefficient(logit, actual, design, free, rough.line, _CLOSE)
+        return _coefficient(logit, actual, design, free, start, _EXACT)
 
     return for_each(coefficient, (2, 1))
 
@@ -98,30 +102,16 @@ def _logit(probability: Array) -> Array:
     return np.asarray(np.log(np.divide(probability, logit, out=logit), out=logit))
 
 
-def _coefficient(logit: Column, actual: Column, design: Design, free: int, start: Array, rough: _Fit | None) -> Measure:
+def _coefficient(logit: Column, actual: Column, design: Design, free: int, start: Array, close: float) -> Measure:
     """Fit the first `free` of intercept and slope, and measure the last of those."""
-
-    def variance_at(fit: _Fit) -> Measure:
-        row = np.append(np.linalg.inv(fit.information)[-1], 0)
-
-        def pull(x: Array, y: Array, fitted: Array) -> Array:
-            lever = x * row[1] + row[0] if row[1] else row[0]
-            return np.asarray((y - fitted) * lever)
-
-        influence = design.derived(pull, logit, actual, design.derived(partial(_fitted, fit.line), logit))
-        return linearised(0.0, influence, design, "sandwich", lambda variance, _: symmetric(0.0, variance, design.df))
-
-    fit, centred = together(
-        lambda: _newton(logit, actual, design, rough.line if rough else start, free, _CLOSE if rough else 1e-6),
-        lambda: rough and variance_at(rough),
-    )
+    fit = _newton(logit, actual, design, start, free, close)
     if fit is None:
         return undefined("the logistic fit does not converge")
-    if rough is None or np.abs(fit.line - rough.line).max() > _CLOSE:
-        centred = variance_at(fit)
-    value = float(fit.line[free - 1])
-    interval = centred.interval and symmetric(value, centred.variance, design.df)
-    return replace(cast(Measure, centred), value=value, interval=interval, spread=None)
+    value, lever = float(fit.line[free - 1]), np.linalg.inv(fit.information)[-1]
+    if design.unit_count < 2:
+        return Measure(value, reason=TOO_FEW_UNITS)
+    variance = max(float(lever @ fit.scatter @ lever), 0.0) * design.unit_count / (design.unit_count - 1)
+    return Measure(value, variance, "sandwich", symmetric(value, variance, design.df), df=design.df)
 
 
 def _fitted(line: Array, logit: Array) -> Array:
@@ -134,34 +124,49 @@ def _fitted(line: Array, logit: Array) -> Array:
     return odds
 
 
-def _derivatives(line: Array, logit: Column, actual: Column, design: Design) -> tuple[Array, Array]:
-    def step(batch: Design, x: Array, y: Array) -> Array:
+def _derivatives(line: Array, free: int, logit: Column, actual: Column, design: Design) -> tuple[Array, Array, Array]:
+    """The gradient, the information and the scatter, in one pass."""
+
+    def terms(values: Array, x: Array) -> list[Array]:
+        """For the intercept, and for the slope if that is free."""
+        return [values] if free == 1 else [values, values * x]
+
+    def step(batch: Design, x: Array, y: Array) -> tuple[Any, ...]:
         fitted = _fitted(line, x)
-        residual, variance = batch.weighted(y - fitted), batch.weighted(fitted * (1 - fitted))
-        return np.array([residual.sum(), residual @ x, variance.sum(), variance @ x, (variance * x) @ x])
+        residuals, variances = terms(y - fitted, x), terms(batch.weighted(fitted * (1 - fitted)), x)
+        weighted = [batch.weighted(each) for each in residuals]
+        gradient = np.array([each.sum() for each in weighted])
+        information = np.array([[each.sum()] if free == 1 else [each.sum(), each @ x] for each in variances])
+        if batch.units is None:
+            return gradient, information, np.array([[a @ b for b in weighted] for a in weighted])
+        return gradient, information, None, *map(batch.per_unit, residuals)
 
-    sums = design.add_up(step, logit, actual)
-    return sums[:2], sums[[[2, 3], [3, 4]]]
+    gradient, information, scatter, *by_unit = design.add_up(step, logit, actual, size=free * design.known_slots)
+    if by_unit:
+        totals = np.stack([each.array() for each in by_unit])
+        scatter = totals @ totals.T
+    return gradient, information, scatter
 
 
-def _newton(logit: Column, actual: Column, design: Design, line: Array, free: int, close: float = 1e-6) -> _Fit | None:
+def _newton(
+    logit: Column, actual: Column, design: Design, line: Array, free: int, close: float = _EXACT
+) -> _Fit | None:
     step, ascent = np.zeros(2), 0.0
     for _ in range(100):
-        gradient, information = _derivatives(line, logit, actual, design)
-        if gradient @ step < -ascent / 2:  # far past the top: go back halfway
+        gradient, information, scatter = _derivatives(line, free, logit, actual, design)
+        if gradient @ step[:free] < -ascent / 2:  # far past the top: go back halfway
             step, ascent = step / 2, ascent / 2
             line = line - step
             continue
-        information = information[:free, :free]
         if np.linalg.det(information) <= 1e-13 * np.prod(np.diag(information)):
             return None
         step = np.zeros(2)
-        step[:free] = np.linalg.solve(information, gradient[:free])
+        step[:free] = np.linalg.solve(information, gradient)
         size = float(np.abs(step).max())
         step /= max(size / (10 + np.abs(line).max()), 1)
-        line, ascent = line + step, float(gradient @ step)
+        line, ascent = line + step, float(gradient @ step[:free])
         if size < close:  # convergence is quadratic, so the step just taken leaves about its square
-            return _Fit(line, information)
+            return _Fit(line, information, scatter)
     return None
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import scipy
@@ -13,6 +14,7 @@ from reportgen.stats.design import Column, Design
 
 Bounds = tuple[float, float]
 Interval = Callable[[float], Bounds]  # from the confidence level
+TOO_FEW_UNITS = "an interval needs two independent rows or groups"
 
 
 @dataclass(frozen=True)
@@ -251,7 +253,7 @@ def linearised(
 ) -> Measure:
     """A measure from each row's influence on it. `shape` makes the interval from the variance and the clustering."""
     if design.unit_count < 2:
-        return Measure(value, reason="an interval needs two independent rows or groups")
+        return Measure(value, reason=TOO_FEW_UNITS)
     spread = Influence(influence, design, 1.0 if unbiased else design.unit_count / (design.unit_count - 1))
     squares, clustering = design.scatter(influence) if known_squares is None else (known_squares, 1.0)
     variance = squares * spread.correction
@@ -261,7 +263,7 @@ def linearised(
 def mean_of_rows(values: Column, design: Design, ceiling: float = 1.0) -> Measure:
     """The mean of a value between 0 and `ceiling` that each row has."""
     total, rows, df = design.total, design.effective_rows, design.df
-    mean = design.sum(values) / total
+    mean, squares = _mean_and_squares(values, design)
     influence = design.derived(lambda part: (part - mean) * (1 / total), values)
 
     def of_losses(variance: float, clustering: float) -> Interval:
@@ -272,5 +274,23 @@ def mean_of_rows(values: Column, design: Design, ceiling: float = 1.0) -> Measur
         return bounded(mean, variance, clustering / rows, df, (0, ceiling))
 
     if math.isinf(ceiling):
-        return linearised(mean, influence, design, "influence, gamma", of_losses)
-    return linearised(mean, influence, design, "influence", within_bounds, step=ceiling / rows)
+        return linearised(mean, influence, design, "influence, gamma", of_losses, known_squares=squares)
+    return linearised(mean, influence, design, "influence", within_bounds, step=ceiling / rows, known_squares=squares)
+
+
+def _mean_and_squares(values: Column, design: Design) -> tuple[float, float | None]:
+    """For independent rows, the same pass gives the sum of the squared influences."""
+    if design.units is not None:
+        return design.sum(values) / design.total, None
+
+    def step(batch: Design, part: Array) -> list[tuple[Any, ...]]:
+        """About the batch's own mean, since squares about 0 would lose their digits."""
+        total = float(batch.weighted(part).sum())
+        gaps = np.subtract(part, centre := total / batch.total, dtype=float)
+        heavy = gaps if batch.weights is None else gaps * batch.squares
+        return [(total, centre, heavy @ gaps, heavy.sum(), batch.moments[1])]
+
+    totals, centres, squares, gaps, weights = np.array(design.add_up(step, values)).T
+    mean = float(totals.sum()) / design.total
+    shifts = centres - mean
+    return mean, max(float((squares + shifts * (2 * gaps + shifts * weights)).sum()), 0.0) / design.total**2

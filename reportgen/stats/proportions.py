@@ -12,7 +12,7 @@ import scipy
 from reportgen.stats.arrays import Array, ratio
 from reportgen.stats.counts import Counts
 from reportgen.stats.design import Column, Design, shrunk_towards
-from reportgen.stats.intervals import Bounds, Measure, critical, f1_from_jaccard, wilson
+from reportgen.stats.intervals import TOO_FEW_UNITS, Bounds, Measure, critical, f1_from_jaccard, wilson
 from reportgen.stats.sums import ByKey, summed
 
 TN, FP, FN, TP = range(4)
@@ -115,7 +115,7 @@ def _proportion(cells: Cells, which: Rate, share: float, total: float) -> Measur
             step=1 / total,
         )
     if cells.units is not None and cells.units < 2:
-        return Measure(share, reason="an interval needs two independent rows or groups")
+        return Measure(share, reason=TOO_FEW_UNITS)
     pulls = dict.fromkeys(hits, 1 - share) | dict.fromkeys(misses, -share)
     joint = max(sum(pulls[a] * pulls[b] * cells.products[a][b] for a in pulls for b in pulls), 0.0)
     separate = sum(pulls[cell] ** 2 * cells.products[cell][cell] for cell in pulls)
