@@ -7,7 +7,7 @@ PEERS := .tools/peers
 # Without cached bytecode, every start of the command takes several times as long.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-simulations test-external test-spark test-oldest lint wheel-check schema pictures bench intervals pango
+.PHONY: demo test test-simulations test-external test-spark test-oldest test-releases lint wheel-check schema pictures bench intervals pango
 
 demo: $(READY) pango
 	$(BIN)/reportgen build --config sample_data/spam/review.toml -o out/spam.html -o out/spam.pdf
@@ -31,6 +31,10 @@ test-oldest: pango
 	$(PYTHON) -m venv .venv-oldest
 	.venv-oldest/bin/pip install -q -e '.[test]' $$(sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml)
 	.venv-oldest/bin/pytest -q -n auto -m "not external and not spark"
+
+# Needs the git history.
+test-releases: $(READY) pango
+	$(BIN)/python tests/releases.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -197,7 +197,7 @@ def _bands(scored: Scored) -> Bands | None:
     if scored.data.positive is None:
         return None
     scores, actual, ranked = scored.top_label
-    return bands(ranked.tally, scores, actual, scored.data.design) if ranked.tally.has_both_classes else None
+    return bands(ranked, scores, actual, scored.data.design) if ranked.tally.has_both_classes else None
 
 
 def _class_measures(scored: Scored) -> dict[int, Measures]:

@@ -99,7 +99,8 @@ def _sorted(
 
     def of_class(at: int) -> Ranked:
         own = shared if data.pooled_classes[at] else None
-        found = rank(scores[at], data.actual(at), data.design.weights, marks[at], own, split.deals.get(at))
+        weights, deal = data.design.weights, split.deals.get(at)
+        found = rank(scores[at], data.actual(at), weights, marks[at], own, deal, with_tenths=at == data.positive)
         return found if split.for_all is None else replace(found, fold=split.for_all)
 
     ranked = dict(zip(scores, in_parallel(of_class, data.targets, data.rows), strict=True))

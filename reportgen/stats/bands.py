@@ -6,24 +6,23 @@ import numpy as np
 
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Column, Design
-from reportgen.stats.tally import Tally, tenths
+from reportgen.stats.tally import Ranked, printable_thresholds, tenths_of_bins
 
 
 @dataclass(frozen=True)
 class Bands:
     """From the highest scores down."""
 
-    last_bins: Array  # in the tally
+    thresholds: Array  # as they are printed
     positive: Array
     negative: Array
     sizes: Array  # how many independent, equally weighted rows each is worth
     mean_score: Array
 
 
-def bands(tally: Tally, scores: Column, actual: Column, design: Design) -> Bands:
-    last = np.unique(np.append(tenths(tally.tp + tally.fp), len(tally.tp) - 1))
-    cuts = tally.threshold[last]
-    positive, negative = (np.diff(sums[last], prepend=0) for sums in (tally.tp, tally.fp))
+def bands(ranked: Ranked, scores: Column, actual: Column, design: Design) -> Bands:
+    tenths = ranked.by_tenths or tenths_of_bins(ranked.tally)
+    cuts, positive, negative = tenths.threshold, tenths.positive, tenths.negative
     weight = positive + negative
 
     def band(part: Array) -> Array:
@@ -43,4 +42,5 @@ def bands(tally: Tally, scores: Column, actual: Column, design: Design) -> Bands
         if design.units is None
         else design.clustering(design.derived(lambda at, marks: marks - rates[at], codes, actual))
     )
-    return Bands(last, positive, negative, (weight**2 / squares[0] if squares else weight) / clustering, total / weight)
+    sizes = (weight**2 / squares[0] if squares else weight) / clustering
+    return Bands(printable_thresholds(tenths, np.arange(len(cuts))), positive, negative, sizes, total / weight)

@@ -86,6 +86,7 @@ class Ranked:
     pooled_cell: Column | None = None  # the same in the bins that all classes share, for micro averages
     fold: Column | None = None  # of each row, for cross-fitting
     by_fold: Array | None = None  # each fold's sums by cell, where the pass that made the tally gave them
+    by_tenths: Tally | None = None  # where the sort that made the tally gave them
 
     def retallied(self, factors: Column, design: Design) -> Tally:
         """With each row's weight multiplied."""
@@ -99,6 +100,7 @@ def rank(
     marks: Array | None = None,
     shared: Array | None = None,
     deal: Callable[[Array], Array] | None = None,
+    with_tenths: bool = False,
 ) -> Ranked:
     """Sort once. `marks` are thresholds that must be bin edges; `shared` holds every class's positive scores.
 
@@ -107,7 +109,10 @@ def rank(
     rows = len(scores)
     ascending, order = sorted_with_order(scores)
     positive = actual[order]
-    starts = _bin_starts(ascending, positive, marks, None if weights is None else weights[order])
+    starts = _bin_starts(ascending, positive, marks)
+    by_tenths = (
+        _tenths_of_rows(ascending, positive, None if weights is None else weights[order]) if with_tenths else None
+    )
     count = len(starts)
     lowest, highest = ascending[starts][::-1], ascending[np.append(starts[1:], rows) - 1][::-1]
     pooled_cell = None
@@ -127,7 +132,7 @@ def rank(
         fold[order] = deal(positive)
     del order
     sums = np.bincount(in_order, minlength=2 * count) if weights is None else np.bincount(cell, weights, 2 * count)
-    return Ranked(Tally(lowest, highest, sums[1::2], sums[::2]), cell, cell, pooled_cell, fold)
+    return Ranked(Tally(lowest, highest, sums[1::2], sums[::2]), cell, cell, pooled_cell, fold, by_tenths=by_tenths)
 
 
 def _count_below(shared: Array, ascending: Array) -> Array:
@@ -139,21 +144,38 @@ def _count_below(shared: Array, ascending: Array) -> Array:
     return np.concatenate([low, np.searchsorted(shared, ascending[split:])])
 
 
-def _bin_starts(ascending: Array, positive: Array, marks: Array | None, weights: Array | None) -> Array:
+def _bin_starts(ascending: Array, positive: Array, marks: Array | None) -> Array:
+    """Saved curves and sweeps are made of these edges, so with any others an older report would fail to verify."""
     rows = len(ascending)
-    from_top = -(-rows * np.arange(1, 10) // 10) - 1 if weights is None else tenths(np.cumsum(weights[::-1]))
     start = np.zeros(rows + 1, bool)
     # Even cuts keep the drawn curves smooth where there are no positives.
     edges = np.concatenate([ascending[:: max(rows // _EVEN_CUTS, 1)], ascending[-1:], ascending[positive]])
     start[np.searchsorted(ascending, edges)] = True
     start[np.searchsorted(ascending, edges, "right")] = True
-    for cuts in (grid(float(ascending[0]), float(ascending[-1])), ascending[rows - 1 - from_top], marks):
+    for cuts in (grid(float(ascending[0]), float(ascending[-1])), marks):
         if cuts is not None:
             start[np.searchsorted(ascending, in_precision(cuts, ascending.dtype))] = True
     return np.flatnonzero(start[:rows])
 
 
-def tenths(upto: Array) -> Array:
+def _tenths_of_rows(ascending: Array, positive: Array, weights: Array | None) -> Tally:
+    rows = len(ascending)
+    from_top = -(-rows * np.arange(1, 10) // 10) - 1 if weights is None else _tenths(np.cumsum(weights[::-1]))
+    starts = np.union1d(0, np.searchsorted(ascending, ascending[rows - 1 - from_top]))
+    sides = (positive, ~positive) if weights is None else (positive * weights, ~positive * weights)
+    sums = (np.add.reduceat(side, starts)[::-1] for side in sides)
+    return Tally(ascending[starts][::-1], ascending[np.append(starts[1:], rows) - 1][::-1], *sums)
+
+
+def tenths_of_bins(tally: Tally) -> Tally:
+    """As near to tenths of the rows as whole bins come."""
+    last = np.union1d(_tenths(tally.tp + tally.fp), len(tally.tp) - 1)
+    first = np.append(0, last[:-1] + 1)
+    sums = (np.add.reduceat(side, first) for side in (tally.positive, tally.negative))
+    return Tally(tally.threshold[last], tally.top[first], *sums)
+
+
+def _tenths(upto: Array) -> Array:
     """Where a running total first reaches each tenth of its end."""
     return np.asarray(np.searchsorted(upto, np.arange(1, 10) * (upto[-1] / 10 * (1 - 1e-12))))
 

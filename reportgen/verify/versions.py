@@ -4,11 +4,13 @@ Counts, values at the recorded thresholds and areas never may. Whoever changes a
 the record keeps beside each figure; that is how this module knows.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from reportgen.metrics import METRICS
+from reportgen.metrics.kinds import Recalibration
 from reportgen.verify.differences import Difference
 
 _WORDS = ("verdict", "next_step", "message", "action", "advice", "note", "reason", "method", "sentence")
@@ -45,6 +47,17 @@ _ABOUT_ALL_MODELS = (
 )
 
 
+def _is_within_the_fit(difference: Difference) -> bool:
+    """These are fitted step by step, and the last digits depend on where the steps began and ended."""
+    fitted = [name for name, metric in METRICS.items() if isinstance(metric.compute, Recalibration)]
+    numbers = difference.recorded, difference.fresh
+    return (
+        any(name in str(part) for name in fitted for part in difference.place)
+        and all(isinstance(each, float) for each in numbers)
+        and math.isclose(*numbers, rel_tol=5e-4, abs_tol=5e-4)
+    )
+
+
 @dataclass(frozen=True)
 class Excuses:
     recorded: dict[str, Any]
@@ -63,14 +76,20 @@ class Excuses:
             return "confusion matrices that the report lacks, since more classes now get one"
         if "cross_fitted_f1" in place or "usual_range" in place or self._rests_on_a_split(difference):
             return "cross-fitted figures and the stability of thresholds, whose random split has changed"
+        if _is_within_the_fit(difference):
+            return "calibration slopes and intercepts past three decimals, whose iteration may have changed"
         if key in _UNCERTAINTY and (self._method_changed(difference) or "calibration" in place):
             return "some intervals and tests, whose method or random draws have changed"
         if (
             self._is_first_release
-            and place[0] in ("slice_gaps", "pairs", "fold_pairs")
+            and place[0] in ("slice_gaps", "pairs", "fold_pairs", "fold_spreads")
             and (place[0] == "slice_gaps" or key == "entries")
         ):
-            return "which pairs and gaps are listed, since small levels and the user's goal count differently"
+            return "which pairs, gaps and spreads are listed, since small levels and the user's goal count differently"
+        if place[0] in ("pairs", "fold_pairs") and len(place) == 2 and difference.fresh is None:
+            return "pairs that are no longer listed, since another model leads"
+        if place[0] == "baseline" and difference.fresh is None and self.fresh["design"]["absent_classes"]:
+            return "the baseline's areas, which are now undefined where the truth has one class"
         if place[0] == "requirements" and self._rule_may_differ(difference):
             return "rules on an interval or on another candidate, since methods have changed"
         return None

@@ -1,5 +1,6 @@
 """An honest report verifies years later, and an edited one never does."""
 
+import hashlib
 import json
 from pathlib import Path
 
@@ -120,3 +121,18 @@ def test_keys_of_a_later_version_survive_rendering():
     reportgen.load(later).write("r.html")
     assert json.loads(archive.extract(Path("r.html")))["later"] == {"flag": False}
     assert reportgen.load("r.html").to_dict() == reportgen.load(later).to_dict()
+
+
+def test_a_large_old_report_verifies(capsys):
+    """Past 60,000 rows the logistic fit takes other steps, and curves are thinned from bins of many rows."""
+    rows = []
+    for at in range(70_000):  # in whole numbers, so that the file has the recorded hash on any machine
+        draws = hashlib.sha256(b"%d" % at).digest()
+        truth = int(draws[0] < 5)
+        rows.append(f"{truth},0.{sum(draws[1:5]) * 500 + draws[5] + truth * 170_000 + 1:06}\n")
+    Path("large.csv").write_bytes(("y_true,y_score\n" + "".join(rows)).encode())
+    found = json.loads((FORMATS.parent / "large-0.1.json").read_text("utf-8"))
+    code, said = verified(resealed(found), capsys, ".")
+    assert (code, "recomputed with the recorded options" in said) == (0, True), said
+    found["models"][0]["metrics"]["calibration_slope"]["value"] += 0.01
+    assert verified(resealed(found), capsys, ".")[0] == 3

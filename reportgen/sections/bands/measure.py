@@ -24,7 +24,7 @@ def look(scores: Scores, facts: Facts, options: Options) -> ModelFields:
         for share, size in zip((found.positive / weight).tolist(), found.sizes.tolist(), strict=True)
     ]
     capture, reach = (np.cumsum(sums) / sums.sum() for sums in (found.positive, weight))
-    *cuts, widest = printable_thresholds(tally, np.append(found.last_bins, widest_gap(tally))).tolist()
+    cuts, widest = found.thresholds.tolist(), float(printable_thresholds(tally, np.array([widest_gap(tally)]))[0])
     positives, negatives = (
         facts.as_sampled(found.positive, facts.positive),
         facts.as_sampled(found.negative, 1 - facts.positive),
