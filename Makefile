@@ -7,16 +7,16 @@ PEERS := .tools/peers
 # Without cached bytecode, every start of the command takes several times as long.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-simulations test-external test-spark test-oldest test-releases lint wheel-check schema pictures bench intervals pango
+.PHONY: demo test test-slow test-external test-spark test-oldest test-releases lint wheel-check schema pictures bench intervals pango
 
 demo: $(READY) pango
 	$(BIN)/reportgen build --config sample_data/spam/review.toml -o out/spam.html -o out/spam.pdf
 
 test: $(READY) pango
-	$(BIN)/pytest -q -n auto -m "not external and not spark and not simulation"
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not external and not spark and not slow"
 
-test-simulations: $(READY)
-	$(BIN)/pytest -q -n auto -m simulation
+test-slow: $(READY) pango
+	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 
 # Needs Chromium, npm and veraPDF; see docs/architecture.md.
 test-external: $(READY) pango .tools/axe
@@ -30,7 +30,7 @@ test-spark: $(VENV)/.spark
 test-oldest: pango
 	$(PYTHON) -m venv .venv-oldest
 	.venv-oldest/bin/pip install -q -e '.[test]' $$(sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml)
-	.venv-oldest/bin/pytest -q -n auto -m "not external and not spark"
+	.venv-oldest/bin/pytest -q -n auto --dist worksteal -m "not external and not spark"
 
 # Needs the git history.
 test-releases: $(READY) pango

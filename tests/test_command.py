@@ -117,6 +117,7 @@ def test_config():
     assert "Did you mean 'positive'" in refusal("p.csv", postive=1)
 
 
+@pytest.mark.slow
 def test_same_bytes_in_any_environment_and_from_any_saved_format(tmp_path):
     write("rc/matplotlibrc", "font.size: 30\nlines.linewidth: 9\nsvg.hashsalt: other\nsavefig.bbox: tight\n")
     arguments = ["build", "p.csv", "--slice", "s", "--title", "Prüfung"]
@@ -213,6 +214,7 @@ def test_a_long_run_shows_its_stages():
     )
 
 
+@pytest.mark.slow
 def test_verify():
     binary(seed=1).to_csv("v.csv", index=False)
     reportgen.evaluate("p.csv", validation="v.csv", slice="s", section="errors").write("r.html", "r.pdf", "r.json")

@@ -183,6 +183,7 @@ def outcome(tables):
     return None if doubts(found) else results(found)["models"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", LAYOUTS)
 @settings(max_examples=40)
 @given(st.sampled_from(NAMES.split()), st.sampled_from(list(KINDS)), st.integers(0, 1000))
@@ -193,6 +194,7 @@ def test_an_unrelated_column_changes_no_figure_in_silence(layout, name, kind, se
     assert outcome([table.assign(**{name: KINDS[kind](rng, 200)}) for table in tables]) in (None, clean)
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     st.lists(st.sampled_from([*NAMES.split(), "Kunde Nr", "uid", "Unnamed: 0"]), min_size=2, max_size=2),

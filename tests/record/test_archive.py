@@ -33,6 +33,7 @@ def contains(whole, part):
     return all(map(contains, whole, part)) and len(whole) == len(part) if isinstance(part, list) else whole == part
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.name)
 def test_a_released_report_opens_whole(path):
     saved, report = json.loads(path.with_suffix(".json").read_text("utf-8")), reportgen.load(path)

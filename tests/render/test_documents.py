@@ -99,6 +99,7 @@ def test_size_does_not_grow_with_rows():
     assert len(page(reportgen.evaluate(binary(300_000, a=1, b=2, c=3, d=2, e=1))).encode()) < 800_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ["30 models", "100 classes", "long names"])
 def test_extremes_stay_short(case):
     inputs = {
@@ -114,6 +115,7 @@ def test_extremes_stay_short(case):
     assert PdfReader("r.pdf").pages[0].mediabox.width == 612
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(
     st.integers(0, 10_000),

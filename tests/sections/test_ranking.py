@@ -55,7 +55,7 @@ def test_f1_difference_matches_resampled_rows():
     assert (pair["low"], pair["high"]) == approx(np.quantile(gaps, [0.025, 0.975]), abs=0.006)
 
 
-@pytest.mark.simulation
+@pytest.mark.slow
 def test_an_equal_model_stays_among_the_best_95_times_in_100():
     kept, sole = [], []
     for seed in range(120):

@@ -190,7 +190,7 @@ OPTIONS = st.fixed_dictionaries(
 )
 
 
-@pytest.mark.simulation
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(
     st.integers(0, 10**6), st.sampled_from([80, 400, 1500]), st.sampled_from(["", "raw", "reversed", "labels"]), OPTIONS

@@ -36,7 +36,7 @@ def test_the_candidate_is_the_best_challenger_and_pays_for_being_picked():
         assert outcome(rule, champion="poor")["value"] < outcome(rule, champion="poor", candidate="good")["value"]
 
 
-@pytest.mark.simulation
+@pytest.mark.slow
 def test_the_best_of_ten_equal_challengers_rarely_beats_the_champion():
     equal = dict.fromkeys("abcdefghijk", 2)
     wins = [

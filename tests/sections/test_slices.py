@@ -59,7 +59,7 @@ def test_where_the_leader_loses():
     )
 
 
-@pytest.mark.simulation
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ["random", "prevalence", "calibrated prevalence", "groups"])
 def test_weak_slice_is_rare_where_no_level_is_weak(case):
     raised = []

@@ -72,7 +72,7 @@ def test_cross_fitting_judges_each_row_without_it(text):
         assert (flagged[~rest] == (score[~rest] >= brute_force(y[rest], score[rest], w[rest], text))).all()
 
 
-@pytest.mark.simulation
+@pytest.mark.slow
 def test_cross_fitted_f1_holds_on_fresh_rows():
     fresh, honest, optimistic = binary(50_000, 0.15, seed=999, m=1.5), [], []
     y, score = fresh.y_true.to_numpy(bool), fresh.m.to_numpy()

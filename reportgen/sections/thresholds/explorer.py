@@ -44,20 +44,18 @@ def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
     start = next(
         (point for point in stops if "in use" in point.notes), by_rows[round(swept[own.sweep.start].flagged, 9)]
     )
-    caveats = [
+    caveats = {
         "The threshold in use was chosen on these rows, so the counts here are optimistic; the leaderboard’s are"
-        " cross-fitted."
-    ] * (model.decision.source == "cross_fitted")
-    caveats += ["The leaderboard uses the saved labels, and these counts use the scores."] * (
-        model.decision.source == "saved"
-    )
-    caveats += ["A score at or below the threshold is flagged."] * bool(model.reversed)
-    caveats += ["The threshold is on 1 minus the saved probability."] * page.is_complemented(model)
-    caveats += ["These are the counts of the median run."] * bool(page.options.run)
+        " cross-fitted.": model.decision.source == "cross_fitted",
+        "The leaderboard uses the saved labels, and these counts use the scores.": model.decision.source == "saved",
+        "A score at or below the threshold is flagged.": model.reversed,
+        "The threshold is on 1 minus the saved probability.": page.is_complemented(model),
+        "These are the counts of the median run.": page.options.run,
+    }
     return {
         "name": model.name,
         "start": stops.index(start),
-        "caveat": " ".join(caveats),
+        "caveat": " ".join(text for text, applies in caveats.items() if applies),
         "stops": [[_limited(point), "|".join(_cells(point))] for point in stops],
     }
 
