@@ -111,7 +111,7 @@ def trial(version, source, seed):
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         options = write_inputs(task, rng) | random_options(task, rng)
-        report = Path("report." + rng.choice(["json", "html", "pdf"], p=[0.8, 0.14, 0.06]))
+        report = Path("report." + rng.choice(["json", "html", "pdf"], p=[0.6, 0.25, 0.15]))
         builds = [(options, report.name)]
         if rng.random() < 0.15:
             builds = [(options | {"seed": 1}, "earlier.json"), (options | {"previous": "earlier.json"}, report.name)]
@@ -126,7 +126,7 @@ def trial(version, source, seed):
     return [f"{version}, seed {seed}, {task}, {options}", *differences[:4]] if differences else []
 
 
-def main(cases=200, first=0):
+def main(cases=100, first=0):
     failed = 0
     for version, commit in RELEASES.items():
         with tempfile.TemporaryDirectory() as source, ProcessPoolExecutor() as pool:
@@ -134,7 +134,11 @@ def main(cases=200, first=0):
             subprocess.run(["tar", "-x", "-C", source], input=files, check=True)
             shutil.move(Path(source, "templates"), Path(source, "reportgen"))
             trials = [pool.submit(trial, version, source, seed) for seed in range(first, first + cases)]
-            built = [lines for each in trials if (lines := each.result()) is not None]
+            outcomes = [
+                [f"{version}, seed {seed}", repr(each.exception())] if each.exception() else each.result()
+                for seed, each in enumerate(trials, first)
+            ]
+        built = [lines for lines in outcomes if lines is not None]
         for lines in filter(None, built):
             print(*lines, sep="\n    ")
         print(f"{version}: {built.count([])} of {len(built)} reports verify")

@@ -21,7 +21,8 @@ def leaderboard_faults(page: Page, tables: list[str]) -> list[str]:
     for text, models in zip(tables or [""], (page.on_page_one, page.models), strict=False):
         numbers, start = list(_NUMBER.finditer(text)), 0
         for model in models:
-            figures = _figures(page, model)
+            if not (figures := _figures(page, model)):
+                continue
             runs = (at for at in range(start, len(numbers) - len(figures) + 1) if _shows(numbers[at:], figures))
             at = next((at for at in runs if _is_named(model.name, text[: numbers[at].start()], numbers[:start])), None)
             if at is None:

@@ -10,7 +10,10 @@ from pypdf import PdfWriter
 
 import reportgen
 from reportgen.cli import main
+from reportgen.layout.page import Page
 from reportgen.record import archive
+from reportgen.saved import read
+from reportgen.verify.leaderboard import leaderboard_faults
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -136,3 +139,13 @@ def test_a_large_old_report_verifies(capsys):
     assert (code, "recomputed with the recorded options" in said) == (0, True), said
     found["models"][0]["metrics"]["calibration_slope"]["value"] += 0.01
     assert verified(resealed(found), capsys, ".")[0] == 3
+
+
+def test_a_row_without_any_figure_is_no_fault(capsys):
+    """Raw scores give no labels, and one class gives no AUC."""
+    reportgen.evaluate(write("m.csv", "y_true,y_score\n0,-2\n0,3\n"), classes=[0, 1], section="data").write("r.html")
+    page = Path("r.html").read_text("utf-8").replace(f"layout {reportgen.__version__}", "layout 9.0.0")
+    assert "Checked that the leaderboard" in verified(write("r.html", page), capsys, ".")[1]
+    assert leaderboard_faults(Page(read(Path("r.html")).record), [""]) == [
+        "the leaderboard's baseline is not what its record gives."
+    ]
