@@ -10,6 +10,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -35,7 +36,7 @@ _COMMANDS = {
     "verify": "check a saved report against its inputs and its own record",
     "history": "write one page of trends and builds for many saved reports",
 }
-_READING, _DRAWING = ("build", "inspect"), ("build", "render")
+_READING, _WRITING = ("build", "inspect"), ("build", "render", "history")
 _EXAMPLES = {
     "build": """examples:
   reportgen build predictions/ --positive spam -o report.html -o report.pdf
@@ -173,13 +174,13 @@ def main(arguments: Sequence[str] | None = None, may_fork: bool = False) -> int:
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         command, given = _parse(list(sys.argv[1:] if arguments is None else arguments))
-        helpers = _helpers(given["output"]) if may_fork and command in _DRAWING else None
+        helpers = _helpers(command, given["output"]) if may_fork and command in _WRITING else None
         with showing_progress():
             if given["quiet"]:
                 log.setLevel(logging.WARNING)
-            if command in _DRAWING:
-                return {"build": _build, "render": _render}[command](given, helpers)
-            return {"inspect": _inspect, "verify": _verify, "history": _history}[command](given)
+            if command in _WRITING:
+                return {"build": _build, "render": _render, "history": _history}[command](given, helpers)
+            return {"inspect": _inspect, "verify": _verify}[command](given)
     except ReportgenError as error:
         return _fail(str(error), BAD_INPUT if isinstance(error, InputError) else OTHER_FAILURE)
     except KeyboardInterrupt:
@@ -210,23 +211,24 @@ def run() -> int:
     return code
 
 
-def _helpers(outputs: Sequence[str]) -> "Helpers | None":
+def _helpers(command: str, outputs: Sequence[str]) -> "Helpers | None":
     """The outputs in a config file are not known yet, and a wrong guess only costs time."""
-    kinds = {Path(path).suffix.lower() for path in outputs or ["report.html"]}
-    if not kinds & {".html", ".pdf"}:
-        return None
     from reportgen.render.helpers import forked
 
-    def warm_up() -> None:
-        from reportgen.render import charts
-        from reportgen.render.formats import pdf
+    if command == "history":
+        return forked(lambda: import_module("reportgen.shelf"))
+    kinds = {Path(path).suffix.lower() for path in outputs or ["report.html"]}
+    return forked(lambda: _load_for_drawing(".pdf" in kinds)) if kinds & {".html", ".pdf"} else None
 
-        charts.warm_up()
-        if ".pdf" in kinds:
-            with suppress(ReportgenError):
-                pdf.pango_version()
 
-    return forked(warm_up)
+def _load_for_drawing(with_pdf: bool) -> None:
+    from reportgen.render import charts
+    from reportgen.render.formats import pdf
+
+    charts.warm_up()
+    if with_pdf:
+        with suppress(ReportgenError):
+            pdf.pango_version()
 
 
 def _fail(message: str, code: int) -> int:
@@ -298,10 +300,10 @@ def _render(given: dict[str, Any], helpers: "Helpers | None") -> int:
     return DONE
 
 
-def _history(given: dict[str, Any]) -> int:
+def _history(given: dict[str, Any], helpers: "Helpers | None") -> int:
     from reportgen import history
 
-    summary = history.write(given["reports"], [Path(path) for path in given["output"]])
+    summary = history.write(given["reports"], [Path(path) for path in given["output"]], helpers)
     if not given["quiet"]:
         print(summary, flush=True)
     return DONE

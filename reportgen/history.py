@@ -18,10 +18,13 @@ from reportgen.record.builds import Build, in_order
 from reportgen.render import fonts, output
 from reportgen.render.exhibits import CURRENT, Chart, Exhibits
 from reportgen.render.formats import HISTORY_EXTENSIONS, html, md, pdf
+from reportgen.render.helpers import Helpers
 from reportgen.render.templates import environment
 from reportgen.wording import counted, listed
 
 _MOST_MODELS, _MOST_KEYS = 5, 3
+_FIGURES = ("f1", "roc_auc")
+_SHARE = 25  # files that a helper reads at a time
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,18 @@ class History:
     skipped: list[shelf.Skipped]
 
 
-def read(paths: Sequence[Path]) -> History:
-    found: list[shelf.Entry | shelf.Skipped] = []
-    for path in paths:
-        if not path.exists():
-            raise InputError(f"{path}: there is no such file or folder. Give saved reports, or folders of them.")
-        found += (
-            shelf.read_folder(path, ("f1", "roc_auc")) if path.is_dir() else shelf.read_files([path], ("f1", "roc_auc"))
-        )
+def _read_all(paths: Sequence[Path], helpers: Helpers | None) -> list[shelf.Entry | shelf.Skipped]:
+    for path in (path for path in paths if not path.exists()):
+        raise InputError(f"{path}: there is no such file or folder. Give saved reports, or folders of them.")
+    files = [file for path in paths for file in (shelf.reports_in(path) if path.is_dir() else [path])]
+    if helpers is None:
+        return shelf.read_files(files, _FIGURES)
+    shares = [helpers.begin(shelf.read_files, files[at : at + _SHARE], _FIGURES) for at in range(0, len(files), _SHARE)]
+    return [each for share in shares for each in share()]
+
+
+def read(paths: Sequence[Path], helpers: Helpers | None) -> History:
+    found = _read_all(paths, helpers)
     entries = sorted(
         (each for each in found if isinstance(each, shelf.Entry)), key=lambda each: each.build.time, reverse=True
     )
@@ -60,11 +67,11 @@ def read(paths: Sequence[Path]) -> History:
     )
 
 
-def write(paths: Sequence[Path], outputs: Sequence[Path]) -> str:
+def write(paths: Sequence[Path], outputs: Sequence[Path], helpers: Helpers | None) -> str:
     """Returns a line for the terminal."""
     kinds = {path: output.format_of(path, HISTORY_EXTENSIONS) for path in outputs}
     progress.stage("Reading the reports")
-    history = read(paths)
+    history = read(paths, helpers)
     entries = [each for own in history.entries.values() for each in own]
     read_files = {
         path.resolve() for path in [*(each.path for each in entries), *(each.path for each in history.skipped)] if path

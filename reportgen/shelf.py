@@ -1,6 +1,6 @@
 """Reads many saved reports quickly, for what a history needs of them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -118,21 +118,23 @@ def read_entry(path: Path, figures: Sequence[str], with_history: bool = False) -
     return entry_of(codec.content_of(archive.extract(path), str(path)), figures, str(path), with_history, path)
 
 
-def read_folder(folder: Path, figures: Sequence[str]) -> Iterator[Entry | Skipped]:
-    """Every report in it and below it. A page of `reportgen history` is passed over."""
+def reports_in(folder: Path) -> list[Path]:
+    """The files in it and below it that may be reports."""
     paths = (path for path in folder.rglob("*") if path.suffix.lower() in _SUFFIXES and path.is_file())
-    visible = (path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts))
-    return read_files(sorted(visible), figures)
+    return sorted(path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts))
 
 
-def read_files(paths: Sequence[Path], figures: Sequence[str]) -> Iterator[Entry | Skipped]:
+def read_files(paths: Sequence[Path], figures: Sequence[str]) -> list[Entry | Skipped]:
+    """A page of `reportgen history` is passed over."""
+    found: list[Entry | Skipped] = []
     for path in paths:
         try:
-            yield read_entry(path, figures)
+            found.append(read_entry(path, figures))
         except archive.IsHistory:
             continue
         except InputError as error:
-            yield Skipped(path, str(error).removeprefix(f"{path}: ").partition(". ")[0].rstrip("."))
+            found.append(Skipped(path, str(error).removeprefix(f"{path}: ").partition(". ")[0].rstrip(".")))
+    return found
 
 
 def mismatch(

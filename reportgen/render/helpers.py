@@ -1,4 +1,4 @@
-"""Processes that draw and lay out for the command. Both libraries are slow to import, and threads cannot share them.
+"""Processes that draw, lay out and read saved reports for the command. That is Python's work, so threads cannot.
 
 Helpers only save time: whatever one fails to do, the command does itself, and so meets any error in the usual way.
 """
@@ -51,7 +51,7 @@ class Helpers:
                 answer.set_exception(error)
 
 
-def forked(warm_up: Callable[[], None]) -> Helpers | None:
+def forked(warm_up: Callable[[], object]) -> Helpers | None:
     """Call this before any thread starts. One process warms up while the caller goes on, and then it divides."""
     # Elsewhere a fork is unsafe or missing.
     count = min(len(os.sched_getaffinity(0)), _MOST) if sys.platform == "linux" else 1
@@ -76,7 +76,7 @@ def _is_child() -> bool:
         return False
 
 
-def _help(warm_up: Callable[[], None], lines: list[_Line], others: list[_Line]) -> NoReturn:
+def _help(warm_up: Callable[[], object], lines: list[_Line], others: list[_Line]) -> NoReturn:
     """Ends at the first error, or when its line closes, which it does however the command ends."""
     try:
         nowhere = os.open(os.devnull, os.O_RDWR)

@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import binary
+from helpers import binary, run
 
 import reportgen
+from reportgen.cli import main
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the command forks only on Linux")
 COMMAND = """
@@ -52,6 +53,16 @@ def test_the_files_are_those_that_one_process_writes(mishap, kinds, printed):
     reportgen.load("r.json").write(*(f"library.{kind}" for kind in kinds))
     for kind in kinds:
         assert Path(f"command.{kind}").read_bytes() == Path(f"library.{kind}").read_bytes()
+
+
+def test_a_history_is_the_one_that_one_process_writes():
+    Path("archive").mkdir()
+    for at in range(30):
+        Path(f"archive/{at}.json").write_bytes(Path("r.json").read_bytes()[: -9 if at == 27 else None])
+    assert run("history", "archive", "-o", "command.json").returncode == 0
+    assert main(["history", "archive", "-o", "library.json"]) == 0
+    assert Path("command.json").read_text() == Path("library.json").read_text()
+    assert "archive/27.json" in Path("command.json").read_text()
 
 
 def test_an_error_in_a_helper_reaches_the_user_in_the_usual_words():

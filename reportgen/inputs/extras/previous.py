@@ -41,7 +41,7 @@ def read_previous(given: Any, data: Predictions, rules: Sequence[Rule], reading:
         elif not isinstance(item, str | os.PathLike):
             raise InputError("previous= takes a path or a Report, or a list of them. Give one of those.")
         elif (path := on_disk(reading.base, os.fspath(item))).is_dir():
-            found = list(shelf.read_folder(path, figures))
+            found = shelf.read_files(shelf.reports_in(path), figures)
             reasons = [
                 each.reason if isinstance(each, shelf.Skipped) else shelf.mismatch(each.outline.kind, kind, label_key)
                 for each in found
