@@ -70,10 +70,12 @@ class Scored:
         return highest, right, rank_rows(highest, right, design)
 
 
-def rank_rows(scores: Column, actual: Column, design: Design, folds: Column | None = None) -> Ranked:
+def rank_rows(
+    scores: Column, actual: Column, design: Design, folds: Column | None = None, at_tenths: bool = False
+) -> Ranked:
     if isinstance(design, StreamedDesign):
         return rank_in_bins([(scores, actual)], class_size(actual, design), design, folds=folds)[0]
-    return replace(rank(scores, actual, design.weights), fold=folds)
+    return replace(rank(scores, actual, design.weights, tenths="as marks" if at_tenths else None), fold=folds)
 
 
 def sort_scores(
@@ -100,7 +102,9 @@ def _sorted(
     def of_class(at: int) -> Ranked:
         own = shared if data.pooled_classes[at] else None
         weights, deal = data.design.weights, split.deals.get(at)
-        found = rank(scores[at], data.actual(at), weights, marks[at], own, deal, with_tenths=at == data.positive)
+        found = rank(
+            scores[at], data.actual(at), weights, marks[at], own, deal, "apart" if at == data.positive else None
+        )
         return found if split.for_all is None else replace(found, fold=split.for_all)
 
     ranked = dict(zip(scores, in_parallel(of_class, data.targets, data.rows), strict=True))

@@ -73,7 +73,7 @@ def selective(
     # With the wrong rows as the tally's positives, each has its own bin, and so the best cut-off is an edge.
     wrong = design.column(np.not_equal, labels, data.truth)
     cross_fit = target is not None and validation is None
-    ranked = rank_rows(confidence, wrong, design, _folds(design, options) if cross_fit else None)
+    ranked = rank_rows(confidence, wrong, design, _folds(design, options) if cross_fit else None, at_tenths=True)
     share = ranked.tally.positives / design.total
     squares, clustering = together(
         lambda: ranked.retallied(design.weights, design) if design.is_weighted else ranked.tally,

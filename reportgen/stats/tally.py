@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -100,19 +101,18 @@ def rank(
     marks: Array | None = None,
     shared: Array | None = None,
     deal: Callable[[Array], Array] | None = None,
-    with_tenths: bool = False,
+    tenths: Literal["apart", "as marks"] | None = None,
 ) -> Ranked:
     """Sort once. `marks` are thresholds that must be bin edges; `shared` holds every class's positive scores.
 
-    `deal` gives each row a fold, from which rows are positive in the order of their scores.
+    `deal` gives each row a fold, from which rows are positive in the order of their scores. `tenths` also asks
+    for the exact tenths of the rows, in a tally apart or as the marks of this one too.
     """
     rows = len(scores)
     ascending, order = sorted_with_order(scores)
     positive = actual[order]
-    starts = _bin_starts(ascending, positive, marks)
-    by_tenths = (
-        _tenths_of_rows(ascending, positive, None if weights is None else weights[order]) if with_tenths else None
-    )
+    by_tenths = _tenths_of_rows(ascending, positive, None if weights is None else weights[order]) if tenths else None
+    starts = _bin_starts(ascending, positive, by_tenths.threshold if by_tenths and tenths == "as marks" else marks)
     count = len(starts)
     lowest, highest = ascending[starts][::-1], ascending[np.append(starts[1:], rows) - 1][::-1]
     pooled_cell = None
