@@ -50,9 +50,9 @@ def for_each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[
     return in_parallel(function, list(items), 0)
 
 
-def together(*works: Callable[[], Any]) -> list[Any]:
-    """As `for_each`, for work of different kinds."""
-    return for_each(lambda work: work(), works)
+def together(*works: Callable[[], Any], size: int = 0) -> list[Any]:
+    """For work of different kinds: as `for_each` or, with a size, as `in_parallel`."""
+    return in_parallel(lambda work: work(), works, size)
 
 
 class remembered(Generic[Result]):

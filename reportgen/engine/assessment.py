@@ -153,6 +153,7 @@ def assess(
         lambda: for_each(lambda name: compare([study.measures[name] for study in studies.values()]), of_scores),
         lambda: for_each(of_outputs, data.models),
         lambda: outputs.first_alike(data),
+        size=size,
     )
     counted = dict(zip(labels, each, strict=True))
     measures = {

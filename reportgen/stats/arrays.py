@@ -34,7 +34,7 @@ def sorted_with_order(values: Array) -> tuple[Array, Array]:
     keys.sort()
     alike = (keys[1:] ^ keys[:-1]).view(np.uint64) <= low
     order = np.bitwise_and(keys, low, out=keys)
-    ascending = values[order]
+    ascending = values.take(order)
     if (ascending[1:] < ascending[:-1]).any():  # values that differ only in those last digits
         unsure = np.flatnonzero(np.append(alike, False) | np.append(False, alike))
         settled = unsure[np.argsort(ascending[unsure])]

@@ -110,7 +110,7 @@ def rank(
     """
     rows = len(scores)
     ascending, order = sorted_with_order(scores)
-    positive = actual[order]
+    positive = actual.take(order)
     by_tenths = _tenths_of_rows(ascending, positive, None if weights is None else weights[order]) if tenths else None
     starts = _bin_starts(ascending, positive, by_tenths.threshold if by_tenths and tenths == "as marks" else marks)
     count = len(starts)

@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,7 @@ from reportgen.predictions import MODEL_COLUMNS, Model, Predictions
 from reportgen.stats.arrays import Array, mix
 from reportgen.stats.design import Design
 from reportgen.stats.hashing import content_hashes, row_hashes
-from reportgen.threads import in_parallel
+from reportgen.threads import in_parallel, together
 
 _TIE_BITS, _HALF = np.uint64(12), np.uint64(32)
 
@@ -39,10 +41,12 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     keys <<= _TIE_BITS
     if extra := [levels.codes for levels in (*data.divisions.values(), data.folds) if levels is not None]:
         keys |= row_hashes(np.stack(extra)) >> (np.uint64(64) - _TIE_BITS)
-    order = np.argsort(keys)
+    # The sort takes one core and leaves Python idle. Later, this import would hold up every thread.
+    order, _ = together(keys.argsort, partial(import_module, "scipy.special"), size=data.rows)
     del keys
     columns = [column for scores, *_ in outputs if scores is not None for column in scores]
-    in_parallel(lambda column: np.add(column[order], 0.0, out=column), columns, data.rows)  # + 0 turns -0.0 into 0.0
+    # + 0 turns -0.0 into 0.0
+    in_parallel(lambda column: np.add(column.take(order), 0.0, out=column), columns, data.rows)
 
     def in_order(model: Model) -> dict[str, Any]:
         own = {kind: getattr(model, kind) for kind in MODEL_COLUMNS if kind != "scores"}
