@@ -16,6 +16,7 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -117,7 +118,17 @@ def timed(*command, repeats=5):
         if status:
             raise SystemExit(f"failed: {command}")
         runs.append(Run(time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9))
+    return typical(runs)
+
+
+def typical(runs):
     return Run(statistics.median(run.seconds for run in runs), max(run.gigabytes for run in runs))
+
+
+def in_turns(*works, rounds):
+    """A shared machine's speed drifts, so the two sides of a ratio take turns."""
+    runs = [[work(repeats=1) for work in works] for _ in range(rounds)]
+    return [typical(own) for own in zip(*runs, strict=True)]
 
 
 def build(*arguments, to="json", repeats=5):
@@ -168,25 +179,34 @@ def main():
         warm = subprocess.check_output([sys.executable, "-c", WARM_CALLS, data("1k.parquet", 1000, 4)])
         row("`evaluate()`, 1,000 rows, 4 models, warm", Run(float(warm), 0), seconds=0.1)
         small = data("10k.csv", 10_000, 4)
-        peer = "Evidently", timed(*peers, "evidently", small, DATA, repeats=3)
-        row("10,000 rows, 4 models, CSV to HTML", build(small, to="html"), peer, 0.25)
-        row("The same, with the PDF too", build(small, to="html pdf", repeats=3), peer, 0.7)
-    if groups & {"million", "designs", "large"}:
-        million = data("1m.parquet", 1_000_000, 5)
-        base = "the million rows", build(million)
-        peer = (
-            ("scikit-learn", timed(*peers, "scikit-learn", million, DATA, repeats=3)) if "million" in groups else None
+        peer, html, both = in_turns(
+            partial(timed, *peers, "evidently", small, DATA),
+            partial(build, small, to="html"),
+            partial(build, small, to="html pdf"),
+            rounds=9,
         )
-        row(f"1,000,000 rows, 5 models, Parquet to JSON ({size()})", base[1], peer, peer and 0.17)
+        row("10,000 rows, 4 models, CSV to HTML", html, ("Evidently", peer), 0.25)
+        row("The same, with the PDF too", both, ("Evidently", peer), 0.7)
+    million = data("1m.parquet", 1_000_000, 5)
     if "million" in groups:
-        row("The same from CSV", build(data("1m.csv", 1_000_000, 5)), base, 1.5)
+        peer, from_text, run = in_turns(
+            partial(timed, *peers, "scikit-learn", million, DATA),
+            partial(build, data("1m.csv", 1_000_000, 5)),
+            partial(build, million),
+            rounds=9,
+        )
+        row(f"1,000,000 rows, 5 models, Parquet to JSON ({size()})", run, ("scikit-learn", peer), 0.17)
+        row("The same from CSV", from_text, ("the million rows", run), 1.5)
     if "designs" in groups:
-        for flag, column in (("--slice", "region"), ("--weight", "weight"), ("--group", "patient")):
-            row(
-                f"The million rows with `{flag}`",
-                build(data("designs.parquet", 1_000_000, 5), flag, column, repeats=3),
-                base,
-            )
+        path, flags = (
+            data("designs.parquet", 1_000_000, 5),
+            {"--slice": "region", "--weight": "weight", "--group": "patient"},
+        )
+        base, *runs = in_turns(
+            partial(build, million), *(partial(build, path, *pair) for pair in flags.items()), rounds=5
+        )
+        for flag, run in zip(flags, runs, strict=True):
+            row(f"The million rows with `{flag}`", run, ("the million rows", base))
     if "wide" in groups:
         files = [data(f"classes_{at}.parquet", 50_000, 1, 1000, at) for at in range(3)]
         row(
@@ -201,13 +221,15 @@ def main():
             seconds=20,
         )
     if "large" in groups:
-        run = build(data("10m.parquet", 10_000_000, 5), repeats=1)
-        row(f"10,000,000 rows, 5 models ({size()})", run, base, 12, gigabytes=2.5)
+        base, run = in_turns(partial(build, million), partial(build, data("10m.parquet", 10_000_000, 5)), rounds=5)
+        row(f"10,000,000 rows, 5 models ({size()})", run, ("the million rows", base), 12, gigabytes=2.5)
     if "stream" in groups:
         path = data("10m.parquet", 10_000_000, 5)
-        streamed = "the 10M streamed", build(path, "--engine", "stream", repeats=3)
-        peer = "scikit-learn", timed(*peers, "scikit-learn", path, DATA, repeats=1)
-        row("10,000,000 rows, 5 models, streamed", streamed[1], peer, 0.06)
+        run, peer = in_turns(
+            partial(build, path, "--engine", "stream"), partial(timed, *peers, "scikit-learn", path, DATA), rounds=3
+        )
+        streamed = "the 10M streamed", run
+        row("10,000,000 rows, 5 models, streamed", run, ("scikit-learn", peer), 0.06)
         run = build(data("100m.parquet", 100_000_000, 5), repeats=1)
         row(f"100,000,000 rows, 5 models, streamed ({size()})", run, streamed, 11, gigabytes=1.5)
     if "spark" in groups:
