@@ -18,6 +18,7 @@ from reportgen.stats.hashing import content_hashes, row_hashes
 from reportgen.threads import in_parallel, together
 
 _TIE_BITS, _HALF = np.uint64(12), np.uint64(32)
+_LONG_SORT = 100_000
 
 
 def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions:
@@ -41,8 +42,7 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     keys <<= _TIE_BITS
     if extra := [levels.codes for levels in (*data.divisions.values(), data.folds) if levels is not None]:
         keys |= row_hashes(np.stack(extra)) >> (np.uint64(64) - _TIE_BITS)
-    # The sort takes one core and leaves Python idle. Later, this import would hold up every thread.
-    order, _ = together(keys.argsort, partial(import_module, "scipy.special"), size=data.rows)
+    order = _order_of(keys)
     del keys
     columns = [column for scores, *_ in outputs if scores is not None for column in scores]
     # + 0 turns -0.0 into 0.0
@@ -64,6 +64,14 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
         source_rows=np.asarray(data.source_rows)[order] if keep_source_rows else None,
         kept={name: column.take(order) for name, column in data.kept.items()},
     )
+
+
+def _order_of(keys: Array) -> Array:
+    """A long sort leaves Python idle, so SciPy loads meanwhile. Later, its import would hold up every thread."""
+    if len(keys) < _LONG_SORT:
+        return keys.argsort()
+    order: Array = together(keys.argsort, partial(import_module, "scipy.special"), size=len(keys))[0]
+    return order
 
 
 def fingerprint(truth: Column, class_keys: Sequence[str], ids: Column | None, design: Design) -> str:
