@@ -187,7 +187,8 @@ def main():
         )
         row("10,000 rows, 4 models, CSV to HTML", html, ("Evidently", peer), 0.25)
         row("The same, with the PDF too", both, ("Evidently", peer), 0.7)
-    million = data("1m.parquet", 1_000_000, 5)
+    if groups & {"million", "designs", "large"}:
+        million = data("1m.parquet", 1_000_000, 5)
     if "million" in groups:
         peer, from_text, run = in_turns(
             partial(timed, *peers, "scikit-learn", million, DATA),
@@ -198,10 +199,8 @@ def main():
         row(f"1,000,000 rows, 5 models, Parquet to JSON ({size()})", run, ("scikit-learn", peer), 0.17)
         row("The same from CSV", from_text, ("the million rows", run), 1.5)
     if "designs" in groups:
-        path, flags = (
-            data("designs.parquet", 1_000_000, 5),
-            {"--slice": "region", "--weight": "weight", "--group": "patient"},
-        )
+        path = data("designs.parquet", 1_000_000, 5)
+        flags = {"--slice": "region", "--weight": "weight", "--group": "patient"}
         base, *runs = in_turns(
             partial(build, million), *(partial(build, path, *pair) for pair in flags.items()), rounds=5
         )
