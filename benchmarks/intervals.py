@@ -21,8 +21,8 @@ from sklearn import metrics
 from reportgen.engine.label_measures import compare_labels, labelled, measure_labels
 from reportgen.engine.ranking import sort_scores
 from reportgen.engine.score_measures import measure_losses, measure_scores
+from reportgen.inputs.predictions import Model, Predictions
 from reportgen.options import Options
-from reportgen.predictions import Model, Predictions
 from reportgen.stats.compare import beaten_by, compare
 from reportgen.stats.design import Design
 

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from reportgen.errors import InputError, ReportgenError
-from reportgen.version import VERSION as __version__
+from reportgen._util.errors import InputError, ReportgenError
+from reportgen._util.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from reportgen.report import Report, evaluate, load
+    from reportgen.api import Report, evaluate, load
 
 __all__ = ["InputError", "Report", "ReportgenError", "__version__", "evaluate", "load"]
 
@@ -14,7 +14,7 @@ __all__ = ["InputError", "Report", "ReportgenError", "__version__", "evaluate", 
 def __getattr__(name: str) -> object:
     # Deferred, so that `reportgen --help` does not wait for the libraries behind these.
     if name in ("Report", "evaluate", "load"):
-        from reportgen import report
+        from reportgen import api
 
-        return getattr(report, name)
+        return getattr(api, name)
     raise AttributeError(f"module 'reportgen' has no attribute {name!r}")

@@ -14,18 +14,18 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from reportgen.console import showing_progress
-from reportgen.errors import InputError, ReportgenError, nearest
+from reportgen._util.errors import InputError, ReportgenError, nearest
+from reportgen._util.paths import readable
+from reportgen._util.version import VERSION
+from reportgen._util.wording import listed, printable, quoted
+from reportgen.execution.console import showing_progress
+from reportgen.execution.progress import log, stage
 from reportgen.options import FLAGS, REPEATABLE, flag
-from reportgen.paths import readable
-from reportgen.progress import log, stage
 from reportgen.render.formats import EXTENSIONS, HISTORY_EXTENSIONS
-from reportgen.version import VERSION
-from reportgen.wording import listed, printable, quoted
 
 if TYPE_CHECKING:
-    from reportgen.config import Settings
-    from reportgen.render.helpers import Helpers
+    from reportgen.execution.processes import Helpers
+    from reportgen.options.settings import Settings
 
 DONE, OTHER_FAILURE, BAD_INPUT, NOT_MET = 0, 1, 2, 3
 _EXIT_CODES = "exit codes: 0 done; 2 bad input or usage; 3 a requirement or a verification failed; 1 anything else"
@@ -213,10 +213,10 @@ def run() -> int:
 
 def _helpers(command: str, outputs: Sequence[str]) -> "Helpers | None":
     """The outputs in a config file are not known yet, and a wrong guess only costs time."""
-    from reportgen.render.helpers import forked
+    from reportgen.execution.processes import forked
 
     if command == "history":
-        return forked(lambda: import_module("reportgen.shelf"))
+        return forked(lambda: import_module("reportgen.record.outlines"))
     kinds = {Path(path).suffix.lower() for path in outputs or ["report.html"]}
     return forked(lambda: _load_for_drawing(".pdf" in kinds)) if kinds & {".html", ".pdf"} else None
 
@@ -237,7 +237,7 @@ def _fail(message: str, code: int) -> int:
 
 
 def _settings(given: dict[str, Any]) -> "Settings":
-    from reportgen.config import settle
+    from reportgen.options.settings import settle
 
     inputs, outputs, notices = given.pop("inputs"), given.pop("output"), given.pop("notices", ())
     settings = settle(given)
@@ -269,8 +269,8 @@ def _inspect(given: dict[str, Any]) -> int:
 
 
 def _build(given: dict[str, Any], helpers: "Helpers | None") -> int:
+    from reportgen.api import Report, build
     from reportgen.render import output
-    from reportgen.report import Report, build
     from reportgen.sections.data.present import Helpers as Data
     from reportgen.sections.findings.present import Helpers as Findings
 
@@ -294,14 +294,14 @@ def _build(given: dict[str, Any], helpers: "Helpers | None") -> int:
 
 
 def _render(given: dict[str, Any], helpers: "Helpers | None") -> int:
-    from reportgen.report import Report, opened
+    from reportgen.api import Report, opened
 
     Report(replace(opened(given["report"], given["templates"]), helpers=helpers)).write(*given["output"])
     return DONE
 
 
 def _history(given: dict[str, Any], helpers: "Helpers | None") -> int:
-    from reportgen import history
+    from reportgen.history import page as history
 
     summary = history.write(given["reports"], [Path(path) for path in given["output"]], helpers)
     if not given["quiet"]:

@@ -15,37 +15,37 @@ from typing import Any, cast
 import msgspec
 from threadpoolctl import ThreadpoolController
 
-from reportgen import progress
-from reportgen.analysis import analyse
-from reportgen.batches.choice import choose_engine
-from reportgen.batches.runner import Unsupported
-from reportgen.config import Settings
+from reportgen._util.errors import InputError
+from reportgen._util.paths import on_disk, readable
+from reportgen._util.version import VERSION
+from reportgen._util.wording import quoted
 from reportgen.engine.rows import RowsEngine
 from reportgen.engine.runs import RunsEngine
 from reportgen.engine.summaries import Engine
-from reportgen.errors import InputError
-from reportgen.inputs.extras import fit, learning
-from reportgen.inputs.extras.document import read_logo, read_stylesheet
-from reportgen.inputs.extras.order import with_steps
-from reportgen.inputs.extras.previous import read_previous
-from reportgen.inputs.extras.protected import with_protected
-from reportgen.inputs.extras.reference import with_reference, with_validation_as_reference
-from reportgen.inputs.extras.validation import match_validation
+from reportgen.execution import progress
+from reportgen.execution.runner import Unsupported
+from reportgen.inputs import learning_curves, option_fit
+from reportgen.inputs.branding import read_logo, read_stylesheet
+from reportgen.inputs.engine_choice import choose_engine
 from reportgen.inputs.formats import memory
+from reportgen.inputs.load.class_order import with_steps
+from reportgen.inputs.load.protected import with_protected
 from reportgen.inputs.notes import Notes
+from reportgen.inputs.predictions import Predictions, Validation
+from reportgen.inputs.previous import read_previous
 from reportgen.inputs.reading import Reading, read_predictions
+from reportgen.inputs.reference import with_reference, with_validation_as_reference
 from reportgen.inputs.sources import Source, resolve
-from reportgen.learning_runs import CurveRuns
+from reportgen.inputs.validation import match_validation
 from reportgen.options import Options
-from reportgen.paths import on_disk, readable
-from reportgen.predictions import Predictions, Validation
+from reportgen.options.rules import Rule
+from reportgen.options.settings import Settings
 from reportgen.record.builds import Build
 from reportgen.record.core import Document, EngineUsed, Provenance, ReadingDoubt, ReadingPlan
+from reportgen.record.saved import Saved, seal
 from reportgen.render.templates import folder_hash
-from reportgen.rules import Rule
-from reportgen.saved import Saved, seal
-from reportgen.version import VERSION
-from reportgen.wording import quoted
+from reportgen.sections.assembly import analyse
+from reportgen.stats.learning_curves import CurveRuns
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "matplotlib", "jinja2", "weasyprint")
 # These say how to run, or where other files are on this machine, not what the report is.
@@ -107,7 +107,7 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
         engine, data, lead = _predictions(
             resolve(inputs, base, others, options.stack, notes.notices), given, reading, stack
         )
-        rules = fit.check_fit(data, options, notes.notices)
+        rules = option_fit.check_fit(data, options, notes.notices)
         previous = read_previous(given.get("previous"), data, rules, reading)
         validation = (
             lead(partial(match_validation, data, read_predictions(held, given, reading, data), options))
@@ -126,7 +126,7 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
             )
         curves = _learning_curves(given.get("learning_curves"), data, reading) if options.learning_curves else []
     files = [msgspec.structs.replace(file, sha256=digest and digest.result()) for file, digest in reading.files]
-    notes.notices += fit.idle_options(data, options, settings.given, files, notes.used)
+    notes.notices += option_fit.idle_options(data, options, settings.given, files, notes.used)
     doubts = [ReadingDoubt(cause=doubt.cause, cure=doubt.cure) for doubt in dict.fromkeys(notes.doubts)]
     provenance = Provenance(
         inputs=files,
@@ -148,7 +148,7 @@ def _predictions(
 ) -> tuple[str, Predictions, Any]:
     engine = choose_engine(sources, given, reading.options, reading.base)
     if engine != "memory":
-        from reportgen.batches.opening import read_in_batches
+        from reportgen.inputs.batches.opening import read_in_batches
 
         trial = dataclasses.replace(reading, notes=Notes(), files=[])
         try:
@@ -172,15 +172,17 @@ def _learning_curves(given: Any, data: Predictions, reading: Reading) -> list[Cu
     only_model = data.models[0].algorithm if len(names) == 1 else None
     if isinstance(given, tuple) and only_model:
         given = {only_model: given}
-    if isinstance(given, Mapping) and not learning.HEADERS & given.keys() - {"model"}:
-        curves = learning.curves_from_arrays(given)
+    if isinstance(given, Mapping) and not learning_curves.HEADERS & given.keys() - {"model"}:
+        curves = learning_curves.curves_from_arrays(given)
     else:
         source = Source("learning curves", False, None if given is not None else reading.options.learning_curves)
-        table = reading.open(source, learning.HEADERS) if source.path else memory.as_table("learning_curves=", given)
-        curves, readings = learning.curves_from_table(table, only_model)
+        table = (
+            reading.open(source, learning_curves.HEADERS) if source.path else memory.as_table("learning_curves=", given)
+        )
+        curves, readings = learning_curves.curves_from_table(table, only_model)
         columns = {name: readings.get(name, "left aside") for name in table.names}
         reading.note(source, "learning curves", table.rows, reading.digest(source), columns=columns)
-    fit.check_curves(data, curves, reading.notes.notices)
+    option_fit.check_curves(data, curves, reading.notes.notices)
     return [curve for curve in curves if curve.model in names]
 
 

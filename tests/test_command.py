@@ -143,7 +143,7 @@ def test_results_do_not_depend_on_the_number_of_threads(monkeypatch):
     data = binary(60_000, a=1, b=2, c=3).assign(w=lambda table: table.a + 2, s=list("ab") * 30_000)
     found = []
     for cores in (1, 4):
-        monkeypatch.setattr("reportgen.threads.cpu_count", lambda cores=cores: cores)
+        monkeypatch.setattr("reportgen.execution.threads.cpu_count", lambda cores=cores: cores)
         found.append(reportgen.evaluate(data, weight="w", slice="s").to_dict())
     assert found[0] == found[1]
 

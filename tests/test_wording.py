@@ -1,6 +1,6 @@
 import pytest
 
-from reportgen.wording import listed, number, percent, separating_digits
+from reportgen._util.wording import listed, number, percent, separating_digits
 
 
 @pytest.mark.parametrize(

@@ -7,19 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from reportgen import progress
+from reportgen.analysis.estimates import Measures
 from reportgen.engine import labelling, outputs
 from reportgen.engine.label_measures import Labelled, LabelMeasures, disagreements, labelled, measure_labels, no_labels
 from reportgen.engine.labelling import Labelling
 from reportgen.engine.ranking import Scored, sort_scores
-from reportgen.engine.rechoosing import deviations, widen, with_thresholds
 from reportgen.engine.score_measures import measure_class, measure_losses, measure_scores, missing_output
 from reportgen.engine.selective import reliability
 from reportgen.engine.summaries import Assessment, Cut, ModelSummary, Reliability, Result, Scores, Traits, goal_of
-from reportgen.estimates import Measures
+from reportgen.engine.threshold_variation import deviations, widen, with_thresholds
+from reportgen.execution import progress
+from reportgen.execution.streamed import StreamedDesign
+from reportgen.execution.threads import for_each, in_parallel, together
+from reportgen.inputs.predictions import Model, Predictions
 from reportgen.metrics import METRICS, PER_CLASS
 from reportgen.options import Options
-from reportgen.predictions import Model, Predictions
 from reportgen.record.core import MOST_DRAWN_CLASSES
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.bands import Bands, bands
@@ -28,9 +30,7 @@ from reportgen.stats.design import Column
 from reportgen.stats.goals import Goal
 from reportgen.stats.intervals import Measure
 from reportgen.stats.proportions import FN, FP, TP, Rate, count_cells, rate
-from reportgen.stats.streamed import StreamedDesign
 from reportgen.stats.tally import Tally
-from reportgen.threads import for_each, in_parallel, together
 
 # With two classes only the positive answer has any F1, so the commonest class is the best answer only for these.
 _FAVOUR_THE_COMMONEST = ("accuracy", "specificity", "npv", "f1_macro", "f1_micro", "f1_weighted")

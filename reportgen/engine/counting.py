@@ -4,11 +4,11 @@ import numpy as np
 
 from reportgen.engine.label_measures import Labelled
 from reportgen.engine.summaries import ErrorCounts, Facts, Moved, Swap
+from reportgen.execution.threads import for_each, together
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Column
 from reportgen.stats.intervals import mean_of_rows, rescaled
 from reportgen.stats.proportions import FP, TP, Rate, count_cells, rate
-from reportgen.threads import for_each, together
 
 
 def _counts(rows: Labelled, codes: Column, count: int, facts: Facts) -> Array:

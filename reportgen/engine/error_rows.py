@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from reportgen._util.errors import InputError
 from reportgen.engine.selective import confidence_of
-from reportgen.errors import InputError
-from reportgen.predictions import Model, Predictions
+from reportgen.inputs.predictions import Model, Predictions
 from reportgen.stats.arrays import Array, in_any, ratio
 
 

@@ -8,13 +8,14 @@ from typing import cast
 
 import numpy as np
 
-from reportgen.estimates import Measures
+from reportgen.analysis.estimates import Measures
+from reportgen.execution.threads import for_each, in_parallel, together
+from reportgen.inputs.predictions import Predictions
 from reportgen.metrics import METRICS, form, settings_of
 from reportgen.metrics.kinds import Answers, FromCounts, FromMatrix, RowMean, RowShare
 from reportgen.options import Options
-from reportgen.predictions import Predictions
 from reportgen.stats import compare
-from reportgen.stats.arrays import Array, in_any, indicator
+from reportgen.stats.arrays import Array, generator, in_any, indicator
 from reportgen.stats.counts import Counts, Formula, averaged, within_rows
 from reportgen.stats.design import Column, Design
 from reportgen.stats.intervals import (
@@ -30,8 +31,6 @@ from reportgen.stats.intervals import (
 from reportgen.stats.patterns import compress
 from reportgen.stats.proportions import Cells, Quotient, Rate, count_cells, rate, share_of
 from reportgen.stats.resampling import MOST_POOLS, Bootstrap, plan, spread
-from reportgen.streams import stream
-from reportgen.threads import for_each, in_parallel, together
 
 
 @dataclass(frozen=True)
@@ -103,7 +102,7 @@ def measure_labels(
     """
     names = [name for name in names if METRICS[name].needs == "labels"]
     of_classes = [name for name in names if METRICS[name].of_class and not METRICS[name].average]
-    bootstrap = plan(rows.design, options.resamples, stream(options, "bootstrap"))
+    bootstrap = plan(rows.design, options.resamples, generator(options.seed, "bootstrap"))
 
     def measure(position: int) -> LabelMeasures:
         counted = _count(data, rows.among([position]), bootstrap)

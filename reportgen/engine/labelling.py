@@ -6,17 +6,18 @@ from functools import partial
 
 import numpy as np
 
+from reportgen._util.errors import InputError
+from reportgen._util.wording import quoted
 from reportgen.engine.ranking import Scored, Split, rank_rows
 from reportgen.engine.summaries import Cut, goal_of
-from reportgen.errors import InputError
+from reportgen.execution.streamed import StreamedDesign
+from reportgen.inputs.predictions import Model, Predictions
 from reportgen.options import Options, thresholds
-from reportgen.predictions import Model, Predictions
 from reportgen.record.core import Decision, LabelSource
 from reportgen.stats import goals
-from reportgen.stats.arrays import Array
+from reportgen.stats.arrays import Array, generator
 from reportgen.stats.design import Column, Design, dealer
 from reportgen.stats.goals import NOTHING, Goal
-from reportgen.stats.streamed import StreamedDesign
 from reportgen.stats.sums import ByKey, highest
 from reportgen.stats.tally import (
     FOLDS,
@@ -27,8 +28,6 @@ from reportgen.stats.tally import (
     printable_thresholds,
     shortest_between,
 )
-from reportgen.streams import stream
-from reportgen.wording import quoted
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,10 @@ def cross_fitting_split(data: Predictions, options: Options) -> Split | None:
     present, design = [at for at in data.targets if data.support[at]], data.design
     if data.task == "multiclass" or not present:
         return None
-    rarest, rng = min(present, key=lambda at: data.class_sizes[at].positive_rows), stream(options, "cross-fitting")
+    rarest, rng = (
+        min(present, key=lambda at: data.class_sizes[at].positive_rows),
+        generator(options.seed, "cross-fitting"),
+    )
     if design.units is not None:
         marked = design.by_unit(data.actual(rarest))[0] > 0
         return Split(design.folds(marked, FOLDS, rng)) if np.count_nonzero(marked) > 1 else None
@@ -153,7 +155,7 @@ def choose(
         threshold = printed = _above(float(below))
     else:
         printed = float(shortest_between(np.array([below]), in_precision(np.array([threshold]), kind))[0])
-    halves = goals.choices_on_halves(ranked, goal, design, stream(options, "halves"))
+    halves = goals.choices_on_halves(ranked, goal, design, generator(options.seed, "halves"))
     high, low = (_printed(tally, int(bin_)) for bin_ in np.quantile(halves, [0.05, 0.95], method="nearest"))
     source: LabelSource = "cross_fitted" if test is None else "validation"
     attainable = choice.attainable if goal.constrained else None

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from functools import partial
 from typing import cast
 
+from reportgen.analysis.estimates import Measures, merit
 from reportgen.engine.label_measures import Labelled, compare_labels, labelled, measure_labels, no_labels
 from reportgen.engine.ranking import sort_scores
 from reportgen.engine.score_measures import measure_losses, measure_scores
 from reportgen.engine.summaries import Level, Outcomes
-from reportgen.estimates import Measures, merit
+from reportgen.execution.threads import for_each, in_parallel, together
+from reportgen.inputs.predictions import Levels, Model, Predictions
 from reportgen.metrics import METRICS, form
 from reportgen.options import Options
-from reportgen.predictions import Levels, Model, Predictions
 from reportgen.stats.arrays import blocks, indicator
 from reportgen.stats.compare import compare
 from reportgen.stats.design import Column
 from reportgen.stats.intervals import mean_of_rows, rescaled
 from reportgen.stats.proportions import FN, FP, TN, TP, Rate, count_cells, rate, share_of
-from reportgen.threads import for_each, in_parallel, together
 
 _MOST_TALLIES = 128  # that streamed levels hold at once
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from reportgen.engine.ranking import rank_rows
 from reportgen.engine.summaries import Traits
-from reportgen.predictions import Model, Predictions
+from reportgen.execution.threads import together
+from reportgen.inputs.predictions import Model, Predictions
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.design import Column, Design
 from reportgen.stats.sums import ByKey, highest, lowest
-from reportgen.threads import together
 
 
 def same(first: Column | None, second: Column | None, design: Design) -> bool:

@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.predictions import Model, Predictions
+from reportgen.execution.streamed import StreamedDesign
+from reportgen.execution.threads import in_parallel, remembered, together
+from reportgen.inputs.predictions import Model, Predictions
 from reportgen.stats import areas
 from reportgen.stats.areas import AreaKind, class_size
 from reportgen.stats.arrays import Array, first_highest
 from reportgen.stats.binning import rank_in_bins
 from reportgen.stats.design import Column, Design
-from reportgen.stats.streamed import StreamedDesign
 from reportgen.stats.tally import Ranked, Tally, rank
-from reportgen.threads import in_parallel, remembered, together
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.engine import assessment, counting, error_rows, labelling, levels, rechoosing, selective
+from reportgen.analysis.estimates import Measures
+from reportgen.engine import assessment, counting, error_rows, labelling, levels, selective, threshold_variation
 from reportgen.engine.label_measures import Labelled, measure_labels
 from reportgen.engine.ranking import sort_scores
 from reportgen.engine.score_measures import shift_of
@@ -23,9 +24,9 @@ from reportgen.engine.summaries import (
     Swap,
     Traits,
 )
-from reportgen.estimates import Measures
+from reportgen.execution.threads import for_each, remembered
+from reportgen.inputs.predictions import Levels, Predictions, Validation
 from reportgen.options import Options
-from reportgen.predictions import Levels, Predictions, Validation
 from reportgen.stats import standardised
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.compare import Comparison, compare, count_disagreements
@@ -33,7 +34,6 @@ from reportgen.stats.design import Column
 from reportgen.stats.goals import Goal
 from reportgen.stats.shift import Shift
 from reportgen.stats.standardised import Excess
-from reportgen.threads import for_each, remembered
 
 
 class RowsEngine:
@@ -194,4 +194,4 @@ class RowsEngine:
         if scored is None and (split := labelling.cross_fitting_split(self._data, self._options)):
             scored = sort_scores(self._data, self._models[model], micro=False, split=split)
         labels = self._labels.by_model[model]
-        return None if scored is None else rechoosing.retuned(scored, labels, goal, metric, self._options)
+        return None if scored is None else threshold_variation.retuned(scored, labels, goal, metric, self._options)

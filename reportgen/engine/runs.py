@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.analysis.estimates import Measures, merit
 from reportgen.engine.summaries import (
     Assessment,
     Engine,
@@ -24,7 +25,6 @@ from reportgen.engine.summaries import (
     Swap,
     Traits,
 )
-from reportgen.estimates import Measures, merit
 from reportgen.metrics import METRICS
 from reportgen.options import Options
 from reportgen.stats.arrays import Array

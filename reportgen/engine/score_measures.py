@@ -5,11 +5,12 @@ from typing import cast
 
 import numpy as np
 
+from reportgen.analysis.estimates import Measures
 from reportgen.engine.ranking import Scored
-from reportgen.estimates import Measures
+from reportgen.execution.threads import for_each, in_parallel, together
+from reportgen.inputs.predictions import Model, Predictions
 from reportgen.metrics import METRICS, PER_CLASS, form
 from reportgen.metrics.kinds import FromReference, FromTally, Loss, Recalibration, ScoreMean
-from reportgen.predictions import Model, Predictions
 from reportgen.stats import areas
 from reportgen.stats.areas import AreaKind
 from reportgen.stats.arrays import Array, indicator
@@ -18,7 +19,6 @@ from reportgen.stats.design import Column
 from reportgen.stats.intervals import Measure, mean_of_rows, rescaled, undefined
 from reportgen.stats.shift import Shift, shift
 from reportgen.stats.tally import Ranked
-from reportgen.threads import for_each, in_parallel, together
 
 
 def measure_losses(data: Predictions, model: Model, names: Collection[str], compared: Collection[str]) -> Measures:

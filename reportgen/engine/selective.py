@@ -4,22 +4,21 @@ from functools import partial
 
 import numpy as np
 
+from reportgen._util.errors import InputError
+from reportgen._util.wording import quoted
 from reportgen.engine import labelling
 from reportgen.engine.ranking import rank_rows
 from reportgen.engine.summaries import Automated, Cut, Reliability, Selective
-from reportgen.errors import InputError
+from reportgen.execution.streamed import StreamedDesign
+from reportgen.execution.threads import together
+from reportgen.inputs.predictions import Model, Predictions
 from reportgen.options import Options
-from reportgen.predictions import Model, Predictions
-from reportgen.stats.arrays import Array
+from reportgen.stats.arrays import Array, generator
 from reportgen.stats.calibration import miscalibration_p, squared_errors
 from reportgen.stats.design import Column, Design
 from reportgen.stats.goals import sums_by_fold
 from reportgen.stats.proportions import FN, FP, TN, TP, Rate, count_cells, rate
-from reportgen.stats.streamed import StreamedDesign
 from reportgen.stats.tally import FOLDS, Ranked, Tally, as_written, printable_thresholds
-from reportgen.streams import stream
-from reportgen.threads import together
-from reportgen.wording import quoted
 
 
 def confidence_of(data: Predictions, model: Model, labels: Column) -> Column | None:
@@ -107,7 +106,7 @@ def most_coverage(tally: Tally, target: float) -> int | None:
 
 
 def _folds(design: Design, options: Options) -> Column:
-    rng = stream(options, "cut-off folds")
+    rng = generator(options.seed, "cut-off folds")
     if isinstance(design, StreamedDesign) and design.units is None:
         return design.dealt(design.keys, FOLDS, rng)
     return design.folds(np.zeros(design.slots, bool), FOLDS, rng)

@@ -6,10 +6,10 @@ from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 
-from reportgen.estimates import Measures
-from reportgen.goals import parse_goal
+from reportgen.analysis.estimates import Measures
 from reportgen.metrics import Task
 from reportgen.options import Options
+from reportgen.options.goals import parse_goal
 from reportgen.record.core import Count, Decision, LabelSource
 from reportgen.stats.areas import ClassSize
 from reportgen.stats.arrays import Array

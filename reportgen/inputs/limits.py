@@ -2,7 +2,7 @@
 
 import os
 
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
 
 MODELS = 500
 CLASSES = 5_000

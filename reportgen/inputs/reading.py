@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
+from reportgen._util.paths import on_disk, readable
+from reportgen._util.wording import counted, listed, natural_key
 from reportgen.inputs import cells, keys, selection
 from reportgen.inputs.decide.planner import make_plan, plan_rows
 from reportgen.inputs.formats import files, memory
@@ -18,14 +20,12 @@ from reportgen.inputs.load.assemble import assemble
 from reportgen.inputs.load.required import check_named_columns, no_such_column
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Input, Plan, TablePlan
+from reportgen.inputs.predictions import Predictions
 from reportgen.inputs.propose import names
 from reportgen.inputs.sources import Source
 from reportgen.inputs.table import UNNAMED_INDEX, VALUES, Table, normalised
 from reportgen.options import Options, pairs
-from reportgen.paths import on_disk, readable
-from reportgen.predictions import Predictions
 from reportgen.record.core import InputFile
-from reportgen.wording import counted, listed, natural_key
 
 SIDE_ROLES = ("truth", "id", "weight", "group", "fold", "slice", "protected", "time")
 

@@ -9,12 +9,12 @@ from pathlib import PurePath
 
 import numpy as np
 
-from reportgen.errors import InputError, nearest
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.wording import natural_key, quoted
 from reportgen.inputs import cells, limits
+from reportgen.inputs.predictions import Levels
 from reportgen.inputs.table import Table, joined
-from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array
-from reportgen.wording import natural_key, quoted
 
 FILE_FOLD = "(file)"  # the column that --stack adds
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from reportgen.errors import InputError, nearest
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.paths import on_disk, readable
+from reportgen._util.wording import quoted, sample
 from reportgen.inputs import limits
 from reportgen.inputs.formats.folders import parts_of, suffix_of
-from reportgen.paths import on_disk, readable
-from reportgen.wording import quoted, sample
 
 _OUR_OUTPUTS = (".html", ".pdf", ".md", ".toml", ".xml", ".zip")
 _OUR_RECORD = re.compile(rb'\s*\{\s*("format":\s*\d+,\s*"id":|"history":)')

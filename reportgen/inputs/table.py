@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from reportgen.errors import InputError, nearest
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.wording import counted, quoted
 from reportgen.inputs import limits
 from reportgen.stats.arrays import Array
-from reportgen.wording import counted, quoted
 
 Column = Any  # an Arrow array, chunked or not
 Place = Callable[[int], str]

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
+from reportgen.metrics.built_in import PLAIN, top_k
 from reportgen.metrics.kinds import Metric, Task
-from reportgen.metrics.table import PLAIN, top_k
 from reportgen.options import AVERAGES, Options
 
 __all__ = [

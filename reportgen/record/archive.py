@@ -7,7 +7,7 @@ import re
 import zlib
 from pathlib import Path
 
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
 from reportgen.record import codec
 
 ATTACHMENT = "report.json"

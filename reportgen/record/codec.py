@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from reportgen.errors import InputError
-from reportgen.option_checks import check
+from reportgen._util.errors import InputError
 from reportgen.options import REPEATABLE, Options
+from reportgen.options.checks import check
 from reportgen.record.core import FORMAT, Record
 
 _NESTED = (dict, list)

@@ -12,8 +12,8 @@ from contextlib import contextmanager
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from reportgen.layout.frame import STYLE, Frame, Labels, grid
-from reportgen.layout.page import WIDTH, Page
+from reportgen.document.frame import STYLE, Frame, Labels, grid
+from reportgen.document.page import WIDTH, Page
 from reportgen.render import fonts
 from reportgen.sections import catalog
 

@@ -8,17 +8,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from reportgen.errors import InputError, ReportgenError
-from reportgen.layout.page import Page
-from reportgen.layout.tables import Tables
+from reportgen._util.errors import InputError, ReportgenError
+from reportgen.document.page import Page
+from reportgen.document.tables import Tables
 from reportgen.record.core import Conclusion, Record
+from reportgen.record.saved import Saved
 from reportgen.render.drawings import Drawings
 from reportgen.render.templates import folder_hash
-from reportgen.saved import Saved
 from reportgen.sections import catalog
 
 if TYPE_CHECKING:
-    from reportgen.render.helpers import Helpers
+    from reportgen.execution.processes import Helpers
 
 Result = TypeVar("Result")
 

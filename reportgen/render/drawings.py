@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from reportgen.layout.page import WIDTH, Page
+from reportgen.document.page import WIDTH, Page
 from reportgen.record import codec
 from reportgen.sections import catalog
 
 if TYPE_CHECKING:
-    from reportgen.render.helpers import Helpers
+    from reportgen.execution.processes import Helpers
 
 
 class Drawing(NamedTuple):

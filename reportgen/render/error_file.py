@@ -5,7 +5,7 @@ import io
 import re
 from typing import Any
 
-from reportgen.goals import NUMBER
+from reportgen.options.goals import NUMBER
 
 _FORMULA = re.compile(rf"(?!{NUMBER}\Z)(\s*[=+@＝＋＠－-]|[\t\r])")
 

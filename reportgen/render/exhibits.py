@@ -7,8 +7,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from reportgen._util.wording import printable
 from reportgen.render.sheets import Sheet, Value, read_table
-from reportgen.wording import printable
 
 
 class Printed(str):

@@ -8,8 +8,8 @@ import matplotlib
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
-from reportgen.progress import log
-from reportgen.wording import listed
+from reportgen._util.wording import listed
+from reportgen.execution.progress import log
 
 FAMILY = "DejaVu Sans"
 _JOINED_SCRIPTS = (range(0x0590, 0x10A0), range(0x1780, 0x1800), range(0xFB1D, 0xFEFD))  # Hebrew to Myanmar, Khmer

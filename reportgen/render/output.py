@@ -8,9 +8,9 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from reportgen.errors import InputError, ReportgenError
+from reportgen._util.errors import InputError, ReportgenError
+from reportgen._util.wording import listed
 from reportgen.render.formats import EXTENSIONS
-from reportgen.wording import listed
 
 _CURES = {
     errno.ENOSPC: "Free some space or choose another folder",

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from reportgen._util.wording import counted, listed, printable, quoted, sample
 from reportgen.record.core import Provenance
 from reportgen.render.terminal import aligned
-from reportgen.wording import counted, listed, printable, quoted, sample
 
 
 def plan_table(

@@ -9,12 +9,12 @@ from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reportgen import wording
-from reportgen.errors import InputError, nearest
-from reportgen.layout.tables import capital, interval
+from reportgen._util import wording
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.wording import number, printable, quoted
+from reportgen.document.tables import capital, interval
 from reportgen.metrics import METRICS
 from reportgen.render import exhibits
-from reportgen.wording import number, printable, quoted
 
 if TYPE_CHECKING:
     from jinja2 import Environment

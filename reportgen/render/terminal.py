@@ -2,12 +2,12 @@
 
 import unicodedata
 
-from reportgen.layout.tables import Tables, capital, interval
+from reportgen._util.wording import number, printable
+from reportgen.document.tables import Tables, capital, interval
 from reportgen.record.core import fields_of
 from reportgen.render.documents import Documents
 from reportgen.sections.findings.present import Helpers as Findings
 from reportgen.sections.summary.record import Fields
-from reportgen.wording import number, printable
 
 _COLUMNS = ("precision", "recall", "accuracy")
 

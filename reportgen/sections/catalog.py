@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import msgspec
 
-from reportgen.contents import PAGE_ONE, SECTIONS
-from reportgen.layout.page import Page
+from reportgen.document.page import Page
+from reportgen.options.contents import PAGE_ONE, SECTIONS
 from reportgen.record import core
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.execution.threads import for_each
 from reportgen.stats.arrays import Array, ratio
 from reportgen.stats.design import Column, Design, effective, kish
 from reportgen.stats.intervals import Interval, Measure, bounded, for_auc, linearised, mean_of_rows
 from reportgen.stats.tally import Ranked, Tally
-from reportgen.threads import for_each
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Array helpers that keep large inputs inside the cache and off the heap."""
 
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -75,3 +76,8 @@ def mix(keys: Array) -> Array:
         keys *= np.uint64(factor)
     keys ^= np.right_shift(keys, np.uint64(31), out=shifted)
     return keys
+
+
+def generator(seed: int, purpose: str) -> np.random.Generator:
+    """Each purpose has its own random numbers, so switching one analysis on moves no other."""
+    return np.random.default_rng([seed, zlib.crc32(purpose.encode())])

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.execution.streamed import StreamedDesign
+from reportgen.execution.threads import remembered
 from reportgen.stats.areas import ClassSize
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Column, Design
-from reportgen.stats.streamed import StreamedDesign
 from reportgen.stats.sums import ByKey, add, highest, largest, lowest, summed
 from reportgen.stats.tally import FOLDS, Ranked, Tally, grid, in_precision
-from reportgen.threads import remembered
 
 _TOP = 2048  # precision changes fastest among the highest scores, so these positive ones are always edges
 _RUNS = 1024

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import scipy
 
+from reportgen.execution.threads import for_each, together
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Column, Design
 from reportgen.stats.intervals import TOO_FEW_UNITS, Measure, symmetric, undefined
 from reportgen.stats.tally import Tally
-from reportgen.threads import for_each, together
 
 _CONTRASTS = ([1], [1, 0], [3, 0, -1], [5, 0, -3, 0])  # Legendre's polynomials, to scale
 _EPSILON = float(np.finfo(np.float64).eps)

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.execution.threads import remembered
 from reportgen.stats.arrays import BLOCK, Array, blocks
 from reportgen.stats.sums import ByKey, add, summed
-from reportgen.threads import remembered
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import scipy
 
+from reportgen.execution.threads import in_parallel
 from reportgen.stats.arrays import BLOCK, Array, blocks, mix
-from reportgen.threads import in_parallel
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 

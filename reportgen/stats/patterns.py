@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.execution.threads import remembered
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Column, Design
-from reportgen.threads import remembered
 
 MOST_PATTERNS = 1024
 

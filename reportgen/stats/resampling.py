@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.execution.threads import for_each
 from reportgen.stats.arrays import Array
 from reportgen.stats.counts import Counts
 from reportgen.stats.design import Column, Design
 from reportgen.stats.patterns import Patterns
 from reportgen.stats.sums import ByKey, summed
-from reportgen.threads import for_each
 
 MOST_POOLS = 1024
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from reportgen.execution.threads import for_each
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Column, Design
 from reportgen.stats.intervals import Measure, critical
-from reportgen.threads import for_each
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from reportgen.wording import quoted
+from reportgen._util.wording import quoted
 
 Place = tuple[str | int, ...]
 _NAMES = ("name", "metric", "model", "a", "b", "column", "level", "fold", "rule")  # these say what a list's entry is

@@ -3,15 +3,15 @@
 import difflib
 import re
 
-from reportgen.errors import InputError, ReportgenError
+from reportgen._util.errors import InputError, ReportgenError
+from reportgen._util.version import VERSION
+from reportgen._util.wording import quoted
 from reportgen.record import archive
-from reportgen.record.shown import leaderboard_text, substance, visible
 from reportgen.render import formats
 from reportgen.render.documents import Documents
 from reportgen.verify.leaderboard import leaderboard_faults
 from reportgen.verify.outcome import Outcome
-from reportgen.version import VERSION
-from reportgen.wording import quoted
+from reportgen.verify.visible import leaderboard_text, substance, visible
 
 _STAMP = re.compile(r"reportgen layout ([0-9a-f]{12}|\d+\.\d+\.\d+\S*), matplotlib \S+(, weasyprint \S+, pango \d+)?")
 

@@ -2,13 +2,13 @@
 
 from pathlib import Path, PurePath, PureWindowsPath
 
+from reportgen._util.paths import on_disk
+from reportgen._util.wording import counted, sample
 from reportgen.inputs.formats.files import sha256
 from reportgen.inputs.formats.folders import parts_of
 from reportgen.options import IN_MEMORY
-from reportgen.paths import on_disk
 from reportgen.record.core import Record
 from reportgen.verify.outcome import Outcome
-from reportgen.wording import counted, sample
 
 
 def locate(recorded: str, data: Path) -> str:

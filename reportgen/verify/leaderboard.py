@@ -8,9 +8,9 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from reportgen.layout.page import Page
+from reportgen._util.wording import number, printable
+from reportgen.document.page import Page
 from reportgen.record.core import ModelResult
-from reportgen.wording import number, printable
 
 _NUMBER = re.compile(r"[−-]?\d[\d,]*(?:\.\d+)?(?:e[−+-]?\d+)?")
 

@@ -4,21 +4,21 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-from reportgen.config import Settings
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
+from reportgen._util.version import VERSION
+from reportgen._util.wording import quoted
 from reportgen.inputs.sources import Source
 from reportgen.inputs.table import UNNAMED_INDEX
+from reportgen.options.settings import Settings
 from reportgen.pipeline import build_record
 from reportgen.record import codec
 from reportgen.record.core import Record, fields_of
-from reportgen.saved import Saved
+from reportgen.record.saved import Saved
 from reportgen.sections.changes import record as changes
 from reportgen.verify.differences import differences
 from reportgen.verify.inputs import carries_history, locate
 from reportgen.verify.outcome import Outcome
-from reportgen.verify.versions import Excuses
-from reportgen.version import VERSION
-from reportgen.wording import quoted
+from reportgen.verify.versions import AllowedChanges
 
 _STRICT, _LIBRARY_ROUNDING = 1e-9, 1e-7  # SciPy 1.12's t quantile differs from later ones by 2e-9
 
@@ -39,19 +39,19 @@ def check_numbers(report: Saved, data: Path, outcome: Outcome) -> None:
         return
     same_libraries = record.provenance.versions == fresh.record.provenance.versions
     found = list(differences(_numbers(report), _numbers(fresh), (), _STRICT if same_libraries else _LIBRARY_ROUNDING))
-    excuses = Excuses(report.content, fresh.content)
-    reasons = [None if version == VERSION else excuses.reason(difference) for difference in found]
+    allowed = AllowedChanges(report.content, fresh.content)
+    reasons = [None if version == VERSION else allowed.reason(difference) for difference in found]
     unexplained = [str(difference) for difference, reason in zip(found, reasons, strict=True) if reason is None]
     if unexplained and not same_libraries:
         unexplained.insert(0, "the report was built with other versions, which may explain the following.")
-    excused = [reason for reason in dict.fromkeys(reasons) if reason]
+    explained = [reason for reason in dict.fromkeys(reasons) if reason]
     checked = (
         "the counts, the values at the recorded thresholds, the areas and every number not named below"
-        if excused
+        if explained
         else "every number"
     )
     outcome.report(unexplained, f"{checked}, recomputed with the recorded options.")
-    outcome.unchecked.extend(f"{reason} since version {version}." for reason in excused)
+    outcome.unchecked.extend(f"{reason} since version {version}." for reason in explained)
 
 
 def _rebuild(record: Record, data: Path, as_then: bool) -> Saved:

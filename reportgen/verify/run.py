@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from reportgen import saved
-from reportgen.errors import InputError
-from reportgen.record import archive
+from reportgen._util.errors import InputError
+from reportgen.record import archive, saved
 from reportgen.render.documents import Documents
 from reportgen.verify.document import check_document
 from reportgen.verify.inputs import check_inputs

@@ -59,7 +59,7 @@ def _is_within_the_fit(difference: Difference) -> bool:
 
 
 @dataclass(frozen=True)
-class Excuses:
+class AllowedChanges:
     recorded: dict[str, Any]
     fresh: dict[str, Any]
 

@@ -16,7 +16,8 @@ from agreement import counts, with_design, written
 from helpers import binary, multilabel, record, refusal, run, write
 
 import reportgen
-from reportgen.batches import assemble, pieces, reading
+from reportgen.inputs.batches import assemble, pieces
+from reportgen.inputs.batches import planning as reading
 
 ROWS = 12_000
 TABLE = with_design(binary(ROWS, y_score=2))[["id", "y_true", "y_score", "w", "patient"]]
@@ -152,7 +153,7 @@ def test_a_streamed_report_verifies():
 
 def test_only_a_terminal_gets_the_progress_bar():
     written({"m.parquet": TABLE})
-    code = "from reportgen import cli, console; console._PATIENCE = 0; cli.run()"
+    code = "from reportgen import cli; from reportgen.execution import console; console._PATIENCE = 0; cli.run()"
     command = [sys.executable, "-c", code, "build", "m.parquet", "--engine", "stream", "-o", "r.json"]
     assert "[#" not in subprocess.run(command, capture_output=True, text=True, check=True).stderr
     ours, theirs = pty.openpty()

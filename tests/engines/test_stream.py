@@ -11,7 +11,9 @@ from helpers import binary, codes, doubts, model, multiclass, record, refusal, v
 from scipy.special import expit, logit
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
 
-from reportgen.batches import assemble, choice, levels, reading
+from reportgen.inputs import engine_choice as choice
+from reportgen.inputs.batches import assemble, levels
+from reportgen.inputs.batches import planning as reading
 
 ROWS = 12_000
 WIDE = with_design(binary(ROWS, 0.1, good=2.2, fair=1.5))

@@ -7,8 +7,9 @@ from helpers import ROOT, SAMPLES, binary, multiclass, pdf_pages, record, reseal
 from pypdf import PdfWriter
 
 import reportgen
-from reportgen.record import codec, shown
+from reportgen.record import codec
 from reportgen.sections import catalog
+from reportgen.verify import visible as shown
 
 RELEASED = sorted((Path(__file__).parent / "formats").iterdir())
 

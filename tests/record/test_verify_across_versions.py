@@ -10,9 +10,9 @@ from pypdf import PdfWriter
 
 import reportgen
 from reportgen.cli import main
-from reportgen.layout.page import Page
+from reportgen.document.page import Page
 from reportgen.record import archive
-from reportgen.saved import read
+from reportgen.record.saved import read
 from reportgen.verify.leaderboard import leaderboard_faults
 
 FORMATS = Path(__file__).parent / "formats"

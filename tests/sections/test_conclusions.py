@@ -9,7 +9,7 @@ import pytest
 from helpers import binary, csv, record
 
 import reportgen
-from reportgen.contents import SECTIONS
+from reportgen.options.contents import SECTIONS
 
 DATA = binary(1000, good=2.5, fair=1.0)
 Y, GOOD = DATA.y_true, DATA.good

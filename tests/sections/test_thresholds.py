@@ -11,7 +11,7 @@ from sklearn import metrics as sk
 from sklearn.isotonic import IsotonicRegression
 
 import reportgen
-from reportgen.goals import parse_goal
+from reportgen.options.goals import parse_goal
 from reportgen.stats import goals
 from reportgen.stats.design import Design
 from reportgen.stats.tally import rank

@@ -4,14 +4,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
+from reportgen._util.wording import quoted
 from reportgen.inputs import limits
 from reportgen.inputs.cells.as_numbers import parse_numbers
 from reportgen.inputs.cells.columns import first, flat, incomplete, is_text, mask, too_long
 from reportgen.inputs.cells.spelling import NOT_A_WORD, is_whole, label_key
 from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array
-from reportgen.wording import quoted
 
 
 def keys(table: Table, name: str, may_be_empty: bool) -> Column:

@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen._util.wording import quoted
 from reportgen.inputs import limits
 from reportgen.inputs.cells.as_numbers import without_codes
 from reportgen.inputs.cells.columns import flat, incomplete, is_text, too_long
 from reportgen.inputs.cells.spelling import MISSING, NOT_A_WORD, is_whole, label_key
+from reportgen.inputs.predictions import Levels
 from reportgen.inputs.table import Column, Table
-from reportgen.predictions import Levels
 from reportgen.stats.arrays import code_type
-from reportgen.wording import quoted
 
 
 def categories(table: Table, name: str) -> Levels:

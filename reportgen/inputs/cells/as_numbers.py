@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen._util.wording import quoted
 from reportgen.inputs import limits
 from reportgen.inputs.cells.columns import first, flat, incomplete, is_text, mask
 from reportgen.inputs.cells.spelling import MISSING
 from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array, in_any
-from reportgen.wording import quoted
 
 _NUMBER = r"^[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity)$"
 _GROUPED = r"^[-+]?[1-9][0-9]{0,2}(%s[0-9]{3})+$"

@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
+from reportgen._util.wording import quoted
 from reportgen.inputs import limits
 from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array
-from reportgen.wording import quoted
 
 
 def flat(column: Column) -> Column:

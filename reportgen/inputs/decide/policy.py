@@ -10,10 +10,10 @@
 
 from collections.abc import Iterable
 
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
+from reportgen._util.wording import listed, sample
 from reportgen.inputs.plan import Doubt
 from reportgen.inputs.propose.proposal import Proposal
-from reportgen.wording import listed, sample
 
 
 def choose(origin: str, question: str, proposals: Iterable[Proposal]) -> Proposal | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from reportgen._util.wording import quoted, sample
 from reportgen.inputs import cells, keys
 from reportgen.inputs.keys import Relation
 from reportgen.inputs.plan import Doubt
@@ -13,7 +14,6 @@ from reportgen.inputs.propose import names
 from reportgen.inputs.propose.joins import Key, Pairings, key_columns
 from reportgen.inputs.table import VALUES, matching
 from reportgen.options import typed
-from reportgen.wording import quoted, sample
 
 # Each model has its own, so they differ between the files of the same rows.
 _OF_THE_RUN = r".*(time|date|created|updated|_at$|latency|_ms|seconds|tokens).*"

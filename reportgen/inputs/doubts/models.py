@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from reportgen._util.wording import agree, quoted, sample
 from reportgen.inputs.doubts.rows import FEWEST_ROWS
 from reportgen.inputs.plan import Basis, Doubt, ModelColumns, TablePlan
 from reportgen.inputs.profile import evidence
@@ -13,7 +14,6 @@ from reportgen.inputs.propose.proposal import Clues
 from reportgen.inputs.table import matching
 from reportgen.options import typed
 from reportgen.stats.arrays import Array
-from reportgen.wording import agree, quoted, sample
 
 _BY_PRODUCT = r".*(loss|err|resid|entropy|confidence|uncertain|weight|correct).*"  # of a model, so no model itself
 _BASELINE = r".*(base|random|dummy|chance|constant|majority|naive).*"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from reportgen._util.wording import quoted, sample
 from reportgen.inputs import keys
 from reportgen.inputs.plan import Doubt, TablePlan
 from reportgen.inputs.profile import repeats
@@ -12,7 +13,6 @@ from reportgen.inputs.propose.joins import key_columns
 from reportgen.inputs.propose.proposal import Clues
 from reportgen.inputs.table import matching
 from reportgen.options import typed
-from reportgen.wording import quoted, sample
 
 FEWEST_ROWS = 20  # on fewer, chance explains too much
 _SPLIT_COLUMN = r"(is_?|in_?)?(train|training|test|valid|validation|holdout|sample)(_set)?|split|_partind_"

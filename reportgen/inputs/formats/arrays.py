@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
+from reportgen._util.wording import sample
 from reportgen.inputs import limits
 from reportgen.inputs.formats import memory
 from reportgen.inputs.table import VALUES, Table
 from reportgen.stats.arrays import Array
-from reportgen.wording import sample
 
 
 def read_numpy(origin: str, path: Path, labels: Sequence[str] | None) -> Table:

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from reportgen._util.wording import quoted
 from reportgen.inputs import limits
 from reportgen.inputs.table import UNNAMED_INDEX, Column, Table, clean_names, from_arrow, numbered_row, reading
 from reportgen.stats.arrays import Array
-from reportgen.wording import quoted
 
 _KEPT_CELLS = 20_000_000  # the columns of a smaller file are read once, for the profile and the load
 

@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
+from reportgen._util.wording import counted
 from reportgen.inputs import limits
 from reportgen.inputs.table import (
     HEADER_SEARCH,
@@ -26,7 +27,6 @@ from reportgen.inputs.table import (
     normalised,
     title_notice,
 )
-from reportgen.wording import counted
 
 _DELIMITERS = ",\t;|"
 _NUMBER = re.compile(r"\s*[-+]?[0-9.]+([eE][-+]?[0-9]+)?\s*")

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
+from reportgen._util.wording import listed, quoted
 from reportgen.inputs import limits
 from reportgen.inputs.formats.arrays import read_numpy
 from reportgen.inputs.formats.arrow import read_arrow, read_parquet
@@ -16,7 +17,6 @@ from reportgen.inputs.formats.folders import KINDS, PLAIN_SUFFIXES, partition_of
 from reportgen.inputs.formats.json_records import read_json
 from reportgen.inputs.table import EmptyTable, Table, joined, reading
 from reportgen.options import Options
-from reportgen.wording import listed, quoted
 
 
 def sha256(path: Path) -> str:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from reportgen.wording import natural_key
+from reportgen._util.wording import natural_key
 
 _TEXT = {
     ".csv": "delimited",

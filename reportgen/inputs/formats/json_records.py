@@ -7,11 +7,11 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
+from reportgen._util.wording import quoted
 from reportgen.inputs import limits
 from reportgen.inputs.formats.nested import as_map
 from reportgen.inputs.table import UNNAMED_INDEX, VALUES, EmptyTable, Place, Table, from_text, normalised
-from reportgen.wording import quoted
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
+from reportgen._util.wording import quoted, sample
 from reportgen.inputs.formats.nested import as_map
 from reportgen.inputs.table import VALUES, Column, Table, from_arrow
 from reportgen.stats.arrays import Array
-from reportgen.wording import quoted, sample
 
 
 def is_table(data: Any) -> bool:

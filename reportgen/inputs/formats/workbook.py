@@ -7,10 +7,10 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from reportgen.errors import InputError, nearest
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.wording import quoted, sample
 from reportgen.inputs import limits
 from reportgen.inputs.table import HEADER_SEARCH, Table, clean_names, from_text, header_merit, title_notice
-from reportgen.wording import quoted, sample
 
 _Rows = list[tuple[int, list[str]]]
 

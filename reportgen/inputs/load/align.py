@@ -7,17 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
+from reportgen._util.wording import counted, quoted, sample
 from reportgen.inputs import cells, keys
 from reportgen.inputs.formats.memory import unequal_indexes
 from reportgen.inputs.keys import comparable
 from reportgen.inputs.load.blocks import Block, Matrix, gaps, subset, take
 from reportgen.inputs.notes import Notes
+from reportgen.inputs.predictions import Levels
 from reportgen.inputs.table import Column
 from reportgen.options import Options, typed
-from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array
-from reportgen.wording import counted, quoted, sample
 
 
 @dataclass(frozen=True)

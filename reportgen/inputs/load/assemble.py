@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from reportgen.errors import InputError, nearest
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.wording import quoted
 from reportgen.inputs import cells, limits
 from reportgen.inputs.decide.policy import settle
 from reportgen.inputs.load import vocabulary
@@ -21,11 +22,10 @@ from reportgen.inputs.load.row_columns import read_shared
 from reportgen.inputs.load.study_design import study_design
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import TablePlan
+from reportgen.inputs.predictions import Levels, Model, Predictions
 from reportgen.inputs.table import Table
 from reportgen.options import Options, typed
-from reportgen.predictions import Levels, Model, Predictions
 from reportgen.stats.arrays import Array, in_any
-from reportgen.wording import quoted
 
 
 def assemble(plans: list[TablePlan], options: Options, notes: Notes, test: Predictions | None) -> Predictions:

@@ -8,16 +8,16 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
+from reportgen._util.wording import quoted, sample
 from reportgen.inputs.load.blocks import BLANK, Matrix, RawModel
 from reportgen.inputs.load.classes import Classes, column_classes, counts_of
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Doubt
+from reportgen.inputs.predictions import Levels, Model
 from reportgen.options import Options, thresholds, typed
-from reportgen.predictions import Levels, Model
 from reportgen.stats.arrays import Array, code_type, first_highest
 from reportgen.stats.design import Design
-from reportgen.wording import quoted, sample
 
 Scorer = Callable[[Array, Array | None], Array]  # from the saved scores and the labels, one row for each target class
 

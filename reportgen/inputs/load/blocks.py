@@ -7,8 +7,8 @@ import numpy as np
 
 from reportgen.inputs import cells
 from reportgen.inputs.plan import ModelColumns
+from reportgen.inputs.predictions import Levels
 from reportgen.inputs.table import Place
-from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array, in_any
 
 BLANK = "(blank)"  # the answer of a model that gave none, under --blank-is-wrong

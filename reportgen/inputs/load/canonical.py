@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.execution.threads import in_parallel, together
 from reportgen.inputs import cells
+from reportgen.inputs.predictions import MODEL_COLUMNS, Model, Predictions
 from reportgen.inputs.table import Column
-from reportgen.predictions import MODEL_COLUMNS, Model, Predictions
 from reportgen.stats.arrays import Array, mix
 from reportgen.stats.design import Design
 from reportgen.stats.hashing import content_hashes, row_hashes
-from reportgen.threads import in_parallel, together
 
 _TIE_BITS, _HALF = np.uint64(12), np.uint64(32)
 _LONG_SORT = 100_000

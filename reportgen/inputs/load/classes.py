@@ -8,15 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.errors import InputError, nearest
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.wording import counted, listed, natural_key, quoted, sample
 from reportgen.inputs import cells, limits
 from reportgen.inputs.load.blocks import BLANK, Block, Matrix, RawModel
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Doubt
+from reportgen.inputs.predictions import Levels
 from reportgen.options import Options, typed
-from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array, code_type
-from reportgen.wording import counted, listed, natural_key, quoted, sample
 
 _NO_LABEL = ("unknown", "unlabeled", "unlabelled", "missing", "?")
 

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen._util.wording import EMPTY_LEVEL, natural_key, quoted, sample
 from reportgen.inputs import cells
+from reportgen.inputs.predictions import Levels
 from reportgen.inputs.table import Column, Table
-from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Design
 from reportgen.stats.sums import ByKey
-from reportgen.wording import EMPTY_LEVEL, natural_key, quoted, sample
 
 MOST_LEVELS = 20
 _BINS = 5

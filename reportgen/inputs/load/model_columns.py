@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.errors import InputError, nearest
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.wording import quoted, sample
 from reportgen.inputs import cells, limits
 from reportgen.inputs.load.blocks import BLANK, Block, Matrix, RawModel
 from reportgen.inputs.load.row_columns import indicators
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Doubt, ModelColumns, TablePlan
+from reportgen.inputs.predictions import Levels
 from reportgen.inputs.table import Table
 from reportgen.options import Options, pairs, typed
-from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array
-from reportgen.wording import quoted, sample
 
 
 def read_models(

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from reportgen.errors import InputError, nearest
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.wording import quoted, sample
 from reportgen.inputs.plan import TablePlan
 from reportgen.inputs.table import UNNAMED_INDEX, Table
 from reportgen.options import Options, flag
-from reportgen.wording import quoted, sample
 
 
 def check_named_columns(plans: Sequence[TablePlan], options: Options, validation: bool) -> None:

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen._util.wording import natural_key, quoted
 from reportgen.inputs import cells, limits
 from reportgen.inputs.load.blocks import Block, Matrix
 from reportgen.inputs.plan import TablePlan
+from reportgen.inputs.predictions import Levels
 from reportgen.inputs.table import Column, Table
-from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array
-from reportgen.wording import natural_key, quoted
 
 _YES, _NO = ("1", "yes"), ("0", "no")
 _WEIGHTS = (1e-30, 1e30)  # fourth powers of their sums must stay within float64

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
+from reportgen._util.wording import counted, natural_key, quoted
 from reportgen.inputs import cells, limits
 from reportgen.inputs.load.align import agreed
 from reportgen.inputs.load.blocks import Block
+from reportgen.inputs.predictions import Levels
 from reportgen.inputs.table import Column
 from reportgen.options import Options
-from reportgen.predictions import Levels
 from reportgen.stats.arrays import in_any
 from reportgen.stats.design import Design
-from reportgen.wording import counted, natural_key, quoted
 
 
 def study_design(

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from reportgen._util.wording import listed, natural_key, quoted, sample
 from reportgen.inputs import cells
 from reportgen.inputs.load.blocks import BLANK, Matrix, RawModel
 from reportgen.inputs.load.classes import column_classes, counts_of
 from reportgen.inputs.plan import Doubt
+from reportgen.inputs.predictions import Levels
 from reportgen.options import Options, typed
-from reportgen.predictions import Levels
 from reportgen.stats.arrays import Array, first_highest
-from reportgen.wording import listed, natural_key, quoted, sample
 
 
 def doubts(model: RawModel, truth: Levels, options: Options) -> Iterator[Doubt]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from reportgen.errors import InputError
+from reportgen._util.errors import InputError
 from reportgen.inputs import cells, keys
 from reportgen.inputs.keys import Relation
 from reportgen.inputs.profile import evidence

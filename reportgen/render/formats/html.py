@@ -6,13 +6,13 @@ from collections.abc import Callable
 from importlib import metadata
 from typing import TYPE_CHECKING
 
-from reportgen.layout.page import COLOURS, NARROW, WIDTH
+from reportgen._util.version import VERSION
+from reportgen.document.page import COLOURS, NARROW, WIDTH
 from reportgen.record import archive
 from reportgen.render.documents import Documents
 from reportgen.render.drawings import Drawing
 from reportgen.render.exhibits import CURRENT, Chart, Exhibits
 from reportgen.render.templates import SHORT_NAMES, environment
-from reportgen.version import VERSION
 
 if TYPE_CHECKING:
     from jinja2 import Environment

@@ -5,7 +5,7 @@ import io
 from datetime import datetime
 from importlib import metadata
 
-from reportgen.errors import InputError, ReportgenError
+from reportgen._util.errors import InputError, ReportgenError
 from reportgen.record import archive, codec
 from reportgen.render import fonts
 from reportgen.render.documents import Documents

@@ -2,8 +2,8 @@
 
 from xml.etree import ElementTree
 
+from reportgen._util.wording import number, printable
 from reportgen.render.documents import Documents
-from reportgen.wording import number, printable
 
 TITLE = "JUnit XML"
 

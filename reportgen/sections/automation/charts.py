@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from reportgen.layout.frame import CHANCE, Frame, grid, label_axes
+from reportgen.document.frame import CHANCE, Frame, grid, label_axes
 from reportgen.record.core import fields_of
 from reportgen.sections.automation.present import Helpers
 from reportgen.sections.automation.record import ModelFields

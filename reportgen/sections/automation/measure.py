@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from reportgen.analysis.estimates import finite
+from reportgen.analysis.review import Measured, ModelPart, Review
 from reportgen.engine import summaries
-from reportgen.estimates import finite
-from reportgen.review.context import Measured, ModelPart, Review
+from reportgen.execution.threads import in_parallel
 from reportgen.sections.automation.record import ModelFields, Point, Selective, Target
 from reportgen.stats.intervals import critical, wilson
 from reportgen.stats.tally import printable_thresholds
-from reportgen.threads import in_parallel
 
 
 def measure(review: Review) -> Measured:

@@ -2,10 +2,10 @@
 
 from msgspec.structs import asdict
 
-from reportgen.layout.page import Page, Shown
+from reportgen._util.wording import agree, listed, percent
+from reportgen.document.page import Page, Shown
 from reportgen.record.core import ModelResult, fields_of
 from reportgen.sections.automation.record import AutomationConclusion, ModelFields, Point, Selective, Target
-from reportgen.wording import agree, listed, percent
 
 SHOWN_COVERAGES = (0.25, 0.5, 0.75, 1.0)
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from reportgen.analysis.estimates import estimate
+from reportgen.analysis.review import Measured, ModelPart, Review
 from reportgen.engine.summaries import Facts, Scores
-from reportgen.estimates import estimate
 from reportgen.options import Options
-from reportgen.review.context import Measured, ModelPart, Review
 from reportgen.sections.bands.record import Band, ModelFields
 from reportgen.stats.areas import widest_gap
 from reportgen.stats.intervals import Measure, critical, wilson

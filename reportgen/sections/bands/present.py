@@ -1,9 +1,9 @@
 """The section's conclusion and its wording, and what its template needs."""
 
-from reportgen.layout.page import Page, Shown
+from reportgen._util.wording import agree, listed, percent
+from reportgen.document.page import Page, Shown
 from reportgen.record.core import ModelResult, fields_of
 from reportgen.sections.bands.record import SEPARATION, BandsConclusion, ModelFields
-from reportgen.wording import agree, listed, percent
 
 
 def title(_: Page) -> str:

@@ -4,8 +4,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from reportgen.layout.frame import CHANCE, INK, Frame, grid, label_axes
-from reportgen.layout.tables import Tables
+from reportgen.document.frame import CHANCE, INK, Frame, grid, label_axes
+from reportgen.document.tables import Tables
 from reportgen.record.core import fields_of
 from reportgen.sections.calibration.present import Helpers
 from reportgen.sections.calibration.record import ClassFields, ModelFields

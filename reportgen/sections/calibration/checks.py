@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from reportgen._util.wording import counted, number
+from reportgen.analysis.review import BROKEN, Check, Observation, Review
 from reportgen.engine.summaries import ModelSummary
 from reportgen.record.core import fields_of
-from reportgen.review.context import BROKEN, Check, Observation, Review
 from reportgen.sections.calibration.measure import parts
 from reportgen.sections.calibration.record import Calibration, ModelFields
-from reportgen.wording import counted, number
 
 
 def _fits(review: Review, model: ModelSummary) -> list[Calibration]:

@@ -4,15 +4,15 @@ from typing import cast
 
 import numpy as np
 
+from reportgen.analysis.review import Measured, ModelPart, Review
 from reportgen.engine.summaries import Facts, ModelSummary, Reliability, Scores
+from reportgen.execution.threads import for_each
 from reportgen.options import Options
 from reportgen.record.core import MOST_DRAWN_CLASSES
-from reportgen.review.context import Measured, ModelPart, Review
 from reportgen.sections.calibration.record import Calibration, ClassFields, ModelFields, ReliabilityStep
 from reportgen.stats.benefit import net_benefit
 from reportgen.stats.calibration import calibration_error, isotonic_starts
 from reportgen.stats.intervals import critical, wilson
-from reportgen.threads import for_each
 
 # Miscalibration matters from this share of the Brier score of always predicting the base rate. With balanced
 # classes, that is probabilities off by about 0.05.

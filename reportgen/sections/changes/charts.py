@@ -2,8 +2,8 @@
 
 from matplotlib.figure import Figure
 
-from reportgen.layout.frame import Frame
-from reportgen.layout.trends import Step, over_builds
+from reportgen.document.frame import Frame
+from reportgen.document.trends import Step, over_builds
 from reportgen.record.core import fields_of
 from reportgen.sections.changes.record import Fields
 

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from reportgen._util.wording import number, sample
+from reportgen.analysis.review import BROKEN, Check, Observation, Review, RuleScope
 from reportgen.engine.summaries import ModelSummary
 from reportgen.metrics import METRICS
+from reportgen.options.rules import Rule
 from reportgen.record.builds import Build
-from reportgen.review.context import BROKEN, Check, Observation, Review, RuleScope
-from reportgen.rules import Rule
 from reportgen.sections.changes.measure import earlier, unlike
 from reportgen.stats.intervals import Measure
 from reportgen.stats.trend import Trend, is_gradual, trend
-from reportgen.wording import number, sample
 
 _FOLLOWED = ("f1", "roc_auc")
 _WINDOW, _FEWEST_BUILDS = 26, 4

@@ -5,13 +5,13 @@ import math
 
 from msgspec.structs import replace
 
-from reportgen.estimates import finite
+from reportgen.analysis.estimates import finite
+from reportgen.analysis.results import model_threshold
+from reportgen.analysis.review import Measured, Review
 from reportgen.metrics import METRICS
 from reportgen.options import Options
 from reportgen.record.builds import Build, changes_between, settings_in
 from reportgen.record.core import Estimate
-from reportgen.review.context import Measured, Review
-from reportgen.review.results import model_threshold
 from reportgen.sections.changes.record import Change, Fields, Previous
 from reportgen.stats.intervals import Measure, critical, difference
 

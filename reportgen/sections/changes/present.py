@@ -1,10 +1,10 @@
 """The section's conclusion and its wording, and what its template needs."""
 
-from reportgen.layout.page import Page
-from reportgen.layout.tables import capital
+from reportgen._util.wording import agree, counted, listed
+from reportgen.document.page import Page
+from reportgen.document.tables import capital
 from reportgen.record.core import fields_of
 from reportgen.sections.changes.record import ChangesConclusion, Fields, Previous
-from reportgen.wording import agree, counted, listed
 
 _CHANGES = {
     "weights": "the weights",

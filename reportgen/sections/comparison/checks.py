@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.review.context import BROKEN, Check, Observation, Review
-from reportgen.rules import Rule
+from reportgen._util.wording import listed, number
+from reportgen.analysis.review import BROKEN, Check, Observation, Review
+from reportgen.options.rules import Rule
 from reportgen.stats.intervals import Measure
-from reportgen.wording import listed, number
 
 
 def duplicate_models(review: Review) -> Iterator[Observation]:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from reportgen.review.context import Measured, Review
+from reportgen._util.wording import roughly
+from reportgen.analysis.review import Measured, Review
 from reportgen.sections.comparison.record import Fields, RowsNeeded
 from reportgen.stats.compare import variance_to_separate
 from reportgen.stats.intervals import critical
-from reportgen.wording import roughly
 
 
 def measure(review: Review) -> Measured:

@@ -1,11 +1,11 @@
 """The section's conclusion and its wording, and what its template needs."""
 
-from reportgen.layout.page import Page, Shown
+from reportgen._util.wording import listed, number
+from reportgen.document.page import Page, Shown
 from reportgen.metrics import METRICS
 from reportgen.record.core import fields_of
 from reportgen.sections.bands.record import SEPARATION
 from reportgen.sections.comparison.record import ClearPairs, ComparisonConclusion, Fields
-from reportgen.wording import listed, number
 
 
 def title(page: Page) -> str:

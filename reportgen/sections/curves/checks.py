@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from reportgen._util.wording import number
+from reportgen.analysis.review import BROKEN, Check, Observation, Review
 from reportgen.engine.summaries import ModelSummary
 from reportgen.options import typed
-from reportgen.review.context import BROKEN, Check, Observation, Review
-from reportgen.wording import number
 
 
 def is_reversed(review: Review, model: ModelSummary) -> bool:

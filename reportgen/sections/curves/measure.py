@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from reportgen.analysis.review import Measured, ModelPart, Review
 from reportgen.engine.summaries import Facts, Scores
 from reportgen.options import Options
-from reportgen.review.context import Measured, ModelPart, Review
 from reportgen.sections.curves.record import Curves, ModelFields
 from reportgen.stats.arrays import Array
 from reportgen.stats.tally import Tally

@@ -2,10 +2,10 @@
 
 from functools import cached_property
 
-from reportgen.layout.page import Page, Shown
+from reportgen._util.wording import listed, number
+from reportgen.document.page import Page, Shown
 from reportgen.record.core import ModelResult, fields_of
 from reportgen.sections.curves.record import Curves, CurvesConclusion, ModelFields
-from reportgen.wording import listed, number
 
 
 def title(_: Page) -> str:

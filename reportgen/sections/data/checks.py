@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.review.context import BROKEN, FEW_EVENTS, Check, Observation, Review
-from reportgen.wording import amount, counted, number, percent, quoted
+from reportgen._util.wording import amount, counted, number, percent, quoted
+from reportgen.analysis.review import BROKEN, FEW_EVENTS, Check, Observation, Review
 
 FEW_GROUPS = 30
 

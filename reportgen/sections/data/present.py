@@ -3,10 +3,10 @@
 import shlex
 from collections import defaultdict
 
-from reportgen.layout.page import Page, Shown
+from reportgen._util.wording import agree, counted, listed
+from reportgen.document.page import Page, Shown
 from reportgen.options import FLAGS, Options, flag
 from reportgen.sections.data.record import DataConclusion
-from reportgen.wording import agree, counted, listed
 
 
 def title(_: Page) -> str:

@@ -7,12 +7,12 @@ from matplotlib import colormaps
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
-from reportgen.layout.frame import GREY, INK, RULE, Frame, text_width
-from reportgen.layout.page import WIDTH
+from reportgen._util.wording import amount, number
+from reportgen.document.frame import GREY, INK, RULE, Frame, text_width
+from reportgen.document.page import WIDTH
 from reportgen.record.core import fields_of
 from reportgen.sections.errors.present import Helpers
 from reportgen.sections.errors.record import ModelFields
-from reportgen.wording import amount, number
 
 MOST_ROWS = 60
 _ROW = 0.125  # inches

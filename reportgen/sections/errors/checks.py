@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from reportgen._util.wording import agree, counted, listed, number, percent, quoted, shortened
+from reportgen.analysis.review import BROKEN, Check, Observation, Review
 from reportgen.engine.summaries import ModelSummary
 from reportgen.options import typed
-from reportgen.review.context import BROKEN, Check, Observation, Review
 from reportgen.sections.errors.measure import recoverable
 from reportgen.sections.errors.record import Recoverable
 from reportgen.stats.proportions import FP, TP
-from reportgen.wording import agree, counted, listed, number, percent, quoted, shortened
 
 _MATERIAL_KAPPA = 0.05
 

@@ -4,8 +4,8 @@ import itertools
 
 import numpy as np
 
+from reportgen.analysis.review import Measured, ModelPart, Review
 from reportgen.engine.summaries import ModelSummary
-from reportgen.review.context import Measured, ModelPart, Review
 from reportgen.sections.errors.record import (
     MOST_IN_A_MATRIX,
     MOST_IN_A_TABLE,

@@ -1,9 +1,9 @@
 """The section's conclusion and its wording, and what its template needs."""
 
-from reportgen.layout.page import Page, Shown
+from reportgen._util.wording import agree, amount, counted, listed, number, percent, quoted
+from reportgen.document.page import Page, Shown
 from reportgen.record.core import ClassResult, ModelResult, fields_of
 from reportgen.sections.errors.record import ErrorsConclusion, Fields, ModelFields, Overlap
-from reportgen.wording import agree, amount, counted, listed, number, percent, quoted
 
 
 def title(_: Page) -> str:

@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 from msgspec.structs import replace
 
-from reportgen.layout.frame import CHANCE, GREY, Frame, as_rows, dot_with_interval, grid, text_width
-from reportgen.layout.page import Page
+from reportgen.document.frame import CHANCE, GREY, Frame, as_rows, dot_with_interval, grid, text_width
+from reportgen.document.page import Page
 from reportgen.sections.fairness.present import Helpers
 from reportgen.sections.fairness.record import FOUR_FIFTHS
 

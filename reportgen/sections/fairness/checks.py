@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from reportgen.review.context import BROKEN, Check, Observation, Review, end_of
-from reportgen.rules import Rule
+from reportgen._util.wording import counted, number, percent, quoted
+from reportgen.analysis.review import BROKEN, Check, Observation, Review, end_of
+from reportgen.options.rules import Rule
 from reportgen.sections.fairness.measure import Gap, gaps
 from reportgen.sections.fairness.record import FOUR_FIFTHS
 from reportgen.stats.intervals import Measure
-from reportgen.wording import counted, number, percent, quoted
 
 
 def _of(review: Review, model: str, metric: str) -> list[Gap]:

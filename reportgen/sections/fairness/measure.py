@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass
 
+from reportgen.analysis.estimates import estimate, estimates
+from reportgen.analysis.review import FEW_EVENTS, Measured, Review
 from reportgen.engine.summaries import Outcomes
-from reportgen.estimates import estimate, estimates
-from reportgen.review.context import FEW_EVENTS, Measured, Review
-from reportgen.rules import RATIO_METRICS
+from reportgen.execution.threads import for_each
+from reportgen.options.rules import RATIO_METRICS
 from reportgen.sections.fairness.record import Disparity, Fields, ProtectedLevel
 from reportgen.stats.intervals import Measure, difference, quotient, undefined
-from reportgen.threads import for_each
 
 
 @dataclass(frozen=True)

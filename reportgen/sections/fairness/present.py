@@ -3,10 +3,10 @@
 import math
 from functools import cached_property
 
-from reportgen.layout.page import Page, Shown
+from reportgen._util.wording import agree, number, quoted, sample
+from reportgen.document.page import Page, Shown
 from reportgen.record.core import ModelResult, fields_of
 from reportgen.sections.fairness.record import FOUR_FIFTHS, Disparity, FairnessConclusion, Fields, ProtectedLevel
-from reportgen.wording import agree, number, quoted, sample
 
 
 def title(_: Page) -> str:

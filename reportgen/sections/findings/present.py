@@ -3,7 +3,7 @@
 from collections import defaultdict
 from functools import cached_property
 
-from reportgen.layout.page import Page, Shown
+from reportgen.document.page import Page, Shown
 from reportgen.record.core import Finding, fields_of
 from reportgen.sections.findings.record import FindingsConclusion
 from reportgen.sections.summary import record as summary

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from reportgen.estimates import estimates
+from reportgen.analysis.estimates import estimates
+from reportgen.analysis.rankings import corrected_test, fold_values, list_pairs, span_of
+from reportgen.analysis.review import Measured, Review
 from reportgen.metrics import METRICS
 from reportgen.record.core import Pair
-from reportgen.review.contests import corrected_test, fold_values, list_pairs, span_of
-from reportgen.review.context import Measured, Review
 from reportgen.sections.folds.record import Fields, Fold, FoldSpread
 from reportgen.stats.arrays import Array
 

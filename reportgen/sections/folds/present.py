@@ -1,9 +1,9 @@
 """The section's conclusion and its wording, and what its template needs."""
 
-from reportgen.layout.page import Page
+from reportgen._util.wording import number
+from reportgen.document.page import Page
 from reportgen.record.core import fields_of
 from reportgen.sections.folds.record import Fields, FoldsConclusion
-from reportgen.wording import number
 
 
 def title(_: Page) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from reportgen.layout.frame import CHANCE, GREY, Frame
+from reportgen.document.frame import CHANCE, GREY, Frame
 from reportgen.sections.learning.present import Helpers
 
 _TRAINING: dict[str, Any] = {"color": GREY, "linestyle": (0, (4, 2)), "linewidth": 0.9}

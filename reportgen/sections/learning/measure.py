@@ -5,13 +5,13 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.learning_runs import CurveRuns
-from reportgen.review.context import Measured, Review
+from reportgen._util.wording import amount, number
+from reportgen.analysis.review import Measured, Review
 from reportgen.sections.learning.record import CurvePoint, Fields, LearningCurve, Projection
 from reportgen.stats.arrays import Array
 from reportgen.stats.calibration import isotonic_starts
 from reportgen.stats.intervals import critical
-from reportgen.wording import amount, number
+from reportgen.stats.learning_curves import CurveRuns
 
 Verdict = Literal["plateau", "improving", "worsening", "unclear"]
 Fit = Literal["overfitting", "underfitting", "balanced"]

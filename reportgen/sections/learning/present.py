@@ -1,9 +1,9 @@
 """The section's conclusion and its wording, and what its template needs."""
 
-from reportgen.layout.page import Page, Shown
+from reportgen._util.wording import listed
+from reportgen.document.page import Page, Shown
 from reportgen.record.core import fields_of
 from reportgen.sections.learning.record import Fields, LearningConclusion, LearningCurve
-from reportgen.wording import listed
 
 _OUTLOOKS = {"improving": "should help", "plateau": "is unlikely to help", "worsening": "hurts"}
 

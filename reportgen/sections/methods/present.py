@@ -2,10 +2,10 @@
 
 from decimal import ROUND_UP, Context
 
-from reportgen.layout.page import Page, Shown
+from reportgen._util.wording import listed
+from reportgen.document.page import Page, Shown
 from reportgen.sections.methods.record import MethodsConclusion
 from reportgen.sections.runs.present import retraining
-from reportgen.wording import listed
 
 
 class Helpers(Shown):

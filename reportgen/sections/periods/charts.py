@@ -2,9 +2,9 @@
 
 from matplotlib.figure import Figure
 
-from reportgen.layout.frame import INK, Frame, as_series, grid, line_with_band
-from reportgen.layout.page import Page
-from reportgen.layout.tables import capital
+from reportgen.document.frame import INK, Frame, as_series, grid, line_with_band
+from reportgen.document.page import Page
+from reportgen.document.tables import capital
 from reportgen.record.core import fields_of
 from reportgen.sections.periods.record import Fields
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from reportgen._util.wording import counted, number
+from reportgen.analysis.review import BROKEN, FEWEST_ROWS, Check, Observation, Review, worst_level
 from reportgen.engine.summaries import Level
-from reportgen.review.context import BROKEN, FEWEST_ROWS, Check, Observation, Review, worst_level
-from reportgen.rules import Rule
+from reportgen.options.rules import Rule
 from reportgen.sections.periods.measure import by_period
 from reportgen.stats.intervals import Measure
 from reportgen.stats.trend import Trend, trend
-from reportgen.wording import counted, number
 
 MATERIAL_FALL = 0.01
 # Each is measured within the true classes, so a change in their mix does not move it.

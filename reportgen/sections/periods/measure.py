@@ -1,10 +1,10 @@
 """Asks the engine, and fills in the record."""
 
+from reportgen._util.wording import EMPTY_LEVEL
+from reportgen.analysis.estimates import estimate, estimates
+from reportgen.analysis.review import Measured, Review
 from reportgen.engine.summaries import Level
-from reportgen.estimates import estimate, estimates
-from reportgen.review.context import Measured, Review
 from reportgen.sections.periods.record import Fields, Period
-from reportgen.wording import EMPTY_LEVEL
 
 _METRICS = ("f1", "roc_auc", "precision", "recall", "balanced_accuracy", "accuracy")
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from reportgen.analysis.estimates import finite
+from reportgen.analysis.results import actual_counts
+from reportgen.analysis.review import Measured, ModelPart, Review
 from reportgen.engine.summaries import ModelSummary
-from reportgen.estimates import finite
 from reportgen.metrics import METRICS
-from reportgen.review.context import Measured, ModelPart, Review
-from reportgen.review.results import actual_counts
 from reportgen.sections.prevalence.record import Fields, ModelFields
 from reportgen.stats.counts import Counts
 

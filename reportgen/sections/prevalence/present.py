@@ -1,9 +1,9 @@
 """The section's conclusion and its wording, and what its template needs."""
 
-from reportgen.layout.page import Page
+from reportgen._util.wording import percent, quoted
+from reportgen.document.page import Page
 from reportgen.record.core import fields_of
 from reportgen.sections.prevalence.record import Fields, PrevalenceConclusion
-from reportgen.wording import percent, quoted
 
 
 def title(_: Page) -> str:

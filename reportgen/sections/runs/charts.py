@@ -4,8 +4,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from reportgen.layout.frame import Frame, as_rows, dot_with_interval, grid, text_width
-from reportgen.layout.tables import capital
+from reportgen.document.frame import Frame, as_rows, dot_with_interval, grid, text_width
+from reportgen.document.tables import capital
 from reportgen.sections.runs.present import Helpers
 
 

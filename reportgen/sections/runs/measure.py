@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from reportgen._util.wording import roughly
+from reportgen.analysis.estimates import finite
+from reportgen.analysis.review import Measured, Review
 from reportgen.engine.summaries import ModelSummary
-from reportgen.estimates import finite
-from reportgen.review.context import Measured, Review
 from reportgen.sections.comparison.measure import rows_needed, tie_variances
 from reportgen.sections.runs.record import Fields, Runs, RunSpread, Settling
-from reportgen.wording import roughly
 
 
 def measure(review: Review) -> Measured:

@@ -1,9 +1,9 @@
 """The section's conclusion and its wording, and what its template needs."""
 
-from reportgen.layout.page import Page, Shown
+from reportgen._util.wording import counted, number
+from reportgen.document.page import Page, Shown
 from reportgen.record.core import fields_of
 from reportgen.sections.runs.record import Fields, Runs, RunsConclusion
-from reportgen.wording import counted, number
 
 
 def title(_: Page) -> str:

@@ -2,9 +2,9 @@
 
 from matplotlib.figure import Figure
 
-from reportgen.layout.frame import CHANCE, Frame, as_rows, dot_with_interval, grid, text_width
-from reportgen.layout.page import Page
-from reportgen.layout.tables import capital
+from reportgen.document.frame import CHANCE, Frame, as_rows, dot_with_interval, grid, text_width
+from reportgen.document.page import Page
+from reportgen.document.tables import capital
 from reportgen.sections.slices.present import Helpers
 
 

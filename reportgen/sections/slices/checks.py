@@ -4,14 +4,14 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator
 
+from reportgen._util.wording import agree, in_run, listed, number, quoted
+from reportgen.analysis.review import BROKEN, Check, Observation, Review, worst_level
 from reportgen.engine.summaries import Partition
-from reportgen.review.context import BROKEN, Check, Observation, Review, worst_level
-from reportgen.rules import Rule
+from reportgen.options.rules import Rule
 from reportgen.sections.slices.measure import by_level, spots
 from reportgen.sections.slices.weak_spots import excess_errors
 from reportgen.stats.intervals import Measure
 from reportgen.stats.standardised import Excess
-from reportgen.wording import agree, in_run, listed, number, quoted
 
 LARGE_GAP = 0.1
 _MOST_CLASSES = 20

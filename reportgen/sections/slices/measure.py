@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
+from reportgen.analysis.estimates import estimates
+from reportgen.analysis.review import FEWEST_ROWS, Measured, Review
 from reportgen.engine.summaries import Level, ModelSummary, Partition
-from reportgen.estimates import estimates
 from reportgen.record.core import Metrics
-from reportgen.review.context import FEWEST_ROWS, Measured, Review
 from reportgen.sections.slices.record import Fields, Slice, SliceGap
 from reportgen.sections.slices.weak_spots import WeakSpot, weak_spots
 from reportgen.stats.intervals import difference

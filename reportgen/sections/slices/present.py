@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from reportgen.layout.page import Page, Shown
-from reportgen.layout.tables import explain_gaps
+from reportgen._util.wording import agree, counted, listed, quoted, sample
+from reportgen.document.page import Page, Shown
+from reportgen.document.tables import explain_gaps
 from reportgen.record.core import ModelResult, fields_of
 from reportgen.sections.slices.record import Fields, Slice, SlicesConclusion
-from reportgen.wording import agree, counted, listed, quoted, sample
 
 
 def title(_: Page) -> str:

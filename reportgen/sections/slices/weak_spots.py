@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from reportgen.analysis.review import Review
 from reportgen.engine.summaries import Level, ModelSummary, Partition
-from reportgen.review.context import Review
+from reportgen.execution.threads import in_parallel
 from reportgen.stats.standardised import Excess, lower_than_mean
-from reportgen.threads import in_parallel
 
 MATERIAL_GAP = 0.05
 

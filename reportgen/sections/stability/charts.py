@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from reportgen.layout.frame import Frame
+from reportgen.document.frame import Frame
 from reportgen.record.core import fields_of
 from reportgen.sections.stability.present import Helpers
 from reportgen.sections.stability.record import ModelFields

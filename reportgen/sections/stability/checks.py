@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from reportgen.review.context import BROKEN, Check, Observation, Review
+from reportgen._util.wording import number
+from reportgen.analysis.review import BROKEN, Check, Observation, Review
 from reportgen.sections.stability.measure import shifts
 from reportgen.sections.stability.record import LARGE_SHIFT
-from reportgen.wording import number
 
 
 def population_shift(review: Review) -> Iterator[Observation]:

@@ -1,9 +1,9 @@
 """Asks the engine, and fills in the record."""
 
-from reportgen.review.context import Measured, ModelPart, Review
+from reportgen.analysis.review import Measured, ModelPart, Review
+from reportgen.execution.threads import for_each
 from reportgen.sections.stability.record import ModelFields, ScoreShift
 from reportgen.stats.shift import Shift
-from reportgen.threads import for_each
 
 
 def shifts(review: Review) -> dict[str, Shift]:

@@ -1,9 +1,9 @@
 """The section's conclusion and its wording, and what its template needs."""
 
-from reportgen.layout.page import Page, Shown
+from reportgen._util.wording import listed, number
+from reportgen.document.page import Page, Shown
 from reportgen.record.core import ModelResult, fields_of
 from reportgen.sections.stability.record import LARGE_SHIFT, ModelFields, StabilityConclusion
-from reportgen.wording import listed, number
 
 
 def title(_: Page) -> str:

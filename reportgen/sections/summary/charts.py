@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from reportgen.layout.frame import (
+from reportgen.document.frame import (
     CHANCE,
     GREY,
     INK,
@@ -15,7 +15,7 @@ from reportgen.layout.frame import (
     label_ends,
     text_width,
 )
-from reportgen.layout.tables import capital
+from reportgen.document.tables import capital
 from reportgen.record.core import fields_of
 from reportgen.sections.curves.charts import corner, draw_roc, zoom
 from reportgen.sections.curves.present import Helpers as Curves

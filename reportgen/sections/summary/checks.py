@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from reportgen._util.wording import number
+from reportgen.analysis.review import BROKEN, FEW_EVENTS, Check, Observation, Review
 from reportgen.engine.summaries import goal_of
-from reportgen.review.context import BROKEN, FEW_EVENTS, Check, Observation, Review
-from reportgen.wording import number
 
 
 def no_better_than_baseline(review: Review) -> Iterator[Observation]:

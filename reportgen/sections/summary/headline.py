@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from reportgen.layout.page import Page
+from reportgen._util.wording import agree, exact, listed
+from reportgen.document.page import Page
 from reportgen.record.core import fields_of
 from reportgen.sections.summary.record import Fields, Recommendation
-from reportgen.wording import agree, exact, listed
 
 _NOT_YET = "Do not choose yet"
 _HELD_UP = {

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reportgen.layout.page import Page
-from reportgen.layout.tables import Tables, interval, led_by
+from reportgen._util.wording import amount, number, percent
+from reportgen.document.page import Page
+from reportgen.document.tables import Tables, interval, led_by
 from reportgen.record.core import ModelResult, fields_of
 from reportgen.sections.comparison import record as comparison
 from reportgen.sections.summary.record import Fields
 from reportgen.sections.swaps import record as swaps
-from reportgen.wording import amount, number, percent
 
 
 class KeyFigure(NamedTuple):

@@ -1,7 +1,7 @@
 """Decides, and words the decision."""
 
+from reportgen.analysis.review import Review
 from reportgen.record.core import Finding, Requirement
-from reportgen.review.context import Review
 from reportgen.sections.summary.next_step import next_step
 from reportgen.sections.summary.recommendation import recommend
 from reportgen.sections.summary.record import Fields

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
+from reportgen._util.wording import agree, listed
+from reportgen.analysis.eligibility import preferred
+from reportgen.analysis.review import Review
 from reportgen.metrics import METRICS
 from reportgen.record.core import Finding, Requirement
-from reportgen.review.context import Review
-from reportgen.review.eligibility import preferred
 from reportgen.sections.comparison.measure import rows_needed
 from reportgen.sections.learning.measure import learning_curves
 from reportgen.sections.runs.measure import settling
 from reportgen.sections.summary.recommendation import models_in
 from reportgen.sections.summary.record import Recommendation
-from reportgen.wording import agree, listed
 
 _TO_SETTLE = {
     "unequal_selection": "the unequal selection rates",

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from reportgen.layout.page import Shown
+from reportgen._util.wording import counted, listed, percent, quoted
+from reportgen.document.page import Shown
 from reportgen.record.core import ModelResult, fields_of
 from reportgen.sections.curves.present import Helpers as Curves
 from reportgen.sections.folds import record as folds
@@ -12,7 +13,6 @@ from reportgen.sections.summary.headline import Headline, headline
 from reportgen.sections.summary.key_figures import KeyFigure, key_figures
 from reportgen.sections.summary.record import Fields
 from reportgen.sections.thresholds import record as thresholds
-from reportgen.wording import counted, listed, percent, quoted
 
 
 class Helpers(Shown):

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
+from reportgen.analysis import eligibility
+from reportgen.analysis.results import model_threshold
+from reportgen.analysis.review import Review
 from reportgen.metrics import METRICS
 from reportgen.record.core import Finding, Requirement
-from reportgen.review import eligibility
-from reportgen.review.context import Review
-from reportgen.review.results import model_threshold
 from reportgen.sections.summary.record import Kind, Recommendation
 
 # While one of these concerns the rows or the chosen model, the figures cannot be taken at their word.

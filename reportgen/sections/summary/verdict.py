@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from reportgen._util.wording import agree, listed, number, separating_digits
+from reportgen.analysis.results import decisions
+from reportgen.analysis.review import BROKEN, Review
 from reportgen.metrics import METRICS
 from reportgen.record.core import Finding
-from reportgen.review.context import BROKEN, Review
-from reportgen.review.results import decisions
 from reportgen.sections.summary.record import Recommendation
-from reportgen.wording import agree, listed, number, separating_digits
 
 _WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 

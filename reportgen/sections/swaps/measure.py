@@ -1,8 +1,8 @@
 """Asks the engine, and fills in the record."""
 
+from reportgen.analysis.estimates import estimate
+from reportgen.analysis.review import Measured, Review
 from reportgen.engine import summaries
-from reportgen.estimates import estimate
-from reportgen.review.context import Measured, Review
 from reportgen.sections.swaps.record import Fields, Moved, Swap
 
 

@@ -1,9 +1,9 @@
 """The section's conclusion and its wording, and what its template needs."""
 
-from reportgen.layout.page import Page
+from reportgen._util.wording import amount, percent, quoted
+from reportgen.document.page import Page
 from reportgen.record.core import fields_of
 from reportgen.sections.swaps.record import Fields, Moved, SwapsConclusion
-from reportgen.wording import amount, percent, quoted
 
 
 def title(_: Page) -> str:

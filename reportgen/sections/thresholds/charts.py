@@ -4,8 +4,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from reportgen.layout.frame import GREY, INK, Frame
-from reportgen.layout.tables import Tables
+from reportgen.document.frame import GREY, INK, Frame
+from reportgen.document.tables import Tables
 from reportgen.record.core import fields_of
 from reportgen.sections.thresholds.present import Helpers
 from reportgen.sections.thresholds.record import ClassFields, ModelFields

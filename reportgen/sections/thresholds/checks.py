@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from reportgen._util.wording import counted, exact, listed, number, sample
+from reportgen.analysis import results
+from reportgen.analysis.estimates import finite
+from reportgen.analysis.review import BROKEN, Check, Observation, Review
 from reportgen.engine.summaries import ModelSummary, goal_of
-from reportgen.estimates import finite
-from reportgen.review import results
-from reportgen.review.context import BROKEN, Check, Observation, Review
 from reportgen.sections.curves.checks import is_reversed
 from reportgen.sections.thresholds.measure import look
 from reportgen.stats.goals import Goal
 from reportgen.stats.standardised import p_of_independent
-from reportgen.wording import counted, exact, listed, number, sample
 
 THRESHOLD_GAP = 0.05
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from reportgen.layout.page import Page
+from reportgen._util.wording import exact, number
+from reportgen.document.page import Page
 from reportgen.record.core import ModelResult, fields_of
 from reportgen.sections.thresholds.points import operating_point
 from reportgen.sections.thresholds.record import ModelFields, OperatingPoint
-from reportgen.wording import exact, number
 
 
 def columns(page: Page) -> list[str]:

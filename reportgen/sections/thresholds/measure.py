@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import msgspec
 
+from reportgen.analysis.estimates import estimate
+from reportgen.analysis.review import Measured, ModelPart, Review
 from reportgen.engine.summaries import Facts, Scores
-from reportgen.estimates import estimate
 from reportgen.options import Options
 from reportgen.record.core import MOST_DRAWN_CLASSES
-from reportgen.review.context import Measured, ModelPart, Review
 from reportgen.sections.thresholds import sweeps
 from reportgen.sections.thresholds.record import BestF1, ClassFields, ModelFields
 

@@ -3,12 +3,12 @@
 from functools import cached_property
 from typing import Any
 
-from reportgen.layout.page import Page, Shown
+from reportgen._util.wording import listed
+from reportgen.document.page import Page, Shown
 from reportgen.record.core import ModelResult, fields_of
 from reportgen.sections.automation.present import Helpers as Automation
 from reportgen.sections.thresholds import explorer
 from reportgen.sections.thresholds.record import ClassFields, ModelFields, ThresholdsConclusion
-from reportgen.wording import listed
 
 _AIMS = {"f1": "the highest F1", "youden": "the highest Youden’s J", "cost": "the lowest cost"}
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from reportgen.layout.frame import Frame, grid, label_axes
-from reportgen.layout.tables import capital
+from reportgen.document.frame import Frame, grid, label_axes
+from reportgen.document.tables import capital
 from reportgen.sections.tradeoffs.present import Helpers
 
 

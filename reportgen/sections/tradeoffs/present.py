@@ -1,10 +1,10 @@
 """The section's conclusion and its wording, and what its template needs."""
 
-from reportgen.layout.page import Page, Shown
+from reportgen._util.wording import agree, listed
+from reportgen.document.page import Page, Shown
 from reportgen.record.core import fields_of
 from reportgen.sections.summary import record as summary
 from reportgen.sections.tradeoffs.record import TradeoffsConclusion
-from reportgen.wording import agree, listed
 
 
 def title(page: Page) -> str:

@@ -1,0 +1,1 @@
+"""Errors, paths and wording, which every layer uses."""

@@ -1,0 +1,44 @@
+"""The errors that reportgen raises on purpose."""
+
+import difflib
+from collections.abc import Iterable
+
+from reportgen._util.wording import quoted, sample
+
+# What other tools call our metrics and options, where the nearest spelling would mislead.
+_OTHER_NAMES = {
+    "auroc": "roc_auc",
+    **dict.fromkeys(("ap", "auprc", "pr_auc"), "average_precision"),
+    "cost": "expected_cost",
+    "kappa": "cohen_kappa",
+    "tnr": "specificity",
+    "pos_label": "positive",
+    "y_true": "truth",
+}
+
+
+class ReportgenError(Exception):
+    """A failure that the message explains. The command exits with 1."""
+
+
+class InputError(ReportgenError, ValueError):
+    """Bad input or usage. The command exits with 2."""
+
+
+def _slips_for(name: str, known: Iterable[str]) -> list[str]:
+    """Only a name that could have been mistyped as this one. Something merely similar would be bad advice."""
+    bare = {other.lstrip("-"): other for other in known}
+    name = name.lstrip("-")
+    close = difflib.get_close_matches(name, bare, n=1, cutoff=0.75)
+    begun = [other for other in bare if len(name) > 2 and other.startswith(name)]
+    return [bare[other] for other in close or begun[: len(begun) == 1]]
+
+
+def nearest(name: str, known: Iterable[str], kind: str) -> str:
+    """The cure for a mistyped name: the closest known one, and the choices."""
+    names = list(known)
+    folded = {other.casefold(): other for other in names}
+    meant = _OTHER_NAMES.get(name.casefold(), "")
+    close = [meant] if meant in folded else _slips_for(name.casefold(), folded)
+    hint = f"Did you mean {quoted(folded[close[0]])}? " if close else ""
+    return f"{hint}The {kind} are {sample(names, 20)}."

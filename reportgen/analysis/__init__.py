@@ -1,0 +1,1 @@
+"""Every section starts from what is here: rankings, eligibility, findings and rules."""

@@ -1,0 +1,165 @@
+"""Rankings, paired differences, and the models that could be the best."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen._util.wording import natural_key
+from reportgen.analysis.estimates import finite, merit
+from reportgen.engine.summaries import Assessment, Engine, Facts, Level, ModelSummary
+from reportgen.metrics import METRICS, form, settings_of
+from reportgen.metrics.kinds import Loss, RowMean
+from reportgen.options import Options
+from reportgen.record.core import Pair, Ranking
+from reportgen.stats import compare
+from reportgen.stats.arrays import Array, generator
+from reportgen.stats.intervals import Bounds
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The models that have a value of one metric, best first."""
+
+    metric: str
+    order: list[str]
+    comparison: compare.Comparison
+    ranking: Ranking
+    pairs: list[Pair]
+    normal: bool  # DeLong's test takes the normal distribution, as pROC does
+    beaten: Array  # whether the row's model is clearly behind the column's; every such claim comes from here
+    span: float  # no difference can be larger
+
+    def difference(self, a: str, b: str) -> float:
+        return float(self.comparison.difference[self.order.index(a), self.order.index(b)])
+
+    def interval(self, a: str, b: str, confidence: float) -> Bounds:
+        return within(
+            self.comparison.interval(self.order.index(a), self.order.index(b), confidence, self.normal), self.span
+        )
+
+    def beats(self, a: str, b: str) -> bool:
+        return a in self.order and b in self.order and bool(self.beaten[self.order.index(b), self.order.index(a)])
+
+
+def within(bounds: Bounds, span: float) -> Bounds:
+    low, high = bounds
+    return max(low, -span), min(high, span)  # in this order, NaN stays NaN
+
+
+def span_of(metric: str, facts: Facts, options: Options) -> float:
+    """How far two models can differ."""
+    compute = METRICS[metric].compute
+    if isinstance(compute, RowMean):
+        return compute.ceiling(settings_of(metric, options) or (), len(facts.targets))
+    return (
+        compute.ceiling * (2 if facts.task == "multiclass" else 1)
+        if isinstance(compute, Loss)
+        else METRICS[metric].span
+    )
+
+
+def leading_metric(ranked: Sequence[ModelSummary], options: Options) -> str:
+    def exists(name: str) -> bool:
+        return any(each.measures[name].defined for each in ranked)
+
+    return options.rank_by or ("roc_auc" if not exists("f1") and exists("roc_auc") else "f1")
+
+
+def in_order(ranked: Sequence[ModelSummary], metric: str) -> list[ModelSummary]:
+    """Ties go to the higher AUC, then the higher F1, then the name."""
+    return sorted(
+        ranked,
+        key=lambda each: (
+            [merit(each.measures[name], name) for name in (metric, "roc_auc", "f1")],
+            natural_key(each.name),
+        ),
+    )
+
+
+def contest(engine: Engine, assessment: Assessment, folds: Sequence[Level], metric: str, options: Options) -> Contest:
+    names, facts = [each.name for each in assessment.models], engine.facts
+    entrants = [each for each in in_order(assessment.models, metric) if each.measures[metric].defined]
+    order, span = [each.name for each in entrants], span_of(metric, facts, options)
+    comparison = assessment.comparisons[metric].among([names.index(name) for name in order])
+    if not order:
+        return Contest(metric, order, comparison, Ranking([], [], {}), [], False, np.zeros((0, 0), bool), span)
+    method = _method(metric, options) + (
+        "" if comparison.rows_only else ", with runs" if options.run else ", with thresholds"
+    )
+    if folds:
+        comparison, method = _with_folds(comparison, fold_values(folds, order, metric), facts), f"{method}, with folds"
+    classical = facts.plain and comparison.rows_only
+    delong, exact = classical and metric == "roc_auc" and facts.task == "binary", None
+    if classical and metric in ("accuracy", "exact_match"):
+        exact = compare.mcnemar(engine.discordant(order), np.rint(comparison.difference * facts.rows))
+    method = "DeLong" if delong else method if exact is None else "exact McNemar"
+    beaten = compare.beaten_by(
+        comparison, METRICS[metric].direction, options.confidence, generator(options.seed, "max-t"), exact
+    )
+    merits = [merit(each.measures[metric], metric) for each in entrants]
+    ranks = {name: merits.index(value) + 1 for name, value in zip(order, merits, strict=True)}
+    ranking = Ranking(order, list(itertools.compress(order, np.asarray(~beaten.any(1)))), ranks)
+    p = comparison.p_values(delong) if exact is None else exact
+    pairs = list_pairs(order, metric, comparison, p, method, span, options.confidence, delong)
+    return Contest(metric, order, comparison, ranking, pairs, delong, beaten, span)
+
+
+def list_pairs(
+    order: list[str],
+    metric: str,
+    comparison: compare.Comparison,
+    p: Array,
+    method: str,
+    span: float,
+    confidence: float,
+    normal: bool = False,
+) -> list[Pair]:
+    above, pairs = np.triu_indices(len(order), 1), []
+    for a, b, adjusted in zip(above[0].tolist(), above[1].tolist(), compare.holm(p[above]), strict=True):
+        low, high = within(comparison.interval(a, b, confidence, normal), span)
+        difference = float(comparison.difference[a, b])
+        pairs.append(
+            Pair(
+                order[a],
+                order[b],
+                metric,
+                difference,
+                finite(low),
+                finite(high),
+                finite(p[a, b]),
+                finite(adjusted),
+                method,
+            )
+        )
+    return pairs
+
+
+def fold_values(folds: Sequence[Level], models: Sequence[str], metric: str) -> Array:
+    return np.array([[fold.measures[model][metric].value for fold in folds] for model in models])
+
+
+def corrected_test(values: Array, facts: Facts) -> compare.Comparison | None:
+    """None where each "fold" holds every row, as a training run does."""
+    tested = facts.rows / values.shape[1]
+    return (
+        compare.corrected_t(values, tested / (facts.distinct_rows - tested)) if tested < facts.distinct_rows else None
+    )
+
+
+def _with_folds(comparison: compare.Comparison, values: Array, facts: Facts) -> compare.Comparison:
+    """Each fold has its own fit, which varies in a way that the rows alone do not show."""
+    if (corrected := corrected_test(values, facts)) is not None:
+        return replace(comparison, second=corrected, rows_only=False)
+    known = [row[~np.isnan(row)] for row in values]
+    variances = np.array([row.var(ddof=1) if len(row) > 1 else 0.0 for row in known])
+    return comparison.with_retraining(variances, np.array([max(len(row), 1) for row in known]))
+
+
+def _method(metric: str, options: Options) -> str:
+    declared = METRICS[metric]
+    per_row = isinstance(declared.compute, RowMean) or (
+        declared.averaged and form(metric, options.average)[1] == "samples"
+    )
+    return "paired bootstrap" if declared.needs == "labels" and not per_row else "paired influence"

@@ -1,0 +1,148 @@
+"""The Python interface."""
+
+import html
+import os
+from pathlib import Path
+from typing import Any, Unpack
+
+from reportgen._util.errors import InputError, ReportgenError
+from reportgen._util.wording import counted
+from reportgen.execution import progress
+from reportgen.inputs.overwriting import protect_inputs
+from reportgen.options.keywords import Keywords, described
+from reportgen.options.settings import Settings, settle
+from reportgen.record import codec, saved
+from reportgen.render import error_file, formats, output, terminal
+from reportgen.render.documents import Documents
+
+PathLike = str | os.PathLike[str]
+
+
+class Report:
+    """A finished comparison. `evaluate` and `load` make one."""
+
+    def __init__(self, documents: Documents) -> None:
+        self._documents = documents
+
+    @property
+    def passed(self) -> bool:
+        """Whether every requirement holds; true when there are none."""
+        return all(each.passed for each in self._documents.record.requirements)
+
+    def write(self, *paths: PathLike) -> None:
+        """Write each path in the format that its extension names: .html, .pdf, .json, .md, .xml, .xlsx or .zip."""
+        kinds = {Path(path): output.format_of(Path(path)) for path in paths or ["report.html"]}
+        protect_inputs(self._documents.record, kinds)
+        rendered: dict[str, bytes] = {}
+        failure = None
+        if self._documents.helpers and {"html", "pdf"} & set(kinds.values()):
+            formats.module("html").order_charts(self._documents, narrow_too="html" in kinds.values())
+        # The PDF is first, so that it is laid out while the helpers draw what only the HTML needs.
+        for kind in sorted(dict.fromkeys(kinds.values()), key=lambda kind: kind != "pdf"):
+            progress.stage(f"Writing the {formats.module(kind).TITLE}")
+            try:
+                rendered[kind] = formats.module(kind).render(self._documents)
+            except InputError:
+                raise
+            except ReportgenError as error:  # no Pango, which the other formats do not need
+                failure = error
+        written = {path: rendered[kind] for path, kind in kinds.items() if kind in rendered}
+        output.write_all(written)
+        for path in written:
+            progress.log.info(f"Wrote {path}")
+        if failure:
+            raise failure
+
+    def leaderboard(self) -> Any:
+        """A pandas DataFrame with a row for each model, best first."""
+        import pandas as pd
+
+        page, rows = self._documents.page, []
+        for model in page.models:
+            row: dict[str, object] = {"model": model.name}
+            for metric in page.headline:
+                found, ranking = model.metrics[metric], page.record.rankings[metric]
+                row |= {metric: found.value, f"{metric}_low": found.low, f"{metric}_high": found.high}
+                row |= {
+                    f"{metric}_rank": ranking.ranks.get(model.name),
+                    f"{metric}_could_be_best": model.name in ranking.tied_with_best,
+                }
+            rows.append(
+                row
+                | {name: model.metrics[name].value for name in ("precision", "recall", "accuracy")}
+                | {"threshold": model.threshold}
+            )
+        types = {
+            name: "Int64" if name.endswith("_rank") else float
+            for name in rows[0]
+            if name != "model" and not name.endswith("_best")
+        }
+        return pd.DataFrame(rows).astype(types)
+
+    def tables(self) -> dict[str, Any]:
+        """Each table of the report as a pandas DataFrame, by name. Numbers are not rounded."""
+        found = formats.module("html").exhibits(self._documents)
+        return {name: table.frame() for name, table in found.tables.items()}
+
+    def figures(self) -> dict[str, Any]:
+        """Each chart of the report as a new Matplotlib figure, by name."""
+        from reportgen.render import charts
+
+        found = formats.module("html").exhibits(self._documents)
+        with self._documents.guarded(), charts.figures(found.figures, self._documents.page) as figures:
+            for figure in figures.values():
+                figure.draw_without_rendering()  # makes the ticks now, in the report's style
+            return figures
+
+    def to_dict(self) -> dict[str, Any]:
+        """A copy of the record, as the JSON output holds it."""
+        return codec.to_dict(self._documents.saved.content)
+
+    def __repr__(self) -> str:
+        with self._documents.guarded():
+            return terminal.summary(self._documents)
+
+    def _repr_html_(self) -> str:
+        # In a frame of its own, the report neither restyles the notebook nor can reach into it.
+        page = html.escape(formats.module("html").render(self._documents).decode())
+        return (
+            '<iframe title="reportgen report" sandbox="allow-scripts allow-downloads" width="100%" height="760"'
+            ' style="border: 0"'
+            f' srcdoc="{page}"></iframe>'
+        )
+
+
+@described
+def evaluate(inputs: Any = None, /, **options: Unpack[Keywords]) -> Report:
+    """Compare classifiers from their predictions.
+
+    `inputs` is a path, a list of paths, a table, or a dict from each model's name to a path, table or array.
+    Each option has the name of its flag, with _ for -. Bad input raises InputError.
+    """
+    given = options.get("previous")
+    earlier = list(given) if isinstance(given, list | tuple) else [given]
+    if any(isinstance(each, Report) for each in earlier):
+        options["previous"] = [each._documents.saved if isinstance(each, Report) else each for each in earlier]
+    return Report(build(inputs, settle(options)))
+
+
+def build(inputs: Any, settings: Settings) -> Documents:
+    from reportgen.pipeline import build_record
+
+    options = settings.options
+    record, errors = build_record(settings.inputs if inputs is None else inputs, settings)
+    if options.errors:
+        path = Path(options.errors)
+        protect_inputs(record.record, [path])
+        output.write_all({path: error_file.encode(errors, path.suffix.lower())})
+        progress.log.info(f"Wrote {counted(len(errors), 'row')} with errors to {path}")
+    return Documents(record, Path(options.templates) if options.templates else None)
+
+
+def load(path: PathLike, *, templates: PathLike | None = None) -> Report:
+    """Open a report saved as .json, .html or .pdf. One that was built with custom templates needs them again."""
+    return Report(opened(path, templates))
+
+
+def opened(path: PathLike, templates: PathLike | None) -> Documents:
+    return Documents(saved.read_intact(Path(path)), Path(templates) if templates else None)

@@ -1,1 +1,0 @@
-"""Reads predictions a batch at a time, for the stream and Spark engines."""

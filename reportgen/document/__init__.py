@@ -1,0 +1,1 @@
+"""These parts are shared by everything that presents a record."""

@@ -1,0 +1,45 @@
+"""What the stream and Spark engines each provide: a way to run a function over every batch."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+from reportgen._util.errors import InputError
+
+Parcel = tuple[int, pa.Table]  # some rows, and the number of the input that they come from
+
+
+class Unsupported(InputError):
+    """Only the memory engine can do this, so `--engine auto` turns to it."""
+
+
+def unsupported(what: str, cure: str = "") -> Unsupported:
+    return Unsupported(f"The stream and Spark engines cannot {what}. {cure or 'Use --engine memory.'}")
+
+
+class Parts(Protocol):
+    """A lazy collection that is too large to hold. An InputError in any item reaches whoever asks for the total."""
+
+    def map(self, function: Callable[[Any], Any]) -> "Parts": ...
+
+    def total(self) -> Any:
+        """Adds up the items, as stats.sums does."""
+
+    def kept(self) -> "Parts":
+        """The same, saved for later passes if that is cheaper than reading them again."""
+
+    def shuffled(self, buckets: int) -> "Parts":
+        """Each item maps buckets to parcels. Each item of the result lists the parcels of one bucket."""
+
+
+class Runner(Protocol):
+    @property
+    def keeps_batches(self) -> bool:
+        """Whether `kept` saves anything."""
+
+    def parts(self, read: Callable[[int, int], Iterator[Any]], cuts: Sequence[int]) -> Parts:
+        """`read` gives the batches between two rows. `cuts` holds the rows where it is cheap to start, and the end."""
+
+    def both(self, parts: Iterable[Parts]) -> Parts:
+        """One after the other."""

@@ -1,0 +1,140 @@
+"""The design of rows that are never all in memory. Its columns are recipes, and its passes are questions."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
+
+import numpy as np
+
+from reportgen.execution.scheduler import CURRENT
+from reportgen.stats.arrays import Array, code_type, mix
+from reportgen.stats.design import Column, Derived, Design
+from reportgen.stats.sums import ByKey, summed
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A column that each batch brings."""
+
+    name: Hashable
+
+
+@dataclass(frozen=True)
+class Question:
+    step: Callable[..., Any]
+    columns: tuple[Column, ...]  # any column as long as the rows, the weights, the units, and then the step's own
+    slots: int
+    size: int  # about how many numbers the answer holds
+
+
+@dataclass(frozen=True, kw_only=True)
+class StreamedDesign(Design):
+    anchor: Column  # a cheap column, whose length says how many of these rows a batch has
+    keys: Column  # 64 random bits for each row, which stand in for a generator's draws
+    draws: Column  # the same, but never shared by rows that are alike
+    edges: int  # how many scores of a class to sample for a tally's bins
+    groups: int = 0  # where there are more of them than slots
+    known: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        vars(self).update(self.known)
+
+    @property
+    def unit_count(self) -> int:
+        return self.groups or self.slots
+
+    def add_up(self, step: Callable[..., Any], *columns: Column, size: int = 0) -> Any:
+        gathering = CURRENT.get()
+        assert gathering is not None
+        return gathering.ask(Question(step, (self.anchor, self.weights, self.units, *columns), self.known_slots, size))
+
+    def derived(self, function: Callable[..., Any], *columns: Column) -> Column:
+        return Derived(function, columns)
+
+    def column(self, function: Callable[..., Any], *columns: Column) -> Column:
+        return Derived(function, columns, kept=True)
+
+    def take(self, rows: Column) -> "StreamedDesign":
+        weights, units, keys, draws = (
+            each and self.pick(each, rows) for each in (self.weights, self.units, self.keys, self.draws)
+        )
+        # Many parts are measured at once, so each gets fewer bins.
+        return replace(
+            self, weights=weights, units=units, keys=keys, draws=draws, anchor=rows, edges=self.edges // 4
+        ).measured()
+
+    def reweighted(self, factors: Column) -> "StreamedDesign":
+        return cast(StreamedDesign, super().reweighted(factors)).measured()
+
+    def unweighted(self) -> "StreamedDesign":
+        return StreamedDesign(self.rows, anchor=self.anchor, keys=self.keys, draws=self.draws, edges=self.edges)
+
+    def measured(self) -> "StreamedDesign":
+        """With its rows counted and weighed, and without the slots that none of them has."""
+        rows, moments, by_unit = self.add_up(_totals, size=self.known_slots)
+        design = replace(self, rows=rows, known={"moments": tuple(moments.tolist())})
+        if by_unit is None:
+            return design
+        used = by_unit.array() > 0
+        codes = (np.cumsum(used) - 1).astype(np.int32)
+        return replace(
+            design,
+            units=self.units if used.all() else self.of_units(codes),
+            known_slots=int(used.sum()),
+            groups=self.groups if rows == self.rows else 0,
+            known={**design.known, "unit_weights": by_unit.array()[used]},
+        )
+
+    def pools(self, most: int, rng: np.random.Generator) -> tuple[Column, int]:
+        if self.units is not None:
+            return super().pools(most, rng)
+        return self.dealt(self.draws, most, rng), most
+
+    def dealt(self, keys: Column, count: int, rng: np.random.Generator) -> Column:
+        """A random number below `count` for each row."""
+        salt, kind = rng.integers(2**64, dtype=np.uint64), code_type(count)
+        # Multiplying the upper half of the bits spreads them faster than a remainder would.
+        return self.column(lambda part: ((mix(part ^ salt) >> 32) * count >> 32).astype(kind), keys)
+
+
+def _totals(batch: Design) -> tuple[int, Array, ByKey | None]:
+    by_unit = None if batch.units is None else summed(batch.units, batch.weights, batch.slots)
+    return batch.rows, np.array(batch.moments), by_unit
+
+
+def needed(questions: Sequence[Question]) -> frozenset[Hashable]:
+    """The names of the stored columns that these questions read."""
+    seen: set[int] = set()
+
+    def names(column: Column) -> Iterator[Hashable]:
+        if isinstance(column, Stored):
+            yield column.name
+        elif column is not None and id(column) not in seen:
+            seen.add(id(column))
+            for source in column.columns:
+                yield from names(source)
+
+    return frozenset(name for question in questions for column in question.columns for name in names(column))
+
+
+def answer(questions: Sequence[Question], stored: Callable[[Hashable], Any]) -> tuple[Any, ...]:
+    """Runs every step on one batch."""
+    known: dict[Any, Any] = {None: None}
+    found: list[Any] = []
+    for question in questions:
+        anchor = _value(question.columns[0], stored, known)
+        if not (rows := anchor.shape[-1]):
+            found.append(None)
+            continue
+        weights, units, *own = (_value(column, stored, known) for column in question.columns[1:])
+        found.append(question.step(Design(rows, weights, units, question.slots), *own))
+    return tuple(found)
+
+
+def _value(column: Column, stored: Callable[[Hashable], Any], known: dict[Any, Any]) -> Any:
+    if column in known:
+        return known[column]
+    if isinstance(column, Stored):
+        return known.setdefault(column, stored(column.name))
+    value = column.function(*(_value(source, stored, known) for source in column.columns))
+    return known.setdefault(column, value) if column.kept else value

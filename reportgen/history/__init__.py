@@ -1,0 +1,1 @@
+"""`reportgen history` writes one page for many saved reports."""

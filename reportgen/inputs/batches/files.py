@@ -1,0 +1,42 @@
+"""Files, or one table in memory, as rows for either engine."""
+
+import itertools
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from reportgen.execution.runner import Parts, Runner
+from reportgen.inputs.batches.batch import SAMPLE_ROWS, Batch, side_by_side
+from reportgen.inputs.batches.pieces import Pieces
+from reportgen.inputs.table import Table
+
+_WINDOWS = 8  # from the first row to the last, so that a sorted file shows all its kinds of row
+
+
+@dataclass(frozen=True)
+class FileRows:
+    inputs: Sequence[Pieces]
+    runner: Runner
+    ordered: bool = True
+
+    @property
+    def heads(self) -> list[Table]:
+        return [each.head for each in self.inputs]
+
+    def only(self, at: int) -> "FileRows":
+        return replace(self, inputs=self.inputs[at : at + 1])
+
+    def batches(self, names: Sequence[Collection[str]], size: int) -> Parts:
+        return self.runner.parts(partial(side_by_side, self.inputs, names, size), self.inputs[0].cuts)
+
+    def some_batches(self) -> Parts:
+        return self.runner.parts(partial(_windows, self.inputs), [0, self.heads[0].rows])
+
+
+def _windows(inputs: Sequence[Pieces], _: int, rows: int) -> Iterator[Batch]:
+    length, names = SAMPLE_ROWS // _WINDOWS, [each.head.names for each in inputs]
+    spans = [(start, start + length) for start in (at * (rows - length) // (_WINDOWS - 1) for at in range(_WINDOWS))]
+    windows = (
+        side_by_side(inputs, names, 8 * SAMPLE_ROWS, *span) for span in (spans if rows > SAMPLE_ROWS else [(0, rows)])
+    )
+    return itertools.chain.from_iterable(windows)

@@ -1,0 +1,87 @@
+"""Finds the groups and the slices' levels among streamed rows."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen._util.wording import quoted
+from reportgen.execution.runner import unsupported
+from reportgen.execution.streamed import Stored, StreamedDesign
+from reportgen.inputs import cells
+from reportgen.inputs.load.levels import as_days, in_ranges, quantile_starts, slice_levels
+from reportgen.inputs.predictions import Levels
+from reportgen.inputs.table import Column, Table
+from reportgen.stats.arrays import Array
+
+MOST_VALUES = 1 << 16
+
+
+@dataclass(frozen=True)
+class _Counts:
+    table: pa.Table | None  # of values and their counts; None once there are too many
+
+    def __add__(self, other: "_Counts") -> "_Counts":
+        if self.table is None or other.table is None:
+            return _Counts(None)
+        both = pa.concat_tables([self.table, other.table], promote_options="permissive")
+        merged = both.group_by("values", use_threads=False).aggregate([("counts", "sum")])
+        return _Counts(
+            merged.select(["values", "counts_sum"]).rename_columns(["values", "counts"])
+            if len(merged) <= MOST_VALUES
+            else None
+        )
+
+
+def value_counts(column: Column, design: StreamedDesign) -> tuple[Column, Array] | None:
+    """The distinct values in order, and the rows of each; None where there are too many to list."""
+
+    def step(_: object, values: Column) -> _Counts:
+        found = values.value_counts()
+        return _Counts(pa.Table.from_struct_array(found) if len(found) <= MOST_VALUES else None)
+
+    if (table := design.add_up(step, column).table) is None:
+        return None
+    table = table.sort_by("values")
+    return cells.flat(table["values"]), table["counts"].to_numpy()
+
+
+def codes_among(values: Column, codes: Array, column: Column) -> Array:
+    return np.asarray(codes.take(pc.index_in(column.cast(values.type), value_set=values).to_numpy()))
+
+
+def streamed_levels(
+    name: str, specimen: Table, keep_case: bool, in_time: bool, design: StreamedDesign, notices: list[str]
+) -> Levels:
+    stored, kind = Stored(f"slice {name}"), specimen.types[name]
+    if pa.types.is_nested(kind):
+        return slice_levels(specimen, name, keep_case, notices)  # which refuses it
+    column = design.column(partial(_coarse, name, as_days(specimen, name) is not None), stored)
+    if counted := value_counts(column, design):
+        values, rows = counted
+        listed = replace(
+            specimen, types={name: values.type}, rows=len(values), column=lambda _: values, place=lambda _: "some row"
+        )
+        levels = slice_levels(listed, name, keep_case, notices, rows, in_time)
+        return Levels(levels.names, design.column(partial(codes_among, values, levels.codes), column))
+    words = cells.parse_numbers(specimen.column(name), specimen.decimal_comma).not_numbers
+    if words is not None and words.mean() >= 0.1:
+        raise unsupported(
+            f"slice by {quoted(name)}, which has more than {MOST_VALUES:,} levels", "Slice by a coarser column."
+        )
+    numbers = design.column(lambda table: cells.numbers(table, name, True).astype(float), stored)
+    chance = 4 * MOST_VALUES / design.rows * 2.0**31
+    sample = design.add_up(lambda _, keys, part: [part[keys >> 33 < chance]], design.keys, numbers)
+    return in_ranges(numbers, quantile_starts(np.concatenate(sample), in_time), design)
+
+
+def _coarse(name: str, dates: bool, table: Table) -> Column:
+    """Times of day would make too many values, and no level depends on them."""
+    column = table.column(name)
+    if pa.types.is_timestamp(column.type):
+        return pc.local_timestamp(column).cast(pa.date32(), safe=False)
+    if dates and cells.is_text(column):
+        return pc.replace_substring_regex(column, r"^(\s*[0-9]{4}[-/][0-9]{2}[-/][0-9]{2})[ T].*", r"\1")
+    return column.cast(pa.float32()) if pa.types.is_null(column.type) or column.type == pa.float16() else column

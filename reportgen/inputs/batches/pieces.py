@@ -1,0 +1,271 @@
+"""Opens Parquet and delimited files, or folders of them, so that any stretch of their rows can be read alone."""
+
+import gzip
+import io
+import itertools
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
+
+from reportgen.execution import progress
+from reportgen.execution.runner import unsupported
+from reportgen.execution.threads import in_order
+from reportgen.inputs import limits
+from reportgen.inputs.cells import flat
+from reportgen.inputs.formats import arrow, delimited, files
+from reportgen.inputs.formats.folders import KINDS, partition_of, parts_of, suffix_of
+from reportgen.inputs.table import UNNAMED_INDEX, Column, EmptyTable, Table, clean_names, joined, numbered_row, reading
+
+_TEXT_AT_ONCE = 16 << 20  # characters
+Columns = dict[str, Column]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A file or a part of one."""
+
+    head: Table  # everything but the cells
+    # From some names, the first row and the most rows at once, those columns a stretch at a time.
+    read: Callable[[list[str], int, int], Iterator[Columns]]
+    starts: Sequence[int] = (0,)  # the rows where reading can begin without cost
+    counters: Mapping[str, range] = field(default_factory=dict)
+    constants: Mapping[str, str | None] = field(default_factory=dict)
+    casts: Mapping[str, Any] = field(default_factory=dict)  # to the types that all the parts share
+
+    def stretches(self, names: Collection[str], first: int, size: int) -> Iterator[Columns]:
+        saved = [name for name in self.head.names if name not in self.counters and name not in self.constants]
+        with reading(self.head.origin):
+            for found in self.read([name for name in saved if name in names] or saved[:1], first, size):
+                rows = len(next(iter(found.values())))
+                found |= {
+                    name: arrow.as_column(ids[first : first + rows])
+                    for name, ids in self.counters.items()
+                    if name in names
+                }
+                found |= {
+                    name: pa.repeat(pa.scalar(value, pa.string()), rows)
+                    for name, value in self.constants.items()
+                    if name in names
+                }
+                found |= {
+                    name: flat(found[name]).cast(kind, safe=False) for name, kind in self.casts.items() if name in found
+                }
+                first += rows
+                yield found
+            if first != self.head.rows:
+                raise OSError("it has fewer rows than it says")
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """One input."""
+
+    head: Table
+    pieces: tuple[Piece, ...]
+
+    @property
+    def cuts(self) -> list[int]:
+        offsets = [0, *itertools.accumulate(piece.head.rows for piece in self.pieces)]
+        return [
+            offset + start for offset, piece in zip(offsets, self.pieces, strict=False) for start in piece.starts
+        ] + offsets[-1:]
+
+    def stretches(self, names: Collection[str], first: int, size: int) -> Iterator[Columns]:
+        """From this row to the end."""
+        for piece in self.pieces:
+            if first < piece.head.rows:
+                yield from piece.stretches(names, max(first, 0), size)
+            first -= piece.head.rows
+
+
+def is_streamable(path: Path) -> bool:
+    return all(_kind(part) in ("parquet", "delimited") for part in parts_of(path) or [path])
+
+
+def _kind(path: Path) -> str | None:
+    return KINDS.get(suffix_of(path) or "")
+
+
+def has_more_rows(path: Path, limit: int) -> bool:
+    """A text file's lines are taken for its rows, but for the header."""
+    parts, rows = parts_of(path) or [path], 0
+    if (
+        sum(
+            part.stat().st_size * (1000 if _kind(part) == "parquet" else 20 if part.suffix == ".gz" else 1)
+            for part in parts
+        )
+        < 2 * limit
+    ):
+        return False
+    for part in parts:
+        if _kind(part) == "parquet":
+            rows += parquet.read_metadata(part).num_rows
+            continue
+        with _opened(part) as file:
+            rows -= 1
+            while rows <= limit and (data := file.read(1 << 22)):
+                rows += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    return rows > limit
+
+
+def _opened(path: Path) -> io.BufferedIOBase:
+    return gzip.open(path) if path.name.lower().endswith(".gz") else path.open("rb")
+
+
+def open_pieces(origin: str, path: Path, encoding: str | None, known: Collection[str], scratch: Path) -> Pieces:
+    """`known` is as for read_table. Text is split into cells once, and kept under `scratch`."""
+    if not is_streamable(path):
+        raise unsupported(
+            f"read {origin}, which is neither Parquet nor CSV", "Save it as Parquet, or use --engine memory."
+        )
+    found: list[Piece] = []
+    for part in parts_of(path) or [path]:
+        name = origin if part == path else f"{origin}/{part.relative_to(path).as_posix()}"
+        try:
+            with reading(name):
+                own = (
+                    [_parquet(name, part.absolute())]
+                    if _kind(part) == "parquet"
+                    else _text(name, part, encoding, known, scratch)
+                )
+        except EmptyTable:  # Spark writes its first part even when that has no rows
+            if part == path:
+                raise
+            continue
+        found += own if part == path else [_in_folder(piece, partition_of(part, path)) for piece in own]
+    if not (found := [piece for piece in found if piece.head.rows and piece.head.names]):
+        raise EmptyTable(f"{origin}: there are no rows. Save the predictions again.")
+    head = joined(origin, [piece.head for piece in found])
+    kinds = {name: {piece.head.types[name] for piece in found} for name in head.names}
+    casts = {name: _common_type(own) for name, own in kinds.items() if len(own) > 1}
+    head, found = replace(head, types={**head.types, **casts}), [replace(piece, casts=casts) for piece in found]
+    return Pieces(replace(head, ends_mid_line=found[-1].head.ends_mid_line and not parts_of(path)), tuple(found))
+
+
+def _common_type(kinds: Collection[Any]) -> Any:
+    """Any cell can be read from its text."""
+    plain = [kind.value_type if pa.types.is_dictionary(kind) else kind for kind in kinds]
+    try:
+        return pa.unify_schemas([pa.schema({"cells": kind}) for kind in plain], promote_options="permissive").types[0]
+    except (pa.ArrowTypeError, pa.ArrowInvalid):
+        return pa.string()
+
+
+def in_memory(table: Table) -> Pieces:
+    columns = {name: table.column(name) for name in table.names}
+
+    def read(names: list[str], first: int, size: int) -> Iterator[Columns]:
+        return ({name: columns[name][at : at + size] for name in names} for at in range(first, table.rows, size))
+
+    head = without_cells(table)
+    return Pieces(head, (Piece(head, read),))
+
+
+def without_cells(table: Table) -> Table:
+    return replace(table, column=_no_cells, picker=None, index=None)
+
+
+def _no_cells(name: str) -> Column:
+    raise LookupError(name)
+
+
+def _in_folder(piece: Piece, keys: dict[str, str | None]) -> Piece:
+    keys = {key: value for key, value in keys.items() if key not in piece.head.types}
+    # Each part numbers its own rows from 0, so that says nothing about the whole.
+    types = {
+        name: kind for name, kind in piece.head.types.items() if name != UNNAMED_INDEX or name not in piece.counters
+    }
+    head = replace(piece.head, types=dict.fromkeys(reversed(keys), pa.string()) | types, partitions=tuple(keys))
+    return replace(piece, head=head, constants=keys)
+
+
+def _parquet(origin: str, path: Path) -> Piece:
+    with parquet.ParquetFile(path) as file:
+        arrow.load_pandas_types(file.schema_arrow)
+    with parquet.ParquetFile(path) as file:
+        schema, metadata = file.schema_arrow, file.metadata
+    headers = dict(zip(clean_names(origin, schema.names), schema.names, strict=True))
+    starts = np.cumsum([0, *(metadata.row_group(at).num_rows for at in range(metadata.num_row_groups))])[:-1].tolist()
+    counters = arrow.range_index(schema, metadata.num_rows)
+    types = dict.fromkeys(counters, pa.int64()) | dict(zip(headers, schema.types, strict=True))
+    head = Table(origin, types, metadata.num_rows, _no_cells, numbered_row)
+    return Piece(head, partial(_row_groups, path, headers, starts), starts, counters)
+
+
+def _row_groups(
+    path: Path, headers: dict[str, str], starts: list[int], names: list[str], first: int, size: int
+) -> Iterator[Columns]:
+    group = int(np.searchsorted(starts, first, "right")) - 1
+    skipped = first - starts[group]
+    # With a buffer, a column is read a page at a time however large its row group is.
+    with parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+        for at in range(group, len(starts)):
+            for batch in file.iter_batches(
+                size, [at], [headers[name] for name in names], use_threads=pa.cpu_count() > 2
+            ):
+                batch.validate(full=True)
+                if skipped < len(batch):
+                    yield {name: batch.column(headers[name])[max(skipped, 0) :] for name in names}
+                skipped -= len(batch)
+
+
+def _text(origin: str, path: Path, encoding: str | None, known: Collection[str], scratch: Path) -> list[Piece]:
+    chunks = partial(_chunks, origin, path.absolute(), encoding)
+    layout = delimited.find_layout(origin, next(chunks(), (0, b""))[1], known)
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+
+    def save(chunk: tuple[int, tuple[int, bytes]]) -> Piece | None:
+        at, (lines, data) = chunk
+        start, lines = (0, lines) if at else (layout.start, layout.lines)
+        if at and not data.strip():
+            return None
+        place = partial(delimited.line_of, origin, layout, partial(_chunk, chunks, at, start), lines)
+        table = delimited.read_rows(origin, layout, data, start, lines, place)
+        cells = pa.table({name: table.column(name) for name in table.names})
+        with pa.ipc.new_file(folder / str(at), cells.schema) as writer:
+            writer.write_table(cells.combine_chunks())
+        return Piece(without_cells(table), partial(_saved_cells, folder / str(at)))
+
+    progress.stage("Splitting the text into cells")
+    return list(filter(None, in_order(save, enumerate(chunks()), pa.cpu_count(), pa.cpu_count())))
+
+
+def _chunk(chunks: Callable[[], Iterator[tuple[int, bytes]]], at: int, start: int) -> bytes:
+    return next(itertools.islice(chunks(), at, None))[1][start:]
+
+
+def _chunks(origin: str, path: Path, encoding: str | None) -> Iterator[tuple[int, bytes]]:
+    """Whole rows as UTF-8, each stretch with the number of lines before it."""
+    lines = 0
+    with (
+        files.decoding(origin, encoding, lambda _: _first_undecodable(path, encoding)),
+        io.TextIOWrapper(_opened(path), encoding or "utf-8", newline="") as file,  # type: ignore[type-var]
+    ):
+        while text := file.read(_TEXT_AT_ONCE):
+            rest, quotes = [file.readline(limits.CELL_LENGTH * 16)], text.count('"')
+            while (
+                (quotes := quotes + rest[-1].count('"')) % 2 and rest[-1] and len(rest) < 10_000
+            ):  # a cell spans lines
+                rest.append(file.readline(limits.CELL_LENGTH * 16))
+            text += "".join(rest)
+            data = (text if lines else text.removeprefix("\ufeff").removeprefix("# ")).encode()
+            yield lines, files.checked_text(origin, data)
+            lines += data.count(b"\n") or data.count(b"\r")
+
+
+def _first_undecodable(path: Path, encoding: str | None) -> int:
+    with io.TextIOWrapper(_opened(path), encoding or "utf-8", "replace") as file:  # type: ignore[type-var]
+        return next((at for at, line in enumerate(file, 1) if "\ufffd" in line), 1)
+
+
+def _saved_cells(path: Path, names: list[str], first: int, size: int) -> Iterator[Columns]:
+    with pa.memory_map(str(path)) as source:
+        cells = pa.ipc.open_file(source).get_batch(0)
+    return ({name: cells.column(name)[at : at + size] for name in names} for at in range(first, len(cells), size))

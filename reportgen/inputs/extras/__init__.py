@@ -1,1 +1,0 @@
-"""What goes with the predictions: validation rows, learning curves, the logo, and options that name things."""

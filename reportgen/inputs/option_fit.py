@@ -1,0 +1,114 @@
+"""Checks that the options fit the data: that each model, class and metric they name exists."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.wording import quoted, sample
+from reportgen.inputs.cells import label_key
+from reportgen.inputs.formats.folders import KINDS, suffix_of
+from reportgen.inputs.predictions import Predictions
+from reportgen.metrics import METRICS
+from reportgen.options import Options, flag, pairs, thresholds, typed
+from reportgen.options.rules import Rule, parse_rule
+from reportgen.record.core import InputFile
+from reportgen.stats.learning_curves import CurveRuns
+
+
+def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[Rule]:
+    """Returns the rules, with each class spelled as the data spells it."""
+    models, given = {model.algorithm: model for model in data.models}, thresholds(options)
+    named = [("--champion", options.champion), ("--candidate", options.candidate)]
+    for option, name in (
+        named + [("--threshold", name) for name in given] + [("[models]", name) for name in options.models]
+    ):
+        if name is not None and name not in models:
+            raise InputError(f"{option}: there is no model {quoted(name)}. {nearest(name, models, 'models')}")
+    if data.task == "multiclass" and (given or options.goal or options.cost_fp is not None):
+        raise InputError(
+            f"Thresholds, goals and costs need a yes-or-no decision, but there are {len(data.classes)} classes"
+            f" ({sample(data.classes)}), of which the highest-scoring is the answer. Leave out --threshold, --optimize,"
+            " the costs and, unless it serves --target-accuracy, --validation."
+        )
+    unscored = [name for name, model in models.items() if model.scores is None]
+    if set(unscored) & given.keys() or (len(unscored) == len(models) and (given or options.goal)):
+        raise InputError(
+            f"There are only labels for {sample(unscored)}, so no threshold can be set. Save scores too, or leave the"
+            " threshold out."
+        )
+    if unscored and (None in given or options.goal):
+        notices.append(f"There are no scores for {sample(unscored)}, so the saved labels are used.")
+    for name, model in models.items():
+        if model.probability and not 0 <= (threshold := given.get(name, given.get(None, 0))) <= 1:
+            notices.append(f"The threshold {threshold:g} lies outside 0 to 1, although the scores are probabilities.")
+    if options.prevalence is not None and (data.task != "binary" or not data.support.all()):
+        raise InputError("--prevalence needs two classes, and rows of both. Leave it out.")
+    sure = [model.probability or model.confidence is not None for model in models.values()]
+    if options.target_accuracy is not None and (data.task == "multilabel" or not any(sure)):
+        raise InputError(
+            "--target-accuracy needs one answer in each row, and how sure a model is of it. Save each class's"
+            " probability, or name a column beside the labels with --confidence-column."
+        )
+    if options.average == "samples" and data.task != "multilabel":
+        raise InputError("--average samples needs several labels in each row. Use macro, weighted or micro.")
+    if options.prefer and all(options.number(name, options.prefer) is None for name in models):
+        known = {key: None for note in options.models.values() for key in note.numbers}
+        cure = (
+            nearest(options.prefer, known, "numbers") if known else "Give each one, as in forest = { latency_ms = 12 }."
+        )
+        raise InputError(f"--prefer {quoted(options.prefer)}: no model has such a number in [models]. {cure}")
+    rules = [_with_class(parse_rule(text), data) for text in options.require]
+    for metric in filter(None, (options.rank_by, *(rule.metric for rule in rules))):
+        declared = METRICS[metric]
+        if data.task not in declared.tasks and not (declared.needs == "labels" and "multiclass" in declared.tasks):
+            raise InputError(
+                f"The metric {quoted(metric)} is for {' and '.join(declared.tasks)} data, and this is {data.task}."
+                " Choose another."
+            )
+    return rules
+
+
+def idle_options(
+    data: Predictions, options: Options, given: Collection[str], files: list[InputFile], used: Collection[str]
+) -> list[str]:
+    """A notice for each option that was given and changed nothing. `used` holds those that changed a cell."""
+    kinds = {KINDS.get(suffix_of(Path(file.path)) or "", "folder") for file in files if file.path}
+    idle = {
+        "average": data.task == "binary"
+        and f"on two classes, where F1 is that of the positive class. To average, use --rank-by f1_{options.average}",
+        "sheet": "workbook" not in kinds and "without a workbook",
+        "encoding": not kinds & {"delimited", "json", "folder"} and "without a text file",
+        "classes": data.task == "binary" and "--classes" not in used and "on two classes without a list of scores",
+        "blank_is_wrong": "--blank-is-wrong" not in used and "where no predicted label is blank",
+        "favourable": not options.protected and "without --protected",
+        "keep": not options.errors and "without --errors",
+        "show_ids": "errors" not in (options.section or ["errors"]) and "without --section errors",
+    }
+    notices = [f"{flag(name)} has no effect {why}." for name, why in idle.items() if why and name in given]
+    cells = [typed("missing", code) for code in options.missing]
+    cells += [typed("map", f"{old}={new}") for old, new in pairs(options, "map")]
+    return notices + [f"{text} has no effect: no label or score is written so." for text in cells if text not in used]
+
+
+def _with_class(rule: Rule, data: Predictions) -> Rule:
+    if rule.label is None or rule.label in data.classes:
+        return rule
+    alike = [name for name in data.classes if label_key(name) == label_key(rule.label)]
+    if len(alike) != 1:
+        raise InputError(
+            f"--require {quoted(rule.text)}: there is no class {quoted(rule.label)}."
+            f" {nearest(rule.label, data.classes, 'classes')}"
+        )
+    return replace(rule, label=alike[0])
+
+
+def check_curves(data: Predictions, curves: list[CurveRuns], notices: list[str]) -> None:
+    models = list(dict.fromkeys(model.algorithm for model in data.models))
+    unknown = [curve.model for curve in curves if curve.model not in models]
+    if unknown and not set(models) <= {curve.model for curve in curves}:
+        raise InputError(
+            f"--learning-curves: there is no model {quoted(unknown[0])}. {nearest(unknown[0], models, 'models')}"
+        )
+    if unknown:
+        notices.append(f"The learning curves of {sample(unknown)} have no predictions to go with, and are left out.")

@@ -1,0 +1,172 @@
+"""What the inputs hand to the analysis: every model's answers on the same rows, in memory or streamed."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from reportgen.execution.threads import for_each, remembered
+from reportgen.metrics import Task
+from reportgen.stats.areas import ClassSize, class_size
+from reportgen.stats.arrays import Array, indicator
+from reportgen.stats.design import Column, Derived, Design
+from reportgen.stats.shift import Reference
+
+MODEL_COLUMNS = ("scores", "labels", "confidence", "mended")
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    scores: Column | None  # one row of scores for each of `Predictions.targets`
+    labels: Column | None  # shaped like the truth; an answer that is no class has the code after the last class
+    probability: bool = False
+    argmax: bool = False  # the labels were not saved, but taken from the highest probability
+    probability_sum: float | None = None  # what columns that look like probabilities add up to, if not to 1
+    invalid: dict[str, int] = field(default_factory=dict)  # answers that are no class, commonest first, with their rows
+    negated: bool = False  # a lower saved score means positive, so `scores` holds their negatives
+    run_of: tuple[str, str] | None = None  # with --run, the algorithm and the run that this is
+    reference: Reference | None = None  # its scores in development
+    confidence: Column | None = None  # in the saved label, where that was saved
+    mends: dict[str, str] = field(
+        default_factory=dict
+    )  # invalid answers that are a class but for punctuation or markup
+    mended: Column | None = None  # the labels, were those taken for their classes
+
+    @property
+    def algorithm(self) -> str:
+        """The name that the user knows it by."""
+        return self.run_of[0] if self.run_of else self.name
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A column of categories."""
+
+    names: tuple[str, ...]
+    codes: Column
+    from_strings: bool = False  # Python gave them as strings, even if they look like numbers
+    counts: tuple[int, ...] | None = None  # of each level among all the rows, where `codes` are those of a sample
+
+    def rows_by_level(self) -> list[Column]:
+        if not isinstance(self.codes, np.ndarray):
+            return [Derived(partial(_rows_with, at), (self.codes,), kept=True) for at in range(len(self.names))]
+        order = np.argsort(self.codes, kind="stable")
+        return np.split(order, np.cumsum(np.bincount(self.codes, minlength=len(self.names)))[:-1])
+
+
+def _rows_with(level: int, codes: Array) -> Array:
+    return np.flatnonzero(codes == level)
+
+
+@dataclass(frozen=True)
+class Protected:
+    references: dict[str, str]  # each column's level that the others are compared with
+    favourable: int  # the class that people want
+
+
+@dataclass(frozen=True)
+class Predictions:
+    task: Task
+    classes: tuple[str, ...]
+    positive: int | None
+    truth: Column  # a class code for each row; for multilabel, a label-by-row matrix of booleans
+    models: tuple[Model, ...]
+    design: Design
+    divisions: dict[tuple[str, str], Levels] = field(default_factory=dict)  # as in Options, with any intersections
+    protected: Protected | None = None
+    folds: Levels | None = None
+    has_ids: bool = False
+    truth_elsewhere: bool = False  # no model's own table has the true labels
+    spare_ids: Any = None  # those that only the labels file has
+    # These three are kept only where an option needs them.
+    ids: Any = None  # an Arrow array
+    source_rows: Array | None = None  # each row's position in the input
+    kept: dict[str, Any] = field(default_factory=dict)  # the columns of --keep, as Arrow arrays
+    steps: Array | None = None  # each class's place, where they have an order or may have
+    distinct_rows: int = 0  # fewer than the rows when repeated cross-validation shows a row again
+    dropped: int = 0
+    fingerprint: str = ""
+    fingerprint_without_ids: str = ""  # to compare with a report that had none
+    whole_support: Array | None = None  # for part of the rows, the support among all of them
+    known_sizes: list[ClassSize] | None = None  # where finding them again would take a pass
+    as_sampled: Design | None = None  # under --prevalence, the design before each class was reweighted
+    class_factors: Array | None = None  # and by what
+
+    @property
+    def rows(self) -> int:
+        return self.design.rows
+
+    @property
+    def targets(self) -> list[int]:
+        """The classes that have scores and thresholds: the positive one of two, otherwise all."""
+        return list(range(len(self.classes))) if self.positive is None else [self.positive]
+
+    @remembered
+    def support(self) -> Array:
+        weights = np.array([size.weights[1] for size in self.class_sizes])
+        return weights if self.design.is_weighted else weights.astype(np.int64)
+
+    @remembered
+    def pooled_classes(self) -> Array:
+        """What a micro average runs over. A false alarm counts even where this slice has no such row."""
+        support = self.support if self.whole_support is None else self.whole_support
+        return (support > 0) | (self.task == "multilabel")
+
+    @remembered
+    def class_sizes(self) -> list[ClassSize]:
+        return self.known_sizes or for_each(
+            lambda at: class_size(self.actual(at), self.design), range(len(self.classes))
+        )
+
+    def actual(self, index: int) -> Column:
+        return self.design.column(partial(indicator, index=index), self.truth)
+
+    def scores_of(self, model: Model) -> dict[int, Column]:
+        """By target class."""
+        return {at: self.design.column(itemgetter(row), model.scores) for row, at in enumerate(self.targets)}
+
+    def summary_score(self, scores: Column) -> Column:
+        """One number for each row: the positive class's score, or else the highest."""
+        return self.design.column(partial(np.max, axis=0) if self.positive is None else itemgetter(0), scores)
+
+    def at_prevalence(self, share: float) -> "Predictions":
+        """With each of the two classes reweighted, so that the positive one has this share of the same total."""
+        wanted = np.where(np.arange(2) == self.positive, share, 1 - share)
+        factors = wanted * self.design.total / self.support
+        design = self.design.reweighted(self.design.column(factors.take, self.truth))
+        return replace(self, design=design, as_sampled=self.design, class_factors=factors, known_sizes=None)
+
+    def take(self, rows: Column) -> "Predictions":
+        """These rows alone, with the scores but none of the other columns."""
+        design = self.design
+        models = tuple(
+            replace(
+                model,
+                scores=None if model.scores is None else design.pick(model.scores, rows),
+                labels=None,
+                confidence=None,
+                mended=None,
+            )
+            for model in self.models
+        )
+        truth = design.pick(self.truth, rows)
+        return Predictions(
+            self.task,
+            self.classes,
+            self.positive,
+            truth,
+            models,
+            design.take(rows),
+            steps=self.steps,
+            whole_support=self.support,
+            as_sampled=self.as_sampled and self.as_sampled.take(rows),
+        )
+
+
+@dataclass(frozen=True)
+class Validation:
+    data: Predictions
+    overlap: int  # rows that are also test rows

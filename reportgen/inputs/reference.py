@@ -1,0 +1,120 @@
+"""Reads each model's development scores. They need no true labels, so they are read as its test scores were."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen._util.errors import InputError
+from reportgen._util.wording import quoted, sample
+from reportgen.inputs import cells, selection
+from reportgen.inputs.load.binding import Binding, reverse
+from reportgen.inputs.load.blocks import RawModel, gaps, take
+from reportgen.inputs.load.model_columns import read_outputs
+from reportgen.inputs.notes import Notes
+from reportgen.inputs.plan import ModelColumns
+from reportgen.inputs.predictions import Model, Predictions
+from reportgen.inputs.propose import names
+from reportgen.inputs.reading import Reading, known_headers
+from reportgen.inputs.sources import Source
+from reportgen.inputs.table import Table, matching
+from reportgen.options import Options, pairs
+from reportgen.stats.arrays import Array
+from reportgen.stats.design import Design
+from reportgen.stats.shift import Reference, reference_of
+
+
+def with_validation_as_reference(data: Predictions, held: Predictions) -> Predictions:
+    scores = {model.name: held.summary_score(model.scores) for model in held.models if model.scores is not None}
+    known = {name: reference_of(values, held.design) for name, values in scores.items() if data.task != "multilabel"}
+    return replace(data, models=tuple(replace(model, reference=known.get(model.name)) for model in data.models))
+
+
+def with_reference(data: Predictions, sources: Sequence[Source], reading: Reading) -> Predictions:
+    options, scorers = reading.options, reading.notes.scorers
+    if not scorers:
+        raise InputError("--reference needs a model with scores, and one label in each row. Leave it out.")
+    opened = [replace(reading.open(source, known_headers(options)), missing=options.missing) for source in sources]
+    tables = {
+        name: part
+        for source, table in zip(sources, opened, strict=True)
+        for name, part in _by_model(source, table, options)
+    }
+    known, used = {}, set[str]()
+    for name, (described, binding) in scorers.items():
+        table, columns = _find(described, tables, [other.columns for other, _ in scorers.values()])
+        known[name] = _read(table, replace(described, columns=columns), binding, data, options)
+        used |= set(columns.readings)
+    for source, table in zip(sources, opened, strict=True):
+        readings = {name: "scores" if name in used else "left aside" for name in table.names}
+        reading.note(source, "reference", table.rows, reading.digest(source), columns=readings)
+    return replace(data, models=tuple(replace(model, reference=known.get(model.algorithm)) for model in data.models))
+
+
+def _by_model(source: Source, table: Table, options: Options) -> list[tuple[str, Table]]:
+    if (kept := selection.matching_rows(table, pairs(options, "where"), strict=False)) is not None:
+        table = table.take(np.flatnonzero(kept))
+    long = [name for given in options.model_column if (name := table.find(given))] or matching(
+        table.names, *names.COMMON.model
+    )
+    parts = list(selection.split_by_model(table, long)) if long else []
+    return parts if len(parts) > 1 else [(source.name, table)]
+
+
+def _find(model: RawModel, tables: dict[str, Table], all_columns: list[ModelColumns]) -> tuple[Table, ModelColumns]:
+    """The table with the model's name, or else the only one with columns that no other model's are called."""
+    columns = model.columns if model.columns.confidence else replace(model.columns, prediction=None)
+    lone = next(iter(tables.values())) if len(tables) == len(all_columns) == 1 else None
+    own = tables.get(model.name) or lone
+    if all_columns.count(model.columns) == 1 and own is None:
+        holders = [table for table in tables.values() if set(columns.readings) <= set(table.names)]
+        own = tables.get(model.source) or (holders[0] if len(holders) == 1 else None)
+    if own is not None and set(columns.readings) <= set(own.names):
+        return own, columns
+    if not columns.class_scores and not columns.confidence:
+        for table in (table for table in tables.values() if model.name in table.names):
+            return table, replace(columns, score=model.name)
+        scores = (
+            []
+            if own is None
+            else own.names
+            if len(own.names) == 1
+            else matching(own.names, "y_score", *names.COMMON.score)
+        )
+        if own is not None and len(scores) == 1:
+            return own, replace(columns, score=scores[0])
+    raise InputError(
+        f"--reference has no scores for {quoted(model.name)} in {sample(tables)}. Give them in the columns"
+        f" {sample(columns.readings)}, as its test rows have them, and name the file as NAME=PATH."
+    )
+
+
+def _read(table: Table, described: RawModel, binding: Binding, data: Predictions, options: Options) -> Reference:
+    labels, scores, confidence = read_outputs(table, described.columns, data.classes, options, Notes())
+    raw = replace(described, labels=labels, scores=scores, confidence=confidence)
+    weights: Array | None = None
+    if name := options.weight and table.find(options.weight):
+        weights = cells.numbers(table, name, options.drop_incomplete).astype(float)
+    usable = ~np.any([gaps(each) for each in (labels, scores, confidence) if each is not None], 0)
+    rows = np.flatnonzero(usable if weights is None else usable & (weights > 0))
+    if not len(rows):
+        raise InputError(f"{table.origin}: no row has a usable score for {quoted(described.name)}. Fill in the gaps.")
+    design = Design(len(rows), take(weights, rows))
+    try:
+        values = np.asarray(binding.scores(take(raw, rows)))
+    except (IndexError, ValueError):
+        values = np.empty((0, 0))
+    if values.shape != (len(data.targets), len(rows)):
+        raise InputError(
+            f"{table.origin}: the scores of {quoted(described.name)} have another shape than its test scores. Save both"
+            " in the same way."
+        )
+    if binding.described.probability and ((values < 0) | (values > 1)).mean() > 0.2:
+        raise InputError(
+            f"{table.origin}: {quoted(described.name)} has probabilities on the test rows but other scores here. Save"
+            " both on one scale."
+        )
+    model: Model = replace(binding.described, scores=values)
+    if described.name in options.reverse:
+        model = reverse(model, design, len(values) == 1, Notes())
+    return reference_of(np.asarray(model.scores).max(0), design)

@@ -1,0 +1,135 @@
+"""Matches validation predictions to the test predictions, and looks for rows that are in both."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.wording import counted, quoted, sample
+from reportgen.inputs.cells import label_key
+from reportgen.inputs.predictions import Model, Predictions, Validation
+from reportgen.inputs.table import Column
+from reportgen.options import Options, thresholds
+from reportgen.stats.arrays import Array
+from reportgen.stats.design import Design
+from reportgen.stats.hashing import content_hashes, same_under_one_id, shared_rows
+from reportgen.stats.tally import in_precision
+
+_HEAD = 200  # scores of each batch
+_MOST_COMPARED = 4_000_000
+
+
+def match_validation(test: Predictions, held: Predictions, options: Options) -> Validation:
+    if held.task != test.task or [label_key(name) for name in held.classes] != [
+        label_key(name) for name in test.classes
+    ]:
+        raise InputError(
+            f"--validation has the classes {sample(held.classes)}, but the test rows have {sample(test.classes)}. Give"
+            " predictions for the same task."
+        )
+    for target in held.targets if options.goal else ():
+        if not held.class_sizes[target].positive_rows or not held.class_sizes[target].negative_rows:
+            raise InputError(
+                f"--validation needs rows with and without {quoted(held.classes[target])} to choose a threshold. Give"
+                " more validation rows."
+            )
+    found = {model.name: model for model in held.models if model.scores is not None}
+    tuned = [model for model in test.models if model.scores is not None and model.algorithm not in thresholds(options)]
+    if options.target_accuracy is not None:
+        by_threshold = {model.name for model in tuned if options.goal}
+        tuned = [model for model in test.models if model.probability or model.name in by_threshold]
+        stated = {model.name for model in held.models if model.confidence is not None}
+        for model in (model for model in test.models if model.confidence is not None and model.name not in stated):
+            raise InputError(
+                f"--validation has no labels with a confidence for {quoted(model.name)}. Name each as NAME=PATH."
+            )
+    for model in tuned:
+        if model.name not in found:
+            hint = nearest(model.name, found, "models with scores there") if found else "It holds labels only."
+            raise InputError(f"--validation has no scores for {quoted(model.name)}. {hint} Name each as NAME=PATH.")
+    for model in tuned:
+        _check_scale(model, found[model.name], (test.design, held.design))
+    overlap = _overlap(test, held, [(model, found[model.name]) for model in tuned]) if tuned else 0
+    if options.labels:
+        _check_labels_file(test, held, overlap, options)
+    return Validation(held, overlap)
+
+
+def _check_scale(tested: Model, held: Model, designs: tuple[Design, Design]) -> None:
+    def outside(_: Design, scores: Array) -> float:
+        return float(((scores < 0) | (scores > 1)).sum() / len(scores))
+
+    raw, design = (held.scores, designs[1]) if tested.probability else (tested.scores, designs[0])
+    if tested.probability != held.probability and design.add_up(outside, raw) > 0.2 * design.rows:
+        raise InputError(
+            f"--validation: {quoted(tested.name)} has probabilities on the"
+            f" {'test' if tested.probability else 'validation'} rows but other scores on the rest, so a threshold"
+            " cannot carry over. Save both on one scale."
+        )
+
+
+def _text(ids: Column) -> Column:
+    return ids.cast(pa.string())
+
+
+def _check_labels_file(test: Predictions, held: Predictions, overlap: int, options: Options) -> None:
+    """One labels file can serve both sets only if each of its rows belongs to exactly one of them."""
+    held_ids = pa.array([], pa.string()) if held.ids is None else _text(held.ids)
+    shared = test.ids is None or held.ids is None or pc.is_in(_text(test.ids), value_set=held_ids).true_count
+    if held.truth_elsewhere and shared and not overlap:
+        raise InputError(
+            f"--validation has no true labels, and no ids of its own to find them by in {options.labels}, so it would"
+            " get those of the test rows. Save the true labels beside the validation predictions."
+        )
+    if test.spare_ids is not None:
+        unused = _text(test.spare_ids).filter(pc.invert(pc.is_in(_text(test.spare_ids), value_set=held_ids)))
+        if len(unused):
+            raise InputError(
+                f"{options.labels}: no model has a prediction for {counted(len(unused), 'id')}, such as"
+                f" {sample(unused[:3].to_pylist())}. Save those too, or pass --drop-incomplete to leave them out."
+            )
+
+
+def _overlap(test: Predictions, held: Predictions, pairs: list[tuple[Model, Model]]) -> int:
+    ours, theirs = [model.scores for model, _ in pairs], [np.asarray(model.scores) for _, model in pairs]
+    heads = test.design.add_up(lambda _, *parts: [[part[:, :_HEAD].copy() for part in parts]], *ours)
+    digits = [_saved_digits(np.hstack([head[at] for head in heads]), other) for at, other in enumerate(theirs)]
+
+    def content(truth: Array, *scores: Array) -> Array:
+        return content_hashes(truth, [(_rounded(*each),) for each in zip(scores, digits, strict=True)])
+
+    hashes = [test.design.column(content, test.truth, *ours), content(held.truth, *theirs)]
+    if not isinstance(hashes[0], np.ndarray):
+        return _streamed_overlap(hashes[0], hashes[1], test.design)
+    if test.ids is not None and held.ids is not None:
+        at = pc.index_in(_text(test.ids), value_set=_text(held.ids)).fill_null(-1).to_numpy()
+        assert test.source_rows is not None
+        rows = test.source_rows.argsort()  # the order of the file, in which neighbours are alike
+        rows = rows[at[rows] >= 0]
+        if len(rows) and (count := same_under_one_id(hashes[0][rows], hashes[1][at[rows]])):
+            return count
+    return shared_rows(hashes[0], hashes[1])
+
+
+def _streamed_overlap(ours: Column, theirs: Array, design: Design) -> int:
+    """From the rows whose hash is low. Equal rows are in or out together, so they are a fair sample of the matches."""
+    share = min(_MOST_COMPARED / (design.rows + len(theirs)), 1.0)
+    limit = np.uint64(min(int(share * 2**64), 2**64 - 1))
+
+    def step(_: Design, hashes: Array) -> list[Array]:
+        found, times = np.unique(hashes[hashes <= limit], return_counts=True)
+        return [np.repeat(found, np.minimum(times, 3))]  # only a content that occurs twice in all is evidence
+
+    sample = np.concatenate(design.add_up(step, ours))
+    return round(shared_rows(sample, theirs[theirs <= limit], design.rows / (design.rows + len(theirs))) / share)
+
+
+def _saved_digits(*sides: Array) -> int | None:
+    """The same row may have been saved as float32, or with a few decimals, in one of the two sets."""
+    heads = [side[:, :2000].astype(float) for side in sides]
+    found = (at for at in range(2, 7) if any(np.allclose(head, head.round(at), rtol=1e-7, atol=0) for head in heads))
+    return next(found, None)
+
+
+def _rounded(scores: Array, digits: int | None) -> Array:
+    return in_precision(scores, np.dtype(np.float32)) if digits is None else scores.astype(float).round(digits)

@@ -1,0 +1,74 @@
+"""Refuses, before any file is read, options that are wrong whatever the data."""
+
+from pathlib import Path
+
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.wording import listed, quoted
+from reportgen.metrics import METRICS, RANKABLE, TOP_K, settings_of
+from reportgen.options import AVERAGES, ENGINES, REPEATABLE, Options, flag, pairs, thresholds
+from reportgen.options.contents import SECTIONS
+from reportgen.options.goals import parse_goal
+from reportgen.options.rules import SCOPES, parse_rule
+
+
+def check(options: Options) -> None:
+    choices = {
+        "rank_by": RANKABLE,
+        "average": AVERAGES,
+        "page_size": ("A4", "letter"),
+        "section": SECTIONS,
+        "engine": ENGINES,
+    }
+    for name, allowed in choices.items():
+        given = getattr(options, name)
+        for value in given if name in REPEATABLE else [given]:
+            if value is not None and value not in allowed and not (name == "rank_by" and TOP_K.fullmatch(value)):
+                raise InputError(f"{flag(name)} cannot be {quoted(value)}. {nearest(value, allowed, 'choices')}")
+    ranges = {
+        "confidence": (0.5, 0.9999),
+        "resamples": (50, 100_000),
+        "seed": (0, 2**63 - 1),
+        "target_accuracy": (0, 1),
+        "cost_fp": (0, 10**15),
+        "cost_fn": (0, 10**15),
+    }
+    for name, (low, high) in ranges.items():
+        value = getattr(options, name)
+        if value is not None and not low <= value <= high:
+            raise InputError(f"{flag(name)} cannot be {value}. Give a value from {low:,} to {high:,}.")
+    if (options.cost_fp is None) != (options.cost_fn is None) or options.cost_fp == options.cost_fn == 0:
+        raise InputError("Costs come as a pair. Give both --cost-fp and --cost-fn, at least one above 0.")
+    named = [options.rank_by or "f1", *(parse_rule(text).metric for text in options.require)]
+    for metric in named:
+        if settings_of(metric, options) is None:
+            needed = listed(map(flag, METRICS[metric].settings))
+            raise InputError(f"Ranking by or requiring the {METRICS[metric].title} needs more. Give {needed}.")
+    if options.goal and parse_goal(options.goal)[0] == "cost" and options.cost_fp is None:
+        raise InputError("Optimizing a cost needs the costs. Give --cost-fp and --cost-fn.")
+    if options.prevalence is not None and not 1e-9 <= options.prevalence <= 1 - 1e-9:
+        raise InputError(
+            f"--prevalence cannot be {options.prevalence:g}. Give a share between 0 and 1, as in 0.05 for 5%."
+        )
+    if "psi" in named and not (options.reference or options.validation):
+        raise InputError("psi compares the scores with earlier ones. Give those with --reference.")
+    if options.errors and Path(options.errors).suffix.lower() not in (".csv", ".parquet"):
+        raise InputError(
+            f"--errors {quoted(options.errors)}: the extension picks the format. End it in .csv or .parquet."
+        )
+    pairs(options, "where")
+    renames = set(pairs(options, "map"))
+    if len(dict(renames)) < len(renames):
+        raise InputError("--map gives one label two new names. Give each label one.")
+    if options.against_rest and options.positive is None:
+        raise InputError("--against-rest needs the class of interest. Name it with --positive.")
+    if None in thresholds(options) and options.goal:
+        raise InputError(
+            "--threshold fixes every threshold, which leaves --optimize and --validation none to choose. "
+            "Drop one of them, or fix a single model with --threshold MODEL=X."
+        )
+    if options.champion is not None and options.champion == options.candidate:
+        raise InputError("--champion and --candidate name the same model. Name its challenger as the candidate.")
+    for rule in map(parse_rule, options.require):
+        option = SCOPES.get(rule.scope or "")
+        if option and not getattr(options, option):
+            raise InputError(f"--require {quoted(rule.text)} has nothing to compare. Add {flag(option)}.")

@@ -1,0 +1,85 @@
+"""The small language of --require. It is parsed, never evaluated."""
+
+import math
+import operator
+import re
+from dataclasses import dataclass
+
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.wording import listed, quoted
+from reportgen.metrics import METRICS, PER_CLASS, canonical
+from reportgen.options.goals import NUMBER
+
+_RULE = re.compile(rf"\s*(\w+)(?:\[(.+)\])?((?:\.\w+)*)\s*(>=|<=|>|<)\s*({NUMBER})\s*")
+_OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+# Each suffix, and the option that gives it something to compare.
+SCOPES = {
+    "worst_slice": "slice",
+    "worst_period": "time",
+    "worst_ratio": "protected",
+    "vs_champion": "champion",
+    "vs_previous": "previous",
+    "vs_best_previous": "previous",
+}
+RATIO_METRICS = ("selection_rate", "recall", "fpr")
+_ENDS = ("low", "high")
+
+
+@dataclass(frozen=True)
+class Rule:
+    text: str
+    metric: str
+    label: str | None
+    scope: str | None
+    end: str | None
+    operator: str
+    limit: float
+
+    @property
+    def figure(self) -> str:
+        """The metric, with any class."""
+        return self.metric if self.label is None else f"{self.metric}[{self.label}]"
+
+    def holds(self, value: float) -> bool:
+        # Rounded, so that 0.78 - 0.80 meets ">= -0.02" as it does on paper.
+        return bool(_OPERATORS[self.operator](round(value, 12), self.limit))
+
+
+def parse_rule(text: str) -> Rule:
+    def refusal(cause: str) -> InputError:
+        return InputError(f"--require {quoted(text)}: {cause}")
+
+    found = _RULE.fullmatch(text)
+    if not found:
+        raise refusal(
+            "this is not a rule. Write, in quotes, a form such as 'f1>=0.8', 'recall.low>=0.7' or 'recall[spam]>=0.9'."
+        )
+    metric, label, suffixes, comparison, limit = found.groups()
+    metric = canonical(metric.lower())
+    if metric not in METRICS:
+        raise refusal(f"there is no metric {quoted(metric)}. {nearest(metric, METRICS, 'metrics')}")
+    parts = suffixes.split(".")[1:]
+    for part in parts:
+        if part not in (*SCOPES, *_ENDS):
+            raise refusal(f"there is no suffix {quoted(part)}. {nearest(part, (*SCOPES, *_ENDS), 'suffixes')}")
+    end = parts.pop() if parts and parts[-1] in _ENDS else None
+    scope = parts.pop() if parts and parts[-1] in SCOPES else None
+    if parts:
+        raise refusal(f"use at most one of {listed((f'.{name}' for name in SCOPES), 9)}, then .low or .high.")
+    if scope == "worst_ratio" and metric not in RATIO_METRICS:
+        raise refusal(f".worst_ratio is for {listed(RATIO_METRICS)}.")
+    if scope == "worst_ratio" and "<" in comparison:
+        raise refusal("the worst ratio is the lower rate over the higher, so more is better. Write >=.")
+    if SCOPES.get(scope or "") == "previous" and end:
+        raise refusal(
+            f"a saved report holds no rows to pair, so a change’s interval is too rough for a rule. Remove .{end}."
+        )
+    if label and (metric not in PER_CLASS or scope not in (None, "vs_previous", "vs_best_previous")):
+        raise refusal("a rule for one class takes a plain metric, then .low, .high or .vs_previous.")
+    declared = METRICS[metric]
+    if scope in ("worst_slice", "worst_period", "vs_champion", "vs_best_previous") and not declared.direction:
+        raise refusal(f"neither higher nor lower {declared.title} is better, so it has no .{scope}.")
+    low, high = (-declared.span, declared.span) if (scope or "").startswith("vs_") else (declared.low, declared.high)
+    if not low <= float(limit) <= high or not math.isfinite(float(limit)):
+        raise refusal(f"the value lies between {low:g} and {high:g}. Write shares as 0.8, not 80.")
+    return Rule(text, metric, label, scope, end, comparison, float(limit))

@@ -1,0 +1,162 @@
+"""Turns flags, keyword arguments and a TOML file into checked Options."""
+
+import logging
+import math
+import os
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields, replace
+from numbers import Number, Real
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.wording import quoted
+from reportgen.metrics import canonical
+from reportgen.options import FLAGS, IN_MEMORY, REPEATABLE, Options
+from reportgen.options.checks import check
+
+_NAMES = [each.name for each in fields(Options)]
+_MAY_HOLD_DATA = (
+    "truth",
+    "id",
+    "weight",
+    "group",
+    "fold",
+    "slice",
+    "labels",
+    "validation",
+    "reference",
+    "time",
+    "protected",
+    "learning_curves",
+    "previous",
+)
+_TEXTUAL = {each.name for each in fields(Options) if each.type in (str, str | None)} | REPEATABLE
+
+
+@dataclass(frozen=True)
+class Settings:
+    options: Options
+    data: dict[str, Any]  # the options that Python gave as arrays, frames or reports
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    given: frozenset[str] = frozenset()  # the options that were set, if only to their defaults
+    notices: tuple[str, ...] = ()
+    left_aside: Mapping[str, Collection[str]] = field(default_factory=dict)  # by path: columns to hide from the reading
+
+
+def settle(given: Mapping[str, Any]) -> Settings:
+    _refuse_unknown(given, _NAMES, "option")
+    values = {name: value for name, value in given.items() if value is not None}
+    if "config" in values:
+        saved = _read_toml(os.fspath(values["config"]))
+        if "require" in saved and "require" in values:
+            logging.getLogger("reportgen").warning(
+                f"--require replaces the rules in {values['config']}, which are not checked."
+            )
+        values = saved | values
+    inputs, outputs = tuple(values.pop("inputs", ())), tuple(values.pop("output", ()))
+    data = {name: values[name] for name in _MAY_HOLD_DATA if name in values and not _is_text(values[name], name)}
+    values |= dict.fromkeys(data, IN_MEMORY)
+    options = _convert(values, "Option")
+    if options.ordinal and not options.rank_by:
+        options = replace(options, rank_by="quadratic_kappa")
+    check(options)
+    return Settings(options, data, inputs, outputs, frozenset(name for name in values if values[name] is not False))
+
+
+def _is_text(value: object, name: str) -> bool:
+    if name == "protected" and isinstance(value, Mapping):  # from columns to their reference levels, or to their cells
+        return all(isinstance(level, str | Number) for level in value.values())
+    several = name in REPEATABLE and isinstance(value, list | tuple)
+    return all(isinstance(item, str | os.PathLike) for item in (value if several else [value])) or type(value) is int  # type: ignore[attr-defined]
+
+
+def _refuse_unknown(given: Mapping[str, Any], known: list[str], kind: str) -> None:
+    for name in given:
+        if name not in known:
+            raise InputError(f"There is no {kind} {quoted(name)}. {nearest(name, known, 'choices')}")
+
+
+def _convert(values: Mapping[str, Any], place: str) -> Options:
+    try:
+        return msgspec.convert({name: _plain(name, value) for name, value in values.items()}, Options, strict=False)
+    except msgspec.ValidationError as error:
+        cause, _, name = str(error).partition(" - at `$.")
+        raise InputError(f"{place} {quoted(name.rstrip('`'))} has the wrong kind of value. {cause}.") from None
+
+
+def _plain(name: str, value: Any) -> Any:
+    """The forms that people write (one value for a list, 1 for "1", a Path), as the declared type."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        if name == "threshold":
+            return [f"{model}={threshold}" for model, threshold in value.items()]
+        if name in ("where", "map", "protected"):
+            each = ((key, entry if isinstance(entry, list | tuple) else [entry]) for key, entry in value.items())
+            return [f"{key}={entry}" for key, entries in each for entry in entries]
+        if name == "metadata":
+            return {str(key): str(entry) for key, entry in value.items()}
+        if name == "models":
+            return {model: _model_note(model, note) for model, note in value.items()}
+        return value
+    if name in REPEATABLE:
+        return [_text(item) for item in (value if isinstance(value, list | tuple | range) else [value])]
+    if name == "rank_by" and isinstance(value, str):
+        return canonical(value)
+    if name == "page_size" and isinstance(value, str):
+        return {"a4": "A4"}.get(value.lower(), value.lower())
+    return _text(value) if name in _TEXTUAL else value
+
+
+def _text(value: Any) -> Any:
+    return str(value) if isinstance(value, Number | os.PathLike | str) or hasattr(value, "item") else value
+
+
+def _model_note(model: str, note: Any) -> Any:
+    if not isinstance(note, Mapping):
+        raise InputError(
+            f"[models]: {quoted(model)} needs a table of version, notes and numbers. If it is an option, move it above"
+            " [models]."
+        )
+    texts = {key: value for key, value in note.items() if key in ("version", "notes") or not isinstance(value, Real)}
+    _refuse_unknown(texts, ["version", "notes"], f"text for model {quoted(model)} named")
+    numbers = {str(key): float(value) for key, value in note.items() if key not in texts}
+    for key in (key for key, value in numbers.items() if not math.isfinite(value)):
+        raise InputError(f"[models]: {quoted(key)} of {quoted(model)} is {numbers[key]}. Give a finite number.")
+    return {key: str(value) for key, value in texts.items()} | {"numbers": numbers}
+
+
+def _read_toml(path: str) -> dict[str, Any]:
+    try:
+        document = tomllib.loads(Path(path).read_text("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path given to --config.") from None
+    except ValueError as error:
+        raise InputError(f"{path}: this is not TOML in UTF-8: {error}. Correct it there.") from None
+    values = {key.replace("-", "_"): value for key, value in document.items()}
+    _refuse_unknown(
+        values, [name for name in _NAMES if name != "config"] + ["inputs", "output"], f"key in {path} named"
+    )
+    folder = Path(path).parent
+    for name, value in values.items():
+        if name in ("inputs", "output") or (name in FLAGS and FLAGS[name].is_path):
+            several = name in ("inputs", "output", "validation", "reference", "previous")
+            entries = value if several and isinstance(value, list) else [value]
+            if not all(isinstance(entry, str) for entry in entries):
+                raise InputError(f"{path}: key {quoted(name)} takes a path in quotes.")
+            paths = [_beside(folder, entry, named=name in ("inputs", "validation", "reference")) for entry in entries]
+            values[name] = paths if several else paths[0]
+    _convert({name: value for name, value in values.items() if name in _NAMES}, f"{path}: key")
+    return values
+
+
+def _beside(folder: Path, entry: str, named: bool) -> str:
+    split = re.fullmatch(r"([^=]+=)(.+)", entry) if named and not (folder / entry).exists() else None
+    name, path = split.groups() if split else ("", entry)
+    return name + (folder / path).as_posix()
