@@ -53,7 +53,7 @@ wheel-check: $(READY) pango
 	env/bin/reportgen verify report.html
 
 schema: $(READY)
-	$(BIN)/python -c "import sys; from reportgen.record import codec; from reportgen.sections import catalog; sys.stdout.buffer.write(codec.json_schema(catalog.Record))" > docs/record.schema.json
+	$(BIN)/python -c "import sys; from reportgen.record import codec; from reportgen.sections.record import Record; sys.stdout.buffer.write(codec.json_schema(Record))" > docs/record.schema.json
 
 pictures: $(READY) pango
 	$(BIN)/python docs/pictures/draw.py

@@ -22,7 +22,7 @@ from reportgen.engine.label_measures import compare_labels, labelled, measure_la
 from reportgen.engine.ranking import sort_scores
 from reportgen.engine.score_measures import measure_losses, measure_scores
 from reportgen.inputs.predictions import Model, Predictions
-from reportgen.options import Options
+from reportgen.options.values import Options
 from reportgen.stats.compare import beaten_by, compare
 from reportgen.stats.design import Design
 

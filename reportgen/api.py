@@ -14,6 +14,7 @@ from reportgen.options.settings import Settings, settle
 from reportgen.record import codec, saved
 from reportgen.render import error_file, formats, output, terminal
 from reportgen.render.documents import Documents
+from reportgen.sections.record import Record
 
 PathLike = str | os.PathLike[str]
 
@@ -145,4 +146,4 @@ def load(path: PathLike, *, templates: PathLike | None = None) -> Report:
 
 
 def opened(path: PathLike, templates: PathLike | None) -> Documents:
-    return Documents(saved.read_intact(Path(path)), Path(templates) if templates else None)
+    return Documents(saved.read_intact(Path(path), Record), Path(templates) if templates else None)

@@ -8,8 +8,9 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -20,7 +21,7 @@ from reportgen._util.version import VERSION
 from reportgen._util.wording import listed, printable, quoted
 from reportgen.execution.console import showing_progress
 from reportgen.execution.progress import log, stage
-from reportgen.options import FLAGS, REPEATABLE, flag
+from reportgen.options.table import FLAGS, REPEATABLE, flag
 from reportgen.render.formats import EXTENSIONS, HISTORY_EXTENSIONS
 
 if TYPE_CHECKING:
@@ -174,8 +175,8 @@ def main(arguments: Sequence[str] | None = None, may_fork: bool = False) -> int:
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         command, given = _parse(list(sys.argv[1:] if arguments is None else arguments))
-        helpers = _helpers(command, given["output"]) if may_fork and command in _WRITING else None
-        with showing_progress():
+        helping = _helpers(command, given["output"]) if may_fork and command in _WRITING else nullcontext()
+        with helping as helpers, showing_progress():
             if given["quiet"]:
                 log.setLevel(logging.WARNING)
             if command in _WRITING:
@@ -211,14 +212,18 @@ def run() -> int:
     return code
 
 
-def _helpers(command: str, outputs: Sequence[str]) -> "Helpers | None":
+def _helpers(command: str, outputs: Sequence[str]) -> "AbstractContextManager[Helpers | None]":
     """The outputs in a config file are not known yet, and a wrong guess only costs time."""
     from reportgen.execution.processes import forked
 
     if command == "history":
-        return forked(lambda: import_module("reportgen.record.outlines"))
+        return forked(partial(_load, "reportgen.record.outlines"))
     kinds = {Path(path).suffix.lower() for path in outputs or ["report.html"]}
-    return forked(lambda: _load_for_drawing(".pdf" in kinds)) if kinds & {".html", ".pdf"} else None
+    return forked(partial(_load_for_drawing, ".pdf" in kinds)) if kinds & {".html", ".pdf"} else nullcontext()
+
+
+def _load(module: str) -> None:
+    import_module(module)
 
 
 def _load_for_drawing(with_pdf: bool) -> None:

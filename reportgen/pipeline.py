@@ -3,11 +3,11 @@
 import dataclasses
 import os
 import platform
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any, cast
@@ -19,13 +19,11 @@ from reportgen._util.errors import InputError
 from reportgen._util.paths import on_disk, readable
 from reportgen._util.version import VERSION
 from reportgen._util.wording import quoted
-from reportgen.engine.rows import RowsEngine
-from reportgen.engine.runs import RunsEngine
-from reportgen.engine.summaries import Engine
+from reportgen.engine.engine import Engine
 from reportgen.execution import progress
 from reportgen.execution.runner import Unsupported
 from reportgen.inputs import learning_curves, option_fit
-from reportgen.inputs.branding import read_logo, read_stylesheet
+from reportgen.inputs.branding import folder_hash, read_logo, read_stylesheet
 from reportgen.inputs.engine_choice import choose_engine
 from reportgen.inputs.formats import memory
 from reportgen.inputs.load.class_order import with_steps
@@ -37,19 +35,19 @@ from reportgen.inputs.reading import Reading, read_predictions
 from reportgen.inputs.reference import with_reference, with_validation_as_reference
 from reportgen.inputs.sources import Source, resolve
 from reportgen.inputs.validation import match_validation
-from reportgen.options import Options
 from reportgen.options.rules import Rule
 from reportgen.options.settings import Settings
+from reportgen.options.values import Options
 from reportgen.record.builds import Build
 from reportgen.record.core import Document, EngineUsed, Provenance, ReadingDoubt, ReadingPlan
 from reportgen.record.saved import Saved, seal
-from reportgen.render.templates import folder_hash
 from reportgen.sections.assembly import analyse
+from reportgen.sections.record import Record
 from reportgen.stats.learning_curves import CurveRuns
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "matplotlib", "jinja2", "weasyprint")
 # These say how to run, or where other files are on this machine, not what the report is.
-_UNRECORDED = ("config", "quiet", "templates", "errors", "keep")
+_UNRECORDED = ("config", "quiet", "templates", "errors", "keep", "metrics")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,10 +58,9 @@ class Inputs:
     curves: list[CurveRuns]
     previous: list[Build]
     provenance: Provenance
-    lead: Callable[[Callable[[], Any]], Any]  # does work that makes passes over `data`
 
 
-def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> tuple[Saved, Any]:
+def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> tuple[Saved[Record], Any]:
     """And the table for --errors, if that is given. Relative paths are looked up under `base`."""
     options = settings.options
     document = Document(
@@ -74,20 +71,10 @@ def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> tuple[
     # How BLAS splits a sum among its threads changes the last digits. Our own threads take its place.
     with ExitStack() as stack, ThreadpoolController().limit(limits=1, user_api="blas"):
         read = read_inputs(inputs, settings, stack, base)
-        engine = _engine(read, options)
+        engine = Engine(read.data, read.validation, options)
         stack.callback(progress.expect_passes, 0)
-        record = read.lead(
-            lambda: analyse(engine, options, read.rules, read.curves, read.previous, document, read.provenance)
-        )
+        record = analyse(engine, options, read.rules, read.curves, read.previous, document, read.provenance)
         return seal(record), engine.error_rows() if options.errors else None
-
-
-def _engine(read: Inputs, options: Options) -> Engine:
-    engine = RowsEngine(read.data, read.validation, options)
-    runs: dict[str, dict[str, str]] = {}
-    for model in read.data.models:
-        runs.setdefault(model.algorithm, {})[model.run_of[1] if model.run_of else ""] = model.name
-    return RunsEngine(engine, runs, options) if options.run else engine
 
 
 def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = Path()) -> Inputs:
@@ -104,23 +91,17 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
         earlier = given.get("reference", options.reference)
         earlier = resolve(earlier, base, others, False, notes.notices) if options.reference else []
         others += [source.path for source in (*held, *earlier) if source.path]
-        engine, data, lead = _predictions(
-            resolve(inputs, base, others, options.stack, notes.notices), given, reading, stack
-        )
+        engine, data = _predictions(resolve(inputs, base, others, options.stack, notes.notices), given, reading, stack)
         rules = option_fit.check_fit(data, options, notes.notices)
         previous = read_previous(given.get("previous"), data, rules, reading)
-        validation = (
-            lead(partial(match_validation, data, read_predictions(held, given, reading, data), options))
-            if held
-            else None
-        )
+        validation = match_validation(data, read_predictions(held, given, reading, data), options) if held else None
         if earlier:
             data = with_reference(data, earlier, reading)
         elif validation:
             data = with_validation_as_reference(data, validation.data)
-        data = with_steps(lead(partial(with_protected, data, options)), options)
+        data = with_steps(with_protected(data, options), options)
         if options.prevalence is not None:
-            data = lead(partial(data.at_prevalence, options.prevalence))
+            data = data.at_prevalence(options.prevalence)
             validation = validation and dataclasses.replace(
                 validation, data=validation.data.at_prevalence(options.prevalence)
             )
@@ -140,19 +121,19 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
         plan=ReadingPlan(join=notes.join, flags=notes.flags, doubts=doubts),
         engine=EngineUsed(name=cast(Any, engine)),
     )
-    return Inputs(data, rules, validation, curves, previous, provenance, lead)
+    return Inputs(data, rules, validation, curves, previous, provenance)
 
 
 def _predictions(
     sources: list[Source], given: dict[str, Any], reading: Reading, stack: ExitStack
-) -> tuple[str, Predictions, Any]:
+) -> tuple[str, Predictions]:
     engine = choose_engine(sources, given, reading.options, reading.base)
     if engine != "memory":
         from reportgen.inputs.batches.opening import read_in_batches
 
         trial = dataclasses.replace(reading, notes=Notes(), files=[])
         try:
-            data, passes = read_in_batches(engine, sources, given, trial, stack)
+            data = read_in_batches(engine, sources, given, trial, stack)
         except Unsupported as refusal:
             if engine == "spark" or reading.options.engine != "auto":
                 raise
@@ -163,8 +144,8 @@ def _predictions(
         else:
             reading.notes.extend(trial.notes)
             reading.files.extend(trial.files)
-            return engine, data, passes.lead
-    return "memory", read_predictions(sources, given, reading), lambda work: work()
+            return engine, data
+    return "memory", read_predictions(sources, given, reading)
 
 
 def _learning_curves(given: Any, data: Predictions, reading: Reading) -> list[CurveRuns]:
@@ -188,15 +169,11 @@ def _learning_curves(given: Any, data: Predictions, reading: Reading) -> list[Cu
 
 def _recorded(options: Options) -> dict[str, Any]:
     def text(value: Any) -> Any:
-        return (
-            readable(value)
-            if isinstance(value, str)
-            else [text(item) for item in value]
-            if isinstance(value, tuple)
-            else value
-        )
+        if isinstance(value, tuple):
+            return list(map(text, value))
+        return readable(value) if isinstance(value, str) else value
 
-    return {name: text(value) for name, value in dataclasses.asdict(options).items() if name not in _UNRECORDED}
+    return {name: text(value) for name, value in vars(options).items() if name not in _UNRECORDED}
 
 
 @cache

@@ -18,7 +18,7 @@ from pypdf.annotations import FreeText
 
 import reportgen
 from reportgen.cli import main
-from reportgen.options import FLAGS, Options, flag
+from reportgen.options.table import FLAGS, OptionTable, flag
 
 KINDS = ("html", "pdf", "json", "md")
 
@@ -205,7 +205,8 @@ def test_an_input_is_never_overwritten():
 
 def test_a_long_run_shows_its_stages():
     script = (
-        "import sys; from reportgen import cli, console; console._PATIENCE = 0; cli.main(['build', 'p.csv', '-o',"
+        "import sys; from reportgen import cli; from reportgen.execution import console; console._PATIENCE = 0;"
+        " cli.main(['build', 'p.csv', '-o',"
         " 'r.json'])"
     )
     assert (
@@ -308,6 +309,6 @@ def test_a_read_only_folder_is_not_called_full(monkeypatch, capsys):
 
 
 def test_evaluate_shows_every_option():
-    names = [each.name for each in dataclasses.fields(Options)]
+    names = [each.name for each in dataclasses.fields(OptionTable)]
     assert list(inspect.signature(reportgen.evaluate).parameters) == ["inputs", *names]
     assert f"cost_fp: {FLAGS['cost_fp'].help}" in pydoc.render_doc(reportgen.evaluate)

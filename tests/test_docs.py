@@ -9,7 +9,7 @@ import pytest
 from helpers import ROOT, SAMPLES, write
 
 from reportgen.cli import main
-from reportgen.options import FLAGS, flag
+from reportgen.options.table import FLAGS, flag
 
 PAGES = {
     path: path.read_text("utf-8")

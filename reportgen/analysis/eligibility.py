@@ -38,7 +38,10 @@ def preferred(review: Review, tied: Sequence[str]) -> str | None:
 
 def pick_candidate(review: Review, excluded: Collection[str]) -> Candidate:
     """The best challenger that can be offered. Of tied ones, one that beats the champion, then the preferred one."""
-    options, by_name = review.options, {each.name: each for each in in_order(review.ranked, review.deciding)}
+    options, by_name = (
+        review.options,
+        {each.name: each for each in in_order(review.ranked, review.deciding, review.metrics)},
+    )
     if options.candidate is not None:
         return Candidate(by_name[options.candidate], 1)
     challengers = [name for name in by_name if name != options.champion] or list(by_name)

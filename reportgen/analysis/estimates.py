@@ -3,20 +3,12 @@
 import math
 from collections.abc import Mapping
 
-from reportgen.metrics import METRICS
 from reportgen.record.core import Estimate, Metrics
 from reportgen.stats.intervals import Measure
-
-Measures = dict[str, Measure]
 
 
 def finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
-
-
-def merit(measure: Measure, metric: str) -> float:
-    """Lower is better. Rounded, so that two ways of reaching one value tie."""
-    return -round(measure.value, 12) * METRICS[metric].direction if measure.defined else math.inf
 
 
 def estimate(measure: Measure, confidence: float) -> Estimate:

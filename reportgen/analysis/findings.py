@@ -3,29 +3,51 @@
 from collections.abc import Sequence
 
 from reportgen.analysis.estimates import finite
-from reportgen.analysis.review import Check, Review
+from reportgen.analysis.review import Check, Observation, Review
+from reportgen.execution.threads import for_each
 from reportgen.record.core import Finding
 
 _GRAVITY = ("critical", "warning", "info")
 
 
 def find(review: Review, checks: Sequence[tuple[str, Check]], earlier: list[Finding]) -> list[Finding]:
-    """Adds to the earlier findings. `checks` come with the section that holds their evidence."""
-    found = list(earlier)
-    for section, check in sorted(checks, key=lambda entry: entry[1].order):
-        code, causes = check.run.__name__, {(finding.model, finding.code) for finding in found}
-        for seen in check.run(review):
-            explained = [cause for cause in check.explained_by if (seen.model, cause) in causes]
-            if not explained or (explained == ["constant_model"] and _is_the_result(review, code, seen.model)):
-                evidence = {name: None if value is None else finite(value) for name, value in seen.evidence.items()}
-                found.append(Finding(code, check.severity, seen.model, seen.message, seen.action, evidence, section))
+    """This adds to the earlier findings. Each check comes with the section that holds its evidence."""
+    found, checks = list(earlier), sorted(checks, key=lambda entry: entry[1].order)
+    observed = for_each(lambda entry: list(entry[1].run(review)), checks)
+    for (section, check), observations in zip(checks, observed, strict=True):
+        causes = {(finding.model, finding.code) for finding in found}
+        for each in observations:
+            explained = [cause for cause in check.explained_by if (each.model, cause) in causes]
+            if not explained or (explained == ["constant_model"] and _is_the_result(review, check.code, each.model)):
+                found.append(_finding(review, section, check, each))
     return found
+
+
+def _finding(review: Review, section: str, check: Check, seen: Observation) -> Finding:
+    # A range of numbers is cut anew in each build, so it would give the same finding another key.
+    is_range = any(each.column == seen.column and each.ranges for each in review.facts.partitions)
+    subject = (seen.model, seen.column, None if is_range else seen.level, seen.label)
+    evidence = {name: None if value is None else finite(value) for name, value in seen.evidence.items()}
+    key = ":".join([check.code, *(part for part in subject if part is not None)])
+    return Finding(
+        check.code,
+        check.severity,
+        seen.model,
+        seen.message,
+        seen.action,
+        evidence,
+        section,
+        key,
+        seen.column,
+        seen.level,
+        seen.label,
+    )
 
 
 def in_reading_order(review: Review, found: list[Finding], checks: Sequence[Check]) -> list[Finding]:
     """Doubts about the reading, then the gravest. Within a severity, those that bear on the decision come first."""
     relevant = (None, review.ranked[0].name, review.candidate.name)
-    order = {check.run.__name__: check.order for check in checks}
+    order = {check.code: check.order for check in checks}
 
     def place(each: Finding) -> tuple[bool, int, bool, int]:
         return (

@@ -3,19 +3,23 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from reportgen._util.wording import natural_key
-from reportgen.analysis.estimates import finite, merit
-from reportgen.engine.summaries import Assessment, Engine, Facts, Level, ModelSummary
-from reportgen.metrics import METRICS, form, settings_of
+from reportgen.analysis.estimates import finite
+from reportgen.engine.summaries import Assessment, Facts, Level, ModelSummary
 from reportgen.metrics.kinds import Loss, RowMean
-from reportgen.options import Options
+from reportgen.metrics.registry import Registry
+from reportgen.options.values import Options
 from reportgen.record.core import Pair, Ranking
 from reportgen.stats import compare
 from reportgen.stats.arrays import Array, generator
 from reportgen.stats.intervals import Bounds
+
+if TYPE_CHECKING:
+    from reportgen.engine.engine import Engine
 
 
 @dataclass(frozen=True)
@@ -50,13 +54,13 @@ def within(bounds: Bounds, span: float) -> Bounds:
 
 def span_of(metric: str, facts: Facts, options: Options) -> float:
     """How far two models can differ."""
-    compute = METRICS[metric].compute
+    compute = options.metrics[metric].compute
     if isinstance(compute, RowMean):
-        return compute.ceiling(settings_of(metric, options) or (), len(facts.targets))
+        return compute.ceiling(options.settings_of(metric) or (), len(facts.targets))
     return (
         compute.ceiling * (2 if facts.task == "multiclass" else 1)
         if isinstance(compute, Loss)
-        else METRICS[metric].span
+        else options.metrics[metric].span
     )
 
 
@@ -67,20 +71,20 @@ def leading_metric(ranked: Sequence[ModelSummary], options: Options) -> str:
     return options.rank_by or ("roc_auc" if not exists("f1") and exists("roc_auc") else "f1")
 
 
-def in_order(ranked: Sequence[ModelSummary], metric: str) -> list[ModelSummary]:
+def in_order(ranked: Sequence[ModelSummary], metric: str, metrics: Registry) -> list[ModelSummary]:
     """Ties go to the higher AUC, then the higher F1, then the name."""
     return sorted(
         ranked,
         key=lambda each: (
-            [merit(each.measures[name], name) for name in (metric, "roc_auc", "f1")],
+            [metrics[name].merit(each.measures[name]) for name in (metric, "roc_auc", "f1")],
             natural_key(each.name),
         ),
     )
 
 
-def contest(engine: Engine, assessment: Assessment, folds: Sequence[Level], metric: str, options: Options) -> Contest:
+def contest(engine: "Engine", assessment: Assessment, folds: Sequence[Level], metric: str, options: Options) -> Contest:
     names, facts = [each.name for each in assessment.models], engine.facts
-    entrants = [each for each in in_order(assessment.models, metric) if each.measures[metric].defined]
+    entrants = [each for each in in_order(assessment.models, metric, options.metrics) if each.measures[metric].defined]
     order, span = [each.name for each in entrants], span_of(metric, facts, options)
     comparison = assessment.comparisons[metric].among([names.index(name) for name in order])
     if not order:
@@ -96,9 +100,9 @@ def contest(engine: Engine, assessment: Assessment, folds: Sequence[Level], metr
         exact = compare.mcnemar(engine.discordant(order), np.rint(comparison.difference * facts.rows))
     method = "DeLong" if delong else method if exact is None else "exact McNemar"
     beaten = compare.beaten_by(
-        comparison, METRICS[metric].direction, options.confidence, generator(options.seed, "max-t"), exact
+        comparison, options.metrics[metric].direction, options.confidence, generator(options.seed, "max-t"), exact
     )
-    merits = [merit(each.measures[metric], metric) for each in entrants]
+    merits = [options.metrics[metric].merit(each.measures[metric]) for each in entrants]
     ranks = {name: merits.index(value) + 1 for name, value in zip(order, merits, strict=True)}
     ranking = Ranking(order, list(itertools.compress(order, np.asarray(~beaten.any(1)))), ranks)
     p = comparison.p_values(delong) if exact is None else exact
@@ -158,8 +162,6 @@ def _with_folds(comparison: compare.Comparison, values: Array, facts: Facts) -> 
 
 
 def _method(metric: str, options: Options) -> str:
-    declared = METRICS[metric]
-    per_row = isinstance(declared.compute, RowMean) or (
-        declared.averaged and form(metric, options.average)[1] == "samples"
-    )
+    declared = options.metrics[metric]
+    per_row = isinstance(declared.compute, RowMean) or (declared.averaged and options.form(metric)[1] == "samples")
     return "paired bootstrap" if declared.needs == "labels" and not per_row else "paired influence"

@@ -1,22 +1,23 @@
 """The envelope's entries for the models and the baseline."""
 
 import itertools
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
-from reportgen.analysis.estimates import Measures, estimate, estimates
-from reportgen.engine.summaries import Facts, ModelSummary, goal_of
-from reportgen.metrics import METRICS
-from reportgen.options import Options
-from reportgen.record.core import Baseline, ClassResult, Count, Decision, ModelResult
+from reportgen.analysis.estimates import estimate, estimates
+from reportgen.engine.summaries import Facts, Keys, ModelSummary, goal_of
+from reportgen.metrics.registry import BUILT_IN
+from reportgen.options.values import Options
+from reportgen.record.core import Baseline, Count, Decision, ModelResult
 from reportgen.stats.benefit import net_benefit_of_treating_all
 from reportgen.stats.goals import Goal
-from reportgen.stats.intervals import Measure, mean_of_runs
+from reportgen.stats.intervals import Measure, Measures, mean_of_runs
 from reportgen.stats.proportions import Rate, rate
 
 _LISTED_ANSWERS = 10
+Result = TypeVar("Result", bound=ModelResult)
 
 
 def decisions(model: ModelSummary, options: Options) -> dict[int, Decision]:
@@ -43,7 +44,7 @@ def model_threshold(model: ModelSummary, facts: Facts) -> float | None:
 
 def achieved(model: ModelSummary, at: int, goal: Goal) -> Measure:
     """The rate that the goal constrains, on the test rows."""
-    compute = METRICS[goal.metric].of_class
+    compute = BUILT_IN[goal.metric].of_class
     assert compute is not None and isinstance(compute.formula, Rate)
     return mean_of_runs([rate(run.cells[at], compute.formula) for run in model.runs.values() or [model]], (0, 1))
 
@@ -53,32 +54,32 @@ def actual_counts(model: ModelSummary, at: int, facts: Facts) -> dict[str, Count
     return dict(zip(("tn", "fp", "fn", "tp"), sums.tolist(), strict=True))
 
 
-def model_result(model: ModelSummary, facts: Facts, options: Options) -> ModelResult:
+def model_keys(model: ModelSummary, facts: Facts, options: Options) -> Keys:
     decided = decisions(model, options)
     classes = {
-        name: ClassResult(
-            support=facts.as_sampled(facts.support[at], at).item(),
-            metrics=estimates(model.per_class[name], options.confidence),
-            counts=actual_counts(model, at, facts) if model.cells else None,
-            threshold=model.cuts[at].threshold if at in model.cuts else None,
-            decision=decided.get(at),
-        )
+        name: {
+            "support": facts.as_sampled(facts.support[at], at).item(),
+            "metrics": estimates(model.per_class[name], options.confidence),
+            "counts": actual_counts(model, at, facts) if model.cells else None,
+            "threshold": model.cuts[at].threshold if at in model.cuts else None,
+            "decision": decided.get(at),
+        }
         for at, name in enumerate(facts.classes)
     }
     shared = _shared_cut(model, facts)
-    return ModelResult(
-        name=model.name,
-        output=model.output,
-        threshold=model_threshold(model, facts),
-        decision=Decision(source=model.source) if shared is None else decided[shared],
-        metrics=estimates(model.measures, options.confidence),
-        per_class=classes,
-        invalid_answers=dict(itertools.islice(model.invalid.items(), _LISTED_ANSWERS)),
-        reversed=model.negated or None,
-    )
+    return {
+        "name": model.name,
+        "output": model.output,
+        "threshold": model_threshold(model, facts),
+        "decision": Decision(source=model.source) if shared is None else decided[shared],
+        "metrics": estimates(model.measures, options.confidence),
+        "per_class": classes,
+        "invalid_answers": dict(itertools.islice(model.invalid.items(), _LISTED_ANSWERS)),
+        "reversed": model.negated or None,
+    }
 
 
-def in_saved_units(result: ModelResult) -> ModelResult:
+def in_saved_units(result: Result) -> Result:
     """With every score and threshold as the model saved them, where --reverse negated them."""
 
     def turned(value: Any, key: str = "") -> Any:

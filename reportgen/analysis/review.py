@@ -3,19 +3,24 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar, cast
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
-from reportgen import metrics
 from reportgen._util.wording import constant_answer, counted, in_run
-from reportgen.analysis.estimates import Measures, estimate
+from reportgen.analysis.estimates import estimate
 from reportgen.analysis.rankings import Contest
-from reportgen.engine.summaries import Engine, Facts, Level, ModelSummary
-from reportgen.options import Options
+from reportgen.engine.summaries import Facts, Keys, Level, ModelSummary
+from reportgen.execution.threads import begin
+from reportgen.metrics.registry import Registry
 from reportgen.options.rules import Rule
+from reportgen.options.values import Options
 from reportgen.record.builds import Build
-from reportgen.record.core import Estimate, Part, ReadingDoubt, Severity
-from reportgen.stats.intervals import Measure
+from reportgen.record.core import Estimate, ReadingDoubt, Severity
+from reportgen.stats.intervals import Measure, Measures
 from reportgen.stats.learning_curves import CurveRuns
+
+if TYPE_CHECKING:
+    from reportgen.engine.engine import Engine
 
 FEW_EVENTS = 20
 FEWEST_ROWS = 10
@@ -44,7 +49,7 @@ class Faulty(NamedTuple):
 
 @dataclass(frozen=True)
 class Review:
-    engine: Engine
+    engine: "Engine"
     options: Options
     rules: Sequence[Rule]
     ranked: Sequence[ModelSummary]  # best first, by `metric`
@@ -58,11 +63,15 @@ class Review:
     curves: Sequence[CurveRuns]
     history: Sequence[Build]  # oldest first
     doubts: Sequence[ReadingDoubt]
-    _answers: dict[Callable[..., Any], Any] = field(default_factory=dict)
+    _answers: dict[Callable[..., Any], Callable[[], Any]] = field(default_factory=dict)
 
     @property
     def facts(self) -> Facts:
         return self.engine.facts
+
+    @property
+    def metrics(self) -> Registry:
+        return self.options.metrics
 
     @property
     def alpha(self) -> float:
@@ -73,7 +82,7 @@ class Review:
         return constant_answer(self.baseline_labels, self.facts.task == "multilabel")
 
     def title(self, metric: str) -> str:
-        return metrics.title(metric, None if self.facts.task == "binary" else self.options.average)
+        return self.metrics.title(metric, None if self.facts.task == "binary" else self.options.average)
 
     def estimate(self, model: ModelSummary, metric: str) -> Estimate:
         return estimate(model.measures[metric], self.options.confidence)
@@ -97,10 +106,10 @@ class Review:
                 yield Faulty(model.name, in_run(model.name, found[0]), runs[found[0]])
 
     def once(self, question: Callable[["Review"], Result]) -> Result:
-        """For work that a section's measuring and its checks both need."""
+        """Work that several sections, or a section's measuring and its checks, all need is done only once."""
         if question not in self._answers:
-            self._answers[question] = question(self)
-        return cast(Result, self._answers[question])
+            self._answers[question] = begin(partial(question, self))
+        return cast(Result, self._answers[question]())
 
     @property
     def trained_once(self) -> list[str]:
@@ -118,36 +127,37 @@ class Review:
 
 
 @dataclass(frozen=True)
-class ModelPart:
-    """What a section adds to one model in the record, and to each of its classes."""
-
-    fields: Part
-    classes: Mapping[str, Part] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class Measured:
-    fields: Part | None = None
-    models: Mapping[str, ModelPart] = field(default_factory=dict)
+    """A section adds these keys to the record, and to each model. A model's `per_class` holds keys for each class."""
+
+    record: Keys = field(default_factory=dict)
+    models: Mapping[str, Keys] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Observation:
-    """What a check saw, and what to do about it."""
+    """A check says what it saw, what to do about it, and its subject: a model, column, level or class."""
 
     model: str | None
     message: str
     action: str
     evidence: dict[str, float | None] = field(default_factory=dict)
+    column: str | None = None
+    level: str | None = None
+    label: str | None = None
 
 
 @dataclass(frozen=True)
 class Check:
-    run: Callable[[Review], Iterator[Observation]]  # its name is the finding's code
+    run: Callable[[Review], Iterator[Observation]]
     severity: Severity
     order: int  # among all checks; a cause comes before its symptoms
     explained_by: tuple[str, ...] = ()  # findings for the same model that make this one a mere symptom
     of_candidate: bool = False  # it runs once the others have helped to pick the candidate
+
+    @property
+    def code(self) -> str:
+        return self.run.__name__
 
 
 # A model that has one of these findings is not checked for finer faults.
@@ -158,7 +168,7 @@ RuleScope = Callable[[Review, Rule, Measure], tuple[float, str]]
 
 def worst_level(review: Review, rule: Rule, levels: Sequence[tuple[str, Level]]) -> tuple[float, str]:
     """For the candidate. Each level comes with its column."""
-    confidence, direction = review.candidate.confidence(review.options), metrics.METRICS[rule.metric].direction
+    confidence, direction = review.candidate.confidence(review.options), review.metrics[rule.metric].direction
     values = [
         (
             end_of(measure, rule, confidence),

@@ -1,15 +1,20 @@
 """Which models a report shows, in what order, and under what titles."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from reportgen import metrics
 from reportgen._util.wording import natural_key, shortened
-from reportgen.metrics import METRICS
-from reportgen.options import Options
+from reportgen.metrics.registry import Registry
+from reportgen.options.values import Options
 from reportgen.record import codec
-from reportgen.record.core import ModelResult, Pair, Record
+from reportgen.record.core import Pair
+
+if TYPE_CHECKING:
+    from reportgen.sections.record import ModelResult, Record
 
 # Okabe and Ito's colours, with the yellow darkened.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c7a00")
@@ -26,6 +31,10 @@ class Page:
     @cached_property
     def options(self) -> Options:
         return codec.options_of(self.record)
+
+    @property
+    def metrics(self) -> Registry:
+        return self.options.metrics
 
     @cached_property
     def by_name(self) -> dict[str, ModelResult]:
@@ -85,7 +94,7 @@ class Page:
         return aim if aim in self.record.rankings and aim else self.record.rank_by
 
     def title(self, metric: str) -> str:
-        return metrics.title(metric, self.record.average)
+        return self.metrics.title(metric, self.record.average)
 
     def titles(self, metrics: Iterable[str]) -> list[str]:
         return [self.title(metric) for metric in metrics]
@@ -107,7 +116,7 @@ class Page:
         return COLOURS[self.featured_names.index(name)] if name in self.featured_names else "#6b7480"
 
     def places(self, metric: str) -> int:
-        return METRICS[metric].digits if metric in METRICS else 3
+        return self.metrics[metric].digits if metric in self.metrics else 3
 
     def is_contender(self, model: ModelResult, metric: str) -> bool:
         ranking = self.record.rankings[metric]

@@ -1,15 +1,19 @@
 """What tables of models, classes and pairs have in common."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sized
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from reportgen import metrics
 from reportgen._util.wording import constant_answer, exact, listed, number, quoted, separating_digits
 from reportgen.document.page import Shown
-from reportgen.metrics import METRICS
-from reportgen.record.core import ClassResult, Estimate, ModelResult, Pair
+from reportgen.record.core import Estimate, Pair
+
+if TYPE_CHECKING:
+    from reportgen.sections.record import ClassResult, ModelResult
 
 LISTED_CLASSES = 20
 
@@ -28,7 +32,8 @@ class Tables(Shown):
     def digits(self, metric: str) -> int:
         values = [model.metrics[metric].value for model in self.page.models]
         return separating_digits(
-            [value and value * METRICS[metric].direction for value in values], METRICS[metric].digits
+            [value and value * self.page.metrics[metric].direction for value in values],
+            self.page.metrics[metric].digits,
         )
 
     def role(self, model: ModelResult) -> str:
@@ -71,7 +76,7 @@ class Tables(Shown):
 
     def class_reasons(self, classes: Iterable[tuple[str, ClassResult]], names: list[str]) -> list[str]:
         cells = ((quoted(label), name, result.metrics[name]) for label, result in classes for name in names)
-        return explain_gaps(cells, metrics.title)
+        return explain_gaps(cells, self.page.metrics.title)
 
     def pair_rows(self, pairs: Iterable[Pair]) -> list[tuple[str, str, dict[str, Pair]]]:
         """Every pair of up to five models; of more, the leader against each of the others."""

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from reportgen import metrics
 from reportgen.document.frame import GREY, INK, Labels, as_series, grid, is_leftmost, line_with_band
 from reportgen.document.tables import capital
+from reportgen.metrics.registry import BUILT_IN
 from reportgen.record.core import Metrics
 
 
@@ -25,7 +25,7 @@ def over_builds(
     strip = 0.12 * len(kinds)
     figure, axes = grid(labels, 2, 2, 1.3, keys, left=0.9 if kinds else 0.42, gap=0.45, bottom=0.26 + strip)
     for ax, metric in zip(axes, ("f1", "roc_auc"), strict=True):
-        ax.set_title(capital(metrics.title(metric, average)))
+        ax.set_title(capital(BUILT_IN.title(metric, average)))
         for name, look in reversed(list(looks.items())):
             line_with_band(ax, [step.models.get(name, {}).get(metric) for step in steps], look)
         as_series(ax, [step.label for step in steps])

@@ -1,1 +1,1 @@
-"""Turns rows into summaries. `summaries` says what can be asked; nothing else here is for the sections."""
+"""The engine is the only reader of rows. Sections ask `engine.Engine`, and get the types of `summaries`."""

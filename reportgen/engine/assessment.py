@@ -7,28 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analysis.estimates import Measures
 from reportgen.engine import labelling, outputs
 from reportgen.engine.label_measures import Labelled, LabelMeasures, disagreements, labelled, measure_labels, no_labels
 from reportgen.engine.labelling import Labelling
 from reportgen.engine.ranking import Scored, sort_scores
 from reportgen.engine.score_measures import measure_class, measure_losses, measure_scores, missing_output
 from reportgen.engine.selective import reliability
-from reportgen.engine.summaries import Assessment, Cut, ModelSummary, Reliability, Result, Scores, Traits, goal_of
+from reportgen.engine.summaries import Assessment, Cut, Keys, ModelSummary, Reliability, Result, Scores, Traits, goal_of
 from reportgen.engine.threshold_variation import deviations, widen, with_thresholds
 from reportgen.execution import progress
 from reportgen.execution.streamed import StreamedDesign
 from reportgen.execution.threads import for_each, in_parallel, together
 from reportgen.inputs.predictions import Model, Predictions
-from reportgen.metrics import METRICS, PER_CLASS
-from reportgen.options import Options
+from reportgen.metrics.registry import PER_CLASS
+from reportgen.options.values import Options
 from reportgen.record.core import MOST_DRAWN_CLASSES
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.bands import Bands, bands
 from reportgen.stats.compare import compare
 from reportgen.stats.design import Column
 from reportgen.stats.goals import Goal
-from reportgen.stats.intervals import Measure
+from reportgen.stats.intervals import Measure, Measures
 from reportgen.stats.proportions import FN, FP, TP, Rate, count_cells, rate
 from reportgen.stats.tally import Tally
 
@@ -91,7 +90,7 @@ class _FromScores:
     per_class: dict[int, Measures] = field(default_factory=dict)
     tuned_f1: Measure | None = None
     moves: dict[str, Array] = field(default_factory=dict)  # of each metric, as the thresholds are chosen again
-    seen: dict[Any, Any] = field(default_factory=dict)
+    tallied: Keys = field(default_factory=dict)
     scored: Scored | None = None
 
 
@@ -101,9 +100,10 @@ def assess(
     options: Options,
     names: list[str],
     compared: Collection[str],
-    look: Callable[[Scores], Any],
+    from_tallies: Callable[[Scores], Keys],
 ) -> tuple[Assessment, Labels]:
     progress.stage("Ranking the scores")
+    declared = [options.metrics[name] for name in names]
     split, goal = labelling.cross_fitting_split(data, options), goal_of(options)
 
     keep = isinstance(data.design, StreamedDesign) or data.rows * len(data.targets) * len(data.models) <= _KEPT_SCORES
@@ -112,14 +112,15 @@ def assess(
         cuts = labelling.cuts_known_in_advance(data, model, options, validation)
         marks = {at: cut.threshold for at, cut in cuts.items()}
         scored, losses = together(
-            lambda: sort_scores(data, model, True, marks, split), lambda: measure_losses(data, model, names, compared)
+            lambda: sort_scores(data, model, True, marks, split),
+            lambda: measure_losses(data, model, declared, compared),
         )
         decided = labelling.label(data, model, scored, cuts, split, options)
         if scored is None:
-            return _FromScores(decided, measure_scores(None, names, options.average, compared))
+            return _FromScores(decided, measure_scores(None, declared, options.average, compared))
         same_goal = decided.rechosen and goal and goal.kind == "f1"  # then its F1 is the tuned one already
         measures, per_class, tuned, banded = together(
-            lambda: measure_scores(scored, names, options.average, compared) | losses,
+            lambda: measure_scores(scored, declared, options.average, compared) | losses,
             lambda: _class_measures(scored),
             lambda: None if split is None or same_goal else _tuned_f1(scored, options),
             lambda: _bands(scored),
@@ -127,8 +128,8 @@ def assess(
         if data.positive is not None:
             per_class = {data.positive: {name: measure.without_spread() for name, measure in measures.items()}}
         moves = deviations(scored, decided.rechosen, names, options) if decided.rechosen else {}
-        seen = look(_Tallies(scored, decided.cuts, per_class, banded))
-        return _FromScores(decided, measures, per_class, tuned, moves, seen, scored if keep and split else None)
+        tallied = from_tallies(_Tallies(scored, decided.cuts, per_class, banded))
+        return _FromScores(decided, measures, per_class, tuned, moves, tallied, scored if keep and split else None)
 
     # With more classes than models, the threads go to the classes: they divide more evenly, in less memory.
     size = 0 if len(data.targets) > len(data.models) else data.rows * len(data.targets)
@@ -137,7 +138,7 @@ def assess(
     progress.stage("Counting and resampling")
     answer, constant = trivial_answer(data, options)
     labels = {name: study.labelling.labels for name, study in studies.items() if study.labelling.labels is not None}
-    of_scores = [name for name in compared if METRICS[name].needs != "labels"]
+    of_scores = [name for name in compared if options.metrics[name].needs != "labels"]
 
     def count() -> tuple[Any, ...]:
         rows = labelled(data, [*labels.values(), constant])
@@ -157,7 +158,7 @@ def assess(
     )
     counted = dict(zip(labels, each, strict=True))
     measures = {
-        name: study.measures | (counted[name].overall if name in counted else no_labels(names, data))
+        name: study.measures | (counted[name].overall if name in counted else no_labels(declared, data))
         for name, study in studies.items()
     }
     models = [
@@ -167,6 +168,7 @@ def assess(
             studies[model.name],
             counted.get(model.name),
             {name: measures[model.name][name] for name in names},
+            options,
         )
         for model in data.models
     ]
@@ -215,19 +217,26 @@ def _summary(
     study: _FromScores,
     counted: LabelMeasures | None,
     measures: Measures,
+    options: Options,
 ) -> ModelSummary:
     measures = {
-        name: widen(measure, name, study.moves.get(name)).without_spread() for name, measure in measures.items()
+        name: widen(measure, options.metrics[name], study.moves.get(name)).without_spread()
+        for name, measure in measures.items()
     }
     of_classes = [name for name in PER_CLASS if name in measures]
     unscored = {
-        name: missing_output(None) for name in of_classes if METRICS[name].needs == "scores" and model.scores is None
+        name: missing_output(None)
+        for name in of_classes
+        if options.metrics[name].needs == "scores" and model.scores is None
     }
     per_class = {}
     for at, name in enumerate(data.classes):
-        found = counted.per_class[at] if counted else no_labels(of_classes, data)
+        found = counted.per_class[at] if counted else no_labels([options.metrics[each] for each in of_classes], data)
         if at == data.positive:  # its figures are the model's own
-            found = {metric: widen(measure, metric, study.moves.get(metric)) for metric, measure in found.items()}
+            found = {
+                metric: widen(measure, options.metrics[metric], study.moves.get(metric))
+                for metric, measure in found.items()
+            }
         # The negative class of two has the same AUC as the positive.
         per_class[name] = found | {"roc_auc": measures["roc_auc"]} | study.per_class.get(at, {}) | unscored
     return ModelSummary(
@@ -243,7 +252,7 @@ def _summary(
         mends=model.mends,
         probability_sum=model.probability_sum,
         negated=model.negated,
-        seen=study.seen,
+        tallied=study.tallied,
     )
 
 
@@ -262,7 +271,7 @@ def trivial_answer(data: Predictions, options: Options) -> tuple[list[str], Colu
         negatives = data.design.total * len(data.targets) - positives
         flag_all = negatives * (options.cost_fp or 0) <= positives * (options.cost_fn or 0)
     if data.task == "multilabel":
-        return list(data.classes) * flag_all, np.full_like(data.truth, flag_all)
+        return list(data.classes) * flag_all, data.design.column(partial(np.full_like, fill_value=flag_all), data.truth)
     answer = int(np.argmax(data.support))
     if data.positive is not None and (flag_all or by_cost):
         answer = data.positive if flag_all else 1 - data.positive

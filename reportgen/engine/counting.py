@@ -1,5 +1,7 @@
 """Counts of actual rows, by what the models answer for them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from reportgen.engine.label_measures import Labelled
@@ -45,7 +47,7 @@ def swap(rows: Labelled, facts: Facts) -> Swap:
     design, positive = rows.design, facts.positive
     change = design.column(lambda new, old: old.view(np.int8) - new + np.int8(1), rows.wrong(0), rows.wrong(1))
 
-    def moved(labelings: list[Column]) -> Moved | None:
+    def moved(labelings: Sequence[Column]) -> Moved | None:
         if positive is None:
             return None
         marks = design.derived(lambda ours, theirs: (ours == positive) & (theirs != positive), *labelings)

@@ -10,6 +10,7 @@ from reportgen._util.errors import InputError
 from reportgen.engine.selective import confidence_of
 from reportgen.inputs.predictions import Model, Predictions
 from reportgen.stats.arrays import Array, in_any, ratio
+from reportgen.stats.design import as_array
 
 
 def _confidences(data: Predictions, labelings: dict[str, Array], rows: Array) -> dict[str, Array]:
@@ -18,11 +19,11 @@ def _confidences(data: Predictions, labelings: dict[str, Array], rows: Array) ->
     def of(model: Model, labels: Array) -> Array | None:
         if data.task != "multilabel":
             found = confidence_of(data, model, labels)
-            return None if found is None else found[rows]
+            return None if found is None else as_array(found)[rows]
         if model.scores is None or not model.probability:
             return None
-        said, scores = labels[:, rows], model.scores[:, rows]
-        return np.asarray(np.where(said != data.truth[:, rows], np.where(said, scores, 1 - scores), 0).max(0))
+        said, scores = labels[:, rows], as_array(model.scores)[:, rows]
+        return np.asarray(np.where(said != as_array(data.truth)[:, rows], np.where(said, scores, 1 - scores), 0).max(0))
 
     found = {model.name: of(model, labelings[model.name]) for model in data.models if model.name in labelings}
     return {name: values for name, values in found.items() if values is not None}
@@ -46,7 +47,7 @@ def most_confident(data: Predictions, labelings: dict[str, Array], count: int) -
     for at in sorted(range(len(rows)), key=lambda at: (-confidence[at], ids[at])):
         first.setdefault(ids[at], at)
     shown = list(itertools.islice(first.values(), count))
-    truths = _named(data, data.truth.take(rows[shown], -1)).to_pylist()
+    truths = _named(data, as_array(data.truth).take(rows[shown], -1)).to_pylist()
     return [
         (str(ids[at]) if data.ids is not None else f"row {ids[at]}", truth, float(confidence[at]) if sure else None)
         for at, truth in zip(shown, truths, strict=True)
@@ -58,7 +59,7 @@ def table(data: Predictions, labelings: dict[str, Array]) -> Any:
     if not labelings:
         raise InputError("--errors needs labels, and raw scores give none. Save y_pred too, or give --threshold.")
     rows = np.flatnonzero(np.any([in_any(labels != data.truth) for labels in labelings.values()], 0))
-    truth, sure = data.truth.take(rows, -1), _confidences(data, labelings, rows)
+    truth, sure = as_array(data.truth).take(rows, -1), _confidences(data, labelings, rows)
     answers = {name: labels.take(rows, -1) for name, labels in labelings.items()}
     other, agreement = _agreed(data, truth, answers, sure)
     columns = [("id" if data.ids is not None else "row", _ids(data, rows)), ("truth", _named(data, truth))]

@@ -1,19 +1,17 @@
 """The metrics that need only predicted labels, for every task and design."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
 import numpy as np
 
-from reportgen.analysis.estimates import Measures
 from reportgen.execution.threads import for_each, in_parallel, together
 from reportgen.inputs.predictions import Predictions
-from reportgen.metrics import METRICS, form, settings_of
-from reportgen.metrics.kinds import Answers, FromCounts, FromMatrix, RowMean, RowShare
-from reportgen.options import Options
+from reportgen.metrics.kinds import Answers, FromCounts, FromMatrix, Metric, RowMean, RowShare
+from reportgen.options.values import Options
 from reportgen.stats import compare
 from reportgen.stats.arrays import Array, generator, in_any, indicator
 from reportgen.stats.counts import Counts, Formula, averaged, within_rows
@@ -22,6 +20,7 @@ from reportgen.stats.intervals import (
     TOO_FEW_UNITS,
     Bounds,
     Measure,
+    Measures,
     bounded,
     f1_from_jaccard,
     mean_of_rows,
@@ -46,7 +45,7 @@ class Labelled:
 
     design: Design
     truth: Column
-    labelings: list[Column]
+    labelings: Sequence[Column]
 
     def wrong(self, at: int) -> Column:
         return self.design.column(lambda truth, labels: in_any(labels != truth), self.truth, self.labelings[at])
@@ -70,12 +69,13 @@ class _Counted:
     resampled: Counts
     bootstrap: Bootstrap
     clustering: float
+    options: Options
 
 
 def labelled(data: Predictions, labelings: Sequence[Column]) -> Labelled:
     # A few weighted rows are resampled one by one.
     worth_it = data.design.plain or data.rows > MOST_POOLS
-    if worth_it and (found := compress(data.truth, labelings, data.design)):
+    if worth_it and (found := compress(data.truth, labelings, data.design, data.task == "multilabel")):
         return Labelled(found[0], found[1][0], found[1][1:])
     return Labelled(data.design, data.truth, list(labelings))
 
@@ -100,15 +100,15 @@ def measure_labels(
 
     The first `detailed` of them also get these measures for each class.
     """
-    names = [name for name in names if METRICS[name].needs == "labels"]
-    of_classes = [name for name in names if METRICS[name].of_class and not METRICS[name].average]
+    names = [name for name in names if options.metrics[name].needs == "labels"]
+    of_classes = [name for name in names if options.metrics[name].of_class and not options.metrics[name].average]
     bootstrap = plan(rows.design, options.resamples, generator(options.seed, "bootstrap"))
 
     def measure(position: int) -> LabelMeasures:
-        counted = _count(data, rows.among([position]), bootstrap)
+        counted = _count(data, rows.among([position]), bootstrap, options)
         classes = _per_class(counted, of_classes if position < detailed or data.positive is not None else [])
         own = {} if data.positive is None else _of_positive_class(counted, classes, data.positive)
-        forms = {name: form(name, options.average) for name in names if name not in own}
+        forms = {name: options.form(name) for name in names if name not in own}
         known = dict(for_each(lambda key: (key, _overall(counted, *key, options)), set(forms.values())))
         overall = {name: own.get(name) or known[forms[name]] for name in names}
         per_class = [{name: each.without_spread() for name, each in one.items()} for one in classes]
@@ -117,7 +117,7 @@ def measure_labels(
     return in_parallel(measure, range(len(rows.labelings)), data.rows * len(data.classes) // 2)
 
 
-def _count(data: Predictions, rows: Labelled, bootstrap: Bootstrap) -> _Counted:
+def _count(data: Predictions, rows: Labelled, bootstrap: Bootstrap, options: Options) -> _Counted:
     design, (labels,), classes = rows.design, rows.labelings, len(data.classes)
 
     def of_class(at: int) -> Cells:
@@ -134,7 +134,7 @@ def _count(data: Predictions, rows: Labelled, bootstrap: Bootstrap) -> _Counted:
         lambda: 1.0 if design.units is None else clustering(),
     )
     point = Counts(*np.array([each.sums for each in cells], float).T)
-    return _Counted(data, rows, cells, point, resampled, bootstrap, factor)
+    return _Counted(data, rows, cells, point, resampled, bootstrap, factor, options)
 
 
 def _of_positive_class(counted: _Counted, classes: list[Measures], positive: int) -> Measures:
@@ -146,7 +146,7 @@ def _of_positive_class(counted: _Counted, classes: list[Measures], positive: int
         return classes[positive]
     own = {}
     for name, measure in classes[positive].items():
-        compute = METRICS[name].compute
+        compute = counted.options.metrics[name].compute
         if isinstance(compute, FromCounts) and compute.mirror:
             own[name] = _per_class(counted, [compute.mirror])[1 - positive][compute.mirror]
         elif isinstance(compute, FromCounts) and not compute.of_matrix:
@@ -158,7 +158,7 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
     data = counted.data
     classes: list[Measures] = [{} for _ in data.classes]
     for name in names:
-        compute = METRICS[name].of_class
+        compute = counted.options.metrics[name].of_class
         assert compute is not None
         formula = compute.formula
         values = formula(counted.point)
@@ -180,9 +180,12 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
                 step = counted.clustering / 2 / max(min(size.positive_rows, size.negative_rows), 1)
                 if data.design.is_weighted:
                     step = max(
-                        step, counted.clustering * _one_more_error(formula, counted.cells[at]) / METRICS[name].span
+                        step,
+                        counted.clustering
+                        * _one_more_error(formula, counted.cells[at])
+                        / counted.options.metrics[name].span,
                     )
-                measures[name] = _bootstrapped(name, float(values[at]), own, step, data.design)
+                measures[name] = _bootstrapped(counted.options.metrics[name], float(values[at]), own, step, data.design)
     return classes
 
 
@@ -198,8 +201,8 @@ def _one_more_error(formula: Formula, cells: Cells) -> float:
 
 
 def _overall(counted: _Counted, base: str, average: str, options: Options) -> Measure:
-    data, design, compute = counted.data, counted.rows.design, METRICS[base].compute
-    settings = settings_of(base, options) or ()
+    data, design, compute = counted.data, counted.rows.design, options.metrics[base].compute
+    settings = options.settings_of(base) or ()
     answers = partial(Answers, classes=len(data.classes), positive=data.positive, settings=settings, steps=data.steps)
 
     def of_rows(function: Callable[[Answers], Array]) -> Column:
@@ -217,7 +220,7 @@ def _overall(counted: _Counted, base: str, average: str, options: Options) -> Me
     if isinstance(compute, FromMatrix):
         return _of_ordered(counted, base, compute)
     assert isinstance(compute, FromCounts)
-    if average == "samples" and METRICS[base].averaged:
+    if average == "samples" and options.metrics[base].averaged:
         return mean_of_rows(of_rows(lambda rows: within_rows(compute.formula, rows.truth, rows.labels)), design)
     return _over_classes(counted, base, compute, "macro" if average == "samples" else average)
 
@@ -233,8 +236,10 @@ def _of_ordered(counted: _Counted, name: str, compute: FromMatrix) -> Measure:
     if np.isnan(value := float(compute.formula(point.reshape(shape), steps))):
         return undefined(compute.undefined)
     own = spread(compute.formula(resampled.reshape(-1, *shape), steps), design)
-    span = (0.0, float(np.ptp(steps))) if math.isinf(METRICS[name].high) else None
-    return _bootstrapped(name, value, own, counted.clustering / design.effective_rows, design, span=span)
+    span = (0.0, float(np.ptp(steps))) if math.isinf(counted.options.metrics[name].high) else None
+    return _bootstrapped(
+        counted.options.metrics[name], value, own, counted.clustering / design.effective_rows, design, span=span
+    )
 
 
 def _over_classes(counted: _Counted, base: str, compute: FromCounts, average: str) -> Measure:
@@ -253,12 +258,17 @@ def _over_classes(counted: _Counted, base: str, compute: FromCounts, average: st
     rows = len(present) * min(present) if average == "macro" and not compute.of_negatives else sum(present)
     via_jaccard = isinstance(compute.formula, Rate) and compute.formula.as_f1 and average == "macro"
     return _bootstrapped(
-        base, float(value), spread(resampled, data.design), counted.clustering / rows, data.design, via_jaccard
+        counted.options.metrics[base],
+        float(value),
+        spread(resampled, data.design),
+        counted.clustering / rows,
+        data.design,
+        via_jaccard,
     )
 
 
 def _bootstrapped(
-    name: str,
+    metric: Metric,
     value: float,
     own: Array,
     step: float,
@@ -268,7 +278,7 @@ def _bootstrapped(
 ) -> Measure:
     if design.unit_count < 2:
         return Measure(value, reason=TOO_FEW_UNITS)
-    variance, step, span = float(own @ own), min(step, 1.0), span or (METRICS[name].low, METRICS[name].high)
+    variance, step, span = float(own @ own), min(step, 1.0), span or (metric.low, metric.high)
     if via_jaccard:
         interval = f1_from_jaccard(bounded(value / (2 - value), variance * 4 / (2 - value) ** 4, step, design.df))
     else:
@@ -276,7 +286,7 @@ def _bootstrapped(
     return Measure(value, variance, "bootstrap", interval, own, design.df, step=step * (span[1] - span[0]))
 
 
-def no_labels(names: Collection[str], data: Predictions) -> Measures:
+def no_labels(metrics: Iterable[Metric], data: Predictions) -> Measures:
     cure = "save y_pred beside them" if data.task == "multiclass" else "give --threshold or --optimize"
     reason = undefined(f"raw scores give no labels; {cure}")
-    return {name: reason for name in names if METRICS[name].needs == "labels"}
+    return {each.name: reason for each in metrics if each.needs == "labels"}

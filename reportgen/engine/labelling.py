@@ -12,22 +12,14 @@ from reportgen.engine.ranking import Scored, Split, rank_rows
 from reportgen.engine.summaries import Cut, goal_of
 from reportgen.execution.streamed import StreamedDesign
 from reportgen.inputs.predictions import Model, Predictions
-from reportgen.options import Options, thresholds
+from reportgen.options.values import Options, thresholds
 from reportgen.record.core import Decision, LabelSource
 from reportgen.stats import goals
 from reportgen.stats.arrays import Array, generator
-from reportgen.stats.design import Column, Design, dealer
+from reportgen.stats.design import Column, Design, as_array, dealer
 from reportgen.stats.goals import NOTHING, Goal
 from reportgen.stats.sums import ByKey, highest
-from reportgen.stats.tally import (
-    FOLDS,
-    Ranked,
-    Tally,
-    as_written,
-    in_precision,
-    printable_thresholds,
-    shortest_between,
-)
+from reportgen.stats.tally import FOLDS, Ranked, Tally, as_written, in_precision, printable_thresholds, shortest_between
 
 
 @dataclass(frozen=True)
@@ -54,7 +46,7 @@ def cross_fitting_split(data: Predictions, options: Options) -> Split | None:
         return None
     if isinstance(design, StreamedDesign):
         return Split(design.dealt(design.keys, FOLDS, rng))
-    return Split(deals={at: dealer(data.actual(at), FOLDS, rng) for at in data.targets})
+    return Split(deals={at: dealer(as_array(data.actual(at)), FOLDS, rng) for at in data.targets})
 
 
 def cuts_known_in_advance(
@@ -70,7 +62,6 @@ def cuts_known_in_advance(
         return dict.fromkeys(data.targets, Cut(threshold, Decision(source="given", printed_threshold=threshold)))
     if goal and validation:
         held = next(other.scores for other in validation.models if other.name == model.name)
-        assert held is not None
         return {
             at: choose(
                 rank_rows(values, validation.actual(at), validation.design),
@@ -79,7 +70,7 @@ def cuts_known_in_advance(
                 options,
                 (test, data.design),
             )[0]
-            for (at, test), values in zip(data.scores_of(model).items(), held, strict=True)
+            for (at, test), values in zip(data.scores_of(model).items(), as_array(held), strict=True)
         }
     if not goal and model.labels is None and model.probability:
         return dict.fromkeys(data.targets, Cut(0.5, Decision(source="default", printed_threshold=0.5)))
@@ -127,14 +118,14 @@ def cross_fitted(scored: Scored, goal: Goal) -> Column:
 
     def flags(at: int) -> Column:
         cuts = goals.fold_thresholds(scored.ranked[at], goal, design)
-        return design.column(lambda scores, fold: scores >= cuts.take(fold), scored.scores[at], scored.ranked[at].fold)
+        return design.column(lambda scores, fold: scores >= cuts.take(fold), scored.scores[at], scored.ranked[at].folds)
 
     return _as_labels(scored.data, [flags(at) for at in scored.ranked])
 
 
 def _as_labels(data: Predictions, flags: list[Column]) -> Column:
     if (positive := data.positive) is None:
-        return np.stack(flags)
+        return data.design.column(lambda *parts: np.stack(parts), *flags)
     return data.design.column(lambda flagged: (flagged if positive else ~flagged).view(np.int8), flags[0])
 
 

@@ -1,35 +1,37 @@
 """The one way to measure by a partition, whether its levels are slices or folds."""
 
+import itertools
 from collections.abc import Sequence
 from functools import partial
 from typing import cast
 
-from reportgen.analysis.estimates import Measures, merit
 from reportgen.engine.label_measures import Labelled, compare_labels, labelled, measure_labels, no_labels
 from reportgen.engine.ranking import sort_scores
 from reportgen.engine.score_measures import measure_losses, measure_scores
 from reportgen.engine.summaries import Level, Outcomes
 from reportgen.execution.threads import for_each, in_parallel, together
-from reportgen.inputs.predictions import Levels, Model, Predictions
-from reportgen.metrics import METRICS, form
-from reportgen.options import Options
+from reportgen.inputs.predictions import Division, Model, Predictions
+from reportgen.metrics.kinds import Metric
+from reportgen.options.values import Options
 from reportgen.stats.arrays import blocks, indicator
 from reportgen.stats.compare import compare
 from reportgen.stats.design import Column
-from reportgen.stats.intervals import mean_of_rows, rescaled
+from reportgen.stats.intervals import Measures, mean_of_rows, rescaled
 from reportgen.stats.proportions import FN, FP, TN, TP, Rate, count_cells, rate, share_of
 
-_MOST_TALLIES = 128  # that streamed levels hold at once
+_MOST_BYTES = 500 << 20
 
 
 def measure(
     data: Predictions,
     labelings: dict[str, Column],
-    coded: Levels,
+    columns: Sequence[Division],
     names: Sequence[str],
     challenge: tuple[str, str] | None,
     options: Options,
-) -> list[Level]:
+) -> list[list[Level]]:
+    """The levels of all the columns share their passes."""
+
     def level(item: tuple[str, Column]) -> Level:
         name, rows = item
         part = data.take(rows)
@@ -40,22 +42,28 @@ def measure(
             lambda: labelled(part, [data.design.pick(each, rows) for each in labelings.values()]),
         )
         measures = _measures(part, list(labelings), labels, names, challenge[1:] if challenge else (), options)
-        rival = _rival(list(labelings), labels, measures, *challenge) if challenge else None
+        rival = (
+            _rival(list(labelings), labels, measures, challenge[0], options.metrics[challenge[1]])
+            if challenge
+            else None
+        )
         kept = {
             model: {metric: each.without_spread() for metric, each in found.items()}
             for model, found in measures.items()
         }
         return Level(name, part.rows, part.support / part.design.total, positives, kept, rival)
 
-    items, at_once = (
-        list(zip(coded.names, coded.rows_by_level(), strict=True)),
-        max(_MOST_TALLIES // len(data.models) // len(data.targets), 2),
-    )
-    return [
-        each
-        for some in blocks(len(items), at_once)
-        for each in in_parallel(level, items[some], data.rows * len(data.targets))
-    ]
+    items = [item for coded in columns for item in zip(coded.names, coded.rows_by_level(), strict=True)]
+    some_at_once = (items[some] for some in blocks(len(items), _levels_at_once(data)))
+    found = (each for some in some_at_once for each in in_parallel(level, some, data.rows * len(data.targets)))
+    return [list(itertools.islice(found, len(coded.names))) for coded in columns]
+
+
+def _levels_at_once(data: Predictions) -> int:
+    """Streamed levels each hold their tallies and resamples until the last of their passes."""
+    tallies = len(data.models) * len(data.targets) * min(data.rows, 20_000) * 100
+    resamples = 2000 * 8 * (min(data.rows, 1024) if not data.design.plain else min(4 ** len(data.models), 1024))
+    return max(_MOST_BYTES // (tallies + resamples), 2)
 
 
 def _measures(
@@ -66,40 +74,41 @@ def _measures(
     compared: Sequence[str],
     options: Options,
 ) -> dict[str, Measures]:
-    micro = any(form(name, options.average)[1] == "micro" for name in names) and bool(part.support.any())
+    declared = [options.metrics[name] for name in names]
+    micro = any(options.form(name)[1] == "micro" for name in names) and bool(part.support.any())
 
     def from_scores(model: Model) -> Measures:
         scored, losses = together(
-            lambda: sort_scores(part, model, micro), lambda: measure_losses(part, model, names, compared)
+            lambda: sort_scores(part, model, micro), lambda: measure_losses(part, model, declared, compared)
         )
-        return measure_scores(scored, names, options.average, compared) | cast(Measures, losses)
+        return measure_scores(scored, declared, options.average, compared) | cast(Measures, losses)
 
     counts, scores = together(
         lambda: measure_labels(part, labels, names, options), lambda: for_each(from_scores, part.models)
     )
     counted, measures = dict(zip(with_labels, counts, strict=True)), {}
     for model, found in zip(part.models, scores, strict=True):
-        found |= counted[model.name].overall if model.name in counted else no_labels(names, part)
+        found |= counted[model.name].overall if model.name in counted else no_labels(declared, part)
         measures[model.name] = {name: found[name] for name in names}
     return measures
 
 
 def _rival(
-    with_labels: list[str], labels: Labelled, measures: dict[str, Measures], leader: str, metric: str
+    with_labels: list[str], labels: Labelled, measures: dict[str, Measures], leader: str, metric: Metric
 ) -> tuple[str, float] | None:
-    found = {name: each[metric] for name, each in measures.items()}
-    best = min(found, key=lambda name: (merit(found[name], metric), name != leader, name))
+    found = {name: each[metric.name] for name, each in measures.items()}
+    best = min(found, key=lambda name: (metric.merit(found[name]), name != leader, name))
     if best == leader or not found[leader].defined:
         return None
     pair = [found[leader], found[best]]
-    if METRICS[metric].needs == "labels":
+    if metric.needs == "labels":
         comparison = compare_labels(labels.among([with_labels.index(leader), with_labels.index(best)]), pair)
     else:
         comparison = compare(pair)
     return best, float(comparison.p_values()[0, 1])
 
 
-def outcomes(data: Predictions, labelings: dict[str, Column], coded: Levels) -> list[Outcomes]:
+def outcomes(data: Predictions, labelings: dict[str, Column], coded: Division) -> list[Outcomes]:
     assert data.protected is not None
     wanted = data.protected.favourable
     judged = wanted if data.positive is None else data.positive
@@ -134,9 +143,4 @@ def outcomes(data: Predictions, labelings: dict[str, Column], coded: Levels) -> 
             name, part.rows, observed, {model.name: own for model, own in zip(part.models, found, strict=True)}
         )
 
-    items = list(zip(coded.names, coded.rows_by_level(), strict=True))
-    return [
-        each
-        for some in blocks(len(items), max(_MOST_TALLIES // len(data.models), 2))
-        for each in for_each(level, items[some])
-    ]
+    return for_each(level, zip(coded.names, coded.rows_by_level(), strict=True))

@@ -11,7 +11,7 @@ from reportgen.engine.summaries import Traits
 from reportgen.execution.threads import together
 from reportgen.inputs.predictions import Model, Predictions
 from reportgen.stats.arrays import Array, indicator
-from reportgen.stats.design import Column, Design
+from reportgen.stats.design import BatchDesign, Column, Design
 from reportgen.stats.sums import ByKey, highest, lowest
 
 
@@ -47,7 +47,7 @@ def first_alike(data: Predictions) -> dict[str, str]:
 
 
 def traits(data: Predictions, model: Model, labels: Column | None, baseline: Column) -> Traits:
-    design, output = data.design, model.labels if model.scores is None else model.scores
+    design, output = data.design, model.own_labels if model.scores is None else model.scores
     (low, high), saves, answers, (conflicts, among), mendable = together(
         lambda: design.add_up(lambda _, part: (lowest(part.min(-1)), highest(part.max(-1))), output),
         lambda: model.scores is None and same(model.labels, baseline, design),
@@ -56,7 +56,7 @@ def traits(data: Predictions, model: Model, labels: Column | None, baseline: Col
         lambda: (
             0.0
             if model.mended is None
-            else design.sum(design.derived(_newly_right, data.truth, model.labels, model.mended))
+            else design.sum(design.derived(_newly_right, data.truth, model.own_labels, model.mended))
         ),
     )
     return Traits(
@@ -95,14 +95,14 @@ def _conflicts(data: Predictions, model: Model) -> tuple[int, int]:
     return sum(conflicts for conflicts, _ in found), sum(among for _, among in found)
 
 
-def _below_the_highest(batch: Design, scores: Array, saved: Array) -> int:
+def _below_the_highest(batch: BatchDesign, scores: Array, saved: Array) -> int:
     return batch.count(scores[saved, np.arange(len(saved))] < scores.max(0))
 
 
 def _fewest_conflicts(scores: Column, flagged: Column, design: Design) -> tuple[int, int]:
     """At any threshold, and the rows of the rarer label."""
 
-    def step(batch: Design, values: Array, marks: Array) -> tuple[ByKey, ByKey, int]:
+    def step(batch: BatchDesign, values: Array, marks: Array) -> tuple[ByKey, ByKey, int]:
         cleared, raised = np.max(values, where=~marks, initial=-np.inf), np.min(values, where=marks, initial=np.inf)
         return highest(cleared), lowest(raised), batch.count(marks)
 

@@ -6,14 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from reportgen._util.caching import remembered
 from reportgen.execution.streamed import StreamedDesign
-from reportgen.execution.threads import in_parallel, remembered, together
+from reportgen.execution.threads import in_parallel, together
 from reportgen.inputs.predictions import Model, Predictions
 from reportgen.stats import areas
 from reportgen.stats.areas import AreaKind, class_size
 from reportgen.stats.arrays import Array, first_highest
 from reportgen.stats.binning import rank_in_bins
-from reportgen.stats.design import Column, Design
+from reportgen.stats.design import Column, Design, as_array
 from reportgen.stats.tally import Ranked, Tally, rank
 
 
@@ -64,8 +65,8 @@ class Scored:
         data, design = self.data, self.data.design
         if data.positive is not None:
             return self.scores[data.positive], data.actual(data.positive), self.ranked[data.positive]
-        highest = design.column(partial(np.max, axis=0), self.model.scores)
-        likeliest = design.column(lambda scores: first_highest(scores)[1], self.model.scores)
+        highest = design.column(partial(np.max, axis=0), self.model.own_scores)
+        likeliest = design.column(lambda scores: first_highest(scores)[1], self.model.own_scores)
         right = design.column(np.equal, likeliest, data.truth)
         return highest, right, rank_rows(highest, right, design)
 
@@ -74,8 +75,11 @@ def rank_rows(
     scores: Column, actual: Column, design: Design, folds: Column | None = None, at_tenths: bool = False
 ) -> Ranked:
     if isinstance(design, StreamedDesign):
-        return rank_in_bins([(scores, actual)], class_size(actual, design), design, folds=folds)[0]
-    return replace(rank(scores, actual, design.weights, tenths="as marks" if at_tenths else None), fold=folds)
+        return rank_in_bins([(scores, actual)], class_size(actual, design), design, design.sampling, folds=folds)[0]
+    return replace(
+        rank(as_array(scores), as_array(actual), design.whole.weights, tenths="as marks" if at_tenths else None),
+        fold=folds,
+    )
 
 
 def sort_scores(
@@ -97,13 +101,23 @@ _Tallied = tuple[dict[int, Ranked], Callable[[], Tally] | None]
 def _sorted(
     data: Predictions, scores: dict[int, Column], marks: dict[int, Array | None], in_pool: list[int], split: Split
 ) -> _Tallied:
-    shared = np.unique(np.concatenate([values[data.actual(at)] for at, values in scores.items()])) if in_pool else None
+    shared = (
+        np.unique(np.concatenate([as_array(values)[as_array(data.actual(at))] for at, values in scores.items()]))
+        if in_pool
+        else None
+    )
 
     def of_class(at: int) -> Ranked:
         own = shared if data.pooled_classes[at] else None
-        weights, deal = data.design.weights, split.deals.get(at)
+        weights, deal = data.design.whole.weights, split.deals.get(at)
         found = rank(
-            scores[at], data.actual(at), weights, marks[at], own, deal, "apart" if at == data.positive else None
+            as_array(scores[at]),
+            as_array(data.actual(at)),
+            weights,
+            marks[at],
+            own,
+            deal,
+            "apart" if at == data.positive else None,
         )
         return found if split.for_all is None else replace(found, fold=split.for_all)
 
@@ -121,11 +135,11 @@ def _binned(
     problems = {at: (values, data.actual(at)) for at, values in scores.items()}
 
     def of_class(at: int) -> Ranked:
-        return rank_in_bins([problems[at]], sizes[at], design, marks[at], split.for_all)[0]
+        return rank_in_bins([problems[at]], sizes[at], design, design.sampling, marks[at], split.for_all)[0]
 
     def of_pool() -> list[Ranked]:
         size = areas.pooled_size([sizes[at] for at in in_pool], design.unit_count)
-        return rank_in_bins([problems[at] for at in in_pool], size, design)
+        return rank_in_bins([problems[at] for at in in_pool], size, design, design.sampling)
 
     own, pooled = together(lambda: in_parallel(of_class, data.targets, 0), lambda: in_pool and of_pool())
     cells = {at: each.run_cell for at, each in zip(in_pool, pooled, strict=True)}

@@ -1,41 +1,39 @@
 """The metrics that need scores or probabilities, for every task and design."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import cast
 
 import numpy as np
 
-from reportgen.analysis.estimates import Measures
 from reportgen.engine.ranking import Scored
 from reportgen.execution.threads import for_each, in_parallel, together
 from reportgen.inputs.predictions import Model, Predictions
-from reportgen.metrics import METRICS, PER_CLASS, form
-from reportgen.metrics.kinds import FromReference, FromTally, Loss, Recalibration, ScoreMean
+from reportgen.metrics.kinds import FromReference, FromTally, Loss, Metric, Recalibration, ScoreMean
+from reportgen.metrics.registry import BUILT_IN, PER_CLASS
 from reportgen.stats import areas
 from reportgen.stats.areas import AreaKind
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.calibration import recalibration
 from reportgen.stats.design import Column
-from reportgen.stats.intervals import Measure, mean_of_rows, rescaled, undefined
+from reportgen.stats.intervals import Measure, Measures, mean_of_rows, rescaled, undefined
 from reportgen.stats.shift import Shift, shift
 from reportgen.stats.tally import Ranked
 
 
-def measure_losses(data: Predictions, model: Model, names: Collection[str], compared: Collection[str]) -> Measures:
-    """And the other metrics of scores that need no tally, so that their passes need not wait for it."""
+def measure_losses(data: Predictions, model: Model, metrics: Iterable[Metric], compared: Collection[str]) -> Measures:
+    """Losses, like the other metrics of scores that need no tally, take passes that need not wait for one."""
     kinds = () if model.scores is None else (FromReference, ScoreMean, *[Loss] * model.probability)
-    names = [name for name in names if isinstance(METRICS[name].compute, kinds)]
 
-    def measure(name: str) -> Measure:
-        if isinstance(compute := METRICS[name].compute, Loss):
-            return _loss(data, model, compute)
-        if isinstance(compute, ScoreMean):
-            return mean_of_rows(data.design.column(compute.values, data.truth, model.scores), data.design)
-        found = shift_of(data, model)
-        return found.psi if found else undefined("it has no reference scores")
+    def measure(metric: Metric) -> tuple[str, Measure]:
+        if isinstance(compute := metric.compute, Loss):
+            found = _loss(data, model, compute)
+        elif isinstance(compute, ScoreMean):
+            found = mean_of_rows(data.design.column(compute.values, data.truth, model.own_scores), data.design)
+        else:
+            found = moved.psi if (moved := shift_of(data, model)) else undefined("it has no reference scores")
+        return metric.name, found if metric.name in compared else found.without_spread()
 
-    found = in_parallel(measure, names, data.rows)
-    return {name: each if name in compared else each.without_spread() for name, each in zip(names, found, strict=True)}
+    return dict(in_parallel(measure, [each for each in metrics if isinstance(each.compute, kinds)], data.rows))
 
 
 def shift_of(data: Predictions, model: Model) -> Shift | None:
@@ -44,33 +42,35 @@ def shift_of(data: Predictions, model: Model) -> Shift | None:
     return shift(data.summary_score(model.scores), model.reference, data.as_sampled or data.design)
 
 
-def measure_scores(scored: Scored | None, names: Collection[str], average: str, compared: Collection[str]) -> Measures:
-    """All but those of `measure_losses`. Only the metrics in `compared` keep their spreads, which hold the rows."""
-    names = [name for name in names if METRICS[name].needs != "labels"]
-    measures = dict.fromkeys(names, missing_output(scored))
+def measure_scores(
+    scored: Scored | None, metrics: Iterable[Metric], average: str, compared: Collection[str]
+) -> Measures:
+    """This leaves out those of `measure_losses`. Only the metrics in `compared` keep spreads, which hold the rows."""
+    metrics = [each for each in metrics if each.needs != "labels"]
+    measures = {each.name: missing_output(scored) for each in metrics}
     if scored is None:
         return measures
-    fitted = [name for name in names if isinstance(METRICS[name].compute, Recalibration) and scored.probability]
-    forms = {name: form(name, average) for name in names if isinstance(METRICS[name].compute, FromTally)}
-    distinct, paired = list(dict.fromkeys(forms.values())), {form(name, average) for name in compared}
+    fitted = [each for each in metrics if isinstance(each.compute, Recalibration) and scored.probability]
+    forms = {each.name: each.form(average) for each in metrics if isinstance(each.compute, FromTally)}
+    distinct, paired = list(dict.fromkeys(forms.values())), {forms.get(name) for name in compared}
 
-    def measure(key: tuple[str, str]) -> Measure:
-        found = _overall(scored, *key)
-        return found if key in paired else found.without_spread()
+    def measure(form: tuple[str, str]) -> Measure:
+        found = _overall(scored, BUILT_IN[form[0]], form[1])
+        return found if form in paired else found.without_spread()
 
     found, recalibrated = together(
         lambda: in_parallel(measure, distinct, scored.data.rows),
         lambda: _recalibrated(fitted, *scored.top_label, scored.data) if fitted else {},
     )
     known = dict(zip(distinct, found, strict=True))
-    return measures | {name: known[key] for name, key in forms.items()} | cast(Measures, recalibrated)
+    return measures | {name: known[form] for name, form in forms.items()} | cast(Measures, recalibrated)
 
 
 def _recalibrated(
-    names: Collection[str], probability: Column, actual: Column, ranked: Ranked, data: Predictions
+    metrics: Iterable[Metric], probability: Column, actual: Column, ranked: Ranked, data: Predictions
 ) -> Measures:
     slope, intercept = recalibration(probability, actual, ranked.tally, data.design)
-    return {name: slope if METRICS[name].compute == Recalibration("slope") else intercept for name in names}
+    return {each.name: slope if each.compute == Recalibration("slope") else intercept for each in metrics}
 
 
 def missing_output(scored: Scored | None) -> Measure:
@@ -80,11 +80,11 @@ def missing_output(scored: Scored | None) -> Measure:
 def measure_class(scored: Scored, at: int, with_recalibration: bool) -> Measures:
     """One class against the rest."""
     design, scores, actual = scored.data.design, scored.scores[at], scored.data.actual(at)
-    fitted = [name for name in PER_CLASS if isinstance(METRICS[name].compute, Recalibration)]
-    others = [name for name in PER_CLASS if isinstance(METRICS[name].compute, FromTally | Loss)]
+    fitted = [BUILT_IN[name] for name in PER_CLASS if isinstance(BUILT_IN[name].compute, Recalibration)]
+    others = [name for name in PER_CLASS if isinstance(BUILT_IN[name].compute, FromTally | Loss)]
 
     def measure(name: str) -> Measure:
-        compute = METRICS[name].compute
+        compute = BUILT_IN[name].compute
         if isinstance(compute, FromTally):
             return _area(scored, compute.area, at).without_spread()
         if isinstance(compute, Loss) and scored.probability:
@@ -108,8 +108,8 @@ def _area(scored: Scored, kind: AreaKind, at: int) -> Measure:
     return areas.one_class(kind, scored.area(kind, at), scored.ranked[at], data.class_sizes[at], data.design)
 
 
-def _overall(scored: Scored, name: str, average: str) -> Measure:
-    data, design, compute = scored.data, scored.data.design, METRICS[name].compute
+def _overall(scored: Scored, metric: Metric, average: str) -> Measure:
+    data, design, compute = scored.data, scored.data.design, metric.compute
     assert isinstance(compute, FromTally)
     kind = compute.area
     if data.positive is not None:
@@ -118,8 +118,8 @@ def _overall(scored: Scored, name: str, average: str) -> Measure:
     usable = [at for at in scored.present if not kind.compares_pairs or scored.ranked[at].tally.negatives]
     if not usable:
         return undefined("the truth has only one class")
-    if average == "samples" and METRICS[name].averaged:
-        return areas.auc_within_rows(np.stack(list(scored.scores.values())), data.truth, design)
+    if average == "samples" and metric.averaged:
+        return areas.auc_within_rows(scored.model.own_scores, data.truth, design)
     if average == "micro" and not compute.over_pairs_of_classes:
         usable = [at for at in scored.ranked if data.pooled_classes[at]]
     ranked, sizes = [scored.ranked[at] for at in usable], [data.class_sizes[at] for at in usable]
@@ -146,5 +146,5 @@ def _loss(data: Predictions, model: Model, loss: Loss) -> Measure:
             total += part
         return total / len(targets) if multilabel else total
 
-    column = data.design.derived(losses, data.truth, model.scores)
+    column = data.design.derived(losses, data.truth, model.own_scores)
     return mean_of_rows(column, data.design, loss.ceiling * (2 if multiclass else 1))

@@ -12,10 +12,10 @@ from reportgen.engine.summaries import Automated, Cut, Reliability, Selective
 from reportgen.execution.streamed import StreamedDesign
 from reportgen.execution.threads import together
 from reportgen.inputs.predictions import Model, Predictions
-from reportgen.options import Options
+from reportgen.options.values import Options
 from reportgen.stats.arrays import Array, generator
 from reportgen.stats.calibration import miscalibration_p, squared_errors
-from reportgen.stats.design import Column, Design
+from reportgen.stats.design import Column, Design, as_array
 from reportgen.stats.goals import sums_by_fold
 from reportgen.stats.proportions import FN, FP, TN, TP, Rate, count_cells, rate
 from reportgen.stats.tally import FOLDS, Ranked, Tally, as_written, printable_thresholds
@@ -27,7 +27,7 @@ def confidence_of(data: Predictions, model: Model, labels: Column) -> Column | N
         return model.confidence
     if not model.probability or data.task == "multilabel":
         return None
-    top, positive = data.summary_score(model.scores), data.positive
+    top, positive = data.summary_score(model.own_scores), data.positive
     return (
         top
         if positive is None
@@ -54,7 +54,7 @@ def stated_reliability(data: Predictions, model: Model) -> Reliability | None:
     """Of a confidence that was saved beside the labels, in place of probabilities."""
     if model.confidence is None or model.probability:
         return None
-    right = data.design.column(np.equal, model.labels, data.truth)
+    right = data.design.column(np.equal, model.own_labels, data.truth)
     return reliability(model.confidence, right, rank_rows(model.confidence, right, data.design), data.design)
 
 
@@ -88,7 +88,7 @@ def selective(
     if validation is None:
         cut = None if chosen is None else float(printable_thresholds(tally, np.array([chosen]))[0])
         each_fold = _cross_fitted(ranked, target, design)
-        kept = design.column(lambda sure, fold: sure >= each_fold.take(fold), confidence, ranked.fold)
+        kept = design.column(lambda sure, fold: sure >= each_fold.take(fold), confidence, ranked.folds)
     else:
         cut = None if chosen is None else as_written(tally.threshold[chosen])
         kept = design.column(partial(labelling.reaches, np.inf if cut is None else cut), confidence)
@@ -130,4 +130,4 @@ def _on_validation(validation: Predictions, name: str, cuts: dict[int, Cut]) -> 
         raise InputError(
             f"--validation has no answers with a confidence for {quoted(name)}. Save them as for the test rows."
         )
-    return rank_rows(confidence, labels != validation.truth, validation.design).tally
+    return rank_rows(confidence, as_array(labels) != validation.truth, validation.design).tally

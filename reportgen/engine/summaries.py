@@ -1,28 +1,26 @@
-"""What an engine can be asked, and the summaries that it answers with. None of them holds a row."""
+"""The engine answers with these summaries. None of them holds a row."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 
-from reportgen.analysis.estimates import Measures
-from reportgen.metrics import Task
-from reportgen.options import Options
+from reportgen.metrics.kinds import Task
 from reportgen.options.goals import parse_goal
+from reportgen.options.values import Options
 from reportgen.record.core import Count, Decision, LabelSource
 from reportgen.stats.areas import ClassSize
 from reportgen.stats.arrays import Array
 from reportgen.stats.bands import Bands
 from reportgen.stats.compare import Comparison
 from reportgen.stats.goals import Goal
-from reportgen.stats.intervals import Measure
+from reportgen.stats.intervals import Measure, Measures
 from reportgen.stats.proportions import Cells
-from reportgen.stats.shift import Shift
-from reportgen.stats.standardised import Excess
 from reportgen.stats.tally import Tally
 
 Result = TypeVar("Result")
+Keys = dict[str, Any]  # of the record, or of a model in it
 Output = Literal["probabilities", "scores", "labels"]
 
 
@@ -33,6 +31,7 @@ class Partition:
     kind: str  # fold, or the option that names the column
     column: str
     levels: tuple[str, ...]
+    ranges: bool = False  # of numbers, cut at their quantiles
 
 
 @dataclass(frozen=True)
@@ -138,7 +137,7 @@ class ModelSummary:
     mends: dict[str, str]  # the class that each of some invalid answers is, but for punctuation or markup
     probability_sum: float | None
     negated: bool
-    seen: dict[Any, Any]  # what each section's `look` took from its tallies; empty without scores
+    tallied: Keys  # what the sections made of its tallies; empty without scores
     runs: "dict[str, ModelSummary]" = field(default_factory=dict)  # with --run; `measures` are their means
     median_run: str | None = None  # the one that gives the counts, thresholds and curves
 
@@ -240,67 +239,3 @@ class Retuned:
     in_use: float
     p: float  # two-sided
     threshold: float | None  # as it would be printed
-
-
-class Engine(Protocol):
-    @property
-    def facts(self) -> Facts: ...
-
-    def assess(self, names: list[str], compared: Collection[str], look: Callable[[Scores], Any]) -> Assessment:
-        """Decides each model's labels and measures it. This comes first; every other question uses those labels."""
-
-    def error_bounds(self) -> dict[str, float]:
-        """The most by which binning can have moved any AUC, and any average precision, measured so far."""
-
-    def by_level(
-        self, partition: Partition, names: Sequence[str], challenge: tuple[str, str] | None = None
-    ) -> list[Level]:
-        """`challenge` names a leader and the metric on which to look for its rival in each level."""
-
-    def excess_errors(self, partition: Partition, model: str, of_class: int | None = None) -> dict[str, list[Excess]]:
-        """For each kind of error, each level's rate against what its mix of classes predicts; or one class's misses."""
-
-    def excess_positives(self, partition: Partition, of_class: int | None = None) -> list[Excess]:
-        """Each level's share of positives against the others', then its share of negatives."""
-
-    def outcomes(self, partition: Partition) -> list[Outcomes]:
-        """The selection rate is that of the favourable class; the rest is of the positive one, if there is one."""
-
-    def shift(self, model: str) -> Shift | None:
-        """From its reference scores, if it has any."""
-
-    def swap(self, model: str, against: str) -> Swap: ...
-
-    def selective(self, model: str) -> Selective | None:
-        """None where nothing says how sure it is of its answers."""
-
-    def stated_reliability(self, model: str) -> Reliability | None:
-        """Of a confidence that it saved beside its labels, in place of probabilities."""
-
-    def were_classes_ordered(self, models: Sequence[str]) -> tuple[list[float], Comparison]:
-        """Their quadratic kappas, where the classes only look as if they had an order."""
-
-    def error_rows(self) -> Any:
-        """An Arrow table for --errors, and never for the record."""
-
-    def confusion(self, model: str) -> Array:
-        """Actual classes in rows. The last column holds answers that are no class."""
-
-    def error_counts(self, models: Sequence[str], paired: int) -> ErrorCounts: ...
-
-    def discordant(self, models: Sequence[str]) -> Array:
-        """For each two models, the rows that only one of them gets right."""
-
-    def most_confident_errors(self, count: int) -> list[tuple[str, str, float | None]]:
-        """The id, true label and mean confidence in the wrong answers, of rows that every model gets wrong."""
-
-    def traits(self, model: str) -> Traits:
-        """Of a model, or of one of its runs."""
-
-    def same_output(self, first: str, second: str) -> bool: ...
-
-    def p_against_baseline(self, model: str) -> float:
-        """Two-sided, on F1."""
-
-    def retuned(self, model: str, goal: Goal, metric: str) -> Retuned | None:
-        """None where there are no scores, too few rows to cross-fit, or plainly no difference."""

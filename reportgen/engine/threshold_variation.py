@@ -9,9 +9,9 @@ from reportgen.engine import labelling
 from reportgen.engine.label_measures import compare_labels, labelled, measure_labels
 from reportgen.engine.ranking import Scored
 from reportgen.engine.summaries import Retuned
-from reportgen.metrics import METRICS, form, settings_of
-from reportgen.metrics.kinds import Answers, FromCounts, RowMean, RowShare
-from reportgen.options import Options
+from reportgen.execution.threads import for_each
+from reportgen.metrics.kinds import Answers, FromCounts, Metric, RowMean, RowShare
+from reportgen.options.values import Options
 from reportgen.stats.arrays import Array
 from reportgen.stats.compare import Comparison
 from reportgen.stats.counts import Counts, averaged, within_rows
@@ -30,9 +30,9 @@ def deviations(scored: Scored, bins: dict[int, Array], names: list[str], options
     `bins` holds each class's choices. Every model's are made on the same rows, which pairs them.
     """
     found, known = {}, {}
-    for name in (name for name in names if METRICS[name].needs == "labels"):
-        key = form(name, options.average)
-        if key not in known or METRICS[name].average:
+    for name in (name for name in names if options.metrics[name].needs == "labels"):
+        key = options.form(name)
+        if key not in known or options.metrics[name].average:
             values = _values(scored, bins, name, options)
             usable = ~np.isnan(values)
             centred = np.where(usable, values - (values[usable].mean() if usable.any() else 0), 0)
@@ -43,15 +43,15 @@ def deviations(scored: Scored, bins: dict[int, Array], names: list[str], options
 
 def _values(scored: Scored, bins: dict[int, Array], name: str, options: Options) -> Array:
     """The metric on all the rows, under each choice."""
-    data, declared = scored.data, METRICS[name]
-    (base, average), compute = form(name, options.average), declared.compute
+    data, declared = scored.data, options.metrics[name]
+    (base, average), compute = options.form(name), declared.compute
     cells = []
     for at, chosen in bins.items():
         tally = scored.ranked[at].tally
         tp, fp = (np.where(chosen == NOTHING, 0.0, counts[chosen]) for counts in (tally.tp, tally.fp))
         cells.append([tally.negatives - fp, fp, tally.positives - tp, tp])
     tn, fp, fn, tp = np.stack(cells, -1)
-    per_row = average == "samples" and METRICS[base].averaged and data.positive is None
+    per_row = average == "samples" and options.metrics[base].averaged and data.positive is None
     if isinstance(compute, FromCounts) and not per_row:
         if data.positive is None:
             return averaged(compute.formula, average, Counts(tn, fp, fn, tp), skip_undefined=compute.set_by_truth)
@@ -61,7 +61,7 @@ def _values(scored: Scored, bins: dict[int, Array], name: str, options: Options)
             compute.formula, average, Counts(*(np.hstack(pair) for pair in ((tn, tp), (fp, fn), (fn, fp), (tp, tn))))
         )
     answers = partial(
-        Answers, classes=len(data.classes), positive=data.positive, settings=settings_of(base, options) or ()
+        Answers, classes=len(data.classes), positive=data.positive, settings=options.settings_of(base) or ()
     )
 
     def of_rows(truth: Array, labels: Array) -> Array:
@@ -74,17 +74,23 @@ def _values(scored: Scored, bins: dict[int, Array], name: str, options: Options)
         yes, no = data.positive, 1 - data.positive
         kinds = of_rows(np.array([no, no, yes, yes]), np.array([no, yes, no, yes]))
         return np.asarray(np.hstack([tn, fp, fn, tp]) @ kinds / data.design.total)
-    labelings = (
-        np.stack([scored.ranked[at].cell <= 2 * chosen + 1 for at, chosen in zip(bins, choice, strict=True)])
-        for choice in zip(*bins.values(), strict=True)
-    )
-    return np.array([data.design.sum(of_rows(data.truth, labels)) / data.design.total for labels in labelings])
+
+    def mean(choice: tuple[int, ...]) -> float:
+        def values(truth: Array, *cells: Array) -> Array:
+            return of_rows(
+                truth, np.stack([cell <= 2 * chosen + 1 for cell, chosen in zip(cells, choice, strict=True)])
+            )
+
+        design = data.design
+        return design.sum(design.derived(values, data.truth, *(scored.ranked[at].cell for at in bins))) / design.total
+
+    return np.array(for_each(mean, zip(*bins.values(), strict=True)))
 
 
-def widen(measure: Measure, metric: str, moves: Array | None) -> Measure:
+def widen(measure: Measure, metric: Metric, moves: Array | None) -> Measure:
     if moves is None:
         return measure
-    span = METRICS[metric].low, METRICS[metric].high
+    span = metric.low, metric.high
     return widened(measure, float(moves @ moves), len(moves) / 2, span, "thresholds")
 
 

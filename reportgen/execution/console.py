@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from reportgen._util.wording import printable
@@ -96,8 +96,9 @@ def showing_progress() -> Iterator[None]:
     log.setLevel(PASSES)
     # Our own message says what is wrong with a PDF; pypdf's guesses would only add noise.
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
-    timer.start()
     try:
+        with suppress(RuntimeError):  # without a thread to spare, a run shows no progress
+            timer.start()
         yield
     finally:
         timer.cancel()

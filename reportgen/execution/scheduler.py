@@ -1,92 +1,85 @@
-"""Lets many plain functions share passes over the rows.
+"""The scheduler merges the sums that many analyses need into few passes over streamed rows.
 
-Each function runs in a thread of its own, and asks its questions as if it were alone. When every one of them is
-waiting, one pass answers them all. So the number of passes is that of the longest chain of questions.
+An analysis is a plain function that states each sum as it needs it. It then gives way to the next, as a greenlet, so
+that all of them take turns on one thread. When every one is waiting, one pass answers them all. The number of passes
+is that of the longest chain of sums, and only the pass itself runs on the pool of threads.
 """
 
-import threading
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextvars import ContextVar
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
+
+from greenlet import getcurrent, greenlet
 
 Result = TypeVar("Result")
 # It may answer only the first of the questions, and the others then wait for the next pass.
 Pass = Callable[[list[Any]], list[Any]]
-CURRENT: ContextVar["Gathering | None"] = ContextVar("gathering", default=None)
+CURRENT: ContextVar["Scheduler | None"] = ContextVar("scheduler", default=None)
 
 
-class Gathering:
-    def __init__(self) -> None:
-        self._changed = threading.Condition()
-        self._running = 0
-        self._waiting: list[tuple[Any, Future[Any]]] = []
-        self._stopped = False
-
-    def lead(self, work: Callable[[], Result], make_pass: Pass) -> Result:
-        """Does the work. The passes run in the caller's thread, so that Ctrl-C stops them."""
-        self._running = 1
-        outcome = self._start(work, lambda: self._count(-1))
-        try:
-            while True:
-                with self._changed:
-                    self._changed.wait_for(lambda: not self._running)
-                if not self._waiting:
-                    return outcome.result()
-                answers = make_pass([question for question, _ in self._waiting])
-                answered, self._waiting = self._waiting[: len(answers)], self._waiting[len(answers) :]
-                self._count(len(answered))
-                while answered:  # each answer is let go as soon as its thread is done with it
-                    answered.pop()[1].set_result(answers.pop())
-        finally:
-            with self._changed:
-                self._stopped = True
-                for _, reply in self._waiting:
-                    reply.cancel()
+class Scheduler:
+    def __init__(self, make_pass: Pass) -> None:
+        self._make_pass = make_pass
+        self._loop = greenlet(self._run)  # a pass that fails, or Ctrl-C, raises in the code that made the scheduler
+        self._ready: deque[greenlet] = deque()
+        self._unfinished = {self._loop}
+        self._asked: list[tuple[Any, Future[Any]]] = []
 
     def ask(self, question: Any) -> Any:
         reply: Future[Any] = Future()
-        with self._changed:
-            self._waiting.append((question, reply))
-            self._count(-1)
-            if self._stopped:
-                reply.cancel()
-        return reply.result()
+        self._asked.append((question, reply))
+        return self._wait(reply)
 
-    def run_all(self, works: Sequence[Callable[[], Result]]) -> list[Result]:
-        unfinished = len(works)
-
-        def finish() -> None:
-            nonlocal unfinished
-            with self._changed:
-                unfinished -= 1
-                self._count(-1 if unfinished else 0)  # the last to finish hands its turn back to the caller
-
-        self._count(len(works) - 1)
-        return [outcome.result() for outcome in _settled([self._start(work, finish) for work in works])]
-
-    def _count(self, change: int) -> None:
-        with self._changed:
-            self._running += change
-            self._changed.notify()
-
-    def _start(self, work: Callable[[], Result], finish: Callable[[], None]) -> "Future[Result]":
+    def begin(self, work: Callable[[], Result]) -> Callable[[], Result]:
+        """The function that this returns waits for the work, and gives its result."""
         outcome: Future[Result] = Future()
 
         def run() -> None:
-            CURRENT.set(self)
             try:
                 outcome.set_result(work())
-            except BaseException as error:
+            except Exception as error:
                 outcome.set_exception(error)
-            finish()
+            finally:
+                self._unfinished.discard(getcurrent())
 
-        threading.Thread(target=run, daemon=True).start()
-        return outcome
+        task = greenlet(run, self._loop)
+        task.gr_context = copy_context()
+        self._ready.append(task)
+        self._unfinished.add(task)
+        return lambda: self._wait(outcome)
+
+    def _wait(self, outcome: "Future[Result]") -> Result:
+        if not outcome.done():
+            waiting = getcurrent()
+            outcome.add_done_callback(lambda _: self._ready.append(waiting))
+            self._loop.switch()
+        return outcome.result()
+
+    def _run(self) -> None:
+        while True:
+            while self._ready:
+                self._ready.popleft().switch()
+            answers = self._make_pass([question for question, _ in self._asked])
+            answered, self._asked = self._asked[: len(answers)][::-1], self._asked[len(answers) :]
+            while answered:  # each answer is let go as soon as its analysis is done with it
+                answered.pop()[1].set_result(answers.pop(0))
+
+    def close(self) -> None:
+        """A greenlet that is left waiting would hold its arrays for good."""
+        for task in list(self._unfinished):
+            task.parent = getcurrent()
+            task.throw()
 
 
-def _settled(outcomes: "list[Future[Result]]") -> "list[Future[Result]]":
-    """A failure must not let the caller go on while the others still run."""
-    for outcome in outcomes:
-        outcome.exception()
-    return outcomes
+@contextmanager
+def scheduling(make_pass: Pass) -> Iterator[None]:
+    scheduler = Scheduler(make_pass)
+    token = CURRENT.set(scheduler)
+    try:
+        yield
+    finally:
+        CURRENT.reset(token)
+        scheduler.close()

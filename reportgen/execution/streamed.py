@@ -1,28 +1,25 @@
 """The design of rows that are never all in memory. Its columns are recipes, and its passes are questions."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import numpy as np
 
 from reportgen.execution.scheduler import CURRENT
+from reportgen.execution.threads import for_each
 from reportgen.stats.arrays import Array, code_type, mix
-from reportgen.stats.design import Column, Derived, Design
+from reportgen.stats.binning import Sampling
+from reportgen.stats.design import BatchDesign, Column, Derived, Design, Item, Result, Stored
 from reportgen.stats.sums import ByKey, summed
-
-
-@dataclass(frozen=True)
-class Stored:
-    """A column that each batch brings."""
-
-    name: Hashable
 
 
 @dataclass(frozen=True)
 class Question:
     step: Callable[..., Any]
-    columns: tuple[Column, ...]  # any column as long as the rows, the weights, the units, and then the step's own
+    columns: tuple[
+        Column | None, ...
+    ]  # any column as long as the rows, the weights, the units, and then the step's own
     slots: int
     size: int  # about how many numbers the answer holds
 
@@ -40,13 +37,20 @@ class StreamedDesign(Design):
         vars(self).update(self.known)
 
     @property
+    def sampling(self) -> Sampling:
+        return Sampling(self.keys, self.edges)
+
+    @property
     def unit_count(self) -> int:
         return self.groups or self.slots
 
     def add_up(self, step: Callable[..., Any], *columns: Column, size: int = 0) -> Any:
-        gathering = CURRENT.get()
-        assert gathering is not None
-        return gathering.ask(Question(step, (self.anchor, self.weights, self.units, *columns), self.known_slots, size))
+        scheduler = CURRENT.get()
+        assert scheduler is not None
+        return scheduler.ask(Question(step, (self.anchor, self.weights, self.units, *columns), self.known_slots, size))
+
+    def for_each(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        return for_each(function, items)
 
     def derived(self, function: Callable[..., Any], *columns: Column) -> Column:
         return Derived(function, columns)
@@ -55,9 +59,8 @@ class StreamedDesign(Design):
         return Derived(function, columns, kept=True)
 
     def take(self, rows: Column) -> "StreamedDesign":
-        weights, units, keys, draws = (
-            each and self.pick(each, rows) for each in (self.weights, self.units, self.keys, self.draws)
-        )
+        weights, units = (None if each is None else self.pick(each, rows) for each in (self.weights, self.units))
+        keys, draws = self.pick(self.keys, rows), self.pick(self.draws, rows)
         # Many parts are measured at once, so each gets fewer bins.
         return replace(
             self, weights=weights, units=units, keys=keys, draws=draws, anchor=rows, edges=self.edges // 4
@@ -71,7 +74,7 @@ class StreamedDesign(Design):
 
     def measured(self) -> "StreamedDesign":
         """With its rows counted and weighed, and without the slots that none of them has."""
-        rows, moments, by_unit = self.add_up(_totals, size=self.known_slots)
+        rows, moments, by_unit = self.add_up(_totals, size=self.known_slots) or (0, np.zeros(2), None)
         design = replace(self, rows=rows, known={"moments": tuple(moments.tolist())})
         if by_unit is None:
             return design
@@ -97,7 +100,7 @@ class StreamedDesign(Design):
         return self.column(lambda part: ((mix(part ^ salt) >> 32) * count >> 32).astype(kind), keys)
 
 
-def _totals(batch: Design) -> tuple[int, Array, ByKey | None]:
+def _totals(batch: BatchDesign) -> tuple[int, Array, ByKey | None]:
     by_unit = None if batch.units is None else summed(batch.units, batch.weights, batch.slots)
     return batch.rows, np.array(batch.moments), by_unit
 
@@ -106,10 +109,10 @@ def needed(questions: Sequence[Question]) -> frozenset[Hashable]:
     """The names of the stored columns that these questions read."""
     seen: set[int] = set()
 
-    def names(column: Column) -> Iterator[Hashable]:
+    def names(column: Column | None) -> Iterator[Hashable]:
         if isinstance(column, Stored):
             yield column.name
-        elif column is not None and id(column) not in seen:
+        elif isinstance(column, Derived) and id(column) not in seen:
             seen.add(id(column))
             for source in column.columns:
                 yield from names(source)
@@ -127,14 +130,15 @@ def answer(questions: Sequence[Question], stored: Callable[[Hashable], Any]) -> 
             found.append(None)
             continue
         weights, units, *own = (_value(column, stored, known) for column in question.columns[1:])
-        found.append(question.step(Design(rows, weights, units, question.slots), *own))
+        found.append(question.step(BatchDesign(rows, weights, units, question.slots), *own))
     return tuple(found)
 
 
-def _value(column: Column, stored: Callable[[Hashable], Any], known: dict[Any, Any]) -> Any:
+def _value(column: Column | None, stored: Callable[[Hashable], Any], known: dict[Any, Any]) -> Any:
     if column in known:
         return known[column]
     if isinstance(column, Stored):
         return known.setdefault(column, stored(column.name))
+    assert isinstance(column, Derived)
     value = column.function(*(_value(source, stored, known) for source in column.columns))
     return known.setdefault(column, value) if column.kept else value

@@ -1,14 +1,16 @@
-"""Work spread over threads, in a way that changes no result."""
+"""Work is spread over at most one thread for each core, in a way that changes no result."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
-from typing import Any, Generic, TypeVar, cast
+from functools import cache, partial
+from typing import Any, TypeVar
 
 from pyarrow import cpu_count
 
+from reportgen._util.errors import ReportgenError
 from reportgen.execution.scheduler import CURRENT
 
 Item = TypeVar("Item")
@@ -22,12 +24,17 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], size:
     A call from inside another's threads runs in its turn, since the cores are already busy. Where the rows are
     streamed, all the items run at once, so that they share their passes.
     """
-    if (gathering := CURRENT.get()) and len(items) > 1:
-        return gathering.run_all([partial(function, item) for item in items])
+    if CURRENT.get():
+        return [result() for result in [begin(partial(function, item)) for item in items]]
+    return list(lazily(function, items, size, ahead=len(items)))
+
+
+def lazily(function: Callable[[Item], Result], items: Sequence[Item], size: int, ahead: int = 0) -> Iterator[Result]:
+    """This is `in_parallel` for work that makes no pass, and whose results are too large to hold at once."""
     workers = min(cpu_count(), len(items), 1 if size < 20_000 else 8 if size < 5_000_000 else 2)
     if workers < 2 or _IN_WORKER.get():
-        return [function(item) for item in items]
-    return list(in_order(function, items, workers, ahead=len(items)))
+        return map(function, items)
+    return in_order(function, items, workers, ahead or workers)
 
 
 def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers: int, ahead: int) -> Iterator[Result]:
@@ -36,7 +43,7 @@ def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers:
     try:
         started: deque[Future[Result]] = deque()
         for item in items:
-            started.append(pool.submit(function, item))
+            started.append(submit(pool, function, item))
             if len(started) > ahead:
                 yield started.popleft().result()
         while started:
@@ -45,23 +52,31 @@ def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers:
         pool.shutdown(wait=False, cancel_futures=True)  # so that Ctrl-C does not wait for the queue
 
 
+def submit(pool: ThreadPoolExecutor, function: Callable[..., Result], *arguments: Any) -> "Future[Result]":
+    with starting_threads():
+        return pool.submit(function, *arguments)
+
+
+@contextmanager
+def starting_threads() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise ReportgenError(
+            f"The system would not start a thread ({error}). Raise the limit on processes or memory (ulimit -u or -v)."
+        ) from None
+
+
+def begin(work: Callable[[], Result]) -> Callable[[], Result]:
+    """The function that this returns gives the work's result, however often it is called."""
+    return scheduler.begin(work) if (scheduler := CURRENT.get()) else cache(work)
+
+
 def for_each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """A plain loop for rows in memory. Streamed rows are read once for all the items."""
+    """For rows in memory this is a plain loop. Streamed rows are read once for all the items."""
     return in_parallel(function, list(items), 0)
 
 
 def together(*works: Callable[[], Any], size: int = 0) -> list[Any]:
     """For work of different kinds: as `for_each` or, with a size, as `in_parallel`."""
     return in_parallel(lambda work: work(), works, size)
-
-
-class remembered(Generic[Result]):
-    """A cached_property. Python 3.11's holds one lock for all instances, which a wait for a pass would never free."""
-
-    def __init__(self, compute: Callable[[Any], Result]) -> None:
-        self._compute = compute
-
-    def __get__(self, instance: Any, _owner: type | None = None) -> Result:
-        if instance is None:
-            return cast(Result, self)
-        return cast(Result, vars(instance).setdefault(self._compute.__name__, self._compute(instance)))

@@ -1,12 +1,17 @@
-"""The logo and stylesheet, which the record carries."""
+"""The record carries the logo and the stylesheet, and a hash of any custom templates."""
 
 import base64
+import hashlib
+import re
+from importlib import resources
 from pathlib import Path
 
-from reportgen._util.errors import InputError
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.wording import quoted
 from reportgen.inputs import limits
 
 _IMAGES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
+_SUFFIXES = (".html", ".css", ".js", ".md")
 _MOST_BYTES = 300_000  # it is stored twice in an HTML report, which should stay small
 
 
@@ -43,3 +48,40 @@ def read_stylesheet(path: Path) -> str:
         return _read(path, "--stylesheet").decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path}: the stylesheet is not UTF-8. Save it as UTF-8.") from None
+
+
+def folder_hash(folder: Path) -> str:
+    """Of a user's templates. They are code, so a record carries only this."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: there is no such folder. Give --templates the folder that holds your templates.")
+    files, known = _files(folder), _files(built_in_folder())
+    if not files.keys() & known.keys():
+        first = next(iter(files), "")
+        moved = next((name for name in known if Path(name).name == Path(first).name), first)
+        raise InputError(
+            f"{folder}: no file there has the path of a built-in template{first and f', not even {quoted(first)}'}."
+            f" {nearest(moved, known, 'templates')}"
+        )
+    return _hash(files)
+
+
+def built_in_folder() -> Path:
+    return Path(str(resources.files("reportgen.templates")))
+
+
+def _files(folder: Path) -> dict[str, Path]:
+    found = {
+        path.relative_to(folder).as_posix(): path
+        for path in folder.rglob("*")
+        if path.suffix in _SUFFIXES and path.is_file()
+    }
+    return dict(sorted((name, path) for name, path in found.items() if not re.search(r"(^|/)\.", name)))
+
+
+def _hash(files: dict[str, Path]) -> str:
+    digest = hashlib.sha256()
+    for name, path in files.items():
+        digest.update(
+            name.encode("utf-8", "surrogateescape") + hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).digest()
+        )
+    return digest.hexdigest()

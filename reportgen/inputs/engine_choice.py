@@ -10,7 +10,7 @@ from reportgen.inputs.batches import pieces
 from reportgen.inputs.formats import memory
 from reportgen.inputs.sources import Source
 from reportgen.inputs.table import reading as read_errors
-from reportgen.options import Options
+from reportgen.options.values import Options
 
 MOST_IN_MEMORY = 20_000_000  # rows
 

@@ -7,7 +7,7 @@ from typing import Any
 from reportgen.inputs.plan import Basis, Doubt, TablePlan
 from reportgen.inputs.propose.models import stem
 from reportgen.inputs.table import VALUES
-from reportgen.options import typed
+from reportgen.options.values import typed
 
 
 @dataclass

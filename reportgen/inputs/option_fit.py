@@ -9,9 +9,9 @@ from reportgen._util.wording import quoted, sample
 from reportgen.inputs.cells import label_key
 from reportgen.inputs.formats.folders import KINDS, suffix_of
 from reportgen.inputs.predictions import Predictions
-from reportgen.metrics import METRICS
-from reportgen.options import Options, flag, pairs, thresholds, typed
 from reportgen.options.rules import Rule, parse_rule
+from reportgen.options.table import flag
+from reportgen.options.values import Options, pairs, thresholds, typed
 from reportgen.record.core import InputFile
 from reportgen.stats.learning_curves import CurveRuns
 
@@ -58,9 +58,9 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
             nearest(options.prefer, known, "numbers") if known else "Give each one, as in forest = { latency_ms = 12 }."
         )
         raise InputError(f"--prefer {quoted(options.prefer)}: no model has such a number in [models]. {cure}")
-    rules = [_with_class(parse_rule(text), data) for text in options.require]
+    rules = [_with_class(parse_rule(text, options.metrics), data) for text in options.require]
     for metric in filter(None, (options.rank_by, *(rule.metric for rule in rules))):
-        declared = METRICS[metric]
+        declared = options.metrics[metric]
         if data.task not in declared.tasks and not (declared.needs == "labels" and "multiclass" in declared.tasks):
             raise InputError(
                 f"The metric {quoted(metric)} is for {' and '.join(declared.tasks)} data, and this is {data.task}."

@@ -74,6 +74,7 @@ class TablePlan:
     models: tuple[ModelColumns, ...] = ()
     bases: dict[str, Basis] = field(default_factory=dict)  # of each column in use
     position: int = 0  # among the tables, as they were given
+    input: int = 0  # the position of its source; a long table gives several
 
     @property
     def truth_columns(self) -> list[str]:

@@ -1,5 +1,6 @@
 """What the inputs hand to the analysis: every model's answers on the same rows, in memory or streamed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import itemgetter
@@ -7,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.execution.threads import for_each, remembered
-from reportgen.metrics import Task
+from reportgen._util.caching import remembered
+from reportgen.execution.threads import for_each
+from reportgen.metrics.kinds import Task
 from reportgen.stats.areas import ClassSize, class_size
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.design import Column, Derived, Design
@@ -36,6 +38,17 @@ class Model:
     mended: Column | None = None  # the labels, were those taken for their classes
 
     @property
+    def own_scores(self) -> Column:
+        """This is for a model that is known to have scores."""
+        assert self.scores is not None
+        return self.scores
+
+    @property
+    def own_labels(self) -> Column:
+        assert self.labels is not None
+        return self.labels
+
+    @property
     def algorithm(self) -> str:
         """The name that the user knows it by."""
         return self.run_of[0] if self.run_of else self.name
@@ -43,18 +56,30 @@ class Model:
 
 @dataclass(frozen=True)
 class Levels:
-    """A column of categories."""
+    """This is a column of categories as it was read. The code -1 marks an empty cell."""
 
     names: tuple[str, ...]
-    codes: Column
+    codes: Array
     from_strings: bool = False  # Python gave them as strings, even if they look like numbers
     counts: tuple[int, ...] | None = None  # of each level among all the rows, where `codes` are those of a sample
 
-    def rows_by_level(self) -> list[Column]:
-        if not isinstance(self.codes, np.ndarray):
-            return [Derived(partial(_rows_with, at), (self.codes,), kept=True) for at in range(len(self.names))]
+    def rows_by_level(self) -> list[Array]:
         order = np.argsort(self.codes, kind="stable")
         return np.split(order, np.cumsum(np.bincount(self.codes, minlength=len(self.names)))[:-1])
+
+
+@dataclass(frozen=True)
+class Division:
+    """Slices, periods, protected attributes and folds each divide the rows into a few levels."""
+
+    names: tuple[str, ...]
+    codes: Column
+    ranges: bool = False  # each level is a range of numbers
+
+    def rows_by_level(self) -> Sequence[Column]:
+        if isinstance(self.codes, np.ndarray):
+            return Levels(self.names, self.codes).rows_by_level()
+        return [Derived(partial(_rows_with, at), (self.codes,), kept=True) for at in range(len(self.names))]
 
 
 def _rows_with(level: int, codes: Array) -> Array:
@@ -75,9 +100,9 @@ class Predictions:
     truth: Column  # a class code for each row; for multilabel, a label-by-row matrix of booleans
     models: tuple[Model, ...]
     design: Design
-    divisions: dict[tuple[str, str], Levels] = field(default_factory=dict)  # as in Options, with any intersections
+    divisions: dict[tuple[str, str], Division] = field(default_factory=dict)  # as in Options, with any intersections
     protected: Protected | None = None
-    folds: Levels | None = None
+    folds: Division | None = None
     has_ids: bool = False
     truth_elsewhere: bool = False  # no model's own table has the true labels
     spare_ids: Any = None  # those that only the labels file has
@@ -126,7 +151,7 @@ class Predictions:
 
     def scores_of(self, model: Model) -> dict[int, Column]:
         """By target class."""
-        return {at: self.design.column(itemgetter(row), model.scores) for row, at in enumerate(self.targets)}
+        return {at: self.design.column(itemgetter(row), model.own_scores) for row, at in enumerate(self.targets)}
 
     def summary_score(self, scores: Column) -> Column:
         """One number for each row: the positive class's score, or else the highest."""

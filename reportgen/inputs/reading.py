@@ -12,11 +12,12 @@ import numpy as np
 from reportgen._util.errors import InputError
 from reportgen._util.paths import on_disk, readable
 from reportgen._util.wording import counted, listed, natural_key
-from reportgen.inputs import cells, keys, selection
+from reportgen.execution.threads import submit
+from reportgen.inputs import cells, selection
 from reportgen.inputs.decide.planner import make_plan, plan_rows
 from reportgen.inputs.formats import files, memory
 from reportgen.inputs.formats.nested import spread_maps
-from reportgen.inputs.load.assemble import assemble
+from reportgen.inputs.load.assemble import load_whole
 from reportgen.inputs.load.required import check_named_columns, no_such_column
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Input, Plan, TablePlan
@@ -24,7 +25,7 @@ from reportgen.inputs.predictions import Predictions
 from reportgen.inputs.propose import names
 from reportgen.inputs.sources import Source
 from reportgen.inputs.table import UNNAMED_INDEX, VALUES, Table, normalised
-from reportgen.options import Options, pairs
+from reportgen.options.values import Options, pairs
 from reportgen.record.core import InputFile
 
 SIDE_ROLES = ("truth", "id", "weight", "group", "fold", "slice", "protected", "time")
@@ -55,7 +56,7 @@ class Reading:
         if source.path is None:
             return None
         if source.path not in self.hashes:
-            self.hashes[source.path] = self.hasher.submit(files.sha256, on_disk(self.base, source.path))
+            self.hashes[source.path] = submit(self.hasher, files.sha256, on_disk(self.base, source.path))
         return self.hashes[source.path]
 
     def note(self, source: Source, role: str, rows: int, digest: Future[str] | None, **how: Any) -> None:
@@ -102,7 +103,7 @@ def read_predictions(
     with explained_by(plan):
         check_named_columns(plan.tables, options, test is not None)
         _add_kept_columns(plan.tables, options)
-        return assemble(plan.tables, options, reading.notes, test)
+        return load_whole(plan.tables, options, reading.notes, test)
 
 
 def _add_kept_columns(plans: list[TablePlan], options: Options) -> None:
@@ -210,23 +211,11 @@ def keep_rows(inputs: list[Input], options: Options, notes: Notes, strict: bool)
     for column, _ in conditions if strict else ():
         if not any(each.table.find(column) for each in inputs):
             raise no_such_column(column, "--where", [each.table for each in inputs])
-    masks = [selection.matching_rows(each.table, conditions, strict) for each in inputs]
-    columns = [{column for column, _ in conditions if each.table.find(column)} for each in inputs]
-    drafts = [] if all(found == columns[0] for found in columns) else plan_rows(inputs, options)[0]
-    id_columns = {id(plan.source): plan.roles.get("id") for plan, _ in drafts}
-    ids: list[Any] = [(name := id_columns.get(id(each))) and cells.keys(each.table, name, True) for each in inputs]
-    selected = []
-    for at, each in enumerate(inputs):
-        own = masks[at]
-        kept = np.ones(each.table.rows, bool) if own is None else own.copy()
-        for other, mask in enumerate(masks):
-            if mask is None or columns[other] <= columns[at]:
-                continue
-            if ids[at] is not None and ids[other] is not None:
-                among = [keys.positions(ids[at], ids[other].filter(rows)) >= 0 for rows in (mask, ~mask)]
-                kept &= among[0] | ~among[1]
-            elif len(mask) == len(kept):
-                kept &= mask
+    named = [[column for column, _ in conditions if each.table.find(column)] for each in inputs]
+    drafts = [] if all(own == named[0] for own in named) else plan_rows(inputs, options)[0]
+    ids = {plan.input: plan.roles.get("id") for plan, _ in drafts}
+    selected, masks = [], selection.kept_rows([each.table for each in inputs], conditions, ids, strict)
+    for each, kept in zip(inputs, masks, strict=True):
         if not kept.any():
             raise InputError(f"{each.table.origin}: --where leaves none of its rows. Check the value, or leave it out.")
         selected.append(each if kept.all() else replace(each, table=each.table.take(np.flatnonzero(kept))))

@@ -18,15 +18,19 @@ from reportgen.inputs.propose import names
 from reportgen.inputs.reading import Reading, known_headers
 from reportgen.inputs.sources import Source
 from reportgen.inputs.table import Table, matching
-from reportgen.options import Options, pairs
+from reportgen.options.values import Options, pairs
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Design
+from reportgen.stats.design import Design, as_array
 from reportgen.stats.shift import Reference, reference_of
 
 
 def with_validation_as_reference(data: Predictions, held: Predictions) -> Predictions:
     scores = {model.name: held.summary_score(model.scores) for model in held.models if model.scores is not None}
-    known = {name: reference_of(values, held.design) for name, values in scores.items() if data.task != "multilabel"}
+    known = {
+        name: reference_of(as_array(values), held.design)
+        for name, values in scores.items()
+        if data.task != "multilabel"
+    }
     return replace(data, models=tuple(replace(model, reference=known.get(model.name)) for model in data.models))
 
 

@@ -1,8 +1,9 @@
 """Which rows make a table: --where keeps some, --stack joins files, and a long table is split by model."""
 
+import itertools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import PurePath
@@ -11,7 +12,7 @@ import numpy as np
 
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import natural_key, quoted
-from reportgen.inputs import cells, limits
+from reportgen.inputs import cells, keys, limits
 from reportgen.inputs.predictions import Levels
 from reportgen.inputs.table import Table, joined
 from reportgen.stats.arrays import Array
@@ -38,6 +39,25 @@ def matching_rows(table: Table, conditions: Sequence[tuple[str, str]], strict: b
             kept = rows if kept is None else kept & rows
     if kept is not None and not table.partial and not kept.any():
         raise InputError(f"{table.origin}: no row meets every --where. Leave one of them out.")
+    return kept
+
+
+def kept_rows(
+    tables: Sequence[Table], conditions: Sequence[tuple[str, str]], id_columns: Mapping[int, str | None], strict: bool
+) -> list[Array]:
+    """A table that lacks a column of --where follows one that has it, by id or else by position."""
+    masks = [matching_rows(table, conditions, strict) for table in tables]
+    columns = [{column for column, _ in conditions if table.find(column)} for table in tables]
+    kept = [np.ones(each.rows, bool) if own is None else own.copy() for each, own in zip(tables, masks, strict=True)]
+    for at, other in itertools.permutations(range(len(tables)), 2):
+        if (mask := masks[other]) is None or columns[other] <= columns[at]:
+            continue
+        if id_columns.get(at) and id_columns.get(other):
+            ours, theirs = (cells.keys(tables[each], id_columns[each] or "", True) for each in (at, other))
+            wanted, unwanted = (keys.positions(ours, theirs.filter(rows)) >= 0 for rows in (mask, ~mask))
+            kept[at] &= wanted | ~unwanted
+        elif len(mask) == len(kept[at]):
+            kept[at] &= mask
     return kept
 
 

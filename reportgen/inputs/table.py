@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from reportgen._util.wording import counted, quoted
 from reportgen.inputs import limits
 from reportgen.stats.arrays import Array
 
-Column = Any  # an Arrow array, chunked or not
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 Place = Callable[[int], str]
 HEADER_SEARCH = 40  # non-empty rows
 UNNAMED_INDEX = "__index_level_0__"  # as pandas saves one

@@ -9,10 +9,10 @@ from reportgen._util.wording import counted, quoted, sample
 from reportgen.inputs.cells import label_key
 from reportgen.inputs.predictions import Model, Predictions, Validation
 from reportgen.inputs.table import Column
-from reportgen.options import Options, thresholds
+from reportgen.options.values import Options, thresholds
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Design
-from reportgen.stats.hashing import content_hashes, same_under_one_id, shared_rows
+from reportgen.stats.design import Design, as_array
+from reportgen.stats.hashing import content_hashes, row_hashes, same_under_one_id, shared_rows
 from reportgen.stats.tally import in_precision
 
 _HEAD = 200  # scores of each batch
@@ -59,7 +59,7 @@ def _check_scale(tested: Model, held: Model, designs: tuple[Design, Design]) -> 
     def outside(_: Design, scores: Array) -> float:
         return float(((scores < 0) | (scores > 1)).sum() / len(scores))
 
-    raw, design = (held.scores, designs[1]) if tested.probability else (tested.scores, designs[0])
+    raw, design = (held.own_scores, designs[1]) if tested.probability else (tested.own_scores, designs[0])
     if tested.probability != held.probability and design.add_up(outside, raw) > 0.2 * design.rows:
         raise InputError(
             f"--validation: {quoted(tested.name)} has probabilities on the"
@@ -91,24 +91,24 @@ def _check_labels_file(test: Predictions, held: Predictions, overlap: int, optio
 
 
 def _overlap(test: Predictions, held: Predictions, pairs: list[tuple[Model, Model]]) -> int:
-    ours, theirs = [model.scores for model, _ in pairs], [np.asarray(model.scores) for _, model in pairs]
+    ours, theirs = [model.own_scores for model, _ in pairs], [np.asarray(model.scores) for _, model in pairs]
     heads = test.design.add_up(lambda _, *parts: [[part[:, :_HEAD].copy() for part in parts]], *ours)
     digits = [_saved_digits(np.hstack([head[at] for head in heads]), other) for at, other in enumerate(theirs)]
 
     def content(truth: Array, *scores: Array) -> Array:
-        return content_hashes(truth, [(_rounded(*each),) for each in zip(scores, digits, strict=True)])
+        return content_hashes(truth, map(row_hashes, map(_rounded, scores, digits)))
 
-    hashes = [test.design.column(content, test.truth, *ours), content(held.truth, *theirs)]
-    if not isinstance(hashes[0], np.ndarray):
-        return _streamed_overlap(hashes[0], hashes[1], test.design)
+    tested, others = test.design.column(content, test.truth, *ours), content(as_array(held.truth), *theirs)
+    if not isinstance(tested, np.ndarray):
+        return _streamed_overlap(tested, others, test.design)
     if test.ids is not None and held.ids is not None:
         at = pc.index_in(_text(test.ids), value_set=_text(held.ids)).fill_null(-1).to_numpy()
         assert test.source_rows is not None
         rows = test.source_rows.argsort()  # the order of the file, in which neighbours are alike
         rows = rows[at[rows] >= 0]
-        if len(rows) and (count := same_under_one_id(hashes[0][rows], hashes[1][at[rows]])):
+        if len(rows) and (count := same_under_one_id(tested[rows], others[at[rows]])):
             return count
-    return shared_rows(hashes[0], hashes[1])
+    return shared_rows(tested, others)
 
 
 def _streamed_overlap(ours: Column, theirs: Array, design: Design) -> int:

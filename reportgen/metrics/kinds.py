@@ -1,18 +1,26 @@
-"""The ways in which a metric can be computed. The engine knows these kinds, and no metric by name."""
+"""Each kind of computation says what it needs, and the engine supplies that. A new metric of a kind needs no code."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from reportgen.stats.areas import AreaKind
 from reportgen.stats.arrays import Array
 from reportgen.stats.counts import Formula
+from reportgen.stats.intervals import Measure
 
 Task = Literal["binary", "multiclass", "multilabel"]
+Needs = Literal["labels", "scores", "probabilities"]
+AVERAGES = ("macro", "micro", "weighted", "samples")
+
+
+class Computation:
+    needs: ClassVar[Needs] = "labels"
 
 
 @dataclass(frozen=True)
-class FromCounts:
+class FromCounts(Computation):
     """A formula over one class's four counts. A Rate gets Wilson's interval, and any other formula the bootstrap's."""
 
     formula: Formula
@@ -37,7 +45,7 @@ class Answers:
 
 
 @dataclass(frozen=True)
-class RowShare:
+class RowShare(Computation):
     """The share of the rows that a function marks."""
 
     marks: Callable[[Answers], Array]
@@ -45,7 +53,7 @@ class RowShare:
 
 
 @dataclass(frozen=True)
-class RowMean:
+class RowMean(Computation):
     """The mean of a value that each row has."""
 
     values: Callable[[Answers], Array]
@@ -53,7 +61,7 @@ class RowMean:
 
 
 @dataclass(frozen=True)
-class FromMatrix:
+class FromMatrix(Computation):
     """A formula over confusion matrices of ordered classes, whose last column holds the answers that are no class."""
 
     formula: Callable[[Array, Array], Array]  # from the matrices, and each class's place
@@ -61,43 +69,49 @@ class FromMatrix:
 
 
 @dataclass(frozen=True)
-class ScoreMean:
+class ScoreMean(Computation):
     """The mean of a value between 0 and 1 that each row has, from the truth and a score for each class."""
 
+    needs = "scores"
     values: Callable[[Array, Array], Array]
 
 
 @dataclass(frozen=True)
-class FromTally:
+class FromTally(Computation):
+    needs = "scores"
     area: AreaKind
     over_pairs_of_classes: bool = False
     scale: tuple[float, float] | None = None  # a factor and an offset
 
 
 @dataclass(frozen=True)
-class Loss:
+class Loss(Computation):
     """The mean of a loss on a probability and its outcome."""
 
+    needs = "probabilities"
     values: Callable[[Array, Array], Array]
     ceiling: float = 1.0
     of_true_class: bool = False  # for multiclass data; otherwise it is summed over the classes
 
 
 @dataclass(frozen=True)
-class Recalibration:
+class Recalibration(Computation):
     """A coefficient of the logistic fit of the outcome on logit(p)."""
 
+    needs = "probabilities"
     coefficient: Literal["slope", "intercept"]
 
 
 @dataclass(frozen=True)
-class FromReference:
+class FromReference(Computation):
     """How far the scores have moved from the model's reference scores."""
 
+    needs = "scores"
 
-Computation = (
-    FromCounts | RowShare | RowMean | FromMatrix | ScoreMean | FromTally | Loss | Recalibration | FromReference
-)
+
+@dataclass(frozen=True)
+class Recorded(Computation):
+    """A saved report has its values, but this version has no way to compute it."""
 
 
 @dataclass(frozen=True)
@@ -113,14 +127,21 @@ class Metric:
     on_request: bool = False  # in the record only when an option names it
     settings: tuple[str, ...] = ()  # the options that it needs. It is in the record whenever they are given
     digits: int = 3
+    name: str = ""  # the registry fills in these three
     base: str = ""  # for a named form, the metric that it averages
     average: str = ""
 
     @property
-    def needs(self) -> Literal["labels", "scores", "probabilities"]:
-        if isinstance(self.compute, FromCounts | RowShare | RowMean | FromMatrix):
-            return "labels"
-        return "scores" if isinstance(self.compute, FromTally | FromReference | ScoreMean) else "probabilities"
+    def needs(self) -> Needs:
+        return self.compute.needs
+
+    def form(self, average: str) -> tuple[str, str]:
+        """Under the macro average, `f1` and `f1_macro` have the same form: the plain metric, and its average."""
+        return self.base, self.average or average
+
+    def merit(self, measure: Measure) -> float:
+        """Lower is better. It is rounded, so that two ways of reaching one value tie."""
+        return -round(measure.value, 12) * self.direction if measure.defined else math.inf
 
     @property
     def of_class(self) -> FromCounts | None:

@@ -4,25 +4,31 @@ from pathlib import Path
 
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import listed, quoted
-from reportgen.metrics import METRICS, RANKABLE, TOP_K, settings_of
-from reportgen.options import AVERAGES, ENGINES, REPEATABLE, Options, flag, pairs, thresholds
+from reportgen.metrics.kinds import AVERAGES
 from reportgen.options.contents import SECTIONS
 from reportgen.options.goals import parse_goal
 from reportgen.options.rules import SCOPES, parse_rule
+from reportgen.options.table import ENGINES, REPEATABLE, flag
+from reportgen.options.values import Options, pairs, thresholds
 
 
 def check(options: Options) -> None:
     choices = {
-        "rank_by": RANKABLE,
         "average": AVERAGES,
         "page_size": ("A4", "letter"),
         "section": SECTIONS,
         "engine": ENGINES,
     }
+    metrics = options.metrics
+    if options.rank_by is not None and not (options.rank_by in metrics and metrics[options.rank_by].direction):
+        rankable = [name for name, metric in metrics.items() if metric.direction]
+        raise InputError(
+            f"--rank-by cannot be {quoted(options.rank_by)}. {nearest(options.rank_by, rankable, 'choices')}"
+        )
     for name, allowed in choices.items():
         given = getattr(options, name)
         for value in given if name in REPEATABLE else [given]:
-            if value is not None and value not in allowed and not (name == "rank_by" and TOP_K.fullmatch(value)):
+            if value is not None and value not in allowed:
                 raise InputError(f"{flag(name)} cannot be {quoted(value)}. {nearest(value, allowed, 'choices')}")
     ranges = {
         "confidence": (0.5, 0.9999),
@@ -38,11 +44,12 @@ def check(options: Options) -> None:
             raise InputError(f"{flag(name)} cannot be {value}. Give a value from {low:,} to {high:,}.")
     if (options.cost_fp is None) != (options.cost_fn is None) or options.cost_fp == options.cost_fn == 0:
         raise InputError("Costs come as a pair. Give both --cost-fp and --cost-fn, at least one above 0.")
-    named = [options.rank_by or "f1", *(parse_rule(text).metric for text in options.require)]
+    rules = [parse_rule(text, metrics) for text in options.require]
+    named = [options.rank_by or "f1", *(rule.metric for rule in rules)]
     for metric in named:
-        if settings_of(metric, options) is None:
-            needed = listed(map(flag, METRICS[metric].settings))
-            raise InputError(f"Ranking by or requiring the {METRICS[metric].title} needs more. Give {needed}.")
+        if options.settings_of(metric) is None:
+            needed = listed(map(flag, metrics[metric].settings))
+            raise InputError(f"Ranking by or requiring the {metrics[metric].title} needs more. Give {needed}.")
     if options.goal and parse_goal(options.goal)[0] == "cost" and options.cost_fp is None:
         raise InputError("Optimizing a cost needs the costs. Give --cost-fp and --cost-fn.")
     if options.prevalence is not None and not 1e-9 <= options.prevalence <= 1 - 1e-9:
@@ -68,7 +75,7 @@ def check(options: Options) -> None:
         )
     if options.champion is not None and options.champion == options.candidate:
         raise InputError("--champion and --candidate name the same model. Name its challenger as the candidate.")
-    for rule in map(parse_rule, options.require):
+    for rule in rules:
         option = SCOPES.get(rule.scope or "")
         if option and not getattr(options, option):
             raise InputError(f"--require {quoted(rule.text)} has nothing to compare. Add {flag(option)}.")

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypedDict, TypeVar
 
-from reportgen.options import FLAGS, Options
+from reportgen.options.table import FLAGS, OptionTable
 
 PathLike = str | os.PathLike[str]
 Label = str | int | float | bool
@@ -87,7 +87,7 @@ class Keywords(TypedDict, total=False):
 
 def described(function: Function) -> Function:
     """Spells out `**options` in the function's signature and docstring."""
-    defaults, signature = Options(), inspect.signature(function)
+    defaults, signature = OptionTable(), inspect.signature(function)
     keywords = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(defaults, name))
         for name in Keywords.__annotations__

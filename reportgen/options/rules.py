@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import listed, quoted
-from reportgen.metrics import METRICS, PER_CLASS, canonical
+from reportgen.metrics.registry import PER_CLASS, Registry, canonical
 from reportgen.options.goals import NUMBER
 
 _RULE = re.compile(rf"\s*(\w+)(?:\[(.+)\])?((?:\.\w+)*)\s*(>=|<=|>|<)\s*({NUMBER})\s*")
@@ -45,7 +45,7 @@ class Rule:
         return bool(_OPERATORS[self.operator](round(value, 12), self.limit))
 
 
-def parse_rule(text: str) -> Rule:
+def parse_rule(text: str, metrics: Registry) -> Rule:
     def refusal(cause: str) -> InputError:
         return InputError(f"--require {quoted(text)}: {cause}")
 
@@ -56,8 +56,8 @@ def parse_rule(text: str) -> Rule:
         )
     metric, label, suffixes, comparison, limit = found.groups()
     metric = canonical(metric.lower())
-    if metric not in METRICS:
-        raise refusal(f"there is no metric {quoted(metric)}. {nearest(metric, METRICS, 'metrics')}")
+    if metric not in metrics:
+        raise refusal(f"there is no metric {quoted(metric)}. {nearest(metric, metrics, 'metrics')}")
     parts = suffixes.split(".")[1:]
     for part in parts:
         if part not in (*SCOPES, *_ENDS):
@@ -76,7 +76,7 @@ def parse_rule(text: str) -> Rule:
         )
     if label and (metric not in PER_CLASS or scope not in (None, "vs_previous", "vs_best_previous")):
         raise refusal("a rule for one class takes a plain metric, then .low, .high or .vs_previous.")
-    declared = METRICS[metric]
+    declared = metrics[metric]
     if scope in ("worst_slice", "worst_period", "vs_champion", "vs_best_previous") and not declared.direction:
         raise refusal(f"neither higher nor lower {declared.title} is better, so it has no .{scope}.")
     low, high = (-declared.span, declared.span) if (scope or "").startswith("vs_") else (declared.low, declared.high)

@@ -15,11 +15,12 @@ import msgspec
 
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import quoted
-from reportgen.metrics import canonical
-from reportgen.options import FLAGS, IN_MEMORY, REPEATABLE, Options
+from reportgen.metrics.registry import canonical
 from reportgen.options.checks import check
+from reportgen.options.table import FLAGS, IN_MEMORY, REPEATABLE, OptionTable
+from reportgen.options.values import Options
 
-_NAMES = [each.name for each in fields(Options)]
+_NAMES = [each.name for each in fields(OptionTable)]
 _MAY_HOLD_DATA = (
     "truth",
     "id",
@@ -35,7 +36,7 @@ _MAY_HOLD_DATA = (
     "learning_curves",
     "previous",
 )
-_TEXTUAL = {each.name for each in fields(Options) if each.type in (str, str | None)} | REPEATABLE
+_TEXTUAL = {each.name for each in fields(OptionTable) if each.type in (str, str | None)} | REPEATABLE
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ def _refuse_unknown(given: Mapping[str, Any], known: list[str], kind: str) -> No
 
 def _convert(values: Mapping[str, Any], place: str) -> Options:
     try:
-        return msgspec.convert({name: _plain(name, value) for name, value in values.items()}, Options, strict=False)
+        plain = {name: _plain(name, value) for name, value in values.items()}
+        return Options(**vars(msgspec.convert(plain, OptionTable, strict=False)))
     except msgspec.ValidationError as error:
         cause, _, name = str(error).partition(" - at `$.")
         raise InputError(f"{place} {quoted(name.rstrip('`'))} has the wrong kind of value. {cause}.") from None

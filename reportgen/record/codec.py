@@ -1,15 +1,20 @@
 """The record as JSON: writing it, reading it back as untrusted input, and its id and schema."""
 
 import hashlib
-from typing import Any
+import math
+from typing import Any, TypeVar
 
 import msgspec
 
 from reportgen._util.errors import InputError
-from reportgen.options import REPEATABLE, Options
+from reportgen.metrics.kinds import Metric, Recorded
+from reportgen.metrics.registry import BUILT_IN, Registry
 from reportgen.options.checks import check
-from reportgen.record.core import FORMAT, Record
+from reportgen.options.table import REPEATABLE, OptionTable
+from reportgen.options.values import Options
+from reportgen.record.core import FORMAT, Definition, Record
 
+Whole = TypeVar("Whole", bound=Record)  # the envelope with the sections' keys
 _NESTED = (dict, list)
 Content = dict[str, Any]  # a record as plain JSON values
 
@@ -51,7 +56,7 @@ def content_of(data: bytes, origin: str) -> Content:
     return content
 
 
-def decode(data: bytes, origin: str, kind: type[Record]) -> tuple[Record, Content]:
+def decode(data: bytes, origin: str, kind: type[Whole]) -> tuple[Whole, Content]:
     """The record as `kind`, and as it was saved: with no key added by this version, and none of a later one lost."""
     content = content_of(data, origin)
     try:
@@ -69,7 +74,22 @@ def options_of(record: Record) -> Options:
     for name in REPEATABLE & saved.keys():  # an option may have taken a single value when the report was saved
         if not isinstance(saved[name], list | tuple):
             saved[name] = [] if saved[name] is None else [saved[name]]
-    return msgspec.convert(saved, Options)
+    return Options(**vars(msgspec.convert(saved, OptionTable)), metrics=_registry(record))
+
+
+def _registry(record: Record) -> Registry:
+    """A later version's own metrics come without a definition, and are shown under their names."""
+    unknown = {name: Definition(name) for model in record.models for name in model.metrics if name not in BUILT_IN}
+    return Registry(
+        {
+            name: Metric(each.title, Recorded(), each.direction, -math.inf, math.inf, digits=each.digits)
+            for name, each in (unknown | record.definitions).items()
+        }
+    )
+
+
+def definitions(metrics: Registry) -> dict[str, Definition]:
+    return {name: Definition(each.title, each.direction, each.digits) for name, each in metrics.own.items()}
 
 
 def identify(content: Content) -> str:

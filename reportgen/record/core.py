@@ -1,13 +1,14 @@
-"""The record's envelope. Each section adds its own keys to Record, ModelResult and ClassResult.
+"""This is the record's envelope, to which sections/record.py adds the keys of each section.
 
 Saved reports are decoded into these types, so a new field needs a default of None or an empty list or dict.
 """
 
-from typing import Annotated, Any, Literal, TypeVar, cast
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal
 
 import msgspec
 
-from reportgen.metrics import Task
+from reportgen.metrics.kinds import Task
 
 FORMAT = 1
 Count = int | float  # rows, or a sum of weights
@@ -15,16 +16,10 @@ Severity = Literal["critical", "warning", "info"]
 LabelSource = Literal["given", "validation", "cross_fitted", "saved", "default", "argmax", "none"]
 
 MOST_DRAWN_CLASSES = 50  # past this, a class has no curves of its own, and there is no confusion matrix
-Fields = TypeVar("Fields")
 
 
 class Part(msgspec.Struct, frozen=True, kw_only=True):
     pass
-
-
-def fields_of(holder: Part, kind: type[Fields]) -> Fields:
-    """The keys that one section adds to a record, a model or a class, under that section's own type."""
-    return cast(Fields, holder)
 
 
 class Conclusion(Part, frozen=True, kw_only=True):
@@ -43,6 +38,14 @@ class Estimate(Part, frozen=True, omit_defaults=True):
 
 
 Metrics = dict[str, Estimate]
+
+
+class Definition(Part, frozen=True):
+    """A metric that is not built in is shown by this, wherever the report is opened."""
+
+    title: str
+    direction: int = 1  # 1 where higher is better, and -1 where lower is
+    digits: int = 3
 
 
 class Decision(Part, frozen=True):
@@ -70,7 +73,7 @@ class ModelResult(Part, frozen=True, kw_only=True):
     threshold: float | None
     decision: Decision
     metrics: Metrics
-    per_class: dict[str, ClassResult]
+    per_class: Mapping[str, ClassResult]
     invalid_answers: dict[str, int] = {}  # the commonest answers that are no class, with their rows
     reversed: bool | None = None  # true where a score at or below a threshold is positive
 
@@ -112,6 +115,10 @@ class Finding(Part, frozen=True):
     action: str
     evidence: dict[str, float | None]
     section: str
+    key: str | None = None  # the code and the subject: the model and these three
+    column: str | None = None
+    level: str | None = None
+    label: str | None = None  # a class
 
 
 class Requirement(Part, frozen=True):
@@ -193,7 +200,7 @@ class Record(Part, frozen=True, kw_only=True):
     rank_by: str
     champion: str | None
     candidate: str
-    models: list[ModelResult]
+    models: Sequence[ModelResult]
     baseline: Baseline
     rankings: dict[str, Ranking]
     findings: list[Finding]
@@ -201,4 +208,4 @@ class Record(Part, frozen=True, kw_only=True):
     design: StudyDesign
     document: Document
     provenance: Provenance
-    conclusions: Any = None  # a Conclusion under the name of each section that has one
+    definitions: dict[str, Definition] = {}

@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic
 
 import msgspec
 
 from reportgen.record import archive, codec
-from reportgen.record.core import Record
-from reportgen.sections import catalog
+from reportgen.record.codec import Whole
 
 
 @dataclass(frozen=True)
-class Saved:
-    record: Record
+class Saved(Generic[Whole]):
+    record: Whole
     content: codec.Content  # what its id covers, and what is written again
     origin: str | None = None  # the file that it came from
 
@@ -21,19 +21,19 @@ class Saved:
         return codec.identify(self.content) == self.record.id
 
 
-def seal(record: Record) -> Saved:
+def seal(record: Whole) -> Saved[Whole]:
     content = codec.to_dict(record)
     content["id"] = codec.identify(content)
     return Saved(msgspec.structs.replace(record, id=content["id"]), content)
 
 
-def read(path: Path) -> Saved:
-    """Even if it was edited, which `verify` must be able to say."""
-    return Saved(*codec.decode(archive.extract(path), str(path), catalog.Record), str(path))
+def read(path: Path, kind: type[Whole]) -> Saved[Whole]:
+    """An edited report is read too, since `verify` must be able to say so."""
+    return Saved(*codec.decode(archive.extract(path), str(path), kind), str(path))
 
 
-def read_intact(path: Path) -> Saved:
-    saved = read(path)
+def read_intact(path: Path, kind: type[Whole]) -> Saved[Whole]:
+    saved = read(path, kind)
     if not saved.matches_id:
         raise codec.edited(str(path), saved.record.id)
     return saved

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from reportgen._util.errors import InputError, ReportgenError
 from reportgen.document.page import Page
 from reportgen.document.tables import Tables
-from reportgen.record.core import Conclusion, Record
+from reportgen.inputs.branding import folder_hash
+from reportgen.record.core import Conclusion
 from reportgen.record.saved import Saved
 from reportgen.render.drawings import Drawings
-from reportgen.render.templates import folder_hash
 from reportgen.sections import catalog
+from reportgen.sections.record import Record
 
 if TYPE_CHECKING:
     from reportgen.execution.processes import Helpers
@@ -42,7 +43,7 @@ class _View:
 
 @dataclass(frozen=True)
 class Documents:
-    saved: Saved
+    saved: Saved[Record]
     templates: Path | None = None
     helpers: "Helpers | None" = None
 
@@ -82,6 +83,7 @@ class Documents:
             "view": view,
             "record": self.record,
             "options": page.options,
+            "METRICS": page.metrics,
             "conclusions": sentences,
             "openers": openers,
         }

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from reportgen.document.page import WIDTH, Page
+from reportgen.document.page import Page
 from reportgen.record import codec
-from reportgen.sections import catalog
+from reportgen.sections.record import Record
 
 if TYPE_CHECKING:
     from reportgen.execution.processes import Helpers
@@ -33,7 +33,7 @@ class Drawings:
     def order(self, drawing: Drawing) -> None:
         if drawing not in self.ordered:
             self.ordered[drawing] = cache(
-                self.helpers.begin(_draw_from, self._encoded, drawing, can_wait=drawing.width < WIDTH)
+                self.helpers.begin(_draw_from, self._encoded, drawing)
                 if self.helpers
                 else partial(_draw, self.page, drawing)
             )
@@ -56,4 +56,4 @@ def _draw_from(encoded: bytes, drawing: Drawing) -> str | None:
 
 @lru_cache(1)
 def _page_of(encoded: bytes) -> Page:
-    return Page(codec.decode(encoded, "the record", catalog.Record)[0])
+    return Page(codec.decode(encoded, "the record", Record)[0])

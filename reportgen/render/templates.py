@@ -1,19 +1,15 @@
 """The Jinja environments. Users' text passes through here on its way into HTML or Markdown, and stays text."""
 
-import hashlib
 import re
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cache
-from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen._util import wording
-from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import number, printable, quoted
 from reportgen.document.tables import capital, interval
-from reportgen.metrics import METRICS
 from reportgen.render import exhibits
 
 if TYPE_CHECKING:
@@ -29,44 +25,6 @@ _MARKDOWN = re.compile(
 _PINGS = re.compile(r"@(?=\w)|[#!](?=\d)|(?i:\bGH-(?=\d))|:(?=//)")
 # Of the report being rendered. A filter inside a macro cannot see the variables of the page.
 SHORT_NAMES: ContextVar[dict[str, str]] = ContextVar("short_names")
-_SUFFIXES = (".html", ".css", ".js", ".md")
-
-
-def built_in_folder() -> Path:
-    return Path(str(resources.files("reportgen.templates")))
-
-
-def _files(folder: Path) -> dict[str, Path]:
-    found = {
-        path.relative_to(folder).as_posix(): path
-        for path in folder.rglob("*")
-        if path.suffix in _SUFFIXES and path.is_file()
-    }
-    return dict(sorted((name, path) for name, path in found.items() if not re.search(r"(^|/)\.", name)))
-
-
-def _hash(files: dict[str, Path]) -> str:
-    digest = hashlib.sha256()
-    for name, path in files.items():
-        digest.update(
-            name.encode("utf-8", "surrogateescape") + hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).digest()
-        )
-    return digest.hexdigest()
-
-
-def folder_hash(folder: Path) -> str:
-    """Of a user's templates. They are code, so a record carries only this."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: there is no such folder. Give --templates the folder that holds your templates.")
-    files, known = _files(folder), _files(built_in_folder())
-    if not files.keys() & known.keys():
-        first = next(iter(files), "")
-        moved = next((name for name in known if Path(name).name == Path(first).name), first)
-        raise InputError(
-            f"{folder}: no file there has the path of a built-in template{first and f', not even {quoted(first)}'}."
-            f" {nearest(moved, known, 'templates')}"
-        )
-    return _hash(files)
 
 
 def markdown_text(value: object) -> str:
@@ -120,7 +78,7 @@ def _environment(folder: Path | None, html: bool) -> "Environment":
     env.filters["paragraphs"] = lambda text: [
         " ".join(part.split()) for part in re.split(r"\n\s*\n", text) if part.strip()
     ]
-    env.globals |= {"METRICS": METRICS, "add_table": exhibits.add_table, "add_figure": exhibits.add_figure}
+    env.globals |= {"add_table": exhibits.add_table, "add_figure": exhibits.add_figure}
     return env
 
 

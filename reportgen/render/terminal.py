@@ -4,10 +4,8 @@ import unicodedata
 
 from reportgen._util.wording import number, printable
 from reportgen.document.tables import Tables, capital, interval
-from reportgen.record.core import fields_of
 from reportgen.render.documents import Documents
 from reportgen.sections.findings.present import Helpers as Findings
-from reportgen.sections.summary.record import Fields
 
 _COLUMNS = ("precision", "recall", "accuracy")
 
@@ -33,7 +31,7 @@ def aligned(rows: list[list[str]], text_columns: int) -> list[str]:
 
 def summary(documents: Documents) -> str:
     record, page = documents.record, documents.page
-    tables, findings, said = Tables(page), Findings(page), fields_of(record, Fields)
+    tables, findings, said = Tables(page), Findings(page), record
     header = [
         "Model",
         *(cell for metric in page.headline for cell in ("Rank", capital(page.title(metric)), f"{page.level} interval")),

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.execution.threads import for_each
 from reportgen.stats.arrays import Array, ratio
-from reportgen.stats.design import Column, Design, effective, kish
+from reportgen.stats.design import BatchDesign, Column, Design, as_array, effective, kish
 from reportgen.stats.intervals import Interval, Measure, bounded, for_auc, linearised, mean_of_rows
 from reportgen.stats.tally import Ranked, Tally
 
@@ -35,7 +34,7 @@ class ClassSize:
 
 
 def class_size(actual: Column, design: Design) -> ClassSize:
-    def step(batch: Design, marks: Array) -> tuple[Any, ...]:
+    def step(batch: BatchDesign, marks: Array) -> tuple[Any, ...]:
         count = np.count_nonzero(marks)
         counts = np.array([batch.rows - count, count], float)
         sums = [counts if each is None else np.bincount(marks, each, 2) for each in (batch.weights, batch.squares)]
@@ -213,8 +212,7 @@ def pooled_tally(ranked: Sequence[Ranked], shared: Array, design: Design) -> Tal
     bins = 2 * len(shared) + 1
     sums = np.zeros(2 * bins)
     for each in ranked:
-        assert each.pooled_cell is not None
-        np.add.at(sums, each.pooled_cell, 1.0 if design.weights is None else design.weights)
+        np.add.at(sums, as_array(each.pooled_cell), 1.0 if design.weights is None else as_array(design.weights))
     edges = np.append(np.repeat(shared[::-1], 2), -np.inf)
     return Tally(edges, edges, sums[1::2], sums[::2])
 
@@ -223,7 +221,7 @@ def pooled(
     kind: AreaKind, tally: Tally, ranked: Sequence[Ranked], sizes: Sequence[ClassSize], design: Design
 ) -> Measure:
     area = kind.of(tally, pooled_size(sizes, design.unit_count))
-    cells = [Ranked(tally, each.pooled_cell, each.pooled_cell) for each in ranked]
+    cells = [Ranked(tally, cell, cell) for each in ranked if (cell := each.pooled_cell) is not None]
     return _measure(kind, area, _looked_up([area.influence] * len(cells), cells, design), design)
 
 
@@ -233,7 +231,7 @@ def hand_till(
     """The mean AUC over all pairs of classes, which is one-against-the-rest with every class weighing the same."""
     scale, count = ratio(1, support), len(ranked)
     factors = design.column(scale.take, truth)
-    found = for_each(lambda at: auc(ranked[at].retallied(factors, design), sizes[at]), range(count))
+    found = design.for_each(lambda at: auc(ranked[at].retallied(factors, design), sizes[at]), range(count))
     raw = _looked_up([area.influence for area in found], ranked, design)
     means = design.sums(truth, len(scale), raw) * scale  # each class's total weight is fixed
     influence = design.derived(lambda part, code: (part - means[code]) * scale[code] / count, raw, truth)
@@ -242,7 +240,7 @@ def hand_till(
     return _measure(AUC, replace(found[0], value=value, step=step, error=error), influence, design)
 
 
-def auc_within_rows(scores: Array, truth: Array, design: Design) -> Measure:
+def auc_within_rows(scores: Column, truth: Column, design: Design) -> Measure:
     """How well each row's true labels outscore its false ones, averaged over the rows that have both."""
 
     def share_of_pairs(values: Array, actual: Array) -> Array:
@@ -251,8 +249,7 @@ def auc_within_rows(scores: Array, truth: Array, design: Design) -> Measure:
             wins += is_true * (((score > values) + (score == values) / 2) * ~actual).sum(0)
         return np.asarray(wins / (actual.sum(0) * (~actual).sum(0)))
 
-    rows = np.flatnonzero(truth.any(0) & ~truth.all(0))
-    if not len(rows):
+    rows = design.column(lambda marks: np.flatnonzero(marks.any(0) & ~marks.all(0)), truth)
+    if not (mixed := design.take(rows)).rows:
         return Measure(math.nan, reason="no row has both a true and a false label")
-    mixed = design.take(rows)
-    return mean_of_rows(mixed.derived(share_of_pairs, scores[:, rows], truth[:, rows]), mixed)
+    return mean_of_rows(mixed.derived(share_of_pairs, design.pick(scores, rows), design.pick(truth, rows)), mixed)

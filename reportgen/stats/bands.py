@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Column, Design
+from reportgen.stats.design import BatchDesign, Column, Design
 from reportgen.stats.tally import Ranked, printable_thresholds, tenths_of_bins
 
 
@@ -31,7 +31,7 @@ def bands(ranked: Ranked, scores: Column, actual: Column, design: Design) -> Ban
             codes += part < cut
         return codes
 
-    def step(batch: Design, codes: Array, part: Array) -> Array:
+    def step(batch: BatchDesign, codes: Array, part: Array) -> Array:
         squares = [] if batch.weights is None else [np.bincount(codes, batch.squares, len(cuts))]
         return np.array([np.bincount(codes, batch.weighted(part), len(cuts)), *squares])
 

@@ -1,27 +1,31 @@
 """Tallies of streamed scores. One pass samples the edges of the bins, and the next counts the rows in each.
 
 The edges are scores that rows have, so raw, tied and bunched scores are binned as finely as any. Up to
-`design.edges` positive rows, each has a bin of its own, and the tally is as exact as one made by sorting.
+`sampling.edges` positive rows, each has a bin of its own, and the tally is as exact as one made by sorting.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from reportgen.execution.streamed import StreamedDesign
-from reportgen.execution.threads import remembered
+from reportgen._util.caching import remembered
 from reportgen.stats.areas import ClassSize
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Column, Design
+from reportgen.stats.design import BatchDesign, Column, Design
 from reportgen.stats.sums import ByKey, add, highest, largest, lowest, summed
 from reportgen.stats.tally import FOLDS, Ranked, Tally, grid, in_precision
 
 _TOP = 2048  # precision changes fastest among the highest scores, so these positive ones are always edges
 _RUNS = 1024
 _SLOTS_PER_EDGE = 4
+
+
+class Sampling(NamedTuple):
+    keys: Column  # 64 random bits for each row
+    edges: int  # how many scores of a class to take
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Bins:
 
     @property
     def _slot_count(self) -> int:
-        return max(len(self.edges) * _SLOTS_PER_EDGE, 1 << 17)
+        return max(len(self.edges) * _SLOTS_PER_EDGE, min(len(self.edges) * 64, 1 << 17))
 
     @remembered
     def _table(self) -> Array:
@@ -74,15 +78,16 @@ class Bins:
 def rank_in_bins(
     problems: Sequence[tuple[Column, Column]],
     size: ClassSize,
-    design: StreamedDesign,
+    design: Design,
+    sampling: Sampling,
     marks: Array | None = None,
     folds: Column | None = None,
 ) -> list[Ranked]:
     """Each problem is some scores, and which rows are positive. Several share one tally, as a micro average needs."""
-    bins = Bins(_edges(problems, size, design, marks))
+    bins = Bins(_edges(problems, size, design, sampling, marks))
     count, layers = len(bins.edges), 1 if folds is None else FOLDS
 
-    def step(batch: Design, fold: Array | None, *columns: Array) -> Any:
+    def step(batch: BatchDesign, fold: Array | None, *columns: Array) -> Any:
         def of_problem(scores: Array, actual: Array) -> tuple[ByKey, ...]:
             cells = bins.cells(scores, actual)
             keys, at = cells if fold is None else cells * layers + fold, cells >> 1
@@ -126,11 +131,11 @@ def _runs(tally: Tally) -> Array:
 
 
 def _edges(
-    problems: Sequence[tuple[Column, Column]], size: ClassSize, design: StreamedDesign, marks: Array | None
+    problems: Sequence[tuple[Column, Column]], size: ClassSize, design: Design, sampling: Sampling, marks: Array | None
 ) -> Array:
-    wanted = (design.edges // 2, design.edges)  # of negative rows, and of positive ones
+    wanted = (sampling.edges // 2, sampling.edges)  # of negative rows, and of positive ones
 
-    def step(batch: Design, keys: Array, *columns: Array) -> Any:
+    def step(batch: BatchDesign, keys: Array, *columns: Array) -> Any:
         def sample(scores: Array, rows: Array, side: int) -> Array:
             # A heavy row is the likelier to be taken, so that no bin holds much weight.
             chance: Any = wanted[side] / max(size.counts[side], 1)
@@ -153,7 +158,9 @@ def _edges(
             ),
         )
 
-    negative, positive, top, low, high = design.add_up(step, design.keys, *(each for pair in problems for each in pair))
+    negative, positive, top, low, high = design.add_up(
+        step, sampling.keys, *(each for pair in problems for each in pair)
+    )
     low, high, kind = low.array(), high.array(), low.array().dtype
     negative, times = np.unique(np.concatenate(negative), return_counts=True)
     # These get a bin to themselves, so that ties at them count as ties.

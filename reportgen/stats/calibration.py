@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import scipy
 
-from reportgen.execution.threads import for_each, together
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Column, Design
+from reportgen.stats.design import BatchDesign, Column, Design
 from reportgen.stats.intervals import TOO_FEW_UNITS, Measure, symmetric, undefined
 from reportgen.stats.tally import Tally
 
@@ -94,7 +93,7 @@ def recalibration(probability: Column, actual: Column, tally: Tally, design: Des
             return _coefficient(logit, actual, design, free, rough.line, _CLOSE)
         return _coefficient(logit, actual, design, free, start, _EXACT)
 
-    return for_each(coefficient, (2, 1))
+    return design.for_each(coefficient, (2, 1))
 
 
 def _logit(probability: Array) -> Array:
@@ -131,7 +130,7 @@ def _derivatives(line: Array, free: int, logit: Column, actual: Column, design: 
         """For the intercept, and for the slope if that is free."""
         return [values] if free == 1 else [values, values * x]
 
-    def step(batch: Design, x: Array, y: Array) -> tuple[Any, ...]:
+    def step(batch: BatchDesign, x: Array, y: Array) -> tuple[Any, ...]:
         fitted = _fitted(line, x)
         residuals, variances = terms(y - fitted, x), terms(batch.weighted(fitted * (1 - fitted)), x)
         weighted = [batch.weighted(each) for each in residuals]
@@ -178,7 +177,7 @@ def miscalibration_p(probability: Column, actual: Column, design: Design) -> flo
         return np.asarray(np.polyval(_CONTRASTS[degree], centred))
 
     def totals(degree: int) -> list[Any]:
-        def step(batch: Design, p: Array, weight: Array, residual: Array) -> Array:
+        def step(batch: BatchDesign, p: Array, weight: Array, residual: Array) -> Array:
             noise = batch.weighted(batch.weighted(p * (1 - p.astype(float))))
             return np.array([batch.weighted(residual).sum(), noise @ weight**2])
 
@@ -186,12 +185,12 @@ def miscalibration_p(probability: Column, actual: Column, design: Design) -> flo
         residuals = design.column(
             lambda p, y, weight: np.subtract(y, p, dtype=float) * weight, probability, actual, weights
         )
-        return together(
+        return design.together(
             lambda: design.add_up(step, probability, weights, residuals), lambda: design.products(residuals)[0, 0]
         )
 
     smallest = 1.0
-    for (total, promised), squares in for_each(totals, range(len(_CONTRASTS))):
+    for (total, promised), squares in design.for_each(totals, range(len(_CONTRASTS))):
         # The larger of the promised and the seen variance, so that one surprise cannot decide it.
         variance = max(promised, squares - total**2 / design.unit_count)
         if variance > 0:

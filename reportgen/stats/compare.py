@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from reportgen.stats.arrays import Array, ratio
-from reportgen.stats.design import Column, Design
+from reportgen.stats.design import BatchDesign, Column, Design
 from reportgen.stats.intervals import Bounds, Measure, covariance, critical
 from reportgen.stats.sums import ByKey, summed
 
@@ -166,13 +166,13 @@ def count_disagreements(errors: Sequence[Column], design: Design) -> Array:
             counts[a, b] = counts[b, a] = count(parts[a] != parts[b])
         return counts
 
-    def per_unit(batch: Design, *parts: Array) -> tuple[ByKey, ...]:
+    def per_unit(batch: BatchDesign, *parts: Array) -> tuple[ByKey, ...]:
         return tuple(summed(np.asarray(batch.units), part, batch.slots) for part in parts)
 
     if design.units is None:
         return np.asarray(design.add_up(lambda batch, *parts: differing(parts, batch.count), *errors))
     totals = design.add_up(per_unit, *errors, size=design.slots * len(errors))
-    return differing([total.array().astype(np.float32) for total in totals], design.count)
+    return differing([total.array().astype(np.float32) for total in totals], lambda marks: int(marks.sum()))
 
 
 def mcnemar(disagreements: Array, lead: Array) -> Array:

@@ -4,14 +4,14 @@ A statistic is a step that turns one batch of rows into sums, and a formula over
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from reportgen.execution.threads import remembered
+from reportgen._util.caching import remembered
 from reportgen.stats.arrays import BLOCK, Array, blocks
 from reportgen.stats.sums import ByKey, add, summed
 
@@ -24,17 +24,35 @@ class Derived:
     columns: tuple["Column", ...]
     kept: bool = False  # for the rest of the batch, since several steps need it
 
-    def __getitem__(self, rows: Any) -> Any:
-        return self.function(*(column[rows] for column in self.columns))
+
+@dataclass(frozen=True)
+class Stored:
+    """Each batch of streamed rows brings this column."""
+
+    name: Hashable
 
 
 # An array whose last axis runs over the rows, or a recipe for one. Only the design's methods may look inside.
-Column = Any
+Column: TypeAlias = Array | Derived | Stored
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def as_array(column: Column | None) -> Array:
+    """Code that only runs on rows in memory, or on one batch, takes the array itself."""
+    assert isinstance(column, np.ndarray)
+    return column
+
+
+def _part(column: Column, rows: slice) -> Array:
+    if isinstance(column, Derived):
+        return cast(Array, column.function(*(_part(source, rows) for source in column.columns)))
+    return as_array(column)[..., rows]
 
 
 @dataclass(frozen=True)
 class Design:
-    """Of rows in memory, or of one batch."""
+    """This is the design of rows in memory. That of streamed rows has the same methods."""
 
     rows: int
     weights: Column | None = None  # all above 0
@@ -52,23 +70,18 @@ class Design:
     @remembered
     def slots(self) -> int:
         """How many codes the units have. Very many streamed groups share theirs."""
-        return self.known_slots or (self.rows if self.units is None else int(self.units.max()) + 1)
+        return self.known_slots or (self.rows if self.units is None else int(as_array(self.units).max()) + 1)
 
     @property
     def unit_count(self) -> int:
         return self.slots
-
-    @property
-    def squares(self) -> Array | None:
-        """Of a batch's weights."""
-        return None if self.weights is None else self.weights**2
 
     @remembered
     def moments(self) -> tuple[float, float]:
         """The sums of the weights, and of their squares."""
         if self.weights is None:
             return float(self.rows), float(self.rows)
-        return float(self.weights.sum()), float(self.weights @ self.weights)
+        return float((weights := as_array(self.weights)).sum()), float(weights @ weights)
 
     @property
     def total(self) -> float:
@@ -80,7 +93,7 @@ class Design:
 
     @remembered
     def unit_weights(self) -> Array:
-        return np.bincount(np.asarray(self.units), self.weights, self.slots)
+        return np.bincount(as_array(self.units), self.whole.weights, self.slots)
 
     @remembered
     def df(self) -> float:
@@ -88,12 +101,19 @@ class Design:
         return math.inf if self.units is None else max(kish(self.unit_weights) - 1, 1.0)
 
     @remembered
-    def batches(self) -> "list[tuple[slice, Design]]":
-        """Small enough for the cache, unless each would bring a sum for every group."""
+    def whole(self) -> "BatchDesign":
+        """All the rows are one batch here, so they must be in memory."""
+        weights, units = (None if each is None else as_array(each) for each in (self.weights, self.units))
+        return BatchDesign(self.rows, weights, units, self.known_slots)
+
+    @remembered
+    def batches(self) -> "list[tuple[slice, BatchDesign]]":
+        """They are small enough for the cache, unless each would bring a sum for every group."""
         if self.units is not None or self.rows <= BLOCK:
-            return [(slice(None), self)]
+            return [(slice(None), self.whole)]
+        weights = self.whole.weights
         return [
-            (rows, Design(min(rows.stop, self.rows) - rows.start, None if self.weights is None else self.weights[rows]))
+            (rows, BatchDesign(min(rows.stop, self.rows) - rows.start, None if weights is None else weights[rows]))
             for rows in blocks(self.rows)
         ]
 
@@ -102,27 +122,33 @@ class Design:
 
         A step may run on another machine, so it should hold on to little. `size` warns of a total of many numbers.
         """
-        return reduce(add, (step(batch, *(column[..., rows] for column in columns)) for rows, batch in self.batches))
+        return reduce(add, (step(batch, *(_part(column, rows) for column in columns)) for rows, batch in self.batches))
+
+    def for_each(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """The items do not depend on each other, so on streamed rows they share their passes."""
+        return [function(item) for item in items]
+
+    def together(self, *works: Callable[[], Any]) -> list[Any]:
+        return self.for_each(lambda work: work(), works)
 
     def derived(self, function: Callable[..., Any], *columns: Column) -> Column:
         """`function(*columns)`, for a function of single rows. Where there is one batch, it is computed at once."""
         column = Derived(function, columns)
-        return column if len(self.batches) > 1 else column[..., :]
+        return column if len(self.batches) > 1 else _part(column, slice(None))
 
     def column(self, function: Callable[..., Any], *columns: Column) -> Column:
         """As `derived`, for a column that is used often enough to keep."""
-        return Derived(function, columns)[..., :]
+        return _part(Derived(function, columns), slice(None))
 
     def pick(self, column: Column, rows: Column) -> Column:
         """`rows` holds positions, as `column(np.flatnonzero, marks)` gives them."""
         return self.column(partial(np.take, axis=-1), column, rows)
 
     def take(self, rows: Column) -> "Design":
-        units = None
-        if self.units is not None:
-            kept = self.units[rows]
-            units = (np.cumsum(np.bincount(kept) > 0) - 1)[kept]
-        return Design(len(rows), None if self.weights is None else self.weights[rows], units)
+        rows, weights, units = as_array(rows), self.whole.weights, self.whole.units
+        if units is not None:
+            units = (np.cumsum(np.bincount(kept := units[rows]) > 0) - 1)[kept]
+        return Design(len(rows), None if weights is None else weights[rows], units)
 
     def reweighted(self, factors: Column) -> "Design":
         return replace(
@@ -133,25 +159,13 @@ class Design:
         """The same rows, each counting once."""
         return Design(self.rows)
 
-    def weighted(self, values: Array) -> Array:
-        """In a batch."""
-        return values if self.weights is None else values * self.weights
-
-    def count(self, marks: Array) -> int:
-        """Of a batch's rows."""
-        return int(np.count_nonzero(marks))
-
-    def per_unit(self, values: Array) -> ByKey:
-        """In a batch of grouped rows. A group can span batches, so only the total of these may be squared."""
-        return summed(np.asarray(self.units), self.weighted(values), self.slots)
-
     def sum(self, values: Column) -> float:
         return float(self.add_up(lambda batch, part: batch.weighted(part).sum(), values))
 
     def sums(self, codes: Column, count: int, factors: Column | None = None) -> Array:
         """The weight under each code, times any factors: int64 for plain rows, otherwise float64."""
 
-        def step(batch: Design, part: Array, scale: Array | None = None) -> ByKey:
+        def step(batch: BatchDesign, part: Array, scale: Array | None = None) -> ByKey:
             return summed(part, batch.weights if scale is None else batch.weighted(scale), count)
 
         total: ByKey = self.add_up(step, codes, *([] if factors is None else [factors]), size=count)
@@ -187,7 +201,7 @@ class Design:
     def products(self, *influences: Column) -> Array:
         """For each two columns, the sum over the units of the product of their weighted totals."""
 
-        def step(batch: Design, *parts: Array) -> Array:
+        def step(batch: BatchDesign, *parts: Array) -> Array:
             return _gram(
                 np.stack([batch.weighted(part) for part in parts]) if parts[1:] else batch.weighted(parts[0])[None]
             )
@@ -207,6 +221,32 @@ class Design:
     def folds(self, marked_units: Array, count: int, rng: np.random.Generator) -> Column:
         """A fold for each of the grouped rows. Units stay whole, and the marked ones are spread evenly."""
         return self.of_units(dealer(marked_units, count, rng)(marked_units))
+
+
+@dataclass(frozen=True)
+class BatchDesign(Design):
+    """A step is given this for its batch, whose columns are arrays."""
+
+    weights: Array | None = None
+    units: Array | None = None
+
+    @remembered
+    def whole(self) -> "BatchDesign":
+        return self
+
+    @property
+    def squares(self) -> Array | None:
+        return None if self.weights is None else self.weights**2
+
+    def weighted(self, values: Array) -> Array:
+        return values if self.weights is None else values * self.weights
+
+    def count(self, marks: Array) -> int:
+        return int(np.count_nonzero(marks))
+
+    def per_unit(self, values: Array) -> ByKey:
+        """A group can span batches, so only the total of these may be squared."""
+        return summed(np.asarray(self.units), self.weighted(values), self.slots)
 
 
 def dealer(marked: Array, count: int, rng: np.random.Generator) -> Callable[[Array], Array]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Design
+from reportgen.stats.design import Design, as_array
 from reportgen.stats.tally import FOLDS, Ranked, Tally
 
 HALVINGS = 20
@@ -115,8 +115,8 @@ def sums_by_fold(ranked: Ranked, design: Design) -> Iterator[Array]:
         return
     for fold in range(FOLDS):  # one at a time, since a tally made by sorting can be as long as the rows
         rows = np.flatnonzero(ranked.fold == fold)
-        weights = None if design.weights is None else design.weights[rows]
-        yield np.bincount(ranked.cell[rows], weights, 2 * len(ranked.tally.threshold))
+        weights = None if design.weights is None else as_array(design.weights)[rows]
+        yield np.bincount(as_array(ranked.cell)[rows], weights, 2 * len(ranked.tally.threshold))
 
 
 def choices_on_halves(ranked: Ranked, goal: Goal, design: Design, rng: np.random.Generator) -> Array:
@@ -138,5 +138,5 @@ def _halves(ranked: Ranked, design: Design, rng: np.random.Generator) -> Iterato
     size = 2 * len(ranked.tally.threshold)
     for _ in range(HALVINGS if design.rows > 20_000 else 3 * HALVINGS):
         half = design.of_units(rng.integers(2, size=design.unit_count, dtype=bool))
-        sums = np.bincount(half * np.intp(size) + ranked.cell, design.weights, 2 * size)
+        sums = np.bincount(as_array(half) * np.intp(size) + as_array(ranked.cell), design.whole.weights, 2 * size)
         yield from (sums[size:], sums[:size])

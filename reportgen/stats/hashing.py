@@ -1,43 +1,44 @@
 """Hashes of rows' content, and the test for two samples that share rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import scipy
 
-from reportgen.execution.threads import in_parallel
 from reportgen.stats.arrays import BLOCK, Array, blocks, mix
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def row_hashes(columns: Array) -> Array:
-    """One hash for each row of a column, or of several stacked."""
+    """Each row of a column, or of several stacked, gets one hash."""
     stacked = np.atleast_2d(columns)
     keys = np.zeros(stacked.shape[1], np.uint64)
-
-    def fill(block: slice) -> None:
+    for block in blocks(len(keys), BLOCK // 2):
         for column in stacked[:, block]:
             keys[block] += _ODD
             keys[block] += np.add(column, 0.0, dtype=float).view(np.uint64)
             mix(keys[block])
-
-    in_parallel(fill, list(blocks(len(keys), BLOCK // 2)), len(keys))
     return keys
 
 
-def content_hashes(truth: Array, outputs: Sequence[Sequence[Array | None]], in_any_order: bool = False) -> Array:
-    """A hash of each row's truth and predictions.
+def output_hashes(output: Sequence[Array | None]) -> Array:
+    """Each row gets one hash of what a model saved for it."""
+    own, *more = (row_hashes(values) for values in output if values is not None)
+    for other in more:
+        mix(own)
+        own += other
+    return own
+
+
+def content_hashes(truth: Array, outputs: Iterable[Array], in_any_order: bool = False) -> Array:
+    """Each row gets a hash of its truth and of the hashes of the models' outputs.
 
     Each model's part is salted, or two rows that swap two models' scores would be alike. With `in_any_order` the
     salt comes from the model's own content, so that its place among the others does not count.
     """
     keys, salts = row_hashes(truth), set[int]()
-    for output in outputs:
-        own, *more = (row_hashes(values) for values in output if values is not None)
-        for other in more:
-            mix(own)
-            own += other
+    for own in outputs:
         salt = int(own.sum()) >> 1 if in_any_order else 0
         while salt in salts:
             salt += 1

@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Column, Design
+from reportgen.stats.design import BatchDesign, Column, Design
 
 Bounds = tuple[float, float]
 Interval = Callable[[float], Bounds]  # from the confidence level
@@ -46,6 +46,9 @@ class Measure:
     def without_spread(self) -> "Measure":
         """A spread can hold on to every row."""
         return self if self.spread is None else replace(self, spread=None)
+
+
+Measures = dict[str, Measure]  # by metric
 
 
 def undefined(reason: str) -> Measure:
@@ -283,7 +286,7 @@ def _mean_and_squares(values: Column, design: Design) -> tuple[float, float | No
     if design.units is not None:
         return design.sum(values) / design.total, None
 
-    def step(batch: Design, part: Array) -> list[tuple[Any, ...]]:
+    def step(batch: BatchDesign, part: Array) -> list[tuple[Any, ...]]:
         """About the batch's own mean, since squares about 0 would lose their digits."""
         total = float(batch.weighted(part).sum())
         gaps = np.subtract(part, centre := total / batch.total, dtype=float)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.execution.threads import remembered
+from reportgen._util.caching import remembered
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Column, Design
+from reportgen.stats.design import BatchDesign, Column, Design, as_array
 
 MOST_PATTERNS = 1024
 
 
 @dataclass(frozen=True, kw_only=True)
-class Patterns(Design):
+class Patterns(BatchDesign):
     """Its columns have one entry for each pattern, and `weights` holds each one's total. `rows` still counts rows."""
 
     repeats: Array
@@ -32,7 +32,7 @@ class Patterns(Design):
         return float(np.sum(np.asarray(self.weights))), float(self.squares.sum())
 
     @remembered
-    def batches(self) -> list[tuple[slice, Design]]:
+    def batches(self) -> list[tuple[slice, BatchDesign]]:
         return [(slice(None), self)]
 
     def count(self, marks: Array) -> int:
@@ -43,7 +43,7 @@ class Patterns(Design):
         return found if self.is_weighted or factors is not None else np.rint(found).astype(np.int64)
 
     def products(self, *influences: Column) -> Array:
-        stacked = np.stack(influences)
+        stacked = np.stack(list(map(as_array, influences)))
         return np.asarray(stacked * self.squares @ stacked.T)
 
 
@@ -58,12 +58,14 @@ class _Seen:
         return _distinct(list(np.hstack([self.table, other.table])), list(np.hstack([self.sums, other.sums])))
 
 
-def compress(truth: Column, labelings: Sequence[Column], design: Design) -> tuple[Patterns, list[Array]] | None:
+def compress(
+    truth: Column, labelings: Sequence[Column], design: Design, multilabel: bool = False
+) -> tuple[Patterns, list[Array]] | None:
     """The patterns' design, and their truth and labels. None where the rows are grouped, or have too many patterns."""
     if design.units is not None:
         return None
 
-    def step(batch: Design, *parts: Array) -> _Seen:
+    def step(batch: BatchDesign, *parts: Array) -> _Seen:
         values = [None] if batch.weights is None else [None, batch.weights, batch.squares]
         return _distinct([row for part in parts for row in np.atleast_2d(part)], values)
 
@@ -79,9 +81,10 @@ def compress(truth: Column, labelings: Sequence[Column], design: Design) -> tupl
     # Ordered by content, so that neither the order nor the names of the models move the draws.
     order = np.lexsort(np.vstack([columns[at] for at in [0, *sorted(range(1, len(columns)), key=content)]])[::-1])
     weights, squares = seen.sums[1:, order] if design.is_weighted else (repeats[order], None)
-    flat = not isinstance(truth, np.ndarray) or truth.ndim == 1
     patterns = Patterns(design.rows, weights, repeats=repeats[order], sums_of_squares=squares)
-    return patterns, [column[0, order] if flat else np.ascontiguousarray(column[:, order]) for column in columns]
+    return patterns, [
+        column[0, order] if not multilabel else np.ascontiguousarray(column[:, order]) for column in columns
+    ]
 
 
 def _distinct(columns: Sequence[Array], values: Sequence[Array | None]) -> _Seen:

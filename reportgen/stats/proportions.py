@@ -11,7 +11,7 @@ import scipy
 
 from reportgen.stats.arrays import Array, ratio
 from reportgen.stats.counts import Counts
-from reportgen.stats.design import Column, Design, shrunk_towards
+from reportgen.stats.design import BatchDesign, Column, Design, shrunk_towards
 from reportgen.stats.intervals import TOO_FEW_UNITS, Bounds, Measure, critical, f1_from_jaccard, wilson
 from reportgen.stats.sums import ByKey, summed
 
@@ -74,7 +74,7 @@ def _plain_counts(_: Design, actual: Array, flagged: Array) -> Array:
     return np.array([np.count_nonzero(rows) for rows in (actual & flagged, actual, flagged)])
 
 
-def _weighted_counts(batch: Design, actual: Array, flagged: Array) -> tuple[Array, ByKey | None]:
+def _weighted_counts(batch: BatchDesign, actual: Array, flagged: Array) -> tuple[Array, ByKey | None]:
     cell = (actual.view(np.int8) * 2 + flagged).astype(np.intp)
     sums = np.bincount(cell, batch.weights, 4)
     squares = sums if batch.weights is None else np.bincount(cell, batch.squares, 4)

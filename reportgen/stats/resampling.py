@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.execution.threads import for_each
 from reportgen.stats.arrays import Array
 from reportgen.stats.counts import Counts
-from reportgen.stats.design import Column, Design
+from reportgen.stats.design import BatchDesign, Column, Design
 from reportgen.stats.patterns import Patterns
 from reportgen.stats.sums import ByKey, summed
 
@@ -26,7 +25,7 @@ class Bootstrap:
         """The weight under each code in each resample, of the marked rows or else of all."""
         pools = self.factors.shape[1]
 
-        def step(batch: Design, pool: Array, code: Array, rows: Array | slice = slice(None)) -> ByKey:
+        def step(batch: BatchDesign, pool: Array, code: Array, rows: Array | slice = slice(None)) -> ByKey:
             keys = pool[rows].astype(np.intp) * count + code[rows]
             return summed(keys, None if batch.weights is None else batch.weights[rows], pools * count)
 
@@ -42,9 +41,13 @@ class Bootstrap:
     def counts(self, truth: Column, labels: Column, classes: int, multilabel: bool = False) -> Counts:
         design = self.design
         if multilabel:
-            cells = [
-                self.sums(actual.view(np.int8) * 2 + flagged, 4) for actual, flagged in zip(truth, labels, strict=True)
-            ]
+
+            def of_label(at: int) -> Array:
+                return self.sums(
+                    design.derived(lambda ours, said: ours[at].view(np.int8) * 2 + said[at], truth, labels), 4
+                )
+
+            cells = design.for_each(of_label, range(classes))
             return Counts(*np.stack(cells, axis=-1).swapaxes(0, 1))
         if classes == 2:  # the third answer is one that is no class
             matrix = self.sums(design.derived(lambda actual, answer: actual * 3 + answer, truth, labels), 6)
@@ -53,7 +56,7 @@ class Bootstrap:
         wrong = design.column(np.not_equal, truth, labels)
         alarm = design.derived(lambda marks, answer: marks & (answer < classes), wrong, labels)
         kinds = (truth, design.derived(np.logical_not, wrong)), (truth, wrong), (labels, alarm)
-        tp, fn, fp = for_each(lambda kind: self.sums(kind[0], classes, kind[1]), kinds)
+        tp, fn, fp = design.for_each(lambda kind: self.sums(kind[0], classes, kind[1]), kinds)
         total = (tp + fn).sum(-1, keepdims=True)
         tn = total - tp - fn - fp
         tn[tn < 1e-12 * total] = 0  # or a ratio of two empty cells would depend on rounding

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Column, Design
+from reportgen.stats.design import Column, Design, as_array
 from reportgen.stats.intervals import Bounds, Measure, critical, undefined
 
 _BINS = 10
@@ -35,7 +35,7 @@ def reference_of(scores: Array, design: Design) -> Reference:
         edges = np.quantile(scores.astype(float), levels)
     else:
         order = np.argsort(scores)
-        upto = np.cumsum(design.weights[order]) / design.total
+        upto = np.cumsum(as_array(design.weights)[order]) / design.total
         edges = scores[order[np.minimum(np.searchsorted(upto, levels - 1e-12), len(order) - 1)]].astype(float)
     # Tied scores stay together, and a bin that they leave empty joins the one before it.
     edges = np.unique(edges)

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from reportgen.execution.threads import for_each
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Column, Design
+from reportgen.stats.design import BatchDesign, Column, Design
 from reportgen.stats.intervals import Measure, critical
 
 
@@ -24,7 +23,7 @@ class Excess:
 def excess_errors(strata: Iterable[tuple[Column, Column]], level: Column, count: int, design: Design) -> list[Excess]:
     """Each level's errors against those that its mix of strata predicts. A stratum is its rows and which are wrong."""
 
-    def step(batch: Design, member: Array, wrong: Array, codes: Array) -> Array:
+    def step(batch: BatchDesign, member: Array, wrong: Array, codes: Array) -> Array:
         keys, weights = codes[member].astype(np.intp) * 2 + wrong[member], batch.weights
         sums = np.bincount(keys, None if weights is None else weights[member], 2 * count)
         squares = sums if weights is None else np.bincount(keys, weights[member] ** 2, 2 * count)
@@ -33,7 +32,9 @@ def excess_errors(strata: Iterable[tuple[Column, Column]], level: Column, count:
     trials, errors, expected, squares, shared = np.zeros((5, count))
     residuals: list[tuple[Column, Column, float]] = []
     independent = 0.0
-    for (member, wrong), sums in for_each(lambda stratum: (stratum, design.add_up(step, *stratum, level)), strata):
+    for (member, wrong), sums in design.for_each(
+        lambda stratum: (stratum, design.add_up(step, *stratum, level)), strata
+    ):
         weight, lost, own_squares, lost_squares = sums
         if not weight.any():
             continue

@@ -89,7 +89,12 @@ class Ranked:
     by_fold: Array | None = None  # each fold's sums by cell, where the pass that made the tally gave them
     by_tenths: Tally | None = None  # where the sort that made the tally gave them
 
-    def retallied(self, factors: Column, design: Design) -> Tally:
+    @property
+    def folds(self) -> Column:
+        assert self.fold is not None
+        return self.fold
+
+    def retallied(self, factors: Column | None, design: Design) -> Tally:
         """With each row's weight multiplied."""
         return self.tally.with_sums(design.sums(self.cell, 2 * len(self.tally.threshold), factors))
 

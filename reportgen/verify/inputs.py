@@ -6,8 +6,8 @@ from reportgen._util.paths import on_disk
 from reportgen._util.wording import counted, sample
 from reportgen.inputs.formats.files import sha256
 from reportgen.inputs.formats.folders import parts_of
-from reportgen.options import IN_MEMORY
-from reportgen.record.core import Record
+from reportgen.options.table import IN_MEMORY
+from reportgen.sections.record import Record
 from reportgen.verify.outcome import Outcome
 
 

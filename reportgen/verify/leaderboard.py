@@ -10,7 +10,7 @@ from decimal import Decimal
 
 from reportgen._util.wording import number, printable
 from reportgen.document.page import Page
-from reportgen.record.core import ModelResult
+from reportgen.sections.record import ModelResult
 
 _NUMBER = re.compile(r"[−-]?\d[\d,]*(?:\.\d+)?(?:e[−+-]?\d+)?")
 

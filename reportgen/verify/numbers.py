@@ -12,9 +12,8 @@ from reportgen.inputs.table import UNNAMED_INDEX
 from reportgen.options.settings import Settings
 from reportgen.pipeline import build_record
 from reportgen.record import codec
-from reportgen.record.core import Record, fields_of
 from reportgen.record.saved import Saved
-from reportgen.sections.changes import record as changes
+from reportgen.sections.record import Record
 from reportgen.verify.differences import differences
 from reportgen.verify.inputs import carries_history, locate
 from reportgen.verify.outcome import Outcome
@@ -23,7 +22,7 @@ from reportgen.verify.versions import AllowedChanges
 _STRICT, _LIBRARY_ROUNDING = 1e-9, 1e-7  # SciPy 1.12's t quantile differs from later ones by 2e-9
 
 
-def check_numbers(report: Saved, data: Path, outcome: Outcome) -> None:
+def check_numbers(report: Saved[Record], data: Path, outcome: Outcome) -> None:
     record = report.record
     version = record.provenance.versions.get("reportgen", "")
     try:
@@ -54,7 +53,7 @@ def check_numbers(report: Saved, data: Path, outcome: Outcome) -> None:
     outcome.unchecked.extend(f"{reason} since version {version}." for reason in explained)
 
 
-def _rebuild(record: Record, data: Path, as_then: bool) -> Saved:
+def _rebuild(record: Record, data: Path, as_then: bool) -> Saved[Record]:
     """With `as_then`, the columns that another version left aside are hidden, so that this one reads as it did."""
     files = [(file, locate(file.path or "", data)) for file in record.provenance.inputs]
     sources = {
@@ -67,7 +66,7 @@ def _rebuild(record: Record, data: Path, as_then: bool) -> Saved:
     }
     data_given: dict[str, Any] = {role: sources[role] for role in ("validation", "reference")}
     if carries_history(record):
-        data_given["previous"] = fields_of(record, changes.Fields).history
+        data_given["previous"] = record.history
     else:
         moved["previous"] = tuple(locate(path, data) for path in options.previous)
     # Spark's passes give the same sums on this machine's threads, which need no Java.
@@ -101,7 +100,7 @@ def _other_reading(then: Record, now: Record) -> str | None:
     return None
 
 
-def _numbers(report: Saved) -> dict[str, Any]:
+def _numbers(report: Saved[Record]) -> dict[str, Any]:
     provenance = {key: report.content["provenance"][key] for key in ("fingerprint", "rows_dropped")}
     return {key: value for key, value in report.content.items() if key not in ("id", "document")} | {
         "provenance": provenance

@@ -5,6 +5,7 @@ from pathlib import Path
 from reportgen._util.errors import InputError
 from reportgen.record import archive, saved
 from reportgen.render.documents import Documents
+from reportgen.sections.record import Record
 from reportgen.verify.document import check_document
 from reportgen.verify.inputs import check_inputs
 from reportgen.verify.numbers import check_numbers
@@ -12,7 +13,7 @@ from reportgen.verify.outcome import Outcome
 
 
 def verify(path: Path, data: Path, templates: Path | None) -> Outcome:
-    report, outcome = saved.read(path), Outcome()
+    report, outcome = saved.read(path, Record), Outcome()
     if not data.is_dir():
         raise InputError(f"{data}: there is no such folder. Give --data the folder that the report was built in.")
     document = archive.read_bytes(path)

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from reportgen.metrics import METRICS
 from reportgen.metrics.kinds import Recalibration
+from reportgen.metrics.registry import BUILT_IN
 from reportgen.verify.differences import Difference
 
 _WORDS = ("verdict", "next_step", "message", "action", "advice", "note", "reason", "method", "sentence")
@@ -49,7 +49,7 @@ _ABOUT_ALL_MODELS = (
 
 def _is_within_the_fit(difference: Difference) -> bool:
     """These are fitted step by step, and the last digits depend on where the steps began and ended."""
-    fitted = [name for name, metric in METRICS.items() if isinstance(metric.compute, Recalibration)]
+    fitted = [name for name, metric in BUILT_IN.items() if isinstance(metric.compute, Recalibration)]
     numbers = difference.recorded, difference.fresh
     return (
         any(name in str(part) for name in fitted for part in difference.place)
@@ -134,13 +134,13 @@ class AllowedChanges:
     def _follows_labels(self, difference: Difference, models: set[str]) -> bool:
         words = {word for part in difference.place for word in str(part).strip("[]").split(", ")}
         names = {str(part).removeprefix("[").removesuffix("]") for part in difference.place} | words
-        if not models or any(word in METRICS and METRICS[word].needs != "labels" for word in words):
+        if not models or any(word in BUILT_IN and BUILT_IN[word].needs != "labels" for word in words):
             return False
         if words & {*_ABOUT_ALL_MODELS, "pairs", "fold_pairs"}:
             return True
         return (
             bool(names & models)
-            and bool(words & {*_FROM_LABELS, *METRICS})
+            and bool(words & {*_FROM_LABELS, *BUILT_IN})
             and "sweep" not in words
             and "operating_points" not in words
         )

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from helpers import ROOT, SAMPLES, binary, multiclass, pdf_pages, record, resealed, write
+from helpers import ROOT, SAMPLES, binary, multiclass, pdf_pages, record, resealed, value, write
 from pypdf import PdfWriter
 
 import reportgen
 from reportgen.record import codec
-from reportgen.sections import catalog
+from reportgen.sections.record import Record
 from reportgen.verify import visible as shown
 
 RELEASED = sorted((Path(__file__).parent / "formats").iterdir())
@@ -23,7 +23,7 @@ def unordered(part):
 def test_the_published_schema_is_current_and_fits():
     published = json.loads((ROOT / "docs/record.schema.json").read_text("utf-8"))
     # Versions of msgspec list the alternatives of a union in different orders.
-    assert unordered(published) == unordered(json.loads(codec.json_schema(catalog.Record))), "run `make schema`"
+    assert unordered(published) == unordered(json.loads(codec.json_schema(Record))), "run `make schema`"
     for found in (record(None, config=SAMPLES / "spam/review.toml"), record(SAMPLES / "traits"), record(multiclass())):
         jsonschema.validate(found, published)
 
@@ -95,3 +95,12 @@ def test_other_files_are_refused():
 
 def test_two_unreadable_pdfs_do_not_count_as_the_same():
     assert shown.substance(b"%PDF-1.7 one", "pdf") != shown.substance(b"%PDF-1.7 other", "pdf")
+
+
+@pytest.mark.parametrize("definitions", [{}, {"profit": {"title": "profit in euros", "direction": 1, "formula": "tp"}}])
+def test_a_record_with_a_metric_that_this_version_does_not_know_opens(definitions):
+    found = json.loads(json.dumps(record(binary(), rank_by="mcc", require="mcc>=0.1")).replace("mcc", "profit"))
+    report = reportgen.load(resealed(found | {"definitions": definitions}))
+    report.write("r.html", "r.md")
+    assert list(report.leaderboard()["profit"]) == [value(found, "profit", name) for name in ("good", "fair")]
+    assert ("profit in euros" in Path("r.md").read_text().lower()) == bool(definitions)

@@ -140,3 +140,16 @@ def test_when_every_model_is_reversed_the_positive_class_is_suspected():
     data = binary()
     with_labels = record({"a": 1 - data.good, "b": 1 - data.fair, "c": (data.good > 0.5) * 1}, truth=data.y_true)
     assert "Every model" not in str(with_labels["verdict"])
+
+
+def test_a_key_names_the_subject_and_is_the_same_in_every_build():
+    def keys(seed):
+        table = binary(4000, seed=seed, forest=2.5)
+        region = np.where(np.arange(4000) % 4, "south", "north")
+        age = np.random.default_rng(seed).uniform(18, 90, 4000)
+        table.loc[(region == "north") | (age > 76), "forest"] = np.nan
+        table = table.fillna(pd.DataFrame({"forest": np.random.default_rng(seed).random(4000)}))
+        return {each["key"] for each in record(table, slice={"region": region, "age": age})["findings"]}
+
+    wanted = {"unequal_rates:forest:region", "weak_slice:forest:region:north", "weak_slice:forest:age"}
+    assert wanted <= keys(1) & keys(2)

@@ -1,21 +1,19 @@
-"""A batch is the same rows of every input. They are paired by their positions, or joined by their ids."""
+"""A batch holds the same rows of every input: those at some positions, or those with some ids."""
 
 import itertools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 
 import numpy as np
 import pyarrow as pa
 
-from reportgen._util.errors import InputError
-from reportgen._util.wording import counted, quoted, sample
+from reportgen._util.wording import quoted
 from reportgen.execution.runner import Parcel, Unsupported
 from reportgen.inputs import cells, keys, selection
 from reportgen.inputs.batches.pieces import Pieces
 from reportgen.inputs.load.canonical import key_hashes
 from reportgen.inputs.table import Column, Table
-from reportgen.options import Options, pairs
+from reportgen.options.values import Options, pairs
 from reportgen.stats.arrays import Array, mix
 from reportgen.stats.sums import ByKey, highest, lowest
 
@@ -26,7 +24,6 @@ SAMPLE_ROWS = 8192
 @dataclass(frozen=True)
 class Batch:
     cells: tuple[pa.Table, ...]  # of each input, with POSITION
-    unmatched: int = 0  # ids that some input lacks
 
     @property
     def rows(self) -> int:
@@ -39,8 +36,9 @@ class Batch:
     def positions(self, at: int = 0) -> Array:
         return np.asarray(self.cells[at][POSITION].to_numpy())
 
-    def take(self, rows: Array) -> "Batch":
-        return replace(self, cells=tuple(each.take(rows) for each in self.cells))
+    def take(self, *rows: Array) -> "Batch":
+        """One array of rows serves for every input."""
+        return Batch(tuple(each.take(own) for each, own in zip(self.cells, itertools.cycle(rows))))
 
     def tables(self, heads: Sequence[Table]) -> list[Table]:
         return [as_table(head, each) for head, each in zip(heads, self.cells, strict=True)]
@@ -56,6 +54,7 @@ def as_table(head: Table, rows: pa.Table) -> Table:
         picker=None,
         place=lambda row: head.place(positions[row].as_py()),
         ends_mid_line=head.ends_mid_line and len(rows) > 1 and positions[-1].as_py() == head.rows - 1,
+        positions=positions.to_numpy(),
         partial=True,
     )
 
@@ -84,29 +83,19 @@ def side_by_side(
         waiting, start = [rows[count:] for rows in waiting], start + count
 
 
-def selected(heads: Sequence[Table], options: Options, batch: Batch) -> Batch:
-    """The rows that --where keeps."""
-    masks = {at: mask for at, table in enumerate(batch.tables(heads)) if (mask := _wanted(table, options)) is not None}
-    for a, b in itertools.combinations(masks, 2):
-        if _conditions(heads[a], options) == _conditions(heads[b], options) and (differs := masks[a] != masks[b]).any():
+def selected(heads: Sequence[Table], options: Options, batch: Batch, ids: Sequence[str] = ()) -> Batch:
+    """These are the rows that --where keeps. Without `ids`, the inputs are paired by position."""
+    if not options.where or not batch.rows:
+        return batch
+    tables = [replace(table, missing=options.missing) for table in batch.tables(heads)]
+    kept = selection.kept_rows(tables, pairs(options, "where"), dict(enumerate(ids)), True)
+    for table, own in zip(tables, kept, strict=True) if not ids else ():
+        if (differs := own != kept[0]).any():
             raise Unsupported(
-                f"{heads[b].origin}, {heads[b].place(int(batch.positions(b)[cells.first(differs)]))}: --where keeps"
-                " other rows"
-                f" here than in {heads[a].origin}. Give both the same values, or use --engine memory."
+                f"{table.origin}, {table.place(cells.first(differs))}: --where keeps other rows here than in"
+                f" {tables[0].origin}. Give both the same values, or use --engine memory."
             )
-    return batch.take(np.flatnonzero(reduce(np.logical_and, masks.values()))) if masks else batch
-
-
-def _conditions(head: Table, options: Options) -> set[str]:
-    return {column for column, _ in pairs(options, "where") if head.find(column)}
-
-
-def _wanted(table: Table, options: Options) -> Array | None:
-    return (
-        selection.matching_rows(replace(table, missing=options.missing), pairs(options, "where"), True)
-        if table.rows
-        else None
-    )
+    return batch.take(*map(np.flatnonzero, kept))
 
 
 @dataclass(frozen=True)
@@ -127,8 +116,8 @@ def sampled(batch: Batch, ranks: Array | None = None) -> Sample:
 
 
 def in_file_order(batch: Batch) -> Batch:
-    """Each row once."""
-    return batch.take(np.unique(batch.positions(), return_index=True)[1])
+    """Each row is kept once."""
+    return batch.take(*(np.unique(batch.positions(at), return_index=True)[1] for at in range(len(batch.cells))))
 
 
 @dataclass(frozen=True)
@@ -164,50 +153,11 @@ class Join:
         (rows,) = batch.cells
         return {bucket: (at, part) for bucket, part in by_bucket(rows, self._hashes(at, rows), self.buckets).items()}
 
-    def join(self, parcels: Sequence[Parcel], lenient: bool = False) -> Batch | None:
-        """None where no row is in every input."""
-        parts = [[rows for owner, rows in parcels if owner == at and len(rows)] for at in range(len(self.heads))]
-        tables = {at: _stacked(own) for at, own in enumerate(parts) if own}
-        ids = {at: self._ids(at, rows) for at, rows in tables.items()}
-        masks = {at: _wanted(as_table(self.heads[at], rows), self.options) for at, rows in tables.items()}
-        kept = {at: cells.mask(own.is_valid()) & (True if masks[at] is None else masks[at]) for at, own in ids.items()}
-        for other, mask in ((at, mask) for at, mask in masks.items() if mask is not None):
-            # An input follows one that has a column of --where that it lacks.
-            for at in (
-                at
-                for at in ids
-                if _conditions(self.heads[other], self.options) - _conditions(self.heads[at], self.options)
-            ):
-                wanted, unwanted = (keys.positions(ids[at], ids[other].filter(rows)) >= 0 for rows in (mask, ~mask))
-                kept[at] &= wanted | ~unwanted
-        nameless = max((own.null_count for own in ids.values()), default=0)
-        tables, ids = ({at: each.filter(kept[at]) for at, each in found.items()} for found in (tables, ids))
-        if not tables:
-            return None
-        for at in (at for at in ids if not keys.is_unique(ids[at])):
-            first = keys.first_rows(ids[at])
-            again = cells.first(first != np.arange(len(first)))
-            rows = sorted(tables[at][POSITION][row].as_py() for row in (first[again], again))
-            raise repeated_id(self.heads[at], self.columns[at], ids[at][again], rows)
-        every = pa.concat_arrays(list(ids.values())).unique()
-        found = [keys.positions(every, ids.get(at, every[:0])) for at in range(len(self.heads))]
-        shared = np.all([rows >= 0 for rows in found], 0)
-        if not (lenient or self.options.drop_incomplete or shared.all()):
-            raise self._lacking(every, found)
-        unmatched = max(int((~shared).sum()), nameless)
-        if not shared.any():
-            return Batch((pa.table({POSITION: pa.array([], pa.int64())}),) * len(found), unmatched)
-        return in_file_order(Batch(tuple(tables[at].take(rows[shared]) for at, rows in enumerate(found)), unmatched))
-
-    def _lacking(self, every: Column, found: list[Array]) -> InputError:
-        at = next(at for at, rows in enumerate(found) if (rows < 0).any())
-        has = next(other for other, rows in enumerate(found) if rows[cells.first(found[at] < 0)] >= 0)
-        ids = every.filter((found[at] < 0) & (found[has] >= 0))
-        return InputError(
-            f"{self.heads[at].origin}: it lacks at least {counted(len(ids), 'id')} of {self.heads[has].origin}, such as"
-            f" {sample(ids[:3].to_pylist())}. Save the same rows in every file, or pass --drop-incomplete to judge only"
-            " the rows that all of them have."
-        )
+    def gather(self, parcels: Sequence[Parcel]) -> Batch:
+        """An input that has no row in the bucket gets an empty table."""
+        parts = [[rows for owner, rows in parcels if owner == at] for at in range(len(self.heads))]
+        empty = pa.table({POSITION: pa.array([], pa.int64())})
+        return in_file_order(Batch(tuple(_stacked(own) if own else empty for own in parts)))
 
 
 def by_bucket(rows: pa.Table, hashes: Array, buckets: int) -> dict[int, pa.Table]:

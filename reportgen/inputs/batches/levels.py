@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 
 from reportgen._util.wording import quoted
 from reportgen.execution.runner import unsupported
-from reportgen.execution.streamed import Stored, StreamedDesign
+from reportgen.execution.streamed import StreamedDesign
 from reportgen.inputs import cells
 from reportgen.inputs.load.levels import as_days, in_ranges, quantile_starts, slice_levels
-from reportgen.inputs.predictions import Levels
+from reportgen.inputs.predictions import Division
 from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array
+from reportgen.stats.design import Stored, as_array
 
 MOST_VALUES = 1 << 16
 
@@ -54,7 +55,7 @@ def codes_among(values: Column, codes: Array, column: Column) -> Array:
 
 def streamed_levels(
     name: str, specimen: Table, keep_case: bool, in_time: bool, design: StreamedDesign, notices: list[str]
-) -> Levels:
+) -> Division:
     stored, kind = Stored(f"slice {name}"), specimen.types[name]
     if pa.types.is_nested(kind):
         return slice_levels(specimen, name, keep_case, notices)  # which refuses it
@@ -65,7 +66,7 @@ def streamed_levels(
             specimen, types={name: values.type}, rows=len(values), column=lambda _: values, place=lambda _: "some row"
         )
         levels = slice_levels(listed, name, keep_case, notices, rows, in_time)
-        return Levels(levels.names, design.column(partial(codes_among, values, levels.codes), column))
+        return replace(levels, codes=design.column(partial(codes_among, values, as_array(levels.codes)), column))
     words = cells.parse_numbers(specimen.column(name), specimen.decimal_comma).not_numbers
     if words is not None and words.mean() >= 0.1:
         raise unsupported(

@@ -11,9 +11,9 @@ from reportgen.execution import progress, spark
 from reportgen.execution.local import LocalRunner
 from reportgen.execution.runner import Runner, unsupported
 from reportgen.inputs.batches import pieces
-from reportgen.inputs.batches.assemble import assemble
+from reportgen.inputs.batches.assemble import load_streamed
 from reportgen.inputs.batches.files import FileRows
-from reportgen.inputs.batches.passes import Passes
+from reportgen.inputs.batches.frames import frame_rows
 from reportgen.inputs.batches.planning import Rows, survey_inputs
 from reportgen.inputs.formats import memory
 from reportgen.inputs.plan import Input
@@ -28,12 +28,13 @@ from reportgen.inputs.reading import (
     where_notice,
 )
 from reportgen.inputs.sources import Source
-from reportgen.options import Options, flag
+from reportgen.options.table import flag
+from reportgen.options.values import Options
 
 
 def read_in_batches(
     engine: str, sources: Sequence[Source], given: dict[str, Any], reading: Reading, stack: ExitStack
-) -> tuple[Predictions, Passes]:
+) -> Predictions:
     """Temporary files and any Spark session of our own last as long as `stack`."""
     options, notes = reading.options, reading.notes
     read = [(labels_source(options, given), "labels")] * bool(options.labels) + [
@@ -43,9 +44,7 @@ def read_in_batches(
         raise unsupported(what)
     for source, _ in read:
         reading.digest(source)
-    progress.expect_passes(
-        7 + 2 * bool(options.weight or options.group) + 6 * len(options.divisions) + 6 * bool(options.slice)
-    )
+    progress.expect_passes(6 + 2 * bool(options.weight or options.group) + 6 * bool(options.divisions))
     rows, runner = _open(engine, [source for source, _ in read], reading, stack)
     notes.notices += [notice for head in rows.heads for notice in head.notices]
     inputs = [
@@ -58,11 +57,11 @@ def read_in_batches(
     )
     if options.where:
         before = sum(each.table.rows for each in inputs if each.has_models)
-        notes.notices.append(where_notice(before, found.survey.selected * len(sources), options))
+        notes.notices.append(where_notice(before, found.survey.selected, options))
     if found.join:
         notes.joined_by(found.join)
     with explained_by(found.plan):
-        return assemble(found, options, notes)
+        return load_streamed(found, options, notes, stack)
 
 
 def _beyond_batches(sources: Sequence[Source], given: dict[str, Any], options: Options) -> Iterator[str]:
@@ -87,7 +86,7 @@ def _open(engine: str, sources: Sequence[Source], reading: Reading, stack: ExitS
         frames = [source.data for source in sources if memory.is_spark(source.data)]
         runner = cluster = spark.SparkRunner(spark.session_for(frames, stack), stack)
         if frames:
-            return spark.frame_rows(frames, [source.origin for source in sources], cluster), runner
+            return frame_rows(frames, [source.origin for source in sources], cluster), runner
     options = reading.options
     opened = [
         pieces.in_memory(reading.open(source, ()))

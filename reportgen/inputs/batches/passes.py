@@ -3,63 +3,39 @@
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from reportgen.execution import progress
 from reportgen.execution.runner import Parcel, Parts
-from reportgen.execution.scheduler import Gathering
 from reportgen.execution.streamed import Question, answer, needed
 from reportgen.inputs.batches.batch import by_bucket
 from reportgen.inputs.batches.survey import Loader
-from reportgen.inputs.load.align import agreed
-from reportgen.inputs.load.assemble import one_truth, slice_table, truth_holders
-from reportgen.inputs.load.binding import Binding
 from reportgen.inputs.load.blocks import Block
-from reportgen.inputs.load.classes import Classes
+from reportgen.inputs.load.columns import Columns
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Column
 from reportgen.stats.sums import largest
 
-Result = TypeVar("Result")
 _MOST_NUMBERS = 30_000_000  # in the answers of one pass
 _BUCKET_KEYS = 8_000_000
 
 
 @dataclass(frozen=True)
 class Store:
-    """Gives a batch's stored columns: a role, "position", or (one of MODEL_COLUMNS, a model's number)."""
+    """This gives a batch's stored columns, each of one type in every batch."""
 
     loader: Loader
-    classes: Classes
-    bindings: Sequence[Binding]
+    columns: Columns
     precisions: Sequence[Any]  # of each model's scores, since the parts of a folder may differ in it
     text_keys: Collection[str]
 
     def column(self, blocks: list[Block], name: Any) -> Any:
-        if isinstance(name, tuple):
-            kind, at = name
-            model = [model for block in blocks for model in block.models][at]
-            if kind == "confidence":
-                return np.add(np.asarray(model.confidence), 0.0)
-            if kind != "scores":
-                return getattr(self.bindings[at], kind)(model)
-            return np.add(
-                np.asarray(self.bindings[at].scores(model)), 0, dtype=self.precisions[at]
-            )  # + 0 turns -0.0 into 0.0
-        if name == "position":
-            return self.loader.positions(blocks)
-        if name == "id":
-            found = self.loader.ids_of(blocks)[0]
-        elif name == "truth":
-            holders = truth_holders(self.loader.placed(blocks))
-            return one_truth(holders, [self.classes.codes(block.shared["truth"]) for block in holders])
-        elif name.startswith("slice "):
-            return slice_table(self.loader.placed(blocks), name.removeprefix("slice "))
-        else:
-            found = agreed(self.loader.placed(blocks), name)
+        found = self.columns.read(self.loader.placed(blocks), name)
+        if isinstance(name, tuple) and name[0] in ("scores", "confidence"):  # + 0 turns -0.0 into 0.0
+            return np.add(found, 0, dtype=self.precisions[name[1]] if name[0] == "scores" else None)
         return found.cast(pa.string()) if name in self.text_keys else found
 
     def answer(self, questions: Sequence[Question], blocks: list[Block]) -> tuple[Any, ...] | None:
@@ -71,15 +47,11 @@ class Passes:
     store: Store
     blocks: Callable[[Collection[Hashable]], Parts]
 
-    def lead(self, work: Callable[[], Result]) -> Result:
-        """Does some work that asks questions of the rows."""
-        return Gathering().lead(work, self._make_pass)
-
     def _answers(self, questions: Sequence[Question]) -> Parts:
         progress.next_pass()
         return self.blocks(needed(questions)).map(partial(self.store.answer, questions))
 
-    def _make_pass(self, questions: list[Question]) -> list[Any]:
+    def make_pass(self, questions: list[Question]) -> list[Any]:
         fitting = np.searchsorted(np.cumsum([question.size for question in questions]), _MOST_NUMBERS)
         return list(self._answers(questions[: max(int(fitting), 1)]).total())
 

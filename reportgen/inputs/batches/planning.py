@@ -33,7 +33,7 @@ from reportgen.inputs.propose import names
 from reportgen.inputs.propose.joins import key_columns
 from reportgen.inputs.reading import explained_by
 from reportgen.inputs.table import Table, matching
-from reportgen.options import Options, pairs, typed
+from reportgen.options.values import Options, pairs, typed
 
 _BUCKET_CELLS = 8_000_000
 _BATCH_CELLS, _BATCH_ROWS = 1 << 21, 1 << 18
@@ -114,8 +114,10 @@ def _joined_sample(rows: Rows, join: Join, apart: Sequence[Batch]) -> Batch:
                 f"The ids of {head.origin} are those of {heads[0].origin} shifted by {low:.0f}. If they are the same"
                 " rows, number them alike in both."
             )
-    sample = join.join([(at, each[0].batch.cells[0]) for at, each in enumerate(found)], lenient=True)
-    if sample is None or not sample.rows:
+    sample = join.gather([(at, each[0].batch.cells[0]) for at, each in enumerate(found)])
+    ids = [cells.keys(table, name, True) for table, name in zip(sample.tables(heads), join.columns, strict=True)]
+    shared = [np.all([keys.positions(own, other) >= 0 for other in ids], 0) for own in ids]
+    if not shared[0].any():
         examples = listed(
             f"{quoted(each.cells[0][name][0])} in {head.origin}"
             for each, name, head in zip(apart, join.columns, heads, strict=True)
@@ -123,7 +125,7 @@ def _joined_sample(rows: Rows, join: Join, apart: Sequence[Batch]) -> Batch:
         raise Unsupported(
             f"The inputs share few ids or none; theirs are written like {examples}. Save the same rows in each."
         )
-    return sample
+    return sample.take(*map(np.flatnonzero, shared))
 
 
 def _none_selected(head: Table, options: Options) -> InputError:
@@ -219,10 +221,10 @@ def _surveyed(
         surveyed = read(loader).map(loader.surveyed).kept()
         with explained_by(plan):
             survey: Survey = surveyed.map(lambda found: found[1]).total()
-        witnesses = [batch.take(np.array([row])) for _, batch, row in survey.witnesses.values()]
+        witnesses = [batch for _, batch in survey.witnesses.values()]
         specimen = in_file_order(concatenated([sample, *witnesses]))
         holder = loader.plans[0]
-        found = cells.labels(specimen.tables(heads)[holder.position], holder.truth_columns[0], True).names
+        found = cells.labels(specimen.tables(heads)[holder.input], holder.truth_columns[0], True).names
         if attempt or set(found) == set(loader.true_labels):
             break
         # A class that the sample lacked can change how the other columns are read.
@@ -248,7 +250,7 @@ def _reader(rows: Rows, loader: Loader, join: Join | None, runner: Runner) -> Ca
     parcels = (
         rows.only(at).batches([own], _size([own])).map(partial(join.scatter, at)) for at, own in enumerate(loader.names)
     )
-    joined = runner.both(parcels).shuffled(join.buckets).map(join.join)
+    joined = runner.both(parcels).shuffled(join.buckets).map(join.gather)
     return lambda _: joined
 
 
@@ -270,14 +272,14 @@ def _planned(
     plans = [
         replace(
             each,
-            table=without_cells(heads[each.position]),
-            source=replace(each.source, table=without_cells(heads[each.position])),
-            roles=each.roles | ({"id": join.columns[each.position]} if join else {}),
+            table=without_cells(heads[each.input]),
+            source=replace(each.source, table=without_cells(heads[each.input])),
+            roles=each.roles | ({"id": join.columns[each.input]} if join else {}),
         )
         for each in plan.tables
     ]
     truth = cells.labels(holder.table, holder.truth_columns[0], True)
-    return replace(plan, tables=plans), Loader(heads, plans, truth.names, options, by_position=join is None)
+    return replace(plan, tables=plans), Loader(heads, plans, truth.names, options, join.columns if join else ())
 
 
 def _beyond_batches(plan: Plan) -> Iterator[str]:

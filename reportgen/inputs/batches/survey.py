@@ -11,19 +11,19 @@ from reportgen._util.wording import quoted
 from reportgen.execution.runner import Unsupported, unsupported
 from reportgen.inputs import cells, keys
 from reportgen.inputs.batches.batch import Batch, selected
-from reportgen.inputs.load.align import usable_rows
+from reportgen.inputs.load.align import LeftOut, align, usable_rows
 from reportgen.inputs.load.assemble import read_blocks
 from reportgen.inputs.load.blocks import Block, Matrix
 from reportgen.inputs.load.classes import counts_of
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import TablePlan
 from reportgen.inputs.predictions import Levels
-from reportgen.inputs.table import Table, numbered_row
-from reportgen.options import Options, pairs
-from reportgen.stats.arrays import Array, in_any
+from reportgen.inputs.table import Place, Table, numbered_row
+from reportgen.options.values import Options, pairs
+from reportgen.stats.arrays import in_any
+from reportgen.stats.design import as_array
 
 _MOST_ANSWERS = 100_000
-_PLACES = "\0places"  # a role that holds each row's position in its input, so that it follows the rows that are kept
 
 
 class Misaligned(Unsupported):
@@ -38,11 +38,10 @@ class Survey:
     """
 
     rows: int = 0
-    selected: int = 0  # by --where
-    dropped: int = 0
-    weightless: int = 0
+    selected: int = 0  # by --where, of the inputs that have models
+    left_out: LeftOut = field(default_factory=LeftOut)
     labels: dict[Hashable, Counter[str]] = field(default_factory=dict)  # by block, and by model or None for the truth
-    witnesses: dict[Hashable, tuple[float, Batch, int]] = field(default_factory=dict)  # the best merit, and its row
+    witnesses: dict[Hashable, tuple[float, Batch]] = field(default_factory=dict)  # the best merit, and its rows
     text_keys: frozenset[str] = frozenset()  # the roles whose keys are not all whole numbers
     id_ranges: list[tuple[int, int]] | None = field(default_factory=list)  # None unless each batch's ids are distinct
     used: frozenset[str] = frozenset()
@@ -60,8 +59,7 @@ class Survey:
         return Survey(
             self.rows + other.rows,
             self.selected + other.selected,
-            self.dropped + other.dropped,
-            self.weightless + other.weightless,
+            self.left_out + other.left_out,
             self.labels,
             self.witnesses | better,
             self.text_keys | other.text_keys,
@@ -72,15 +70,17 @@ class Survey:
 
 @dataclass(frozen=True)
 class Loader:
+    """This reads a batch as `load_whole` reads all the rows."""
+
     heads: Sequence[Table]
     plans: Sequence[TablePlan]  # the one with the truth first; their tables have no cells
     true_labels: tuple[str, ...]
     options: Options
-    by_position: bool
+    joined_by: Sequence[str]  # each input's column of ids, unless positions pair them
 
     def narrowed(self, needed: Collection[Hashable]) -> "Loader":
-        """Reads only what a pass needs. Any column can decide whether a row is complete."""
-        if self.options.drop_incomplete:
+        """A pass reads only what it needs. But any column can decide whether a row is complete, or a copy."""
+        if self.options.drop_incomplete or self.joined_by:
             return self
         with_models = any(isinstance(name, tuple) for name in needed)
         plans = [
@@ -95,22 +95,42 @@ class Loader:
 
     @property
     def names(self) -> list[set[str]]:
-        """The columns to read from each input."""
-        where = [
-            {name for column, _ in pairs(self.options, "where") if (name := head.find(column))} for head in self.heads
-        ]
+        """These are the columns to read from each input."""
         return [
-            where[plan.position] | set(plan.readings) for plan in sorted(self.plans, key=lambda plan: plan.position)
+            {name for column, _ in pairs(self.options, "where") if (name := head.find(column))}
+            | {name for plan in self.plans if plan.input == at for name in plan.readings}
+            for at, head in enumerate(self.heads)
         ]
 
-    def load(self, batch: Batch | None) -> list[Block]:
-        """Empty where no row is left."""
-        return self._read(batch, Notes())[1]
+    def load(self, batch: Batch) -> list[Block]:
+        """The list is empty where no row is left."""
+        return self.read(batch, Notes())[0]
 
-    def surveyed(self, batch: Batch | None) -> tuple[list[Block], Survey]:
+    def read(self, batch: Batch, notes: Notes) -> tuple[list[Block], Survey]:
+        options, sizes = self.options, [len(each) for each in batch.cells]
+        if all(sizes):
+            batch = selected(self.heads, options, batch, self.joined_by)
+            sizes = [len(each) for each in batch.cells]
+        if not all(sizes):
+            if any(sizes) and not options.drop_incomplete:
+                lacks, has = self.heads[sizes.index(0)].origin, self.heads[sizes.index(max(sizes))].origin
+                raise Unsupported(
+                    f"{lacks}: it lacks many ids of {has}. Save the same rows, or pass --drop-incomplete."
+                )
+            return [], Survey(left_out=LeftOut(max(sizes)))
+        tables = batch.tables(self.heads)
+        plans = [replace(plan, table=tables[plan.input]) for plan in self.plans]
+        blocks = read_blocks(plans, options, notes, Levels(self.true_labels, np.empty(0)))
+        found = align(blocks, options, notes, False) if self.joined_by else usable_rows(blocks, options)
+        kept = sum(sizes[at] for at in {plan.input for plan in self.plans if plan.source.has_models})
+        survey = Survey(found.blocks[0].rows, kept, found.left_out)
+        # The way back to a row's place is long, and need not be saved with every batch.
+        return [replace(block, place=numbered_row) for block in found.blocks if block.rows], survey
+
+    def surveyed(self, batch: Batch) -> tuple[list[Block], Survey]:
         notes = Notes()
-        batch, blocks, survey = self._read(batch, notes)
-        if batch is None or not blocks:
+        blocks, survey = self.read(batch, notes)
+        if not blocks:
             return blocks, survey
         ids = [block for block in blocks if "id" in block.shared]
         for block in ids[1:]:
@@ -120,13 +140,10 @@ class Loader:
                     f"{block.origin} and {ids[0].origin} differ in their {quoted(block.headers['id'])} or in its order."
                     " Give every input the same column of ids, and name it with --id."
                 )
-        merits = dict(_witnesses(blocks))
-        places = blocks[0].shared[_PLACES][[row for _, row in merits.values()]]
-        shown = batch.take(_rows_at(batch.positions(self._order[0]), places))
         return blocks, replace(
             survey,
             labels={key: counts_of(levels) for key, levels in label_columns(blocks)},
-            witnesses={key: (merit, shown, at) for at, (key, (merit, _)) in enumerate(merits.items())},
+            witnesses={key: (merit, self._behind(batch, blocks, row)) for key, (merit, row) in _witnesses(blocks)},
             text_keys=frozenset(
                 role for role in ("id", "group") if (own := _first(blocks, role)) is not None and cells.is_text(own)
             ),
@@ -134,63 +151,26 @@ class Loader:
             used=frozenset(notes.used),
         )
 
-    @property
-    def _order(self) -> list[int]:
-        """The input behind each block."""
-        return [
-            plan.position for plan in sorted(self.plans, key=lambda plan: (not plan.source.has_models, plan.position))
-        ]
+    def input_of(self, block: Block) -> int:
+        return next(plan.input for plan in self.plans if plan.position == block.table)
 
-    def _read(self, batch: Batch | None, notes: Notes) -> tuple[Batch | None, list[Block], Survey]:
-        if batch is None:
-            return None, [], Survey()
-        batch = selected(self.heads, self.options, batch) if self.by_position else batch
-        if not batch.rows:
-            return None, [], Survey(dropped=batch.unmatched)
-        blocks, incomplete, weightless = usable_rows(self.blocks(batch, notes), self.options)
-        survey = Survey(blocks[0].rows, batch.rows, incomplete + batch.unmatched, weightless)
-        # The way back to a row's place is long, and need not be saved with every batch.
-        return batch, [replace(block, place=numbered_row) for block in blocks if block.rows], survey
-
-    def blocks(self, batch: Batch, notes: Notes) -> list[Block]:
-        tables = batch.tables(self.heads)
-        plans = [replace(plan, table=tables[plan.position]) for plan in self.plans]
-        blocks = read_blocks(plans, self.options, notes, Levels(self.true_labels, None))
-        return [
-            replace(block, shared=block.shared | {_PLACES: batch.positions(at)})
-            for block, at in zip(blocks, self._order, strict=True)
+    def _behind(self, batch: Batch, blocks: list[Block], row: int) -> Batch:
+        """These are the rows of each input that gave one row of the blocks."""
+        places = [
+            [as_array(block.positions)[row] for block in blocks if self.input_of(block) == at]
+            for at in range(len(self.heads))
         ]
+        return batch.take(*(np.searchsorted(batch.positions(at), own) for at, own in enumerate(places)))
 
     def placed(self, blocks: list[Block]) -> list[Block]:
-        def place(head: Table, positions: Array) -> Any:
-            return lambda row: head.place(int(positions[row]))
+        def place(block: Block) -> Place:
+            return lambda row: self.heads[self.input_of(block)].place(int(as_array(block.positions)[row]))
 
-        return [
-            replace(block, place=place(self.heads[at], block.shared[_PLACES]))
-            for block, at in zip(blocks, self._order, strict=True)
-        ]
-
-    def ids_of(self, blocks: list[Block]) -> tuple[Any, Array]:
-        """The ids, and their positions in the first input that has them."""
-        block = next(block for block in blocks if "id" in block.shared)
-        return block.shared["id"], block.shared[_PLACES]
-
-    @property
-    def keyed(self) -> TablePlan | None:
-        plans = {plan.position: plan for plan in self.plans}
-        return next((plans[at] for at in self._order if "id" in plans[at].roles), None)
-
-    def positions(self, blocks: list[Block]) -> Array:
-        return np.asarray(blocks[0].shared[_PLACES])
+        return [replace(block, place=place(block)) for block in blocks]
 
 
 def _first(blocks: Sequence[Block], role: str) -> Any:
     return next((block.shared[role] for block in blocks if role in block.shared), None)
-
-
-def _rows_at(positions: Array, wanted: Array) -> Array:
-    order = np.argsort(positions, kind="stable")  # quick, since they mostly rise
-    return np.asarray(order[np.searchsorted(positions, wanted, sorter=order)])
 
 
 def label_columns(blocks: Sequence[Block]) -> Iterator[tuple[Hashable, Levels]]:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 
-from reportgen.options import Options, pairs
+from reportgen.options.values import Options, pairs
 
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "?", "-", ".")
 NOT_A_WORD = ("na", "n/a", "#n/a", "<na>", "nan", "null")  # the gaps that tools write, unlike "None"

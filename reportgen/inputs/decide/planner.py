@@ -15,7 +15,7 @@ from reportgen.inputs.propose.joins import Pairings
 from reportgen.inputs.propose.proposal import Clues, Proposal
 from reportgen.inputs.selection import split_by_model, split_by_run
 from reportgen.inputs.table import Column, Table, matching
-from reportgen.options import Options
+from reportgen.options.values import Options
 
 Draft = tuple[TablePlan, Clues]
 
@@ -47,7 +47,11 @@ def plan_rows(inputs: Sequence[Input], options: Options) -> tuple[list[Draft], l
     """Everything but the models. The table that holds the truth comes first."""
     elsewhere = any(not each.has_models for each in inputs if options.labels or each.table.find("y_true"))
     submitted = next((each.table.names for each in inputs if each.has_models), ())
-    drafts = [draft for each in inputs for draft in _with_row_roles(each, options, elsewhere, submitted)]
+    drafts = [
+        (replace(plan, input=at), clues)
+        for at, each in enumerate(inputs)
+        for plan, clues in _with_row_roles(each, options, elsewhere, submitted)
+    ]
     drafts = [(replace(plan, position=at), clues) for at, (plan, clues) in enumerate(drafts)]
     holder = next((draft for draft in drafts if draft[0].truth), drafts[0])
     drafts = [holder, *(draft for draft in drafts if draft is not holder)]

@@ -13,7 +13,7 @@ from reportgen.inputs.profile.evidence import CLEAR
 from reportgen.inputs.propose import names
 from reportgen.inputs.propose.joins import Key, Pairings, key_columns
 from reportgen.inputs.table import VALUES, matching
-from reportgen.options import typed
+from reportgen.options.values import typed
 
 # Each model has its own, so they differ between the files of the same rows.
 _OF_THE_RUN = r".*(time|date|created|updated|_at$|latency|_ms|seconds|tokens).*"

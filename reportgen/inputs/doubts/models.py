@@ -12,7 +12,7 @@ from reportgen.inputs.profile import evidence
 from reportgen.inputs.propose import models, names
 from reportgen.inputs.propose.proposal import Clues
 from reportgen.inputs.table import matching
-from reportgen.options import typed
+from reportgen.options.values import typed
 from reportgen.stats.arrays import Array
 
 _BY_PRODUCT = r".*(loss|err|resid|entropy|confidence|uncertain|weight|correct).*"  # of a model, so no model itself

@@ -12,7 +12,7 @@ from reportgen.inputs.propose import names
 from reportgen.inputs.propose.joins import key_columns
 from reportgen.inputs.propose.proposal import Clues
 from reportgen.inputs.table import matching
-from reportgen.options import typed
+from reportgen.options.values import typed
 
 FEWEST_ROWS = 20  # on fewer, chance explains too much
 _SPLIT_COLUMN = r"(is_?|in_?)?(train|training|test|valid|validation|holdout|sample)(_set)?|split|_partind_"

@@ -16,7 +16,7 @@ from reportgen.inputs.formats.delimited import read_delimited
 from reportgen.inputs.formats.folders import KINDS, PLAIN_SUFFIXES, partition_of, parts_of, suffix_of
 from reportgen.inputs.formats.json_records import read_json
 from reportgen.inputs.table import EmptyTable, Table, joined, reading
-from reportgen.options import Options
+from reportgen.options.values import Options
 
 
 def sha256(path: Path) -> str:

@@ -1,7 +1,8 @@
 """Joins the blocks by id, or by position, so that every model is judged on the same rows."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,20 +17,32 @@ from reportgen.inputs.load.blocks import Block, Matrix, gaps, subset, take
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.predictions import Levels
 from reportgen.inputs.table import Column
-from reportgen.options import Options, typed
+from reportgen.options.values import Options, typed
 from reportgen.stats.arrays import Array
 
 
 @dataclass(frozen=True)
-class Aligned:
+class LeftOut:
+    dropped: int = 0
+    weightless: int = 0
+    copies: Counter[str] = field(default_factory=Counter)  # by origin
+
+    def __add__(self, other: "LeftOut") -> "LeftOut":
+        return LeftOut(self.dropped + other.dropped, self.weightless + other.weightless, self.copies + other.copies)
+
+
+class Aligned(NamedTuple):
     blocks: list[Block]  # row for row the same
-    dropped: int
+    left_out: LeftOut
     spare_ids: Column | None = None  # those of a labels file that no model has
 
 
 def align(blocks: list[Block], options: Options, notes: Notes, spare_labels: bool) -> Aligned:
     """`spare_labels` lets a labels file hold more rows than the predictions, as when it serves validation rows too."""
-    notices, blocks = notes.notices, [_without_copies(block, notes.notices) for block in blocks]
+    sizes, blocks = [block.rows for block in blocks], list(map(_without_copies, blocks))
+    copies = sum(
+        (Counter({block.origin: size - block.rows}) for block, size in zip(blocks, sizes, strict=True)), Counter[str]()
+    )
     keyed = [block for block in blocks if "id" in block.shared]
     dropped, spare = 0, None
     if len(keyed) == len(blocks):
@@ -44,13 +57,12 @@ def align(blocks: list[Block], options: Options, notes: Notes, spare_labels: boo
         if len(keyed) == len(blocks):
             how = sample(dict.fromkeys(block.headers["id"] for block in keyed)) + " and fold" * bool(options.fold)
         notes.joined_by(how)
-    blocks, incomplete, weightless = usable_rows(blocks, options)
-    note_left_out(blocks[0].origin, blocks[0].rows, dropped + incomplete, weightless, notices)
-    return Aligned(blocks, dropped + incomplete, spare)
+    usable = usable_rows(blocks, options)
+    return Aligned(usable.blocks, usable.left_out + LeftOut(dropped, 0, copies), spare)
 
 
-def usable_rows(blocks: list[Block], options: Options) -> tuple[list[Block], int, int]:
-    """Without the incomplete rows and those of weight 0, and how many there were of each."""
+def usable_rows(blocks: list[Block], options: Options) -> Aligned:
+    """Incomplete rows, and those of weight 0, are left out."""
     incomplete = np.zeros(blocks[0].rows, bool)
     for block in blocks if options.drop_incomplete else []:
         for value in _needed(block):
@@ -59,10 +71,13 @@ def usable_rows(blocks: list[Block], options: Options) -> tuple[list[Block], int
     unusable = incomplete if weights is None else incomplete | (weights == 0)
     if unusable.any():
         blocks = [subset(block, np.flatnonzero(~unusable)) for block in blocks]
-    return blocks, int(incomplete.sum()), int(unusable.sum() - incomplete.sum())
+    return Aligned(blocks, LeftOut(int(incomplete.sum()), int(unusable.sum() - incomplete.sum())))
 
 
-def note_left_out(origin: str, kept: int, dropped: int, weightless: int, notices: list[str]) -> None:
+def note_left_out(origin: str, kept: int, left_out: LeftOut, notices: list[str]) -> None:
+    dropped, weightless = left_out.dropped, left_out.weightless
+    for place, count in left_out.copies.items():
+        notices.append(f"{place}: {counted(count, 'row')} repeated another exactly, id included, and counted once.")
     if dropped:
         notices.append(f"Dropped {counted(dropped, 'incomplete row')} for every model.")
     if weightless:
@@ -75,7 +90,7 @@ def note_left_out(origin: str, kept: int, dropped: int, weightless: int, notices
         )
 
 
-def _without_copies(block: Block, notices: list[str]) -> Block:
+def _without_copies(block: Block) -> Block:
     """A distributed sampler pads its last batch with rows that it has already seen."""
     if "id" not in block.shared or keys.is_unique(key := _key(block, True).drop_null()) or len(key) < block.rows:
         return block
@@ -84,12 +99,7 @@ def _without_copies(block: Block, notices: list[str]) -> Block:
     for value in (*block.shared.values(), *outputs):
         if value is not None and not _same(value, take(value, first)):
             return block
-    kept = np.unique(first)
-    notices.append(
-        f"{block.origin}: {counted(block.rows - len(kept), 'row')} repeated another exactly, id included, and counted"
-        " once."
-    )
-    return subset(block, kept)
+    return subset(block, np.unique(first))
 
 
 def _same(first: Any, second: Any) -> bool:
@@ -156,7 +166,7 @@ def _refuse_duplicates(block: Block, key: Column, options: Options) -> None:
         )
     raise InputError(
         f"{block.origin}, {block.place(cells.first(repeat))}, column {quoted(block.headers['id'])}:"
-        f" {counted(int(repeat.sum()), 'duplicate id')}, such as"
+        f" {'at least ' * block.partial}{counted(int(repeat.sum()), 'duplicate id')}, such as"
         f" {sample(key.filter(pa.array(repeat)).unique()[:3].to_pylist())}. {cure}."
     )
 
@@ -183,11 +193,9 @@ def _by_id(blocks: list[Block], options: Options, spare_labels: bool) -> tuple[l
         found = pc.index_in(ours, value_set=theirs)
         lacking, extra = ours.filter(found.is_null()), theirs.filter(pc.invert(pc.is_in(theirs, value_set=ours)))
         extra = extra[:0] if spare_labels and not block.models else extra
-        if len(lacking) == len(ours) or (not options.drop_incomplete and len(lacking) + len(extra)):
-            raise _unmatched(
-                *((block, first, lacking) if len(lacking) else (first, block, extra)),
-                none_match=len(lacking) == len(ours),
-            )
+        none_match = len(lacking) == len(ours) and not block.partial
+        if none_match or (not options.drop_incomplete and len(lacking) + len(extra)):
+            raise _unmatched(*((block, first, lacking) if len(lacking) else (first, block, extra)), none_match)
         surplus.update(map(str, extra.to_pylist()))
         positions.append(found.fill_null(-1).to_numpy())
     common = np.ones(first.rows, bool)
@@ -214,7 +222,8 @@ def _unmatched(lacks: Block, has: Block, ids: Column, none_match: bool) -> Input
             " not 7. If the files are the folds of one model, pass --stack."
         )
     return InputError(
-        f"{lacks.origin}: it lacks {counted(len(ids), 'id')} of {has.origin}, such as {sample(ids[:3].to_pylist())}."
+        f"{lacks.origin}: it lacks {'at least ' * lacks.partial}{counted(len(ids), 'id')} of {has.origin}, such as"
+        f" {sample(ids[:3].to_pylist())}."
         f" {cure}"
     )
 

@@ -1,44 +1,121 @@
-"""From a plan to Predictions: read the blocks, join them, settle the classes and order the rows."""
+"""One loader makes Predictions of a plan's tables, whether their rows are all in memory or come in batches."""
 
-from collections import Counter
-from dataclasses import replace
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import quoted
-from reportgen.inputs import cells, limits
-from reportgen.inputs.decide.policy import settle
-from reportgen.inputs.load import vocabulary
-from reportgen.inputs.load.align import agreed, align, disagreement
-from reportgen.inputs.load.binding import Binding, bind, bind_multilabel, reverse
-from reportgen.inputs.load.blocks import Block, Matrix, RawModel
-from reportgen.inputs.load.canonical import fingerprint, in_canonical_order, key_hashes
-from reportgen.inputs.load.classes import Classes, settle_classes
+from reportgen.execution.threads import for_each, together
+from reportgen.inputs import cells
+from reportgen.inputs.load.align import align, note_left_out
+from reportgen.inputs.load.binding import reverse
+from reportgen.inputs.load.blocks import Block
+from reportgen.inputs.load.canonical import fingerprint, in_canonical_order
+from reportgen.inputs.load.columns import Columns, named_models, settle_columns, truth_holders
 from reportgen.inputs.load.levels import slice_levels
 from reportgen.inputs.load.model_columns import read_models
 from reportgen.inputs.load.row_columns import read_shared
-from reportgen.inputs.load.study_design import study_design
+from reportgen.inputs.load.study_design import StudyDesign, study_design
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import TablePlan
-from reportgen.inputs.predictions import Levels, Model, Predictions
-from reportgen.inputs.table import Table
-from reportgen.options import Options, typed
-from reportgen.stats.arrays import Array, in_any
+from reportgen.inputs.predictions import MODEL_COLUMNS, Division, Levels, Model, Predictions
+from reportgen.metrics.kinds import Task
+from reportgen.options.values import Options, typed
+from reportgen.stats.design import Design
 
 
-def assemble(plans: list[TablePlan], options: Options, notes: Notes, test: Predictions | None) -> Predictions:
-    """Empties `plans`, so that each table is let go once it is read. With `test`, these are its validation rows."""
+class RowSource(Protocol):
+    """This is all that differs between rows in memory and streamed ones."""
+
+    def column(self, name: Hashable) -> Any:
+        """The name is one that `Columns.read` takes. The column is None where the inputs have none."""
+
+    def study_design(self) -> StudyDesign: ...
+
+    def levels(self, name: str, in_time: bool, design: Design, notices: list[str]) -> Division: ...
+
+
+@dataclass(frozen=True)
+class InMemory:
+    blocks: list[Block]
+    columns: Columns
+    options: Options
+    notes: Notes
+
+    def column(self, name: Hashable) -> Any:
+        return self.columns.read(self.blocks, name)
+
+    def study_design(self) -> StudyDesign:
+        return study_design(self.blocks, self.column("truth"), self.options, self.notes.notices)
+
+    def levels(self, name: str, in_time: bool, design: Design, notices: list[str]) -> Division:
+        return slice_levels(self.column(f"slice {name}"), name, self.options.keep_case, notices, in_time=in_time)
+
+
+def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: Options, notes: Notes) -> Predictions:
+    """`blocks` hold all the rows, or else a sample that leads to the same reading."""
+    classes, truth, raw = columns.classes, source.column("truth"), named_models(blocks)
+    design, folds, distinct, ids = source.study_design()
+    counting = design.unweighted()
+
+    def model(at: int) -> Model:
+        binding = columns.bindings[at]
+        found = replace(binding.described, **{kind: source.column((kind, at)) for kind in MODEL_COLUMNS})
+        if binding.stray and found.labels is not None:
+            strays = round(counting.sum(counting.derived(partial(np.equal, len(classes.names)), found.labels)))
+            found = replace(found, invalid={binding.stray: strays} if strays else {})
+        return as_run(found, raw[at].run, options)
+
+    def division(key: tuple[str, str]) -> tuple[Division, list[str]]:
+        notices: list[str] = []  # kept apart, so that their order does not depend on the passes
+        return source.levels(key[1], key[0] == "time", counting, notices), notices
+
+    task: Task = "multilabel" if columns.multilabel else "multiclass" if classes.positive is None else "binary"
+    data = Predictions(task, classes.names, classes.positive, truth, (), design)
+    sizes, models, divisions, with_ids, without_ids = together(
+        lambda: None if isinstance(truth, np.ndarray) else data.class_sizes,  # which would otherwise take a pass
+        lambda: for_each(model, range(len(raw))),
+        lambda: for_each(division, options.divisions),
+        lambda: fingerprint(truth, classes.keys, ids, design),
+        lambda: fingerprint(truth, classes.keys, None, design) if options.previous else "",
+    )
+    notes.notices += [notice for _, notices in divisions for notice in notices]
+    return replace(
+        data,
+        models=tuple(models),
+        divisions={key: levels for key, (levels, _) in zip(options.divisions, divisions, strict=True)},
+        folds=folds,
+        ids=None if ids is None else source.column("id"),
+        source_rows=source.column("position"),
+        kept={name: source.column(f"keep {name}") for name in options.keep if options.errors},
+        has_ids=ids is not None,
+        truth_elsewhere=not truth_holders(blocks)[-1].models,
+        distinct_rows=distinct,
+        fingerprint=with_ids,
+        fingerprint_without_ids=without_ids,
+        known_sizes=sizes,
+    )
+
+
+def load_whole(plans: list[TablePlan], options: Options, notes: Notes, test: Predictions | None) -> Predictions:
+    """This empties `plans`, to let each table go once it is read. With `test`, these are its validation rows."""
     spare_labels = test is not None or bool(options.labels and options.validation and not options.drop_incomplete)
-    aligned = align(read_blocks(plans, options, notes), options, notes, spare_labels)
-    data = replace(_join(aligned.blocks, options, notes), dropped=aligned.dropped, spare_ids=aligned.spare_ids)
-    aligned.blocks.clear()
+    blocks, left_out, spare_ids = align(read_blocks(plans, options, notes), options, notes, spare_labels)
+    note_left_out(blocks[0].origin, blocks[0].rows, left_out, notes.notices)
+    columns = settle_columns(blocks, options, notes)
+    data = assemble(blocks, columns, InMemory(blocks, columns, options, notes), options, notes)
+    data = replace(data, dropped=left_out.dropped, spare_ids=spare_ids)
+    blocks.clear()
     pa.default_memory_pool().release_unused()
     if test is not None and all(len({each.algorithm for each in side.models}) == 1 for side in (test, data)):
         renamed = (replace(each, name=test.models[0].algorithm) for each in data.models)
         data = replace(
-            data, models=tuple(_as_run(each, each.run_of[1] if each.run_of else None, options) for each in renamed)
+            data, models=tuple(as_run(each, each.run_of[1] if each.run_of else None, options) for each in renamed)
         )
     data = with_reversals(data, options, notes, strict=test is None)
     if wanted := bool(options.show_ids or options.validation or options.errors):
@@ -78,126 +155,8 @@ def read_blocks(plans: list[TablePlan], options: Options, notes: Notes, known: L
     return [block for _, block in sorted(blocks, key=lambda entry: entry[0])]
 
 
-def truth_holders(blocks: list[Block]) -> list[Block]:
-    return sorted((block for block in blocks if "truth" in block.shared), key=lambda block: bool(block.models))
-
-
-def bind_to_classes(
-    holders: list[Block], raw: list[RawModel], options: Options, notes: Notes
-) -> tuple[Classes, list[Binding]]:
-    """For one label in each row."""
-    truth = holders[0].shared["truth"]
-    notes.doubts += settle(doubt for model in raw for doubt in vocabulary.doubts(model, truth, options))
-    classes = settle_classes(holders, raw, options, notes)
-    bindings = [bind(model, classes, options, notes) for model in raw]
-    for model, binding in zip(raw, bindings, strict=True):
-        if binding.scorer is not None:  # the test rows come first
-            notes.scorers.setdefault(model.name, (replace(model, labels=None, scores=None, confidence=None), binding))
-    return classes, bindings
-
-
-def one_truth(holders: list[Block], coded: list[Array]) -> Array:
-    """Every input that has the true labels must have the same ones."""
-    for block, other in zip(holders[1:], coded[1:], strict=True):
-        if (differs := in_any(other != coded[0])).any():
-            row = cells.first(differs)
-            said = [
-                ", ".join(np.array(truth.names)[truth.values[:, row] == 1])
-                if isinstance(truth, Matrix)
-                else truth.names[truth.codes[row]]
-                for truth in (holders[0].shared["truth"], block.shared["truth"])
-            ]
-            raise disagreement(holders[0], block, "truth", differs, (said[0], said[1]))
-    return coded[0]
-
-
-def _join(blocks: list[Block], options: Options, notes: Notes) -> Predictions:
-    notices = notes.notices
-    raw, holders = named_models(blocks), truth_holders(blocks)
-    truths = [block.shared["truth"] for block in holders]
-    if any(isinstance(truth, Matrix) for truth in truths):
-        for block, truth in zip(holders, truths, strict=True):
-            if not isinstance(truth, Matrix) or truth.names != truths[0].names:
-                raise InputError(
-                    f"{block.origin} and {holders[0].origin} have different columns of true labels. Give both the same"
-                    " y_true_<label> columns."
-                )
-        if options.positive is not None:
-            raise InputError("--positive is for two classes; with several labels, 1 marks each of them. Leave it out.")
-        names, keys, positive = truths[0].names, [cells.label_key(name) for name in truths[0].names], None
-        coded, models = [truth.values == 1 for truth in truths], [bind_multilabel(model, options) for model in raw]
-        if not coded[0].any():
-            raise InputError(f"{holders[0].origin}: no row has any true label. Mark each row's labels with 1.")
-        if (coded[0].sum(0) == 1).all() and len(names) > 1:
-            notices.append(
-                "Every row has exactly one true label, yet each label is judged as a yes or no of its own. If the"
-                " labels are one-hot classes, give them as one column."
-            )
-    else:
-        classes, bindings = bind_to_classes(holders, raw, options, notes)
-        names, positive, keys = classes.names, classes.positive, classes.keys
-        coded = [classes.codes(truth) for truth in truths]
-        models = [binding.of(model) for binding, model in zip(bindings, raw, strict=True)]
-    one_truth(holders, coded)
-    keyed = next((block for block in blocks if "id" in block.shared), None)
-    ids = keyed and keyed.shared["id"]
-    design, folds, distinct = study_design(blocks, keyed, coded[0], options, notices)
-    return Predictions(
-        task="multilabel" if coded[0].ndim == 2 else "multiclass" if positive is None else "binary",
-        classes=names,
-        positive=positive,
-        truth=coded[0],
-        models=tuple(_as_run(model, source.run, options) for model, source in zip(models, raw, strict=True)),
-        design=design,
-        divisions={
-            (option, name): slice_levels(
-                slice_table(blocks, name), name, options.keep_case, notices, in_time=option == "time"
-            )
-            for option, name in options.divisions
-        },
-        folds=folds,
-        ids=ids,
-        source_rows=blocks[0].positions,
-        kept={
-            name: next(block.shared[role] for block in blocks if role in block.shared)
-            for name in options.keep
-            if options.errors
-            for role in [f"keep {name}"]
-        },
-        has_ids=ids is not None,
-        truth_elsewhere=not holders[-1].models,
-        distinct_rows=distinct,
-        fingerprint=fingerprint(coded[0], keys, None if ids is None else key_hashes(ids), design),
-        fingerprint_without_ids=fingerprint(coded[0], keys, None, design) if options.previous else "",
-    )
-
-
-def _as_run(model: Model, run: str | None, options: Options) -> Model:
+def as_run(model: Model, run: str | None, options: Options) -> Model:
     """The engine measures each run as a model of its own, so each needs its own name."""
     return (
         model if run is None else replace(model, name=f"{model.name} ({options.run} {run})", run_of=(model.name, run))
     )
-
-
-def named_models(blocks: list[Block]) -> list[RawModel]:
-    models = [model for block in blocks for model in block.models]
-    limits.check_count(models[0].origin, len(models), limits.MODELS, "models", "Compare fewer at a time.")
-    counts = Counter((model.name, model.run) for model in models)
-    renamed = [
-        (
-            replace(model, name=f"{model.source}/{model.name}")
-            if counts[model.name, model.run] > 1 and model.source != model.name
-            else model
-        )
-        for model in models
-    ]
-    for (name, _), count in Counter((model.name, model.run) for model in renamed).items():
-        if count > 1:
-            raise InputError(f"{count} models are named {quoted(name)}. Give each input its own name, as in NAME=PATH.")
-    return renamed
-
-
-def slice_table(blocks: list[Block], name: str) -> Table:
-    role = f"slice {name}"
-    column, block = agreed(blocks, role), next(block for block in blocks if role in block.shared)
-    return Table(block.origin, {name: column.type}, block.rows, lambda _: column, block.place, partial=block.partial)

@@ -15,7 +15,7 @@ from reportgen.inputs.load.classes import Classes, column_classes, counts_of
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Doubt
 from reportgen.inputs.predictions import Levels, Model
-from reportgen.options import Options, thresholds, typed
+from reportgen.options.values import Options, thresholds, typed
 from reportgen.stats.arrays import Array, code_type, first_highest
 from reportgen.stats.design import Design
 
@@ -34,7 +34,7 @@ class Binding:
     def labels(self, model: RawModel) -> Array | None:
         if self.by_highest is not None:
             return np.asarray(self.by_highest[first_highest(_finite(saved_scores(model), self.ends))[1]])
-        return self.classes.codes(model.labels) if isinstance(model.labels, Levels) else None
+        return None if model.labels is None else self.classes.codes(model.labels)
 
     def scores(self, model: RawModel) -> Array | None:
         if self.scorer is None:
@@ -43,24 +43,14 @@ class Binding:
             _finite(saved_scores(model), self.ends), None if model.confidence is None else self.labels(model)
         )
 
+    def confidence(self, model: RawModel) -> Array | None:
+        return model.confidence
+
     def mended(self, model: RawModel) -> Array | None:
         if not self.described.mends or not isinstance(model.labels, Levels):
             return None
         return self.classes.codes(
             replace(model.labels, names=tuple(self.described.mends.get(text, text) for text in model.labels.names))
-        )
-
-    def of(self, model: RawModel) -> Model:
-        labels = self.labels(model)
-        strays = int(np.count_nonzero(labels == len(self.classes.names))) if self.stray else 0
-        invalid = {self.stray: strays} if strays else self.described.invalid
-        return replace(
-            self.described,
-            scores=self.scores(model),
-            labels=labels,
-            invalid=invalid,
-            confidence=model.confidence,
-            mended=self.mended(model),
         )
 
 
@@ -112,12 +102,12 @@ def _finite(scores: Array, ends: tuple[float, float] | None) -> Array:
     return scores if ends is None else np.nan_to_num(scores, neginf=ends[0], posinf=ends[1])
 
 
-def bind_multilabel(model: RawModel, options: Options) -> Model:
-    scores = (
-        _finite(model.scores.values, _ends(model.scores.values, options)) if isinstance(model.scores, Matrix) else None
-    )
-    labels = model.labels.values == 1 if isinstance(model.labels, Matrix) else None
-    return Model(model.name, scores, labels, scores is not None and _in_unit_range(scores))
+def bind_multilabel(model: RawModel, classes: Classes, options: Options) -> Binding:
+    if not isinstance(model.scores, Matrix):
+        return Binding(Model(model.name, None, None), classes)
+    ends = _ends(model.scores.values, options)
+    described = Model(model.name, None, None, _in_unit_range(_finite(model.scores.values, ends)))
+    return Binding(described, classes, lambda scores, _: scores, ends=ends)
 
 
 def reverse(model: Model, design: Design, one_target: bool, notes: Notes) -> Model:

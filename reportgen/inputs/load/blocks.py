@@ -46,6 +46,7 @@ class Block:
     index: Any = None
     partial: bool = False  # these two as in Table
     positions: Array | None = None
+    table: int = 0  # the position of its plan
 
 
 def take(value: Any, rows: Array) -> Any:
@@ -76,15 +77,13 @@ def gaps(value: Any) -> Array:
 
 
 def subset(block: Block, rows: Array) -> Block:
-    shared = {role: take(value, rows) for role, value in block.shared.items()}
     place = block.place
-    return Block(
-        block.origin,
-        lambda row: place(int(rows[row])),
-        len(rows),
-        shared,
-        block.headers,
-        tuple(take(model, rows) for model in block.models),
-        partial=block.partial,
+    return replace(
+        block,
+        place=lambda row: place(int(rows[row])),
+        rows=len(rows),
+        shared={role: take(value, rows) for role, value in block.shared.items()},
+        models=tuple(take(model, rows) for model in block.models),
+        index=None,
         positions=rows if block.positions is None else block.positions[rows],
     )

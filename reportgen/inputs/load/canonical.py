@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.execution.threads import in_parallel, together
+from reportgen.execution.threads import in_parallel, lazily, together
 from reportgen.inputs import cells
 from reportgen.inputs.predictions import MODEL_COLUMNS, Model, Predictions
 from reportgen.inputs.table import Column
 from reportgen.stats.arrays import Array, mix
-from reportgen.stats.design import Design
-from reportgen.stats.hashing import content_hashes, row_hashes
+from reportgen.stats.design import Design, as_array
+from reportgen.stats.hashing import content_hashes, output_hashes, row_hashes
 
 _TIE_BITS, _HALF = np.uint64(12), np.uint64(32)
 _LONG_SORT = 100_000
@@ -26,12 +26,15 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
 
     The scores are permuted in place: they are our own copies, and a second copy may not fit.
     """
-    design = data.design
+    design, truth = data.design.whole, as_array(data.truth)
     outputs = [
-        (model.scores, model.labels, model.confidence if model.scores is None else None)
+        [
+            None if each is None else as_array(each)
+            for each in (model.scores, model.labels, model.confidence if model.scores is None else None)
+        ]
         for model in sorted(data.models, key=lambda model: model.name)
     ]
-    keys = content_hashes(data.truth, outputs, in_any_order=True)
+    keys: Array = content_hashes(truth, lazily(output_hashes, outputs, data.rows), in_any_order=True)
     if design.units is not None:
         keys = mix(mix(keys) + row_hashes(design.units))  # mixed first, or the truth and this could trade places
     if design.weights is not None:  # equal scores are dealt to folds in this order, so the weights come first
@@ -40,7 +43,7 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     # Slices and folds only order rows that are otherwise the same, so asking for one changes no other number.
     keys >>= _TIE_BITS
     keys <<= _TIE_BITS
-    if extra := [levels.codes for levels in (*data.divisions.values(), data.folds) if levels is not None]:
+    if extra := [as_array(levels.codes) for levels in (*data.divisions.values(), data.folds) if levels is not None]:
         keys |= row_hashes(np.stack(extra)) >> (np.uint64(64) - _TIE_BITS)
     order = _order_of(keys)
     del keys
@@ -55,11 +58,11 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     weights, units = (None if column is None else column[order] for column in (design.weights, design.units))
     return replace(
         data,
-        truth=data.truth.take(order, -1),
+        truth=truth.take(order, -1),
         models=tuple(replace(model, **in_order(model)) for model in data.models),
         design=Design(design.rows, weights, units),
-        divisions={key: replace(levels, codes=levels.codes[order]) for key, levels in data.divisions.items()},
-        folds=data.folds and replace(data.folds, codes=data.folds.codes[order]),
+        divisions={key: replace(levels, codes=as_array(levels.codes)[order]) for key, levels in data.divisions.items()},
+        folds=data.folds and replace(data.folds, codes=as_array(data.folds.codes)[order]),
         ids=data.ids.take(order) if keep_source_rows and data.ids is not None else None,
         source_rows=np.asarray(data.source_rows)[order] if keep_source_rows else None,
         kept={name: column.take(order) for name, column in data.kept.items()},

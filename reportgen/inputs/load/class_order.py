@@ -10,7 +10,7 @@ from reportgen._util.errors import InputError
 from reportgen._util.wording import sample
 from reportgen.inputs import cells
 from reportgen.inputs.predictions import Predictions
-from reportgen.options import Options
+from reportgen.options.values import Options
 
 _SHORT_RUN, _MOST_ORDERED = 11, 101
 

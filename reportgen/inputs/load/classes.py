@@ -15,7 +15,7 @@ from reportgen.inputs.load.blocks import BLANK, Block, Matrix, RawModel
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Doubt
 from reportgen.inputs.predictions import Levels
-from reportgen.options import Options, typed
+from reportgen.options.values import Options, typed
 from reportgen.stats.arrays import Array, code_type
 
 _NO_LABEL = ("unknown", "unlabeled", "unlabelled", "missing", "?")
@@ -50,7 +50,9 @@ class Classes:
         """What is no class gets the code after the last class."""
         return self.index.get(self.spelling.key(text), len(self.names))
 
-    def codes(self, levels: Levels) -> Array:
+    def codes(self, levels: Levels | Matrix) -> Array:
+        if isinstance(levels, Matrix):  # of several labels in each row
+            return np.asarray(levels.values == 1)
         return np.asarray(np.array(list(map(self.find, levels.names)), code_type(len(self.names))).take(levels.codes))
 
 

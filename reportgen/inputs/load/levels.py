@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 
 from reportgen._util.wording import EMPTY_LEVEL, natural_key, quoted, sample
 from reportgen.inputs import cells
-from reportgen.inputs.predictions import Levels
-from reportgen.inputs.table import Column, Table
+from reportgen.inputs.predictions import Division, Levels
+from reportgen.inputs.table import Table
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Design
+from reportgen.stats.design import Column, Design
 from reportgen.stats.sums import ByKey
 
 MOST_LEVELS = 20
@@ -24,7 +24,7 @@ _OTHER_DATE = re.compile(r"([0-9]{1,2}[./ -]\w{1,9}|[A-Za-z]{3,9} [0-9]{1,2},?)[
 
 def slice_levels(
     table: Table, name: str, keep_case: bool, notices: list[str], rows: Array | None = None, in_time: bool = False
-) -> Levels:
+) -> Division:
     """`rows` says how many rows each cell stands for, where the table lists only the distinct values.
 
     Levels `in_time` are more, and come oldest first.
@@ -73,12 +73,12 @@ def _named_periods(table: Table, name: str) -> Levels:
     )
 
 
-def _with_empty(levels: Levels) -> Levels:
+def _with_empty(levels: Levels) -> Division:
     empty = levels.codes < 0
     if not empty.any():
-        return levels
+        return Division(levels.names, levels.codes)
     name = EMPTY_LEVEL if EMPTY_LEVEL not in levels.names else "(empty cell)"
-    return Levels((*levels.names, name), np.where(empty, len(levels.names), levels.codes).astype(np.int16))
+    return Division((*levels.names, name), np.where(empty, len(levels.names), levels.codes).astype(np.int16))
 
 
 def _categories(table: Table, name: str, keep_case: bool, notices: list[str], rows: Array | None) -> Levels:
@@ -125,7 +125,7 @@ def quantile_starts(values: Array, in_time: bool, rows: Array | None = None) -> 
     return starts
 
 
-def in_ranges(values: Column, cuts: Array, design: Design) -> Levels:
+def in_ranges(values: Column, cuts: Array, design: Design) -> Division:
     """Each level is named by the lowest and highest value in it. The first also takes what lies below its cut."""
 
     def code(part: Array) -> Array:
@@ -147,7 +147,7 @@ def in_ranges(values: Column, cuts: Array, design: Design) -> Levels:
         text[start] if start == end else f"{text[start]} to {text[end]}"
         for start, end in zip(starts, ends, strict=True)
     )
-    return Levels(names + (EMPTY_LEVEL,) * bool(np.isfinite(gaps)), codes)
+    return Division(names + (EMPTY_LEVEL,) * bool(np.isfinite(gaps)), codes, ranges=True)
 
 
 def as_days(table: Table, name: str) -> Array | None:

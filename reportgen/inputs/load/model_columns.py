@@ -14,7 +14,7 @@ from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Doubt, ModelColumns, TablePlan
 from reportgen.inputs.predictions import Levels
 from reportgen.inputs.table import Table
-from reportgen.options import Options, pairs, typed
+from reportgen.options.values import Options, pairs, typed
 from reportgen.stats.arrays import Array
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import quoted
 from reportgen.inputs.cells import label_key
-from reportgen.inputs.predictions import Levels, Predictions, Protected
-from reportgen.options import Options
+from reportgen.inputs.predictions import Division, Predictions, Protected
+from reportgen.options.values import Options
 from reportgen.stats.arrays import Array
 
 
@@ -34,7 +34,7 @@ def with_protected(data: Predictions, options: Options) -> Predictions:
         sizes = design.sums(crossed, len(names))
         present = tuple(itertools.compress(names, sizes > 0))
         column, both = f"{first} × {second}", f"{references[first]}, {references[second]}"
-        divisions["protected", column] = Levels(present, design.column((np.cumsum(sizes > 0) - 1).take, crossed))
+        divisions["protected", column] = Division(present, design.column((np.cumsum(sizes > 0) - 1).take, crossed))
         references[column] = both if both in present else names[int(np.argmax(sizes))]
     if options.favourable is None and data.positive is None:
         raise InputError("--protected needs the outcome that people want. Name that class with --favourable.")

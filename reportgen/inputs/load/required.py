@@ -6,7 +6,8 @@ from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import quoted, sample
 from reportgen.inputs.plan import TablePlan
 from reportgen.inputs.table import UNNAMED_INDEX, Table
-from reportgen.options import Options, flag
+from reportgen.options.table import flag
+from reportgen.options.values import Options
 
 
 def check_named_columns(plans: Sequence[TablePlan], options: Options, validation: bool) -> None:

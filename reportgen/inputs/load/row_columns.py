@@ -38,6 +38,7 @@ def read_shared(plan: TablePlan, lenient: bool, known: Collection[str] = ()) -> 
         index=index,
         partial=table.partial,
         positions=table.positions,
+        table=plan.position,
     )
 
 

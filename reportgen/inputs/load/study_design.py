@@ -1,7 +1,7 @@
 """Weights, groups and folds, and the rows that repeated cross-validation shows again."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,17 +11,22 @@ from reportgen._util.wording import counted, natural_key, quoted
 from reportgen.inputs import cells, limits
 from reportgen.inputs.load.align import agreed
 from reportgen.inputs.load.blocks import Block
-from reportgen.inputs.predictions import Levels
-from reportgen.inputs.table import Column
-from reportgen.options import Options
-from reportgen.stats.arrays import in_any
-from reportgen.stats.design import Design
+from reportgen.inputs.load.canonical import key_hashes
+from reportgen.inputs.predictions import Division
+from reportgen.options.values import Options
+from reportgen.stats.arrays import Array, in_any
+from reportgen.stats.design import Column, Design
 
 
-def study_design(
-    blocks: list[Block], keyed: Block | None, truth: Any, options: Options, notices: list[str]
-) -> tuple[Design, Levels | None, int]:
-    rows = blocks[0].rows
+class StudyDesign(NamedTuple):
+    design: Design
+    folds: Division | None
+    distinct_rows: int
+    id_hashes: Column | None
+
+
+def study_design(blocks: list[Block], truth: Array, options: Options, notices: list[str]) -> StudyDesign:
+    rows, keyed = blocks[0].rows, next((block for block in blocks if "id" in block.shared), None)
     groups, fold = (agreed(blocks, role) if getattr(options, role) else None for role in ("group", "fold"))
     units = None if groups is None else cells.key_codes(groups)
     folds, distinct = None if fold is None else _folds(fold, options), rows
@@ -53,7 +58,8 @@ def study_design(
         units = None
     if units is not None and not units.any():
         raise one_group(options)
-    return Design(rows, agreed(blocks, "weight"), units), folds, distinct
+    ids = None if keyed is None else key_hashes(keyed.shared["id"])
+    return StudyDesign(Design(rows, agreed(blocks, "weight"), units), folds, distinct, ids)
 
 
 def one_group(options: Options) -> InputError:
@@ -63,7 +69,7 @@ def one_group(options: Options) -> InputError:
     )
 
 
-def _folds(column: Column, options: Options) -> Levels:
+def _folds(column: pa.Array, options: Options) -> Division:
     encoded = column.cast(pa.string()).dictionary_encode()
     limits.check_count(
         f"--fold {quoted(options.fold)}",
@@ -78,7 +84,7 @@ def _folds(column: Column, options: Options) -> Levels:
             f"--fold {quoted(options.fold)}: every row is in one fold. Name the column of folds, or leave out --fold."
         )
     names = sorted(found, key=natural_key)
-    return Levels(tuple(names), np.array([names.index(name) for name in found], np.int16)[encoded.indices.to_numpy()])
+    return Division(tuple(names), np.array([names.index(name) for name in found], np.int16)[encoded.indices.to_numpy()])
 
 
 def _check_repeats(block: Block, same_row: Any, values: Any, what: str) -> None:

@@ -11,7 +11,7 @@ from reportgen.inputs.load.blocks import BLANK, Matrix, RawModel
 from reportgen.inputs.load.classes import column_classes, counts_of
 from reportgen.inputs.plan import Doubt
 from reportgen.inputs.predictions import Levels
-from reportgen.options import Options, typed
+from reportgen.options.values import Options, typed
 from reportgen.stats.arrays import Array, first_highest
 
 

@@ -9,7 +9,7 @@ from reportgen.inputs.profile import evidence
 from reportgen.inputs.propose import names
 from reportgen.inputs.propose.proposal import Clues, Proposal
 from reportgen.inputs.table import matching, normalised
-from reportgen.options import pairs
+from reportgen.options.values import pairs
 from reportgen.stats.arrays import Array
 
 Family = dict[str, str]  # the part of each header that differs, to the header

@@ -14,7 +14,7 @@ from reportgen.inputs.propose import names
 from reportgen.inputs.propose.class_columns import class_columns
 from reportgen.inputs.propose.proposal import Clues, Proposal
 from reportgen.inputs.table import VALUES, matching
-from reportgen.options import typed
+from reportgen.options.values import typed
 from reportgen.stats.arrays import Array
 
 _AFFIXES = {"y", "score", "scores", "prob", "proba", "probability", "pred", "prediction", "predicted", "label", "class"}

@@ -12,7 +12,7 @@ from reportgen.inputs.plan import Basis
 from reportgen.inputs.profile.columns import Profiles
 from reportgen.inputs.propose import names
 from reportgen.inputs.table import matching
-from reportgen.options import Options, typed
+from reportgen.options.values import Options, typed
 from reportgen.stats.arrays import Array
 
 

@@ -11,7 +11,7 @@ from reportgen.inputs.profile import evidence, repeats
 from reportgen.inputs.propose import names
 from reportgen.inputs.propose.proposal import Clues, Proposal
 from reportgen.inputs.table import matching
-from reportgen.options import typed
+from reportgen.options.values import typed
 
 _KEYS = (*names.OURS.id, *names.COMMON.id, names.NOT_MODELS)
 

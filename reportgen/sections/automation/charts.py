@@ -4,18 +4,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from reportgen.document.frame import CHANCE, Frame, grid, label_axes
-from reportgen.record.core import fields_of
 from reportgen.sections.automation.present import Helpers
-from reportgen.sections.automation.record import ModelFields
 
 
 def automation(frame: Frame) -> Figure:
     goal = frame.page.options.target_accuracy
-    curves = {
-        model.name: own
-        for model in Helpers(frame.page).selective_models
-        if (own := fields_of(model, ModelFields).selective)
-    }
+    curves = {model.name: own for model in Helpers(frame.page).selective_models if (own := model.selective)}
     figure, (ax,) = grid(
         frame, 1, 1, 1.6, frame.model_keys(list(curves)) + [("target", CHANCE)] * (goal is not None), 0.6, 0
     )

@@ -1,12 +1,12 @@
-"""Asks the engine, and fills in the record."""
+"""This asks the engine for what the section on automation records."""
 
 import numpy as np
 
 from reportgen.analysis.estimates import finite
-from reportgen.analysis.review import Measured, ModelPart, Review
+from reportgen.analysis.review import Measured, Review
 from reportgen.engine import summaries
 from reportgen.execution.threads import in_parallel
-from reportgen.sections.automation.record import ModelFields, Point, Selective, Target
+from reportgen.sections.automation.record import Point, Selective, Target
 from reportgen.stats.intervals import critical, wilson
 from reportgen.stats.tally import printable_thresholds
 
@@ -16,12 +16,7 @@ def measure(review: Review) -> Measured:
     wanted = review.facts.task == "multiclass" or review.options.target_accuracy is not None
     names = [each.name for each in review.ranked if wanted and each.has_labels]
     found = dict(zip(names, in_parallel(review.engine.selective, names, review.facts.rows), strict=True))
-    return Measured(
-        models={
-            each.name: ModelPart(ModelFields(_selective(review, own) if (own := found.get(each.name)) else None))
-            for each in review.ranked
-        }
-    )
+    return Measured(models={name: {"selective": _selective(review, own)} for name, own in found.items() if own})
 
 
 def _selective(review: Review, found: summaries.Selective) -> Selective:

@@ -4,8 +4,8 @@ from msgspec.structs import asdict
 
 from reportgen._util.wording import agree, listed, percent
 from reportgen.document.page import Page, Shown
-from reportgen.record.core import ModelResult, fields_of
-from reportgen.sections.automation.record import AutomationConclusion, ModelFields, Point, Selective, Target
+from reportgen.sections.automation.record import AutomationConclusion, Point, Selective, Target
+from reportgen.sections.record import ModelResult
 
 SHOWN_COVERAGES = (0.25, 0.5, 0.75, 1.0)
 
@@ -15,7 +15,7 @@ def title(_: Page) -> str:
 
 
 def conclude(page: Page) -> AutomationConclusion | None:
-    found = {model.name: own for model in page.models if (own := fields_of(model, ModelFields).selective)}
+    found = {model.name: own for model in page.models if (own := model.selective)}
     if not Helpers(page).selective_models:
         return None
     targets = {name: own.target for name, own in found.items() if own.target}
@@ -41,7 +41,7 @@ def word(found: AutomationConclusion, page: Page) -> str:
     missed = f" {listed(found.missed, 4)} clearly {agree(len(found.missed), 'misses', 'miss')} it." * bool(found.missed)
     if point is None or found.model is None:
         return f"No model can answer any rows at an accuracy of {percent(goal)}.{missed}"
-    own = [each for model in page.models if (each := fields_of(model, ModelFields).selective)]
+    own = [each for model in page.models if (each := model.selective)]
     if goal is None:
         whole = percent(page.by_name[found.model].metrics["accuracy"].value)
         if point.coverage == 1:
@@ -65,7 +65,7 @@ class Helpers(Shown):
 
     @property
     def selective_models(self) -> list[ModelResult]:
-        return [model for model in self.page.featured if fields_of(model, ModelFields).selective]
+        return [model for model in self.page.featured if model.selective]
 
     @staticmethod
     def point_near(found: Selective, coverage: float) -> Point:

@@ -1,4 +1,4 @@
-"""What this section adds to the record."""
+"""These are the types that the section on automation adds to the record."""
 
 from typing import Literal
 
@@ -26,10 +26,6 @@ class Target(Point, frozen=True, kw_only=True):
 class Selective(Part, frozen=True):
     points: list[Point]  # exact, thinned, from the highest cut-off down
     target: Target | None = None
-
-
-class ModelFields(Part, frozen=True):
-    selective: Selective | None = None
 
 
 class AutomationConclusion(Conclusion, frozen=True):

@@ -1,23 +1,22 @@
-"""Asks the engine, and fills in the record."""
+"""This asks the engine for what the section on bands records."""
 
 import math
 
 import numpy as np
 
 from reportgen.analysis.estimates import estimate
-from reportgen.analysis.review import Measured, ModelPart, Review
-from reportgen.engine.summaries import Facts, Scores
-from reportgen.options import Options
-from reportgen.sections.bands.record import Band, ModelFields
+from reportgen.engine.summaries import Facts, Keys, Scores
+from reportgen.options.values import Options
+from reportgen.sections.bands.record import Band
 from reportgen.stats.areas import widest_gap
 from reportgen.stats.intervals import Measure, critical, wilson
 from reportgen.stats.standardised import p_of_independent
 from reportgen.stats.tally import printable_thresholds
 
 
-def look(scores: Scores, facts: Facts, options: Options) -> ModelFields:
+def from_tallies(scores: Scores, facts: Facts, options: Options) -> Keys:
     if (found := scores.bands) is None or facts.positive is None:
-        return ModelFields()
+        return {}
     tally, weight = scores.tallies[facts.positive], found.positive + found.negative
     rates = [
         _rate(share, size, facts)
@@ -47,13 +46,9 @@ def look(scores: Scores, facts: Facts, options: Options) -> ModelFields:
         )
         for at, rate in enumerate(rates)
     ]
-    return ModelFields(bands, widest)
+    return {"bands": bands, "ks_threshold": widest}
 
 
 def _rate(share: float, size: float, facts: Facts) -> Measure:
     method, df = "Wilson" + ", effective size" * (not facts.plain), facts.df if facts.units else math.inf
     return Measure(share, share * (1 - share) / size, method, lambda level: wilson(share, size, critical(level, df)))
-
-
-def measure(review: Review) -> Measured:
-    return Measured(models={each.name: ModelPart(each.seen.get(look, ModelFields())) for each in review.ranked})

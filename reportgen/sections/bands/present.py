@@ -2,8 +2,8 @@
 
 from reportgen._util.wording import agree, listed, percent
 from reportgen.document.page import Page, Shown
-from reportgen.record.core import ModelResult, fields_of
-from reportgen.sections.bands.record import SEPARATION, BandsConclusion, ModelFields
+from reportgen.sections.bands.record import SEPARATION, BandsConclusion
+from reportgen.sections.record import ModelResult
 
 
 def title(_: Page) -> str:
@@ -11,14 +11,14 @@ def title(_: Page) -> str:
 
 
 def _has_bands(model: ModelResult) -> bool:
-    return len(fields_of(model, ModelFields).bands) > 1
+    return len(model.bands) > 1
 
 
 def conclude(page: Page) -> BandsConclusion | None:
     if not any(map(_has_bands, page.featured)):
         return None
     model = page.focus(_has_bands)
-    bands = fields_of(model, ModelFields).bands
+    bands = model.bands
     top = next(band for band in bands if band.capture)
     return BandsConclusion(
         model.name, top.capture / top.lift, top.capture, [at for at, band in enumerate(bands, 1) if band.breaks_order]

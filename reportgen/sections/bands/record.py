@@ -1,4 +1,4 @@
-"""What this section adds to the record."""
+"""These are the types that the section on bands adds to the record."""
 
 from reportgen.record.core import Conclusion, Count, Estimate, Part
 
@@ -14,11 +14,6 @@ class Band(Part, frozen=True):
     capture: float  # the share of all positives in this band and those above it
     lift: float  # of the same rows
     breaks_order: bool  # its rate is clearly above that of the band before
-
-
-class ModelFields(Part, frozen=True):
-    bands: list[Band] = []  # from the highest scores down
-    ks_threshold: float | None = None
 
 
 class BandsConclusion(Conclusion, frozen=True):

@@ -6,25 +6,19 @@ from matplotlib.figure import Figure
 
 from reportgen.document.frame import CHANCE, INK, Frame, grid, label_axes
 from reportgen.document.tables import Tables
-from reportgen.record.core import fields_of
 from reportgen.sections.calibration.present import Helpers
-from reportgen.sections.calibration.record import ClassFields, ModelFields
 
 
 def reliability(frame: Frame, by: str) -> Figure:
     page = frame.page
     if by == "model":
-        panels = [
-            (model.name, model.name, fit)
-            for model in page.featured
-            if (fit := fields_of(model, ModelFields).calibration)
-        ]
+        panels = [(model.name, model.name, fit) for model in page.featured if (fit := model.calibration)]
     else:
         model = Helpers(page).calibrated_focus
         panels = [
             (label, model.name, fit)
             for label, result in Tables(page).listed_classes(model, 10)
-            if (fit := fields_of(result, ClassFields).calibration)
+            if (fit := result.calibration)
         ]
     figure, axes = frame.panels([panel[0] for panel in panels], 1.05, "Predicted")
     for ax, (_, name, fit) in zip(axes, panels, strict=True):
@@ -42,12 +36,12 @@ def reliability(frame: Frame, by: str) -> Figure:
 
 def decision(frame: Frame) -> Figure:
     baseline = frame.page.record.baseline
-    models = [model for model in frame.page.featured if fields_of(model, ModelFields).net_benefit]
+    models = [model for model in frame.page.featured if model.net_benefit]
     nobody: dict[str, Any] = {"color": INK, "linewidth": 0.6}
     keys = [*frame.model_keys([model.name for model in models]), ("flag all", CHANCE), ("flag none", nobody)]
     figure, (ax,) = grid(frame, 1, 1, 1.2, [(label, look | {"marker": None}) for label, look in keys], left=0.55, gap=0)
     curves = [(baseline.net_benefit, CHANCE)] + [
-        (fields_of(model, ModelFields).net_benefit, frame.line(model.name)) for model in reversed(models)
+        (model.net_benefit, frame.line(model.name)) for model in reversed(models)
     ]
     for benefits, look in curves:
         ax.plot([float(threshold) for threshold in benefits], list(benefits.values()), **look)

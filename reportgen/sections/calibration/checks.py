@@ -1,19 +1,18 @@
-"""The findings whose evidence is in this section."""
+"""These findings and rules have their evidence in the section on calibration."""
 
 from collections.abc import Iterator
 
 from reportgen._util.wording import counted, number
 from reportgen.analysis.review import BROKEN, Check, Observation, Review
 from reportgen.engine.summaries import ModelSummary
-from reportgen.record.core import fields_of
-from reportgen.sections.calibration.measure import parts
-from reportgen.sections.calibration.record import Calibration, ModelFields
+from reportgen.sections.calibration.measure import stated
+from reportgen.sections.calibration.record import Calibration
 
 
 def _fits(review: Review, model: ModelSummary) -> list[Calibration]:
-    part = review.once(parts)[model.name]
-    holders = part.classes.values() if review.facts.task == "multilabel" else [part.fields]
-    return [fit for holder in holders if (fit := fields_of(holder, ModelFields).calibration)]
+    if review.facts.task == "multilabel":
+        return [keys["calibration"] for keys in model.tallied.get("per_class", {}).values() if "calibration" in keys]
+    return list(filter(None, [review.once(stated).get(model.name) or model.tallied.get("calibration")]))
 
 
 def miscalibrated(review: Review) -> Iterator[Observation]:

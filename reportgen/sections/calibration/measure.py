@@ -1,15 +1,13 @@
-"""Asks the engine, and fills in the record."""
-
-from typing import cast
+"""This asks the engine for what the section on calibration records."""
 
 import numpy as np
 
-from reportgen.analysis.review import Measured, ModelPart, Review
-from reportgen.engine.summaries import Facts, ModelSummary, Reliability, Scores
+from reportgen.analysis.review import Measured, Review
+from reportgen.engine.summaries import Facts, Keys, Reliability, Scores
 from reportgen.execution.threads import for_each
-from reportgen.options import Options
+from reportgen.options.values import Options
 from reportgen.record.core import MOST_DRAWN_CLASSES
-from reportgen.sections.calibration.record import Calibration, ClassFields, ModelFields, ReliabilityStep
+from reportgen.sections.calibration.record import Calibration, ReliabilityStep
 from reportgen.stats.benefit import net_benefit
 from reportgen.stats.calibration import calibration_error, isotonic_starts
 from reportgen.stats.intervals import critical, wilson
@@ -23,9 +21,9 @@ MATERIAL_SHARE = 0.01
 _CHOSEN_STEPS = 1.6
 
 
-def look(scores: Scores, facts: Facts, options: Options) -> ModelPart:
+def from_tallies(scores: Scores, facts: Facts, options: Options) -> Keys:
     if not scores.probability:
-        return ModelPart(ModelFields())
+        return {}
     # Curves share one budget of points, so the record stays small however many there are.
     steps = min(max(3000 // facts.models // len(facts.targets), 30) // 4, 40) * (
         len(facts.classes) <= MOST_DRAWN_CLASSES
@@ -33,24 +31,24 @@ def look(scores: Scores, facts: Facts, options: Options) -> ModelPart:
     multiclass = facts.task == "multiclass"  # there the top label is tested instead of each class
     fits = scores.for_each_class(lambda at: _fit(scores.reliability(at), facts, options, steps, not multiclass))
     if facts.positive is not None:
-        return ModelPart(ModelFields(fits[facts.positive], net_benefit(scores.tallies[facts.positive])))
+        return {"calibration": fits[facts.positive], "net_benefit": net_benefit(scores.tallies[facts.positive])}
     overall = _fit(scores.reliability(None), facts, options, 40, True) if multiclass else None
-    return ModelPart(ModelFields(overall), {facts.classes[at]: ClassFields(fit) for at, fit in fits.items()})
+    return {"calibration": overall, "per_class": {facts.classes[at]: {"calibration": fit} for at, fit in fits.items()}}
 
 
-def parts(review: Review) -> dict[str, ModelPart]:
-    """With a curve for the models that saved a confidence beside their labels."""
+def stated(review: Review) -> dict[str, Calibration]:
+    """Models that saved a confidence beside their labels get a curve too."""
 
-    def of_model(model: ModelSummary) -> ModelPart:
-        if stated := review.engine.stated_reliability(model.name):
-            return ModelPart(ModelFields(_fit(stated, review.facts, review.options, 40, True)))
-        return cast(ModelPart, model.seen.get(look, ModelPart(ModelFields())))
+    def fit(name: str) -> Calibration | None:
+        found = review.engine.stated_reliability(name)
+        return _fit(found, review.facts, review.options, 40, True) if found else None
 
-    return dict(zip((each.name for each in review.ranked), for_each(of_model, review.ranked), strict=True))
+    names = [each.name for each in review.ranked]
+    return {name: found for name, found in zip(names, for_each(fit, names), strict=True) if found}
 
 
 def measure(review: Review) -> Measured:
-    return Measured(models=review.once(parts))
+    return Measured(models={name: {"calibration": fit} for name, fit in review.once(stated).items()})
 
 
 def _fit(seen: Reliability, facts: Facts, options: Options, most_steps: int, tested: bool) -> Calibration:

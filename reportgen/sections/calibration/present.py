@@ -2,8 +2,8 @@
 
 from reportgen._util.wording import listed
 from reportgen.document.page import Page, Shown
-from reportgen.record.core import ModelResult, fields_of
-from reportgen.sections.calibration.record import CalibrationConclusion, ModelFields
+from reportgen.sections.calibration.record import CalibrationConclusion
+from reportgen.sections.record import ModelResult
 
 
 def title(_: Page) -> str:
@@ -11,7 +11,7 @@ def title(_: Page) -> str:
 
 
 def conclude(page: Page) -> CalibrationConclusion | None:
-    if not any(model.output == "probabilities" or fields_of(model, ModelFields).calibration for model in page.featured):
+    if not any(model.output == "probabilities" or model.calibration for model in page.featured):
         return None
     return CalibrationConclusion(page.flagged("miscalibrated"))
 

@@ -1,4 +1,4 @@
-"""What this section adds to the record."""
+"""These are the types that the section on calibration adds to the record."""
 
 from reportgen.record.core import Conclusion, Part
 
@@ -19,15 +19,6 @@ class Calibration(Part, frozen=True):
     steps: list[ReliabilityStep]
     p: float | None  # only where the miscalibration is large enough to matter; for multiclass, only the top label's
     error: float | None = None  # the root mean square gap between probability and rate, without the sample's noise
-
-
-class ModelFields(Part, frozen=True):
-    calibration: Calibration | None = None
-    net_benefit: dict[str, float] = {}
-
-
-class ClassFields(Part, frozen=True):
-    calibration: Calibration | None = None
 
 
 class CalibrationConclusion(Conclusion, frozen=True):

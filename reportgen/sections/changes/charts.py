@@ -4,12 +4,10 @@ from matplotlib.figure import Figure
 
 from reportgen.document.frame import Frame
 from reportgen.document.trends import Step, over_builds
-from reportgen.record.core import fields_of
-from reportgen.sections.changes.record import Fields
 
 
 def history(frame: Frame) -> Figure:
-    page, own = frame.page, fields_of(frame.page.record, Fields)
+    page, own = frame.page, frame.page.record
     steps = [Step(build.time[:10], build.models, build.changed) for build in own.history]
     steps.append(
         Step("now", {model.name: model.metrics for model in page.models}, own.previous.changed if own.previous else [])

@@ -1,4 +1,4 @@
-"""The findings and rules whose evidence is in this section."""
+"""These findings and rules have their evidence in the section on changes."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from reportgen._util.wording import number, sample
 from reportgen.analysis.review import BROKEN, Check, Observation, Review, RuleScope
 from reportgen.engine.summaries import ModelSummary
-from reportgen.metrics import METRICS
 from reportgen.options.rules import Rule
 from reportgen.record.builds import Build
 from reportgen.sections.changes.measure import earlier, unlike
@@ -58,7 +57,7 @@ def _slide(review: Review, model: ModelSummary, metric: str) -> tuple[Trend, int
 
 def _against(review: Review, rule: Rule, measure: Measure, builds: Sequence[Build]) -> tuple[float, str]:
     """The best of these builds."""
-    name, sign = review.candidate.name, METRICS[rule.metric].direction
+    name, sign = review.candidate.name, review.metrics[rule.metric].direction
     values = [
         (found.value or 0, build) for build in builds if (found := earlier(build, name, rule.figure, review.options))
     ]

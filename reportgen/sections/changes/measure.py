@@ -1,6 +1,5 @@
-"""Asks the engine, and fills in the record."""
+"""This asks the engine for what the section on changes records."""
 
-import dataclasses
 import math
 
 from msgspec.structs import replace
@@ -8,11 +7,10 @@ from msgspec.structs import replace
 from reportgen.analysis.estimates import finite
 from reportgen.analysis.results import model_threshold
 from reportgen.analysis.review import Measured, Review
-from reportgen.metrics import METRICS
-from reportgen.options import Options
+from reportgen.options.values import Options
 from reportgen.record.builds import Build, changes_between, settings_in
 from reportgen.record.core import Estimate
-from reportgen.sections.changes.record import Change, Fields, Previous
+from reportgen.sections.changes.record import Change, Previous
 from reportgen.stats.intervals import Measure, critical, difference
 
 _FREE_OF_PREVALENCE = ("roc_auc", "gini", "ks", "psi")
@@ -20,7 +18,7 @@ _FREE_OF_PREVALENCE = ("roc_auc", "gini", "ks", "psi")
 
 def unlike(metric: str, build: Build, options: Options) -> str | None:
     """What keeps an earlier value of this metric from being compared."""
-    differs = [name for name in METRICS[metric].settings if build.settings.get(name) != getattr(options, name)]
+    differs = [name for name in options.metrics[metric].settings if build.settings.get(name) != getattr(options, name)]
     if differs:
         return "other costs" if "cost" in differs[0] else "no order"
     return (
@@ -37,7 +35,7 @@ def earlier(build: Build, model: str, figure: str, options: Options) -> Estimate
 
 def measure(review: Review) -> Measured:
     if not review.history:
-        return Measured(Fields(None))
+        return Measured({"previous": None})
     latest, facts, options = review.history[-1], review.facts, review.options
     now = [model.name for model in review.ranked]
     changes = [
@@ -64,7 +62,7 @@ def measure(review: Review) -> Measured:
         effective_rows=facts.effective_rows,
         thresholds=thresholds,
         versions={name: note.version for name, note in options.models.items() if note.version},
-        settings=settings_in(dataclasses.asdict(options)),
+        settings=settings_in(vars(options)),
     )
     same_rows = latest.fingerprint in facts.fingerprints
     found = Previous(
@@ -79,7 +77,7 @@ def measure(review: Review) -> Measured:
         removed=[name for name in latest.models if name not in now],
         changed=changes_between(latest, this, same_rows),
     )
-    return Measured(Fields(found, list(review.history)))
+    return Measured({"previous": found, "history": list(review.history)})
 
 
 def _change(model: str, metric: str, old: Estimate | None, level: float, new: Measure, options: Options) -> Change:

@@ -3,8 +3,7 @@
 from reportgen._util.wording import agree, counted, listed
 from reportgen.document.page import Page
 from reportgen.document.tables import capital
-from reportgen.record.core import fields_of
-from reportgen.sections.changes.record import ChangesConclusion, Fields, Previous
+from reportgen.sections.changes.record import ChangesConclusion, Previous
 
 _CHANGES = {
     "weights": "the weights",
@@ -15,11 +14,11 @@ _CHANGES = {
 
 
 def title(page: Page) -> str:
-    return "History" if len(fields_of(page.record, Fields).history) > 1 else "Since the previous report"
+    return "History" if len(page.record.history) > 1 else "Since the previous report"
 
 
 def conclude(page: Page) -> ChangesConclusion | None:
-    previous = fields_of(page.record, Fields).previous
+    previous = page.record.previous
     if previous is None:
         return None
     fell = (each.model for each in previous.changes if each.metric in ("f1", "roc_auc") and (each.high or 0) < 0)
@@ -31,7 +30,7 @@ def conclude(page: Page) -> ChangesConclusion | None:
 
 
 def word(found: ChangesConclusion, page: Page) -> str:
-    previous = fields_of(page.record, Fields).previous
+    previous = page.record.previous
     assert previous is not None
     sentences = [_test_set(found, previous)]
     if others := [_CHANGES[what] for what in previous.changed if what in _CHANGES]:

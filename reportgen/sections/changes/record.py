@@ -1,8 +1,7 @@
-"""What this section adds to the record."""
+"""These are the types that the section on changes adds to the record."""
 
 from typing import Literal
 
-from reportgen.record.builds import Build
 from reportgen.record.core import Conclusion, Part
 
 
@@ -27,11 +26,6 @@ class Previous(Part, frozen=True):
     added: list[str]
     removed: list[str]
     changed: list[str] = []  # as in Build
-
-
-class Fields(Part, frozen=True):
-    previous: Previous | None  # the latest of `history`
-    history: list[Build] = []
 
 
 class ChangesConclusion(Conclusion, frozen=True):

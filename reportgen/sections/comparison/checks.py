@@ -1,4 +1,4 @@
-"""The findings whose evidence is in this section."""
+"""These findings and rules have their evidence in the section on comparison."""
 
 import math
 from collections.abc import Iterator

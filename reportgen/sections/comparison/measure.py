@@ -1,17 +1,17 @@
-"""Asks the engine, and fills in the record."""
+"""This asks the engine for what the section on comparison records."""
 
 import numpy as np
 
 from reportgen._util.wording import roughly
 from reportgen.analysis.review import Measured, Review
-from reportgen.sections.comparison.record import Fields, RowsNeeded
+from reportgen.sections.comparison.record import RowsNeeded
 from reportgen.stats.compare import variance_to_separate
 from reportgen.stats.intervals import critical
 
 
 def measure(review: Review) -> Measured:
     pairs = [pair for contest in review.contests.values() for pair in contest.pairs]
-    return Measured(Fields(pairs, review.once(rows_needed)))
+    return Measured({"pairs": pairs, "rows_needed": review.once(rows_needed)})
 
 
 def tie_variances(review: Review, rival: int) -> tuple[float, float, float]:

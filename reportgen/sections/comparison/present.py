@@ -2,10 +2,8 @@
 
 from reportgen._util.wording import listed, number
 from reportgen.document.page import Page, Shown
-from reportgen.metrics import METRICS
-from reportgen.record.core import fields_of
 from reportgen.sections.bands.record import SEPARATION
-from reportgen.sections.comparison.record import ClearPairs, ComparisonConclusion, Fields
+from reportgen.sections.comparison.record import ClearPairs, ComparisonConclusion
 
 
 def title(page: Page) -> str:
@@ -13,7 +11,7 @@ def title(page: Page) -> str:
 
 
 def conclude(page: Page) -> ComparisonConclusion:
-    own, counts = fields_of(page.record, Fields), []
+    own, counts = page.record, []
     for metric in page.ranked_headline:
         if pairs := [pair for pair in own.pairs if pair.metric == metric]:
             counts.append(ClearPairs(metric, sum(map(page.is_clear, pairs)), len(pairs)))
@@ -91,8 +89,8 @@ class Helpers(Shown):
             for name in names
             if name not in elsewhere
             and not is_repeat(name)
-            and (not METRICS[name].average or name in page.headline)
+            and (not page.metrics[name].average or name in page.headline)
             and any(model.metrics[name].value is not None for model in page.featured)
         ]
-        places = {name: at for at, name in enumerate(METRICS)}
-        return sorted(shown, key=lambda name: places.get(METRICS[name].base, 0))
+        places = {name: at for at, name in enumerate(page.metrics)}
+        return sorted(shown, key=lambda name: places.get(page.metrics[name].base, 0))

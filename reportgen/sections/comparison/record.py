@@ -1,6 +1,6 @@
-"""What this section adds to the record."""
+"""These are the types that the section on comparison adds to the record."""
 
-from reportgen.record.core import Conclusion, Pair, Part
+from reportgen.record.core import Conclusion, Part
 
 
 class RowsNeeded(Part, frozen=True):
@@ -9,11 +9,6 @@ class RowsNeeded(Part, frozen=True):
     metric: str
     difference: float
     rows: int | None  # null when there is no gap to confirm
-
-
-class Fields(Part, frozen=True):
-    pairs: list[Pair]
-    rows_needed: RowsNeeded | None
 
 
 class ClearPairs(Part, frozen=True):

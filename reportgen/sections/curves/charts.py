@@ -11,8 +11,8 @@ from matplotlib.transforms import Bbox
 
 from reportgen._util.wording import number
 from reportgen.document.frame import CHANCE, GREY, Frame, grid, label_axes
-from reportgen.record.core import ModelResult
 from reportgen.sections.curves.present import Helpers
+from reportgen.sections.record import ModelResult
 
 _SPANS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 1)
 

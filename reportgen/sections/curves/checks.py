@@ -1,11 +1,11 @@
-"""The findings whose evidence is in this section."""
+"""These findings and rules have their evidence in the section on curves."""
 
 from collections.abc import Iterator
 
 from reportgen._util.wording import number
 from reportgen.analysis.review import BROKEN, Check, Observation, Review
 from reportgen.engine.summaries import ModelSummary
-from reportgen.options import typed
+from reportgen.options.values import typed
 
 
 def is_reversed(review: Review, model: ModelSummary) -> bool:

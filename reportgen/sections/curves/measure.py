@@ -1,11 +1,10 @@
-"""Asks the engine, and fills in the record."""
+"""This asks the engine for what the section on curves records."""
 
 import numpy as np
 
-from reportgen.analysis.review import Measured, ModelPart, Review
-from reportgen.engine.summaries import Facts, Scores
-from reportgen.options import Options
-from reportgen.sections.curves.record import Curves, ModelFields
+from reportgen.engine.summaries import Facts, Keys, Scores
+from reportgen.options.values import Options
+from reportgen.sections.curves.record import Curves
 from reportgen.stats.arrays import Array
 from reportgen.stats.tally import Tally
 from reportgen.stats.thinning import evenly_along, rounded
@@ -13,11 +12,11 @@ from reportgen.stats.thinning import evenly_along, rounded
 _EQUAL_RATES = (0.001, 0.01, 0.02, 0.05, 0.1, 0.2)
 
 
-def measure(review: Review) -> Measured:
-    return Measured(models={each.name: ModelPart(ModelFields(each.seen.get(look))) for each in review.ranked})
+def from_tallies(scores: Scores, facts: Facts, options: Options) -> Keys:
+    return {"curves": _curves(scores, facts, options)}
 
 
-def look(scores: Scores, facts: Facts, options: Options) -> Curves | None:
+def _curves(scores: Scores, facts: Facts, options: Options) -> Curves | None:
     """The ROC and precision-recall curves whose areas are the model's AUC and average precision."""
     average, points = options.average, min(max(2000 // facts.models, 60), 200)
     tallies = [tally for tally in scores.tallies.values() if tally.has_both_classes]

@@ -4,8 +4,8 @@ from functools import cached_property
 
 from reportgen._util.wording import listed, number
 from reportgen.document.page import Page, Shown
-from reportgen.record.core import ModelResult, fields_of
-from reportgen.sections.curves.record import Curves, CurvesConclusion, ModelFields
+from reportgen.sections.curves.record import Curves, CurvesConclusion
+from reportgen.sections.record import ModelResult
 
 
 def title(_: Page) -> str:
@@ -18,7 +18,7 @@ def conclude(page: Page) -> CurvesConclusion | None:
         top = max(values.values(), default=0.0)
         return [name for name, value in values.items() if value > top - 1e-12], top
 
-    if not any(fields_of(model, ModelFields).curves for model in page.featured):
+    if not any(model.curves for model in page.featured):
         return None
     return CurvesConclusion(*best("roc_auc"), *best("average_precision"))
 
@@ -40,7 +40,7 @@ def word(found: CurvesConclusion, page: Page) -> str:
 class Helpers(Shown):
     @cached_property
     def curves(self) -> dict[str, Curves]:
-        return {model.name: own for model in self.page.featured if (own := fields_of(model, ModelFields).curves)}
+        return {model.name: own for model in self.page.featured if (own := model.curves)}
 
     @cached_property
     def close_on_auc(self) -> list[ModelResult]:

@@ -1,4 +1,4 @@
-"""What this section adds to the record."""
+"""These are the types that the section on curves adds to the record."""
 
 from reportgen.record.core import Conclusion, Part
 
@@ -9,10 +9,6 @@ class Curves(Part, frozen=True):
     recall: list[float]
     precision: list[float]
     recall_at_fpr: dict[str, float] = {}  # the highest recall within each false alarm rate; for two classes
-
-
-class ModelFields(Part, frozen=True):
-    curves: Curves | None
 
 
 class CurvesConclusion(Conclusion, frozen=True):

@@ -1,4 +1,4 @@
-"""The findings whose evidence is in this section."""
+"""These findings and rules have their evidence in the section on data."""
 
 from collections.abc import Iterator
 
@@ -45,7 +45,7 @@ def few_events(review: Review) -> Iterator[Observation]:
             every = "Both" if scarce == len(review.facts.classes) == 2 else f"{scarce:,}"
             message = f"{every} classes have few rows ({quoted(label)} has only {rows}), so the figures are rough."
             action = "Collect more test rows before deciding."
-        yield Observation(None, message, action, {"rows": count})
+        yield Observation(None, message, action, {"rows": count}, label=label)
 
 
 def few_groups(review: Review) -> Iterator[Observation]:

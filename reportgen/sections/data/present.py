@@ -5,7 +5,8 @@ from collections import defaultdict
 
 from reportgen._util.wording import agree, counted, listed
 from reportgen.document.page import Page, Shown
-from reportgen.options import FLAGS, Options, flag
+from reportgen.options.table import FLAGS, flag
+from reportgen.options.values import Options
 from reportgen.sections.data.record import DataConclusion
 
 

@@ -10,9 +10,7 @@ from matplotlib.figure import Figure
 from reportgen._util.wording import amount, number
 from reportgen.document.frame import GREY, INK, RULE, Frame, text_width
 from reportgen.document.page import WIDTH
-from reportgen.record.core import fields_of
 from reportgen.sections.errors.present import Helpers
-from reportgen.sections.errors.record import ModelFields
 
 MOST_ROWS = 60
 _ROW = 0.125  # inches
@@ -78,7 +76,7 @@ def classes(frame: Frame) -> Figure:
 
 def confusion(frame: Frame) -> Figure:
     """Always as wide as a page, since a phone has no room for the names."""
-    own = fields_of(Helpers(frame.page).labelled_focus, ModelFields)
+    own = Helpers(frame.page).labelled_focus
     matrix, order, names = own.confusion or [], own.confusion_order, frame.page.record.classes
     columns = [*order, *range(len(order), len(matrix[0]))]
     labels = frame.labels([names[at] for at in order], 1.1)

@@ -1,4 +1,4 @@
-"""The findings whose evidence is in this section."""
+"""These findings and rules have their evidence in the section on errors."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ import numpy as np
 from reportgen._util.wording import agree, counted, listed, number, percent, quoted, shortened
 from reportgen.analysis.review import BROKEN, Check, Observation, Review
 from reportgen.engine.summaries import ModelSummary
-from reportgen.options import typed
+from reportgen.options.values import typed
 from reportgen.sections.errors.measure import recoverable
 from reportgen.sections.errors.record import Recoverable
 from reportgen.stats.proportions import FP, TP
@@ -60,7 +60,7 @@ def order_ignored(review: Review) -> Iterator[Observation]:
     names, candidate = [each.name for each in review.ranked if each.has_labels], review.candidate.name
     if review.options.ordinal or not review.facts.has_steps or len(names) < 2 or candidate not in names:
         return
-    kappas, comparison = review.engine.were_classes_ordered(names)
+    kappas, comparison = review.engine.quadratic_kappas(names)
     own, best = names.index(candidate), int(np.argmax(np.nan_to_num(kappas, nan=-2)))
     if (
         kappas[best] - kappas[own] >= _MATERIAL_KAPPA

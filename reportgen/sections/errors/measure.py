@@ -1,18 +1,18 @@
-"""Asks the engine, and fills in the record."""
+"""This asks the engine for what the section on errors records."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 
-from reportgen.analysis.review import Measured, ModelPart, Review
-from reportgen.engine.summaries import ModelSummary
+from reportgen.analysis.review import Measured, Review
+from reportgen.engine.summaries import Keys, ModelSummary
+from reportgen.execution.threads import for_each, together
 from reportgen.sections.errors.record import (
     MOST_IN_A_MATRIX,
     MOST_IN_A_TABLE,
     Confusion,
     Errors,
-    Fields,
-    ModelFields,
     Overlap,
     Recoverable,
     SharedError,
@@ -25,15 +25,17 @@ _SHARED_ERRORS = 20
 
 
 def measure(review: Review) -> Measured:
-    models = {each.name: ModelPart(_confusions(review, each)) for each in review.ranked}
-    return Measured(Fields(_shared_errors(review)), models)
+    shared, own = together(
+        lambda: _shared_errors(review), lambda: for_each(partial(_confusions, review), review.ranked)
+    )
+    return Measured({"errors": shared}, dict(zip((each.name for each in review.ranked), own, strict=True)))
 
 
-def _confusions(review: Review, model: ModelSummary) -> ModelFields:
+def _confusions(review: Review, model: ModelSummary) -> Keys:
     """The matrix, where it is small enough to read, and the commonest confusions."""
     classes, count = review.facts.classes, len(review.facts.classes)
     if review.facts.task == "multilabel" or not model.has_labels:
-        return ModelFields(None, [])
+        return {"confusion": None, "top_confusions": []}
     matrix = review.engine.confusion(model.name)
     actual, predicted = np.nonzero(matrix[:, :count] * ~np.eye(count, dtype=bool))
     top = np.lexsort((review.facts.support[actual], -matrix[actual, predicted]))[:_TOP_CONFUSIONS]
@@ -45,9 +47,12 @@ def _confusions(review: Review, model: ModelSummary) -> ModelFields:
     ]
     kept = matrix if matrix[:, -1].any() else matrix[:, :-1]
     order = _side_by_side(matrix[:, :count]) if MOST_IN_A_TABLE < count <= MOST_IN_A_MATRIX else []
-    return ModelFields(
-        kept.tolist() if count <= MOST_IN_A_MATRIX else None, commonest, order, recoverable(review, model)
-    )
+    return {
+        "confusion": kept.tolist() if count <= MOST_IN_A_MATRIX else None,
+        "top_confusions": commonest,
+        "confusion_order": order,
+        "recoverable": recoverable(review, model),
+    }
 
 
 def recoverable(review: Review, model: ModelSummary) -> Recoverable | None:

@@ -2,8 +2,8 @@
 
 from reportgen._util.wording import agree, amount, counted, listed, number, percent, quoted
 from reportgen.document.page import Page, Shown
-from reportgen.record.core import ClassResult, ModelResult, fields_of
-from reportgen.sections.errors.record import ErrorsConclusion, Fields, ModelFields, Overlap
+from reportgen.sections.errors.record import ErrorsConclusion, Overlap
+from reportgen.sections.record import ClassResult, ModelResult
 
 
 def title(_: Page) -> str:
@@ -11,7 +11,7 @@ def title(_: Page) -> str:
 
 
 def conclude(page: Page) -> ErrorsConclusion | None:
-    record, shared = page.record, fields_of(page.record, Fields).errors
+    record, shared = page.record, page.record.errors
     if shared is None or all(model.decision.source == "none" for model in page.featured):
         return None
     model = Helpers(page).labelled_focus
@@ -21,7 +21,7 @@ def conclude(page: Page) -> ErrorsConclusion | None:
         all_wrong=shared.all_wrong,
         counts=None if record.positive is None else model.per_class[record.positive].counts,
         wrong_labels=model.metrics["hamming_loss"].value if record.task == "multilabel" else None,
-        commonest=next(iter(fields_of(model, ModelFields).top_confusions), None),
+        commonest=next(iter(model.top_confusions), None),
         worst_classes={
             label: f1
             for label, result in Helpers(page).weakest_first[:3]
@@ -83,7 +83,7 @@ class Helpers(Shown):
         return sorted(present, key=lambda entry: (entry[1].metrics["f1"].value or 0, -entry[1].support))
 
     def overlaps(self, model: ModelResult) -> list[tuple[str, Overlap]]:
-        shared = fields_of(self.page.record, Fields).errors
+        shared = self.page.record.errors
         found = shared.overlaps if shared else []
         return [
             (each.b if each.a == model.name else each.a, each)

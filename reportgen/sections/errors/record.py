@@ -1,4 +1,4 @@
-"""What this section adds to the record."""
+"""These are the types that the section on errors adds to the record."""
 
 from reportgen.record.core import Conclusion, Count, Part
 
@@ -39,17 +39,6 @@ class Recoverable(Part, frozen=True):
     rows: int
     accuracy_gain: float
     renames: dict[str, str]  # the commonest
-
-
-class Fields(Part, frozen=True):
-    errors: Errors | None
-
-
-class ModelFields(Part, frozen=True):
-    confusion: list[list[Count]] | None
-    top_confusions: list[Confusion]
-    confusion_order: list[int] = []  # of many classes, with those that it confuses side by side
-    recoverable: Recoverable | None = None
 
 
 class ErrorsConclusion(Conclusion, frozen=True):

@@ -1,4 +1,4 @@
-"""The findings and rules whose evidence is in this section."""
+"""These findings and rules have their evidence in the section on fairness."""
 
 import math
 from collections.abc import Iterator
@@ -34,6 +34,7 @@ def unequal_selection(review: Review) -> Iterator[Observation]:
                 f" {number(ratio, 2)} of the higher, clearly under four fifths.",
                 "Decide whether the outcome justifies that gap; the true rates may differ too.",
                 {"ratio": ratio},
+                column=worst.column,
             )
 
 

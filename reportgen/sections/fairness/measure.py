@@ -1,4 +1,4 @@
-"""Asks the engine, and fills in the record."""
+"""This asks the engine for what the section on fairness records."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from reportgen.analysis.review import FEW_EVENTS, Measured, Review
 from reportgen.engine.summaries import Outcomes
 from reportgen.execution.threads import for_each
 from reportgen.options.rules import RATIO_METRICS
-from reportgen.sections.fairness.record import Disparity, Fields, ProtectedLevel
+from reportgen.sections.fairness.record import Disparity, ProtectedLevel
 from reportgen.stats.intervals import Measure, difference, quotient, undefined
 
 
@@ -63,7 +63,7 @@ def gaps(review: Review) -> list[Gap]:
 def measure(review: Review) -> Measured:
     facts, confidence = review.facts, review.options.confidence
     if facts.favourable is None:
-        return Measured(Fields())
+        return Measured()
     levels = [
         ProtectedLevel(
             column,
@@ -77,7 +77,11 @@ def measure(review: Review) -> Measured:
         for level in found
     ]
     return Measured(
-        Fields([_disparity(gap, confidence) for gap in review.once(gaps)], levels, facts.classes[facts.favourable])
+        {
+            "fairness": [_disparity(gap, confidence) for gap in review.once(gaps)],
+            "protected_levels": levels,
+            "favourable": facts.classes[facts.favourable],
+        }
     )
 
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from reportgen._util.wording import agree, number, quoted, sample
 from reportgen.document.page import Page, Shown
-from reportgen.record.core import ModelResult, fields_of
-from reportgen.sections.fairness.record import FOUR_FIFTHS, Disparity, FairnessConclusion, Fields, ProtectedLevel
+from reportgen.sections.fairness.record import FOUR_FIFTHS, Disparity, FairnessConclusion, ProtectedLevel
+from reportgen.sections.record import ModelResult
 
 
 def title(_: Page) -> str:
@@ -14,7 +14,7 @@ def title(_: Page) -> str:
 
 
 def conclude(page: Page) -> FairnessConclusion | None:
-    own = fields_of(page.record, Fields)
+    own = page.record
     if not own.protected_levels:
         return None
     model = Helpers(page).judged_for_fairness[0].name
@@ -32,7 +32,7 @@ def _evenness(each: Disparity) -> float:
 
 
 def word(found: FairnessConclusion, page: Page) -> str:
-    own = fields_of(page.record, Fields)
+    own = page.record
     small = (
         f" {sample(found.too_small, 4)} {agree(len(found.too_small), 'is', 'are')} too small to judge, or the reference"
         " is." * bool(found.too_small)
@@ -69,13 +69,10 @@ class Helpers(Shown):
     @property
     def protected_columns(self) -> dict[str, list[ProtectedLevel]]:
         columns: dict[str, list[ProtectedLevel]] = {}
-        for level in fields_of(self.page.record, Fields).protected_levels:
+        for level in self.page.record.protected_levels:
             columns.setdefault(level.column, []).append(level)
         return columns
 
     @cached_property
     def disparities(self) -> dict[tuple[str, str, str, str], Disparity]:
-        return {
-            (each.column, each.level, each.model, each.metric): each
-            for each in fields_of(self.page.record, Fields).fairness
-        }
+        return {(each.column, each.level, each.model, each.metric): each for each in self.page.record.fairness}

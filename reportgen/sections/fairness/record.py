@@ -1,4 +1,4 @@
-"""What this section adds to the record."""
+"""These are the types that the section on fairness adds to the record."""
 
 from reportgen.record.core import Conclusion, Estimate, Metrics, Part
 
@@ -22,12 +22,6 @@ class ProtectedLevel(Part, frozen=True):
     rows: int
     observed: Estimate  # the share of the positive class or, of several, the favourable one
     models: dict[str, Metrics]  # its own rates, and `excess`: the observed rate less the mean probability
-
-
-class Fields(Part, frozen=True):
-    fairness: list[Disparity] = []
-    protected_levels: list[ProtectedLevel] = []
-    favourable: str | None = None
 
 
 class FairnessConclusion(Conclusion, frozen=True):

@@ -4,9 +4,8 @@ from collections import defaultdict
 from functools import cached_property
 
 from reportgen.document.page import Page, Shown
-from reportgen.record.core import Finding, fields_of
+from reportgen.record.core import Finding
 from reportgen.sections.findings.record import FindingsConclusion
-from reportgen.sections.summary import record as summary
 
 
 def title(page: Page) -> str:
@@ -63,7 +62,7 @@ class Helpers(Shown):
     @cached_property
     def _watched(self) -> list[Finding]:
         """Those on the rows, and on the models that the decision is about."""
-        record, decision = self.page.record, fields_of(self.page.record, summary.Fields).recommendation
+        record, decision = self.page.record, self.page.record.recommendation
         models = {record.candidate}
         if decision:
             models = {decision.model} if decision.model else {record.candidate, *decision.contenders}

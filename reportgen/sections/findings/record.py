@@ -1,4 +1,4 @@
-"""What this section adds to the record."""
+"""These are the types that the section on findings adds to the record."""
 
 from reportgen.record.core import Conclusion
 

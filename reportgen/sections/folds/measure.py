@@ -1,13 +1,13 @@
-"""Asks the engine, and fills in the record."""
+"""This asks the engine for what the section on folds records."""
 
 import numpy as np
 
 from reportgen.analysis.estimates import estimates
 from reportgen.analysis.rankings import corrected_test, fold_values, list_pairs, span_of
 from reportgen.analysis.review import Measured, Review
-from reportgen.metrics import METRICS
+from reportgen.metrics.kinds import Metric
 from reportgen.record.core import Pair
-from reportgen.sections.folds.record import Fields, Fold, FoldSpread
+from reportgen.sections.folds.record import Fold, FoldSpread
 from reportgen.stats.arrays import Array
 
 
@@ -25,24 +25,24 @@ def measure(review: Review) -> Measured:
     pairs: list[Pair] = []
     for name in dict.fromkeys([review.metric, "f1", "roc_auc", review.deciding]) if folds else ():
         values = fold_values(review.folds, models, name)
-        spreads += _spreads(models, name, values)
+        spreads += _spreads(models, review.metrics[name], values)
         if (test := corrected_test(values, review.facts)) is not None:
             span = span_of(name, review.facts, options)
             found = list_pairs(
                 models, name, test, test.p_values(), "Nadeau–Bengio corrected t", span, options.confidence
             )
             pairs += [pair for pair in found if pair.p is not None]
-    return Measured(Fields(folds, spreads, pairs))
+    return Measured({"folds": folds, "fold_spreads": spreads, "fold_pairs": pairs})
 
 
-def _spreads(models: list[str], metric: str, values: Array) -> list[FoldSpread]:
-    merits = np.nan_to_num(values.round(12) * METRICS[metric].direction, nan=-np.inf)
+def _spreads(models: list[str], metric: Metric, values: Array) -> list[FoldSpread]:
+    merits = np.nan_to_num(values.round(12) * metric.direction, nan=-np.inf)
     best = merits == merits.max(0)
     wins = (best & (best.sum(0) == 1) & ~np.isnan(values)).sum(1)
     return [
         FoldSpread(
             model=model,
-            metric=metric,
+            metric=metric.name,
             mean=float(known.mean()),
             sd=float(known.std(ddof=1)),
             lowest=float(known.min()),

@@ -2,8 +2,7 @@
 
 from reportgen._util.wording import number
 from reportgen.document.page import Page
-from reportgen.record.core import fields_of
-from reportgen.sections.folds.record import Fields, FoldsConclusion
+from reportgen.sections.folds.record import FoldsConclusion
 
 
 def title(_: Page) -> str:
@@ -11,7 +10,7 @@ def title(_: Page) -> str:
 
 
 def conclude(page: Page) -> FoldsConclusion | None:
-    spreads = fields_of(page.record, Fields).fold_spreads
+    spreads = page.record.fold_spreads
     return FoldsConclusion(spreads[0]) if spreads else None
 
 

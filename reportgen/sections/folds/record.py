@@ -1,6 +1,6 @@
-"""What this section adds to the record."""
+"""These are the types that the section on folds adds to the record."""
 
-from reportgen.record.core import Conclusion, Metrics, Pair, Part
+from reportgen.record.core import Conclusion, Metrics, Part
 
 
 class Fold(Part, frozen=True):
@@ -18,12 +18,6 @@ class FoldSpread(Part, frozen=True):
     highest: float
     wins: int  # folds in which it alone is best
     folds: int
-
-
-class Fields(Part, frozen=True):
-    folds: list[Fold]
-    fold_spreads: list[FoldSpread]
-    fold_pairs: list[Pair]
 
 
 class FoldsConclusion(Conclusion, frozen=True):

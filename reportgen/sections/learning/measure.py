@@ -1,4 +1,4 @@
-"""Asks the engine, and fills in the record."""
+"""This asks the engine for what the section on learning records."""
 
 import math
 from typing import Literal
@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen._util.wording import amount, number
 from reportgen.analysis.review import Measured, Review
-from reportgen.sections.learning.record import CurvePoint, Fields, LearningCurve, Projection
+from reportgen.sections.learning.record import CurvePoint, LearningCurve, Projection
 from reportgen.stats.arrays import Array
 from reportgen.stats.calibration import isotonic_starts
 from reportgen.stats.intervals import critical
@@ -21,7 +21,7 @@ _MOST_POINTS = 120
 
 
 def measure(review: Review) -> Measured:
-    return Measured(Fields(review.once(learning_curves)))
+    return Measured({"learning_curves": review.once(learning_curves)})
 
 
 def learning_curves(review: Review) -> list[LearningCurve]:

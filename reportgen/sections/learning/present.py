@@ -2,8 +2,7 @@
 
 from reportgen._util.wording import listed
 from reportgen.document.page import Page, Shown
-from reportgen.record.core import fields_of
-from reportgen.sections.learning.record import Fields, LearningConclusion, LearningCurve
+from reportgen.sections.learning.record import LearningConclusion, LearningCurve
 
 _OUTLOOKS = {"improving": "should help", "plateau": "is unlikely to help", "worsening": "hurts"}
 
@@ -35,6 +34,6 @@ class Helpers(Shown):
         return [
             curve
             for model in self.page.featured
-            for curve in fields_of(self.page.record, Fields).learning_curves
+            for curve in self.page.record.learning_curves
             if curve.model == model.name
         ]

@@ -1,4 +1,4 @@
-"""What this section adds to the record."""
+"""These are the types that the section on learning adds to the record."""
 
 from typing import Literal
 
@@ -33,10 +33,6 @@ class LearningCurve(Part, frozen=True):
     best_epoch: float | None
     overfitting_from: float | None
     advice: str
-
-
-class Fields(Part, frozen=True):
-    learning_curves: list[LearningCurve]
 
 
 class LearningConclusion(Conclusion, frozen=True):

@@ -5,12 +5,10 @@ from matplotlib.figure import Figure
 from reportgen.document.frame import INK, Frame, as_series, grid, line_with_band
 from reportgen.document.page import Page
 from reportgen.document.tables import capital
-from reportgen.record.core import fields_of
-from reportgen.sections.periods.record import Fields
 
 
 def periods(frame: Frame) -> Figure:
-    page, found = frame.page, fields_of(frame.page.record, Fields).periods
+    page, found = frame.page, frame.page.record.periods
     binary, models = page.record.task == "binary", [model.name for model in page.leaders(4)]
     titles = {metric: capital(page.title(metric)) for metric in ("f1", "roc_auc")} | (
         {"selection_rate": "Share flagged"} if binary else {}
@@ -35,7 +33,7 @@ def periods(frame: Frame) -> Figure:
 
 
 def texts(page: Page) -> list[str]:
-    return [each.period for each in fields_of(page.record, Fields).periods]
+    return [each.period for each in page.record.periods]
 
 
 CHARTS = {"periods": periods}

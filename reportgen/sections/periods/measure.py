@@ -1,10 +1,10 @@
-"""Asks the engine, and fills in the record."""
+"""This asks the engine for what the section on periods records."""
 
 from reportgen._util.wording import EMPTY_LEVEL
 from reportgen.analysis.estimates import estimate, estimates
 from reportgen.analysis.review import Measured, Review
 from reportgen.engine.summaries import Level
-from reportgen.sections.periods.record import Fields, Period
+from reportgen.sections.periods.record import Period
 
 _METRICS = ("f1", "roc_auc", "precision", "recall", "balanced_accuracy", "accuracy")
 
@@ -16,12 +16,7 @@ def by_period(review: Review) -> list[Level]:
             [*_METRICS, review.metric, review.deciding, *ruled, *["selection_rate"] * (review.facts.task == "binary")]
         )
     )
-    levels = (
-        level
-        for each in review.facts.partitions
-        if each.kind == "time"
-        for level in review.engine.by_level(each, names)
-    )
+    levels = (level for own in review.engine.by_level("time", names).values() for level in own)
     return [level for level in levels if level.name != EMPTY_LEVEL]
 
 
@@ -36,4 +31,4 @@ def measure(review: Review) -> Measured:
         )
         for level in review.once(by_period)
     ]
-    return Measured(Fields(periods))
+    return Measured({"periods": periods})

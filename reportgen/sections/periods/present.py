@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from reportgen._util.wording import agree, counted, listed, quoted
 from reportgen.document.page import Page, Shown
 from reportgen.document.tables import explain_gaps
-from reportgen.record.core import ModelResult, fields_of
-from reportgen.sections.periods.record import Fields, Period, PeriodsConclusion
+from reportgen.sections.periods.record import Period, PeriodsConclusion
+from reportgen.sections.record import ModelResult
 
 
 def title(_: Page) -> str:
@@ -14,7 +14,7 @@ def title(_: Page) -> str:
 
 
 def conclude(page: Page) -> PeriodsConclusion | None:
-    periods = fields_of(page.record, Fields).periods
+    periods = page.record.periods
     undated = page.record.rows - sum(period.rows for period in periods)
     return PeriodsConclusion(len(periods), page.flagged("decay"), undated) if periods else None
 

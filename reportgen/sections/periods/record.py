@@ -1,4 +1,4 @@
-"""What this section adds to the record."""
+"""These are the types that the section on periods adds to the record."""
 
 from reportgen.record.core import Conclusion, Estimate, Metrics, Part
 
@@ -8,10 +8,6 @@ class Period(Part, frozen=True):
     rows: int
     positive_rate: Estimate | None
     models: dict[str, Metrics]
-
-
-class Fields(Part, frozen=True):
-    periods: list[Period] = []  # oldest first
 
 
 class PeriodsConclusion(Conclusion, frozen=True):

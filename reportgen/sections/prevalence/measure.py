@@ -1,13 +1,11 @@
-"""Asks the engine, and fills in the record."""
+"""This asks the engine for what the section on prevalence records."""
 
 import numpy as np
 
 from reportgen.analysis.estimates import finite
 from reportgen.analysis.results import actual_counts
-from reportgen.analysis.review import Measured, ModelPart, Review
+from reportgen.analysis.review import Measured, Review
 from reportgen.engine.summaries import ModelSummary
-from reportgen.metrics import METRICS
-from reportgen.sections.prevalence.record import Fields, ModelFields
 from reportgen.stats.counts import Counts
 
 _RESTATED = ("precision", "npv", "f1", "selection_rate")
@@ -16,13 +14,15 @@ _RESTATED = ("precision", "npv", "f1", "selection_rate")
 def measure(review: Review) -> Measured:
     facts, positive = review.facts, review.facts.positive
     if facts.class_factors is None or positive is None:
-        return Measured(Fields())
+        return Measured()
 
     def as_sampled(model: ModelSummary) -> dict[str, float | None]:
         runs = [list(actual_counts(run, positive, facts).values()) for run in model.runs.values() or [model]]
         counts = Counts(*np.array(runs, float).T)
-        formulas = {name: compute.formula for name in _RESTATED if (compute := METRICS[name].of_class)}
+        formulas = {name: compute.formula for name in _RESTATED if (compute := review.metrics[name].of_class)}
         return {name: finite(float(formula(counts).mean())) for name, formula in formulas.items()}
 
-    models = {each.name: ModelPart(ModelFields(as_sampled(each) if each.has_labels else {})) for each in review.ranked}
-    return Measured(Fields(float(facts.as_sampled(facts.support[positive], positive) / facts.total_weight)), models)
+    models = {each.name: {"as_sampled": as_sampled(each)} for each in review.ranked if each.has_labels}
+    return Measured(
+        {"sampled_prevalence": float(facts.as_sampled(facts.support[positive], positive) / facts.total_weight)}, models
+    )

@@ -2,8 +2,7 @@
 
 from reportgen._util.wording import percent, quoted
 from reportgen.document.page import Page
-from reportgen.record.core import fields_of
-from reportgen.sections.prevalence.record import Fields, PrevalenceConclusion
+from reportgen.sections.prevalence.record import PrevalenceConclusion
 
 
 def title(_: Page) -> str:
@@ -11,7 +10,7 @@ def title(_: Page) -> str:
 
 
 def conclude(page: Page) -> PrevalenceConclusion | None:
-    sampled = fields_of(page.record, Fields).sampled_prevalence
+    sampled = page.record.sampled_prevalence
     return None if sampled is None else PrevalenceConclusion(sampled, page.record.baseline.prevalence)
 
 

@@ -1,4 +1,4 @@
-"""Asks the engine, and fills in the record."""
+"""This asks the engine for what the section on runs records."""
 
 import numpy as np
 
@@ -7,12 +7,14 @@ from reportgen.analysis.estimates import finite
 from reportgen.analysis.review import Measured, Review
 from reportgen.engine.summaries import ModelSummary
 from reportgen.sections.comparison.measure import rows_needed, tie_variances
-from reportgen.sections.runs.record import Fields, Runs, RunSpread, Settling
+from reportgen.sections.runs.record import Runs, RunSpread, Settling
 
 
 def measure(review: Review) -> Measured:
     names = list(dict.fromkeys([review.deciding, review.metric, "f1", "roc_auc"]))
-    return Measured(Fields([_runs(each, names) for each in review.ranked if each.runs], review.once(settling)))
+    return Measured(
+        {"runs": [_runs(each, names) for each in review.ranked if each.runs], "run_settling": review.once(settling)}
+    )
 
 
 def _runs(model: ModelSummary, names: list[str]) -> Runs:

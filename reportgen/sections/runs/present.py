@@ -2,8 +2,7 @@
 
 from reportgen._util.wording import counted, number
 from reportgen.document.page import Page, Shown
-from reportgen.record.core import fields_of
-from reportgen.sections.runs.record import Fields, Runs, RunsConclusion
+from reportgen.sections.runs.record import Runs, RunsConclusion
 
 
 def title(_: Page) -> str:
@@ -17,7 +16,7 @@ def conclude(page: Page) -> RunsConclusion | None:
     if first is None:
         return None
     metric, spread = next(iter(first.spreads.items()))
-    return RunsConclusion(first.model, metric, len(first.values), spread, fields_of(page.record, Fields).run_settling)
+    return RunsConclusion(first.model, metric, len(first.values), spread, page.record.run_settling)
 
 
 def word(found: RunsConclusion, page: Page) -> str:
@@ -37,14 +36,14 @@ def word(found: RunsConclusion, page: Page) -> str:
 
 def retraining(page: Page) -> tuple[bool, list[str]]:
     """Whether any model has several runs and, if so, those that do not."""
-    several = {each.model for each in fields_of(page.record, Fields).runs if len(each.values) > 1}
+    several = {each.model for each in page.record.runs if len(each.values) > 1}
     return bool(several), [model.name for model in page.models if several and model.name not in several]
 
 
 class Helpers(Shown):
     @property
     def runs(self) -> list[Runs]:
-        by_model = {each.model: each for each in fields_of(self.page.record, Fields).runs}
+        by_model = {each.model: each for each in self.page.record.runs}
         return [by_model[name] for name in self.page.featured_names if name in by_model]
 
     @property

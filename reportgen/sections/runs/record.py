@@ -1,4 +1,4 @@
-"""What this section adds to the record."""
+"""These are the types that the section on runs adds to the record."""
 
 from typing import Literal
 
@@ -28,11 +28,6 @@ class Settling(Part, frozen=True):
     needs: Literal["rows", "runs", "either", "both", "no gap"]
     runs: int | None  # of each algorithm, on these rows
     rows: int | None  # with these runs
-
-
-class Fields(Part, frozen=True):
-    runs: list[Runs] = []
-    run_settling: Settling | None = None
 
 
 class RunsConclusion(Conclusion, frozen=True):

@@ -1,4 +1,4 @@
-"""The findings whose evidence is in this section."""
+"""These findings and rules have their evidence in the section on slices."""
 
 import itertools
 from collections import Counter
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from reportgen._util.wording import agree, in_run, listed, number, quoted
 from reportgen.analysis.review import BROKEN, Check, Observation, Review, worst_level
 from reportgen.engine.summaries import Partition
+from reportgen.execution.threads import for_each
 from reportgen.options.rules import Rule
 from reportgen.sections.slices.measure import by_level, spots
 from reportgen.sections.slices.weak_spots import excess_errors
@@ -32,12 +33,14 @@ def weak_slice(review: Review) -> Iterator[Observation]:
             f" {number(first.elsewhere)} elsewhere.{also}",
             "Look at those rows, and at how well the training data covers them.",
             {"rate": first.rate, "elsewhere": first.elsewhere, "p_adjusted": first.p},
+            column=first.column,
+            level=first.level,
         )
 
 
 def unequal_rates(review: Review) -> Iterator[Observation]:
     """A large, clear gap matters to the people in that level, whether or not the model is at fault."""
-    found = dict(_rates(review))
+    found, gaps = _rates(review), []
     first = [each.name for each in review.in_question]
     tests = Counter[str]()
     for (model, _, _, _), excesses in found.items():
@@ -52,18 +55,19 @@ def unequal_rates(review: Review) -> Iterator[Observation]:
         }
         if clear:
             levels = dict(sorted(clear.items(), key=lambda item: -item[1].rate))
-            yield _unequal(review, model, partition, kind, of_class, levels)
+            gaps.append((model, partition, kind, of_class, levels))
+    yield from for_each(lambda gap: _unequal(review, *gap), gaps)
 
 
-def _rates(review: Review) -> Iterator[tuple[tuple[str, Partition, str, int | None], list[Excess]]]:
-    """Misses and false alarms. With several classes, each one's misses, which are the others' false alarms."""
+def _rates(review: Review) -> dict[tuple[str, Partition, str, int | None], list[Excess]]:
+    """These are misses and false alarms or, with several classes, each one's misses: the others' false alarms."""
+    found = review.once(excess_errors)
+    if review.facts.task != "multiclass":
+        return {(*pair, kind, None): excesses for pair, kinds in found.items() for kind, excesses in kinds.items()}
     classes = range(len(review.facts.classes)) if len(review.facts.classes) <= _MOST_CLASSES else ()
-    for (model, partition), kinds in review.once(excess_errors).items():
-        if review.facts.task != "multiclass":
-            yield from (((model, partition, kind, None), excesses) for kind, excesses in kinds.items())
-            continue
-        for at in classes:
-            yield (model, partition, "miss rate", at), review.engine.excess_errors(partition, model, at)["miss rate"]
+    keys = [(*pair, "miss rate", at) for pair in found for at in classes]
+    misses = for_each(lambda key: review.engine.excess_errors(key[1], key[0], key[3])["miss rate"], keys)
+    return dict(zip(keys, misses, strict=True))
 
 
 def _unequal(
@@ -91,6 +95,8 @@ def _unequal(
         f" against {number(elsewhere)} elsewhere.{also} {cause}",
         "Decide whether that gap is acceptable for those rows; one threshold may not suit every level.",
         {"rate": rate, "elsewhere": elsewhere, "explained_by_mix": float(explained)},
+        column=partition.column,
+        label=None if of_class is None else review.facts.classes[of_class],
     )
 
 

@@ -1,14 +1,16 @@
-"""Asks the engine, and fills in the record."""
+"""This asks the engine for what the section on slices records."""
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 from reportgen.analysis.estimates import estimates
 from reportgen.analysis.review import FEWEST_ROWS, Measured, Review
 from reportgen.engine.summaries import Level, ModelSummary, Partition
+from reportgen.execution.threads import together
 from reportgen.record.core import Metrics
-from reportgen.sections.slices.record import Fields, Slice, SliceGap
-from reportgen.sections.slices.weak_spots import WeakSpot, weak_spots
+from reportgen.sections.slices.record import Slice, SliceGap
+from reportgen.sections.slices.weak_spots import WeakSpot, excess_errors, uneven_mixes, weak_spots
 from reportgen.stats.intervals import difference
 
 _METRICS = ("accuracy", "balanced_accuracy", "precision", "recall", "specificity", "f1", "roc_auc")
@@ -19,25 +21,21 @@ def by_level(review: Review) -> dict[Partition, list[Level]]:
     ruled = [rule.metric for rule in review.rules if rule.scope == "worst_slice"]
     rates = _RATES if review.facts.task == "binary" else ()
     names = list(dict.fromkeys([*_METRICS, review.metric, review.deciding, *ruled, *rates]))
-    challenge = review.ranked[0].name, review.metric
-    return {
-        each: review.engine.by_level(each, names, challenge) for each in review.facts.partitions if each.kind == "slice"
-    }
+    return review.engine.by_level("slice", names, (review.ranked[0].name, review.metric))
 
 
 def spots(review: Review) -> list[WeakSpot]:
-    return weak_spots(review, review.once(by_level))
+    columns, *_ = together(*(partial(review.once, each) for each in (by_level, excess_errors, uneven_mixes)))
+    return weak_spots(review, columns)
 
 
 def measure(review: Review) -> Measured:
-    columns, positive = review.once(by_level), review.facts.positive
+    found, columns, positive = review.once(spots), review.once(by_level), review.facts.positive
     tests = sum(map(len, columns.values())) * (len(review.ranked) - 1)
     slices = []
     for partition, levels in columns.items():
         for level in levels:
-            weak = [
-                spot.model for spot in review.once(spots) if (spot.column, spot.level) == (partition.column, level.name)
-            ]
+            weak = [spot.model for spot in found if (spot.column, spot.level) == (partition.column, level.name)]
             slices.append(
                 Slice(
                     column=partition.column,
@@ -51,7 +49,10 @@ def measure(review: Review) -> Measured:
                 )
             )
     return Measured(
-        Fields(slices, [gap for each, levels in columns.items() for gap in _gaps(review, each.column, levels)])
+        {
+            "slices": slices,
+            "slice_gaps": [gap for each, levels in columns.items() for gap in _gaps(review, each.column, levels)],
+        }
     )
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from reportgen._util.wording import agree, counted, listed, quoted, sample
 from reportgen.document.page import Page, Shown
 from reportgen.document.tables import explain_gaps
-from reportgen.record.core import ModelResult, fields_of
-from reportgen.sections.slices.record import Fields, Slice, SlicesConclusion
+from reportgen.sections.record import ModelResult
+from reportgen.sections.slices.record import Slice, SlicesConclusion
 
 
 def title(_: Page) -> str:
@@ -14,7 +14,7 @@ def title(_: Page) -> str:
 
 
 def conclude(page: Page) -> SlicesConclusion | None:
-    levels = fields_of(page.record, Fields).slices
+    levels = page.record.slices
     if not levels:
         return None
     return SlicesConclusion(
@@ -24,9 +24,7 @@ def conclude(page: Page) -> SlicesConclusion | None:
         leader_loses=sum(level.leader_loses_to is not None for level in levels),
         leader_loses_clearly=sum(level.clear_loss for level in levels),
         unequal=list(dict.fromkeys(page.flagged("unequal_rates"))),
-        too_small=list(
-            dict.fromkeys(name for gap in fields_of(page.record, Fields).slice_gaps for name in gap.left_out)
-        ),
+        too_small=list(dict.fromkeys(name for gap in page.record.slice_gaps for name in gap.left_out)),
     )
 
 
@@ -58,7 +56,7 @@ class Helpers(Shown):
     @property
     def slice_columns(self) -> dict[str, list[Slice]]:
         columns: dict[str, list[Slice]] = {}
-        for level in fields_of(self.page.record, Fields).slices:
+        for level in self.page.record.slices:
             columns.setdefault(level.column, []).append(level)
         return columns
 

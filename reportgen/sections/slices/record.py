@@ -1,4 +1,4 @@
-"""What this section adds to the record."""
+"""These are the types that the section on slices adds to the record."""
 
 from reportgen.record.core import Conclusion, Metrics, Part
 
@@ -24,11 +24,6 @@ class SliceGap(Part, frozen=True):
     low: float | None = None  # the interval allows for these two being picked from all the levels
     high: float | None = None
     left_out: list[str] = []  # levels that are too small to judge
-
-
-class Fields(Part, frozen=True):
-    slices: list[Slice]
-    slice_gaps: list[SliceGap]
 
 
 class SlicesConclusion(Conclusion, frozen=True):

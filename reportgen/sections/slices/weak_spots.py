@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from reportgen.analysis.review import Review
 from reportgen.engine.summaries import Level, ModelSummary, Partition
-from reportgen.execution.threads import in_parallel
+from reportgen.execution.threads import for_each, in_parallel
 from reportgen.stats.standardised import Excess, lower_than_mean
 
 MATERIAL_GAP = 0.05
@@ -36,10 +36,12 @@ def excess_errors(review: Review) -> dict[tuple[str, Partition], dict[str, list[
 
 def weak_spots(review: Review, columns: dict[Partition, list[Level]]) -> list[WeakSpot]:
     columns = {partition: levels for partition, levels in columns.items() if len(levels) > 1}
-    uneven = {partition: has_uneven_mix(review, partition) for partition in columns}
+    uneven = review.once(uneven_mixes)
 
     def of_model(model: ModelSummary) -> list[WeakSpot]:
-        return [spot for each, levels in columns.items() for spot in _tests(review, model, each, levels, uneven[each])]
+        return [
+            spot for each, levels in columns.items() for spot in _tests(review, model, each, levels, each in uneven)
+        ]
 
     tests = [spot for model in review.ranked for spot in of_model(model)]
     # The tests are one-sided, so their p-values are doubled to hold them to the usual standard.
@@ -47,11 +49,11 @@ def weak_spots(review: Review, columns: dict[Partition, list[Level]]) -> list[We
     return [spot for spot in adjusted if spot.p < review.alpha and abs(spot.rate - spot.elsewhere) >= MATERIAL_GAP]
 
 
-def has_uneven_mix(review: Review, partition: Partition) -> bool:
-    """Whether some level has clearly more positives than the others, or more negatives."""
-    if review.facts.positive is None:
-        return False
-    return min(excess.p for excess in review.engine.excess_positives(partition)) * len(partition.levels) < 0.025
+def uneven_mixes(review: Review) -> list[Partition]:
+    """In these columns, some level has clearly more positives than the others, or more negatives."""
+    columns = [each for each in review.facts.partitions if each.kind == "slice" and review.facts.positive is not None]
+    found = zip(columns, for_each(review.engine.excess_positives, columns), strict=True)
+    return [each for each, levels in found if min(excess.p for excess in levels) * len(each.levels) < 0.025]
 
 
 def _tests(

@@ -4,9 +4,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from reportgen.document.frame import Frame
-from reportgen.record.core import fields_of
 from reportgen.sections.stability.present import Helpers
-from reportgen.sections.stability.record import ModelFields
 
 _REFERENCE = "#c3c9d1"
 
@@ -15,7 +13,7 @@ def stability(frame: Frame) -> Figure:
     models = Helpers(frame.page).with_shift
     keys = [("these rows", frame.dot(models[0].name)), ("reference", {"color": _REFERENCE, "linewidth": 5})]
     figure, axes = frame.panels([model.name for model in models], 0.8, "Bin of the reference", keys)
-    shifts = [found for model in models if (found := fields_of(model, ModelFields).shift)]
+    shifts = [found for model in models if (found := model.shift)]
     for ax, model, found in zip(axes, models, shifts, strict=True):
         bins = range(1, len(found.now) + 1)
         ax.bar(bins, found.reference, color=_REFERENCE, linewidth=0)

@@ -1,4 +1,4 @@
-"""The findings and rules whose evidence is in this section."""
+"""These findings and rules have their evidence in the section on stability."""
 
 from collections.abc import Iterator
 

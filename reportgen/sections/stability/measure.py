@@ -1,8 +1,8 @@
-"""Asks the engine, and fills in the record."""
+"""This asks the engine for what the section on stability records."""
 
-from reportgen.analysis.review import Measured, ModelPart, Review
+from reportgen.analysis.review import Measured, Review
 from reportgen.execution.threads import for_each
-from reportgen.sections.stability.record import ModelFields, ScoreShift
+from reportgen.sections.stability.record import ScoreShift
 from reportgen.stats.shift import Shift
 
 
@@ -12,10 +12,8 @@ def shifts(review: Review) -> dict[str, Shift]:
 
 
 def measure(review: Review) -> Measured:
-    models = {each.name: ModelPart(ModelFields()) for each in review.ranked}
-    for name, found in review.once(shifts).items():
+    def of_model(found: Shift) -> ScoreShift:
         before = found.reference
-        models[name] = ModelPart(
-            ModelFields(ScoreShift(before.edges.tolist(), before.shares.tolist(), found.shares.tolist(), before.rows))
-        )
-    return Measured(models=models)
+        return ScoreShift(before.edges.tolist(), before.shares.tolist(), found.shares.tolist(), before.rows)
+
+    return Measured(models={name: {"shift": of_model(found)} for name, found in review.once(shifts).items()})

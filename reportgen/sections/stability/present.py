@@ -2,8 +2,8 @@
 
 from reportgen._util.wording import listed, number
 from reportgen.document.page import Page, Shown
-from reportgen.record.core import ModelResult, fields_of
-from reportgen.sections.stability.record import LARGE_SHIFT, ModelFields, StabilityConclusion
+from reportgen.sections.record import ModelResult
+from reportgen.sections.stability.record import LARGE_SHIFT, StabilityConclusion
 
 
 def title(_: Page) -> str:
@@ -33,7 +33,7 @@ def word(found: StabilityConclusion, page: Page) -> str:
 
 
 def _has_shift(model: ModelResult) -> bool:
-    return fields_of(model, ModelFields).shift is not None and model.metrics["psi"].value is not None
+    return model.shift is not None and model.metrics["psi"].value is not None
 
 
 class Helpers(Shown):

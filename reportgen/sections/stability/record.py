@@ -1,4 +1,4 @@
-"""What this section adds to the record."""
+"""These are the types that the section on stability adds to the record."""
 
 from reportgen.record.core import Conclusion, Part
 
@@ -10,10 +10,6 @@ class ScoreShift(Part, frozen=True):
     reference: list[float]  # the share of its rows in each
     now: list[float]
     reference_rows: int
-
-
-class ModelFields(Part, frozen=True):
-    shift: ScoreShift | None = None
 
 
 class StabilityConclusion(Conclusion, frozen=True):

@@ -16,11 +16,9 @@ from reportgen.document.frame import (
     text_width,
 )
 from reportgen.document.tables import capital
-from reportgen.record.core import fields_of
 from reportgen.sections.curves.charts import corner, draw_roc, zoom
 from reportgen.sections.curves.present import Helpers as Curves
 from reportgen.sections.summary.present import Helpers
-from reportgen.sections.thresholds import record as thresholds
 
 
 def leaderboard(frame: Frame) -> Figure:
@@ -63,7 +61,7 @@ def at_a_glance(frame: Frame) -> Figure:
     heights = [float(np.interp(most_fpr, drawn[model.name].fpr, drawn[model.name].tpr)) for model in models]
     label_ends(roc, list(zip(heights, names, (frame.look(model.name)["color"] for model in models), strict=True)))
 
-    points = fields_of(subject, thresholds.ModelFields).sweep
+    points = subject.sweep
     assert points is not None
     lines = {
         "F1": (points.f1, frame.look(subject.name)["color"]),

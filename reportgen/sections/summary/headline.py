@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from reportgen._util.wording import agree, exact, listed
 from reportgen.document.page import Page
-from reportgen.record.core import fields_of
-from reportgen.sections.summary.record import Fields, Recommendation
+from reportgen.sections.summary.record import Recommendation
 
 _NOT_YET = "Do not choose yet"
 _HELD_UP = {
@@ -26,7 +25,7 @@ class Headline(NamedTuple):
 
 
 def headline(page: Page) -> Headline:
-    record, own = page.record, fields_of(page.record, Fields)
+    record, own = page.record, page.record
     if (decision := own.recommendation) is None:  # version 0.1 made none
         return Headline("undecided", own.verdict[0], " ".join(own.verdict[1:2]))
     reason, name = decision.reasons[0], decision.model or record.candidate

@@ -6,10 +6,7 @@ from typing import NamedTuple
 from reportgen._util.wording import amount, number, percent
 from reportgen.document.page import Page
 from reportgen.document.tables import Tables, interval, led_by
-from reportgen.record.core import ModelResult, fields_of
-from reportgen.sections.comparison import record as comparison
-from reportgen.sections.summary.record import Fields
-from reportgen.sections.swaps import record as swaps
+from reportgen.sections.record import ModelResult
 
 
 class KeyFigure(NamedTuple):
@@ -37,19 +34,19 @@ def _value(page: Page, model: ModelResult, metric: str) -> KeyFigure:
 
 def _switch(page: Page) -> Iterator[KeyFigure]:
     """Only where the test of the decision found the gap clear, since a pair's own interval asks for less."""
-    record, decision = page.record, fields_of(page.record, Fields).recommendation
+    record, decision = page.record, page.record.recommendation
     if decision is None or decision.reasons[0] != "beats_champion":
         return
     pairs = (
         pair
-        for pair in fields_of(record, comparison.Fields).pairs
+        for pair in record.pairs
         if pair.metric == decision.metric and {pair.a, pair.b} == {decision.model, record.champion}
     )
     for pair in pairs:
         gain, digits = led_by(pair, decision.model or ""), page.places(pair.metric)
         lines = ["against the champion", interval(gain, digits, True)]
         yield KeyFigure(number(gain.difference, digits, True), page.title(pair.metric), lines)
-    for swap in fields_of(record, swaps.Fields).swaps:
+    for swap in record.swaps:
         if (swap.model, swap.against) == (decision.model, record.champion):
             unit = "fixed, by weight" if page.options.weight else "row fixed" if swap.fixed == 1 else "rows fixed"
             yield KeyFigure(amount(swap.fixed), unit, [f"and {amount(swap.broken)} broken", "if you switch"])

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from reportgen._util.wording import agree, listed
 from reportgen.analysis.eligibility import preferred
 from reportgen.analysis.review import Review
-from reportgen.metrics import METRICS
 from reportgen.record.core import Finding, Requirement
 from reportgen.sections.comparison.measure import rows_needed
 from reportgen.sections.learning.measure import learning_curves
@@ -64,7 +63,7 @@ def _unranked(review: Review, decision: Recommendation) -> str:
         f" {review.title(decision.metric)}"
     )
     raw = any(not each.has_labels for each in review.ranked if each.name in decision.unranked)
-    if not raw or METRICS[decision.metric].needs != "labels":
+    if not raw or review.metrics[decision.metric].needs != "labels":
         return f"Do not choose yet: {lacking}. Supply what is missing, or rank by another metric."
     cure = "Save the predicted labels too" if review.facts.task == "multiclass" else "Run again with --optimize f1"
     return f"Do not choose yet: {lacking}, for lack of a threshold. {cure}, or rank by AUC with --rank-by roc_auc."

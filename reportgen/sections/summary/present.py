@@ -5,14 +5,11 @@ from functools import cached_property
 
 from reportgen._util.wording import counted, listed, percent, quoted
 from reportgen.document.page import Shown
-from reportgen.record.core import ModelResult, fields_of
 from reportgen.sections.curves.present import Helpers as Curves
-from reportgen.sections.folds import record as folds
+from reportgen.sections.record import ModelResult
 from reportgen.sections.runs.present import retraining
 from reportgen.sections.summary.headline import Headline, headline
 from reportgen.sections.summary.key_figures import KeyFigure, key_figures
-from reportgen.sections.summary.record import Fields
-from reportgen.sections.thresholds import record as thresholds
 
 
 class Helpers(Shown):
@@ -23,7 +20,7 @@ class Helpers(Shown):
     @cached_property
     def subject(self) -> ModelResult:
         """The model that the decision is about."""
-        made = fields_of(self.page.record, Fields).recommendation
+        made = self.page.record.recommendation
         return self.page.by_name[made.model if made and made.model else self.page.record.candidate]
 
     @cached_property
@@ -34,7 +31,7 @@ class Helpers(Shown):
     def rivals_in_view(self) -> list[ModelResult]:
         """Those of page one's chart; none where it has no chart."""
         drawn = Curves(self.page).curves
-        if self.subject.name not in drawn or not fields_of(self.subject, thresholds.ModelFields).sweep:
+        if self.subject.name not in drawn or not self.subject.sweep:
             return []
         close = [self.subject, *Curves(self.page).close_on_auc]
         return [
@@ -61,7 +58,7 @@ class Helpers(Shown):
             parts[0] += f" in {counted(design.groups, 'group')}"
         if self.page.options.weight:
             parts.append(f"weighted, effective size {design.effective_rows:,.0f}")
-        if count := len(fields_of(record, folds.Fields).folds):
+        if count := len(record.folds):
             parts.append(f"{count} folds pooled")
         if record.positive is not None:
             share = percent(record.baseline.prevalence)

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from reportgen.analysis import eligibility
 from reportgen.analysis.results import model_threshold
 from reportgen.analysis.review import Review
-from reportgen.metrics import METRICS
 from reportgen.record.core import Finding, Requirement
 from reportgen.sections.summary.record import Kind, Recommendation
 
@@ -100,7 +99,7 @@ def _thresholds_could_change_it(
     review: Review, findings: Sequence[Finding], offered: Collection[str], excluded: Collection[str]
 ) -> bool:
     """A better threshold matters for the models on offer, the champion, and one that it would bring close to them."""
-    if METRICS[review.deciding].needs != "labels":
+    if review.metrics[review.deciding].needs != "labels":
         return False
     reach = max(
         (review.estimate(each, "f1").low or 0 for each in review.ranked if each.name not in excluded), default=0
@@ -112,5 +111,5 @@ def _thresholds_could_change_it(
 
 def _could_be_better(review: Review, unranked: str, chosen: str | None) -> bool:
     """A model without a value is set aside only if it is clearly behind on the metric that it does have."""
-    other = review.contests["roc_auc" if METRICS[review.deciding].needs == "labels" else "f1"]
+    other = review.contests["roc_auc" if review.metrics[review.deciding].needs == "labels" else "f1"]
     return not other.beats(chosen or review.candidate.name, unranked)

@@ -1,4 +1,4 @@
-"""What page one adds to the record."""
+"""These are the types that the section on summary adds to the record."""
 
 from typing import Literal
 
@@ -18,9 +18,3 @@ class Recommendation(Part, frozen=True):
     contenders: list[str]  # the models that can be offered and that no other of those clearly beats
     not_offered: dict[str, str]  # the code of the finding that excludes each
     unranked: list[str]  # without a value of the metric
-
-
-class Fields(Part, frozen=True):
-    verdict: list[str]
-    next_step: str
-    recommendation: Recommendation | None = None

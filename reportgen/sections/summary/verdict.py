@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from reportgen._util.wording import agree, listed, number, separating_digits
 from reportgen.analysis.results import decisions
 from reportgen.analysis.review import BROKEN, Review
-from reportgen.metrics import METRICS
 from reportgen.record.core import Finding
 from reportgen.sections.summary.record import Recommendation
 
@@ -71,7 +70,9 @@ def _trained_once(review: Review, decision: Recommendation) -> list[str]:
 
 def _values(review: Review, metric: str) -> dict[str, str]:
     values = {each.name: each.measures[metric].value for each in review.ranked if each.measures[metric].defined}
-    digits = separating_digits([value * METRICS[metric].direction for value in values.values()], METRICS[metric].digits)
+    digits = separating_digits(
+        [value * review.metrics[metric].direction for value in values.values()], review.metrics[metric].digits
+    )
     return {name: number(value, digits) for name, value in values.items()}
 
 
@@ -86,13 +87,15 @@ def _only_model(review: Review, metrics: list[str]) -> str:
     for metric in metrics:
         found = review.estimate(only, metric)
         level = "" if parts else f"{100 * review.options.confidence:g}% interval "
-        value, low, high = (number(each, METRICS[metric].digits) for each in (found.value, found.low, found.high))
+        value, low, high = (
+            number(each, review.metrics[metric].digits) for each in (found.value, found.low, found.high)
+        )
         parts.append(f"{review.title(metric)} {value}" + ("" if found.low is None else f" ({level}{low} to {high})"))
     return f"On {_these_rows(review)}, {only.name} has {listed(parts)}."
 
 
-def _best(metric: str) -> str:
-    return "highest" if METRICS[metric].direction > 0 else "lowest"
+def _best(review: Review, metric: str) -> str:
+    return "highest" if review.metrics[metric].direction > 0 else "lowest"
 
 
 def _lead(review: Review, metric: str) -> list[str]:
@@ -103,7 +106,9 @@ def _lead(review: Review, metric: str) -> list[str]:
     level = [name for name in ranking.order if ranking.ranks[name] == 1]
     close = [name for name in ranking.tied_with_best if name not in level]
     behind = [name for name in ranking.order if name not in ranking.tied_with_best]
-    opening = f"{listed(level, 4)} {agree(len(level), 'has', 'share')} the {_best(metric)} {title}, {values[leader]}."
+    opening = (
+        f"{listed(level, 4)} {agree(len(level), 'has', 'share')} the {_best(review, metric)} {title}, {values[leader]}."
+    )
     others = behind[0] if len(behind) == 1 else f"the other {_WORDS[len(behind)] if len(behind) < 10 else len(behind)}"
     # A model can be ruled out by a rival that is not the leader.
     by_leader = all(review.contests[metric].beats(leader, name) for name in behind)
@@ -119,7 +124,8 @@ def _lead(review: Review, metric: str) -> list[str]:
     return [
         opening,
         (
-            f"Its lead of {number(gap, METRICS[metric].digits)} over {behind[0]} is more than chance would explain on"
+            f"Its lead of {number(gap, review.metrics[metric].digits)} over {behind[0]} is more than chance would"
+            " explain on"
             f" {_these_rows(review)}."
         ),
     ]
@@ -134,14 +140,17 @@ def _second_opinion(review: Review, first: str, metric: str, findings: Sequence[
         level = [name for name in ranking.order if ranking.ranks[name] == 1 and name != leader]
         close = [name for name in ranking.tied_with_best if name != leader]
         if level:
-            return f"{listed([leader, *level], 4)} share the {_best(metric)} {title}, {values[leader]}."
+            return f"{listed([leader, *level], 4)} share the {_best(review, metric)} {title}, {values[leader]}."
         standing = (
             f"though {listed(close, 4)} {agree(len(close), 'is', 'are')} too close to call"
             if close
             else "by a clear margin"
         )
-        return f"{leader} {'also has' if second else 'has'} the {_best(metric)} {title}, {values[leader]}, {standing}."
-    opening = f"On {title}, {best} is {_best(metric)} ({values[best]})"
+        return (
+            f"{leader} {'also has' if second else 'has'} the {_best(review, metric)} {title}, {values[leader]},"
+            f" {standing}."
+        )
+    opening = f"On {title}, {best} is {_best(review, metric)} ({values[best]})"
     if leader not in values:
         return f"{opening}; {leader} has no value."
     if leader in ranking.tied_with_best:
@@ -151,7 +160,7 @@ def _second_opinion(review: Review, first: str, metric: str, findings: Sequence[
         return f"{opening}, and {leader} ({values[leader]}) is clearly behind {winner}."
     if any(finding.code == "poor_threshold" and finding.model == best for finding in findings):
         why = "it orders the rows better, but its threshold holds it back"
-    elif metric == "roc_auc" and METRICS[first].needs == "labels":
+    elif metric == "roc_auc" and review.metrics[first].needs == "labels":
         why = f"AUC judges the order of the scores, and {review.title(first)} only the labels that come from them"
     elif metric == "expected_cost":
         why = f"{review.title(first)} does not weigh errors by what they cost"
@@ -170,8 +179,8 @@ def _against_baseline(review: Review) -> list[str]:
         return []
     best = next(each.measures[metric].value for each in review.ranked if each.name == order[0])
     answer = review.baseline_answer
-    figure = f"{review.title(metric)} {number(baseline.value, METRICS[metric].digits)}"
-    if (best - baseline.value) * METRICS[metric].direction <= 1e-12 * max(baseline.value, 1):
+    figure = f"{review.title(metric)} {number(baseline.value, review.metrics[metric].digits)}"
+    if (best - baseline.value) * review.metrics[metric].direction <= 1e-12 * max(baseline.value, 1):
         return [
             f"{'That is no' if len(review.ranked) == 1 else 'No model does'} better than always answering {answer}"
             f" ({figure})."
@@ -196,7 +205,7 @@ def _against_champion(review: Review, decision: Recommendation) -> list[str]:
     champion, name, contest = review.options.champion, review.candidate.name, review.contests[decision.metric]
     if champion is None or champion == name:
         return []
-    title, digits = review.title(decision.metric), METRICS[decision.metric].digits
+    title, digits = review.title(decision.metric), review.metrics[decision.metric].digits
     if not {champion, name} <= set(contest.order):
         return [f"{name} cannot be compared with the champion, {champion}, on {title}."]
     relation = "beats" if contest.beats(name, champion) else "is worse than" if contest.beats(champion, name) else ""

@@ -1,9 +1,9 @@
-"""Asks the engine, and fills in the record."""
+"""This asks the engine for what the section on swaps records."""
 
 from reportgen.analysis.estimates import estimate
 from reportgen.analysis.review import Measured, Review
 from reportgen.engine import summaries
-from reportgen.sections.swaps.record import Fields, Moved, Swap
+from reportgen.sections.swaps.record import Moved, Swap
 
 
 def measure(review: Review) -> Measured:
@@ -15,25 +15,12 @@ def measure(review: Review) -> Measured:
         (name for name in ([champion] if champion and champion != candidate.name else order) if name in labelled), None
     )
     if against is None or not candidate.model.has_labels:
-        return Measured(Fields())
+        return Measured()
     found = review.engine.swap(candidate.name, against)
 
     def moved(rows: summaries.Moved | None) -> Moved | None:
         return None if rows is None else Moved(rows.rows, rows.positives, estimate(rows.rate, confidence))
 
     net = estimate(found.net, confidence)
-    return Measured(
-        Fields(
-            [
-                Swap(
-                    candidate.name,
-                    against,
-                    found.fixed,
-                    found.broken,
-                    net,
-                    moved(found.newly_flagged),
-                    moved(found.newly_cleared),
-                )
-            ]
-        )
-    )
+    sides = moved(found.newly_flagged), moved(found.newly_cleared)
+    return Measured({"swaps": [Swap(candidate.name, against, found.fixed, found.broken, net, *sides)]})

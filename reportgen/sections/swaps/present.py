@@ -2,8 +2,7 @@
 
 from reportgen._util.wording import amount, percent, quoted
 from reportgen.document.page import Page
-from reportgen.record.core import fields_of
-from reportgen.sections.swaps.record import Fields, Moved, SwapsConclusion
+from reportgen.sections.swaps.record import Moved, SwapsConclusion
 
 
 def title(_: Page) -> str:
@@ -11,12 +10,12 @@ def title(_: Page) -> str:
 
 
 def conclude(page: Page) -> SwapsConclusion | None:
-    swaps = fields_of(page.record, Fields).swaps
+    swaps = page.record.swaps
     return SwapsConclusion(swaps[0].fixed, swaps[0].broken) if swaps and swaps[0].fixed + swaps[0].broken else None
 
 
 def word(found: SwapsConclusion, page: Page) -> str:
-    swap = fields_of(page.record, Fields).swaps[0]
+    swap = page.record.swaps[0]
     unit = " by weight" if page.options.weight else " row" if found.fixed == 1 else " rows"
     text = (
         f"Switching from {swap.against} to {swap.model} fixes {amount(found.fixed)}{unit} and breaks"

@@ -1,4 +1,4 @@
-"""What this section adds to the record."""
+"""These are the types that the section on swaps adds to the record."""
 
 from reportgen.record.core import Conclusion, Count, Estimate, Part
 
@@ -17,10 +17,6 @@ class Swap(Part, frozen=True):
     net: Estimate  # fixed less broken, as a share of the rows
     newly_flagged: Moved | None = None  # of two classes
     newly_cleared: Moved | None = None
-
-
-class Fields(Part, frozen=True):
-    swaps: list[Swap] = []
 
 
 class SwapsConclusion(Conclusion, frozen=True):

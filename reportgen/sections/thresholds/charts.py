@@ -6,9 +6,7 @@ from matplotlib.figure import Figure
 
 from reportgen.document.frame import GREY, INK, Frame
 from reportgen.document.tables import Tables
-from reportgen.record.core import fields_of
 from reportgen.sections.thresholds.present import Helpers
-from reportgen.sections.thresholds.record import ClassFields, ModelFields
 
 _LINES: dict[str, tuple[str, dict[str, Any]]] = {
     "precision": ("precision", {"color": INK, "linewidth": 0.7, "linestyle": (0, (4, 2))}),
@@ -21,17 +19,13 @@ _IN_USE: dict[str, Any] = {"color": "#aab1ba", "linewidth": 2.5, "zorder": 1.8}
 def sweep(frame: Frame) -> Figure:
     page = frame.page
     if page.record.task == "binary":
-        panels = [
-            (model.name, model, points, model.threshold)
-            for model in page.featured
-            if (points := fields_of(model, ModelFields).sweep)
-        ]
+        panels = [(model.name, model, points, model.threshold) for model in page.featured if (points := model.sweep)]
     else:
         model = Helpers(page).scored_focus
         panels = [
             (label, model, points, result.threshold)
             for label, result in Tables(page).listed_classes(model, 10)
-            if (points := fields_of(result, ClassFields).sweep)
+            if (points := result.sweep)
         ]
     keys = [("F1", {"color": frame.look(panels[0][1].name)["color"], "linewidth": 1.8}), *_LINES.values()]
     keys += [("threshold in use", _IN_USE)] * any(panel[3] is not None for panel in panels)
@@ -54,7 +48,7 @@ def sweep(frame: Frame) -> Figure:
 
 def distributions(frame: Frame) -> Figure:
     record = frame.page.record
-    models = [model for model in frame.page.featured if fields_of(model, ModelFields).histogram]
+    models = [model for model in frame.page.featured if model.histogram]
     positive, negative = record.positive or "", next(label for label in record.classes if label != record.positive)
     colour = frame.look(models[0].name)["color"]
     keys = [
@@ -63,7 +57,7 @@ def distributions(frame: Frame) -> Figure:
     ]
     figure, axes = frame.panels([model.name for model in models], 0.75, "Score", keys)
     for ax, model in zip(axes, models, strict=True):
-        shares = fields_of(model, ModelFields).histogram
+        shares = model.histogram
         assert shares is not None
         ax.stairs(shares.negative, shares.edges, fill=True, color="#c3c9d1", linewidth=0)
         ax.stairs(shares.positive, shares.edges, color=frame.look(model.name)["color"], linewidth=1.1)

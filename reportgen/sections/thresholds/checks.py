@@ -1,4 +1,4 @@
-"""The findings whose evidence is in this section."""
+"""These findings and rules have their evidence in the section on thresholds."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,6 @@ from reportgen.analysis.estimates import finite
 from reportgen.analysis.review import BROKEN, Check, Observation, Review
 from reportgen.engine.summaries import ModelSummary, goal_of
 from reportgen.sections.curves.checks import is_reversed
-from reportgen.sections.thresholds.measure import look
 from reportgen.stats.goals import Goal
 from reportgen.stats.standardised import p_of_independent
 
@@ -143,7 +142,7 @@ def poor_threshold(review: Review) -> Iterator[Observation]:
         if (review.estimate(each, "roc_auc").low or 0) <= 0.5 or tuned <= review.baseline["f1"].value:
             continue
         if _tuning_clearly_gains(review, each):
-            best = each.seen[look].fields.best_f1.printed_threshold
+            best = each.tallied["best_f1"].printed_threshold
             where = "tuned thresholds" if best is None else f"a threshold near {exact(-best if each.negated else best)}"
             message = (
                 f"The threshold holds {name} back: {review.title('f1')} is {number(now)}, and {number(tuned)}"

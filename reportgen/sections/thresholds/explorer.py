@@ -4,9 +4,9 @@ from typing import Any
 
 from reportgen._util.wording import exact, number
 from reportgen.document.page import Page
-from reportgen.record.core import ModelResult, fields_of
+from reportgen.sections.record import ModelResult
 from reportgen.sections.thresholds.points import operating_point
-from reportgen.sections.thresholds.record import ModelFields, OperatingPoint
+from reportgen.sections.thresholds.record import OperatingPoint
 
 
 def columns(page: Page) -> list[str]:
@@ -31,7 +31,7 @@ def explorer(page: Page) -> dict[str, Any] | None:
 
 
 def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
-    own = fields_of(model, ModelFields)
+    own = model
     if own.sweep is None or not own.operating_points:
         return None
     swept = [

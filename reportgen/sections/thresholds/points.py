@@ -1,6 +1,6 @@
 """An operating point from its counts, for the table and the explorer alike."""
 
-from reportgen.options import Options
+from reportgen.options.values import Options
 from reportgen.sections.thresholds.record import OperatingPoint
 
 

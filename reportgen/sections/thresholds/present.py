@@ -5,10 +5,10 @@ from typing import Any
 
 from reportgen._util.wording import listed
 from reportgen.document.page import Page, Shown
-from reportgen.record.core import ModelResult, fields_of
 from reportgen.sections.automation.present import Helpers as Automation
+from reportgen.sections.record import ModelResult
 from reportgen.sections.thresholds import explorer
-from reportgen.sections.thresholds.record import ClassFields, ModelFields, ThresholdsConclusion
+from reportgen.sections.thresholds.record import ThresholdsConclusion
 
 _AIMS = {"f1": "the highest F1", "youden": "the highest Youden’s J", "cost": "the lowest cost"}
 
@@ -18,10 +18,8 @@ def title(_: Page) -> str:
 
 
 def conclude(page: Page) -> ThresholdsConclusion | None:
-    classes = (fields_of(result, ClassFields) for model in page.featured for result in model.per_class.values())
-    if not any(fields_of(model, ModelFields).sweep for model in page.featured) and not any(
-        each.best_f1 for each in classes
-    ):
+    classes = (result for model in page.featured for result in model.per_class.values())
+    if not any(model.sweep for model in page.featured) and not any(each.best_f1 for each in classes):
         return None
     sources, held_back = {model.decision.source for model in page.featured}, page.flagged("poor_threshold")
     if page.record.task == "multiclass":  # accuracy against coverage takes this page's place, where there is that

@@ -1,8 +1,8 @@
-"""What this section adds to the record."""
+"""These are the types that the section on thresholds adds to the record."""
 
 from typing import Literal
 
-from reportgen.record.core import Conclusion, Count, Estimate, Part
+from reportgen.record.core import Conclusion, Count, Part
 
 
 class BestF1(Part, frozen=True):
@@ -57,20 +57,6 @@ class Histogram(Part, frozen=True):
     edges: list[float]
     positive: list[float]
     negative: list[float]
-
-
-class ModelFields(Part, frozen=True):
-    best_f1: BestF1
-    cross_fitted_f1: Estimate | None = None
-    sweep: Sweep | None = None
-    operating_points: list[OperatingPoint] = []
-    gains: list[Gain] = []
-    histogram: Histogram | None = None
-
-
-class ClassFields(Part, frozen=True):
-    best_f1: BestF1 | None = None
-    sweep: Sweep | None = None
 
 
 class ThresholdsConclusion(Conclusion, frozen=True):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen.analysis.estimates import finite
-from reportgen.options import Options
+from reportgen.options.values import Options
 from reportgen.sections.thresholds.points import operating_point
 from reportgen.sections.thresholds.record import BestF1, Gain, Histogram, OperatingPoint, Sweep
 from reportgen.stats.arrays import ratio

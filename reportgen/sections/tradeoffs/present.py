@@ -2,8 +2,6 @@
 
 from reportgen._util.wording import agree, listed
 from reportgen.document.page import Page, Shown
-from reportgen.record.core import fields_of
-from reportgen.sections.summary import record as summary
 from reportgen.sections.tradeoffs.record import TradeoffsConclusion
 
 
@@ -12,7 +10,7 @@ def title(page: Page) -> str:
 
 
 def conclude(page: Page) -> TradeoffsConclusion | None:
-    shown, decision = Helpers(page), fields_of(page.record, summary.Fields).recommendation
+    shown, decision = Helpers(page), page.record.recommendation
     if decision is None or len(shown.numbers) < 2:
         return None
     tied = {name: value for name, value in shown.numbers.items() if name in decision.contenders}

@@ -13,9 +13,10 @@ from reportgen.cli import main
 from reportgen.document.page import Page
 from reportgen.record import archive
 from reportgen.record.saved import read
+from reportgen.sections.record import Record
 from reportgen.verify.leaderboard import leaderboard_faults
 
-FORMATS = Path(__file__).parent / "formats"
+FORMATS = Path(__file__).parent.parent / "record/formats"
 
 
 def verified(path, capsys, data=ROOT):
@@ -146,6 +147,6 @@ def test_a_row_without_any_figure_is_no_fault(capsys):
     reportgen.evaluate(write("m.csv", "y_true,y_score\n0,-2\n0,3\n"), classes=[0, 1], section="data").write("r.html")
     page = Path("r.html").read_text("utf-8").replace(f"layout {reportgen.__version__}", "layout 9.0.0")
     assert "Checked that the leaderboard" in verified(write("r.html", page), capsys, ".")[1]
-    assert leaderboard_faults(Page(read(Path("r.html")).record), [""]) == [
+    assert leaderboard_faults(Page(read(Path("r.html"), Record).record), [""]) == [
         "the leaderboard's baseline is not what its record gives."
     ]

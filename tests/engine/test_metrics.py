@@ -14,8 +14,8 @@ from scipy.special import logit
 from sklearn import metrics as sk
 from statsmodels.stats.proportion import proportion_confint
 
-from reportgen.metrics import METRICS, names_for
-from reportgen.options import Options
+from reportgen.metrics.registry import BUILT_IN
+from reportgen.options.values import Options
 
 AVERAGED = {"precision": sk.precision_score, "recall": sk.recall_score, "f1": sk.f1_score}
 
@@ -49,7 +49,7 @@ def binary_oracle(y, score, label, w):
 def check(metrics, expected):
     assert {name: metrics[name]["value"] for name in expected} == approx(expected, rel=1e-8, abs=1e-10)
     for name in expected:
-        declared, found = METRICS[name], metrics[name]
+        declared, found = BUILT_IN[name], metrics[name]
         assert declared.low <= found["low"] <= found["value"] <= found["high"] <= declared.high, name
         assert found["low"] < found["high"], name
 
@@ -62,7 +62,7 @@ def test_binary(rows, digits, weighted):
     found = model(record({"m": score}, truth=y, weight=w))
     expected = binary_oracle(y, score, score >= 0.5, w)
     # These four have their oracles in test_validation.py.
-    assert {*expected, "gini", "ks", "lr_positive", "lr_negative"} == set(names_for("binary", Options()))
+    assert {*expected, "gini", "ks", "lr_positive", "lr_negative"} == set(Options().metrics_for("binary"))
     check(found["metrics"], expected)
     assert np.array(found["confusion"]) == approx(sk.confusion_matrix(y, score >= 0.5, sample_weight=w))
     precision, recall, thresholds = sk.precision_recall_curve(y, score, sample_weight=w)

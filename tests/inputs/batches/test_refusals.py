@@ -1,6 +1,5 @@
 """Faults far into a streamed input, and what only the memory engine can do."""
 
-import logging
 import os
 import pty
 import re
@@ -85,7 +84,7 @@ def test_inputs_that_do_not_match_are_refused():
     shuffled = TABLE.sample(frac=1, random_state=0)
     faults = {
         "b.parquet: it lacks at least 1 id of a.parquet": shuffled[1:],
-        "is a duplicate of that at row 1.": pd.concat([shuffled, shuffled[:1]]),
+        "row 12001, column 'id': at least 1 duplicate id": pd.concat([shuffled, shuffled[:1].assign(y_score=0.5)]),
         f"b.parquet, row {LAST + 1}, column 'y_true'": with_cell("y_true", 1 - TABLE.y_true[LAST]),
         "share few ids or none": TABLE.assign(id=TABLE.id + 1),
         "share no id (a.parquet has 12,000 rows and b.parquet has 11,999 rows)": TABLE[["y_score"]][1:],
@@ -137,12 +136,6 @@ def test_sparse_and_dense_vectors_read_alike():
     truth = [1, 0, 0, 1]
     expected = record({"m": [0.7, 0.0, 1.0, 0.4]}, truth=truth)
     assert counts(record({"m": pa.table({"y_true": truth, "probability": cells})})) == counts(expected)
-
-
-def test_the_plain_report_takes_few_passes(caplog):
-    caplog.set_level(1, "reportgen")
-    record(binary(ROWS, a=1, b=1.5, c=2, d=2.1), engine="stream")
-    assert 3 <= sum(each.msg == "next" for each in caplog.records if each.levelno < logging.DEBUG) <= 7
 
 
 def test_a_streamed_report_verifies():

@@ -22,10 +22,7 @@ code = run()
 print(code, *sorted({{"matplotlib.figure", "weasyprint"}} & sys.modules.keys()))
 """
 NO_FORK = "def fork(): raise BlockingIOError\nos.fork = fork"
-HELPERS_DIE = (
-    "from multiprocessing.connection import Connection\n"
-    "os.register_at_fork(after_in_child=lambda: setattr(Connection, 'send', lambda *_: os._exit(1)))"
-)
+HELPERS_DIE = "import reportgen.cli as cli\ndef die(_): os._exit(1)\ncli._load_for_drawing = die"
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,103 @@
+"""The options of one report, and what follows from them."""
+
+import math
+import re
+import shlex
+from dataclasses import dataclass, field
+
+from reportgen._util.errors import InputError
+from reportgen._util.wording import quoted
+from reportgen.metrics.kinds import Task
+from reportgen.metrics.registry import Registry
+from reportgen.options.goals import parse_goal
+from reportgen.options.table import FLAGS, ModelNote, OptionTable, flag
+
+_AIMS = {"f1": None, "youden": "balanced_accuracy", "cost": "expected_cost", "recall": "precision"}
+_AIMS |= dict.fromkeys(("precision", "specificity", "fpr", "flagged"), "recall")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(OptionTable):
+    metrics: Registry = field(default_factory=Registry, compare=False)
+
+    @property
+    def goal(self) -> str | None:
+        """Validation rows serve to choose something, so without a target accuracy they imply a goal."""
+        return self.optimize or ("f1" if self.validation and self.target_accuracy is None else None)
+
+    @property
+    def goal_metric(self) -> str | None:
+        """What the thresholds were chosen to make best. It decides between the models, unless --rank-by does."""
+        return _AIMS[parse_goal(self.goal)[0]] if self.goal and not self.rank_by else None
+
+    @property
+    def reference_levels(self) -> dict[str, str | None]:
+        """Each protected column, with the level that was named for it."""
+        return {
+            column.strip(): level.strip() or None
+            for column, _, level in (text.partition("=") for text in self.protected)
+        }
+
+    @property
+    def divisions(self) -> list[tuple[str, str]]:
+        """The columns whose levels divide the rows, each after the option that names it."""
+        named = {"slice": self.slice, "protected": self.reference_levels, "time": [self.time] if self.time else []}
+        return [(option, column) for option, columns in named.items() for column in columns]
+
+    def number(self, model: str, key: str) -> float | None:
+        return self.models.get(model, ModelNote()).numbers.get(key)
+
+    @property
+    def cost_decides(self) -> bool:
+        return "expected_cost" in (self.rank_by, self.goal_metric)
+
+    def settings_of(self, metric: str) -> tuple[float, ...] | None:
+        """These are the values of the options that a metric needs, or None if one is not given."""
+        values = tuple(getattr(self, setting) for setting in self.metrics[metric].settings)
+        return None if any(value is None or value is False for value in values) else values
+
+    def metrics_for(self, task: Task) -> list[str]:
+        """Every record of this task holds these metrics."""
+        return [
+            name
+            for name, metric in self.metrics.items()
+            if task in metric.tasks and not metric.on_request and self.settings_of(name) is not None
+        ]
+
+    def form(self, metric: str) -> tuple[str, str]:
+        return self.metrics[metric].form(self.average)
+
+
+def thresholds(options: Options) -> dict[str | None, float]:
+    """Given thresholds by model; the key None holds the one for all models."""
+    given: dict[str | None, float] = {}
+    for text in options.threshold:
+        model, _, written = text.rpartition("=")
+        try:
+            value = float(written)
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise InputError(f"--threshold {quoted(text)}: this is not a number. Write 0.4, or MODEL=0.4.")
+        if given.setdefault(model or None, value) != value:
+            raise InputError(f"--threshold: {quoted(model) if model else 'every model'} has two values. Give one.")
+    return given
+
+
+def pairs(options: Options, name: str) -> list[tuple[str, str]]:
+    """The two sides of each --where or --map. A class such as <=50K keeps its own equals sign."""
+    found = []
+    for text in getattr(options, name):
+        sides = re.fullmatch(r"(.*?[^<>=!]|[<>]?=[^=]+)=(.*)", text, re.DOTALL)
+        if not sides or (name == "map" and not sides[2].strip()):
+            example = "split=test" if name == "where" else "LABEL_1=spam"
+            raise InputError(f"{flag(name)} {quoted(text)}: write it as {FLAGS[name].metavar}, such as {example}.")
+        found.append((sides[1].strip(), sides[2].strip()))
+    return found
+
+
+def typed(name: str, *values: object) -> str:
+    """A flag with each of these values, as one would type it in a shell."""
+    return " ".join(
+        f"{flag(name)}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}" for value in values
+    )
