@@ -205,8 +205,6 @@ def run() -> int:
     # Imports and page layout make millions of lasting objects, and scanning them for garbage took a fifth of a run.
     gc.set_threshold(2_000_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we use one anyway, and the others spin as they start
-    # Once glibc has freed a block this large, it reuses smaller ones and stops asking the system for fresh pages.
-    bytes(31 << 20)
     code = main(may_fork=True)
     gc.freeze()  # spares one more scan at exit
     return code

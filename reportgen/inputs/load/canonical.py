@@ -3,13 +3,11 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from reportgen.execution.threads import in_parallel, lazily, together
+from reportgen.execution.threads import in_parallel, lazily
 from reportgen.inputs import cells
 from reportgen.inputs.predictions import MODEL_COLUMNS, Model, Predictions
 from reportgen.inputs.table import Column
@@ -18,7 +16,6 @@ from reportgen.stats.design import Design, as_array
 from reportgen.stats.hashing import content_hashes, output_hashes, row_hashes
 
 _TIE_BITS, _HALF = np.uint64(12), np.uint64(32)
-_LONG_SORT = 100_000
 
 
 def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions:
@@ -45,7 +42,7 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     keys <<= _TIE_BITS
     if extra := [as_array(levels.codes) for levels in (*data.divisions.values(), data.folds) if levels is not None]:
         keys |= row_hashes(np.stack(extra)) >> (np.uint64(64) - _TIE_BITS)
-    order = _order_of(keys)
+    order = keys.argsort()
     del keys
     columns = [column for scores, *_ in outputs if scores is not None for column in scores]
     # + 0 turns -0.0 into 0.0
@@ -67,14 +64,6 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
         source_rows=np.asarray(data.source_rows)[order] if keep_source_rows else None,
         kept={name: column.take(order) for name, column in data.kept.items()},
     )
-
-
-def _order_of(keys: Array) -> Array:
-    """A long sort leaves Python idle, so SciPy loads meanwhile. Later, its import would hold up every thread."""
-    if len(keys) < _LONG_SORT:
-        return keys.argsort()
-    order: Array = together(keys.argsort, partial(import_module, "scipy.special"), size=len(keys))[0]
-    return order
 
 
 def fingerprint(truth: Column, class_keys: Sequence[str], ids: Column | None, design: Design) -> str:
