@@ -33,9 +33,9 @@ def correlated(rng, rows, correlation, count=2):
 
 
 def sole_winner(found):
-    """On the metric that decides, which is all that can lead to a recommendation."""
-    tied = found["rankings"][found["recommendation"]["metric"]]["tied_with_best"]
-    return tied[0] if len(tied) == 1 else None
+    """This is the model that the report calls clearly the best."""
+    made = found["recommendation"]
+    return made["choice"]["model"] if {"clearly_best", "only_fit"} & set(made["reasons"]) else None
 
 
 def evaluate(inputs, **options):
@@ -47,6 +47,64 @@ def tuned(rng, gap, rows, share, correlation, goal="f1", **options):
     first, second = correlated(rng, rows, correlation)
     table = {"a": scores(truth, 2 + gap, first, share), "b": scores(truth, 2, second, share)}
     return sole_winner(evaluate(table, truth=truth, optimize=goal, **options))
+
+
+def equals(rng, gap, rows, share, count, distance=2, correlation=0.8):
+    truth = (rng.random(rows) < share).astype(int)
+    noises = dict(zip("abcdefghij", correlated(rng, rows, correlation, count), strict=False))
+    return truth, {name: scores(truth, distance + gap * (name == "a"), noise, share) for name, noise in noises.items()}
+
+
+def winner(rng, gap, rows, share, count, **options):
+    truth, table = equals(rng, gap, rows, share, count)
+    return sole_winner(evaluate(table, truth=truth, **options))
+
+
+def thinned(rng, gap, rows, share):
+    truth, table = equals(rng, gap, rows, share, 2)
+    return sole_winner(evaluate(table, truth=truth, weight=np.where(truth, 1, 8), rank_by="average_precision"))
+
+
+def replaced(rng, gap, rows, share, count, **options):
+    truth, table = equals(rng, gap, rows, share, count)
+    choice = evaluate(table, truth=truth, champion="b", **options)["recommendation"]["choice"]
+    return None if choice["model"] == "b" else choice["model"]
+
+
+def called_worse(rng, gap, rows, count, **options):
+    truth, table = equals(rng, -gap, rows, 0.3, count)
+    worse = [
+        each["model"]
+        for each in evaluate(table, truth=truth, **options)["recommendation"]["standings"]
+        if each["clearly_worse"]
+    ]
+    return min(worse, default=None)
+
+
+def preferred(rng, gap, rows, loss):
+    """The faster model is `loss` less accurate, or `gap` better than that. It wins if it replaces the champion."""
+    truth, draw = rng.integers(2, size=rows), rng.random(rows)
+    wrong = {"a": (draw < 0.1) | (draw > 0.96 - max(loss - gap, 0)), "b": draw < 0.14}
+    models = {"a": {"ms": 1}, "b": {"ms": 9}}
+    labels = {name: truth ^ marks for name, marks in wrong.items()}
+    found = evaluate(labels, truth=truth, champion="b", rank_by="accuracy", prefer="ms", models=models)
+    return "a" if found["recommendation"]["choice"]["model"] == "a" else None
+
+
+def automated(rng, gap, rows, ceiling):
+    """Even the surest answers are right only `ceiling` of the time, plus `gap`. The target is 0.9."""
+    truth, sure = rng.integers(3, size=rows), rng.random(rows)
+    right = rng.random(rows) < np.minimum(0.4 + sure, ceiling + gap)
+    table = pd.DataFrame({"y_true": truth, "y_pred": np.where(right, truth, (truth + 1) % 3), "sure": sure})
+    found = evaluate({"a": table}, confidence_column="sure", target_accuracy=0.9)
+    return "a" if found["models"][0]["selective"]["target"]["held"] else None
+
+
+def rejected(rng, gap, rows):
+    """At 93% positives, no model beats the baseline on F1. It counts as found if one with an AUC is offered."""
+    truth, table = equals(rng, 0, rows, 0.93, 1, gap)
+    table = table if gap else {"a": rng.random(rows)}
+    return "a" if evaluate(table, truth=truth, rank_by="roc_auc")["recommendation"]["choice"] else None
 
 
 def fitted(train, labels, test, neighbours):
@@ -133,6 +191,14 @@ def selecting(rng, gap, rows, levels):
     return finding(evaluate({"a": flagged * 1}, truth=truth * 1, protected=level), "unequal_selection")
 
 
+def selecting_small(rng, gap, rows):
+    """The largest level lies between two smaller ones, of which the lower has four fifths of the higher, less `gap`."""
+    level = rng.choice(3, rows, p=[0.5, 0.25, 0.25])
+    flagged = rng.random(rows) < np.array([0.52, 0.6, 0.6 * (0.8 - gap)])[level]
+    truth = flagged ^ (rng.random(rows) < 0.1)
+    return finding(evaluate({"a": flagged * 1}, truth=truth * 1, protected=level), "unequal_selection")
+
+
 def sliding(rng, gap, builds, rows, wobble, fresh):
     """The distance falls by `gap` over the builds. Each build is retrained, and has new test rows if `fresh`."""
     report, truth = None, None
@@ -154,6 +220,15 @@ class Design:
 
 
 TUNING = [
+    Design(
+        "Free thresholds; two models, 1,000 rows, 10% positive", partial(winner, rows=1000, share=0.1, count=2), 0.8
+    ),
+    Design(
+        "A champion is replaced by recall at its false alarm rate",
+        partial(replaced, rows=1500, share=0.2, count=5, rank_by="recall"),
+        0.6,
+    ),
+    Design("A model is clearly worse; five models, 1,000 rows", partial(called_worse, rows=1000, count=5), 0.6),
     Design(
         "`--optimize f1`; 1,000 rows, 8% positive, correlation 0.94",
         partial(tuned, rows=1000, share=0.08, correlation=0.94),
@@ -180,6 +255,48 @@ TUNING = [
     Design("`population_shift`; 80 rows on each side", partial(shifted, rows=80), 1.2),
 ]
 HELD_OUT = [
+    Design(
+        "Average precision; 225 positives, and negatives weighted by 8", partial(thinned, rows=2250, share=0.1), 0.6
+    ),
+    Design("Free thresholds; two models, 400 rows, 35% positive", partial(winner, rows=400, share=0.35, count=2), 0.9),
+    Design("A model is clearly worse; seven models, 2,000 rows", partial(called_worse, rows=2000, count=7), 0.5),
+    Design(
+        "Free thresholds; five models, 3,000 rows, 30% positive", partial(winner, rows=3000, share=0.3, count=5), 0.4
+    ),
+    Design(
+        "Free thresholds and costs; three models, 600 rows",
+        partial(winner, rows=600, share=0.2, count=3, cost_fp=1, cost_fn=6),
+        1.0,
+    ),
+    Design("A champion is replaced; five models, 1,500 rows", partial(replaced, rows=1500, share=0.2, count=5), 0.6),
+    Design(
+        "`--prevalence 0.001`; three models, 40,000 rows",
+        partial(winner, rows=40_000, share=0.1, count=3, prevalence=0.001),
+        2.0,
+    ),
+    Design(
+        "`--prevalence 0.002` and `--threshold`; three models",
+        partial(winner, rows=2000, share=0.5, count=3, prevalence=0.002, threshold=0.5),
+        1.0,
+    ),
+    Design(
+        "A model is clearly worse; ten models and `--threshold`",
+        partial(called_worse, rows=1000, count=10, threshold=0.5),
+        0.6,
+    ),
+    Design("`--prefer` replaces a champion; 0.075 worse, 300 rows", partial(preferred, rows=300, loss=0.075), 0.075),
+    Design("The same; 0.02 worse, 3,000 rows", partial(preferred, rows=3000, loss=0.02), 0.02),
+    Design("`--target-accuracy 0.9` holds; 0.88 at best, 600 rows", partial(automated, rows=600, ceiling=0.88), 0.09),
+    Design("The same; 0.899 at best, 3,000 rows", partial(automated, rows=3000, ceiling=0.899), 0.04),
+    Design("A model is offered by AUC; 93% positive, 2,000 rows", partial(rejected, rows=2000), 1.0),
+    Design(
+        "`decay`; 4 periods of 2,000 rows that wobble by 0.15",
+        partial(drifting, periods=4, rows=2000, shares=(0.3, 0.3), wobble=0.15),
+        1.3,
+    ),
+    Design(
+        "`unequal_selection`; 6,000 rows, the largest level in the middle", partial(selecting_small, rows=6000), 0.1
+    ),
     Design(
         "`slow_decline`; 12 builds, each on 800 new rows",
         partial(sliding, builds=12, rows=800, wobble=0, fresh=True),

@@ -12,6 +12,8 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
 
+from reportgen.metrics.registry import BUILT_IN
+
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
@@ -106,6 +108,7 @@ HELD_OUT = [
     Setting(200, 0.4, 0.93, "down-sampled"),
     Setting(800, 0.2, 0.98, "down-sampled"),
     Setting(6000, 0.3, 0.85, "down-sampled"),
+    Setting(2500, 0.09, 0.95, "down-sampled"),
     Setting(600, 0.25, 0.93, group_size=3),
     Setting(1500, 0.15, 0.85, "mixed groups", group_size=30),
     Setting(250, 0.1, 0.97, classes=5),
@@ -205,11 +208,12 @@ def simulate(setting, runs, names):
         )
         labelings = [model.labels for model in models]
         rows = labelled(data, labelings)
+        declared = [BUILT_IN[name] for name in names]
         counted = measure_labels(data, rows, names, Options(resamples=300, seed=run))
         found = [
             each.overall
-            | measure_scores(sort_scores(data, model, False), names, "macro", HEADLINE)
-            | measure_losses(data, model, names, ())
+            | measure_scores(sort_scores(data, model, False), declared, "macro", HEADLINE)
+            | measure_losses(data, model, declared, ())
             for each, model in zip(counted, models, strict=True)
         ]
         for name in names:

@@ -143,7 +143,7 @@ def _add_options(parser: _Parser, names: list[str]) -> None:
                 action="append" if repeatable else _LastWins,
                 type=kind,
                 metavar=declared.metavar,
-                help=declared.help + "; repeatable" * repeatable,
+                help=declared.help.replace("%", "%%") + "; repeatable" * repeatable,
             )
 
 
@@ -261,7 +261,7 @@ def _inspect(given: dict[str, Any]) -> int:
     positive = None if data.positive is None else data.classes[data.positive]
     print(
         plan_table(
-            read.provenance,
+            read.context.provenance,
             list(dict.fromkeys(model.algorithm for model in data.models)),
             data.rows,
             data.classes,

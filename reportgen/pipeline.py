@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any, cast
@@ -35,13 +35,11 @@ from reportgen.inputs.reading import Reading, read_predictions
 from reportgen.inputs.reference import with_reference, with_validation_as_reference
 from reportgen.inputs.sources import Source, resolve
 from reportgen.inputs.validation import match_validation
-from reportgen.options.rules import Rule
 from reportgen.options.settings import Settings
 from reportgen.options.values import Options
-from reportgen.record.builds import Build
 from reportgen.record.core import Document, EngineUsed, Provenance, ReadingDoubt, ReadingPlan
 from reportgen.record.saved import Saved, seal
-from reportgen.sections.assembly import analyse
+from reportgen.sections.assembly import Context, analyse, what_to_ask
 from reportgen.sections.record import Record
 from reportgen.stats.learning_curves import CurveRuns
 
@@ -53,11 +51,8 @@ _UNRECORDED = ("config", "quiet", "templates", "errors", "keep", "metrics")
 @dataclasses.dataclass(frozen=True)
 class Inputs:
     data: Predictions
-    rules: list[Rule]
     validation: Validation | None
-    curves: list[CurveRuns]
-    previous: list[Build]
-    provenance: Provenance
+    context: Context
 
 
 def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> tuple[Saved[Record], Any]:
@@ -71,9 +66,11 @@ def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> tuple[
     # How BLAS splits a sum among its threads changes the last digits. Our own threads take its place.
     with ExitStack() as stack, ThreadpoolController().limit(limits=1, user_api="blas"):
         read = read_inputs(inputs, settings, stack, base)
-        engine = Engine(read.data, read.validation, options)
+        engine = Engine(
+            read.data, read.validation, options, partial(what_to_ask, options=options, rules=read.context.rules)
+        )
         stack.callback(progress.expect_passes, 0)
-        record = analyse(engine, options, read.rules, read.curves, read.previous, document, read.provenance)
+        record = analyse(engine, options, read.context, document)
         return seal(record), engine.error_rows() if options.errors else None
 
 
@@ -121,7 +118,7 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
         plan=ReadingPlan(join=notes.join, flags=notes.flags, doubts=doubts),
         engine=EngineUsed(name=cast(Any, engine)),
     )
-    return Inputs(data, rules, validation, curves, previous, provenance)
+    return Inputs(data, validation, Context(rules, curves, previous, provenance))
 
 
 def _predictions(

@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 
 EMPTY_LEVEL = "(empty)"
 # Controls and direction overrides could drive a terminal, break an SVG or reorder the text around a name.
@@ -86,6 +87,16 @@ def exact(value: float | None) -> str:
     if value is None:
         return "n/a"
     return f"{value:.3f}" if round(value, 3) == value and abs(value) < 1e15 else repr(value)
+
+
+def short(threshold: float | None) -> str:
+    """A threshold is written in full, with at least two decimals and without an exponent where it can be."""
+    if threshold is None:
+        return "n/a"
+    text = f"{Decimal(repr(threshold)):f}" if not threshold or 1e-9 <= abs(threshold) < 1e15 else repr(threshold)
+    return (f"{threshold:.2f}" if round(threshold, 2) == threshold and abs(threshold) < 1e15 else text).replace(
+        "-", "−", threshold < 0
+    )
 
 
 def p_value(p: float | None) -> str:

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
-from reportgen.analysis.rankings import in_order
+from reportgen.analysis.baseline import shortfall
+from reportgen.analysis.rankings import Contest, in_order
 from reportgen.analysis.review import Candidate, Review
+from reportgen.options.values import Options
 from reportgen.record.core import Finding
 
 
@@ -16,27 +18,33 @@ def unfit(findings: Sequence[Finding]) -> dict[str, str]:
     return found
 
 
-def contenders(review: Review, excluded: Collection[str]) -> list[str]:
-    """Of the models that can be offered, those that no other of them clearly beats; best first."""
-    contest = review.contests[review.deciding]
-    fit = [name for name in contest.order if name not in excluded]
+def contenders(contest: Contest, offered: Collection[str]) -> list[str]:
+    """No other model on offer clearly beats these. They come best first."""
+    fit = [name for name in contest.order if name in offered]
     return [name for name in fit if not any(contest.beats(other, name) for other in fit)]
 
 
-def preferred(review: Review, tied: Sequence[str]) -> str | None:
-    """The one with the lowest number that --prefer names; of several, the champion or else the first.
-
-    None if a number is missing, or all are equal.
-    """
-    numbers = {name: review.options.number(name, review.options.prefer or "") for name in tied}
-    known = {value for value in numbers.values() if value is not None}
-    if None in numbers.values() or len(known) < 2:
-        return None
-    lowest = [name for name in tied if numbers[name] == min(known)]
-    return review.options.champion if review.options.champion in lowest else lowest[0]
+def by_preference(options: Options, names: Sequence[str]) -> list[str]:
+    """They come best first by the number that --prefer names. The list is empty if one lacks it, or all are equal."""
+    key, end = options.preference
+    numbers = {name: options.number(name, key) for name in names}
+    if None in numbers.values() or len(set(numbers.values())) < 2:
+        return []
+    return sorted(
+        names, key=lambda name: ((numbers[name] or 0) * (1 if end == "lowest" else -1), name != options.champion)
+    )
 
 
-def pick_candidate(review: Review, excluded: Collection[str]) -> Candidate:
+def _passed_over(review: Review, findings: Sequence[Finding]) -> set[str]:
+    """Scripts ship the candidate as it is, so here each model must beat the baseline with the labels that it has."""
+    metric, clearly = review.metrics[review.deciding], not review.options.cost_decides
+    behind = {
+        each.name for each in review.ranked if shortfall(review, each.name, metric, each.measures[metric.name], clearly)
+    }
+    return behind | set(unfit([each for each in findings if each.code != "no_better_than_baseline"]))
+
+
+def pick_candidate(review: Review, findings: Sequence[Finding]) -> Candidate:
     """The best challenger that can be offered. Of tied ones, one that beats the champion, then the preferred one."""
     options, by_name = (
         review.options,
@@ -44,8 +52,13 @@ def pick_candidate(review: Review, excluded: Collection[str]) -> Candidate:
     )
     if options.candidate is not None:
         return Candidate(by_name[options.candidate], 1)
+    excluded = _passed_over(review, findings)
     challengers = [name for name in by_name if name != options.champion] or list(by_name)
-    tied = [name for name in contenders(review, excluded) if name in challengers]
+    tied = [
+        name
+        for name in contenders(review.contests[review.deciding], by_name.keys() - set(excluded))
+        if name in challengers
+    ]
     tied = [name for name in tied if review.contests[review.deciding].beats(name, options.champion or "")] or tied
     fit = [name for name in challengers if name not in excluded]
-    return Candidate(by_name[preferred(review, tied) or (tied or fit or challengers)[0]], len(challengers))
+    return Candidate(by_name[(by_preference(options, tied) or tied or fit or challengers)[0]], len(challengers))

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import msgspec
+
 from reportgen.analysis.estimates import finite
 from reportgen.analysis.review import Check, Observation, Review
 from reportgen.execution.threads import for_each
@@ -16,11 +18,22 @@ def find(review: Review, checks: Sequence[tuple[str, Check]], earlier: list[Find
     observed = for_each(lambda entry: list(entry[1].run(review)), checks)
     for (section, check), observations in zip(checks, observed, strict=True):
         causes = {(finding.model, finding.code) for finding in found}
-        for each in observations:
+        for each in sorted(observations, key=lambda each: (-each.harm, each.column or "", each.level or "")):
             explained = [cause for cause in check.explained_by if (each.model, cause) in causes]
             if not explained or (explained == ["constant_model"] and _is_the_result(review, check.code, each.model)):
                 found.append(_finding(review, section, check, each))
-    return found
+    return _one_for_each_key(found)
+
+
+def _one_for_each_key(found: list[Finding]) -> list[Finding]:
+    """The worst keeps its evidence and its action, and the others add their messages."""
+    merged: dict[str | None, Finding] = {}
+    for each in found:
+        first = merged.setdefault(each.key, each)
+        if first is not each:
+            action = first.action if each.action in first.action else f"{first.action} {each.action}"
+            merged[each.key] = msgspec.structs.replace(first, message=f"{first.message} {each.message}", action=action)
+    return list(merged.values())
 
 
 def _finding(review: Review, section: str, check: Check, seen: Observation) -> Finding:
@@ -46,7 +59,7 @@ def _finding(review: Review, section: str, check: Check, seen: Observation) -> F
 
 def in_reading_order(review: Review, found: list[Finding], checks: Sequence[Check]) -> list[Finding]:
     """Doubts about the reading, then the gravest. Within a severity, those that bear on the decision come first."""
-    relevant = (None, review.ranked[0].name, review.candidate.name)
+    relevant = (None, review.candidate.name)
     order = {check.code: check.order for check in checks}
 
     def place(each: Finding) -> tuple[bool, int, bool, int]:

@@ -43,6 +43,11 @@ class Contest:
             self.comparison.interval(self.order.index(a), self.order.index(b), confidence, self.normal), self.span
         )
 
+    def clearly_worse(self, name: str, than: str, alpha: float) -> bool:
+        """This allows for all the pairs, as a sentence must that could have been about any of them."""
+        adjusted = (each.p_adjusted for each in self.pairs if (each.a, each.b) == (than, name))
+        return self.beats(than, name) and any(p is not None and p < alpha for p in adjusted)
+
     def beats(self, a: str, b: str) -> bool:
         return a in self.order and b in self.order and bool(self.beaten[self.order.index(b), self.order.index(a)])
 
@@ -82,7 +87,15 @@ def in_order(ranked: Sequence[ModelSummary], metric: str, metrics: Registry) -> 
     )
 
 
-def contest(engine: "Engine", assessment: Assessment, folds: Sequence[Level], metric: str, options: Options) -> Contest:
+def contest(
+    engine: "Engine",
+    assessment: Assessment,
+    folds: Sequence[Level],
+    metric: str,
+    options: Options,
+    restated: bool = False,
+) -> Contest:
+    """Where the values were `restated` for new rows, the folds tell only how much they vary."""
     names, facts = [each.name for each in assessment.models], engine.facts
     entrants = [each for each in in_order(assessment.models, metric, options.metrics) if each.measures[metric].defined]
     order, span = [each.name for each in entrants], span_of(metric, facts, options)
@@ -94,6 +107,8 @@ def contest(engine: "Engine", assessment: Assessment, folds: Sequence[Level], me
     )
     if folds:
         comparison, method = _with_folds(comparison, fold_values(folds, order, metric), facts), f"{method}, with folds"
+    if restated and comparison.second:
+        comparison = replace(comparison, second=replace(comparison.second, difference=comparison.difference))
     classical = facts.plain and comparison.rows_only
     delong, exact = classical and metric == "roc_auc" and facts.task == "binary", None
     if classical and metric in ("accuracy", "exact_match"):

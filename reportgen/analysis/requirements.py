@@ -2,15 +2,21 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 from reportgen._util.wording import percent
 from reportgen.analysis.estimates import finite
-from reportgen.analysis.review import Review, RuleScope, end_of
+from reportgen.analysis.review import Candidate, Review, RuleScope, end_of
+from reportgen.execution.threads import for_each
 from reportgen.options.rules import Rule
 from reportgen.record.core import Requirement
 
 
-def check_rule(review: Review, rule: Rule, scopes: Mapping[str, RuleScope]) -> Requirement:
+def check_rules(review: Review, candidate: Candidate, scopes: Mapping[str, RuleScope]) -> list[Requirement]:
+    return for_each(lambda rule: _check(replace(review, candidate=candidate), rule, scopes), review.rules)
+
+
+def _check(review: Review, rule: Rule, scopes: Mapping[str, RuleScope]) -> Requirement:
     candidate = review.candidate
     confidence = candidate.confidence(review.options)
     measures = candidate.model.measures if rule.label is None else candidate.model.per_class[rule.label]

@@ -10,14 +10,14 @@ from reportgen.analysis.estimates import estimate, estimates
 from reportgen.engine.summaries import Facts, Keys, ModelSummary, goal_of
 from reportgen.metrics.registry import BUILT_IN
 from reportgen.options.values import Options
-from reportgen.record.core import Baseline, Count, Decision, ModelResult
+from reportgen.record.core import Baseline, Count, Decision, Part
 from reportgen.stats.benefit import net_benefit_of_treating_all
 from reportgen.stats.goals import Goal
 from reportgen.stats.intervals import Measure, Measures, mean_of_runs
 from reportgen.stats.proportions import Rate, rate
 
 _LISTED_ANSWERS = 10
-Result = TypeVar("Result", bound=ModelResult)
+Result = TypeVar("Result", bound=Part)
 
 
 def decisions(model: ModelSummary, options: Options) -> dict[int, Decision]:
@@ -79,7 +79,7 @@ def model_keys(model: ModelSummary, facts: Facts, options: Options) -> Keys:
     }
 
 
-def in_saved_units(result: Result) -> Result:
+def in_saved_units(result: Result, negated: bool) -> Result:
     """With every score and threshold as the model saved them, where --reverse negated them."""
 
     def turned(value: Any, key: str = "") -> Any:
@@ -92,7 +92,7 @@ def in_saved_units(result: Result) -> Result:
         )
         return 0.0 - value if scored else value
 
-    return msgspec.convert(turned(msgspec.to_builtins(result)), type(result)) if result.reversed else result
+    return msgspec.convert(turned(msgspec.to_builtins(result)), type(result)) if negated else result
 
 
 def baseline(facts: Facts, answer: list[str], measures: Measures, options: Options) -> Baseline:

@@ -16,6 +16,7 @@ from reportgen.options.rules import Rule
 from reportgen.options.values import Options
 from reportgen.record.builds import Build
 from reportgen.record.core import Estimate, ReadingDoubt, Severity
+from reportgen.stats.goals import Goal
 from reportgen.stats.intervals import Measure, Measures
 from reportgen.stats.learning_curves import CurveRuns
 
@@ -48,6 +49,25 @@ class Faulty(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Aim:
+    """The choice is made by this."""
+
+    metric: str  # decides between the models
+    tuned_for: str  # what free thresholds make best
+    limits: Sequence[Goal] = ()  # for each target, the operating point at which all models are compared
+    thresholds: Mapping[str, dict[int, float]] = field(default_factory=dict)  # of the models that may have new ones
+
+
+@dataclass(frozen=True)
+class Standings:
+    """The models are compared here on the aim's metric, as they would fare on new rows."""
+
+    review: "Review"
+    contest: Contest
+    values: Measures  # by model
+
+
+@dataclass(frozen=True)
 class Review:
     engine: "Engine"
     options: Options
@@ -63,7 +83,11 @@ class Review:
     curves: Sequence[CurveRuns]
     history: Sequence[Build]  # oldest first
     doubts: Sequence[ReadingDoubt]
-    _answers: dict[Callable[..., Any], Callable[[], Any]] = field(default_factory=dict)
+    aim: Aim
+    rival: str | None = None  # of the choice, in the review that is about it
+    in_use: "Review | None" = None  # of the labels as the user has them, where these are others
+    best_case: "Standings | None" = None  # the models at their own best thresholds, for the checks that exclude one
+    answers: dict[Callable[..., Any], Callable[[], Any]] = field(default_factory=dict)
 
     @property
     def facts(self) -> Facts:
@@ -89,11 +113,14 @@ class Review:
 
     @property
     def in_question(self) -> list[ModelSummary]:
-        """The models that could be recommended: the candidate, then the champion."""
+        """The candidate comes first, and then the champion. In the review of the choice, that is the candidate."""
         return [
             self.candidate.model,
             *(each for each in self.ranked if self.options.champion == each.name != self.candidate.name),
         ]
+
+    def model(self, name: str) -> ModelSummary:
+        return next(each for each in self.ranked if each.name == name)
 
     def faulty(self, has_fault: Callable[[ModelSummary], bool]) -> Iterator["Faulty"]:
         """The models with this fault in any of their runs, since each run enters the means."""
@@ -107,9 +134,9 @@ class Review:
 
     def once(self, question: Callable[["Review"], Result]) -> Result:
         """Work that several sections, or a section's measuring and its checks, all need is done only once."""
-        if question not in self._answers:
-            self._answers[question] = begin(partial(question, self))
-        return cast(Result, self._answers[question]())
+        if question not in self.answers:
+            self.answers[question] = begin(partial(question, self))
+        return cast(Result, self.answers[question]())
 
     @property
     def trained_once(self) -> list[str]:
@@ -145,6 +172,7 @@ class Observation:
     column: str | None = None
     level: str | None = None
     label: str | None = None
+    harm: float = 0.0  # orders the findings of one check, worst first
 
 
 @dataclass(frozen=True)
@@ -153,7 +181,7 @@ class Check:
     severity: Severity
     order: int  # among all checks; a cause comes before its symptoms
     explained_by: tuple[str, ...] = ()  # findings for the same model that make this one a mere symptom
-    of_candidate: bool = False  # it runs once the others have helped to pick the candidate
+    of_choice: bool = False  # it runs once the others have helped to choose, and at the chosen thresholds
 
     @property
     def code(self) -> str:

@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from reportgen._util.wording import printable, shortened
-from reportgen.document.page import COLOURS, WIDTH, Page
 from reportgen.record.core import Estimate
+from reportgen.sections.page import COLOURS, WIDTH, Page
 
 INK, GREY, RULE = "#1c2430", "#6b7480", "#dfe3e8"
 # Dashes and markers tell the models apart in grey.

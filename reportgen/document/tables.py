@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from reportgen._util.wording import constant_answer, exact, listed, number, quoted, separating_digits
-from reportgen.document.page import Shown
 from reportgen.record.core import Estimate, Pair
+from reportgen.sections.page import Shown
 
 if TYPE_CHECKING:
     from reportgen.sections.record import ClassResult, ModelResult

@@ -1,41 +1,57 @@
 """The engine answers the sections' questions by passes over the rows, whoever runs those: this process or Spark."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
-from reportgen._util.caching import remembered
-from reportgen.engine import assessment, counting, error_rows, labelling, levels, runs, selective, threshold_variation
+from reportgen.engine import (
+    assessment,
+    counting,
+    error_rows,
+    labelling,
+    levels,
+    outputs,
+    runs,
+    selective,
+)
 from reportgen.engine.label_measures import Labelled, measure_labels
-from reportgen.engine.ranking import sort_scores
+from reportgen.engine.labelling import Labelling
 from reportgen.engine.score_measures import shift_of
+from reportgen.engine.study import study_all
 from reportgen.engine.summaries import (
+    Asked,
     Assessment,
+    Cut,
     ErrorCounts,
     Facts,
-    Keys,
     Level,
     Outcomes,
     Partition,
     Reliability,
-    Retuned,
-    Scores,
     Selective,
     Swap,
+    Sweep,
     Traits,
+    Tuned,
 )
-from reportgen.execution.threads import for_each
+from reportgen.engine.threshold_variation import AT_AN_OPTIMUM, widen, with_thresholds
+from reportgen.engine.tuner import Tuner
+from reportgen.execution.threads import begin, for_each
 from reportgen.inputs.predictions import Division, Model, Predictions, Validation
 from reportgen.options.values import Options
+from reportgen.record.core import Decision, LabelSource
 from reportgen.stats import standardised
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.compare import Comparison, compare, count_disagreements
+from reportgen.stats.counts import Counts
 from reportgen.stats.design import Column, as_array
 from reportgen.stats.goals import Goal
-from reportgen.stats.intervals import Measures
+from reportgen.stats.intervals import Measure, Measures, moved
+from reportgen.stats.resampling import centred
 from reportgen.stats.shift import Shift
 from reportgen.stats.standardised import Excess
 
@@ -43,57 +59,68 @@ from reportgen.stats.standardised import Excess
 class Engine:
     """Questions name algorithms. With --run, what cannot be averaged over the runs is that of the median one."""
 
-    _labels: assessment.Labels
-    _median: dict[str, str]
-
-    def __init__(self, data: Predictions, validation: Validation | None, options: Options) -> None:
-        self._data, self._validation, self._options = data, validation, options
+    def __init__(
+        self, data: Predictions, validation: Validation | None, options: Options, ask: Callable[[Facts], Asked]
+    ) -> None:
+        self._data, self._options, self.facts = data, options, facts_of(data, validation)
+        self._asked = asked = ask(self.facts)
         self._held = validation.data if validation else None
         self._models, self._runs = {model.name: model for model in data.models}, runs.runs_of(data)
         self.error_bounds = {"roc_auc": 0.0, "average_precision": 0.0}  # from binning, over all measured so far
+        self._level_scores: levels.Known = {}
+        self._studies = studies = study_all(data, self._held, options, asked)
+        self._tuner = None if data.task == "multiclass" else Tuner(data, self._held, studies, self._runs, options)
+        self._of_scores = begin(lambda: assessment.compare_scores(studies, asked, options))
+        self._first_alike = begin(lambda: outputs.first_alike(data))
+        aim = "expected_cost" if options.cost_decides else options.rank_by
+        self._label({name: study.labelling for name, study in studies.items()}, aim)
+        self._medians = begin(lambda: runs.median_runs(self._counted().assessment, self._runs, options))
+        constant = assessment.trivial_answer(data, aim, options)[1]
+        self._traits = {
+            each.name: begin(partial(outputs.traits, data, each, studies[each.name].labelling.labels, constant))
+            for each in data.models
+        }
 
-    @remembered
-    def facts(self) -> Facts:
-        data, design, validation = self._data, self._data.design, self._validation
-        partitions = [Partition(*division, found.names, found.ranges) for division, found in data.divisions.items()]
-        partitions += [Partition("fold", "", data.folds.names)] if data.folds else []
-        return Facts(
-            models=len(self._runs),
-            has_invalid_answers=any(model.invalid for model in data.models),
-            has_reference=any(model.reference for model in data.models),
-            has_steps=data.steps is not None,
-            task=data.task,
-            classes=data.classes,
-            positive=data.positive,
-            targets=data.targets,
-            rows=data.rows,
-            distinct_rows=data.distinct_rows,
-            dropped=data.dropped,
-            support=data.support,
-            class_sizes=data.class_sizes,
-            weighted=design.is_weighted,
-            total_weight=design.total,
-            effective_rows=design.effective_rows,
-            units=None if design.units is None else design.unit_count,
-            df=design.df,
-            partitions=tuple(partitions),
-            fingerprints=(data.fingerprint, data.fingerprint_without_ids),
-            has_ids=data.has_ids,
-            validation_rows=validation.data.rows if validation else 0,
-            validation_overlap=validation.overlap if validation else 0,
-            references=data.protected.references if data.protected else {},
-            favourable=data.protected.favourable if data.protected else None,
-            class_factors=data.class_factors,
-            sampled_weights=(data.as_sampled or design).is_weighted,
+    def _label(self, labellings: dict[str, Labelling], aim: str | None) -> None:
+        self._labellings = labellings
+        self._by_model = {name: each.labels for name, each in labellings.items() if each.labels is not None}
+        self._counted = begin(
+            lambda: assessment.count(self._data, self._studies, labellings, self._asked, aim, self._options)
         )
 
-    def assess(self, names: list[str], compared: Collection[str], from_tallies: Callable[[Scores], Keys]) -> Assessment:
-        """This comes first, since it decides the labels that every other question is about."""
-        found, self._labels = assessment.assess(self._data, self._held, self._options, names, compared, from_tallies)
-        self._note_errors(each for model in found.models for each in (model.measures, *model.per_class.values()))
-        found = runs.combined(found, self._runs, self._options) if self._options.run else found
-        self._median = {model.name: self._runs[model.name][model.median_run or ""] for model in found.models}
+    def relabelled(self, thresholds: Mapping[str, dict[int, float]], aim: str) -> "Engine":
+        """The same rows are asked about with these algorithms at these thresholds, and the baseline best by `aim`.
+
+        Cross-fitted labels give way to those of the threshold that would be shipped.
+        """
+
+        def of_model(model: Model) -> Labelling:
+            own = self._labellings[model.name]
+            if model.algorithm in thresholds:
+                cuts = {at: Cut(each, Decision("tuned", each)) for at, each in thresholds[model.algorithm].items()}
+            elif own.source == "cross_fitted":
+                cuts = own.cuts
+            else:
+                return own
+            source: LabelSource = "tuned" if model.algorithm in thresholds else own.source
+            return Labelling(source, labelling.at_cuts(self._data, self._data.scores_of(model), cuts), cuts)
+
+        found = copy(self)
+        found._label({each.name: of_model(each) for each in self._data.models}, aim)
         return found
+
+    def assessment(self) -> Assessment:
+        found = self._counted().assessment
+        self._note_errors(each for model in found.models for each in (model.measures, *model.per_class.values()))
+        comparisons = found.comparisons | self._of_scores()
+        return self._over_runs(replace(found, comparisons={name: comparisons[name] for name in self._asked.compared}))
+
+    def _over_runs(self, found: Assessment) -> Assessment:
+        return runs.combined(found, self._runs, self._medians(), self._options)
+
+    @property
+    def _median(self) -> dict[str, str]:
+        return {name: self._runs[name][run] for name, run in self._medians().items()}
 
     def _note_errors(self, found: Iterable[Measures]) -> None:
         for name, measure in (entry for measures in found for entry in measures.items() if entry[1].error):
@@ -106,10 +133,10 @@ class Engine:
         return coded
 
     def _positions(self, models: Sequence[str]) -> list[int]:
-        return [list(self._labels.by_model).index(self._median[name]) for name in models]
+        return [list(self._by_model).index(self._median[name]) for name in models]
 
     def _labelled(self, models: Sequence[str]) -> Labelled:
-        return self._labels.rows.among(self._positions(models))
+        return self._counted().rows.among(self._positions(models))
 
     def _shown(self, model: str) -> Model:
         return self._models[self._median[model]]
@@ -120,7 +147,7 @@ class Engine:
         """`challenge` names a leader, and the metric on which to look for its rival in each level."""
         options, partitions = self._options, [each for each in self.facts.partitions if each.kind == kind]
         coded, paired = list(map(self._coded, partitions)), None if options.run else challenge
-        found = levels.measure(self._data, self._labels.by_model, coded, names, paired, options)
+        found = levels.measure(self._data, self._by_model, coded, names, paired, options, self._level_scores)
         self._note_errors(each for own in found for level in own for each in level.measures.values())
 
         def over_runs(level: Level) -> Level:
@@ -141,7 +168,7 @@ class Engine:
             return data.design.derived(lambda codes: indicator(codes, at) == side, column)
 
         def of_run(side: bool, name: str) -> list[Excess]:
-            strata = ((has(data.truth, at, side), has(self._labels.by_model[name], at, not side)) for at in targets)
+            strata = ((has(data.truth, at, side), has(self._by_model[name], at, not side)) for at in targets)
             return standardised.excess_errors(strata, coded.codes, len(coded.names), data.design)
 
         def of_kind(side: bool) -> list[Excess]:
@@ -165,7 +192,7 @@ class Engine:
         """The selection rate is that of the favourable class, and the rest is of the positive one if there is one."""
         return [
             replace(level, measures=runs.means_by_algorithm(level.measures, self._runs, self._options))
-            for level in levels.outcomes(self._data, self._labels.by_model, self._coded(partition))
+            for level in levels.outcomes(self._data, self._by_model, self._coded(partition))
         ]
 
     def shift(self, model: str) -> Shift | None:
@@ -176,9 +203,9 @@ class Engine:
 
     def selective(self, model: str) -> Selective | None:
         """The answer is None where nothing says how sure the model is."""
-        shown, labels = self._shown(model), self._labels
+        shown = self._shown(model)
         return selective.selective(
-            self._data, shown, labels.by_model[shown.name], labels.cuts[shown.name], self._held, self._options
+            self._data, shown, self._by_model[shown.name], self._labellings[shown.name].cuts, self._held, self._options
         )
 
     def stated_reliability(self, model: str) -> Reliability | None:
@@ -192,7 +219,7 @@ class Engine:
 
     @property
     def _arrays(self) -> dict[str, Array]:
-        return {name: as_array(labels) for name, labels in self._labels.by_model.items()}
+        return {name: as_array(labels) for name, labels in self._by_model.items()}
 
     def error_rows(self) -> pa.Table:
         """This table is for --errors, and never for the record."""
@@ -210,7 +237,7 @@ class Engine:
         rows = self._labelled(models)
         if self._data.task == "multilabel":  # there a row can hold several errors
             return count_disagreements([rows.wrong(at) for at in range(len(models))], rows.design)
-        return np.asarray(self._labels.disagreements[np.ix_(*[self._positions(models)] * 2)])
+        return np.asarray(self._counted().disagreements[np.ix_(*[self._positions(models)] * 2)])
 
     def most_confident_errors(self, count: int) -> list[tuple[str, str, float | None]]:
         """Each is a row that every model gets wrong: its id, its true label, and the mean confidence."""
@@ -218,27 +245,111 @@ class Engine:
 
     def traits(self, model: str) -> Traits:
         """The name may also be that of one run."""
-        return self._labels.traits[self._median.get(model, model)]
+        return self._traits[self._median.get(model, model)]()
 
     def same_output(self, first: str, second: str) -> bool:
-        ours, theirs = (
-            [self._labels.first_alike[each] for each in self._runs[name].values()] for name in (first, second)
-        )
+        ours, theirs = ([self._first_alike()[each] for each in self._runs[name].values()] for name in (first, second))
         return ours == theirs
 
-    def p_against_baseline(self, model: str) -> float:
-        """The test is two-sided, on F1."""
-        labels, pair = self._labels, [*self._positions([model]), -1]
-        comparison = compare(
-            [labels.f1[self._median[model]], labels.f1[None]], labels.disagreements[np.ix_(pair, pair)]
-        )
-        return float(comparison.p_values()[0, 1])
+    def against_baseline(self, model: str, metric: str) -> Comparison:
+        counted, pair = self._counted(), [*self._positions([model]), -1]
+        measures = [counted.paired[each][metric] for each in (self._median[model], None)]
+        return compare(measures, counted.disagreements[np.ix_(pair, pair)])
 
-    def retuned(self, model: str, goal: Goal, metric: str) -> Retuned | None:
-        """The answer is None where there are no scores, too few rows to cross-fit, or plainly no difference."""
-        shown = self._shown(model)
-        scored = self._labels.scored.get(shown.name)
-        if scored is None and (split := labelling.cross_fitting_split(self._data, self._options)):
-            scored = sort_scores(self._data, shown, micro=False, split=split)
-        labels = self._labels.by_model[shown.name]
-        return None if scored is None else threshold_variation.retuned(scored, labels, goal, metric, self._options)
+    @property
+    def sources(self) -> dict[str, LabelSource]:
+        return {name: self._labellings[next(iter(own.values()))].source for name, own in self._runs.items()}
+
+    def can_tune(self, model: str) -> bool:
+        return self._tuner is not None and self._tuner.can_tune(model)
+
+    @property
+    def _tuning(self) -> Tuner:
+        assert self._tuner is not None
+        return self._tuner
+
+    def tuned(self, model: str, metric: str) -> Tuned:
+        return self._tuning.tuned(model, self._options.metrics[metric], self._labellings)
+
+    def shares(self, model: str, thresholds: dict[int, float] | None) -> Counts:
+        """These are the four counts of each target as shares of the rows, at these thresholds or under its labels."""
+        cuts = {at: Cut(each, Decision("tuned")) for at, each in (thresholds or {}).items()}
+        own = dict.fromkeys(self._labellings, Labelling("tuned", None, cuts)) if cuts else self._labellings
+        found = self._tuning.counts(model, own)
+        assert found is not None
+        return found.at(0)
+
+    def thresholds_meeting(self, model: str, goals: Sequence[Goal]) -> dict[int, float]:
+        return self._tuning.meeting(model, goals)
+
+    def sweep(self, model: str, metric: str) -> Sweep | None:
+        run = self._median[model]
+        return self._tuner.sweep(run, self._options.metrics[metric], self._labellings[run]) if self._tuner else None
+
+    def on_new_rows(self, name: str) -> Assessment:
+        """Where thresholds were tuned for this metric, its values lose what they owe to having chosen them."""
+        found, metric = self._counted().assessment, self._options.metrics[name]
+        tunings = [
+            self._tuning.tuning(each.algorithm, metric) if self._labellings[each.name].source == "tuned" else None
+            for each in self._data.models
+        ]
+        offsets = [-metric.direction * each.optimism if each else 0.0 for each in tunings]
+        moves = [centred(metric.direction * each.if_rechosen[1:]) if each else None for each in tunings]
+        measures = [
+            widen(moved(model.measures[name], offset, (metric.low, metric.high)), metric, own)
+            for model, offset, own in zip(found.models, offsets, moves, strict=True)
+        ]
+        return self._with(
+            name, measures, with_thresholds(found.comparisons[name].shifted(np.array(offsets)), moves, AT_AN_OPTIMUM)
+        )
+
+    def at_limits(self, name: str, goals: Sequence[Goal]) -> Assessment:
+        """Every model is judged where it just meets the goals, so that none gains by raising more alarms."""
+        measures = [self._tuning.at_limits(each, self._options.metrics[name], goals) for each in self._models]
+        sizes = [self._data.class_sizes[at] for at in self._data.targets]
+        units = np.full((len(measures),) * 2, sum(each.positive_units for each in sizes))
+        return self._with(name, measures, replace(compare(measures, units), rows_only=False))
+
+    def _with(self, name: str, measures: Sequence[Measure], comparison: Comparison) -> Assessment:
+        found = self._counted().assessment
+        models = [
+            replace(each, measures=each.measures | {name: own})
+            for each, own in zip(found.models, measures, strict=True)
+        ]
+        return self._over_runs(replace(found, models=models, comparisons={name: comparison}))
+
+
+def facts_of(data: Predictions, validation: Validation | None) -> Facts:
+    design = data.design
+    partitions = [Partition(*division, found.names, found.ranges) for division, found in data.divisions.items()]
+    partitions += [Partition("fold", "", data.folds.names)] if data.folds else []
+    return Facts(
+        models=len(runs.runs_of(data)),
+        has_invalid_answers=any(model.invalid for model in data.models),
+        has_reference=any(model.reference for model in data.models),
+        has_steps=data.steps is not None,
+        task=data.task,
+        classes=data.classes,
+        positive=data.positive,
+        targets=data.targets,
+        rows=data.rows,
+        distinct_rows=data.distinct_rows,
+        dropped=data.dropped,
+        support=data.support,
+        class_sizes=data.class_sizes,
+        weighted=design.is_weighted,
+        total_weight=design.total,
+        effective_rows=design.effective_rows,
+        units=None if design.units is None else design.unit_count,
+        df=design.df,
+        partitions=tuple(partitions),
+        fingerprints=(data.fingerprint, data.fingerprint_without_ids),
+        has_ids=data.has_ids,
+        validation_rows=validation.data.rows if validation else 0,
+        validation_overlap=validation.overlap if validation else 0,
+        references=data.protected.references if data.protected else {},
+        named_references=data.protected.named if data.protected else frozenset(),
+        favourable=data.protected.favourable if data.protected else None,
+        class_factors=data.class_factors,
+        sampled_weights=(data.as_sampled or design).is_weighted,
+    )

@@ -1,20 +1,21 @@
 """The metrics that need only predicted labels, for every task and design."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
 import numpy as np
 
+from reportgen.engine.from_counts import of_rows
 from reportgen.execution.threads import for_each, in_parallel, together
 from reportgen.inputs.predictions import Predictions
-from reportgen.metrics.kinds import Answers, FromCounts, FromMatrix, Metric, RowMean, RowShare
+from reportgen.metrics.kinds import FromCounts, FromMatrix, Metric, RowMean, RowShare
 from reportgen.options.values import Options
 from reportgen.stats import compare
 from reportgen.stats.arrays import Array, generator, in_any, indicator
-from reportgen.stats.counts import Counts, Formula, averaged, within_rows
+from reportgen.stats.counts import Counts, Formula, averaged
 from reportgen.stats.design import Column, Design
 from reportgen.stats.intervals import (
     TOO_FEW_UNITS,
@@ -201,27 +202,20 @@ def _one_more_error(formula: Formula, cells: Cells) -> float:
 
 
 def _overall(counted: _Counted, base: str, average: str, options: Options) -> Measure:
-    data, design, compute = counted.data, counted.rows.design, options.metrics[base].compute
-    settings = options.settings_of(base) or ()
-    answers = partial(Answers, classes=len(data.classes), positive=data.positive, settings=settings, steps=data.steps)
-
-    def of_rows(function: Callable[[Answers], Array]) -> Column:
-        def batch(truth: Array, labels: Array) -> Array:
-            return function(answers(truth, labels))
-
-        return design.derived(batch, counted.rows.truth, *counted.rows.labelings)
-
-    if isinstance(compute, RowShare):
-        marks = of_rows(compute.marks)
-        sums, measure = together(lambda: counted.bootstrap.sums(marks, 2), lambda: share_of(marks, design))
-        return replace(cast(Measure, measure), spread=spread(sums[:, 1] / sums.sum(1), design))
-    if isinstance(compute, RowMean):
-        return mean_of_rows(of_rows(compute.values), design, compute.ceiling(settings, len(data.targets)))
+    data, design, metric = counted.data, counted.rows.design, replace(options.metrics[base], average=average)
+    compute = metric.compute
+    if values := of_rows(metric, data, options):
+        column = design.derived(values, counted.rows.truth, *counted.rows.labelings)
+        if isinstance(compute, RowShare):
+            sums, measure = together(lambda: counted.bootstrap.sums(column, 2), lambda: share_of(column, design))
+            return replace(cast(Measure, measure), spread=spread(sums[:, 1] / sums.sum(1), design))
+        settings = options.settings_of(base) or ()
+        return mean_of_rows(
+            column, design, compute.ceiling(settings, len(data.targets)) if isinstance(compute, RowMean) else 1
+        )
     if isinstance(compute, FromMatrix):
         return _of_ordered(counted, base, compute)
     assert isinstance(compute, FromCounts)
-    if average == "samples" and options.metrics[base].averaged:
-        return mean_of_rows(of_rows(lambda rows: within_rows(compute.formula, rows.truth, rows.labels)), design)
     return _over_classes(counted, base, compute, "macro" if average == "samples" else average)
 
 

@@ -1,7 +1,7 @@
 """The one way to measure by a partition, whether its levels are slices or folds."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import cast
 
@@ -9,7 +9,7 @@ from reportgen.engine.label_measures import Labelled, compare_labels, labelled, 
 from reportgen.engine.ranking import sort_scores
 from reportgen.engine.score_measures import measure_losses, measure_scores
 from reportgen.engine.summaries import Level, Outcomes
-from reportgen.execution.threads import for_each, in_parallel, together
+from reportgen.execution.threads import begin, for_each, in_parallel, together
 from reportgen.inputs.predictions import Division, Model, Predictions
 from reportgen.metrics.kinds import Metric
 from reportgen.options.values import Options
@@ -20,6 +20,7 @@ from reportgen.stats.intervals import Measures, mean_of_rows, rescaled
 from reportgen.stats.proportions import FN, FP, TN, TP, Rate, count_cells, rate, share_of
 
 _MOST_BYTES = 500 << 20
+Known = dict[Hashable, Callable[[], list[Measures]]]  # each level's measures of scores, which no threshold changes
 
 
 def measure(
@@ -29,19 +30,31 @@ def measure(
     names: Sequence[str],
     challenge: tuple[str, str] | None,
     options: Options,
+    known: Known,
 ) -> list[list[Level]]:
     """The levels of all the columns share their passes."""
 
-    def level(item: tuple[str, Column]) -> Level:
-        name, rows = item
-        part = data.take(rows)
+    metrics, compared = [options.metrics[name] for name in names], challenge[1:] if challenge else ()
+
+    def level(item: tuple[int, str, Column]) -> Level:
+        column, name, rows = item
+        part, key = data.take(rows), (column, name, *names)
         # The sizes of the classes come first, since every model needs them.
         _, positives, labels = together(
             lambda: part.class_sizes,
             lambda: None if part.positive is None else share_of(part.actual(part.positive), part.design),
             lambda: labelled(part, [data.design.pick(each, rows) for each in labelings.values()]),
         )
-        measures = _measures(part, list(labelings), labels, names, challenge[1:] if challenge else (), options)
+        # A rival on a metric of scores needs their spreads, which hold the rows and so cannot be kept.
+        reusable = all(options.metrics[each].needs == "labels" for each in compared)
+        scores = known.get(key) or begin(lambda: _of_scores(part, metrics, compared, options))
+        if reusable:
+            known[key] = scores
+        counted = dict(zip(labelings, measure_labels(part, labels, names, options), strict=True))
+        measures = {}
+        for model, found in zip(part.models, scores(), strict=True):
+            found = found | (counted[model.name].overall if model.name in counted else no_labels(metrics, part))
+            measures[model.name] = {name: found[name] for name in names}
         rival = (
             _rival(list(labelings), labels, measures, challenge[0], options.metrics[challenge[1]])
             if challenge
@@ -53,7 +66,7 @@ def measure(
         }
         return Level(name, part.rows, part.support / part.design.total, positives, kept, rival)
 
-    items = [item for coded in columns for item in zip(coded.names, coded.rows_by_level(), strict=True)]
+    items = [(id(coded), *item) for coded in columns for item in zip(coded.names, coded.rows_by_level(), strict=True)]
     some_at_once = (items[some] for some in blocks(len(items), _levels_at_once(data)))
     found = (each for some in some_at_once for each in in_parallel(level, some, data.rows * len(data.targets)))
     return [list(itertools.islice(found, len(coded.names))) for coded in columns]
@@ -66,31 +79,16 @@ def _levels_at_once(data: Predictions) -> int:
     return max(_MOST_BYTES // (tallies + resamples), 2)
 
 
-def _measures(
-    part: Predictions,
-    with_labels: list[str],
-    labels: Labelled,
-    names: Sequence[str],
-    compared: Sequence[str],
-    options: Options,
-) -> dict[str, Measures]:
-    declared = [options.metrics[name] for name in names]
-    micro = any(options.form(name)[1] == "micro" for name in names) and bool(part.support.any())
+def _of_scores(
+    part: Predictions, metrics: Sequence[Metric], compared: Sequence[str], options: Options
+) -> list[Measures]:
+    micro = any(each.form(options.average)[1] == "micro" for each in metrics) and bool(part.support.any())
 
-    def from_scores(model: Model) -> Measures:
-        scored, losses = together(
-            lambda: sort_scores(part, model, micro), lambda: measure_losses(part, model, declared, compared)
-        )
-        return measure_scores(scored, declared, options.average, compared) | cast(Measures, losses)
+    def of_model(model: Model) -> Measures:
+        losses = begin(lambda: measure_losses(part, model, metrics, compared))
+        return measure_scores(sort_scores(part, model, micro), metrics, options.average, compared) | losses()
 
-    counts, scores = together(
-        lambda: measure_labels(part, labels, names, options), lambda: for_each(from_scores, part.models)
-    )
-    counted, measures = dict(zip(with_labels, counts, strict=True)), {}
-    for model, found in zip(part.models, scores, strict=True):
-        found |= counted[model.name].overall if model.name in counted else no_labels(declared, part)
-        measures[model.name] = {name: found[name] for name in names}
-    return measures
+    return for_each(of_model, part.models)
 
 
 def _rival(

@@ -71,15 +71,10 @@ class Scored:
         return highest, right, rank_rows(highest, right, design)
 
 
-def rank_rows(
-    scores: Column, actual: Column, design: Design, folds: Column | None = None, at_tenths: bool = False
-) -> Ranked:
+def rank_rows(scores: Column, actual: Column, design: Design, at_tenths: bool = False) -> Ranked:
     if isinstance(design, StreamedDesign):
-        return rank_in_bins([(scores, actual)], class_size(actual, design), design, design.sampling, folds=folds)[0]
-    return replace(
-        rank(as_array(scores), as_array(actual), design.whole.weights, tenths="as marks" if at_tenths else None),
-        fold=folds,
-    )
+        return rank_in_bins([(scores, actual)], class_size(actual, design), design, design.sampling)[0]
+    return rank(as_array(scores), as_array(actual), design.whole.weights, tenths="as marks" if at_tenths else None)
 
 
 def sort_scores(

@@ -22,13 +22,25 @@ def runs_of(data: Predictions) -> Runs:
     return runs
 
 
-def combined(found: Assessment, runs: Runs, options: Options) -> Assessment:
+def median_runs(found: Assessment, runs: Runs, options: Options) -> dict[str, str]:
+    by_name, deciding = {each.name: each for each in found.models}, options.rank_by or options.goal_metric or "f1"
+
+    def order(entry: tuple[str, str]) -> list[float]:
+        return [options.metrics[metric].merit(by_name[entry[1]].measures[metric]) for metric in (deciding, "roc_auc")]
+
+    return {name: sorted(own.items(), key=order)[len(own) // 2][0] for name, own in runs.items()}
+
+
+def combined(found: Assessment, runs: Runs, medians: dict[str, str], options: Options) -> Assessment:
+    if not options.run:
+        return found
     by_name = {each.name: each for each in found.models}
     members = [[list(by_name).index(name) for name in own.values()] for own in runs.values()]
     return replace(
         found,
         models=[
-            _as_one(name, {run: by_name[each] for run, each in own.items()}, options) for name, own in runs.items()
+            _as_one(name, {run: by_name[each] for run, each in own.items()}, medians[name], options)
+            for name, own in runs.items()
         ],
         comparisons={
             metric: comparison.of_means(members, np.array([each.measures[metric].value for each in found.models]))
@@ -37,15 +49,9 @@ def combined(found: Assessment, runs: Runs, options: Options) -> Assessment:
     )
 
 
-def _as_one(name: str, runs: dict[str, ModelSummary], options: Options) -> ModelSummary:
+def _as_one(name: str, runs: dict[str, ModelSummary], median: str, options: Options) -> ModelSummary:
     """What cannot be averaged comes from the median run."""
-    all_runs, deciding = list(runs.values()), options.rank_by or options.goal_metric or "f1"
-
-    def order(run: str) -> list[float]:
-        return [options.metrics[metric].merit(runs[run].measures[metric]) for metric in (deciding, "roc_auc")]
-
-    median = sorted(runs, key=order)[len(runs) // 2]
-    tuned = [each.tuned_f1 for each in all_runs if each.tuned_f1]
+    all_runs = list(runs.values())
     return replace(
         runs[median],
         name=name,
@@ -53,7 +59,6 @@ def _as_one(name: str, runs: dict[str, ModelSummary], options: Options) -> Model
         per_class={
             label: _means([each.per_class[label] for each in all_runs], options) for label in all_runs[0].per_class
         },
-        tuned_f1=mean_of_runs(tuned, (0, 1)) if len(tuned) == len(runs) else None,
         runs={run: each for run, each in runs.items() if run},
         median_run=median or None,
     )

@@ -1,5 +1,6 @@
 """Answering only where a model is sure: accuracy against coverage, and the cut-off for a target accuracy."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,16 +10,17 @@ from reportgen._util.wording import quoted
 from reportgen.engine import labelling
 from reportgen.engine.ranking import rank_rows
 from reportgen.engine.summaries import Automated, Cut, Reliability, Selective
-from reportgen.execution.streamed import StreamedDesign
 from reportgen.execution.threads import together
 from reportgen.inputs.predictions import Model, Predictions
 from reportgen.options.values import Options
-from reportgen.stats.arrays import Array, generator
+from reportgen.stats.arrays import Array
 from reportgen.stats.calibration import miscalibration_p, squared_errors
 from reportgen.stats.design import Column, Design, as_array
-from reportgen.stats.goals import sums_by_fold
+from reportgen.stats.intervals import critical
 from reportgen.stats.proportions import FN, FP, TN, TP, Rate, count_cells, rate
-from reportgen.stats.tally import FOLDS, Ranked, Tally, as_written, printable_thresholds
+from reportgen.stats.tally import Ranked, as_written, printable_thresholds
+
+_LOOKS = 4  # nested cut-offs are about as many chances as this
 
 
 def confidence_of(data: Predictions, model: Model, labels: Column) -> Column | None:
@@ -68,11 +70,30 @@ def selective(
 ) -> Selective | None:
     if (confidence := confidence_of(data, model, labels)) is None:
         return None
-    design, target = data.design, options.target_accuracy
-    # With the wrong rows as the tally's positives, each has its own bin, and so the best cut-off is an edge.
-    wrong = design.column(np.not_equal, labels, data.truth)
-    cross_fit = target is not None and validation is None
-    ranked = rank_rows(confidence, wrong, design, _folds(design, options) if cross_fit else None, at_tenths=True)
+    design, wrong = data.design, data.design.column(np.not_equal, labels, data.truth)
+    found = _by_confidence(confidence, wrong, design)
+    if options.target_accuracy is None:
+        return found
+    chosen_on = found if validation is None else _on_validation(validation, model.name, cuts)
+    chosen = _most_coverage(chosen_on, options.target_accuracy, options.confidence, design.df)
+    cut = None
+    if chosen is not None:  # on the test rows, any number between two of their confidences cuts alike
+        tally = chosen_on.tally
+        cut = (
+            as_written(tally.threshold[chosen])
+            if validation
+            else float(printable_thresholds(tally, np.array([chosen]))[0])
+        )
+    cells = count_cells(
+        wrong, design.derived(partial(labelling.reaches, np.inf if cut is None else cut), confidence), design
+    )
+    rates = (rate(cells, each) for each in (Rate((TP, FP), (TN, FN)), Rate((FP,), (TP,))))
+    return replace(found, automated=Automated(cut, validation is not None, *rates))
+
+
+def _by_confidence(confidence: Column, wrong: Column, design: Design) -> Selective:
+    """With the wrong rows as the tally's positives, each has its own bin, and so the best cut-off is an edge."""
+    ranked = rank_rows(confidence, wrong, design, at_tenths=True)
     share = ranked.tally.positives / design.total
     squares, clustering = together(
         lambda: ranked.retallied(design.weights, design) if design.is_weighted else ranked.tally,
@@ -81,53 +102,30 @@ def selective(
         ),
     )
     sizes = (ranked.tally.tp + ranked.tally.fp).astype(float) ** 2 / (squares.tp + squares.fp) / clustering
-    if target is None:
-        return Selective(ranked.tally, sizes, None)
-    tally = ranked.tally if validation is None else _on_validation(validation, model.name, cuts)
-    chosen = most_coverage(tally, target)
-    if validation is None:
-        cut = None if chosen is None else float(printable_thresholds(tally, np.array([chosen]))[0])
-        each_fold = _cross_fitted(ranked, target, design)
-        kept = design.column(lambda sure, fold: sure >= each_fold.take(fold), confidence, ranked.folds)
-    else:
-        cut = None if chosen is None else as_written(tally.threshold[chosen])
-        kept = design.column(partial(labelling.reaches, np.inf if cut is None else cut), confidence)
-    cells = count_cells(wrong, kept, design)
-    automated = Automated(
-        cut, validation is not None, rate(cells, Rate((TP, FP), (TN, FN))), rate(cells, Rate((FP,), (TP,)))
-    )
-    return Selective(ranked.tally, sizes, automated)
+    return Selective(ranked.tally, sizes, None)
 
 
-def most_coverage(tally: Tally, target: float) -> int | None:
-    """The last bin down to which the accuracy reaches the target."""
-    reached = (tally.fp >= (tally.tp + tally.fp) * (target - 1e-12)) & (tally.positive + tally.negative > 0)
-    return int(np.flatnonzero(reached)[-1]) if reached.any() else None
+def _most_coverage(found: Selective, target: float, confidence: float, df: float) -> int | None:
+    """This is the last bin down to which the accuracy's interval lies above the target.
+
+    Some of many cut-offs would get there by luck. So there is none unless one does under a bound that allows for that.
+    """
+    tally = found.tally
+    accuracy = tally.fp / (tally.tp + tally.fp)
+
+    def clear(level: float) -> Array:
+        """This is Wilson's test, with half a row taken off."""
+        margin = critical(level, df) * np.sqrt(target * (1 - target) / found.sizes) + 0.5 / found.sizes
+        return np.asarray(accuracy - margin >= target)
+
+    return int(np.flatnonzero(clear(confidence))[-1]) if clear(1 - (1 - confidence) / _LOOKS).any() else None
 
 
-def _folds(design: Design, options: Options) -> Column:
-    rng = generator(options.seed, "cut-off folds")
-    if isinstance(design, StreamedDesign) and design.units is None:
-        return design.dealt(design.keys, FOLDS, rng)
-    return design.folds(np.zeros(design.slots, bool), FOLDS, rng)
-
-
-def _cross_fitted(ranked: Ranked, target: float, design: Design) -> Array:
-    """Each fold's cut-off, as the other folds choose it."""
-    tally, cuts = ranked.tally, np.full(FOLDS, np.inf, ranked.tally.threshold.dtype)
-    whole = np.stack([tally.negative, tally.positive], 1).ravel()
-    for fold, held in enumerate(sums_by_fold(ranked, design)):
-        rest = np.where(whole - held > 1e-12 * whole, whole - held, 0)
-        if (chosen := most_coverage(tally.with_sums(rest), target)) is not None:
-            cuts[fold] = tally.threshold[chosen]
-    return cuts
-
-
-def _on_validation(validation: Predictions, name: str, cuts: dict[int, Cut]) -> Tally:
+def _on_validation(validation: Predictions, name: str, cuts: dict[int, Cut]) -> Selective:
     held = next(model for model in validation.models if model.name == name)
     labels = labelling.at_cuts(validation, validation.scores_of(held), cuts) if cuts else held.labels
     if labels is None or (confidence := confidence_of(validation, held, labels)) is None:
         raise InputError(
             f"--validation has no answers with a confidence for {quoted(name)}. Save them as for the test rows."
         )
-    return rank_rows(confidence, as_array(labels) != validation.truth, validation.design).tally
+    return _by_confidence(confidence, as_array(labels) != validation.truth, validation.design)

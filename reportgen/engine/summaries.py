@@ -1,6 +1,6 @@
 """The engine answers with these summaries. None of them holds a row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeVar
 
@@ -14,6 +14,7 @@ from reportgen.stats.areas import ClassSize
 from reportgen.stats.arrays import Array
 from reportgen.stats.bands import Bands
 from reportgen.stats.compare import Comparison
+from reportgen.stats.counts import Counts
 from reportgen.stats.goals import Goal
 from reportgen.stats.intervals import Measure, Measures
 from reportgen.stats.proportions import Cells
@@ -62,6 +63,7 @@ class Facts:
     validation_rows: int
     validation_overlap: int
     references: dict[str, str]  # of each protected column, the level that the others are compared with
+    named_references: frozenset[str]  # the columns whose level the user named
     favourable: int | None
     # Under --prevalence, what each class's weights were multiplied by. Only what counts actual rows is free of them.
     class_factors: Array | None
@@ -124,6 +126,13 @@ class Scores(Protocol):
 
 
 @dataclass(frozen=True)
+class Asked:
+    names: Sequence[str]  # the metrics to measure
+    compared: Sequence[str]  # those to compare in pairs
+    from_tallies: Callable[[Scores], Keys]
+
+
+@dataclass(frozen=True)
 class ModelSummary:
     name: str
     output: Output
@@ -132,12 +141,11 @@ class ModelSummary:
     measures: Measures
     per_class: dict[str, Measures]
     cells: list[Cells]  # of each class against the rest; empty without labels
-    tuned_f1: Measure | None  # at cross-fitted best-F1 thresholds
     invalid: dict[str, int]
     mends: dict[str, str]  # the class that each of some invalid answers is, but for punctuation or markup
     probability_sum: float | None
     negated: bool
-    tallied: Keys  # what the sections made of its tallies; empty without scores
+    tallied: Callable[[], Keys]  # what the sections made of its tallies; empty without scores
     runs: "dict[str, ModelSummary]" = field(default_factory=dict)  # with --run; `measures` are their means
     median_run: str | None = None  # the one that gives the counts, thresholds and curves
 
@@ -179,7 +187,7 @@ class Outcomes:
 
 @dataclass(frozen=True)
 class Automated:
-    """At the cut-off for the target accuracy, on rows that had no part in choosing it."""
+    """These figures are at the cut-off for the target accuracy."""
 
     cut: float | None  # None where no cut-off reaches the target
     by_validation: bool
@@ -232,10 +240,21 @@ class Traits:
 
 
 @dataclass(frozen=True)
-class Retuned:
-    """A metric at cross-fitted thresholds for another goal, against the same metric as it is."""
+class Tuned:
+    """These are a model's best thresholds for one metric, beside the labels that it has."""
 
-    value: float
-    in_use: float
-    p: float  # two-sided
-    threshold: float | None  # as it would be printed
+    thresholds: dict[int, float]  # by target
+    value: Measure  # on rows that did not choose them
+    gain: Measure  # over its labels, with more for better; undefined if it has none
+    losses: Array  # in each resample, how much its labels lose against the best thresholds there
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """For two classes, this holds each round threshold from the highest down."""
+
+    thresholds: Array
+    shares: Counts  # of all the rows
+    values: Array  # of the metric
+    se: Array
+    in_use: int | None

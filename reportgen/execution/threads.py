@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 from pyarrow import cpu_count
@@ -68,8 +68,11 @@ def starting_threads() -> Iterator[None]:
 
 
 def begin(work: Callable[[], Result]) -> Callable[[], Result]:
-    """The function that this returns gives the work's result, however often it is called."""
-    return scheduler.begin(work) if (scheduler := CURRENT.get()) else cache(work)
+    """The function that this returns gives the work's result. Rows in memory need no waiting, so it is done at once."""
+    if scheduler := CURRENT.get():
+        return scheduler.begin(work)
+    result = work()
+    return lambda: result
 
 
 def for_each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

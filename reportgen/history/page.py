@@ -168,9 +168,9 @@ def _chart(history: History, escapes: dict[int, str]) -> str | None:
     if len(history.builds) < 2:
         return None
     from reportgen.document.frame import Labels, look_at
-    from reportgen.document.page import NARROW, WIDTH
     from reportgen.document.trends import Step, over_builds
     from reportgen.render import charts
+    from reportgen.sections.page import NARROW, WIDTH
 
     latest, counts = history.builds[-1], Counter(name for build in reversed(history.builds) for name in build.models)
     names = list(dict.fromkeys([*filter(None, [latest.leader]), *(name for name, _ in counts.most_common())]))[

@@ -52,10 +52,12 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
         )
     if options.average == "samples" and data.task != "multilabel":
         raise InputError("--average samples needs several labels in each row. Use macro, weighted or micro.")
-    if options.prefer and all(options.number(name, options.prefer) is None for name in models):
+    if options.prefer and all(options.number(name, options.preference[0]) is None for name in models):
         known = {key: None for note in options.models.values() for key in note.numbers}
         cure = (
-            nearest(options.prefer, known, "numbers") if known else "Give each one, as in forest = { latency_ms = 12 }."
+            nearest(options.preference[0], known, "numbers")
+            if known
+            else "Give each one, as in forest = { latency_ms = 12 }."
         )
         raise InputError(f"--prefer {quoted(options.prefer)}: no model has such a number in [models]. {cure}")
     rules = [_with_class(parse_rule(text, options.metrics), data) for text in options.require]
@@ -82,6 +84,7 @@ def idle_options(
         "classes": data.task == "binary" and "--classes" not in used and "on two classes without a list of scores",
         "blank_is_wrong": "--blank-is-wrong" not in used and "where no predicted label is blank",
         "favourable": not options.protected and "without --protected",
+        "margin": not (options.prefer and options.champion) and "without --prefer and --champion",
         "keep": not options.errors and "without --errors",
         "show_ids": "errors" not in (options.section or ["errors"]) and "without --section errors",
     }

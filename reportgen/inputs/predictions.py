@@ -89,6 +89,7 @@ def _rows_with(level: int, codes: Array) -> Array:
 @dataclass(frozen=True)
 class Protected:
     references: dict[str, str]  # each column's level that the others are compared with
+    named: frozenset[str]  # the columns for which the user named it
     favourable: int  # the class that people want
 
 

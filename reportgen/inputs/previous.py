@@ -84,6 +84,12 @@ def read_previous(given: Any, data: Predictions, rules: Sequence[Rule], reading:
     if len(ordered) > 1 and ordered[-1].time == ordered[-2].time:
         notices.append(f"The two latest reports have the same time, so {ordered[-1].id} was taken as the later.")
 
+    if ordered and not ordered[-1].passed and any(rule.scope == "vs_previous" for rule in rules):
+        notices.append(
+            f"The previous report, {ordered[-1].id}, failed its rules, so .vs_previous compares with a failed build. To"
+            " compare with the last one that passed, use .vs_last_passed."
+        )
+
     def thinned(build: Build) -> Build:
         models = {
             name: {key: own[key] for key in followed if key in own}

@@ -73,27 +73,40 @@ PLAIN = {
         FromCounts(Rate((TP,), (FP,)), "the model never predicts this class"),
         averaged=True,
         other_names=("ppv",),
+        held_equal="recall",
     ),
     "recall": Metric(
-        "recall", FromCounts(Rate((TP,), (FN,)), _NO_POSITIVES), averaged=True, other_names=("sensitivity", "tpr")
+        "recall",
+        FromCounts(Rate((TP,), (FN,)), _NO_POSITIVES),
+        averaged=True,
+        other_names=("sensitivity", "tpr"),
+        held_equal="fpr",
     ),
     "specificity": Metric(
         "specificity",
         FromCounts(Rate((TN,), (FP,)), _NO_NEGATIVES, set_by_truth=True, of_negatives=True, mirror="recall"),
+        held_equal="recall",
     ),
     "npv": Metric(
         "NPV",
         FromCounts(Rate((TN,), (FN,)), "the model always predicts this class", of_negatives=True, mirror="precision"),
+        held_equal="fpr",
     ),
     "fpr": Metric(
         "false alarm rate",
         FromCounts(Rate((FP,), (TN,)), _NO_NEGATIVES, set_by_truth=True, of_negatives=True),
         -1,
+        held_equal="recall",
         on_request=True,
     ),
-    "fnr": Metric("false negative rate", FromCounts(Rate((FN,), (TP,)), _NO_POSITIVES), -1, on_request=True),
+    "fnr": Metric(
+        "false negative rate", FromCounts(Rate((FN,), (TP,)), _NO_POSITIVES), -1, held_equal="fpr", on_request=True
+    ),
     "selection_rate": Metric(
-        "selection rate", FromCounts(Rate((TP, FP), (TN, FN)), "there are no rows"), on_request=True
+        "selection rate",
+        FromCounts(Rate((TP, FP), (TN, FN)), "there are no rows"),
+        on_request=True,
+        held_equal="recall",
     ),
     "f1": Metric("F1", FromCounts(Rate((TP,), (FP, FN), as_f1=True), _NOTHING), averaged=True),
     "f2": Metric(
@@ -113,6 +126,7 @@ PLAIN = {
     "lr_positive": Metric(
         "positive likelihood ratio",
         FromCounts(Quotient(Rate((TP,), (FN,)), Rate((FP,), (TN,))), "it needs a positive row and a false alarm"),
+        held_equal="recall",
         high=math.inf,
         tasks=("binary",),
         digits=2,
@@ -123,6 +137,7 @@ PLAIN = {
             Quotient(Rate((FN,), (TP,)), Rate((TN,), (FP,))), "it needs a positive row and a negative one cleared"
         ),
         -1,
+        held_equal="fpr",
         high=math.inf,
         tasks=("binary",),
     ),

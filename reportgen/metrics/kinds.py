@@ -124,6 +124,8 @@ class Metric:
     tasks: tuple[Task, ...] = ("binary", "multiclass", "multilabel")
     averaged: bool = False  # has a named form for each average, such as f1_micro
     other_names: tuple[str, ...] = ()
+    # Flagging every row, or none, makes it perfect. So models are compared with this rate held equal.
+    held_equal: Literal["fpr", "recall"] | None = None
     on_request: bool = False  # in the record only when an option names it
     settings: tuple[str, ...] = ()  # the options that it needs. It is in the record whenever they are given
     digits: int = 3

@@ -5,7 +5,7 @@ from pathlib import Path
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import listed, quoted
 from reportgen.metrics.kinds import AVERAGES
-from reportgen.options.contents import SECTIONS
+from reportgen.options.contents import DETAILS, SECTIONS
 from reportgen.options.goals import parse_goal
 from reportgen.options.rules import SCOPES, parse_rule
 from reportgen.options.table import ENGINES, REPEATABLE, flag
@@ -17,6 +17,7 @@ def check(options: Options) -> None:
         "average": AVERAGES,
         "page_size": ("A4", "letter"),
         "section": SECTIONS,
+        "detail": DETAILS,
         "engine": ENGINES,
     }
     metrics = options.metrics
@@ -35,6 +36,7 @@ def check(options: Options) -> None:
         "resamples": (50, 100_000),
         "seed": (0, 2**63 - 1),
         "target_accuracy": (0, 1),
+        "margin": (0, 1),
         "cost_fp": (0, 10**15),
         "cost_fn": (0, 10**15),
     }

@@ -24,3 +24,5 @@ SECTIONS = (
     "data",
     "methods",
 )
+
+DETAILS = ("brief", "standard", "full")

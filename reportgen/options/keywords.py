@@ -66,9 +66,13 @@ class Keywords(TypedDict, total=False):
     champion: str | None
     candidate: str | None
     prefer: str | None
+    margin: float
     previous: Data
     engine: str
     title: str
+    detail: str
+    noun: str
+    positive_noun: str | None
     page_size: str
     section: Names | None
     logo: PathLike | None

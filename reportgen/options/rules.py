@@ -20,6 +20,7 @@ SCOPES = {
     "vs_champion": "champion",
     "vs_previous": "previous",
     "vs_best_previous": "previous",
+    "vs_last_passed": "previous",
 }
 RATIO_METRICS = ("selection_rate", "recall", "fpr")
 _ENDS = ("low", "high")
@@ -74,7 +75,7 @@ def parse_rule(text: str, metrics: Registry) -> Rule:
         raise refusal(
             f"a saved report holds no rows to pair, so a change’s interval is too rough for a rule. Remove .{end}."
         )
-    if label and (metric not in PER_CLASS or scope not in (None, "vs_previous", "vs_best_previous")):
+    if label and (metric not in PER_CLASS or SCOPES.get(scope or "", "previous") != "previous"):
         raise refusal("a rule for one class takes a plain metric, then .low, .high or .vs_previous.")
     declared = metrics[metric]
     if scope in ("worst_slice", "worst_period", "vs_champion", "vs_best_previous") and not declared.direction:

@@ -105,7 +105,12 @@ class OptionTable:
     require: tuple[str, ...] = _option((), "Review", "RULE", "exit with 3 unless it holds, as in 'f1.low>=0.8'")
     champion: str | None = _option(None, "Review", "MODEL", "the model in use, which the others challenge")
     candidate: str | None = _option(None, "Review", "MODEL", "the model that rules apply to (default: best challenger)")
-    prefer: str | None = _option(None, "Review", "KEY", "among tied models, the lowest such number in [models]")
+    prefer: str | None = _option(
+        None, "Review", "KEY[=max]", "among tied models, the lowest such number in [models], or the highest"
+    )
+    margin: float = _option(
+        0.02, "Review", "X", "the most that --prefer may cost a champion (default 0.02; of a cost, 2%)"
+    )
     previous: tuple[str, ...] = _option((), "Review", "REPORT", "a saved report to compare with, or a folder of them")
 
     engine: str = _option(
@@ -113,6 +118,9 @@ class OptionTable:
     )
 
     title: str = _option("Model comparison", "Document", "TEXT", "the report's title")
+    detail: str = _option("standard", "Document", "LEVEL", "brief (page one), standard (default) or full")
+    noun: str = _option("rows", "Document", "TEXT", "what the rows are, in the plural, such as flights")
+    positive_noun: str | None = _option(None, "Document", "TEXT", "what the positive rows are, such as 'late flights'")
     page_size: str = _option("A4", "Document", "A4|letter", "the paper size (default A4)")
     section: tuple[str, ...] = _option((), "Document", "NAME", f"after page one, show only: {', '.join(SECTIONS)}")
     logo: str | None = _option(None, "Document", "FILE", "a PNG, JPEG or SVG image for page one")

@@ -12,7 +12,7 @@ from reportgen.metrics.registry import Registry
 from reportgen.options.goals import parse_goal
 from reportgen.options.table import FLAGS, ModelNote, OptionTable, flag
 
-_AIMS = {"f1": None, "youden": "balanced_accuracy", "cost": "expected_cost", "recall": "precision"}
+_AIMS = {"f1": "f1", "youden": "balanced_accuracy", "cost": "expected_cost", "recall": "precision"}
 _AIMS |= dict.fromkeys(("precision", "specificity", "fpr", "flagged"), "recall")
 
 
@@ -28,7 +28,7 @@ class Options(OptionTable):
     @property
     def goal_metric(self) -> str | None:
         """What the thresholds were chosen to make best. It decides between the models, unless --rank-by does."""
-        return _AIMS[parse_goal(self.goal)[0]] if self.goal and not self.rank_by else None
+        return metric_of_goal(self.goal) if self.goal and not self.rank_by else None
 
     @property
     def reference_levels(self) -> dict[str, str | None]:
@@ -43,6 +43,13 @@ class Options(OptionTable):
         """The columns whose levels divide the rows, each after the option that names it."""
         named = {"slice": self.slice, "protected": self.reference_levels, "time": [self.time] if self.time else []}
         return [(option, column) for option, columns in named.items() for column in columns]
+
+    @property
+    def preference(self) -> tuple[str, str]:
+        """This is the number that --prefer names, and whether the lowest or the highest is preferred."""
+        found = re.fullmatch(r"(?si)(.*?)\s*(?:=\s*(min|max))?", self.prefer or "")
+        assert found is not None
+        return found[1], "highest" if (found[2] or "").lower() == "max" else "lowest"
 
     def number(self, model: str, key: str) -> float | None:
         return self.models.get(model, ModelNote()).numbers.get(key)
@@ -66,6 +73,10 @@ class Options(OptionTable):
 
     def form(self, metric: str) -> tuple[str, str]:
         return self.metrics[metric].form(self.average)
+
+
+def metric_of_goal(goal: str) -> str:
+    return _AIMS[parse_goal(goal)[0]]
 
 
 def thresholds(options: Options) -> dict[str | None, float]:

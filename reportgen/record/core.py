@@ -13,7 +13,7 @@ from reportgen.metrics.kinds import Task
 FORMAT = 1
 Count = int | float  # rows, or a sum of weights
 Severity = Literal["critical", "warning", "info"]
-LabelSource = Literal["given", "validation", "cross_fitted", "saved", "default", "argmax", "none"]
+LabelSource = Literal["given", "validation", "cross_fitted", "saved", "default", "argmax", "none", "tuned"]
 
 MOST_DRAWN_CLASSES = 50  # past this, a class has no curves of its own, and there is no confusion matrix
 

@@ -13,9 +13,9 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from reportgen.document.frame import STYLE, Frame, Labels, grid
-from reportgen.document.page import WIDTH, Page
 from reportgen.render import fonts
 from reportgen.sections import catalog
+from reportgen.sections.page import WIDTH, Page
 
 _ONE_AT_A_TIME = threading.Lock()  # Matplotlib's settings are global
 

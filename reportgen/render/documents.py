@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from reportgen._util.errors import InputError, ReportgenError
-from reportgen.document.page import Page
 from reportgen.document.tables import Tables
 from reportgen.inputs.branding import folder_hash
 from reportgen.record.core import Conclusion
 from reportgen.record.saved import Saved
 from reportgen.render.drawings import Drawings
 from reportgen.sections import catalog
+from reportgen.sections.page import Page
 from reportgen.sections.record import Record
 
 if TYPE_CHECKING:

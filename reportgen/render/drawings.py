@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from reportgen.document.page import Page
 from reportgen.record import codec
+from reportgen.sections.page import Page
 from reportgen.sections.record import Record
 
 if TYPE_CHECKING:

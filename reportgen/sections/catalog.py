@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
-from reportgen.document.page import Page
 from reportgen.options.contents import PAGE_ONE, SECTIONS
 from reportgen.record.core import Conclusion
+from reportgen.sections.page import Page
 
 
 @cache

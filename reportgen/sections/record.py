@@ -1,13 +1,14 @@
 """This is the whole record: the envelope, with the keys of every section. A new key needs an empty default."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import msgspec
+from msgspec.structs import asdict, replace
 
 from reportgen.record import core
 from reportgen.record.builds import Build
-from reportgen.record.core import Count, Estimate, Pair, Part
+from reportgen.record.core import Baseline, Count, Decision, Estimate, Metrics, Pair, Part, Ranking
 from reportgen.sections.automation.record import AutomationConclusion, Selective
 from reportgen.sections.bands.record import Band, BandsConclusion
 from reportgen.sections.calibration.record import Calibration, CalibrationConclusion
@@ -84,6 +85,48 @@ class ModelResult(core.ModelResult, frozen=True, kw_only=True):
     shift: ScoreShift | None = None
 
 
+class AdvisedClass(Part, frozen=True, kw_only=True):
+    metrics: Metrics
+    counts: dict[str, Count] | None
+    threshold: float | None
+    decision: Decision | None
+
+
+class AdvisedModel(Part, frozen=True, kw_only=True):
+    """These keys of a model change with its threshold. The metrics are only those of labels."""
+
+    name: str
+    threshold: float | None
+    decision: Decision
+    metrics: Metrics
+    per_class: dict[str, AdvisedClass]
+    reversed: bool | None
+    confusion: list[list[Count]] | None
+    top_confusions: list[Confusion]
+    selective: Selective | None = None
+    as_sampled: dict[str, float | None] = {}
+
+
+class Advised(Part, frozen=True, kw_only=True):
+    """These keys of the record are measured again here, about the choice and with each model as it would be shipped."""
+
+    models: list[AdvisedModel]
+    baseline: Baseline
+    rankings: dict[str, Ranking]
+    pairs: list[Pair]
+    errors: Errors | None
+    slices: list[Slice]
+    slice_gaps: list[SliceGap]
+    periods: list[Period]
+    folds: list[Fold]
+    fold_spreads: list[FoldSpread]
+    fold_pairs: list[Pair]
+    runs: list[Runs]
+    swaps: list[Swap] = []
+    fairness: list[Disparity] = []
+    protected_levels: list[ProtectedLevel] = []
+
+
 class Record(core.Record, frozen=True, kw_only=True):
     models: Annotated[Sequence[ModelResult], msgspec.Meta(min_length=1)]
     verdict: list[str]
@@ -109,3 +152,26 @@ class Record(core.Record, frozen=True, kw_only=True):
     fold_pairs: list[Pair]
     learning_curves: list[LearningCurve]
     conclusions: Conclusions | None = None
+    headline: str | None = None
+    advised: Advised | None = None  # null where the choice is the candidate or the champion, with its labels in use
+
+
+def as_advised(record: Record) -> Record:
+    """A document shows this view, in which the choice takes the place of the candidate."""
+    choice, advised = record.recommendation and record.recommendation.choice, record.advised
+    if choice:
+        record = replace(record, candidate=choice.model, requirements=choice.requirements)
+    if advised is None:
+        return record
+    changed = {each.name: each for each in advised.models}
+
+    def overlaid(whole: Any, part: AdvisedModel | AdvisedClass) -> Any:
+        return replace(whole, **asdict(part) | {"metrics": whole.metrics | part.metrics})
+
+    def model(whole: ModelResult) -> ModelResult:
+        if (part := changed.get(whole.name)) is None:
+            return whole
+        classes = {name: overlaid(each, part.per_class[name]) for name, each in whole.per_class.items()}
+        return replace(cast(ModelResult, overlaid(whole, part)), per_class=classes)
+
+    return replace(record, **asdict(advised) | {"models": list(map(model, record.models))})

@@ -9,8 +9,20 @@ import numpy as np
 
 from reportgen.stats.arrays import Array, ratio
 from reportgen.stats.design import BatchDesign, Column, Design, as_array, effective, kish
-from reportgen.stats.intervals import Interval, Measure, bounded, for_auc, linearised, mean_of_rows
+from reportgen.stats.intervals import (
+    Bounds,
+    Influence,
+    Interval,
+    Measure,
+    bounded,
+    critical,
+    for_auc,
+    linearised,
+    mean_of_rows,
+)
 from reportgen.stats.tally import Ranked, Tally
+
+_UNSEEN_SHARE = 0.6  # of what one more heavy negative would take off; set by the down-sampled settings in benchmarks/
 
 
 @dataclass(frozen=True)
@@ -169,26 +181,40 @@ def _measure(
     return replace(found, error=area.error)
 
 
-def _too_heavy(tally: Tally, size: ClassSize) -> str | None:
-    """Average precision turns on the few negatives among the top scores. If those are heavy, a sample misleads."""
-    if not size.negative_rows:
-        return None
+def _with_heavy_negatives(measure: Measure, tally: Tally, size: ClassSize) -> Measure:
+    """Average precision turns on the few negatives among the top scores, and a thinned sample tends to lack them.
+
+    Where one outweighs a hundredth of the positives, the lower end allows for one more at the very top.
+    """
+    if not size.negative_rows or (own := measure.interval) is None or not isinstance(measure.spread, Influence):
+        return measure
     negative, positive = tally.negatives / size.negative_rows, tally.positives / size.positive_rows
-    if negative > 3 * positive and tally.positives < 100 * negative:
-        return "one negative row outweighs a hundredth of all the positives, which no interval allows for"
-    return None
+    if negative <= 3 * positive or tally.positives >= 100 * negative:
+        return measure
+    flagged = tally.tp + tally.fp
+    losses = np.nan_to_num(ratio(tally.tp, flagged)) - tally.tp / (flagged + negative)
+    unseen = _UNSEEN_SHARE * float(tally.positive @ losses) / tally.positives
+
+    def interval(confidence: float) -> Bounds:
+        low, high = own(confidence)
+        return max(measure.value - math.hypot(measure.value - low, critical(confidence) * unseen), 0.0), high
+
+    variance = measure.variance + unseen**2
+    spread = replace(measure.spread, correction=measure.spread.correction * variance / (measure.variance or variance))
+    return replace(
+        measure, variance=variance, interval=interval, spread=spread, method=f"{measure.method}, with heavy negatives"
+    )
 
 
 def one_class(kind: AreaKind, area: Area, ranked: Ranked, size: ClassSize, design: Design) -> Measure:
     scarcer = min(size.positive_units, size.negative_units if kind.compares_pairs else math.inf)
     if scarcer < 1.000001:
         return Measure(area.value, reason="an interval needs two independent rows of each class", error=area.error)
-    if not kind.compares_pairs and (reason := _too_heavy(ranked.tally, size)):
-        return Measure(area.value, reason=reason, error=area.error)
     method = "DeLong" if kind is AUC and design.plain else "influence"
     rows = np.stack([ranked.tally.negative, ranked.tally.positive], 1).ravel()
     squares = float(rows @ area.influence**2) if design.plain else None
     measure = _measure(kind, area, _looked_up([area.influence], [ranked], design), design, method, squares)
+    measure = measure if kind.compares_pairs else _with_heavy_negatives(measure, ranked.tally, size)
     return replace(measure, df=min(design.df, max(scarcer - 1, 1)))
 
 

@@ -55,6 +55,10 @@ class Comparison:
         tail = self.tail(normal)
         return np.asarray(np.minimum(2 * np.minimum(tail, tail.T), 1))
 
+    def shifted(self, offsets: Array) -> "Comparison":
+        """Each model's value moves by its offset."""
+        return replace(self, difference=self.difference + offsets[:, None] - offsets)
+
     def plus(self, joint: Array, df: Array | float) -> "Comparison":
         """With another source of variation, and Satterthwaite's degrees of freedom."""
         more = np.maximum(_of_differences(joint), 0)

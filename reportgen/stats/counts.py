@@ -3,8 +3,9 @@
 The last axis is the class. Any axis before it is a resample, so one formula gives a value and its bootstrap.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,13 +19,30 @@ class Counts:
     fn: Array
     tp: Array
 
+    @staticmethod
+    def stacked(parts: "Sequence[Counts]") -> "Counts":
+        return Counts(*(np.stack(cells, -1) for cells in zip(*(each.cells for each in parts), strict=True)))
+
+    @property
+    def cells(self) -> tuple[Array, Array, Array, Array]:
+        return self.tn, self.fp, self.fn, self.tp
+
+    def at(self, *index: Any) -> "Counts":
+        return Counts(*(cell[index] for cell in self.cells))
+
+    def scaled(self, factor: Array | float) -> "Counts":
+        return Counts(*(cell * factor for cell in self.cells))
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(*map(np.add, self.cells, other.cells))
+
     def pooled(self, kept: Array | bool) -> "Counts":
-        return Counts(*((cell * kept).sum(-1) for cell in (self.tn, self.fp, self.fn, self.tp)))
+        return Counts(*((cell * kept).sum(-1) for cell in self.cells))
 
     def apply(self, formula: Callable[["Counts"], Array]) -> Array:
         """`formula(self)`, a few resamples at a time: with many classes, whole temporaries would not fit the cache."""
         parts = blocks(len(self.tp), max(BLOCK // 2 // self.tp.shape[-1], 1))
-        return np.concatenate([formula(Counts(self.tn[at], self.fp[at], self.fn[at], self.tp[at])) for at in parts])
+        return np.concatenate([formula(self.at(at)) for at in parts])
 
 
 Formula = Callable[[Counts], Array]

@@ -297,3 +297,17 @@ def _mean_and_squares(values: Column, design: Design) -> tuple[float, float | No
     mean = float(totals.sum()) / design.total
     shifts = centres - mean
     return mean, max(float((squares + shifts * (2 * gaps + shifts * weights)).sum()), 0.0) / design.total**2
+
+
+def moved(measure: Measure, offset: float, span: Bounds) -> Measure:
+    """The value and its interval move by the offset, but stay within the span."""
+    if not offset or not measure.defined:
+        return measure
+    shifted = rescaled(measure, 1, offset)
+
+    def interval(confidence: float) -> Bounds:
+        assert shifted.interval is not None
+        low, high = np.clip(shifted.interval(confidence), *span).tolist()
+        return low, high
+
+    return replace(shifted, value=float(np.clip(shifted.value, *span)), interval=shifted.interval and interval)

@@ -91,3 +91,10 @@ def spread(replicates: Array, design: Design) -> Array:
     # The bootstrap understates a variance by (n - 1) / n.
     centred *= np.sqrt(design.unit_count / max(design.unit_count - 1, 1) / np.maximum(count - 1, 1))
     return centred
+
+
+def centred(values: Array) -> Array:
+    """The inner product of two of these is a covariance. A draw without a value adds nothing."""
+    usable = np.isfinite(values)
+    gaps = np.where(usable, values - (values[usable].mean() if usable.any() else 0), 0)
+    return np.asarray(gaps / np.sqrt(max(usable.sum() - 1, 1)))

@@ -17,6 +17,7 @@ class Excess:
     rate: float
     elsewhere: float  # for the same mix of classes
     p: float  # one-sided
+    extra: float = 0.0  # its errors beyond those at the rate elsewhere, as a share of all rows
     run: str | None = None  # the training run that it was seen in
 
 
@@ -67,7 +68,8 @@ def excess_errors(strata: Iterable[tuple[Column, Column]], level: Column, count:
         p = float(
             scipy.special.betainc(errors[at] / lump, max(trials[at] - errors[at], 0) / lump + 1, overall)
         )  # a binomial tail
-        found.append(Excess(rate, max(rate - (rate - overall) / rest, 0.0), p))
+        elsewhere = max(rate - (rate - overall) / rest, 0.0)
+        found.append(Excess(rate, elsewhere, p, float((rate - elsewhere) * trials[at] / design.total)))
     return found
 
 

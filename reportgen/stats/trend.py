@@ -13,7 +13,7 @@ from reportgen.stats.arrays import Array
 class Trend:
     change: float  # along the fitted line, from the first point to the last
     p: float  # one-sided, of so steep a fall from the points' own sampling noise
-    p_of_scatter: float  # the same from how much they jump from one to the next; 0 where they are too few to say
+    p_of_scatter: float  # the same from how much they jump from one to the next
 
     def falls(self, alpha: float, tests: int, least: float) -> bool:
         return self.p < alpha / 2 / tests and self.p_of_scatter < alpha / 2 and -self.change >= least
@@ -23,15 +23,18 @@ def trend(
     times: Sequence[float], values: Sequence[float], variances: Sequence[float], sizes: Sequence[float]
 ) -> Trend | None:
     """The points are weighted by their sizes, since a variance near a bound depends on the value itself."""
-    if len(times) < 2:
+    if len(times) < 3:  # two points cannot tell a fall from a wobble
         return None
     x, y, own, weights = (np.array(each, float) for each in (times, values, variances, sizes))
     centred = x - np.average(x, weights=weights)
     contrast = weights * centred / (weights @ centred**2)
     own = np.maximum(own, max(float(np.median(own * weights)), 1e-24) / weights)  # a perfect point shows no variance
     slope, variance = float(contrast @ y), float(contrast**2 @ own)
-    p_of_scatter = 0.0
-    if len(x) > 4:
+    if len(x) <= 4:
+        residuals = y - np.average(y, weights=weights) - slope * centred
+        scatter = max(float(residuals**2 @ (1 / own)) / (len(x) - 2), 1e-12)
+        p_of_scatter = float(scipy.special.stdtr(len(x) - 2, slope / np.sqrt(variance * scatter)))
+    else:
         # The largest jump is left out, so that a sudden fall is not taken for noise.
         jumps = np.sort(np.diff(y - slope * x) ** 2 / (own[1:] + own[:-1]))[:-1]
         scatter = max(float(jumps.mean()) * (1 + 4 / len(jumps)), 1e-12)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from reportgen._util.wording import number, printable
-from reportgen.document.page import Page
+from reportgen.sections.page import Page
 from reportgen.sections.record import ModelResult
 
 _NUMBER = re.compile(r"[−-]?\d[\d,]*(?:\.\d+)?(?:e[−+-]?\d+)?")

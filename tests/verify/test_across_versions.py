@@ -10,9 +10,9 @@ from pypdf import PdfWriter
 
 import reportgen
 from reportgen.cli import main
-from reportgen.document.page import Page
 from reportgen.record import archive
 from reportgen.record.saved import read
+from reportgen.sections.page import Page
 from reportgen.sections.record import Record
 from reportgen.verify.leaderboard import leaderboard_faults
 

@@ -32,7 +32,7 @@ def slice_levels(
     column, most = table.column(name), _MOST_TIMES if in_time else MOST_LEVELS
     days = as_days(table, name)
     if days is not None:
-        return _with_empty(_periods(days, _MOST_DRAWN_PERIODS if in_time else _MOST_PERIODS))
+        return _with_empty(_periods(days, in_time))
     if not pa.types.is_nested(column.type) and len(column.unique()) > most:
         parsed = cells.parse_numbers(column, table.decimal_comma)
         if parsed.not_numbers is None or np.average(parsed.not_numbers, weights=rows) < 0.1:
@@ -173,9 +173,9 @@ def as_days(table: Table, name: str) -> Array | None:
     return result
 
 
-def _periods(days: Array, most: int) -> Levels:
+def _periods(days: Array, in_time: bool) -> Levels:
     """The finest of days, weeks, months, quarters and years that gives at most so many levels."""
-    known = ~np.isnat(days)
+    known, most = ~np.isnat(days), _MOST_DRAWN_PERIODS if in_time else _MOST_PERIODS
     distinct, codes = np.unique(days[known], return_inverse=True)
     months = distinct.astype("datetime64[M]")
     mondays = distinct - (distinct.astype(np.int64) + 3) % 7
@@ -186,7 +186,7 @@ def _periods(days: Array, most: int) -> Levels:
         [f"{str(month)[:4]} Q{month.astype(int) % 12 // 3 + 1}" for month in months],
         [str(month)[:4] for month in months],
     ]
-    if len(set(scales[2])) >= 3 and len(distinct) > most:
+    if not in_time and len(set(scales[2])) >= 3:  # as slices, months read better than weeks
         del scales[1]
     decades = [f"{str(month)[:3]}0s" for month in months]
     names = next(

@@ -18,6 +18,7 @@ def with_protected(data: Predictions, options: Options) -> Predictions:
     if not columns:
         return data
     design, divisions, references = data.design, dict(data.divisions), {}
+    named = {name for name in columns if options.reference_levels.get(name)}
     for name, levels in columns.items():
         given = options.reference_levels.get(name)
         largest = levels.names[int(np.argmax(design.sums(levels.codes, len(levels.names))))]
@@ -35,13 +36,14 @@ def with_protected(data: Predictions, options: Options) -> Predictions:
         present = tuple(itertools.compress(names, sizes > 0))
         column, both = f"{first} × {second}", f"{references[first]}, {references[second]}"
         divisions["protected", column] = Division(present, design.column((np.cumsum(sizes > 0) - 1).take, crossed))
+        named |= {column} if {first, second} <= named else set()
         references[column] = both if both in present else names[int(np.argmax(sizes))]
     if options.favourable is None and data.positive is None:
         raise InputError("--protected needs the outcome that people want. Name that class with --favourable.")
     favourable = data.positive
     if options.favourable is not None:
         favourable = data.classes.index(_named(options.favourable, data.classes, "--favourable", "class"))
-    return replace(data, divisions=divisions, protected=Protected(references, favourable or 0))
+    return replace(data, divisions=divisions, protected=Protected(references, frozenset(named), favourable or 0))
 
 
 def _named(given: str, names: tuple[str, ...], option: str, kind: str) -> str:

@@ -7,12 +7,12 @@ from importlib import metadata
 from typing import TYPE_CHECKING
 
 from reportgen._util.version import VERSION
-from reportgen.document.page import COLOURS, NARROW, WIDTH
 from reportgen.record import archive
 from reportgen.render.documents import Documents
 from reportgen.render.drawings import Drawing
 from reportgen.render.exhibits import CURRENT, Chart, Exhibits
 from reportgen.render.templates import SHORT_NAMES, environment
+from reportgen.sections.page import COLOURS, NARROW, WIDTH
 
 if TYPE_CHECKING:
     from jinja2 import Environment

@@ -10,6 +10,8 @@ from reportgen.sections.automation.record import Point, Selective, Target
 from reportgen.stats.intervals import critical, wilson
 from reportgen.stats.tally import printable_thresholds
 
+FOLLOWS_LABELS = True
+
 
 def measure(review: Review) -> Measured:
     """Two classes have their thresholds instead, unless a target is given."""
@@ -49,7 +51,7 @@ def _selective(review: Review, found: summaries.Selective) -> Selective:
         coverage_interval=chosen.coverage.interval(confidence) if chosen.coverage.interval else None,
         accuracy_interval=chosen.accuracy.interval(confidence) if chosen.accuracy.interval else None,
         goal=goal,
-        source="validation" if chosen.by_validation else "cross_fitted",
+        source="validation" if chosen.by_validation else "test",
         held=chosen.accuracy.value >= goal - 1e-12,
     )
     return Selective(points, target)

@@ -3,8 +3,8 @@
 from msgspec.structs import asdict
 
 from reportgen._util.wording import agree, listed, percent
-from reportgen.document.page import Page, Shown
 from reportgen.sections.automation.record import AutomationConclusion, Point, Selective, Target
+from reportgen.sections.page import Page, Shown
 from reportgen.sections.record import ModelResult
 
 SHOWN_COVERAGES = (0.25, 0.5, 0.75, 1.0)

@@ -19,7 +19,7 @@ class Target(Point, frozen=True, kw_only=True):
     """Without a confidence, no cut-off reached the goal where it was chosen."""
 
     goal: float
-    source: Literal["validation", "cross_fitted"]
+    source: Literal["validation", "cross_fitted", "test"]  # releases before 0.3 cross-fitted
     held: bool
 
 

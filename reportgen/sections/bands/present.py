@@ -1,8 +1,8 @@
 """The section's conclusion and its wording, and what its template needs."""
 
 from reportgen._util.wording import agree, listed, percent
-from reportgen.document.page import Page, Shown
 from reportgen.sections.bands.record import SEPARATION, BandsConclusion
+from reportgen.sections.page import Page, Shown
 from reportgen.sections.record import ModelResult
 
 

@@ -11,8 +11,8 @@ from reportgen.sections.calibration.record import Calibration
 
 def _fits(review: Review, model: ModelSummary) -> list[Calibration]:
     if review.facts.task == "multilabel":
-        return [keys["calibration"] for keys in model.tallied.get("per_class", {}).values() if "calibration" in keys]
-    return list(filter(None, [review.once(stated).get(model.name) or model.tallied.get("calibration")]))
+        return [keys["calibration"] for keys in model.tallied().get("per_class", {}).values() if "calibration" in keys]
+    return list(filter(None, [review.once(stated).get(model.name) or model.tallied().get("calibration")]))
 
 
 def miscalibrated(review: Review) -> Iterator[Observation]:

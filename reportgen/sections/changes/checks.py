@@ -65,7 +65,7 @@ def _against(review: Review, rule: Rule, measure: Measure, builds: Sequence[Buil
         before, build = max(reversed(values), key=lambda entry: sign * entry[0])
         return measure.value - before, f"the change since report {build.id} of {build.time[:10]}"
     if not builds:
-        return math.nan, "there is no earlier report"
+        return math.nan, "no earlier report passed its rules" if review.history else "there is no earlier report"
     if what := unlike(rule.metric, builds[-1], review.options):
         return math.nan, f"the previous report has {what}"
     if name not in builds[-1].models:
@@ -80,4 +80,7 @@ CHECKS = (Check(slow_decline, "warning", 114, BROKEN),)
 SCOPES: dict[str, RuleScope] = {
     "vs_previous": lambda review, rule, measure: _against(review, rule, measure, review.history[-1:]),
     "vs_best_previous": lambda review, rule, measure: _against(review, rule, measure, review.history),
+    "vs_last_passed": lambda review, rule, measure: _against(
+        review, rule, measure, [each for each in review.history if each.passed][-1:]
+    ),
 }

@@ -1,9 +1,9 @@
 """The section's conclusion and its wording, and what its template needs."""
 
 from reportgen._util.wording import agree, counted, listed
-from reportgen.document.page import Page
 from reportgen.document.tables import capital
 from reportgen.sections.changes.record import ChangesConclusion, Previous
+from reportgen.sections.page import Page
 
 _CHANGES = {
     "weights": "the weights",

@@ -8,6 +8,8 @@ from reportgen.sections.comparison.record import RowsNeeded
 from reportgen.stats.compare import variance_to_separate
 from reportgen.stats.intervals import critical
 
+FOLLOWS_LABELS = True
+
 
 def measure(review: Review) -> Measured:
     pairs = [pair for contest in review.contests.values() for pair in contest.pairs]

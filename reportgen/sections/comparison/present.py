@@ -1,9 +1,9 @@
 """The section's conclusion and its wording, and what its template needs."""
 
 from reportgen._util.wording import listed, number
-from reportgen.document.page import Page, Shown
 from reportgen.sections.bands.record import SEPARATION
 from reportgen.sections.comparison.record import ClearPairs, ComparisonConclusion
+from reportgen.sections.page import Page, Shown
 
 
 def title(page: Page) -> str:

@@ -3,8 +3,8 @@
 from functools import cached_property
 
 from reportgen._util.wording import listed, number
-from reportgen.document.page import Page, Shown
 from reportgen.sections.curves.record import Curves, CurvesConclusion
+from reportgen.sections.page import Page, Shown
 from reportgen.sections.record import ModelResult
 
 

@@ -4,10 +4,10 @@ import shlex
 from collections import defaultdict
 
 from reportgen._util.wording import agree, counted, listed
-from reportgen.document.page import Page, Shown
 from reportgen.options.table import FLAGS, flag
 from reportgen.options.values import Options
 from reportgen.sections.data.record import DataConclusion
+from reportgen.sections.page import Page, Shown
 
 
 def title(_: Page) -> str:

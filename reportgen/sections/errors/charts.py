@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from reportgen._util.wording import amount, number
 from reportgen.document.frame import GREY, INK, RULE, Frame, text_width
-from reportgen.document.page import WIDTH
 from reportgen.sections.errors.present import Helpers
+from reportgen.sections.page import WIDTH
 
 MOST_ROWS = 60
 _ROW = 0.125  # inches

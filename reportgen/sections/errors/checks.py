@@ -99,8 +99,8 @@ def never_predicted(review: Review) -> Iterator[Observation]:
 
 
 CHECKS = (
-    Check(order_ignored, "warning", 77, of_candidate=True),
+    Check(order_ignored, "warning", 77, of_choice=True),
     Check(constant_model, "critical", 20),
     Check(invalid_answers, "warning", 75),
-    Check(never_predicted, "warning", 110, (*BROKEN, "poor_threshold", "no_better_than_baseline")),
+    Check(never_predicted, "warning", 110, (*BROKEN, "poor_threshold", "no_better_than_baseline"), of_choice=True),
 )

@@ -19,6 +19,8 @@ from reportgen.sections.errors.record import (
 )
 from reportgen.stats.arrays import Array, ratio
 
+FOLLOWS_LABELS = True
+
 _TOP_CONFUSIONS = 15
 _OVERLAP_MODELS = 8
 _SHARED_ERRORS = 20

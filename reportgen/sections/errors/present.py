@@ -1,8 +1,8 @@
 """The section's conclusion and its wording, and what its template needs."""
 
 from reportgen._util.wording import agree, amount, counted, listed, number, percent, quoted
-from reportgen.document.page import Page, Shown
 from reportgen.sections.errors.record import ErrorsConclusion, Overlap
+from reportgen.sections.page import Page, Shown
 from reportgen.sections.record import ClassResult, ModelResult
 
 

@@ -7,9 +7,9 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 from msgspec.structs import replace
 
 from reportgen.document.frame import CHANCE, GREY, Frame, as_rows, dot_with_interval, grid, text_width
-from reportgen.document.page import Page
 from reportgen.sections.fairness.present import Helpers
 from reportgen.sections.fairness.record import FOUR_FIFTHS
+from reportgen.sections.page import Page
 
 _TITLES = {"selection_rate": "Selection rate", "recall": "Recall", "fpr": "False alarm rate"}
 _LINE: dict[str, Any] = {"color": "#b3261e", "linewidth": 0.7, "linestyle": (0, (1.5, 1.5))}

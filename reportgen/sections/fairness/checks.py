@@ -18,7 +18,7 @@ def _of(review: Review, model: str, metric: str) -> list[Gap]:
 def unequal_selection(review: Review) -> Iterator[Observation]:
     for each in review.ranked:
         judged = [gap for gap in _of(review, each.name, "selection_rate") if gap.judged]
-        confidence = 1 - review.alpha / max(len(judged), 1)
+        confidence = 1 - review.alpha / max(sum(gap.tests for gap in judged), 1)
         clear = [
             gap
             for gap in judged
@@ -35,6 +35,7 @@ def unequal_selection(review: Review) -> Iterator[Observation]:
                 "Decide whether the outcome justifies that gap; the true rates may differ too.",
                 {"ratio": ratio},
                 column=worst.column,
+                harm=1 - ratio,
             )
 
 
@@ -50,5 +51,5 @@ def _worst_ratio(review: Review, rule: Rule, _: Measure) -> tuple[float, str]:
     return min(value, 1.0), f"{gap.column}: {quoted(lower)} over {quoted(higher)}{small}"
 
 
-CHECKS = (Check(unequal_selection, "warning", 113, BROKEN),)
+CHECKS = (Check(unequal_selection, "warning", 113, BROKEN, of_choice=True),)
 SCOPES = {"worst_ratio": _worst_ratio}

@@ -1,5 +1,6 @@
 """This asks the engine for what the section on fairness records."""
 
+import itertools
 import math
 from dataclasses import dataclass
 
@@ -11,6 +12,8 @@ from reportgen.options.rules import RATIO_METRICS
 from reportgen.sections.fairness.record import Disparity, ProtectedLevel
 from reportgen.stats.intervals import Measure, difference, quotient, undefined
 
+FOLLOWS_LABELS = True
+
 
 @dataclass(frozen=True)
 class Gap:
@@ -21,11 +24,11 @@ class Gap:
     metric: str
     own: Measure
     other: Measure  # the reference's
+    tests: float  # how many it stands for, since the highest rate was picked from all the levels
 
     @property
     def judged(self) -> bool:
-        """Each rate needs enough independent rows in its own denominator."""
-        return all(each.interval and each.step * FEW_EVENTS <= 1 + 1e-9 for each in (self.own, self.other))
+        return _is_judged(self.own) and _is_judged(self.other)
 
     @property
     def lower_over_higher(self) -> Measure:
@@ -40,24 +43,28 @@ def by_column(review: Review) -> dict[str, list[Outcomes]]:
 
 def gaps(review: Review) -> list[Gap]:
     found = []
-    for column, levels in review.once(by_column).items():
-        reference = next(level for level in levels if level.name == review.facts.references[column])
+    for (column, levels), each, metric in itertools.product(
+        review.once(by_column).items(), review.ranked, RATIO_METRICS
+    ):
+        if not each.has_labels:
+            continue
+        rates = {level.name: level.measures[each.name][metric] for level in levels}
+        reference = review.facts.references[column]
+        # The four-fifths rule compares with the highest rate (29 CFR 1607.4 D).
+        if to_highest := metric == "selection_rate" and column not in review.facts.named_references:
+            reference = max(rates, key=lambda name: (_is_judged(rates[name]), rates[name].value, name == reference))
+        tried = len(rates) / 2 if to_highest else 1
         found += [
-            Gap(
-                column,
-                level.name,
-                reference.name,
-                each.name,
-                metric,
-                level.measures[each.name][metric],
-                reference.measures[each.name][metric],
-            )
-            for level in levels
-            for each in review.ranked
-            for metric in RATIO_METRICS
-            if level is not reference and each.has_labels
+            Gap(column, name, reference, each.name, metric, rate, rates[reference], tried)
+            for name, rate in rates.items()
+            if name != reference
         ]
     return found
+
+
+def _is_judged(rate: Measure) -> bool:
+    """A rate needs enough independent rows in its own denominator."""
+    return rate.interval is not None and rate.step * FEW_EVENTS <= 1 + 1e-9
 
 
 def measure(review: Review) -> Measured:

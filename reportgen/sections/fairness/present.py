@@ -4,8 +4,8 @@ import math
 from functools import cached_property
 
 from reportgen._util.wording import agree, number, quoted, sample
-from reportgen.document.page import Page, Shown
 from reportgen.sections.fairness.record import FOUR_FIFTHS, Disparity, FairnessConclusion, ProtectedLevel
+from reportgen.sections.page import Page, Shown
 from reportgen.sections.record import ModelResult
 
 

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from functools import cached_property
 
-from reportgen.document.page import Page, Shown
 from reportgen.record.core import Finding
 from reportgen.sections.findings.record import FindingsConclusion
+from reportgen.sections.page import Page, Shown
 
 
 def title(page: Page) -> str:

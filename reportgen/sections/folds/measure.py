@@ -10,6 +10,8 @@ from reportgen.record.core import Pair
 from reportgen.sections.folds.record import Fold, FoldSpread
 from reportgen.stats.arrays import Array
 
+FOLLOWS_LABELS = True
+
 
 def measure(review: Review) -> Measured:
     options, models = review.options, [each.name for each in review.ranked]

@@ -1,8 +1,8 @@
 """The section's conclusion and its wording, and what its template needs."""
 
 from reportgen._util.wording import number
-from reportgen.document.page import Page
 from reportgen.sections.folds.record import FoldsConclusion
+from reportgen.sections.page import Page
 
 
 def title(_: Page) -> str:

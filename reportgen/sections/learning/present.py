@@ -1,8 +1,8 @@
 """The section's conclusion and its wording, and what its template needs."""
 
 from reportgen._util.wording import listed
-from reportgen.document.page import Page, Shown
 from reportgen.sections.learning.record import LearningConclusion, LearningCurve
+from reportgen.sections.page import Page, Shown
 
 _OUTLOOKS = {"improving": "should help", "plateau": "is unlikely to help", "worsening": "hurts"}
 

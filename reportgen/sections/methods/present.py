@@ -3,8 +3,8 @@
 from decimal import ROUND_UP, Context
 
 from reportgen._util.wording import listed
-from reportgen.document.page import Page, Shown
 from reportgen.sections.methods.record import MethodsConclusion
+from reportgen.sections.page import Page, Shown
 from reportgen.sections.runs.present import retraining
 
 

@@ -3,8 +3,8 @@
 from matplotlib.figure import Figure
 
 from reportgen.document.frame import INK, Frame, as_series, grid, line_with_band
-from reportgen.document.page import Page
 from reportgen.document.tables import capital
+from reportgen.sections.page import Page
 
 
 def periods(frame: Frame) -> Figure:

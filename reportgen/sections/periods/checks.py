@@ -60,5 +60,5 @@ def _worst_period(review: Review, rule: Rule, _: Measure) -> tuple[float, str]:
     return value, note + f"; {counted(small, 'period')} too small to judge" * bool(small)
 
 
-CHECKS = (Check(decay, "warning", 111, BROKEN),)
+CHECKS = (Check(decay, "warning", 111, BROKEN, of_choice=True),)
 SCOPES = {"worst_period": _worst_period}

@@ -6,6 +6,8 @@ from reportgen.analysis.review import Measured, Review
 from reportgen.engine.summaries import Level
 from reportgen.sections.periods.record import Period
 
+FOLLOWS_LABELS = True
+
 _METRICS = ("f1", "roc_auc", "precision", "recall", "balanced_accuracy", "accuracy")
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from reportgen._util.wording import agree, counted, listed, quoted
-from reportgen.document.page import Page, Shown
 from reportgen.document.tables import explain_gaps
+from reportgen.sections.page import Page, Shown
 from reportgen.sections.periods.record import Period, PeriodsConclusion
 from reportgen.sections.record import ModelResult
 

@@ -8,6 +8,8 @@ from reportgen.analysis.review import Measured, Review
 from reportgen.engine.summaries import ModelSummary
 from reportgen.stats.counts import Counts
 
+FOLLOWS_LABELS = True
+
 _RESTATED = ("precision", "npv", "f1", "selection_rate")
 
 

@@ -9,6 +9,8 @@ from reportgen.engine.summaries import ModelSummary
 from reportgen.sections.comparison.measure import rows_needed, tie_variances
 from reportgen.sections.runs.record import Runs, RunSpread, Settling
 
+FOLLOWS_LABELS = True
+
 
 def measure(review: Review) -> Measured:
     names = list(dict.fromkeys([review.deciding, review.metric, "f1", "roc_auc"]))

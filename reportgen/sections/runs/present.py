@@ -1,7 +1,7 @@
 """The section's conclusion and its wording, and what its template needs."""
 
 from reportgen._util.wording import counted, number
-from reportgen.document.page import Page, Shown
+from reportgen.sections.page import Page, Shown
 from reportgen.sections.runs.record import Runs, RunsConclusion
 
 

@@ -3,8 +3,8 @@
 from matplotlib.figure import Figure
 
 from reportgen.document.frame import CHANCE, Frame, as_rows, dot_with_interval, grid, text_width
-from reportgen.document.page import Page
 from reportgen.document.tables import capital
+from reportgen.sections.page import Page
 from reportgen.sections.slices.present import Helpers
 
 

@@ -35,6 +35,7 @@ def weak_slice(review: Review) -> Iterator[Observation]:
             {"rate": first.rate, "elsewhere": first.elsewhere, "p_adjusted": first.p},
             column=first.column,
             level=first.level,
+            harm=(first.model == review.candidate.name) + first.extra,
         )
 
 
@@ -96,6 +97,7 @@ def _unequal(
         "Decide whether that gap is acceptable for those rows; one threshold may not suit every level.",
         {"rate": rate, "elsewhere": elsewhere, "explained_by_mix": float(explained)},
         column=partition.column,
+        harm=(model == review.candidate.name) + worst.rate - worst.elsewhere,
         label=None if of_class is None else review.facts.classes[of_class],
     )
 
@@ -106,7 +108,7 @@ def _worst_slice(review: Review, rule: Rule, _: Measure) -> tuple[float, str]:
 
 
 CHECKS = (
-    Check(unequal_rates, "warning", 115, BROKEN, of_candidate=True),
-    Check(weak_slice, "warning", 120, BROKEN, of_candidate=True),
+    Check(unequal_rates, "warning", 115, BROKEN, of_choice=True),
+    Check(weak_slice, "warning", 120, BROKEN, of_choice=True),
 )
 SCOPES = {"worst_slice": _worst_slice}

@@ -13,6 +13,8 @@ from reportgen.sections.slices.record import Slice, SliceGap
 from reportgen.sections.slices.weak_spots import WeakSpot, excess_errors, uneven_mixes, weak_spots
 from reportgen.stats.intervals import difference
 
+FOLLOWS_LABELS = True
+
 _METRICS = ("accuracy", "balanced_accuracy", "precision", "recall", "specificity", "f1", "roc_auc")
 _RATES = ("fpr", "selection_rate")  # of two classes, for the models that have labels
 

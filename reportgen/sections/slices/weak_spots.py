@@ -22,6 +22,7 @@ class WeakSpot:
     elsewhere: float
     p: float  # adjusted for every level, kind of error and model
     run: str | None = None
+    extra: float = 0.0  # as in Excess
 
 
 def excess_errors(review: Review) -> dict[tuple[str, Partition], dict[str, list[Excess]]]:
@@ -72,4 +73,6 @@ def _tests(
             # A calibrated model rightly scores a low-risk level lower, and so misses more there while ranking as
             # well. Where prevalence differs, the level must therefore have a lower AUC too.
             p = max(excess.p, auc_p / 2 / len(kinds)) if uneven and not math.isnan(auc) else excess.p
-            yield WeakSpot(partition.column, level, model.name, what, excess.rate, excess.elsewhere, p, excess.run)
+            yield WeakSpot(
+                partition.column, level, model.name, what, excess.rate, excess.elsewhere, p, excess.run, excess.extra
+            )

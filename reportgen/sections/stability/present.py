@@ -1,7 +1,7 @@
 """The section's conclusion and its wording, and what its template needs."""
 
 from reportgen._util.wording import listed, number
-from reportgen.document.page import Page, Shown
+from reportgen.sections.page import Page, Shown
 from reportgen.sections.record import ModelResult
 from reportgen.sections.stability.record import LARGE_SHIFT, StabilityConclusion
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from reportgen._util.wording import agree, exact, listed
-from reportgen.document.page import Page
+from reportgen.sections.page import Page
 from reportgen.sections.summary.record import Recommendation
 
 _NOT_YET = "Do not choose yet"
@@ -28,6 +28,8 @@ def headline(page: Page) -> Headline:
     record, own = page.record, page.record
     if (decision := own.recommendation) is None:  # version 0.1 made none
         return Headline("undecided", own.verdict[0], " ".join(own.verdict[1:2]))
+    if record.headline:
+        return Headline(decision.kind, record.headline, " ".join(record.verdict), True)
     reason, name = decision.reasons[0], decision.model or record.candidate
     if reason in _HELD_UP:
         return Headline(decision.kind, *_HELD_UP[reason])

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reportgen._util.wording import amount, number, percent
-from reportgen.document.page import Page
 from reportgen.document.tables import Tables, interval, led_by
+from reportgen.sections.page import Page
 from reportgen.sections.record import ModelResult
 
 

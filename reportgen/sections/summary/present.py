@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from reportgen._util.wording import counted, listed, percent, quoted
-from reportgen.document.page import Shown
 from reportgen.sections.curves.present import Helpers as Curves
+from reportgen.sections.page import Shown
 from reportgen.sections.record import ModelResult
 from reportgen.sections.runs.present import retraining
 from reportgen.sections.summary.headline import Headline, headline

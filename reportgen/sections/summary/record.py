@@ -1,14 +1,61 @@
-"""These are the types that the section on summary adds to the record."""
+"""These are the types that page one adds to the record."""
 
 from typing import Literal
 
-from reportgen.record.core import Part
+from reportgen.record.core import Estimate, LabelSource, Part, Requirement
 
 Kind = Literal["adopt", "keep", "undecided", "reject"]
 
 
+class Standing(Part, frozen=True, kw_only=True):
+    """This is how one model compares on the deciding metric, as it would fare on new rows."""
+
+    model: str
+    value: Estimate
+    threshold: float | None  # as it is printed
+    gap: Estimate | None  # its value less the choice's
+    could_be_best: bool
+    clearly_worse: bool  # than the choice, allowing for all the pairs
+    failed_rules: list[str]
+
+
+class ChoiceSweep(Part, frozen=True, kw_only=True):
+    """The chosen model is cut at each of some round thresholds here, from the one that flags most."""
+
+    metric: str
+    threshold: list[float]
+    caught: list[float]  # these two per 1,000 rows
+    false_alarms: list[float]
+    value: list[float | None]
+    low: list[float | None]
+    high: list[float | None]
+
+
+class Choice(Part, frozen=True, kw_only=True):
+    model: str
+    threshold: float | None  # null for saved labels, many classes, or a threshold for each label
+    metric: str
+    value: float  # to expect on new rows
+    could_lose: float  # the most that another model or threshold is likely to gain over it
+    low: float | None
+    high: float | None
+    printed_threshold: float | None
+    thresholds: dict[str, float]  # by label
+    source: LabelSource
+    conditions: list[str]  # the codes of the findings that must be cleared first
+    requirements: list[Requirement]  # at its own threshold
+    rival: str | None  # the champion, or else the best of the others
+    held_equal: str | None  # the rate at which all models were compared, as in fpr<=0.1
+    gain: Estimate | None  # its value less the champion's at the threshold in use
+    gain_from_threshold: float | None  # the same for the champion at its own best threshold
+    cost_ratio: tuple[float, float] | None  # how many false alarms a miss costs where this threshold is right
+    rows_to_settle: int | None  # that would make a large possible loss small
+    flags: str | None  # that pass the build, where the candidate fails it
+    sweep: ChoiceSweep | None
+
+
 class Recommendation(Part, frozen=True):
-    """The decision, from which the verdict and the next step are worded."""
+    """The headline, the verdict and the next step are worded from this."""
 
     kind: Kind
     model: str | None  # to adopt, keep or reject; if undecided, the one in question, and null in a tie
@@ -16,5 +63,7 @@ class Recommendation(Part, frozen=True):
     threshold: float | None
     reasons: list[str]  # codes; the first settles the kind
     contenders: list[str]  # the models that can be offered and that no other of those clearly beats
-    not_offered: dict[str, str]  # the code of the finding that excludes each
+    not_offered: dict[str, str]  # the code of the finding that excludes each, or rule_failed
     unranked: list[str]  # without a value of the metric
+    choice: Choice | None = None
+    standings: list[Standing] = []  # best first

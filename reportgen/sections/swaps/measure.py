@@ -5,11 +5,17 @@ from reportgen.analysis.review import Measured, Review
 from reportgen.engine import summaries
 from reportgen.sections.swaps.record import Moved, Swap
 
+FOLLOWS_LABELS = True
+
 
 def measure(review: Review) -> Measured:
     """The candidate against the champion, or else against the best of the others."""
     candidate, champion, confidence = review.candidate, review.options.champion, review.options.confidence
-    order = [*review.contests[review.deciding].order, *(each.name for each in review.ranked)]
+    order = [
+        *filter(None, [review.rival]),
+        *review.contests[review.deciding].order,
+        *(each.name for each in review.ranked),
+    ]
     labelled = {each.name for each in review.ranked if each.has_labels} - {candidate.name}
     against = next(
         (name for name in ([champion] if champion and champion != candidate.name else order) if name in labelled), None

@@ -1,7 +1,7 @@
 """The section's conclusion and its wording, and what its template needs."""
 
 from reportgen._util.wording import amount, percent, quoted
-from reportgen.document.page import Page
+from reportgen.sections.page import Page
 from reportgen.sections.swaps.record import Moved, SwapsConclusion
 
 

@@ -4,16 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen._util.wording import counted, exact, listed, number, sample
+from reportgen._util.wording import counted, listed, number, sample, short
 from reportgen.analysis import results
 from reportgen.analysis.estimates import finite
 from reportgen.analysis.review import BROKEN, Check, Observation, Review
-from reportgen.engine.summaries import ModelSummary, goal_of
+from reportgen.analysis.standings import clear_gain
+from reportgen.engine.summaries import ModelSummary, Tuned, goal_of
+from reportgen.options.values import metric_of_goal
 from reportgen.sections.curves.checks import is_reversed
 from reportgen.stats.goals import Goal
 from reportgen.stats.standardised import p_of_independent
 
-THRESHOLD_GAP = 0.05
+_MATERIAL, _MATERIAL_ELSEWHERE = 0.01, 0.05  # of the gain for a model in question, and for any other
 
 
 def validation_overlap(review: Review) -> Iterator[Observation]:
@@ -88,71 +90,70 @@ def cheaper_choice(review: Review) -> Iterator[Observation]:
         return
     for each in (each for each in review.in_question if each.has_labels):
         cost, cheaper = each.measures["expected_cost"].value, []
-        if not (options.goal_metric == "expected_cost" and each.source in ("validation", "cross_fitted")):
-            retuned = review.engine.retuned(
-                each.name, Goal("cost", 0, options.cost_fp, options.cost_fn), "expected_cost"
+        for_cost = review.aim.metric == "expected_cost" and each.source in ("tuned", "cross_fitted")
+        if not for_cost and (tuned := clear_gain(review, each.name, "expected_cost", _MATERIAL)):
+            cheaper.append(
+                (tuned.value.value, f"about {number(tuned.value.value, 1)} with {_where(review, each.name, tuned)}")
             )
-            if retuned and retuned.value < retuned.in_use and retuned.p < review.alpha:
-                where = (
-                    "other thresholds" if retuned.threshold is None else f"a threshold near {exact(retuned.threshold)}"
-                )
-                cheaper.append((retuned.value, f"{number(retuned.value, 1)} (cross-fitted) at {where}"))
-        rivals = (other for other in review.ranked if not options.cost_decides and contest.beats(other.name, each.name))
+        rivals = (
+            other
+            for other in review.ranked
+            if review.aim.metric != "expected_cost" and contest.beats(other.name, each.name)
+        )
         if rival := min(rivals, key=lambda other: other.measures["expected_cost"].value, default=None):
             price = rival.measures["expected_cost"].value
             cheaper.append((price, f"{number(price, 1)} for {rival.name}"))
         trivial, own = review.baseline["expected_cost"], each.measures["expected_cost"]
-        if not options.cost_decides and trivial.value < cost and p_of_independent(trivial, own) < review.alpha:
+        if (
+            review.aim.metric != "expected_cost"
+            and trivial.value < cost
+            and p_of_independent(trivial, own) < review.alpha
+        ):
             cheaper.append((trivial.value, f"{number(trivial.value, 1)} for always answering {review.baseline_answer}"))
         if cheaper:
             yield Observation(
                 each.name,
                 f"Under the given costs, {each.name} costs {number(cost, 1)} per 1,000 rows, against"
                 f" {listed(text for _, text in cheaper)}.",
-                "If those costs are what matters, choose for them with --optimize cost.",
+                "If those costs are what matters, let them choose the threshold: give --optimize cost, and no"
+                " --threshold.",
                 {"expected_cost": cost, "cheapest": min(cheaper)[0]},
             )
 
 
-def _tuning_clearly_gains(review: Review, model: ModelSummary) -> bool:
-    """Intervals that lie apart settle it, and spare the paired test its passes over the rows."""
-    now, tuned = model.measures["f1"].interval, model.tuned_f1 and model.tuned_f1.interval
-    if now and tuned and tuned(review.options.confidence)[0] > now(review.options.confidence)[1]:
-        return True
-    retuned = review.engine.retuned(model.name, Goal("f1"), "f1")
-    return retuned is not None and retuned.p < 2 * review.alpha
+def _where(review: Review, model: str, tuned: Tuned) -> str:
+    if review.facts.positive is None:
+        return "a threshold for each label"
+    threshold = tuned.thresholds[review.facts.positive]
+    return f"a threshold of {short(0.0 - threshold if review.model(model).negated else threshold)}"
 
 
-def poor_threshold(review: Review) -> Iterator[Observation]:
-    def tuned_f1(each: ModelSummary) -> float:
-        return float(np.nan_to_num((each.tuned_f1 or each.measures["f1"]).value))
-
-    if review.options.cost_decides:  # then the best F1 is not what the threshold is for
-        return
-    # Saved labels can beat any threshold on the scores, and a rival would keep them.
-    best_tuned = max(review.ranked, key=lambda each: max(tuned_f1(each), np.nan_to_num(each.measures["f1"].value)))
+def poor_threshold(about: Review) -> Iterator[Observation]:
+    """This is about the labels in use, whether or not the choice keeps them."""
+    review, metric = about.in_use or about, about.metrics[about.aim.tuned_for]
+    goal, in_question = review.options.goal, [each.name for each in about.in_question]
+    if review.aim.limits or (goal and metric_of_goal(goal) != metric.name):
+        return  # the thresholds are for something else
     for each in review.ranked:
-        if each.tuned_f1 is None or not each.has_labels or each.source in ("validation", "cross_fitted"):
-            continue
-        name, now, tuned = each.name, each.measures["f1"].value, tuned_f1(each)
-        would_lead = each is best_tuned and review.contests["f1"].order[:1] != [name]
-        if not tuned - now >= (0.01 if would_lead else THRESHOLD_GAP):
-            continue
+        name, own = each.name, each.measures[metric.name]
         # Flagging nearly every row raises the F1 of any model, even one that knows nothing.
-        if (review.estimate(each, "roc_auc").low or 0) <= 0.5 or tuned <= review.baseline["f1"].value:
+        if each.source == "cross_fitted" or (review.estimate(each, "roc_auc").low or 0) <= 0.5:
             continue
-        if _tuning_clearly_gains(review, each):
-            best = each.tallied["best_f1"].printed_threshold
-            where = "tuned thresholds" if best is None else f"a threshold near {exact(-best if each.negated else best)}"
-            message = (
-                f"The threshold holds {name} back: {review.title('f1')} is {number(now)}, and {number(tuned)}"
-                f" (cross-fitted) at {where}"
-            )
+        if metric.name == "expected_cost" and name not in review.aim.thresholds:  # cheaper_choice says so
+            continue
+        tuned = clear_gain(review, name, metric.name, _MATERIAL if name in in_question else _MATERIAL_ELSEWHERE)
+        if tuned and metric.merit(tuned.value) < metric.merit(about.baseline[metric.name]):
+            now, then = (number(measure.value, metric.digits) for measure in (own, tuned.value))
+            fixed = "Leave out --threshold" if each.source == "given" else "Save its scores without the labels"
             yield Observation(
                 name,
-                message + (", which would put it first." if would_lead else "."),
-                "Choose the thresholds with --optimize f1, then compare again.",
-                {"f1": now, "cross_fitted_f1": tuned},
+                f"Its threshold holds {name} back: {review.title(metric.name)} is {now}, and would be about {then} with"
+                f" {_where(review, name, tuned)}.",
+                f"{fixed} to compare it at its best."
+                if each.source in ("given", "saved")
+                else "Do not keep that threshold.",
+                {metric.name: own.value, f"cross_fitted_{metric.name}": tuned.value.value},
+                harm=tuned.gain.value,
             )
 
 
@@ -160,6 +161,6 @@ CHECKS = (
     Check(validation_overlap, "critical", 10),
     Check(labels_contradict_scores, "critical", 30, BROKEN),
     Check(constraint_unmet, "warning", 80, BROKEN),
-    Check(cheaper_choice, "warning", 85, BROKEN, of_candidate=True),
-    Check(poor_threshold, "warning", 90, BROKEN),
+    Check(cheaper_choice, "warning", 85, BROKEN, of_choice=True),
+    Check(poor_threshold, "warning", 90, BROKEN, of_choice=True),
 )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from reportgen._util.wording import exact, number
-from reportgen.document.page import Page
+from reportgen.sections.page import Page
 from reportgen.sections.record import ModelResult
 from reportgen.sections.thresholds.points import operating_point
 from reportgen.sections.thresholds.record import OperatingPoint

@@ -7,6 +7,7 @@ from reportgen.options.values import Options
 from reportgen.record.core import MOST_DRAWN_CLASSES
 from reportgen.sections.thresholds import sweeps
 from reportgen.sections.thresholds.record import BestF1
+from reportgen.stats.intervals import Measure
 
 
 def from_tallies(scores: Scores, facts: Facts, options: Options) -> Keys:
@@ -36,6 +37,17 @@ def measure(review: Review) -> Measured:
     def of_model(model: ModelSummary) -> Keys:
         if model.output == "labels":
             return {"best_f1": BestF1(None, None, reason="the model has labels only, no scores")}
-        return {"cross_fitted_f1": model.tuned_f1 and estimate(model.tuned_f1, review.options.confidence)}
+        found = _tuned_f1(review, model)
+        return {"cross_fitted_f1": found and estimate(found, review.options.confidence)}
 
     return Measured(models={each.name: of_model(each) for each in review.ranked})
+
+
+def _tuned_f1(review: Review, model: ModelSummary) -> Measure | None:
+    """Where the choice or --optimize has this figure already, it is the same one."""
+    aim, best_case = review.aim, review.best_case
+    if model.source == "cross_fitted" and review.options.goal == "f1":
+        return model.measures["f1"]
+    if best_case and aim.metric == "f1" and model.name in aim.thresholds:
+        return best_case.values[model.name]
+    return review.engine.tuned(model.name, "f1").value if review.engine.can_tune(model.name) else None

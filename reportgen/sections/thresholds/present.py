@@ -4,8 +4,8 @@ from functools import cached_property
 from typing import Any
 
 from reportgen._util.wording import listed
-from reportgen.document.page import Page, Shown
 from reportgen.sections.automation.present import Helpers as Automation
+from reportgen.sections.page import Page, Shown
 from reportgen.sections.record import ModelResult
 from reportgen.sections.thresholds import explorer
 from reportgen.sections.thresholds.record import ThresholdsConclusion

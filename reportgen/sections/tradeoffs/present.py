@@ -1,7 +1,7 @@
 """The section's conclusion and its wording, and what its template needs."""
 
 from reportgen._util.wording import agree, listed
-from reportgen.document.page import Page, Shown
+from reportgen.sections.page import Page, Shown
 from reportgen.sections.tradeoffs.record import TradeoffsConclusion
 
 
@@ -43,7 +43,7 @@ class Helpers(Shown):
 
     @property
     def number_key(self) -> str:
-        return self.page.options.prefer or next(iter(self.number_keys), "")
+        return self.page.options.preference[0] or next(iter(self.number_keys), "")
 
     @property
     def numbers(self) -> dict[str, float]:

@@ -1,0 +1,56 @@
+"""A metric of labels is computed here from the four counts of each target, as tuning a threshold needs it."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from reportgen.inputs.predictions import Predictions
+from reportgen.metrics.kinds import Answers, FromCounts, Metric, RowMean, RowShare
+from reportgen.options.values import Options
+from reportgen.stats.arrays import Array, ratio
+from reportgen.stats.counts import Counts, Formula, averaged, within_rows
+
+
+def of_rows(metric: Metric, data: Predictions, options: Options) -> Callable[[Array, Array], Array] | None:
+    """For a metric that is a mean over the rows, this gives each row's value from its truth and labels."""
+    compute, settings = metric.compute, options.settings_of(metric.name) or ()
+    answers = partial(Answers, classes=len(data.classes), positive=data.positive, settings=settings, steps=data.steps)
+    if isinstance(compute, RowShare | RowMean):
+        values = compute.marks if isinstance(compute, RowShare) else compute.values
+        return lambda truth, labels: values(answers(truth, labels))
+    per_row = metric.form(options.average)[1] == "samples" and metric.averaged and data.task == "multilabel"
+    return partial(within_rows, compute.formula) if per_row and isinstance(compute, FromCounts) else None
+
+
+def of_one_target(metric: Metric, data: Predictions, options: Options) -> Formula:
+    """Of two classes this is the metric itself, and of several labels its value for one of them."""
+    compute, binary = metric.compute, data.positive is not None
+    if isinstance(compute, FromCounts):
+        if not (binary and metric.average):
+            return compute.formula
+        return lambda c: averaged(compute.formula, metric.average, Counts.stacked([Counts(*c.cells[::-1]), c]))
+    values = of_rows(metric, data, options)
+    assert values is not None
+    # There are only four kinds of row.
+    truth, labels = np.array([[0, 0, 1, 1], [0, 1, 0, 1]]) ^ (data.positive == 0)
+    kinds = values(truth, labels) if binary else values(truth[None] > 0, labels[None] > 0)
+    return lambda c: ratio(sum(cell * kind for cell, kind in zip(c.cells, kinds, strict=True)), sum(c.cells))
+
+
+def of_all_targets(metric: Metric, data: Predictions, options: Options) -> Formula:
+    """The targets are on the last axis. For a metric that `needs_rows`, this is the nearest one that counts give."""
+    compute, formula = metric.compute, of_one_target(metric, data, options)
+    if data.positive is not None:
+        return lambda counts: formula(counts)[..., 0]
+    if isinstance(compute, FromCounts):
+        average = metric.form(options.average)[1]
+        average = average if average != "samples" else "micro" if metric.averaged else "macro"
+        return partial(averaged, formula, average, skip_undefined=compute.set_by_truth)
+    return lambda counts: formula(counts).sum(-1) if metric.settings else formula(counts).mean(-1)  # costs add up
+
+
+def needs_rows(metric: Metric, data: Predictions, options: Options) -> bool:
+    """With several labels, some metrics depend on which of them are wrong in the same row."""
+    by_row = of_rows(metric, data, options) is not None and not isinstance(metric.compute, RowMean)
+    return by_row and data.task == "multilabel"

@@ -1,0 +1,213 @@
+"""A page is a record as its reader meets it: which models are shown, in what order, and in what words."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from reportgen._util.names import short_names
+from reportgen._util.wording import natural_key, number, quoted
+from reportgen.metrics.registry import Registry
+from reportgen.options.rules import parse_rule
+from reportgen.options.values import Options
+from reportgen.record import codec
+from reportgen.record.core import Estimate, Finding, Pair
+from reportgen.sections.record import ModelResult, Record, as_advised
+from reportgen.sections.summary.record import Choice, Standing
+
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c7a00")
+WIDTH, NARROW = 7.0, 3.1
+FEATURED, ON_PAGE_ONE = 8, 8
+
+
+@dataclass(frozen=True)
+class Page:
+    recorded: Record  # with the labels in use, which the rules and scripts go by
+
+    @cached_property
+    def record(self) -> Record:
+        return as_advised(self.recorded)
+
+    @cached_property
+    def options(self) -> Options:
+        return codec.options_of(self.record)
+
+    @property
+    def metrics(self) -> Registry:
+        return self.options.metrics
+
+    @property
+    def choice(self) -> Choice | None:
+        return self.record.recommendation.choice if self.record.recommendation else None
+
+    @cached_property
+    def standings(self) -> dict[str, Standing]:
+        """Reports from before the choice have none."""
+        return {each.model: each for each in self.record.recommendation.standings} if self.record.recommendation else {}
+
+    @cached_property
+    def by_name(self) -> dict[str, ModelResult]:
+        return {model.name: model for model in self.record.models}
+
+    @cached_property
+    def in_use(self) -> dict[str, ModelResult]:
+        return {model.name: model for model in self.recorded.models}
+
+    @cached_property
+    def subject(self) -> ModelResult:
+        """The report is about this model: the choice, or else the one that the recommendation names."""
+        made = self.record.recommendation
+        return self.by_name[made.model if made and made.model and not made.choice else self.record.candidate]
+
+    @cached_property
+    def rival(self) -> ModelResult | None:
+        """This is the champion, or else the best of the others."""
+        names = [self.choice and self.choice.rival, self.record.champion, *(each.name for each in self.models)]
+        return next((self.by_name[name] for name in names if name and name != self.subject.name), None)
+
+    @cached_property
+    def today(self) -> ModelResult | None:
+        """This is the champion as it runs now, unless the advice leaves it so."""
+        champion = self.by_name.get(self.record.champion or "")
+        if champion is self.subject:
+            champion = self.in_use[champion.name] if champion.decision.source == "tuned" else None
+        return champion if champion and has_labels(champion) else None
+
+    @cached_property
+    def models(self) -> list[ModelResult]:
+        """They come best first, and those without a value of any ranked metric follow."""
+        ranked = [*self.standings, *(name for metric in self.headline for name in self.record.rankings[metric].order)]
+        return [self.by_name[name] for name in dict.fromkeys(ranked + sorted(self.by_name, key=natural_key))]
+
+    def leaders(self, count: int) -> list[ModelResult]:
+        """The subject and the champion are among these, wherever they rank."""
+        named = {self.record.champion, self.subject.name} & self.by_name.keys()
+        others = [model.name for model in self.models if model.name not in named][: max(count - len(named), 0)]
+        return [model for model in self.models if model.name in named or model.name in others]
+
+    @cached_property
+    def featured(self) -> list[ModelResult]:
+        return self.leaders(FEATURED)
+
+    @cached_property
+    def on_page_one(self) -> list[ModelResult]:
+        """Long names wrap, and page one must stay one page."""
+        return self.leaders(5 if max(len(self.short(each.name)) for each in self.featured) > 28 else ON_PAGE_ONE)
+
+    def focus(self, qualifies: Callable[[ModelResult], object]) -> ModelResult | None:
+        """One model gets the detail: the subject, or else the best that has it to show."""
+        return next(filter(qualifies, [self.subject, *self.featured]), None)
+
+    def in_question(self, qualifies: Callable[[ModelResult], object] = lambda _: True) -> list[ModelResult]:
+        """The focus comes first, and then the champion, which gets the same detail."""
+        focus, champion = self.focus(qualifies), self.by_name.get(self.record.champion or "")
+        return [each for each in (focus, champion if champion is not focus else None) if each and qualifies(each)]
+
+    @property
+    def deciding(self) -> str:
+        made = self.record.recommendation
+        return made.metric if made else self.record.rank_by
+
+    @cached_property
+    def headline(self) -> list[str]:
+        """These are the ranked metrics, with the deciding one first."""
+        names = [self.deciding, self.record.rank_by, "f1", "roc_auc", *self.record.rankings]
+        return [name for name in dict.fromkeys(names) if name in self.record.rankings]
+
+    @property
+    def ranked_headline(self) -> list[str]:
+        return [metric for metric in self.headline if self.record.rankings[metric].order]
+
+    def value(self, model: ModelResult, metric: str) -> Estimate:
+        """The deciding metric is the estimate for new rows, and any other is counted at the model's threshold."""
+        standing = self.standings.get(model.name) if metric == self.deciding else None
+        return standing.value if standing else model.metrics[metric]
+
+    def title(self, metric: str) -> str:
+        return self.metrics.title(metric, self.record.average).replace("1,000 rows", f"1,000 {self.rows}")
+
+    def titles(self, metrics: Iterable[str]) -> list[str]:
+        return [self.title(metric) for metric in metrics]
+
+    def places(self, metric: str) -> int:
+        return self.metrics[metric].digits if metric in self.metrics else 3
+
+    def figure(self, metric: str, value: float | None, signed: bool = False) -> str:
+        return number(value, self.places(metric), signed)
+
+    @property
+    def rows(self) -> str:
+        return self.options.noun
+
+    @cached_property
+    def positives(self) -> str:
+        """Unless the user has a word for them, a class with a name of its own gives one."""
+        label = self.record.positive or ""
+        is_word = any(map(str.isalpha, label)) and label.lower() not in ("true", "yes", "y", "t", "positive", "pos")
+        return self.options.positive_noun or (f"{quoted(label)} {self.rows}" if is_word else "positives")
+
+    @property
+    def these_rows(self) -> str:
+        return "this one row" if self.record.design.distinct_rows == 1 else f"these {self.rows}"
+
+    @cached_property
+    def short_names(self) -> dict[str, str]:
+        return short_names(list(self.by_name))
+
+    def short(self, name: str) -> str:
+        return self.short_names.get(name, name)
+
+    def is_complemented(self, model: ModelResult) -> bool:
+        """Under --reverse a probability becomes 1 - p, and its thresholds are on that."""
+        return model.name in self.options.reverse and model.output == "probabilities"
+
+    def role(self, name: str) -> str:
+        """Each role has its colour."""
+        return "choice" if name == self.subject.name else "champion" if name == self.record.champion else "other"
+
+    def could_be_best(self, model: ModelResult, metric: str) -> bool:
+        ranking, standing = self.record.rankings[metric], self.standings.get(model.name)
+        if standing and (metric == self.deciding or standing.failed_rules):
+            return len(self.standings) > 1 and standing.could_be_best
+        return len(ranking.order) > 1 and model.name in ranking.tied_with_best
+
+    is_contender = could_be_best
+    has_long_names = False
+
+    @property
+    def featured_names(self) -> list[str]:
+        return [model.name for model in self.featured]
+
+    def colour(self, name: str) -> str:
+        return COLOURS[self.featured_names.index(name)] if name in self.featured_names else "#6b7480"
+
+    def is_clear(self, pair: Pair) -> bool:
+        return pair.p_adjusted is not None and pair.p_adjusted < 1 - self.options.confidence
+
+    @property
+    def level(self) -> str:
+        return f"{100 * self.options.confidence:g}%"
+
+    def flagged(self, code: str) -> list[str]:
+        """These models have this finding."""
+        return list(dict.fromkeys(finding.model or "" for finding in self.record.findings if finding.code == code))
+
+    def finding(self, code: str) -> Finding | None:
+        """This is the worst of its kind that concerns the rows or the subject."""
+        return next(
+            (each for each in self.record.findings if each.code == code and each.model in (None, self.subject.name)),
+            None,
+        )
+
+    def asks_for(self, *metrics: str) -> bool:
+        """An option or a rule names one of these metrics."""
+        named = [self.options.rank_by, *(parse_rule(text, self.metrics).metric for text in self.options.require)]
+        return any(name in metrics for name in named)
+
+
+@dataclass(frozen=True)
+class Shown:
+    page: Page
+
+
+def has_labels(model: ModelResult) -> bool:
+    return model.decision.source != "none"

@@ -1,0 +1,311 @@
+"""The headline, the verdict and the next step are worded here from the recommendation, and saved in the record."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from reportgen._util.wording import agree, constant_answer, listed, number, percent, short
+from reportgen.record.core import Estimate
+from reportgen.sections.page import Page, has_labels
+from reportgen.sections.record import ModelResult
+from reportgen.sections.summary.record import Choice, Recommendation
+
+_CONDITIONS = {
+    "uncertain_reading": "Confirm how the inputs were read",
+    "validation_overlap": "Keep the validation rows apart from the test rows",
+    "suspiciously_perfect": "Rule out a leak",
+    "few_events": "Test on more cases of the rare class",
+    "few_groups": "Test on more groups",
+}
+_WHY_NOT = {
+    "rule_failed": "fails a rule",
+    "constraint_unmet": "misses the goal",
+    "no_better_than_baseline": "is not clearly better than a constant answer",
+    "no_better_than_chance": "does no better than chance",
+    "constant_model": "gives one answer for every row",
+    "labels_contradict_scores": "has labels that contradict its scores",
+    "reversed_scores": "has reversed scores",
+}
+_RATES = {"fpr": "false alarm rate", "flagged": "share flagged"}
+_SMALL_LOSS = 0.05  # up to this, a tie is a reason to relax
+
+
+def worded(page: Page) -> dict[str, Any]:
+    made = page.record.recommendation
+    assert made is not None
+    if made.choice is None:
+        headline, verdict = _without_a_choice(page, made)
+    else:
+        headline = _headline(page, made, made.choice)
+        verdict = [_gain(page, made, made.choice), _risk(page, made, made.choice), *_asides(page, made, made.choice)]
+    verdict = [*filter(None, verdict), *_failed_build(page, made)]
+    return {"headline": headline, "verdict": verdict, "next_step": " ".join([f"{headline}.", *_steps(page, made)])}
+
+
+def cut(page: Page, model: ModelResult) -> str:
+    """This says which rows the model's threshold flags."""
+    threshold = short(model.decision.printed_threshold)
+    if page.is_complemented(model):
+        return f"flag where 1 minus the score is {threshold} or more"
+    return f"flag scores of {threshold} or {'less' if model.reversed else 'more'}"
+
+
+def _action(page: Page, choice: Choice) -> str:
+    champion, model = page.record.champion, page.subject
+    stays = champion == choice.model
+    what = (
+        f"Keep {champion}"
+        if stays
+        else f"Replace {champion} with {choice.model}"
+        if champion
+        else f"Use {choice.model}"
+    )
+    if stays and choice.source in ("default", "given"):
+        return f"{what} as it is"
+    if choice.thresholds:
+        return f"{what}, with a threshold for each label"
+    return (
+        what
+        if choice.threshold is None
+        else f"{what}, {'but' if stays and choice.source == 'tuned' else 'and'} {cut(page, model)}"
+    )
+
+
+def _constant(page: Page) -> str:
+    record = page.record
+    if record.task == "binary" and not page.subject.invalid_answers:
+        return f"flagging {'all' if record.baseline.answer == [record.positive] else 'no'} {page.rows}"
+    return f"always answering {constant_answer(record.baseline.answer, record.task == 'multilabel')}"
+
+
+def _headline(page: Page, made: Recommendation, choice: Choice) -> str:
+    action = _action(page, choice)
+    if choice.conditions:
+        return f"{_CONDITIONS[choice.conditions[0]]}; if the figures hold, {action[0].lower()}{action[1:]}"
+    if _is_last_resort(made, choice):
+        return f"No model clearly beats {_constant(page)}; if you need one, {action[0].lower()}{action[1:]}"
+    return action
+
+
+def _is_last_resort(made: Recommendation, choice: Choice) -> bool:
+    return choice.model in made.not_offered
+
+
+def _span(page: Page, metric: str, low: float | None, high: float | None, sign: int = 1) -> str:
+    if low is None or high is None:
+        return ""
+    return " ({} to {})".format(*(page.figure(metric, end) for end in sorted((sign * low, sign * high))))
+
+
+def _at_equal(choice: Choice) -> str:
+    kind = re.split("[<>]", choice.held_equal or "")[0]
+    return f" at the same {_RATES.get(kind, kind)}" if kind else ""
+
+
+def _gain(page: Page, made: Recommendation, choice: Choice) -> str:
+    metric, title, gain = choice.metric, page.title(choice.metric), choice.gain
+    sign, replaced = page.metrics[metric].direction, page.record.champion != choice.model
+    if (
+        gain
+        and gain.value is not None
+        and sign * gain.value > 0
+        and (not replaced or "beats_champion" in made.reasons or _excludes_zero(gain))
+    ):
+        by = f"{page.figure(metric, sign * gain.value)}{_span(page, metric, gain.low, gain.high, sign)}"
+        text = f"{'It' if replaced else 'The new threshold'} {'raises' if sign > 0 else 'lowers'} {title} by {by}"
+        text += f"{_at_equal(choice)}{'' if choice.held_equal else _trade(page)}."
+        if replaced and (own := choice.gain_from_threshold) is not None:
+            share = (
+                "none"
+                if sign * own < 10.0 ** -page.places(metric)
+                else "all"
+                if sign * own >= sign * gain.value
+                else page.figure(metric, sign * own)
+            )
+            text += f" A new threshold alone would give {share} of that."
+        return text
+    baseline = page.record.baseline.metrics.get(metric)
+    has_baseline = baseline and baseline.value is not None and not page.metrics[metric].held_equal
+    against = (
+        f", against {page.figure(metric, baseline.value)} for"
+        f" {'guessing' if page.metrics[metric].needs != 'labels' else _constant(page)}"
+        if baseline and has_baseline
+        else ""
+    )
+    figure = f"{page.figure(metric, choice.value)}{_span(page, metric, choice.low, choice.high)}"
+    return f"On new {page.rows}, expect its {title} to be {figure}{against}."
+
+
+def _excludes_zero(gap: Estimate) -> bool:
+    return gap.low is not None and gap.high is not None and gap.low * gap.high > 0
+
+
+def _trade(page: Page) -> str:
+    """This says what is given up for the gain, on these rows."""
+    label, today = page.record.positive, page.today
+    if label is None or today is None:
+        return ""
+    new, old = (each.per_class[label].counts or {} for each in (page.subject, today))
+    changes = [
+        (new[cell] / old[cell] - 1 if old[cell] else float(new[cell] > 0), noun)
+        for cell, noun in (("fp", "false alarms"), ("fn", "misses"))
+    ]
+    fewer = [f"{percent(-change, 0)} fewer {noun}" for change, noun in changes if change <= -0.005]
+    more = [
+        f"{percent(change, 0) + ' ' if change < 1 else 'many ' * (change > 1)}more {noun}"
+        for change, noun in changes
+        if change >= 0.005
+    ]
+    return f": {', for '.join(filter(None, map(listed, (fewer, more))))}" if fewer else ""
+
+
+def _at_most(page: Page, choice: Choice) -> str:
+    """The bound is rounded up, so that it still holds."""
+    digits = page.places(choice.metric)
+    return number(math.ceil(round(choice.could_lose * 10**digits, 6)) / 10**digits, digits)
+
+
+def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
+    metric, name, most = choice.metric, choice.model, _at_most(page, choice)
+    others = [each for each in made.contenders if each != name]
+    free = choice.source in ("tuned", "validation", "cross_fitted") and page.metrics[metric].needs == "labels"
+    in_metric = f"{most} per 1,000 {page.rows}" if metric == "expected_cost" else f"{most} in {page.title(metric)}"
+    small = choice.could_lose <= _SMALL_LOSS * (1 if page.metrics[metric].span <= 2 else 2 * abs(choice.value))
+    if len(page.models) == 1:
+        return f"No other threshold is likely to gain more than {most}." if free and choice.could_lose else ""
+    if "preferred" in made.reasons and page.record.champion != name:
+        key, end = page.options.preference
+        others = others or [choice.rival or ""]
+        return f"It has the {end} {key} of the models that are about as good, and you lose at most {in_metric}."
+    if page.record.champion == name:
+        if not others:
+            lead = (
+                "It is clearly ahead of every challenger"
+                if "champion_better" in made.reasons
+                else "No challenger clearly beats it"
+            )
+            return f"{lead}." if not choice.could_lose else f"{lead}, and staying forgoes at most {in_metric}."
+        return (
+            f"{listed(others, 3)} {agree(len(others), 'does', 'do')} not clearly beat it{_at_equal(choice)}; staying"
+            f" forgoes at most {in_metric}."
+        )
+    if others:
+        if not small:
+            return (
+                f"{page.these_rows.capitalize()} cannot tell it from {listed(others, 3, 'or')}, and you could lose up"
+                f" to {in_metric}."
+            )
+        return (
+            f"{listed(others, 3)} {agree(len(others), 'is', 'are')} as good on {page.these_rows}, and you lose at"
+            f" most {in_metric}."
+        )
+    offered = "that meets the rules " * ("rule_failed" in made.not_offered.values())
+    if not choice.could_lose:
+        return f"No other model {offered}is likely to do better."
+    return f"No other model {offered}{'or threshold ' * free}is likely to gain more than {most}."
+
+
+def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
+    """A reader would otherwise wonder at a figure, or why a model was passed over."""
+    if choice.source in ("given", "saved", "validation") and (poor := page.finding("poor_threshold")):
+        yield poor.message
+    at_limit = page.standings[choice.model].value.value
+    if choice.held_equal and at_limit is not None and abs(at_limit - choice.value) >= 0.02:
+        yield (
+            f"Were its threshold to meet {choice.held_equal} exactly, its {page.title(choice.metric)} would be"
+            f" {page.figure(choice.metric, at_limit)}."
+        )
+    order, named = list(page.standings), page.options.candidate
+    ahead = [name for name in order[: order.index(choice.model)] if name in made.not_offered]
+    champion = [name for name in made.not_offered if name == page.record.champion and name != choice.model]
+    failed = page.recorded.candidate if not all(each.passed for each in page.recorded.requirements) else None
+    by_cause: dict[str, list[str]] = {}
+    for name in dict.fromkeys([*ahead, *champion, *[named] * (named in made.not_offered)]):
+        if name and name != failed and name not in (choice.model, *champion * bool(failed)):
+            by_cause.setdefault(_WHY_NOT.get(made.not_offered[name], "has a critical finding"), []).append(name)
+    for cause, names in by_cause.items():
+        yield f"{'Each of ' * (len(names) > 1)}{listed(names, 3)} {cause}, so it is not offered."
+    if named and named not in (choice.model, failed, *made.not_offered, *made.contenders) and named in page.standings:
+        yield f"The candidate, {named}, is {'clearly worse' if page.standings[named].clearly_worse else 'behind'}."
+    if "unranked_model" in made.reasons:
+        yield (
+            f"{listed(made.unranked, 3)} {agree(len(made.unranked), 'has', 'have')} no {page.title(choice.metric)},"
+            " and could be better."
+        )
+    several = {each.model for each in page.record.runs if len(each.values) > 1}
+    if once := [name for name in (choice.model, choice.rival) if name and several and name not in several]:
+        yield f"{listed(once)} {agree(len(once), 'was', 'were')} trained only once, and the tests leave that luck out."
+
+
+def _failed_build(page: Page, made: Recommendation) -> Iterator[str]:
+    failed, choice = [each.rule for each in page.recorded.requirements if not each.passed], made.choice
+    if not failed:
+        return
+    name, champion = page.recorded.candidate, page.record.champion
+    threshold = page.in_use[name].decision.printed_threshold
+    at = f" at {short(threshold)}" if choice and choice.source == "tuned" and threshold is not None else ""
+    too = made.not_offered.get(champion or "") == "rule_failed" and champion != name
+    yield (
+        f"The build fails, since {name}{at} misses"
+        f" {listed(failed, 2)}{f', and the champion, {champion}, fails a rule too' * too}."
+    )
+    if choice and choice.flags:
+        yield f"To pass it with the choice, add {choice.flags}."
+
+
+def _without_a_choice(page: Page, made: Recommendation) -> tuple[str, list[str]]:
+    causes, title = set(made.not_offered.values()), page.title(made.metric)
+    none = f"Do not use {page.subject.name}" if len(page.models) == 1 else "Use none of these models"
+    blocking = next((code for code in made.reasons if code in _CONDITIONS), None)
+    if not page.standings and not causes:
+        why = page.subject.metrics[made.metric].reason
+        return f"No model can be judged on {title}", [f"There is no value of {title}: {why}."]
+    by_cause: dict[str, list[str]] = {}
+    for name, code in made.not_offered.items():
+        by_cause.setdefault(_WHY_NOT.get(code, "has a critical finding"), []).append(name)
+    verdict = [
+        f"{'Each model' if len(names) == len(page.models) > 1 else 'Each of ' * (len(names) > 1) + listed(names, 3)}"
+        f" {cause}."
+        for cause, names in by_cause.items()
+    ]
+    if blocking:
+        return _CONDITIONS[blocking], verdict
+    if causes & {"reversed_scores", "no_better_than_chance"} == causes:
+        return "Check that the predictions match their rows and classes", verdict
+    return f"{none} as {'it is' if len(page.models) == 1 else 'they are'}", verdict
+
+
+def _steps(page: Page, made: Recommendation) -> Iterator[str]:
+    """These are for a script's log, where the page is not at hand."""
+    choice = made.choice
+    for code in dict.fromkeys(
+        [*(choice.conditions if choice else [made.not_offered.get(page.subject.name, "")]), *made.reasons]
+    ):
+        if (finding := page.finding(code)) and not (code == "poor_threshold" and choice and choice.source == "tuned"):
+            yield finding.action
+    if "unranked_model" in made.reasons or "no_value" in made.reasons:
+        raw = any(not has_labels(page.by_name[name]) for name in made.unranked)
+        yield (
+            "Save the predicted labels too, or rank by AUC with --rank-by roc_auc."
+            if raw
+            else "Supply what is missing, or rank by another metric."
+        )
+    if choice and choice.flags:
+        yield f"To pass the build, add {choice.flags}."
+    if choice and (suits := suited_costs(choice)):
+        yield f"{suits}."
+    if choice and choice.rows_to_settle:
+        yield f"About {choice.rows_to_settle:,} test {page.rows} would make the possible loss small."
+
+
+def suited_costs(choice: Choice) -> str | None:
+    if choice.cost_ratio is None:
+        return None
+    low, high = choice.cost_ratio
+    dearer, cheaper = "a miss", "false alarms"
+    if low * high < 1:
+        low, high, dearer, cheaper = 1 / high, 1 / low, "a false alarm", "misses"
+    least, most = (f"{float(f'{each:.2g}'):,g}" if not 2.5 < each < 10 else f"{each:.0f}" for each in (low, high))
+    amount = f"{least} or more" if high > 5000 else f"about {least}" if least == most else f"{least} to {most}"
+    return f"This threshold suits you if {dearer} costs {amount} {cheaper}"
