@@ -3,12 +3,13 @@
 import html
 import os
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 from reportgen._util.errors import InputError, ReportgenError
-from reportgen._util.wording import counted
+from reportgen._util.wording import counted, listed, quoted
 from reportgen.execution import progress
 from reportgen.inputs.overwriting import protect_inputs
+from reportgen.options.contents import DETAILS
 from reportgen.options.keywords import Keywords, described
 from reportgen.options.settings import Settings, settle
 from reportgen.record import codec, saved
@@ -37,9 +38,8 @@ class Report:
         rendered: dict[str, bytes] = {}
         failure = None
         if self._documents.helpers and {"html", "pdf"} & set(kinds.values()):
-            formats.module("html").order_charts(self._documents, narrow_too="html" in kinds.values())
-        # The PDF is first, so that it is laid out while the helpers draw what only the HTML needs.
-        for kind in sorted(dict.fromkeys(kinds.values()), key=lambda kind: kind != "pdf"):
+            formats.module("html").order_charts(self._documents)
+        for kind in dict.fromkeys(kinds.values()):
             progress.stage(f"Writing the {formats.module(kind).TITLE}")
             try:
                 rendered[kind] = formats.module(kind).render(self._documents)
@@ -49,20 +49,29 @@ class Report:
                 failure = error
         written = {path: rendered[kind] for path, kind in kinds.items() if kind in rendered}
         output.write_all(written)
-        for path in written:
-            progress.log.info(f"Wrote {path}")
+        if written:
+            progress.log.info(f"Wrote {listed(map(str, written), 10)}")
         if failure:
             raise failure
 
     def leaderboard(self) -> Any:
-        """A pandas DataFrame with a row for each model, best first."""
+        """A pandas DataFrame with a row for each model, best first, at the thresholds that the rules go by."""
         import pandas as pd
 
-        page, rows = self._documents.page, []
-        for model in page.models:
+        record, rows = self._documents.record, []
+        metrics = [
+            name
+            for name in dict.fromkeys([record.rank_by, "f1", "roc_auc", *record.rankings])
+            if name in record.rankings
+        ]
+        order = [
+            *(name for metric in metrics for name in record.rankings[metric].order),
+            *(each.name for each in self._documents.page.models),
+        ]
+        for model in map(self._documents.page.in_use.__getitem__, dict.fromkeys(order)):
             row: dict[str, object] = {"model": model.name}
-            for metric in page.headline:
-                found, ranking = model.metrics[metric], page.record.rankings[metric]
+            for metric in metrics:
+                found, ranking = model.metrics[metric], record.rankings[metric]
                 row |= {metric: found.value, f"{metric}_low": found.low, f"{metric}_high": found.high}
                 row |= {
                     f"{metric}_rank": ranking.ranks.get(model.name),
@@ -82,15 +91,13 @@ class Report:
 
     def tables(self) -> dict[str, Any]:
         """Each table of the report as a pandas DataFrame, by name. Numbers are not rounded."""
-        found = formats.module("html").exhibits(self._documents)
-        return {name: table.frame() for name, table in found.tables.items()}
+        return {name: table.frame() for name, table in self._documents.tables.items()}
 
     def figures(self) -> dict[str, Any]:
         """Each chart of the report as a new Matplotlib figure, by name."""
         from reportgen.render import charts
 
-        found = formats.module("html").exhibits(self._documents)
-        with self._documents.guarded(), charts.figures(found.figures, self._documents.page) as figures:
+        with self._documents.guarded(), charts.figures(self._documents.charts, self._documents.page) as figures:
             for figure in figures.values():
                 figure.draw_without_rendering()  # makes the ticks now, in the report's style
             return figures
@@ -140,10 +147,14 @@ def build(inputs: Any, settings: Settings) -> Documents:
     return Documents(record, Path(options.templates) if options.templates else None)
 
 
-def load(path: PathLike, *, templates: PathLike | None = None) -> Report:
+def load(path: PathLike, *, templates: PathLike | None = None, detail: str | None = None) -> Report:
     """Open a report saved as .json, .html or .pdf. One that was built with custom templates needs them again."""
-    return Report(opened(path, templates))
+    return Report(opened(path, templates, detail))
 
 
-def opened(path: PathLike, templates: PathLike | None) -> Documents:
-    return Documents(saved.read_intact(Path(path), Record), Path(templates) if templates else None)
+def opened(path: PathLike, templates: PathLike | None, detail: str | None) -> Documents:
+    if detail not in (None, *DETAILS):
+        raise InputError(f"--detail {quoted(detail)} is not known. Give {listed(DETAILS, 3, 'or')}.")
+    return Documents(
+        saved.read_intact(Path(path), Record), Path(templates) if templates else None, detail=cast(Any, detail)
+    )

@@ -125,7 +125,12 @@ def _parser(command: str | None) -> _Parser:
             metavar="FILE",
             help=argparse.SUPPRESS if command == "inspect" else f"{endings}; repeatable{default}",
         )
-    _add_options(parser, list(FLAGS) if command in _READING else ["templates"] * (command != "history") + ["quiet"])
+    _add_options(
+        parser,
+        list(FLAGS)
+        if command in _READING
+        else ["detail"] * (command == "render") + ["templates"] * (command != "history") + ["quiet"],
+    )
     return parser
 
 
@@ -273,21 +278,17 @@ def _inspect(given: dict[str, Any]) -> int:
 
 def _build(given: dict[str, Any], helpers: "Helpers | None") -> int:
     from reportgen.api import Report, build
-    from reportgen.render import output
-    from reportgen.sections.data.present import Helpers as Data
-    from reportgen.sections.findings.present import Helpers as Findings
+    from reportgen.render import output, terminal
 
     settings = _settings(given)
     outputs = [Path(path) for path in settings.outputs or ["report.html"]]
     for path in outputs:
         output.format_of(path)
     documents = replace(build(None, settings), helpers=helpers)
-    for doubt in Findings(documents.page).doubts if settings.options.quiet else []:  # otherwise they lead the summary
-        log.warning(f"{doubt.message} {doubt.action}")
-    for files, reading in Data(documents.page).column_readings:
-        log.info(f"{listed(files, 3)}: {reading}")
-    for notice in documents.record.provenance.notices:
-        log.info(notice)
+    for doubt in documents.record.findings if settings.options.quiet else []:  # otherwise they lead the summary
+        if doubt.code == "uncertain_reading":
+            log.warning(f"{doubt.message} {doubt.action}")
+    log.info(terminal.as_read(documents))
     report = Report(documents)
     report.write(*outputs)
     if not settings.options.quiet:
@@ -299,7 +300,9 @@ def _build(given: dict[str, Any], helpers: "Helpers | None") -> int:
 def _render(given: dict[str, Any], helpers: "Helpers | None") -> int:
     from reportgen.api import Report, opened
 
-    Report(replace(opened(given["report"], given["templates"]), helpers=helpers)).write(*given["output"])
+    Report(replace(opened(given["report"], given["templates"], given["detail"]), helpers=helpers)).write(
+        *given["output"]
+    )
     return DONE
 
 

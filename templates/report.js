@@ -17,8 +17,8 @@ function makeSortable(table) {
     header.append(button);
     const isText = header.classList.contains("text");
     const key = (row) => {
-      const text = row.cells[column].textContent.trim();
-      return isText ? text : parseFloat(text.replace("−", "-").replace(/[★,≤<]/g, ""));
+      const text = row.cells[column].textContent.replace("●", "").trim();
+      return isText ? text : parseFloat(text.replace("−", "-").replace(/[,≤<]/g, ""));
     };
     button.addEventListener("click", () => {
       const sign = header.getAttribute("aria-sort") === "ascending" ? -1 : 1;
@@ -27,7 +27,8 @@ function makeSortable(table) {
       const compare = !isText
         ? (a, b) => isNaN(a) - isNaN(b) || sign * (a - b) || 0 // n/a stays last either way
         : (a, b) => sign * a.localeCompare(b, "en", { numeric: true });
-      body.append(...[...body.rows].sort((a, b) => compare(key(a), key(b))));
+      const rows = [...body.querySelectorAll("tr:not(.apart)")];
+      body.prepend(...rows.sort((a, b) => compare(key(a), key(b))));
     });
   });
 }
@@ -42,7 +43,8 @@ function addTools(after, subject, actions) {
 }
 
 function save(name, content) {
-  const link = Object.assign(document.createElement("a"), { download: name, href: URL.createObjectURL(content) });
+  const title = document.title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").slice(0, 60);
+  const link = Object.assign(document.createElement("a"), { download: `${title}-${name}`, href: URL.createObjectURL(content) });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60000);
 }
@@ -72,18 +74,46 @@ function copy(rows, button) {
 
 const decoded = (base64) => new Blob([Uint8Array.from(atob(base64), (each) => each.charCodeAt(0))]);
 
+async function withCaption(figure) {
+  const source = await decoded(figure.querySelector("img").getAttribute("src").split(",")[1]).text();
+  const svg = new DOMParser().parseFromString(source, "image/svg+xml").documentElement;
+  const [, , width, height] = svg.getAttribute("viewBox").split(" ").map(Number);
+  const caption = figure.querySelector("figcaption").textContent.trim();
+  const lines = caption.match(new RegExp(`\\S.{0,${Math.floor(width / 4.2)}}(?=\\s|$)|\\S+`, "g"));
+  lines.forEach((line, at) => {
+    const text = svg.appendChild(document.createElementNS(svg.namespaceURI, "text"));
+    text.textContent = line;
+    const look = { x: 2, y: height + 10 * (at + 1), "font-size": 8, "font-family": "'Report Sans', sans-serif", fill: "#5b6573" };
+    for (const [name, value] of Object.entries(look)) text.setAttribute(name, value);
+  });
+  const total = height + 10 * lines.length + 4;
+  svg.setAttribute("viewBox", `0 0 ${width} ${total}`);
+  svg.setAttribute("height", `${total}pt`);
+  return new Blob([new XMLSerializer().serializeToString(svg)]);
+}
+
+function splitInHalves(figure) {
+  const image = figure.querySelector("img");
+  image.after(Object.assign(image.cloneNode(), { alt: "", className: "second" }));
+  figure.classList.add("split");
+}
+
 function addExports() {
   for (const table of document.querySelectorAll("table[data-rows]")) {
-    const rows = () => JSON.parse(table.dataset.rows);
+    const [head, ...body] = JSON.parse(table.dataset.rows);
+    const data = new Map([...table.tBodies[0].rows].map((row, at) => [row, body[at]]));
+    const rows = () => [head, ...[...table.tBodies[0].rows].map((row) => data.get(row))]; // as they are sorted now
+    const rounded = (value) => (typeof value === "number" && !Number.isInteger(value) ? +value.toPrecision(4) : value);
+    // A threshold must cut as it did.
+    const forReading = (row) => row.map((value, at) => (/threshold|cut-off|scores/i.test(head[at]) ? value : rounded(value)));
     addTools(table.parentNode, table.querySelector("caption b").textContent, {
-      Copy: (button) => copy(rows(), button),
+      Copy: (button) => copy(rows().map(forReading), button),
       CSV: () => save(`${table.id.replace("table-", "")}.csv`, new Blob(["\ufeff", delimited(rows(), ",")])),
     });
   }
   for (const figure of document.querySelectorAll("figure[id]")) {
-    const drawing = () => decoded(figure.querySelector("img").getAttribute("src").split(",")[1]);
-    addTools(figure.querySelector(".scroll"), figure.querySelector("figcaption b").textContent, {
-      SVG: () => save(`${figure.id.replace("figure-", "")}.svg`, drawing()),
+    addTools(figure, figure.querySelector("figcaption b").textContent, {
+      SVG: async () => save(`${figure.id.replace("figure-", "")}.svg`, await withCaption(figure)),
     });
   }
   const record = document.getElementById("reportgen-record");
@@ -96,7 +126,7 @@ function addExports() {
 }
 
 function addExplorer(box) {
-  const { columns, models } = JSON.parse(box.dataset.models);
+  const { columns, models, unit } = JSON.parse(box.dataset.models);
   const limits = ["false alarms", "missed", "flagged"]; // in the order of each stop's figures
   box.hidden = false;
   add(box, "h3", "Try a threshold");
@@ -127,14 +157,14 @@ function addExplorer(box) {
 
   const model = () => models[chosen.selectedIndex];
   const stops = () => model().stops.map(([figures, text], at) => ({ at, figures, texts: text.split("|") }));
-  function show(at, remark = "") {
+  function show(at, remark = "", whileTyping = false) {
     slider.max = model().stops.length - 1;
     slider.value = at;
     const [name, ...texts] = stops()[at].texts;
     texts.forEach((text, column) => (cells[column].textContent = text));
-    typed.value = texts[0];
+    if (!whileTyping) typed.value = texts[0];
     slider.setAttribute("aria-valuetext", texts[0]);
-    const parts = [remark, name && `This point: ${name}.`, `Counts are per 1,000 ${box.dataset.rows}.`, model().caveat];
+    const parts = [remark, name && `This point: ${name}.`, `Counts are per ${unit}.`, model().caveat];
     status.textContent = parts.filter(Boolean).join(" ");
   }
   const start = () => ((most.value = ""), show(model().start));
@@ -142,12 +172,13 @@ function addExplorer(box) {
   const least = (candidates, cost) => candidates.reduce((best, each) => (cost(each) < cost(best) ? each : best));
   const notANumber = "Type a number, with a point for decimals.";
 
-  typed.addEventListener("change", () => {
+  typed.addEventListener("input", () => {
     const wanted = read(typed);
-    if (!Number.isFinite(wanted)) return show(+slider.value, notANumber);
-    const nearest = least(stops(), (stop) => Math.abs(stop.texts[1] - wanted));
+    if (!Number.isFinite(wanted)) return show(+slider.value, notANumber, true);
+    const nearest = least(stops(), (stop) => Math.abs(stop.figures[3] - wanted));
     most.value = "";
-    show(nearest.at, +nearest.texts[1] === wanted ? "" : `The report holds no counts for ${wanted}; this is the nearest threshold that it has.`);
+    const remark = `The report holds no counts for ${wanted}; this is the nearest threshold that it has.`;
+    show(nearest.at, nearest.figures[3] === wanted ? "" : remark, true);
   });
   function applyLimit() {
     if (!most.value.trim()) return;
@@ -160,14 +191,17 @@ function addExplorer(box) {
     const [best] = within.sort((a, b) => a.figures[first] - b.figures[first] || a.figures[second] - b.figures[second]);
     show(best.at, "Of the thresholds in the report, this is the best within that limit, on these rows.");
   }
-  most.addEventListener("change", applyLimit);
+  most.addEventListener("input", applyLimit);
   limited.addEventListener("change", applyLimit);
   slider.addEventListener("input", () => ((most.value = ""), show(+slider.value)));
-  chosen.addEventListener("change", start);
+  chosen.addEventListener("change", () => (show(model().start), applyLimit()));
   reset.addEventListener("click", start);
   start();
 }
 
-document.querySelectorAll("table.sortable").forEach(makeSortable);
 addExports();
+for (const table of document.querySelectorAll("table[data-rows]:not(.matrix)")) {
+  if (table.tBodies[0].rows.length > 2) makeSortable(table);
+}
+document.querySelectorAll("figure.halves").forEach(splitInHalves);
 document.querySelectorAll(".explorer").forEach(addExplorer);

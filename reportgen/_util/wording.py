@@ -82,21 +82,15 @@ def amount(count: float) -> str:
     return f"{count:.1f}" if abs(count) >= 1 else f"{count:.2g}"
 
 
-def exact(value: float | None) -> str:
-    """A number that reads back as itself, for thresholds."""
-    if value is None:
-        return "n/a"
-    return f"{value:.3f}" if round(value, 3) == value and abs(value) < 1e15 else repr(value)
-
-
 def short(threshold: float | None) -> str:
-    """A threshold is written in full, with at least two decimals and without an exponent where it can be."""
+    """A threshold is written in full, so that it cuts as it should, and without a long run of zeros or nines."""
     if threshold is None:
         return "n/a"
-    text = f"{Decimal(repr(threshold)):f}" if not threshold or 1e-9 <= abs(threshold) < 1e15 else repr(threshold)
-    return (f"{threshold:.2f}" if round(threshold, 2) == threshold and abs(threshold) < 1e15 else text).replace(
-        "-", "−", threshold < 0
-    )
+    exact = Decimal(repr(threshold + 0.0)).normalize()
+    if 0 < 1 - exact < Decimal("1e-5"):
+        return f"1 − {1 - exact:e}".replace("-", "−")
+    text = f"{exact:f}" if not exact or 1e-6 <= abs(threshold) < 1e15 else f"{exact:e}"
+    return (f"{exact:.2f}" if round(threshold, 2) == threshold and abs(threshold) < 1e15 else text).replace("-", "−")
 
 
 def p_value(p: float | None) -> str:
@@ -125,3 +119,16 @@ def natural_key(text: str) -> tuple[float, list[tuple[int, str]], str]:
 
 def in_run(model: str, run: str | None) -> str:
     return model if run is None else f"{model} in run {run}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def in_words(count: int) -> str:
+    words = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+    return words[count] if count < len(words) else f"{count:,}"
+
+
+def paragraphs(text: str) -> list[str]:
+    return [" ".join(part.split()) for part in re.split(r"\n\s*\n", text) if part.strip()]

@@ -1,1 +1,1 @@
-"""These parts are shared by everything that presents a record."""
+"""A document is typed blocks, which every format walks. Nothing here knows of a record or a section."""

@@ -1,36 +1,44 @@
-"""The chart of F1 and AUC over builds, which a report and the page of `reportgen history` share."""
+"""A report and the page of `reportgen history` share this chart of figures over builds."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from reportgen.document.frame import GREY, INK, Labels, as_series, grid, is_leftmost, line_with_band
-from reportgen.document.tables import capital
-from reportgen.metrics.registry import BUILT_IN
-from reportgen.record.core import Metrics
+from reportgen._util.wording import capital
+from reportgen.document.canvas import Canvas, as_series, grid, label_ends, line_with_band
+from reportgen.document.cells import Estimated
+from reportgen.document.colours import GREY, INK, by_name
+
+_HEIGHT = 1.3
 
 
 class Step(NamedTuple):
     label: str
-    models: Mapping[str, Metrics]
+    models: Mapping[str, Mapping[str, Estimated]]
     changed: Sequence[str]
 
 
-def over_builds(
-    labels: Labels, steps: Sequence[Step], looks: Mapping[str, dict[str, Any]], average: str | None
-) -> Figure:
+def over_builds(canvas: Canvas, steps: Sequence[Step], names: Sequence[str], titles: Mapping[str, str]) -> Figure:
+    """The first name gets a band. `titles` holds each panel's metric."""
     kinds = list(dict.fromkeys(what for step in steps for what in step.changed))
-    keys = list(zip(labels.labels(list(looks), 2.6), looks.values(), strict=True))
-    strip = 0.12 * len(kinds)
-    figure, axes = grid(labels, 2, 2, 1.3, keys, left=0.9 if kinds else 0.42, gap=0.45, bottom=0.26 + strip)
-    for ax, metric in zip(axes, ("f1", "roc_auc"), strict=True):
-        ax.set_title(capital(BUILT_IN.title(metric, average)))
-        for name, look in reversed(list(looks.items())):
-            line_with_band(ax, [step.models.get(name, {}).get(metric) for step in steps], look)
+    colours = by_name(list(dict.fromkeys(name for step in steps for name in sorted(step.models))))
+    labels = canvas.labels(names, 0.8)
+    figure, axes = grid(len(titles), _HEIGHT, left=0.45, right=0.95, bottom=0.26 + 0.14 * len(kinds))
+    for ax, (metric, title) in zip(axes, titles.items(), strict=True):
+        ax.set_title(canvas.say(capital(title)))
+        ends = []
+        for name, label in zip(names, labels, strict=True):
+            series = [step.models.get(name, {}).get(metric) for step in steps]
+            line_with_band(ax, series, {"color": colours[name]}, band=name == names[0])
+            ends += [(each.value, label, colours[name]) for each in series if each and each.value is not None][-1:]
         as_series(ax, [step.label for step in steps])
+        label_ends(ax, ends)
         for row, what in enumerate(kinds):
-            height, marked = -(0.23 + 0.12 * row) / 1.3, [at for at, step in enumerate(steps) if what in step.changed]
+            height, marked = (
+                -(0.26 + 0.14 * row) / _HEIGHT,
+                [at for at, step in enumerate(steps) if what in step.changed],
+            )
             ax.plot(
                 marked,
                 [height] * len(marked),
@@ -41,6 +49,5 @@ def over_builds(
                 transform=ax.get_xaxis_transform(),
                 scaley=False,
             )
-            if is_leftmost(ax):
-                ax.text(-0.02, height, what, ha="right", va="center", color=GREY, transform=ax.transAxes)
+            ax.text(1.02, height, what, va="center", color=GREY, transform=ax.transAxes)
     return figure

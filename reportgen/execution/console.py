@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from reportgen._util.wording import printable
 from reportgen.execution.progress import PASSES, log
 
-_PATIENCE = 2.0  # seconds; a run that is over sooner shows no progress
+_PATIENCE, _PATIENCE_IN_A_LOG = 2.0, 10.0  # seconds; a run that is over sooner shows no progress
 _WIDTH, _BAR = 76, 20
 
 
@@ -45,6 +45,8 @@ class _Console(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if record.levelno == PASSES:
             self.follow(record.msg, vars(record)["amount"])
+            return
+        if record.levelno == logging.DEBUG and record.getMessage() == self.stage:
             return
         self.clear()
         if record.levelno == logging.DEBUG:
@@ -91,7 +93,7 @@ class _Console(logging.Handler):
 @contextmanager
 def showing_progress() -> Iterator[None]:
     console, level = _Console(), log.level
-    timer = threading.Timer(_PATIENCE, console.grow_impatient)
+    timer = threading.Timer(_PATIENCE if sys.stderr.isatty() else _PATIENCE_IN_A_LOG, console.grow_impatient)
     log.addHandler(console)
     log.setLevel(PASSES)
     # Our own message says what is wrong with a PDF; pypdf's guesses would only add noise.

@@ -12,19 +12,23 @@ import msgspec
 
 from reportgen._util.errors import InputError
 from reportgen._util.paths import readable
-from reportgen._util.wording import counted, listed
+from reportgen._util.wording import listed
+from reportgen.document.blocks import Section
+from reportgen.document.layout import Wording, lay_out, named
 from reportgen.execution import progress
 from reportgen.execution.processes import Helpers
+from reportgen.history import present
+from reportgen.metrics.registry import BUILT_IN
 from reportgen.record import outlines
 from reportgen.record.archive import HISTORY_STAMP
 from reportgen.record.builds import Build, in_order
 from reportgen.render import fonts, output
-from reportgen.render.exhibits import CURRENT, Chart, Exhibits
+from reportgen.render.drawings import Image
 from reportgen.render.formats import HISTORY_EXTENSIONS, html, md, pdf
 from reportgen.render.templates import environment
 
-_MOST_MODELS, _MOST_KEYS = 5, 3
 _FIGURES = ("f1", "roc_auc")
+_AS_IT_IS = Wording({}, {})
 _SHARE = 25  # files that a helper reads at a time
 
 
@@ -71,7 +75,7 @@ def read(paths: Sequence[Path], helpers: Helpers | None) -> History:
 
 
 def write(paths: Sequence[Path], outputs: Sequence[Path], helpers: Helpers | None) -> str:
-    """Returns a line for the terminal."""
+    """This returns the page's answer, for the terminal."""
     kinds = {path: output.format_of(path, HISTORY_EXTENSIONS) for path in outputs}
     progress.stage("Reading the reports")
     history = read(paths, helpers)
@@ -86,21 +90,7 @@ def write(paths: Sequence[Path], outputs: Sequence[Path], helpers: Helpers | Non
     output.write_all({path: _render(history, kind, path.parent) for path, kind in kinds.items()})
     for path in outputs:
         progress.log.info(f"Wrote {path}")
-    return _summary(history)
-
-
-def _summary(history: History) -> str:
-    builds, left_out = (
-        history.builds,
-        f" {counted(len(history.skipped), 'file')} could not be used." * bool(history.skipped),
-    )
-    if not builds:
-        return f"There is no build to show.{left_out}"
-    failed = sum(not build.passed for build in builds)
-    span = f"from {builds[0].time[:10]} to {builds[-1].time[:10]}" if len(builds) > 1 else f"on {builds[0].time[:10]}"
-    ruled = any(own[0].outline.requirements for own in history.entries.values())
-    outcome = f"; {failed or 'none'} failed a rule" if ruled else ""
-    return f"{counted(len(builds), 'build')} {span}{outcome}.{left_out}"
+    return " ".join(present.answer(_rows(history, Path()), history.builds, len(history.skipped)))
 
 
 def _link(path: Path, folder: Path) -> str:
@@ -124,6 +114,8 @@ def _rows(history: History, folder: Path) -> list[dict[str, Any]]:
                 "candidate": outline.candidate,
                 "rules": len(outline.requirements),
                 "rules_passed": sum(rule.passed for rule in outline.requirements),
+                "failed_rules": [rule.rule for rule in outline.requirements if not rule.passed],
+                "headline": outline.headline,
                 "files": list(map(readable, links)),
                 "links": {Path(link).suffix[1:].lower(): quote(os.fsencode(link)) for link in links},
             }
@@ -137,50 +129,32 @@ def _render(history: History, kind: str, folder: Path) -> bytes:
     data = msgspec.json.encode({"history": rows, "skipped": skipped})
     if kind == "json":
         return msgspec.json.format(data, indent=1) + b"\n"
-    keys = Counter(key for row in rows for key in row["metadata"])
-    variables = {
-        "builds": rows[::-1],
-        "skipped": skipped,
-        "summary": _summary(history),
-        "keys": [key for key, _ in keys.most_common(_MOST_KEYS)],
-        "time": history.builds[-1].time if history.builds else "1970-01-01T00:00:00Z",
-    }
+    everything = named([Section("history", "", list(present.blocks(rows, history.builds, skipped)))])
+    blocks = lay_out(everything, {"history": "standard"}, _AS_IT_IS)[0].blocks
     if kind == "md":
-        return md.within_limit(environment(None, html=False).get_template("history.md").render(variables))
+        return md.within_limit(environment(None, html=False).get_template("history.md").render(blocks=blocks))
     env, escapes = environment(None, html=True), fonts.escapes_for(data.decode()) if kind == "pdf" else {}
-    CURRENT.set(Exhibits(on_screen=kind == "html"))
+    time = history.builds[-1].time if history.builds else "1970-01-01T00:00:00Z"
     page = env.get_template("history.html").render(
-        variables,
-        **html.frame(env, kind, ""),
+        html.frame(env, kind, ""),
+        blocks=blocks,
+        time=time,
         stamp=HISTORY_STAMP,
-        on_screen=kind == "html",
-        chart=_chart(history, escapes),
+        image=lambda _: _chart(history, present.followed(rows), escapes),
     )
-    return (
-        page.encode()
-        if kind == "html"
-        else pdf.write(page.translate(escapes), data, "history.json", str(variables["time"]))
-    )
+    return page.encode() if kind == "html" else pdf.write(page.translate(escapes), data, "history.json", time)
 
 
-def _chart(history: History, escapes: dict[int, str]) -> str | None:
-    """Of the latest build's leader, and the models that are in most builds."""
-    if len(history.builds) < 2:
-        return None
-    from reportgen.document.frame import Labels, look_at
+def _chart(history: History, names: list[str], escapes: dict[int, str]) -> Image:
+    from reportgen.document.canvas import Canvas
     from reportgen.document.trends import Step, over_builds
     from reportgen.render import charts
-    from reportgen.sections.page import NARROW, WIDTH
 
-    latest, counts = history.builds[-1], Counter(name for build in reversed(history.builds) for name in build.models)
-    names = list(dict.fromkeys([*filter(None, [latest.leader]), *(name for name, _ in counts.most_common())]))[
-        :_MOST_MODELS
-    ]
     steps = [Step(build.time[:10], build.models, build.changed) for build in history.builds]
-    average = history.entries[latest.id][0].outline.average
+    average = history.entries[history.builds[-1].id][0].outline.average
     with charts.styled("".join(names).translate(escapes)):
-        looks = {name: look_at(at) for at, name in enumerate(names)}
-        wide, narrow = (
-            charts.as_url(over_builds(Labels(escapes, width), steps, looks, average)) for width in (WIDTH, NARROW)
+        return charts.as_image(
+            over_builds(
+                Canvas(_AS_IT_IS, escapes), steps, names, {each: BUILT_IN.title(each, average) for each in _FIGURES}
+            )
         )
-    return Chart(wide, ("history",), narrow)

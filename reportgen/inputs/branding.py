@@ -9,6 +9,7 @@ from pathlib import Path
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import quoted
 from reportgen.inputs import limits
+from reportgen.options.contents import SECTION_TEMPLATES
 
 _IMAGES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
 _SUFFIXES = (".html", ".css", ".js", ".md")
@@ -54,8 +55,8 @@ def folder_hash(folder: Path) -> str:
     """Of a user's templates. They are code, so a record carries only this."""
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder. Give --templates the folder that holds your templates.")
-    files, known = _files(folder), _files(built_in_folder())
-    if not files.keys() & known.keys():
+    files, known = _files(folder), [*_files(built_in_folder()), *SECTION_TEMPLATES.values()]
+    if not files.keys() & known:
         first = next(iter(files), "")
         moved = next((name for name in known if Path(name).name == Path(first).name), first)
         raise InputError(

@@ -1,28 +1,28 @@
-"""The sections of a report, in order. Each is a folder in sections/, with a template of the same name."""
+"""These are the sections of a report, in order. Each is a folder in sections/."""
 
 PAGE_ONE = "summary"
+APPENDIX = ("findings", "metrics", "calibration", "data", "methods")
 SECTIONS = (
-    "findings",
     "comparison",
-    "swaps",
     "runs",
     "tradeoffs",
     "changes",
     "curves",
-    "bands",
+    "errors",
+    "swaps",
     "thresholds",
     "automation",
+    "bands",
     "prevalence",
-    "errors",
-    "calibration",
     "slices",
     "fairness",
     "stability",
     "periods",
     "folds",
     "learning",
-    "data",
-    "methods",
+    *APPENDIX,
 )
-
+UNNUMBERED = (PAGE_ONE, "about", "signoff")
 DETAILS = ("brief", "standard", "full")
+
+SECTION_TEMPLATES = {name: f"sections/{name}.html" for name in (*UNNUMBERED, *SECTIONS)}

@@ -44,6 +44,7 @@ class Outline(Part, frozen=True, kw_only=True):
     design: StudyDesign
     provenance: Provenance
     recommendation: _Recommendation | None = None
+    headline: str | None = None
 
     @property
     def kind(self) -> dict[str, str | None]:

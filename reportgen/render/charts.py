@@ -1,6 +1,5 @@
-"""Turns any section's chart into an SVG image."""
+"""Any section's chart becomes an SVG image here."""
 
-import base64
 import io
 import itertools
 import re
@@ -12,35 +11,35 @@ from contextlib import contextmanager
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from reportgen.document.frame import STYLE, Frame, Labels, grid
+from reportgen.document.canvas import STYLE, grid
+from reportgen.document.colours import WIDTH
 from reportgen.render import fonts
+from reportgen.render.drawings import Image
 from reportgen.sections import catalog
-from reportgen.sections.page import WIDTH, Page
+from reportgen.sections.frame import Frame
+from reportgen.sections.page import Page
 
 _ONE_AT_A_TIME = threading.Lock()  # Matplotlib's settings are global
 
 
-def draw(call: Sequence[str], page: Page, escapes: dict[int, str], width: float) -> str | None:
-    """The chart as a data URL, unless it cannot be made that narrow."""
-    with styled(texts_of(page).translate(escapes)):
-        figure = _figure(call, Frame(escapes, width, page))
-        return as_url(figure) if figure.get_figwidth() <= width else None
+def draw(call: Sequence[str], page: Page, escapes: dict[int, str]) -> Image:
+    with styled(_texts_of(page).translate(escapes)):
+        return as_image(_figure(call, Frame(page.wording, escapes, page)))
 
 
 def warm_up() -> None:
     """The first chart also loads the fonts, the SVG backend and the sections' modules."""
     catalog.modules("charts")
     with styled(""):
-        as_svg(grid(Labels({}, WIDTH), 1, 1, 1, (), 0, 0)[0])
+        as_svg(grid(1, 1)[0])
 
 
 @contextmanager
 def figures(calls: Mapping[str, Sequence[str]], page: Page) -> Iterator[dict[str, Figure]]:
-    """For use apart from the report: with the leaderboard as a chart too, and with any font that the names need."""
-    calls = ({"leaderboard": ("leaderboard",)} if page.ranked_headline else {}) | dict(calls)
-    texts = texts_of(page)
+    """These are for use apart from the report, so they get any font that the names need."""
+    texts = _texts_of(page)
     with styled(texts), matplotlib.rc_context({"font.family": fonts.families_for(texts)}):
-        yield {name: _figure(call, Frame({}, WIDTH, page)) for name, call in calls.items() if call}
+        yield {name: _figure(call, Frame(page.wording, {}, page)) for name, call in calls.items()}
 
 
 def _figure(call: Sequence[str], frame: Frame) -> Figure:
@@ -50,31 +49,39 @@ def _figure(call: Sequence[str], frame: Frame) -> Figure:
     return figure
 
 
-def texts_of(page: Page) -> str:
-    """The user's text that a chart may show."""
-    levels = [text for texts in catalog.declared("charts", "texts").values() for text in texts(page)]
+def _texts_of(page: Page) -> str:
+    """A chart may show these words of the user's."""
+    record = page.record
+    levels = [
+        *(each.level for each in record.slices),
+        *(each.level for each in record.protected_levels),
+        *(each.period for each in record.periods),
+    ]
     numbers = [key for note in page.options.models.values() for key in note.numbers]
-    return "".join([*(model.name for model in page.leaders(10)), *page.record.classes, *levels, *numbers])
+    return "".join(
+        [*(model.name for model in page.featured), *record.classes, *levels, *numbers, page.rows, page.positives]
+    )
 
 
 @contextmanager
 def styled(texts: str) -> Iterator[None]:
-    settings = STYLE | {"font.family": [fonts.FAMILY], "svg.fonttype": "none"}
-    if fonts.needs_shaping(texts):  # a fallback font may have no bold face
-        settings |= {"font.family": fonts.families_for(texts), "svg.fonttype": "path", "axes.titleweight": "normal"}
+    fonts.register()
+    settings = STYLE | {"font.family": list(fonts.FAMILIES), "svg.fonttype": "none"}
+    if fonts.needs_shaping(texts):
+        settings |= {"font.family": fonts.families_for(texts), "svg.fonttype": "path"}
     with _ONE_AT_A_TIME, matplotlib.style.context(["default", settings]), warnings.catch_warnings():
         # The viewer's fonts draw the text.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
 
 
-def as_svg(figure: Figure) -> bytes:
+def as_svg(figure: Figure) -> str:
     figure.savefig(buffer := io.StringIO(), format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return _compact(buffer.getvalue()).encode()
+    return _compact(buffer.getvalue())
 
 
-def as_url(figure: Figure) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(as_svg(figure)).decode()
+def as_image(figure: Figure) -> Image:
+    return Image(as_svg(figure), figure.get_figwidth() == WIDTH)
 
 
 def _compact(svg: str) -> str:
@@ -84,7 +91,7 @@ def _compact(svg: str) -> str:
         markup = re.sub(r'(?<= d=")M[-\d.\sL]{200,}(?=z?\s*")', _in_steps, found[0])
         markup = re.sub(r' (d|x|y)="[^"]*"', lambda place: re.sub(r"(\.\d\d)\d+", r"\1", place[0]), markup)
         markup = re.sub(r'(?<=<g) id="[^"]*"| transform="rotate\(-0 [^"]*"', "", markup)
-        return re.sub(r"\s+", " ", markup).replace(f"'{fonts.FAMILY}'", f"'{fonts.FAMILY}', Verdana, sans-serif")
+        return re.sub(r"\s+", " ", markup).replace("'DejaVu Sans'", "'DejaVu Sans', sans-serif")
 
     return re.sub(r">\s*\n\s*<", "><", re.sub(r"<[^>]+>", tag, svg[svg.index("<svg") :]))
 

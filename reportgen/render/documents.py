@@ -1,4 +1,4 @@
-"""One record, ready for any format: its page, its sections, and what the templates are given."""
+"""One record is made ready for any format here: its page, its sections as blocks, and its tables and charts."""
 
 import traceback
 from collections.abc import Callable, Iterator
@@ -6,17 +6,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from reportgen._util.errors import InputError, ReportgenError
-from reportgen.document.tables import Tables
+from reportgen._util.wording import printable
+from reportgen.document.blocks import Detail, Figure, Section, Table
+from reportgen.document.layout import lay_out
+from reportgen.document.sheets import Sheet, sheet_of
 from reportgen.inputs.branding import folder_hash
 from reportgen.record.core import Conclusion
 from reportgen.record.saved import Saved
 from reportgen.render.drawings import Drawings
-from reportgen.sections import catalog
+from reportgen.sections import catalog, outline
 from reportgen.sections.page import Page
 from reportgen.sections.record import Record
+from reportgen.sections.summary.present import context
 
 if TYPE_CHECKING:
     from reportgen.execution.processes import Helpers
@@ -25,27 +29,11 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class _View:
-    """What templates call `view`: the page, the shared tables, and every section's helpers."""
-
-    sections: dict[str, str]  # the title of each that is shown
-    parts: tuple[object, ...]
-
-    def cite(self, section: str) -> str:
-        return f"Section\u00a0{list(self.sections).index(section) + 1}"
-
-    def __getattr__(self, name: str) -> Any:
-        for part in self.parts:
-            if hasattr(type(part), name) or name in vars(part):
-                return getattr(part, name)
-        raise AttributeError(name)
-
-
-@dataclass(frozen=True)
 class Documents:
     saved: Saved[Record]
     templates: Path | None = None
     helpers: "Helpers | None" = None
+    detail: Detail | None = None  # in place of the recorded one
 
     @property
     def record(self) -> Record:
@@ -60,7 +48,7 @@ class Documents:
         return Drawings(self.page, self.saved.content, self.helpers)
 
     def delegate(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        """To a helper, which has its libraries loaded already."""
+        """A helper runs it if there is one, since that has its libraries loaded already."""
         return self.helpers.begin(function, *arguments)() if self.helpers else function(*arguments)
 
     @cached_property
@@ -68,24 +56,49 @@ class Documents:
         return catalog.conclusions(self.page)
 
     @cached_property
-    def variables(self) -> dict[str, Any]:
-        """For any template."""
-        page, titles = self.page, catalog.declared("present", "title")
-        wanted = set(page.options.section or self.conclusions)
-        wanted |= {"automation"} if "thresholds" in wanted and self.record.task == "multiclass" else set()
-        shown = [name for name in self.conclusions if name in wanted]
-        helpers = (kind(page) for kind in catalog.declared("present", "Helpers").values())
-        view = _View({name: titles[name](page) for name in shown}, (page, Tables(page), *helpers))
-        sentences = {name: conclusion.sentence for name, conclusion in self.conclusions.items()}
-        # Templates that were copied from version 0.1 call openers.<section>(view).
-        openers = {name: lambda _, sentence=sentence: sentence for name, sentence in sentences.items()}
+    def _everything(self) -> list[Section]:
+        with self.guarded():
+            return outline.all_sections(self.page, self.conclusions)
+
+    @property
+    def level(self) -> Detail:
+        return self.detail or cast(Detail, self.page.options.detail)
+
+    def at(self, level: Detail) -> list[Section]:
+        customised = [path.stem for path in self.templates.glob("sections/*.html")] if self.templates else []
+        return lay_out(
+            self._everything, outline.levels(self.page, self._everything, level, customised), self.page.wording
+        )
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        """These are shown, and page one is the first."""
+        return self.at(self.level)
+
+    @cached_property
+    def tables(self) -> dict[str, Sheet]:
+        """The exports hold every table and every chart, whatever the document shows."""
+        labels = {
+            each.name: each.label for section in self.sections for each in section.blocks if isinstance(each, Table)
+        }
+        tables = (each for section in self._everything for each in section.blocks if isinstance(each, Table))
+        return {each.name: sheet for each in tables if (sheet := sheet_of(each, labels.get(each.name, ""))).columns}
+
+    @cached_property
+    def charts(self) -> dict[str, tuple[str, ...]]:
         return {
-            "view": view,
+            each.name: each.call for section in self._everything for each in section.blocks if isinstance(each, Figure)
+        }
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        """Every template gets these."""
+        page = self.page
+        return {
             "record": self.record,
             "options": page.options,
-            "METRICS": page.metrics,
-            "conclusions": sentences,
-            "openers": openers,
+            "title": printable(page.report_title),
+            "context": context(page),
         }
 
     def check_templates(self) -> None:

@@ -1,5 +1,6 @@
 """One record's charts, each drawn once for all its documents: by a helper process if there is one, or else here."""
 
+import base64
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache, partial
@@ -13,9 +14,18 @@ if TYPE_CHECKING:
     from reportgen.execution.processes import Helpers
 
 
+class Image(NamedTuple):
+    svg: str
+    has_halves: bool  # a phone stacks them
+
+    def url(self, font: str = "") -> str:
+        """An image in a page cannot see the page's fonts, so there it needs a style that carries one."""
+        svg = self.svg.replace("<defs>", f"<defs><style>{font}</style>", 1) if font else self.svg
+        return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+
+
 class Drawing(NamedTuple):
     call: tuple[str, ...]
-    width: float
     escapes: tuple[tuple[int, str], ...] = ()
 
 
@@ -24,7 +34,7 @@ class Drawings:
     page: Page
     content: codec.Content
     helpers: "Helpers | None"
-    ordered: dict[Drawing, Callable[[], str | None]] = field(default_factory=dict)
+    ordered: dict[Drawing, Callable[[], Image]] = field(default_factory=dict)
 
     @cached_property
     def _encoded(self) -> bytes:
@@ -38,19 +48,18 @@ class Drawings:
                 else partial(_draw, self.page, drawing)
             )
 
-    def url(self, drawing: Drawing) -> str | None:
-        """None where the chart cannot be made that narrow."""
+    def image(self, drawing: Drawing) -> Image:
         self.order(drawing)
         return self.ordered[drawing]()
 
 
-def _draw(page: Page, drawing: Drawing) -> str | None:
+def _draw(page: Page, drawing: Drawing) -> Image:
     from reportgen.render import charts
 
-    return charts.draw(drawing.call, page, dict(drawing.escapes), drawing.width)
+    return charts.draw(drawing.call, page, dict(drawing.escapes))
 
 
-def _draw_from(encoded: bytes, drawing: Drawing) -> str | None:
+def _draw_from(encoded: bytes, drawing: Drawing) -> Image:
     return _draw(_page_of(encoded), drawing)
 
 

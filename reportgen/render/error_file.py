@@ -2,12 +2,9 @@
 
 import csv
 import io
-import re
 from typing import Any
 
-from reportgen.options.goals import NUMBER
-
-_FORMULA = re.compile(rf"(?!{NUMBER}\Z)(\s*[=+@＝＋＠－-]|[\t\r])")
+from reportgen.document.sheets import as_text
 
 
 def encode(table: Any, suffix: str) -> bytes:
@@ -21,7 +18,3 @@ def encode(table: Any, suffix: str) -> bytes:
     for batch in table.to_batches(1 << 16):
         writer.writerows(zip(*(map(as_text, column.to_pylist()) for column in batch.columns), strict=True))
     return text.getvalue().encode()
-
-
-def as_text(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

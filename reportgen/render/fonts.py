@@ -1,5 +1,6 @@
-"""Which font draws which character: Matplotlib's DejaVu Sans, then whatever the machine has."""
+"""A character is drawn by the report's own face, or else by Matplotlib's DejaVu Sans, or else by an installed font."""
 
+import itertools
 import unicodedata
 from functools import cache
 from pathlib import Path
@@ -10,14 +11,22 @@ from matplotlib.ft2font import FT2Font
 
 from reportgen._util.wording import listed
 from reportgen.execution.progress import log
+from reportgen.inputs.branding import built_in_folder
 
-FAMILY = "DejaVu Sans"
+FAMILIES = ("Report Sans", "DejaVu Sans")
 _JOINED_SCRIPTS = (range(0x0590, 0x10A0), range(0x1780, 0x1800), range(0xFB1D, 0xFEFD))  # Hebrew to Myanmar, Khmer
 
 
-def bundled() -> dict[str, Path]:
-    folder = Path(matplotlib.get_data_path(), "fonts", "ttf")
-    return {"normal": folder / "DejaVuSans.ttf", "bold": folder / "DejaVuSans-Bold.ttf"}
+def bundled() -> dict[tuple[str, str], Path]:
+    """These are the files by family and weight."""
+    ours, theirs = built_in_folder() / "fonts", Path(matplotlib.get_data_path(), "fonts", "ttf")
+    files = (ours / "regular.ttf", ours / "bold.ttf", theirs / "DejaVuSans.ttf", theirs / "DejaVuSans-Bold.ttf")
+    return dict(zip(itertools.product(FAMILIES, ("normal", "bold")), files, strict=True))
+
+
+@cache
+def register() -> None:
+    font_manager.fontManager.addfont(bundled()[FAMILIES[0], "normal"])
 
 
 def needs_shaping(text: str) -> bool:
@@ -26,7 +35,7 @@ def needs_shaping(text: str) -> bool:
 
 
 def _beyond_dejavu(text: str) -> frozenset[str]:
-    font = FT2Font(str(bundled()["normal"]))
+    font = FT2Font(str(bundled()["DejaVu Sans", "normal"]))
     return frozenset(
         each
         for each in set(text)
@@ -58,7 +67,7 @@ def _search(characters: frozenset[str]) -> tuple[list[str], frozenset[str]]:
 
 
 def families_for(text: str) -> list[str]:
-    families = [FAMILY]
+    families = list(FAMILIES)
     for path in _search(_beyond_dejavu(text))[0]:
         if all(
             known.fname != path for known in font_manager.fontManager.ttflist

@@ -1,16 +1,13 @@
 """The Jinja environments. Users' text passes through here on its way into HTML or Markdown, and stays text."""
 
 import re
-from collections.abc import Callable
-from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reportgen._util import wording
-from reportgen._util.wording import number, printable, quoted
-from reportgen.document.tables import capital, interval
-from reportgen.render import exhibits
+from reportgen._util.wording import amount, listed, number, percent, printable, quoted
+from reportgen.document.blocks import plain, spans
+from reportgen.options.contents import SECTION_TEMPLATES
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -23,8 +20,6 @@ _MARKDOWN = re.compile(
 )
 # GitHub and GitLab link these even after a backslash, but not across a space of no width.
 _PINGS = re.compile(r"@(?=\w)|[#!](?=\d)|(?i:\bGH-(?=\d))|:(?=//)")
-# Of the report being rendered. A filter inside a macro cannot see the variables of the page.
-SHORT_NAMES: ContextVar[dict[str, str]] = ContextVar("short_names")
 
 
 def markdown_text(value: object) -> str:
@@ -44,43 +39,35 @@ def _environment(folder: Path | None, html: bool) -> "Environment":
     import jinja2
     from markupsafe import Markup, escape
 
-    def prose(text: str) -> Markup:
-        """Shortens long names, and isolates right-to-left ones, which would reorder the figures beside them."""
-        for name, short in SHORT_NAMES.get({}).items():
-            text = text.replace(name, short)
+    def isolated(text: str) -> Markup:
+        """Right-to-left words would reorder the figures beside them."""
         parts = _RIGHT_TO_LEFT_RUN.split(printable(text))
         return Markup().join(
             Markup("<bdi>{}</bdi>").format(part) if at % 2 else escape(part) for at, part in enumerate(parts)
         )
 
-    @jinja2.pass_context  # or Jinja would print constants once, for all documents
-    def as_html(_: object, value: object) -> object:
-        return exhibits.marked(value)
+    def as_html(value: object) -> object:
+        return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
-    built_in = jinja2.PackageLoader("reportgen.templates", "")
+    def as_markdown(value: object) -> Markup:
+        return value if isinstance(value, Markup) else Markup(markdown_text(value))
+
+    # Each section has a template that a user can replace. Ours only shows the section's blocks.
+    sections = {
+        path: f'{{% import "macros.html" as m with context %}}{{{{ m.section("{name}") }}}}'
+        for name, path in SECTION_TEMPLATES.items()
+    }
+    built_in = jinja2.ChoiceLoader([jinja2.PackageLoader("reportgen.templates", ""), jinja2.DictLoader(sections)])
     loaders = [jinja2.FileSystemLoader(folder)] if folder else []
     env = jinja2.Environment(
         loader=jinja2.ChoiceLoader([*loaders, built_in, jinja2.PrefixLoader({"default": built_in})]),
-        autoescape=html,
-        finalize=as_html if html else markdown_text,
+        autoescape=True,  # so that what a macro has made is not escaped again
+        finalize=as_html if html else as_markdown,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    plain = (quoted, wording.listed, wording.counted, capital, prose)
-    rounding = (number, wording.percent, wording.amount, wording.exact, wording.p_value)
-    env.filters |= {function.__name__: function for function in plain}
-    env.filters |= {function.__name__: _remembering(function) for function in rounding}
-    env.filters["brief"] = _remembering(lambda value: f"{value:g}")
-    env.filters["shortened"] = lambda text, width: exhibits.Printed(wording.shortened(text, width), printable(text))
-    env.filters["interval"] = lambda found, *how: exhibits.Printed(interval(found, *how), found.low, found.high)
-    env.filters["paragraphs"] = lambda text: [
-        " ".join(part.split()) for part in re.split(r"\n\s*\n", text) if part.strip()
-    ]
-    env.globals |= {"add_table": exhibits.add_table, "add_figure": exhibits.add_figure}
+    env.filters |= {function.__name__: function for function in (number, percent, amount, quoted, listed, plain, spans)}
+    env.filters["prose"] = isolated
     return env
-
-
-def _remembering(word: Callable[..., str]) -> Callable[..., str]:
-    return lambda value, *how, **named: exhibits.Printed(word(value, *how, **named), value)

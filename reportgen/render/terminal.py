@@ -1,13 +1,14 @@
-"""The leaderboard and verdict as plain text."""
+"""Page one becomes plain text here."""
 
+import textwrap
 import unicodedata
+from collections.abc import Sequence
 
-from reportgen._util.wording import number, printable
-from reportgen.document.tables import Tables, capital, interval
+from reportgen._util.wording import counted, printable, shortened
+from reportgen.document.blocks import Column, Items, Paragraph, Table, plain
 from reportgen.render.documents import Documents
-from reportgen.sections.findings.present import Helpers as Findings
 
-_COLUMNS = ("precision", "recall", "accuracy")
+_WIDTH, _LINES = 100, 18  # two more lines say what was read and written
 
 
 def _width(text: str) -> int:
@@ -30,50 +31,67 @@ def aligned(rows: list[list[str]], text_columns: int) -> list[str]:
 
 
 def summary(documents: Documents) -> str:
-    record, page = documents.record, documents.page
-    tables, findings, said = Tables(page), Findings(page), record
-    header = [
-        "Model",
-        *(cell for metric in page.headline for cell in ("Rank", capital(page.title(metric)), f"{page.level} interval")),
-    ]
-    columns = [name for name in _COLUMNS if name not in page.headline]
-    rows = [header + [tables.column_title(name) for name in columns] + ["Threshold"]]
-    digits = {metric: tables.digits(metric) for metric in page.headline}
-    for model in page.models:
-        row = [model.name]
-        for metric in page.headline:
-            rank, found = record.rankings[metric].ranks.get(model.name, ""), model.metrics[metric]
-            row += [
-                f"{'*' if page.is_contender(model, metric) else ''}{rank}",
-                number(found.value, digits[metric]),
-                interval(found, digits[metric]).replace("–", "-"),
-            ]
-        rows.append(row + [number(model.metrics[name].value) for name in columns] + [tables.threshold(model)])
-    trivial = {name: number(found.value, page.places(name)) for name, found in record.baseline.metrics.items()}
-    rows.append(
-        [
-            tables.baseline_name,
-            *(cell for metric in page.headline for cell in ("", trivial.get(metric, ""), "")),
-            *(trivial[name] for name in columns),
-            "",
-        ]
-    )
-    lines = [f"Check how the inputs were read. {doubt.message} {doubt.action}" for doubt in findings.doubts[:3]]
-    lines += aligned(rows, 1)
-    notes = ["* could be the best"] * (len(page.models) > 1) + ["† figures are cross-fitted"] * tables.cross_fitted
-    lines += [*notes, *tables.reasons(page.models, [*page.headline, "precision"]), "", " ".join(said.verdict)]
-    if page.options.target_accuracy is not None and (automation := documents.conclusions.get("automation")):
-        lines.append(automation.sentence)
+    """This is page one: the headline and its reasons, the ranking, and the checks."""
+    lead: list[str] = []
+    checks: list[str] = []
+    ranking: list[str] = []
+    for block in documents.at("brief")[0].blocks:
+        if isinstance(block, Paragraph):
+            lead += _wrapped(plain(block.text), most=2 if block.role == "headline" else 4)
+        elif isinstance(block, Items):
+            checks += [line for item in block.items for line in _wrapped(plain(item), "- ", 2)]
+        elif isinstance(block, Table) and block.style.startswith("leaderboard"):
+            ranking = _ranking(block)
     if changes := documents.conclusions.get("changes"):
-        lines.append(changes.sentence)
-    for rule in record.requirements:
-        lines.append(
-            f"{'passed' if rule.passed else 'FAILED'}: {rule.rule} for {rule.model}: {number(rule.value, 4)}"
-            + (f" ({rule.note})" if rule.note else "")
-        )
-    lines += [
-        f"{finding.severity}: {finding.message}" + (f" ({len(more)} more of this kind)" if more else "")
-        for finding, more in findings.grouped_findings
-        if finding not in findings.doubts
+        lead += _wrapped(changes.sentence, most=2)
+    room = max(_LINES - len(lead) - len(checks) - 2, 4)
+    if len(ranking) == room + 1:
+        ranking.pop()  # the baseline
+    elif len(ranking) > room:
+        ranking = [*ranking[: room - 1], f"and {counted(len(documents.record.models) - room + 2, 'more model')}"]
+    return "\n".join([*lead, "", *ranking, *[""] * bool(checks), *checks])
+
+
+def _wrapped(text: str, bullet: str = "", most: int | None = None) -> list[str]:
+    """Wide characters take two columns, so a text that has them gets shorter lines."""
+    width = _WIDTH if _width(text) <= len(text) else _WIDTH // 2
+    return textwrap.wrap(
+        text,
+        width,
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        max_lines=most,
+        placeholder=" …",
+        break_on_hyphens=False,
+    )
+
+
+def _ranking(table: Table) -> list[str]:
+    def lines(columns: Sequence[Column], name_width: int) -> list[str]:
+        names = [shortened(each.text, name_width) + f" ({each.small})" * bool(each.small) for each in columns[0].cells]
+        rest = ([each.title, *(f"{cell.text} {cell.small}".strip() for cell in each.cells)] for each in columns[1:])
+        return aligned([list(row) for row in zip([columns[0].title, *names], *rest, strict=True)], 1)
+
+    # The intervals go from the right, and then the names get shorter, until the table fits.
+    minor = [at for at, each in enumerate(table.columns) if each.minor]
+    kept = (
+        [each for at, each in enumerate(table.columns) if at not in minor[count:]]
+        for count in range(len(minor), -1, -1)
+    )
+    tries = [lines(columns, width) for columns in kept for width in (40, 24)] + [
+        lines([each for each in table.columns if not each.minor], 10)
     ]
-    return "\n".join(map(printable, [*lines, f"Next: {said.next_step}"]))
+    return next((each for each in tries if max(map(_width, each)) <= _WIDTH), tries[-1])
+
+
+def as_read(documents: Documents) -> str:
+    """The routine notices fold into one line."""
+    record, notices = documents.record, documents.record.provenance.notices
+    text = f"Read {counted(len(record.models), 'model')} on {counted(record.rows, 'row')}."
+    if len(notices) == 1 and len(text) + len(notices[0]) < _WIDTH:
+        return printable(f"{text} {notices[0]}")
+    return (
+        f"{text} The report lists {counted(len(notices), 'notice')}, and so does `reportgen inspect`."
+        if notices
+        else text
+    )

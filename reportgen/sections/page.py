@@ -1,22 +1,26 @@
 """A page is a record as its reader meets it: which models are shown, in what order, and in what words."""
 
-from collections.abc import Callable, Iterable
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 from reportgen._util.names import short_names
-from reportgen._util.wording import natural_key, number, quoted
+from reportgen._util.wording import capital, in_words, listed, natural_key, number, quoted
+from reportgen.document.layout import Wording
 from reportgen.metrics.registry import Registry
 from reportgen.options.rules import parse_rule
+from reportgen.options.table import OptionTable
 from reportgen.options.values import Options
 from reportgen.record import codec
 from reportgen.record.core import Estimate, Finding, Pair
 from reportgen.sections.record import ModelResult, Record, as_advised
 from reportgen.sections.summary.record import Choice, Standing
 
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c7a00")
-WIDTH, NARROW = 7.0, 3.1
 FEATURED, ON_PAGE_ONE = 8, 8
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,11 @@ class Page:
         focus, champion = self.focus(qualifies), self.by_name.get(self.record.champion or "")
         return [each for each in (focus, champion if champion is not focus else None) if each and qualifies(each)]
 
+    def digest(self, items: Sequence[Item], whose: Callable[[Item], str]) -> list[Item]:
+        """These are the subject's and its rival's, or else the first two."""
+        order = [each.name for each in (self.subject, self.rival) if each]
+        return sorted(items, key=lambda each: (*order, whose(each)).index(whose(each)))[:2]
+
     @property
     def deciding(self) -> str:
         made = self.record.recommendation
@@ -118,9 +127,19 @@ class Page:
         return [metric for metric in self.headline if self.record.rankings[metric].order]
 
     def value(self, model: ModelResult, metric: str) -> Estimate:
-        """The deciding metric is the estimate for new rows, and any other is counted at the model's threshold."""
-        standing = self.standings.get(model.name) if metric == self.deciding else None
-        return standing.value if standing else model.metrics[metric]
+        """In the ranking, the deciding metric is the estimate for new rows, and the others are as counted."""
+        standing = self.standings.get(model.name)
+        if standing and metric == self.deciding:
+            return standing.value
+        return (standing.at_threshold if standing and metric in standing.at_threshold else model.metrics)[metric]
+
+    def is_retuned(self, model: ModelResult) -> bool:
+        """The ranking has a champion at its own best threshold, where the other sections have it as it runs."""
+        standing = self.standings.get(model.name)
+        if standing is None or model.name != self.record.champion:
+            return False
+        same_f1 = math.isclose(standing.at_threshold["f1"].value or 0, model.metrics["f1"].value or 0)
+        return not same_f1 or standing.threshold != model.decision.printed_threshold
 
     def title(self, metric: str) -> str:
         return self.metrics.title(metric, self.record.average).replace("1,000 rows", f"1,000 {self.rows}")
@@ -145,13 +164,51 @@ class Page:
         is_word = any(map(str.isalpha, label)) and label.lower() not in ("true", "yes", "y", "t", "positive", "pos")
         return self.options.positive_noun or (f"{quoted(label)} {self.rows}" if is_word else "positives")
 
-    @property
-    def these_rows(self) -> str:
-        return "this one row" if self.record.design.distinct_rows == 1 else f"these {self.rows}"
-
     @cached_property
     def short_names(self) -> dict[str, str]:
         return short_names(list(self.by_name))
+
+    @cached_property
+    def wording(self) -> Wording:
+        nouns = {"positives": self.positives, "rows": self.rows}
+        return Wording(
+            self.short_names, {ours: theirs for ours, theirs in nouns.items() if not re.search(rf"\b{ours}\b", theirs)}
+        )
+
+    @property
+    def report_title(self) -> str:
+        """The default one says what was compared."""
+        if self.options.title != OptionTable.title:
+            return self.options.title
+        names, topic = [self.short(each.name) for each in self.models], self.options.positive_noun
+        if len(names) == 1:
+            what = f"{names[0]} evaluated"
+        elif len(names) <= 3 and len("".join(names)) < 45:
+            what = f"{listed(names)} compared"
+        else:
+            what = (
+                f"{in_words(len(names))} models compared"
+                if topic
+                else f"{self.short(self.subject.name)} and {in_words(len(names) - 1)} other models compared"
+            )
+        return f"{capital(topic)}: {what}" if topic else what
+
+    @property
+    def per_thousand(self) -> str:
+        return "1,000 rows" + (" in use" if self.options.prevalence else ", by weight" if self.options.weight else "")
+
+    def in_a_thousand(self, positives: float, negatives: float) -> tuple[float, float]:
+        """Counts of actual rows become counts in 1,000, at the prevalence in use."""
+        label, share = self.record.positive or "", self.record.baseline.prevalence
+        classes = self.subject.per_class
+        sizes = classes[label].support, sum(each.support for name, each in classes.items() if name != label)
+        return 1000 * share * positives / (sizes[0] or 1), 1000 * (1 - share) * negatives / (sizes[1] or 1)
+
+    def outcomes(self, model: ModelResult) -> dict[str, float]:
+        """For two classes, these are the model's four counts in 1,000 rows."""
+        counts = model.per_class[self.record.positive or ""].counts or {}
+        (tp, fp), (fn, tn) = (self.in_a_thousand(counts[a], counts[b]) for a, b in (("tp", "fp"), ("fn", "tn")))
+        return {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
 
     def short(self, name: str) -> str:
         return self.short_names.get(name, name)
@@ -170,16 +227,6 @@ class Page:
             return len(self.standings) > 1 and standing.could_be_best
         return len(ranking.order) > 1 and model.name in ranking.tied_with_best
 
-    is_contender = could_be_best
-    has_long_names = False
-
-    @property
-    def featured_names(self) -> list[str]:
-        return [model.name for model in self.featured]
-
-    def colour(self, name: str) -> str:
-        return COLOURS[self.featured_names.index(name)] if name in self.featured_names else "#6b7480"
-
     def is_clear(self, pair: Pair) -> bool:
         return pair.p_adjusted is not None and pair.p_adjusted < 1 - self.options.confidence
 
@@ -187,26 +234,28 @@ class Page:
     def level(self) -> str:
         return f"{100 * self.options.confidence:g}%"
 
+    @property
+    def retrained(self) -> list[str]:
+        """These models have several training runs."""
+        return [each.model for each in self.record.runs if len(each.values) > 1]
+
     def flagged(self, code: str) -> list[str]:
         """These models have this finding."""
         return list(dict.fromkeys(finding.model or "" for finding in self.record.findings if finding.code == code))
 
-    def finding(self, code: str) -> Finding | None:
-        """This is the worst of its kind that concerns the rows or the subject."""
-        return next(
-            (each for each in self.record.findings if each.code == code and each.model in (None, self.subject.name)),
-            None,
-        )
+    @cached_property
+    def concerning(self) -> list[Finding]:
+        """These findings are about the rows or the subject."""
+        return [each for each in self.record.findings if each.model in (None, self.subject.name)]
+
+    def finding(self, *codes: str) -> Finding | None:
+        """This is the worst of these kinds that concerns the rows or the subject."""
+        return next((each for each in self.concerning if each.code in codes), None)
 
     def asks_for(self, *metrics: str) -> bool:
         """An option or a rule names one of these metrics."""
         named = [self.options.rank_by, *(parse_rule(text, self.metrics).metric for text in self.options.require)]
         return any(name in metrics for name in named)
-
-
-@dataclass(frozen=True)
-class Shown:
-    page: Page
 
 
 def has_labels(model: ModelResult) -> bool:

@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 
 from reportgen.record import core
 from reportgen.record.builds import Build
-from reportgen.record.core import Baseline, Count, Decision, Estimate, Metrics, Pair, Part, Ranking
+from reportgen.record.core import Baseline, Conclusion, Count, Decision, Estimate, Metrics, Pair, Part, Ranking
 from reportgen.sections.automation.record import AutomationConclusion, Selective
 from reportgen.sections.bands.record import Band, BandsConclusion
 from reportgen.sections.calibration.record import Calibration, CalibrationConclusion
@@ -41,6 +41,7 @@ class Conclusions(Part, frozen=True):
     tradeoffs: TradeoffsConclusion | None = None
     changes: ChangesConclusion | None = None
     curves: CurvesConclusion | None = None
+    metrics: Conclusion | None = None
     bands: BandsConclusion | None = None
     thresholds: ThresholdsConclusion | None = None
     automation: AutomationConclusion | None = None
@@ -78,6 +79,7 @@ class ModelResult(core.ModelResult, frozen=True, kw_only=True):
     as_sampled: dict[str, float | None] = {}  # the same labels, at the rows' own prevalence
     confusion: list[list[Count]] | None
     top_confusions: list[Confusion]
+    taken_for: list[Confusion] = []  # the commonest confusion of each of the weakest classes
     confusion_order: list[int] = []  # of many classes, with those that it confuses side by side
     recoverable: Recoverable | None = None
     calibration: Calibration | None = None

@@ -2,10 +2,14 @@
 
 import difflib
 import re
+from dataclasses import replace
+from typing import cast
 
 from reportgen._util.errors import InputError, ReportgenError
 from reportgen._util.version import VERSION
 from reportgen._util.wording import quoted
+from reportgen.document.blocks import Detail
+from reportgen.options.contents import DETAILS
 from reportgen.record import archive
 from reportgen.render import formats
 from reportgen.render.documents import Documents
@@ -21,6 +25,8 @@ def check_document(documents: Documents, saved: bytes, outcome: Outcome) -> None
     if kind == "html":
         saved = saved.replace(b"\r\n", b"\n")  # as a checkout on Windows may have made them
     stamp, shown = visible(saved, kind)
+    stamp, _, level = stamp.partition("; ")
+    documents = replace(documents, detail=cast(Detail, level)) if level in DETAILS else documents
     layout = _STAMP.fullmatch(stamp)
     if layout and layout[1] != VERSION:
         _check_leaderboard(documents, saved, f"another version laid it out ({stamp})", outcome)
@@ -35,7 +41,7 @@ def check_document(documents: Documents, saved: bytes, outcome: Outcome) -> None
     differences = []
     if saved != expected and substance(saved, kind) != substance(expected, kind):
         own_stamp, wanted = visible(expected, kind)
-        other_libraries = layout is not None and stamp != own_stamp
+        other_libraries = layout is not None and stamp != own_stamp.partition("; ")[0]
         if other_libraries and (kind == "pdf" or shown == wanted):  # they break a PDF's lines elsewhere
             _check_leaderboard(documents, saved, f"other libraries laid it out ({stamp})", outcome)
             return
@@ -51,7 +57,9 @@ def check_document(documents: Documents, saved: bytes, outcome: Outcome) -> None
 
 def _check_leaderboard(documents: Documents, saved: bytes, why: str, outcome: Outcome) -> None:
     with documents.guarded():
-        faults = leaderboard_faults(documents.page, leaderboard_text(saved, archive.format_of(saved)))
+        faults = leaderboard_faults(
+            documents.page, leaderboard_text(saved, archive.format_of(saved)), documents.detail is None
+        )
     if faults and documents.record.document.templates_sha256:
         outcome.unchecked.append("the leaderboard, which custom templates may have changed.")
     else:

@@ -58,6 +58,6 @@ def leaderboard_text(document: bytes, kind: str) -> list[str]:
             return [" ".join(page.extract_text() for page in PdfReader(io.BytesIO(document)).pages[:2])]
         except Exception:  # a damaged page makes pypdf raise almost anything
             return []
-    page = re.sub(r"(?s)<!--.*?-->|<(script|style)\b.*?</\1>", "", document.decode("utf-8", "replace"))
+    page = re.sub(r"(?s)<!--.*?-->|<(script|style|svg|caption)\b.*?</\1>", "", document.decode("utf-8", "replace"))
     tables = re.findall(r'(?s)<table class="leaderboard.*?</table>', page)
     return [html.unescape(re.sub(r"<[^>]*>", " ", table)) for table in tables]

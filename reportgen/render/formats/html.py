@@ -2,17 +2,18 @@
 
 import base64
 import hashlib
-from collections.abc import Callable
 from importlib import metadata
 from typing import TYPE_CHECKING
 
 from reportgen._util.version import VERSION
+from reportgen.document.blocks import Figure
+from reportgen.document.colours import ROLES
+from reportgen.document.sheets import sheet_of
+from reportgen.inputs.branding import built_in_folder
 from reportgen.record import archive
 from reportgen.render.documents import Documents
 from reportgen.render.drawings import Drawing
-from reportgen.render.exhibits import CURRENT, Chart, Exhibits
-from reportgen.render.templates import SHORT_NAMES, environment
-from reportgen.sections.page import COLOURS, NARROW, WIDTH
+from reportgen.render.templates import environment
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -26,24 +27,10 @@ def render(documents: Documents) -> bytes:
         return markup(documents, "html", stamp(), {}).encode()
 
 
-def exhibits(documents: Documents, on_chart: Callable[[tuple[str, ...]], None] = lambda _: None) -> Exhibits:
-    """The report's tables, and the calls that draw its figures. Nothing is drawn."""
-
-    def chart(*call: str) -> Chart:
-        on_chart(call)
-        return Chart("", call)
-
-    documents.check_templates()
-    with documents.guarded():
-        _filled(documents, "exhibits", "", chart)
-    return CURRENT.get()
-
-
-def order_charts(documents: Documents, narrow_too: bool) -> None:
-    """Sets the helpers to work as soon as the templates name a chart. The narrow forms can wait, since no PDF does."""
-    found = exhibits(documents, lambda call: documents.drawings.order(Drawing(call, WIDTH)))
-    for call in filter(None, found.figures.values()) if narrow_too else ():
-        documents.drawings.order(Drawing(call, NARROW))
+def order_charts(documents: Documents) -> None:
+    """This sets the helpers to work before any template is filled."""
+    for block in (each for section in documents.sections for each in section.blocks if isinstance(each, Figure)):
+        documents.drawings.order(Drawing(block.call))
 
 
 def stamp() -> str:
@@ -52,31 +39,28 @@ def stamp() -> str:
 
 
 def markup(documents: Documents, kind: str, stamp: str, escapes: dict[int, str]) -> str:
-    def chart(*call: str) -> Chart:
-        wide = documents.drawings.url(Drawing(call, WIDTH, tuple(escapes.items())))
-        return Chart(wide or "", call, documents.drawings.url(Drawing(call, NARROW)) if kind == "html" else None)
-
-    return _filled(documents, kind, stamp, chart)
-
-
-def _filled(documents: Documents, kind: str, stamp: str, chart: Callable[..., Chart]) -> str:
     from markupsafe import Markup
 
     env, page = environment(documents.templates, html=True), documents.page
-    CURRENT.set(Exhibits(on_screen=kind == "html"))
-    SHORT_NAMES.set(page.short_names)
     return env.get_template("report.html").render(
         documents.variables,
-        chart=chart,
-        on_screen=kind == "html",
-        stamp=stamp,
         **frame(env, kind, f"@page {{ size: {page.options.page_size} }}\n{documents.record.document.stylesheet or ''}"),
+        sections={each.name: each for each in documents.sections},
+        image=lambda call: documents.drawings.image(Drawing(call, tuple(escapes.items()))),
+        stamp=f"{stamp}; {documents.level}",
         embedded_record=Markup(archive.html_element(documents.saved.content) if kind == "html" else ""),
     )
 
 
-def frame(env: "Environment", kind: str, more_style: str) -> dict[str, str]:
-    """The style, the script, and the policy that allows those two and nothing else."""
+def _face(file: str, weight: str) -> str:
+    data = base64.b64encode((built_in_folder() / "fonts" / file).read_bytes()).decode()
+    return (
+        f'@font-face {{ font-family: "Report Sans"; font-weight: {weight}; src: url(data:font/woff2;base64,{data}) }}'
+    )
+
+
+def frame(env: "Environment", kind: str, more_style: str) -> dict[str, object]:
+    """Any page needs these: the style, the script, and the policy that allows those two and nothing else."""
     from markupsafe import Markup
 
     def source(name: str) -> str:
@@ -86,7 +70,7 @@ def frame(env: "Environment", kind: str, more_style: str) -> dict[str, str]:
     sheets = [
         source("report.css"),
         source("print.css" if kind == "pdf" else "screen.css"),
-        "".join(f".model-{at}::before {{ background: {colour} }}" for at, colour in enumerate(COLOURS)),
+        _face("regular.woff2", "normal") + _face("bold.woff2", "bold") if kind == "html" else "",
         more_style,
     ]
     # Browsers hash the text with its line breaks normalised. "\3c" is "<" to CSS, but ends no element.
@@ -96,7 +80,15 @@ def frame(env: "Environment", kind: str, more_style: str) -> dict[str, str]:
         f"default-src 'none'; img-src data:; font-src data:; style-src {_hash(style)}; script-src {_hash(script)};"
         " base-uri 'none'; form-action 'none'"
     )
-    return {"policy": Markup(policy), "style": Markup(style), "script": Markup(script)}
+    return {
+        "policy": Markup(policy),
+        "style": Markup(style),
+        "script": Markup(script),
+        "on_screen": kind == "html",
+        "chart_font": _face("chart.woff2", "normal") if kind == "html" else "",
+        "colours": ROLES,
+        "rows_of": lambda table: sheet_of(table, "").inert_rows,
+    }
 
 
 def _hash(text: str) -> str:

@@ -1,5 +1,8 @@
 """Page one, for a pull request."""
 
+from collections.abc import Iterator
+
+from reportgen.document.blocks import Block, Paragraph, Span
 from reportgen.render.documents import Documents
 from reportgen.render.templates import environment
 
@@ -11,7 +14,9 @@ def render(documents: Documents) -> bytes:
     documents.check_templates()
     with documents.guarded():
         return within_limit(
-            environment(documents.templates, html=False).get_template("summary.md").render(documents.variables)
+            environment(documents.templates, html=False)
+            .get_template("summary.md")
+            .render(documents.variables, blocks=[*documents.at("brief")[0].blocks, *_changes(documents)])
         )
 
 
@@ -19,3 +24,21 @@ def within_limit(text: str) -> bytes:
     if len(data := text.encode()) <= _MOST_BYTES:
         return data
     return data[: data.rfind(b"\n", 0, _MOST_BYTES) + 1] + b"\nThe rest is cut to fit a comment; the HTML has it all.\n"
+
+
+def _changes(documents: Documents) -> Iterator[Block]:
+    page, previous = documents.page, documents.record.previous
+    if previous:
+        own = [
+            each
+            for each in previous.changes
+            if each.model == page.subject.name and each.metric in page.headline and each.change is not None
+        ]
+        figures = ", ".join(f"{page.title(each.metric)} {page.figure(each.metric, each.change, True)}" for each in own)
+        yield Paragraph(
+            [
+                Span("What changed.", "strong"),
+                f" {documents.conclusions['changes'].sentence}",
+                f" For {page.subject.name}: {figures}." * bool(own),
+            ]
+        )

@@ -47,8 +47,9 @@ def write(markup: str, attached: bytes, name: str, time: str) -> bytes:
     from weasyprint.text.fonts import FontConfiguration
     from weasyprint.urls import FatalURLFetchingError, URLFetcher, URLFetcherResponse
 
-    # Matplotlib's own fonts, so that a machine without any can still write a PDF, and every machine the same one.
-    faces = {f"data:font/ttf,{weight}": path for weight, path in fonts.bundled().items()}
+    # With fonts of its own, a machine without any can still write a PDF, and every machine writes the same one.
+    urls = {face: f"data:font/ttf,{at}" for at, face in enumerate(fonts.bundled())}
+    faces = {urls[face]: path for face, path in fonts.bundled().items()}
 
     class Fetcher(URLFetcher):  # type: ignore[misc]
         def fetch(self, url: str, headers: object = None) -> object:
@@ -56,8 +57,8 @@ def write(markup: str, attached: bytes, name: str, time: str) -> bytes:
 
     fetcher, configuration = Fetcher(allowed_protocols={"data"}, fail_on_errors=True), FontConfiguration()
     rules = "".join(
-        f'@font-face {{ font-family: "{fonts.FAMILY}"; font-weight: {url.partition(",")[2]}; src: url("{url}") }}'
-        for url in faces
+        f'@font-face {{ font-family: "{family}"; font-weight: {weight}; src: url("{url}") }}'
+        for (family, weight), url in urls.items()
     )
     created = datetime.fromisoformat(time)
     attachment = weasyprint.Attachment(

@@ -4,7 +4,6 @@ import io
 from datetime import datetime
 
 from reportgen.render.documents import Documents
-from reportgen.render.formats import html
 
 TITLE = "workbook"
 
@@ -12,7 +11,7 @@ TITLE = "workbook"
 def render(documents: Documents) -> bytes:
     import xlsxwriter
 
-    tables, record = html.exhibits(documents).tables, documents.record
+    tables, record = documents.tables, documents.record
     with xlsxwriter.Workbook(saved := io.BytesIO(), {"in_memory": True}) as book:
         book.set_properties({"title": f"Report {record.id}", "created": datetime.fromisoformat(record.provenance.time)})
         bold = book.add_format({"bold": True, "bottom": 1})
@@ -24,7 +23,7 @@ def render(documents: Documents) -> bytes:
                         sheet.write_string(row, column, cell, None if row else bold)
                     elif cell is not None:
                         sheet.write_number(row, column, cell)
-            sheet.write_comment(0, 0, f"{table.label}. {table.caption}", {"x_scale": 3, "y_scale": 1.5})
+            sheet.write_comment(0, 0, table.title or name, {"x_scale": 3, "y_scale": 1.5})
             sheet.freeze_panes(1, 1)
             sheet.autofit()
     return saved.getvalue()

@@ -5,7 +5,7 @@ import zipfile
 
 from reportgen.record import archive
 from reportgen.render.documents import Documents
-from reportgen.render.formats import html, json
+from reportgen.render.formats import json
 
 TITLE = "tables and figures"
 
@@ -13,15 +13,14 @@ TITLE = "tables and figures"
 def render(documents: Documents) -> bytes:
     from reportgen.render import charts
 
-    found = html.exhibits(documents)
     files = {archive.ATTACHMENT: json.render(documents)}
-    captions = (f"tables/{name}.csv: {each.label}. {each.caption}\n" for name, each in found.tables.items())
+    captions = (f"tables/{name}.csv: {each.title}\n" for name, each in documents.tables.items())
     files["captions.txt"] = "".join(captions).encode()
-    files |= {f"tables/{name}.csv": table.csv() for name, table in found.tables.items()}
-    with documents.guarded(), charts.figures(found.figures, documents.page) as figures:
+    files |= {f"tables/{name}.csv": table.csv() for name, table in documents.tables.items()}
+    with documents.guarded(), charts.figures(documents.charts, documents.page) as figures:
         for name, figure in figures.items():
             figure.savefig(image := io.BytesIO(), format="png", dpi=300, metadata={"Software": None})
-            files |= {f"figures/{name}.svg": charts.as_svg(figure), f"figures/{name}.png": image.getvalue()}
+            files |= {f"figures/{name}.svg": charts.as_svg(figure).encode(), f"figures/{name}.png": image.getvalue()}
     with zipfile.ZipFile(saved := io.BytesIO(), "w") as bundle:
         for name, data in files.items():
             entry = zipfile.ZipInfo(name)  # dated 1980, so the bytes do not depend on the day

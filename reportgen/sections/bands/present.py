@@ -1,13 +1,23 @@
-"""The section's conclusion and its wording, and what its template needs."""
+"""This section has the measures that credit scoring uses: Gini, KS and bands of scores."""
+
+from collections.abc import Iterator
 
 from reportgen._util.wording import agree, listed, percent
+from reportgen.document import cells
+from reportgen.document.blocks import (
+    Block,
+    Column,
+    Lines,
+    Table,
+)
 from reportgen.sections.bands.record import SEPARATION, BandsConclusion
-from reportgen.sections.page import Page, Shown
+from reportgen.sections.page import Page
 from reportgen.sections.record import ModelResult
+from reportgen.sections.tables import metric_column, missing_of, model_column, size_heading
 
 
 def title(_: Page) -> str:
-    return "Discrimination and bands"
+    return "How well do the scores separate?"
 
 
 def _has_bands(model: ModelResult) -> bool:
@@ -15,9 +25,8 @@ def _has_bands(model: ModelResult) -> bool:
 
 
 def conclude(page: Page) -> BandsConclusion | None:
-    if not any(map(_has_bands, page.featured)):
+    if (model := page.focus(_has_bands)) is None:
         return None
-    model = page.focus(_has_bands)
     bands = model.bands
     top = next(band for band in bands if band.capture)
     return BandsConclusion(
@@ -37,13 +46,45 @@ def word(found: BandsConclusion, page: Page) -> str:
     return f"{text} The order breaks at {which}, with a clearly higher rate than the band before."
 
 
-class Helpers(Shown):
-    @property
-    def banded(self) -> ModelResult:
-        return self.page.focus(_has_bands)
+def is_standard(page: Page) -> bool:
+    return page.asks_for(*SEPARATION)
 
-    @property
-    def separation(self) -> list[str]:
-        return [
-            name for name in SEPARATION if any(model.metrics[name].value is not None for model in self.page.featured)
-        ]
+
+def blocks(page: Page) -> Iterator[Block]:
+    models = Lines(page.featured)
+    metrics = [name for name in SEPARATION if any(model.metrics[name].value is not None for model in page.featured)]
+    columns = [model_column(page, models)]
+    for metric in metrics:
+        columns.append(metric_column(page, models, metric))
+        columns += [models.column("KS at", lambda each: cells.threshold(each.ks_threshold), minor=True)] * (
+            metric == "ks"
+        )
+    caption = (
+        "Gini is twice the AUC less 1. KS is the widest gap between recall and the false alarm rate. A flag"
+        " multiplies the odds of a positive by the positive likelihood ratio, and no flag by the negative one."
+    )
+    yield Table("discrimination", caption + missing_of(page, page.featured, metrics), columns, style="stacked")
+    model = page.focus(_has_bands)
+    assert model is not None
+    bands = Lines(model.bands)
+    places = [
+        cells.noted(cells.count(at), "out of order" * band.breaks_order) for at, band in enumerate(model.bands, 1)
+    ]
+    columns = [
+        Column("Band", places, is_text=True),
+        bands.column("Scores up to" if model.reversed else "Scores from", lambda band: cells.threshold(band.threshold)),
+        bands.column(size_heading(page), lambda band: cells.count(band.rows), minor=True),
+        bands.column("Positives", lambda band: cells.count(band.positives), minor=True),
+        bands.column("Observed rate", lambda band: cells.estimated_share(band.observed)),
+        *[bands.column("Predicted", lambda band: cells.share(band.predicted))] * (model.output == "probabilities"),
+        bands.column("Capture", lambda band: cells.share(band.capture)),
+        bands.column("Lift", lambda band: cells.decimal(band.lift, 2)),
+    ]
+    caption = (
+        f"Tenths of the rows by the score of {model.name}; tied scores stay together. Capture and lift run down to"
+        " each band."
+    )
+    caption += " The tenths and rates are those in use; the counts are of the test rows." * bool(
+        page.options.prevalence
+    )
+    yield Table("bands", caption, columns, [band.breaks_order for band in model.bands], {"Model": model.name})

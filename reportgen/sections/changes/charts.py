@@ -1,20 +1,23 @@
-"""The section's charts."""
+"""This chart follows the leading models over the builds."""
 
 from matplotlib.figure import Figure
 
-from reportgen.document.frame import Frame
 from reportgen.document.trends import Step, over_builds
+from reportgen.sections.frame import Frame
 
 
 def history(frame: Frame) -> Figure:
-    page, own = frame.page, frame.page.record
-    steps = [Step(build.time[:10], build.models, build.changed) for build in own.history]
+    page, record = frame.page, frame.page.recorded
+    steps = [Step(build.time[:10], build.models, build.changed) for build in record.history]
     steps.append(
-        Step("now", {model.name: model.metrics for model in page.models}, own.previous.changed if own.previous else [])
+        Step(
+            "now",
+            {model.name: model.metrics for model in record.models},
+            record.previous.changed if record.previous else [],
+        )
     )
-    return over_builds(
-        frame, steps, {model.name: frame.look(model.name) for model in page.leaders(5)}, page.record.average
-    )
+    names = list(dict.fromkeys(each.name for each in (page.subject, *page.leaders(5))))
+    return over_builds(frame, steps, names, {metric: page.title(metric) for metric in ("f1", "roc_auc")})
 
 
 CHARTS = {"history": history}

@@ -1,9 +1,22 @@
-"""The section's conclusion and its wording, and what its template needs."""
+"""This section compares the report with earlier ones."""
 
-from reportgen._util.wording import agree, counted, listed
-from reportgen.document.tables import capital
+from collections.abc import Iterator
+from functools import partial
+
+from reportgen._util.wording import agree, capital, counted, listed, number
+from reportgen.document import cells
+from reportgen.document.blocks import (
+    Block,
+    Cell,
+    Column,
+    Figure,
+    Lines,
+    Paragraph,
+    Table,
+)
 from reportgen.sections.changes.record import ChangesConclusion, Previous
 from reportgen.sections.page import Page
+from reportgen.sections.tables import TREND_CAPTION, heading, name_of, released_heading, threshold_of
 
 _CHANGES = {
     "weights": "the weights",
@@ -14,7 +27,11 @@ _CHANGES = {
 
 
 def title(page: Page) -> str:
-    return "History" if len(page.record.history) > 1 else "Since the previous report"
+    return (
+        "What has changed over the builds?"
+        if len(page.record.history) > 1
+        else "What has changed since the last report?"
+    )
 
 
 def conclude(page: Page) -> ChangesConclusion | None:
@@ -61,3 +78,47 @@ def _test_set(found: ChangesConclusion, previous: Previous) -> str:
     if found.test_set == "same":
         return f"The test set is the same as in {since}: the same ids with the same true labels."
     return f"The test set has the same true labels as in {since}; without ids, the rows themselves cannot be matched."
+
+
+def blocks(page: Page) -> Iterator[Block]:
+    previous, history = page.record.previous, page.record.history
+    assert previous is not None
+    found = {(each.model, each.metric): each for each in previous.changes}
+    lines = Lines(list(dict.fromkeys(model for model, _ in found)))
+
+    def column(metric: str) -> Column:
+        def cell(model: str) -> Cell:
+            each, digits = found[model, metric], page.places(metric)
+            change = (
+                cells.decimal(each.change, digits, True)
+                if each.low is None
+                else cells.bounded(each.change, each, digits, True)
+            )
+            return cells.with_part(change, "before", each.before, f"was {number(each.before, digits)}")
+
+        return lines.column(
+            heading(page, metric), cell, released_heading(page, metric), "brief" if metric in page.headline else "full"
+        )
+
+    if found and len(history) > 1:
+        yield Figure(("history",), TREND_CAPTION, "F1 and AUC of the leading models in each build.")
+    if found:
+        metrics = dict.fromkeys(metric for _, metric in found)
+        caption = (
+            "Each change since the previous report, at the thresholds that each build ran with. The intervals take"
+            " the two test sets as independent, so on the same rows they are too wide."
+        )
+        yield Table(
+            "changes", caption, [lines.text("Model", partial(name_of, page)), *map(column, metrics)], style="stacked"
+        )
+    notes = [f"The leader then was {previous.leader}."] * bool(previous.leader)
+    notes += [f"New: {listed(previous.added, 10)}."] * bool(previous.added)
+    notes += [f"No longer compared: {listed(previous.removed, 10)}."] * bool(previous.removed)
+    notes += ["If a model was only renamed, pass it as NAME=PATH with its earlier name."] * bool(
+        previous.added and previous.removed
+    )
+    for each in (page.in_use[model.name] for model in page.featured if history):
+        if (before := history[-1].thresholds.get(each.name)) not in (None, each.threshold):
+            notes.append(f"The threshold of {each.name} moved from {before:.4g} to {threshold_of(page, each).text}.")
+    if notes:
+        yield Paragraph(" ".join(notes), "note")

@@ -73,6 +73,6 @@ def _against_champion(review: Review, rule: Rule, _: Measure) -> tuple[float, st
 CHECKS = (
     Check(duplicate_models, "warning", 50, BROKEN),
     Check(suspiciously_perfect, "warning", 60, BROKEN),
-    Check(rankings_disagree, "info", 170),
+    Check(rankings_disagree, "info", 170, of_choice=True),
 )
 SCOPES = {"vs_champion": _against_champion}

@@ -1,13 +1,29 @@
-"""The section's conclusion and its wording, and what its template needs."""
+"""This section shows how far the other models are from the choice."""
 
-from reportgen._util.wording import listed, number
-from reportgen.sections.bands.record import SEPARATION
+from collections import defaultdict
+from collections.abc import Iterator
+
+from reportgen._util.wording import agree, listed
+from reportgen.document import cells
+from reportgen.document.blocks import (
+    Block,
+    Cell,
+    Column,
+    Figure,
+    Lines,
+    Paragraph,
+    Table,
+)
+from reportgen.record.core import Estimate
 from reportgen.sections.comparison.record import ClearPairs, ComparisonConclusion
-from reportgen.sections.page import Page, Shown
+from reportgen.sections.page import Page
+from reportgen.sections.summary.headline import headline
+from reportgen.sections.summary.ranking import ranking
+from reportgen.sections.tables import heading, led_by, model_column, pair_table, released_heading, standard_if
 
 
-def title(page: Page) -> str:
-    return "All metrics" if len(page.models) == 1 else "Head to head"
+def title(_: Page) -> str:
+    return "How sure is the lead?"
 
 
 def conclude(page: Page) -> ComparisonConclusion:
@@ -25,22 +41,37 @@ def conclude(page: Page) -> ComparisonConclusion:
 
 def word(found: ComparisonConclusion, page: Page) -> str:
     if len(page.models) == 1:
-        return f"Every figure for {page.models[0].name}, with its {page.level} interval."
+        return ""
+    if page.choice and (sentences := list(_standings(page))):
+        return " ".join(sentences)
     if not found.metrics:
         return "No two models have a value of the same metric, so none can be compared in pairs."
-    sentences = [_clear_pairs(found.metrics, page)]
-    if found.ruled_out:
-        sentences.append(
-            f"Page one can still rule out {listed(found.ruled_out, 3)} on {page.title(page.ranked_headline[0])}: it"
-            " adjusts for one model’s comparisons, not for all pairs."
+    return _clear_pairs(found.metrics, page)
+
+
+def _standings(page: Page) -> Iterator[str]:
+    name, sign, title = page.subject.name, page.metrics[page.deciding].direction, page.title(page.deciding)
+    groups: defaultdict[str, list[str]] = defaultdict(list)
+    for each in page.standings.values():
+        if gap := each.gap:
+            ahead = min(sign * (gap.low or 0), sign * (gap.high or 0)) > 0
+            tied = each.could_be_best or sign * (gap.value or 0) >= 0 or (gap.low or 0) * (gap.high or 0) <= 0
+            groups["worse" if each.clearly_worse else "ahead" if ahead else "tied" if tied else "behind"].append(
+                each.model
+            )
+    if names := groups["worse"]:
+        every = "every other model" if len(names) == len(page.models) - 1 > 2 else listed(names, 4)
+        yield f"On {title}, {name} is clearly ahead of {every}."
+    if names := groups["tied"]:
+        start = "This test cannot tell it" if groups["worse"] else f"On {title}, this test cannot tell {name}"
+        yield f"{start} from {listed(names, 4, 'or')}."
+    if names := groups["behind"]:
+        yield (
+            f"{listed(names, 4)} {agree(len(names), 'is', 'are')} behind, but not clearly so once every pair is"
+            " allowed for."
         )
-    if (needed := found.rows_needed) and needed.rows:
-        gap = number(abs(needed.difference), page.places(needed.metric))
-        sentences.append(
-            f"If the gap of {gap} between {needed.a} and {needed.b} is real, about {needed.rows:,} test rows would"
-            " probably show it."
-        )
-    return " ".join(sentences)
+    if names := groups["ahead"]:
+        yield f"{listed(names, 4)} {agree(len(names), 'has', 'have')} the better {title} on these rows."
 
 
 def _clear_pairs(counts: list[ClearPairs], page: Page) -> str:
@@ -62,35 +93,57 @@ def _share(count: ClearPairs) -> str:
     return f"{'all' if count.clear == count.pairs else f'{count.clear:,} of the'} {count.pairs:,} pairs"
 
 
-class Helpers(Shown):
-    @property
-    def metric_names(self) -> list[str]:
-        """For the table of all metrics, each once. The other averages are in the record."""
-        page, names = self.page, self.page.models[0].metrics
-        elsewhere = {
-            "calibration_slope",
-            "calibration_in_the_large",
-            "exact_match",
-            "psi",
-            "expected_cost",
-            *SEPARATION,
-        }
-        # With one label in each row, these are accuracy or recall again.
-        repeats = {"macro": ["balanced_accuracy"], "weighted": ["recall"], "micro": ["precision", "recall", "f1"]}
-        again = repeats.get(page.record.average or "", []) if page.record.task == "multiclass" else []
+def is_standard(page: Page) -> bool:
+    return len(page.models) > 1 or page.record.headline is None
 
-        def is_repeat(name: str) -> bool:
-            same = "recall" if name == "balanced_accuracy" else "accuracy"
-            values = [[model.metrics[each].value or 0 for each in (name, same)] for model in page.featured]
-            return name in again and all(abs(ours - theirs) < 1e-12 for ours, theirs in values)
 
-        shown = [
-            name
-            for name in names
-            if name not in elsewhere
-            and not is_repeat(name)
-            and (not page.metrics[name].average or name in page.headline)
-            and any(model.metrics[name].value is not None for model in page.featured)
-        ]
-        places = {name: at for at, name in enumerate(page.metrics)}
-        return sorted(shown, key=lambda name: places.get(page.metrics[name].base, 0))
+def gaps(page: Page) -> dict[str, dict[str, Estimate]]:
+    """For two metrics, this has each other model's value less that of the subject."""
+    name, found = page.subject.name, dict[str, dict[str, Estimate]]()
+    if page.choice:
+        found[page.deciding] = {each.model: each.gap for each in page.standings.values() if each.gap}
+    for metric in dict.fromkeys([page.deciding, "roc_auc", "f1"]):
+        own = (
+            led_by(pair, pair.b if pair.a == name else pair.a)
+            for pair in page.record.pairs
+            if pair.metric == metric and name in (pair.a, pair.b)
+        )
+        ranked = (pair for pair in own if metric == "roc_auc" or not page.is_retuned(page.by_name[pair.a]))
+        found.setdefault(
+            metric, {pair.a: Estimate(pair.difference, pair.low, pair.high, None, None) for pair in ranked}
+        )
+    return dict([(metric, own) for metric, own in found.items() if any(each.name in own for each in page.featured)][:2])
+
+
+def blocks(page: Page) -> Iterator[Block]:
+    if page.record.headline is None:  # the report is from before the choice, and this is what it concluded
+        yield Paragraph(" ".join([*page.record.verdict, *[page.record.next_step] * headline(page).is_whole]))
+    if found := gaps(page):
+        name = page.subject.name
+        caption = (
+            f"Differences from {name} on the same rows, with {page.level} intervals. A line that crosses zero is a tie."
+        )
+        yield Figure(("differences",), caption, f"Each model’s difference from {name} in {listed(page.titles(found))}.")
+        lines = Lines([each for each in page.models if any(each.name in own for own in found.values())])
+
+        def column(metric: str) -> Column:
+            own = found[metric]
+            return lines.column(
+                heading(page, metric),
+                lambda each: (
+                    cells.estimate(own[each.name], page.places(metric), True) if each.name in own else Cell("n/a")
+                ),
+                released_heading(page, metric),
+            )
+
+        yield Table(
+            "differences", f"Each model less {name}.", [model_column(page, lines), *map(column, found)], detail="full"
+        )
+    if len(page.on_page_one) < len(page.models):
+        yield ranking(page, page.models, f"All {len(page.models):,} models.", standard_if(len(page.models) <= 30))
+    caption = (
+        "First minus second on the same rows, with its unadjusted interval. p is Holm-adjusted over all pairs, and"
+        " bold where clear."
+    )
+    retuned = page.choice and page.recorded.advised and page.metrics[page.deciding].needs == "labels"
+    yield from pair_table(page, "pairs", page.record.pairs, caption, page.deciding if retuned else "")

@@ -1,118 +1,113 @@
-"""The section's charts."""
+"""These are the ROC and precision-recall curves, with their axes on the range where the models differ."""
 
-from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
-from matplotlib.transforms import Bbox
 
 from reportgen._util.wording import number
-from reportgen.document.frame import CHANCE, GREY, Frame, grid, label_axes
-from reportgen.sections.curves.present import Helpers
+from reportgen.document.canvas import CHANCE, CLEARED, cover, grid, label_axes
+from reportgen.document.colours import GREY
+from reportgen.sections.curves.present import drawn_curves
+from reportgen.sections.frame import Frame
 from reportgen.sections.record import ModelResult
 
-_SPANS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 1)
+_SPANS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 1)
 
 
 def _span(needed: float) -> float:
     return next((span for span in _SPANS if span >= needed), 1)
 
 
-def _in_use(frame: Frame, model: ModelResult) -> tuple[float, float, float | None] | None:
-    """The false alarm rate, recall and precision."""
+def _operating(frame: Frame, model: ModelResult) -> tuple[float, float, float | None] | None:
+    """These are the false alarm rate, recall and precision. An average of them need not be on an averaged curve."""
     recall, precision, specificity = (model.metrics[name].value for name in ("recall", "precision", "specificity"))
-    if recall is None or specificity is None or frame.page.record.average == "samples":
+    if recall is None or specificity is None or frame.page.record.task != "binary":
         return None
     return 1 - specificity, recall, precision
 
 
-def corner(frame: Frame, models: Sequence[ModelResult]) -> tuple[float, float]:
-    """The highest false alarm rate and the lowest recall to show: around each curve's bend, and where each operates."""
+def _named(frame: Frame) -> list[ModelResult]:
+    page = frame.page
+    return page.digest([page.by_name[name] for name in drawn_curves(page)], lambda each: each.name)
+
+
+def _corner(frame: Frame) -> tuple[float, float]:
+    """These are the highest false alarm rate and the lowest recall to show. No model is left outside."""
     across, down = [0.0], [0.0]
-    for model in models:
-        drawn = Helpers(frame.page).curves[model.name]
+    for name, drawn in drawn_curves(frame.page).items():
+        model = frame.page.by_name[name]
         fpr, tpr = max(zip(drawn.fpr, drawn.tpr, strict=True), key=lambda point: point[1] - point[0])
-        across.append(2.2 * fpr if tpr > fpr else 1)
-        down.append(2.8 * (1 - tpr))
-        if point := _in_use(frame, model):
-            across.append(1.15 * point[0])
-            down.append(1.15 * (1 - point[1]))
+        room = 2.5 if model in _named(frame) else 1.15
+        across.append(room * fpr if tpr > fpr else 1)
+        down.append(room * (1 - tpr))
+        for metric, reach in (("specificity", across), ("recall", down)) if model in _named(frame) else ():
+            reach += [1.15 * (1 - value)] if (value := model.metrics[metric].value) is not None else []
     return _span(max(across)), 1 - _span(max(down))
 
 
 def _mark(frame: Frame, ax: Axes, name: str, x: float, y: float) -> None:
-    look: dict[str, Any] = frame.dot(name, 5.5) | {"markeredgecolor": "white", "markeredgewidth": 0.6, "clip_on": True}
-    ax.plot([x], [y], **look)
+    ax.plot([x], [y], **frame.dot(name, 6.5), markeredgecolor="white", markeredgewidth=0.8)
 
 
-def draw_roc(frame: Frame, ax: Axes, models: Sequence[ModelResult], small: bool = False) -> None:
+def draw_roc(frame: Frame, ax: Axes) -> None:
     ax.plot([0, 1], [0, 1], **CHANCE)
-    for model in reversed(models):  # the leader on top
-        drawn = Helpers(frame.page).curves[model.name]
-        ax.plot(drawn.fpr, drawn.tpr, **frame.line(model.name), linewidth=0.6 if small else 1.1)
-        if not small and (point := _in_use(frame, model)):
+    for name, drawn in drawn_curves(frame.page).items():
+        ax.plot(drawn.fpr, drawn.tpr, **frame.line(name))
+    for at, model in enumerate(reversed(_named(frame))):
+        if point := _operating(frame, model):
             _mark(frame, ax, model.name, *point[:2])
+        label = f"{frame.fit(model.name, 1.3)}, AUC {number(model.metrics['roc_auc'].value)}"
+        ax.text(
+            0.98,
+            0.04 + 0.09 * at,
+            label,
+            color=frame.ink(model.name),
+            ha="right",
+            transform=ax.transAxes,
+            zorder=6,
+            bbox=CLEARED,
+        )
+    most_fpr, least_recall = _corner(frame)
+    cover(ax, (0, most_fpr), (least_recall, 1))
+    label_axes(ax, "False alarm rate", "Share caught (recall)")
 
 
-def _draw_precision(frame: Frame, ax: Axes, models: Sequence[ModelResult], small: bool = False) -> None:
-    ax.axhline(frame.page.record.baseline.prevalence, **CHANCE)
-    for model in reversed(models):
-        drawn = Helpers(frame.page).curves[model.name]
-        x, y = [0, *drawn.recall], [*drawn.precision[:1], *drawn.precision]
-        ax.plot(x, y, drawstyle="steps-pre", **frame.line(model.name), linewidth=0.6 if small else 1.1)
-        if not small and (point := _in_use(frame, model)) and point[2] is not None:
+def _draw_precision(frame: Frame, ax: Axes) -> None:
+    chance, least_recall, seen = frame.page.record.baseline.prevalence, _corner(frame)[1], list[float]()
+    for name, drawn in drawn_curves(frame.page).items():
+        ax.plot([0, *drawn.recall], [*drawn.precision[:1], *drawn.precision], drawstyle="steps-pre", **frame.line(name))
+        points = [
+            each for each in zip(drawn.recall, drawn.precision, strict=True) if each[0] >= max(least_recall, 0.02)
+        ]
+        # In the last stretch of recall, every curve dives.
+        before_the_dive = [precision for recall, precision in points if recall <= 1 - (1 - least_recall) / 8]
+        seen += (
+            before_the_dive
+            if frame.page.by_name[name] in _named(frame)
+            else [max((each[1] for each in points), default=chance)]
+        )
+    for model in _named(frame):
+        if (point := _operating(frame, model)) and point[2] is not None:
             _mark(frame, ax, model.name, point[1], point[2])
-
-
-def zoom(ax: Axes, x: tuple[float, float], y: tuple[float, float]) -> None:
-    for limit, (low, high) in ((ax.set_xlim, x), (ax.set_ylim, y)):
-        limit(low - 0.015 * (high - low), high + 0.015 * (high - low))
-
-
-def _lowest_precision(frame: Frame, models: Sequence[ModelResult], least_recall: float) -> float:
-    """Short of the last stretch of recall, where every curve dives."""
-    values = [point[2] for model in models if (point := _in_use(frame, model)) and point[2] is not None]
-    for drawn in (Helpers(frame.page).curves[model.name] for model in models):
-        points = zip(drawn.recall, drawn.precision, strict=True)
-        values += [precision for recall, precision in points if least_recall <= recall <= 1 - (1 - least_recall) / 8]
-    return 1 - _span(1.1 * (1 - min(values, default=0)))
-
-
-def _emptiest_corner(ax: Axes) -> Bbox:
-    points = np.concatenate([ax.transLimits.transform(line.get_xydata()) for line in ax.lines[1:]])
-    corners = (Bbox.from_bounds(x, y, 0.27, 0.36) for y in (0.04, 0.6) for x in (0.7, 0.03))
-    return min(corners, key=lambda box: int(box.count_contains(points)))
+            seen.append(point[2])
+    low, high = min(seen, default=0), min(1.1 * max(seen, default=1), 1)
+    low = max(low - 0.15 * (high - low), 0) if least_recall else 0
+    cover(ax, (least_recall, 1), (low, high))
+    if low < chance < high:
+        ax.axhline(chance, **CHANCE)
+        ax.annotate(
+            "guessing",
+            (least_recall, chance),
+            (2, -8 if chance > low + 0.1 * (high - low) else 2),
+            textcoords="offset points",
+            color=GREY,
+        )
+    label_axes(ax, "Share caught (recall)", "Alarms right (precision)")
 
 
 def curves(frame: Frame) -> Figure:
-    shown = Helpers(frame.page)
-    models = [frame.page.by_name[name] for name in shown.curves]
-    keys = [
-        (f"{label}, AUC {number(model.metrics['roc_auc'].value)}", look)
-        for model, (label, look) in zip(models, frame.model_keys(list(shown.curves)), strict=True)
-    ]
-    figure, axes = grid(frame, 2, 2, 1.85, [*keys, ("chance", CHANCE)], left=0.55, gap=0.7)
-    most_fpr, least_recall = corner(frame, shown.close_on_auc)
-    least_precision = _lowest_precision(frame, shown.close_on_auc, least_recall)
-    panels = (
-        (draw_roc, "ROC", "False alarm rate", "Recall", (0.0, most_fpr), (least_recall, 1.0)),
-        (_draw_precision, "Precision–recall", "Recall", "Precision", (least_recall, 1.0), (least_precision, 1.0)),
-    )
-    for ax, (draw, title, x_label, y_label, x, y) in zip(axes, panels, strict=True):
-        draw(frame, ax, models)
-        worthwhile = (x[1] - x[0]) * (y[1] - y[0]) < 0.4
-        zoom(ax, *((x, y) if worthwhile else ((0, 1), (0, 1))))
-        ax.set_title(title)
-        label_axes(ax, x_label, y_label)
-        if worthwhile:
-            whole = ax.inset_axes(_emptiest_corner(ax).bounds, xticks=[], yticks=[])
-            whole.add_patch(Rectangle((x[0], y[0]), x[1] - x[0], y[1] - y[0], color="#e3e9f0", linewidth=0))
-            draw(frame, whole, models, small=True)
-            zoom(whole, (0, 1), (0, 1))
-            whole.spines[:].set(visible=True, color=GREY)
+    figure, (roc, precision) = grid(2, 1.85, top=0.06)
+    draw_roc(frame, roc)
+    _draw_precision(frame, precision)
     return figure
 
 

@@ -1,15 +1,30 @@
-"""The section's conclusion and its wording, and what its template needs."""
+"""This section shows the ROC and precision-recall curves, and what the thresholds on them catch."""
 
-from functools import cached_property
+from collections.abc import Iterator
+from functools import partial
 
 from reportgen._util.wording import listed, number
+from reportgen.document import cells
+from reportgen.document.blocks import (
+    Block,
+    Cell,
+    Column,
+    Figure,
+    Lines,
+    Table,
+)
 from reportgen.sections.curves.record import Curves, CurvesConclusion
-from reportgen.sections.page import Page, Shown
-from reportgen.sections.record import ModelResult
+from reportgen.sections.errors.matrices import matrices
+from reportgen.sections.page import Page, has_labels
+from reportgen.sections.tables import class_word, led_by, name_of
 
 
-def title(_: Page) -> str:
-    return "ROC and precision–recall"
+def title(page: Page) -> str:
+    return (
+        "What is caught, and what is missed?"
+        if page.record.task == "binary"
+        else "How well do the scores order the rows?"
+    )
 
 
 def conclude(page: Page) -> CurvesConclusion | None:
@@ -24,38 +39,62 @@ def conclude(page: Page) -> CurvesConclusion | None:
 
 
 def word(found: CurvesConclusion, page: Page) -> str:
-    by_auc, auc = listed(found.highest_auc, 3), number(found.auc)
-    by_precision, precision = listed(found.highest_average_precision, 3), number(found.average_precision)
-    chance = f"Guessing would give 0.500 and {number(page.record.baseline.prevalence)} respectively."
-    if len(page.record.rankings["roc_auc"].order) <= 1:
-        return f"{by_precision} has an AUC of {auc} and an average precision of {precision}. {chance}"
-    if by_auc == by_precision:
-        return f"The highest AUC ({auc}) and average precision ({precision}) belong to {by_auc}. {chance}"
-    return (
-        f"The highest AUC ({auc}) belongs to {by_auc}, and the highest average precision ({precision}) to"
-        f" {by_precision}. {chance}"
-    )
+    name = page.subject.name
+    pairs = {
+        led_by(each, name).b: each
+        for each in page.record.pairs
+        if each.metric == "roc_auc" and name in (each.a, each.b)
+    }
+    if (
+        pair := next((pairs[each.name] for each in (page.rival, *page.models) if each and each.name in pairs), None)
+    ) is None:
+        return f"{listed(found.highest_auc, 3)} has an AUC of {number(found.auc)}, where guessing would give 0.500."
+    if page.is_clear(pair):
+        ahead, behind = (pair.a, pair.b) if pair.difference > 0 else (pair.b, pair.a)
+        return (
+            f"{ahead} orders the rows clearly better than {behind}: on average it catches more for the same false"
+            " alarms."
+        )
+    return f"Neither {name} nor {led_by(pair, name).b} orders the rows clearly better than the other."
 
 
-class Helpers(Shown):
-    @cached_property
-    def curves(self) -> dict[str, Curves]:
-        return {model.name: own for model in self.page.featured if (own := model.curves)}
+def drawn_curves(page: Page) -> dict[str, Curves]:
+    return {model.name: own for model in page.featured if (own := model.curves)}
 
-    @cached_property
-    def close_on_auc(self) -> list[ModelResult]:
-        """The models that a zoom should tell apart: those that lack at most three times the AUC that the best lacks."""
-        lacking = {name: 1 - (self.page.by_name[name].metrics["roc_auc"].value or 0) for name in self.curves}
-        named = (self.page.record.candidate, self.page.record.champion)
-        reach = 3 * min(lacking.values(), default=0)
-        return [self.page.by_name[name] for name in lacking if lacking[name] <= reach or name in named]
 
-    @property
-    def equal_rates(self) -> list[str]:
-        """The false alarm rates at which to compare: those that at least five rows stand behind."""
-        record = self.page.record
-        if len(self.curves) < 2 or record.positive is None:
-            return []
-        positive = record.models[0].per_class[record.positive].support / record.design.total_weight
-        rates = next(iter(self.curves.values())).recall_at_fpr
-        return [rate for rate in rates if float(rate) * record.rows * (1 - positive) >= 5]
+def blocks(page: Page) -> Iterator[Block]:
+    record, curves = page.record, drawn_curves(page)
+    caption = "ROC and precision–recall curves; higher is better."
+    if record.task != "binary":
+        caption += f" Each {class_word(page)} is set against the rest, and the curves are averaged."
+    elif has_labels(page.subject):
+        caption += " Dots are the thresholds."
+    caption += " Grey lines are the other models." * (len(curves) > 2)
+    yield Figure(("curves",), caption, "ROC and precision–recall curves of the leading models.")
+    yield from matrices(page)
+    if len(curves) > 1 and record.positive is not None:
+        yield from _at_equal_rates(page, curves)
+
+
+def _at_equal_rates(page: Page, curves: dict[str, Curves]) -> Iterator[Block]:
+    """At least five rows stand behind each rate."""
+    record, lines, first = page.record, Lines(list(curves)), next(iter(curves))
+    negatives = record.rows * (1 - page.subject.per_class[record.positive or ""].support / record.design.total_weight)
+
+    def column(rate: str) -> Column:
+        def cell(name: str) -> Cell:
+            recall = curves[name].recall_at_fpr[rate]
+            gap = None if name == first else recall - curves[first].recall_at_fpr[rate]
+            return cells.with_part(cells.decimal(recall), "gap", gap, "" if gap is None else number(gap, 3, True))
+
+        return lines.column(f"At {100 * float(rate):g}% false alarms", cell, f"At {100 * float(rate):g}%")
+
+    if rates := [rate for rate in curves[first].recall_at_fpr if float(rate) * negatives >= 5]:
+        caption = f"The highest recall within each false alarm rate, and its gap from {first}. The gaps are not tested."
+        yield Table(
+            "equal_false_alarms",
+            caption,
+            [lines.text("Model", partial(name_of, page)), *map(column, rates)],
+            style="stacked",
+            detail="full",
+        )

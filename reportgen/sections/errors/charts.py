@@ -1,4 +1,4 @@
-"""The section's charts."""
+"""These heat maps show the errors of many classes."""
 
 import math
 from typing import Any
@@ -8,11 +8,14 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from reportgen._util.wording import amount, number
-from reportgen.document.frame import GREY, INK, RULE, Frame, text_width
-from reportgen.sections.errors.present import Helpers
-from reportgen.sections.page import WIDTH
+from reportgen.document.canvas import text_width
+from reportgen.document.colours import GREY, RULE, WIDTH
+from reportgen.sections.errors.present import labelled_focus
+from reportgen.sections.frame import Frame
+from reportgen.sections.page import has_labels
+from reportgen.sections.tables import weakest_classes
 
-MOST_ROWS = 60
+_MOST_ROWS = 60
 _ROW = 0.125  # inches
 
 
@@ -22,52 +25,39 @@ def _squares(cells: list[tuple[float, float]], colours: list[Any]) -> PolyCollec
 
 
 def classes(frame: Frame) -> Figure:
-    """Each class's F1 for each model, in one block or two side by side."""
-    rows = Helpers(frame.page).weakest_first[:MOST_ROWS]
-    models = [model for model in frame.page.featured if model.decision.source != "none"]
-    width = frame.width if len(models) <= 4 else WIDTH
-    blocks = 2 if len(rows) > 14 and len(models) <= 4 and not frame.narrow else 1
-    down, room = math.ceil(len(rows) / blocks), width / blocks
-    labels = frame.labels([label for label, _ in rows], 1.15 if blocks == 2 else 1.8)
-    left = max(map(text_width, labels)) + 0.55
+    """Each class's F1 for each model stands in one block, or in two side by side."""
+    rows = weakest_classes(labelled_focus(frame.page))[:_MOST_ROWS]
+    models = list(filter(has_labels, frame.page.featured))
+    blocks = 2 if len(rows) > 14 and len(models) <= 4 else 1
+    down, room = math.ceil(len(rows) / blocks), WIDTH / 2 if blocks == 2 else 4.6
+    labels = frame.labels([label for label, _ in rows], 1.1)
+    left = max(map(text_width, labels)) + 0.45
     cell = min((room - left - 0.1) / len(models), 0.95)
-    figure = Figure(figsize=(width, height := down * _ROW + 0.22))
+    figure = Figure(figsize=(width := blocks * room, height := down * _ROW + 0.22))
     for block in range(blocks):
-        own, start = (
-            range(block * down, min((block + 1) * down, len(rows))),
-            block * room + (room - left - cell * len(models)) / 2,
+        own = range(block * down, min((block + 1) * down, len(rows)))
+        ax = figure.add_axes(
+            ((block * room + left) / width, 0.02 / height, cell * len(models) / width, down * _ROW / height)
         )
-        ax = figure.add_axes(((start + left) / width, 0.02 / height, cell * len(models) / width, down * _ROW / height))
         values = {
             (x, y): model.per_class[rows[at][0]].metrics["f1"].value or 0
             for y, at in enumerate(own)
             for x, model in enumerate(models)
         }
         ax.add_collection(
-            _squares(list(values), [colormaps["Oranges"](0.75 * (1 - value)) for value in values.values()])
+            _squares(list(values), [colormaps["Oranges"](0.7 * (1 - value)) for value in values.values()])
         )
         for (x, y), value in values.items():
-            ax.text(x, y, number(value, 2), ha="center", va="center_baseline", size=6.3)
+            ax.text(x, y, number(value, 2), ha="center", va="center_baseline", size=7)
         for y, at in enumerate(own):
-            ax.text(-0.5 - (left - 0.02) / cell, y, labels[at], va="center_baseline")
+            ax.text(-0.5 - (left - 0.02) / cell, y, labels[at], va="center_baseline", size=7.5)
             ax.text(
-                -0.5 - 0.06 / cell,
-                y,
-                amount(rows[at][1].support),
-                ha="right",
-                va="center_baseline",
-                color=GREY,
-                size=6.3,
+                -0.5 - 0.06 / cell, y, amount(rows[at][1].support), ha="right", va="center_baseline", color=GREY, size=7
             )
-        for x, name in enumerate(frame.labels([model.name for model in models], cell * 1.08)):
-            ax.text(x, -0.9, name, ha="center", size=6.3, color=INK)
+        for x, name in enumerate(frame.labels([model.name for model in models], cell * 1.2)):
+            ax.text(x, -0.9, name, ha="center", size=7)
         ax.text(
-            -0.5 - 0.06 / cell,
-            -0.9,
-            "weight" if frame.page.options.weight else "rows",
-            ha="right",
-            size=6.3,
-            color=GREY,
+            -0.5 - 0.06 / cell, -0.9, "weight" if frame.page.options.weight else "size", ha="right", size=7, color=GREY
         )
         ax.set(xlim=(-0.5, len(models) - 0.5), ylim=(down - 0.5, -0.5))
         ax.set_axis_off()
@@ -75,17 +65,15 @@ def classes(frame: Frame) -> Figure:
 
 
 def confusion(frame: Frame) -> Figure:
-    """Always as wide as a page, since a phone has no room for the names."""
-    own = Helpers(frame.page).labelled_focus
+    own = labelled_focus(frame.page)
     matrix, order, names = own.confusion or [], own.confusion_order, frame.page.record.classes
     columns = [*order, *range(len(order), len(matrix[0]))]
     labels = frame.labels([names[at] for at in order], 1.1)
-    cell = min(5.6 / len(columns), 0.125)
-    size = min(cell * 72 * 0.85, 6.5)
-    margin = max(map(text_width, [*labels, "no class"])) * size / 7 + 0.1
-    figure = Figure(figsize=(WIDTH, height := cell * len(order) + margin + 0.03))
-    left = (WIDTH - cell * len(columns) + margin) / 2
-    ax = figure.add_axes((left / WIDTH, margin / height, cell * len(columns) / WIDTH, cell * len(order) / height))
+    cell = min(5.4 / len(columns), 0.125)
+    size = min(cell * 72 * 0.95, 7.5)
+    margin = max(map(text_width, [*labels, "no class"])) * size / 8 + 0.1
+    figure = Figure(figsize=(width := cell * len(columns) + margin + 0.03, height := cell * len(order) + margin + 0.03))
+    ax = figure.add_axes((margin / width, margin / height, cell * len(columns) / width, cell * len(order) / height))
     shares = {
         (x, y): matrix[actual][said] / sum(matrix[actual])
         for y, actual in enumerate(order)

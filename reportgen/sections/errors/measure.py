@@ -9,6 +9,7 @@ from reportgen.analysis.review import Measured, Review
 from reportgen.engine.summaries import Keys, ModelSummary
 from reportgen.execution.threads import for_each, together
 from reportgen.sections.errors.record import (
+    LISTED_CLASSES,
     MOST_IN_A_MATRIX,
     MOST_IN_A_TABLE,
     Confusion,
@@ -39,19 +40,23 @@ def _confusions(review: Review, model: ModelSummary) -> Keys:
     if review.facts.task == "multilabel" or not model.has_labels:
         return {"confusion": None, "top_confusions": []}
     matrix = review.engine.confusion(model.name)
-    actual, predicted = np.nonzero(matrix[:, :count] * ~np.eye(count, dtype=bool))
+    wrong = matrix[:, :count] * ~np.eye(count, dtype=bool)
+    actual, predicted = np.nonzero(wrong)
     top = np.lexsort((review.facts.support[actual], -matrix[actual, predicted]))[:_TOP_CONFUSIONS]
-    commonest = [
-        Confusion(
+
+    def confusion(row: int, column: int) -> Confusion:
+        return Confusion(
             classes[row], classes[column], matrix[row, column].item(), float(matrix[row, column] / matrix[row].sum())
         )
-        for row, column in zip(actual[top], predicted[top], strict=True)
-    ]
+
+    confused = np.unique(actual).tolist() if count > 2 else []
+    weakest = sorted(confused, key=lambda at: (model.per_class[classes[at]]["f1"].value, -review.facts.support[at]))
     kept = matrix if matrix[:, -1].any() else matrix[:, :-1]
     order = _side_by_side(matrix[:, :count]) if MOST_IN_A_TABLE < count <= MOST_IN_A_MATRIX else []
     return {
         "confusion": kept.tolist() if count <= MOST_IN_A_MATRIX else None,
-        "top_confusions": commonest,
+        "top_confusions": list(map(confusion, actual[top], predicted[top])),
+        "taken_for": [confusion(at, int(wrong[at].argmax())) for at in weakest[:LISTED_CLASSES]],
         "confusion_order": order,
         "recoverable": recoverable(review, model),
     }

@@ -1,20 +1,47 @@
-"""The section's conclusion and its wording, and what its template needs."""
+"""This section shows the errors: by class, shared between models, and answers that are no class."""
 
-from reportgen._util.wording import agree, amount, counted, listed, number, percent, quoted
-from reportgen.sections.errors.record import ErrorsConclusion, Overlap
-from reportgen.sections.page import Page, Shown
-from reportgen.sections.record import ClassResult, ModelResult
+from collections.abc import Iterator
+from operator import itemgetter
+
+from reportgen._util.wording import amount, capital, counted, number, percent, quoted, shortened
+from reportgen.document import cells
+from reportgen.document.blocks import (
+    Block,
+    Cell,
+    Column,
+    Detail,
+    Figure,
+    Lines,
+    Table,
+)
+from reportgen.sections.errors.matrices import counts_of_all, matrices, of_many_classes
+from reportgen.sections.errors.record import LISTED_CLASSES, MOST_IN_A_TABLE, ErrorsConclusion
+from reportgen.sections.page import Page, has_labels
+from reportgen.sections.record import ModelResult
+from reportgen.sections.tables import (
+    class_word,
+    listed_classes,
+    missing_of_classes,
+    model_column,
+    name_of,
+    size_heading,
+    taken_for,
+    weakest_classes,
+    which_classes,
+)
 
 
-def title(_: Page) -> str:
-    return "Errors"
+def title(page: Page) -> str:
+    return (
+        "What does it get wrong?" if page.record.task == "binary" else f"Which {class_word(page, 2)} does it get wrong?"
+    )
 
 
 def conclude(page: Page) -> ErrorsConclusion | None:
     record, shared = page.record, page.record.errors
     if shared is None or all(model.decision.source == "none" for model in page.featured):
         return None
-    model = Helpers(page).labelled_focus
+    model = labelled_focus(page)
     return ErrorsConclusion(
         model=model.name,
         models=len(shared.models),
@@ -23,32 +50,22 @@ def conclude(page: Page) -> ErrorsConclusion | None:
         wrong_labels=model.metrics["hamming_loss"].value if record.task == "multilabel" else None,
         commonest=next(iter(model.top_confusions), None),
         worst_classes={
-            label: f1
-            for label, result in Helpers(page).weakest_first[:3]
-            if (f1 := result.metrics["f1"].value or 0) < 1
+            label: f1 for label, result in weakest_classes(model)[:3] if (f1 := result.metrics["f1"].value or 0) < 1
         }
-        if len(record.classes) > 4
+        if len(record.classes) > 4 or record.task == "multilabel"
         else {},
     )
 
 
 def word(found: ErrorsConclusion, page: Page) -> str:
     text = _own_errors(found, page)
-    if worst := found.worst_classes:
-        kind = (
-            agree(len(worst), "label is", "labels are")
-            if page.record.task == "multilabel"
-            else agree(len(worst), "class is", "classes are")
-        )
-        text += f" Its worst {kind} {listed(f'{quoted(label)} (F1 {number(f1, 2)})' for label, f1 in worst.items())}."
-    if found.models == 1:
+    if found.worst_classes and page.record.task == "multilabel":
+        label, f1 = next(iter(found.worst_classes.items()))
+        text += f" Its worst label is {quoted(label)}, with an F1 of {number(f1)}."
+    if found.models == 1 or not found.all_wrong:
         return text
-    every = "both models" if found.models == 2 else f"all {found.models} models"
-    if not found.all_wrong:
-        return f"{text} On no row are {every} wrong."
     share = percent(found.all_wrong / page.record.design.total_weight)
-    rows = f"{share} of the rows" if page.options.weight else f"{counted(int(found.all_wrong), 'row')} ({share})"
-    return f"{text} {every.capitalize()} are wrong on {'' if found.all_wrong == 1 else 'the same '}{rows}."
+    return f"{text} On {share} of the rows{', by weight' * bool(page.options.weight)}, every model is wrong."
 
 
 def _own_errors(found: ErrorsConclusion, page: Page) -> str:
@@ -71,22 +88,122 @@ def _own_errors(found: ErrorsConclusion, page: Page) -> str:
     return f"{found.model} makes no error on these rows."
 
 
-class Helpers(Shown):
-    @property
-    def labelled_focus(self) -> ModelResult:
-        return self.page.focus(lambda model: model.decision.source != "none")
+def labelled_focus(page: Page) -> ModelResult:
+    return page.focus(has_labels) or page.subject
 
-    @property
-    def weakest_first(self) -> list[tuple[str, ClassResult]]:
-        """The focus's classes that are in the truth."""
-        present = [entry for entry in self.labelled_focus.per_class.items() if entry[1].support]
-        return sorted(present, key=lambda entry: (entry[1].metrics["f1"].value or 0, -entry[1].support))
 
-    def overlaps(self, model: ModelResult) -> list[tuple[str, Overlap]]:
-        shared = self.page.record.errors
-        found = shared.overlaps if shared else []
-        return [
-            (each.b if each.a == model.name else each.a, each)
-            for each in found
-            if model.name in (each.a, each.b) and each.either_wrong
+def is_standard(page: Page) -> bool:
+    has_curves = any(model.curves for model in page.featured)
+    return page.record.task != "binary" or not has_curves or page.options.show_ids or bool(page.subject.invalid_answers)
+
+
+def blocks(page: Page) -> Iterator[Block]:
+    focus, labelled = labelled_focus(page), list(filter(has_labels, page.featured))
+    if page.record.task == "binary":
+        yield from () if any(model.curves for model in page.featured) else matrices(page)
+        yield counts_of_all(page, labelled)
+    else:
+        yield from of_many_classes(page, focus, labelled) if page.record.task == "multiclass" else ()
+        yield from _classes(page, focus, labelled)
+    yield from _invalid_answers(page)
+    yield from _shared(page, focus)
+
+
+def _classes(page: Page, focus: ModelResult, labelled: list[ModelResult]) -> Iterator[Block]:
+    lines = Lines(listed_classes(focus, LISTED_CLASSES if len(page.record.classes) <= MOST_IN_A_TABLE else 8))
+    metrics = ["precision", "recall", "f1"] + ["roc_auc"] * (focus.output != "labels")
+
+    def count(title: str, cell: str) -> Column:
+        return lines.column(title, lambda each: cells.count((each[1].counts or {})[cell]))
+
+    def rate(metric: str) -> Column:
+        detail: Detail = "full" if metric == "roc_auc" else "brief"
+        return lines.column(
+            capital(page.metrics.title(metric)),
+            lambda each: cells.estimate(each[1].metrics[metric]),
+            detail=detail,
+            minor=metric != "f1",
+        )
+
+    columns = [
+        lines.text(class_word(page).capitalize(), itemgetter(0)),
+        lines.column(size_heading(page), lambda each: cells.count(each[1].support)),
+        count("False alarms (Type I)", "fp"),
+        count("Missed (Type II)", "fn"),
+        *map(rate, metrics),
+        *[lines.text("Most often taken for", lambda each: taken_for(focus, each[0]))]
+        * (page.record.task == "multiclass" and len(page.record.classes) > MOST_IN_A_TABLE),
+    ]
+    caption = (
+        f"{which_classes(page, focus, len(lines.items))}, against the"
+        f" rest.{missing_of_classes(page, lines.items, metrics[:3])}"
+    )
+    yield Table("classes", caption, columns, about={"Model": focus.name}, style="dense")
+    if len(labelled) > 1 or len(lines.items) < len(weakest_classes(focus)):
+        caption = (
+            f"F1 by {class_word(page)}, from the weakest of {focus.name} up. Darker is worse; with few rows, a figure"
+            " can be far off by chance."
+        )
+        yield Figure(("classes",), caption, "The F1 of each class for each model.", detail="full")
+
+
+def _invalid_answers(page: Page) -> Iterator[Block]:
+    def commonest(model: ModelResult) -> str:
+        return ", ".join(
+            f"{quoted(shortened(answer, 30))} ({rows:,})" for answer, rows in list(model.invalid_answers.items())[:4]
+        )
+
+    def mended(model: ModelResult) -> Cell:
+        if (found := model.recoverable) is None:
+            return Cell("–")
+        return cells.noted(
+            cells.decimal(found.accuracy_gain, 3, True),
+            f"accuracy; {counted(found.rows, 'row')} renamed",
+            f"on {counted(found.rows, 'row')}",
+        )
+
+    if (lines := Lines([each for each in page.featured if each.invalid_answers])).items:
+        columns = [
+            model_column(page, lines),
+            lines.column("Rate", lambda each: cells.estimated_share(each.metrics["invalid_rate"])),
+            lines.text("Commonest", commonest),
+            lines.column("Accuracy with --map", mended, "With --map"),
         ]
+        caption = (
+            "Answers that are no class, which count as wrong. --map could rename those that differ from a class only"
+            " by punctuation or markup."
+        )
+        yield Table("invalid_answers", caption, columns, style="stacked")
+
+
+def _shared(page: Page, focus: ModelResult) -> Iterator[Block]:
+    errors = page.record.errors
+    assert errors is not None
+    if (
+        lines := Lines([each for each in errors.overlaps if focus.name in (each.a, each.b) and each.either_wrong])
+    ).items:
+        columns = [
+            lines.text("With", lambda each: name_of(page, each.b if each.a == focus.name else each.a)),
+            lines.column("Both wrong", lambda each: cells.count(each.both_wrong)),
+            lines.column("Either wrong", lambda each: cells.count(each.either_wrong)),
+            lines.column("Overlap", lambda each: cells.share(each.both_wrong / each.either_wrong, 0)),
+        ]
+        caption = (
+            f"How far the errors of {focus.name} overlap with the others’. The less they do, the more a combination"
+            " could gain."
+        )
+        yield Table("overlaps", caption, columns, about={"Model": focus.name}, detail="full")
+    if (rows := Lines(errors.shared)).items:
+        columns = [
+            rows.text("Id", lambda each: each.id),
+            rows.text("Labelled", lambda each: each.actual),
+            rows.column(
+                "Mean confidence in the wrong answers",
+                lambda each: Cell("no probabilities") if each.confidence is None else cells.decimal(each.confidence),
+            ),
+        ]
+        yield Table(
+            "shared_errors",
+            "The rows that every model gets wrong most confidently. Their true labels are worth checking.",
+            columns,
+        )

@@ -2,7 +2,7 @@
 
 from reportgen.record.core import Conclusion, Count, Part
 
-MOST_IN_A_TABLE, MOST_IN_A_MATRIX = 16, 100  # classes
+MOST_IN_A_TABLE, MOST_IN_A_MATRIX, LISTED_CLASSES = 16, 100, 20  # classes
 
 
 class Confusion(Part, frozen=True):

@@ -1,28 +1,42 @@
-"""The section's conclusion and its wording, and what its template needs."""
+"""This section compares the rates of protected groups."""
 
 import math
-from functools import cached_property
+from collections.abc import Iterator
+from functools import partial
 
 from reportgen._util.wording import agree, number, quoted, sample
+from reportgen.document import cells
+from reportgen.document.blocks import (
+    Block,
+    Cell,
+    Column,
+    Figure,
+    Lines,
+    Paragraph,
+    Table,
+)
 from reportgen.sections.fairness.record import FOUR_FIFTHS, Disparity, FairnessConclusion, ProtectedLevel
-from reportgen.sections.page import Page, Shown
+from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ModelResult
+from reportgen.sections.tables import standard_if
+
+RATES = {"selection_rate": "Selection rate", "recall": "Recall", "fpr": "False alarm rate"}
 
 
 def title(_: Page) -> str:
-    return "Fairness"
+    return "Does it treat groups alike?"
 
 
 def conclude(page: Page) -> FairnessConclusion | None:
     own = page.record
     if not own.protected_levels:
         return None
-    model = Helpers(page).judged_for_fairness[0].name
+    model = judged(page)[0].name
     found = [each for each in own.fairness if each.model == model and each.metric == "selection_rate"]
-    judged = [each for each in found if each.difference.value is not None]
-    small = [each.level for each in found if each not in judged]
+    large = [each for each in found if each.difference.value is not None]
+    small = [each.level for each in found if each not in large]
     return FairnessConclusion(
-        model, min(judged, key=_evenness, default=None), model in page.flagged("unequal_selection"), small
+        model, min(large, key=_evenness, default=None), model in page.flagged("unequal_selection"), small
     )
 
 
@@ -39,11 +53,15 @@ def word(found: FairnessConclusion, page: Page) -> str:
     )
     if (worst := found.worst) is None:
         return f"No selection rates of {found.model} can be compared.{small}"
-    often = "at times" if worst.ratio.value is None else f"{number(worst.ratio.value, 2)} times as often"
-    text = (
-        f"The widest gap of {found.model} is where {worst.column} is {worst.level}: it answers {quoted(own.favourable)}"
-        f" {often} {'but never' if worst.ratio.value is None else 'as'} where it is {worst.reference}."
-    )
+    ratio, answer = worst.ratio.value, quoted(own.favourable)
+    how = f"it answers {answer} {number(ratio, 2)} times as often as where it is {worst.reference}"
+    if not ratio:
+        how = (
+            f"it never answers {answer} there, unlike where it is {worst.reference}"
+            if ratio == 0
+            else f"it answers {answer} there, but never where it is {worst.reference}"
+        )
+    text = f"The widest gap of {found.model} is where {worst.column} is {worst.level}: {how}."
     ratios = [
         each.ratio
         for each in own.fairness
@@ -60,19 +78,95 @@ def word(found: FairnessConclusion, page: Page) -> str:
     return f"{text} {standing}{small}"
 
 
-class Helpers(Shown):
-    @property
-    def judged_for_fairness(self) -> list[ModelResult]:
-        labelled = any(model.decision.source != "none" for model in self.page.featured)
-        return self.page.in_question(lambda model: model.decision.source != "none" or not labelled)
+def judged(page: Page) -> list[ModelResult]:
+    return page.in_question(has_labels) or page.in_question()
 
-    @property
-    def protected_columns(self) -> dict[str, list[ProtectedLevel]]:
-        columns: dict[str, list[ProtectedLevel]] = {}
-        for level in self.page.record.protected_levels:
-            columns.setdefault(level.column, []).append(level)
-        return columns
 
-    @cached_property
-    def disparities(self) -> dict[tuple[str, str, str, str], Disparity]:
-        return {(each.column, each.level, each.model, each.metric): each for each in self.page.record.fairness}
+def by_column(page: Page) -> dict[str, list[ProtectedLevel]]:
+    columns: dict[str, list[ProtectedLevel]] = {}
+    for level in page.record.protected_levels:
+        columns.setdefault(level.column, []).append(level)
+    return columns
+
+
+def blocks(page: Page) -> Iterator[Block]:
+    record, model = page.record, judged(page)[0]
+    wanted = (
+        ", the outcome that people want"
+        if page.options.favourable
+        else "; if people want the other outcome, name it with --favourable"
+    )
+    yield Paragraph(
+        f"The selection rate is the share answered {quoted(record.favourable)}{wanted}. Where the true rates differ,"
+        " equal selection, equal errors and calibration cannot all hold, so someone must choose. Four fifths is a"
+        " screening rule, and shows no compliance with any law.",
+        "note",
+    )
+    for column, levels in by_column(page).items():
+        if has_labels(model) and len(levels) > 1:
+            caption = (
+                f"Recall and false alarms for {quoted(record.positive or record.favourable)} by {column}, with"
+                f" {page.level} intervals."
+            )
+            yield Figure(
+                ("fairness", column),
+                caption,
+                f"Recall and false alarm rate in each level of {column}.",
+                detail=standard_if(len(judged(page)) > 1),
+            )
+        yield _rates(page, model, levels)
+    if probable := [each for each in judged(page) if each.output == "probabilities"]:
+        lines = Lines(record.protected_levels)
+        columns = [
+            lines.text("Level", lambda each: f"{each.column}: {each.level}"),
+            lines.column("Observed", lambda each: cells.estimated_share(each.observed)),
+        ]
+        columns += [
+            Column(
+                each.name,
+                [
+                    Cell("too small to judge")
+                    if level.rows < 20
+                    else cells.estimate(level.models[each.name]["excess"], 3, True)
+                    for level in lines.items
+                ],
+            )
+            for each in probable
+        ]
+        caption = (
+            f"The observed rate of {quoted(record.positive or record.favourable)}, less each model’s mean"
+            " probability. Above 0, the model understates it."
+        )
+        yield Table("fairness_calibration", caption, columns, detail="full")
+
+
+def _rates(page: Page, model: ModelResult, levels: list[ProtectedLevel]) -> Table:
+    lines, column = Lines(levels), levels[0].column
+    found = {
+        (each.level, each.metric): each
+        for each in page.record.fairness
+        if (each.column, each.model) == (column, model.name)
+    }
+
+    def of_rate(metric: str, title: str) -> list[Column]:
+        def gap(level: ProtectedLevel, is_ratio: bool) -> Cell:
+            own = found.get((level.level, metric))
+            if own is None or own.difference.value is None:
+                return Cell((own.difference.reason or "") if own else "reference", tone="aside")
+            if is_ratio and own.ratio.value is None:
+                return Cell("reference has 0", tone="aside")
+            return cells.estimate(own.ratio, 2) if is_ratio else cells.estimate(own.difference, 2, True)
+
+        return [
+            lines.column(title, lambda each: cells.share(each.models[model.name][metric].value)),
+            lines.column("Ratio", partial(gap, is_ratio=True), f"{title} ratio"),
+            lines.column("Difference", partial(gap, is_ratio=False), f"{title} difference", "full", minor=True),
+        ]
+
+    columns = [lines.text("Level", lambda each: cells.with_part(Cell(each.level), "rows", each.rows, f"{each.rows:,}"))]
+    columns += [each for metric, title in RATES.items() if has_labels(model) for each in of_rate(metric, title)]
+    caption = (
+        f"{model.name} by {column}, with each level’s size and its ratio to the reference. A rate needs 20 rows"
+        " behind it in both."
+    )
+    return Table("fairness", caption, columns, about={"Column": column, "Model": model.name}, style="stacked dense")

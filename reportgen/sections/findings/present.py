@@ -1,17 +1,28 @@
-"""The section's conclusion and its wording, and what its template needs."""
+"""This appendix has the rules' results and the findings."""
 
 from collections import defaultdict
-from functools import cached_property
+from collections.abc import Iterator
 
-from reportgen.record.core import Finding
+from reportgen._util.wording import agree, capital, counted, listed
+from reportgen.document import cells
+from reportgen.document.blocks import (
+    Block,
+    Cell,
+    Items,
+    Lines,
+    Span,
+    Table,
+    Text,
+)
+from reportgen.record.core import Finding, Requirement
 from reportgen.sections.findings.record import FindingsConclusion
-from reportgen.sections.page import Page, Shown
+from reportgen.sections.page import Page
+
+_MOST_KEYS = 8
 
 
 def title(page: Page) -> str:
-    if page.record.requirements and page.record.findings:
-        return "Requirements and findings"
-    return "Requirements" if page.record.requirements else "Findings"
+    return capital(listed(["rules"] * bool(page.record.requirements) + ["findings"] * bool(page.record.findings)))
 
 
 def conclude(page: Page) -> FindingsConclusion | None:
@@ -24,12 +35,14 @@ def conclude(page: Page) -> FindingsConclusion | None:
     )
 
 
-def word(found: FindingsConclusion, _: Page) -> str:
+def word(found: FindingsConclusion, page: Page) -> str:
     sentences = [f"{found.model} {_outcome(found.passed, found.rules)}."] if found.rules else []
-    if found.findings == 1:
-        sentences.append(f"The checks raised 1 finding{', and it is critical' if found.critical else ''}.")
-    elif found.findings:
-        sentences.append(f"The checks raised {found.findings:,} findings, {found.critical or 'none'} of them critical.")
+    own = sum(_bears_on_the_choice(page, each) for each in page.record.findings)
+    if found.findings:
+        others = f", besides {counted(found.findings - own, 'remark')} that would not change the choice" * (
+            found.findings > own
+        )
+        sentences.append(f"The checks raised {counted(own, 'finding') if own else 'nothing'} to act on{others}.")
     return " ".join(sentences)
 
 
@@ -43,40 +56,56 @@ def _outcome(passed: int, rules: int) -> str:
     return f"meets {passed or 'none'} of the {rules} requirements"
 
 
-class Helpers(Shown):
-    @property
-    def grouped_findings(self) -> list[tuple[Finding, list[Finding]]]:
-        """The first three findings of each code; the last of them carries the rest."""
-        by_code: defaultdict[str, list[Finding]] = defaultdict(list)
-        for finding in self.page.record.findings:
-            by_code[finding.code].append(finding)
-        return [
-            (finding, same[3:] if at == 2 else []) for same in by_code.values() for at, finding in enumerate(same[:3])
+def _bears_on_the_choice(page: Page, finding: Finding) -> bool:
+    """A model that is broken, unlike one that is weak, might be the best once it is mended."""
+    is_weak = page.choice is not None and finding.code == "no_better_than_baseline"
+    return (finding in page.concerning and finding.severity != "info") or (
+        finding.severity == "critical" and not is_weak
+    )
+
+
+def is_standard(page: Page) -> bool:
+    return bool(page.record.requirements) or any(_bears_on_the_choice(page, each) for each in page.record.findings)
+
+
+def blocks(page: Page) -> Iterator[Block]:
+    yield from _rules(page, page.record.requirements, page.record.candidate)
+    if page.recorded.requirements != page.record.requirements and not all(
+        each.passed for each in page.recorded.requirements
+    ):
+        yield from _rules(page, page.recorded.requirements, f"{page.recorded.candidate} as the build judges it")
+    own = [each for each in page.record.findings if _bears_on_the_choice(page, each)]
+    others = [each for each in page.record.findings if each not in own]
+    yield from [Items(list(_merged(own)))] * bool(own)
+    yield from [Items(list(_merged(others)), detail="full")] * bool(others)
+
+
+def _rules(page: Page, rules: list[Requirement], whose: str) -> Iterator[Block]:
+    lines = Lines(rules)
+    columns = [
+        lines.text("Requirement", lambda each: Cell(each.rule, tone="code")),
+        lines.text(
+            "Result",
+            lambda each: Cell("Passed" if each.passed else "Failed", tone="passed" if each.passed else "critical"),
+        ),
+        lines.column("Value", lambda each: cells.decimal(each.value, 4)),
+        lines.text("Basis", lambda each: Cell(each.note or "the value on all rows", tone="prose")),
+    ]
+    yield from [Table("requirements", f"The rules on {whose}, as counted on these rows.", columns)] * bool(rules)
+
+
+def _merged(findings: list[Finding]) -> Iterator[Text]:
+    """Findings of one kind become one, with the worst case first."""
+    by_code: defaultdict[str, list[Finding]] = defaultdict(list)
+    for each in findings:
+        by_code[each.code].append(each)
+    for worst, *more in by_code.values():
+        keys = list(dict.fromkeys(each.key or each.code for each in (worst, *more)))
+        also = f" There {agree(len(more), 'is', 'are')} {len(more):,} more of this kind." * bool(more)
+        shown = [part for key in keys[:_MOST_KEYS] for part in (" ", Span(key, "code"))]
+        yield [
+            Span(f"{worst.severity.capitalize()}.", "strong"),
+            f" {worst.message}{also} {worst.action}",
+            *shown,
+            " …" * (len(keys) > _MOST_KEYS),
         ]
-
-    @cached_property
-    def doubts(self) -> list[Finding]:
-        """They lead page one, since every figure rests on the reading."""
-        return [finding for finding in self.page.record.findings if finding.code == "uncertain_reading"]
-
-    @cached_property
-    def _watched(self) -> list[Finding]:
-        """Those on the rows, and on the models that the decision is about."""
-        record, decision = self.page.record, self.page.record.recommendation
-        models = {record.candidate}
-        if decision:
-            models = {decision.model} if decision.model else {record.candidate, *decision.contenders}
-            models |= {name for name in record.rankings[decision.metric].order[:1] if name in decision.not_offered}
-        return [each for each in record.findings if each.model in (None, *models) and each not in self.doubts]
-
-    @property
-    def to_watch(self) -> list[Finding]:
-        """The gravest of each kind, in the room that failed requirements leave on page one."""
-        kinds = {"weak_slice": "unequal_rates"}  # one line on the slices is enough
-        first = {kinds.get(each.code, each.code): each for each in reversed(self._watched)}
-        room = max(3 - sum(not each.passed for each in self.page.record.requirements), 1)
-        return [finding for finding in self._watched if finding in first.values()][:room]
-
-    @property
-    def unwatched(self) -> int:
-        return len(self.page.record.findings) - len(self._watched) - len(self.doubts)

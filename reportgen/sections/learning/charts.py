@@ -1,26 +1,30 @@
-"""The section's charts."""
+"""This chart shows the learning curves."""
 
+from functools import partial
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from reportgen.document.frame import CHANCE, GREY, Frame
-from reportgen.sections.learning.present import Helpers
+from reportgen.document.canvas import CHANCE
+from reportgen.document.colours import GREY
+from reportgen.sections.frame import Frame
+from reportgen.sections.learning.present import learning_curves
 
 _TRAINING: dict[str, Any] = {"color": GREY, "linestyle": (0, (4, 2)), "linewidth": 0.9}
 
 
-def learning(frame: Frame) -> Figure:
-    curves = Helpers(frame.page).learning_curves
-    keys = [(f"validation {curves[0].measure}", {"color": frame.look(curves[0].model)["color"], "linewidth": 1.4})]
+def learning(frame: Frame, of_choice: bool = False) -> Figure:
+    curves = learning_curves(frame.page)
+    curves = frame.page.digest(curves, lambda each: each.model) if of_choice else curves
+    keys = [(f"validation {curves[0].measure}", {"color": frame.ink(curves[0].model), "linewidth": 1.4})]
     keys += [(f"training {curves[0].measure}", _TRAINING)] * any(curve.gap is not None for curve in curves)
     figure, axes = frame.panels(
-        [curve.model for curve in curves], 1.15, "Epoch" if curves[0].axis == "epoch" else "Training rows", keys
+        [curve.model for curve in curves], 0.85, "Epoch" if curves[0].axis == "epoch" else "Training rows", keys
     )
     for ax, curve in zip(axes, curves, strict=True):
         steps = [point.step for point in curve.points]
         validation = {
-            "color": frame.look(curve.model)["color"],
+            "color": frame.ink(curve.model),
             "linewidth": 1.3,
             "marker": "o" if len(steps) < 15 else None,
             "markersize": 2,
@@ -42,4 +46,4 @@ def learning(frame: Frame) -> Figure:
     return figure
 
 
-CHARTS = {"learning": learning}
+CHARTS = {"learning": learning, "learning_of_choice": partial(learning, of_choice=True)}

@@ -1,18 +1,29 @@
-"""The section's conclusion and its wording, and what its template needs."""
+"""This section says what the learning curves show."""
 
-from reportgen._util.wording import listed
+from collections.abc import Iterator
+
+from reportgen._util.wording import amount, listed
+from reportgen.document import cells
+from reportgen.document.blocks import (
+    Block,
+    Figure,
+    Lines,
+    Paragraph,
+    Table,
+)
 from reportgen.sections.learning.record import LearningConclusion, LearningCurve
-from reportgen.sections.page import Page, Shown
+from reportgen.sections.page import Page
+from reportgen.sections.tables import name_of
 
 _OUTLOOKS = {"improving": "should help", "plateau": "is unlikely to help", "worsening": "hurts"}
 
 
-def title(_: Page) -> str:
-    return "Learning curves"
+def title(page: Page) -> str:
+    return "Would longer training help?" if learning_curves(page)[0].axis == "epoch" else "Would more data help?"
 
 
 def conclude(page: Page) -> LearningConclusion | None:
-    curves = Helpers(page).learning_curves
+    curves = learning_curves(page)
     return LearningConclusion(curves[0].axis, {curve.model: curve.verdict for curve in curves}) if curves else None
 
 
@@ -28,12 +39,29 @@ def word(found: LearningConclusion, _: Page) -> str:
     return " ".join(sentences)
 
 
-class Helpers(Shown):
-    @property
-    def learning_curves(self) -> list[LearningCurve]:
-        return [
-            curve
-            for model in self.page.featured
-            for curve in self.page.record.learning_curves
-            if curve.model == model.name
-        ]
+def learning_curves(page: Page) -> list[LearningCurve]:
+    return [curve for model in page.featured for curve in page.record.learning_curves if curve.model == model.name]
+
+
+def blocks(page: Page) -> Iterator[Block]:
+    lines = Lines(learning_curves(page))
+    with_gap = any(each.gap is not None for each in lines.items)
+    caption = "Learning curves, with bands of one standard deviation." + " A wide gap means overfitting." * with_gap
+    caption += " The upright line is the best epoch." * (lines.items[0].axis == "epoch")
+    yield Figure(("learning",), caption, "Training and validation curves for each model.", detail="full")
+    yield Figure(("learning_of_choice",), caption, "Training and validation curves.", is_digest=True)
+    yield from (
+        Paragraph(f"{each.model}: {each.advice}", "note", is_digest=True)
+        for each in lines.items
+        if each.model == page.subject.name
+    )
+    columns = [
+        lines.text("Model", lambda each: name_of(page, each.model)),
+        lines.text(
+            "Verdict",
+            lambda each: each.verdict + ("" if each.plateau_from is None else f" from {amount(each.plateau_from)}"),
+        ),
+        *[lines.column("Gap", lambda each: cells.decimal(each.gap))] * with_gap,
+        lines.text("What follows", lambda each: each.advice),
+    ]
+    yield Table("learning", "What each learning curve says.", columns, detail="full")

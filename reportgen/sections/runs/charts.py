@@ -1,30 +1,26 @@
-"""The section's charts."""
-
-from typing import Any
+"""This chart shows each training run."""
 
 from matplotlib.figure import Figure
 
-from reportgen.document.frame import Frame, as_rows, dot_with_interval, grid, text_width
-from reportgen.document.tables import capital
-from reportgen.sections.runs.present import Helpers
+from reportgen.document.canvas import dot_with_interval
+from reportgen.sections.frame import Frame
+from reportgen.sections.runs.present import run_metrics, runs_shown
 
 
 def runs(frame: Frame) -> Figure:
-    page, shown = frame.page, Helpers(frame.page)
-    labels, metrics = frame.labels([each.model for each in shown.runs], 1.9), shown.run_metrics
-    left = max(map(text_width, labels)) + 0.15
-    figure, axes = grid(frame, len(metrics), len(metrics), len(labels) * 0.32 + 0.1, [], left=left, gap=0.4, bottom=0.2)
+    page = frame.page
+    shown, metrics = runs_shown(page), run_metrics(page)[:2]
+    figure, axes = frame.lists([each.model for each in shown], list(map(frame.title, metrics)), 0.3)
     for ax, metric in zip(axes, metrics, strict=True):
-        as_rows(ax, labels)
-        ax.set_title(capital(page.title(metric)))
-        for row, each in enumerate(shown.runs):
+        for row, each in enumerate(shown):
             values = [value for run in each.values.values() if (value := run[metric]) is not None]
-            hollow: dict[str, Any] = frame.dot(each.model, 3.5) | {
-                "marker": "o",
-                "markerfacecolor": "none",
-                "markeredgewidth": 0.7,
-            }
-            ax.plot(values, [row - 0.16] * len(values), **hollow)
+            ax.plot(
+                values,
+                [row - 0.16] * len(values),
+                **frame.dot(each.model, 3.5),
+                markerfacecolor="none",
+                markeredgewidth=0.7,
+            )
             dot_with_interval(ax, page.by_name[each.model].metrics[metric], row + 0.16, frame.dot(each.model))
     return figure
 

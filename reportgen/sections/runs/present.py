@@ -1,17 +1,30 @@
-"""The section's conclusion and its wording, and what its template needs."""
+"""This section shows how each model varies between training runs."""
+
+from collections.abc import Iterator
 
 from reportgen._util.wording import counted, number
-from reportgen.sections.page import Page, Shown
+from reportgen.document import cells
+from reportgen.document.blocks import (
+    Block,
+    Cell,
+    Column,
+    Figure,
+    Lines,
+    Paragraph,
+    Table,
+)
+from reportgen.sections.page import Page
 from reportgen.sections.runs.record import Runs, RunsConclusion
+from reportgen.sections.tables import heading, mean_and_sd, name_of, released_heading
 
 
 def title(_: Page) -> str:
-    return "Training runs"
+    return "How much does retraining matter?"
 
 
 def conclude(page: Page) -> RunsConclusion | None:
     first = min(
-        (each for each in Helpers(page).runs if each.spreads), key=lambda each: len(each.values) < 2, default=None
+        (each for each in runs_shown(page) if each.spreads), key=lambda each: len(each.values) < 2, default=None
     )
     if first is None:
         return None
@@ -34,18 +47,40 @@ def word(found: RunsConclusion, page: Page) -> str:
     return f"{text} If the gap between {tie.a} and {tie.b} is real, {cure}."
 
 
-def retraining(page: Page) -> tuple[bool, list[str]]:
-    """Whether any model has several runs and, if so, those that do not."""
-    several = {each.model for each in page.record.runs if len(each.values) > 1}
-    return bool(several), [model.name for model in page.models if several and model.name not in several]
+def runs_shown(page: Page) -> list[Runs]:
+    by_model = {each.model: each for each in page.record.runs}
+    return [by_model[each.name] for each in page.featured if each.name in by_model]
 
 
-class Helpers(Shown):
-    @property
-    def runs(self) -> list[Runs]:
-        by_model = {each.model: each for each in self.page.record.runs}
-        return [by_model[name] for name in self.page.featured_names if name in by_model]
+def run_metrics(page: Page) -> list[str]:
+    return list(dict.fromkeys(metric for each in runs_shown(page) for metric in each.spreads))[:3]
 
-    @property
-    def run_metrics(self) -> list[str]:
-        return list(dict.fromkeys(metric for each in self.runs for metric in each.spreads))[:3]
+
+def blocks(page: Page) -> Iterator[Block]:
+    lines = Lines(runs_shown(page))
+
+    def column(metric: str) -> Column:
+        def cell(runs: Runs) -> Cell:
+            spread = runs.spreads.get(metric)
+            return mean_and_sd(spread.mean, spread.sd, page.places(metric)) if spread else Cell("n/a")
+
+        return lines.column(heading(page, metric), cell, released_heading(page, metric))
+
+    caption = (
+        f"Each ring is a run, as counted on these rows. Below is their mean, with a {page.level} interval that covers"
+        " rows and runs."
+    )
+    yield Figure(("runs",), caption, "Each run as a ring, above the mean and its interval.")
+    columns = [
+        lines.text("Model", lambda each: name_of(page, each.model)),
+        lines.column("Runs", lambda each: cells.count(len(each.values))),
+    ]
+    columns += [*map(column, run_metrics(page)), lines.text("Median run", lambda each: each.median_run or "")]
+    yield Table(
+        "runs", "The mean as counted on these rows, with the standard deviation between runs.", columns, detail="full"
+    )
+    yield Paragraph(
+        "In this report, a figure with an interval is a mean over runs. Thresholds, counts and curves are those of"
+        " the median run.",
+        "note",
+    )

@@ -1,16 +1,29 @@
-"""The section's conclusion and its wording, and what its template needs."""
+"""This section shows the figures in each level of the columns that the user named."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
-from reportgen._util.wording import agree, counted, listed, quoted, sample
-from reportgen.document.tables import explain_gaps
-from reportgen.sections.page import Page, Shown
+from reportgen._util.wording import counted, listed, natural_key, quoted
+from reportgen.document import cells
+from reportgen.document.blocks import (
+    Block,
+    Cell,
+    Column,
+    Figure,
+    Heading,
+    Lines,
+    Span,
+    Table,
+)
+from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ModelResult
 from reportgen.sections.slices.record import Slice, SlicesConclusion
+from reportgen.sections.tables import heading, model_column, released_heading, why_missing
+
+_MOST_LEVELS = 36
 
 
 def title(_: Page) -> str:
-    return "Slices"
+    return "Does it work for every slice?"
 
 
 def conclude(page: Page) -> SlicesConclusion | None:
@@ -29,38 +42,164 @@ def conclude(page: Page) -> SlicesConclusion | None:
 
 
 def word(found: SlicesConclusion, page: Page) -> str:
-    text = "No level is clearly weaker than the rest, allowing for its mix of classes."
-    if who := found.weak_models:
-        where = listed((f"{column} is {level}" for column, level in found.weak_levels), 4, "or")
-        text = f"{listed(who, 4)} {agree(len(who), 'does', 'do')} clearly worse where {where}."
-    if unequal := [name for name in found.unequal if name not in found.weak_models]:
-        gap = f"Recall or false alarms differ widely between levels for {listed(unequal)}."
-        text = f"{text} {gap}" if found.weak_models else gap
-    if small := found.too_small:
-        text += f" For some rates, {sample(small, 4)} {agree(len(small), 'is', 'are')} too small to judge."
-    if len(page.models) == 1:
-        return text
-    leader, metric = page.models[0].name, page.title(page.record.rank_by)
-    if not found.leader_loses:
-        return f"{text} No model overtakes {leader} on {metric} in any level."
-    margin = f"{agree(found.leader_loses, 'by no', 'never by')} more than chance would explain"
-    if found.leader_loses_clearly:
-        margin = f"clearly so in {found.leader_loses_clearly}"
-    return (
-        f"{text} Another model is ahead of {leader} on {metric} in {found.leader_loses} of"
-        f" {counted(found.levels, 'level')}, {margin}."
+    name, levels = page.subject.name, page.record.slices
+    text = f"In no level is {name} clearly weaker than its mix of classes explains."
+    if weak := sorted(f"{each.column} is {each.level}" for each in levels if name in each.weak_models):
+        text = f"{name} does clearly worse where {listed(weak, 3, 'or')}."
+    elif name in found.unequal:
+        text = f"The error rates of {name} differ widely between levels."
+    if ahead := sorted(f"{each.column} is {each.level}" for each in levels if each.clear_loss):
+        text += (
+            " Another model is clearly ahead of"
+            f" {page.record.rankings[page.record.rank_by].order[0] if page.recorded.advised is None else name} where"
+            f" {listed(ahead, 3, 'or')}."
+        )
+    return text
+
+
+def by_column(page: Page) -> dict[str, list[Slice]]:
+    columns: dict[str, list[Slice]] = {}
+    for level in page.record.slices:
+        columns.setdefault(level.column, []).append(level)
+    return columns
+
+
+def blocks(page: Page) -> Iterator[Block]:
+    yield from _all_levels(page)
+    for column, levels in by_column(page).items():
+        yield Heading(["By ", Span(column, "verbatim")], detail="full")
+        if page.ranked_headline:
+            caption = f"Values with {page.level} intervals. F1 also moves with a level’s mix of classes."
+            yield Figure(("slices", column), caption, f"The ranked metrics in each level of {column}.", detail="full")
+        yield from (_of_model(page, levels, model) for model in page.in_question())
+        yield from _gaps(page, column)
+
+
+def _level(level: Slice, model: ModelResult, text: str) -> Cell:
+    return cells.noted(Cell(text), "weak" * (model.name in level.weak_models))
+
+
+def _all_levels(page: Page) -> Iterator[Block]:
+    """Of many columns, only those with a finding are listed."""
+    model, binary, columns = page.subject, page.record.task == "binary", by_column(page)
+    found = list(
+        dict.fromkeys(each.column for each in page.concerning if each.column in columns and each.section == "slices")
+    )
+    shown: list[Slice] = []
+    for name in dict.fromkeys([*found, *sorted(columns, key=natural_key)]):
+        shown += columns[name] if not shown or len(shown) + len(columns[name]) <= _MOST_LEVELS else []
+    lines = Lines(shown)
+    rates = (
+        {"recall": "Caught", "fpr": "False alarm rate"}
+        if binary
+        else {"accuracy": heading(page, "accuracy"), "f1": heading(page, "f1")}
+    )
+
+    def rate(name: str, metric: str, title: str) -> Column:
+        values = [level.models[name][metric] for level in shown]
+        return Column(
+            title,
+            [
+                cells.estimate(each) if metric in ("f1", "roc_auc") else cells.estimated_share(each, 0)
+                for each in values
+            ],
+            minor=metric == "roc_auc",
+        )
+
+    table = [
+        lines.text("Where", lambda each: _level(each, model, f"{each.column} is {each.level}")),
+        lines.column("Rows", lambda each: cells.count(each.rows)),
+        *[lines.column("Positives", lambda each: cells.share(each.positive_rate, 0))] * binary,
+        *(rate(model.name, metric, title) for metric, title in rates.items() if has_labels(model)),
+        *[rate(model.name, "roc_auc", heading(page, "roc_auc"))] * (model.output != "labels"),
+    ]
+    if page.today and page.today.name != model.name:
+        metric, title = next(iter(rates.items()))
+        table.append(
+            Column(f"{title} now", [cells.share(each.models[page.today.name][metric].value, 0) for each in shown])
+        )
+    caption = f"{model.name} in each level, with {page.level} intervals."
+    caption += " “Weak” marks errors beyond what a level’s mix of classes explains." * any(
+        model.name in each.weak_models for each in shown
+    )
+    if left := len(columns) - len({each.column for each in shown}):
+        caption += f" --section slices shows {counted(left, 'more column')}."
+    caption += _missing(page, shown, model, [*rates] * has_labels(model))
+    yield Table(
+        "levels",
+        caption,
+        table,
+        [model.name in each.weak_models for each in shown],
+        {"Model": model.name},
+        "dense",
+        is_digest=True,
     )
 
 
-class Helpers(Shown):
-    @property
-    def slice_columns(self) -> dict[str, list[Slice]]:
-        columns: dict[str, list[Slice]] = {}
-        for level in self.page.record.slices:
-            columns.setdefault(level.column, []).append(level)
-        return columns
+def _missing(page: Page, levels: list[Slice], model: ModelResult, metrics: list[str]) -> str:
+    return why_missing(
+        page, ((quoted(each.level), name, each.models[model.name][name]) for each in levels for name in metrics)
+    )
 
-    def level_reasons(self, levels: Iterable[Slice], model: ModelResult, names: list[str]) -> list[str]:
-        cells = ((quoted(level.level), name, level.models[model.name][name]) for level in levels for name in names)
-        which = "this class" if self.page.record.positive is None else f"the class {quoted(self.page.record.positive)}"
-        return [sentence.replace("this class", which) for sentence in explain_gaps(cells, self.page.title)]
+
+def _of_model(page: Page, levels: list[Slice], model: ModelResult) -> Table:
+    lines, binary, column = Lines(levels), page.record.task == "binary", levels[0].column
+    wanted = [*page.ranked_headline, *(["recall", "fpr", "selection_rate"] if binary else ["recall", "accuracy"])]
+    metrics = [name for name in dict.fromkeys(wanted) if name in levels[0].models[model.name]]
+    columns = [
+        lines.text("Level", lambda each: _level(each, model, each.level)),
+        lines.column("Rows", lambda each: cells.count(each.rows)),
+        *[lines.column("Positive", lambda each: cells.share(each.positive_rate))] * binary,
+        *(
+            Column(
+                heading(page, name),
+                [cells.estimate(each.models[model.name][name], page.places(name)) for each in levels],
+                released_heading(page, name),
+            )
+            for name in metrics
+        ),
+    ]
+    if len(page.models) > 1 and (model is page.subject or model is page.models[0]):
+        ahead = lines.text(
+            "Ahead here",
+            lambda each: (
+                cells.noted(Cell(each.leader_loses_to), "clearly" if each.clear_loss else "within chance")
+                if each.leader_loses_to
+                else "–"
+            ),
+        )
+        columns.append(ahead)
+    caption = f"{model.name} by {column}.{_missing(page, levels, model, metrics)}"
+    return Table(
+        "slices",
+        caption,
+        columns,
+        [model.name in each.weak_models for each in levels],
+        {"Column": column, "Model": model.name},
+        "stacked",
+        detail="full",
+    )
+
+
+def _gaps(page: Page, column: str) -> Iterator[Block]:
+    gaps = {(each.model, each.metric): each for each in page.record.slice_gaps if each.column == column}
+    lines = Lines([each for each in page.featured if any(name == each.name for name, _ in gaps)])
+
+    def of_rate(metric: str) -> Column:
+        def cell(model: ModelResult) -> Cell:
+            gap = gaps.get((model.name, metric))
+            return (
+                cells.noted(cells.bounded(gap.gap, gap), f"{gap.highest} over {gap.lowest}")
+                if gap
+                else Cell("too few rows")
+            )
+
+        return lines.column(heading(page, metric), cell, released_heading(page, metric))
+
+    if gaps:
+        caption = (
+            "The gap between the highest and the lowest level, with an interval that allows for picking those two. A"
+            " rate needs 10 rows behind it."
+        )
+        columns = [model_column(page, lines), *map(of_rate, dict.fromkeys(metric for _, metric in gaps))]
+        yield Table("slice_gaps", caption, columns, about={"Column": column}, style="stacked", detail="full")

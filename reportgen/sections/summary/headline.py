@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from reportgen._util.wording import agree, exact, listed
+from reportgen._util.wording import agree, listed, short
 from reportgen.sections.page import Page
 from reportgen.sections.summary.record import Recommendation
 
@@ -101,7 +101,7 @@ def _at(page: Page, decision: Recommendation) -> str:
     model = page.by_name.get(decision.model or "")
     if model is None or model.decision.printed_threshold is None or model.decision.source == "saved":
         return ""
-    threshold = exact(model.decision.printed_threshold)
+    threshold = short(model.decision.printed_threshold)
     if page.is_complemented(model):
         return f", where 1 minus its score is {threshold} or more"
     return f", for scores up to {threshold}" if model.reversed else f", at threshold {threshold}"

@@ -1,90 +1,70 @@
-"""The section's conclusion and its wording, and what its template needs."""
+"""Page one says what to do, what that gains and risks, and what to check."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+import re
+from collections.abc import Iterator
 
-from reportgen._util.wording import counted, listed, percent, quoted
-from reportgen.sections.curves.present import Helpers as Curves
-from reportgen.sections.page import Shown
-from reportgen.sections.record import ModelResult
-from reportgen.sections.runs.present import retraining
-from reportgen.sections.summary.headline import Headline, headline
-from reportgen.sections.summary.key_figures import KeyFigure, key_figures
+from reportgen._util.wording import counted, listed, percent, printable, quoted
+from reportgen.document.blocks import Block, Figure, Heading, Items, KeyFigures, Paragraph, Span, Text, link
+from reportgen.sections.page import Page, has_labels
+from reportgen.sections.summary import checklist, outcome
+from reportgen.sections.summary.headline import headline
+from reportgen.sections.summary.ranking import explained, ranking
+from reportgen.sections.tables import class_word
 
 
-class Helpers(Shown):
-    @cached_property
-    def decision(self) -> Headline:
-        return headline(self.page)
+def title(_: Page) -> str:
+    return ""
 
-    @cached_property
-    def subject(self) -> ModelResult:
-        """The model that the decision is about."""
-        made = self.page.record.recommendation
-        return self.page.by_name[made.model if made and made.model else self.page.record.candidate]
 
-    @cached_property
-    def key_figures(self) -> list[KeyFigure]:
-        return key_figures(self.page, self.subject)
+def blocks(page: Page) -> Iterator[Block]:
+    said, models = headline(page), page.on_page_one
+    yield Paragraph(_with_the_choice_marked(page, said.action), "headline", detail="brief")
+    for each in checklist.conditions(page):
+        yield Paragraph(f"{each.message} {each.action}", "doubt", detail="brief")
+    yield Paragraph(said.certainty, "lead", detail="brief")
+    if figures := outcome.key_figures(page):
+        yield KeyFigures(figures, detail="brief")
+    if has_labels(page.subject):
+        yield from outcome.in_a_thousand(page) if page.record.task == "binary" else outcome.weakest(page)
+    metrics = listed("cost" if each == "expected_cost" else page.title(each) for each in page.headline)
+    yield Heading(f"Ranking by {metrics}" if len(page.models) > 1 else "Against the baseline", detail="brief")
+    yield ranking(page, models, explained(page, models), "brief")
+    items: list[Text] = [
+        [Span(each.lead, "strong"), f"{each.rest} ", link(each.section)] for each in checklist.points(page)
+    ]
+    if not said.is_whole:
+        items.append([Span("Next step.", "strong"), f" {page.record.next_step}"])
+    if items:
+        signing = page.options.reviewers or page.record.requirements
+        yield Heading("Before you sign" if signing else "Check before you decide", detail="brief")
+        yield Items(items, numbered=True, detail="brief")
+    if page.ranked_headline:
+        yield Figure(("leaderboard",), "", "", shown=False)
+    if page.subject.curves and page.subject.sweep:
+        yield Figure(("at_a_glance",), "", "", shown=False)
 
-    @cached_property
-    def rivals_in_view(self) -> list[ModelResult]:
-        """Those of page one's chart; none where it has no chart."""
-        drawn = Curves(self.page).curves
-        if self.subject.name not in drawn or not self.subject.sweep:
-            return []
-        close = [self.subject, *Curves(self.page).close_on_auc]
-        return [
-            model
-            for model in self.page.featured
-            if model in close and (model is self.subject or model in self.page.leaders(3))
-        ]
 
-    def scale(self, metric: str, models: Sequence[ModelResult]) -> Callable[[float], float]:
-        """From a value to its place, 5 to 95, on the line that a column's intervals are drawn on."""
-        estimates = (model.metrics[metric] for model in models)
-        ends = [end for each in estimates for end in (each.low, each.value, each.high) if end is not None] or [0]
-        low, span = min(ends), max(ends) - min(ends)
-        return lambda value: round(5 + 90 * (value - low) / span, 1) if span else 50
+def _with_the_choice_marked(page: Page, action: str) -> Text:
+    """A line breaks between the model and its threshold, if at all."""
+    name = page.subject.name
+    found = re.fullmatch(rf"(.*?(?:[Uu]se|[Kk]eep|with) ){re.escape(name)}(, | as it is|$)(.*)", action)
+    return [found[1], Span(name, "choice"), found[2], Span(found[3], "clause")] if found and page.choice else action
 
-    @property
-    def context(self) -> list[str]:
-        record, design = self.page.record, self.page.record.design
-        supports = [result.support for result in record.models[0].per_class.values() if result.support]
-        parts = [counted(record.rows, "row")]
-        if design.distinct_rows < record.rows:
-            parts[0] += f" ({design.distinct_rows:,} distinct)"
-        if design.groups:
-            parts[0] += f" in {counted(design.groups, 'group')}"
-        if self.page.options.weight:
-            parts.append(f"weighted, effective size {design.effective_rows:,.0f}")
-        if count := len(record.folds):
-            parts.append(f"{count} folds pooled")
-        if record.positive is not None:
-            share = percent(record.baseline.prevalence)
-            restated = self.page.options.prevalence is not None
-            parts.append(
-                f"positive class {quoted(record.positive)}, "
-                + (f"figures restated for {share} of rows" if restated else f"{share} of rows")
-            )
-        else:
-            shares = dict.fromkeys(percent(pick(supports) / design.total_weight) for pick in (min, max))
-            kinds = (
-                counted(len(record.classes), "label")
-                if record.task == "multilabel"
-                else f"{len(record.classes):,} classes"
-            )
-            parts += [
-                f"{kinds}, each {' to '.join(shares)} of rows",
-                f"{'per-sample' if record.average == 'samples' else record.average} average",
-            ]
-        return [*parts, record.provenance.time[:10]]
 
-    @property
-    def what_is_covered(self) -> str:
-        covered, once = retraining(self.page)
-        if not covered:
-            return "They do not cover retraining."
-        return "Figures are means over training runs, and cover retraining" + (
-            f" except for {listed(once, 3)}." if once else "."
+def context(page: Page) -> str:
+    """This line says what the models were tested on."""
+    record, design = page.record, page.record.design
+    text = counted(record.rows, "test case", "test cases (rows)" if page.rows == "rows" else page.rows)
+    text += f", {design.distinct_rows:,} distinct" * (design.distinct_rows < record.rows)
+    text += f", in {counted(design.groups, 'group')}" if design.groups else ""
+    text += f", in {len(record.folds)} folds" * bool(record.folds)
+    text += ", weighted" * bool(page.options.weight)
+    if record.positive is not None:
+        share = percent(record.baseline.prevalence, 0 if record.baseline.prevalence > 0.1 else 1)
+        what = (
+            f"positives ({quoted(record.positive)}, to be caught)" if page.positives == "positives" else page.positives
         )
+        text += f"; {'restated for ' * bool(page.options.prevalence)}{share} {what}"
+    else:
+        text += f"; {len(record.classes):,} {class_word(page, len(record.classes))}"
+    return printable(f"{text} · {record.provenance.time[:10]}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen._util.wording import roughly
 from reportgen.analysis.choice import Advice, could_lose, value_of
-from reportgen.analysis.estimates import estimate, finite
+from reportgen.analysis.estimates import estimate, estimates, finite
 from reportgen.analysis.results import model_threshold
 from reportgen.analysis.review import FEW_EVENTS, Review, Standings
 from reportgen.analysis.standings import in_units
@@ -146,10 +146,15 @@ def _gap(standings: Standings, name: str, less: str) -> Estimate | None:
 
 def _standing(advice: Advice, name: str) -> Standing:
     standings, chosen = advice.standings, advice.model or ""
+    counted = standings.review.model(name).measures
     return Standing(
         model=name,
         value=estimate(standings.values[name], standings.review.options.confidence),
         threshold=_threshold(standings.review, name)[1],
+        at_threshold=estimates(
+            {each: counted[each] for each in ("f1", "precision", "recall", "accuracy")},
+            standings.review.options.confidence,
+        ),
         gap=_gap(standings, name, chosen),
         could_be_best=name in advice.contenders,
         clearly_worse=standings.contest.clearly_worse(name, chosen, standings.review.alpha),

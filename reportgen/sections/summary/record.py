@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from reportgen.record.core import Estimate, LabelSource, Part, Requirement
+from reportgen.record.core import Estimate, LabelSource, Metrics, Part, Requirement
 
 Kind = Literal["adopt", "keep", "undecided", "reject"]
 
@@ -13,6 +13,7 @@ class Standing(Part, frozen=True, kw_only=True):
     model: str
     value: Estimate
     threshold: float | None  # as it is printed
+    at_threshold: Metrics  # F1, precision, recall and accuracy, as counted on these rows
     gap: Estimate | None  # its value less the choice's
     could_be_best: bool
     clearly_worse: bool  # than the choice, allowing for all the pairs

@@ -61,6 +61,9 @@ def _action(page: Page, choice: Choice) -> str:
         if champion
         else f"Use {choice.model}"
     )
+    if (target := model.selective and model.selective.target) and target.confidence is not None and target.coverage < 1:
+        what += "" if choice.threshold is None else f", {cut(page, model)}"
+        return f"{what}, and pass answers under {short(target.confidence)} confidence to a person"
     if stays and choice.source in ("default", "given"):
         return f"{what} as it is"
     if choice.thresholds:
@@ -134,7 +137,7 @@ def _gain(page: Page, made: Recommendation, choice: Choice) -> str:
         else ""
     )
     figure = f"{page.figure(metric, choice.value)}{_span(page, metric, choice.low, choice.high)}"
-    return f"On new {page.rows}, expect its {title} to be {figure}{against}."
+    return f"On new data, expect its {title} to be {figure}{against}."
 
 
 def _excludes_zero(gap: Estimate) -> bool:
@@ -192,18 +195,15 @@ def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
         )
     if others:
         if not small:
-            return (
-                f"{page.these_rows.capitalize()} cannot tell it from {listed(others, 3, 'or')}, and you could lose up"
-                f" to {in_metric}."
-            )
+            return f"This test cannot tell it from {listed(others, 3, 'or')}, and you could lose up to {in_metric}."
         return (
-            f"{listed(others, 3)} {agree(len(others), 'is', 'are')} as good on {page.these_rows}, and you lose at"
+            f"{listed(others, 3)} {agree(len(others), 'is', 'are')} as good in this test, and you lose at"
             f" most {in_metric}."
         )
     offered = "that meets the rules " * ("rule_failed" in made.not_offered.values())
     if not choice.could_lose:
         return f"No other model {offered}is likely to do better."
-    return f"No other model {offered}{'or threshold ' * free}is likely to gain more than {most}."
+    return f"No other {'threshold or ' * free}model {offered}is likely to gain more than {most}."
 
 
 def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
@@ -218,7 +218,11 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
         )
     order, named = list(page.standings), page.options.candidate
     ahead = [name for name in order[: order.index(choice.model)] if name in made.not_offered]
-    champion = [name for name in made.not_offered if name == page.record.champion and name != choice.model]
+    champion = [
+        name
+        for name in made.not_offered
+        if name == page.record.champion != choice.model and "beats_champion" not in made.reasons
+    ]
     failed = page.recorded.candidate if not all(each.passed for each in page.recorded.requirements) else None
     by_cause: dict[str, list[str]] = {}
     for name in dict.fromkeys([*ahead, *champion, *[named] * (named in made.not_offered)]):
@@ -296,7 +300,7 @@ def _steps(page: Page, made: Recommendation) -> Iterator[str]:
     if choice and (suits := suited_costs(choice)):
         yield f"{suits}."
     if choice and choice.rows_to_settle:
-        yield f"About {choice.rows_to_settle:,} test {page.rows} would make the possible loss small."
+        yield f"A test on about {choice.rows_to_settle:,} {page.rows} would make the possible loss small."
 
 
 def suited_costs(choice: Choice) -> str | None:

@@ -1,12 +1,24 @@
-"""The section's conclusion and its wording, and what its template needs."""
+"""This section shows the rows on which two models decide differently."""
 
-from reportgen._util.wording import amount, percent, quoted
+from collections.abc import Iterator
+from operator import itemgetter
+
+from reportgen._util.wording import amount, number
+from reportgen.document import cells
+from reportgen.document.blocks import (
+    Block,
+    Cell,
+    Lines,
+    Paragraph,
+    Table,
+)
 from reportgen.sections.page import Page
-from reportgen.sections.swaps.record import Moved, SwapsConclusion
+from reportgen.sections.swaps.record import SwapsConclusion
+from reportgen.sections.tables import size_heading
 
 
 def title(_: Page) -> str:
-    return "What a switch changes"
+    return "What would a switch change?"
 
 
 def conclude(page: Page) -> SwapsConclusion | None:
@@ -17,17 +29,32 @@ def conclude(page: Page) -> SwapsConclusion | None:
 def word(found: SwapsConclusion, page: Page) -> str:
     swap = page.record.swaps[0]
     unit = " by weight" if page.options.weight else " row" if found.fixed == 1 else " rows"
-    text = (
+    return (
         f"Switching from {swap.against} to {swap.model} fixes {amount(found.fixed)}{unit} and breaks"
         f" {amount(found.broken)}."
     )
-    sides: dict[str, Moved | None] = {"flagged": swap.newly_flagged, "cleared": swap.newly_cleared}
-    rates = [
-        f"{percent(rows.positive_rate.value, 0)} of the newly {how} rows"
-        for how, rows in sides.items()
-        if rows and rows.rows
+
+
+def is_standard(page: Page) -> bool:
+    return page.record.champion is not None and page.subject.name != page.record.champion
+
+
+def blocks(page: Page) -> Iterator[Block]:
+    swap, in_use = page.record.swaps[0], " in use" * bool(page.options.prevalence)
+    net = f"{number(swap.net.value, 3, True)} ({cells.interval(swap.net, 3, True) or 'no interval'})"
+    note = f"The share of rows{in_use} that are right changes by {net}."
+    note += " These are the two median runs." * bool(page.options.run)
+    if not (swap.newly_flagged and swap.newly_cleared):
+        yield Paragraph(note, "note")
+        return
+    lines = Lines([("Newly flagged", swap.newly_flagged), ("Newly cleared", swap.newly_cleared)])
+    columns = [
+        lines.text(f"Under {swap.model}", itemgetter(0)),
+        lines.column(size_heading(page), lambda each: cells.count(each[1].rows)),
+        lines.column("Positives", lambda each: cells.count(each[1].positives)),
+        lines.column(
+            f"Positive rate{in_use}",
+            lambda each: cells.estimated_share(each[1].positive_rate) if each[1].rows else Cell("no rows"),
+        ),
     ]
-    if not rates:
-        return text
-    in_use = " at the prevalence in use" * bool(page.options.prevalence)
-    return f"{text} The class {quoted(page.record.positive)} is {' and '.join(rates)}{in_use}."
+    yield Table("swaps", f"The rows on which the two decide differently. {note}", columns)

@@ -1,68 +1,118 @@
-"""The section's charts."""
+"""These charts show the models at each threshold."""
 
-from typing import Any
+import math
 
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from reportgen.document.frame import GREY, INK, Frame
-from reportgen.document.tables import Tables
-from reportgen.sections.thresholds.present import Helpers
+from reportgen.document.canvas import Look, cover, grid, label_axes
+from reportgen.document.colours import GREY, INK, ROLES
+from reportgen.sections.frame import Frame
+from reportgen.sections.record import ClassResult, ModelResult
+from reportgen.sections.tables import listed_classes
+from reportgen.sections.thresholds.present import scored_focus
+from reportgen.sections.thresholds.ways import plateau
 
-_LINES: dict[str, tuple[str, dict[str, Any]]] = {
-    "precision": ("precision", {"color": INK, "linewidth": 0.7, "linestyle": (0, (4, 2))}),
-    "recall": ("recall", {"color": INK, "linewidth": 0.7}),
+_LINES: dict[str, tuple[str, Look]] = {
+    "f1": ("F1", {"linewidth": 1.5}),
+    "precision": ("precision", {"color": GREY, "linewidth": 0.7, "linestyle": (0, (4, 2))}),
+    "recall": ("recall", {"color": GREY, "linewidth": 0.7}),
     "fpr": ("false alarm rate", {"color": GREY, "linewidth": 0.9, "linestyle": (0, (1, 1.3))}),
 }
-_IN_USE: dict[str, Any] = {"color": "#aab1ba", "linewidth": 2.5, "zorder": 1.8}
+_PALE = "#c3c9d1"
+
+
+def choice(frame: Frame) -> Figure:
+    """The axis covers the thresholds at which something is flagged and something is not."""
+    page, blue, grey = frame.page, ROLES["choice"], ROLES["other"]
+    assert page.choice and page.choice.sweep
+    sweep, positives = page.choice.sweep, 1000 * page.record.baseline.prevalence
+    marked = [
+        each for each in (page.choice.printed_threshold, page.in_use[page.choice.model].threshold) if each is not None
+    ]
+    useful = [at for at, caught in enumerate(sweep.caught) if 0.02 * positives <= caught] or list(
+        range(len(sweep.caught))
+    )
+    span = [*(sweep.threshold[at] for at in useful), *marked]
+    kept = [at for at, each in enumerate(sweep.threshold) if min(span) <= each <= max(span)]
+    x, caught, alarms = ([own[at] for at in kept] for own in (sweep.threshold, sweep.caught, sweep.false_alarms))
+    value, low, high = (np.array([own[at] for at in kept], float) for own in (sweep.value, sweep.low, sweep.high))
+    figure, (deciding, rates) = grid(2, 1.45, right=0.2)
+    deciding.fill_between(x, low, high, color=blue, alpha=0.15, linewidth=0)
+    deciding.plot(x, value, color=blue, linewidth=1.6)
+    deciding.set_title(frame.title(sweep.metric))
+    if page.metrics[sweep.metric].direction < 0 and (least := float(np.nanmin(value))) > 0:
+        deciding.set_ylim(0, min(4 * least, 1.05 * float(np.nanmax(high))))
+    recall = [each / positives for each in caught]
+    precision = [tp / (tp + fp) if tp + fp else math.nan for tp, fp in zip(caught, alarms, strict=True)]
+    rates.plot(x, recall, color=INK, linewidth=1, label="caught (recall)")
+    rates.plot(x, precision, color=grey, linewidth=1.3, label="alarms right (precision)")
+    rates.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=2,
+        borderaxespad=0,
+        borderpad=0,
+        columnspacing=0.8,
+        handlelength=1.1,
+        handletextpad=0.4,
+    )
+    rates.set_ylim(top=1.02)
+    for ax in (deciding, rates):
+        ax.set_xmargin(0.01)
+        label_axes(ax, "Threshold")
+        if flat := plateau(page, sweep):
+            ax.axvspan(*flat[:2], color=blue, alpha=0.07, linewidth=0)
+        if page.choice.printed_threshold is not None:
+            ax.axvline(page.choice.printed_threshold, color=blue, linewidth=0.8)
+    return figure
+
+
+def sweep_keys(frame: Frame) -> list[tuple[str, Look]]:
+    return [(label, {"color": ROLES["choice"]} | look) for label, look in _LINES.values()]
+
+
+def draw_sweep(frame: Frame, ax: Axes, model: ModelResult, whose: ModelResult | ClassResult) -> None:
+    points = whose.sweep
+    assert points is not None
+    # Every threshold above the previous score and up to this one gives this point.
+    start = [0.0] if model.output == "probabilities" else points.threshold[:1]
+    for name, (_, look) in _LINES.items():
+        values = getattr(points, name)
+        coloured: Look = {"color": frame.colour(model.name), **look}
+        ax.plot(start + points.threshold, values[:1] + values, drawstyle="steps-pre", **coloured)
+    if whose.threshold is not None:
+        ax.axvline(whose.threshold, color=frame.colour(model.name), linewidth=0.6)
+    cover(ax, (min(start + points.threshold), max(points.threshold)), (0, 1))
 
 
 def sweep(frame: Frame) -> Figure:
-    page = frame.page
-    if page.record.task == "binary":
-        panels = [(model.name, model, points, model.threshold) for model in page.featured if (points := model.sweep)]
-    else:
-        model = Helpers(page).scored_focus
-        panels = [
-            (label, model, points, result.threshold)
-            for label, result in Tables(page).listed_classes(model, 10)
-            if (points := result.sweep)
-        ]
-    keys = [("F1", {"color": frame.look(panels[0][1].name)["color"], "linewidth": 1.8}), *_LINES.values()]
-    keys += [("threshold in use", _IN_USE)] * any(panel[3] is not None for panel in panels)
-    figure, axes = frame.panels([panel[0] for panel in panels], 1.1, "Threshold", keys)
-    for ax, (_, model, points, in_use) in zip(axes, panels, strict=True):
-        # Every threshold above the previous score and up to this one gives this point.
-        start = [0.0] if model.output == "probabilities" else points.threshold[:1]
-        for name, (_, look) in (
-            _LINES | {"f1": ("", {"color": frame.look(model.name)["color"], "linewidth": 1.6})}
-        ).items():
-            values = getattr(points, name)
-            ax.plot(start + points.threshold, values[:1] + values, drawstyle="steps-pre", **look)
-        if in_use is not None:
-            ax.axvline(in_use, **_IN_USE)
-        ax.set_ylim(-0.02, 1.02)
-        if model.output == "probabilities":
-            ax.set_xlim(-0.02, 1.02)
+    page, focus = frame.page, scored_focus(frame.page)
+    panels: list[tuple[str, ModelResult, ModelResult | ClassResult]] = [
+        (each.name, each, each) for each in page.featured if each.sweep
+    ]
+    if page.record.task != "binary":
+        panels = [(label, focus, result) for label, result in listed_classes(focus, 10) if result.sweep]
+    figure, axes = frame.panels([panel[0] for panel in panels], 1.0, "Threshold", sweep_keys(frame))
+    for ax, (_, model, whose) in zip(axes, panels, strict=True):
+        draw_sweep(frame, ax, model, whose)
     return figure
 
 
 def distributions(frame: Frame) -> Figure:
     record = frame.page.record
-    models = [model for model in frame.page.featured if model.histogram]
+    shares = {model.name: own for model in frame.page.featured if (own := model.histogram)}
     positive, negative = record.positive or "", next(label for label in record.classes if label != record.positive)
-    colour = frame.look(models[0].name)["color"]
-    keys = [
-        (f"actually {frame.fit(positive, 2)}", {"color": colour, "linewidth": 1.3}),
-        (f"actually {frame.fit(negative, 2)}", {"color": "#c3c9d1", "linewidth": 5}),
+    keys: list[tuple[str, Look]] = [
+        (f"actually {frame.fit(positive, 1)}", {"color": INK}),
+        (f"actually {frame.fit(negative, 1)}", {"color": _PALE, "linewidth": 5}),
     ]
-    figure, axes = frame.panels([model.name for model in models], 0.75, "Score", keys)
-    for ax, model in zip(axes, models, strict=True):
-        shares = model.histogram
-        assert shares is not None
-        ax.stairs(shares.negative, shares.edges, fill=True, color="#c3c9d1", linewidth=0)
-        ax.stairs(shares.positive, shares.edges, color=frame.look(model.name)["color"], linewidth=1.1)
-        ax.grid(False, axis="x")
+    figure, axes = frame.panels(list(shares), 0.75, "Score", keys)
+    for ax, own in zip(axes, shares.values(), strict=True):
+        ax.stairs(own.negative, own.edges, fill=True, color=_PALE, linewidth=0)
+        ax.stairs(own.positive, own.edges, color=INK, linewidth=1)
     return figure
 
 
-CHARTS = {"sweep": sweep, "distributions": distributions}
+CHARTS = {"choice": choice, "sweep": sweep, "distributions": distributions}

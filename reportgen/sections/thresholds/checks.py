@@ -89,12 +89,16 @@ def cheaper_choice(review: Review) -> Iterator[Observation]:
     if contest is None or options.cost_fp is None or options.cost_fn is None:
         return
     for each in (each for each in review.in_question if each.has_labels):
-        cost, cheaper = each.measures["expected_cost"].value, []
+        cost, cheaper, elsewhere = each.measures["expected_cost"].value, [], {}
         for_cost = review.aim.metric == "expected_cost" and each.source in ("tuned", "cross_fitted")
         if not for_cost and (tuned := clear_gain(review, each.name, "expected_cost", _MATERIAL)):
             cheaper.append(
                 (tuned.value.value, f"about {number(tuned.value.value, 1)} with {_where(review, each.name, tuned)}")
             )
+            elsewhere = {
+                "cross_fitted_expected_cost": tuned.value.value,
+                "threshold": _threshold(review, each.name, tuned),
+            }
         rivals = (
             other
             for other in review.ranked
@@ -117,15 +121,20 @@ def cheaper_choice(review: Review) -> Iterator[Observation]:
                 f" {listed(text for _, text in cheaper)}.",
                 "If those costs are what matters, let them choose the threshold: give --optimize cost, and no"
                 " --threshold.",
-                {"expected_cost": cost, "cheapest": min(cheaper)[0]},
+                {"expected_cost": cost, "cheapest": min(cheaper)[0], **elsewhere},
             )
 
 
-def _where(review: Review, model: str, tuned: Tuned) -> str:
+def _threshold(review: Review, model: str, tuned: Tuned) -> float | None:
     if review.facts.positive is None:
-        return "a threshold for each label"
+        return None
     threshold = tuned.thresholds[review.facts.positive]
-    return f"a threshold of {short(0.0 - threshold if review.model(model).negated else threshold)}"
+    return 0.0 - threshold if review.model(model).negated else threshold
+
+
+def _where(review: Review, model: str, tuned: Tuned) -> str:
+    threshold = _threshold(review, model, tuned)
+    return "a threshold for each label" if threshold is None else f"a threshold of {short(threshold)}"
 
 
 def poor_threshold(about: Review) -> Iterator[Observation]:
@@ -152,7 +161,11 @@ def poor_threshold(about: Review) -> Iterator[Observation]:
                 f"{fixed} to compare it at its best."
                 if each.source in ("given", "saved")
                 else "Do not keep that threshold.",
-                {metric.name: own.value, f"cross_fitted_{metric.name}": tuned.value.value},
+                {
+                    metric.name: own.value,
+                    f"cross_fitted_{metric.name}": tuned.value.value,
+                    "threshold": _threshold(review, name, tuned),
+                },
                 harm=tuned.gain.value,
             )
 

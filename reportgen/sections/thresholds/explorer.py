@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from reportgen._util.wording import exact, number
+from reportgen.document import cells
+from reportgen.document.blocks import Cell
 from reportgen.sections.page import Page
 from reportgen.sections.record import ModelResult
 from reportgen.sections.thresholds.points import operating_point
@@ -25,29 +26,37 @@ def columns(page: Page) -> list[str]:
 
 
 def explorer(page: Page) -> dict[str, Any] | None:
-    models = sorted(page.featured, key=lambda model: model.name != page.record.candidate)
+    models = sorted(page.featured, key=lambda model: model is not page.subject)
     found = [own for model in models if (own := _of_model(page, model))]
-    return {"columns": columns(page), "models": found} if found else None
+    return {"columns": columns(page), "models": found, "unit": page.wording.prose(page.per_thousand)} if found else None
 
 
 def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
-    own = model
-    if own.sweep is None or not own.operating_points:
+    sweep = model.sweep
+    if sweep is None or not model.operating_points:
         return None
-    swept = [
-        operating_point(threshold, [], tp, fp, own.sweep.positives, own.sweep.negatives, page.options)
-        for threshold, tp, fp in zip(own.sweep.threshold, own.sweep.tp, own.sweep.fp, strict=True)
+    points = [
+        operating_point(threshold, [], tp, fp, sweep.positives, sweep.negatives, page.options)
+        for threshold, tp, fp in zip(sweep.threshold, sweep.tp, sweep.fp, strict=True)
     ]
-    # A listed point takes the place of the swept one that flags the same rows.
-    by_rows = {round(point.flagged, 9): point for point in (*swept, *own.operating_points)}
+    start = next((point for point in model.operating_points if "in use" in point.notes), points[sweep.start])
+    if model.decision.source == "tuned" and model.decision.printed_threshold is not None:
+        counts, note = page.outcomes(model), "the choice" if model is page.subject else "its best threshold"
+        start = operating_point(
+            model.decision.printed_threshold,
+            [note],
+            counts["tp"],
+            counts["fp"],
+            counts["tp"] + counts["fn"],
+            counts["fp"] + counts["tn"],
+            page.options,
+        )
+    # A named point takes the place of the swept one that flags the same rows.
+    by_rows = {round(point.flagged, 6): point for point in (*points, *model.operating_points, start)}
     stops = sorted(by_rows.values(), key=lambda point: point.threshold)
-    start = next(
-        (point for point in stops if "in use" in point.notes), by_rows[round(swept[own.sweep.start].flagged, 9)]
-    )
     caveats = {
-        "The threshold in use was chosen on these rows, so the counts here are optimistic; the leaderboard’s are"
-        " cross-fitted.": model.decision.source == "cross_fitted",
-        "The leaderboard uses the saved labels, and these counts use the scores.": model.decision.source == "saved",
+        "Page one has what to expect on new rows.": model.decision.source in ("tuned", "cross_fitted"),
+        "Page one uses the saved labels, and these counts use the scores.": model.decision.source == "saved",
         "A score at or below the threshold is flagged.": model.reversed,
         "The threshold is on 1 minus the saved probability.": page.is_complemented(model),
         "These are the counts of the median run.": page.options.run,
@@ -55,26 +64,21 @@ def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
     return {
         "name": model.name,
         "start": stops.index(start),
-        "caveat": " ".join(text for text, applies in caveats.items() if applies),
-        "stops": [[_limited(point), "|".join(_cells(point))] for point in stops],
+        "caveat": page.wording.prose(" ".join(text for text, applies in caveats.items() if applies)),
+        "stops": [
+            [_limited(point), "|".join([", ".join(point.notes), *(each.text for each in cells_of(point))])]
+            for point in stops
+        ],
     }
 
 
 def _limited(point: OperatingPoint) -> list[float]:
-    """The figures that a limit can be put on."""
-    return [float(f"{each:.7g}") for each in (point.false_alarms, point.missed, point.flagged)]
+    """A limit can be put on the first three, and the threshold can be typed."""
+    return [*(float(f"{each:.7g}") for each in (point.false_alarms, point.missed, point.flagged)), point.threshold]
 
 
-def _cells(point: OperatingPoint) -> list[str]:
-    counts, rates = (
-        (point.flagged, point.caught, point.missed, point.false_alarms),
-        (point.precision, point.recall, point.f1, point.fpr),
-    )
-    cost = [] if point.cost is None else [number(point.cost, 1)]
-    return [
-        ", ".join(point.notes),
-        exact(point.threshold),
-        *(number(each, 1) for each in counts),
-        *map(number, rates),
-        *cost,
-    ]
+def cells_of(point: OperatingPoint) -> list[Cell]:
+    counts = (point.flagged, point.caught, point.missed, point.false_alarms)
+    found = [cells.threshold(point.threshold), *(cells.decimal(each, 1) for each in counts)]
+    found += map(cells.decimal, (point.precision, point.recall, point.f1, point.fpr))
+    return found if point.cost is None else [*found, cells.decimal(point.cost, 1)]

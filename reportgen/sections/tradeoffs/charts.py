@@ -1,26 +1,25 @@
-"""The section's charts."""
-
-from typing import Any
+"""This chart sets quality against the user's number."""
 
 from matplotlib.figure import Figure
 
-from reportgen.document.frame import Frame, grid, label_axes
-from reportgen.document.tables import capital
-from reportgen.sections.tradeoffs.present import Helpers
+from reportgen.document.canvas import dot_with_interval
+from reportgen.sections.frame import Frame
+from reportgen.sections.tradeoffs.present import number_key, numbers
 
 
 def tradeoff(frame: Frame) -> Figure:
-    page, shown = frame.page, Helpers(frame.page)
-    keys = frame.model_keys([name for name in page.featured_names if name in shown.numbers], lines=False)
-    figure, (ax,) = grid(frame, 1, 1, 1.6, keys, left=0.55, gap=0)
-    for name, value in shown.numbers.items():
-        model = page.by_name[name]
-        found, hollow = model.metrics[page.deciding], not page.is_contender(model, page.deciding)
-        look: dict[str, Any] = frame.dot(name, 5) | ({"markerfacecolor": "white"} if hollow else {})
-        if found.low is not None and found.high is not None:
-            ax.plot([value, value], [found.low, found.high], color=look["color"], linewidth=1.2)
-        ax.plot([value], [found.value or 0], **look)
-    label_axes(ax, frame.fit(shown.number_key, 4), capital(page.title(page.deciding)))
+    page, given = frame.page, numbers(frame.page)
+    shown = sorted((each for each in page.featured if each.name in given), key=lambda each: given[each.name])
+    labels = [
+        f"{name} ({given[each.name]:g})"
+        for each, name in zip(shown, frame.labels([each.name for each in shown], 0.8), strict=True)
+    ]
+    figure, (ax,) = frame.lists(
+        labels, [f"{frame.title(page.deciding)}, with the lowest {frame.fit(number_key(page), 1)} on top"]
+    )
+    for row, model in enumerate(shown):
+        hollow = {} if page.could_be_best(model, page.deciding) else {"markerfacecolor": "white"}
+        dot_with_interval(ax, page.value(model, page.deciding), row, frame.dot(model.name, 5) | hollow)
     return figure
 
 

@@ -1,22 +1,28 @@
-"""The section's conclusion and its wording, and what its template needs."""
+"""This section sets each model's quality against a number that the user gave, such as its latency."""
+
+from collections.abc import Iterator
 
 from reportgen._util.wording import agree, listed
-from reportgen.sections.page import Page, Shown
+from reportgen.document.blocks import (
+    Block,
+    Figure,
+)
+from reportgen.sections.page import Page
 from reportgen.sections.tradeoffs.record import TradeoffsConclusion
 
 
 def title(page: Page) -> str:
-    return f"Quality against {Helpers(page).number_key}"
+    return f"Is the quality worth the {number_key(page)}?"
 
 
 def conclude(page: Page) -> TradeoffsConclusion | None:
-    shown, decision = Helpers(page), page.record.recommendation
-    if decision is None or len(shown.numbers) < 2:
+    given, decision = numbers(page), page.record.recommendation
+    if decision is None or len(given) < 2:
         return None
-    tied = {name: value for name, value in shown.numbers.items() if name in decision.contenders}
-    least = min(tied.values(), default=0.0)
+    tied = {name: value for name, value in given.items() if name in decision.contenders}
+    least = (max if page.options.preference[1] == "highest" else min)(tied.values(), default=0.0)
     return TradeoffsConclusion(
-        shown.number_key, decision.metric, [name for name in tied if tied[name] == least], least, len(tied)
+        number_key(page), decision.metric, [name for name in tied if tied[name] == least], least, len(tied)
     )
 
 
@@ -31,23 +37,28 @@ def word(found: TradeoffsConclusion, page: Page) -> str:
         )
     verb = agree(len(found.lowest), "has", "share")
     return (
-        f"Of the {found.contenders} models that could be the best on {title}, {listed(found.lowest)} {verb} the lowest"
+        f"Of the {found.contenders} models that could be the best on {title}, {listed(found.lowest)} {verb} the"
+        f" {page.options.preference[1]}"
         f" {found.key}, {found.value:g}."
     )
 
 
-class Helpers(Shown):
-    @property
-    def number_keys(self) -> list[str]:
-        return list(dict.fromkeys(key for note in self.page.options.models.values() for key in note.numbers))
+def number_key(page: Page) -> str:
+    return page.options.preference[0] or next(
+        (key for note in page.options.models.values() for key in note.numbers), ""
+    )
 
-    @property
-    def number_key(self) -> str:
-        return self.page.options.preference[0] or next(iter(self.number_keys), "")
 
-    @property
-    def numbers(self) -> dict[str, float]:
-        """Of the models that have one, and a value of the deciding metric to set against it."""
-        page, key = self.page, self.number_key
-        ranked = (model.name for model in page.models if model.metrics[page.deciding].value is not None)
-        return {name: value for name in ranked if (value := page.options.number(name, key)) is not None}
+def numbers(page: Page) -> dict[str, float]:
+    """These models have the number, and a value of the deciding metric to set against it."""
+    ranked = (model.name for model in page.models if page.value(model, page.deciding).value is not None)
+    return {name: value for name in ranked if (value := page.options.number(name, number_key(page))) is not None}
+
+
+def is_standard(page: Page) -> bool:
+    return page.options.prefer is not None
+
+
+def blocks(page: Page) -> Iterator[Block]:
+    caption = f"Lines are {page.level} intervals, and a filled dot could be the best."
+    yield Figure(("tradeoff",), caption, f"{page.title(page.deciding)} against {number_key(page)} for each model.")

@@ -1,0 +1,229 @@
+"""All charts share this canvas: colours by role, fixed margins, and labels that fit.
+
+A chart is one or two halves, each whole in itself, so that a phone can stack them without another drawing.
+"""
+
+import math
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from reportgen._util.wording import shortened
+from reportgen.document.cells import Estimated
+from reportgen.document.colours import GREY, INK, ROLES, RULE, WIDTH
+from reportgen.document.layout import Wording
+
+Look = dict[str, Any]
+CHANCE: Look = {"color": GREY, "linewidth": 0.6, "linestyle": (0, (1.5, 2))}
+CLEARED: Look = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}  # behind a label among lines
+STYLE: dict[str, Any] = {
+    "font.size": 8.5,
+    "text.parse_math": False,
+    "text.color": INK,
+    "svg.hashsalt": "reportgen",
+    "axes.titlesize": 8.5,
+    "axes.titlelocation": "left",
+    "axes.titlepad": 4,
+    "axes.titley": 1.0,  # a fixed place spares Matplotlib from measuring every label
+    "axes.labelcolor": GREY,
+    "axes.edgecolor": ROLES["other"],
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": RULE,
+    "lines.linewidth": 1.1,
+    "xtick.bottom": False,
+    "ytick.left": False,
+    "xtick.major.pad": 0,
+    "ytick.major.pad": 0,
+    "xtick.labelcolor": GREY,
+    "ytick.labelcolor": GREY,
+    "legend.frameon": False,
+    "legend.handlelength": 2,
+}
+_ALONE = 4.6  # inches; a single panel is a little wider than a half
+
+
+def text_width(text: str) -> float:
+    """The width is in inches, and on the safe side."""
+    return sum(
+        0.12
+        if unicodedata.east_asian_width(each) in "WF" or each in "MWmw@%"
+        else 0.074
+        if each.isupper() or not each.isascii()
+        else 0.06
+        for each in text
+    )
+
+
+@dataclass(frozen=True)
+class Canvas:
+    wording: Wording
+    escapes: Mapping[int, str]  # for the characters that no font has
+
+    def say(self, text: str) -> str:
+        return self.wording.prose(text).translate(self.escapes)
+
+    def fit(self, text: str, inches: float) -> str:
+        text = self.wording.names(text).translate(self.escapes)
+        cuts = (shortened(text, length) for length in range(min(len(text), 80), 3, -1))
+        return next((cut for cut in cuts if text_width(cut) <= inches), text[:4])
+
+    def labels(self, texts: Sequence[str], inches: float) -> list[str]:
+        """They are numbered if cutting them to fit would make two alike."""
+        fitted = [self.fit(text, inches) for text in texts]
+        if len(set(fitted)) < len(set(texts)):
+            return [f"{at}. {self.fit(text, inches - 0.2)}" for at, text in enumerate(texts, 1)]
+        return fitted
+
+    def panels(
+        self, titles: Sequence[str], height: float, x_label: str, keys: Sequence[tuple[str, Look]] = ()
+    ) -> tuple[Figure, list[Axes]]:
+        """Small multiples stand four in a row, or two."""
+        across = 4 if len(titles) > 2 else 2
+        figure, axes = grid(len(titles), height * (1 if across == 4 else 1.25), across, keys, left=0.42, right=0.1)
+        for at, (ax, title) in enumerate(zip(axes, self.labels(titles, WIDTH / across - 0.55), strict=True)):
+            ax.set_title(title)
+            label_axes(ax, self.say(x_label) if at >= len(axes) - across else "")
+        return figure, axes
+
+    def lists(
+        self, names: Sequence[str], x_labels: Sequence[str], row: float = 0.19, keys: Sequence[tuple[str, Look]] = ()
+    ) -> tuple[Figure, list[Axes]]:
+        """Each panel lists the same names from top to bottom."""
+        labels = self.labels(names, 1.3)
+        figure, axes = grid(
+            len(x_labels), len(names) * row + 0.06, keys=keys, left=max(map(text_width, labels)) + 0.12, top=0.06
+        )
+        for ax, x_label in zip(axes, x_labels, strict=True):
+            as_rows(ax, labels)
+            label_axes(ax, x_label)
+        return figure, axes
+
+
+def line(role: str) -> Look:
+    return {
+        "color": ROLES[role],
+        "linewidth": 0.7 if role == "other" else 1.5,
+        "zorder": {"other": 2, "champion": 3}.get(role, 4),
+    }
+
+
+def dot(role: str, size: float = 4.5) -> Look:
+    return {"color": ROLES[role], "marker": "o", "linestyle": "none", "markersize": size, "clip_on": False, "zorder": 5}
+
+
+def grid(
+    count: int,
+    height: float,
+    across: int = 2,
+    keys: Sequence[tuple[str, Look]] = (),
+    left: float = 0.52,
+    right: float = 0.2,
+    top: float = 0.22,
+    bottom: float = 0.4,
+) -> tuple[Figure, list[Axes]]:
+    """Each panel has the same fixed margins, which takes half the time of a layout engine. Any legend is below."""
+    whole, across = (_ALONE, 1) if count == 1 else (WIDTH, across)
+    key_columns = max(int(min(whole, WIDTH / 2) / (max((text_width(label) for label, _ in keys), default=0) + 0.45)), 1)
+    step, slot = top + height + bottom, whole / across
+    total = math.ceil(count / across) * step + math.ceil(len(keys) / key_columns) * 0.18
+    figure = Figure(figsize=(whole, total))
+    axes = []
+    for row, place in (divmod(at, across) for at in range(count)):
+        box = (
+            (place * slot + left) / whole,
+            1 - (row * step + top + height) / total,
+            (slot - left - right) / whole,
+            height / total,
+        )
+        axes.append(ax := figure.add_axes(box))
+        for axis, inches in ((ax.xaxis, slot - left - right), (ax.yaxis, height * 1.5)):
+            axis.set_major_locator(MaxNLocator(min(max(int(inches / 0.5), 2), 5), steps=[1, 2, 5, 10], min_n_ticks=3))
+            axis.set_major_formatter(FuncFormatter(_tick))
+        label_axes(ax, "")
+    if keys:
+        lines, labels = [Line2D([], [], **look) for _, look in keys], [label for label, _ in keys]
+        figure.legend(
+            lines, labels, loc="lower left", ncols=key_columns, borderaxespad=0, columnspacing=1.2, labelspacing=0.3
+        )
+    return figure, axes
+
+
+def _tick(value: float, _: object) -> str:
+    for size, unit in ((1e15, ""), (1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return f"{value / size:.6g}{unit}".replace("-", "−") if unit else f"{value:.2g}"
+    return f"{0 if abs(value) < 1e-15 else value:.5g}".replace("-", "−")
+
+
+def label_axes(ax: Axes, x_label: str, y_label: str = "") -> None:
+    """They stand at fixed distances, which also spares Matplotlib from measuring the ticks."""
+    box = ax.get_position()
+    width, height = ax.figure.get_size_inches() * (box.width, box.height)  # type: ignore[union-attr]
+    ax.set_xlabel(x_label)
+    ax.set_ylabel(y_label)
+    ax.xaxis.set_label_coords(0.5, -0.22 / height)
+    ax.yaxis.set_label_coords(-0.37 / width, 0.5)
+
+
+def as_rows(ax: Axes, labels: Sequence[str]) -> None:
+    """The vertical axis becomes a list, with its first entry on top."""
+    ax.set_ylim(len(labels) - 0.5, -0.5)
+    ax.set_yticks(range(len(labels)), labels)
+    ax.tick_params("y", labelcolor=INK, pad=3)
+    ax.spines["left"].set_visible(False)
+
+
+def cover(ax: Axes, x: tuple[float, float], y: tuple[float, float]) -> None:
+    for limit, (low, high) in ((ax.set_xlim, x), (ax.set_ylim, y)):
+        room = 0.02 * (high - low) or 0.02
+        limit(low - room, high + room)
+
+
+def dot_with_interval(ax: Axes, estimate: Estimated, row: float, look: Look, width: float = 1.4) -> None:
+    if estimate.low is not None and estimate.high is not None:
+        ax.plot([estimate.low, estimate.high], [row, row], color=look["color"], linewidth=width, solid_capstyle="butt")
+    if estimate.value is not None:
+        ax.plot([estimate.value], [row], **look)
+
+
+def line_with_band(ax: Axes, estimates: Sequence[Estimated | None], look: Look, band: bool = True) -> None:
+    """Each step of a series has a point, and a band as wide as the step. A missing value leaves a gap."""
+    values, low, high = (
+        [math.nan if each is None or getattr(each, part) is None else getattr(each, part) for each in estimates]
+        for part in ("value", "low", "high")
+    )
+    if band:
+        places = [at + side for at in range(len(values)) for side in (-0.5, 0.5)]
+        lows, highs = ([each for each in ends for _ in range(2)] for ends in (low, high))
+        ax.fill_between(places, lows, highs, color=look["color"], alpha=0.12, linewidth=0)
+    ax.plot(values, marker="o", markersize=2.5 if len(values) <= 40 else 0, **look)
+
+
+def as_series(ax: Axes, labels: Sequence[str]) -> None:
+    """As many steps are named as there is room for, and the latest always."""
+    inches = ax.bbox.width / ax.figure.dpi
+    step = math.ceil(len(labels) * (max(map(text_width, labels)) + 0.12) / inches)
+    shown = range(len(labels) - 1, -1, -step)
+    ax.set_xticks(shown, [labels[at] for at in shown])
+    ax.set_xlim(-0.5, len(labels) - 0.5)
+
+
+def label_ends(ax: Axes, ends: Sequence[tuple[float, str, str]]) -> None:
+    """Lines are named at the right edge, from each one's height, name and colour. Names that would touch move apart."""
+    low, high = ax.get_ylim()
+    room, above = 0.13 * ax.figure.dpi / ax.bbox.height, math.inf
+    for at, (height, name, colour) in enumerate(sorted(ends, reverse=True)):
+        above = min(max((height - low) / (high - low), (len(ends) - 1 - at) * room), above - room, 1)
+        ax.text(
+            1.02, above, name, color=GREY if colour == ROLES["other"] else colour, va="center", transform=ax.transAxes
+        )

@@ -1,0 +1,84 @@
+"""Numbers become cells here, which print them rounded and export them whole."""
+
+from dataclasses import replace
+from typing import Protocol
+
+from reportgen._util.wording import amount, number, percent, short
+from reportgen.document.blocks import Cell
+
+
+class Bounded(Protocol):
+    @property
+    def low(self) -> float | None: ...
+
+    @property
+    def high(self) -> float | None: ...
+
+
+class Estimated(Bounded, Protocol):
+    @property
+    def value(self) -> float | None: ...
+
+
+def interval(ends: Bounded, digits: int = 3, signed: bool = False) -> str:
+    if ends.low is None or ends.high is None:
+        return ""
+    joint = " to " if signed or ends.low < 0 else "–"
+    return f"{number(ends.low, digits, signed)}{joint}{number(ends.high, digits, signed)}"
+
+
+def decimal(value: float | None, digits: int = 3, signed: bool = False) -> Cell:
+    return Cell(number(value, digits, signed), value)
+
+
+def count(value: float) -> Cell:
+    return Cell(amount(value), value)
+
+
+def share(value: float | None, digits: int = 1) -> Cell:
+    return Cell(percent(value, digits), value)
+
+
+def threshold(value: float | None) -> Cell:
+    return Cell(short(value), value)
+
+
+def noted(cell: Cell, note: str, shown: str | None = None) -> Cell:
+    if not note:
+        return cell
+    small = " ".join(filter(None, [cell.small, note if shown is None else shown]))
+    return replace(
+        cell,
+        small=small,
+        parts={**cell.parts, "note": "; ".join(filter(None, [str(cell.parts.get("note", "")), note]))},
+    )
+
+
+def with_part(cell: Cell, part: str, value: float | None, shown: str) -> Cell:
+    return replace(cell, small=f"{cell.small} {shown}".strip(), parts={**cell.parts, part: value})
+
+
+def bounded(value: float | None, ends: Bounded, digits: int = 3, signed: bool = False) -> Cell:
+    cell = decimal(value, digits, signed)
+    if ends.low is None:
+        return cell if value is None else noted(cell, "no interval")
+    return replace(cell, small=interval(ends, digits, signed), parts={"low": ends.low, "high": ends.high})
+
+
+def estimate(found: Estimated, digits: int = 3, signed: bool = False) -> Cell:
+    return bounded(found.value, found, digits, signed)
+
+
+def share_between(value: float | None, ends: tuple[float | None, float | None] | None, digits: int = 1) -> Cell:
+    if ends is None or ends[0] is None:
+        return share(value, digits)
+    small = f"{percent(ends[0], digits)}{' to ' if ends[0] < 0 else '–'}{percent(ends[1], digits)}"
+    return replace(share(value, digits), small=small, parts={"low": ends[0], "high": ends[1]})
+
+
+def estimated_share(found: Estimated, digits: int = 1) -> Cell:
+    return share_between(found.value, (found.low, found.high), digits)
+
+
+def strong(cell: Cell, when: bool = True) -> Cell:
+    return replace(cell, tone="strong") if when else cell

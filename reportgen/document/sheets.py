@@ -1,0 +1,74 @@
+"""A sheet is a table as data: unrounded, with a column for each end of an interval."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reportgen._util.wording import printable
+from reportgen.document.blocks import Cell, Table, Value, plain
+from reportgen.options.goals import NUMBER
+
+_SAYS_NOTHING = ("", "n/a", "–")
+_FORMULA = re.compile(rf"(?!{NUMBER}\Z)(\s*[=+@＝＋＠－-]|[\t\r])")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    label: str  # such as "Table 3"; empty where the document leaves it out
+    caption: str
+    columns: list[str]
+    rows: list[list[Value]]
+
+    @property
+    def title(self) -> str:
+        return ". ".join(filter(None, [self.label, self.caption]))
+
+    @property
+    def all_rows(self) -> list[Sequence[Value]]:
+        return [self.columns, *self.rows]
+
+    @property
+    def inert_rows(self) -> list[list[Value]]:
+        """The heading comes first, and no text is left that a spreadsheet would run as a formula."""
+        return [[as_text(cell) for cell in row] for row in self.all_rows]
+
+    def csv(self) -> bytes:
+        csv.writer(text := io.StringIO()).writerows(self.inert_rows)
+        return text.getvalue().encode("utf-8-sig")  # without the mark, Excel guesses the encoding
+
+    def frame(self) -> Any:
+        import pandas as pd
+
+        table = pd.DataFrame(self.rows, columns=self.columns)
+        table.attrs["caption"] = self.caption
+        return table
+
+
+def sheet_of(table: Table, label: str) -> Sheet:
+    columns: dict[str, list[Value]] = {}
+    for column in (each for each in table.columns if each.exported):
+        numeric = any(isinstance(cell.value, int | float) for cell in column.cells)
+        found = [_parts(cell, numeric) for cell in column.cells]
+        for part in sorted(dict.fromkeys(part for each in found for part in each), key=lambda part: part == "note"):
+            name = printable(f"{column.name or column.title} {part}".strip())
+            while name in columns:
+                name += "*"
+            columns[name] = [printable(value) if isinstance(value := each.get(part), str) else value for each in found]
+    rows = [[*row, *map(printable, table.about.values())] for row in zip(*columns.values(), strict=True)]
+    return Sheet(label.replace("\u00a0", " "), printable(plain(table.caption)), [*columns, *table.about], rows)
+
+
+def _parts(cell: Cell, numeric: bool) -> dict[str, Value]:
+    """A column of numbers holds nothing else, so there any words become a note."""
+    words = None if cell.text in _SAYS_NOTHING else cell.text
+    value = cell.value if cell.value is not None else words
+    if not numeric or not isinstance(value, str):
+        return {"": value, **cell.parts}
+    return {"": None, **cell.parts, "note": "; ".join(map(str, filter(None, [value, cell.parts.get("note")])))}
+
+
+def as_text(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

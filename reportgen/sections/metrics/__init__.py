@@ -1,0 +1,1 @@
+"""What is each model's value of every metric?"""

@@ -1,0 +1,80 @@
+"""These are the few things to check before deciding. They concern the choice or the data, never a model that lost."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reportgen._util.wording import listed, number, percent
+from reportgen.record.core import Finding
+from reportgen.sections.page import Page
+from reportgen.sections.summary.wording import suited_costs
+
+_MOST = 3
+_MISLEADING = 0.05  # a smaller miscalibration changes no decision
+# These say the same of a group of rows, so one line is enough.
+_ALIKE = {"weak_slice": "unequal_rates"}
+
+
+class Point(NamedTuple):
+    lead: str
+    rest: str
+    section: str
+
+
+def conditions(page: Page) -> list[Finding]:
+    """Every figure rests on these, so they stand under the headline."""
+    codes = {"uncertain_reading", *(page.choice.conditions[:1] if page.choice else [])}
+    return [each for each in page.concerning if each.code in codes][:2]
+
+
+def points(page: Page) -> list[Point]:
+    """Those that could change the decision most come first."""
+    return [*_failed_rules(page), *_findings(page), *_of_the_threshold(page), *_more_rows(page)][:_MOST]
+
+
+def _failed_rules(page: Page) -> Iterator[Point]:
+    if failed := [each for each in page.record.requirements if not each.passed]:
+        said = (f"{each.rule} ({'no value' if each.value is None else number(each.value, 4)})" for each in failed)
+        yield Point(f"{failed[0].model} fails", f" {listed(said, 3)}.", "findings")
+
+
+def _findings(page: Page) -> Iterator[Point]:
+    seen = {each.code for each in conditions(page)} | {"poor_threshold"} if page.choice else {"uncertain_reading"}
+    for each in page.concerning:
+        kind = _ALIKE.get(each.code, each.code)
+        is_slight = each.code == "miscalibrated" and (each.evidence.get("error") or 0) < _MISLEADING
+        if kind not in seen and each.severity != "info" and not is_slight:
+            seen.add(kind)
+            first = re.split(r"(?<=[^.]\.) (?=[A-Z])", each.message)[0]
+            if each.code == "miscalibrated":
+                first = (
+                    "Do not read its scores as probabilities: they are off by about"
+                    f" {number(each.evidence['error'], 2)}."
+                )
+            lead = re.split(r", (?=against|so |and |but |which )|: |; ", first)[0]
+            yield Point(lead, first[len(lead) :], "findings" if each.section in ("summary", "data") else each.section)
+
+
+def _of_the_threshold(page: Page) -> Iterator[Point]:
+    choice = page.choice
+    if choice and (suits := suited_costs(choice)):
+        yield Point(f"{suits}.", " If not, give your costs.", "thresholds")
+    if choice and choice.source == "tuned" and page.finding("poor_threshold") and not page.today:
+        now, then = page.in_use[choice.model], page.subject
+        metric = "recall" if (now.metrics["recall"].value or 0) < (then.metrics["recall"].value or 0) else "precision"
+        share = percent(now.metrics[metric].value, 0)
+        result = (
+            f"it would catch {share} of positives"
+            if metric == "recall"
+            else f"only {share} of its alarms would be right"
+        )
+        if page.record.task != "binary":
+            result = f"{page.title('f1')} would be {number(now.metrics['f1'].value)}"
+        yield Point(f"Do not keep {now.threshold or 0.5:g} as the threshold:", f" {result}.", "thresholds")
+
+
+def _more_rows(page: Page) -> Iterator[Point]:
+    if page.choice and page.choice.rows_to_settle:
+        yield Point(
+            f"A test on about {page.choice.rows_to_settle:,} rows", " would make the possible loss small.", "comparison"
+        )

@@ -1,0 +1,138 @@
+"""These blocks of page one say what the choice does, in the user's own nouns."""
+
+from collections.abc import Callable, Iterator
+from operator import itemgetter
+
+from reportgen._util.wording import agree, listed, percent, quoted, shortened
+from reportgen.document import cells
+from reportgen.document.blocks import Block, Column, Heading, KeyFigure, Lines, Table
+from reportgen.sections.page import Page, has_labels
+from reportgen.sections.record import ModelResult
+from reportgen.sections.tables import (
+    bar,
+    class_word,
+    in_plain_words,
+    in_thousand,
+    size_heading,
+    taken_for,
+    weakest_classes,
+)
+
+_WEAKEST = 5
+
+
+def key_figures(page: Page) -> list[KeyFigure]:
+    """The rules and the costs come before the rates that matter least."""
+    model, task = page.subject, page.record.task
+
+    def rate(label: str, read: Callable[[ModelResult], float | None]) -> list[KeyFigure]:
+        value, now = read(model), read(page.today) if page.today else None
+        weighted = ", by weight" * bool(page.options.weight)
+        return (
+            []
+            if value is None
+            else [
+                KeyFigure(
+                    percent(value, _places(value, now)),
+                    label + weighted,
+                    "" if now is None else f"now {percent(now, _places(value, now))}",
+                )
+            ]
+        )
+
+    def metric(name: str, label: str) -> list[KeyFigure]:
+        return rate(label, lambda each: each.metrics[name].value)
+
+    if not has_labels(model):
+        return list(_rules(page))
+    if task == "binary":
+        rates = metric("recall", "of positives are caught") + metric("precision", "of its alarms are right")
+        rates += rate(
+            "of all rows are flagged", lambda each: (page.outcomes(each)["tp"] + page.outcomes(each)["fp"]) / 1000
+        )
+    elif task == "multilabel":
+        rates = metric("recall", "of the true labels are found, on average") + metric(
+            "precision", "of the labels given are right, on average"
+        )
+        rates += metric("accuracy", "of rows get every label right")
+    else:
+        label = weakest_classes(model)[0][0]
+        rates = metric("accuracy", "of rows get the right class")
+        rates += metric("invalid_rate", "of its answers are no class") if model.invalid_answers else []
+        rates += metric("balanced_accuracy", "of a class is caught, on average")
+        rates += rate(
+            f"of {quoted(shortened(label, 30))} is caught, its weakest class",
+            lambda each: each.per_class[label].metrics["recall"].value,
+        )
+    asked = [*_automated(page), *_cost(page), *_rules(page)][-2:]
+    return rates[: 3 - len(asked)] + asked
+
+
+def _places(value: float, now: float | None) -> int:
+    """Two rates that differ must not look the same."""
+    return int(not 0.05 <= value <= 0.95 or (now is not None and 0 < abs(value - now) < 0.01))
+
+
+def _automated(page: Page) -> Iterator[KeyFigure]:
+    if target := page.subject.selective and page.subject.selective.target:
+        note = f"for an accuracy of {percent(target.goal)}{'' if target.held else ', which it misses'}"
+        yield KeyFigure(percent(target.coverage), "of rows can be automated", note, not target.held)
+
+
+def _cost(page: Page) -> Iterator[KeyFigure]:
+    if (
+        "expected_cost" in page.subject.metrics
+        and (cost := page.value(page.subject, "expected_cost").value) is not None
+    ):
+        now = f"now {page.figure('expected_cost', page.today.metrics['expected_cost'].value)}" if page.today else ""
+        yield KeyFigure(page.figure("expected_cost", cost), f"cost per {page.per_thousand}", now)
+
+
+def _rules(page: Page) -> Iterator[KeyFigure]:
+    if rules := page.record.requirements:
+        failed = [rule for rule in rules if not rule.passed]
+        named = listed((in_plain_words(page, rule.rule) for rule in failed or rules), 3)
+        met = f"{agree(len(rules), 'rule is', 'rules are')} met" + f" by {rules[0].model}" * (page.choice is None)
+        yield KeyFigure(
+            f"{len(rules) - len(failed)} of {len(rules)}", met, f"not {named}" if failed else named, bool(failed)
+        )
+
+
+def in_a_thousand(page: Page) -> Iterator[Block]:
+    shown = [(f"Now: {page.today.name}", "champion", page.outcomes(page.today))] if page.today else []
+    name = "the new threshold" if page.today and page.today.name == page.subject.name else page.subject.name
+    lines = Lines([*shown, (f"With {name}", "choice", page.outcomes(page.subject))])
+    titles = {"tp": "Positives caught", "fn": "Positives missed", "fp": "False alarms"}
+    most = max(counts[cell] for _, _, counts in lines.items for cell in titles) or 1
+
+    def column(cell: str) -> Column:
+        return lines.column(
+            titles[cell], lambda each: bar(each[1], each[2][cell] / most, in_thousand(each[2][cell]), each[2][cell])
+        )
+
+    yield Heading(f"What {'changes' if shown else 'it does'} in {page.per_thousand}", detail="brief")
+    yield Table(
+        "in_a_thousand", "", [lines.text("Model", itemgetter(0)), *map(column, titles)], style="bars", detail="brief"
+    )
+
+
+def weakest(page: Page) -> Iterator[Block]:
+    model = page.subject
+    lines = Lines([entry for entry in weakest_classes(model)[:_WEAKEST] if entry[1].metrics["f1"].value != 1])
+
+    def share(metric: str, title: str) -> Column:
+        values = {label: result.metrics[metric].value for label, result in lines.items}
+        return lines.column(
+            title, lambda each: bar("choice", values[each[0]] or 0, percent(values[each[0]], 0), values[each[0]])
+        )
+
+    columns = [
+        lines.text(class_word(page).capitalize(), itemgetter(0)),
+        lines.column(size_heading(page), lambda each: cells.count(each[1].support)),
+    ]
+    columns += [share("recall", "Caught"), share("precision", "Right when given")]
+    if page.record.task == "multiclass":
+        columns.append(lines.text("Most often taken for", lambda each: taken_for(model, each[0])))
+    if lines.items:
+        yield Heading(f"Its weakest {class_word(page, len(lines.items))}", detail="brief")
+        yield Table("weakest", "", columns, style="bars", detail="brief")

@@ -1,0 +1,180 @@
+"""The ranking of the models is the table that page one and the comparison share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from reportgen._util.wording import capital, constant_answer, separating_digits
+from reportgen.document import cells
+from reportgen.document.blocks import Cell, Column, Detail, Drawn, Lines, Table, Text
+from reportgen.sections.page import Page, has_labels
+from reportgen.sections.record import ModelResult
+from reportgen.sections.tables import class_word, heading, missing_of, name_of, released_heading, shown_if, threshold_of
+
+
+def ranking(page: Page, models: Sequence[ModelResult], caption: Text, detail: Detail) -> Table:
+    """Its last line is the baseline."""
+    lines, baseline = Lines(models), page.record.baseline.metrics
+
+    def with_baseline(column: Column, metric: str = "") -> Column:
+        found = None if page.choice and page.choice.held_equal and metric == page.deciding else baseline.get(metric)
+        return replace(
+            column, cells=[*column.cells, cells.decimal(found.value, page.places(metric)) if found else Cell()]
+        )
+
+    def counted(metric: str) -> Column:
+        title = heading(page, metric) if metric == "accuracy" else metric.capitalize()
+        return with_baseline(
+            lines.column(title, lambda each: cells.decimal(page.value(each, metric).value), detail=None), metric
+        )
+
+    names = lines.text("Model", lambda model: _name(page, model))
+    columns = [replace(names, cells=[*names.cells, _baseline(page)])]
+    for metric in page.headline:
+        rank, value, drawn = _of_metric(page, lines, metric)
+        columns += [with_baseline(rank), with_baseline(value, metric), with_baseline(drawn)]
+    columns += [counted(name) for name in ("precision", "recall", "accuracy") if name not in page.headline]
+    thresholds = lines.column(
+        "Threshold", lambda each: threshold_of(page, each, True), detail=shown_if(page.record.task != "multiclass")
+    )
+    columns += map(with_baseline, [thresholds, *_as_they_are(page, lines)])
+    marked = [page.choice is not None and each is page.subject and len(models) > 1 for each in models]
+    name = "leaderboard" if len(models) == len(page.models) else "leaders"
+    return Table(
+        name,
+        caption,
+        columns,
+        [*marked, False],
+        style="leaderboard" + " crowded" * (len(page.headline) > 2),
+        footers=1,
+        detail=detail,
+    )
+
+
+def _name(page: Page, model: ModelResult) -> Cell:
+    record, made = page.recorded, page.record.recommendation
+    named = (
+        page.options.candidate
+        or not all(rule.passed for rule in record.requirements)
+        or (not page.standings and record.champion)
+    )
+    excluded = made and page.choice and made.not_offered.get(model.name)
+    roles = {
+        "choice": page.choice and model is page.subject,
+        "champion": model.name == record.champion,
+        "candidate": named and model.name == record.candidate and not (page.choice and model is page.subject),
+        "fails a rule" if excluded == "rule_failed" else "not offered": excluded and model is not page.subject,
+    }
+    said = ", ".join(role for role, holds in roles.items() if holds and len(page.models) > 1)
+    return cells.noted(
+        name_of(page, model.name), said, said.replace("choice, champion", "champion").replace("champion", "in use")
+    )
+
+
+def _baseline(page: Page) -> Cell:
+    record = page.record
+    answer = f"always {constant_answer(record.baseline.answer, record.task == 'multilabel')}"
+    if record.task == "binary":
+        return Cell(
+            "Flag all rows" if record.baseline.answer == [record.positive] else "Flag no rows",
+            f"Baseline: {answer}",
+            tone="prose",
+        )
+    return Cell(capital(answer.removeprefix("always " * (record.task == "multilabel"))), f"Baseline: {answer}")
+
+
+def _of_metric(page: Page, lines: Lines[ModelResult], metric: str) -> tuple[Column, Column, Column]:
+    sign, title = page.metrics[metric].direction, released_heading(page, metric)
+    values = {each.name: value for each in page.models if (value := page.value(each, metric).value) is not None}
+    digits = separating_digits([sign * each for each in values.values()], page.places(metric))
+    shown = [page.value(each, metric) for each in lines.items]
+    ends = [end for each in shown for end in (each.low, each.value, each.high) if end is not None] or [0]
+
+    def rank(model: ModelResult) -> Cell:
+        if model.name not in values:
+            return Cell()
+        place = 1 + sum(sign * (other - values[model.name]) > 1e-12 for other in values.values())
+        return cells.noted(cells.count(place), "could be the best" * page.could_be_best(model, metric))
+
+    def figure(model: ModelResult) -> Cell:
+        return replace(
+            cells.estimate(page.value(model, metric), digits), small="", tone="strong" * (metric == page.deciding)
+        )
+
+    def drawn(model: ModelResult) -> Cell:
+        found = page.value(model, metric)
+        if found.value is None or found.low is None or found.high is None:
+            return Cell("none" * (found.value is not None))
+        low, point, high = (
+            (each - min(ends)) / (max(ends) - min(ends) or 1) for each in (found.low, found.value, found.high)
+        )
+        return Cell(cells.interval(found, digits), drawn=Drawn(page.role(model.name), low, high, point))
+
+    detail = shown_if(values or metric in ("f1", "roc_auc"))
+    intervals = lines.text(
+        f"{page.level} interval", drawn, detail=shown_if(any(each.low is not None for each in shown)), minor=True
+    )
+    return (
+        lines.column("Rank", rank, f"{title} rank", None),
+        lines.column("Cost" if metric == "expected_cost" else heading(page, metric), figure, title, detail),
+        replace(intervals, exported=False),
+    )
+
+
+def _as_they_are(page: Page, lines: Lines[ModelResult]) -> Iterator[Column]:
+    """Where the ranking has new thresholds, this shows what the present ones give."""
+    moved = [page.in_use[each.name] for each in lines.items if each.decision.source == "tuned" or page.is_retuned(each)]
+    if moved := list(filter(has_labels, moved)):
+        metric = page.deciding if page.metrics[page.deciding].needs == "labels" else "f1"
+        usual = all(each.threshold in (0.5, None) and each.decision.source != "saved" for each in moved)
+
+        def cell(model: ModelResult) -> Cell:
+            own = page.in_use[model.name]
+            applies = not usual or own in moved or own.decision.source == "default"
+            return cells.decimal(own.metrics[metric].value, page.places(metric)) if applies else Cell("–")
+
+        yield lines.column(
+            f"{'Cost' if metric == 'expected_cost' else heading(page, metric)} {'at 0.5' if usual else 'as given'}",
+            cell,
+        )
+
+
+def explained(page: Page, models: Sequence[ModelResult]) -> str:
+    """The caption tells a new reader what the columns mean."""
+    record, sources = page.record, {each.decision.source for each in models}
+    what = {"binary": "a case to catch", "multiclass": "a class’s own row", "multilabel": "a row with the label"}[
+        record.task
+    ]
+    text = (
+        f"F1 weighs misses and false alarms together; AUC is the chance that {what} outscores another. Both are best"
+        " at 1."
+    )
+    if record.task != "binary":
+        each = class_word(page)
+        text += {
+            "macro": f" Macro: each {each} counts the same.",
+            "weighted": f" Weighted: each {each} counts by its size.",
+        }.get(record.average or "", "")
+    if page.deciding == "expected_cost":
+        text = f"Cost is per {page.per_thousand}, with {_costs(page)}. {text}"
+    if page.choice and page.choice.held_equal:
+        text += f" {capital(page.title(page.deciding))} is compared with every model at {page.choice.held_equal}."
+    elif sources & {"tuned", "cross_fitted"} or any(map(page.is_retuned, models)):
+        whose = (
+            "challenger"
+            if page.today
+            and page.today is not page.subject
+            and page.today in models
+            and not page.is_retuned(page.today)
+            else "model"
+        )
+        text += f" Each {whose} has its own best threshold, judged on rows that did not choose it."
+    elif "validation" in sources:
+        text += " The thresholds were chosen on the validation rows."
+    text += " Values are means over training runs." * bool(page.retrained)
+    if len(models) < len(page.models):
+        text += f" These are {len(models)} of {len(page.models)} models."
+    return text + missing_of(page, models, page.headline)
+
+
+def _costs(page: Page) -> str:
+    return f"{page.options.cost_fn:g} for a miss and {page.options.cost_fp:g} for a false alarm"
