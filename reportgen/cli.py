@@ -288,7 +288,8 @@ def _build(given: dict[str, Any], helpers: "Helpers | None") -> int:
     for doubt in documents.record.findings if settings.options.quiet else []:  # otherwise they lead the summary
         if doubt.code == "uncertain_reading":
             log.warning(f"{doubt.message} {doubt.action}")
-    log.info(terminal.as_read(documents))
+    for line in terminal.as_read(documents):
+        log.info(line)
     report = Report(documents)
     report.write(*outputs)
     if not settings.options.quiet:

@@ -9,12 +9,25 @@ from reportgen.verify.differences import differences
 
 # Which points stand for a curve follows the bins, and a random split follows the engine.
 _MAY_DIFFER = {"curves", "sweep", "steps", "cross_fitted_f1", "usual_range", "id", "provenance", "message", "action"}
-_MAY_DIFFER |= {"evidence", "next_step", "advice", "rows_needed", "points"}
+_MAY_DIFFER |= {
+    "evidence",
+    "next_step",
+    "advice",
+    "rows_needed",
+    "points",
+    "verdict",
+    "headline",
+    "sentence",
+    "choice",
+    "standings",
+}
 
 
 def disagreements(exact, found, skipped=()):
     """Counts and figures at a threshold are exact, areas are close, and standard errors are within 1%."""
-    faults = []
+    faults = list(_other_advice(exact["recommendation"], found["recommendation"]))
+    if _thresholds(exact) != _thresholds(found):  # tuning is random too, and may end on a neighbour
+        skipped = (*skipped, "advised", "conclusions", "threshold")
     for each in differences(exact, found, (), 1e-9):
         words = {word for part in each.place for word in str(part).strip("[]").split(", ")}
         if not words & {*_MAY_DIFFER, *skipped} and not _close(each, words):
@@ -22,6 +35,24 @@ def disagreements(exact, found, skipped=()):
     kept = ("fingerprint", "rows_dropped", "notices", "inputs", "plan", "has_ids")
     ours, theirs = ({key: each["provenance"][key] for key in kept if key not in skipped} for each in (exact, found))
     return faults + [str(each) for each in differences(ours, theirs, (), 0)]
+
+
+def _thresholds(found):
+    return [
+        (each["threshold"], [own["threshold"] for own in each["per_class"].values()])
+        for each in (found["advised"] or found)["models"]
+    ]
+
+
+def _other_advice(exact, found):
+    """Each model's estimate for new rows moves by a small part of its interval."""
+    values = {each["model"]: each["value"] for each in found["standings"]}
+    for each in exact["standings"]:
+        old, new = each["value"], values[each["model"]]
+        if old["low"] is not None and abs(old["value"] - new["value"]) > 0.2 * (old["high"] - old["low"]):
+            yield f"{each['model']} stands at {old['value']} and at {new['value']}"
+    if bool(exact["choice"]) != bool(found["choice"]):
+        yield "only one engine makes a choice"
 
 
 def _close(difference, words):

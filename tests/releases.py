@@ -72,6 +72,7 @@ def write_inputs(task, rng):
             "s": rng.choice(list("xyz"), rows, p=[0.6, 0.37, 0.03]),
             "amount": rng.normal(size=rows),
             "part": rng.integers(4, size=rows),
+            "day": (np.datetime64("2025-01-01") + np.arange(rows) * 150 // rows).astype(str),
         }
         for at, (kind, strength) in enumerate(zip(kinds, strengths, strict=True)):
             table = pd.DataFrame(shared | outputs(kind, task, truth, names, strength, rng))
@@ -104,6 +105,16 @@ def random_options(task, rng):
     return options
 
 
+def later_options(task, options, rng):
+    """These came with 0.2."""
+    choices = {"time": ["day", "part"], "engine": ["stream"]}
+    choices |= {"protected": ["s", ["s", "part"], "s=y"], "prevalence": [0.03]} if task == "binary" else {}
+    choices |= {"target_accuracy": [0.8, 0.95]} if task != "multilabel" else {}
+    found = {name: values[rng.integers(len(values))] for name, values in choices.items() if rng.random() < 0.25}
+    rules = ["f1.worst_period>=0.3"] * ("time" in found) + ["selection_rate.worst_ratio>=0.8"] * ("protected" in found)
+    return found | ({"require": rules} if rules and "require" not in options else {})
+
+
 def trial(version, source, seed):
     """What is wrong, or None if the release built no report."""
     rng = np.random.default_rng(seed)
@@ -111,6 +122,7 @@ def trial(version, source, seed):
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         options = write_inputs(task, rng) | random_options(task, rng)
+        options |= later_options(task, options, rng) if version != "0.1.0" else {}
         report = Path("report." + rng.choice(["json", "html", "pdf"], p=[0.6, 0.25, 0.15]))
         builds = [(options, report.name)]
         if rng.random() < 0.15:
@@ -122,6 +134,7 @@ def trial(version, source, seed):
                 reportgen.evaluate("test", **options).tables()
             return None
         reportgen.load(report).tables()
+        reportgen.load(report).write("again.html", "again.md")
         differences = verify(report, Path(), None).differences
     return [f"{version}, seed {seed}, {task}, {options}", *differences[:4]] if differences else []
 

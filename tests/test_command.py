@@ -43,8 +43,8 @@ def predictions(in_scratch_folder):
 def test_results_go_to_stdout_and_notices_to_stderr():
     done = run("build", "p.csv")
     assert done.returncode == 0
-    assert "good has the highest F1" in done.stdout
-    assert "left aside: s" in done.stderr
+    assert done.stdout.startswith("Use good, and flag")
+    assert done.stderr == "Read 2 models on 400 rows.\nWrote report.html\n"
     assert Path("report.html").exists()
     quiet = run("build", "p.csv", "--quiet", "-o", "r.json")
     assert (quiet.stdout, quiet.stderr) == ("", "")
@@ -85,8 +85,8 @@ def test_a_failed_rule_exits_3_after_writing():
     done = run("build", "p.csv", *options, *(f"--require={rule}" for rule in rules), *outputs("r"))
     assert done.returncode == 3
     assert [each["passed"] for each in saved()["requirements"]] == [False, True, True, True]
-    assert "does not meet f1>=0.99" in pdf_pages("r.pdf")[0]
-    assert "**Failed:**" in Path("r.md").read_text("utf-8")
+    assert "good fails f1>=0.99" in pdf_pages("r.pdf")[0]
+    assert "| Failed |" in Path("r.md").read_text("utf-8")
     assert (
         run(
             "build", "p.csv", "--previous", "r.pdf", "--require", "roc_auc.vs_previous>=0", "-o", "next.html"
@@ -178,7 +178,7 @@ def test_without_pango_the_other_formats_are_written():
 def test_a_pdf_needs_no_system_font(tmp_path):
     config = tmp_path / write("fonts.conf", "<fontconfig></fontconfig>")
     assert run("build", "p.csv", "--section", "methods", "-o", "r.pdf", FONTCONFIG_FILE=str(config)).returncode == 0
-    assert "good has the highest F1" in pdf_pages("r.pdf")[0]
+    assert "Use good" in pdf_pages("r.pdf")[0]
 
 
 @pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
@@ -205,7 +205,8 @@ def test_an_input_is_never_overwritten():
 
 def test_a_long_run_shows_its_stages():
     script = (
-        "import sys; from reportgen import cli; from reportgen.execution import console; console._PATIENCE = 0;"
+        "import sys; from reportgen import cli; from reportgen.execution import console; console._PATIENCE_IN_A_LOG"
+        " = 0;"
         " cli.main(['build', 'p.csv', '-o',"
         " 'r.json'])"
     )
@@ -235,10 +236,10 @@ def test_verify():
 
 
 def test_verify_catches_edits(capsys):
-    report = reportgen.evaluate("p.csv", section=["errors", "methods"])
+    report = reportgen.evaluate("p.csv", section=["errors", "methods"], threshold=0.5)
     report.write("r.html", "r.pdf", "r.json")
     figure = f"{report.leaderboard().f1[0]:.3f}"
-    write("r.html", Path("r.html").read_text("utf-8").replace(f"<b>{figure}</b>", "<b>0.999</b>"))
+    write("r.html", Path("r.html").read_text("utf-8").replace(f'"strong">{figure}', '"strong">0.999'))
     edited = saved()
     edited["models"][1]["metrics"]["f1"]["value"] = 0.99
     write("r.json", json.dumps(edited))

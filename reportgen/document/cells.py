@@ -44,14 +44,10 @@ def threshold(value: float | None) -> Cell:
 
 
 def noted(cell: Cell, note: str, shown: str | None = None) -> Cell:
-    if not note:
-        return cell
-    small = " ".join(filter(None, [cell.small, note if shown is None else shown]))
-    return replace(
-        cell,
-        small=small,
-        parts={**cell.parts, "note": "; ".join(filter(None, [str(cell.parts.get("note", "")), note]))},
-    )
+    """The export has a column for the note even where it is empty, so that a script can count on it."""
+    small = " ".join(filter(None, [cell.small, note if shown is None or not note else shown]))
+    said = "; ".join(map(str, filter(None, [cell.parts.get("note"), note])))
+    return replace(cell, small=small, parts={**cell.parts, "note": said or None})
 
 
 def with_part(cell: Cell, part: str, value: float | None, shown: str) -> Cell:
@@ -59,10 +55,10 @@ def with_part(cell: Cell, part: str, value: float | None, shown: str) -> Cell:
 
 
 def bounded(value: float | None, ends: Bounded, digits: int = 3, signed: bool = False) -> Cell:
-    cell = decimal(value, digits, signed)
-    if ends.low is None:
-        return cell if value is None else noted(cell, "no interval")
-    return replace(cell, small=interval(ends, digits, signed), parts={"low": ends.low, "high": ends.high})
+    cell = replace(
+        decimal(value, digits, signed), small=interval(ends, digits, signed), parts={"low": ends.low, "high": ends.high}
+    )
+    return noted(cell, "no interval") if value is not None and ends.low is None else cell
 
 
 def estimate(found: Estimated, digits: int = 3, signed: bool = False) -> Cell:

@@ -1,7 +1,7 @@
 """One record is made ready for any format here: its page, its sections as blocks, and its tables and charts."""
 
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -66,9 +66,10 @@ class Documents:
 
     def at(self, level: Detail) -> list[Section]:
         customised = [path.stem for path in self.templates.glob("sections/*.html")] if self.templates else []
-        return lay_out(
-            self._everything, outline.levels(self.page, self._everything, level, customised), self.page.wording
-        )
+        return self.laid_out(outline.levels(self.page, self._everything, level, customised))
+
+    def laid_out(self, levels: Mapping[str, Detail]) -> list[Section]:
+        return lay_out(self._everything, levels, self.page.wording)
 
     @cached_property
     def sections(self) -> list[Section]:

@@ -8,7 +8,7 @@ from reportgen._util.wording import counted, printable, shortened
 from reportgen.document.blocks import Column, Items, Paragraph, Table, plain
 from reportgen.render.documents import Documents
 
-_WIDTH, _LINES = 100, 18  # two more lines say what was read and written
+_WIDTH, _LINES = 100, 19  # one more line says what was written
 
 
 def _width(text: str) -> int:
@@ -44,7 +44,7 @@ def summary(documents: Documents) -> str:
             ranking = _ranking(block)
     if changes := documents.conclusions.get("changes"):
         lead += _wrapped(changes.sentence, most=2)
-    room = max(_LINES - len(lead) - len(checks) - 2, 4)
+    room = max(_LINES - len(as_read(documents)) - len(lead) - len(checks) - 2, 4)
     if len(ranking) == room + 1:
         ranking.pop()  # the baseline
     elif len(ranking) > room:
@@ -84,14 +84,13 @@ def _ranking(table: Table) -> list[str]:
     return next((each for each in tries if max(map(_width, each)) <= _WIDTH), tries[-1])
 
 
-def as_read(documents: Documents) -> str:
-    """The routine notices fold into one line."""
-    record, notices = documents.record, documents.record.provenance.notices
-    text = f"Read {counted(len(record.models), 'model')} on {counted(record.rows, 'row')}."
-    if len(notices) == 1 and len(text) + len(notices[0]) < _WIDTH:
-        return printable(f"{text} {notices[0]}")
-    return (
-        f"{text} The report lists {counted(len(notices), 'notice')}, and so does `reportgen inspect`."
-        if notices
-        else text
-    )
+def as_read(documents: Documents) -> list[str]:
+    """Routine notices share the first line. One that names a flag asks for an action, and gets a line of its own."""
+    record = documents.record
+    lines = [f"Read {counted(len(record.models), 'model')} on {counted(record.rows, 'row')}."]
+    for notice in map(printable, record.provenance.notices):
+        if "--" not in notice and _width(joined := f"{lines[0]} {notice}") <= _WIDTH:
+            lines[0] = joined
+        else:
+            lines += _wrapped(notice)
+    return lines

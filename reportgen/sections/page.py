@@ -79,12 +79,13 @@ class Page:
     @cached_property
     def models(self) -> list[ModelResult]:
         """They come best first, and those without a value of any ranked metric follow."""
-        ranked = [*self.standings, *(name for metric in self.headline for name in self.record.rankings[metric].order)]
+        metrics = (each for each in (self.record.rank_by, *self.headline) if each in self.record.rankings)
+        ranked = [*self.standings, *(name for metric in metrics for name in self.record.rankings[metric].order)]
         return [self.by_name[name] for name in dict.fromkeys(ranked + sorted(self.by_name, key=natural_key))]
 
     def leaders(self, count: int) -> list[ModelResult]:
         """The subject and the champion are among these, wherever they rank."""
-        named = {self.record.champion, self.subject.name} & self.by_name.keys()
+        named = {self.record.champion, self.record.candidate, self.subject.name} & self.by_name.keys()
         others = [model.name for model in self.models if model.name not in named][: max(count - len(named), 0)]
         return [model for model in self.models if model.name in named or model.name in others]
 
@@ -98,13 +99,14 @@ class Page:
         return self.leaders(5 if max(len(self.short(each.name)) for each in self.featured) > 28 else ON_PAGE_ONE)
 
     def focus(self, qualifies: Callable[[ModelResult], object]) -> ModelResult | None:
-        """One model gets the detail: the subject, or else the best that has it to show."""
-        return next(filter(qualifies, [self.subject, *self.featured]), None)
+        """One model gets the detail: the choice or the candidate, or else the best that has it to show."""
+        return next(filter(qualifies, [self.by_name[self.record.candidate], *self.featured]), None)
 
     def in_question(self, qualifies: Callable[[ModelResult], object] = lambda _: True) -> list[ModelResult]:
-        """The focus comes first, and then the champion, which gets the same detail."""
-        focus, champion = self.focus(qualifies), self.by_name.get(self.record.champion or "")
-        return [each for each in (focus, champion if champion is not focus else None) if each and qualifies(each)]
+        """The focus comes first. The champion gets the same detail, or its challenger where the champion stays."""
+        focus, other = self.focus(qualifies), self.by_name.get(self.record.champion or "")
+        other = self.rival if other is focus and self.choice else other
+        return [each for each in (focus, other if other is not focus else None) if each and qualifies(each)]
 
     def digest(self, items: Sequence[Item], whose: Callable[[Item], str]) -> list[Item]:
         """These are the subject's and its rival's, or else the first two."""

@@ -47,9 +47,7 @@ def leaderboard_faults(page: Page, tables: list[str], is_early_layout: bool) -> 
 
 def _rows(page: Page) -> Iterator[list[_Row]]:
     for models in (page.on_page_one, page.models):
-        _, *columns = (
-            each for each in ranking(page, models, "", "brief").columns if each.detail and not each.minor
-        )
+        _, *columns = (each for each in ranking(page, models, "", "brief").columns if each.detail and not each.minor)
         figures = (
             [float(cell.value) for cell in row if isinstance(cell.value, int | float) and " − " not in cell.text]
             for row in zip(*(each.cells for each in columns), strict=True)

@@ -73,6 +73,11 @@ def _rebuild(record: Record, data: Path, as_then: bool) -> Saved[Record]:
     moved["engine"] = (
         "memory" if not record.provenance.engine or record.provenance.engine.name == "memory" else "stream"
     )
+    if as_then and record.headline is None:  # selection rates were compared with the same level as the other rates
+        references = {each.column: each.level for each in record.protected_levels if each.is_reference}
+        moved["protected"] = tuple(
+            f"{each}={references[each]}" if each in references else each for each in options.protected
+        )
     options = dataclasses.replace(options, logo=None, stylesheet=None, templates=None, **moved)
     aside = {}
     if as_then and record.provenance.plan is None:

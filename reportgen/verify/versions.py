@@ -18,6 +18,7 @@ _CONCLUSIONS = (
     "findings",
     "conclusions",
     "recommendation",
+    "headline",
     "candidate",
     "tied_with_best",
     "rows_needed",
@@ -72,6 +73,12 @@ class AllowedChanges:
             return "figures that the report lacks and this version gives, since it reads more"
         if self._is_first_release and place[:2] == ("errors", "shared") and self.recorded["task"] != "binary":
             return "the most confident errors, which are now ranked by the confidence in the wrong answer"
+        if "selective" in place and "target" in place and self._is_before_the_choice:
+            return "the cut-off for a target accuracy, which must now clearly reach it"
+        if self._has_other_periods and (place[0] == "periods" or "worst_period" in str(place[:2])):
+            return "the periods, which are now weeks where that gives few enough"
+        if place[0] == "swaps" and self.recorded["candidate"] != self.fresh["candidate"]:
+            return "the swaps, which are now of another candidate"
         if key == "confusion" and difference.recorded is None:
             return "confusion matrices that the report lacks, since more classes now get one"
         if "cross_fitted_f1" in place or "usual_range" in place or self._rests_on_a_split(difference):
@@ -97,7 +104,7 @@ class AllowedChanges:
     def _method_changed(self, difference: Difference) -> bool:
         old, new = (holder.get("method") or "" for holder in difference.holders[0])
         # The draws of the bootstrap, and its pools, follow the rows' random order.
-        if old != new or "bootstrap" in old:
+        if old != new or "bootstrap" in old or difference.recorded is None:
             return True
         if difference.place[0] not in ("pairs", "fold_pairs"):
             return False
@@ -109,6 +116,15 @@ class AllowedChanges:
     @property
     def _is_first_release(self) -> bool:
         return "recommendation" not in self.recorded
+
+    @property
+    def _is_before_the_choice(self) -> bool:
+        return "headline" not in self.recorded
+
+    @cached_property
+    def _has_other_periods(self) -> bool:
+        old, new = ([each["period"] for each in record.get("periods", [])] for record in (self.recorded, self.fresh))
+        return self._is_before_the_choice and old != new and all(each.startswith("week of") for each in new)
 
     def _rule_may_differ(self, difference: Difference) -> bool:
         rule = str(difference.place[1:2])

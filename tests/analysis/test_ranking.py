@@ -69,7 +69,7 @@ def test_an_equal_model_stays_among_the_best_95_times_in_100():
 def test_a_clear_lead_is_a_win():
     found = record(binary(2000))
     assert found["rankings"]["f1"]["tied_with_best"] == ["good"]
-    assert "more than chance would explain" in found["verdict"][1]
+    assert "good is clearly ahead of fair" in found["conclusions"]["comparison"]["sentence"]
     assert found["rows_needed"] is None
 
 
@@ -77,7 +77,7 @@ def test_a_tie_is_a_tie_and_says_how_many_rows_would_settle_it():
     data = binary(300, a=2, b=2)
     found = record(data)
     assert len(found["rankings"]["f1"]["tied_with_best"]) == 2
-    assert "cannot be told apart" in found["verdict"][1]
+    assert "cannot tell it from" in found["verdict"][1]
     (pair,) = pairs(found, "f1")
     se = (pair["high"] - pair["low"]) / 2 / 1.99
     assert found["rows_needed"]["rows"] == approx(300 * (2.8 * se / pair["difference"]) ** 2, rel=0.12)
@@ -100,14 +100,13 @@ def test_equal_f1_shares_a_rank_and_auc_breaks_the_tie():
     data = binary()
     found = record({"a": (data.good >= 0.5) * 0.8 + 0.1, "b": data.good}, truth=data.y_true)
     assert found["rankings"]["f1"] == {"order": ["b", "a"], "tied_with_best": ["b", "a"], "ranks": {"a": 1, "b": 1}}
-    assert found["verdict"][0].startswith("b and a share the highest F1")
 
 
 def test_auc_leads_where_no_model_has_f1():
     data = binary()
     found = record(data.assign(good=data.good * 10, fair=data.fair * 10), score=["fair", "good"])
     assert (found["rank_by"], found["rankings"]["f1"]["order"]) == ("roc_auc", [])
-    assert found["verdict"][0].startswith("good has the highest AUC")
+    assert found["headline"].startswith("Use good, and flag scores of")
 
 
 def test_rank_by_a_loss_puts_the_lowest_first():

@@ -1,7 +1,6 @@
 """The one decision: what it is on planted data, and that nothing in the record is at odds with it."""
 
 import html
-import re
 from pathlib import Path
 
 import numpy as np
@@ -24,43 +23,50 @@ CONFIDENCE = pd.DataFrame(
     {"y_true": Y, "y_pred": (DATA.good > 0.5) * 1, "y_score": np.maximum(DATA.good, 1 - DATA.good)}
 )
 
-# What to evaluate; then the kind, the model, the first reason, and words of the next step.
+# What to evaluate; then the kind, the model, the first reason, and words of the advice.
 PLANTED = [
-    (DATA, {}, "adopt", "good", "clearly_best", "supports good"),
-    (DATA, {"champion": "fair"}, "adopt", "good", "beats_champion", "replacing fair with good"),
-    (DATA, {"champion": "good"}, "keep", "good", "champion_better", "Keep good."),
-    (DATA, {"candidate": "fair"}, "reject", "fair", "beaten", "good rather than fair"),
-    (DATA, {"require": "f1>=0.99"}, "reject", "good", "rule_failed", "Hold good back"),
-    (DATA[["y_true", "good"]], {}, "undecided", "good", "only_model", "Judge whether"),
-    (DATA[["y_true", "good"]], {"require": "f1>=0.5"}, "adopt", "good", "rules_passed", "meets the requirement"),
-    (TWINS, {}, "undecided", None, "tie", "Choose between"),
-    (TWINS, {"champion": "a"}, "keep", "a", "no_clear_gain", "no clear gain"),
+    (DATA, {}, "adopt", "good", "clearly_best", "Use good, and flag scores of"),
+    (DATA, {"champion": "fair"}, "adopt", "good", "beats_champion", "Replace fair with good"),
+    (DATA, {"champion": "good"}, "keep", "good", "champion_better", "Keep good as it is"),
+    (DATA, {"candidate": "fair"}, "reject", "fair", "beaten", "The candidate, fair, is clearly worse"),
+    (DATA, {"require": "f1>=0.99"}, "reject", "good", "rule_failed", "Use none of these models"),
+    (DATA[["y_true", "good"]], {}, "undecided", "good", "only_model", "Use good"),
+    (DATA[["y_true", "good"]], {"require": "f1>=0.5"}, "adopt", "good", "rules_passed", "Use good"),
+    (TWINS, {}, "undecided", None, "tie", "you could lose up to"),
+    (TWINS, {"champion": "a"}, "keep", "a", "no_clear_gain", "b does not clearly beat it; staying forgoes"),
     (TWINS, {"models": LATENCY, "prefer": "latency_ms"}, "adopt", "b", "preferred", "the lowest latency_ms"),
     (TWINS, {"models": LATENCY, "prefer": "latency_ms", "champion": "b"}, "keep", "b", "preferred", "Keep b"),
-    (TWINS, {"models": {"a": LATENCY["a"]}, "prefer": "latency_ms"}, "undecided", None, "tie", "no latency_ms for b"),
-    ({"good": CONFIDENCE, "fair": DATA[["y_true", "fair"]]}, {}, "adopt", "fair", "only_fit", "that can be offered"),
+    (TWINS, {"models": {"a": LATENCY["a"]}, "prefer": "latency_ms"}, "undecided", None, "tie", "cannot tell it from"),
     (
-        DATA.assign(good=logit(DATA.good)),
-        {"score": ["good", "fair"]},
+        {"good": CONFIDENCE, "fair": DATA[["y_true", "fair"]]},
+        {},
+        "adopt",
+        "fair",
+        "only_fit",
+        "good has labels that contradict its scores",
+    ),
+    (
+        {"good": (DATA.good > 0.5) * 1, "fair": DATA.fair},
+        {"truth": Y, "rank_by": "roc_auc"},
         "undecided",
         "fair",
         "unranked_model",
-        "good has no F1",
+        "good has no AUC",
     ),
-    (DATA.assign(fair=logit(DATA.fair)), {"score": ["good", "fair"]}, "adopt", "good", "only_fit", "supports good"),
+    (DATA.assign(fair=logit(DATA.fair)), {"score": ["good", "fair"]}, "adopt", "good", "clearly_best", "Use good"),
     (
         DATA.round().clip(0.1, 0.9).assign(y_true=Y),
         {"optimize": "precision>=0.99"},
         "reject",
         None,
         "none_fit",
-        "No model can",
+        "Relax the goal",
     ),
     (DATA, {"validation": DATA}, "undecided", "good", "validation_overlap", "Keep the two sets apart"),
     (DATA.assign(fair=logit(DATA.fair)), {}, "undecided", "good", "uncertain_reading", "Confirm how"),
-    (DATA, {"cost_fp": 1, "cost_fn": 90, "rank_by": "expected_cost"}, "reject", None, "none_fit", "No model can"),
-    (DATA.assign(fair=DATA.fair**3), {"champion": "good"}, "keep", "good", "champion_better", "Keep good."),
-    (TWINS, {"models": LATENCY, "prefer": "latency_ms", "candidate": "a"}, "undecided", None, "tie", "--candidate b"),
+    (DATA, {"cost_fp": 1, "cost_fn": 90, "rank_by": "expected_cost"}, "undecided", None, "tie", "cost"),
+    (DATA.assign(fair=DATA.fair**3), {"champion": "good"}, "keep", "good", "champion_better", "Keep good as it is"),
+    (TWINS, {"models": LATENCY, "prefer": "latency_ms", "candidate": "a"}, "undecided", None, "tie", "Use a"),
 ]
 
 
@@ -71,8 +77,9 @@ def test_a_planted_decision(inputs, options, kind, name, reason, words):
     found = record(inputs, **options)
     decision = found["recommendation"]
     assert (decision["kind"], decision["model"], decision["reasons"][0]) == (kind, name, reason)
-    assert words in found["next_step"]
-    assert decision["threshold"] == (name and model(found, name)["threshold"])
+    assert words in " ".join([*found["verdict"], found["next_step"]])
+    if kind in ("adopt", "keep"):
+        assert (decision["choice"]["model"], decision["choice"]["threshold"]) == (name, decision["threshold"])
 
 
 def test_the_goal_decides():
@@ -89,24 +96,22 @@ def test_the_goal_decides():
 def test_the_sample_has_one_opinion_of_its_champion():
     found = record(SAMPLES / "spam/test", champion="logistic")
     assert "logistic" not in found["rankings"]["f1"]["tied_with_best"]
-    assert "boosting, beats the champion, logistic" in found["verdict"][-1]
-    assert "replacing logistic with boosting" in found["next_step"]
+    assert "logistic" not in found["recommendation"]["contenders"]
+    assert found["headline"].startswith("Replace logistic with")
 
 
 def test_an_uncertain_auc_is_not_called_chance():
     found = record({"m": logit(binary(60, 0.5, seed=2, m=0.4).m)}, truth=binary(60, 0.5, seed=2).y_true)
     assert 0.5 < value(found, "roc_auc") < 0.7
-    assert "not clearly better than chance" in found["findings"][0]["message"]
+    assert "not clearly better than" in found["findings"][0]["message"]
 
 
 def test_costs_are_heeded_whatever_decides():
-    found = record(None, config=SAMPLES / "spam/review.toml")
+    found = record(None, config=SAMPLES / "spam/review.toml", optimize="f1", require="f1>=0.9")
     cheaper = next(each for each in found["findings"] if each["code"] == "cheaper_choice")
     assert (cheaper["model"], "cheaper_choice" in found["recommendation"]["reasons"]) == ("boosting", True)
     assert cheaper["evidence"]["cheapest"] < 100 < cheaper["evidence"]["expected_cost"]
-    assert "cheaper_choice" not in codes(record(DATA, cost_fp=1, cost_fn=1))
-    other_model = record(DATA, cost_fp=1, cost_fn=1, candidate="fair")
-    assert "for good" in next(each["message"] for each in other_model["findings"] if each["code"] == "cheaper_choice")
+    assert "cheaper_choice" not in codes(record(DATA, cost_fp=1, cost_fn=1, optimize="f1"))
 
 
 def test_a_number_to_prefer_must_exist():
@@ -117,9 +122,7 @@ def test_a_number_to_prefer_must_exist():
 def test_page_one_watches_the_recommended_model():
     reportgen.evaluate(DATA.assign(fair=1 - DATA.fair)).write("r.html")
     page_one = html.unescape(Path("r.html").read_text("utf-8")).partition("<nav")[0]
-    assert "worse than chance" not in page_one
-    assert "1 finding concerns only other models" in page_one
-    assert "do not cover retraining" in page_one
+    assert ("worse than chance" in page_one, "not offered" in page_one) == (False, True)
 
 
 def test_agreement_on_every_row_proves_no_equality():
@@ -215,41 +218,25 @@ def test_no_recommendation_is_at_odds_with_its_record(seed, rows, fault, options
     sizes = {name: {"size": int(rng.integers(4))} for name in scores}
     found = record(scores, truth=truth, models=sizes, resamples=200, **options)
     decision, champion = found["recommendation"], found["champion"]
-    kind, name, metric = decision["kind"], decision["model"], decision["metric"]
+    kind, choice, metric = decision["kind"], decision["choice"], decision["metric"]
     pairs = {(each["a"], each["b"]): each for each in found["pairs"] if each["metric"] == metric}
-
-    def clearly_ahead(first, second):
-        return (first, second) in pairs and pairs[first, second]["p"] < 0.05
-
-    grave = {
-        each["model"]
-        for each in found["findings"]
-        if each["severity"] == "critical" or each["code"] == "constraint_unmet"
-    }
-    assert set(decision["not_offered"]) == grave - {None}
+    standings = {each["model"]: each for each in decision["standings"]}
+    assert not set(decision["contenders"]) & set(decision["not_offered"])
+    assert choice or set(standings) <= set(decision["not_offered"])
+    if choice:
+        assert all(each["passed"] for each in choice["requirements"])
+        assert decision["not_offered"].get(choice["model"]) in (None, "no_better_than_baseline")
+        assert choice["model"] in found["headline"]
+        sign = -1 if metric in ("brier", "expected_cost") else 1
+        for name in set(decision["contenders"]) - {choice["model"]}:
+            assert sign * standings[name]["gap"]["value"] <= choice["could_lose"] + 1e-9
     if kind in ("adopt", "keep"):
-        assert name not in grave
-        assert name in found["rankings"][metric]["tied_with_best"] or grave & set(found["rankings"][metric]["order"])
+        assert decision["model"] == choice["model"]
         assert all(each["passed"] for each in found["requirements"])
-        assert (name == champion) == (kind == "keep")
-        assert metric not in ("f1", "expected_cost") or "No model does better" not in " ".join(found["verdict"])
-    if kind == "adopt":
-        assert name == found["candidate"]
-        rivals = [other for other in found["rankings"][metric]["order"] if other not in (name, *grave)]
-        if decision["reasons"][0] == "preferred":
-            numbers = [sizes[other]["size"] for other in decision["contenders"]]
-            assert sizes[name]["size"] == min(numbers) < max(numbers)
-        elif decision["reasons"][0] == "beats_champion":
-            assert clearly_ahead(name, champion)
-        else:
-            assert all(any(clearly_ahead(better, other) for better in (name, *rivals)) for other in rivals)
-    text = " ".join([*found["verdict"], found["next_step"]])
-    for winner, loser in re.findall(r"supports (\w) rather than (\w)", text) + re.findall(
-        r"(\w), beats the champion, (\w)", text
-    ):
-        assert clearly_ahead(winner, loser)
-    if "cannot be told apart from the champion" in text:
-        assert champion in found["rankings"][metric]["tied_with_best"]
+        assert (choice["model"] == champion) == (kind == "keep")
+    if decision["reasons"][0] == "beats_champion":
+        assert standings[champion]["gap"]["low"] * standings[champion]["gap"]["high"] > 0
+    assert all(each["gap"]["low"] * each["gap"]["high"] > 0 for each in standings.values() if each["clearly_worse"])
     span = {"mcc": 2, "expected_cost": 1000 * max(options.get("cost_fp", 0), 2)}.get(metric, 1)
     assert all(
         -span <= each["low"] <= each["difference"] <= each["high"] <= span
@@ -341,9 +328,10 @@ def test_a_goal_is_judged_on_the_mean_of_the_runs():
 
 def test_unequal_rates_are_found_in_every_model_on_offer():
     young = np.arange(600) % 10 == 0
-    found = record(TWINS.assign(b=TWINS.b.mask(young, TWINS.b * 0.4)), slice={"young": young}, candidate="a")
+    found = record(
+        TWINS.assign(b=TWINS.b.mask(young, TWINS.b * 0.4)), slice={"young": young}, candidate="a", threshold=0.5
+    )
     assert [each["model"] for each in found["findings"] if each["code"] == "unequal_rates"] == ["b"]
-    assert "Before shipping b" in found["next_step"] or found["recommendation"]["contenders"] == ["a"]
 
 
 def test_unequal_rates_name_the_class():
@@ -354,6 +342,6 @@ def test_unequal_rates_name_the_class():
 
 
 def test_labels_are_held_to_the_cost_of_the_baseline():
-    found = record({"m": (DATA.good > 0.5) * 1}, truth=Y, cost_fp=1, cost_fn=90)
+    found = record({"m": (DATA.good > 0.5) * 1}, truth=Y, cost_fp=1, cost_fn=90, rank_by="f1")
     cheaper = next(each for each in found["findings"] if each["code"] == "cheaper_choice")
     assert cheaper["evidence"]["cheapest"] == approx(1000 * (1 - Y.mean()))

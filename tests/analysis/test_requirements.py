@@ -96,14 +96,14 @@ def test_previous():
 
 
 @pytest.mark.parametrize(
-    ("champion", "reading"), [("poor", "good, beats the champion"), ("good", "fair, is worse than the champion")]
+    ("champion", "reading"), [("poor", "It raises F1 by"), ("good", "clearly ahead of every challenger")]
 )
 def test_the_verdict_reads_challenger_against_champion(champion, reading):
-    assert reading in record(binary(3000, good=2.5, fair=2, poor=1), champion=champion)["verdict"][-1]
+    assert reading in " ".join(record(binary(3000, good=2.5, fair=2, poor=1), champion=champion)["verdict"])
 
 
 def test_other_weights_make_another_test_set():
     data = binary().assign(w=[2, 5] * 200)
     report = reportgen.evaluate(data, weight="w", previous=reportgen.evaluate(data))
     assert not report.to_dict()["previous"]["same_test_set"]
-    assert "but count differently" in repr(report)
+    assert "but count differently" in " ".join(repr(report).split())

@@ -189,7 +189,7 @@ def test_worked_examples():
     spam = record(labels_from_counts([[0, 10], [0, 90]], ["ham", "spam"]), positive="spam")
     assert value(spam, "f1") == approx(18 / 19)
     assert codes(spam, "model") == {"no_better_than_baseline"}
-    assert "no better than always answering 'spam'" in " ".join(spam["verdict"])
+    assert "not clearly better than a constant answer" in " ".join(spam["verdict"])
 
     three = record(
         {

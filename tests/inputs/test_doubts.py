@@ -124,10 +124,10 @@ def test_a_doubt_comes_first_and_its_flags_cure_it(name):
 
 def test_a_doubt_leads_page_one_and_the_terminal(capsys):
     assert main(["build", saved(ONE.assign(rival=Q)), "-o", "r.html", "-o", "r.md"]) == 0
-    assert capsys.readouterr().out.startswith("Check how the inputs were read. m.csv: 'rival'")
-    for path, verdict in (("r.html", 'class="verdict"'), ("r.md", "On these 200 rows")):
+    assert capsys.readouterr().out.startswith("Confirm how the inputs were read; if the figures hold")
+    for path, verdict in (("r.html", 'class="lead"'), ("r.md", "On new data")):
         text = Path(path).read_text("utf-8")
-        assert 0 < text.index("Check how the inputs were read") < text.index(verdict)
+        assert 0 < text.index("looks like a model") < text.index(verdict)
     main(["build", "m.csv", "--quiet", "-o", "r.json"])
     assert "--score rival" in capsys.readouterr().err
 

@@ -59,7 +59,7 @@ def test_a_large_record_is_packed_and_comes_back():
         (lambda found: found.update(rows="many"), "damaged"),
         (lambda found: found["document"].update(logo="file:///logo.png"), "damaged"),
         (lambda found: found["provenance"]["options"].update(page_size="A4 } p { display: none"), "damaged"),
-        (lambda found: found["rankings"]["f1"].update(order=["nobody"]), "do not fit together"),
+        (lambda found: found["recommendation"]["choice"].update(model="nobody"), "do not fit together"),
     ],
 )
 def test_a_loaded_record_is_not_trusted(change, said):

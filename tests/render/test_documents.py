@@ -37,35 +37,54 @@ def charts(text):
     ]
 
 
+def words(text):
+    return sum(bool(re.search("[A-Za-z]", word)) for word in text.split())
+
+
 def test_the_demo():
     report = reportgen.evaluate(config=SAMPLES / "spam/review.toml")
     report.write("r.pdf", "r.html", "r.md")
     pages, found = pdf_pages("r.pdf"), report.to_dict()
-    assert 8 <= len(pages) <= 13
-    for part in ("Replace logistic with boosting", "Baseline", "Before you sign", "4 of 4", "1,150 rows"):
+    assert (len(pages) <= 7, words(pages[0]) <= 260) == (True, True)
+    for part in ("Replace logistic with boosting", "Flag no e-mails", "Before you sign", "3 of 3", "1,150 e-mails"):
         assert part in pages[0]
-    assert re.search(r"Contents Summary \.+ ?\d+ ?1 Requirements", pages[0] + pages[1])
     assert all(found["id"] in text and f"{at} of {len(pages)}" in text for at, text in enumerate(pages, 1))
-    assert {"Thresholds", "Calibration", "Slices", "Learning curves", "Sign-off"} <= {
+    assert {"Which threshold?", "Would more data help?", "Sign-off"} <= {
         each.title for each in PdfReader("r.pdf").outline if not isinstance(each, list)
     }
-    assert Path("r.html").stat().st_size < 1_000_000
+    assert Path("r.html").stat().st_size < 700_000
     assert len(Path("r.md").read_text("utf-8")) < 4000
 
 
-def test_the_plain_report_is_short_and_small():
-    reportgen.evaluate(SAMPLES / "spam/test").write("r.pdf", "r.html")
+def test_the_plain_report_is_short_and_each_level_of_detail_is_a_render_away():
+    reportgen.evaluate(SAMPLES / "spam/test").write("r.pdf")
+    pages = pdf_pages("r.pdf")
+    assert (len(pages) <= 5, words(pages[0]) <= 260, sum(map(words, pages)) <= 1100) == (True, True, True)
+    standard, brief, full = (page(reportgen.load("r.pdf", detail=each)) for each in (None, "brief", "full"))
+    assert re.findall(r'<section id="(\w+)"', brief) == ["summary"]
+    for left_out in ("Gini", "Miscalibration", "Newly flagged", "holds naive_bayes back"):
+        assert left_out not in visible(standard)
+    assert all(each in visible(full) for each in ("Gini", "Miscalibration", "Newly flagged"))
+
+
+def test_seven_slice_columns_stay_short():
+    rng = np.random.default_rng(0)
+    columns = {f"feature {at}": rng.integers(3 + 2 * at, size=4000) for at in range(7)}
+    data = binary(4000, a=2, b=1.9, c=1.5, d=1, e=1.2)
+    scores = {
+        name: data[name].mask(sum(each == 0 for each in columns.values()) > 1, data[name] / 5) for name in "abcde"
+    }
+    reportgen.evaluate(scores, truth=data.y_true, slice=columns).write("r.pdf")
     assert len(pdf_pages("r.pdf")) <= 7
-    assert Path("r.html").stat().st_size < 1_000_000
 
 
 def test_users_text_stays_text():
     report = reportgen.evaluate(
-        binary(**dict.fromkeys(NAMES, 2)), title="<i>x</i> & \x1b[31m", section=["curves", "findings"]
+        binary(**dict.fromkeys(NAMES, 2)), title="<i>x</i> & \x1b[31m", section=["calibration", "findings"]
     )
     text = page(report)
     report.write("r.pdf", "r.md")
-    drawn = ["".join(charts(text)[-1].itertext())]
+    drawn = ["".join(charts(text)[0].itertext())]
     markdown = Path("r.md").read_text("utf-8")
     for name in NAMES:
         for shown in (visible(text), pdf_pages("r.pdf")[0], repr(report), re.sub(r"\\(.)", r"\1", markdown), *drawn):
@@ -73,7 +92,8 @@ def test_users_text_stays_text():
     assert "<i>" not in text
     assert "\x1b" not in text + markdown + repr(report)
     assert not re.search(r"(?<!\\)[<$\[]", markdown)
-    assert len({len(re.findall(r"(?<!\\)\|", line)) for line in markdown.splitlines() if line.startswith("|")}) == 1
+    for table in re.findall(r"(?m)(?:^\|.*\n)+", markdown):
+        assert len({len(re.findall(r"(?<!\\)\|", line)) for line in table.splitlines()}) == 1
 
 
 def test_a_control_character_does_not_break_a_chart():
@@ -82,7 +102,7 @@ def test_a_control_character_does_not_break_a_chart():
 
 def test_right_to_left_names_are_isolated_and_drawn_as_outlines():
     text = page(reportgen.evaluate(binary(**{"نموذج": 2.5, "b": 1})))
-    assert "<bdi>نموذج</bdi> has the highest" in text
+    assert "<bdi>نموذج</bdi> is clearly ahead" in text
     assert not list(charts(text)[0].iter("{http://www.w3.org/2000/svg}text"))
 
 
@@ -109,8 +129,8 @@ def test_extremes_stay_short(case):
     }[case]()
     reportgen.evaluate(inputs, page_size="letter").write("r.pdf", "r.html")
     pages = pdf_pages("r.pdf")
-    assert len(pages) <= 30
-    assert "Next step" in pages[0]
+    assert len(pages) <= 7
+    assert "Table 1." in pages[0].replace("\u00a0", " ") and pages[1].startswith("1 How sure")
     assert max(Path(name).stat().st_size for name in ("r.pdf", "r.html")) < 1_500_000
     assert PdfReader("r.pdf").pages[0].mediabox.width == 612
 
@@ -144,6 +164,7 @@ def test_every_mix_of_outputs_renders(seed, rows, task, outputs):
         slice={"s": rng.choice(["a", "b"], rows)},
         champion="m0",
         show_ids=True,
+        detail="full",
     )
     report.write("r.md")
     assert not re.search(
@@ -155,9 +176,13 @@ def test_a_multilabel_report_with_every_design():
     truth, scores = multilabel()
     design = {"weight": np.arange(300) % 3 + 1, "group": np.arange(300) // 3, "fold": np.arange(300) // 100}
     text = visible(
-        page(reportgen.evaluate(scores, truth=truth, optimize="precision>=0.8", cost_fp=1, cost_fn=2, **design))
+        page(
+            reportgen.evaluate(
+                scores, truth=truth, optimize="precision>=0.8", cost_fp=1, cost_fn=2, detail="full", **design
+            )
+        )
     )
-    for part in ("in 100 groups", "effective size 257", "Hamming loss", "Nadeau and Bengio"):
+    for part in ("in 100 groups", "effective sample size is 257", "Hamming loss", "Nadeau and Bengio"):
         assert part in text
 
 
@@ -166,9 +191,9 @@ def test_a_missing_value_comes_with_its_reason_and_empty_sections_go():
     assert "No AUC for model: the model has labels only" in visible(text)
     assert re.findall(r'<section id="(\w+)"', text) == [
         "summary",
-        "findings",
-        "comparison",
         "errors",
+        "findings",
+        "metrics",
         "data",
         "methods",
     ]
@@ -214,7 +239,7 @@ def test_custom_templates_must_be_given_again():
         '<p>Our own words on {{ record.rows }} rows.</p>{% include "default/sections/methods.html" %}',
     )
     text = page(reportgen.evaluate(binary(), templates="mine"))
-    assert "Our own words on 400 rows. Formulas" in visible(text.replace("</p>", "</p> "))
+    assert "Our own words on 400 rows. Limits" in visible(text.replace("</p>", "</p> "))
     assert page(reportgen.load("r.html", templates="mine")) == text
     with pytest.raises(reportgen.InputError, match="--templates"):
         page(reportgen.load("r.html"))
@@ -225,9 +250,10 @@ def test_custom_templates_must_be_given_again():
         page(reportgen.evaluate(binary(), templates="mine"))
 
 
-def test_a_template_written_for_the_first_release_still_works():
+@pytest.mark.parametrize("name", ["summary", "bands", "signoff"])
+def test_any_section_can_be_extended(name):
     write(
-        "mine/sections/methods.html",
-        "<p>{{ openers.data(view) }} {{ view.labelled_focus.name }} {{ view.threshold(view.models[0]) }}</p>",
+        f"mine/sections/{name}.html",
+        f'{{% include "default/sections/{name}.html" %}}<p>For {{{{ record.candidate }}}}.</p>',
     )
-    assert "as incomplete. good 0.500" in visible(page(reportgen.evaluate(binary(), templates="mine")))
+    assert visible(page(reportgen.evaluate(binary(), templates="mine"))).count("For good.") == 1

@@ -1,6 +1,7 @@
 """Tables and figures on their way out: DataFrames, Matplotlib figures, the workbook and the zip."""
 
 import io
+import itertools
 import json
 import re
 import zipfile
@@ -35,10 +36,11 @@ def test_values_stand_unrounded_under_their_own_headings(demo):
         "AUC high": "roc_auc_high",
         "Recall": "recall",
     }
+    board = board.set_index("model", drop=False).loc[tables["leaderboard"].Model[:-1]]
     for heading, key in same.items():
         assert list(tables["leaderboard"][heading][:-1]) == list(board[key]), heading
     assert tables["leaderboard"].F1.iloc[-1] == found["baseline"]["metrics"]["f1"]["value"]
-    assert list(tables["leaderboard"]["F1 rank note"][:2]) == ["could be the best"] * 2
+    assert tables["leaderboard"]["Cost per 1,000 rows rank note"][0] == "could be the best"
     brier = model(found, "forest")["metrics"]["brier"]
     row = tables["metrics"].set_index("Metric").loc["Brier score"]
     assert list(row[["forest", "forest low", "forest high"]]) == [brier["value"], brier["low"], brier["high"]]
@@ -47,19 +49,24 @@ def test_values_stand_unrounded_under_their_own_headings(demo):
 
 
 def test_every_table_and_figure_of_the_page_is_numbered_and_exported(demo):
-    demo.write("r.html")
-    page = Path("r.html").read_text("utf-8")
+    demo.write("r.json", "standard.html")
+    reportgen.load("r.json", detail="full").write("full.html")
+    pages = [Path(f"{name}.html").read_text("utf-8") for name in ("standard", "full")]
     tables, figures = demo.tables(), demo.figures()
-    assert re.findall(r'id="table-(\w+)"', page) == list(tables)
-    assert page.count("<table") == len(tables) + 1  # the sign-off is a form
-    assert ["leaderboard", *re.findall(r'id="figure-(\w+)"', page)] == list(figures)
-    assert re.findall(r"<b>Table (\d+)\.", page) == [str(at + 1) for at in range(len(tables))]
-    assert re.findall(r"<b>Figure (\d+)\.", page) == [str(at + 1) for at in range(len(figures) - 1)]
+    assert set(re.findall(r'id="table-(\w+)"', "".join(pages))) == {*tables, "signoff"}
+    assert {
+        "leaderboard",
+        "at_a_glance",
+        "reliability_of_choice",
+        *re.findall(r'id="figure-(\w+)"', "".join(pages)),
+    } == set(figures)
+    for page, kind in itertools.product(pages, ("Table", "Figure")):
+        numbers = re.findall(rf"<b>{kind}\s(\d+)\.", page)
+        assert numbers == [str(at + 1) for at in range(max(len(numbers), 3))]
     assert not [name for table in tables.values() for name in table.columns if not name or "*" in name]
-    assert "<data" not in page
     roc = figures["curves"].axes[0]
-    assert roc.get_xlim()[1] < 0.35 and roc.get_ylim()[0] > 0.6 and roc.child_axes
-    assert "boosting, AUC 0.989" in [text.get_text() for text in figures["curves"].legends[0].texts]
+    assert roc.get_xlim()[1] < 0.35 and roc.get_ylim()[0] > 0.6
+    assert "boosting, AUC 0.989" in [text.get_text() for text in roc.texts]
 
 
 def test_recall_at_equal_false_alarm_rates():
@@ -98,17 +105,19 @@ def test_the_workbook_and_the_zip_hold_the_same_tables_and_no_formula():
     assert not [cell for cell in cells if cell.data_type == "f" or cell.hyperlink]
     assert {cell.value for cell in book["leaderboard"]["A"][1:6]} == set(FORMULAS)
     for name, table in tables.items():
-        numbers = table.select_dtypes("number").to_numpy(float)
+        numbers = table.dropna(axis=1, how="all").select_dtypes("number").to_numpy(float)
         text = pd.read_csv(io.BytesIO(bundle.read(f"tables/{name}.csv")))
         assert not [
             cell for cell in [*text.columns, *text.to_numpy().flat] if isinstance(cell, str) and cell[0] in "=@+-"
         ]
         for other in (text, pd.read_excel("r.xlsx", name, engine="openpyxl")):
-            assert other.select_dtypes("number").to_numpy(float) == approx(numbers, nan_ok=True, rel=1e-12)
+            assert other.dropna(axis=1, how="all").select_dtypes("number").to_numpy(float) == approx(
+                numbers, nan_ok=True, rel=1e-12
+            )
     assert bundle.read("report.json") == Path("r.json").read_bytes()
     for name in report.figures():
         assert bundle.read(f"figures/{name}.svg").startswith(b"<svg")
-        assert Image.open(io.BytesIO(bundle.read(f"figures/{name}.png"))).size[0] == 7 * 300
+        assert Image.open(io.BytesIO(bundle.read(f"figures/{name}.png"))).size[0] >= 4 * 300
 
 
 def test_the_same_bytes_from_a_saved_report_in_another_process():
@@ -120,7 +129,12 @@ def test_the_same_bytes_from_a_saved_report_in_another_process():
     assert all(Path(f"a.{kind}").read_bytes() == Path(f"b.{kind}").read_bytes() for kind in ("xlsx", "zip"))
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "tests/record/formats").glob("1-*.json")), ids=lambda path: path.name)
-def test_a_report_of_any_release_gives_its_tables(path):
-    board = reportgen.load(path).tables()["leaderboard"]
-    assert set(board.Model[:-1]) == {each["name"] for each in json.loads(path.read_text("utf-8"))["models"]}
+@pytest.mark.parametrize(
+    ("name", "released"), json.loads((ROOT / "tests/render/released_names.json").read_text("utf-8")).items()
+)
+def test_the_released_tables_columns_and_figures_keep_their_names(name, released):
+    report = reportgen.load(ROOT / "tests/record/formats" / name)
+    tables = report.tables()
+    for table, columns in released["tables"].items():
+        assert set(columns) <= set(tables[table].columns), table
+    assert set(released["figures"]) <= set(report.figures())

@@ -25,10 +25,9 @@ THREE = pd.DataFrame({"y_true": list("aaaabbcc"), "y_pred": list("abbabbcc")})
 PLANTED = [
     ("findings", DATA, {"require": ["f1>=0.5", "f1>=0.99"]}, {"rules": 2, "passed": 1}, "good meets 1 of the 2"),
     ("findings", DATA, {"require": "f1>=0.99"}, {"passed": 0}, "good fails the requirement"),
-    ("findings", DATA.assign(fair=1 - DATA.fair), {}, {"findings": 1, "critical": 1}, "1 finding, and it is critical"),
-    ("comparison", DATA, {}, {"ruled_out": []}, "The two models differ clearly on F1 and AUC."),
-    ("comparison", TWINS, {}, {"ruled_out": []}, "do not differ clearly on F1 or AUC"),
-    ("comparison", DATA[["y_true", "good"]], {}, {"metrics": []}, "Every figure for good"),
+    ("findings", DATA.assign(fair=1 - DATA.fair), {}, {"findings": 1, "critical": 1}, "1 finding to act on"),
+    ("comparison", DATA, {}, {"ruled_out": []}, "good is clearly ahead of fair."),
+    ("comparison", TWINS, {}, {"ruled_out": []}, "this test cannot tell"),
     (
         "changes",
         DATA.assign(id=range(1000)),
@@ -43,18 +42,25 @@ PLANTED = [
         SMALL,
         {},
         {"highest_auc": ["a"], "auc": pytest.approx(5 / 6)},
-        "AUC (0.833) and average precision (0.917) belong to a",
+        "orders the rows clearly better than the other",
     ),
-    ("thresholds", DATA, {}, {"state": "held back", "held_back": ["fair"]}, "fair would do clearly better"),
-    ("thresholds", DATA[["y_true", "good"]], {}, {"state": "adequate"}, "Nothing on these rows shows"),
-    ("thresholds", DATA, {"optimize": "youden"}, {"state": "cross_fitted"}, "Youden’s J on all the rows"),
+    (
+        "thresholds",
+        DATA,
+        {"threshold": 0.95},
+        {"state": "held back", "held_back": ["good"]},
+        "good would do clearly better",
+    ),
+    ("thresholds", DATA, {}, {"held_back": []}, "does about as well: F1 is at most 0.01 worse"),
+    ("thresholds", DATA, {"threshold": 0.5}, {"state": "adequate"}, "Nothing in this test shows"),
+    ("thresholds", DATA, {"optimize": "youden"}, {"state": "cross_fitted"}, "Youden’s J on these rows"),
     ("thresholds", DATA, {"validation": binary(seed=1)}, {"state": "validation"}, "F1 on the validation rows"),
     (
         "errors",
         SMALL,
-        {},
+        {"threshold": 0.5, "candidate": "a"},
         {"model": "a", "all_wrong": 1},
-        "a misses 1 of 3 and raises 1 false alarm. Both models are wrong on 1 row",
+        "a misses 1 of 3 and raises 1 false alarm. On 20.0% of the rows, every model is wrong",
     ),
     ("errors", THREE, {}, {"models": 1}, "takes 'a' for 'b': 50.0%"),
     ("calibration", DATA, {}, {"miscalibrated": []}, "No model is flagged"),
@@ -63,9 +69,15 @@ PLANTED = [
         DATA.assign(good=0.5 + (GOOD - 0.5) / 3),
         {},
         {"miscalibrated": ["good"]},
-        "probabilities of good stray",
+        "scores of good stray",
     ),
-    ("slices", DATA.assign(s=LEVEL), {"slice": "s"}, {"weak_levels": [], "levels": 4}, "No model overtakes good"),
+    (
+        "slices",
+        DATA.assign(s=LEVEL),
+        {"slice": "s"},
+        {"weak_levels": [], "levels": 4},
+        "In no level is good clearly weaker",
+    ),
     (
         "slices",
         DATA.assign(s=LEVEL, good=GOOD.mask(LEVEL == "c", NOISE)),
@@ -108,7 +120,7 @@ PLANTED = [
     ("fairness", SMALL, {"protected": np.array([0, 0, 0, 1, 1])}, {"too_small": ["1"]}, "No selection rates of"),
     ("stability", DATA, {"reference": DATA}, {"shifted": [], "largest": 0}, "No model’s scores have moved far"),
     ("periods", DATA, {"time": np.arange(1000) // 250}, {"periods": 4, "decaying": []}, "over these 4 periods"),
-    ("automation", DATA, {"target_accuracy": 0.95}, {"model": "good"}, "good automates most"),
+    ("automation", DATA, {"target_accuracy": 0.95}, {"model": "good"}, "good automates"),
     ("methods", DATA, {"confidence": 0.9}, {"confidence": 0.9}, "at the 90% level"),
 ]
 
@@ -123,13 +135,15 @@ def test_a_conclusion(section, inputs, options, facts, words):
 
 
 def test_every_section_is_planted():
-    assert {each[0] for each in PLANTED} == set(SECTIONS)
+    assert {each[0] for each in PLANTED} == set(SECTIONS) - {"metrics"}  # a table, with nothing to conclude
 
 
 def test_the_page_opens_each_section_with_the_recorded_sentence():
-    report = reportgen.evaluate(csv(y_true="0 1 1 0", y_pred="0 1 0 0"))
+    report = reportgen.evaluate(csv(y_true="0 1 1 0", y_pred="0 1 0 0"), detail="full")
     report.write("r.html")
     page = html.unescape(Path("r.html").read_text("utf-8"))
-    shown = {name: each["sentence"] for name, each in report.to_dict()["conclusions"].items() if each}
-    assert list(shown) == ["findings", "comparison", "errors", "data", "methods"]
+    shown = {
+        name: each["sentence"] for name, each in report.to_dict()["conclusions"].items() if each and each["sentence"]
+    }
+    assert list(shown) == ["findings", "errors", "data", "methods"]
     assert all(f'<p class="opener">{sentence}</p>' in page for sentence in shown.values())

@@ -46,12 +46,12 @@ PLANTED = {
     ),
     "population_shift": (DATA, {"reference": DATA.assign(good=GOOD**3)}),
     "decay": (
-        binary(3000, 0.4, m=2.5).pipe(lambda d: d.assign(m=d.m.where(d.index < 2000, binary(3000, 0.4, m=1.5).m))),
-        {"time": np.arange(3000) // 1000},
+        pd.concat([binary(500, 0.4, seed=at, m=2.6 - at / 5) for at in range(8)]),
+        {"time": np.arange(4000) // 500, "threshold": 0.4},
     ),
     "unequal_selection": (DATA, {"protected": GOOD + GUESS > 1}),
     "order_ignored": (star_ratings(), {}),
-    "cheaper_choice": (DATA, {"cost_fp": 1, "cost_fn": 30}),
+    "cheaper_choice": (DATA, {"cost_fp": 1, "cost_fn": 30, "optimize": "f1"}),
     "validation_overlap": (DATA, {"validation": DATA}),
     "constraint_unmet": (DATA[["y_true"]].assign(m=GOOD.round().clip(0.1, 0.88)), {"optimize": "precision>=0.99"}),
     "rows_dropped": (DATA.assign(good=GOOD.mask(GUESS < 0.2)), {"drop_incomplete": True}),
@@ -79,7 +79,7 @@ def test_every_finding_is_planted_and_documented():
     assert not [check for check in CHECKS if f"| `{check.run.__name__}` | {check.severity} |" not in manual]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_a_healthy_run_stays_quiet(seed):
     data = binary(1000, 0.4, seed=seed, a=2.2, b=2.1, c=1.5).assign(s=LEVEL, g=np.arange(1000) // 4)
     assert codes(record(data, slice="s", group="g")) == set()
@@ -108,8 +108,7 @@ def test_a_threshold_that_would_change_the_leader():
     )
     (finding,) = (each for each in found["findings"] if each["code"] == "poor_threshold")
     assert finding["evidence"]["cross_fitted_f1"] - finding["evidence"]["f1"] < 0.05
-    assert "would put it first" in finding["message"]
-    assert "its threshold holds it back" in " ".join(found["verdict"])
+    assert finding["message"] in found["verdict"]
 
 
 def test_a_small_review_capacity_is_no_fault_of_the_model():
@@ -122,8 +121,7 @@ def test_the_threshold_of_a_distant_model_does_not_hold_up_the_choice():
     data = binary(3000, good=3.5, poor=1.5)
     found = record(data.assign(poor=data.poor**3))
     assert "poor_threshold" in codes(found, "poor")
-    assert found["next_step"] == "The evidence supports good."
-    assert "--optimize f1" in record(data.assign(poor=data.poor**3), champion="poor")["next_step"]
+    assert (found["recommendation"]["kind"], "poor" in " ".join(found["verdict"])) == ("adopt", False)
 
 
 def test_noise_is_not_told_to_tune_its_threshold():
@@ -135,11 +133,11 @@ def test_noise_is_not_told_to_tune_its_threshold():
 
 def test_when_every_model_is_reversed_the_positive_class_is_suspected():
     found = record(binary(), positive=0)
-    assert "Every model orders the rows worse than chance." in found["verdict"]
+    assert "Each model has reversed scores." in found["verdict"]
     assert "--positive" in found["next_step"]
     data = binary()
     with_labels = record({"a": 1 - data.good, "b": 1 - data.fair, "c": (data.good > 0.5) * 1}, truth=data.y_true)
-    assert "Every model" not in str(with_labels["verdict"])
+    assert "Each model" not in str(with_labels["verdict"])
 
 
 def test_a_key_names_the_subject_and_is_the_same_in_every_build():

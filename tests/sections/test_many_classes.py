@@ -1,7 +1,6 @@
 """When to trust an answer, classes that have an order, invalid answers, and the file of errors."""
 
 import csv
-import re
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +24,7 @@ from helpers import (
 )
 from pytest import approx
 from sklearn import metrics
+from statsmodels.stats.proportion import proportion_confint
 
 import reportgen
 
@@ -38,7 +38,13 @@ WEIGHTS = np.linspace(1, 4, 1500)
 
 
 def best_cut(sure, right, goal):
-    return min(cut for cut in np.unique(sure) if right[sure >= cut].mean() >= goal)
+    """This is the lowest cut-off at which Wilson's interval, with half a row taken off, lies above the goal."""
+    sizes = {cut: (sure >= cut).sum() for cut in np.unique(sure)}
+    lows = {
+        cut: proportion_confint(max(right[sure >= cut].sum() - 0.5, 0), size, method="wilson")[0]
+        for cut, size in sizes.items()
+    }
+    return min(cut for cut, low in lows.items() if low >= goal)
 
 
 @pytest.mark.parametrize("weight", [None, WEIGHTS])
@@ -85,7 +91,7 @@ def test_the_cut_off_without_validation_rows_and_out_of_reach():
 def test_two_classes_can_be_automated_too():
     table = binary(1500, m=2)
     sure, right = np.maximum(table.m, 1 - table.m).to_numpy(), ((table.m >= 0.5) == table.y_true).to_numpy()
-    cut = model(record(table, target_accuracy=0.95))["selective"]["target"]["confidence"]
+    cut = model(record(table, target_accuracy=0.95, threshold=0.5))["selective"]["target"]["confidence"]
     assert ((sure >= cut) == (sure >= best_cut(sure, right, 0.95))).all()
     assert model(record(table))["selective"] is None
 
@@ -99,9 +105,9 @@ def test_the_chosen_cut_off_holds_on_fresh_rows():
         target = model(record(table, target_accuracy=0.85, resamples=50))["selective"]["target"]
         fresh = rng.beta(4, 1.5, 200_000)
         gaps.append(fresh[fresh >= target["confidence"]].mean() - 0.85)
-        claims.append(target["accuracy"] - 0.85 - gaps[-1])
-    assert abs(np.mean(gaps)) < 0.01
-    assert abs(np.mean(claims)) < 0.01
+        claims.append(target["accuracy_interval"][0] <= 0.85 + gaps[-1] <= target["accuracy_interval"][1])
+    assert np.mean(np.greater_equal(gaps, 0)) >= 0.9 <= np.mean(claims)
+    assert np.mean(gaps) < 0.05
 
 
 def test_a_saved_confidence_gets_a_calibration_curve():
@@ -109,8 +115,8 @@ def test_a_saved_confidence_gets_a_calibration_curve():
     assert model(found)["calibration"]["brier"] == approx(metrics.brier_score_loss(RIGHT, np.full(1500, 0.99)))
     assert "miscalibrated" in codes(found)
     assert "miscalibrated" not in codes(record(STATED.assign(confidence=SURE)))
-    reportgen.evaluate(STATED).write("r.html")
-    assert "against its saved confidence" in Path("r.html").read_text("utf-8")
+    reportgen.evaluate(STATED, detail="full").write("r.html")
+    assert "that is its saved confidence" in Path("r.html").read_text("utf-8")
     assert "no column 'q'" in refusal(STATED, confidence_column="q")
     assert model(record(STATED.assign(confidence=100 * SURE)))["selective"] is None
     wide = pd.DataFrame({"y_true": GOOD.y_true, "a": ANSWER, "a_confidence": SURE, "b": ANSWER[::-1]})
@@ -245,16 +251,14 @@ def test_confused_classes_stand_together():
     )
     order = model(found.to_dict())["confusion_order"]
     assert {abs(order.index(at) - order.index(at + 40)) for at in range(40)} == {1}
-    found.write("r.html")
-    assert "side by side" in Path("r.html").read_text("utf-8")
+    assert "confusion" in found.figures()
 
 
 @pytest.mark.parametrize(
     ("average", "hidden"), [("macro", "Balanced accuracy"), ("micro", "Micro recall"), ("weighted", "Weighted recall")]
 )
 def test_each_metric_is_shown_once(average, hidden):
-    reportgen.evaluate(FRAMES, average=average, section="comparison").write("r.html")
-    titles = re.findall(r'<tr><th scope="row">([^<]+)</th>', Path("r.html").read_text("utf-8"))
+    titles = list(reportgen.evaluate(FRAMES, average=average).tables()["metrics"].Metric)
     assert "Accuracy" in titles
     assert hidden not in titles
     assert not [
@@ -273,9 +277,9 @@ def test_it_all_streams():
     assert disagreements(exact, found, ["points"]) == []
 
 
-def test_the_text_sample_takes_at_most_eight_pages():
+def test_the_text_sample_takes_at_most_five_pages():
     reportgen.evaluate(config=SAMPLES / "definitions/review.toml").write("r.pdf")
     pages = pdf_pages("r.pdf")
-    assert len(pages) <= 8
+    assert len(pages) <= 5
     assert "to a person" in pages[0]
-    assert "Its worst classes are" in " ".join(pages)
+    assert "Its weakest classes" in pages[0]

@@ -1,18 +1,20 @@
-"""The headline says what the recommendation says, and the key figures are the record's."""
+"""Page one says what the record says, and a figure that appears twice is the same figure."""
 
 import html
 import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from helpers import binary, model, multiclass
+from helpers import binary, multiclass, multilabel
+from pytest import approx
 
 import reportgen
 
 CLEAR, TIED = binary(1500, a=2.6, b=2), binary(600, a=2, b=2)
 FAST_B = {"models": {"a": {"ms": 9}, "b": {"ms": 1}}, "prefer": "ms"}
-RAW = CLEAR.assign(a=np.log(CLEAR.a / (1 - CLEAR.a)))
+SITE = np.resize(["north", "south", "east"], 1500)
 
 
 def page_one(inputs, **options):
@@ -24,67 +26,129 @@ def page_one(inputs, **options):
 @pytest.mark.parametrize(
     ("inputs", "options", "reason", "expected"),
     [
-        (CLEAR, {}, "clearly_best", "**Use a, at threshold 0.500.** Its lead on F1 is more than chance"),
+        (CLEAR, {}, "clearly_best", r"Use a, and flag scores of 0\.\d+ or more"),
+        (CLEAR, {"champion": "b"}, "beats_champion", r"Replace b with a, .* It raises F1 by .* fewer misses"),
+        (CLEAR, {"champion": "a"}, "champion_better", "Keep a.* It is clearly ahead of every challenger"),
+        (TIED, {"champion": "a"}, "no_clear_gain", "Keep a.* b does not clearly beat it; staying forgoes at most"),
+        (binary(9000, a=2, b=2), {}, "tie", "is as good in this test, and you lose at most 0.0"),
+        (TIED, FAST_B, "preferred", "Use b, .* It has the lowest ms"),
         (
             CLEAR,
-            {"champion": "b"},
-            "beats_champion",
-            "**Replace b with a, at threshold 0.500.** a is clearly better than the champion on F1.",
+            {"require": ["f1>=0.99", "f1>=0"]},
+            "rule_failed",
+            "Use none of these models.* 1 of 2 rules are met by a",
         ),
-        (CLEAR, {"champion": "a"}, "champion_better", "**Keep a.** The champion is clearly better than b"),
-        (TIED, {"champion": "a"}, "no_clear_gain", "**Keep a.** On these 600 rows, b shows no clear gain"),
-        (TIED, {}, "tie", "too close to call.** On F1, these 600 rows do not single one out, which is not proof"),
+        (CLEAR, {"candidate": "b"}, "beaten", "Use a, .* The candidate, b, is clearly worse"),
+        (CLEAR[["y_true", "a"]], {}, "only_model", "Use a, .* Against the baseline"),
+        (CLEAR.assign(a=1 - CLEAR.a, b=1 - CLEAR.b), {}, "none_fit", "Check that the predictions match their rows"),
         (
-            TIED,
-            FAST_B,
-            "preferred",
-            "**Use b, at threshold 0.500.** On F1 it cannot be told apart from a, and it has the lowest ms.",
+            CLEAR.assign(b=1 - CLEAR.b),
+            {"candidate": "b"},
+            "candidate_unfit",
+            "b has reversed scores, so it is not offered",
         ),
-        (CLEAR, {"require": ["f1>=0.99", "f1>=0"]}, "rule_failed", "**Hold a back.** It fails 1 of the 2"),
-        (CLEAR, {"candidate": "b"}, "beaten", "**Do not choose b.**"),
-        (CLEAR[["y_true", "a"]], {}, "only_model", "**Judge a against your needs.**"),
-        (CLEAR[["y_true", "a"]], {"require": "f1>=0.5"}, "rules_passed", "no other model was compared"),
-        (CLEAR.assign(a=1 - CLEAR.a, b=1 - CLEAR.b), {}, "none_fit", "**Use none of these"),
-        (CLEAR.assign(b=1 - CLEAR.b), {"candidate": "b"}, "candidate_unfit", "**Do not use b as it is.**"),
-        (CLEAR.assign(b=1 - CLEAR.b), {"champion": "a"}, "no_fit_challenger", "**Keep a.** The challenger, b, has"),
-        (CLEAR, {"threshold": 0.98}, "poor_threshold", "**Settle the thresholds"),
-        (CLEAR[:40], {}, "few_events", "**Do not choose yet.** A class has too few rows"),
-        (RAW, {"score": ["a", "b"]}, "unranked_model", "**Do not choose yet.** a has no F1."),
-        (
-            CLEAR.assign(a=1 - CLEAR.a),
-            {"reverse": "a"},
-            "clearly_best",
-            "**Use a, where 1 minus its score is 0.500 or more.**",
-        ),
+        (CLEAR, {"threshold": 0.98}, "clearly_best", "flag scores of 0.98 or more.* Its threshold holds a back"),
+        (CLEAR[:40], {}, "few_events", "Test on more cases of the rare class; if the figures hold, use"),
+        (CLEAR.assign(a=1 - CLEAR.a), {"reverse": "a"}, "clearly_best", "Use a, and flag where 1 minus the score is"),
+        (CLEAR, {"cost_fp": 1, "cost_fn": 9}, "clearly_best", "Ranking by cost, F1 and AUC.* 9 for a miss"),
         (
             CLEAR,
-            {"cost_fp": 1, "cost_fn": 30},
+            {"noun": "claims", "positive_noun": "frauds"},
             "clearly_best",
-            "But under the given costs, another choice is clearly cheaper.",
+            "of frauds are caught.* in 1,000 claims",
         ),
-        (CLEAR[CLEAR.y_true == 0], {}, "few_events", "**Do not choose yet.**"),
-        (multiclass(), {}, "clearly_best", "**Use good.** Its lead on macro F1"),
+        (multiclass(), {}, "clearly_best", "Use good .* Its weakest classes.* Most often taken for"),
+        (
+            multiclass(2000),
+            {"target_accuracy": 0.95},
+            "clearly_best",
+            "Use good, and pass answers under 0.* to a person",
+        ),
     ],
 )
 def test_the_headline(inputs, options, reason, expected):
     found, text = page_one(inputs, **options)
     assert found["recommendation"]["reasons"][0] == reason
-    assert expected in text.splitlines()[2]
+    assert text.splitlines()[2] == f"**{found['headline']}**"
+    assert re.search(expected, " ".join(text.replace("**", "").split()))
+    assert ("Before you sign" in text) <= ("require" in options)
 
 
-def test_key_figures_and_citations():
-    report = reportgen.evaluate(CLEAR, champion="b", require="f1>=0.99", cost_fp=1, cost_fn=30)
-    report.write("held.html")
-    passing = reportgen.evaluate(CLEAR, champion="b", section="swaps")
-    passing.write("r.html")
-    text = " ".join(html.unescape(re.sub("<[^>]*>", " ", Path("r.html").read_text("utf-8"))).split())
-    right_a, right_b = ((CLEAR[name] >= 0.5) == CLEAR.y_true for name in "ab")
-    (_, alarms), (missed, _) = model(passing.to_dict(), "a")["confusion"]
-    gain = passing.leaderboard().f1.diff(-1)[0]
-    assert f"{gain:+.3f} F1 against the champion" in text
-    assert f"{(right_a & ~right_b).sum()} rows fixed and {(right_b & ~right_a).sum()} broken" in text
-    assert f"{missed / 1.5:.1f} missed and {alarms / 1.5:.1f} false alarms in 1,000 rows" in text
-    page = Path("held.html").read_text("utf-8")
-    numbers = dict(re.findall(r'<section id="(\w+)">\n<h2[^>]*><span class="number">(\d+)', page))
-    cited = dict(re.findall(r'href="#(\w+)">Section\s(\d+)', page))
-    assert set(cited) == {"findings", "thresholds"} and cited.items() <= numbers.items()
+def test_a_multilabel_report_names_its_worst_label():
+    truth, scores = multilabel()
+    report = reportgen.evaluate(scores, truth=truth)
+    worst = report.tables()["classes"].sort_values("F1").Label.iloc[0]
+    assert report.tables()["weakest"].Label[0] == worst
+    assert f"Its worst label is '{worst}'" in report.to_dict()["conclusions"]["errors"]["sentence"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"champion": "b"},
+        {"champion": "a", "threshold": {"a": 0.3}},
+        {"optimize": "f1"},
+        {"prevalence": 0.02},
+        {"cost_fp": 1, "cost_fn": 6, "champion": "b"},
+        {"weight": np.arange(1500) % 4 + 1},
+    ],
+)
+def test_a_figure_that_appears_twice_is_the_same(options):
+    data = CLEAR.assign(a=CLEAR.a**2)
+    found, text = page_one(data, **options)
+    tables, choice = reportgen.evaluate(data, **options).tables(), found["recommendation"]["choice"]
+    flagged, late = data.a >= choice["printed_threshold"], data.y_true == 1
+    weights = pd.Series(options.get("weight", 1), data.index)
+    recall, fpr = (np.average(flagged[side], weights=weights[side]) for side in (late, ~late))
+    share = options.get("prevalence", np.average(late, weights=weights))
+    counts = approx([1000 * share * recall, 1000 * share * (1 - recall), 1000 * (1 - share) * fpr])
+    way = tables["other_ways"].set_index("Way").loc["The choice"]
+    assert list(tables["in_a_thousand"].iloc[-1, 1:]) == counts
+    assert list(way[["Caught", "Missed", "False alarms"]]) == counts
+    caught, missed = tables["matrices"]["a: flagged"][0], tables["matrices"]["a: not flagged"][0]
+    metrics, board = tables["metrics"].set_index("Metric").a, tables["leaderboard"].set_index("Model").loc["a"]
+    assert [caught / (caught + missed), metrics["Recall"], board.Recall] == approx([recall] * 3)
+    assert re.search(rf"\*\*({recall:.0%}|{recall:.1%})\*\* of positives are caught", text)
+    assert board.Threshold == way.Threshold == choice["printed_threshold"]
+    deciding = [board.F1, metrics["F1"]] if choice["metric"] == "f1" else [board["Cost per 1,000 rows"], way.Cost]
+    assert deciding == approx([choice["value"]] * 2)
+    assert approx(metrics["F1"]) == board.F1
+
+
+def test_a_cut_off_gives_the_coverage_that_is_shown_with_it():
+    frames = multiclass(2000)
+    shown = reportgen.evaluate(frames, target_accuracy=0.95).tables()["automation"].set_index("Model").loc["good"]
+    assert (frames["good"].filter(like="proba").max(axis=1) >= shown["Cut-off"]).mean() == approx(shown.Automated)
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "section", "evidence"),
+    [
+        (
+            CLEAR.assign(a=CLEAR.a.mask(SITE == "east", CLEAR.a / 9), site=SITE),
+            {"slice": "site"},
+            "slices",
+            "site is east",
+        ),
+        (CLEAR.assign(a=CLEAR.a**3), {}, "calibration", "figure-reliability_of_choice"),
+        (CLEAR.assign(a=CLEAR.a / 2), {"candidate": "a"}, "thresholds", "The usual 0.5"),
+        (CLEAR, {"cost_fp": 1, "cost_fn": 30, "optimize": "f1"}, "thresholds", "Lowest cost"),
+    ],
+)
+def test_a_check_links_to_a_section_that_shows_it(data, options, section, evidence):
+    reportgen.evaluate(data, **options).write("r.html")
+    page = html.unescape(Path("r.html").read_text("utf-8"))
+    cited = dict(re.findall(r'href="#(\w+)">(?:Section|Appendix)\s(\w+)', page))
+    number, body = re.search(
+        rf'(?s)<section id="{section}".*?"number">(?:Appendix )?(\w+)(.*?)</section>', page
+    ).groups()
+    assert (cited[section], evidence in body) == (number, True)
+
+
+def test_the_terminal_leads_with_the_headline_and_fits():
+    names = {f"{'a rather long name ' * 3}{at}": 2 + at / 30 for at in range(14)}
+    data = binary(1500, **names).assign(site=SITE)
+    report = reportgen.evaluate(data, slice="site", cost_fp=1, cost_fn=3, champion=next(iter(names)))
+    lines = repr(report).splitlines()
+    assert (len(lines) <= 18, max(map(len, lines)) <= 100, lines[0][:4] in ("Keep", "Repl")) == (True, True, True)

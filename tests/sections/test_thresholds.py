@@ -206,7 +206,7 @@ def test_cost_decides_when_it_is_the_goal():
     costs = {"truth": truth, "cost_fp": 1, "cost_fn": 12}
     found = record(scores, optimize="cost", **costs)
     assert [found["rankings"][metric]["order"][0] for metric in ("f1", "expected_cost")] == ["sure", "wide"]
-    assert (found["candidate"], found["next_step"]) == ("wide", "The evidence supports wide.")
+    assert (found["candidate"], found["next_step"]) == ("wide", "Use wide, and flag scores of 0.90 or more.")
     assert value(found, "expected_cost", "wide") == approx(1000 * np.mean((scores["wide"] > 0) & (truth == 0)))
     ruled = record(scores, rank_by="expected_cost", require="expected_cost.high<=200", **costs)
     assert [(each["model"], each["passed"]) for each in ruled["requirements"]] == [("wide", True)]
@@ -227,7 +227,7 @@ def test_cost_in_every_section_and_against_other_prices(choice):
 def test_a_constant_answer_that_costs_less_is_a_finding():
     found = record(binary(), rank_by="expected_cost", cost_fp=1, cost_fn=500)
     assert "no_better_than_baseline" in codes(found, "good")
-    assert found["verdict"][-1].startswith("No model does better than always answering '1' (cost")
+    assert found["headline"].startswith("No model clearly beats flagging all rows")
     truth, scores = multilabel()
     baseline = record(scores, truth=truth, rank_by="expected_cost", cost_fp=5, cost_fn=1)["baseline"]
     assert (baseline["answer"], baseline["metrics"]["expected_cost"]["value"]) == (

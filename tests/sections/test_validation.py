@@ -89,14 +89,26 @@ def test_the_swap_set(options):
     for key, rows in (("newly_flagged", new & ~old), ("newly_cleared", old & ~new)):
         assert (swap[key]["rows"], swap[key]["positives"]) == (rows.sum(), Y[rows].sum())
     assert swap["net"]["value"] == approx(value(found, "accuracy", "good") - value(found, "accuracy", "fair"))
+    (swap,) = found["advised"]["swaps"]
     assert f"from fair to good fixes {swap['fixed']} rows and breaks {swap['broken']}." in sentence(found, "swaps")
 
 
-def test_the_champion_gets_the_candidates_tables(tmp_path):
-    reportgen.evaluate(TABLE, champion="fair", slice="sex", **MODELS).write("r.html")
-    page = (tmp_path / "r.html").read_text("utf-8")
-    assert all(
-        f"{table} of {name}" in page for table in ("Operating points", "the figures") for name in ("good", "fair")
+def test_the_champion_gets_the_same_tables_and_shows_where_its_recall_is_zero():
+    table = TABLE.assign(fair=TABLE.fair.mask(TABLE.sex == "m", 0.01))
+    report = reportgen.evaluate(table, champion="fair", slice="sex", protected="sex", **MODELS)
+    tables = report.tables()
+    assert [tables[name].Model[0] for name in ("operating_points", "operating_points_2", "slices", "slices_2")] == [
+        "good",
+        "fair",
+    ] * 2
+    assert [0] in [list(line.get_xdata()) for line in report.figures()["fairness"].axes[0].lines]
+
+
+def test_a_few_months_are_cut_into_weeks():
+    found = record(over_time([2] * 3, [0.3] * 3), time="day")
+    assert (found["periods"][0]["period"], sum(each["rows"] for each in found["periods"])) == (
+        "week of 2024-12-30",
+        1800,
     )
 
 
@@ -144,7 +156,7 @@ def over_time(distances, shares, seed=0):
     rng, parts = np.random.default_rng(seed), []
     for month, (distance, share) in enumerate(zip(distances, shares, strict=True), 1):
         truth = (rng.random(600) < share).astype(int)
-        days = pd.Timestamp(2025, month, 1) + pd.to_timedelta(rng.integers(28, size=600), "D")
+        days = pd.Timestamp(2025, month + month // 2, 1) + pd.to_timedelta(rng.integers(28, size=600), "D")
         parts.append(pd.DataFrame({"y_true": truth, "y_score": calibrated(truth, distance, rng), "day": days}))
     return pd.concat(parts, ignore_index=True).sample(frac=1, random_state=0)
 
@@ -210,8 +222,9 @@ def test_ratios_match_fairlearn(weight):
         entries = [each for each in found["fairness"] if (each["column"], each["model"]) == (column, "good")]
         assert len(entries) == 3 * (len(rates) - 1)
         for each in (each for each in entries if "(empty)" not in each["level"]):
-            own, other = rates[each["metric"]][[each["level"], reference]]
-            assert each["reference"] == reference
+            to_highest = each["metric"] == "selection_rate" and column != "region"
+            assert each["reference"] == (rates.selection_rate.idxmax() if to_highest else reference)
+            own, other = rates[each["metric"]][[each["level"], each["reference"]]]
             assert (each["ratio"]["value"], each["difference"]["value"]) == approx((own / other, own - other))
     women = next(each for each in found["protected_levels"] if each["level"] == "f")
     rows = TABLE[TABLE.sex == "f"]
@@ -309,7 +322,9 @@ def test_with_runs_the_ratios_are_of_the_mean_rates():
         for at in range(3)
     )
     rates = (runs.y_score >= 0.5).groupby(runs.sex).mean()
-    assert record(runs, run="seed", protected="sex")["fairness"][0]["ratio"]["value"] == approx(rates.f / rates.m)
+    assert record(runs, run="seed", protected="sex")["fairness"][0]["ratio"]["value"] == approx(
+        rates.min() / rates.max()
+    )
 
 
 def test_the_sample_review_shows_every_part():

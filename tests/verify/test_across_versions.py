@@ -105,10 +105,10 @@ def test_an_old_pdf_is_checked_against_its_record(capsys):
 
 @pytest.mark.parametrize("stamp", ["reportgen layout  ", "reportgen layout 9"])
 def test_a_changed_stamp_hides_no_edit(stamp, capsys):
-    report = reportgen.evaluate(saved(binary()), section="data")
+    report = reportgen.evaluate(saved(binary()), section="data", threshold=0.5)
     report.write("r.html")
     page = Path("r.html").read_text("utf-8").replace("reportgen layout ", stamp)
-    write("r.html", page.replace(f"<b>{report.leaderboard().f1[0]:.3f}</b>", "<b>0.999</b>"))
+    write("r.html", page.replace(f'"strong">{report.leaderboard().f1[0]:.3f}', '"strong">0.999'))
     assert verified("r.html", capsys, ".")[0] == 3
 
 
@@ -147,6 +147,16 @@ def test_a_row_without_any_figure_is_no_fault(capsys):
     reportgen.evaluate(write("m.csv", "y_true,y_score\n0,-2\n0,3\n"), classes=[0, 1], section="data").write("r.html")
     page = Path("r.html").read_text("utf-8").replace(f"layout {reportgen.__version__}", "layout 9.0.0")
     assert "Checked that the leaderboard" in verified(write("r.html", page), capsys, ".")[1]
-    assert leaderboard_faults(Page(read(Path("r.html"), Record).record), [""]) == [
+    assert leaderboard_faults(Page(read(Path("r.html"), Record).record), [""], False) == [
         "the leaderboard's baseline is not what its record gives."
     ]
+
+
+@pytest.mark.parametrize("kind", ["html", "pdf"])
+def test_this_layout_can_be_checked_by_a_later_version_at_any_detail(kind, capsys, monkeypatch):
+    names = {f"model {at}": 1 + at / 9 for at in range(10)}
+    reportgen.evaluate(saved(binary(**names)), champion="model 1", cost_fp=1, cost_fn=4).write("r.json")
+    assert main(["render", "r.json", "--detail", "brief" if kind == "pdf" else "full", "-o", f"r.{kind}"]) == 0
+    assert "Checked that the visible document matches" in verified(f"r.{kind}", capsys, ".")[1]
+    monkeypatch.setattr("reportgen.verify.document.VERSION", "9.0.0")
+    assert "Checked that the leaderboard matches" in verified(f"r.{kind}", capsys, ".")[1]

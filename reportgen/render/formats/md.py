@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reportgen.document.blocks import Block, Paragraph, Span
+from reportgen.document.blocks import Block, Paragraph, Span, Table
 from reportgen.render.documents import Documents
 from reportgen.render.templates import environment
 
@@ -13,11 +13,16 @@ _MOST_BYTES = 60_000  # GitHub takes 65,536 characters in a comment
 def render(documents: Documents) -> bytes:
     documents.check_templates()
     with documents.guarded():
-        return within_limit(
-            environment(documents.templates, html=False)
-            .get_template("summary.md")
-            .render(documents.variables, blocks=[*documents.at("brief")[0].blocks, *_changes(documents)])
-        )
+        template = environment(documents.templates, html=False).get_template("summary.md")
+        return within_limit(template.render(documents.variables, blocks=list(_blocks(documents))))
+
+
+def _blocks(documents: Documents) -> Iterator[Block]:
+    for block in documents.at("brief")[0].blocks:
+        yield block
+        yield from _changes(documents) if isinstance(block, Paragraph) and block.role == "lead" else ()
+    appendix = documents.laid_out({"findings": "standard"})
+    yield from (block for section in appendix for block in section.blocks if isinstance(block, Table))
 
 
 def within_limit(text: str) -> bytes:

@@ -63,6 +63,11 @@ def blocks(page: Page) -> Iterator[Block]:
             if page.record.task == "multiclass"
             else "The observed rate against the predicted probability"
         )
+        band += "".join(
+            f" For {each.name}, that is its saved confidence."
+            for each in models.items
+            if each.output != "probabilities"
+        )
         alt = "Observed rate against predicted probability."
         yield Figure(("reliability", "model"), f"{what}, {band}", alt, detail="full")
         yield Figure(("reliability_of_choice",), f"{what}, {band}", alt, is_digest=True)

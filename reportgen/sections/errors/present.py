@@ -1,6 +1,7 @@
 """This section shows the errors: by class, shared between models, and answers that are no class."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from operator import itemgetter
 
 from reportgen._util.wording import amount, capital, counted, number, percent, quoted, shortened
@@ -25,6 +26,7 @@ from reportgen.sections.tables import (
     model_column,
     name_of,
     size_heading,
+    standard_if,
     taken_for,
     weakest_classes,
     which_classes,
@@ -101,7 +103,7 @@ def blocks(page: Page) -> Iterator[Block]:
     focus, labelled = labelled_focus(page), list(filter(has_labels, page.featured))
     if page.record.task == "binary":
         yield from () if any(model.curves for model in page.featured) else matrices(page)
-        yield counts_of_all(page, labelled)
+        yield replace(counts_of_all(page, labelled), detail=standard_if(page.subject.invalid_answers))
     else:
         yield from of_many_classes(page, focus, labelled) if page.record.task == "multiclass" else ()
         yield from _classes(page, focus, labelled)

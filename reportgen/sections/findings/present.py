@@ -8,6 +8,7 @@ from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
     Cell,
+    Detail,
     Items,
     Lines,
     Span,
@@ -17,17 +18,18 @@ from reportgen.document.blocks import (
 from reportgen.record.core import Finding, Requirement
 from reportgen.sections.findings.record import FindingsConclusion
 from reportgen.sections.page import Page
+from reportgen.sections.tables import standard_if
 
 _MOST_KEYS = 8
 
 
 def title(page: Page) -> str:
-    return capital(listed(["rules"] * bool(page.record.requirements) + ["findings"] * bool(page.record.findings)))
+    return capital(listed(["rules"] * bool(page.recorded.requirements) + ["findings"] * bool(page.record.findings)))
 
 
 def conclude(page: Page) -> FindingsConclusion | None:
     rules, findings = page.record.requirements, page.record.findings
-    if not rules and not findings:
+    if not page.recorded.requirements and not findings:
         return None
     critical = sum(finding.severity == "critical" for finding in findings)
     return FindingsConclusion(
@@ -65,22 +67,24 @@ def _bears_on_the_choice(page: Page, finding: Finding) -> bool:
 
 
 def is_standard(page: Page) -> bool:
-    return bool(page.record.requirements) or any(_bears_on_the_choice(page, each) for each in page.record.findings)
+    return bool(page.recorded.requirements) or any(_bears_on_the_choice(page, each) for each in page.record.findings)
 
 
 def blocks(page: Page) -> Iterator[Block]:
-    yield from _rules(page, page.record.requirements, page.record.candidate)
-    if page.recorded.requirements != page.record.requirements and not all(
-        each.passed for each in page.recorded.requirements
-    ):
-        yield from _rules(page, page.recorded.requirements, f"{page.recorded.candidate} as the build judges it")
+    of_choice, of_build = page.record.requirements, page.recorded.requirements
+    if of_choice and of_choice != of_build:
+        yield _rules("requirements_of_choice", of_choice, page.record.candidate, "standard")
+    if of_build:
+        is_news = of_choice in (of_build, []) or not all(each.passed for each in of_build)
+        whose = page.recorded.candidate + " as the build judges it" * (of_choice != of_build)
+        yield _rules("requirements", of_build, whose, standard_if(is_news))
     own = [each for each in page.record.findings if _bears_on_the_choice(page, each)]
     others = [each for each in page.record.findings if each not in own]
     yield from [Items(list(_merged(own)))] * bool(own)
     yield from [Items(list(_merged(others)), detail="full")] * bool(others)
 
 
-def _rules(page: Page, rules: list[Requirement], whose: str) -> Iterator[Block]:
+def _rules(name: str, rules: list[Requirement], whose: str, detail: Detail) -> Table:
     lines = Lines(rules)
     columns = [
         lines.text("Requirement", lambda each: Cell(each.rule, tone="code")),
@@ -91,7 +95,7 @@ def _rules(page: Page, rules: list[Requirement], whose: str) -> Iterator[Block]:
         lines.column("Value", lambda each: cells.decimal(each.value, 4)),
         lines.text("Basis", lambda each: Cell(each.note or "the value on all rows", tone="prose")),
     ]
-    yield from [Table("requirements", f"The rules on {whose}, as counted on these rows.", columns)] * bool(rules)
+    return Table(name, f"The rules on {whose}, as counted on these rows.", columns, detail=detail)
 
 
 def _merged(findings: list[Finding]) -> Iterator[Text]:

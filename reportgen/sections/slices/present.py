@@ -49,11 +49,7 @@ def word(found: SlicesConclusion, page: Page) -> str:
     elif name in found.unequal:
         text = f"The error rates of {name} differ widely between levels."
     if ahead := sorted(f"{each.column} is {each.level}" for each in levels if each.clear_loss):
-        text += (
-            " Another model is clearly ahead of"
-            f" {page.record.rankings[page.record.rank_by].order[0] if page.recorded.advised is None else name} where"
-            f" {listed(ahead, 3, 'or')}."
-        )
+        text += f" Another model is clearly ahead of {_leader(page)} where {listed(ahead, 3, 'or')}."
     return text
 
 
@@ -159,7 +155,7 @@ def _of_model(page: Page, levels: list[Slice], model: ModelResult) -> Table:
             for name in metrics
         ),
     ]
-    if len(page.models) > 1 and (model is page.subject or model is page.models[0]):
+    if len(page.models) > 1 and model.name == _leader(page):
         ahead = lines.text(
             "Ahead here",
             lambda each: (
@@ -203,3 +199,8 @@ def _gaps(page: Page, column: str) -> Iterator[Block]:
         )
         columns = [model_column(page, lines), *map(of_rate, dict.fromkeys(metric for _, metric in gaps))]
         yield Table("slice_gaps", caption, columns, about={"Column": column}, style="stacked", detail="full")
+
+
+def _leader(page: Page) -> str:
+    """Each level was searched for a model that is ahead of this one."""
+    return next(iter(page.record.slices[0].models))

@@ -170,7 +170,7 @@ def explained(page: Page, models: Sequence[ModelResult]) -> str:
         text += f" Each {whose} has its own best threshold, judged on rows that did not choose it."
     elif "validation" in sources:
         text += " The thresholds were chosen on the validation rows."
-    text += " Values are means over training runs." * bool(page.retrained)
+    text += " Values are means over training runs, and the intervals cover retraining." * bool(page.retrained)
     if len(models) < len(page.models):
         text += f" These are {len(models)} of {len(page.models)} models."
     return text + missing_of(page, models, page.headline)

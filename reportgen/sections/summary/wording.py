@@ -210,6 +210,15 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
     """A reader would otherwise wonder at a figure, or why a model was passed over."""
     if choice.source in ("given", "saved", "validation") and (poor := page.finding("poor_threshold")):
         yield poor.message
+    for each in page.record.findings:
+        best = each.evidence.get(f"cross_fitted_{choice.metric}") if each.code == "poor_threshold" else None
+        if (
+            each.model != choice.model
+            and best is not None
+            and page.metrics[choice.metric].direction * (best - choice.value) > 0
+            and page.by_name[each.model or ""].decision.source in ("given", "saved")
+        ):
+            yield each.message
     at_limit = page.standings[choice.model].value.value
     if choice.held_equal and at_limit is not None and abs(at_limit - choice.value) >= 0.02:
         yield (
@@ -276,7 +285,7 @@ def _without_a_choice(page: Page, made: Recommendation) -> tuple[str, list[str]]
     if blocking:
         return _CONDITIONS[blocking], verdict
     if causes & {"reversed_scores", "no_better_than_chance"} == causes:
-        return "Check that the predictions match their rows and classes", verdict
+        return "Check that the predictions match their rows and classes", [*verdict, *_steps(page, made)]
     return f"{none} as {'it is' if len(page.models) == 1 else 'they are'}", verdict
 
 
@@ -288,6 +297,8 @@ def _steps(page: Page, made: Recommendation) -> Iterator[str]:
     ):
         if (finding := page.finding(code)) and not (code == "poor_threshold" and choice and choice.source == "tuned"):
             yield finding.action
+    if page.record.positive is not None and list(made.not_offered.values()) == ["reversed_scores"] * len(page.models):
+        yield "If the scores are for the other class, name that with --positive."
     if "unranked_model" in made.reasons or "no_value" in made.reasons:
         raw = any(not has_labels(page.by_name[name]) for name in made.unranked)
         yield (
@@ -308,8 +319,16 @@ def suited_costs(choice: Choice) -> str | None:
         return None
     low, high = choice.cost_ratio
     dearer, cheaper = "a miss", "false alarms"
-    if low * high < 1:
+    if high < 1:
         low, high, dearer, cheaper = 1 / high, 1 / low, "a false alarm", "misses"
-    least, most = (f"{float(f'{each:.2g}'):,g}" if not 2.5 < each < 10 else f"{each:.0f}" for each in (low, high))
-    amount = f"{least} or more" if high > 5000 else f"about {least}" if least == most else f"{least} to {most}"
+    least, most = (f"{float(f'{each:.{2 if 1 < each < 2.5 or each > 10 else 1}g}'):,g}" for each in (low, high))
+    amount = (
+        f"{least} or more"
+        if high > 5000
+        else f"up to {most}"
+        if low < 0.1
+        else f"about {least}"
+        if least == most
+        else f"{least} to {most}"
+    )
     return f"This threshold suits you if {dearer} costs {amount} {cheaper}"

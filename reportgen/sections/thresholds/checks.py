@@ -15,7 +15,7 @@ from reportgen.sections.curves.checks import is_reversed
 from reportgen.stats.goals import Goal
 from reportgen.stats.standardised import p_of_independent
 
-_MATERIAL, _MATERIAL_ELSEWHERE = 0.01, 0.05  # of the gain for a model in question, and for any other
+_MATERIAL, _MATERIAL_ELSEWHERE = 0.01, 0.05  # of the gain for a model that is in question or would lead, and any other
 
 
 def validation_overlap(review: Review) -> Iterator[Observation]:
@@ -143,6 +143,7 @@ def poor_threshold(about: Review) -> Iterator[Observation]:
     goal, in_question = review.options.goal, [each.name for each in about.in_question]
     if review.aim.limits or (goal and metric_of_goal(goal) != metric.name):
         return  # the thresholds are for something else
+    best = metric.merit(about.candidate.model.measures[metric.name])
     for each in review.ranked:
         name, own = each.name, each.measures[metric.name]
         # Flagging nearly every row raises the F1 of any model, even one that knows nothing.
@@ -150,7 +151,9 @@ def poor_threshold(about: Review) -> Iterator[Observation]:
             continue
         if metric.name == "expected_cost" and name not in review.aim.thresholds:  # cheaper_choice says so
             continue
-        tuned = clear_gain(review, name, metric.name, _MATERIAL if name in in_question else _MATERIAL_ELSEWHERE)
+        tuned = clear_gain(review, name, metric.name, _MATERIAL)
+        if tuned and name not in in_question and (name in review.aim.thresholds or metric.merit(tuned.value) > best):
+            tuned = clear_gain(review, name, metric.name, _MATERIAL_ELSEWHERE)
         if tuned and metric.merit(tuned.value) < metric.merit(about.baseline[metric.name]):
             now, then = (number(measure.value, metric.digits) for measure in (own, tuned.value))
             fixed = "Leave out --threshold" if each.source == "given" else "Save its scores without the labels"
