@@ -152,6 +152,13 @@ class Table(Block):
     footers: int = 0  # how many of the last rows stand apart
 
     @property
+    def is_slim(self) -> bool:
+        """A few short columns would be lost across a whole page."""
+        return len(self.columns) < 4 and all(
+            len(f"{cell.text}{cell.small}") < 24 for each in self.columns for cell in each.cells
+        )
+
+    @property
     def rows(self) -> list[tuple[Cell, ...]]:
         return list(zip(*(column.cells for column in self.columns), strict=True))
 

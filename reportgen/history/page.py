@@ -15,6 +15,7 @@ from reportgen._util.paths import readable
 from reportgen._util.wording import listed
 from reportgen.document.blocks import Section
 from reportgen.document.layout import Wording, lay_out, named
+from reportgen.document.sheets import sheet_of
 from reportgen.execution import progress
 from reportgen.execution.processes import Helpers
 from reportgen.history import present
@@ -138,6 +139,7 @@ def _render(history: History, kind: str, folder: Path) -> bytes:
     page = env.get_template("history.html").render(
         html.frame(env, kind, ""),
         blocks=blocks,
+        rows_of=lambda table: sheet_of(table, "").inert_rows,
         time=time,
         stamp=HISTORY_STAMP,
         image=lambda _: _chart(history, present.followed(rows), escapes),

@@ -45,8 +45,9 @@ class Page:
 
     @cached_property
     def standings(self) -> dict[str, Standing]:
-        """Reports from before the choice have none."""
-        return {each.model: each for each in self.record.recommendation.standings} if self.record.recommendation else {}
+        """Without a choice, the report shows each model as it is."""
+        made = self.record.recommendation
+        return {each.model: each for each in made.standings} if made and made.choice else {}
 
     @cached_property
     def by_name(self) -> dict[str, ModelResult]:

@@ -73,6 +73,8 @@ class AllowedChanges:
             return "figures that the report lacks and this version gives, since it reads more"
         if self._is_first_release and place[:2] == ("errors", "shared") and self.recorded["task"] != "binary":
             return "the most confident errors, which are now ranked by the confidence in the wrong answer"
+        if "calibration" in place and "steps" in place and self.recorded["provenance"].get("engine"):
+            return "which steps of a calibration curve are listed, since rounding can part two equal ones"
         if "selective" in place and "target" in place and self._is_before_the_choice:
             return "the cut-off for a target accuracy, which must now clearly reach it"
         if self._has_other_periods and (place[0] == "periods" or "worst_period" in str(place[:2])):

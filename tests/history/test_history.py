@@ -14,6 +14,7 @@ from pytest import approx
 
 import reportgen
 from reportgen.cli import main
+from reportgen.document.colours import by_name
 
 WEEK, START = 7 * 86400, 1_780_000_000
 RULES = ["f1.vs_previous>=-0.04", "f1.vs_best_previous>=-0.04"]
@@ -175,3 +176,14 @@ def test_markdown_fits_a_comment():
     rules = [f"f1>=0.{at:04}" for at in range(1, 1800)]
     reportgen.evaluate(binary(), require=rules).write("r.md")
     assert 50_000 < len(Path("r.md").read_text()) < 65_536
+
+
+def test_the_page_leads_with_a_slide_and_names_the_rule_that_failed(monkeypatch):
+    for at in range(6):
+        monkeypatch.setenv("SOURCE_DATE_EPOCH", str(1_800_000_000 + 86_400 * at))
+        reportgen.evaluate(binary(3000, seed=at, live=3 - at / 5, old=1.5), require="f1>=0.8").write(f"{at}.json")
+    assert main(["history", ".", "-o", "h.md", "-o", "h.html"]) == 0
+    headline, _, lead = Path("h.md").read_text("utf-8").splitlines()[2:5]
+    assert re.fullmatch(r"\*\*The F1 of live has clearly fallen from 0\.9\d+ to 0\.7\d+ since 2027-01-15\*\*", headline)
+    assert lead.startswith(r"The latest build fails f1\>=0.8.")
+    assert by_name(["live", "old"])["live"] == by_name(["live", "a third"])["live"]

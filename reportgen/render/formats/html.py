@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from reportgen._util.version import VERSION
 from reportgen.document.blocks import Figure
 from reportgen.document.colours import ROLES
-from reportgen.document.sheets import sheet_of
 from reportgen.inputs.branding import built_in_folder
 from reportgen.record import archive
 from reportgen.render.documents import Documents
@@ -46,6 +45,7 @@ def markup(documents: Documents, kind: str, stamp: str, escapes: dict[int, str])
         documents.variables,
         **frame(env, kind, f"@page {{ size: {page.options.page_size} }}\n{documents.record.document.stylesheet or ''}"),
         sections={each.name: each for each in documents.sections},
+        rows_of=lambda table: documents.tables[table.name].inert_rows,
         image=lambda call: documents.drawings.image(Drawing(call, tuple(escapes.items()))),
         stamp=f"{stamp}; {documents.level}",
         embedded_record=Markup(archive.html_element(documents.saved.content) if kind == "html" else ""),
@@ -87,7 +87,6 @@ def frame(env: "Environment", kind: str, more_style: str) -> dict[str, object]:
         "on_screen": kind == "html",
         "chart_font": _face("chart.woff2", "normal") if kind == "html" else "",
         "colours": ROLES,
-        "rows_of": lambda table: sheet_of(table, "").inert_rows,
     }
 
 

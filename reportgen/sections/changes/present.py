@@ -94,7 +94,7 @@ def blocks(page: Page) -> Iterator[Block]:
                 if each.low is None
                 else cells.bounded(each.change, each, digits, True)
             )
-            return cells.with_part(change, "before", each.before, f"was {number(each.before, digits)}")
+            return cells.with_part(change, "before", each.before, f"(was {number(each.before, digits)})")
 
         return lines.column(
             heading(page, metric), cell, released_heading(page, metric), "brief" if metric in page.headline else "full"
@@ -108,9 +108,7 @@ def blocks(page: Page) -> Iterator[Block]:
             "Each change since the previous report, at the thresholds that each build ran with. The intervals take"
             " the two test sets as independent, so on the same rows they are too wide."
         )
-        yield Table(
-            "changes", caption, [lines.text("Model", partial(name_of, page)), *map(column, metrics)], style="stacked"
-        )
+        yield Table("changes", caption, [lines.text("Model", partial(name_of, page)), *map(column, metrics)])
     notes = [f"The leader then was {previous.leader}."] * bool(previous.leader)
     notes += [f"New: {listed(previous.added, 10)}."] * bool(previous.added)
     notes += [f"No longer compared: {listed(previous.removed, 10)}."] * bool(previous.removed)

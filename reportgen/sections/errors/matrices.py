@@ -10,7 +10,7 @@ from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ModelResult
 from reportgen.sections.tables import in_thousand, model_column, size_heading, standard_if
 
-_CELLS = {"tp": "caught", "fp": "false alarms (Type\u00a0I)", "fn": "missed (Type\u00a0II)", "tn": "rightly passed"}
+_CELLS = {"tp": "caught", "fp": "false alarms (Type I)", "fn": "missed (Type II)", "tn": "rightly passed"}
 
 
 def matrices(page: Page) -> Iterator[Block]:

@@ -94,7 +94,7 @@ def _rules(page: Page) -> Iterator[KeyFigure]:
         named = listed((in_plain_words(page, rule.rule) for rule in failed or rules), 3)
         met = f"{agree(len(rules), 'rule is', 'rules are')} met" + f" by {rules[0].model}" * (page.choice is None)
         yield KeyFigure(
-            f"{len(rules) - len(failed)} of {len(rules)}", met, f"not {named}" if failed else named, bool(failed)
+            f"{len(rules) - len(failed)} of {len(rules)}", met, f"unmet: {named}" if failed else named, bool(failed)
         )
 
 

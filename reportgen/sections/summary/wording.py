@@ -271,7 +271,7 @@ def _without_a_choice(page: Page, made: Recommendation) -> tuple[str, list[str]]
     causes, title = set(made.not_offered.values()), page.title(made.metric)
     none = f"Do not use {page.subject.name}" if len(page.models) == 1 else "Use none of these models"
     blocking = next((code for code in made.reasons if code in _CONDITIONS), None)
-    if not page.standings and not causes:
+    if not made.standings and not causes:
         why = page.subject.metrics[made.metric].reason
         return f"No model can be judged on {title}", [f"There is no value of {title}: {why}."]
     by_cause: dict[str, list[str]] = {}
