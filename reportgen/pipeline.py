@@ -45,7 +45,7 @@ from reportgen.stats.learning_curves import CurveRuns
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "matplotlib", "jinja2", "weasyprint")
 # These say how to run, or where other files are on this machine, not what the report is.
-_UNRECORDED = ("config", "quiet", "templates", "errors", "keep", "metrics")
+_UNRECORDED = ("config", "quiet", "templates", "errors", "keep", "metrics", "class_names")
 
 
 @dataclasses.dataclass(frozen=True)

@@ -80,6 +80,7 @@ def idle_options(
         "average": data.task == "binary"
         and f"on two classes, where F1 is that of the positive class. To average, use --rank-by f1_{options.average}",
         "sheet": "workbook" not in kinds and "without a workbook",
+        "records": "json" not in kinds and "folder" not in kinds and "without a JSON file",
         "encoding": not kinds & {"delimited", "json", "folder"} and "without a text file",
         "classes": data.task == "binary" and "--classes" not in used and "on two classes without a list of scores",
         "blank_is_wrong": "--blank-is-wrong" not in used and "where no predicted label is blank",

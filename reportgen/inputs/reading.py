@@ -16,6 +16,7 @@ from reportgen.execution.threads import submit
 from reportgen.inputs import cells, selection
 from reportgen.inputs.decide.planner import make_plan, plan_rows
 from reportgen.inputs.formats import files, memory
+from reportgen.inputs.formats.headers import Hints
 from reportgen.inputs.formats.nested import spread_maps
 from reportgen.inputs.load.assemble import load_whole
 from reportgen.inputs.load.required import check_named_columns, no_such_column
@@ -28,7 +29,7 @@ from reportgen.inputs.table import UNNAMED_INDEX, VALUES, Table, normalised
 from reportgen.options.values import Options, pairs
 from reportgen.record.core import InputFile
 
-SIDE_ROLES = ("truth", "id", "weight", "group", "fold", "slice", "protected", "time")
+SIDE_ROLES = ("truth", "id", "weight", "count", "group", "fold", "slice", "protected", "time")
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,9 @@ class Reading:
         """`labels` names the columns of a bare multilabel matrix."""
         if source.path is None:
             return spread_maps(memory.as_model(source.origin, source.data, labels))
-        table = files.read_table(source.origin, on_disk(self.base, source.path), self.options, known, labels)
+        table = files.read_table(
+            source.origin, on_disk(self.base, source.path), self.options, hints_for(self.options, known), labels
+        )
         self.notes.notices.extend(table.notices)
         table, hidden = spread_maps(table), self.left_aside.get(source.path, ())
         return replace(table, types={name: kind for name, kind in table.types.items() if name not in hidden})
@@ -158,8 +161,12 @@ def _options_for(options: Options, given: dict[str, Any], test: Predictions | No
     return replace(options, slice=(), keep=(), protected=(), time=None, fold=None, positive=positive), {}
 
 
+def hints_for(options: Options, known: Collection[str]) -> Hints:
+    return Hints(known, [name.strip() for name in options.names.split(",")] if options.names else (), options.records)
+
+
 def known_headers(options: Options) -> frozenset[str]:
-    single = (options.truth, options.id, options.weight, options.group, options.fold, options.run)
+    single = (options.truth, options.id, options.weight, options.count, options.group, options.fold, options.run)
     given = (
         *single,
         *options.model_column,

@@ -5,7 +5,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
@@ -19,7 +19,6 @@ from reportgen.stats.arrays import Array
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 Place = Callable[[int], str]
-HEADER_SEARCH = 40  # non-empty rows
 UNNAMED_INDEX = "__index_level_0__"  # as pandas saves one
 VALUES = "values"  # the one column of a bare array, or of a file without a header
 
@@ -41,6 +40,8 @@ class Table:
     index: Any = None  # of a pandas object
     in_memory: bool = False
     bare: bool = False  # its one column had no name
+    nameless: bool = False  # its several columns had no names
+    class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # that a column's numbers stand for
     picker: Callable[[str, Array], Column] | None = None  # reads a few rows faster than the whole column
     partitions: tuple[str, ...] = ()  # the columns that come from key=value folders
     missing: tuple[str, ...] = ()  # the codes that --missing turns into gaps
@@ -75,12 +76,14 @@ class Table:
             ends_mid_line=self.ends_mid_line and bool(len(rows)) and rows[-1] == self.rows - 1,
         )
 
-    def with_columns(self, added: Mapping[str, tuple[Any, Callable[[], Column]]], without: str = "") -> "Table":
+    def with_columns(
+        self, added: Mapping[str, tuple[Any, Callable[[], Column]]], without: Collection[str] = ()
+    ) -> "Table":
         """`added` gives the type of each new column, and a function that makes it. They come first."""
         return replace(
             self,
             types={name: kind for name, (kind, _) in added.items()}
-            | {name: kind for name, kind in self.types.items() if name != without},
+            | {name: kind for name, kind in self.types.items() if name not in without},
             column=lambda name: added[name][1]() if name in added else self.column(name),
             picker=lambda name, rows: added[name][1]().take(rows) if name in added else self.pick(name, rows),
         )
@@ -183,7 +186,7 @@ def numbered_row(row: int) -> str:
     return f"row {row + 1}"
 
 
-def clean_names(origin: str, headers: Sequence[str], place: str = "") -> tuple[str, ...]:
+def clean_names(origin: str, headers: Sequence[str], place: str = "", may_repeat: bool = False) -> tuple[str, ...]:
     limits.check_count(origin, len(headers), limits.COLUMNS, "columns", "Keep only the labels and predictions.")
     names = tuple(header.strip() or f"Unnamed: {at}" for at, header in enumerate(headers))
     limits.check_count(
@@ -194,17 +197,21 @@ def clean_names(origin: str, headers: Sequence[str], place: str = "") -> tuple[s
         "Check that this is a table.",
     )
     for name, count in Counter(names).items():
-        if count > 1:
-            raise InputError(
-                f"{origin}{place and ', '}{place}: the header {quoted(name)} appears {count} times. Give each column"
-                " its own name."
-            )
+        if count > 1 and not may_repeat:
+            raise _repeated(f"{origin}{place and ', '}{place}", name, count, "")
     return names
 
 
+def _repeated(place: str, name: str, count: int, how: str) -> InputError:
+    return InputError(f"{place}: the header {quoted(name)} appears {count} times{how}. Give each column its own name.")
+
+
 def from_arrow(origin: str, data: Any, place: Place = numbered_row) -> Table:
-    names = clean_names(origin, data.column_names)
-    columns = dict(zip(names, data.columns, strict=True))
+    """A column that stands twice with the same values counts once."""
+    names, columns = clean_names(origin, data.column_names, may_repeat=True), dict[str, Column]()
+    for name, cells in zip(names, data.columns, strict=True):
+        if (first := columns.setdefault(name, cells)) is not cells and not first.equals(cells):
+            raise _repeated(origin, name, names.count(name), ", with different values")
     return Table(
         origin, {name: cells.type for name, cells in columns.items()}, data.num_rows, columns.__getitem__, place
     )
@@ -212,22 +219,3 @@ def from_arrow(origin: str, data: Any, place: Place = numbered_row) -> Table:
 
 def from_text(origin: str, names: Sequence[str], columns: Sequence[Sequence[str | None]], place: Place) -> Table:
     return from_arrow(origin, pa.table([pa.array(cells, pa.string()) for cells in columns], names=list(names)), place)
-
-
-def header_merit(rows: Sequence[Sequence[str]], known: Collection[str]) -> tuple[int, tuple[int, bool, int]]:
-    """Which of the first non-empty rows is the header, below any title rows, and how convincingly."""
-    widths = Counter(map(len, rows))
-    usual = max(widths, key=lambda width: (widths[width], width))
-    merits = []
-    for row in rows:
-        cells = {normalised(cell) for cell in row if cell.strip()}
-        recognised = sum(cell in known or cell.startswith(("proba_", "y_true_", "y_pred_")) for cell in cells)
-        # A header may leave the cell above a saved index empty, and one more after a trailing delimiter.
-        filled = 1 + sum(bool(cell.strip()) for cell in row[1:])
-        merits.append((recognised, len(row) == usual, filled if recognised else min(filled, max(usual - 1, 2))))
-    best = max(range(len(rows)), key=merits.__getitem__)
-    return best, merits[best]
-
-
-def title_notice(origin: str, skipped: int) -> tuple[str, ...]:
-    return (f"{origin}: skipped {skipped} {'line' if skipped == 1 else 'lines'} above the header.",) if skipped else ()

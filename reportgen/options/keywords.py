@@ -22,7 +22,10 @@ class Keywords(TypedDict, total=False):
     prediction: Names | None
     model_column: Names | None
     labels: Data
-    classes: Iterable[Label] | None
+    classes: Iterable[Label] | PathLike | None
+    count: Data
+    names: Names | None
+    records: str | None
     positive: Label | None
     against_rest: bool
     where: Names | Mapping[str, Label | Sequence[Label]] | None

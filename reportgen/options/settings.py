@@ -1,11 +1,12 @@
 """Turns flags, keyword arguments and a TOML file into checked Options."""
 
+import json
 import logging
 import math
 import os
 import re
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from numbers import Number, Real
 from pathlib import Path
@@ -17,6 +18,7 @@ from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import quoted
 from reportgen.metrics.registry import canonical
 from reportgen.options.checks import check
+from reportgen.options.goals import NUMBER
 from reportgen.options.table import FLAGS, IN_MEMORY, REPEATABLE, OptionTable
 from reportgen.options.values import Options
 
@@ -25,6 +27,7 @@ _MAY_HOLD_DATA = (
     "truth",
     "id",
     "weight",
+    "count",
     "group",
     "fold",
     "slice",
@@ -64,6 +67,8 @@ def settle(given: Mapping[str, Any]) -> Settings:
     data = {name: values[name] for name in _MAY_HOLD_DATA if name in values and not _is_text(values[name], name)}
     values |= dict.fromkeys(data, IN_MEMORY)
     options = _convert(values, "Option")
+    if _is_model_config(options.classes):
+        options = replace(options, classes=_id2label(options.classes[0]))
     if options.ordinal and not options.rank_by:
         options = replace(options, rank_by="quadratic_kappa")
     check(options)
@@ -107,6 +112,8 @@ def _plain(name: str, value: Any) -> Any:
         if name == "models":
             return {model: _model_note(model, note) for model, note in value.items()}
         return value
+    if name == "names" and isinstance(value, list | tuple):
+        return ",".join(map(str, value))
     if name in REPEATABLE:
         return [_text(item) for item in (value if isinstance(value, list | tuple | range) else [value])]
     if name == "rank_by" and isinstance(value, str):
@@ -127,6 +134,12 @@ def _model_note(model: str, note: Any) -> Any:
             " [models]."
         )
     texts = {key: value for key, value in note.items() if key in ("version", "notes") or not isinstance(value, Real)}
+    for key in (
+        key for key in texts if key not in ("version", "notes") and re.fullmatch(NUMBER, str(texts[key]).strip())
+    ):
+        raise InputError(
+            f"[models]: {quoted(key)} of {quoted(model)} is in quotes, so it is text. Write {key} = {texts[key]}."
+        )
     _refuse_unknown(texts, ["version", "notes"], f"text for model {quoted(model)} named")
     numbers = {str(key): float(value) for key, value in note.items() if key not in texts}
     for key in (key for key, value in numbers.items() if not math.isfinite(value)):
@@ -146,6 +159,8 @@ def _read_toml(path: str) -> dict[str, Any]:
         values, [name for name in _NAMES if name != "config"] + ["inputs", "output"], f"key in {path} named"
     )
     folder = Path(path).parent
+    if _is_model_config(given := _plain("classes", values.get("classes", ()))):
+        values["classes"] = _beside(folder, given[0], False)
     for name, value in values.items():
         if name in ("inputs", "output") or (name in FLAGS and FLAGS[name].is_path):
             several = name in ("inputs", "output", "validation", "reference", "previous")
@@ -162,3 +177,21 @@ def _beside(folder: Path, entry: str, named: bool) -> str:
     split = re.fullmatch(r"([^=]+=)(.+)", entry) if named and not (folder / entry).exists() else None
     name, path = split.groups() if split else ("", entry)
     return name + (folder / path).as_posix()
+
+
+def _is_model_config(classes: Sequence[str]) -> bool:
+    return len(classes) == 1 and classes[0].lower().endswith(".json")
+
+
+def _id2label(path: str) -> tuple[str, ...]:
+    """The record holds the names themselves, so it needs this file no more."""
+    try:
+        names = json.loads(Path(path).read_text("utf-8-sig"))["id2label"]
+        return tuple(str(names[str(at)]) for at in range(len(names)))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path given to --classes.") from None
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise InputError(
+            f'{path}: it has no "id2label" with a name for each class from 0. Give the model\'s config.json, or each'
+            " class with --classes."
+        ) from None

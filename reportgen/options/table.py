@@ -39,7 +39,12 @@ class OptionTable:
     prediction: tuple[str, ...] = _option((), "Columns", "COL", "a model's predicted labels")
     model_column: tuple[str, ...] = _option((), "Columns", "COL", "the model's name, or part of it, in a long table")
     labels: str | None = _option(None, "Columns", "FILE", "a separate file with the true labels")
-    classes: tuple[str, ...] = _option((), "Columns", "LABEL", "the classes of a list of probabilities, in order")
+    classes: tuple[str, ...] = _option(
+        (), "Columns", "LABEL", "the classes of a list of probabilities, in order; or a config.json with id2label"
+    )
+    count: str | None = _option(None, "Columns", "COL", "how many rows each line stands for")
+    names: str | None = _option(None, "Columns", "A,B,C", "the columns of a file without a header")
+    records: str | None = _option(None, "Columns", "A.B.C", "where a JSON file keeps its rows")
 
     positive: str | None = _option(None, "Reading", "LABEL", "the positive class of two")
     against_rest: bool = _option(False, "Reading", "", "judge the --positive class against all the others")

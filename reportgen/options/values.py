@@ -19,6 +19,7 @@ _AIMS |= dict.fromkeys(("precision", "specificity", "fpr", "flagged"), "recall")
 @dataclass(frozen=True, kw_only=True)
 class Options(OptionTable):
     metrics: Registry = field(default_factory=Registry, compare=False)
+    class_names: tuple[str, ...] = ()  # of the classes 0, 1, 2, ..., once the reading has found the truth to be numbers
 
     @property
     def goal(self) -> str | None:

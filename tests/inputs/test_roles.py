@@ -134,7 +134,7 @@ def test_other_ways_to_save_a_table(name):
 def test_a_first_line_of_numbers_is_no_header():
     found = record(write("m.csv", "0.9\n0.2\n0.7\n"), labels=write("y.csv", "1\n0\n0\n"))
     assert (found["rows"], value(found, "roc_auc")) == (3, 1)
-    assert "not a header" in refusal(write("m.csv", "0.9,0.1\n0.2,0.8\n0.7,0.3\n"), labels="y.csv")
+    assert value(record(write("m.csv", "0.1,0.9\n0.8,0.2\n0.3,0.7\n"), labels="y.csv"), "roc_auc") == 1
 
 
 def test_two_folders_of_the_same_models():

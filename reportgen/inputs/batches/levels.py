@@ -11,7 +11,8 @@ from reportgen._util.wording import quoted
 from reportgen.execution.runner import unsupported
 from reportgen.execution.streamed import StreamedDesign
 from reportgen.inputs import cells
-from reportgen.inputs.load.levels import as_days, in_ranges, quantile_starts, slice_levels
+from reportgen.inputs.cells.as_dates import as_days
+from reportgen.inputs.load.levels import in_ranges, quantile_starts, slice_levels
 from reportgen.inputs.predictions import Division
 from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array
@@ -59,11 +60,16 @@ def streamed_levels(
     stored, kind = Stored(f"slice {name}"), specimen.types[name]
     if pa.types.is_nested(kind):
         return slice_levels(specimen, name, keep_case, notices)  # which refuses it
-    column = design.column(partial(_coarse, name, as_days(specimen, name) is not None), stored)
+    column = design.column(partial(_coarse, name, as_days(specimen, name, False) is not None), stored)
     if counted := value_counts(column, design):
         values, rows = counted
         listed = replace(
-            specimen, types={name: values.type}, rows=len(values), column=lambda _: values, place=lambda _: "some row"
+            specimen,
+            types={name: values.type},
+            rows=len(values),
+            column=lambda _: values,
+            place=lambda _: "some row",
+            partial=False,
         )
         levels = slice_levels(listed, name, keep_case, notices, rows, in_time)
         return replace(levels, codes=design.column(partial(codes_among, values, as_array(levels.codes)), column))

@@ -22,6 +22,7 @@ from reportgen.inputs.reading import (
     SIDE_ROLES,
     Reading,
     explained_by,
+    hints_for,
     known_headers,
     labels_source,
     note_plan,
@@ -92,7 +93,11 @@ def _open(engine: str, sources: Sequence[Source], reading: Reading, stack: ExitS
         pieces.in_memory(reading.open(source, ()))
         if source.path is None
         else pieces.open_pieces(
-            source.origin, on_disk(reading.base, source.path), options.encoding, known_headers(options), scratch
+            source.origin,
+            on_disk(reading.base, source.path),
+            options.encoding,
+            hints_for(options, known_headers(options)),
+            scratch,
         )
         for source in sources
     ]

@@ -20,7 +20,8 @@ from reportgen.execution.threads import in_order
 from reportgen.inputs import limits
 from reportgen.inputs.cells import flat
 from reportgen.inputs.formats import arrow, delimited, files
-from reportgen.inputs.formats.folders import KINDS, partition_of, parts_of, suffix_of
+from reportgen.inputs.formats.folders import kind_of, live_parts, partition_of, parts_of
+from reportgen.inputs.formats.headers import Hints
 from reportgen.inputs.table import UNNAMED_INDEX, Column, EmptyTable, Table, clean_names, joined, numbered_row, reading
 
 _TEXT_AT_ONCE = 16 << 20  # characters
@@ -86,11 +87,7 @@ class Pieces:
 
 
 def is_streamable(path: Path) -> bool:
-    return all(_kind(part) in ("parquet", "delimited") for part in parts_of(path) or [path])
-
-
-def _kind(path: Path) -> str | None:
-    return KINDS.get(suffix_of(path) or "")
+    return all(kind_of(part) in ("parquet", "delimited") for part in parts_of(path) or [path])
 
 
 def has_more_rows(path: Path, limit: int) -> bool:
@@ -98,14 +95,14 @@ def has_more_rows(path: Path, limit: int) -> bool:
     parts, rows = parts_of(path) or [path], 0
     if (
         sum(
-            part.stat().st_size * (1000 if _kind(part) == "parquet" else 20 if part.suffix == ".gz" else 1)
+            part.stat().st_size * (1000 if kind_of(part) == "parquet" else 20 if part.suffix == ".gz" else 1)
             for part in parts
         )
         < 2 * limit
     ):
         return False
     for part in parts:
-        if _kind(part) == "parquet":
+        if kind_of(part) == "parquet":
             rows += parquet.read_metadata(part).num_rows
             continue
         with _opened(part) as file:
@@ -119,21 +116,21 @@ def _opened(path: Path) -> io.BufferedIOBase:
     return gzip.open(path) if path.name.lower().endswith(".gz") else path.open("rb")
 
 
-def open_pieces(origin: str, path: Path, encoding: str | None, known: Collection[str], scratch: Path) -> Pieces:
-    """`known` is as for read_table. Text is split into cells once, and kept under `scratch`."""
+def open_pieces(origin: str, path: Path, encoding: str | None, hints: Hints, scratch: Path) -> Pieces:
+    """Text is split into cells once, and kept under `scratch`."""
     if not is_streamable(path):
         raise unsupported(
             f"read {origin}, which is neither Parquet nor CSV", "Save it as Parquet, or use --engine memory."
         )
     found: list[Piece] = []
-    for part in parts_of(path) or [path]:
+    for part in live_parts(origin, path) if path.is_dir() else [path]:
         name = origin if part == path else f"{origin}/{part.relative_to(path).as_posix()}"
         try:
             with reading(name):
                 own = (
                     [_parquet(name, part.absolute())]
-                    if _kind(part) == "parquet"
-                    else _text(name, part, encoding, known, scratch)
+                    if kind_of(part) == "parquet"
+                    else _text(name, part, encoding, hints, scratch)
                 )
         except EmptyTable:  # Spark writes its first part even when that has no rows
             if part == path:
@@ -195,7 +192,7 @@ def _parquet(origin: str, path: Path) -> Piece:
     starts = np.cumsum([0, *(metadata.row_group(at).num_rows for at in range(metadata.num_row_groups))])[:-1].tolist()
     counters = arrow.range_index(schema, metadata.num_rows)
     types = dict.fromkeys(counters, pa.int64()) | dict(zip(headers, schema.types, strict=True))
-    head = Table(origin, types, metadata.num_rows, _no_cells, numbered_row)
+    head = Table(origin, types, metadata.num_rows, _no_cells, numbered_row, class_names=arrow.class_names(schema))
     return Piece(head, partial(_row_groups, path, headers, starts), starts, counters)
 
 
@@ -216,9 +213,9 @@ def _row_groups(
                 skipped -= len(batch)
 
 
-def _text(origin: str, path: Path, encoding: str | None, known: Collection[str], scratch: Path) -> list[Piece]:
+def _text(origin: str, path: Path, encoding: str | None, hints: Hints, scratch: Path) -> list[Piece]:
     chunks = partial(_chunks, origin, path.absolute(), encoding)
-    layout = delimited.find_layout(origin, next(chunks(), (0, b""))[1], known)
+    layout = delimited.find_layout(origin, next(chunks(), (0, b""))[1], hints)
     folder = Path(tempfile.mkdtemp(dir=scratch))
 
     def save(chunk: tuple[int, tuple[int, bytes]]) -> Piece | None:

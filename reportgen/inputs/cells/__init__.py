@@ -10,7 +10,7 @@ from reportgen.inputs.cells.as_numbers import (
     parse_numbers,
     without_codes,
 )
-from reportgen.inputs.cells.columns import first, flat, holds_lists, incomplete, is_text, level_sizes, mask
+from reportgen.inputs.cells.columns import as_list, first, flat, holds_lists, incomplete, is_text, level_sizes, mask
 from reportgen.inputs.cells.spelling import (
     MISSING,
     NATURAL_PAIRS,
@@ -25,6 +25,7 @@ __all__ = [
     "MISSING",
     "NATURAL_PAIRS",
     "NOT_A_WORD",
+    "as_list",
     "categories",
     "classes_in",
     "coded_rows",

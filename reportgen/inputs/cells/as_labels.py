@@ -1,6 +1,6 @@
 """Reads a column as categories or labels."""
 
-import unicodedata
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -11,7 +11,7 @@ from reportgen._util.wording import quoted
 from reportgen.inputs import limits
 from reportgen.inputs.cells.as_numbers import without_codes
 from reportgen.inputs.cells.columns import flat, incomplete, is_text, too_long
-from reportgen.inputs.cells.spelling import MISSING, NOT_A_WORD, is_whole, label_key
+from reportgen.inputs.cells.spelling import MISSING, NOT_A_WORD, is_whole, label_key, tidy
 from reportgen.inputs.predictions import Levels
 from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import code_type
@@ -24,7 +24,7 @@ def categories(table: Table, name: str) -> Levels:
         raise table.refusal(
             name,
             0,
-            "the cell holds several values. For several labels in a row, save a y_true_<label> column for each.",
+            "the cell holds several values. Give one class for each row.",
         )
     if pa.types.is_null(column.type) or column.type == pa.float16():
         column = column.cast(pa.float32())
@@ -50,9 +50,7 @@ def classes_in(table: Table, name: str) -> dict[str, str]:
 def _text(value: object) -> str:
     if isinstance(value, np.floating):
         return "" if np.isnan(value) else str(value)
-    return unicodedata.normalize(
-        "NFC", value.decode("utf-8", "backslashreplace") if isinstance(value, bytes) else str(value)
-    )
+    return tidy(value.decode("utf-8", "backslashreplace") if isinstance(value, bytes) else str(value))
 
 
 def recode(levels: Levels, names: list[str | None]) -> Levels:
@@ -80,6 +78,8 @@ def labels(
         missing = set(NOT_A_WORD).difference(true_classes)
     elif others == {"no", "yes"}:
         missing = {"na"}  # as R writes a gap; N/A may well be a third answer
+    if true_classes is None and all(any(map(str.isalnum, key)) for key in others):  # unless classes are punctuation
+        missing |= {key for key in found if re.fullmatch(r"(\d+:)?\?+", key)}
     if missing.intersection(found):
         levels = recode(
             levels, [None if key in missing else text for key, text in zip(found, levels.names, strict=True)]

@@ -1,5 +1,7 @@
 """What every reading of a column needs: plain Arrow arrays, and the refusal of a bad cell."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -42,11 +44,22 @@ def level_sizes(column: Column) -> Array:
     return np.asarray(flat(column).value_counts().field("counts"))
 
 
-def holds_lists(column: Column) -> bool:
+def holds_lists(column: Column, of_words: bool = False) -> bool:
     if pa.types.is_nested(column.type):
         return True
-    head = flat(column[:50])
-    return is_text(head) and bool(mask(pc.match_substring_regex(head, r"^\s*[\[(]\s*[-+0-9.]")).any())
+    head, start = flat(column[:50]), r"""[-+0-9.'"\]]""" if of_words else "[-+0-9.]"
+    return is_text(head) and bool(mask(pc.match_substring_regex(head, rf"^\s*[\[(]\s*{start}")).any())
+
+
+def as_list(cell: object) -> list[str] | None:
+    """A list stays one, as does text that is written as JSON, Python, NumPy or R write one. It is never evaluated."""
+    if isinstance(cell, list):
+        return [str(item) for item in cell]
+    found = re.fullmatch(r"(?s)\s*(?:[\[{]|c?\()(.*)[\]})]\s*", cell) if isinstance(cell, str) else None
+    if found is None:
+        return None
+    unquoted = r"[^,]+" if "," in found[1] else r"[^\s,]+"
+    return ["".join(parts).strip() for parts in re.findall(rf"""\s*(?:"([^"]*)"|'([^']*)'|({unquoted}))""", found[1])]
 
 
 def incomplete(table: Table, name: str, gaps: Array, cure: str = "") -> InputError:

@@ -1,5 +1,6 @@
 """Parquet, Feather and Arrow streams."""
 
+import json
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -31,7 +32,7 @@ def read_arrow(origin: str, path: Path) -> Table:
     if load_pandas_types(data.schema):
         data = read()
     data.validate(full=True)
-    return _with_range_index(from_arrow(origin, data), data.schema)
+    return _with_notes(from_arrow(origin, data), data.schema)
 
 
 def read_parquet(origin: str, path: Path) -> Table:
@@ -67,7 +68,7 @@ def read_parquet(origin: str, path: Path) -> Table:
 
     table = Table(origin, dict(zip(names, schema.types, strict=True)), metadata.num_rows, column, numbered_row)
     small = table.rows * len(names) <= _KEPT_CELLS
-    return _with_range_index(replace(table, column=cache(column)) if small else replace(table, picker=pick), schema)
+    return _with_notes(replace(table, column=cache(column)) if small else replace(table, picker=pick), schema)
 
 
 def load_pandas_types(schema: pa.Schema) -> bool:
@@ -95,6 +96,19 @@ def as_column(ids: range) -> Column:
     return pa.array(np.arange(ids.start, ids.stop, ids.step))
 
 
-def _with_range_index(table: Table, schema: pa.Schema) -> Table:
+def _with_notes(table: Table, schema: pa.Schema) -> Table:
     added = {name: (pa.int64(), partial(as_column, ids)) for name, ids in range_index(schema, table.rows).items()}
-    return table.with_columns(added) if added else table
+    return replace(table.with_columns(added) if added else table, class_names=class_names(schema))
+
+
+def class_names(schema: pa.Schema) -> dict[str, list[str]]:
+    """A Hugging Face dataset notes them in the file."""
+    try:
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        return {
+            name: list(map(str, each["names"]))
+            for name, each in features.items()
+            if isinstance(each, dict) and "names" in each
+        }
+    except (TypeError, LookupError, ValueError, AttributeError):  # no such note
+        return {}

@@ -15,21 +15,18 @@ from pyarrow import csv as arrow_csv
 from reportgen._util.errors import InputError
 from reportgen._util.wording import counted
 from reportgen.inputs import limits
+from reportgen.inputs.formats.headers import HEADER_SEARCH, NUMBER, Header, Hints, find_header, header_merit
 from reportgen.inputs.table import (
-    HEADER_SEARCH,
     VALUES,
     EmptyTable,
     Place,
     Table,
     clean_names,
     from_arrow,
-    header_merit,
     normalised,
-    title_notice,
 )
 
 _DELIMITERS = ",\t;|"
-_NUMBER = re.compile(r"\s*[-+]?[0-9.]+([eE][-+]?[0-9]+)?\s*")
 _Row = tuple[int, int, list[str]]  # first line, last line, cells
 
 
@@ -44,13 +41,14 @@ class Layout:
     start: int  # the same in bytes
     notices: tuple[str, ...]
     bare: bool
+    nameless: bool
     decimal_comma: bool
 
 
-def read_delimited(origin: str, load: Callable[[], bytes], known: Collection[str]) -> Table:
+def read_delimited(origin: str, load: Callable[[], bytes], hints: Hints) -> Table:
     """`load` gives UTF-8. It is called again to find a line number, so that the text need not be kept."""
     data = load()
-    layout = find_layout(origin, data, known)
+    layout = find_layout(origin, data, hints)
     place = partial(line_of, origin, layout, lambda: load()[layout.start :], layout.lines)
     return read_rows(origin, layout, data, layout.start, layout.lines, place)
 
@@ -59,29 +57,38 @@ def line_of(origin: str, layout: Layout, load: Callable[[], bytes], lines_before
     return f"line {next(itertools.islice(_rows(origin, load(), layout.delimiter, lines_before), row, None))[0]}"
 
 
-def find_layout(origin: str, data: bytes, known: Collection[str]) -> Layout:
+def find_layout(origin: str, data: bytes, hints: Hints) -> Layout:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_LENGTH))
-    delimiter, head, at = _find_header(origin, data, known)
-    header_line, header_end, header = head[at]
-    notices = title_notice(origin, at)
-    if bare := _lacks_header(data, [cells for _, _, cells in head], known):
-        header, header_end, notices = [VALUES], 0, (f"{origin}: it has no header, so its first line is a row too.",)
-    if _has_row_names(header, [cells for _, _, cells in head[at + 1 :]], delimiter):
+    delimiter, head = _find_delimiter(origin, data, hints.known)
+    rows = [cells for _, _, cells in head]
+    if bare := _is_one_bare_column(data, rows, hints.known):
+        found = Header(
+            hints.names if len(hints.names) == 1 else [VALUES],
+            0,
+            (f"{origin}: it has no header, so its first line is a row too.",),
+        )
+    else:
+        found = find_header(origin, rows, hints)
+    header, notices, header_end = list(found.names), found.notices, head[found.above - 1][1] if found.above else 0
+    if _has_row_names(header, rows[found.above :], delimiter):
         header = ["", *header]
         notices += (f"{origin}: the header is one cell short, so the first column is taken for row names.",)
-    if any(re.search(r"\.0*[1-9]", cell) for cell in header) and all(
-        _NUMBER.fullmatch(cell) and cell not in known for cell in header
-    ):
-        raise InputError(
-            f"{origin}, line {header_line}: it holds numbers, not a header. Add a line that names the columns or, if"
-            " these are names, give them with --score."
-        )
-    names = clean_names(origin, header, f"line {header_line}")
+    names = clean_names(origin, header, f"line {header_end}", may_repeat=True)
     start = sum(len(line.encode()) for line in itertools.islice(_lines(data), header_end))
     decimal_comma = delimiter != "," and any(
-        re.fullmatch(r"\s*-?[\d.]+,\d+\s*%?", cell) for _, _, row in head[at + 1 :] for cell in row
+        re.fullmatch(r"\s*-?[\d.]+,\d+\s*%?", cell) for row in rows[found.above :] for cell in row
     )
-    return Layout(delimiter, header, names, header_end, start, notices, bare, decimal_comma)
+    return Layout(
+        delimiter,
+        header,
+        names,
+        header_end,
+        start,
+        notices,
+        bare and names == (VALUES,),
+        found.is_made_up,
+        decimal_comma,
+    )
 
 
 def read_rows(origin: str, layout: Layout, data: bytes, start: int, lines_before: int, place: Place) -> Table:
@@ -114,9 +121,16 @@ def read_rows(origin: str, layout: Layout, data: bytes, start: int, lines_before
         from_arrow(origin, _without_empty_rows(parsed), place),
         notices=layout.notices,
         bare=layout.bare,
+        nameless=layout.nameless,
         decimal_comma=layout.decimal_comma,
         ends_mid_line=not data.endswith((b"\n", b"\r")),
     )
+
+
+def _escape(data: bytes, delimiter: str) -> str | None:
+    """Spark writes a quote in a cell as \\". Elsewhere a quote after a backslash ends its cell, or is doubled."""
+    ends = re.escape(delimiter.encode()) + rb"\r\n"
+    return "\\" if b'\\"' in data and re.search(rb'(?<!")\\"(?:[^"%s]|"(?:[%s]|\Z))' % (ends, ends), data) else None
 
 
 def _lines(data: bytes) -> io.TextIOWrapper:
@@ -125,7 +139,7 @@ def _lines(data: bytes) -> io.TextIOWrapper:
 
 def _rows(origin: str, data: bytes, delimiter: str, lines_before: int = 0, strict: bool = False) -> Iterator[_Row]:
     """The non-empty rows, with line numbers as an editor shows them."""
-    reader = csv.reader(_lines(data), delimiter=delimiter, strict=strict)
+    reader = csv.reader(_lines(data), delimiter=delimiter, strict=strict, escapechar=_escape(data, delimiter))
     end = lines_before
     try:
         for cells in reader:
@@ -139,7 +153,7 @@ def _rows(origin: str, data: bytes, delimiter: str, lines_before: int = 0, stric
         raise InputError(f"{origin}, line {end + 1}: {cause}. Correct the cell, or save the file again.") from None
 
 
-def _find_header(origin: str, data: bytes, known: Collection[str]) -> tuple[str, list[_Row], int]:
+def _find_delimiter(origin: str, data: bytes, known: Collection[str]) -> tuple[str, list[_Row]]:
     readings = []
     for delimiter in [each for each in _DELIMITERS if data.find(each.encode(), 0, 1 << 22) >= 0] or ", ":
         head = list(itertools.islice(_rows(origin, data, delimiter), HEADER_SEARCH))
@@ -148,7 +162,7 @@ def _find_header(origin: str, data: bytes, known: Collection[str]) -> tuple[str,
         at, merit = header_merit([cells for _, _, cells in head], known)
         if delimiter == " " and not _is_spaced([cells for _, _, cells in head[at:]], known):
             continue
-        readings.append(((merit[0], merit[1] and merit[2] > 1, -at), delimiter, head, at))
+        readings.append(((merit[0], merit[1] and merit[2] > 1, -at), delimiter, head))
     return max(readings, key=lambda reading: reading[0])[1:]
 
 
@@ -157,18 +171,24 @@ def _is_spaced(rows: list[list[str]], known: Collection[str]) -> bool:
     header, last = rows[0], rows[-1]
     if any(len(row) < len(header) for row in rows):
         return False
-    numbers = [bool(_NUMBER.fullmatch(cell)) for cell in last]
-    return all(numbers) or (len(header) > 2 and any(numbers)) or any("_" in cell and cell in known for cell in header)
+    numbers = [bool(NUMBER.fullmatch(cell)) for cell in last]
+    with_scores = all(len(row) == len(header) and re.fullmatch(r"[01]\.\d+", row[-1]) for row in rows[1:])
+    return (
+        all(numbers)
+        or (with_scores and len(rows) > 1)
+        or (len(header) > 2 and any(numbers))
+        or any("_" in cell and cell in known for cell in header)
+    )
 
 
-def _lacks_header(data: bytes, rows: list[list[str]], known: Collection[str]) -> bool:
+def _is_one_bare_column(data: bytes, rows: list[list[str]], known: Collection[str]) -> bool:
     """Whether this is one value a line from the first line on: that line is a number like the next, or comes again."""
     first = rows[0][0].strip()
     if any(len(row) > 1 for row in rows) or normalised(first) in known or first.lower() in ("y", "gold"):
         return False
     lines = re.finditer(rb'(?m)^[ "]*%s[ "]*\r?$' % re.escape(first.encode()), data)
     comes_again = len(list(itertools.islice(lines, 2))) > 1
-    if not all(_NUMBER.fullmatch(row[0]) for row in rows):
+    if not all(NUMBER.fullmatch(row[0]) for row in rows):
         return comes_again
     # pandas calls a column without a name 0.
     return first != "0" or (comes_again and not any(re.search(r"\.0*[1-9]", row[0]) for row in rows))
@@ -188,6 +208,7 @@ def _parse(data: bytes, start: int, delimiter: str, names: tuple[str, ...]) -> p
         arrow_csv.ReadOptions(use_threads=False, column_names=list(names), block_size=max(4 << 20, len(names) << 14)),
         arrow_csv.ParseOptions(
             delimiter=delimiter,
+            escape_char=_escape(data, delimiter) or False,
             newlines_in_values=data.find(b'"', start) >= 0,
             invalid_row_handler=lambda row: "error" if row.text.strip(f' \t"{delimiter}') else "skip",
         ),

@@ -2,7 +2,7 @@
 
 import gzip
 import hashlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,14 @@ from reportgen.inputs import limits
 from reportgen.inputs.formats.arrays import read_numpy
 from reportgen.inputs.formats.arrow import read_arrow, read_parquet
 from reportgen.inputs.formats.delimited import read_delimited
-from reportgen.inputs.formats.folders import KINDS, PLAIN_SUFFIXES, partition_of, parts_of, suffix_of
+from reportgen.inputs.formats.folders import (
+    PLAIN_SUFFIXES,
+    kind_of,
+    live_parts,
+    partition_of,
+    parts_of,
+)
+from reportgen.inputs.formats.headers import Hints
 from reportgen.inputs.formats.json_records import read_json
 from reportgen.inputs.table import EmptyTable, Table, joined, reading
 from reportgen.options.values import Options
@@ -28,25 +35,23 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def read_table(
-    origin: str, path: Path, options: Options, known: Collection[str], labels: Sequence[str] | None = None
-) -> Table:
-    """`known` holds the column names by which a header is told from a title, and `labels` those of a bare matrix."""
+def read_table(origin: str, path: Path, options: Options, hints: Hints, labels: Sequence[str] | None = None) -> Table:
+    """`labels` names the columns of a bare matrix."""
     with reading(origin):
         if parts_of(path):
-            table = _read_folder(origin, path, options, known)
+            table = _read_folder(origin, path, options, hints)
         else:
-            table = _read_file(origin, path, options, known, labels)
+            table = _read_file(origin, path, options, hints, labels)
     if not table.rows or not table.names:
         raise EmptyTable(f"{origin}: there are no rows. Save the predictions again.")
     return table
 
 
-def _read_folder(origin: str, folder: Path, options: Options, known: Collection[str]) -> Table:
+def _read_folder(origin: str, folder: Path, options: Options, hints: Hints) -> Table:
     parts = []
-    for path in parts_of(folder):
+    for path in live_parts(origin, folder):
         try:
-            part = _read_file(f"{origin}/{path.relative_to(folder).as_posix()}", path, options, known, None)
+            part = _read_file(f"{origin}/{path.relative_to(folder).as_posix()}", path, options, hints, None)
         except EmptyTable:  # Spark writes its first part even when that has no rows
             continue
         keys = {key: value for key, value in partition_of(path, folder).items() if key not in part.types}
@@ -58,16 +63,14 @@ def _read_folder(origin: str, folder: Path, options: Options, known: Collection[
     return joined(origin, parts)
 
 
-def _read_file(
-    origin: str, path: Path, options: Options, known: Collection[str], labels: Sequence[str] | None
-) -> Table:
+def _read_file(origin: str, path: Path, options: Options, hints: Hints, labels: Sequence[str] | None) -> Table:
     path.stat()
-    kind = KINDS.get(suffix_of(path) or "")
+    kind = kind_of(path)
     if kind == "delimited":
         # NumPy puts "# " before the header.
-        return read_delimited(origin, lambda: _utf8(origin, path, options.encoding).removeprefix(b"# "), known)
+        return read_delimited(origin, lambda: _utf8(origin, path, options.encoding).removeprefix(b"# "), hints)
     if kind == "json":
-        return read_json(origin, _utf8(origin, path, options.encoding).decode(), known)
+        return read_json(origin, _utf8(origin, path, options.encoding).decode(), hints)
     if kind == "parquet":
         return read_parquet(origin, path)
     if kind == "arrow":
@@ -77,7 +80,7 @@ def _read_file(
     if kind == "workbook":
         from reportgen.inputs.formats.workbook import read_workbook
 
-        return read_workbook(origin, path, options.sheet, known)
+        return read_workbook(origin, path, options.sheet, hints)
     if path.suffix.lower() == ".toml":
         raise InputError(f"{origin}: this holds no predictions. If it holds options, give it with --config.")
     raise InputError(f"{origin}: this kind of file is not read. Save the table as {listed(PLAIN_SUFFIXES, 20, 'or')}.")

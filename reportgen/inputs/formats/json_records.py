@@ -3,15 +3,17 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
-from reportgen._util.errors import InputError
-from reportgen._util.wording import quoted
+from reportgen._util.errors import InputError, nearest
+from reportgen._util.wording import listed, quoted, sample
 from reportgen.inputs import limits
+from reportgen.inputs.formats.headers import NUMBER, Hints
 from reportgen.inputs.formats.nested import as_map
 from reportgen.inputs.table import UNNAMED_INDEX, VALUES, EmptyTable, Place, Table, from_text, normalised
+from reportgen.options.values import typed
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -25,7 +27,7 @@ _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, 
 _SPACE, _SEPARATOR = re.compile(r"\s*"), re.compile(r"[\s,]*")
 
 
-def read_json(origin: str, text: str, known: Collection[str]) -> Table:
+def read_json(origin: str, text: str, hints: Hints) -> Table:
     values, starts = _values(origin, text, 0, _SPACE)
     if not values:
         raise EmptyTable(f"{origin}: the file is empty. Save the predictions again.")
@@ -35,9 +37,60 @@ def read_json(origin: str, text: str, known: Collection[str]) -> Table:
         line = text.count("\n", 0, offsets[row]) + 1
         return f"line {line}" if len(values) > 1 else f"line {line} (record {row + 1})"
 
-    if len(values) > 1 or isinstance(values[0], list):
+    if hints.records and any(isinstance(each, dict) and hints.records.split(".")[0] in each for each in values[:1]):
+        parts = [_at_path(origin, each, hints.records) for each in values]
+    elif len(values) > 1 or isinstance(values[0], list):
         return _table(origin, values if len(values) > 1 else values[0], line_of)
-    return _table(origin, _records_in(values[0], known), lambda row: f"record {row + 1}")
+    else:
+        parts = [_only_records(origin, values[0], hints)]
+    records = [
+        record for part in parts for record in (part if isinstance(part, list) else _records_in(part, hints.known))
+    ]
+    return _table(origin, records, lambda row: f"record {row + 1}")
+
+
+def _at_path(origin: str, document: Any, path: str) -> Any:
+    for key in path.split("."):
+        entries = (
+            enumerate(document)
+            if isinstance(document, list)
+            else document.items()
+            if isinstance(document, dict)
+            else ()
+        )
+        within = {str(name): part for name, part in entries}
+        if key not in within:
+            raise InputError(
+                f"{origin}: there is no key {quoted(key)} (--records {path}). {nearest(key, within, 'keys there')}"
+            )
+        document = within[key]
+    return document
+
+
+def _only_records(origin: str, document: Any, hints: Hints) -> Any:
+    """These are the rows, however deep they lie, unless several places could hold them."""
+    found = dict(_places(document, "", hints.known))
+    recognised = [
+        path
+        for path, part in found.items()
+        if any(normalised(key) in hints.known for key in (part[0] if isinstance(part, list) else part))
+    ]
+    likely = recognised or list(found)
+    if hints.records and likely != [""]:
+        _at_path(origin, document, hints.records)
+    if len(likely) > 1:
+        ways = listed((typed("records", path) for path in likely), 5, "or with")
+        raise InputError(f"{origin}: {sample(likely)} could each hold the rows. Choose one, with {ways}.")
+    return found[likely[0]] if likely else document
+
+
+def _places(part: Any, path: str, known: Collection[str]) -> Iterator[tuple[str, Any]]:
+    if isinstance(part, list) and part and isinstance(part[0], dict):
+        yield path, part
+    elif isinstance(part, dict) and part and path.count(".") < 20:
+        deeper = [each for key, inner in part.items() for each in _places(inner, f"{path}.{key}".lstrip("."), known)]
+        is_columns = sum(normalised(key) in known and isinstance(inner, list) for key, inner in part.items()) > 1
+        yield from [(path, part)] if is_columns else deeper
 
 
 def _values(origin: str, text: str, at: int, gap: re.Pattern[str]) -> tuple[list[Any], list[int]]:
@@ -58,13 +111,10 @@ def _values(origin: str, text: str, at: int, gap: re.Pattern[str]) -> tuple[list
 
 
 def _records_in(document: Any, known: Collection[str]) -> list[Any]:
-    """The rows of one object: a wrapper around a list of records, or rows or columns as pandas saves them."""
+    """One object may hold rows or columns, as pandas saves them."""
     if not isinstance(document, dict) or not document:
         return [document]
     parts = list(document.values())
-    wrapped = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
-    if len(wrapped) == 1:
-        return wrapped[0]
     names: Any = document.get("columns")
     rows: Any = document.get("data")
     split = isinstance(names, list) and isinstance(rows, list) and len(set(map(str, names))) == len(names)
@@ -80,8 +130,9 @@ def _records_in(document: Any, known: Collection[str]) -> list[Any]:
         ):
             return [{"index": key} | part for key, part in document.items()]
         return [{UNNAMED_INDEX: key} | {name: part[key] for name, part in document.items()} for key in parts[0]]
-    if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
-        return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
+    columns = {name: part for name, part in document.items() if isinstance(part, list)}  # without notes beside them
+    if len(set(map(len, columns.values()))) == 1 and (len(columns) > 1 or len(parts) == 1):
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     return [document]
 
 
@@ -96,15 +147,6 @@ def _table(origin: str, records: list[Any], place: Place) -> Table:
     for row, record in enumerate(records):
         if isinstance(record, list) and as_map(record):  # a score for each label, as Transformers gives them
             record = {"score": record}
-        elif (
-            isinstance(record, dict)
-            and isinstance(record.get("labels"), list)
-            and isinstance(record.get("scores"), list)
-        ):
-            scores = dict(zip(map(str, record["labels"]), record["scores"], strict=False))  # or as two lists
-            record = records[row] = {key: value for key, value in record.items() if key != "labels"} | {
-                "scores": scores
-            }
         if not isinstance(record, dict):
             raise InputError(
                 f'{origin}, {place(row)}: this is not a record. Give one object for each row, such as {{"y_true": 1,'
@@ -142,5 +184,13 @@ def _at(record: Any, key: str) -> Any:
 
 def _text(value: Any) -> str | None:
     if isinstance(value, list):
-        return f"[{','.join(item if isinstance(item, str) else 'null' for item in value)}]"
+        if any(
+            isinstance(item, str) and not NUMBER.fullmatch(item) and item not in ("NaN", "Infinity", "-Infinity")
+            for item in value
+        ):
+            return json.dumps(value, ensure_ascii=False)
+        items = (
+            item if isinstance(item, str) else str(int(item)) if isinstance(item, bool) else "null" for item in value
+        )
+        return f"[{','.join(items)}]"
     return value if value is None or isinstance(value, str) else json.dumps(value)

@@ -37,6 +37,9 @@ def as_model(origin: str, data: Any, labels: Sequence[str] | None) -> Table:
     """One model's output. `labels` names the columns of a multilabel matrix."""
     if callable(getattr(data, "predict", None)):  # a frame may have a column of that name
         raise InputError(f"{origin}: this is a model, not its predictions. Give model.predict_proba(X).")
+    if hasattr(data, "label_ids") and isinstance(data, tuple):  # from Trainer.predict; hidden states follow the logits
+        logits, truth = data[0][0] if isinstance(data[0], tuple) else data[0], data[1]
+        data = {"logits": logits} | ({} if truth is None else {"label_ids": truth})
     if is_table(data):
         columns = _columns(data)
         if labels is None or {name for name, _ in columns} != set(labels):

@@ -1,21 +1,24 @@
 """Excel workbooks, read as the text that a CSV export would hold."""
 
+import re
 import zipfile
-from collections.abc import Collection
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
+from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook
 
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import quoted, sample
 from reportgen.inputs import limits
-from reportgen.inputs.table import HEADER_SEARCH, Table, clean_names, from_text, header_merit, title_notice
+from reportgen.inputs.formats.headers import HEADER_SEARCH, Hints, find_header, header_merit
+from reportgen.inputs.table import Table, from_text
 
 _Rows = list[tuple[int, list[str]]]
 
 
-def read_workbook(origin: str, path: Path, sheet: str | None, known: Collection[str]) -> Table:
+def read_workbook(origin: str, path: Path, sheet: str | None, hints: Hints) -> Table:
     try:
         with zipfile.ZipFile(path) as archive:
             limits.check_unpacked(origin, path.stat().st_size, sum(entry.file_size for entry in archive.infolist()))
@@ -29,31 +32,60 @@ def read_workbook(origin: str, path: Path, sheet: str | None, known: Collection[
                 raise InputError(
                     f"{origin}: there is no sheet {quoted(sheet)}. {nearest(sheet or '', book.sheet_names, 'sheets')}"
                 )
-            sheets = {name: rows for name in wanted if (rows := _rows(book, name))}
-    except (zipfile.BadZipFile, CalamineError, NotImplementedError, UnicodeDecodeError) as error:
+            sheets = {name: rows for name in wanted if (rows := _rows(book, name, _errors(path, name)))}
+    except (
+        zipfile.BadZipFile,
+        KeyError,
+        ElementTree.ParseError,
+        CalamineError,
+        NotImplementedError,
+        UnicodeDecodeError,
+    ) as error:
         raise InputError(
             f"{origin}: this is not a readable workbook ({error}). Save it again as .xlsx, without a password."
         ) from None
     if not sheets:
         raise InputError(f"{origin}: the sheet is empty. Save the predictions again.")
-    headers = {name: header_merit([cells for _, cells in rows[:HEADER_SEARCH]], known) for name, rows in sheets.items()}
+    headers = {
+        name: header_merit([cells for _, cells in rows[:HEADER_SEARCH]], hints.known) for name, rows in sheets.items()
+    }
     likely = [name for name, (_, merit) in headers.items() if merit[0]] or list(sheets)
     if len(likely) > 1:
         raise InputError(
             f"{origin}: the sheets {sample(likely)} could each hold the predictions. Choose one with --sheet."
         )
-    at, rows = headers[likely[0]][0], sheets[likely[0]]
-    used = [column for column in zip(*(cells for _, cells in rows[at:]), strict=True) if any(column)]
-    numbers = [number for number, _ in rows[at:]]
-    names = clean_names(origin, [column[0] for column in used], f"row {numbers[0]}")
-    table = from_text(origin, names, [column[1:] for column in used], lambda row: f"row {numbers[row + 1]}")
+    numbers, lines = zip(*sheets[likely[0]], strict=True)
+    used = [column for column in zip(*lines, strict=True) if any(column[headers[likely[0]][0] :])]
+    found = find_header(origin, list(zip(*(column[:HEADER_SEARCH] for column in used), strict=True)), hints)
+    table = from_text(
+        origin, found.names, [column[found.above :] for column in used], lambda row: f"row {numbers[row + found.above]}"
+    )
     chosen = (f"{origin}: read the sheet {quoted(likely[0])}.",) if len(sheets) > 1 else ()
-    return replace(table, notices=chosen + title_notice(origin, at))
+    return replace(table, notices=chosen + found.notices, nameless=found.is_made_up)
 
 
-def _rows(book: CalamineWorkbook, name: str) -> _Rows:
-    rows = ([_text(cell) for cell in row] for row in book.get_sheet_by_name(name).to_python(skip_empty_area=False))
+def _rows(book: CalamineWorkbook, name: str, errors: dict[tuple[int, int], str]) -> _Rows:
+    rows = [[_text(cell) for cell in row] for row in book.get_sheet_by_name(name).to_python(skip_empty_area=False)]
+    for (row, column), text in errors.items():
+        if row < len(rows) and column < len(rows[row]):
+            rows[row][column] = text
     return [(number, cells) for number, cells in enumerate(rows, 1) if any(cell.strip() for cell in cells)]
+
+
+def _errors(path: Path, sheet: str) -> dict[tuple[int, int], str]:
+    """Calamine gives an error such as #DIV/0! as an empty cell."""
+    with zipfile.ZipFile(path) as archive:
+        book, links = (
+            ElementTree.fromstring(archive.read(f"xl/{name}")) for name in ("workbook.xml", "_rels/workbook.xml.rels")
+        )
+        ids = next(list(each.attrib.values()) for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet)
+        target = next(each.attrib["Target"] for each in links if each.get("Id") in ids)
+        cells = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    found = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>]* t="e"[^>]*>(?s:.*?)<v>([^<]*)', cells) if b' t="e"' in cells else []
+    return {
+        (int(row) - 1, reduce(lambda total, letter: 26 * total + letter - 64, letters, 0) - 1): text.decode()
+        for letters, row, text in found
+    }
 
 
 def _text(cell: object) -> str:

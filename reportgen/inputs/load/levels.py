@@ -5,10 +5,10 @@ from collections import Counter
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from reportgen._util.wording import EMPTY_LEVEL, natural_key, quoted, sample
 from reportgen.inputs import cells
+from reportgen.inputs.cells.as_dates import as_days
 from reportgen.inputs.predictions import Division, Levels
 from reportgen.inputs.table import Table
 from reportgen.stats.arrays import Array
@@ -18,7 +18,6 @@ from reportgen.stats.sums import ByKey
 MOST_LEVELS = 20
 _BINS = 5
 _MOST_PERIODS, _MOST_DRAWN_PERIODS, _MOST_TIMES = 12, 36, 120
-_ISO_DATE = r"^\s*[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}([ T].*)?\s*$"
 _OTHER_DATE = re.compile(r"([0-9]{1,2}[./ -]\w{1,9}|[A-Za-z]{3,9} [0-9]{1,2},?)[./ -][0-9]{2,4}\b.*")
 
 
@@ -30,7 +29,7 @@ def slice_levels(
     Levels `in_time` are more, and come oldest first.
     """
     column, most = table.column(name), _MOST_TIMES if in_time else MOST_LEVELS
-    days = as_days(table, name)
+    days = as_days(table, name, in_time)
     if days is not None:
         return _with_empty(_periods(days, in_time))
     if not pa.types.is_nested(column.type) and len(column.unique()) > most:
@@ -103,8 +102,7 @@ def _categories(table: Table, name: str, keep_case: bool, notices: list[str], ro
             raise table.refusal(
                 name,
                 cells.first(levels.codes >= 0),
-                "only dates with the year first are read, since others may be day first or month first. Write them as"
-                " 2024-01-31.",
+                "nothing shows whether these dates put the day or the month first. Write them as 2024-01-31.",
             )
         kept, pooled = kept[: MOST_LEVELS - 1], [f"({len(kept) - MOST_LEVELS + 1:,} other levels)"]
         notices.append(f"{quoted(name)} has {len(sizes):,} levels; all but the {MOST_LEVELS - 1} largest were pooled.")
@@ -148,29 +146,6 @@ def in_ranges(values: Column, cuts: Array, design: Design) -> Division:
         for start, end in zip(starts, ends, strict=True)
     )
     return Division(names + (EMPTY_LEVEL,) * bool(np.isfinite(gaps)), codes, ranges=True)
-
-
-def as_days(table: Table, name: str) -> Array | None:
-    """The column as dates, as written and whatever the time zone, or None if it holds something else."""
-    column = table.column(name)
-    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-        column = column.cast(pa.string())
-    if not cells.is_text(column):
-        return None
-    encoded = pc.utf8_trim_whitespace(column).dictionary_encode()
-    filled = ~cells.mask(pc.is_in(pc.utf8_lower(encoded.dictionary), pa.array(cells.MISSING)))
-    dated = cells.mask(pc.match_substring_regex(encoded.dictionary, _ISO_DATE))
-    if not dated.any() or (filled & ~dated).any():
-        return None
-    written = pc.replace_substring(pc.utf8_slice_codeunits(encoded.dictionary, 0, 10), "/", "-").to_numpy(
-        zero_copy_only=False
-    )
-    try:
-        days = np.append(np.where(dated, written, "NaT"), "NaT").astype("datetime64[D]")
-    except ValueError as error:
-        raise table.refusal(name, None, f"a date does not exist ({error}). Write dates as year-month-day.") from None
-    result: Array = days[encoded.indices.fill_null(-1).to_numpy()]
-    return result
 
 
 def _periods(days: Array, in_time: bool) -> Levels:
