@@ -31,7 +31,7 @@ from reportgen.inputs.load.protected import with_protected
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.predictions import Predictions, Validation
 from reportgen.inputs.previous import read_previous
-from reportgen.inputs.reading import Reading, read_predictions
+from reportgen.inputs.reading import Reading, read_predictions, read_with_advice
 from reportgen.inputs.reference import with_reference, with_validation_as_reference
 from reportgen.inputs.sources import Source, resolve
 from reportgen.inputs.validation import match_validation
@@ -45,7 +45,7 @@ from reportgen.stats.learning_curves import CurveRuns
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "matplotlib", "jinja2", "weasyprint")
 # These say how to run, or where other files are on this machine, not what the report is.
-_UNRECORDED = ("config", "quiet", "templates", "errors", "keep", "metrics", "class_names")
+_UNRECORDED = ("config", "quiet", "templates", "errors", "keep", "metrics", "class_names", "at_face_value")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -105,7 +105,10 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
         curves = _learning_curves(given.get("learning_curves"), data, reading) if options.learning_curves else []
     files = [msgspec.structs.replace(file, sha256=digest and digest.result()) for file, digest in reading.files]
     notes.notices += option_fit.idle_options(data, options, settings.given, files, notes.used)
-    doubts = [ReadingDoubt(cause=doubt.cause, cure=doubt.cure) for doubt in dict.fromkeys(notes.doubts)]
+    raised = [(doubt.cause, doubt.cure) for doubt in dict.fromkeys(notes.doubts)]
+    doubts = [
+        ReadingDoubt(cause=cause, cure=cure) for cause, cure in (raised if settings.doubts is None else settings.doubts)
+    ]
     provenance = Provenance(
         inputs=files,
         options=_recorded(options),
@@ -124,7 +127,7 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
 def _predictions(
     sources: list[Source], given: dict[str, Any], reading: Reading, stack: ExitStack
 ) -> tuple[str, Predictions]:
-    engine = choose_engine(sources, given, reading.options, reading.base)
+    engine = choose_engine(sources, given, reading)
     if engine != "memory":
         from reportgen.inputs.batches.opening import read_in_batches
 
@@ -142,7 +145,7 @@ def _predictions(
             reading.notes.extend(trial.notes)
             reading.files.extend(trial.files)
             return engine, data
-    return "memory", read_predictions(sources, given, reading)
+    return "memory", read_with_advice(sources, given, reading)
 
 
 def _learning_curves(given: Any, data: Predictions, reading: Reading) -> list[CurveRuns]:

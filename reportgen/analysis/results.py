@@ -76,6 +76,7 @@ def model_keys(model: ModelSummary, facts: Facts, options: Options) -> Keys:
         "per_class": classes,
         "invalid_answers": dict(itertools.islice(model.invalid.items(), _LISTED_ANSWERS)),
         "reversed": model.negated or None,
+        "saved_as": model.saved_as,
     }
 
 

@@ -143,6 +143,7 @@ def _summary(
         mends=model.mends,
         probability_sum=model.probability_sum,
         negated=model.negated,
+        saved_as=model.saved_as,
         tallied=study.tallied,
     )
 
@@ -151,10 +152,11 @@ def trivial_answer(data: Predictions, aim: str | None, options: Options) -> tupl
     flag_all = aim not in _FAVOUR_THE_COMMONEST or data.task == "multilabel"
     if by_cost := aim == "expected_cost":
         positives = float(data.support[data.targets].sum())
-        negatives = data.design.total * len(data.targets) - positives
+        negatives = sum(data.class_sizes[at].weights[0] for at in data.targets)
         flag_all = negatives * (options.cost_fp or 0) <= positives * (options.cost_fn or 0)
     if data.task == "multilabel":
-        return list(data.classes) * flag_all, data.design.column(partial(np.full_like, fill_value=flag_all), data.truth)
+        constant = data.design.column(partial(np.full_like, fill_value=flag_all), data.truth)
+        return list(data.classes) * flag_all, data.judged(constant)
     answer = int(np.argmax(data.support))
     if data.positive is not None and (flag_all or by_cost):
         answer = data.positive if flag_all else 1 - data.positive

@@ -168,7 +168,8 @@ class Engine:
             return data.design.derived(lambda codes: indicator(codes, at) == side, column)
 
         def of_run(side: bool, name: str) -> list[Excess]:
-            strata = ((has(data.truth, at, side), has(self._by_model[name], at, not side)) for at in targets)
+            members = data.truth if side or data.known is None else as_array(data.truth) | ~data.known
+            strata = ((has(members, at, side), has(self._by_model[name], at, not side)) for at in targets)
             return standardised.excess_errors(strata, coded.codes, len(coded.names), data.design)
 
         def of_kind(side: bool) -> list[Excess]:
@@ -345,6 +346,7 @@ def facts_of(data: Predictions, validation: Validation | None) -> Facts:
         partitions=tuple(partitions),
         fingerprints=(data.fingerprint, data.fingerprint_without_ids),
         has_ids=data.has_ids,
+        truth_elsewhere=data.truth_elsewhere,
         validation_rows=validation.data.rows if validation else 0,
         validation_overlap=validation.overlap if validation else 0,
         references=data.protected.references if data.protected else {},

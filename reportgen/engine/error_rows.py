@@ -57,7 +57,7 @@ def most_confident(data: Predictions, labelings: dict[str, Array], count: int) -
 def table(data: Predictions, labelings: dict[str, Array]) -> Any:
     """Each row that some model gets wrong. Those most likely to have a wrong true label come first."""
     if not labelings:
-        raise InputError("--errors needs labels, and raw scores give none. Save y_pred too, or give --threshold.")
+        raise InputError("--errors needs labels, and raw scores give none. Save y_pred too, or pass --optimize f1.")
     rows = np.flatnonzero(np.any([in_any(labels != data.truth) for labels in labelings.values()], 0))
     truth, sure = as_array(data.truth).take(rows, -1), _confidences(data, labelings, rows)
     answers = {name: labels.take(rows, -1) for name, labels in labelings.items()}

@@ -18,6 +18,8 @@ def of_rows(metric: Metric, data: Predictions, options: Options) -> Callable[[Ar
     answers = partial(Answers, classes=len(data.classes), positive=data.positive, settings=settings, steps=data.steps)
     if isinstance(compute, RowShare | RowMean):
         values = compute.marks if isinstance(compute, RowShare) else compute.values
+        if isinstance(compute, RowMean) and not metric.settings and (share := data.known_share) < 1:
+            return lambda truth, labels: values(answers(truth, labels)) / share  # a mean over the known cells
         return lambda truth, labels: values(answers(truth, labels))
     per_row = metric.form(options.average)[1] == "samples" and metric.averaged and data.task == "multilabel"
     return partial(within_rows, compute.formula) if per_row and isinstance(compute, FromCounts) else None
@@ -35,6 +37,8 @@ def of_one_target(metric: Metric, data: Predictions, options: Options) -> Formul
     # There are only four kinds of row.
     truth, labels = np.array([[0, 0, 1, 1], [0, 1, 0, 1]]) ^ (data.positive == 0)
     kinds = values(truth, labels) if binary else values(truth[None] > 0, labels[None] > 0)
+    if isinstance(compute, RowMean):  # the counts are of the known cells alone
+        kinds = kinds * data.known_share
     return lambda c: ratio(sum(cell * kind for cell, kind in zip(c.cells, kinds, strict=True)), sum(c.cells))
 
 

@@ -75,7 +75,7 @@ class _Counted:
 
 def labelled(data: Predictions, labelings: Sequence[Column]) -> Labelled:
     # A few weighted rows are resampled one by one.
-    worth_it = data.design.plain or data.rows > MOST_POOLS
+    worth_it = data.known is None and (data.design.plain or data.rows > MOST_POOLS)
     if worth_it and (found := compress(data.truth, labelings, data.design, data.task == "multilabel")):
         return Labelled(found[0], found[1][0], found[1][1:])
     return Labelled(data.design, data.truth, list(labelings))
@@ -123,7 +123,10 @@ def _count(data: Predictions, rows: Labelled, bootstrap: Bootstrap, options: Opt
 
     def of_class(at: int) -> Cells:
         actual, flagged = (design.derived(partial(indicator, index=at), each) for each in (rows.truth, labels))
-        return count_cells(actual, flagged, design)
+        if data.known is None:
+            return count_cells(actual, flagged, design)
+        known, *marks = data.where_known(at, actual, flagged)
+        return count_cells(marks[0], marks[1], known)
 
     def clustering() -> float:
         share = design.sum(wrong := rows.wrong(0)) / design.total
@@ -134,6 +137,9 @@ def _count(data: Predictions, rows: Labelled, bootstrap: Bootstrap, options: Opt
         lambda: bootstrap.counts(rows.truth, labels, classes, data.task == "multilabel"),
         lambda: 1.0 if design.units is None else clustering(),
     )
+    if data.known is not None:  # the unknown cells look like true negatives
+        unknown = np.stack([bootstrap.sums(marks.view(np.int8), 2)[:, 0] for marks in data.known], -1)
+        resampled = replace(resampled, tn=np.maximum(resampled.tn - unknown, 0))
     point = Counts(*np.array([each.sums for each in cells], float).T)
     return _Counted(data, rows, cells, point, resampled, bootstrap, factor, options)
 

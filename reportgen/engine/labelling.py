@@ -61,12 +61,12 @@ def cuts_known_in_advance(
         threshold = -threshold if model.negated else threshold
         return dict.fromkeys(data.targets, Cut(threshold, Decision(source="given", printed_threshold=threshold)))
     if goal and validation:
-        held = next(other.scores for other in validation.models if other.name == model.name)
+        held = next(validation.judged_scores(other) for other in validation.models if other.name == model.name)
         return {
             at: choose(
-                rank_rows(values, validation.actual(at), validation.design),
+                rank_rows(values, validation.actual(at), validation.design_of(at)),
                 goal,
-                validation.design,
+                validation.design_of(at),
                 options,
                 (test, data.design),
             )[0]
@@ -91,14 +91,16 @@ def label(
             )
         cuts, rechosen = choose_for_each_class(scored, goal, options)
         return Labelling("cross_fitted", cross_fitted(scored, goal), cuts, rechosen)
-    return Labelling("none" if model.labels is None else "argmax" if model.argmax else "saved", model.labels)
+    if model.labels is None:
+        return Labelling("none", None)
+    return Labelling("argmax" if model.argmax else "saved", data.judged(model.labels))
 
 
 def choose_for_each_class(scored: Scored, goal: Goal, options: Options) -> tuple[dict[int, Cut], dict[int, Array]]:
     """As `choose`, on the test rows themselves."""
     cuts, halves = {}, {}
     for at, ranked in scored.ranked.items():
-        cuts[at], halves[at] = choose(ranked, goal, scored.data.design, options)
+        cuts[at], halves[at] = choose(ranked, goal, scored.data.design_of(at), options)
     return cuts, halves
 
 
@@ -117,7 +119,7 @@ def cross_fitted(scored: Scored, goal: Goal) -> Column:
     design = scored.data.design
 
     def flags(at: int) -> Column:
-        cuts = goals.fold_thresholds(scored.ranked[at], goal, design)
+        cuts = goals.fold_thresholds(scored.ranked[at], goal, scored.data.design_of(at))
         return design.column(lambda scores, fold: scores >= cuts.take(fold), scored.scores[at], scored.ranked[at].folds)
 
     return _as_labels(scored.data, [flags(at) for at in scored.ranked])
@@ -125,7 +127,7 @@ def cross_fitted(scored: Scored, goal: Goal) -> Column:
 
 def _as_labels(data: Predictions, flags: list[Column]) -> Column:
     if (positive := data.positive) is None:
-        return data.design.column(lambda *parts: np.stack(parts), *flags)
+        return data.judged(data.design.column(lambda *parts: np.stack(parts), *flags))
     return data.design.column(lambda flagged: (flagged if positive else ~flagged).view(np.int8), flags[0])
 
 

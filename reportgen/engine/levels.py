@@ -15,7 +15,7 @@ from reportgen.metrics.kinds import Metric
 from reportgen.options.values import Options
 from reportgen.stats.arrays import blocks, indicator
 from reportgen.stats.compare import compare
-from reportgen.stats.design import Column
+from reportgen.stats.design import Column, as_array
 from reportgen.stats.intervals import Measures, mean_of_rows, rescaled
 from reportgen.stats.proportions import FN, FP, TN, TP, Rate, count_cells, rate, share_of
 
@@ -113,6 +113,7 @@ def outcomes(data: Predictions, labelings: dict[str, Column], coded: Division) -
 
     def level(item: tuple[str, Column]) -> Outcomes:
         name, rows = item
+        rows = rows if data.known is None else as_array(rows)[data.known[judged, as_array(rows)]]
         part = data.take(rows)
         design, actual = part.design, part.actual(judged)
 

@@ -50,6 +50,15 @@ class Scored:
             self._areas[kind, at] = kind.of(self.ranked[at].tally, self.data.class_sizes[at])
         return self._areas[kind, at]
 
+    def alone(self, at: int) -> tuple["Scored", int]:
+        """This holds only the rows on which the class is known, and gives the place of the class in it."""
+        if self.data.known is None:
+            return self, at
+        part = self.data.of_label(at, self.model)
+        found = sort_scores(part, part.models[0], False)
+        assert found is not None
+        return found, 0
+
     @remembered
     def present(self) -> list[int]:
         return [at for at, each in self.ranked.items() if each.tally.positives]
@@ -104,7 +113,7 @@ def _sorted(
 
     def of_class(at: int) -> Ranked:
         own = shared if data.pooled_classes[at] else None
-        weights, deal = data.design.whole.weights, split.deals.get(at)
+        weights, deal = data.design_of(at).whole.weights, split.deals.get(at)
         found = rank(
             as_array(scores[at]),
             as_array(data.actual(at)),
@@ -114,7 +123,8 @@ def _sorted(
             deal,
             "apart" if at == data.positive else None,
         )
-        return found if split.for_all is None else replace(found, fold=split.for_all)
+        fold = found.fold if split.for_all is None else split.for_all
+        return replace(found, fold=fold, known=None if data.known is None else data.known[at])
 
     ranked = dict(zip(scores, in_parallel(of_class, data.targets, data.rows), strict=True))
     if shared is None:

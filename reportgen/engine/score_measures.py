@@ -14,7 +14,7 @@ from reportgen.stats import areas
 from reportgen.stats.areas import AreaKind
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.calibration import recalibration
-from reportgen.stats.design import Column
+from reportgen.stats.design import Column, as_array
 from reportgen.stats.intervals import Measure, Measures, mean_of_rows, rescaled, undefined
 from reportgen.stats.shift import Shift, shift
 from reportgen.stats.tally import Ranked
@@ -79,6 +79,7 @@ def missing_output(scored: Scored | None) -> Measure:
 
 def measure_class(scored: Scored, at: int, with_recalibration: bool) -> Measures:
     """One class against the rest."""
+    scored, at = scored.alone(at)
     design, scores, actual = scored.data.design, scored.scores[at], scored.data.actual(at)
     fitted = [BUILT_IN[name] for name in PER_CLASS if isinstance(BUILT_IN[name].compute, Recalibration)]
     others = [name for name in PER_CLASS if isinstance(BUILT_IN[name].compute, FromTally | Loss)]
@@ -119,7 +120,8 @@ def _overall(scored: Scored, metric: Metric, average: str) -> Measure:
     if not usable:
         return undefined("the truth has only one class")
     if average == "samples" and metric.averaged:
-        return areas.auc_within_rows(scored.model.own_scores, data.truth, design)
+        false = data.judged(design.column(np.logical_not, data.truth))
+        return areas.auc_within_rows(scored.model.own_scores, data.truth, false, design)
     if average == "micro" and not compute.over_pairs_of_classes:
         usable = [at for at in scored.ranked if data.pooled_classes[at]]
     ranked, sizes = [scored.ranked[at] for at in usable], [data.class_sizes[at] for at in usable]
@@ -144,7 +146,10 @@ def _loss(data: Predictions, model: Model, loss: Loss) -> Measure:
         total = next(parts)
         for part in parts:
             total += part
-        return total / len(targets) if multilabel else total
+        return total / (len(targets) * data.known_share) if multilabel else total
 
-    column = data.design.derived(losses, data.truth, model.own_scores)
+    scores = model.own_scores
+    if data.known is not None:  # an unknown cell loses nothing, and the others make up for it
+        scores = np.where(data.known, as_array(scores), 0)
+    column = data.design.derived(losses, data.truth, scores)
     return mean_of_rows(column, data.design, loss.ceiling * (2 if multiclass else 1))

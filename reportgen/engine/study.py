@@ -67,7 +67,8 @@ class _Tallies:
         if target is None:
             return reliability(*scored.top_label, data.design)
         brier = self.per_class[target]["brier"].value
-        return reliability(scored.scores[target], data.actual(target), scored.ranked[target], data.design, brier)
+        scored, at = scored.alone(target)
+        return reliability(scored.scores[at], scored.data.actual(at), scored.ranked[at], scored.data.design, brier)
 
 
 def study_all(data: Predictions, validation: Predictions | None, options: Options, asked: Asked) -> dict[str, Study]:

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.metrics.kinds import Task
 from reportgen.options.goals import parse_goal
 from reportgen.options.values import Options
-from reportgen.record.core import Count, Decision, LabelSource
+from reportgen.record.core import Count, Decision, LabelSource, Scale
 from reportgen.stats.areas import ClassSize
 from reportgen.stats.arrays import Array
 from reportgen.stats.bands import Bands
@@ -60,6 +60,7 @@ class Facts:
     partitions: tuple[Partition, ...]
     fingerprints: tuple[str, ...]  # with the ids, and without
     has_ids: bool
+    truth_elsewhere: bool  # so the rows had to be paired with it
     validation_rows: int
     validation_overlap: int
     references: dict[str, str]  # of each protected column, the level that the others are compared with
@@ -145,6 +146,7 @@ class ModelSummary:
     mends: dict[str, str]  # the class that each of some invalid answers is, but for punctuation or markup
     probability_sum: float | None
     negated: bool
+    saved_as: Scale | None
     tallied: Callable[[], Keys]  # what the sections made of its tallies; empty without scores
     runs: "dict[str, ModelSummary]" = field(default_factory=dict)  # with --run; `measures` are their means
     median_run: str | None = None  # the one that gives the counts, thresholds and curves

@@ -34,6 +34,10 @@ _POOLS, _RESAMPLES = 256, 300
 _OF_LABELS = np.array([2.0, 1.0, 0.0])  # as thresholds on labels of 0 and 1: none, those flagged, and all
 
 
+def _table(data: Predictions, at: int, scores: Column, grid: Array, pools: Pools) -> CutTable:
+    return cut_table(scores, data.actual(at), grid, pools, None if data.known is None else data.known[at] * 1.0)
+
+
 class Tuner:
     def __init__(
         self, data: Predictions, validation: Predictions | None, studies: dict[str, Study], runs: Runs, options: Options
@@ -70,7 +74,7 @@ class Tuner:
 
     def _by_threshold(self, model: Model, data: Predictions, pools: Pools) -> list[CutTable]:
         grids, scores = self._grids[model.algorithm], data.scores_of(model) if model.scores is not None else {}
-        return for_each(lambda at: cut_table(scores[at], data.actual(at), grids[at], pools), grids)
+        return for_each(lambda at: _table(data, at, scores[at], grids[at], pools), grids)
 
     def _count(self) -> dict[str, tuple[list[CutTable], list[CutTable]]]:
         """Each run gets tables of its scores, and of its labels where those come from no threshold."""
@@ -78,7 +82,7 @@ class Tuner:
 
         def of_labels(labels: Column, at: int) -> CutTable:
             flags = data.design.derived(lambda part: indicator(part, at).astype(np.float32), labels)
-            return cut_table(flags, data.actual(at), _OF_LABELS, self._pools)
+            return _table(data, at, flags, _OF_LABELS, self._pools)
 
         def of_model(model: Model) -> Any:
             labels = None if (decided := self._studies[model.name].labelling).cuts else decided.labels
@@ -139,7 +143,10 @@ class Tuner:
             return np.asarray(np.subtract(own, other, dtype=float))
 
         def of_run(model: Model) -> float:
-            return design.sum(design.derived(gaps, data.truth, model.own_scores, self._pools.of_rows)) / design.total
+            return (
+                design.sum(design.derived(gaps, data.truth, data.judged_scores(model), self._pools.of_rows))
+                / design.total
+            )
 
         return max(
             metric.direction

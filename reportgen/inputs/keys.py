@@ -1,5 +1,8 @@
 """How two columns of ids relate, and which row of one belongs to which of the other."""
 
+import itertools
+import re
+from collections.abc import Sequence
 from enum import IntEnum
 
 import numpy as np
@@ -11,6 +14,8 @@ from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array
 
 _SAVED_INDEXES = ("Unnamed: 0", "__index_level_0__")
+
+_PRINTED = r"^(?:[\w.]*[(\[']+)?([0-9]+)(?:[)\]']+|\.0)$"  # a number as PyTorch, NumPy or pandas print it
 
 
 class Relation(IntEnum):
@@ -24,10 +29,39 @@ class Relation(IntEnum):
 
 
 def comparable(first: Column, second: Column) -> tuple[Column, Column]:
-    if first.type == second.type:
+    """Beside whole numbers, 7.0 is what pandas makes of 7. Where only one side is wrapped, as in tensor(7), it is 7."""
+    if first.type != second.type:
+        first, second = plain_text(first), plain_text(second)
+    if not cells.is_text(first) or first[:1].equals(second[:1]) or _meet(first, second):
         return first, second
-    # Beside whole numbers, 7.0 is what pandas makes of 7.
-    return plain_text(first), plain_text(second)
+    if (bare := _unwrapped(first, second)) is not None:
+        return bare, second
+    if (bare := _unwrapped(second, first)) is not None:
+        return first, bare
+    ours, theirs = (pc.replace_substring_regex(key, _PRINTED, r"\1") for key in (first, second))
+    return (ours, theirs) if _meet(ours, theirs) else (first, second)
+
+
+def _meet(first: Column, second: Column) -> bool:
+    return bool(pc.is_in(second, value_set=first[:200].drop_null()).true_count)
+
+
+def _unwrapped(key: Column, others: Column) -> Column | None:
+    """These are the ids without some text that stands around every one, if they then meet the others."""
+    head = key[:200].drop_null().to_pylist()
+    starts, ends = _shared_starts(head), [text[::-1] for text in _shared_starts([text[::-1] for text in head])]
+    for start, end, zeros in itertools.product(starts, ends, ("", "0*")) if len(head) > 1 else ():
+        pattern = f"^{re.escape(start)}{zeros}(.+){re.escape(end)}$"
+        if (start or end) and _meet(pc.replace_substring_regex(key[:200], pattern, r"\1"), others):
+            return pc.replace_substring_regex(key, pattern, r"\1")
+    return None
+
+
+def _shared_starts(texts: Sequence[str]) -> list[str]:
+    """Each ends where a word or a number does. The longest come first."""
+    same = itertools.takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))
+    shared = "".join(letters[0] for letters in same).rstrip("0123456789")
+    return [*[shared[: at.end()] for at in re.finditer(r"[^\W\d_]+|[\W_]", shared)][::-1][:4], ""]
 
 
 def plain_text(key: Column) -> Column:

@@ -43,6 +43,7 @@ class Notes:
 
 def _pin(option: str, plan: TablePlan, *columns: object) -> str:
     guessed = all(isinstance(name, str) and plan.bases.get(name, Basis.FLAG) < Basis.FLAG for name in columns)
+    guessed &= not any(name in plan.table.made_from for name in columns if isinstance(name, str))
     return typed(option, *columns) if guessed and columns != (VALUES,) else ""
 
 

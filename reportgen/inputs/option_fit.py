@@ -82,7 +82,10 @@ def idle_options(
         "sheet": "workbook" not in kinds and "without a workbook",
         "records": "json" not in kinds and "folder" not in kinds and "without a JSON file",
         "encoding": not kinds & {"delimited", "json", "folder"} and "without a text file",
-        "classes": data.task == "binary" and "--classes" not in used and "on two classes without a list of scores",
+        "classes": data.task == "binary"
+        and "--classes" not in used
+        and not data.class_names
+        and "on two classes without a list of scores",
         "blank_is_wrong": "--blank-is-wrong" not in used and "where no predicted label is blank",
         "favourable": not options.protected and "without --protected",
         "margin": not (options.prefer and options.champion) and "without --prefer and --champion",
@@ -98,7 +101,7 @@ def idle_options(
 def _with_class(rule: Rule, data: Predictions) -> Rule:
     if rule.label is None or rule.label in data.classes:
         return rule
-    alike = [name for name in data.classes if label_key(name) == label_key(rule.label)]
+    alike = [name for name in data.classes if label_key(name) == label_key(data.class_named(rule.label))]
     if len(alike) != 1:
         raise InputError(
             f"--require {quoted(rule.text)}: there is no class {quoted(rule.label)}."

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from reportgen.inputs.table import Table
+from reportgen.options.values import Options
+from reportgen.record.core import Scale
 
 
 class Basis(IntEnum):
@@ -33,6 +35,7 @@ class ModelColumns:
     class_scores: dict[str, str] = field(default_factory=dict)  # class to column
     label_predictions: dict[str, str] = field(default_factory=dict)  # multilabel
     ranked: dict[str, str] = field(default_factory=dict)  # the column of each place's class, to that of its score
+    saved_as: Scale | None = None
     in_unit_range: bool = False  # it was taken for a model because its values lie between 0 and 1
 
     @property
@@ -73,6 +76,8 @@ class TablePlan:
     run: str | None = None
     models: tuple[ModelColumns, ...] = ()
     bases: dict[str, Basis] = field(default_factory=dict)  # of each column in use
+    relatives: tuple[str, ...] = ()  # unused columns that only repeat a model's scores in another form
+    notices: tuple[str, ...] = ()
     position: int = 0  # among the tables, as they were given
     input: int = 0  # the position of its source; a long table gives several
 
@@ -106,3 +111,4 @@ class Doubt:
 class Plan:
     tables: list[TablePlan]
     doubts: list[Doubt]
+    options: Options  # with the names of the classes settled

@@ -11,9 +11,10 @@ import numpy as np
 from reportgen._util.caching import remembered
 from reportgen.execution.threads import for_each
 from reportgen.metrics.kinds import Task
+from reportgen.record.core import Scale
 from reportgen.stats.areas import ClassSize, class_size
 from reportgen.stats.arrays import Array, indicator
-from reportgen.stats.design import Column, Derived, Design
+from reportgen.stats.design import Column, Derived, Design, as_array
 from reportgen.stats.shift import Reference
 
 MODEL_COLUMNS = ("scores", "labels", "confidence", "mended")
@@ -28,6 +29,7 @@ class Model:
     argmax: bool = False  # the labels were not saved, but taken from the highest probability
     probability_sum: float | None = None  # what columns that look like probabilities add up to, if not to 1
     invalid: dict[str, int] = field(default_factory=dict)  # answers that are no class, commonest first, with their rows
+    saved_as: Scale | None = None  # the scores were turned from these into probabilities
     negated: bool = False  # a lower saved score means positive, so `scores` holds their negatives
     run_of: tuple[str, str] | None = None  # with --run, the algorithm and the run that this is
     reference: Reference | None = None  # its scores in development
@@ -120,6 +122,8 @@ class Predictions:
     known_sizes: list[ClassSize] | None = None  # where finding them again would take a pass
     as_sampled: Design | None = None  # under --prevalence, the design before each class was reweighted
     class_factors: Array | None = None  # and by what
+    known: Array | None = None  # like a multilabel truth that has gaps; where this is false, so is the truth
+    class_names: tuple[str, ...] = ()  # by number, where the truth was saved as numbers
 
     @property
     def rows(self) -> int:
@@ -143,16 +147,55 @@ class Predictions:
 
     @remembered
     def class_sizes(self) -> list[ClassSize]:
-        return self.known_sizes or for_each(
-            lambda at: class_size(self.actual(at), self.design), range(len(self.classes))
-        )
+        def of_class(at: int) -> ClassSize:
+            design, actual = self.where_known(at, self.actual(at))
+            return class_size(actual, design)
+
+        return self.known_sizes or for_each(of_class, range(len(self.classes)))
+
+    def class_named(self, given: str) -> str:
+        """A class that was saved as a number answers to that too."""
+        return {str(at): name for at, name in enumerate(self.class_names)}.get(given, given)
+
+    @remembered
+    def known_share(self) -> float:
+        return 1.0 if self.known is None else self.design.sum(self.known.mean(0)) / self.design.total
+
+    def where_known(self, at: int, *columns: Column) -> tuple[Any, ...]:
+        """These are the design and the columns, without the rows on which this label is unknown."""
+        if self.known is None:
+            return self.design, *columns
+        rows = np.flatnonzero(self.known[at])
+        return self.design.take(rows), *(self.design.pick(each, rows) for each in columns)
+
+    def design_of(self, at: int) -> Design:
+        """It keeps every row in its place, and gives no weight to those on which this label is unknown."""
+        return self.design if self.known is None else self.design.reweighted(self.known[at].astype(float))
+
+    def judged(self, labels: Column) -> Column:
+        """Where the truth is unknown, no answer is wrong."""
+        return labels if self.known is None else as_array(labels) & self.known
+
+    def judged_scores(self, model: Model) -> Column:
+        """Where the truth is unknown, a score is the lowest of the others, so that it moves no threshold."""
+        if self.known is None:
+            return model.own_scores
+        scores = as_array(model.own_scores)
+        return np.where(self.known, scores, scores.min(1, where=self.known, initial=scores.max(), keepdims=True))
+
+    def of_label(self, at: int, model: Model) -> "Predictions":
+        """This is one label of one model, on the rows where it is known."""
+        design, truth, scores = self.where_known(at, as_array(self.truth)[[at]], as_array(model.scores)[[at]])
+        own = Model(model.name, scores, None, model.probability)
+        return Predictions(self.task, (self.classes[at],), None, truth, (own,), design)
 
     def actual(self, index: int) -> Column:
         return self.design.column(partial(indicator, index=index), self.truth)
 
     def scores_of(self, model: Model) -> dict[int, Column]:
         """By target class."""
-        return {at: self.design.column(itemgetter(row), model.own_scores) for row, at in enumerate(self.targets)}
+        scores = self.judged_scores(model)
+        return {at: self.design.column(itemgetter(row), scores) for row, at in enumerate(self.targets)}
 
     def summary_score(self, scores: Column) -> Column:
         """One number for each row: the positive class's score, or else the highest."""
@@ -188,6 +231,7 @@ class Predictions:
             design.take(rows),
             steps=self.steps,
             whole_support=self.support,
+            known=None if self.known is None else self.known[:, as_array(rows)],
             as_sampled=self.as_sampled and self.as_sampled.take(rows),
         )
 

@@ -13,7 +13,8 @@ from reportgen._util.errors import InputError
 from reportgen._util.paths import on_disk, readable
 from reportgen._util.wording import counted, listed, natural_key
 from reportgen.execution.threads import submit
-from reportgen.inputs import cells, selection
+from reportgen.inputs import advice, cells, selection
+from reportgen.inputs.counts import expanded
 from reportgen.inputs.decide.planner import make_plan, plan_rows
 from reportgen.inputs.formats import files, memory
 from reportgen.inputs.formats.headers import Hints
@@ -21,7 +22,7 @@ from reportgen.inputs.formats.nested import spread_maps
 from reportgen.inputs.load.assemble import load_whole
 from reportgen.inputs.load.required import check_named_columns, no_such_column
 from reportgen.inputs.notes import Notes
-from reportgen.inputs.plan import Input, Plan, TablePlan
+from reportgen.inputs.plan import Doubt, Input, Plan, TablePlan
 from reportgen.inputs.predictions import Predictions
 from reportgen.inputs.propose import names
 from reportgen.inputs.sources import Source
@@ -29,6 +30,7 @@ from reportgen.inputs.table import UNNAMED_INDEX, VALUES, Table, normalised
 from reportgen.options.values import Options, pairs
 from reportgen.record.core import InputFile
 
+_TRIAL_ROWS = 200_000
 SIDE_ROLES = ("truth", "id", "weight", "count", "group", "fold", "slice", "protected", "time")
 
 
@@ -43,6 +45,7 @@ class Reading:
     notes: Notes = field(default_factory=Notes)
     files: list[tuple[InputFile, Future[str] | None]] = field(default_factory=list)  # each with its hash
     hashes: dict[str, Future[str]] = field(default_factory=dict)  # by path
+    on_trial: bool = False  # of some advice, for which a sample of a lone table is enough
 
     def open(self, source: Source, known: Collection[str], labels: Sequence[str] | None = None) -> Table:
         """`labels` names the columns of a bare multilabel matrix."""
@@ -68,6 +71,24 @@ class Reading:
         self.files.append((entry, digest))
 
 
+def read_with_advice(sources: list[Source], given: dict[str, Any], reading: Reading) -> Predictions:
+    """The flags in any refusal or doubt are tried before the user sees them."""
+    notes, before = reading.notes, len(reading.notes.doubts)
+
+    def read(options: Options) -> tuple[Predictions, list[Doubt]]:
+        trial = replace(reading, options=options, notes=Notes(), files=[], on_trial=True)
+        return read_predictions(sources, given, trial), trial.notes.doubts
+
+    try:
+        data = read_predictions(sources, given, reading)
+    except InputError as error:
+        raise type(error)(advice.tried(str(error), reading.options, read, [])) from None
+    for at, doubt in list(enumerate(notes.doubts))[before : before + 3]:
+        others = [each for each in notes.doubts if each.cause != doubt.cause]
+        notes.doubts[at] = replace(doubt, cure=advice.tried(doubt.cure, reading.options, read, others))
+    return data
+
+
 def read_predictions(
     sources: list[Source], given: dict[str, Any], reading: Reading, test: Predictions | None = None
 ) -> Predictions:
@@ -81,6 +102,9 @@ def read_predictions(
         inputs.append(Input(_open_labels(labels, reading), labels.name, False, has_models=False))
     described, label_names = len(inputs), _label_names(inputs, options)
     tables = [reading.open(source, known_headers(options), label_names) for source in sources]
+    if reading.on_trial and len(tables) == 1 and not inputs and tables[0].rows > _TRIAL_ROWS:
+        runs = np.linspace(0, tables[0].rows - _TRIAL_ROWS // 4, 4).astype(np.intp)[:, None]
+        tables = [tables[0].take((runs + np.arange(_TRIAL_ROWS // 4)).ravel())]
     sizes = [table.rows for table in tables]
     inputs += _model_inputs(sources, tables, options, reading.notes)
     del tables
@@ -95,7 +119,7 @@ def read_predictions(
         inputs, options = inputs[described:], replace(options, labels=None)  # they bring their own true labels
     inputs = [replace(each, table=replace(each.table, missing=options.missing)) for each in inputs]
     label_rows = inputs[described - 1].table.rows if described else 0
-    plan = make_plan(keep_rows(inputs, options, reading.notes, test is None), options)
+    plan = make_plan(expanded(keep_rows(inputs, options, reading.notes, test is None), options, test is None), options)
     del inputs
     read = [(labels, "labels", label_rows)] if options.labels and test is None else []
     read += [
@@ -106,7 +130,7 @@ def read_predictions(
     with explained_by(plan):
         check_named_columns(plan.tables, options, test is not None)
         _add_kept_columns(plan.tables, options)
-        return load_whole(plan.tables, options, reading.notes, test)
+        return load_whole(plan.tables, plan.options, reading.notes, test)
 
 
 def _add_kept_columns(plans: list[TablePlan], options: Options) -> None:
@@ -134,6 +158,7 @@ def note_plan(plan: Plan, read: Sequence[tuple[Source, str, int]], reading: Read
         ]
         reading.note(source, role, rows, reading.digest(source), **_how(own, reading.options))
     reading.notes.doubts.extend(plan.doubts)
+    reading.notes.notices += [notice for each in plan.tables for notice in each.notices]
     if read[-1][1] != "validation":
         reading.notes.pin(plan.tables)
 
@@ -158,7 +183,9 @@ def _options_for(options: Options, given: dict[str, Any], test: Predictions | No
     if test is None:
         return options, side
     positive = None if test.positive is None else test.classes[test.positive]
-    return replace(options, slice=(), keep=(), protected=(), time=None, fold=None, positive=positive), {}
+    return replace(
+        options, slice=(), keep=(), protected=(), time=None, fold=None, positive=positive, class_names=test.class_names
+    ), {}
 
 
 def hints_for(options: Options, known: Collection[str]) -> Hints:
@@ -189,8 +216,8 @@ def _open_labels(source: Source, reading: Reading) -> Table:
 
 def _label_names(described: list[Input], options: Options) -> Sequence[str] | None:
     """For multilabel data, the labels in the order that a model's bare matrix follows."""
-    truth = plan_rows(described, options)[0][0][0].truth if described else None
-    if not isinstance(truth, dict):
+    holder = plan_rows(described, options)[0][0][0] if described else None
+    if holder is None or holder.table.made_from or not isinstance(truth := holder.truth, dict):
         return None
     return options.classes if set(options.classes) == set(truth) else list(truth)
 
@@ -243,9 +270,15 @@ def _how(plans: list[TablePlan], options: Options) -> dict[str, Any]:
     for option, column in options.divisions:
         if column not in options.slice and readings.get(name := plans[0].roles.get(f"slice {column}", "")) == "slice":
             readings[name] = "time" if option == "time" else "protected attribute"
-    columns = [name for name in plans[0].table.names if name != UNNAMED_INDEX or name in readings]
+    table = plans[0].table
+    if options.count and (counts := table.find(options.count)):
+        readings[counts] = "counts"
+    bases = {name: basis.words for plan in plans for name, basis in plan.bases.items() if name in readings}
+    columns = [name for name in table.names if name != UNNAMED_INDEX or name in readings]
+    saved = [(source, name) for name in columns for source in table.made_from.get(name, [name])]
     return {
-        "columns": {name: readings.get(name, "left aside") for name in columns},
+        "columns": {source: "left aside" for source, _ in saved}
+        | {source: readings[name] for source, name in saved if name in readings},
         "layout": plans[0].layout,
-        "bases": {name: basis.words for plan in plans for name, basis in plan.bases.items() if name in readings},
+        "bases": {source: bases[name] for source, name in saved if name in bases},
     }

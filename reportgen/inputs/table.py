@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from functools import partial as bound
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -42,6 +43,7 @@ class Table:
     bare: bool = False  # its one column had no name
     nameless: bool = False  # its several columns had no names
     class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # that a column's numbers stand for
+    made_from: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the saved columns behind a made one
     picker: Callable[[str, Array], Column] | None = None  # reads a few rows faster than the whole column
     partitions: tuple[str, ...] = ()  # the columns that come from key=value folders
     missing: tuple[str, ...] = ()  # the codes that --missing turns into gaps
@@ -87,6 +89,12 @@ class Table:
             column=lambda name: added[name][1]() if name in added else self.column(name),
             picker=lambda name, rows: added[name][1]().take(rows) if name in added else self.pick(name, rows),
         )
+
+    def with_made(self, made: Mapping[str, Column], sources: Sequence[str]) -> "Table":
+        """The new columns take the place of those that they were made from."""
+        saved = [name for source in sources for name in self.made_from.get(source, [source])]
+        table = self.with_columns({name: (cells.type, bound(made.get, name)) for name, cells in made.items()}, sources)
+        return replace(table, made_from={**self.made_from, **dict.fromkeys(made, saved)})
 
     def with_constant(self, name: str, value: str | None) -> "Table":
         cell = pa.scalar(value, pa.string())

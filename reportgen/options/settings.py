@@ -50,6 +50,7 @@ class Settings:
     outputs: tuple[str, ...] = ()
     given: frozenset[str] = frozenset()  # the options that were set, if only to their defaults
     notices: tuple[str, ...] = ()
+    doubts: Sequence[tuple[str, str]] | None = None  # those of an earlier report, in place of new ones
     left_aside: Mapping[str, Collection[str]] = field(default_factory=dict)  # by path: columns to hide from the reading
 
 

@@ -19,6 +19,7 @@ _AIMS |= dict.fromkeys(("precision", "specificity", "fpr", "flagged"), "recall")
 @dataclass(frozen=True, kw_only=True)
 class Options(OptionTable):
     metrics: Registry = field(default_factory=Registry, compare=False)
+    at_face_value: bool = False  # read as versions before 0.3 did, so that their reports verify
     class_names: tuple[str, ...] = ()  # of the classes 0, 1, 2, ..., once the reading has found the truth to be numbers
 
     @property

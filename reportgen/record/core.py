@@ -67,6 +67,9 @@ class ClassResult(Part, frozen=True, kw_only=True):
     decision: Decision | None = None
 
 
+Scale = Literal["percentages", "logarithms", "logits"]  # of saved scores that stand for probabilities
+
+
 class ModelResult(Part, frozen=True, kw_only=True):
     name: str
     output: Literal["probabilities", "scores", "labels"]
@@ -76,6 +79,7 @@ class ModelResult(Part, frozen=True, kw_only=True):
     per_class: Mapping[str, ClassResult]
     invalid_answers: dict[str, int] = {}  # the commonest answers that are no class, with their rows
     reversed: bool | None = None  # true where a score at or below a threshold is positive
+    saved_as: Scale | None = None  # its scores and thresholds are given as probabilities all the same
 
 
 class Baseline(Part, frozen=True):

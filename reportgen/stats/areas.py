@@ -151,8 +151,8 @@ KS = AreaKind(kolmogorov_smirnov, True, _for_widest_gap, "score interval with al
 
 
 def _looked_up(by_cell: Sequence[Array], ranked: Sequence[Ranked], design: Design) -> Column:
-    """Each row's total over some tables, at its cell in each."""
-    tables = [each.tally.by_run(table) for table, each in zip(by_cell, ranked, strict=True)]
+    """Each row's total over some tables, at its cell in each. A row that a tally does not count gets 0 there."""
+    tables = [np.append(each.tally.by_run(table), 0) for table, each in zip(by_cell, ranked, strict=True)]
 
     def total(*parts: Array) -> Array:
         found = tables[0].take(parts[0])
@@ -160,7 +160,10 @@ def _looked_up(by_cell: Sequence[Array], ranked: Sequence[Ranked], design: Desig
             found += table.take(part)
         return np.asarray(found)
 
-    return design.derived(total, *(each.run_cell for each in ranked))
+    def cells(each: Ranked, table: Array) -> Column:
+        return each.run_cell if each.known is None else np.where(each.known, as_array(each.run_cell), len(table) - 1)
+
+    return design.derived(total, *map(cells, ranked, tables))
 
 
 def _measure(
@@ -238,7 +241,8 @@ def pooled_tally(ranked: Sequence[Ranked], shared: Array, design: Design) -> Tal
     bins = 2 * len(shared) + 1
     sums = np.zeros(2 * bins)
     for each in ranked:
-        np.add.at(sums, as_array(each.pooled_cell), 1.0 if design.weights is None else as_array(design.weights))
+        weights = 1.0 if design.weights is None else as_array(design.weights)
+        np.add.at(sums, as_array(each.pooled_cell), weights if each.known is None else weights * each.known)
     edges = np.append(np.repeat(shared[::-1], 2), -np.inf)
     return Tally(edges, edges, sums[1::2], sums[::2])
 
@@ -247,7 +251,7 @@ def pooled(
     kind: AreaKind, tally: Tally, ranked: Sequence[Ranked], sizes: Sequence[ClassSize], design: Design
 ) -> Measure:
     area = kind.of(tally, pooled_size(sizes, design.unit_count))
-    cells = [Ranked(tally, cell, cell) for each in ranked if (cell := each.pooled_cell) is not None]
+    cells = [Ranked(tally, cell, cell, known=each.known) for each in ranked if (cell := each.pooled_cell) is not None]
     return _measure(kind, area, _looked_up([area.influence] * len(cells), cells, design), design)
 
 
@@ -266,16 +270,17 @@ def hand_till(
     return _measure(AUC, replace(found[0], value=value, step=step, error=error), influence, design)
 
 
-def auc_within_rows(scores: Column, truth: Column, design: Design) -> Measure:
+def auc_within_rows(scores: Column, truth: Column, false: Column, design: Design) -> Measure:
     """How well each row's true labels outscore its false ones, averaged over the rows that have both."""
 
-    def share_of_pairs(values: Array, actual: Array) -> Array:
+    def share_of_pairs(values: Array, actual: Array, others: Array) -> Array:
         wins = np.zeros(values.shape[1])
         for score, is_true in zip(values, actual, strict=True):
-            wins += is_true * (((score > values) + (score == values) / 2) * ~actual).sum(0)
-        return np.asarray(wins / (actual.sum(0) * (~actual).sum(0)))
+            wins += is_true * (((score > values) + (score == values) / 2) * others).sum(0)
+        return np.asarray(wins / (actual.sum(0) * others.sum(0)))
 
-    rows = design.column(lambda marks: np.flatnonzero(marks.any(0) & ~marks.all(0)), truth)
+    rows = design.column(lambda actual, others: np.flatnonzero(actual.any(0) & others.any(0)), truth, false)
     if not (mixed := design.take(rows)).rows:
         return Measure(math.nan, reason="no row has both a true and a false label")
-    return mean_of_rows(mixed.derived(share_of_pairs, design.pick(scores, rows), design.pick(truth, rows)), mixed)
+    columns = (design.pick(each, rows) for each in (scores, truth, false))
+    return mean_of_rows(mixed.derived(share_of_pairs, *columns), mixed)

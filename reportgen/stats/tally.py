@@ -88,6 +88,7 @@ class Ranked:
     fold: Column | None = None  # of each row, for cross-fitting
     by_fold: Array | None = None  # each fold's sums by cell, where the pass that made the tally gave them
     by_tenths: Tally | None = None  # where the sort that made the tally gave them
+    known: Array | None = None  # the rows that the tally counts, if not all
 
     @property
     def folds(self) -> Column:

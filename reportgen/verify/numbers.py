@@ -78,6 +78,9 @@ def _rebuild(record: Record, data: Path, as_then: bool) -> Saved[Record]:
         moved["protected"] = tuple(
             f"{each}={references[each]}" if each in references else each for each in options.protected
         )
+    moved["at_face_value"] = as_then and record.headline is None
+    plan = record.provenance.plan
+    doubts = [(each.cause, each.cure) for each in plan.doubts] if as_then and plan else None
     options = dataclasses.replace(options, logo=None, stylesheet=None, templates=None, **moved)
     aside = {}
     if as_then and record.provenance.plan is None:
@@ -86,7 +89,7 @@ def _rebuild(record: Record, data: Path, as_then: bool) -> Saved[Record]:
             aside[path] += [name for name, reading in file.columns.items() if reading == "left aside"]
     return build_record(
         sources["predictions"],
-        Settings(options, data_given, left_aside=aside),
+        Settings(options, data_given, doubts=doubts, left_aside=aside),
         data,
     )[0]
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from helpers import binary, csv, model, record, refusal, results, value, write
+from helpers import binary, csv, doubts, model, record, refusal, results, value, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
@@ -331,7 +331,7 @@ def test_multilabel_files():
         ]
     )
     assert (found["classes"], value(found, "f1", "a"), value(found, "f1", "b")) == (["x", "y"], 1, 0.9)
-    assert "proba_<label> column for 'y'" in refusal(csv(y_true_x="1 0", y_true_y="0 1", proba_x=".7 .2"))
+    assert "no predictions for 'y'" in doubts(record(csv(y_true_x="1 0", y_true_y="0 1", proba_x=".7 .2")))
 
 
 def test_limits(monkeypatch):

@@ -15,6 +15,8 @@ from reportgen.inputs.batches.assemble import load_streamed
 from reportgen.inputs.batches.files import FileRows
 from reportgen.inputs.batches.frames import frame_rows
 from reportgen.inputs.batches.planning import Rows, survey_inputs
+from reportgen.inputs.counts import counts_in
+from reportgen.inputs.decide.planner import plan_rows
 from reportgen.inputs.formats import memory
 from reportgen.inputs.plan import Input
 from reportgen.inputs.predictions import Predictions
@@ -62,7 +64,7 @@ def read_in_batches(
     if found.join:
         notes.joined_by(found.join)
     with explained_by(found.plan):
-        return load_streamed(found, options, notes, stack)
+        return load_streamed(found, found.plan.options, notes, stack)
 
 
 def _beyond_batches(sources: Sequence[Source], given: dict[str, Any], options: Options) -> Iterator[str]:
@@ -74,6 +76,8 @@ def _beyond_batches(sources: Sequence[Source], given: dict[str, Any], options: O
     for role in (role for role in SIDE_ROLES if role in given):
         yield f"take an array as {role}=, only the name of a column"
     frames = [memory.is_spark(source.data) for source in sources]
+    if options.count and (len(sources) > 1 or any(frames) or options.id):
+        yield "take --count with several inputs, with --id or on a Spark DataFrame"
     if any(frames) and not all(frames):
         yield "read Spark DataFrames beside other inputs"
     if not any(frames) and len(sources) > 1 and any(source.path is None for source in sources):
@@ -89,6 +93,12 @@ def _open(engine: str, sources: Sequence[Source], reading: Reading, stack: ExitS
         if frames:
             return frame_rows(frames, [source.origin for source in sources], cluster), runner
     options = reading.options
+    if options.count:
+        table = reading.open(sources[0], known_headers(options))
+        counts = counts_in(table, table.require(options.count, "--count"))
+        # The rows of one line would share an id.
+        ids = {plan.roles.get("id", "") for plan, _ in plan_rows([Input(table, "", False)], options)[0]}
+        return FileRows([pieces.repeated(table.with_columns({}, without=ids), counts)], runner), runner
     opened = [
         pieces.in_memory(reading.open(source, ()))
         if source.path is None

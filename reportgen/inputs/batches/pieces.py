@@ -23,6 +23,7 @@ from reportgen.inputs.formats import arrow, delimited, files
 from reportgen.inputs.formats.folders import kind_of, live_parts, partition_of, parts_of
 from reportgen.inputs.formats.headers import Hints
 from reportgen.inputs.table import UNNAMED_INDEX, Column, EmptyTable, Table, clean_names, joined, numbered_row, reading
+from reportgen.stats.arrays import Array
 
 _TEXT_AT_ONCE = 16 << 20  # characters
 Columns = dict[str, Column]
@@ -163,6 +164,23 @@ def in_memory(table: Table) -> Pieces:
 
     head = without_cells(table)
     return Pieces(head, (Piece(head, read),))
+
+
+def repeated(table: Table, counts: Array) -> Pieces:
+    """Each line comes as often as its count says, however many rows that makes."""
+    ends, columns = np.cumsum(counts), {name: flat(table.column(name)) for name in table.names}
+
+    def read(names: list[str], first: int, size: int) -> Iterator[Columns]:
+        for at in range(first, ends[-1], size):
+            lines = np.searchsorted(ends, np.arange(at, min(at + size, ends[-1])), "right")
+            yield {name: columns[name].take(lines) for name in names}
+
+    head = replace(
+        without_cells(table),
+        rows=int(ends[-1]),
+        place=lambda row: table.place(int(np.searchsorted(ends, row, "right"))),
+    )
+    return Pieces(head, (Piece(head, read, range(0, head.rows, 1 << 16)),))
 
 
 def without_cells(table: Table) -> Table:

@@ -279,13 +279,15 @@ def _planned(
         for each in plan.tables
     ]
     truth = cells.labels(holder.table, holder.truth_columns[0], True)
-    return replace(plan, tables=plans), Loader(heads, plans, truth.names, options, join.columns if join else ())
+    return replace(plan, tables=plans), Loader(heads, plans, truth.names, plan.options, join.columns if join else ())
 
 
 def _beyond_batches(plan: Plan) -> Iterator[str]:
     for each in plan.tables:
         if isinstance(each.truth, dict):
             yield "judge multilabel data"
+        if each.table.made_from:
+            yield f"read the sets or one-hot classes in {each.table.origin}"
         if any(model.ranked for model in each.models):
             yield f"read the ranked classes in {each.table.origin}"
         aside = [name for name in matching(each.table.names, *names.COMMON.model) if name not in each.readings]

@@ -43,4 +43,9 @@ def natural_positive(keys: Collection[str]) -> str | None:
 
 def renamed(label: str, options: Options) -> str:
     """A predicted label, or the class of a column, after --map."""
-    return next((new for old, new in pairs(options, "map") if label_key(old) == label_key(label)), label)
+    return _renames(options.map).get(label_key(label), label) if options.map else label
+
+
+@lru_cache(maxsize=8)
+def _renames(given: tuple[str, ...]) -> dict[str, str]:
+    return {label_key(old): new for old, new in reversed(pairs(Options(map=given), "map"))}

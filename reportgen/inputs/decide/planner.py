@@ -2,41 +2,83 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
+from reportgen._util.wording import natural_key, sample
 from reportgen.inputs import cells
 from reportgen.inputs.decide.joins import decide_join
 from reportgen.inputs.decide.policy import choose, settle
+from reportgen.inputs.decide.shapes import Draft, on_shared_labels, with_shapes, with_table
 from reportgen.inputs.doubts import about, joins
 from reportgen.inputs.plan import Basis, Doubt, Input, ModelColumns, Plan, TablePlan
 from reportgen.inputs.profile import evidence
-from reportgen.inputs.profile.columns import Profiles
-from reportgen.inputs.propose import models, names, rows
+from reportgen.inputs.profile.columns import Profile, Profiles
+from reportgen.inputs.propose import models, names, relatives, rows
+from reportgen.inputs.propose.class_names import with_class_names
 from reportgen.inputs.propose.joins import Pairings
+from reportgen.inputs.propose.label_columns import models_of_labels
 from reportgen.inputs.propose.proposal import Clues, Proposal
+from reportgen.inputs.propose.scales import scale_of
 from reportgen.inputs.selection import split_by_model, split_by_run
 from reportgen.inputs.table import Column, Table, matching
 from reportgen.options.values import Options
-
-Draft = tuple[TablePlan, Clues]
+from reportgen.stats.arrays import Array
 
 
 def make_plan(inputs: Sequence[Input], options: Options) -> Plan:
     drafts, doubts = plan_rows(inputs, options)
-    holder = drafts[0][0]
+    holder, of_holder = drafts[0]
     if not holder.truth:
-        return Plan([plan for plan, _ in drafts], [])
+        return Plan([plan for plan, _ in drafts], [], options)
     classes = cells.classes_in(holder.table, holder.truth) if isinstance(holder.truth, str) else {}
+    options = with_class_names(options, classes, holder.table.class_names.get(holder.truth_columns[0], ()))
     holder_ids, tables = _ids(holder), []
     one_model = sum(each.has_models for each in inputs) > 1
+
+    def beside(columns: Sequence[str], rows: Array, ids: Column | None) -> dict[str, Profile]:
+        return {name: evidence.profile_at(holder.table, name, rows, holder_ids, ids) for name in columns}
+
     for plan, clues in drafts:
-        ids = None if plan is holder else _ids(plan)
-        truth = evidence.labels_at(holder.table, holder.truth_columns[0], clues.columns.rows, holder_ids, ids)
-        clues = replace(clues, classes=classes, truth=truth)
+        ids, rows = None if plan is holder else _ids(plan), clues.columns.rows
+        truth = evidence.labels_at(holder.table, holder.truth_columns[0], rows, holder_ids, ids)
+        unused = () if holder.source.has_models else _rest(holder, of_holder).free
+        clues = replace(
+            clues, options=options, classes=classes, truth=truth, described=partial(beside, unused, rows, ids)
+        )
         if plan.source.has_models:
             plan = _with_models(plan, _rest(plan, clues), holder, one_model or bool(plan.model_columns))
+            clues = clues if plan.table is clues.columns.table else with_table((plan, clues), plan.table)[1]
+            plan = _with_forms(plan, _rest(plan, clues))
         doubts += about(plan, _rest(plan, clues))
         tables.append(plan)
-    return Plan(tables, settle(doubts))
+    tables, of_labels = on_shared_labels(tables, options)
+    return Plan(tables, settle(doubts + of_labels), options)
+
+
+def _with_forms(plan: TablePlan, clues: Clues) -> TablePlan:
+    """This finds the scale of each model's scores, and the unused columns that only repeat them."""
+    if clues.options.at_face_value or not clues.classes:
+        return plan
+    found, same, notices, bases = [], list[str](), list(plan.notices), dict(plan.bases)
+    for model in plan.models:
+        model = replace(model, saved_as=scale_of(clues, model))
+        own = relatives.relatives_of(clues, model)
+        same += own
+        if own and bases[next(iter(model.readings))] < Basis.FLAG:
+            model = relatives.with_saved_labels(clues, model)
+            bases = {model.prediction or "": Basis.VALUES} | bases
+        scores = sample(name for name, reading in model.readings.items() if "scores" in reading)
+        if model.saved_as:
+            notices.append(
+                f"{plan.table.origin}: the values of {scores} are read as {model.saved_as}, and shown as probabilities."
+            )
+        if model.name and (again := [name for name in own if clues.columns[name].probability]):
+            notices.append(
+                f"{plan.table.origin}: {sample(again)} only repeats {scores} on another scale, so they are one model."
+                " To compare them all the same, name each with --score."
+            )
+        found.append(model)
+    return replace(plan, models=tuple(found), relatives=tuple(same), notices=tuple(notices), bases=bases)
 
 
 def _ids(plan: TablePlan) -> Column | None:
@@ -46,13 +88,12 @@ def _ids(plan: TablePlan) -> Column | None:
 def plan_rows(inputs: Sequence[Input], options: Options) -> tuple[list[Draft], list[Doubt]]:
     """Everything but the models. The table that holds the truth comes first."""
     elsewhere = any(not each.has_models for each in inputs if options.labels or each.table.find("y_true"))
-    submitted = next((each.table.names for each in inputs if each.has_models), ())
     drafts = [
         (replace(plan, input=at), clues)
         for at, each in enumerate(inputs)
-        for plan, clues in _with_row_roles(each, options, elsewhere, submitted)
+        for plan, clues in _with_row_roles(each, options, elsewhere)
     ]
-    drafts = [(replace(plan, position=at), clues) for at, (plan, clues) in enumerate(drafts)]
+    drafts = with_shapes([(replace(plan, position=at), clues) for at, (plan, clues) in enumerate(drafts)], options)
     holder = next((draft for draft in drafts if draft[0].truth), drafts[0])
     drafts = [holder, *(draft for draft in drafts if draft is not holder)]
     if not holder[0].truth:
@@ -84,9 +125,7 @@ def _decided(plan: TablePlan, found: Proposal | None) -> TablePlan:
     return replace(plan, bases=plan.bases | dict.fromkeys(found.columns, found.basis)) if found else plan
 
 
-def _with_row_roles(
-    source: Input, options: Options, truth_elsewhere: bool, submitted: Sequence[str]
-) -> Iterator[Draft]:
+def _with_row_roles(source: Input, options: Options, truth_elsewhere: bool) -> Iterator[Draft]:
     table = source.table
     wanted = {role: getattr(options, role) for role in ("id", "fold", "group", "weight")}
     wanted |= {f"slice {name}": name for _, name in options.divisions}
@@ -97,11 +136,15 @@ def _with_row_roles(
     if not truth_elsewhere and options.truth:
         outputs.discard(table.find(options.truth))
     run = table.find(options.run) if options.run and source.has_models else None
-    reserved = {run} | outputs | {roles.get(role) for role in ("id", "fold", "weight")}
+    reserved = (
+        {run, options.count and table.find(options.count)}
+        | outputs
+        | {roles.get(role) for role in ("id", "fold", "weight")}
+    )
     clues = Clues(Profiles(table), options, names.NO_TOOL, tuple(name for name in table.names if name not in reserved))
     tool = choose(table.origin, "a tool's output", rows.tools(clues, truth_elsewhere) if source.has_models else ())
     clues = replace(clues, layout=tool.reading if tool else names.NO_TOOL)
-    truth = choose(table.origin, "the truth", rows.truths(clues, not source.has_models, submitted))
+    truth = choose(table.origin, "the truth", rows.truths(clues, not source.has_models, truth_elsewhere))
     key = None if options.id else choose(table.origin, "the ids", rows.ids(clues))
     parts = tuple(matching(table.names, *clues.layout.fold))
     plan = TablePlan(
@@ -137,8 +180,12 @@ def _with_models(plan: TablePlan, clues: Clues, holder: TablePlan, one_model: bo
     if isinstance(holder.truth, dict):
         if isinstance(plan.truth, str) and plan.truth in holder.truth:  # a label that happens to be called y
             plan, clues = replace(plan, truth=None), replace(clues, free=(*clues.free, *plan.truth_columns))
-        model = models.multilabel(clues, holder.truth)
-        return replace(plan, models=(model,), bases=plan.bases | dict.fromkeys(model.readings, Basis.OUR_NAME))
+        labels, given = list(holder.truth), list(clues.options.classes)
+        numbered = sorted(labels, key=natural_key) == list(map(str, range(len(labels))))
+        labels = given if set(given) == set(labels) else sorted(labels, key=natural_key) if numbered else labels
+        table, several = models_of_labels(clues, labels, numbered or labels == given or not holder.table.made_from)
+        bases = {name: Basis.OUR_NAME for each in several for name in each.readings}
+        return replace(plan, table=table, models=tuple(several), bases=plan.bases | bases)
     stated = plan.table.find(clues.options.confidence_column or "\0")
     clues = replace(clues, free=tuple(name for name in clues.free if name != stated))
     found = _find_models(plan, clues, list(models.outputs(clues)), one_model)

@@ -27,7 +27,7 @@ def choose(origin: str, question: str, proposals: Iterable[Proposal]) -> Proposa
         columns = dict.fromkeys(name for each in best for name in each.columns)
         raise InputError(
             f"{origin}: there is more than one way to read {sample(columns)} as {question}. Choose one, with"
-            f" {listed((each.flags for each in best), 5, 'or with')}."
+            f" {listed(dict.fromkeys(each.flags for each in best), 5, 'or with')}."
         )
     return best[0] if best else None
 

@@ -10,10 +10,15 @@ _CHECKS = (
     rows.mixed_splits,
     rows.repeated_levels,
     rows.repeated_rows,
+    rows.counted_rows,
+    rows.shared_subjects,
     models.other_truth,
     models.left_aside,
+    models.families_left_aside,
     models.scores_against_labels,
     models.unrelated_columns,
+    models.unread_cuts,
+    models.no_probabilities,
 )
 
 

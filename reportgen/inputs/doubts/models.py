@@ -6,23 +6,24 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen._util.wording import agree, quoted, sample
+from reportgen.inputs import cells
 from reportgen.inputs.doubts.rows import FEWEST_ROWS
 from reportgen.inputs.plan import Basis, Doubt, ModelColumns, TablePlan
 from reportgen.inputs.profile import evidence
-from reportgen.inputs.propose import models, names
+from reportgen.inputs.propose import models, names, relatives, scales
+from reportgen.inputs.propose.class_columns import class_columns
 from reportgen.inputs.propose.proposal import Clues
 from reportgen.inputs.table import matching
 from reportgen.options.values import typed
 from reportgen.stats.arrays import Array
 
 _BY_PRODUCT = r".*(loss|err|resid|entropy|confidence|uncertain|weight|correct).*"  # of a model, so no model itself
-_BASELINE = r".*(base|random|dummy|chance|constant|majority|naive).*"
 
 
 def _decisions(clues: Clues, model: ModelColumns) -> Array | None:
     """The labels that a model gives the sampled rows, where that is plain."""
     if model.prediction:
-        return models.answers(clues, model.prediction)
+        return clues.answers(model.prediction)
     if len(model.class_scores) > 1:
         highest = np.argmax([clues.columns[name].values for name in model.class_scores.values()], 0)
         return np.asarray(np.array([label.lower() for label in model.class_scores], object)[highest])
@@ -65,6 +66,7 @@ def left_aside(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     if not plan.models or not clues.classes or any(plan.bases[name] == Basis.FLAG for name in plan.models[0].readings):
         return
     others = set(matching(clues.free, names.NOT_MODELS, _BY_PRODUCT, *clues.layout.score, *clues.layout.confidence))
+    others |= set(plan.relatives)
     # Tools also save the features.
     candidates = [
         name for name in clues.free if name not in others and (not plan.layout or matching([name], names.OUTPUT))
@@ -93,44 +95,79 @@ def left_aside(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     cure = f"Name the columns to compare, as in {flags}."
     if len(scores) == len(labels) == 1:
         cure = f"If it is this model's, pass {flags}; if it is another's, save it in a file of its own."
+    if any(model.class_scores or model.ranked or model.confidence for model in plan.models):
+        cure = "Save each model in a file of its own."  # since flags would lose those that are read now
     verbs = agree(len(found), "was left aside, but looks like a model", "were left aside, but look like models")
     yield Doubt(f"{sample(found)} {verbs}.", cure)
 
 
+def families_left_aside(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """Unused columns hold a score for each class, and their highest is not the answer of any model in use."""
+    if not plan.models or len(clues.classes) < 3 or len(clues.free) < 3:
+        return
+    decided = [_decisions(clues, model) for model in plan.models]
+    for model in (model for found in class_columns(clues, None) for model in found.reading if model.class_scores):
+        own, columns = _decisions(clues, model), list(model.class_scores.values())
+        is_new = all(each is not None and np.mean(each == own) < 0.98 for each in decided)
+        if own is not None and is_new and clues.columns[columns[0]].fractions:
+            yield Doubt(
+                f"{sample(columns)} were left aside, but look like another model.",
+                "If they are, save them in a file of their own.",
+            )
+            return
+
+
 def _like_labels(plan: TablePlan, clues: Clues, name: str) -> bool:
-    answers, decided = models.answers(clues, name), _decisions(clues, plan.models[0])
+    answers, decided = clues.answers(name), _decisions(clues, plan.models[0])
     if decided is not None and not plan.models[0].name and (answers == decided).all():
         return False
     fit = evidence.kappa(answers, clues.truth)
-    return fit > 0.1 if matching([name], names.OUTPUT) else 0.5 < fit < 1 and fit * math.sqrt(len(answers)) > 3
+    if not cells.natural_positive(clues.classes) and not any(map(cells.is_whole, clues.classes)):
+        return fit < 1 and set(answers) == set(clues.classes)  # no feature has the classes' own words
+    if matching([name], names.OUTPUT):
+        return fit > 0.1
+    # In a table of several models, a column is more likely to be another.
+    return (models.SOME_AGREEMENT if plan.models[0].name else 0.5) < fit < 1 and fit * math.sqrt(len(answers)) > 3
 
 
 def _like_scores(plan: TablePlan, clues: Clues, name: str) -> bool:
     column = clues.columns[name]
     if len(clues.classes) != 2 or not column.numeric or column.distinct <= 2:
         return False
+    as_odds = 0.5 + np.tanh(column.values / 2) / 2
+    if column.fractions and (
+        scales.scale_of(clues, ModelColumns(score=name))
+        or (column.finite.min() < 0 and scales.are_about_right(as_odds, clues))
+    ):
+        return not any(evidence.separates(column.values, clues.truth == label) for label in clues.classes)
     if not (plan.models[0].name or column.share or matching([name], names.OUTPUT)):
         return False
     if column.outside and any(evidence.separates(column.values, clues.truth == label) for label in clues.classes):
         return False  # a residual
-    read = [other for model in plan.models[:20] for other in model.readings]
-    if any(abs(evidence.correlation(column.values, clues.columns[other].values)) > 0.999 for other in read):
-        return False  # the same scores on another scale
     needed = max(evidence.SOME if column.fractions else 3.5, 0.15 * math.sqrt(len(clues.truth)))
+    if not matching([name], names.OUTPUT):  # features go with the truth too, but less than a model made from them
+        read = [clues.columns[other] for model in plan.models[:20] for other in model.readings]
+        best = max(evidence.signal(each, clues.truth) for each in read)
+        needed = max(needed, evidence.CLEAR, best * (0.6 if column.fractions else 0.85))
     return evidence.signal(column, clues.truth) > needed
 
 
 def scores_against_labels(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     model = plan.models[0] if len(plan.models) == 1 and len(clues.classes) == 2 else ModelColumns()
-    if not model.prediction or not model.score or min(plan.bases[name] for name in model.readings) >= Basis.OUR_NAME:
+    if not model.prediction or not model.score:
         return
-    column, labels = clues.columns[model.score], models.answers(clues, model.prediction)
+    if models.is_confidence_by_values(clues, model.score, model.prediction):
+        yield Doubt(
+            f"{quoted(model.score)} was read as the probability of the positive class, but is high for both labels.",
+            f"If it is the confidence in the label, pass {typed('confidence_column', model.score)}.",
+        )
+    if min(plan.bases[name] for name in model.readings) >= Basis.OUR_NAME:
+        return
+    column, labels = clues.columns[model.score], clues.answers(model.prediction)
     marked = (labels == labels[0]).astype(float)
     exact = math.sqrt(3 * marked.var())  # the rank correlation of scores that give these labels
     if column.numeric and abs(evidence.correlation(column.values, marked)) < exact / 2:
         cure = "If one of them is something else, remove it or give it another name."
-        if evidence.is_confidence(column, labels, 2):
-            cure = "If the score is the confidence in the label, call them prediction_label and prediction_score."
         cause = (
             f"{sample([model.prediction, model.score])} were read as one model, but the scores do not give those"
             " labels."
@@ -160,8 +197,63 @@ def unrelated_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
 def _is_idle(clues: Clues, name: str, signal: float) -> bool:
     """On few rows a weak model shows no clear link either, but it still does about as well as the base rate."""
     actual, column = clues.truth == clues.positive, clues.columns[name]
-    if matching([name], _BASELINE) or len(actual) >= 200:
-        return signal < 3 and not matching([name], _BASELINE)
+    if not column.fractions and len(actual) >= 200 and not matching([name], names.OUTPUT, names.BASELINE):
+        by_class = models.holds_classes(clues, name)
+        sides = (clues.answers(name), clues.truth) if by_class else (column.values == 1, actual)
+        return signal < 3 or evidence.kappa(*sides) < models.SOME_AGREEMENT * (len(clues.classes) == 2)
+    if matching([name], names.BASELINE) or len(actual) >= 200:
+        return signal < 3 and not matching([name], names.BASELINE)
     return signal < evidence.CLEAR and not (
         column.share and np.nanmean((column.values - actual) ** 2) < 1.1 * actual.var()
     )
+
+
+def unread_cuts(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """A cut of the scores in other words than the classes, or one of several, may be the labels in use."""
+    if len(plan.models) != 1 or clues.options.threshold or clues.options.goal:
+        return
+    model, score = plan.models[0], relatives.positive_score(clues, plan.models[0])
+    if not score or plan.bases[score] == Basis.FLAG or not (cuts := relatives.other_cuts(clues, model)):
+        return
+    name, above = next(iter(cuts.items()))
+    words = [clues.columns[name].column[cells.first(side)] for side in (above, ~above)]
+    classes = sorted(clues.classes, key=lambda key: key != clues.positive)
+    renames = [
+        f"{old}={clues.classes[new]}"
+        for old, new in zip(words, classes, strict=True)
+        if cells.label_key(str(old)) != new
+    ]
+    flags = f"{typed('score', score)} {typed('prediction', name)} {typed('map', *renames)}".strip()
+    yield Doubt(
+        f"{quoted(name)} was left aside, but is {quoted(score)} cut at a threshold of its own.",
+        f"If it holds the labels in use, pass {flags}; if not, {typed('score', score)}.",
+    )
+
+
+def no_probabilities(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """Only its range made this column a probability, and it lies on one side of 0.5 and far from the base rate."""
+    model, options = plan.models[0] if len(plan.models) == 1 else ModelColumns(), clues.options
+    if (
+        not model.score
+        or model.prediction
+        or plan.bases[model.score] > Basis.COMMON_NAME
+        or options.threshold
+        or options.goal
+    ):
+        return
+    column, actual = clues.columns[model.score], clues.truth == clues.positive
+    if (
+        not column.probability
+        or len(clues.classes) != 2
+        or len(actual) < FEWEST_ROWS
+        or matching([model.score], ".*prob.*")
+    ):
+        return
+    above = np.mean(column.finite >= 0.5)
+    if not 0.05 < above < 0.95 and abs(column.finite.mean() - actual.mean()) > 0.15 and actual.any():
+        yield Doubt(
+            f"{quoted(model.score)} was read as probabilities, but {above:.0%} of it is 0.5 or more, where"
+            f" {actual.mean():.0%} of the rows are positive.",
+            f"If it is another kind of score, pass {typed('optimize', 'f1')} or give its threshold; if not,"
+            f" {typed('score', model.score)}.",
+        )

@@ -1,21 +1,25 @@
 """Doubts about which rows belong in the test set, and how often."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from reportgen._util.wording import quoted, sample
 from reportgen.inputs import keys
-from reportgen.inputs.plan import Doubt, TablePlan
-from reportgen.inputs.profile import repeats
+from reportgen.inputs.plan import Basis, Doubt, TablePlan
+from reportgen.inputs.profile import evidence, repeats
+from reportgen.inputs.profile.columns import Profile
 from reportgen.inputs.propose import names
 from reportgen.inputs.propose.joins import key_columns
 from reportgen.inputs.propose.proposal import Clues
 from reportgen.inputs.table import matching
 from reportgen.options.values import typed
+from reportgen.stats.arrays import Array
 
 FEWEST_ROWS = 20  # on fewer, chance explains too much
 _SPLIT_COLUMN = r"(is_?|in_?)?(train|training|test|valid|validation|holdout|sample)(_set)?|split|_partind_"
+_COUNT = "counts?|cnt|freq|frequency|n|num|number|size|total|rows|cases"
 # From the rows that a model saw to those that it saw least.
 _STAGES = (
     r".*(train|trn|entren|entra.n|apprenti|trein|addestr|обуч|训练|訓練|学習|학습).*|fit|learn|analysis|in.?sample",
@@ -43,7 +47,11 @@ def mixed_splits(_: TablePlan, clues: Clues) -> Iterator[Doubt]:
 
 def repeated_levels(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     truth, id_column = next(iter(plan.truth_columns), None), plan.roles.get("id")
-    others = [name for name in clues.free if not matching([name], ".*fold.*")] if "fold" not in plan.roles else []
+    others = (
+        [name for name in clues.free if not matching([name], ".*fold.*")]
+        if "fold" not in plan.roles and not clues.options.count
+        else []
+    )
     if found := [name for name in others if repeats.repeats_rows(clues.columns, name, truth, id_column, clues.free)]:
         yield Doubt(
             f"the same rows seem to repeat under each level of {sample(found)}, yet all were read as one model's.",
@@ -59,7 +67,7 @@ def repeated_levels(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
 
 def repeated_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     """Copies of whole rows, or rows that repeated cross-validation shows again, under an id of the user's own."""
-    if "id" in plan.roles or plan.table.rows < FEWEST_ROWS:
+    if "id" in plan.roles or plan.table.rows < FEWEST_ROWS or clues.options.count:
         return
     for name, values in key_columns(clues).items():
         repeated = not clues.columns[name].fractions and len(keys.without_copies(plan.table, values)) < len(values)
@@ -69,4 +77,80 @@ def repeated_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
         if repeated:
             cause = f"rows with one {quoted(name)} appear more than once, and each time counted as new evidence."
             yield Doubt(cause, f"If it is the id, pass {typed('id', name)}.")
+            return
+
+
+def counted_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """Where each combination of values stands exactly once, a column of whole numbers beside it may count it."""
+    if not plan.models or not plan.truth or clues.options.count or "weight" in plan.roles:
+        return
+    rows = len(clues.columns.rows)
+    outputs = [next(reversed(model.readings)) for model in plan.models[:20] if model.readings]
+    outputs += [name for model in plan.models[:20] if (name := model.prediction) and name not in outputs]
+    if any(clues.columns[name].distinct > 0.9 * rows or clues.columns[name].lists for name in outputs):
+        return
+    guessed = [name for name in outputs if len(outputs) > 1 and plan.bases.get(name) == Basis.VALUES]
+    columns = {name: clues.columns[name] for name in (*clues.free, *guessed) if name not in plan.relatives}
+    for name in sorted(columns, key=lambda name: not matching([name], _COUNT)):
+        coarse = [other for other, own in columns.items() if own.distinct <= 0.7 * rows and other not in guessed]
+        for parts in ([*plan.truth_columns, *outputs], [*plan.truth_columns, *outputs, *coarse]):
+            parts = [each for each in parts if each != name]
+            if _counts(name, columns[name], [clues.columns[each].labels for each in parts]):
+                yield Doubt(
+                    f"each combination of {sample(parts)} stands only once, so {quoted(name)} may count the rows that"
+                    " have it. Each line was read as one row.",
+                    f"If so, pass {typed('count', name)}.",
+                )
+                return
+
+
+def _counts(name: str, column: Profile, others: list[Array]) -> bool:
+    rows, values = len(column.values), column.finite
+    if column.fractions or len(values) < rows or values.min() < 0 or values.max() < 2:
+        return False
+    if (column.distinct == rows and np.ptp(values) < rows) or len(set(zip(*others, strict=True))) < rows:
+        return False
+    sizes = [np.unique(each, return_counts=True)[1] / rows for each in others]
+    twins = rows * (rows - 1) / 2 * math.prod(float(each @ each) for each in sizes)  # that chance would give
+    fills_the_grid = rows >= math.prod(map(len, sizes)) / 2 and rows > 3
+    if matching([name], _COUNT):
+        return True
+    if matching([name], rf"(.*[\W_])?({_COUNT})([\W_].*)?"):
+        return twins >= 1 or fills_the_grid
+    return twins >= 6 or (fills_the_grid and values.max() >= 4 * values.min() and values.mean() > 3)
+
+
+def shared_subjects(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """Rows of one patient, say, share their truth and the models' errors, and so are fewer pieces of evidence."""
+    options, model = clues.options, next(iter(plan.models), None)
+    if model is None or not model.readings or not clues.classes or options.group or options.count or options.fold:
+        return
+    scored = [name for name in (model.score, *model.class_scores.values()) if name and not clues.columns[name].lists]
+    if not scored and not model.prediction:
+        return
+    errors = (
+        clues.columns[scored[0]].values.copy()
+        if scored
+        else 1.0 * (clues.answers(model.prediction or "") != clues.truth)
+    )
+    for label in set(clues.truth):  # what is left once the class is known
+        own = (clues.truth == label) & np.isfinite(errors)
+        errors[own] -= errors[own].mean() if own.any() else 0
+    candidates = {name: clues.columns[name] for name in clues.free if name not in plan.relatives} | dict(
+        clues.described()
+    )
+    for name, subject in candidates.items():
+        if subject.fractions or subject.distinct < max(10, 3 * len(clues.classes)):
+            continue
+        order = np.argsort(subject.labels, kind="stable")
+        pairs = (subject.labels[order[1:]] == subject.labels[order[:-1]]) & (subject.labels[order[1:]] != "")
+        ours, theirs = order[1:][pairs], order[:-1][pairs]
+        if len(ours) < 15 or evidence.kappa(clues.truth[ours], clues.truth[theirs]) < 0.8:
+            continue
+        if evidence.correlation(errors[ours], errors[theirs]) > max(0.25, 3 / math.sqrt(len(ours))):
+            yield Doubt(
+                f"rows with one {quoted(name)} share their truth and their errors, yet each counted as new evidence, so"
+                " the intervals may be too narrow.",
+                f"If they belong together, pass {typed('group', name)}.",
+            )
             return

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen._util.errors import InputError, nearest
-from reportgen._util.wording import quoted
+from reportgen._util.wording import counted, quoted
 from reportgen.execution.threads import for_each, together
 from reportgen.inputs import cells
 from reportgen.inputs.load.align import align, note_left_out
 from reportgen.inputs.load.binding import reverse
-from reportgen.inputs.load.blocks import Block
+from reportgen.inputs.load.blocks import Block, Matrix
 from reportgen.inputs.load.canonical import fingerprint, in_canonical_order
 from reportgen.inputs.load.columns import Columns, named_models, settle_columns, truth_holders
 from reportgen.inputs.load.levels import slice_levels
@@ -26,6 +26,7 @@ from reportgen.inputs.plan import TablePlan
 from reportgen.inputs.predictions import MODEL_COLUMNS, Division, Levels, Model, Predictions
 from reportgen.metrics.kinds import Task
 from reportgen.options.values import Options, typed
+from reportgen.stats.arrays import Array
 from reportgen.stats.design import Design
 
 
@@ -76,7 +77,10 @@ def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: 
         return source.levels(key[1], key[0] == "time", counting, notices), notices
 
     task: Task = "multilabel" if columns.multilabel else "multiclass" if classes.positive is None else "binary"
-    data = Predictions(task, classes.names, classes.positive, truth, (), design)
+    by_number = {str(at): name for at, name in enumerate(options.class_names)}
+    by_number |= {f"not {number}": f"not {name}" for number, name in by_number.items()}
+    named = tuple(by_number.get(cells.label_key(name), name) for name in classes.names)
+    data = Predictions(task, named, classes.positive, truth, (), design, class_names=options.class_names)
     sizes, models, divisions, with_ids, without_ids = together(
         lambda: None if isinstance(truth, np.ndarray) else data.class_sizes,  # which would otherwise take a pass
         lambda: for_each(model, range(len(raw))),
@@ -109,7 +113,7 @@ def load_whole(plans: list[TablePlan], options: Options, notes: Notes, test: Pre
     note_left_out(blocks[0].origin, blocks[0].rows, left_out, notes.notices)
     columns = settle_columns(blocks, options, notes)
     data = assemble(blocks, columns, InMemory(blocks, columns, options, notes), options, notes)
-    data = replace(data, dropped=left_out.dropped, spare_ids=spare_ids)
+    data = replace(data, dropped=left_out.dropped, spare_ids=spare_ids, known=_known(blocks, notes))
     blocks.clear()
     pa.default_memory_pool().release_unused()
     if test is not None and all(len({each.algorithm for each in side.models}) == 1 for side in (test, data)):
@@ -121,6 +125,21 @@ def load_whole(plans: list[TablePlan], options: Options, notes: Notes, test: Pre
     if wanted := bool(options.show_ids or options.validation or options.errors):
         data = replace(data, source_rows=np.arange(data.rows) if data.source_rows is None else data.source_rows)
     return in_canonical_order(data, wanted)
+
+
+def _known(blocks: list[Block], notes: Notes) -> Array | None:
+    holder = truth_holders(blocks)[0]
+    if not isinstance(truth := holder.shared["truth"], Matrix) or (known := truth.values >= 0).all():
+        return None
+    for label, values in zip(truth.names or (), truth.values, strict=True):
+        if (values < 0).any() and not (values == 0).any():
+            raise InputError(
+                f"{holder.origin}, {holder.place(cells.first(values < 0))}: the label {quoted(label)} is empty here and"
+                " never 0, so an empty cell may mean no or unknown. Write 0 where a row does not have the label."
+            )
+    gaps = counted(int((~known).sum()), "true label")
+    notes.notices.append(f"Each label is judged on the rows where it is known; {gaps} of {known.size:,} are empty.")
+    return np.asarray(known)
 
 
 def with_reversals(data: Predictions, options: Options, notes: Notes, strict: bool = True) -> Predictions:

@@ -61,7 +61,16 @@ def bind(model: RawModel, classes: Classes, options: Options, notes: Notes) -> B
         invalid = {text: count for text, count in answers if classes.find(text) == len(classes.names)}
     ends = None if model.scores is None else _ends(saved_scores(model), options)
     bare = Binding(
-        Model(model.name, None, None, invalid=invalid, mends=_mends(invalid, classes.names)), classes, ends=ends
+        Model(
+            model.name,
+            None,
+            None,
+            saved_as=model.columns.saved_as,
+            invalid=invalid,
+            mends=_mends(invalid, classes.names),
+        ),
+        classes,
+        ends=ends,
     )
     if isinstance(model.scores, Matrix):
         return _bind_columns(model, _finite(model.scores.values, ends), bare, options, notes)
@@ -140,10 +149,10 @@ def _bind_score(model: RawModel, bare: Binding, notes: Notes) -> Binding:
     if classes.positive is None or (count > 2 and model.confidence is not None and model.scores is None):
         column = quoted(model.columns.score or model.columns.confidence)
         if model.labels is None:
-            cure = "name the class that it is for with --positive" + (" and add --against-rest" if count > 2 else "")
+            cure = ", or name the class that it is for with --positive" + " and add --against-rest" * (count > 2)
             raise InputError(
                 f"{model.origin}, column {column}: one score cannot describe {count} classes ({sample(classes.names)})."
-                f"{classes.hint} Give a proba_<class> column for each, or {cure}."
+                f"{classes.hint} Give a proba_<class> column for each{cure * ('--missing' not in classes.hint)}."
             )
         if model.scores is not None:
             notes.notices.append(
@@ -190,9 +199,11 @@ def _bind_columns(model: RawModel, values: Array, bare: Binding, options: Option
         worst, allowed = float(sums[np.argmax(np.abs(sums - 1))]), _rounding_allowance(values)
         if abs(worst - 1) > allowed and (probability or np.median(np.abs(sums - 1)) <= allowed):
             probability, total = False, worst
-    # Two probabilities have a threshold of 0.5 instead. Past two raw scores, nothing says that they share a scale.
+    # Two probabilities have a threshold of 0.5 instead.
     argmax = model.labels is None and (
-        probability if len(values) > 2 or classes.positive is None else len(values) == 2 and not _in_unit_range(values)
+        (probability or (len(values) > 2 and not options.at_face_value))
+        if len(values) > 2 or classes.positive is None
+        else len(values) == 2 and not _in_unit_range(values)
     )
     described = replace(bare.described, probability=probability, argmax=argmax, probability_sum=total)
     bound = replace(

@@ -32,6 +32,8 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
         for model in sorted(data.models, key=lambda model: model.name)
     ]
     keys: Array = content_hashes(truth, lazily(output_hashes, outputs, data.rows), in_any_order=True)
+    if data.known is not None:
+        keys = mix(keys) + row_hashes(data.known)
     if design.units is not None:
         keys = mix(mix(keys) + row_hashes(design.units))  # mixed first, or the truth and this could trade places
     if design.weights is not None:  # equal scores are dealt to folds in this order, so the weights come first
@@ -56,6 +58,7 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     return replace(
         data,
         truth=truth.take(order, -1),
+        known=None if data.known is None else data.known.take(order, -1),
         models=tuple(replace(model, **in_order(model)) for model in data.models),
         design=Design(design.rows, weights, units),
         divisions={key: replace(levels, codes=as_array(levels.codes)[order]) for key, levels in data.divisions.items()},

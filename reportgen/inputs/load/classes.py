@@ -1,9 +1,10 @@
 """Settles the classes and the positive one. The truth decides them; a model's stray answer adds none."""
 
 import difflib
+import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,10 @@ from reportgen.inputs.predictions import Levels
 from reportgen.options.values import Options, typed
 from reportgen.stats.arrays import Array, code_type
 
-_NO_LABEL = ("unknown", "unlabeled", "unlabelled", "missing", "?")
+_NO_LABEL = re.compile(
+    r"un(known|label+ed|sure|certain|clear|decided|determined|resolved|rated|reviewed|verified)|unk|missing|pending|tb[dc]"
+    r"|inconclusive|indeterminate|censored|skip(ped)?|ignored?|(not|no)[\W_]?(label+ed|label|known|sure|reviewed)|\?+"
+)
 
 
 @dataclass(frozen=True)
@@ -105,7 +109,10 @@ def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options
         notes.notices.append(
             f"{sample(doubtful)} is read as a class. If it marks a gap, pass {typed('missing', doubtful[0])}."
         )
-    notes.doubts.extend(_look_alikes(names, true_keys, place))
+    notes.doubts.extend([*_look_alikes(names, true_keys, place), *_joined(names, true_keys, from_columns, place)])
+    if code and (options.against_rest or (options.positive is None and len(names) > 2)):
+        read = f"counted as not {quoted(options.positive)}" if options.against_rest else "read as a class"
+        notes.doubts.append(Doubt(f"{place}: a true label that looks like a mark for unknown was {read}.", code))
     if len(names) > 2 and options.against_rest:
         return _against_rest(names, options, spelling)
     if options.against_rest:
@@ -119,11 +126,9 @@ def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options
     elif options.positive is not None:
         raise InputError(
             f"{origin}: --positive needs two classes, but there are {len(names)}: {sample(names.values(), 10)}.{hint}"
-            f" To judge {quoted(options.positive)} against all the others, add --against-rest; to judge every class,"
-            " leave out --positive."
+            + f" To judge {quoted(options.positive)} against all the others, add --against-rest;" * (not code)
+            + f" {'T' if code else 't'}o judge every class, leave out --positive."
         )
-    if code and positive is None:
-        notes.doubts.append(Doubt(f"{place}: a true label that looks like a code for a gap was read as a class.", code))
     order = sorted(names, key=natural_key)
     at = None if positive is None else order.index(positive)
     return Classes(tuple(names[key] for key in order), {key: at for at, key in enumerate(order)}, at, spelling, hint)
@@ -158,7 +163,9 @@ def _gap_code(counts: Counter[str], offered: set[str], spelling: Spelling) -> st
     """The cure for a true label such as -100, which stands apart from the others."""
     keys = {spelling.key(text): text for text in counts}
     numbers = sorted(int(key) for key in keys if cells.is_whole(key))
-    codes = [key for key in keys if key in _NO_LABEL]
+    codes = [key for key in keys if _NO_LABEL.fullmatch(key)]
+    for pair in (pair for pair in cells.NATURAL_PAIRS if set(pair) < keys.keys() and len(keys) == 3):
+        codes += [key for key in keys if key not in pair and not cells.is_whole(key)]
     if len(numbers) == len(keys) > 2:
         codes += [str(numbers[0])] * (numbers[0] < 0 <= numbers[1])
         codes += [str(numbers[-1])] * (numbers[-1] > 2 * numbers[-2] + 2)
@@ -179,6 +186,19 @@ def _look_alikes(names: dict[str, str], true_keys: set[str], place: str) -> Iter
                 f"{place}: {sample([names[first], names[key]])} were read as two classes.",
                 "If they are one, write them alike.",
             )
+
+
+def _joined(names: dict[str, str], true_keys: set[str], scored: Collection[str], place: str) -> Iterator[Doubt]:
+    """Too few classes such as a|b to show that the cells are sets."""
+    parts = {key: [part.strip() for part in re.split(r"[|;,+]", key)] for key in sorted(true_keys)}
+    joined = [names[key] for key, own in parts.items() if len(own) > 1 and set(own) <= true_keys]
+    if joined and not scored:
+        single = [names[key] for key, own in parts.items() if len(own) == 1]
+        yield Doubt(
+            f"{place}: {sample(joined)} was read as a class of its own, but looks like a set of labels.",
+            f"If a row can have several, pass {typed('classes', *single[:30])}; if not,"
+            f" {typed('classes', *single[:30], *joined)}.",
+        )
 
 
 def _slip(counts: Counter[str], offered: set[str], place: str) -> str:
@@ -256,7 +276,7 @@ def _positive(
         raise InputError(
             f"{origin}: the classes are {sample(sorted(names.values()))}, and nothing says which is positive. Name the"
             f" one that the models should find, and that high scores stand for. Most often that is the rarer, as in"
-            f" {typed('positive', rarer)}."
+            f" {listed((typed('positive', name) for name in (rarer, *(set(names.values()) - {rarer}))), 2, 'or')}."
         )
     if wanted not in names and len(names) == 2:
         raise _no_class(given, names)

@@ -13,6 +13,7 @@ from reportgen.inputs.load.row_columns import indicators
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Doubt, ModelColumns, TablePlan
 from reportgen.inputs.predictions import Levels
+from reportgen.inputs.propose.scales import as_probabilities
 from reportgen.inputs.table import Table
 from reportgen.options.values import Options, pairs, typed
 from reportgen.stats.arrays import Array
@@ -74,7 +75,7 @@ def _by_label(table: Table, found: ModelColumns, labels: Collection[str]) -> Mod
             f"{table.origin}: the truth has several labels, but no column holds predictions. Give proba_<label> or"
             " y_pred_<label> for each."
         )
-    return ModelColumns(class_scores=parts[0], label_predictions=parts[1])
+    return ModelColumns(found.name, class_scores=parts[0], label_predictions=parts[1])
 
 
 def _renamed(labels: Collection[str], classes: Collection[str], options: Options, notes: Notes) -> list[str]:
@@ -123,15 +124,16 @@ def _scores(
                 values = np.empty((len(found.class_scores), len(scores)), scores.dtype)
             values = values.astype(np.promote_types(values.dtype, scores.dtype), copy=False)
             values[at] = scores
+        values = as_probabilities(values, found.saved_as)
         _check_range(table, next(iter(found.class_scores.values())), False, values[0], notes)
         return Matrix(tuple(_renamed(found.class_scores, classes, options, notes)), values)
     if not found.score:
         return None
     if cells.holds_lists(table.pick(found.score, np.arange(min(table.rows, 50)))):
-        values = cells.number_lists(table, found.score, lenient)
+        values = as_probabilities(cells.number_lists(table, found.score, lenient), found.saved_as)
         _check_range(table, found.score, False, values[0], notes)
         return Matrix(None, values)
-    scores = cells.numbers(table, found.score, lenient, infinite=True)
+    scores = as_probabilities(cells.numbers(table, found.score, lenient, infinite=True), found.saved_as)
     _check_range(table, found.score, found.in_unit_range, scores, notes)
     return scores
 

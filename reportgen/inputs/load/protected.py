@@ -42,7 +42,9 @@ def with_protected(data: Predictions, options: Options) -> Predictions:
         raise InputError("--protected needs the outcome that people want. Name that class with --favourable.")
     favourable = data.positive
     if options.favourable is not None:
-        favourable = data.classes.index(_named(options.favourable, data.classes, "--favourable", "class"))
+        favourable = data.classes.index(
+            _named(data.class_named(options.favourable), data.classes, "--favourable", "class")
+        )
     return replace(data, divisions=divisions, protected=Protected(references, frozenset(named), favourable or 0))
 
 

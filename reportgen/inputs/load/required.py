@@ -37,16 +37,11 @@ def check_named_columns(plans: Sequence[TablePlan], options: Options, validation
         if not plan.source.has_models and not plan.truth and not set(plan.roles) - {"id"}:
             raise _no_truth([plan.table], options, False)
         if plan.source.has_models:
-            _check_models(plan, options, multilabel=isinstance(plans[0].truth, dict))
+            _check_models(plan)
 
 
-def _check_models(plan: TablePlan, options: Options, multilabel: bool) -> None:
+def _check_models(plan: TablePlan) -> None:
     table = plan.table
-    if multilabel and (options.score or options.prediction):
-        raise InputError(
-            "--score and --prediction name one column, but a multilabel model has one for each label. Name them"
-            " proba_<label> or y_pred_<label>."
-        )
     if not plan.models:
         raise InputError(
             f"{table.origin}: no column holds predictions; the columns are {_columns(table)}. Name a model's scores"

@@ -17,7 +17,7 @@ from reportgen.stats.arrays import Array, first_highest
 
 def doubts(model: RawModel, truth: Levels, options: Options) -> Iterator[Doubt]:
     classes = {cells.label_key(text): text for text in sorted(counts_of(truth), key=natural_key)}
-    if isinstance(model.scores, Matrix) and (named := column_classes(model, options)):
+    if isinstance(model.scores, Matrix) and len(named := column_classes(model, options)) == len(model.scores.values):
         yield from _columns(model, named, model.scores.values, truth, classes, options)
     if isinstance(model.labels, Levels):
         yield from _labels(

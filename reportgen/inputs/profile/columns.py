@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.inputs import cells
 from reportgen.inputs.table import Column, Table
@@ -67,7 +68,10 @@ def profile(column: Column, table: Table) -> Profile:
     column = cells.flat(cells.without_codes(column, table.missing))
     parsed = cells.parse_numbers(column, table.decimal_comma)
     words = 0 if parsed.not_numbers is None else int(np.count_nonzero(parsed.not_numbers))
-    return Profile(column, parsed.values, words, cells.holds_lists(column))
+    lists = cells.holds_lists(column)
+    if lists and cells.is_text(column) and len(column.unique()) > max(len(column) / 2, 20):  # ids such as [17]
+        lists = not cells.mask(pc.match_substring_regex(column, r"^[\[(][0-9]+,?[\])]$")).all()
+    return Profile(column, parsed.values, words, lists)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 
-from reportgen.inputs import keys
+from reportgen.inputs import cells, keys
 from reportgen.inputs.profile.columns import Profile, profile
 from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array
@@ -14,12 +15,18 @@ from reportgen.stats.arrays import Array
 SOME, CLEAR = 2.0, 2.5  # in standard errors
 
 
-def labels_at(holder: Table, truth: str, rows: Array, holder_ids: Column | None, ids: Column | None) -> Array:
-    """The true labels of another table's rows, found in the holder's by these ids or else by position."""
+def profile_at(holder: Table, name: str, rows: Array, holder_ids: Column | None, ids: Column | None) -> Profile:
+    """A column on another table's rows, which are found in the holder's by these ids or else by position."""
     if holder_ids is not None and ids is not None:
         rows = keys.positions(ids.take(rows), holder_ids)
     known = (rows >= 0) & (rows < holder.rows)
-    return np.where(known, profile(holder.pick(truth, rows * known), holder).labels, "")
+    return profile(
+        cells.flat(holder.pick(name, rows * known)).take(pa.array(np.arange(len(rows)), mask=~known)), holder
+    )
+
+
+def labels_at(holder: Table, truth: str, rows: Array, holder_ids: Column | None, ids: Column | None) -> Array:
+    return profile_at(holder, truth, rows, holder_ids, ids).labels
 
 
 def correlation(first: Array, second: Array) -> float:

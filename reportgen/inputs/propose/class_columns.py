@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from reportgen.inputs import cells
 from reportgen.inputs.plan import Basis, ModelColumns
 from reportgen.inputs.profile import evidence
@@ -17,6 +19,11 @@ Family = dict[str, str]  # the part of each header that differs, to the header
 
 def class_columns(clues: Clues, labels: Array | None) -> Iterator[Proposal]:
     """`labels` are the saved ones, which the scores should reproduce."""
+    if clues.columns.table.nameless:  # the numbers in its made-up headers are no classes
+        shares = [name for name in clues.free if clues.columns[name].probability]
+        if evidence.adds_to_one([clues.columns[name] for name in shares]):
+            yield _proposal([("", {str(at): name for at, name in enumerate(shares)})], Basis.CLASS_NAMES)
+        return
     if ours := clues.after(names.OURS.prefix):
         bound = {label: name for label, name in ours.items() if _key(clues, label)}
         sums = [
@@ -37,7 +44,8 @@ def class_columns(clues: Clues, labels: Array | None) -> Iterator[Proposal]:
         len(own) == 1 and clues.layout.proof == "" and _key(clues, *own) and own
     ):
         yield _proposal([("", found)], Basis.TOOL)
-    several = []
+    several: list[tuple[str, Family]] = []
+    raw: list[tuple[str, Family]] = []
     for preference, ((prefix, suffix), family) in enumerate(_families(clues).items()):
         common = not suffix and bool(re.fullmatch(names.COMMON.prefix, normalised(prefix + "x")[:-1]))
         as_output = bool(matching([prefix + suffix], names.OUTPUT))
@@ -48,13 +56,24 @@ def class_columns(clues: Clues, labels: Array | None) -> Iterator[Proposal]:
         if summing and not common and labels is None:
             several.append((re.sub(r"^[\W_]+|[\W_]+$", "", prefix + suffix), found))
         elif summing:
-            yield _proposal([("", found)], Basis.CLASS_NAMES, -common or preference)
+            foreign = not any(_key(clues, label) for label in found)
+            yield _proposal([("", found)], Basis.CLASS_NAMES, (-common or preference) + len(clues.free) ** 2 * foreign)
         elif _complete(clues, found, family, prefix + suffix, common):
+            if as_output and not common and labels is None and len(found) > 2 and not clues.options.at_face_value:
+                raw.append((re.sub(r"^[\W_]+|[\W_]+$", "", prefix + suffix), found))
             yield _proposal(
                 [("", found)], Basis.COMMON_NAME if common else Basis.WEAK_NAME if as_output else Basis.HINT, 1
             )
+    basis = Basis.CLASS_NAMES if several else Basis.WEAK_NAME
+    for name, family in raw:  # on other scales, but not the logits of a model whose probabilities are there too
+        if all(np.mean(_highest(clues, family) == _highest(clues, other)) < 0.995 for _, other in several):
+            several.append((name, family))
     if several:
-        yield _proposal(several, Basis.CLASS_NAMES)
+        yield _proposal(several, basis)
+
+
+def _highest(clues: Clues, family: Family) -> Array:
+    return np.asarray(np.argmax([clues.columns[family[label]].values for label in sorted(family)], 0))
 
 
 def _proposal(models: list[tuple[str, Family]], basis: Basis, preference: int = 0) -> Proposal:
@@ -71,7 +90,7 @@ def _key(clues: Clues, label: str) -> str | None:
 def _families(clues: Clues) -> dict[tuple[str, str], Family]:
     """For each text found around a class in some header, the numeric columns that have the same text around them."""
     words = {re.sub(r"\W", "_", key): text for key, text in clues.classes.items() if not cells.is_whole(key)}
-    anchors = [*sorted(clues.classes, key=len)[-3:], *(old for old, _ in pairs(clues.options, "map")), "0"]
+    anchors = [*sorted(clues.classes, key=len)[-3:], *(old for old, _ in pairs(clues.options, "map")[:12]), "0"]
     affixes = {
         (found[1], "") for name in clues.free if (found := re.match(r"(?i)(prob\w*?_|score_|prediction_).", name))
     }

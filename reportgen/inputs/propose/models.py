@@ -2,21 +2,22 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from reportgen.inputs import cells
 from reportgen.inputs.plan import Basis, ModelColumns
 from reportgen.inputs.profile import evidence
 from reportgen.inputs.propose import names
 from reportgen.inputs.propose.class_columns import class_columns
 from reportgen.inputs.propose.proposal import Clues, Proposal
+from reportgen.inputs.propose.relatives import without_relatives
+from reportgen.inputs.propose.scales import scale_of
 from reportgen.inputs.table import VALUES, matching
 from reportgen.options.values import typed
-from reportgen.stats.arrays import Array
 
+SOME_AGREEMENT = 0.2  # as kappa, below which a column of the classes passes for a feature
 _AFFIXES = {"y", "score", "scores", "prob", "proba", "probability", "pred", "prediction", "predicted", "label", "class"}
 
 
@@ -24,16 +25,9 @@ def stem(name: str) -> str:
     return "_".join(word for word in re.split(r"[\s_]+", name) if word.lower() not in _AFFIXES)
 
 
-def answers(clues: Clues, name: str) -> Array:
-    """A column's labels on the sampled rows, after --map."""
-    labels = clues.columns[name].labels
-    keys = {label: cells.label_key(cells.renamed(label, clues.options)) for label in set(labels)}
-    return np.array([keys[label] for label in labels], object)
-
-
 def holds_classes(clues: Clues, name: str) -> bool:
     column = clues.columns[name]
-    return not column.fractions and np.isin(answers(clues, name), list(clues.classes)).mean() > 0.5
+    return not column.fractions and np.isin(clues.answers(name), list(clues.classes)).mean() > 0.5
 
 
 def holds_scores(clues: Clues, name: str) -> bool:
@@ -41,7 +35,7 @@ def holds_scores(clues: Clues, name: str) -> bool:
     column = clues.columns[name]
     if column.lists or not column.numeric or (column.fractions and column.distinct > 2 * len(clues.classes)):
         return column.lists or column.numeric
-    foreign = column.values[~np.isin(answers(clues, name), list(clues.classes)) & np.isfinite(column.values)]
+    foreign = column.values[~np.isin(clues.answers(name), list(clues.classes)) & np.isfinite(column.values)]
     many = len(clues.classes) <= 2 and len(set(foreign)) > 2 and len(foreign) > 0.2 * len(column.values)
     return many or bool((foreign != np.round(foreign)).any())
 
@@ -51,15 +45,18 @@ def outputs(clues: Clues) -> Iterator[Proposal]:
     yield from clues.named("prediction")
     if clues.columns.table.bare and VALUES in clues.free:
         yield Proposal(VALUES, (VALUES,), Basis.OUR_NAME, "")
+    labelled = [name for name in clues.free if clues.columns.table.nameless and holds_classes(clues, name)]
+    if len(labelled) == 1:
+        yield Proposal(labelled[0], (labelled[0],), Basis.VALUES, "")
 
 
 def scores(clues: Clues, prediction: str | None, named_outputs: list[Proposal]) -> Iterator[Proposal]:
     """Each reading is a tuple of models. `prediction` is the column of saved labels."""
-    labels = answers(clues, prediction) if prediction else None
+    labels = clues.answers(prediction) if prediction else None
     yield from class_columns(clues, labels)
     for each in (*clues.named("score"), *named_outputs):
         usable = len(clues.classes) <= 2 or clues.options.against_rest or clues.columns[each.reading].lists
-        yield replace(each, reading=(ModelColumns(score=each.reading),), flags=typed("score", each.reading),
+        yield replace(each, reading=(_scored(clues, each.reading, prediction),), flags=typed("score", each.reading),
                       basis=each.basis if usable else min(each.basis, Basis.COMMON_NAME))  # fmt: skip
     if labels is None:
         yield from _wide(clues)
@@ -75,10 +72,37 @@ def scores(clues: Clues, prediction: str | None, named_outputs: list[Proposal]) 
             if math.comb(len(labels), int(flagged.sum())) > 10_000 and evidence.separates(column.values, flagged):
                 basis = Basis.VALUES if column.share else Basis.HINT
                 yield Proposal((ModelColumns(score=name),), (name,), basis, typed("score", name), preference)
+            elif (as_output or clues.columns.table.nameless) and is_confidence_by_values(clues, name, prediction or ""):
+                yield Proposal(
+                    (_scored(clues, name, prediction),), (name,), Basis.HINT, typed("score", name), preference
+                )
+    scaled = [
+        name
+        for name in (clues.free if labels is None and len(clues.classes) == 2 else ())
+        if (len(clues.free) == 1 or matching([name], names.OUTPUT, names.PERCENTAGE))
+        and clues.columns[name].numeric
+        and scale_of(clues, ModelColumns(score=name))
+    ]
+    if scaled:
+        found = tuple(ModelColumns(name, score=name) for name in scaled)
+        yield Proposal(found, tuple(scaled), Basis.HINT, typed("score", *scaled), -1)
+
+
+def is_confidence_by_values(clues: Clues, score: str, prediction: str) -> bool:
+    """Of two labels, both have high values, and so no threshold gives them."""
+    column, labels = clues.columns[score], clues.answers(prediction)
+    if len(clues.classes) != 2 or not column.probability or len(labels) < 20 or len(set(labels)) != 2:
+        return False
+    marked = labels == labels[0]
+    separated = evidence.separates(column.values, marked) or evidence.separates(column.values, ~marked)
+    return evidence.is_confidence(column, labels, 2) and not separated
 
 
 def _scored(clues: Clues, score: str, prediction: str | None) -> ModelColumns:
-    """A tool's confidence in the predicted label is taken for that only if its values can be."""
+    """A tool's confidence in the predicted label is taken for that if its values can be, and any other if they must."""
+    by_values = prediction and not clues.options.at_face_value and not matching([score], *names.OURS.score)
+    if by_values and is_confidence_by_values(clues, score, prediction or ""):
+        return ModelColumns(prediction=prediction, confidence=score)
     if matching([score], *clues.layout.confidence) and (
         not prediction
         or evidence.is_confidence(clues.columns[score], clues.columns[prediction].labels, len(clues.classes))
@@ -124,18 +148,55 @@ def _wide(clues: Clues) -> Iterator[Proposal]:
             scored.append(name)
         if holds_classes(clues, name) and (name not in scored or len(clues.classes) > 2):
             labelled.append(name)
+    stated = _with_confidences(clues, scored)
+    taken = {name for model in stated for name in model.readings}
+    scored, labelled = ([name for name in each if name not in taken] for each in (scored, labelled))
     if labelled and (len(clues.classes) > 2 or not any(clues.columns[name].fractions for name in scored)):
         scored = [name for name in scored if len(clues.classes) <= 2 and holds_classes(clues, name)]
     else:
         labelled = []
+    if any(clues.columns[name].fractions for name in scored) and not clues.options.at_face_value:
+        scored = without_relatives(clues, [name for name in scored if not _is_a_flag(clues, name)])
     models = [ModelColumns(name, score=name, in_unit_range=True) for name in scored]
-    models += [ModelColumns(name, prediction=name) for name in labelled]
+    models += [*(ModelColumns(name, prediction=name) for name in labelled), *stated]
     # p0 and p1, or pred_1 beside other models, may as well be classes: that ties with their reading as such.
     numbered = [name for name in scored + labelled if re.fullmatch(r"(?i)(p|(p|pred|prob|score)\w*_)?\d+", name)]
     basis = Basis.COMMON_NAME if numbered and len(models) > 1 and not any(clues.named("score")) else Basis.VALUES
     if models:
         flags = f"{typed('score', *scored)} {typed('prediction', *labelled)}".strip()
-        yield Proposal(tuple(models), (*scored, *labelled), basis, flags, 1)
+        yield Proposal(tuple(models), (*scored, *labelled, *sorted(taken)), basis, flags, 1)
+
+
+def _with_confidences(clues: Clues, scored: Collection[str]) -> Sequence[ModelColumns]:
+    """A column that never falls below a half may be how sure a model is of the labels in another."""
+    high = [name for name in scored if clues.columns[name].fractions and clues.columns[name].finite.min() >= 0.5]
+    if not high or len(clues.classes) != 2 or clues.options.at_face_value:
+        return []
+    actual, found = 1.0 * (clues.truth == clues.positive), []
+    labelled = [
+        name for name in clues.free if holds_classes(clues, name) and (clues.answers(name) != clues.truth).any()
+    ]
+    for name in high:
+        values = clues.columns[name].values
+        # It is higher where those labels are right, and more so than where the rows are positive.
+        fits = {
+            other: evidence.correlation(values, 1.0 * (clues.answers(other) == clues.truth))
+            for other in labelled
+            if is_confidence_by_values(clues, name, other) and evidence.kappa(clues.answers(other), clues.truth) > 0
+        }
+        best = max(fits, key=lambda other: (other[:4] == name[:4], fits[other]), default=None)
+        if best and fits[best] > max(evidence.correlation(values, actual), 0):
+            found.append(ModelColumns(best, prediction=best, confidence=name))
+    return found
+
+
+def _is_a_flag(clues: Clues, name: str) -> bool:
+    """Beside probabilities, a column of 0 and 1 that hardly agrees with the truth describes the rows."""
+    column, options = clues.columns[name], clues.options
+    if column.fractions or len(clues.truth) < 50 or matching([name], names.OUTPUT, names.BASELINE):
+        return False
+    named = name in (options.champion, options.candidate, *options.models)
+    return not named and evidence.kappa(column.values == 1, clues.truth == clues.positive) < SOME_AGREEMENT
 
 
 def flagged(clues: Clues, saved: str | None, one_model: bool) -> tuple[ModelColumns, ...]:
@@ -155,14 +216,3 @@ def flagged(clues: Clues, saved: str | None, one_model: bool) -> tuple[ModelColu
     twins = {score: next((name for name in labelled if stem(name) == stem(score)), None) for score in scored}
     models = [ModelColumns((stem(score) if twin else "") or score, twin, score) for score, twin in twins.items()]
     return (*models, *(ModelColumns(name, prediction=name) for name in labelled if name not in twins.values()))
-
-
-def multilabel(clues: Clues, labels: Collection[str]) -> ModelColumns:
-    """Columns with our prefixes or, as in a competition's submission, with the truth's own headers."""
-    scored, labelled = clues.after(names.MULTILABEL_SCORE), clues.after(names.MULTILABEL_PREDICTION)
-    same = {label: name for label in labels if (name := clues.columns.table.find(label)) in clues.free}
-    if scored or labelled or len(same) < len(labels):
-        return ModelColumns(class_scores=scored, label_predictions=labelled)
-    if any(clues.columns[name or ""].fractions for name in same.values()):
-        return ModelColumns(class_scores=same)
-    return ModelColumns(label_predictions=same)

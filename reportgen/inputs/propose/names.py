@@ -39,6 +39,7 @@ TOOLS = (
     Layout("H2O", ("predict", "p[0-9]+"), prediction=("predict",), prefix="p(?=-?[0-9])"),
     Layout("Spark ML", ("prediction", "rawprediction"), prediction=("prediction",),
            score=("probability", "rawprediction")),
+    Layout("Transformers", ("label_ids", "predictions|logits"), truth=("label_ids",), score=("logits", "predictions")),
     Layout("PyCaret 2", ("label", "score_.+"), prediction=("label",), prefix="score_", proof="prefix"),
     Layout("PyCaret 2 or Transformers", ("label", "score"), prediction=("label",), confidence=("score",),
            proof="confidence"),
@@ -49,11 +50,12 @@ OURS = Layout("", truth=("y_true",), id=("id",), prediction=("y_pred",), score=(
 # AutoGluon, AutoML Benchmark and mljar's binary files need nothing more than these.
 COMMON = Layout(
     "",
-    truth=("label|labels|target|actual|truth|obs|observed|true_label|actual_label|ground_truth|y_test",),
+    truth=("label|labels|target|actual|truth|obs|observed|true_label|actual_label|ground_truth|y_test|label_ids",),
     id=("row_id|rowid|sample_id|example_id",),
     model=("model|model_name",),
     prediction=("prediction|predictions|predicted|pred|preds|predict|predicted_label|pred_label|predicted_class|y_hat|yhat",),
-    score=("score|scores|prob|probs|proba|probability|probabilities|y_prob|y_proba|y_pred_proba|pred_proba|pred_prob|predict_proba",),
+    score=("score|scores|prob|probs|proba|probability|probabilities|y_prob|y_proba|y_pred_proba|pred_proba|pred_prob|predict_proba",
+           "logits?"),
     prefix="(prob|probability|probabilities|score|y_score|pred_proba|prediction|pred|p)_|p|",
 )  # fmt: skip
 WEAK = Layout("", truth=("y|class|true|gold|true_class|outcome",))
@@ -62,7 +64,10 @@ MULTILABEL_TRUTH, MULTILABEL_SCORE, MULTILABEL_PREDICTION = "y_true_", "proba_|y
 SAVED_INDEX = r"unnamed:_0|index|__index_level_0__"
 # Never taken for a model of a wide file, although they may lie between 0 and 1.
 NOT_MODELS = rf"{SAVED_INDEX}|unnamed:_\d+|weight|weights|sample_weight|fold|group|threshold"
-OUTPUT = r".*(pred|prob|score|logit|conf|margin|decision|output|posterior|softmax|sv[mc]|_hat).*"
+OUTPUT = r".*(pred|prob|score|logit|conf|margin|decision|answer|guess|output|posterior|softmax|sv[mc]|_hat).*"
+
+PERCENTAGE = r".*(pct|percent|%|chance|likel|risk|log_?p).*"
+BASELINE = r".*(base|random|dummy|chance|constant|majority|naive).*"
 
 # By these, a header is told from a title or a first row.
 HEADERS = frozenset(

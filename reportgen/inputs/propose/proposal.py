@@ -1,7 +1,7 @@
 """What a recogniser looks at, and what it returns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.inputs import cells
 from reportgen.inputs.plan import Basis
-from reportgen.inputs.profile.columns import Profiles
+from reportgen.inputs.profile.columns import Profile, Profiles
 from reportgen.inputs.propose import names
 from reportgen.inputs.table import matching
 from reportgen.options.values import Options, typed
@@ -36,10 +36,18 @@ class Clues:
     classes: dict[str, str] = field(default_factory=dict)  # the true labels, by key
     truth: Array = field(default_factory=lambda: np.array([], object))  # their keys on the sampled rows
 
+    described: Callable[[], Mapping[str, Profile]] = dict  # the unused columns of a labels file, on the same rows
+
     @property
     def positive(self) -> str | None:
         given = self.options.positive
         return cells.natural_positive(self.classes) if given is None else cells.label_key(given)
+
+    def answers(self, name: str) -> Array:
+        """A column's labels on the sampled rows, after --map."""
+        labels = self.columns[name].labels
+        keys = {label: cells.label_key(cells.renamed(label, self.options)) for label in set(labels)}
+        return np.array([keys[label] for label in labels], object)
 
     def named(self, role: str, flag: str = "") -> Iterator[Proposal]:
         """The free columns that are known by name to have this role."""

@@ -1,6 +1,6 @@
 """Recognisers of a table's tool, its truth, its ids, and the columns that name the models of a long table."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.inputs import cells
 from reportgen.inputs.plan import Basis
 from reportgen.inputs.profile import evidence, repeats
-from reportgen.inputs.propose import names
+from reportgen.inputs.propose import names, relatives
 from reportgen.inputs.propose.proposal import Clues, Proposal
 from reportgen.inputs.table import matching
 from reportgen.options.values import typed
@@ -42,8 +42,7 @@ def _borne_out(clues: Clues, truth_elsewhere: bool) -> bool:
     return evidence.adds_to_one(list(scores.values())) and evidence.reproduces(values, answers.labels)
 
 
-def truths(clues: Clues, only_labels: bool, submitted: Collection[str]) -> Iterator[Proposal]:
-    """`submitted` holds the headers of the first file of predictions."""
+def truths(clues: Clues, only_labels: bool, elsewhere: bool) -> Iterator[Proposal]:
     table = clues.columns.table
     if clues.options.truth:
         if (name := table.find(clues.options.truth)) in clues.free:
@@ -66,13 +65,16 @@ def truths(clues: Clues, only_labels: bool, submitted: Collection[str]) -> Itera
     rest = [name for name in rest if name not in unique] or rest
     if only_labels and len(rest) == 1:
         yield Proposal(rest[0], tuple(rest), Basis.VALUES, "")
-    elif (
-        only_labels
-        and rest
-        and all(clues.columns[name].share for name in rest)
-        and set(rest) == set(submitted) - set(matching(submitted, *_KEYS)) - unique
-    ):
-        yield Proposal({name: name for name in rest}, tuple(rest), Basis.CLASS_NAMES, "")  # multilabel
+    elif table.nameless and (only_labels or not elsewhere):
+        columns = {name: clues.columns[name] for name in rest}
+        few = [name for name, own in columns.items() if not own.fractions and 1 < own.distinct <= len(own.values) / 2]
+        cuts = [
+            name
+            for name in few
+            if any(relatives.follows(own, columns[name].values) for own in columns.values() if own.fractions)
+        ]
+        for name in [name for name in few if name not in cuts] or few:
+            yield Proposal(name, (name,), Basis.VALUES, typed("truth", name))
 
 
 def ids(clues: Clues) -> Iterator[Proposal]:

@@ -1,28 +1,54 @@
-"""This check keeps a model that a constant answer would match from being chosen."""
+"""These checks keep a model that chance or a constant answer would match from being chosen."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from reportgen._util.wording import number
 from reportgen.analysis.baseline import shortfall
 from reportgen.analysis.review import BROKEN, Check, Observation, Review
+from reportgen.engine.summaries import ModelSummary
+
+_CHECK_THE_READING = (
+    "Before you judge it, check that its rows are in the order of the true labels, that the ids match, and that its"
+    " classes are named or numbered like the true ones."
+)
+# Each metric has its value for shuffled answers, and the one from which a model is only short of evidence.
+_BY_CHANCE = {"roc_auc": (0.5, 0.62), "mcc": (0.0, 0.2)}
+_FEWEST_ROWS = 10  # outside the commonest class
+
+
+def _at_chance(review: Review, model: ModelSummary) -> Observation | None:
+    metric = "mcc" if model.output == "labels" else "roc_auc"
+    found, (chance, promising) = review.estimate(model, metric), _BY_CHANCE[metric]
+    sizes = [size.positive_units for size in review.facts.class_sizes]
+    rows = sum(sizes) - max(sizes) * (review.facts.task != "multilabel")
+    if found.value is None or found.low is None or found.value >= promising or rows < _FEWEST_ROWS:
+        return None
+    # One wrong pairing in forty would pass the usual test, so rows that were paired must clear a higher bar.
+    lowest = found.value - (found.value - found.low) * (1.9 if review.facts.truth_elsewhere else 1)
+    if lowest > chance:
+        return None
+    message = (
+        f"{model.name} does {'no' if found.low <= chance else 'hardly'} better than its own answers shuffled:"
+        f" {review.title(metric)} {number(found.value)}, where chance gives {chance:g}."
+    )
+    return Observation(model.name, message, _CHECK_THE_READING, {metric: found.value, "chance": chance})
+
+
+def no_better_than_chance(review: Review) -> Iterator[Observation]:
+    return filter(None, (_at_chance(review, each) for each in review.ranked))
 
 
 def no_better_than_baseline(review: Review) -> Iterator[Observation]:
     """Each model is judged at its own best threshold, where that is free."""
     assert review.best_case is not None
     tuned, metric = review.best_case.review, review.metrics[review.aim.metric]
-    return filter(
-        None, (shortfall(tuned, each.name, metric, review.best_case.values[each.name]) for each in review.ranked)
-    )
+    for model in review.ranked:
+        if found := shortfall(tuned, model.name, metric, review.best_case.values[model.name]):
+            yield replace(found, action=_CHECK_THE_READING) if _at_chance(review, model) else found
 
 
 CHECKS = (
-    Check(
-        no_better_than_baseline,
-        "critical",
-        100,
-        (
-            *BROKEN,
-            "constraint_unmet",
-        ),
-    ),
+    Check(no_better_than_chance, "critical", 45, BROKEN),
+    Check(no_better_than_baseline, "critical", 100, (*BROKEN, "constraint_unmet")),
 )

@@ -48,6 +48,9 @@ def cut(page: Page, model: ModelResult) -> str:
     threshold = short(model.decision.printed_threshold)
     if page.is_complemented(model):
         return f"flag where 1 minus the score is {threshold} or more"
+    if model.saved_as and (at := model.decision.printed_threshold):
+        saved = {"percentages": 100 * at, "logarithms": math.log(at)}.get(model.saved_as)
+        return f"flag probabilities of {threshold} or more" + ("" if saved is None else f" ({saved:.4g} as saved)")
     return f"flag scores of {threshold} or {'less' if model.reversed else 'more'}"
 
 
