@@ -64,6 +64,8 @@ bench: $(VENV)/.spark pango $(PEERS)/.installed
 
 intervals: $(READY)
 	$(BIN)/python benchmarks/decisions.py
+	$(BIN)/python benchmarks/choice.py
+	$(BIN)/python benchmarks/segments.py
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/fitted_intervals.py
 	$(BIN)/python benchmarks/validation_intervals.py

@@ -20,6 +20,8 @@ _MAY_DIFFER |= {
     "sentence",
     "choice",
     "standings",
+    "harm",
+    "suspects",
 }
 
 

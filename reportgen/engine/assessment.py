@@ -156,7 +156,7 @@ def trivial_answer(data: Predictions, aim: str | None, options: Options) -> tupl
         flag_all = negatives * (options.cost_fp or 0) <= positives * (options.cost_fn or 0)
     if data.task == "multilabel":
         constant = data.design.column(partial(np.full_like, fill_value=flag_all), data.truth)
-        return list(data.classes) * flag_all, data.judged(constant)
+        return list(data.classes) * bool(flag_all), data.judged(constant)
     answer = int(np.argmax(data.support))
     if data.positive is not None and (flag_all or by_cost):
         answer = data.positive if flag_all else 1 - data.positive

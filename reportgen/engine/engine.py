@@ -16,7 +16,10 @@ from reportgen.engine import (
     levels,
     outputs,
     runs,
+    segments,
     selective,
+    suspects,
+    yardstick,
 )
 from reportgen.engine.label_measures import Labelled, measure_labels
 from reportgen.engine.labelling import Labelling
@@ -29,9 +32,11 @@ from reportgen.engine.summaries import (
     ErrorCounts,
     Facts,
     Level,
+    Noise,
     Outcomes,
     Partition,
     Reliability,
+    Search,
     Selective,
     Swap,
     Sweep,
@@ -68,6 +73,7 @@ class Engine:
         self._models, self._runs = {model.name: model for model in data.models}, runs.runs_of(data)
         self.error_bounds = {"roc_auc": 0.0, "average_precision": 0.0}  # from binning, over all measured so far
         self._level_scores: levels.Known = {}
+        self._doubts = begin(lambda: suspects.doubts(data, options))
         self._studies = studies = study_all(data, self._held, options, asked)
         self._tuner = None if data.task == "multiclass" else Tuner(data, self._held, studies, self._runs, options)
         self._of_scores = begin(lambda: assessment.compare_scores(studies, asked, options))
@@ -196,6 +202,47 @@ class Engine:
             for level in levels.outcomes(self._data, self._by_model, self._coded(partition))
         ]
 
+    def _yardstick(self, model: str, aim: str) -> yardstick.Yardstick:
+        data, run, metric = self._data, self._median[model], self._options.metrics[aim]
+        cells = next(each.cells for each in self._counted().assessment.models if each.name == run)
+        counts = Counts(*np.array([each.sums for each in cells], float).T)
+        if data.positive is None:
+            return yardstick.of_classes(data, counts)
+        swept, merit = self.sweep(model, aim), self._tuning.objective(metric).of_target
+        own = counts.at([data.positive])
+        return yardstick.of_two_classes(data.positive, own, merit, swept)
+
+    def segments(self, models: Sequence[str], aim: str, names: Sequence[str]) -> Search:
+        """The search is for where the first model fails, or is behind the second."""
+        runs = {self._median[name]: name for name in models}
+        labels = {run: self._by_model[run] for run in runs}
+        found = segments.find(self._data, labels, self._yardstick(models[0], aim), names, self._options)
+
+        def named(level: Level) -> Level:
+            return replace(level, measures={runs[run]: own for run, own in level.measures.items()})
+
+        return replace(
+            found,
+            segments=[
+                replace(each, there=named(each.there), elsewhere=named(each.elsewhere)) for each in found.segments
+            ],
+        )
+
+    def harm_by_level(self, partition: Partition, model: str, aim: str) -> list[float]:
+        labels = self._by_model[self._median[model]]
+        return segments.harm_by_level(self._data, labels, self._yardstick(model, aim), self._coded(partition))
+
+    def noise(self) -> Noise | None:
+        return self._doubts().noise
+
+    def without_suspects(self, model: str, metric: str) -> Level:
+        """All models are measured here without the rows whose label is more likely wrong than right."""
+        doubts, design = self._doubts(), self._data.design
+        kept = Division(("kept",), design.in_pieces(doubts.suspected, self._data.truth, *doubts.outputs))
+        paired = None if self._options.run else (model, metric)
+        [[found]] = levels.measure(self._data, self._by_model, [kept], [metric], paired, self._options, {})
+        return replace(found, measures=runs.means_by_algorithm(found.measures, self._runs, self._options))
+
     def shift(self, model: str) -> Shift | None:
         return shift_of(self._data, self._shown(model))
 
@@ -224,7 +271,7 @@ class Engine:
 
     def error_rows(self) -> pa.Table:
         """This table is for --errors, and never for the record."""
-        return error_rows.table(self._data, self._arrays)
+        return error_rows.table(self._data, self._arrays, self._doubts())
 
     def confusion(self, model: str) -> Array:
         """Actual classes are in rows, and the last column holds the answers that are no class."""
@@ -328,6 +375,7 @@ def facts_of(data: Predictions, validation: Validation | None) -> Facts:
         models=len(runs.runs_of(data)),
         has_invalid_answers=any(model.invalid for model in data.models),
         has_reference=any(model.reference for model in data.models),
+        has_features=bool(data.features),
         has_steps=data.steps is not None,
         task=data.task,
         classes=data.classes,

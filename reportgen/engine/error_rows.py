@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from reportgen._util.errors import InputError
 from reportgen.engine.selective import confidence_of
+from reportgen.engine.suspects import Doubts
 from reportgen.inputs.predictions import Model, Predictions
 from reportgen.stats.arrays import Array, in_any, ratio
 from reportgen.stats.design import as_array
@@ -54,7 +55,7 @@ def most_confident(data: Predictions, labelings: dict[str, Array], count: int) -
     ]
 
 
-def table(data: Predictions, labelings: dict[str, Array]) -> Any:
+def table(data: Predictions, labelings: dict[str, Array], doubts: Doubts) -> Any:
     """Each row that some model gets wrong. Those most likely to have a wrong true label come first."""
     if not labelings:
         raise InputError("--errors needs labels, and raw scores give none. Save y_pred too, or pass --optimize f1.")
@@ -68,6 +69,8 @@ def table(data: Predictions, labelings: dict[str, Array]) -> Any:
         columns += [(f"{name}_answer", _named(data, labels)), (f"{name}_confidence", confidence)]
     suggested = _named(data, other).take(pa.array(np.arange(len(rows)), mask=agreement == 0))
     columns += [("other_class", suggested), ("agreement", pa.array(agreement.round(6)))]
+    doubt = as_array(data.design.in_pieces(doubts.of_rows, data.truth, *doubts.outputs))
+    columns += [("label_doubt", pa.array((doubt if data.known is None else doubt * data.known).max(0)[rows].round(6)))]
     taken = {name for name, _ in columns}
     columns += [(f"{name}_kept" if name in taken else name, cells.take(rows)) for name, cells in data.kept.items()]
     return pa.table(dict(columns)).sort_by([("agreement", "descending"), (columns[0][0], "ascending")])

@@ -43,6 +43,7 @@ class Facts:
     has_invalid_answers: bool
     has_reference: bool
     has_steps: bool
+    has_features: bool
     task: Task
     classes: tuple[str, ...]
     positive: int | None
@@ -260,3 +261,38 @@ class Sweep:
     values: Array  # of the metric
     se: Array
     in_use: int | None
+
+
+@dataclass(frozen=True)
+class Condition:
+    column: str
+    levels: list[str] | None
+    low: float | None = None
+    high: float | None = None
+    whole: bool = False  # the column holds whole numbers
+
+
+@dataclass(frozen=True)
+class Segment:
+    kind: str  # weak, or behind the rival
+    conditions: list[Condition]
+    rows: int
+    share: float
+    share_of_errors: float  # this and the rest are of the rows that confirmed it
+    harm: float
+    there: Level
+    elsewhere: Level
+
+
+@dataclass(frozen=True)
+class Search:
+    segments: list[Segment]  # worst first
+    features: int
+    confirming_rows: int
+    visible: float | None  # a tenth of the rows with this many times the usual loss would most likely be found
+
+
+@dataclass(frozen=True)
+class Noise:
+    rows: list[float]  # with wrong labels: the estimate, and the ends of its interval
+    pairs: dict[tuple[int, int], float]  # by given and likelier class or, with several labels, by label and given value

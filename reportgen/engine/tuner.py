@@ -99,7 +99,7 @@ class Tuner:
         present = [size for at, size in enumerate(self._data.class_sizes) if at in self._data.targets]
         return bool(self._grids[algorithm]) and any(size.positive_rows and size.negative_rows for size in present)
 
-    def _objective(self, metric: Metric) -> Objective:
+    def objective(self, metric: Metric) -> Objective:
         one, overall = (make(metric, self._data, self._options) for make in (of_one_target, of_all_targets))
         pooled = isinstance(metric.compute, FromCounts) and metric.form(self._options.average)[1] in (
             "micro",
@@ -118,7 +118,7 @@ class Tuner:
         return self._tunings[algorithm, metric.name]()
 
     def _tune(self, algorithm: str, metric: Metric) -> Tuning:
-        objective, chosen = self._objective(metric), None
+        objective, chosen = self.objective(metric), None
         held = [each for each in (self._validation.models if self._validation else ()) if each.algorithm == algorithm]
         if self._validation and held and all(each.scores is not None for each in held):
             pools = self._draw(self._validation)
@@ -180,7 +180,7 @@ class Tuner:
 
     def tuned(self, algorithm: str, metric: Metric, labellings: dict[str, Labelling]) -> Tuned:
         found, counts = self.tuning(algorithm, metric), self.counts(algorithm, labellings)
-        now = found.at_best * math.nan if counts is None else self._objective(metric).overall(counts)
+        now = found.at_best * math.nan if counts is None else self.objective(metric).overall(counts)
         value, moved = float(found.at_chosen[0]) - found.optimism, centred(found.if_rechosen[1:])
         gain = centred((found.at_chosen - now)[1:])
         variance = float(gain @ gain + moved @ moved)

@@ -58,6 +58,8 @@ class StreamedDesign(Design):
     def column(self, function: Callable[..., Any], *columns: Column) -> Column:
         return Derived(function, columns, kept=True)
 
+    in_pieces = column
+
     def take(self, rows: Column) -> "StreamedDesign":
         weights, units = (None if each is None else self.pick(each, rows) for each in (self.weights, self.units))
         keys, draws = self.pick(self.keys, rows), self.pick(self.draws, rows)

@@ -18,7 +18,7 @@ from reportgen.stats.design import as_array
 
 Reader = Callable[[Options], tuple[Predictions, list[Doubt]]]
 
-_VALUE = r"""(?:'[^']*'|"'")+|(?!(?:and|or|if|to|once|FROM=TO)\b)[^\s'-][^\s]*?(?=[.,;]?(?:\s|$))"""
+_VALUE = r"""(?:'[^']*'|"'")+|(?!(?:and|or|if|to|for|once|FROM=TO)\b)[^\s'-][^\s]*?(?=[.,;]?(?:\s|$))"""
 _NAMES = "truth|id|score|prediction|model-column|run|slice|where|map|classes|positive|missing|count|group|optimize"
 _FLAG = (
     rf"--(?:(?:{_NAMES}|confidence-column)(?: (?:{_VALUE})|=(?:'[^']*'|-[\w.]*\w))|drop-incomplete|stack|against-rest)"

@@ -87,6 +87,7 @@ def idle_options(
         and not data.class_names
         and "on two classes without a list of scores",
         "blank_is_wrong": "--blank-is-wrong" not in used and "where no predicted label is blank",
+        "features": not data.features and "without a column that can be searched",
         "favourable": not options.protected and "without --protected",
         "margin": not (options.prefer and options.champion) and "without --prefer and --champion",
         "keep": not options.errors and "without --errors",

@@ -89,7 +89,8 @@ class TablePlan:
     def readings(self) -> dict[str, str]:
         """What each column in use is read as."""
         words = {"id": "row ids", "fold": "folds", "group": "groups", "weight": "weights"}
-        found = dict.fromkeys(self.roles.values(), "slice")
+        found = {name: "feature" for role, name in self.roles.items() if role.startswith("feature ")}
+        found |= {name: "slice" for role, name in self.roles.items() if not role.startswith("feature ")}
         found |= {name: words[role] for role, name in self.roles.items() if role in words}
         found |= dict.fromkeys(self.fold_parts, "folds") | dict.fromkeys(self.model_columns, "model names")
         found |= {self.run_column: "runs"} if self.run_column else {}

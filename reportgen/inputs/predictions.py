@@ -80,8 +80,27 @@ class Division:
 
     def rows_by_level(self) -> Sequence[Column]:
         if isinstance(self.codes, np.ndarray):
-            return Levels(self.names, self.codes).rows_by_level()
+            return (
+                [np.flatnonzero(self.codes == at) for at in range(len(self.names))]
+                if len(self.names) < 8
+                else Levels(self.names, self.codes).rows_by_level()
+            )
         return [Derived(partial(_rows_with, at), (self.codes,), kept=True) for at in range(len(self.names))]
+
+
+@dataclass(frozen=True)
+class Feature:
+    """Its codes number the levels and then the rarer ones together, or else the ranges. The next marks a gap."""
+
+    name: str
+    levels: tuple[str, ...]
+    cuts: tuple[float, ...]  # each is the upper end of a range
+    codes: Column
+    whole: bool = False  # it holds whole numbers
+
+    @property
+    def bins(self) -> int:
+        return len(self.levels or self.cuts) + 2
 
 
 def _rows_with(level: int, codes: Array) -> Array:
@@ -104,6 +123,8 @@ class Predictions:
     models: tuple[Model, ...]
     design: Design
     divisions: dict[tuple[str, str], Division] = field(default_factory=dict)  # as in Options, with any intersections
+    features: tuple[Feature, ...] = ()
+    costs: Column | None = None  # of two classes, what an error costs in each row, where a column says so
     protected: Protected | None = None
     folds: Division | None = None
     has_ids: bool = False

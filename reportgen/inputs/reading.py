@@ -25,13 +25,13 @@ from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Doubt, Input, Plan, TablePlan
 from reportgen.inputs.predictions import Predictions
 from reportgen.inputs.propose import names
-from reportgen.inputs.sources import Source
+from reportgen.inputs.sources import Source, named_by_folder
 from reportgen.inputs.table import UNNAMED_INDEX, VALUES, Table, normalised
 from reportgen.options.values import Options, pairs
 from reportgen.record.core import InputFile
 
 _TRIAL_ROWS = 200_000
-SIDE_ROLES = ("truth", "id", "weight", "count", "group", "fold", "slice", "protected", "time")
+SIDE_ROLES = ("truth", "id", "weight", "count", "group", "fold", "slice", "protected", "time", "features")
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,8 @@ def read_with_advice(sources: list[Source], given: dict[str, Any], reading: Read
 
     def read(options: Options) -> tuple[Predictions, list[Doubt]]:
         trial = replace(reading, options=options, notes=Notes(), files=[], on_trial=True)
-        return read_predictions(sources, given, trial), trial.notes.doubts
+        own = named_by_folder(sources, reading.base) if options.stack > reading.options.stack else sources
+        return read_predictions(own, given, trial), trial.notes.doubts
 
     try:
         data = read_predictions(sources, given, reading)
@@ -177,14 +178,22 @@ def _options_for(options: Options, given: dict[str, Any], test: Predictions | No
     """The options with a column's name in place of each array, and those arrays."""
     side = {role: given[role] for role in SIDE_ROLES if role in given}
     columns: dict[str, Any] = {role: None if role == "truth" else role for role in side}
-    for role in side.keys() & ("slice", "protected"):
+    for role in side.keys() & ("slice", "protected", "features"):
         columns[role] = tuple(name for name, _ in memory.slice_columns(side[role], role))
     options = replace(options, **columns)
     if test is None:
         return options, side
     positive = None if test.positive is None else test.classes[test.positive]
     return replace(
-        options, slice=(), keep=(), protected=(), time=None, fold=None, positive=positive, class_names=test.class_names
+        options,
+        slice=(),
+        features=(),
+        keep=(),
+        protected=(),
+        time=None,
+        fold=None,
+        positive=positive,
+        class_names=test.class_names,
     ), {}
 
 
@@ -199,6 +208,7 @@ def known_headers(options: Options) -> frozenset[str]:
         *options.model_column,
         *options.score,
         *options.prediction,
+        *options.named_features,
         *(name for _, name in options.divisions),
     )
     return names.HEADERS | {normalised(name) for name in given if name}

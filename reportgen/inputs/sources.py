@@ -59,12 +59,12 @@ def resolve(inputs: Any, base: Path, other_files: Collection[str], stack: bool, 
     if not sources:
         raise InputError("There are no predictions to read. Give a file, a folder or NAME=PATH.")
     if stack:
-        return _named_by_folder(sources, base)
+        return named_by_folder(sources, base)
     limits.check_count(sources[0].origin, len(sources), limits.MODELS, "files", "Compare fewer models at a time.")
     return _distinctly_named(sources)
 
 
-def _named_by_folder(sources: list[Source], base: Path) -> list[Source]:
+def named_by_folder(sources: list[Source], base: Path) -> list[Source]:
     paths = {
         source.path: on_disk(base, source.path).absolute() for source in sources if source.path and not source.named
     }

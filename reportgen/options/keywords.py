@@ -49,6 +49,7 @@ class Keywords(TypedDict, total=False):
     cost_fp: float | None
     cost_fn: float | None
     slice: Data
+    features: Data
     learning_curves: Data
     show_ids: bool
     confidence_column: str | None

@@ -31,6 +31,7 @@ _MAY_HOLD_DATA = (
     "group",
     "fold",
     "slice",
+    "features",
     "labels",
     "validation",
     "reference",

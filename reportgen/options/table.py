@@ -77,6 +77,7 @@ class OptionTable:
     cost_fn: float | None = _option(None, "Thresholds", "X", "the cost of one miss")
 
     slice: tuple[str, ...] = _option((), "Diagnosis", "COL", "break the results down by this column")
+    features: tuple[str, ...] = _option((), "Diagnosis", "COL", "search these columns, or all, for where a model fails")
     learning_curves: str | None = _option(None, "Diagnosis", "FILE", "scores by training size or epoch")
     show_ids: bool = _option(False, "Diagnosis", "", "list the ids of the most confident shared errors")
 

@@ -12,6 +12,7 @@ from reportgen.metrics.registry import Registry
 from reportgen.options.goals import parse_goal
 from reportgen.options.table import FLAGS, ModelNote, OptionTable, flag
 
+EVERY_COLUMN = "all"
 _AIMS = {"f1": "f1", "youden": "balanced_accuracy", "cost": "expected_cost", "recall": "precision"}
 _AIMS |= dict.fromkeys(("precision", "specificity", "fpr", "flagged"), "recall")
 
@@ -45,6 +46,10 @@ class Options(OptionTable):
         """The columns whose levels divide the rows, each after the option that names it."""
         named = {"slice": self.slice, "protected": self.reference_levels, "time": [self.time] if self.time else []}
         return [(option, column) for option, columns in named.items() for column in columns]
+
+    @property
+    def named_features(self) -> list[str]:
+        return [name for name in self.features if name != EVERY_COLUMN]
 
     @property
     def preference(self) -> tuple[str, str]:

@@ -69,18 +69,21 @@ def analyse(engine: "Engine", options: Options, context: Context, document: Docu
     review = replace(review, candidate=eligibility.pick_candidate(review, early))
     measuring = catalog.declared("measure", "measure")
 
-    def about_the_choice() -> tuple[Advice, list[Finding], Advised | None]:
+    def about_the_choice() -> tuple[Advice, list[Finding], Advised | None, Keys]:
         advice = advise(compared, excluded, scopes)
         about = advice.review if advice.model else review
-        found, advised = together(
+        found, keys, advised = together(
             lambda: findings.find(about, [entry for entry in checks if entry[1].of_choice], early),
+            lambda: for_each(
+                lambda measure: measure(about).record, catalog.declared("measure", "of_the_choice").values()
+            ),
             lambda: _advised(
                 review, about, [measuring[name] for name in catalog.declared("measure", "FOLLOWS_LABELS")]
             ),
         )
-        return advice, findings.in_reading_order(about, found, [check for _, check in checks]), advised
+        return advice, findings.in_reading_order(about, found, [check for _, check in checks]), advised, _merged(*keys)
 
-    (advice, found, advised), requirements, measured = together(
+    (advice, found, advised, of_choice), requirements, measured = together(
         about_the_choice,
         lambda: check_rules(review, review.candidate, scopes),
         lambda: for_each(lambda measure: measure(review), measuring.values()),
@@ -117,6 +120,7 @@ def analyse(engine: "Engine", options: Options, context: Context, document: Docu
         next_step="",
         recommendation=recommend(review, advice, found, requirements),
         advised=advised,
+        **of_choice,
         **_record_keys(review, measured),
     )
     record = msgspec.structs.replace(record, **worded(Page(record)))

@@ -25,9 +25,11 @@ from reportgen.sections.methods.record import MethodsConclusion
 from reportgen.sections.periods.record import Period, PeriodsConclusion
 from reportgen.sections.prevalence.record import PrevalenceConclusion
 from reportgen.sections.runs.record import Runs, RunsConclusion, Settling
+from reportgen.sections.segments.record import Segment, SegmentsConclusion, SegmentSearch
 from reportgen.sections.slices.record import Slice, SliceGap, SlicesConclusion
 from reportgen.sections.stability.record import ScoreShift, StabilityConclusion
 from reportgen.sections.summary.record import Recommendation
+from reportgen.sections.suspects.record import Suspects, SuspectsConclusion
 from reportgen.sections.swaps.record import Swap, SwapsConclusion
 from reportgen.sections.thresholds.record import BestF1, Gain, Histogram, OperatingPoint, Sweep, ThresholdsConclusion
 from reportgen.sections.tradeoffs.record import TradeoffsConclusion
@@ -37,6 +39,8 @@ class Conclusions(Part, frozen=True):
     findings: FindingsConclusion | None = None
     comparison: ComparisonConclusion | None = None
     swaps: SwapsConclusion | None = None
+    segments: SegmentsConclusion | None = None
+    suspects: SuspectsConclusion | None = None
     runs: RunsConclusion | None = None
     tradeoffs: TradeoffsConclusion | None = None
     changes: ChangesConclusion | None = None
@@ -153,6 +157,9 @@ class Record(core.Record, frozen=True, kw_only=True):
     fold_spreads: list[FoldSpread]
     fold_pairs: list[Pair]
     learning_curves: list[LearningCurve]
+    segments: list[Segment] = []  # worst first
+    segment_search: SegmentSearch | None = None
+    suspects: Suspects | None = None
     conclusions: Conclusions | None = None
     headline: str | None = None
     advised: Advised | None = None  # null where the choice is the candidate or the champion, with its labels in use

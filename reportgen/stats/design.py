@@ -140,6 +140,12 @@ class Design:
         """As `derived`, for a column that is used often enough to keep."""
         return _part(Derived(function, columns), slice(None))
 
+    def in_pieces(self, function: Callable[..., Any], *columns: Column) -> Column:
+        """As `column`, for a function that needs much more memory than its result."""
+        widest = max(as_array(each).size for each in columns) // self.rows
+        pieces = blocks(self.rows, max(BLOCK // widest, 64))
+        return np.concatenate([_part(Derived(function, columns), rows) for rows in pieces], -1)
+
     def pick(self, column: Column, rows: Column) -> Column:
         """`rows` holds positions, as `column(np.flatnonzero, marks)` gives them."""
         return self.column(partial(np.take, axis=-1), column, rows)

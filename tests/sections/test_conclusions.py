@@ -114,6 +114,8 @@ PLANTED = [
         {"lowest": ["b"], "contenders": 2},
         "b has the lowest mb, 3.",
     ),
+    ("segments", DATA.assign(s=LEVEL), {"features": "s"}, {"weak": 0, "behind": 0}, "confirmed no weak segment; "),
+    ("suspects", DATA, {}, {"changes_choice": False}, "Nothing clearly shows that any true label is wrong"),
     ("swaps", SMALL, {}, {"fixed": 1, "broken": 1}, "fixes 1 row and breaks 1."),
     ("bands", DATA, {}, {"model": "good", "breaks": []}, "The 10% of rows that good scores highest hold"),
     ("prevalence", SMALL, {"prevalence": 0.1}, {"sampled": pytest.approx(0.6)}, "expected to be 10.0% in use"),

@@ -31,7 +31,8 @@ PLANTED = {
         pd.DataFrame({"y_true": Y, "y_pred": (GOOD >= 0.5) * 1, "y_score": np.maximum(GOOD, 1 - GOOD)}),
         {},
     ),
-    "no_better_than_baseline": (pd.DataFrame({"y_true": Y, "y_pred": (GUESS > 0.5) * 1}), {}),
+    "no_better_than_chance": (pd.DataFrame({"y_true": Y, "y_pred": (GUESS > 0.5) * 1}), {}),
+    "no_better_than_baseline": (pd.DataFrame({"y_true": Y, "y_pred": (GOOD > 0.98) * 1}), {}),
     "poor_threshold": (DATA[["y_true", "good"]], {"threshold": 0.98}),
     "miscalibrated": (DATA.assign(good=0.5 + (GOOD - 0.5) / 3), {}),
     "not_probabilities": (THREE.assign(**{name: THREE[name] / 2 for name in THREE.columns[1:]}), {}),
@@ -44,6 +45,11 @@ PLANTED = {
         DATA[["y_true"]].assign(y_pred=(np.where(LEVEL == "c", 0.97, 0.5) < GOOD) * 1, s=LEVEL),
         {"slice": "s"},
     ),
+    "weak_segment": (
+        DATA[["y_true"]].assign(y_pred=(np.where(LEVEL == "c", GUESS, GOOD) > 0.5) * 1, s=LEVEL),
+        {"features": "s"},
+    ),
+    "label_noise": (binary(3000, 0.4, m=4).assign(y_true=lambda d: d.y_true ^ (np.arange(3000) % 40 == 0)), {}),
     "population_shift": (DATA, {"reference": DATA.assign(good=GOOD**3)}),
     "decay": (
         pd.concat([binary(500, 0.4, seed=at, m=2.6 - at / 5) for at in range(8)]),
@@ -67,8 +73,9 @@ def test_one_cause_gives_one_finding(code):
     inputs, options = PLANTED[code]
     found = record(inputs, **options)
     # One finding says that the gap is there, and the other that the model is at fault.
-    together = ["unequal_rates", "weak_slice"]
-    assert list(dict.fromkeys(each["code"] for each in found["findings"])) == (together if code in together else [code])
+    together = dict.fromkeys(["unequal_rates", "weak_slice"], ("unequal_rates", "weak_slice"))
+    together["no_better_than_chance"] = ("no_better_than_chance", "no_better_than_baseline")
+    assert tuple(dict.fromkeys(each["code"] for each in found["findings"])) == together.get(code, (code,))
     assert found["findings"][0]["evidence"] or code == "uncertain_reading"
     assert found["findings"][0]["action"].endswith(".")
 
@@ -127,7 +134,8 @@ def test_the_threshold_of_a_distant_model_does_not_hold_up_the_choice():
 def test_noise_is_not_told_to_tune_its_threshold():
     rng = np.random.default_rng(0)
     assert codes(record({"noise": rng.random(1800) * 0.6}, truth=rng.integers(2, size=1800))) == {
-        "no_better_than_baseline"
+        "no_better_than_chance",
+        "no_better_than_baseline",
     }
 
 

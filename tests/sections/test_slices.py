@@ -39,7 +39,9 @@ def test_kinds_of_level():
     assert levels(["North", "north ", "North", "South"] * 10) == {"North": 30, "South": 10}
     pooled = levels(["big"] * 50 + [f"level {at}" for at in range(50)])
     assert (len(pooled), pooled["big"], pooled["(32 other levels)"]) == (20, 50, 32)
-    assert "day first or month first" in refusal(binary(91).assign(s=days.strftime("%d/%m/%Y")), slice="s")
+    assert levels(days.strftime("%d/%m/%Y")) == levels(days)
+    unsettled = [f"{day}/{month}/2024" for day in range(1, 11) for month in range(1, 11)]
+    assert "the day or the month first" in refusal(binary(100).assign(s=unsettled), slice="s")
 
 
 def test_slicing_changes_no_other_number():

@@ -26,10 +26,11 @@ from reportgen.inputs.load.binding import saved_scores
 from reportgen.inputs.load.blocks import Block
 from reportgen.inputs.load.canonical import key_hashes
 from reportgen.inputs.load.columns import settle_columns
+from reportgen.inputs.load.features import feature
 from reportgen.inputs.load.study_design import StudyDesign, one_group
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Basis
-from reportgen.inputs.predictions import Division, Predictions
+from reportgen.inputs.predictions import Division, Feature, Predictions
 from reportgen.options.values import Options
 from reportgen.stats.arrays import Array, generator, in_any, mix
 from reportgen.stats.design import Column, Derived, Design, Stored
@@ -87,6 +88,10 @@ class _Streamed:
         assert isinstance(design, StreamedDesign)
         table = self._in_specimen(f"slice {name}")
         return streamed_levels(name, table, self.options.keep_case, in_time, design, notices)
+
+    def feature(self, name: str) -> Feature | str:
+        role = f"feature {name}"
+        return feature(self._in_specimen(role), name, lambda codes_of: Derived(codes_of, (Stored(role),), kept=True))
 
     def _has_ids(self) -> bool:
         loader = self.found.loader

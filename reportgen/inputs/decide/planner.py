@@ -20,8 +20,8 @@ from reportgen.inputs.propose.label_columns import models_of_labels
 from reportgen.inputs.propose.proposal import Clues, Proposal
 from reportgen.inputs.propose.scales import scale_of
 from reportgen.inputs.selection import split_by_model, split_by_run
-from reportgen.inputs.table import Column, Table, matching
-from reportgen.options.values import Options
+from reportgen.inputs.table import UNNAMED_INDEX, Column, Table, matching
+from reportgen.options.values import EVERY_COLUMN, Options
 from reportgen.stats.arrays import Array
 
 
@@ -32,7 +32,7 @@ def make_plan(inputs: Sequence[Input], options: Options) -> Plan:
         return Plan([plan for plan, _ in drafts], [], options)
     classes = cells.classes_in(holder.table, holder.truth) if isinstance(holder.truth, str) else {}
     options = with_class_names(options, classes, holder.table.class_names.get(holder.truth_columns[0], ()))
-    holder_ids, tables = _ids(holder), []
+    holder_ids, tables = _ids(holder), list[TablePlan]()
     one_model = sum(each.has_models for each in inputs) > 1
 
     def beside(columns: Sequence[str], rows: Array, ids: Column | None) -> dict[str, Profile]:
@@ -49,10 +49,21 @@ def make_plan(inputs: Sequence[Input], options: Options) -> Plan:
             plan = _with_models(plan, _rest(plan, clues), holder, one_model or bool(plan.model_columns))
             clues = clues if plan.table is clues.columns.table else with_table((plan, clues), plan.table)[1]
             plan = _with_forms(plan, _rest(plan, clues))
-        doubts += about(plan, _rest(plan, clues))
-        tables.append(plan)
+        doubts += about(plan, rest := _rest(plan, clues))
+        tables.append(_with_features(plan, rest, tables) if EVERY_COLUMN in options.features else plan)
     tables, of_labels = on_shared_labels(tables, options)
     return Plan(tables, settle(doubts + of_labels), options)
+
+
+def _with_features(plan: TablePlan, rest: Clues, earlier: list[TablePlan]) -> TablePlan:
+    """A column that gives the truth or a model's errors away would make a segment of the errors themselves."""
+    made = plan.table.made_from
+    taken = {name for each in earlier for name in each.readings} | {*plan.relatives, *made, UNNAMED_INDEX}
+    free = [name for name in rest.free if name not in taken and not any(name in own for own in made.values())]
+    telling = [name for name in free if relatives.gives_errors_away(rest, plan.models, name)]
+    notice = f"The search for segments leaves out {sample(telling, 12)}: these follow the truth or a model's output."
+    roles = {f"feature {name}": name for name in free if name not in telling}
+    return replace(plan, roles=plan.roles | roles, notices=(*plan.notices, *[notice] * bool(telling)))
 
 
 def _with_forms(plan: TablePlan, clues: Clues) -> TablePlan:
@@ -129,6 +140,7 @@ def _with_row_roles(source: Input, options: Options, truth_elsewhere: bool) -> I
     table = source.table
     wanted = {role: getattr(options, role) for role in ("id", "fold", "group", "weight")}
     wanted |= {f"slice {name}": name for _, name in options.divisions}
+    wanted |= {f"feature {name}": name for name in options.named_features}
     roles = {role: name for role, given in wanted.items() if given and (name := table.find(given))}
     outputs = {
         table.find(name) for name in (*options.score, *options.prediction, *options.model_column) if source.has_models
@@ -139,7 +151,10 @@ def _with_row_roles(source: Input, options: Options, truth_elsewhere: bool) -> I
     reserved = (
         {run, options.count and table.find(options.count)}
         | outputs
-        | {roles.get(role) for role in ("id", "fold", "weight")}
+        | {
+            roles.get(role)
+            for role in ("id", "fold", "weight", *(f"feature {name}" for name in options.named_features))
+        }
     )
     clues = Clues(Profiles(table), options, names.NO_TOOL, tuple(name for name in table.names if name not in reserved))
     tool = choose(table.origin, "a tool's output", rows.tools(clues, truth_elsewhere) if source.has_models else ())

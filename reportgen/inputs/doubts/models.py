@@ -154,15 +154,14 @@ def _like_scores(plan: TablePlan, clues: Clues, name: str) -> bool:
 
 def scores_against_labels(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     model = plan.models[0] if len(plan.models) == 1 and len(clues.classes) == 2 else ModelColumns()
-    if not model.prediction or not model.score:
+    # Under our own names, labels_contradict_scores says the same.
+    if not model.prediction or not model.score or min(plan.bases[name] for name in model.readings) >= Basis.OUR_NAME:
         return
     if models.is_confidence_by_values(clues, model.score, model.prediction):
         yield Doubt(
             f"{quoted(model.score)} was read as the probability of the positive class, but is high for both labels.",
             f"If it is the confidence in the label, pass {typed('confidence_column', model.score)}.",
         )
-    if min(plan.bases[name] for name in model.readings) >= Basis.OUR_NAME:
-        return
     column, labels = clues.columns[model.score], clues.answers(model.prediction)
     marked = (labels == labels[0]).astype(float)
     exact = math.sqrt(3 * marked.var())  # the rank correlation of scores that give these labels

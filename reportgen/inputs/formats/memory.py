@@ -71,16 +71,18 @@ def side_table(given: Mapping[str, Any], classes: Sequence[str]) -> Table:
     for role, data in given.items():
         if role == "truth":
             columns += _truth_columns(data, classes)
-        elif role in ("slice", "protected"):
+        elif role in ("slice", "protected", "features"):
             columns += slice_columns(data, role)
         else:
             columns.append((role, data))
-    if "protected" in given:  # the same column may be a slice too
+    if {"protected", "features"} & given.keys():  # the same column may be a slice too
         columns = list(dict(columns).items())
     return _from_columns(" and ".join(f"{role}=" for role in given), columns, _index_of(given.get("truth")))
 
 
 def slice_columns(data: Any, role: str) -> list[tuple[str, Any]]:
+    if role == "features" and not is_table(data) and (matrix := _matrix("features=", data)).ndim == 2:
+        return [(f"x{at}", cells) for at, cells in enumerate(matrix.T)]
     return _columns(data) if is_table(data) else [(str(getattr(data, "name", None) or role), data)]
 
 

@@ -9,21 +9,22 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen._util.errors import InputError, nearest
-from reportgen._util.wording import counted, quoted
-from reportgen.execution.threads import for_each, together
+from reportgen._util.wording import counted, quoted, sample
+from reportgen.execution.threads import for_each, lazily, together
 from reportgen.inputs import cells
 from reportgen.inputs.load.align import align, note_left_out
 from reportgen.inputs.load.binding import reverse
 from reportgen.inputs.load.blocks import Block, Matrix
 from reportgen.inputs.load.canonical import fingerprint, in_canonical_order
 from reportgen.inputs.load.columns import Columns, named_models, settle_columns, truth_holders
+from reportgen.inputs.load.features import CONSTANT, IDS, feature
 from reportgen.inputs.load.levels import slice_levels
 from reportgen.inputs.load.model_columns import read_models
 from reportgen.inputs.load.row_columns import read_shared
 from reportgen.inputs.load.study_design import StudyDesign, study_design
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import TablePlan
-from reportgen.inputs.predictions import MODEL_COLUMNS, Division, Levels, Model, Predictions
+from reportgen.inputs.predictions import MODEL_COLUMNS, Division, Feature, Levels, Model, Predictions
 from reportgen.metrics.kinds import Task
 from reportgen.options.values import Options, typed
 from reportgen.stats.arrays import Array
@@ -39,6 +40,8 @@ class RowSource(Protocol):
     def study_design(self) -> StudyDesign: ...
 
     def levels(self, name: str, in_time: bool, design: Design, notices: list[str]) -> Division: ...
+
+    def feature(self, name: str) -> Feature | str: ...
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,10 @@ class InMemory:
 
     def levels(self, name: str, in_time: bool, design: Design, notices: list[str]) -> Division:
         return slice_levels(self.column(f"slice {name}"), name, self.options.keep_case, notices, in_time=in_time)
+
+    def feature(self, name: str) -> Feature | str:
+        table = self.column(f"feature {name}")
+        return feature(table, name, lambda codes_of: codes_of(table))
 
 
 def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: Options, notes: Notes) -> Predictions:
@@ -93,6 +100,7 @@ def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: 
         data,
         models=tuple(models),
         divisions={key: levels for key, (levels, _) in zip(options.divisions, divisions, strict=True)},
+        features=_features(blocks, source, notes),
         folds=folds,
         ids=None if ids is None else source.column("id"),
         source_rows=source.column("position"),
@@ -104,6 +112,15 @@ def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: 
         fingerprint_without_ids=without_ids,
         known_sizes=sizes,
     )
+
+
+def _features(blocks: list[Block], source: RowSource, notes: Notes) -> tuple[Feature, ...]:
+    named = sorted({role[8:] for block in blocks for role in block.shared if role.startswith("feature ")})
+    found = dict(zip(named, lazily(source.feature, named, blocks[0].rows, len(named)), strict=True))
+    for reason in (IDS, CONSTANT):
+        if left := [name for name in named if found[name] == reason]:
+            notes.notices.append(f"The search for segments leaves out {sample(left, 12)}: {reason}.")
+    return tuple(each for each in found.values() if isinstance(each, Feature))
 
 
 def load_whole(plans: list[TablePlan], options: Options, notes: Notes, test: Predictions | None) -> Predictions:
@@ -165,7 +182,7 @@ def read_blocks(plans: list[TablePlan], options: Options, notes: Notes, known: L
         block = read_shared(plan, options.drop_incomplete, known.names if known else ())
         truth = known or (blocks[0][1] if blocks else block).shared["truth"]
         in_use = [*plan.truth_columns, *(name for model in plan.models for name in model.readings)]
-        in_use += [name for role, name in plan.roles.items() if role.startswith("slice")]
+        in_use += [name for role, name in plan.roles.items() if role.startswith(("slice", "feature"))]
         for code in options.missing:
             if any(cells.coded_rows(plan.table.column(name), code).any() for name in in_use):
                 notes.used.add(typed("missing", code))

@@ -45,6 +45,7 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     if extra := [as_array(levels.codes) for levels in (*data.divisions.values(), data.folds) if levels is not None]:
         keys |= row_hashes(np.stack(extra)) >> (np.uint64(64) - _TIE_BITS)
     order = keys.argsort()
+    order = _by_features(data, keys, order) if data.features or data.costs is not None else order
     del keys
     columns = [column for scores, *_ in outputs if scores is not None for column in scores]
     # + 0 turns -0.0 into 0.0
@@ -62,11 +63,26 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
         models=tuple(replace(model, **in_order(model)) for model in data.models),
         design=Design(design.rows, weights, units),
         divisions={key: replace(levels, codes=as_array(levels.codes)[order]) for key, levels in data.divisions.items()},
+        features=tuple(replace(each, codes=as_array(each.codes).take(order)) for each in data.features),
+        costs=None if data.costs is None else as_array(data.costs)[order],
         folds=data.folds and replace(data.folds, codes=as_array(data.folds.codes)[order]),
         ids=data.ids.take(order) if keep_source_rows and data.ids is not None else None,
         source_rows=np.asarray(data.source_rows)[order] if keep_source_rows else None,
         kept={name: column.take(order) for name, column in data.kept.items()},
     )
+
+
+def _by_features(data: Predictions, keys: Array, order: Array) -> Array:
+    """Features and costs, too, only order the rows that are otherwise the same."""
+    ordered = keys.take(order)
+    same = ordered[1:] == ordered[:-1]
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    columns = [each.codes for each in data.features] + ([] if data.costs is None else [data.costs])
+    mixed = np.zeros(len(tied), np.uint64)
+    for each in columns:
+        mixed = mix(mixed + row_hashes(as_array(each).take(order[tied])))
+    order[tied] = order[tied][np.lexsort((mixed, ordered[tied]))]
+    return order
 
 
 def fingerprint(truth: Column, class_keys: Sequence[str], ids: Column | None, design: Design) -> str:

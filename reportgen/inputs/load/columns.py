@@ -38,8 +38,8 @@ class Columns:
         if name == "truth":
             holders = truth_holders(blocks)
             return one_truth(holders, [self.classes.codes(block.shared["truth"]) for block in holders])
-        if name.startswith("slice "):
-            return slice_table(blocks, name.removeprefix("slice "))
+        if name.startswith(("slice ", "feature ")):
+            return one_column(blocks, name)
         if name == "id" or name.startswith("keep "):
             return next((block.shared[name] for block in blocks if name in block.shared), None)
         return agreed(blocks, name)
@@ -117,7 +117,8 @@ def named_models(blocks: list[Block]) -> list[RawModel]:
     return renamed
 
 
-def slice_table(blocks: list[Block], name: str) -> Table:
-    role = f"slice {name}"
-    column, block = agreed(blocks, role), next(block for block in blocks if role in block.shared)
+def one_column(blocks: list[Block], role: str) -> Table:
+    """Inputs must agree on a slice. Of a feature, the first is taken."""
+    block, (kind, _, name) = next(block for block in blocks if role in block.shared), role.partition(" ")
+    column = agreed(blocks, role) if kind == "slice" else block.shared[role]
     return Table(block.origin, {name: column.type}, block.rows, lambda _: column, block.place, partial=block.partial)

@@ -16,6 +16,7 @@ def check_named_columns(plans: Sequence[TablePlan], options: Options, validation
         raise _no_truth(tables, options, validation)
     wanted = {role: getattr(options, role) for role in ("id", "weight", "group", "fold")}
     named = [(role, role, column) for role, column in wanted.items()]
+    named += [("features", f"feature {name}", name) for name in options.named_features]
     for option, role, column in named + [(option, f"slice {name}", name) for option, name in options.divisions]:
         if column and not any(role in plan.roles for plan in plans) and not (validation and role in ("id", "group")):
             also = ", which the validation rows need too" if validation else ""

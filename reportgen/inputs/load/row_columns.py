@@ -108,7 +108,7 @@ def _read_role(plan: TablePlan, role: str, name: str, lenient: bool) -> Column |
         return weights
     if role.startswith("keep"):
         return cells.flat(table.column(name))
-    if role.startswith("slice"):
+    if role.startswith(("slice", "feature")):
         return cells.flat(cells.without_codes(table.column(name), table.missing))
     if role == "fold" and plan.fold_parts:
         parts = (cells.keys(table, part, lenient).cast(pa.string()) for part in plan.fold_parts)

@@ -12,10 +12,10 @@ from reportgen.inputs.profile import evidence
 from reportgen.inputs.propose import names
 from reportgen.inputs.propose.class_columns import class_columns
 from reportgen.inputs.propose.proposal import Clues, Proposal
-from reportgen.inputs.propose.relatives import without_relatives
+from reportgen.inputs.propose.relatives import relatives_of, without_relatives
 from reportgen.inputs.propose.scales import scale_of
 from reportgen.inputs.table import VALUES, matching
-from reportgen.options.values import typed
+from reportgen.options.values import EVERY_COLUMN, typed
 
 SOME_AGREEMENT = 0.2  # as kappa, below which a column of the classes passes for a feature
 _AFFIXES = {"y", "score", "scores", "prob", "proba", "probability", "pred", "prediction", "predicted", "label", "class"}
@@ -151,6 +151,13 @@ def _wide(clues: Clues) -> Iterator[Proposal]:
     stated = _with_confidences(clues, scored)
     taken = {name for model in stated for name in model.readings}
     scored, labelled = ([name for name in each if name not in taken] for each in (scored, labelled))
+    stated = [
+        each
+        for each in stated
+        if not any(each.prediction in relatives_of(clues, ModelColumns(score=name)) for name in scored)
+    ]
+    if EVERY_COLUMN in clues.options.features:
+        scored = _without_features(clues, scored)
     if labelled and (len(clues.classes) > 2 or not any(clues.columns[name].fractions for name in scored)):
         scored = [name for name in scored if len(clues.classes) <= 2 and holds_classes(clues, name)]
     else:
@@ -188,6 +195,20 @@ def _with_confidences(clues: Clues, scored: Collection[str]) -> Sequence[ModelCo
         if best and fits[best] > max(evidence.correlation(values, actual), 0):
             found.append(ModelColumns(best, prediction=best, confidence=name))
     return found
+
+
+def _without_features(clues: Clues, scored: list[str]) -> list[str]:
+    """A feature between 0 and 1 says much less than a model does, and is no probability of the positive class."""
+    signals = {name: evidence.signal(clues.columns[name], clues.truth) for name in scored}
+    actual, options = clues.truth == clues.positive, clues.options
+    return [
+        name
+        for name in scored
+        if signals[name] >= max(signals.values()) / 2
+        or np.nanmean((clues.columns[name].values - actual) ** 2) < 1.02 * actual.var()
+        or matching([name], names.OUTPUT, names.BASELINE)
+        or name in (options.champion, options.candidate, *options.models)
+    ]
 
 
 def _is_a_flag(clues: Clues, name: str) -> bool:

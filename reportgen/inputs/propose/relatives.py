@@ -13,9 +13,11 @@ from reportgen.inputs.profile import evidence
 from reportgen.inputs.profile.columns import Profile
 from reportgen.inputs.propose.proposal import Clues
 from reportgen.inputs.propose.scales import as_probabilities
+from reportgen.inputs.table import matching
 from reportgen.options.values import thresholds
 from reportgen.stats.arrays import Array
 
+_OF_ERRORS = r"(.*_)?(loss|residual|error|correct|wrong|entropy|confidence|pred|prediction|proba)"
 _FEWEST_ORDERS = math.log(10_000)  # in which the values could stand, so that no column follows another by chance
 
 
@@ -120,3 +122,15 @@ def with_saved_labels(clues: Clues, model: ModelColumns) -> ModelColumns:
         if (clues.answers(name) == np.where(above, clues.positive or "", negative)).all()
     ]
     return replace(model, prediction=own[0]) if len(own) == len(cuts) == 1 else model
+
+
+def gives_errors_away(clues: Clues, models: Sequence[ModelColumns], name: str) -> bool:
+    """So does a copy of the truth, a column named like a loss, and one that follows the scores within each class."""
+    column = clues.columns[name]
+    if evidence.is_recoding(column, clues.truth) or matching([name], _OF_ERRORS):
+        return True
+    sides = [clues.truth == label for label in clues.classes] if column.numeric and len(clues.classes) == 2 else []
+    scores = (clues.columns[own] for model in models[:10] if sides and (own := positive_score(clues, model)))
+    return any(
+        all(follows(replace(each, values=each.values[rows]), column.values[rows]) for rows in sides) for each in scores
+    )

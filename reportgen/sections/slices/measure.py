@@ -7,7 +7,7 @@ from functools import partial
 from reportgen.analysis.estimates import estimates
 from reportgen.analysis.review import FEWEST_ROWS, Measured, Review
 from reportgen.engine.summaries import Level, ModelSummary, Partition
-from reportgen.execution.threads import together
+from reportgen.execution.threads import for_each, together
 from reportgen.record.core import Metrics
 from reportgen.sections.slices.record import Slice, SliceGap
 from reportgen.sections.slices.weak_spots import WeakSpot, excess_errors, uneven_mixes, weak_spots
@@ -32,7 +32,8 @@ def spots(review: Review) -> list[WeakSpot]:
 
 
 def measure(review: Review) -> Measured:
-    found, columns, positive = review.once(spots), review.once(by_level), review.facts.positive
+    found, harms = together(lambda: review.once(spots), lambda: _harms(review))
+    columns, positive = review.once(by_level), review.facts.positive
     tests = sum(map(len, columns.values())) * (len(review.ranked) - 1)
     slices = []
     for partition, levels in columns.items():
@@ -48,6 +49,7 @@ def measure(review: Review) -> Measured:
                     leader_loses_to=level.rival[0] if level.rival else None,
                     clear_loss=level.rival is not None and level.rival[1] * tests < review.alpha,
                     weak_models=list(dict.fromkeys(weak)),
+                    harm=harms.get((partition.column, level.name)),
                 )
             )
     return Measured(
@@ -56,6 +58,18 @@ def measure(review: Review) -> Measured:
             "slice_gaps": [gap for each, levels in columns.items() for gap in _gaps(review, each.column, levels)],
         }
     )
+
+
+def _harms(review: Review) -> dict[tuple[str, str], float]:
+    columns = [each for each in review.facts.partitions if each.kind == "slice" and review.candidate.model.has_labels]
+    found = for_each(
+        lambda each: review.engine.harm_by_level(each, review.candidate.name, review.aim.tuned_for), columns
+    )
+    return {
+        (each.column, level): harm
+        for each, own in zip(columns, found, strict=True)
+        for level, harm in zip(each.levels, own, strict=True)
+    }
 
 
 def _figures(review: Review, model: ModelSummary, level: Level) -> Metrics:

@@ -19,7 +19,7 @@ from reportgen.sections.record import ModelResult
 from reportgen.sections.slices.record import Slice, SlicesConclusion
 from reportgen.sections.tables import heading, model_column, released_heading, why_missing
 
-_MOST_LEVELS = 36
+_MOST_LEVELS, _WORST = 36, 5
 
 
 def title(_: Page) -> str:
@@ -44,13 +44,17 @@ def conclude(page: Page) -> SlicesConclusion | None:
 def word(found: SlicesConclusion, page: Page) -> str:
     name, levels = page.subject.name, page.record.slices
     text = f"In no level is {name} clearly weaker than its mix of classes explains."
-    if weak := sorted(f"{each.column} is {each.level}" for each in levels if name in each.weak_models):
+    if weak := [f"{each.column} is {each.level}" for each in _worst_first(page) if name in each.weak_models]:
         text = f"{name} does clearly worse where {listed(weak, 3, 'or')}."
     elif name in found.unequal:
         text = f"The error rates of {name} differ widely between levels."
     if ahead := sorted(f"{each.column} is {each.level}" for each in levels if each.clear_loss):
         text += f" Another model is clearly ahead of {_leader(page)} where {listed(ahead, 3, 'or')}."
     return text
+
+
+def _worst_first(page: Page) -> list[Slice]:
+    return sorted(page.record.slices, key=lambda each: (-round(each.harm or 0, 9), each.column, each.level))
 
 
 def by_column(page: Page) -> dict[str, list[Slice]]:
@@ -76,14 +80,16 @@ def _level(level: Slice, model: ModelResult, text: str) -> Cell:
 
 
 def _all_levels(page: Page) -> Iterator[Block]:
-    """Of many columns, only those with a finding are listed."""
+    """Of many columns, only those with a finding are listed. The weak levels that lose most come first."""
     model, binary, columns = page.subject, page.record.task == "binary", by_column(page)
     found = list(
         dict.fromkeys(each.column for each in page.concerning if each.column in columns and each.section == "slices")
     )
+    worst = [each for each in _worst_first(page) if model.name in each.weak_models][:_WORST] if len(columns) > 1 else []
     shown: list[Slice] = []
     for name in dict.fromkeys([*found, *sorted(columns, key=natural_key)]):
         shown += columns[name] if not shown or len(shown) + len(columns[name]) <= _MOST_LEVELS else []
+    shown = [*worst, *(each for each in shown if each not in worst)]
     lines = Lines(shown)
     rates = (
         {"recall": "Caught", "fpr": "False alarm rate"}
@@ -118,7 +124,7 @@ def _all_levels(page: Page) -> Iterator[Block]:
     caption += " “Weak” marks errors beyond what a level’s mix of classes explains." * any(
         model.name in each.weak_models for each in shown
     )
-    if left := len(columns) - len({each.column for each in shown}):
+    if left := sum(any(each not in shown for each in levels) for levels in columns.values()):
         caption += f" --section slices shows {counted(left, 'more column')}."
     caption += _missing(page, shown, model, [*rates] * has_labels(model))
     yield Table(

@@ -12,6 +12,7 @@ class Slice(Part, frozen=True):
     leader_loses_to: str | None
     clear_loss: bool  # the loss is significant, allowing for every level and rival
     weak_models: list[str]
+    harm: float | None = None  # the candidate's excess here, as a share of all that it loses; as in a segment
 
 
 class SliceGap(Part, frozen=True):

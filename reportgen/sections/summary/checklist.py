@@ -12,7 +12,11 @@ from reportgen.sections.summary.wording import suited_costs
 _MOST = 3
 _MISLEADING = 0.05  # a smaller miscalibration changes no decision
 # These say the same of a group of rows, so one line is enough.
-_ALIKE = {"weak_slice": "unequal_rates", "no_better_than_baseline": "no_better_than_chance"}
+_ALIKE = {
+    "weak_segment": "unequal_rates",
+    "weak_slice": "unequal_rates",
+    "no_better_than_baseline": "no_better_than_chance",
+}
 
 
 class Point(NamedTuple):

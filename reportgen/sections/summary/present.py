@@ -38,6 +38,9 @@ def blocks(page: Page) -> Iterator[Block]:
         signing = page.options.reviewers or page.record.requirements
         yield Heading("Before you sign" if signing else "Check before you decide", detail="brief")
         yield Items(items, numbered=True, detail="brief")
+    searched = page.record.conclusions and page.record.conclusions.segments
+    if searched and not page.record.segments:
+        yield Paragraph(searched.sentence, "note", detail="brief")
     if page.ranked_headline:
         yield Figure(("leaderboard",), "", "", shown=False)
     if page.subject.curves and page.subject.sweep:

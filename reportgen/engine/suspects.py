@@ -1,0 +1,130 @@
+"""The models are combined into calibrated probabilities, which say how doubtful each true label is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy
+
+from reportgen.engine.samples import gathered, shares_of_rows
+from reportgen.engine.summaries import Noise
+from reportgen.inputs.predictions import Predictions
+from reportgen.options.values import Options
+from reportgen.stats.arrays import Array, first_highest, generator
+from reportgen.stats.design import Column
+from reportgen.stats.intervals import critical
+from reportgen.stats.label_noise import Floors, floors, stacking_weights
+
+_MOST_MODELS, _MOST_ROWS, _MOST_CELLS, _MOST_FITTED, _MOST_COUNTED = 12, 30_000, 6_000_000, 400_000, 30
+_SUREST = 1e-7
+
+
+@dataclass(frozen=True)
+class _Question:
+    """The question is which class a row has or, with several labels, whether it has one of them."""
+
+    classes: int
+    target: int | None  # the class that a lone score speaks for
+    kinds: Sequence[str]  # of each model's output
+    scales: Sequence[tuple[float, float]]  # the mean and the spread of raw scores
+    weights: Array
+    floors: Floors | None = None
+
+    def evidence(self, outputs: Sequence[Array]) -> Array:
+        """Its axes are model, class and row."""
+        found = np.zeros((len(outputs) + (self.classes == 2), self.classes, outputs[0].shape[-1]), np.float32)
+        for own, kind, (mean, spread), values in zip(found, self.kinds, self.scales, outputs, strict=False):
+            if kind == "labels":
+                own[:] = 2 * (values == np.arange(self.classes)[:, None])
+                continue
+            if kind == "scores":
+                values = np.nan_to_num((values - mean) / spread).clip(-8, 8)
+            elif self.target is None:
+                values = np.log(np.maximum(values, _SUREST))
+            else:
+                values = scipy.special.logit(values.astype(float).clip(_SUREST, 1 - _SUREST))
+            own[slice(None) if self.target is None else self.target] = values
+        found[len(outputs) :, 1] = 1  # for the base rate
+        return found
+
+    def margins(self, truth: Array, outputs: Sequence[Array]) -> tuple[Array, Array, Array, Array]:
+        """These are the log-odds of an event, whether the label says so, the other class, and the label's chance."""
+        logits = np.tensordot(self.weights.astype(np.float32), self.evidence(outputs), 1).astype(float)
+        if self.classes == 2:
+            margins = logits[1] - logits[0]
+            return margins, truth == 1, 1 - truth, scipy.special.expit(np.where(truth == 1, margins, -margins))
+        highest, top = first_highest(logits)
+        odds = np.exp(logits - highest)
+        total = odds.sum(0)
+        return -np.log(np.maximum(total - 1, 1e-12)), top == truth, top, odds[truth, np.arange(len(truth))] / total
+
+
+@dataclass(frozen=True)
+class Doubts:
+    outputs: Sequence[Column]
+    questions: Sequence[_Question]
+    noise: Noise | None
+
+    def of_rows(self, truth: Array, *outputs: Array) -> Array:
+        """From 0 to 1, this says how strongly the models speak against each label, or against a row's worst."""
+        found = (each.margins(*own)[3] for each, own in zip(self.questions, _split(truth, outputs), strict=True))
+        return np.asarray(1 - np.array(list(found)))
+
+    def suspected(self, truth: Array, *outputs: Array) -> Array:
+        """These labels are more likely wrong than right."""
+        found = np.zeros(truth.shape[-1], bool)
+        for each, own in zip(self.questions, _split(truth, outputs), strict=True):
+            found |= each.floors.wrong(*each.margins(*own)[:2]) > 0.5 if each.floors else False
+        return found
+
+
+def _split(truth: Array, outputs: Sequence[Array]) -> list[tuple[Array, list[Array]]]:
+    if truth.ndim == 1:
+        return [(truth.astype(np.intp), list(outputs))]
+    return [(own.astype(np.intp), [each[at] for each in outputs]) for at, own in enumerate(truth)]
+
+
+def doubts(data: Predictions, options: Options) -> Doubts:
+    models = sorted(data.models, key=lambda each: (not each.probability, each.scores is None, each.name))[:_MOST_MODELS]
+    kinds = ["labels" if each.scores is None else "probabilities" if each.probability else "scores" for each in models]
+    outputs = [each.own_labels if each.scores is None else each.scores for each in models]
+    size = min(data.rows, _MOST_ROWS, max(_MOST_CELLS // len(models) // len(data.classes), 500))
+    counting, known = data.design.unweighted(), [] if data.known is None else [data.known]
+    (marks,) = shares_of_rows(counting, [size], generator(options.seed, "suspects"))
+    truth, *sample = gathered(counting, marks, data.truth, *outputs, *known)
+    multilabel, questions, pairs = data.task == "multilabel", [], dict[tuple[int, int], float]()
+    classes, target = (2, 1) if multilabel else (len(data.classes), data.positive)
+    # Labels alone never say how sure a model is, so they show no floor.
+    counted = set(kinds) != {"labels"} and not (multilabel and len(data.classes) > _MOST_COUNTED)
+    shares = np.zeros(3)
+    for at, (own, given) in enumerate(_split(truth, sample[: len(models)])):
+        rows = np.flatnonzero(sample[-1][at]) if known else np.arange(len(own))
+        own, given = own[rows], [each.take(rows, -1) for each in given]
+        question = _fitted(_Question(classes, target, kinds, list(map(_scale, given, kinds)), np.empty(0)), own, given)
+        if counted and len(rows) >= 100:
+            margins, labelled, other, _ = question.margins(own, given)
+            found = floors(margins, labelled, critical(options.confidence), classes == 2)
+            question = replace(question, floors=found)
+            wrong = found.wrong(margins, labelled) * data.rows / truth.shape[-1]
+            keys, places = np.unique(own * classes + other, return_inverse=True)
+            for key, total in zip(keys.tolist(), np.bincount(places, wrong).tolist(), strict=True):
+                pairs[(at, key // 2) if multilabel else divmod(key, classes)] = total
+            # With more classes the floor shows among the rows whose likeliest class is right, and holds for all.
+            chance = 1.0 if classes == 2 else float(found.chance(margins).mean())
+            shares += np.minimum(found.shares / max(chance, 0.5), 0.5) * len(rows) / truth.shape[-1]
+        questions.append(question)
+    estimated = any(each.floors for each in questions)
+    return Doubts(outputs, questions, Noise((shares * data.rows).tolist(), pairs) if estimated else None)
+
+
+def _scale(values: Array, kind: str) -> tuple[float, float]:
+    finite = values[np.isfinite(values)].astype(float) if kind == "scores" else np.empty(0)
+    low, middle, high = np.quantile(finite, [0.1, 0.5, 0.9]).tolist() if len(finite) else (0.0, 0.0, 0.0)
+    return middle, (high - low) / 4 or 1.0
+
+
+def _fitted(question: _Question, truth: Array, outputs: Sequence[Array]) -> _Question:
+    count = min(len(truth), max(_MOST_FITTED // len(outputs) // question.classes, 200))
+    rows = np.linspace(0, len(truth) - 1, count).astype(np.intp)
+    weights = stacking_weights(question.evidence([each.take(rows, -1) for each in outputs]), truth[rows])
+    return replace(question, weights=weights)

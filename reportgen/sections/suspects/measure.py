@@ -1,0 +1,43 @@
+"""This estimates the wrong labels, and compares the models again without them."""
+
+from msgspec.structs import replace
+
+from reportgen.analysis.estimates import finite
+from reportgen.analysis.review import Measured, Review
+from reportgen.sections.suspects.record import SuspectPair, Suspects
+
+_MOST_PAIRS = 5
+
+
+def estimated(review: Review) -> Suspects | None:
+    if (noise := review.engine.noise()) is None:
+        return None
+    classes, (rows, low, high) = review.facts.classes, map(round, noise.rows)
+
+    def pair(given: int, other: int, count: float) -> SuspectPair:
+        if review.facts.task != "multilabel":
+            return SuspectPair(classes[given], classes[other], round(count))
+        sides = f"not {classes[given]}", classes[given]
+        return SuspectPair(sides[other], sides[1 - other], round(count))
+
+    largest = sorted(noise.pairs.items(), key=lambda entry: (-round(entry[1]), entry[0]))[:_MOST_PAIRS]
+    found = Suspects(rows=rows, low=low, high=high, pairs=[pair(*key, count) for key, count in largest if count >= 1])
+    model, metric = review.candidate.model, review.metrics[review.aim.metric]
+    if not low or not model.measures[metric.name].defined:
+        return found
+    rest = review.engine.without_suspects(model.name, metric.name)
+    other, p = rest.rival or (model.name, 1.0)
+    is_new = metric.merit(review.model(other).measures[metric.name]) >= metric.merit(model.measures[metric.name])
+    return replace(
+        found,
+        left_out=review.facts.rows - rest.rows,
+        metric=metric.name,
+        value_without=finite(rest.measures[model.name][metric.name].value),
+        best_without=other
+        if is_new and p * (len(review.ranked) - 1) < review.alpha and not review.aim.limits
+        else None,
+    )
+
+
+def of_the_choice(review: Review) -> Measured:
+    return Measured({"suspects": review.once(estimated)})

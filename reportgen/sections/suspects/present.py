@@ -1,0 +1,44 @@
+"""This section says how many true labels the models speak against, and between which classes."""
+
+from collections.abc import Iterator
+
+from reportgen.document import cells
+from reportgen.document.blocks import Block, Lines, Table
+from reportgen.sections.page import Page
+from reportgen.sections.suspects.record import SuspectsConclusion
+
+
+def title(_: Page) -> str:
+    return "Are the true labels right?"
+
+
+def is_standard(page: Page) -> bool:
+    return page.finding("label_noise") is not None
+
+
+def conclude(page: Page) -> SuspectsConclusion | None:
+    found = page.record.suspects
+    return SuspectsConclusion(rows=found.rows, changes_choice=found.best_without is not None) if found else None
+
+
+def word(_: SuspectsConclusion, page: Page) -> str:
+    found = page.record.suspects
+    assert found is not None
+    if not found.low:
+        return f"Nothing clearly shows that any true label is wrong, though up to {found.high:,} could be."
+    text = f"About {found.rows:,} true labels ({found.low:,} to {found.high:,}) look wrong."
+    if found.left_out and len(page.models) > 1:
+        effect = f"{found.best_without} would be clearly ahead" if found.best_without else "the choice would stand"
+        text += f" Without the {found.left_out:,} likeliest, {effect}."
+    return f"{text} They are only suspects: models that share a blind spot also agree."
+
+
+def blocks(page: Page) -> Iterator[Block]:
+    found = page.record.suspects
+    if found and found.low and (lines := Lines(found.pairs)).items:
+        columns = [
+            lines.text("Labelled", lambda each: each.given),
+            lines.text("More likely", lambda each: each.likelier),
+            lines.column("Rows", lambda each: cells.count(each.rows)),
+        ]
+        yield Table("suspects", "The commonest kinds of suspect label, as estimated counts.", columns)

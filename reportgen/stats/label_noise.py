@@ -1,0 +1,95 @@
+"""Wrong labels show as a floor under the errors: however sure the models are, some labels still disagree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from reportgen.stats.arrays import Array
+
+_FLOORS = np.array([0, 0.002, 0.005, 0.01, 0.015, 0.022, 0.03, 0.04, 0.053, 0.07, 0.09, 0.115, 0.15, 0.2, 0.26, 0.33])
+_BINS, _STEPS = 48, 8
+
+
+def stacking_weights(evidence: Array, truth: Array) -> Array:
+    """The softmax of the models' evidence, weighted by these, is calibrated. Its axes are model, class and row."""
+    weights = np.full(len(evidence), 0.5 / len(evidence))
+    given, flat = evidence[:, truth, np.arange(len(truth))].sum(1, dtype=float), evidence.reshape(len(evidence), -1)
+
+    def fit(own: Array) -> tuple[float, Array]:
+        logits = np.tensordot(own.astype(evidence.dtype), evidence, 1)
+        highest = logits.max(0)
+        totals = (odds := np.exp(logits - highest)).sum(0)
+        return float(own @ given - (highest + np.log(totals)).sum(dtype=float) - own @ own / 2), odds / totals
+
+    likelihood, chances = fit(weights)
+    for _ in range(_STEPS):
+        means = np.einsum("mkn,kn->mn", evidence, chances).astype(float)
+        curvature = (flat * chances.ravel()) @ flat.T - means @ means.T + np.eye(len(weights))
+        step = np.linalg.lstsq(curvature, given - means.sum(1) - weights)[0]
+        for _ in range(6):
+            if (trial := fit(weights + step))[0] > likelihood:
+                break
+            step /= 2
+        else:
+            break
+        gain, weights, (likelihood, chances) = trial[0] - likelihood, weights + step, trial
+        if gain < 0.01:
+            break
+    return weights
+
+
+@dataclass(frozen=True)
+class Floors:
+    """An event has the chance expit(slope * margin + offset), and its label is then wrong at one of two rates."""
+
+    shares: Array  # of the labels that are wrong: the likeliest, and the ends of its interval
+    slope: float
+    offset: float
+    missed: float  # of the events, the share that is labelled otherwise
+    invented: float
+
+    def chance(self, margins: Array) -> Array:
+        return np.asarray(scipy.special.expit(self.slope * margins + self.offset))
+
+    def wrong(self, margins: Array, labelled: Array) -> Array:
+        """This is the chance that each label is wrong."""
+        p = self.chance(margins)
+        against = np.where(labelled, (1 - p) * self.invented, p * self.missed)
+        return np.asarray(
+            against / (against + np.where(labelled, p * (1 - self.missed), (1 - p) * (1 - self.invented)) + 1e-300)
+        )
+
+
+def floors(margins: Array, labelled: Array, z: float, both: bool = True) -> Floors:
+    """The rates are found by profile likelihood on a grid. Unless `both`, no label invents an event."""
+    order = np.argsort(margins, kind="stable")
+    # The bins are narrowest at the ends, where the floors show.
+    starts = np.unique((np.sin(np.linspace(0, np.pi / 2, _BINS, endpoint=False)) ** 2 * len(order)).astype(np.intp))
+    starts = np.unique(np.searchsorted(margins[order], margins[order][starts]))
+    rows, hits, x = (
+        np.add.reduceat(each[order].astype(float), starts) for each in (np.ones(len(order)), labelled, margins)
+    )
+    x /= rows
+    missed, invented = (each.reshape(-1, 1) for each in np.meshgrid(_FLOORS, _FLOORS if both else [0.0]))
+    slope, offset, room = np.ones_like(missed), np.zeros_like(missed), 1 - missed - invented
+    for step in range(_STEPS + 1):  # Fisher scoring, at every point of the grid at once
+        p = scipy.special.expit(slope * x + offset)
+        seen = np.clip(invented + room * p, 1e-9, 1 - 1e-9)
+        if step == _STEPS:
+            break
+        gradient = room * p * (1 - p)
+        information, score = (
+            rows * gradient**2 / (seen * (1 - seen)),
+            (hits - rows * seen) * gradient / (seen * (1 - seen)),
+        )
+        a, b, c, u, v = information @ x**2 + 0.1, information @ x, information.sum(1) + 0.1, score @ x, score.sum(1)
+        slope = slope + np.clip((c * u - b * v) / (a * c - b * b), -slope[:, 0] / 2, slope[:, 0])[:, None]
+        offset = offset + np.clip((a * v - b * u) / (a * c - b * b), -1, 1)[:, None]
+    likelihood = np.log(seen) @ hits + np.log1p(-seen) @ (rows - hits)
+    shares = (p * missed + (1 - p) * invented) @ rows / rows.sum()
+    # Of those that fit about as well, the one with the fewest wrong labels is taken.
+    best = int(np.where(likelihood >= likelihood.max() - 0.25, shares, np.inf).argmin())
+    fitting = shares[likelihood >= likelihood.max() - (z**2 + 1) / 2]
+    fitted = np.column_stack([slope, offset, missed, invented])[best].tolist()
+    return Floors(np.array([shares[best], fitting.min(), fitting.max()]), *fitted)

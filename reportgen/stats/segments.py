@@ -1,0 +1,161 @@
+"""A search for the rows on which a loss is higher than it should be, by conditions on one or two columns."""
+
+import itertools
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from reportgen.stats.arrays import Array
+
+Condition = tuple[int, tuple[int, ...]]  # a column, and the bins of it that qualify
+Rule = tuple[Condition, ...]
+FEWEST_ROWS = 15
+_SEEDS, _ROUNDS, _LARGEST, _PROMISING = 24, 3, 0.5, 3.0
+_STRIKING = 5.0
+_FOR_A_BOUND, _FOR_A_COLUMN = 0.25, 0.5  # in standard errors: what a longer rule must gain over a shorter one
+
+
+@dataclass(frozen=True)
+class Binned:
+    codes: Array
+    count: int  # of its bins, the last of which holds the missing values
+    ordered: bool
+
+
+@dataclass(frozen=True)
+class Target:
+    """Each row has a residual loss, and a share of positives may add to what a set of rows loses."""
+
+    residuals: Array
+    weights: Array
+    positive: Array
+    by_mix: Callable[[Array], Array] = np.zeros_like
+    lead: Array | None = None  # rows that stand out in this, either way, are worth a look too
+
+
+def search(columns: Sequence[Binned], targets: Sequence[Target], most: Sequence[int]) -> list[list[Rule]]:
+    """For each target, these are the most promising rules. Each stands out even without the rows of those before it.
+
+    The best single conditions are seeds. Each gets its best partner, which then gets its own best partner in turn.
+    """
+    starts = np.cumsum([0, *(each.count for each in columns)])
+    bins = np.zeros((len(columns[0].codes), starts[-1]), np.float32)
+    for start, each in zip(starts, columns, strict=False):
+        bins[np.arange(len(bins)), each.codes + start] = 1
+
+    def rules(target: Target, count: int) -> list[Rule]:
+        own = _Search(columns, bins, starts, target)
+        if target.lead is None:
+            return own.distinct(own.pool(), count)
+        other = _Search(columns, bins, starts, Target(target.lead, target.weights, target.positive), two_sided=True)
+        leads = other.pool()
+        return own.distinct(own.pool() | leads, count, other.distinct(leads, 2, least=_STRIKING))
+
+    return list(map(rules, targets, most))
+
+
+def marks(rule: Rule, *codes: Array) -> Array:
+    """The codes are those of the rule's own columns."""
+    found = (np.isin(np.arange(128), bins).take(own) for (_, bins), own in zip(rule, codes, strict=True))
+    return np.asarray(np.logical_and.reduce(list(found)))
+
+
+_Pool = dict[Rule, tuple[Array, float]]  # each rule's rows, and its handicap for being long
+
+
+class _Search:
+    def __init__(
+        self, columns: Sequence[Binned], bins: Array, starts: Array, target: Target, two_sided: bool = False
+    ) -> None:
+        weights = target.weights / target.weights.mean()
+        centred = weights * (target.residuals - np.average(target.residuals, weights=weights))
+        self._bins, self._by_mix, self._two_sided = bins, target.by_mix, two_sided
+        self._sd = float(np.sqrt(centred @ centred / (weights @ weights))) or 1.0
+        self._skew = 0.0 if two_sided else max(float(np.mean(centred**3) / (np.mean(centred**2) or 1) ** 1.5), 0)
+        self._values = np.array([centred, weights, weights * target.positive, weights**2], np.float32)
+        sums = self._values[:2] @ bins
+        means = np.split(sums[0] / (sums[1] + FEWEST_ROWS), starts[1:-1])
+        found = [(at, *each) for at, column in enumerate(columns) for each in _conditions(column, means[at])]
+        self._conditions: list[Condition] = [(at, own) for at, own, _ in found]
+        self._column, lengths = np.array([(at, length) for at, _, length in found]).T
+        self._handicap = (_FOR_A_BOUND * lengths).astype(np.float32)
+        self._members = np.zeros((starts[-1], len(found)), np.float32)
+        for place, (at, own, _) in enumerate(found):
+            self._members[starts[at] : starts[at + 1], place][list(own)] = 1
+
+    def _scores(self, sums: Array) -> Array:
+        """These say by how many standard errors a set of rows stands out. Few rows with a skewed loss do so easily."""
+        excess, weight, positives, squares = np.maximum(
+            sums, np.array([-np.inf, 1e-9, 0, 1e-9], np.float32).reshape(4, *[1] * (sums.ndim - 1))
+        )
+        share, rows = weight / len(self._bins), weight**2 / squares
+        z = (excess + weight * self._by_mix(positives / weight)) / (
+            self._sd * np.sqrt(squares * np.maximum(1 - share, 0.1))
+        )
+        z = np.abs(z) if self._two_sided else np.maximum(z, 0)
+        z /= np.sqrt(1 + z * self._skew / (3 * np.sqrt(rows)))
+        return np.where((rows >= FEWEST_ROWS) & (share <= _LARGEST), z, -np.inf)
+
+    def _within(self, rows: Array) -> Array:
+        """For each line of marks, this scores every further condition."""
+        sums = (self._values[:, None] * rows).reshape(-1, len(self._bins)) @ self._bins @ self._members
+        return np.asarray(self._scores(sums.reshape(4, len(rows), -1)) - self._handicap)
+
+    def _rows(self, conditions: Array) -> Array:
+        return np.asarray(self._members[:, conditions].T @ self._bins.T)
+
+    def pool(self) -> _Pool:
+        def entry(rows: Array, *places: int) -> _Pool:
+            handicap = float(self._handicap[list(places)].sum()) + _FOR_A_COLUMN * (len(places) - 1)
+            return {tuple(self._conditions[each] for each in sorted(places)): (rows, handicap)}
+
+        order = np.argsort(-self._within(np.ones((1, len(self._bins)), np.float32))[0], kind="stable")
+        # At most two of one column, so that the seeds differ.
+        ranks = np.cumsum(self._column[order, None] == np.arange(self._column[-1] + 1), 0)
+        seeds = order[ranks[np.arange(len(order)), self._column[order]] <= 2 + 4 * (self._column[-1] < 6)][:_SEEDS]
+        found, rows = _Pool(), self._rows(seeds)
+        for seed, own in zip(seeds, rows, strict=True):
+            found |= entry(own, seed)
+        for _ in range(_ROUNDS * (self._column[-1] > 0)):
+            scores = np.where(self._column == self._column[seeds, None], -np.inf, self._within(rows))
+            best = np.argsort(-scores.max(1), kind="stable")[: np.isfinite(scores.max(1)).sum()]
+            if not len(best):
+                break
+            partners = scores.argmax(1)[best]
+            others = self._rows(partners)
+            for seed, partner, both in zip(seeds[best], partners, rows[best] * others, strict=True):
+                found |= entry(both, seed, partner)
+            kept = np.sort(np.unique(partners, return_index=True)[1])[: _SEEDS // 3]
+            seeds, rows = partners[kept], others[kept]
+        return found
+
+    def distinct(self, pool: _Pool, most: int, leads: Collection[Rule] = (), least: float = _PROMISING) -> list[Rule]:
+        rules, (rows, handicaps) = list(pool), map(np.array, zip(*pool.values(), strict=True))
+        sizes, head_start, found = rows.sum(1), 1.5 * np.array([rule in leads for rule in rules]), list[Rule]()
+        while len(found) < most:
+            scores = self._scores(self._values @ rows.T) + head_start
+            scores = np.where((rows.sum(1) > sizes / 2) & (scores >= least), scores - handicaps, -np.inf)
+            if scores[best := int(scores.argmax())] == -np.inf:
+                break
+            found.append(rules[best])
+            rows = rows * (1 - rows[best])
+        return found
+
+
+def _conditions(column: Binned, means: Array) -> list[tuple[tuple[int, ...], int]]:
+    """Each comes with how much longer it is to say than one level or one bound."""
+    known = column.count - 1
+    if column.ordered:
+        spans = (span for span in itertools.combinations(range(known + 1), 2) if span != (0, known))
+        return [((known,), 0), *((tuple(range(a, b)), int(a > 0 and b < known)) for a, b in spans)]
+    # The bin before the missing values pools the rare levels, which have no name.
+    worst = [each for each in np.argsort(-means, kind="stable").tolist() if each != known - 1]
+    several = [(tuple(sorted(worst[:count])), count - 1) for count in range(2, min(len(worst) - 1, 5))]
+    return [*(((each,), 0) for each in sorted(worst)), *several]
+
+
+def p_of_excess(mean: float, variance: float, df: float) -> float:
+    """The test is one-sided."""
+    return float(scipy.special.stdtr(min(df, 1e12), -mean / variance**0.5)) if variance > 0 else 1.0
