@@ -67,6 +67,7 @@ intervals: $(READY)
 	$(BIN)/python benchmarks/choice.py
 	$(BIN)/python benchmarks/segments.py
 	$(BIN)/python benchmarks/intervals.py
+	$(BIN)/python benchmarks/own_intervals.py
 	$(BIN)/python benchmarks/fitted_intervals.py
 	$(BIN)/python benchmarks/validation_intervals.py
 

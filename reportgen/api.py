@@ -2,21 +2,26 @@
 
 import html
 import os
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Unpack, cast
 
 from reportgen._util.errors import InputError, ReportgenError
 from reportgen._util.wording import counted, listed, quoted
-from reportgen.execution import progress
+from reportgen.execution import console, progress
+from reportgen.inputs import estimators
 from reportgen.inputs.overwriting import protect_inputs
+from reportgen.metrics.own import Metric
 from reportgen.options.contents import DETAILS
-from reportgen.options.keywords import Keywords, described
+from reportgen.options.keywords import PYTHON_ONLY, Keywords, described
 from reportgen.options.settings import Settings, settle
+from reportgen.options.table import FLAGS
 from reportgen.record import codec, saved
 from reportgen.render import error_file, formats, output, terminal
 from reportgen.render.documents import Documents
 from reportgen.sections.record import Record
 
+__all__ = ["Metric", "Report", "evaluate", "load"]
 PathLike = str | os.PathLike[str]
 
 
@@ -122,16 +127,33 @@ class Report:
 
 @described
 def evaluate(inputs: Any = None, /, **options: Unpack[Keywords]) -> Report:
-    """Compare classifiers from their predictions.
+    """Compare classifiers from their predictions, or from the estimators themselves.
 
-    `inputs` is a path, a list of paths, a table, or a dict from each model's name to a path, table or array.
+    `inputs` is a path, a list of paths, a table, or a dict from each model's name to a path, table, array or estimator.
+    Estimators need `features` and `truth`.
     Each option has the name of its flag, with _ for -. Bad input raises InputError.
     """
-    given = options.get("previous")
-    earlier = list(given) if isinstance(given, list | tuple) else [given]
+    previous = options.get("previous")
+    earlier = list(previous) if isinstance(previous, list | tuple) else [previous]
     if any(isinstance(each, Report) for each in earlier):
         options["previous"] = [each._documents.saved if isinstance(each, Report) else each for each in earlier]
-    return Report(build(inputs, settle(options)))
+
+    cv, target = options.get("cv"), options.get("save_predictions")
+    given = {
+        name: value
+        for name, value in options.items()
+        if name not in PYTHON_ONLY and (value is not None or name not in FLAGS)
+    }
+    with nullcontext() if cv is None or options.get("quiet") else console.showing_progress():
+        inputs, given = estimators.as_predictions(inputs, given, cv)
+    settings = settle(given)
+    if target is not None:
+        from reportgen.pipeline import as_files
+
+        tables, settings = as_files(inputs, settings, Path(target))
+        output.write_all({path: error_file.plain(table, path.suffix.lower()) for path, table in tables.items()})
+        inputs = None
+    return Report(build(inputs, settings))
 
 
 def build(inputs: Any, settings: Settings) -> Documents:

@@ -20,9 +20,10 @@ from reportgen._util.paths import on_disk, readable
 from reportgen._util.version import VERSION
 from reportgen._util.wording import quoted
 from reportgen.engine.engine import Engine
+from reportgen.engine.functions import with_functions_tried
 from reportgen.execution import progress
 from reportgen.execution.runner import Unsupported
-from reportgen.inputs import learning_curves, option_fit
+from reportgen.inputs import learning_curves, option_fit, saving
 from reportgen.inputs.branding import folder_hash, read_logo, read_stylesheet
 from reportgen.inputs.engine_choice import choose_engine
 from reportgen.inputs.formats import memory
@@ -31,7 +32,7 @@ from reportgen.inputs.load.protected import with_protected
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.predictions import Predictions, Validation
 from reportgen.inputs.previous import read_previous
-from reportgen.inputs.reading import Reading, read_predictions, read_with_advice
+from reportgen.inputs.reading import Reading, named_columns, read_predictions, read_with_advice
 from reportgen.inputs.reference import with_reference, with_validation_as_reference
 from reportgen.inputs.sources import Source, resolve
 from reportgen.inputs.validation import match_validation
@@ -66,12 +67,44 @@ def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> tuple[
     # How BLAS splits a sum among its threads changes the last digits. Our own threads take its place.
     with ExitStack() as stack, ThreadpoolController().limit(limits=1, user_api="blas"):
         read = read_inputs(inputs, settings, stack, base)
+        options = with_functions_tried(read.data, options)
         engine = Engine(
             read.data, read.validation, options, partial(what_to_ask, options=options, rules=read.context.rules)
         )
         stack.callback(progress.expect_passes, 0)
         record = analyse(engine, options, read.context, document)
         return seal(record), engine.error_rows() if options.errors else None
+
+
+def as_files(inputs: Any, settings: Settings, path: Path) -> tuple[dict[Path, Any], Settings]:
+    """These are the tables for save_predictions=, and the settings that build the report from them."""
+    options = named_columns(settings.options, settings.data)
+    if path.suffix.lower() not in (".csv", ".parquet"):
+        raise InputError(
+            f"save_predictions={quoted(path)}: the extension picks the format. End it in .csv or .parquet."
+        )
+    named = [options.weight, options.group, options.fold, *options.cost_columns.values(), *options.keep]
+    keep = tuple(
+        dict.fromkeys(filter(None, [*named, *(name for _, name in options.divisions), *options.named_features]))
+    )
+    raw = dataclasses.replace(settings.options, keep=keep, errors=str(path), engine="memory", reverse=(), previous=())
+    with ExitStack() as stack:
+        read = read_inputs(
+            inputs, dataclasses.replace(settings, options=raw, data=settings.data | {"saving": True}), stack
+        )
+    if any(file.path for file in read.context.provenance.inputs if file.role == "predictions"):
+        raise InputError(
+            "save_predictions= is for estimators and arrays. These predictions are in files already, so leave it out."
+        )
+    tables, options = {path: saving.long_table(read.data, options)}, saving.options_for(read.data, options)
+    if read.validation and "validation" in settings.data:
+        tables[held := path.with_stem(f"{path.stem}_validation")] = saving.long_table(read.validation.data, options)
+        options = dataclasses.replace(options, validation=(str(held),))
+    if "learning_curves" in settings.data:
+        tables[curves := path.with_stem(f"{path.stem}_learning_curves")] = saving.curves_table(read.context.curves)
+        options = dataclasses.replace(options, learning_curves=str(curves))
+    left = {name: each for name, each in settings.data.items() if name in ("previous", "reference")}
+    return tables, dataclasses.replace(settings, options=options, data=left, inputs=(str(path),))
 
 
 def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = Path()) -> Inputs:

@@ -11,7 +11,6 @@ from reportgen.analysis.requirements import check_rules
 from reportgen.analysis.review import Candidate, Review, RuleScope, Standings
 from reportgen.analysis.standings import Comparisons, in_units
 from reportgen.execution.threads import for_each, together
-from reportgen.options.values import metric_of_goal
 from reportgen.record.core import Requirement
 from reportgen.stats.intervals import Measure
 
@@ -191,7 +190,7 @@ def _threshold_loss(advice: Advice, confidence: float) -> tuple[float, float]:
         return max(short, 0.0), max(short, 0.0)
     # A free threshold that a rule kept where it was cannot move.
     is_aim = (
-        metric_of_goal(goal) == aim.metric
+        review.options.tuned_by_goal == aim.metric
         if goal and source != "tuned"
         else source == "tuned" or model not in aim.thresholds
     )

@@ -10,7 +10,7 @@ import numpy as np
 from reportgen._util.wording import natural_key
 from reportgen.analysis.estimates import finite
 from reportgen.engine.summaries import Assessment, Facts, Level, ModelSummary
-from reportgen.metrics.kinds import Loss, RowMean
+from reportgen.metrics.kinds import Function, Loss, RowMean
 from reportgen.metrics.registry import Registry
 from reportgen.options.values import Options
 from reportgen.record.core import Pair, Ranking
@@ -60,7 +60,7 @@ def within(bounds: Bounds, span: float) -> Bounds:
 def span_of(metric: str, facts: Facts, options: Options) -> float:
     """How far two models can differ."""
     compute = options.metrics[metric].compute
-    if isinstance(compute, RowMean):
+    if isinstance(compute, RowMean) and not (options.metrics[metric].settings and options.cost_columns):
         return compute.ceiling(options.settings_of(metric) or (), len(facts.targets))
     return (
         compute.ceiling * (2 if facts.task == "multiclass" else 1)
@@ -179,4 +179,5 @@ def _with_folds(comparison: compare.Comparison, values: Array, facts: Facts) -> 
 def _method(metric: str, options: Options) -> str:
     declared = options.metrics[metric]
     per_row = isinstance(declared.compute, RowMean) or (declared.averaged and options.form(metric)[1] == "samples")
-    return "paired bootstrap" if declared.needs == "labels" and not per_row else "paired influence"
+    resampled = isinstance(declared.compute, Function) or (declared.needs == "labels" and not per_row)
+    return "paired bootstrap" if resampled else "paired influence"

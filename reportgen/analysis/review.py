@@ -56,6 +56,7 @@ class Aim:
     tuned_for: str  # what free thresholds make best
     limits: Sequence[Goal] = ()  # for each target, the operating point at which all models are compared
     thresholds: Mapping[str, dict[int, float]] = field(default_factory=dict)  # of the models that may have new ones
+    fills_capacity: bool = False  # those thresholds flag as many rows as the metric counts
 
 
 @dataclass(frozen=True)

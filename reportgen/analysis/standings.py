@@ -11,7 +11,7 @@ from reportgen.analysis import rankings
 from reportgen.analysis.review import Aim, Review, Standings
 from reportgen.engine.summaries import Tuned, goal_of
 from reportgen.execution.threads import begin, for_each, together
-from reportgen.metrics.kinds import Metric
+from reportgen.metrics.kinds import AtCapacity, Function, Metric
 from reportgen.options.values import Options
 from reportgen.stats.areas import ClassSize
 from reportgen.stats.arrays import ratio
@@ -42,12 +42,22 @@ def aim_of(engine: "Engine", options: Options) -> Aim:
     by_default = "f1" if any(each != "none" or engine.can_tune(name) for name, each in sources.items()) else "roc_auc"
     costs = "expected_cost" if options.cost_fp is not None and not options.optimize else None
     metric = options.metrics[options.rank_by or costs or options.goal_metric or by_default]
-    optimum = metric.needs == "labels" and not metric.held_equal
+    by_function = isinstance(metric.compute, Function) and engine.facts.positive is None  # no label has its own value
+    optimum = metric.needs == "labels" and not metric.held_equal and not by_function
     tuned_for = metric.name if optimum else "f1" if options.cost_fp is None else "expected_cost"
     # Validation rows alone imply F1, which is no goal that the user set.
-    unfixed = ("default", "none", "argmax", *["validation"] * (not options.optimize and metric.name != options.goal))
+    unfixed = (
+        "default",
+        "none",
+        "argmax",
+        *["validation"] * (not options.optimize and metric.name != options.tuned_by_goal),
+    )
     free = [name for name, source in sources.items() if source in unfixed and engine.can_tune(name)]
     aim = Aim(metric.name, tuned_for, _limits(engine, options, metric, tuned_for, free))
+    if isinstance(metric.compute, AtCapacity):
+        return replace(
+            aim, thresholds={name: engine.filling(name, metric.compute.capacity) for name in free}, fills_capacity=True
+        )
     if aim.limits:
         own = {
             name: engine.thresholds_meeting(name, aim.limits)

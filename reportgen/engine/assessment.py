@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from reportgen.engine.from_counts import of_all_targets
 from reportgen.engine.label_measures import Labelled, LabelMeasures, disagreements, labelled, measure_labels, no_labels
 from reportgen.engine.labelling import Labelling
 from reportgen.engine.score_measures import missing_output
@@ -18,6 +19,7 @@ from reportgen.metrics.registry import PER_CLASS
 from reportgen.options.values import Options
 from reportgen.stats.arrays import Array
 from reportgen.stats.compare import Comparison, compare
+from reportgen.stats.counts import Counts
 from reportgen.stats.design import Column
 from reportgen.stats.intervals import Measures
 
@@ -49,7 +51,10 @@ def count(
     labels = {name: each.labels for name, each in labellings.items() if each.labels is not None}
     rows = labelled(data, [*labels.values(), constant])
     (*each, trivial), differing = together(
-        lambda: measure_labels(data, rows, asked.names, options, len(labels)), lambda: disagreements(rows)
+        lambda: measure_labels(
+            data, rows, asked.names, options, len(labels), [labellings[name].pinned for name in labels]
+        ),
+        lambda: disagreements(rows),
     )
     counted, unlabelled = (
         dict(zip(labels, each, strict=True)),
@@ -153,7 +158,21 @@ def trivial_answer(data: Predictions, aim: str | None, options: Options) -> tupl
     if by_cost := aim == "expected_cost":
         positives = float(data.support[data.targets].sum())
         negatives = sum(data.class_sizes[at].weights[0] for at in data.targets)
-        flag_all = negatives * (options.cost_fp or 0) <= positives * (options.cost_fn or 0)
+        if options.fixed_costs:
+            flag_all = negatives * options.fixed_costs[0] <= positives * options.fixed_costs[1]
+        else:
+            flag_all = bool(data.by_cost.support.argmax() == data.positive)
+    elif (
+        by_cost := aim in options.metrics.own
+        and options.metrics[aim or ""].needs == "labels"
+        and data.task != "multiclass"
+    ):
+        metric, sizes = options.metrics[aim or ""], np.array([data.class_sizes[at].weights for at in data.targets]).T
+        sides = np.array([[1], [0]])
+        values = of_all_targets(metric, data, options)(
+            Counts(*(size * side for size in sizes for side in (sides, 1 - sides)))
+        )
+        flag_all = bool(np.nan_to_num(metric.direction * values, nan=-np.inf).argmax())
     if data.task == "multilabel":
         constant = data.design.column(partial(np.full_like, fill_value=flag_all), data.truth)
         return list(data.classes) * bool(flag_all), data.judged(constant)

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from reportgen.engine import (
     assessment,
+    costs,
     counting,
     error_rows,
     labelling,
@@ -23,7 +24,7 @@ from reportgen.engine import (
 )
 from reportgen.engine.label_measures import Labelled, measure_labels
 from reportgen.engine.labelling import Labelling
-from reportgen.engine.score_measures import shift_of
+from reportgen.engine.score_measures import shift_of, with_cutoffs
 from reportgen.engine.study import study_all
 from reportgen.engine.summaries import (
     Asked,
@@ -51,6 +52,7 @@ from reportgen.options.values import Options
 from reportgen.record.core import Decision, LabelSource
 from reportgen.stats import standardised
 from reportgen.stats.arrays import Array, indicator
+from reportgen.stats.capacity import Capacity
 from reportgen.stats.compare import Comparison, compare, count_disagreements
 from reportgen.stats.counts import Counts
 from reportgen.stats.design import Column, as_array
@@ -67,8 +69,9 @@ class Engine:
     def __init__(
         self, data: Predictions, validation: Validation | None, options: Options, ask: Callable[[Facts], Asked]
     ) -> None:
-        self._data, self._options, self.facts = data, options, facts_of(data, validation)
+        self._options, self.facts = options, facts_of(data, validation)
         self._asked = asked = ask(self.facts)
+        self._data = data = with_cutoffs(data, map(options.metrics.__getitem__, asked.names), options)
         self._held = validation.data if validation else None
         self._models, self._runs = {model.name: model for model in data.models}, runs.runs_of(data)
         self.error_bounds = {"roc_auc": 0.0, "average_precision": 0.0}  # from binning, over all measured so far
@@ -78,7 +81,11 @@ class Engine:
         self._tuner = None if data.task == "multiclass" else Tuner(data, self._held, studies, self._runs, options)
         self._of_scores = begin(lambda: assessment.compare_scores(studies, asked, options))
         self._first_alike = begin(lambda: outputs.first_alike(data))
-        aim = "expected_cost" if options.cost_decides else options.rank_by
+        aim = (
+            "expected_cost"
+            if options.cost_decides
+            else options.rank_by or (options.goal_metric if options.goal_metric in options.metrics.own else None)
+        )
         self._label({name: study.labelling for name, study in studies.items()}, aim)
         self._medians = begin(lambda: runs.median_runs(self._counted().assessment, self._runs, options))
         constant = assessment.trivial_answer(data, aim, options)[1]
@@ -109,7 +116,9 @@ class Engine:
             else:
                 return own
             source: LabelSource = "tuned" if model.algorithm in thresholds else own.source
-            return Labelling(source, labelling.at_cuts(self._data, self._data.scores_of(model), cuts), cuts)
+            return Labelling(
+                source, labelling.at_cuts(self._data, self._data.scores_of(model), cuts), cuts, pinned=own.pinned
+            )
 
         found = copy(self)
         found._label({each.name: of_model(each) for each in self._data.models}, aim)
@@ -323,12 +332,25 @@ class Engine:
         """These are the four counts of each target as shares of the rows, at these thresholds or under its labels."""
         cuts = {at: Cut(each, Decision("tuned")) for at, each in (thresholds or {}).items()}
         own = dict.fromkeys(self._labellings, Labelling("tuned", None, cuts)) if cuts else self._labellings
-        found = self._tuning.counts(model, own)
+        found = self._tuning.counts(model, own, False)
         assert found is not None
         return found.at(0)
 
     def thresholds_meeting(self, model: str, goals: Sequence[Goal]) -> dict[int, float]:
         return self._tuning.meeting(model, goals)
+
+    def filling(self, model: str, capacity: Capacity) -> dict[int, float]:
+        return {self._data.targets[0]: self._shown(model).cutoffs[capacity].threshold}
+
+    def saving(self, model: str, against: str | None) -> Measure:
+        """For two classes, this is the cost that a model saves on another's labels, or on flagging nothing."""
+        data, fixed = self._data, self._options.fixed_costs
+        assert data.positive is not None
+        if fixed:
+            data = replace(data, costs=data.design.derived(np.array(fixed).take, data.actual(data.positive)))
+        nothing = data.design.derived(partial(np.full_like, fill_value=1 - data.targets[0]), data.truth)
+        others = self._by_model[self._median[against]] if against else nothing
+        return costs.saving(data, self._by_model[self._median[model]], others)
 
     def sweep(self, model: str, metric: str) -> Sweep | None:
         run = self._median[model]

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from reportgen.inputs.predictions import Predictions
-from reportgen.metrics.kinds import Answers, FromCounts, Metric, RowMean, RowShare
+from reportgen.metrics.kinds import Answers, Expression, FromCounts, Function, Metric, RowMean, RowShare
 from reportgen.options.values import Options
 from reportgen.stats.arrays import Array, ratio
 from reportgen.stats.counts import Counts, Formula, averaged, within_rows
@@ -32,6 +32,10 @@ def of_one_target(metric: Metric, data: Predictions, options: Options) -> Formul
         if not (binary and metric.average):
             return compute.formula
         return lambda c: averaged(compute.formula, metric.average, Counts.stacked([Counts(*c.cells[::-1]), c]))
+    if isinstance(compute, Function):
+        return compute.stand_in or (lambda c: c.tp * np.nan)
+    if is_priced_by_row(metric, options):  # the counts are then costs, per row
+        return lambda c: 1000 * (c.fp + c.fn)
     values = of_rows(metric, data, options)
     assert values is not None
     # There are only four kinds of row.
@@ -47,11 +51,30 @@ def of_all_targets(metric: Metric, data: Predictions, options: Options) -> Formu
     compute, formula = metric.compute, of_one_target(metric, data, options)
     if data.positive is not None:
         return lambda counts: formula(counts)[..., 0]
+    if isinstance(compute, Expression):
+        return over_classes(metric, data, options)
     if isinstance(compute, FromCounts):
         average = metric.form(options.average)[1]
         average = average if average != "samples" else "micro" if metric.averaged else "macro"
         return partial(averaged, formula, average, skip_undefined=compute.set_by_truth)
     return lambda counts: formula(counts).sum(-1) if metric.settings else formula(counts).mean(-1)  # costs add up
+
+
+def over_classes(metric: Metric, data: Predictions, options: Options) -> Formula:
+    """This is a metric of counts for all the classes together, which are on the last axis."""
+    compute, average = metric.of_class, metric.form(options.average)[1].replace("samples", "macro")
+    assert compute is not None
+    if isinstance(compute, Expression):
+        return lambda c: compute.overall(c, lambda name: over_classes(options.metrics[name], data, options)(c))
+    if metric.base == "accuracy":
+        return lambda c: ratio(c.tp.sum(-1), (c.tp + c.fn).sum(-1))
+    if compute.of_matrix and data.task != "multilabel":
+        return compute.of_matrix
+    return partial(averaged, compute.formula, average, pooled=data.pooled_classes, skip_undefined=compute.set_by_truth)
+
+
+def is_priced_by_row(metric: Metric, options: Options) -> bool:
+    return metric.base == "expected_cost" and bool(options.cost_columns)
 
 
 def needs_rows(metric: Metric, data: Predictions, options: Options) -> bool:

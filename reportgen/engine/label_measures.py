@@ -8,15 +8,16 @@ from typing import cast
 
 import numpy as np
 
-from reportgen.engine.from_counts import of_rows
+from reportgen.engine import costs, functions
+from reportgen.engine.from_counts import is_priced_by_row, of_rows, over_classes
 from reportgen.execution.threads import for_each, in_parallel, together
 from reportgen.inputs.predictions import Predictions
-from reportgen.metrics.kinds import FromCounts, FromMatrix, Metric, RowMean, RowShare
+from reportgen.metrics.kinds import FromCounts, FromMatrix, Function, Metric, RowMean, RowShare
 from reportgen.options.values import Options
 from reportgen.stats import compare
 from reportgen.stats.arrays import Array, generator, in_any, indicator
-from reportgen.stats.counts import Counts, Formula, averaged
-from reportgen.stats.design import Column, Design
+from reportgen.stats.counts import Counts, Formula
+from reportgen.stats.design import Column, Design, as_array
 from reportgen.stats.intervals import (
     TOO_FEW_UNITS,
     Bounds,
@@ -26,6 +27,7 @@ from reportgen.stats.intervals import (
     f1_from_jaccard,
     mean_of_rows,
     quotient,
+    unbounded,
     undefined,
 )
 from reportgen.stats.patterns import compress
@@ -47,6 +49,7 @@ class Labelled:
     design: Design
     truth: Column
     labelings: Sequence[Column]
+    by_row: Sequence[Column]  # the labels of the rows themselves
 
     def wrong(self, at: int) -> Column:
         return self.design.column(lambda truth, labels: in_any(labels != truth), self.truth, self.labelings[at])
@@ -58,7 +61,9 @@ class Labelled:
         )
 
     def among(self, positions: Sequence[int]) -> "Labelled":
-        return replace(self, labelings=[self.labelings[at] for at in positions])
+        return replace(
+            self, labelings=[self.labelings[at] for at in positions], by_row=[self.by_row[at] for at in positions]
+        )
 
 
 @dataclass(frozen=True)
@@ -71,14 +76,15 @@ class _Counted:
     bootstrap: Bootstrap
     clustering: float
     options: Options
+    is_pinned: bool = False
 
 
 def labelled(data: Predictions, labelings: Sequence[Column]) -> Labelled:
     # A few weighted rows are resampled one by one.
-    worth_it = data.known is None and (data.design.plain or data.rows > MOST_POOLS)
+    worth_it = data.known is None and data.costs is None and (data.design.plain or data.rows > MOST_POOLS)
     if worth_it and (found := compress(data.truth, labelings, data.design, data.task == "multilabel")):
-        return Labelled(found[0], found[1][0], found[1][1:])
-    return Labelled(data.design, data.truth, list(labelings))
+        return Labelled(found[0], found[1][0], found[1][1:], labelings)
+    return Labelled(data.design, data.truth, labelings, labelings)
 
 
 def disagreements(rows: Labelled) -> Array:
@@ -95,11 +101,16 @@ def compare_labels(rows: Labelled, measures: Sequence[Measure]) -> compare.Compa
 
 
 def measure_labels(
-    data: Predictions, rows: Labelled, names: Collection[str], options: Options, detailed: int = 0
+    data: Predictions,
+    rows: Labelled,
+    names: Collection[str],
+    options: Options,
+    detailed: int = 0,
+    pinned: Sequence[dict[int, float]] = (),
 ) -> list[LabelMeasures]:
     """Several models' labels, resampled together so that their measures can be compared in pairs.
 
-    The first `detailed` of them also get these measures for each class.
+    The first `detailed` of them also get these measures for each class. `pinned` is as in Labelling.
     """
     names = [name for name in names if options.metrics[name].needs == "labels"]
     of_classes = [name for name in names if options.metrics[name].of_class and not options.metrics[name].average]
@@ -107,6 +118,8 @@ def measure_labels(
 
     def measure(position: int) -> LabelMeasures:
         counted = _count(data, rows.among([position]), bootstrap, options)
+        if position < len(pinned) and pinned[position]:
+            counted = _at_a_fixed_share(counted, pinned[position])
         classes = _per_class(counted, of_classes if position < detailed or data.positive is not None else [])
         own = {} if data.positive is None else _of_positive_class(counted, classes, data.positive)
         forms = {name: options.form(name) for name in names if name not in own}
@@ -144,6 +157,16 @@ def _count(data: Predictions, rows: Labelled, bootstrap: Bootstrap, options: Opt
     return _Counted(data, rows, cells, point, resampled, bootstrap, factor, options)
 
 
+def _at_a_fixed_share(counted: _Counted, precisions: dict[int, float]) -> _Counted:
+    """Each resample flags the same share, by giving up or taking rows at the cut, which have these precisions."""
+    point, drawn = counted.point, counted.resampled
+    surplus = drawn.tp + drawn.fp - (point.tp + point.fp) / sum(point.cells) * sum(drawn.cells)
+    at_cut = np.array([precisions.get(at, 1 - next(iter(precisions.values()))) for at in range(len(point.tp))])
+    hits, alarms = surplus * at_cut, surplus * (1 - at_cut)
+    cells = np.maximum([drawn.tn + alarms, drawn.fp - alarms, drawn.fn + hits, drawn.tp - hits], 0)
+    return replace(counted, resampled=Counts(*cells), is_pinned=True)
+
+
 def _of_positive_class(counted: _Counted, classes: list[Measures], positive: int) -> Measures:
     """Of two classes, the positive one's measures are the model's, unless some answers are no class.
 
@@ -170,7 +193,7 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
         formula = compute.formula
         values = formula(counted.point)
         # Wilson's intervals need no resamples; only a binary model's rates are also compared in pairs.
-        needed = not isinstance(formula, Rate) or data.positive is not None
+        needed = not isinstance(formula, Rate) or counted.is_pinned or data.positive is not None
         spreads = spread(counted.resampled.apply(formula), data.design) if needed else None
         for at, (measures, size) in enumerate(zip(classes, data.class_sizes, strict=True)):
             own = None if spreads is None else spreads[:, at]
@@ -179,6 +202,17 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
             elif isinstance(formula, Rate):
                 measure = rate(counted.cells[at], formula)
                 measures[name] = measure if own is None else replace(measure, spread=own)
+                if counted.is_pinned and own is not None and name != "selection_rate":
+                    found = _bootstrapped(counted.options.metrics[name], measure.value, own, measure.step, data.design)
+                    measures[name] = replace(found, method=found.method and "bootstrap, with the cut")
+            elif math.isinf(counted.options.metrics[name].low):
+                assert own is not None
+                measures[name] = _unbounded(
+                    float(values[at]),
+                    own,
+                    counted.clustering * _one_more_error(formula, counted.cells[at]),
+                    data.design,
+                )
             elif isinstance(formula, Quotient):
                 rates = (rate(counted.cells[at], each) for each in (formula.top, formula.bottom))
                 measures[name] = replace(quotient(*rates), spread=own)
@@ -210,6 +244,10 @@ def _one_more_error(formula: Formula, cells: Cells) -> float:
 def _overall(counted: _Counted, base: str, average: str, options: Options) -> Measure:
     data, design, metric = counted.data, counted.rows.design, replace(options.metrics[base], average=average)
     compute = metric.compute
+    if isinstance(compute, Function):
+        return functions.measured(metric, data, as_array(counted.rows.by_row[0]), options)
+    if is_priced_by_row(metric, options):
+        return costs.of_labels(data, counted.rows.by_row[0])
     if values := of_rows(metric, data, options):
         column = design.derived(values, counted.rows.truth, *counted.rows.labelings)
         if isinstance(compute, RowShare):
@@ -243,16 +281,27 @@ def _of_ordered(counted: _Counted, name: str, compute: FromMatrix) -> Measure:
 
 
 def _over_classes(counted: _Counted, base: str, compute: FromCounts, average: str) -> Measure:
-    data = counted.data
+    data, metric = counted.data, replace(counted.options.metrics[base], average=average)
+    formula = over_classes(metric, data, counted.options)
     if compute.of_matrix and data.task != "multilabel":
-        formula, average = compute.of_matrix, "macro" if compute.matrix_is_macro else "micro"
-    else:
-        formula = partial(
-            averaged, compute.formula, average, pooled=data.pooled_classes, skip_undefined=compute.set_by_truth
-        )
+        average = "macro" if compute.matrix_is_macro else "micro"
     value, resampled = formula(counted.point), counted.resampled.apply(formula)
     if np.isnan(value):
         return undefined(compute.undefined)
+    if math.isinf(metric.low):
+        own = spread(resampled, data.design)
+        return _unbounded(
+            float(value),
+            own,
+            float(
+                np.sqrt(
+                    own
+                    @ own
+                    / max(min(counted.point.fn.sum() / data.design.total * data.design.effective_rows, 1e6), 1)
+                )
+            ),
+            data.design,
+        )
     present = [size.positive_rows for size in data.class_sizes if size.positive_rows] or [1.0]
     # In a macro average, one row of the rarest class moves the value most.
     rows = len(present) * min(present) if average == "macro" and not compute.of_negatives else sum(present)
@@ -284,6 +333,14 @@ def _bootstrapped(
     else:
         interval = bounded(value, variance, step, design.df, span)
     return Measure(value, variance, "bootstrap", interval, own, design.df, step=step * (span[1] - span[0]))
+
+
+def _unbounded(value: float, own: Array, step: float, design: Design) -> Measure:
+    if design.unit_count < 2:
+        return Measure(value, reason=TOO_FEW_UNITS)
+    return Measure(
+        value, float(own @ own), "bootstrap", unbounded(value, own, step, design.df), own, design.df, step=step
+    )
 
 
 def no_labels(metrics: Iterable[Metric], data: Predictions) -> Measures:

@@ -1,13 +1,14 @@
 """Where each model's labels come from: a given or optimized threshold, its saved labels, or the default."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
 from reportgen._util.errors import InputError
 from reportgen._util.wording import quoted
+from reportgen.engine.from_counts import of_one_target
 from reportgen.engine.ranking import Scored, Split, rank_rows
 from reportgen.engine.summaries import Cut, goal_of
 from reportgen.execution.streamed import StreamedDesign
@@ -16,6 +17,7 @@ from reportgen.options.values import Options, thresholds
 from reportgen.record.core import Decision, LabelSource
 from reportgen.stats import goals
 from reportgen.stats.arrays import Array, generator
+from reportgen.stats.capacity import neighbours
 from reportgen.stats.design import Column, Design, as_array, dealer
 from reportgen.stats.goals import NOTHING, Goal
 from reportgen.stats.sums import ByKey, highest
@@ -28,6 +30,17 @@ class Labelling:
     labels: Column | None
     cuts: dict[int, Cut] = field(default_factory=dict)  # by target class
     rechosen: dict[int, Array] = field(default_factory=dict)  # if cross-fitted, the bins chosen on halves of the rows
+    pinned: dict[int, float] = field(
+        default_factory=dict
+    )  # where a share of these rows sets a cut, the precision there
+
+
+def goal_for(data: Predictions, options: Options) -> Goal | None:
+    goal = goal_of(options)
+    if goal is None or goal.constrained or goal.kind in ("f1", "youden", "cost"):
+        return goal
+    formula, sign = of_one_target(options.metrics[goal.kind], data, options), options.metrics[goal.kind].direction
+    return replace(goal, merit=lambda counts: sign * formula(counts))
 
 
 def cross_fitting_split(data: Predictions, options: Options) -> Split | None:
@@ -54,13 +67,14 @@ def cuts_known_in_advance(
 ) -> dict[int, Cut]:
     """The thresholds that do not depend on the test rows."""
     given = thresholds(options)
-    threshold, goal = given.get(model.algorithm, given.get(None)), goal_of(options)
+    threshold, goal = given.get(model.algorithm, given.get(None)), goal_for(data, options)
     if model.scores is None or data.task == "multiclass":
         return {}
     if threshold is not None:
         threshold = -threshold if model.negated else threshold
         return dict.fromkeys(data.targets, Cut(threshold, Decision(source="given", printed_threshold=threshold)))
     if goal and validation:
+        validation = validation.by_cost if goal.kind == "cost" and validation.costs is not None else validation
         held = next(validation.judged_scores(other) for other in validation.models if other.name == model.name)
         return {
             at: choose(
@@ -80,7 +94,7 @@ def cuts_known_in_advance(
 def label(
     data: Predictions, model: Model, scored: Scored | None, cuts: dict[int, Cut], split: Split | None, options: Options
 ) -> Labelling:
-    goal = goal_of(options)
+    goal = goal_for(data, options)
     if scored and cuts:
         return Labelling(next(iter(cuts.values())).decision.source, at_cuts(data, scored.scores, cuts), cuts)
     if scored and goal:
@@ -90,10 +104,21 @@ def label(
                 " with fewer than two independent positive rows. Give --validation or --threshold."
             )
         cuts, rechosen = choose_for_each_class(scored, goal, options)
-        return Labelling("cross_fitted", cross_fitted(scored, goal), cuts, rechosen)
+        pinned = {
+            at: _precision_at(each.tally, goal.limit, data.rows)
+            for at, each in scored.ranked.items()
+            if goal.kind == "flagged"
+        }
+        return Labelling("cross_fitted", cross_fitted(scored, goal), cuts, {} if pinned else rechosen, pinned)
     if model.labels is None:
         return Labelling("none", None)
     return Labelling("argmax" if model.argmax else "saved", data.judged(model.labels))
+
+
+def _precision_at(tally: Tally, share: float, rows: int) -> float:
+    flagged, near = np.append(0, tally.tp + tally.fp), neighbours(min(share, 1 - share) * rows) / rows
+    ends = np.clip([share - near, share + near], 0, 1) * flagged[-1]
+    return float(np.ptp(np.interp(ends, flagged, np.append(0, tally.tp))) / np.ptp(ends))
 
 
 def choose_for_each_class(scored: Scored, goal: Goal, options: Options) -> tuple[dict[int, Cut], dict[int, Array]]:

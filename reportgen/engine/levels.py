@@ -85,7 +85,7 @@ def _of_scores(
     micro = any(each.form(options.average)[1] == "micro" for each in metrics) and bool(part.support.any())
 
     def of_model(model: Model) -> Measures:
-        losses = begin(lambda: measure_losses(part, model, metrics, compared))
+        losses = begin(lambda: measure_losses(part, model, metrics, compared, options))
         return measure_scores(sort_scores(part, model, micro), metrics, options.average, compared) | losses()
 
     return for_each(of_model, part.models)

@@ -1,32 +1,59 @@
 """The metrics that need scores or probabilities, for every task and design."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
+from reportgen.engine import functions
 from reportgen.engine.ranking import Scored
+from reportgen.engine.samples import gathered, shares_of_rows
 from reportgen.execution.threads import for_each, in_parallel, together
 from reportgen.inputs.predictions import Model, Predictions
-from reportgen.metrics.kinds import FromReference, FromTally, Loss, Metric, Recalibration, ScoreMean
+from reportgen.metrics.kinds import (
+    AtCapacity,
+    FromReference,
+    FromTally,
+    FunctionOfScores,
+    Loss,
+    Metric,
+    Recalibration,
+    ScoreMean,
+)
 from reportgen.metrics.registry import BUILT_IN, PER_CLASS
+from reportgen.options.values import Options
 from reportgen.stats import areas
 from reportgen.stats.areas import AreaKind
-from reportgen.stats.arrays import Array, indicator
+from reportgen.stats.arrays import Array, generator, indicator
 from reportgen.stats.calibration import recalibration
+from reportgen.stats.capacity import among_the_top, cutoff
 from reportgen.stats.design import Column, as_array
 from reportgen.stats.intervals import Measure, Measures, mean_of_rows, rescaled, undefined
 from reportgen.stats.shift import Shift, shift
 from reportgen.stats.tally import Ranked
 
 
-def measure_losses(data: Predictions, model: Model, metrics: Iterable[Metric], compared: Collection[str]) -> Measures:
+def measure_losses(
+    data: Predictions, model: Model, metrics: Iterable[Metric], compared: Collection[str], options: Options
+) -> Measures:
     """Losses, like the other metrics of scores that need no tally, take passes that need not wait for one."""
-    kinds = () if model.scores is None else (FromReference, ScoreMean, *[Loss] * model.probability)
+    kinds = (
+        ()
+        if model.scores is None
+        else (FromReference, ScoreMean, AtCapacity, FunctionOfScores, *[Loss] * model.probability)
+    )
 
     def measure(metric: Metric) -> tuple[str, Measure]:
         if isinstance(compute := metric.compute, Loss):
             found = _loss(data, model, compute)
+        elif isinstance(compute, AtCapacity):
+            (at, scores), cut = next(iter(data.scores_of(model).items())), model.cutoffs[compute.capacity]
+            found = among_the_top(
+                compute.rate, scores, data.actual(at), compute.capacity, cut, data.design, data.whole_support is None
+            )
+        elif isinstance(compute, FunctionOfScores):
+            found = functions.measured(metric, data, as_array(model.scores), options)
         elif isinstance(compute, ScoreMean):
             found = mean_of_rows(data.design.column(compute.values, data.truth, model.own_scores), data.design)
         else:
@@ -34,6 +61,24 @@ def measure_losses(data: Predictions, model: Model, metrics: Iterable[Metric], c
         return metric.name, found if metric.name in compared else found.without_spread()
 
     return dict(in_parallel(measure, [each for each in metrics if isinstance(each.compute, kinds)], data.rows))
+
+
+def with_cutoffs(data: Predictions, metrics: Iterable[Metric], options: Options) -> Predictions:
+    """A capacity is filled from all the rows, so a slice has those of its rows that are among the top of all."""
+    wanted = list(dict.fromkeys(each.compute.capacity for each in metrics if isinstance(each.compute, AtCapacity)))
+    if not wanted:
+        return data
+    at, counting = data.targets[0], data.design.unweighted()
+    (marks,) = shares_of_rows(counting, [min(data.rows, 200_000)], generator(options.seed, "capacity"))
+
+    def of_model(model: Model) -> Model:
+        if model.scores is None:
+            return model
+        (sample,) = gathered(counting, marks, scores := data.scores_of(model)[at])
+        found = for_each(lambda each: cutoff(scores, data.actual(at), each, data.design, sample), wanted)
+        return replace(model, cutoffs=dict(zip(wanted, found, strict=True)))
+
+    return replace(data, models=tuple(for_each(of_model, data.models)))
 
 
 def shift_of(data: Predictions, model: Model) -> Shift | None:

@@ -78,9 +78,11 @@ def study_all(data: Predictions, validation: Predictions | None, options: Option
 
     def study(model: Model) -> Study:
         cuts = labelling.cuts_known_in_advance(data, model, options, validation)
-        losses = begin(lambda: measure_losses(data, model, metrics, compared))
+        losses = begin(lambda: measure_losses(data, model, metrics, compared, options))
         scored = sort_scores(data, model, True, {at: cut.threshold for at, cut in cuts.items()}, split)
-        decided = labelling.label(data, model, scored, cuts, split, options)
+        is_priced = data.costs is not None and options.tuned_by_goal == "expected_cost" and not cuts
+        tuned_on = sort_scores(data.by_cost, model, False, None, split) if is_priced else scored
+        decided = labelling.label(data, model, tuned_on, cuts, split, options)
 
         def from_scores() -> FromScores:
             if scored is None:
@@ -89,7 +91,11 @@ def study_all(data: Predictions, validation: Predictions | None, options: Option
                 lambda: measure_scores(scored, metrics, options.average, compared) | losses(),
                 lambda: _class_measures(scored),
                 lambda: _bands(scored),
-                lambda: deviations(scored, decided.rechosen, asked.names, options) if decided.rechosen else {},
+                lambda: (
+                    deviations(scored, tuned_on, decided.rechosen, asked.names, options)
+                    if tuned_on and decided.rechosen
+                    else {}
+                ),
             )
             if data.positive is not None:
                 per_class = {data.positive: {name: measure.without_spread() for name, measure in measures.items()}}

@@ -84,9 +84,10 @@ class Facts:
 
 
 def goal_of(options: Options) -> Goal | None:
+    """With costs by row, a tally's weights are the costs."""
     if options.goal is None:
         return None
-    return Goal(*parse_goal(options.goal), options.cost_fp or 0.0, options.cost_fn or 0.0)
+    return Goal(*parse_goal(options.goal, options.metrics), *(options.fixed_costs or (1.0, 1.0)))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.engine.from_counts import needs_rows, of_all_targets, of_rows
+from reportgen.engine.from_counts import is_priced_by_row, needs_rows, of_all_targets, of_rows
 from reportgen.engine.ranking import Scored
 from reportgen.execution.threads import for_each
 from reportgen.metrics.kinds import Metric
@@ -12,6 +12,7 @@ from reportgen.options.values import Options
 from reportgen.stats.arrays import Array
 from reportgen.stats.compare import Comparison
 from reportgen.stats.counts import Counts
+from reportgen.stats.design import Column
 from reportgen.stats.goals import NOTHING
 from reportgen.stats.intervals import Measure, widened
 from reportgen.stats.resampling import centred
@@ -21,28 +22,45 @@ from reportgen.stats.resampling import centred
 AT_AN_OPTIMUM = 3.0
 
 
-def deviations(scored: Scored, bins: dict[int, Array], names: Sequence[str], options: Options) -> dict[str, Array]:
-    """For each label metric, a vector whose inner product with another model's is their covariance.
+def deviations(
+    scored: Scored, tuned_on: Scored, bins: dict[int, Array], names: Sequence[str], options: Options
+) -> dict[str, Array]:
+    """For each label metric, this gives a vector whose inner product with another model's is their covariance.
 
-    `bins` holds each class's choices. Every model's are made on the same rows, which pairs them.
+    `bins` holds each class's choices in the tallies of `tuned_on`. Every model's are made on the same rows, which
+    pairs them.
     """
+    own = (
+        bins
+        if tuned_on is scored
+        else {
+            at: scored.ranked[at].tally.flagged_bins(np.append(tuned_on.ranked[at].tally.threshold, np.inf)[each]) - 1
+            for at, each in bins.items()
+        }
+    )
     found, known = {}, {}
     for name in (name for name in names if options.metrics[name].needs == "labels"):
-        key = options.form(name)
-        if key not in known or options.metrics[name].average:
-            known[key] = centred(_values(scored, bins, options.metrics[name], options))
+        key, metric = options.form(name), options.metrics[name]
+        if is_priced_by_row(metric, options):
+            known[key] = centred(_values(scored, own, metric, options, scored.data.row_costs))
+        elif key not in known or metric.average:
+            known[key] = centred(_values(scored, own, metric, options))
         found[name] = known[key]
     return found
 
 
-def _values(scored: Scored, bins: dict[int, Array], metric: Metric, options: Options) -> Array:
+def _values(
+    scored: Scored, bins: dict[int, Array], metric: Metric, options: Options, costs: Column | None = None
+) -> Array:
     """This is the metric on all the rows, under each choice."""
     data, design = scored.data, scored.data.design
 
     def counts(at: int) -> Counts:
-        tally = scored.ranked[at].tally
+        tally = scored.ranked[at].tally if costs is None else scored.ranked[at].retallied(costs, design)
         tp, fp = (np.where(bins[at] == NOTHING, 0.0, sums[bins[at]]) for sums in (tally.tp, tally.fp))
-        return Counts(tally.negatives - fp, fp, tally.positives - tp, tp)
+        return Counts(tally.negatives - fp, fp, tally.positives - tp, tp).scaled(
+            1 if costs is None else 1 / design.total
+        )
 
     if not needs_rows(metric, data, options) or (values := of_rows(metric, data, options)) is None:
         return of_all_targets(metric, data, options)(Counts.stacked(list(map(counts, bins))))

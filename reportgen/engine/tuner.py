@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.engine.from_counts import needs_rows, of_all_targets, of_one_target, of_rows
+from reportgen.engine.from_counts import is_priced_by_row, needs_rows, of_all_targets, of_one_target, of_rows
 from reportgen.engine.labelling import Labelling
 from reportgen.engine.runs import Runs
 from reportgen.engine.study import Study
@@ -34,8 +34,9 @@ _POOLS, _RESAMPLES = 256, 300
 _OF_LABELS = np.array([2.0, 1.0, 0.0])  # as thresholds on labels of 0 and 1: none, those flagged, and all
 
 
-def _table(data: Predictions, at: int, scores: Column, grid: Array, pools: Pools) -> CutTable:
-    return cut_table(scores, data.actual(at), grid, pools, None if data.known is None else data.known[at] * 1.0)
+def _table(data: Predictions, at: int, scores: Column, grid: Array, pools: Pools, priced: bool) -> CutTable:
+    factors = data.costs if priced else None if data.known is None else data.known[at] * 1.0
+    return cut_table(scores, data.actual(at), grid, pools, factors)
 
 
 class Tuner:
@@ -52,7 +53,7 @@ class Tuner:
         self._pools = self._draw(data)
         self._tunings: dict[tuple[str, str], Callable[[], Tuning]] = {}
         self._grids = {name: self._shared_grids(list(own.values())) for name, own in runs.items()}
-        self._tables = begin(self._count)
+        self._tables = {priced: begin(partial(self._count, priced)) for priced in {False, data.costs is not None}}
 
     def _draw(self, data: Predictions) -> Pools:
         few = len(data.models) * len(data.targets) > 200  # many tables must be small
@@ -72,22 +73,25 @@ class Tuner:
 
         return {at: grid(at) for at in self._data.targets}
 
-    def _by_threshold(self, model: Model, data: Predictions, pools: Pools) -> list[CutTable]:
+    def _by_threshold(self, model: Model, data: Predictions, pools: Pools, priced: bool) -> list[CutTable]:
         grids, scores = self._grids[model.algorithm], data.scores_of(model) if model.scores is not None else {}
-        return for_each(lambda at: _table(data, at, scores[at], grids[at], pools), grids)
+        return for_each(lambda at: _table(data, at, scores[at], grids[at], pools, priced), grids)
 
-    def _count(self) -> dict[str, tuple[list[CutTable], list[CutTable]]]:
-        """Each run gets tables of its scores, and of its labels where those come from no threshold."""
+    def _count(self, priced: bool) -> dict[str, tuple[list[CutTable], list[CutTable]]]:
+        """Each run gets tables of its scores, and of its labels where those come from no threshold.
+
+        Where they are `priced`, each row counts as much as its error costs.
+        """
         data = self._data
 
         def of_labels(labels: Column, at: int) -> CutTable:
             flags = data.design.derived(lambda part: indicator(part, at).astype(np.float32), labels)
-            return _table(data, at, flags, _OF_LABELS, self._pools)
+            return _table(data, at, flags, _OF_LABELS, self._pools, priced)
 
         def of_model(model: Model) -> Any:
             labels = None if (decided := self._studies[model.name].labelling).cuts else decided.labels
             return together(
-                lambda: self._by_threshold(model, data, self._pools),
+                lambda: self._by_threshold(model, data, self._pools, priced),
                 lambda: [] if labels is None else for_each(partial(of_labels, labels), data.targets),
             )
 
@@ -108,8 +112,8 @@ class Tuner:
         sign = metric.direction
         return Objective(lambda c: sign * one(c), lambda c: sign * overall(c), pooled and self._data.positive is None)
 
-    def _summed(self, algorithm: str) -> list[CutTable]:
-        own = (self._tables()[name][0] for name in self._runs[algorithm].values())
+    def _summed(self, algorithm: str, priced: bool = False) -> list[CutTable]:
+        own = (self._tables[priced]()[name][0] for name in self._runs[algorithm].values())
         return [reduce(operator.add, tables) for tables in zip(*own, strict=True)]
 
     def tuning(self, algorithm: str, metric: Metric) -> Tuning:
@@ -118,13 +122,13 @@ class Tuner:
         return self._tunings[algorithm, metric.name]()
 
     def _tune(self, algorithm: str, metric: Metric) -> Tuning:
-        objective, chosen = self.objective(metric), None
+        objective, chosen, priced = self.objective(metric), None, is_priced_by_row(metric, self._options)
         held = [each for each in (self._validation.models if self._validation else ()) if each.algorithm == algorithm]
         if self._validation and held and all(each.scores is not None for each in held):
             pools = self._draw(self._validation)
-            own = [self._by_threshold(each, self._validation, pools) for each in held]
+            own = [self._by_threshold(each, self._validation, pools, priced) for each in held]
             chosen = tune([reduce(operator.add, tables) for tables in zip(*own, strict=True)], objective, pools).chosen
-        found = tune(self._summed(algorithm), objective, self._pools, chosen)
+        found = tune(self._summed(algorithm, priced), objective, self._pools, chosen)
         if chosen is None and needs_rows(metric, self._data, self._options):
             return replace(found, optimism=self._optimism_by_rows(algorithm, metric, found))
         return found
@@ -157,11 +161,11 @@ class Tuner:
     def thresholds(self, algorithm: str, positions: Sequence[int]) -> dict[int, float]:
         return {at: float(grid[own]) for (at, grid), own in zip(self._grids[algorithm].items(), positions, strict=True)}
 
-    def counts(self, algorithm: str, labellings: dict[str, Labelling]) -> Counts | None:
+    def counts(self, algorithm: str, labellings: dict[str, Labelling], priced: bool) -> Counts | None:
         """These are the shares that its labels give, by resample and by target."""
         found = []
         for name in self._runs[algorithm].values():
-            (of_scores, of_labels), cuts = self._tables()[name], labellings[name].cuts
+            (of_scores, of_labels), cuts = self._tables[priced]()[name], labellings[name].cuts
             tables = of_scores if cuts else of_labels
             if not tables:
                 return None
@@ -179,7 +183,10 @@ class Tuner:
         return reduce(operator.add, found).scaled(1 / len(found))
 
     def tuned(self, algorithm: str, metric: Metric, labellings: dict[str, Labelling]) -> Tuned:
-        found, counts = self.tuning(algorithm, metric), self.counts(algorithm, labellings)
+        found, counts = (
+            self.tuning(algorithm, metric),
+            self.counts(algorithm, labellings, is_priced_by_row(metric, self._options)),
+        )
         now = found.at_best * math.nan if counts is None else self.objective(metric).overall(counts)
         value, moved = float(found.at_chosen[0]) - found.optimism, centred(found.if_rechosen[1:])
         gain = centred((found.at_chosen - now)[1:])
@@ -229,7 +236,7 @@ class Tuner:
 
     def at_limits(self, run: str, metric: Metric, goals: Sequence[Goal]) -> Measure:
         """This is the metric where one run just meets each target's constraint. Each resample finds that anew."""
-        of_scores, of_labels = self._tables()[run]
+        of_scores, of_labels = self._tables[False]()[run]
         own = (
             at_limit(each.counts(self._pools.resamples), goal)[0]
             for each, goal in zip(of_scores or of_labels, goals, strict=True)
@@ -242,10 +249,15 @@ class Tuner:
         return self.thresholds(algorithm, positions)
 
     def sweep(self, run: str, metric: Metric, labelling: Labelling) -> Sweep | None:
-        if self._data.positive is None or not (tables := self._tables()[run][0]):
+        if self._data.positive is None or not (tables := self._tables[False]()[run][0]):
             return None
         counts = tables[0].counts(self._pools.resamples)
-        values = of_one_target(metric, self._data, self._options)(counts)
+        priced = (
+            self._tables[True]()[run][0][0].counts(self._pools.resamples)
+            if is_priced_by_row(metric, self._options)
+            else counts
+        )
+        values = of_one_target(metric, self._data, self._options)(priced)
         se = np.array([np.linalg.norm(centred(each)) for each in values[1:].T])
         in_use = next((tables[0].position(cut.threshold) for cut in labelling.cuts.values()), None)
         return Sweep(tables[0].thresholds, counts.at(0), values[0], se, in_use)

@@ -9,6 +9,7 @@ from reportgen._util.wording import quoted, sample
 from reportgen.inputs.cells import label_key
 from reportgen.inputs.formats.folders import KINDS, suffix_of
 from reportgen.inputs.predictions import Predictions
+from reportgen.metrics.kinds import AtCapacity, Function
 from reportgen.options.rules import Rule, parse_rule
 from reportgen.options.table import flag
 from reportgen.options.values import Options, pairs, thresholds, typed
@@ -61,9 +62,22 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
         )
         raise InputError(f"--prefer {quoted(options.prefer)}: no model has such a number in [models]. {cure}")
     rules = [_with_class(parse_rule(text, options.metrics), data) for text in options.require]
-    for metric in filter(None, (options.rank_by, *(rule.metric for rule in rules))):
+    for metric in filter(
+        None, (options.rank_by, options.tuned_by_goal, *options.asked_metrics, *(rule.metric for rule in rules))
+    ):
         declared = options.metrics[metric]
-        if data.task not in declared.tasks and not (declared.needs == "labels" and "multiclass" in declared.tasks):
+        if isinstance(declared.compute, AtCapacity) and declared.compute.capacity.amount > data.rows:
+            raise InputError(
+                f"{quoted(metric)} counts more rows than the {data.rows:,} that there are. Give fewer, or a share as"
+                " in recall_at_10pct."
+            )
+        if isinstance(declared.compute, Function) and metric == options.tuned_by_goal and data.positive is None:
+            raise InputError(
+                f"The function {quoted(metric)} cannot choose a threshold for each label. Write it as a formula, or"
+                " give --optimize f1."
+            )
+        borrowed = declared.needs == "labels" and "multiclass" in declared.tasks and metric not in options.metrics.own
+        if data.task not in declared.tasks and not borrowed:
             raise InputError(
                 f"The metric {quoted(metric)} is for {' and '.join(declared.tasks)} data, and this is {data.task}."
                 " Choose another."
@@ -94,6 +108,9 @@ def idle_options(
         "show_ids": "errors" not in (options.section or ["errors"]) and "without --section errors",
     }
     notices = [f"{flag(name)} has no effect {why}." for name, why in idle.items() if why and name in given]
+    if options.metrics.own and not (options.rank_by or options.optimize or options.require):
+        name = next(iter(options.metrics.own))
+        notices.append(f"The choice does not go by {name}. For that, add {typed('rank_by', name)}.")
     cells = [typed("missing", code) for code in options.missing]
     cells += [typed("map", f"{old}={new}") for old, new in pairs(options, "map")]
     return notices + [f"{text} has no effect: no label or score is written so." for text in cells if text not in used]

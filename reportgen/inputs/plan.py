@@ -88,7 +88,14 @@ class TablePlan:
     @property
     def readings(self) -> dict[str, str]:
         """What each column in use is read as."""
-        words = {"id": "row ids", "fold": "folds", "group": "groups", "weight": "weights"}
+        words = {
+            "id": "row ids",
+            "fold": "folds",
+            "group": "groups",
+            "weight": "weights",
+            "cost_fp": "costs",
+            "cost_fn": "costs",
+        }
         found = {name: "feature" for role, name in self.roles.items() if role.startswith("feature ")}
         found |= {name: "slice" for role, name in self.roles.items() if not role.startswith("feature ")}
         found |= {name: words[role] for role, name in self.roles.items() if role in words}

@@ -14,6 +14,7 @@ from reportgen.metrics.kinds import Task
 from reportgen.record.core import Scale
 from reportgen.stats.areas import ClassSize, class_size
 from reportgen.stats.arrays import Array, indicator
+from reportgen.stats.capacity import Capacity, Cutoff
 from reportgen.stats.design import Column, Derived, Design, as_array
 from reportgen.stats.shift import Reference
 
@@ -37,6 +38,7 @@ class Model:
     mends: dict[str, str] = field(
         default_factory=dict
     )  # invalid answers that are a class but for punctuation or markup
+    cutoffs: dict[Capacity, Cutoff] = field(default_factory=dict)  # among all the rows, for the metrics that need them
     mended: Column | None = None  # the labels, were those taken for their classes
 
     @property
@@ -222,6 +224,18 @@ class Predictions:
         """One number for each row: the positive class's score, or else the highest."""
         return self.design.column(partial(np.max, axis=0) if self.positive is None else itemgetter(0), scores)
 
+    @property
+    def row_costs(self) -> Column:
+        assert self.costs is not None
+        return self.costs
+
+    @remembered
+    def by_cost(self) -> "Predictions":
+        """Each row weighs what its error costs here, so that the fewest errors are the lowest cost."""
+        design = self.design.reweighted(self.design.column(partial(np.maximum, 1e-30), self.row_costs))
+        found = replace(self, design=design, known_sizes=None)
+        return replace(found, known_sizes=found.class_sizes)
+
     def at_prevalence(self, share: float) -> "Predictions":
         """With each of the two classes reweighted, so that the positive one has this share of the same total."""
         wanted = np.where(np.arange(2) == self.positive, share, 1 - share)
@@ -251,6 +265,7 @@ class Predictions:
             models,
             design.take(rows),
             steps=self.steps,
+            costs=None if self.costs is None else design.pick(self.costs, rows),
             whole_support=self.support,
             known=None if self.known is None else self.known[:, as_array(rows)],
             as_sampled=self.as_sampled and self.as_sampled.take(rows),

@@ -27,7 +27,11 @@ def read_previous(given: Any, data: Predictions, rules: Sequence[Rule], reading:
     if items and all(isinstance(item, Build) for item in items):  # as a saved report has them
         return list(items)
     ruled = [rule.figure for rule in rules if SCOPES.get(rule.scope or "") == "previous"]
-    followed = list(dict.fromkeys(["f1", "roc_auc", *filter(None, [options.rank_by, options.goal_metric]), *ruled]))
+    followed = list(
+        dict.fromkeys(
+            ["f1", "roc_auc", *filter(None, [options.rank_by, options.goal_metric]), *options.asked_metrics, *ruled]
+        )
+    )
     figures = [*followed, "precision", "recall"]
     positive = None if data.positive is None else data.classes[data.positive]
     kind = {"task": data.task, "positive class": positive, "averaging": None if positive else options.average}

@@ -31,7 +31,20 @@ from reportgen.options.values import Options, pairs
 from reportgen.record.core import InputFile
 
 _TRIAL_ROWS = 200_000
-SIDE_ROLES = ("truth", "id", "weight", "count", "group", "fold", "slice", "protected", "time", "features")
+SIDE_ROLES = (
+    "truth",
+    "id",
+    "weight",
+    "count",
+    "group",
+    "fold",
+    "slice",
+    "protected",
+    "time",
+    "features",
+    "cost_fp",
+    "cost_fn",
+)
 
 
 @dataclass(frozen=True)
@@ -174,27 +187,35 @@ def explained_by(plan: Plan) -> Iterator[None]:
         raise type(error)(f"{error}{hints}") from None
 
 
+def named_columns(options: Options, given: dict[str, Any], test: Predictions | None = None) -> Options:
+    return _options_for(options, given, test)[0]
+
+
 def _options_for(options: Options, given: dict[str, Any], test: Predictions | None) -> tuple[Options, dict[str, Any]]:
     """The options with a column's name in place of each array, and those arrays."""
     side = {role: given[role] for role in SIDE_ROLES if role in given}
     columns: dict[str, Any] = {role: None if role == "truth" else role for role in side}
     for role in side.keys() & ("slice", "protected", "features"):
-        columns[role] = tuple(name for name, _ in memory.slice_columns(side[role], role))
+        columns[role] = tuple(name for name, _ in memory.slice_columns(side[role], role, [*side, "y_true"]))
     options = replace(options, **columns)
     if test is None:
         return options, side
+    side = given.get("validation_side", {})
+    columns = {role: None if role == "truth" else role for role in side}
+    options = replace(options, **columns)
     positive = None if test.positive is None else test.classes[test.positive]
     return replace(
         options,
         slice=(),
         features=(),
-        keep=(),
+        keep=tuple(filter(None, (options.weight, options.group, *options.cost_columns.values())))
+        * given.get("saving", False),
         protected=(),
         time=None,
         fold=None,
         positive=positive,
         class_names=test.class_names,
-    ), {}
+    ), side
 
 
 def hints_for(options: Options, known: Collection[str]) -> Hints:
@@ -209,6 +230,7 @@ def known_headers(options: Options) -> frozenset[str]:
         *options.score,
         *options.prediction,
         *options.named_features,
+        *options.cost_columns.values(),
         *(name for _, name in options.divisions),
     )
     return names.HEADERS | {normalised(name) for name in given if name}

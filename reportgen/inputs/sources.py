@@ -13,6 +13,7 @@ from reportgen._util.paths import on_disk, readable
 from reportgen._util.wording import quoted, sample
 from reportgen.inputs import limits
 from reportgen.inputs.formats.folders import parts_of, suffix_of
+from reportgen.inputs.formats.mlflow import run_name
 
 _OUR_OUTPUTS = (".html", ".pdf", ".md", ".toml", ".xml", ".zip")
 _OUR_RECORD = re.compile(rb'\s*\{\s*("format":\s*\d+,\s*"id":|"history":)')
@@ -43,6 +44,7 @@ def resolve(inputs: Any, base: Path, other_files: Collection[str], stack: bool, 
     else:
         entries = [_split(inputs, base)]
     sources: list[Source] = []
+    runs: dict[str | None, str] = {}
     for name, value in entries:
         if isinstance(value, Source):
             sources.append(value)
@@ -54,12 +56,18 @@ def resolve(inputs: Any, base: Path, other_files: Collection[str], stack: bool, 
                     " one file or, if they are the folds of one model, pass --stack."
                 )
             sources += [Source(readable(name) or _stem(path), bool(name), path) for path in found]
+            runs |= {path: run for path in found if not name and (run := run_name(on_disk(base, path)))}
         else:
             sources.append(Source(name or "model", bool(name), data=value))
     if not sources:
         raise InputError("There are no predictions to read. Give a file, a folder or NAME=PATH.")
     if stack:
         return named_by_folder(sources, base)
+    alone = Counter(runs.values())
+    sources = [
+        replace(each, name=run if alone[run] == 1 else f"{run}/{each.name}") if (run := runs.get(each.path)) else each
+        for each in sources
+    ]
     limits.check_count(sources[0].origin, len(sources), limits.MODELS, "files", "Compare fewer models at a time.")
     return _distinctly_named(sources)
 

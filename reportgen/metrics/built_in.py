@@ -2,11 +2,13 @@
 
 import math
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
 from reportgen.metrics.kinds import (
     Answers,
+    AtCapacity,
     FromCounts,
     FromMatrix,
     FromReference,
@@ -21,6 +23,8 @@ from reportgen.metrics.kinds import (
 )
 from reportgen.stats import areas, calibration, counts, ordinal
 from reportgen.stats.arrays import Array, in_any, ratio
+from reportgen.stats.capacity import Capacity
+from reportgen.stats.counts import Counts
 from reportgen.stats.proportions import FN, FP, TN, TP, Quotient, Rate
 
 _SINGLE_LABEL: tuple[Task, ...] = ("binary", "multiclass")
@@ -54,6 +58,18 @@ def top_k(count: int) -> Metric:
     return Metric(
         f"top-{count} accuracy", ScoreMean(partial(_among_the_top, count)), tasks=("multiclass",), on_request=True
     )
+
+
+def f_beta(beta: float) -> Metric:
+    def formula(c: Counts) -> Array:
+        return ratio((1 + beta**2) * c.tp, (1 + beta**2) * c.tp + beta**2 * c.fn + c.fp)
+
+    return Metric(f"F{beta:g}", FromCounts(formula, _NOTHING), averaged=True, on_request=True)
+
+
+def at_capacity(rate: Literal["precision", "recall"], capacity: Capacity) -> Metric:
+    among = f"{100 * capacity.amount:g}%" if capacity.is_share else f"{capacity.amount:,.0f}"
+    return Metric(f"{rate} in the top {among}", AtCapacity(rate, capacity), tasks=("binary",), on_request=True)
 
 
 PLAIN = {
@@ -109,12 +125,7 @@ PLAIN = {
         held_equal="recall",
     ),
     "f1": Metric("F1", FromCounts(Rate((TP,), (FP, FN), as_f1=True), _NOTHING), averaged=True),
-    "f2": Metric(
-        "F2",
-        FromCounts(lambda c: ratio(5 * c.tp, 5 * c.tp + 4 * c.fn + c.fp), _NOTHING),
-        averaged=True,
-        on_request=True,
-    ),
+    "f2": f_beta(2),
     "mcc": Metric(
         "MCC", FromCounts(counts.mcc, "the truth or the predictions have only one class", counts.matrix_mcc), low=-1
     ),

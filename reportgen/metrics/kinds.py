@@ -7,7 +7,8 @@ from typing import ClassVar, Literal
 
 from reportgen.stats.areas import AreaKind
 from reportgen.stats.arrays import Array
-from reportgen.stats.counts import Formula
+from reportgen.stats.capacity import Capacity
+from reportgen.stats.counts import Counts, Formula
 from reportgen.stats.intervals import Measure
 
 Task = Literal["binary", "multiclass", "multilabel"]
@@ -30,6 +31,36 @@ class FromCounts(Computation):
     set_by_truth: bool = False  # only the truth can leave it undefined, so averages skip such a class
     of_negatives: bool = False  # its denominator counts negative rows
     mirror: str = ""  # the metric of the other class that it equals, among two
+
+
+@dataclass(frozen=True, kw_only=True)
+class Expression(FromCounts):
+    """A user wrote this formula. Over several classes, `overall` takes their counts and gives each metric by name."""
+
+    text: str
+    overall: Callable[[Counts, Callable[[str], Array]], Array]
+
+
+@dataclass(frozen=True)
+class Function(Computation):
+    """A user's function is called on the rows themselves. A saved report has only its name."""
+
+    name: str
+    call: Callable[..., object] | None = None
+    stand_in: Formula | None = None  # for tuning the threshold between two classes
+
+
+class FunctionOfScores(Function):
+    needs = "scores"
+
+
+@dataclass(frozen=True)
+class AtCapacity(Computation):
+    """Precision or recall is taken among the rows with the highest scores."""
+
+    needs = "scores"
+    rate: Literal["precision", "recall"]
+    capacity: Capacity
 
 
 @dataclass(frozen=True)
@@ -150,6 +181,16 @@ class Metric:
         """How one class's counts give it, if they do."""
         compute = self.compute.of_class if isinstance(self.compute, RowShare) else self.compute
         return compute if isinstance(compute, FromCounts) else None
+
+    @property
+    def has_a_best_threshold(self) -> bool:
+        compute = self.compute
+        return (
+            self.needs == "labels"
+            and not self.held_equal
+            and bool(self.direction)
+            and not isinstance(compute, FromMatrix | Recorded)
+        )
 
     @property
     def span(self) -> float:

@@ -1,18 +1,24 @@
 """A report looks up every metric in its own registry, which holds the built-in ones and any others."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 
-from reportgen.metrics.built_in import PLAIN, top_k
+from reportgen.metrics.built_in import PLAIN, at_capacity, f_beta, top_k
 from reportgen.metrics.kinds import AVERAGES, Metric
+from reportgen.stats.capacity import Capacity
 
 _TOP_K = re.compile(r"top_([1-9][0-9]{0,3})_accuracy")
+_DECIMAL = r"[0-9]{1,3}(?:\.[0-9]{1,6})?"
+_F_BETA = re.compile(rf"(f({_DECIMAL}))(?:_[a-z]+)?")
+_AT_CAPACITY = re.compile(rf"(precision|recall)_at_(?:([0-9]{{1,12}})|({_DECIMAL})pct)")
 
 
-def _with_averages() -> dict[str, Metric]:
-    table = {name: replace(metric, name=name, base=name) for name, metric in PLAIN.items()}
-    for name, metric in PLAIN.items():
+def _with_averages(plain: Mapping[str, Metric]) -> dict[str, Metric]:
+    table = {name: replace(metric, name=name, base=name) for name, metric in plain.items()}
+    for name, metric in plain.items():
         for average in AVERAGES if metric.averaged else ():
             per_row = average == "samples"
             table[f"{name}_{average}"] = replace(
@@ -27,7 +33,21 @@ def _with_averages() -> dict[str, Metric]:
     return table
 
 
-_LISTED = _with_averages()
+@lru_cache(maxsize=256)
+def _of_a_family(name: str) -> Metric | None:
+    plain = {}
+    if found := _TOP_K.fullmatch(name):
+        plain[name] = top_k(int(found[1]))
+    elif (found := _F_BETA.fullmatch(name)) and float(found[2]):
+        plain[found[1]] = f_beta(float(found[2]))
+    elif found := _AT_CAPACITY.fullmatch(name):
+        capacity = Capacity(int(found[2]), False) if found[2] else Capacity(float(found[3]) / 100, True)
+        if 0 < capacity.amount <= (1 if capacity.is_share else math.inf):
+            plain[name] = at_capacity("precision" if found[1] == "precision" else "recall", capacity)
+    return _with_averages(plain).get(name)
+
+
+_LISTED = _with_averages(PLAIN)
 # Each class has these too.
 PER_CLASS = tuple(
     name
@@ -50,8 +70,8 @@ class Registry(Mapping[str, Metric]):
     def __getitem__(self, name: str) -> Metric:
         if name in self._listed:
             return self._listed[name]
-        if found := _TOP_K.fullmatch(name):
-            return replace(top_k(int(found[1])), name=name, base=name)
+        if found := _of_a_family(name):
+            return found
         raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:

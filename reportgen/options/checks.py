@@ -42,17 +42,17 @@ def check(options: Options) -> None:
     }
     for name, (low, high) in ranges.items():
         value = getattr(options, name)
-        if value is not None and not low <= value <= high:
+        if value is not None and not isinstance(value, str) and not low <= value <= high:
             raise InputError(f"{flag(name)} cannot be {value}. Give a value from {low:,} to {high:,}.")
     if (options.cost_fp is None) != (options.cost_fn is None) or options.cost_fp == options.cost_fn == 0:
         raise InputError("Costs come as a pair. Give both --cost-fp and --cost-fn, at least one above 0.")
     rules = [parse_rule(text, metrics) for text in options.require]
-    named = [options.rank_by or "f1", *(rule.metric for rule in rules)]
+    named = [options.rank_by or "f1", *options.asked_metrics, *(rule.metric for rule in rules)]
     for metric in named:
         if options.settings_of(metric) is None:
             needed = listed(map(flag, metrics[metric].settings))
             raise InputError(f"Ranking by or requiring the {metrics[metric].title} needs more. Give {needed}.")
-    if options.goal and parse_goal(options.goal)[0] == "cost" and options.cost_fp is None:
+    if options.goal and parse_goal(options.goal, metrics)[0] == "cost" and options.cost_fp is None:
         raise InputError("Optimizing a cost needs the costs. Give --cost-fp and --cost-fn.")
     if options.prevalence is not None and not 1e-9 <= options.prevalence <= 1 - 1e-9:
         raise InputError(

@@ -15,6 +15,12 @@ Data = Any  # a column's name or a path, or else the array or table itself
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+PYTHON_ONLY = {
+    "cv": "fit copies of the estimators in these folds: a number, or a scikit-learn splitter",
+    "save_predictions": "write what is judged to this CSV or Parquet file, so that the report verifies",
+}
+
+
 class Keywords(TypedDict, total=False):
     truth: Data
     id: Data
@@ -40,14 +46,16 @@ class Keywords(TypedDict, total=False):
     sheet: str | None
     threshold: float | Names | Mapping[str, float] | None
     rank_by: str | None
+    metric: Names | Mapping[str, Any] | None
+    lower_is_better: Names | None
     average: str
     confidence: float
     resamples: int
     seed: int
     optimize: str | None
     validation: Data
-    cost_fp: float | None
-    cost_fn: float | None
+    cost_fp: Data
+    cost_fn: Data
     slice: Data
     features: Data
     learning_curves: Data
@@ -91,19 +99,22 @@ class Keywords(TypedDict, total=False):
     models: Mapping[str, Mapping[str, Any]]
     metadata: Mapping[str, Any]
     reviewers: Names
+    cv: Any
+    save_predictions: PathLike | None
 
 
 def described(function: Function) -> Function:
     """Spells out `**options` in the function's signature and docstring."""
     defaults, signature = OptionTable(), inspect.signature(function)
     keywords = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(defaults, name))
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(defaults, name, None))
         for name in Keywords.__annotations__
     ]
     inputs = next(iter(signature.parameters.values()))
     function.__signature__ = signature.replace(parameters=[inputs, *keywords])  # type: ignore[attr-defined]
     lines = [
-        f"{name}: {FLAGS[name].help if name in FLAGS else 'for the report, as in the config file'}"
+        f"{name}:"
+        f" {FLAGS[name].help if name in FLAGS else PYTHON_ONLY.get(name, 'for the report, as in the config file')}"
         for name in Keywords.__annotations__
     ]
     function.__doc__ = f"{inspect.getdoc(function)}\n\nOptions:\n" + textwrap.indent("\n".join(lines), "    ")

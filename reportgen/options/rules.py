@@ -10,7 +10,7 @@ from reportgen._util.wording import listed, quoted
 from reportgen.metrics.registry import PER_CLASS, Registry, canonical
 from reportgen.options.goals import NUMBER
 
-_RULE = re.compile(rf"\s*(\w+)(?:\[(.+)\])?((?:\.\w+)*)\s*(>=|<=|>|<)\s*({NUMBER})\s*")
+_RULE = re.compile(rf"\s*(\w+(?:\.[0-9]\w*)?)(?:\[(.+)\])?((?:\.\w+)*)\s*(>=|<=|>|<)\s*({NUMBER})\s*")
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 # Each suffix, and the option that gives it something to compare.
 SCOPES = {
@@ -56,7 +56,7 @@ def parse_rule(text: str, metrics: Registry) -> Rule:
             "this is not a rule. Write, in quotes, a form such as 'f1>=0.8', 'recall.low>=0.7' or 'recall[spam]>=0.9'."
         )
     metric, label, suffixes, comparison, limit = found.groups()
-    metric = canonical(metric.lower())
+    metric = metric if metric in metrics else canonical(metric.lower())
     if metric not in metrics:
         raise refusal(f"there is no metric {quoted(metric)}. {nearest(metric, metrics, 'metrics')}")
     parts = suffixes.split(".")[1:]
@@ -75,7 +75,8 @@ def parse_rule(text: str, metrics: Registry) -> Rule:
         raise refusal(
             f"a saved report holds no rows to pair, so a change’s interval is too rough for a rule. Remove .{end}."
         )
-    if label and (metric not in PER_CLASS or SCOPES.get(scope or "", "previous") != "previous"):
+    of_class = metric in PER_CLASS or (metrics[metric].of_class and not metrics[metric].average)
+    if label and (not of_class or SCOPES.get(scope or "", "previous") != "previous"):
         raise refusal("a rule for one class takes a plain metric, then .low, .high or .vs_previous.")
     declared = metrics[metric]
     if scope in ("worst_slice", "worst_period", "vs_champion", "vs_best_previous") and not declared.direction:

@@ -7,6 +7,7 @@ import os
 import re
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from numbers import Number, Real
 from pathlib import Path
@@ -16,6 +17,7 @@ import msgspec
 
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import quoted
+from reportgen.metrics.own import from_function, registry
 from reportgen.metrics.registry import canonical
 from reportgen.options.checks import check
 from reportgen.options.goals import NUMBER
@@ -39,6 +41,8 @@ _MAY_HOLD_DATA = (
     "protected",
     "learning_curves",
     "previous",
+    "cost_fp",
+    "cost_fn",
 )
 _TEXTUAL = {each.name for each in fields(OptionTable) if each.type in (str, str | None)} | REPEATABLE
 
@@ -56,8 +60,9 @@ class Settings:
 
 
 def settle(given: Mapping[str, Any]) -> Settings:
-    _refuse_unknown(given, _NAMES, "option")
     values = {name: value for name, value in given.items() if value is not None}
+    held = {"validation_side": values.pop("validation_side")} if "validation_side" in values else {}
+    _refuse_unknown(values | dict.fromkeys(given.keys() - held.keys()), _NAMES, "option")
     if "config" in values:
         saved = _read_toml(os.fspath(values["config"]))
         if "require" in saved and "require" in values:
@@ -68,18 +73,26 @@ def settle(given: Mapping[str, Any]) -> Settings:
     inputs, outputs = tuple(values.pop("inputs", ())), tuple(values.pop("output", ()))
     data = {name: values[name] for name in _MAY_HOLD_DATA if name in values and not _is_text(values[name], name)}
     values |= dict.fromkeys(data, IN_MEMORY)
+    own, lower = values.get("metric"), _plain("lower_is_better", values.get("lower_is_better", ()))
+    called = {name: each for name, each in own.items() if not isinstance(each, str)} if isinstance(own, Mapping) else {}
     options = _convert(values, "Option")
+    functions = {str(name): from_function(str(name), each, lower) for name, each in called.items()}
+    options = replace(options, metrics=registry(options.metric, options.lower_is_better, functions))
     if _is_model_config(options.classes):
         options = replace(options, classes=_id2label(options.classes[0]))
     if options.ordinal and not options.rank_by:
         options = replace(options, rank_by="quadratic_kappa")
     check(options)
-    return Settings(options, data, inputs, outputs, frozenset(name for name in values if values[name] is not False))
+    return Settings(
+        options, data | held, inputs, outputs, frozenset(name for name in values if values[name] is not False)
+    )
 
 
 def _is_text(value: object, name: str) -> bool:
     if name == "protected" and isinstance(value, Mapping):  # from columns to their reference levels, or to their cells
         return all(isinstance(level, str | Number) for level in value.values())
+    if name.startswith("cost_") and isinstance(value, Real):
+        return True
     several = name in REPEATABLE and isinstance(value, list | tuple)
     return all(isinstance(item, str | os.PathLike) for item in (value if several else [value])) or type(value) is int  # type: ignore[attr-defined]
 
@@ -109,6 +122,8 @@ def _plain(name: str, value: Any) -> Any:
         if name in ("where", "map", "protected"):
             each = ((key, entry if isinstance(entry, list | tuple) else [entry]) for key, entry in value.items())
             return [f"{key}={entry}" for key, entries in each for entry in entries]
+        if name == "metric":
+            return [f"{key}={entry}" if isinstance(entry, str) else str(key) for key, entry in value.items()]
         if name == "metadata":
             return {str(key): str(entry) for key, entry in value.items()}
         if name == "models":
@@ -118,6 +133,9 @@ def _plain(name: str, value: Any) -> Any:
         return ",".join(map(str, value))
     if name in REPEATABLE:
         return [_text(item) for item in (value if isinstance(value, list | tuple | range) else [value])]
+    if name.startswith("cost_") and isinstance(value, str):
+        with suppress(ValueError):  # otherwise it names a column
+            return float(value)
     if name == "rank_by" and isinstance(value, str):
         return canonical(value)
     if name == "page_size" and isinstance(value, str):

@@ -61,6 +61,10 @@ class OptionTable:
 
     threshold: tuple[str, ...] = _option((), "Comparing", "[MODEL=]X", "call a score >= X positive")
     rank_by: str | None = _option(None, "Comparing", "METRIC", "the metric that leads the ranking (default f1)")
+    metric: tuple[str, ...] = _option(
+        (), "Comparing", "NAME=FORMULA", "a metric of your own, as in 'profit=90*tp-10*fp'"
+    )
+    lower_is_better: tuple[str, ...] = _option((), "Comparing", "NAME", "this metric of your own is a loss")
     average: str = _option("macro", "Comparing", "KIND", "macro (default), weighted, micro or, multilabel, samples")
     confidence: float = _option(0.95, "Comparing", "LEVEL", "the level of the intervals (default 0.95)")
     resamples: int = _option(2000, "Comparing", "N", "bootstrap draws (default 2000)")
@@ -70,11 +74,13 @@ class OptionTable:
         None,
         "Thresholds",
         "GOAL",
-        "f1, youden, cost, 'precision>=X', 'recall>=X', 'specificity>=X', 'fpr<=X', 'flagged<=X'",
+        "a metric of labels, youden, cost, 'precision>=X', 'recall>=X', 'specificity>=X', 'fpr<=X', 'flagged<=X'",
     )
     validation: tuple[str, ...] = _option((), "Thresholds", "INPUT", "predictions on which to choose thresholds")
-    cost_fp: float | None = _option(None, "Thresholds", "X", "the cost of one false alarm")
-    cost_fn: float | None = _option(None, "Thresholds", "X", "the cost of one miss")
+    cost_fp: float | str | None = _option(
+        None, "Thresholds", "X|COL", "the cost of one false alarm, or a column of them"
+    )
+    cost_fn: float | str | None = _option(None, "Thresholds", "X|COL", "the cost of one miss, or a column of them")
 
     slice: tuple[str, ...] = _option((), "Diagnosis", "COL", "break the results down by this column")
     features: tuple[str, ...] = _option((), "Diagnosis", "COL", "search these columns, or all, for where a model fails")

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from reportgen._util.errors import InputError
 from reportgen._util.wording import quoted
 from reportgen.metrics.kinds import Task
+from reportgen.metrics.own import name_in
 from reportgen.metrics.registry import Registry
 from reportgen.options.goals import parse_goal
 from reportgen.options.table import FLAGS, ModelNote, OptionTable, flag
 
 EVERY_COLUMN = "all"
-_AIMS = {"f1": "f1", "youden": "balanced_accuracy", "cost": "expected_cost", "recall": "precision"}
+_AIMS = {"youden": "balanced_accuracy", "cost": "expected_cost", "recall": "precision"}
 _AIMS |= dict.fromkeys(("precision", "specificity", "fpr", "flagged"), "recall")
 
 
@@ -26,12 +27,33 @@ class Options(OptionTable):
     @property
     def goal(self) -> str | None:
         """Validation rows serve to choose something, so without a target accuracy they imply a goal."""
-        return self.optimize or ("f1" if self.validation and self.target_accuracy is None else None)
+        ranked = self.metrics.get(self.rank_by or "f1")
+        implied = ranked.name if ranked and ranked.has_a_best_threshold else "f1"
+        return self.optimize or (implied if self.validation and self.target_accuracy is None else None)
+
+    @property
+    def tuned_by_goal(self) -> str | None:
+        """The goal makes this metric best."""
+        kind = parse_goal(self.goal, self.metrics)[0] if self.goal else None
+        return kind and _AIMS.get(kind, kind)
+
+    @property
+    def asked_metrics(self) -> list[str]:
+        return list(map(name_in, self.metric))
+
+    @property
+    def cost_columns(self) -> dict[str, str]:
+        return {name: value for name in ("cost_fp", "cost_fn") if isinstance(value := getattr(self, name), str)}
+
+    @property
+    def fixed_costs(self) -> tuple[float, float] | None:
+        """These are the costs of a false alarm and of a miss, where they are the same in every row."""
+        return None if self.cost_fp is None or self.cost_columns else (float(self.cost_fp), float(self.cost_fn or 0))
 
     @property
     def goal_metric(self) -> str | None:
         """What the thresholds were chosen to make best. It decides between the models, unless --rank-by does."""
-        return metric_of_goal(self.goal) if self.goal and not self.rank_by else None
+        return None if self.rank_by else self.tuned_by_goal
 
     @property
     def reference_levels(self) -> dict[str, str | None]:
@@ -80,10 +102,6 @@ class Options(OptionTable):
 
     def form(self, metric: str) -> tuple[str, str]:
         return self.metrics[metric].form(self.average)
-
-
-def metric_of_goal(goal: str) -> str:
-    return _AIMS[parse_goal(goal)[0]]
 
 
 def thresholds(options: Options) -> dict[str | None, float]:

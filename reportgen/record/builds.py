@@ -28,6 +28,11 @@ class Build(Part, frozen=True, kw_only=True, omit_defaults=True):
 
 def settings_in(options: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: options.get(name) for name in ("weight", "prevalence", "cost_fp", "cost_fn", "ordinal")}
+    given |= {
+        f"metric {name.strip()}": "".join(formula.split())
+        for name, _, formula in (each.partition("=") for each in options.get("metric") or ())
+        if formula
+    }
     return {name: value for name, value in given.items() if value is not None and value is not False}
 
 

@@ -2,12 +2,14 @@
 
 import hashlib
 import math
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
 
 from reportgen._util.errors import InputError
-from reportgen.metrics.kinds import Metric, Recorded
+from reportgen.metrics.formulas import from_formula
+from reportgen.metrics.kinds import Expression, Function, FunctionOfScores, Metric, Recorded
 from reportgen.metrics.registry import BUILT_IN, Registry
 from reportgen.options.checks import check
 from reportgen.options.table import REPEATABLE, OptionTable
@@ -80,16 +82,27 @@ def options_of(record: Record) -> Options:
 def _registry(record: Record) -> Registry:
     """A later version's own metrics come without a definition, and are shown under their names."""
     unknown = {name: Definition(name) for model in record.models for name in model.metrics if name not in BUILT_IN}
-    return Registry(
-        {
-            name: Metric(each.title, Recorded(), each.direction, -math.inf, math.inf, digits=each.digits)
-            for name, each in (unknown | record.definitions).items()
-        }
-    )
+
+    def metric(name: str, each: Definition) -> Metric:
+        with suppress(InputError):  # a later version may know more names
+            if each.formula:
+                return from_formula(name, each.formula, each.direction, BUILT_IN)
+        compute = (
+            (FunctionOfScores if each.on == "scores" else Function)(each.function) if each.function else Recorded()
+        )
+        return Metric(each.title, compute, each.direction, -math.inf, math.inf, digits=each.digits)
+
+    return Registry({name: metric(name, each) for name, each in (unknown | record.definitions).items()})
 
 
 def definitions(metrics: Registry) -> dict[str, Definition]:
-    return {name: Definition(each.title, each.direction, each.digits) for name, each in metrics.own.items()}
+    def definition(each: Metric) -> Definition:
+        found, compute = Definition(each.title, each.direction, each.digits), each.compute
+        if isinstance(compute, Function):
+            return msgspec.structs.replace(found, function=compute.name, on=compute.needs)
+        return msgspec.structs.replace(found, formula=compute.text) if isinstance(compute, Expression) else found
+
+    return {name: definition(each) for name, each in metrics.own.items()}
 
 
 def identify(content: Content) -> str:

@@ -46,6 +46,9 @@ class Definition(Part, frozen=True):
     title: str
     direction: int = 1  # 1 where higher is better, and -1 where lower is
     digits: int = 3
+    formula: str | None = None
+    function: str | None = None  # its name, since a report holds no code
+    on: Literal["labels", "scores"] | None = None  # what that function takes
 
 
 class Decision(Part, frozen=True):

@@ -1,4 +1,4 @@
-"""The file of --errors. Its text stays text when a spreadsheet opens it."""
+"""These write the files of rows. In that of --errors, text stays text when a spreadsheet opens it."""
 
 import csv
 import io
@@ -7,12 +7,18 @@ from typing import Any
 from reportgen.document.sheets import as_text
 
 
+def plain(table: Any, suffix: str) -> bytes:
+    """Every cell is written as it is, to be read again."""
+    import pyarrow.csv
+    import pyarrow.parquet
+
+    (pyarrow.parquet.write_table if suffix == ".parquet" else pyarrow.csv.write_csv)(table, binary := io.BytesIO())
+    return binary.getvalue()
+
+
 def encode(table: Any, suffix: str) -> bytes:
     if suffix == ".parquet":
-        from pyarrow import parquet
-
-        parquet.write_table(table, binary := io.BytesIO())
-        return binary.getvalue()
+        return plain(table, suffix)
     writer = csv.writer(text := io.StringIO())
     writer.writerow(map(as_text, table.column_names))
     for batch in table.to_batches(1 << 16):

@@ -42,12 +42,17 @@ class Context:
 
 
 def what_to_ask(facts: Facts, options: Options, rules: list[Rule]) -> Asked:
-    asked = [options.rank_by, options.goal_metric, *(rule.metric for rule in rules)]
+    asked = [options.rank_by, options.tuned_by_goal, *options.asked_metrics, *(rule.metric for rule in rules)]
     asked += ["invalid_rate"] * facts.has_invalid_answers + ["psi"] * facts.has_reference
     asked += [f"top_{k}_accuracy" for k in (3, 5) if facts.task == "multiclass" and len(facts.classes) > 2 * k]
     asked += ["selection_rate"] * (options.prevalence is not None)
     names = list(dict.fromkeys([*options.metrics_for(facts.task), *filter(None, asked)]))
-    paired = [options.rank_by, options.goal_metric, *(rule.metric for rule in rules if rule.scope == "vs_champion")]
+    paired = [
+        options.rank_by,
+        options.goal_metric,
+        *options.asked_metrics,
+        *(rule.metric for rule in rules if rule.scope == "vs_champion"),
+    ]
     paired += ["expected_cost"] * ("expected_cost" in names)  # costs are heeded whatever decides
     readers = catalog.declared("measure", "from_tallies").values()
 
@@ -152,7 +157,7 @@ def _review(options: Options, context: Context, engine: "Engine", aim: Aim) -> R
 
 
 def _record_keys(review: Review, measured: list[Measured], *ranked_too: str) -> Keys:
-    ranked_by = (review.metric, "f1", "roc_auc", review.deciding, *ranked_too)
+    ranked_by = (review.metric, "f1", "roc_auc", review.deciding, *review.options.asked_metrics[:1], *ranked_too)
     return _merged(*(each.record for each in measured)) | {
         "baseline": results.baseline(review.facts, review.baseline_labels, review.baseline, review.options),
         "rankings": {name: review.contests[name].ranking for name in ranked_by},

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.stats.arrays import Array
+from reportgen.stats.counts import Counts, Formula
 from reportgen.stats.design import Design, as_array
 from reportgen.stats.tally import FOLDS, Ranked, Tally
 
@@ -16,14 +17,15 @@ _DUST = 1e-12
 
 @dataclass(frozen=True)
 class Goal:
-    kind: str  # f1, youden, cost, or the constrained rate: precision, recall, specificity, fpr, flagged
+    kind: str  # youden, cost, a metric, or the constrained rate
     limit: float = 0.0
     cost_fp: float = 1.0
     cost_fn: float = 1.0
+    merit: Formula | None = None  # of a metric other than F1; higher is better
 
     @property
     def constrained(self) -> bool:
-        return self.kind not in ("f1", "youden", "cost")
+        return self.kind in ("precision", "recall", "specificity", "fpr", "flagged")
 
     @property
     def metric(self) -> str:
@@ -75,6 +77,12 @@ def _best(candidates: _Candidates, goal: Goal) -> Choice:
         merit = (goal.cost_fn * tp - goal.cost_fp * fp) / (goal.cost_fn * positives + goal.cost_fp * negatives)
         if merit.max() <= _DUST:
             return Choice(NOTHING)
+    elif goal.merit:
+        tp, fp = np.append(0, tp), np.append(0, fp)
+        merit = np.nan_to_num(
+            goal.merit(Counts(np.maximum(candidates.negatives - fp, 0), fp, positives - tp, tp)), nan=-np.inf
+        )
+        return Choice(int(np.append(NOTHING, candidates.bins)[np.argmax(merit >= merit.max() - _DUST)]))
     else:
         precision, recall = tp / (tp + fp), tp / positives
         rates = {

@@ -129,6 +129,19 @@ def symmetric(value: float, variance: float, df: float) -> Interval:
     return interval
 
 
+def unbounded(value: float, spread: Array, step: float, df: float) -> Interval:
+    """The resamples' skew lengthens one side, and one more error of `step` is allowed for."""
+    variance = float(spread @ spread)
+    skew = float(np.clip((spread**3).sum() * len(spread) ** 0.5 / variance**1.5, -1, 1)) if variance > 1e-200 else 0.0
+
+    def interval(confidence: float) -> Bounds:
+        z, error = critical(confidence, df), math.sqrt(variance + step**2)
+        lean = skew * (2 * z**2 + 1) / 6
+        return value - (z - min(lean, 0)) * error, value + (z + max(lean, 0)) * error
+
+    return interval
+
+
 def for_losses(value: float, variance: float, step: float, df: float) -> Interval:
     """Fay and Feuer's gamma interval, for a sum that a few large terms can dominate. `step` is one more of those."""
 
@@ -220,7 +233,11 @@ def mean_of_runs(runs: Sequence[Measure], span: Bounds) -> Measure:
     if len(runs) == 1:
         return runs[0]
     if (lacking := next((run for run in runs if not run.defined), None)) is not None:
-        return lacking if not any(run.defined for run in runs) else undefined(f"in one of its runs, {lacking.reason}")
+        return (
+            lacking
+            if not any(run.defined for run in runs)
+            else undefined(f"in one of its runs, {lacking.reason or 'it has no value'}")
+        )
     values, intervals = np.array([run.value for run in runs]), [run.interval for run in runs if run.interval]
     if len(intervals) < len(runs):
         return Measure(float(values.mean()), reason=next(run.reason for run in runs if not run.interval))

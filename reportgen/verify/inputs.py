@@ -66,7 +66,8 @@ def check_inputs(record: Record, data: Path, outcome: Outcome) -> bool:
     ]
     if in_memory:
         outcome.unchecked.append(
-            f"the numbers, because {sample(dict.fromkeys(in_memory))} came from memory, not from a file."
+            f"the numbers, because {sample(dict.fromkeys(in_memory))} came from memory, not from a file. Give"
+            " evaluate save_predictions= next time."
         )
     elif differences:
         outcome.unchecked.append("the numbers, because the inputs are not the recorded ones.")

@@ -6,15 +6,19 @@ from typing import Any
 
 from reportgen._util.errors import InputError
 from reportgen._util.version import VERSION
-from reportgen._util.wording import quoted
+from reportgen._util.wording import quoted, sample
 from reportgen.inputs.sources import Source
 from reportgen.inputs.table import UNNAMED_INDEX
+from reportgen.metrics.kinds import Function
+from reportgen.metrics.registry import Registry
+from reportgen.options.rules import parse_rule
 from reportgen.options.settings import Settings
+from reportgen.options.values import Options
 from reportgen.pipeline import build_record
 from reportgen.record import codec
 from reportgen.record.saved import Saved
 from reportgen.sections.record import Record
-from reportgen.verify.differences import differences
+from reportgen.verify.differences import Difference, differences
 from reportgen.verify.inputs import carries_history, locate
 from reportgen.verify.outcome import Outcome
 from reportgen.verify.versions import AllowedChanges
@@ -25,6 +29,14 @@ _STRICT, _LIBRARY_ROUNDING = 1e-9, 1e-7  # SciPy 1.12's t quantile differs from 
 def check_numbers(report: Saved[Record], data: Path, outcome: Outcome) -> None:
     record = report.record
     version = record.provenance.versions.get("reportgen", "")
+    functions = [name for name, each in record.definitions.items() if each.function]
+    options = codec.options_of(record)
+    if options.tuned_by_goal in functions:
+        outcome.unchecked.append(
+            f"the numbers, because the function {quoted(options.tuned_by_goal)} chose the thresholds, and a report"
+            " holds no code."
+        )
+        return
     try:
         fresh = _rebuild(record, data, as_then=version != VERSION)
     except InputError as error:
@@ -38,6 +50,14 @@ def check_numbers(report: Saved[Record], data: Path, outcome: Outcome) -> None:
         return
     same_libraries = record.provenance.versions == fresh.record.provenance.versions
     found = list(differences(_numbers(report), _numbers(fresh), (), _STRICT if same_libraries else _LIBRARY_ROUNDING))
+    if functions:
+        decides = any(
+            name in functions
+            for name in (options.rank_by, *(parse_rule(each, options.metrics).metric for each in options.require))
+        )
+        found = [each for each in found if not _follows_a_function(each, functions, decides)]
+        follows = ", and the choice, ranking and findings that follow from that" * decides
+        outcome.unchecked.append(f"the figures of {sample(functions)}, since a report holds no code{follows}.")
     allowed = AllowedChanges(report.content, fresh.content)
     reasons = [None if version == VERSION else allowed.reason(difference) for difference in found]
     unexplained = [str(difference) for difference, reason in zip(found, reasons, strict=True) if reason is None]
@@ -46,11 +66,32 @@ def check_numbers(report: Saved[Record], data: Path, outcome: Outcome) -> None:
     explained = [reason for reason in dict.fromkeys(reasons) if reason]
     checked = (
         "the counts, the values at the recorded thresholds, the areas and every number not named below"
-        if explained
+        if explained or functions
         else "every number"
     )
+    outcome.recomputed = True
     outcome.report(unexplained, f"{checked}, recomputed with the recorded options.")
     outcome.unchecked.extend(f"{reason} since version {version}." for reason in explained)
+
+
+def _follows_a_function(difference: Difference, functions: list[str], decides: bool) -> bool:
+    words = {word for part in difference.place for word in str(part).strip("[]").split(", ")}
+    counted = (
+        difference.place[0] in ("models", "rows", "classes", "design", "provenance") and "cross_fitted_f1" not in words
+    )
+    return bool(words & {*functions, "sentence"}) or (decides and not counted)
+
+
+def _without_functions(options: Options) -> Options:
+    own = {name: each for name, each in options.metrics.own.items() if not isinstance(each.compute, Function)}
+    gone = options.metrics.own.keys() - own.keys()
+    return dataclasses.replace(
+        options,
+        metrics=Registry(own),
+        metric=tuple(each for each in options.metric if each not in gone),
+        rank_by=None if options.rank_by in gone else options.rank_by,
+        require=tuple(each for each in options.require if parse_rule(each, options.metrics).metric not in gone),
+    )
 
 
 def _rebuild(record: Record, data: Path, as_then: bool) -> Saved[Record]:
@@ -60,7 +101,7 @@ def _rebuild(record: Record, data: Path, as_then: bool) -> Saved[Record]:
         role: [Source(file.name, file.named, path) for file, path in files if file.role == role]
         for role in ("predictions", "validation", "reference")
     }
-    options = codec.options_of(record)
+    options = _without_functions(codec.options_of(record))
     moved: dict[str, Any] = {
         name: locate(path, data) for name in ("labels", "learning_curves") if (path := getattr(options, name))
     }
@@ -74,6 +115,7 @@ def _rebuild(record: Record, data: Path, as_then: bool) -> Saved[Record]:
         "memory" if not record.provenance.engine or record.provenance.engine.name == "memory" else "stream"
     )
     if as_then and record.headline is None:  # selection rates were compared with the same level as the other rates
+        moved["optimize"] = options.optimize or (options.goal and "f1")  # whatever led the ranking
         references = {each.column: each.level for each in record.protected_levels if each.is_reference}
         moved["protected"] = tuple(
             f"{each}={references[each]}" if each in references else each for each in options.protected

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 _MOST_NAMED = 10
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outcome:
     checked: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     differences: list[str] = field(default_factory=list)
+    recomputed: bool = False
 
     def report(self, differences: list[str], otherwise: str) -> None:
         differences = [text + f" ({count} places)" * (count > 1) for text, count in Counter(differences).items()]

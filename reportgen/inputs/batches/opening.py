@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen._util.paths import on_disk
+from reportgen._util.wording import quoted
 from reportgen.execution import progress, spark
 from reportgen.execution.local import LocalRunner
 from reportgen.execution.runner import Runner, unsupported
@@ -31,6 +32,7 @@ from reportgen.inputs.reading import (
     where_notice,
 )
 from reportgen.inputs.sources import Source
+from reportgen.metrics.kinds import Function
 from reportgen.options.table import flag
 from reportgen.options.values import Options
 
@@ -71,6 +73,9 @@ def _beyond_batches(sources: Sequence[Source], given: dict[str, Any], options: O
     for name in ("fold", "run", "stack", "model_column", "show_ids", "errors"):
         if getattr(options, name):
             yield f"take {flag(name)}"
+    for name, metric in options.metrics.own.items():
+        if isinstance(metric.compute, Function):
+            yield f"call the function of the metric {quoted(name)}, which needs all the rows at once"
     if options.labels and options.validation:
         yield "take --labels together with --validation"
     for role in (role for role in SIDE_ROLES if role in given):

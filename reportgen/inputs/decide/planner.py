@@ -140,7 +140,8 @@ def _with_row_roles(source: Input, options: Options, truth_elsewhere: bool) -> I
     table = source.table
     wanted = {role: getattr(options, role) for role in ("id", "fold", "group", "weight")}
     wanted |= {f"slice {name}": name for _, name in options.divisions}
-    wanted |= {f"feature {name}": name for name in options.named_features}
+    wanted |= options.cost_columns
+    wanted |= {f"feature {name}": name for name in options.named_features if name not in (options.group, options.id)}
     roles = {role: name for role, given in wanted.items() if given and (name := table.find(given))}
     outputs = {
         table.find(name) for name in (*options.score, *options.prediction, *options.model_column) if source.has_models
@@ -153,7 +154,13 @@ def _with_row_roles(source: Input, options: Options, truth_elsewhere: bool) -> I
         | outputs
         | {
             roles.get(role)
-            for role in ("id", "fold", "weight", *(f"feature {name}" for name in options.named_features))
+            for role in (
+                "id",
+                "fold",
+                "weight",
+                *options.cost_columns,
+                *(f"feature {name}" for name in options.named_features),
+            )
         }
     )
     clues = Clues(Profiles(table), options, names.NO_TOOL, tuple(name for name in table.names if name not in reserved))

@@ -1,6 +1,6 @@
 """Frames, Arrow tables, arrays and lists from Python, as Tables. They are read, never changed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -36,7 +36,7 @@ def as_table(origin: str, data: Any) -> Table:
 def as_model(origin: str, data: Any, labels: Sequence[str] | None) -> Table:
     """One model's output. `labels` names the columns of a multilabel matrix."""
     if callable(getattr(data, "predict", None)):  # a frame may have a column of that name
-        raise InputError(f"{origin}: this is a model, not its predictions. Give model.predict_proba(X).")
+        raise InputError(f"{origin}: this is a model, not its predictions. Give them here, or (X, y) as validation=.")
     if hasattr(data, "label_ids") and isinstance(data, tuple):  # from Trainer.predict; hidden states follow the logits
         logits, truth = data[0][0] if isinstance(data[0], tuple) else data[0], data[1]
         data = {"logits": logits} | ({} if truth is None else {"label_ids": truth})
@@ -72,7 +72,7 @@ def side_table(given: Mapping[str, Any], classes: Sequence[str]) -> Table:
         if role == "truth":
             columns += _truth_columns(data, classes)
         elif role in ("slice", "protected", "features"):
-            columns += slice_columns(data, role)
+            columns += slice_columns(data, role, [*given, "y_true"])
         else:
             columns.append((role, data))
     if {"protected", "features"} & given.keys():  # the same column may be a slice too
@@ -80,9 +80,12 @@ def side_table(given: Mapping[str, Any], classes: Sequence[str]) -> Table:
     return _from_columns(" and ".join(f"{role}=" for role in given), columns, _index_of(given.get("truth")))
 
 
-def slice_columns(data: Any, role: str) -> list[tuple[str, Any]]:
+def slice_columns(data: Any, role: str, taken: Collection[str]) -> list[tuple[str, Any]]:
+    """A feature is renamed where an array has `taken` its name, as weight= does."""
     if role == "features" and not is_table(data) and (matrix := _matrix("features=", data)).ndim == 2:
         return [(f"x{at}", cells) for at, cells in enumerate(matrix.T)]
+    if role == "features" and is_table(data):
+        return [(f"{name} (feature)" if name in taken else name, cells) for name, cells in _columns(data)]
     return _columns(data) if is_table(data) else [(str(getattr(data, "name", None) or role), data)]
 
 

@@ -113,7 +113,7 @@ def _same(first: Any, second: Any) -> bool:
 
 
 def _needed(block: Block) -> list[Any]:
-    shared = [block.shared.get(role) for role in ("truth", "id", "fold", "group", "weight")]
+    shared = [block.shared.get(role) for role in ("truth", "id", "fold", "group", "weight", "cost_fp", "cost_fn")]
     outputs = [value for model in block.models for value in (model.labels, model.scores, model.confidence)]
     return [value for value in shared + outputs if value is not None]
 

@@ -28,7 +28,7 @@ from reportgen.inputs.predictions import MODEL_COLUMNS, Division, Feature, Level
 from reportgen.metrics.kinds import Task
 from reportgen.options.values import Options, typed
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import Design
+from reportgen.stats.design import Column, Design
 
 
 class RowSource(Protocol):
@@ -101,6 +101,7 @@ def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: 
         models=tuple(models),
         divisions={key: levels for key, (levels, _) in zip(options.divisions, divisions, strict=True)},
         features=_features(blocks, source, notes),
+        costs=_costs(data, source, options) if options.cost_columns else None,
         folds=folds,
         ids=None if ids is None else source.column("id"),
         source_rows=source.column("position"),
@@ -112,6 +113,21 @@ def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: 
         fingerprint_without_ids=without_ids,
         known_sizes=sizes,
     )
+
+
+def _costs(data: Predictions, source: RowSource, options: Options) -> Column:
+    if data.positive is None:
+        raise InputError(
+            "A column of costs needs two classes. Give each cost as a number, or pick a class with --positive and"
+            " --against-rest."
+        )
+    named, fixed = list(options.cost_columns), {name: getattr(options, name) for name in ("cost_fp", "cost_fn")}
+
+    def of_rows(actual: Array, *columns: Array) -> Array:
+        costs = fixed | dict(zip(named, columns, strict=True))
+        return np.where(actual, costs["cost_fn"], costs["cost_fp"])
+
+    return data.design.column(of_rows, data.actual(data.positive), *map(source.column, named))
 
 
 def _features(blocks: list[Block], source: RowSource, notes: Notes) -> tuple[Feature, ...]:

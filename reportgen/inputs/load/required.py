@@ -14,9 +14,13 @@ def check_named_columns(plans: Sequence[TablePlan], options: Options, validation
     tables = [plan.table for plan in plans if plan.source.name]
     if not any(plan.truth for plan in plans):
         raise _no_truth(tables, options, validation)
-    wanted = {role: getattr(options, role) for role in ("id", "weight", "group", "fold")}
+    wanted = {role: getattr(options, role) for role in ("id", "weight", "group", "fold")} | options.cost_columns
     named = [(role, role, column) for role, column in wanted.items()]
-    named += [("features", f"feature {name}", name) for name in options.named_features]
+    named += [
+        ("features", f"feature {name}", name)
+        for name in options.named_features
+        if name not in (options.group, options.id)
+    ]
     for option, role, column in named + [(option, f"slice {name}", name) for option, name in options.divisions]:
         if column and not any(role in plan.roles for plan in plans) and not (validation and role in ("id", "group")):
             also = ", which the validation rows need too" if validation else ""
@@ -72,8 +76,8 @@ def _no_truth(tables: list[Table], options: Options, validation: bool) -> InputE
         return no_such_column(options.truth, "--truth", tables)
     if validation:
         return InputError(
-            f"{tables[0].origin}: the validation rows have no true labels. Give each model a table with y_true beside"
-            ' its scores, in Python as in validation={"model": {"y_true": y, "y_score": p}}.'
+            f"{tables[0].origin}: the validation rows have no true labels. Save y_true beside the scores or,"
+            ' in Python, give validation=({"model": scores}, y).'
         )
     elsewhere = "" if options.labels else ", or give a file that has them with --labels (in Python, truth=y)"
     return InputError(

@@ -106,6 +106,13 @@ def _read_role(plan: TablePlan, role: str, name: str, lenient: bool) -> Column |
         if not table.partial and not (weights > 0).any():
             raise table.refusal(name, None, "every weight is 0. Give weights above 0, or leave out --weight.")
         return weights
+    if role.startswith("cost"):
+        costs = cells.numbers(table, name, lenient).astype(float)
+        if (wrong := (costs < 0) | (costs > 1e15)).any():
+            cost = costs[row := cells.first(wrong)]
+            cause = "is negative" if cost < 0 else "is too large"
+            raise table.refusal(name, row, f"the cost {cost:g} {cause}. Give each row a cost of 0 or more.")
+        return costs
     if role.startswith("keep"):
         return cells.flat(table.column(name))
     if role.startswith(("slice", "feature")):

@@ -112,6 +112,9 @@ def _as_read(page: Page) -> Iterator[tuple[str, Text]]:
     yield "Columns", [Span(" ".join(said), "verbatim")]
     if len(files := page.record.provenance.inputs) > _MOST_FILES:
         yield "Inputs", f"{len(files):,} files, whose SHA-256 the record holds."
+    if page.short_names and len(page.models) > 1:
+        full = (f"{page.short(each.name)} is {each.name}" for each in page.featured if each.name in page.short_names)
+        yield "Full names", [Span(f"{'; '.join(full)}.", "code")]
     if notices:
         yield "Notices", " ".join(notices)
     if design.absent_classes:

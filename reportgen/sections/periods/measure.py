@@ -15,7 +15,14 @@ def by_period(review: Review) -> list[Level]:
     ruled = [rule.metric for rule in review.rules if rule.scope == "worst_period"]
     names = list(
         dict.fromkeys(
-            [*_METRICS, review.metric, review.deciding, *ruled, *["selection_rate"] * (review.facts.task == "binary")]
+            [
+                *_METRICS,
+                review.metric,
+                review.deciding,
+                *review.options.asked_metrics,
+                *ruled,
+                *["selection_rate"] * (review.facts.task == "binary"),
+            ]
         )
     )
     levels = (level for own in review.engine.by_level("time", names).values() for level in own)

@@ -22,7 +22,9 @@ _RATES = ("fpr", "selection_rate")  # of two classes, for the models that have l
 def by_level(review: Review) -> dict[Partition, list[Level]]:
     ruled = [rule.metric for rule in review.rules if rule.scope == "worst_slice"]
     rates = _RATES if review.facts.task == "binary" else ()
-    names = list(dict.fromkeys([*_METRICS, review.metric, review.deciding, *ruled, *rates]))
+    names = list(
+        dict.fromkeys([*_METRICS, review.metric, review.deciding, *review.options.asked_metrics, *ruled, *rates])
+    )
     return review.engine.by_level("slice", names, (review.ranked[0].name, review.metric))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from operator import itemgetter
 
-from reportgen._util.wording import agree, listed, percent, quoted, shortened
+from reportgen._util.wording import agree, listed, number, percent, quoted, shortened
 from reportgen.document import cells
 from reportgen.document.blocks import Block, Column, Heading, KeyFigure, Lines, Table
 from reportgen.sections.page import Page, has_labels
@@ -85,6 +85,13 @@ def _cost(page: Page) -> Iterator[KeyFigure]:
         and (cost := page.value(page.subject, "expected_cost").value) is not None
     ):
         now = f"now {page.figure('expected_cost', page.today.metrics['expected_cost'].value)}" if page.today else ""
+        saved = page.choice and page.choice.saving
+        if saved and saved.value is not None and saved.value > 0:
+            ends = cells.interval(saved, page.places("expected_cost") * (saved.value < 100))
+            than = (
+                f"{number(saved.value, int(saved.value < 100))}{f' ({ends})' * bool(ends)} less than flagging nothing"
+            )
+            now = "; ".join(filter(None, [now, than]))
         yield KeyFigure(page.figure("expected_cost", cost), f"cost per {page.per_thousand}", now)
 
 

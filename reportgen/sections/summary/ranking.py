@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from reportgen._util.wording import capital, constant_answer, separating_digits
+from reportgen._util.wording import capital, constant_answer, quoted, separating_digits
 from reportgen.document import cells
 from reportgen.document.blocks import Cell, Column, Detail, Drawn, Lines, Table, Text
+from reportgen.metrics.kinds import AtCapacity
+from reportgen.options.table import IN_MEMORY
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ModelResult
 from reportgen.sections.tables import class_word, heading, missing_of, name_of, released_heading, shown_if, threshold_of
@@ -156,7 +158,19 @@ def explained(page: Page, models: Sequence[ModelResult]) -> str:
         }.get(record.average or "", "")
     if page.deciding == "expected_cost":
         text = f"Cost is per {page.per_thousand}, with {_costs(page)}. {text}"
-    if page.choice and page.choice.held_equal:
+    for name in (name for name in page.headline if name in record.definitions):
+        own = record.definitions[name]
+        what = (
+            f"{own.formula}, with counts in {page.per_thousand}"
+            if own.formula
+            else f"given by {own.function or 'its own function'}"
+        )
+        text = f"{name} is {what}; {'higher' if own.direction > 0 else 'lower'} is better. {text}"
+    if isinstance(page.metrics[page.deciding].compute, AtCapacity):
+        text += " Each threshold fills that capacity; rows that tie at the cut share the places left." * (
+            "tuned" in sources
+        )
+    elif page.choice and page.choice.held_equal:
         text += f" {capital(page.title(page.deciding))} is compared with every model at {page.choice.held_equal}."
     elif sources & {"tuned", "cross_fitted"} or any(map(page.is_retuned, models)):
         whose = (
@@ -177,4 +191,8 @@ def explained(page: Page, models: Sequence[ModelResult]) -> str:
 
 
 def _costs(page: Page) -> str:
-    return f"{page.options.cost_fn:g} for a miss and {page.options.cost_fp:g} for a false alarm"
+    miss, alarm = (
+        f"the row’s {quoted(each)}" if isinstance(each, str) else f"{each:g}"
+        for each in (page.options.cost_fn, page.options.cost_fp)
+    )
+    return f"{miss} for a miss and {alarm} for a false alarm".replace(quoted(IN_MEMORY), "own cost")

@@ -12,12 +12,13 @@ from reportgen.analysis.results import model_threshold
 from reportgen.analysis.review import FEW_EVENTS, Review, Standings
 from reportgen.analysis.standings import in_units
 from reportgen.engine.summaries import Sweep
+from reportgen.execution.threads import for_each
 from reportgen.options.values import typed
 from reportgen.record.core import Estimate, Finding, Requirement
 from reportgen.sections.summary.record import Choice, ChoiceSweep, Kind, Recommendation, Standing
 from reportgen.stats.arrays import Array
 from reportgen.stats.goals import Goal
-from reportgen.stats.intervals import critical, rescaled
+from reportgen.stats.intervals import Measure, critical, rescaled
 from reportgen.stats.tuning import suited_costs
 
 # While one of these concerns the rows or the chosen model, the figures cannot be taken at their word.
@@ -167,7 +168,10 @@ def _choice(in_use: Review, advice: Advice, conditions: list[str], rules: Sequen
     options, model, loss = review.options, review.model(name), could_lose(advice)
     value, (threshold, printed) = estimate(value_of(advice), options.confidence), _threshold(review, name)
     gain, from_threshold = _gains(in_use, advice)
-    sweep = review.engine.sweep(name, aim.tuned_for)
+    sweep = None if aim.fills_capacity else review.engine.sweep(name, aim.tuned_for)
+    saving, on_champion = _savings(advice)
+    if on_champion and gain and options.cost_columns and aim.metric == "expected_cost":
+        gain = estimate(rescaled(on_champion, -1, 0), options.confidence)
     by_label = {review.facts.classes[at]: cut.threshold for at, cut in model.cuts.items() if threshold is None}
     return Choice(
         model=name,
@@ -192,7 +196,39 @@ def _choice(in_use: Review, advice: Advice, conditions: list[str], rules: Sequen
         rows_to_settle=_rows_to_settle(advice, loss),
         flags=None if all(each.passed for each in rules) else _flags(in_use, advice),
         sweep=_sweep(review, name, sweep) if sweep else None,
+        saving=estimate(saving, options.confidence) if saving else None,
+        saving_on_champion=estimate(on_champion, options.confidence) if on_champion else None,
     )
+
+
+def _savings(advice: Advice) -> list[Measure | None]:
+    """They are against flagging nothing and against the champion, less what the threshold owes to these rows."""
+    review, name = advice.review, advice.model or ""
+    champion = review.options.champion if review.options.champion != name else None
+    if (
+        review.options.cost_fp is None
+        or review.facts.positive is None
+        or not review.model(name).has_labels
+        or review.options.run
+    ):
+        return [None, None]
+
+    def flattery(model: str | None) -> float:
+        if model is None or review.aim.metric != "expected_cost":
+            return 0.0
+        return (
+            advice.against_champion.values[model].value
+            - advice.against_champion.review.model(model).measures["expected_cost"].value
+        )
+
+    own = (
+        value_of(advice).value - review.model(name).measures["expected_cost"].value
+        if review.aim.metric == "expected_cost"
+        else 0.0
+    )
+    others = [None, *[champion] * bool(champion and review.model(champion).has_labels)]
+    found = for_each(lambda other: rescaled(review.engine.saving(name, other), 1, flattery(other) - own), others)
+    return [*found, None][:2]
 
 
 def _held_equal(limits: Sequence[Goal]) -> str:

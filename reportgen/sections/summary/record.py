@@ -53,6 +53,8 @@ class Choice(Part, frozen=True, kw_only=True):
     rows_to_settle: int | None  # that would make a large possible loss small
     flags: str | None  # that pass the build, where the candidate fails it
     sweep: ChoiceSweep | None
+    saving: Estimate | None = None  # of cost per 1,000 rows, against flagging nothing
+    saving_on_champion: Estimate | None = None
 
 
 class Recommendation(Part, frozen=True):

@@ -10,7 +10,6 @@ from reportgen.analysis.estimates import finite
 from reportgen.analysis.review import BROKEN, Check, Observation, Review
 from reportgen.analysis.standings import clear_gain
 from reportgen.engine.summaries import ModelSummary, Tuned, goal_of
-from reportgen.options.values import metric_of_goal
 from reportgen.sections.curves.checks import is_reversed
 from reportgen.stats.goals import Goal
 from reportgen.stats.standardised import p_of_independent
@@ -141,7 +140,7 @@ def poor_threshold(about: Review) -> Iterator[Observation]:
     """This is about the labels in use, whether or not the choice keeps them."""
     review, metric = about.in_use or about, about.metrics[about.aim.tuned_for]
     goal, in_question = review.options.goal, [each.name for each in about.in_question]
-    if review.aim.limits or (goal and metric_of_goal(goal) != metric.name):
+    if review.aim.limits or review.aim.fills_capacity or (goal and review.options.tuned_by_goal != metric.name):
         return  # the thresholds are for something else
     best = metric.merit(about.candidate.model.measures[metric.name])
     for each in review.ranked:

@@ -22,7 +22,7 @@ def columns(page: Page) -> list[str]:
         "F1",
         "False alarm rate",
     ]
-    return titles + ["Cost"] * (page.options.cost_fp is not None)
+    return titles + ["Cost"] * bool(page.options.fixed_costs)
 
 
 def explorer(page: Page) -> dict[str, Any] | None:

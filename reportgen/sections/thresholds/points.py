@@ -19,5 +19,5 @@ def operating_point(
         recall=tp / positives,
         f1=2 * tp / (tp + fp + positives),
         fpr=fp / negatives,
-        cost=None if options.cost_fp is None else (options.cost_fp * fp + (options.cost_fn or 0) * missed) * scale,
+        cost=(costs[0] * fp + costs[1] * missed) * scale if (costs := options.fixed_costs) else None,
     )

@@ -15,6 +15,7 @@ from reportgen.document.blocks import (
     Lines,
     Table,
 )
+from reportgen.metrics.kinds import AtCapacity
 from reportgen.record.core import Decision
 from reportgen.sections.errors.record import LISTED_CLASSES
 from reportgen.sections.page import Page, has_labels
@@ -63,7 +64,8 @@ def conclude(page: Page) -> ThresholdsConclusion | None:
 
 
 def word(found: ThresholdsConclusion, page: Page) -> str:
-    aim = _AIMS.get((page.options.goal or "").lower(), page.options.goal)
+    goal = page.options.goal or ""
+    aim = _AIMS.get(goal.lower(), f"the best {page.title(goal)}" if goal in page.metrics else goal)
     choice = page.choice
     if choice and choice.sweep and (flat := plateau(page, choice.sweep)):
         title = page.title(choice.sweep.metric)
@@ -71,6 +73,8 @@ def word(found: ThresholdsConclusion, page: Page) -> str:
             f"Anything from {short(flat[0])} to {short(flat[1])} does about as well: {title} is at most {flat[2]}"
             " worse on these rows."
         )
+    if choice and choice.source == "tuned" and isinstance(page.metrics[choice.metric].compute, AtCapacity):
+        return "Each threshold fills the capacity on these rows. In use, flag the highest scores until it is full."
     if choice and choice.source == "tuned":
         return (
             f"{'Each label’s' if choice.thresholds else 'The'} threshold was chosen on these rows, and judged on"

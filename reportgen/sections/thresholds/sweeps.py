@@ -61,8 +61,8 @@ def operating_points(tally: Tally, probability: bool, in_use: float | None, opti
     if not tally.has_both_classes:
         return []
     goals = dict(_USEFUL_GOALS)
-    if options.cost_fp is not None and options.cost_fn is not None:
-        goals["lowest cost"] = Goal("cost", 0, options.cost_fp, options.cost_fn)
+    if options.fixed_costs:
+        goals["lowest cost"] = Goal("cost", 0, *options.fixed_costs)
     choices = {note: choose(tally, goal) for note, goal in goals.items()}
     chosen = {note: choice.bin for note, choice in choices.items() if choice.attainable and choice.bin >= 0}
     named = [] if in_use is None else [(in_use, "in use")]

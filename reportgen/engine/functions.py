@@ -1,0 +1,209 @@
+"""A user's function is called on the rows and on resamples of them, which must all be in memory."""
+
+import inspect
+import math
+import threading
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from numbers import Real
+
+import numpy as np
+
+from reportgen._util.errors import InputError
+from reportgen._util.wording import quoted
+from reportgen.execution import progress
+from reportgen.inputs.predictions import Predictions
+from reportgen.metrics.kinds import Function, Metric
+from reportgen.metrics.registry import Registry
+from reportgen.options.values import Options
+from reportgen.stats.arrays import Array, generator, ratio
+from reportgen.stats.counts import Counts, Formula
+from reportgen.stats.design import Design, as_array
+from reportgen.stats.intervals import TOO_FEW_UNITS, Measure, unbounded, undefined
+from reportgen.stats.resampling import centred
+from reportgen.stats.tally import rank
+from reportgen.stats.tuning import round_thresholds
+
+_RESAMPLES, _FEWEST_RESAMPLES, _MOST_ROWS_DRAWN = 200, 50, 4_000_000
+_ONE_AT_A_TIME = threading.Lock()  # neither a user's function nor the filter of warnings need be safe on threads
+
+
+def _as_given(data: Predictions, codes: Array) -> Array:
+    """Classes are numbers or booleans again if they were, and several labels are the columns of a matrix."""
+    if codes.ndim == 2:
+        return codes.T.astype(int)
+    if set(map(str.lower, data.classes)) <= {"true", "false"}:
+        return np.array([*(name.lower() == "true" for name in data.classes), False])[codes]
+    if all(name.removeprefix("-").isdecimal() and str(int(name)) == name for name in data.classes):
+        return np.array([*map(int, data.classes), min(map(int, data.classes)) - 1])[codes]
+    return np.array([*data.classes, "(no class)"])[codes]
+
+
+def _call(metric: Metric, truth: Array, output: Array, weights: Array | None) -> float | str:
+    """The answer is a number, or else what went wrong."""
+    assert isinstance(metric.compute, Function) and metric.compute.call is not None
+    with _ONE_AT_A_TIME, warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        try:
+            found = metric.compute.call(
+                truth.copy(), output.copy(), **({} if weights is None else {"sample_weight": weights.copy()})
+            )
+        except Exception as error:
+            return f"raised {type(error).__name__}: {error}"
+    found = found[()] if isinstance(found, np.ndarray) else found
+    if not isinstance(found, Real):
+        return f"returned a {type(found).__name__}, which is no number"
+    return float(found) if math.isfinite(found) else f"returned {found}"
+
+
+def _number(found: float | str) -> float:
+    return math.nan if isinstance(found, str) else found
+
+
+def _arguments(metric: Metric, data: Predictions, output: Array) -> tuple[Array, Array, Array | None]:
+    scores = output[0] if data.positive is not None else output.T
+    given = _as_given(data, output) if metric.needs == "labels" else scores.astype(float)
+    return _as_given(data, as_array(data.truth)), given, data.design.whole.weights
+
+
+def _on(rows: Array, arguments: tuple[Array, Array, Array | None]) -> tuple[Array, Array, Array | None]:
+    truth, output, weights = arguments
+    return truth[rows], output[rows], None if weights is None else weights[rows]
+
+
+def measured(metric: Metric, data: Predictions, output: Array, options: Options) -> Measure:
+    """The output is a model's labels or its scores. Every model gets the same resamples, which pairs them."""
+    design, arguments = data.design, _arguments(metric, data, output)
+    if isinstance(value := _call(metric, *arguments), str):
+        return undefined(f"its function {value.partition(':')[0]}")
+    if design.unit_count < 2:
+        return Measure(value, reason=TOO_FEW_UNITS)
+    count = int(np.clip(_MOST_ROWS_DRAWN // design.rows, _FEWEST_RESAMPLES, min(_RESAMPLES, options.resamples)))
+    rng = generator(options.seed, "functions")
+    spread = centred(np.array([_number(_call(metric, *_on(_drawn(design, rng), arguments))) for _ in range(count)]))
+    spread *= (design.unit_count / (design.unit_count - 1)) ** 0.5
+    df = min(
+        design.df, count - 1, max(min(size.positive_units for size in data.class_sizes if size.positive_units) - 1, 2)
+    )
+    if not spread.any():
+        return Measure(value, 0.0, spread=spread, reason="it is the same in every resample")
+    return Measure(
+        value, float(spread @ spread), "bootstrap of the rows", unbounded(value, spread, 0.0, df), spread, df
+    )
+
+
+def _drawn(design: Design, rng: np.random.Generator) -> Array:
+    picks = rng.integers(design.unit_count, size=design.unit_count)
+    if design.units is None:
+        return picks
+    return np.repeat(np.arange(design.rows), np.bincount(picks, minlength=design.unit_count)[as_array(design.units)])
+
+
+def with_functions_tried(data: Predictions, options: Options) -> Options:
+    """Each function is tried once on each model, so that a fault is an error and not a missing value."""
+    own = dict(options.metrics.own)
+    for name, metric in own.items():
+        if isinstance(metric.compute, Function):
+            progress.stage(f"Trying the metric {name}")
+            _try(metric, data, options)
+            if metric.needs == "labels" and data.positive is not None:
+                made = cache(partial(_stand_in, metric, data))
+                own[name] = replace(metric, compute=replace(metric.compute, stand_in=partial(_through, made)))
+    return replace(options, metrics=Registry(own))
+
+
+def _through(made: Callable[[], Formula], counts: Counts) -> Array:
+    return made()(counts)
+
+
+def _try(metric: Metric, data: Predictions, options: Options) -> None:
+    assert isinstance(metric.compute, Function) and metric.compute.call is not None
+    called = f"The metric {quoted(metric.name)} ({metric.compute.name})"
+    if data.known is not None:
+        raise InputError(f"{called} cannot be called where some true labels are unknown. Write it as a formula.")
+    if data.design.is_weighted and not _takes_weights(metric.compute.call):
+        raise InputError(
+            f"{called} has no sample_weight, but the rows are weighted. Add that argument, or write it as a formula."
+        )
+    for model in data.models:
+        output = model.scores if metric.needs != "labels" else model.labels
+        if output is None and metric.needs == "labels":
+            above = (scores := as_array(model.scores)) > np.median(scores)
+            output = (
+                above
+                if data.task == "multilabel"
+                else scores.argmax(0)
+                if data.positive is None
+                else above[0] ^ (data.positive == 0)
+            )
+            output = output if data.task == "multilabel" else np.asarray(output, int)
+        if output is None:
+            continue
+        arguments = _arguments(metric, data, as_array(output))
+        if isinstance(value := _call(metric, *arguments), str):
+            gets = "predicted labels" if metric.needs == "labels" else "scores"
+            raise InputError(
+                f"{called} {value.rstrip('.')}. It got the true labels and the {gets} of {quoted(model.name)}; make"
+                " it return one number."
+            )
+        again = _number(_call(metric, *_on(generator(options.seed, "order").permutation(data.rows), arguments)))
+        if metric.needs == "labels" and not math.isclose(value, again, rel_tol=1e-6, abs_tol=1e-9):
+            raise InputError(
+                f"{called} changes with the order of the rows, so it cannot be resampled. Make it use only its"
+                " arguments; for an amount in each row, give cost_fn= or weight=."
+            )
+
+
+def _takes_weights(function: Callable[..., object]) -> bool:
+    try:
+        parameters = inspect.signature(function).parameters
+    except (TypeError, ValueError):
+        return False
+    return "sample_weight" in parameters or any(each.kind == each.VAR_KEYWORD for each in parameters.values())
+
+
+def _stand_in(metric: Metric, data: Predictions) -> Formula:
+    """Tuning needs thousands of values, so the function is called at each threshold and is linear around those."""
+    from scipy.spatial import KDTree
+
+    progress.stage(f"Calling {metric.name} at each threshold")
+    actual, weights = as_array(data.actual(data.targets[0])), data.design.whole.weights
+    truth, labels = (_as_given(data, np.array(each) ^ (data.positive == 0)) for each in ([0, 0, 1, 1], [0, 1, 0, 1]))
+    cells = []
+    for model in data.models:
+        scores = (as_array(model.labels) == data.positive) * 1.0 if model.scores is None else as_array(model.scores)[0]
+        tally = rank(scores, actual, weights).tally
+        tp, fp = tally.counts_at(round_thresholds(tally, 70))
+        cells.append(np.array([tally.negatives - fp, fp, tally.positives - tp, tp], float).clip(0).T)
+    anchors = np.unique(np.vstack(cells), axis=0)
+
+    def at(counts: Array) -> float:
+        if weights is None:
+            times = counts.round().astype(int).clip(0)
+            return _number(_call(metric, truth.repeat(times), labels.repeat(times), None))
+        return _number(_call(metric, truth[counts > 0], labels[counts > 0], counts[counts > 0]))
+
+    def slopes(counts: Array, value: float) -> Array:
+        """A little weight moves from the largest cell to each other one."""
+        steps = np.ceil(np.sqrt(counts / (unit := counts.sum() / data.rows)) / 2).clip(1) * unit
+        moves = (np.eye(4) - np.eye(4)[counts.argmax()]) * steps[:, None]
+        return np.asarray(
+            np.nan_to_num(np.array([at(counts + each) - value if each.any() else 0 for each in moves]) / steps)
+        )
+
+    def places(cells: Array) -> Array:
+        rates = ratio(cells[..., [1, 3]], cells[..., [1, 3]] + cells[..., [0, 2]])
+        return np.asarray(np.arcsin(np.sqrt(np.nan_to_num(rates).clip(0, 1))))
+
+    values = np.array(list(map(at, anchors)))
+    gradients, tree = np.array(list(map(slopes, anchors, values))), KDTree(places(anchors))
+
+    def formula(counts: Counts) -> Array:
+        given = np.stack(np.broadcast_arrays(*counts.cells), -1).astype(float)
+        given = ratio(given * data.design.total, given.sum(-1, keepdims=True))
+        nearest = tree.query(places(given))[1]
+        return np.asarray(values[nearest] + ((given - anchors[nearest]) * gradients[nearest]).sum(-1))
+
+    return formula

@@ -1,0 +1,91 @@
+"""What was read from memory becomes one long table, from which the same report can be built and verified."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.inputs.predictions import Model, Predictions
+from reportgen.options.table import OptionTable
+from reportgen.options.values import Options
+from reportgen.stats.design import as_array
+from reportgen.stats.learning_curves import CurveRuns
+
+# The table is written as these options would have it read, so it needs none of them.
+_SPENT = (
+    *("truth", "score", "prediction", "labels", "count", "names", "records", "against_rest", "where", "map", "stack"),
+    *("drop_incomplete", "encoding", "sheet"),
+)
+
+
+def long_table(data: Predictions, options: Options) -> pa.Table:
+    """The rows keep the order in which they came."""
+    order, truth = np.argsort(as_array(data.source_rows)), as_array(data.truth)
+    shared: dict[str, Any] = {} if data.ids is None else {"id": data.ids}
+    if truth.ndim == 1:
+        shared["y_true"] = pa.array(data.classes).take(truth)
+    else:
+        unknown = np.zeros_like(truth) if data.known is None else ~data.known
+        shared |= {
+            f"y_true_{name}": pa.array(own * 1, mask=gaps)
+            for name, own, gaps in zip(data.classes, truth, unknown, strict=True)
+        }
+    tables = []
+    for model in data.models:
+        names = {model_column(data): model.algorithm} | (
+            {options.run: model.run_of[1]} if options.run and model.run_of else {}
+        )
+        columns = {name: pa.repeat(value, data.rows) for name, value in names.items()} | shared | _outputs(data, model)
+        tables.append(
+            pa.table(data.kept | columns)
+            .select([*columns, *(name for name in data.kept if name not in columns)])
+            .take(order)
+        )
+    return pa.concat_tables(tables, promote_options="permissive")
+
+
+def model_column(data: Predictions) -> str:
+    return "model" if "model" not in data.kept else "name of the model"
+
+
+def _outputs(data: Predictions, model: Model) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    if model.labels is not None and not (model.argmax and data.positive is None):
+        labels = as_array(model.labels)
+        if labels.ndim == 1:
+            found["y_pred"] = pa.array([*data.classes, "(no class)"]).take(labels)
+        else:
+            found |= {f"y_pred_{name}": own * 1 for name, own in zip(data.classes, labels, strict=True)}
+    if model.scores is not None:
+        prefix = "proba" if model.probability or data.task == "multilabel" else "score"
+        names = ["y_score"] if data.positive is not None else [f"{prefix}_{name}" for name in data.classes]
+        found |= dict(zip(names, as_array(model.scores), strict=True))
+    return found | ({"confidence": model.confidence} if model.confidence is not None and model.scores is None else {})
+
+
+def options_for(data: Predictions, options: Options) -> Options:
+    """These read the long table. The columns that Python gave as arrays now have the names in `options`."""
+    spent: dict[str, Any] = {name: getattr(OptionTable, name) for name in _SPENT}
+    stated = any(each.confidence is not None and each.scores is None for each in data.models)
+    return replace(
+        options,
+        **spent,
+        id="id" if data.ids is not None else None,
+        model_column=(model_column(data),),
+        classes=data.classes if options.ordinal else (),
+        positive=None if data.positive is None else data.classes[data.positive],
+        confidence_column="confidence" if stated else None,
+    )
+
+
+def curves_table(curves: list[CurveRuns]) -> pa.Table:
+    lines = [
+        {"model": each.model, each.axis: float(step), "fold": fold, f"validation_{each.measure}": float(value)}
+        | ({} if each.train is None else {f"train_{each.measure}": float(each.train[at, fold])})
+        for each in curves
+        for at, step in enumerate(each.steps)
+        for fold, value in enumerate(each.validation[at])
+        if not np.isnan(value)
+    ]
+    return pa.Table.from_pylist(lines)
