@@ -18,7 +18,7 @@ test: $(READY) pango
 test-slow: $(READY) pango
 	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 
-# Needs Chromium, npm and veraPDF; see docs/architecture.md.
+# Needs Chromium, LibreOffice, npm and veraPDF; see docs/architecture.md.
 test-external: $(READY) pango .tools/axe
 	$(BIN)/pytest -q -m external
 

@@ -28,7 +28,8 @@ def harmonic(truth, said, sample_weight=None):
 
 def population(rows, share, tail, spread):
     truth, scores, _, _ = draw(4_000_000, share, tail, spread, 0)
-    tp, fp, fn = (np.mean(each) for each in (truth & (said := scores["new"] >= 0.3), ~truth & said, truth & ~said))
+    said = scores["new"] >= 0.3
+    tp, fp, fn = (np.mean(each) for each in (truth & said, ~truth & said, truth & ~said))
     hits, miss = np.cumsum(truth[np.argsort(-scores["new"])]), np.exp(3 + tail**2 / 2)
     cost = {name: 1000 * np.mean((truth != (p >= 0.3)) * np.where(truth, miss, 2)) for name, p in scores.items()}
     top = 100 * len(truth) // rows

@@ -6,18 +6,17 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Unpack, cast
 
-from reportgen._util.errors import InputError, ReportgenError
+from reportgen._util.errors import InputError
 from reportgen._util.wording import counted, listed, quoted
 from reportgen.execution import console, progress
 from reportgen.inputs import estimators
-from reportgen.inputs.overwriting import protect_inputs
 from reportgen.metrics.own import Metric
 from reportgen.options.contents import DETAILS
 from reportgen.options.keywords import PYTHON_ONLY, Keywords, described
 from reportgen.options.settings import Settings, settle
 from reportgen.options.table import FLAGS
 from reportgen.record import codec, saved
-from reportgen.render import error_file, formats, output, terminal
+from reportgen.render import error_file, formats, output, terminal, writing
 from reportgen.render.documents import Documents
 from reportgen.sections.record import Record
 
@@ -36,28 +35,13 @@ class Report:
         """Whether every requirement holds; true when there are none."""
         return all(each.passed for each in self._documents.record.requirements)
 
-    def write(self, *paths: PathLike) -> None:
-        """Write each path in the format that its extension names: .html, .pdf, .json, .md, .xml, .xlsx or .zip."""
-        kinds = {Path(path): output.format_of(Path(path)) for path in paths or ["report.html"]}
-        protect_inputs(self._documents.record, kinds)
-        rendered: dict[str, bytes] = {}
-        failure = None
-        if self._documents.helpers and {"html", "pdf"} & set(kinds.values()):
-            formats.module("html").order_charts(self._documents)
-        for kind in dict.fromkeys(kinds.values()):
-            progress.stage(f"Writing the {formats.module(kind).TITLE}")
-            try:
-                rendered[kind] = formats.module(kind).render(self._documents)
-            except InputError:
-                raise
-            except ReportgenError as error:  # no Pango, which the other formats do not need
-                failure = error
-        written = {path: rendered[kind] for path, kind in kinds.items() if kind in rendered}
-        output.write_all(written)
-        if written:
-            progress.log.info(f"Wrote {listed(map(str, written), 10)}")
-        if failure:
-            raise failure
+    def write(self, *paths: PathLike, card: PathLike | None = None) -> None:
+        """Write each path in the format that its extension names, and a model card to `card`.
+
+        The formats are .html, .pdf, .docx, .json, .md, .xml, .xlsx and .zip.
+        """
+        reports = list(map(Path, paths or ["report.html"] * (card is None)))
+        writing.write(self._documents, reports, _path(card), {})
 
     def leaderboard(self) -> Any:
         """A pandas DataFrame with a row for each model, best first, at the thresholds that the rules go by."""
@@ -153,30 +137,42 @@ def evaluate(inputs: Any = None, /, **options: Unpack[Keywords]) -> Report:
         tables, settings = as_files(inputs, settings, Path(target))
         output.write_all({path: error_file.plain(table, path.suffix.lower()) for path, table in tables.items()})
         inputs = None
-    return Report(build(inputs, settings))
+    documents, errors = build(inputs, settings, [])
+    writing.write(documents, [], _path(settings.options.card), errors)
+    return Report(documents)
 
 
-def build(inputs: Any, settings: Settings) -> Documents:
+def build(inputs: Any, settings: Settings, outputs: list[Path]) -> tuple[Documents, dict[Path, bytes]]:
+    """This writes nothing. Beside the documents it gives the file of errors, if one is asked for."""
     from reportgen.pipeline import build_record
 
     options = settings.options
-    record, errors = build_record(settings.inputs if inputs is None else inputs, settings)
-    if options.errors:
-        path = Path(options.errors)
-        protect_inputs(record.record, [path])
-        output.write_all({path: error_file.encode(errors, path.suffix.lower())})
-        progress.log.info(f"Wrote {counted(len(errors), 'row')} with errors to {path}")
-    return Documents(record, Path(options.templates) if options.templates else None)
+    writing.check_paths(outputs, {"--errors": options.errors, "--card": options.card}, options.word_template)
+    record, rows = build_record(settings.inputs if inputs is None else inputs, settings)
+    documents = Documents(record, _path(options.templates), word_template=_path(options.word_template))
+    if (path := _path(options.errors)) is None:
+        return documents, {}
+    progress.log.info(f"Found {counted(len(rows), 'row')} with errors for {path}")
+    return documents, {path: error_file.encode(rows, path.suffix.lower())}
 
 
-def load(path: PathLike, *, templates: PathLike | None = None, detail: str | None = None) -> Report:
+def load(
+    path: PathLike,
+    *,
+    templates: PathLike | None = None,
+    detail: str | None = None,
+    word_template: PathLike | None = None,
+) -> Report:
     """Open a report saved as .json, .html or .pdf. One that was built with custom templates needs them again."""
-    return Report(opened(path, templates, detail))
+    return Report(opened(path, templates, detail, word_template))
 
 
-def opened(path: PathLike, templates: PathLike | None, detail: str | None) -> Documents:
+def opened(path: PathLike, templates: PathLike | None, detail: str | None, word_template: PathLike | None) -> Documents:
     if detail not in (None, *DETAILS):
         raise InputError(f"--detail {quoted(detail)} is not known. Give {listed(DETAILS, 3, 'or')}.")
-    return Documents(
-        saved.read_intact(Path(path), Record), Path(templates) if templates else None, detail=cast(Any, detail)
-    )
+    report = saved.read_intact(Path(path), Record)
+    return Documents(report, _path(templates), detail=cast(Any, detail), word_template=_path(word_template))
+
+
+def _path(given: PathLike | None) -> Path | None:
+    return Path(given) if given else None

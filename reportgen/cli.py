@@ -121,7 +121,7 @@ def _parser(command: str | None) -> _Parser:
             "--output",
             action="extend",
             nargs=1 if command in _READING else "+",
-            required=command not in _READING,
+            required=command == "history",
             metavar="FILE",
             help=argparse.SUPPRESS if command == "inspect" else f"{endings}; repeatable{default}",
         )
@@ -129,7 +129,9 @@ def _parser(command: str | None) -> _Parser:
         parser,
         list(FLAGS)
         if command in _READING
-        else ["detail"] * (command == "render") + ["templates"] * (command != "history") + ["quiet"],
+        else ["detail", "word_template", "card"] * (command == "render")
+        + ["templates"] * (command != "history")
+        + ["quiet"],
     )
     return parser
 
@@ -277,33 +279,32 @@ def _inspect(given: dict[str, Any]) -> int:
 
 
 def _build(given: dict[str, Any], helpers: "Helpers | None") -> int:
-    from reportgen.api import Report, build
-    from reportgen.render import output, terminal
+    from reportgen.api import build
+    from reportgen.render import terminal, writing
 
     settings = _settings(given)
     outputs = [Path(path) for path in settings.outputs or ["report.html"]]
-    for path in outputs:
-        output.format_of(path)
-    documents = replace(build(None, settings), helpers=helpers)
+    documents, errors = build(None, settings, outputs)
+    documents = replace(documents, helpers=helpers)
     for doubt in documents.record.findings if settings.options.quiet else []:  # otherwise they lead the summary
         if doubt.code == "uncertain_reading":
             log.warning(f"{doubt.message} {doubt.action}")
     for line in terminal.as_read(documents):
         log.info(line)
-    report = Report(documents)
-    report.write(*outputs)
+    writing.write(documents, outputs, Path(settings.options.card) if settings.options.card else None, errors)
     if not settings.options.quiet:
-        print(report, flush=True)
-    failed = [each.rule for each in documents.record.requirements if not each.passed]
-    return _fail(f"{documents.record.candidate} fails {listed(failed, 10)}.", NOT_MET) if failed else DONE
+        print(terminal.summary(documents), flush=True)
+    failures = terminal.failures(documents)
+    return _fail("\n".join(failures), NOT_MET) if failures else DONE
 
 
 def _render(given: dict[str, Any], helpers: "Helpers | None") -> int:
     from reportgen.api import Report, opened
 
-    Report(replace(opened(given["report"], given["templates"], given["detail"]), helpers=helpers)).write(
-        *given["output"]
-    )
+    if not given["output"] and not given["card"]:
+        raise InputError("There is nothing to write. Give -o FILE or --card FILE.")
+    documents = opened(given["report"], given["templates"], given["detail"], given["word_template"])
+    Report(replace(documents, helpers=helpers)).write(*given["output"] or [], card=given["card"])
     return DONE
 
 

@@ -46,7 +46,18 @@ from reportgen.stats.learning_curves import CurveRuns
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "matplotlib", "jinja2", "weasyprint")
 # These say how to run, or where other files are on this machine, not what the report is.
-_UNRECORDED = ("config", "quiet", "templates", "errors", "keep", "metrics", "class_names", "at_face_value")
+_UNRECORDED = (
+    "config",
+    "quiet",
+    "templates",
+    "word_template",
+    "card",
+    "errors",
+    "keep",
+    "metrics",
+    "class_names",
+    "at_face_value",
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -109,7 +120,7 @@ def as_files(inputs: Any, settings: Settings, path: Path) -> tuple[dict[Path, An
 
 def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = Path()) -> Inputs:
     """Streamed rows can be read for as long as `stack` lasts."""
-    options, given, created = settings.options, settings.data, _now()
+    options, given, created = settings.options, settings.data, settings.time or _now()
     progress.stage("Reading the predictions")
     with ThreadPoolExecutor(1) as hasher:
         reading = Reading(options, base, hasher, settings.left_aside)

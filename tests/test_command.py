@@ -65,11 +65,11 @@ def test_help_lists_every_option_and_loads_no_library():
         (["build"], "no predictions"),
         (["build", "p.csv", "--treshold", "0.4"], "Did you mean '--threshold'"),
         (["build", "p.cvs"], "Did you mean 'p.csv'"),
-        (["build", "p.csv", "-o", "r.docx"], ".html, .json"),
+        (["build", "p.csv", "-o", "r.rtf"], ".html, .json"),
         (["build", "p.csv", "--confidence", "95"], "--confidence"),
         (["build", "p.csv", "--seed", "x"], "seed"),
         (["build", "p.csv", "--optimize", "cost"], "--cost-fp"),
-        (["build", "p.csv", "--require", "f3>=0.5"], "no metric 'f3'"),
+        (["build", "p.csv", "--require", "g3>=0.5"], "no metric 'g3'"),
         (["render", "p.csv", "-o", "r.html"], "not a reportgen report"),
     ],
 )
@@ -311,5 +311,5 @@ def test_a_read_only_folder_is_not_called_full(monkeypatch, capsys):
 
 def test_evaluate_shows_every_option():
     names = [each.name for each in dataclasses.fields(OptionTable)]
-    assert list(inspect.signature(reportgen.evaluate).parameters) == ["inputs", *names]
+    assert list(inspect.signature(reportgen.evaluate).parameters) == ["inputs", *names, "cv", "save_predictions"]
     assert f"cost_fp: {FLAGS['cost_fp'].help}" in pydoc.render_doc(reportgen.evaluate)

@@ -106,7 +106,7 @@ def _pick(standings: Standings, tied: list[str], offered: list[str]) -> tuple[st
         return model or "", model == favourite
 
     if len(standings.review.ranked) == 1:
-        return tied[0], "rules_passed" if options.require else "only_model"
+        return tied[0], "rules_passed" if standings.review.rules else "only_model"
     better = [name for name in contest.order if name in offered and contest.beats(name, champion or "")]
     if leading := [name for name in tied if name in better] or (better if champion in offered else []):
         return first(leading)[0], "beats_champion"

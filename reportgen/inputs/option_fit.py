@@ -10,7 +10,7 @@ from reportgen.inputs.cells import label_key
 from reportgen.inputs.formats.folders import KINDS, suffix_of
 from reportgen.inputs.predictions import Predictions
 from reportgen.metrics.kinds import AtCapacity, Function
-from reportgen.options.rules import Rule, parse_rule
+from reportgen.options.rules import Rule, rules_on_models
 from reportgen.options.table import flag
 from reportgen.options.values import Options, pairs, thresholds, typed
 from reportgen.record.core import InputFile
@@ -61,7 +61,7 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
             else "Give each one, as in forest = { latency_ms = 12 }."
         )
         raise InputError(f"--prefer {quoted(options.prefer)}: no model has such a number in [models]. {cure}")
-    rules = [_with_class(parse_rule(text, options.metrics), data) for text in options.require]
+    rules = [_with_class(rule, data) for rule in rules_on_models(options.require, options.metrics)]
     for metric in filter(
         None, (options.rank_by, options.tuned_by_goal, *options.asked_metrics, *(rule.metric for rule in rules))
     ):

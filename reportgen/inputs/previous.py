@@ -100,6 +100,6 @@ def read_previous(given: Any, data: Predictions, rules: Sequence[Rule], reading:
             for name, own in build.models.items()
             if name in names
         }
-        return replace(build, models=models)
+        return replace(build, models=models, findings=None)
 
     return [*map(thinned, ordered[:-1]), *ordered[-1:]]

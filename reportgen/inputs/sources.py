@@ -15,7 +15,7 @@ from reportgen.inputs import limits
 from reportgen.inputs.formats.folders import parts_of, suffix_of
 from reportgen.inputs.formats.mlflow import run_name
 
-_OUR_OUTPUTS = (".html", ".pdf", ".md", ".toml", ".xml", ".zip")
+_OUR_OUTPUTS = (".html", ".pdf", ".docx", ".dotx", ".md", ".toml", ".xml", ".zip")
 _OUR_RECORD = re.compile(rb'\s*\{\s*("format":\s*\d+,\s*"id":|"history":)')
 
 

@@ -7,7 +7,7 @@ from reportgen._util.wording import listed, quoted
 from reportgen.metrics.kinds import AVERAGES
 from reportgen.options.contents import DETAILS, SECTIONS
 from reportgen.options.goals import parse_goal
-from reportgen.options.rules import SCOPES, parse_rule
+from reportgen.options.rules import SCOPES, rules_on_models
 from reportgen.options.table import ENGINES, REPEATABLE, flag
 from reportgen.options.values import Options, pairs, thresholds
 
@@ -46,7 +46,7 @@ def check(options: Options) -> None:
             raise InputError(f"{flag(name)} cannot be {value}. Give a value from {low:,} to {high:,}.")
     if (options.cost_fp is None) != (options.cost_fn is None) or options.cost_fp == options.cost_fn == 0:
         raise InputError("Costs come as a pair. Give both --cost-fp and --cost-fn, at least one above 0.")
-    rules = [parse_rule(text, metrics) for text in options.require]
+    rules = rules_on_models(options.require, metrics)
     named = [options.rank_by or "f1", *options.asked_metrics, *(rule.metric for rule in rules)]
     for metric in named:
         if options.settings_of(metric) is None:

@@ -1,4 +1,4 @@
-"""The options of `evaluate`, as editors and `help()` show them. A test keeps them in step with options.py."""
+"""The options of `evaluate`, as editors and `help()` show them. A test keeps them in step with table.py."""
 
 import inspect
 import os
@@ -90,6 +90,8 @@ class Keywords(TypedDict, total=False):
     logo: PathLike | None
     stylesheet: PathLike | None
     templates: PathLike | None
+    word_template: PathLike | None
+    card: PathLike | None
     config: PathLike | None
     quiet: bool
     purpose: str
@@ -99,6 +101,7 @@ class Keywords(TypedDict, total=False):
     models: Mapping[str, Mapping[str, Any]]
     metadata: Mapping[str, Any]
     reviewers: Names
+    dispositions: Mapping[str, Mapping[str, Any]]
     cv: Any
     save_predictions: PathLike | None
 

@@ -3,6 +3,7 @@
 import math
 import operator
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from reportgen._util.errors import InputError, nearest
@@ -24,6 +25,7 @@ SCOPES = {
 }
 RATIO_METRICS = ("selection_rate", "recall", "fpr")
 _ENDS = ("low", "high")
+OPEN_FINDINGS = "open_findings"
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,20 @@ class Rule:
         return bool(_OPERATORS[self.operator](round(value, 12), self.limit))
 
 
+def most_open(text: str) -> int | None:
+    """A rule on open findings allows this many. It judges the review and no model, so it has no part in the choice."""
+    if not re.match(rf"(?i)\s*{OPEN_FINDINGS}\b", text):
+        return None
+    found = re.fullmatch(r"\s*\w+\s*(<=?)\s*(\d{1,9})\s*", text)
+    if not found or (most := int(found[2]) - (found[1] == "<")) < 0:
+        raise InputError(f"--require {quoted(text)}: give the most that may be open, as in '{OPEN_FINDINGS}<=0'.")
+    return most
+
+
+def rules_on_models(texts: Iterable[str], metrics: Registry) -> list[Rule]:
+    return [parse_rule(text, metrics) for text in texts if most_open(text) is None]
+
+
 def parse_rule(text: str, metrics: Registry) -> Rule:
     def refusal(cause: str) -> InputError:
         return InputError(f"--require {quoted(text)}: {cause}")
@@ -58,7 +74,7 @@ def parse_rule(text: str, metrics: Registry) -> Rule:
     metric, label, suffixes, comparison, limit = found.groups()
     metric = metric if metric in metrics else canonical(metric.lower())
     if metric not in metrics:
-        raise refusal(f"there is no metric {quoted(metric)}. {nearest(metric, metrics, 'metrics')}")
+        raise refusal(f"there is no metric {quoted(metric)}. {nearest(metric, [*metrics, OPEN_FINDINGS], 'metrics')}")
     parts = suffixes.split(".")[1:]
     for part in parts:
         if part not in (*SCOPES, *_ENDS):

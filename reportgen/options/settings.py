@@ -20,6 +20,7 @@ from reportgen._util.wording import quoted
 from reportgen.metrics.own import from_function, registry
 from reportgen.metrics.registry import canonical
 from reportgen.options.checks import check
+from reportgen.options.dispositions import checked_answer
 from reportgen.options.goals import NUMBER
 from reportgen.options.table import FLAGS, IN_MEMORY, REPEATABLE, OptionTable
 from reportgen.options.values import Options
@@ -56,6 +57,7 @@ class Settings:
     given: frozenset[str] = frozenset()  # the options that were set, if only to their defaults
     notices: tuple[str, ...] = ()
     doubts: Sequence[tuple[str, str]] | None = None  # those of an earlier report, in place of new ones
+    time: str | None = None  # of an earlier report, by which its answers were judged
     left_aside: Mapping[str, Collection[str]] = field(default_factory=dict)  # by path: columns to hide from the reading
 
 
@@ -128,6 +130,8 @@ def _plain(name: str, value: Any) -> Any:
             return {str(key): str(entry) for key, entry in value.items()}
         if name == "models":
             return {model: _model_note(model, note) for model, note in value.items()}
+        if name == "dispositions":
+            return {key: checked_answer(key, entry) for key, entry in value.items()}
         return value
     if name == "names" and isinstance(value, list | tuple):
         return ",".join(map(str, value))

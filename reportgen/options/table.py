@@ -1,7 +1,7 @@
 """Each option is declared once, here, for the flag, the keyword argument and the TOML key. It imports nothing heavy."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, Literal
 
 from reportgen.options.contents import SECTIONS
 
@@ -29,6 +29,14 @@ class ModelNote:
     version: str = ""
     notes: str = ""
     numbers: dict[str, float] = field(default_factory=dict)  # such as latency_ms, for --prefer
+
+
+@dataclass(frozen=True)
+class Disposition:
+    status: Literal["accepted", "mitigated", "disputed"]
+    by: str
+    note: str
+    until: str | None = None  # the last day on which it holds, as in 2027-06-30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,6 +146,8 @@ class OptionTable:
     logo: str | None = _option(None, "Document", "FILE", "a PNG, JPEG or SVG image for page one")
     stylesheet: str | None = _option(None, "Document", "FILE", "CSS added after the built-in style")
     templates: str | None = _option(None, "Document", "DIR", "templates that replace those of the same name")
+    word_template: str | None = _option(None, "Document", "FILE", "a Word file whose styles and page layout to use")
+    card: str | None = _option(None, "Document", "FILE", "write a model card for the choice, in Markdown")
     config: str | None = _option(None, "Document", "FILE", "options and descriptions in TOML; flags win")
     quiet: bool = _option(False, "Document", "", "print only warnings and errors")
 
@@ -149,6 +159,7 @@ class OptionTable:
     models: dict[str, ModelNote] = field(default_factory=dict)
     metadata: dict[str, str] = field(default_factory=dict)
     reviewers: tuple[str, ...] = ()
+    dispositions: dict[str, Disposition] = field(default_factory=dict)  # by the key of the finding that each answers
 
 
 FLAGS: dict[str, Flag] = {each.name: each.metadata["flag"] for each in fields(OptionTable) if each.metadata}

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from reportgen.record.core import Metrics, Part
+from reportgen.record.core import Finding, Metrics, Part
 
 
 class Build(Part, frozen=True, kw_only=True, omit_defaults=True):
@@ -23,7 +23,12 @@ class Build(Part, frozen=True, kw_only=True, omit_defaults=True):
     thresholds: dict[str, float] = {}
     versions: dict[str, str] = {}
     settings: dict[str, Any] = {}  # the options that were set, of those that change what a figure means
+    findings: dict[str, str | None] | None = None  # each warning's key, and its model; older reports have no keys
     changed: list[str] = []  # since the build before: test set, weights, prevalence, threshold, model version
+
+
+def warnings_in(findings: Sequence[Finding]) -> dict[str, str | None]:
+    return {each.key or each.code: each.model for each in findings if each.severity != "info"}
 
 
 def settings_in(options: Mapping[str, Any]) -> dict[str, Any]:

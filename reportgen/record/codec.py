@@ -3,6 +3,7 @@
 import hashlib
 import math
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import msgspec
@@ -86,7 +87,7 @@ def _registry(record: Record) -> Registry:
     def metric(name: str, each: Definition) -> Metric:
         with suppress(InputError):  # a later version may know more names
             if each.formula:
-                return from_formula(name, each.formula, each.direction, BUILT_IN)
+                return replace(from_formula(name, each.formula, each.direction, BUILT_IN), title=each.title)
         compute = (
             (FunctionOfScores if each.on == "scores" else Function)(each.function) if each.function else Recorded()
         )

@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from reportgen.metrics.kinds import Task
+from reportgen.options.rules import most_open
+from reportgen.options.table import Disposition
 
 FORMAT = 1
 Count = int | float  # rows, or a sum of weights
@@ -126,6 +128,8 @@ class Finding(Part, frozen=True):
     column: str | None = None
     level: str | None = None
     label: str | None = None  # a class
+    disposition: Disposition | None = None
+    expired: Disposition | None = None  # an answer whose last day came before the report's
 
 
 class Requirement(Part, frozen=True):
@@ -134,6 +138,10 @@ class Requirement(Part, frozen=True):
     value: float | None
     passed: bool
     note: str
+
+    @property
+    def is_on_findings(self) -> bool:
+        return most_open(self.rule) is not None
 
 
 class StudyDesign(Part, frozen=True):

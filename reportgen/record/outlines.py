@@ -10,8 +10,8 @@ import msgspec
 from reportgen._util.errors import InputError
 from reportgen._util.wording import quoted
 from reportgen.record import archive, codec
-from reportgen.record.builds import Build, settings_in
-from reportgen.record.core import Estimate, Metrics, Part, Provenance, Ranking, Requirement, StudyDesign
+from reportgen.record.builds import Build, settings_in, warnings_in
+from reportgen.record.core import Estimate, Finding, Metrics, Part, Provenance, Ranking, Requirement, StudyDesign
 
 _SUFFIXES = (".json", ".html", ".pdf")
 
@@ -40,6 +40,7 @@ class Outline(Part, frozen=True, kw_only=True):
     next_step: str
     models: list[_Model]
     rankings: dict[str, Ranking]
+    findings: list[Finding]
     requirements: list[Requirement]
     design: StudyDesign
     provenance: Provenance
@@ -112,6 +113,7 @@ def _build(outline: Outline, content: codec.Content, figures: Sequence[str]) -> 
             name: str(note["version"]) for name, note in options.get("models", {}).items() if note.get("version")
         },
         settings=settings_in(options),
+        findings=None if outline.headline is None else warnings_in(outline.findings),
     )
 
 

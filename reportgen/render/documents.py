@@ -34,6 +34,11 @@ class Documents:
     templates: Path | None = None
     helpers: "Helpers | None" = None
     detail: Detail | None = None  # in place of the recorded one
+    word_template: Path | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """What is cached or under way is left behind, so that a report can be pickled at any time."""
+        return Documents, (self.saved, self.templates, None, self.detail, self.word_template)
 
     @property
     def record(self) -> Record:

@@ -1,4 +1,4 @@
-"""Writes files so that each is either complete or as it was before."""
+"""Files are written here so that all are complete, or all are as they were before."""
 
 import contextlib
 import errno
@@ -25,39 +25,50 @@ def format_of(path: Path, allowed: Sequence[str] = EXTENSIONS) -> str:
     if kind not in allowed:
         endings = listed((f".{each}" for each in allowed), 20, "or")
         raise InputError(f"{path}: the extension picks the format. End the name in {endings}.")
+    check_place(path, "-o")
+    return kind
+
+
+def check_place(path: Path, flag: str) -> None:
     try:
         is_folder = path.is_dir() or any(parent.is_file() for parent in path.parents)
         path.stat()
     except OSError as error:
         if error.errno in (errno.ELOOP, errno.ENAMETOOLONG):
-            raise InputError(f"{path}: {error.strerror}. Give another path to -o.") from None
+            raise InputError(f"{path}: {error.strerror}. Give another path to {flag}.") from None
         is_folder = error.errno == errno.ENOTDIR
     if is_folder:
-        raise InputError(f"{path}: this is a folder, or its folder is a file. Give another path to -o.")
-    return kind
+        raise InputError(f"{path}: this is a folder, or its folder is a file. Give another path to {flag}.")
 
 
 def write_all(contents: Mapping[Path, bytes]) -> None:
-    """Every file is complete on disk before any takes the place of an older one."""
+    """Every file is complete on disk before any takes the place of an older one, and a failure puts those back."""
     targets = {path.resolve(): (path, data) for path, data in contents.items()}
-    drafts = {target: target.with_name(f".reportgen-{secrets.token_hex(6)}.tmp") for target in targets}
+    drafts, older = ({each: each.with_name(f".reportgen-{secrets.token_hex(6)}.tmp") for each in targets} for _ in "ab")
+    existing, placed = {each for each in targets if each.exists()}, list[Path]()
     try:
         for target, (path, data) in targets.items():  # noqa: B007 (the message names the path)
             target.parent.mkdir(parents=True, exist_ok=True)
             with drafts[target].open("xb") as file:
-                if target.exists():
+                if target in existing:
                     shutil.copymode(target, drafts[target])
+                    with contextlib.suppress(OSError):  # not every file system has links
+                        older[target].hardlink_to(target)
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
         for target, (path, _) in targets.items():  # noqa: B007
-            drafts[target].replace(target)
+            placed.append(drafts[target].replace(target))
+        placed.clear()
     except OSError as error:
         cure = _CURES.get(error.errno or 0, "Choose another path")
         raise ReportgenError(
             f"{path}: it could not be written: {error.strerror}. {cure}; any older file is untouched."
         ) from None
     finally:
-        for draft in drafts.values():
+        for target in placed:
+            with contextlib.suppress(OSError):
+                older[target].replace(target) if target in existing else target.unlink()
+        for draft in (*drafts.values(), *older.values()):
             with contextlib.suppress(OSError):
                 draft.unlink()

@@ -15,15 +15,15 @@ if TYPE_CHECKING:
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 _RIGHT_TO_LEFT_RUN = re.compile(rf"([{_RIGHT_TO_LEFT}]+(?:[ _-]+[{_RIGHT_TO_LEFT}]+)*)")
 # An underscore inside a word is harmless, and so are # + - and "1." anywhere but at the start.
-_MARKDOWN = re.compile(
-    r"[\\`*\[\]<>|~$&]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=\d)[.)](?= \D)(?<!\.\d\.)(?<!\.\d\d\.)(?<!\.\d\d\d\.)|#$"
-)
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|~$&]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|#$")
+_LIST_NUMBER = re.compile(r"^\s*\d+(?=[.)]\s)")
 # GitHub and GitLab link these even after a backslash, but not across a space of no width.
 _PINGS = re.compile(r"@(?=\w)|[#!](?=\d)|(?i:\bGH-(?=\d))|:(?=//)")
 
 
 def markdown_text(value: object) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", _PINGS.sub("\\g<0>\u200b", printable(str(value))))
+    text = _MARKDOWN.sub(r"\\\g<0>", _PINGS.sub("\\g<0>\u200b", printable(str(value))))
+    return _LIST_NUMBER.sub(r"\g<0>\\", text)
 
 
 def environment(folder: Path | None, html: bool) -> "Environment":
@@ -52,6 +52,10 @@ def _environment(folder: Path | None, html: bool) -> "Environment":
     def as_markdown(value: object) -> Markup:
         return value if isinstance(value, Markup) else Markup(markdown_text(value))
 
+    def as_code(text: str) -> str:
+        """A text with anything to escape is safer outside backticks."""
+        return Markup(f"`{text}`") if text and markdown_text(text) == text else text
+
     # Each section has a template that a user can replace. Ours only shows the section's blocks.
     sections = {
         path: f'{{% import "macros.html" as m with context %}}{{{{ m.section("{name}") }}}}'
@@ -69,5 +73,5 @@ def _environment(folder: Path | None, html: bool) -> "Environment":
         keep_trailing_newline=True,
     )
     env.filters |= {function.__name__: function for function in (number, percent, amount, quoted, listed, plain, spans)}
-    env.filters["prose"] = isolated
+    env.filters |= {"prose": isolated, "code": as_code}
     return env

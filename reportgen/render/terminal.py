@@ -4,7 +4,7 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
-from reportgen._util.wording import counted, printable, shortened
+from reportgen._util.wording import counted, listed, printable, shortened
 from reportgen.document.blocks import Column, Items, Paragraph, Table, plain
 from reportgen.render.documents import Documents
 
@@ -93,4 +93,15 @@ def as_read(documents: Documents) -> list[str]:
             lines[0] = joined
         else:
             lines += _wrapped(notice)
+    return lines
+
+
+def failures(documents: Documents) -> list[str]:
+    """The keys of open findings stand on lines of their own, to be copied."""
+    page, lines = documents.page, []
+    if page.failed_rules:
+        lines.append(f"{page.recorded.candidate} fails {listed(page.failed_rules, 10)}.")
+    if failed := [each.rule for each in page.recorded.requirements if each.is_on_findings and not each.passed]:
+        lines.append(f"The review fails {listed(failed)}. Mend these findings, or answer them in [dispositions]:")
+        lines += [f"  {printable(each.key or '')}" for each in page.open_findings]
     return lines

@@ -21,6 +21,7 @@ from reportgen.record import codec
 from reportgen.record.builds import Build
 from reportgen.record.core import FORMAT, Document, Finding, Provenance, StudyDesign
 from reportgen.sections import catalog
+from reportgen.sections.findings.answers import with_answers
 from reportgen.sections.page import Page
 from reportgen.sections.record import Advised, AdvisedModel, ClassResult, Conclusions, ModelResult, Record
 from reportgen.sections.summary.recommendation import recommend
@@ -128,6 +129,7 @@ def analyse(engine: "Engine", options: Options, context: Context, document: Docu
         **of_choice,
         **_record_keys(review, measured),
     )
+    record = with_answers(record, options)
     record = msgspec.structs.replace(record, **worded(Page(record)))
     return msgspec.structs.replace(record, conclusions=msgspec.convert(catalog.conclusions(Page(record)), Conclusions))
 

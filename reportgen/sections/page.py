@@ -11,7 +11,7 @@ from reportgen._util.names import short_names
 from reportgen._util.wording import capital, in_words, listed, natural_key, number, quoted
 from reportgen.document.layout import Wording
 from reportgen.metrics.registry import Registry
-from reportgen.options.rules import parse_rule
+from reportgen.options.rules import rules_on_models
 from reportgen.options.table import OptionTable
 from reportgen.options.values import Options
 from reportgen.record import codec
@@ -62,6 +62,12 @@ class Page:
         """The report is about this model: the choice, or else the one that the recommendation names."""
         made = self.record.recommendation
         return self.by_name[made.model if made and made.model and not made.choice else self.record.candidate]
+
+    @property
+    def has_a_model(self) -> bool:
+        """The report advises a model. Before there was a choice, only a decision to adopt or keep did."""
+        made = self.record.recommendation
+        return made is not None and (made.choice is not None or made.kind in ("adopt", "keep"))
 
     @cached_property
     def rival(self) -> ModelResult | None:
@@ -251,13 +257,27 @@ class Page:
         """These findings are about the rows or the subject."""
         return [each for each in self.record.findings if each.model in (None, self.subject.name)]
 
+    @cached_property
+    def open_findings(self) -> list[Finding]:
+        """These warn about the rows or the subject, and nobody has answered them."""
+        return [each for each in self.concerning if each.severity != "info" and each.disposition is None]
+
+    @cached_property
+    def failed_rules(self) -> list[str]:
+        """The candidate fails these, as the build judges it."""
+        return [each.rule for each in self.recorded.requirements if not each.passed and not each.is_on_findings]
+
+    def is_answered(self, code: str) -> bool:
+        found = [each.disposition for each in self.concerning if each.code == code]
+        return bool(found) and all(found)
+
     def finding(self, *codes: str) -> Finding | None:
         """This is the worst of these kinds that concerns the rows or the subject."""
         return next((each for each in self.concerning if each.code in codes), None)
 
     def asks_for(self, *metrics: str) -> bool:
         """An option or a rule names one of these metrics."""
-        named = [self.options.rank_by, *(parse_rule(text, self.metrics).metric for text in self.options.require)]
+        named = [self.options.rank_by, *(rule.metric for rule in rules_on_models(self.options.require, self.metrics))]
         return any(name in metrics for name in named)
 
 

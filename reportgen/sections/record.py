@@ -169,7 +169,9 @@ def as_advised(record: Record) -> Record:
     """A document shows this view, in which the choice takes the place of the candidate."""
     choice, advised = record.recommendation and record.recommendation.choice, record.advised
     if choice:
-        record = replace(record, candidate=choice.model, requirements=choice.requirements)
+        own = {each.rule: each for each in choice.requirements}
+        rules = (each for each in record.requirements if each.rule in own or each.is_on_findings)
+        record = replace(record, candidate=choice.model, requirements=[own.get(each.rule, each) for each in rules])
     if advised is None:
         return record
     changed = {each.name: each for each in advised.models}

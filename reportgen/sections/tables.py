@@ -7,10 +7,10 @@ from operator import itemgetter
 
 import msgspec
 
-from reportgen._util.wording import agree, capital, listed, number, p_value, percent, quoted
+from reportgen._util.wording import agree, capital, counted, listed, number, p_value, percent, quoted
 from reportgen.document import cells
 from reportgen.document.blocks import Block, Cell, Column, Detail, Drawn, Lines, Table
-from reportgen.options.rules import parse_rule
+from reportgen.options.rules import most_open, parse_rule
 from reportgen.record.core import Decision, Estimate, Pair
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ClassResult, ModelResult
@@ -189,6 +189,8 @@ def taken_for(model: ModelResult, label: str) -> Cell:
 
 
 def in_plain_words(page: Page, text: str) -> str:
+    if (most := most_open(text)) is not None:
+        return f"at most {counted(most, 'open finding')}" if most else "no open finding"
     rule = parse_rule(text, page.metrics)
     what = page.title(rule.metric) + (f" of {quoted(rule.label)}" if rule.label else "")
     sure = {"low": " at its lower bound", "high": " at its upper bound"}.get(rule.end or "", "")

@@ -11,7 +11,7 @@ from reportgen.inputs.sources import Source
 from reportgen.inputs.table import UNNAMED_INDEX
 from reportgen.metrics.kinds import Function
 from reportgen.metrics.registry import Registry
-from reportgen.options.rules import parse_rule
+from reportgen.options.rules import rules_on_models
 from reportgen.options.settings import Settings
 from reportgen.options.values import Options
 from reportgen.pipeline import build_record
@@ -53,7 +53,7 @@ def check_numbers(report: Saved[Record], data: Path, outcome: Outcome) -> None:
     if functions:
         decides = any(
             name in functions
-            for name in (options.rank_by, *(parse_rule(each, options.metrics).metric for each in options.require))
+            for name in (options.rank_by, *(rule.metric for rule in rules_on_models(options.require, options.metrics)))
         )
         found = [each for each in found if not _follows_a_function(each, functions, decides)]
         follows = ", and the choice, ranking and findings that follow from that" * decides
@@ -85,12 +85,13 @@ def _follows_a_function(difference: Difference, functions: list[str], decides: b
 def _without_functions(options: Options) -> Options:
     own = {name: each for name, each in options.metrics.own.items() if not isinstance(each.compute, Function)}
     gone = options.metrics.own.keys() - own.keys()
+    dropped = [rule.text for rule in rules_on_models(options.require, options.metrics) if rule.metric in gone]
     return dataclasses.replace(
         options,
         metrics=Registry(own),
         metric=tuple(each for each in options.metric if each not in gone),
         rank_by=None if options.rank_by in gone else options.rank_by,
-        require=tuple(each for each in options.require if parse_rule(each, options.metrics).metric not in gone),
+        require=tuple(each for each in options.require if each not in dropped),
     )
 
 
@@ -131,7 +132,7 @@ def _rebuild(record: Record, data: Path, as_then: bool) -> Saved[Record]:
             aside[path] += [name for name, reading in file.columns.items() if reading == "left aside"]
     return build_record(
         sources["predictions"],
-        Settings(options, data_given, doubts=doubts, left_aside=aside),
+        Settings(options, data_given, doubts=doubts, time=record.provenance.time, left_aside=aside),
         data,
     )[0]
 

@@ -24,6 +24,8 @@ _CONCLUSIONS = (
     "rows_needed",
     "weak_models",
     "clear_loss",
+    "new_findings",
+    "gone_findings",
 )
 _UNCERTAINTY = ("low", "high", "se", "p", "p_adjusted")
 _FROM_LABELS = (
@@ -43,6 +45,7 @@ _ABOUT_ALL_MODELS = (
     "leader_loses_to",
     "fold_spreads",
     "slice_gaps",
+    "harm",
     "requirements",
     "previous",
 )
@@ -130,7 +133,10 @@ class AllowedChanges:
 
     def _rule_may_differ(self, difference: Difference) -> bool:
         rule = str(difference.place[1:2])
-        return ".low" in rule or ".high" in rule or self.recorded["candidate"] != self.fresh["candidate"]
+        return (
+            any(part in rule for part in (".low", ".high", "open_findings"))
+            or self.recorded["candidate"] != self.fresh["candidate"]
+        )
 
     @cached_property
     def _cross_fitted(self) -> set[str]:

@@ -228,5 +228,5 @@ def test_h2o_output_beside_features_that_start_with_p():
     assert (found["classes"], value(found, "roc_auc"), len(found["slices"])) == (["0", "1"], 1, 2)
 
 
-def test_a_fitted_model_is_not_its_predictions():
-    assert "predict_proba" in refusal({"m": DummyClassifier()}, truth=[0, 1])
+def test_an_estimator_needs_features():
+    assert "features=X" in refusal({"m": DummyClassifier()}, truth=[0, 1])

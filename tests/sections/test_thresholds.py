@@ -11,6 +11,7 @@ from sklearn import metrics as sk
 from sklearn.isotonic import IsotonicRegression
 
 import reportgen
+from reportgen.metrics.registry import BUILT_IN
 from reportgen.options.goals import parse_goal
 from reportgen.stats import goals
 from reportgen.stats.design import Design
@@ -65,7 +66,7 @@ def test_cross_fitting_judges_each_row_without_it(text):
     design = Design(1500, w, np.arange(1500) // 3)
     folds = design.folds(y.reshape(-1, 3).any(1), goals.FOLDS, np.random.default_rng(0))
     ranked = replace(rank(score, y, w), fold=folds)
-    flagged = score >= goals.fold_thresholds(ranked, goals.Goal(*parse_goal(text), 1, 4), design)[folds]
+    flagged = score >= goals.fold_thresholds(ranked, goals.Goal(*parse_goal(text, BUILT_IN), 1, 4), design)[folds]
     assert (folds.reshape(-1, 3).std(1) == 0).all()
     for fold in (0, 7):
         rest = folds != fold

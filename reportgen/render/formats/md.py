@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reportgen.document.blocks import Block, Paragraph, Span, Table
+from reportgen.document.blocks import Block, Heading, Items, Paragraph, Span
 from reportgen.render.documents import Documents
 from reportgen.render.templates import environment
 
@@ -22,7 +22,9 @@ def _blocks(documents: Documents) -> Iterator[Block]:
         yield block
         yield from _changes(documents) if isinstance(block, Paragraph) and block.role == "lead" else ()
     appendix = documents.laid_out({"findings": "standard"})
-    yield from (block for section in appendix for block in section.blocks if isinstance(block, Table))
+    for block in (block for section in appendix for block in section.blocks[section.openers :]):
+        yield from [Heading("Findings to act on")] * isinstance(block, Items)
+        yield block
 
 
 def within_limit(text: str) -> bytes:

@@ -26,6 +26,8 @@ class Previous(Part, frozen=True):
     added: list[str]
     removed: list[str]
     changed: list[str] = []  # as in Build
+    new_findings: list[str] | None = None  # the keys of warnings; null where that report has no keys
+    gone_findings: list[str] | None = None
 
 
 class ChangesConclusion(Conclusion, frozen=True):

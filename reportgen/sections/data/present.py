@@ -88,8 +88,8 @@ def blocks(page: Page) -> Iterator[Block]:
     yield Facts(list(_as_read(page)))
     versions = ", ".join(f"{name} {version}" for name, version in provenance.versions.items())
     made = (
-        f"{record.id}, made {provenance.time} by reportgen {provenance.versions.get('reportgen', '')}. This file"
-        " carries its record: "
+        f"{record.id}, made {provenance.time} by reportgen {provenance.versions.get('reportgen', '')}. Its HTML"
+        " and PDF carry its record: "
     )
     yield Facts([("Report", [made, Span("reportgen verify", "code"), " checks it against the inputs."])])
     fingerprint = (

@@ -8,13 +8,16 @@ from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
     Cell,
+    Column,
     Detail,
     Items,
     Lines,
+    Paragraph,
     Span,
     Table,
     Text,
 )
+from reportgen.options.table import Disposition
 from reportgen.record.core import Finding, Requirement
 from reportgen.sections.findings.record import FindingsConclusion
 from reportgen.sections.page import Page
@@ -24,26 +27,29 @@ _MOST_KEYS = 8
 
 
 def title(page: Page) -> str:
-    return capital(listed(["rules"] * bool(page.recorded.requirements) + ["findings"] * bool(page.record.findings)))
+    has_findings = bool(page.record.findings or since_previous(page))
+    return capital(listed(["rules"] * bool(page.recorded.requirements) + ["findings"] * has_findings))
 
 
 def conclude(page: Page) -> FindingsConclusion | None:
     rules, findings = page.record.requirements, page.record.findings
-    if not page.recorded.requirements and not findings:
+    if not page.recorded.requirements and not findings and not since_previous(page):
         return None
     critical = sum(finding.severity == "critical" for finding in findings)
+    answered = sum(finding.disposition is not None for finding in findings)
     return FindingsConclusion(
-        page.record.candidate, len(rules), sum(rule.passed for rule in rules), len(findings), critical
+        page.record.candidate, len(rules), sum(rule.passed for rule in rules), len(findings), critical, answered
     )
 
 
 def word(found: FindingsConclusion, page: Page) -> str:
     sentences = [f"{found.model} {_outcome(found.passed, found.rules)}."] if found.rules else []
-    own = sum(_bears_on_the_choice(page, each) for each in page.record.findings)
-    if found.findings:
-        others = f", besides {counted(found.findings - own, 'remark')} that would not change the choice" * (
-            found.findings > own
-        )
+    own = len(to_act_on(page))
+    besides = [f"{found.answered:,} that {agree(found.answered, 'is', 'are')} answered"] * bool(found.answered)
+    if remarks := found.findings - own - found.answered:
+        besides.append(f"{counted(remarks, 'remark')} that would not change the choice")
+    if found.findings or not sentences:
+        others = f", besides {listed(besides)}" * bool(besides)
         sentences.append(f"The checks raised {counted(own, 'finding') if own else 'nothing'} to act on{others}.")
     return " ".join(sentences)
 
@@ -58,16 +64,19 @@ def _outcome(passed: int, rules: int) -> str:
     return f"meets {passed or 'none'} of the {rules} requirements"
 
 
-def _bears_on_the_choice(page: Page, finding: Finding) -> bool:
+def to_act_on(page: Page) -> list[Finding]:
     """A model that is broken, unlike one that is weak, might be the best once it is mended."""
-    is_weak = page.choice is not None and finding.code == "no_better_than_baseline"
-    return (finding in page.concerning and finding.severity != "info") or (
-        finding.severity == "critical" and not is_weak
-    )
+    weak = "no_better_than_baseline" if page.choice else None
+    return [
+        each
+        for each in page.record.findings
+        if each in page.open_findings or (each.severity == "critical" and each.code != weak and not each.disposition)
+    ]
 
 
 def is_standard(page: Page) -> bool:
-    return bool(page.recorded.requirements) or any(_bears_on_the_choice(page, each) for each in page.record.findings)
+    is_answered = any(each.disposition or each.expired for each in page.record.findings)
+    return bool(page.recorded.requirements or to_act_on(page) or is_answered or since_previous(page))
 
 
 def blocks(page: Page) -> Iterator[Block]:
@@ -78,10 +87,81 @@ def blocks(page: Page) -> Iterator[Block]:
         is_news = of_choice in (of_build, []) or not all(each.passed for each in of_build)
         whose = page.recorded.candidate + " as the build judges it" * (of_choice != of_build)
         yield _rules("requirements", of_build, whose, standard_if(is_news))
-    own = [each for each in page.record.findings if _bears_on_the_choice(page, each)]
-    others = [each for each in page.record.findings if each not in own]
-    yield from [Items(list(_merged(own)))] * bool(own)
-    yield from [Items(list(_merged(others)), detail="full")] * bool(others)
+    own = to_act_on(page)
+    others = [each for each in page.record.findings if each not in own and not each.disposition]
+    yield from [Items(list(merged(own)))] * bool(own)
+    yield from [Items(list(merged(others)), detail="full")] * bool(others)
+    if answered := [(each, answer) for each in page.record.findings if (answer := each.disposition or each.expired)]:
+        yield _answers(answered)
+    if changed := since_previous(page):
+        yield Paragraph(changed)
+    if page.record.findings:
+        yield _every_finding(page)
+
+
+def since_previous(page: Page) -> list[str | Span]:
+    """As elsewhere, warnings about models that lost are left to the record."""
+    previous = page.record.previous
+    if previous is None or previous.new_findings is None:
+        return []
+    relevant = {each.key for each in page.concerning} | {each.key for each in to_act_on(page)}
+    before = page.record.history[-1].findings or {}
+    changes = {
+        "New since the previous report:": [key for key in previous.new_findings if key in relevant],
+        "Gone since the previous report:": [
+            key for key in previous.gone_findings or [] if before.get(key) in (None, page.subject.name)
+        ],
+    }
+    return [part for lead, keys in changes.items() if keys for part in (Span(lead, "strong"), *_keys(keys), " ")]
+
+
+def _keys(keys: list[str]) -> list[str | Span]:
+    shown = [part for key in keys[:_MOST_KEYS] for part in (" ", Span(key, "code"))]
+    return [*shown, " …" * (len(keys) > _MOST_KEYS)]
+
+
+def _answers(answered: list[tuple[Finding, Disposition]]) -> Table:
+    lines = Lines(answered)
+
+    def status(finding: Finding, answer: Disposition) -> Cell:
+        if finding.expired:
+            return cells.noted(Cell("Expired", tone="critical"), f"was {answer.status} until {answer.until}")
+        return cells.noted(Cell(answer.status.capitalize()), f"until {answer.until}" * bool(answer.until))
+
+    columns = [
+        lines.text("Finding", lambda each: cells.noted(Cell(each[0].message, tone="prose"), each[0].key or "")),
+        lines.text("Answer", lambda each: status(*each)),
+        lines.text("By", lambda each: each[1].by),
+        lines.text("Why", lambda each: each[1].note),
+    ]
+    return Table("dispositions", "The answers to findings. They change no figure.", columns, style="dense inputs")
+
+
+def _every_finding(page: Page) -> Table:
+    lines, previous = Lines(page.record.findings), page.record.previous
+
+    def of_answer(part: str) -> Column:
+        return lines.text(part.capitalize(), lambda each: getattr(each.disposition or each.expired, part, "") or "")
+
+    columns = [
+        lines.text("Key", lambda each: each.key or ""),
+        lines.text("Code", lambda each: each.code),
+        lines.text("Severity", lambda each: each.severity),
+        lines.text("Model", lambda each: each.model or ""),
+        lines.text("Message", lambda each: each.message),
+        lines.text("Action", lambda each: each.action),
+        lines.text("Status", lambda each: status_of(page, each)),
+        *map(of_answer, ("by", "note", "until")),
+        lines.text("New", lambda each: "yes" * (each.key in ((previous and previous.new_findings) or []))),
+    ]
+    return Table("findings", "Every finding, with any answer.", columns, shown=False)
+
+
+def status_of(page: Page, finding: Finding) -> str:
+    """Only the open and the expired ones count for open_findings."""
+    if finding.disposition:
+        return finding.disposition.status
+    return "remark" if finding not in page.open_findings else "expired" if finding.expired else "open"
 
 
 def _rules(name: str, rules: list[Requirement], whose: str, detail: Detail) -> Table:
@@ -92,13 +172,16 @@ def _rules(name: str, rules: list[Requirement], whose: str, detail: Detail) -> T
             "Result",
             lambda each: Cell("Passed" if each.passed else "Failed", tone="passed" if each.passed else "critical"),
         ),
-        lines.column("Value", lambda each: cells.decimal(each.value, 4)),
-        lines.text("Basis", lambda each: Cell(each.note or "the value on all rows", tone="prose")),
+        lines.column("Value", lambda each: cells.decimal(each.value, 0 if each.is_on_findings else 4)),
+        lines.text(
+            "Basis",
+            lambda each: Cell(each.note or "the value on all rows", tone="" if each.is_on_findings else "prose"),
+        ),
     ]
     return Table(name, f"The rules on {whose}, as counted on these rows.", columns, detail=detail)
 
 
-def _merged(findings: list[Finding]) -> Iterator[Text]:
+def merged(findings: list[Finding]) -> Iterator[Text]:
     """Findings of one kind become one, with the worst case first."""
     by_code: defaultdict[str, list[Finding]] = defaultdict(list)
     for each in findings:
@@ -106,10 +189,8 @@ def _merged(findings: list[Finding]) -> Iterator[Text]:
     for worst, *more in by_code.values():
         keys = list(dict.fromkeys(each.key or each.code for each in (worst, *more)))
         also = f" There {agree(len(more), 'is', 'are')} {len(more):,} more of this kind." * bool(more)
-        shown = [part for key in keys[:_MOST_KEYS] for part in (" ", Span(key, "code"))]
         yield [
             Span(f"{worst.severity.capitalize()}.", "strong"),
             f" {worst.message}{also} {worst.action}",
-            *shown,
-            " …" * (len(keys) > _MOST_KEYS),
+            *_keys(keys),
         ]

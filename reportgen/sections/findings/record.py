@@ -9,3 +9,4 @@ class FindingsConclusion(Conclusion, frozen=True):
     passed: int
     findings: int
     critical: int
+    answered: int = 0

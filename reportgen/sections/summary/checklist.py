@@ -27,8 +27,9 @@ class Point(NamedTuple):
 
 def conditions(page: Page) -> list[Finding]:
     """Every figure rests on these, so they stand under the headline."""
-    codes = {"uncertain_reading", *(page.choice.conditions[:1] if page.choice else [])}
-    return [each for each in page.concerning if each.code in codes][:2]
+    held = [code for code in page.choice.conditions if not page.is_answered(code)] if page.choice else []
+    codes = {"uncertain_reading", *held[:1]}
+    return [each for each in page.concerning if each.code in codes and not each.disposition][:2]
 
 
 def points(page: Page) -> list[Point]:
@@ -37,17 +38,17 @@ def points(page: Page) -> list[Point]:
 
 
 def _failed_rules(page: Page) -> Iterator[Point]:
-    if failed := [each for each in page.record.requirements if not each.passed]:
+    if failed := [each for each in page.record.requirements if not each.passed and not each.is_on_findings]:
         said = (f"{each.rule} ({'no value' if each.value is None else number(each.value, 4)})" for each in failed)
         yield Point(f"{failed[0].model} fails", f" {listed(said, 3)}.", "findings")
 
 
 def _findings(page: Page) -> Iterator[Point]:
     seen = {each.code for each in conditions(page)} | {"poor_threshold"} if page.choice else {"uncertain_reading"}
-    for each in page.concerning:
+    for each in page.open_findings:
         kind = _ALIKE.get(each.code, each.code)
         is_slight = each.code == "miscalibrated" and (each.evidence.get("error") or 0) < _MISLEADING
-        if kind not in seen and each.severity != "info" and not is_slight:
+        if kind not in seen and not is_slight:
             seen.add(kind)
             first = re.split(r"(?<=[^.]\.) (?=[A-Z])", each.message)[0]
             if each.code == "miscalibrated":
@@ -63,7 +64,8 @@ def _of_the_threshold(page: Page) -> Iterator[Point]:
     choice = page.choice
     if choice and (suits := suited_costs(choice)):
         yield Point(f"{suits}.", " If not, give your costs.", "thresholds")
-    if choice and choice.source == "tuned" and page.finding("poor_threshold") and not page.today:
+    is_poor = page.finding("poor_threshold") and not page.is_answered("poor_threshold")
+    if choice and choice.source == "tuned" and is_poor and not page.today:
         now, then = page.in_use[choice.model], page.subject
         metric = "recall" if (now.metrics["recall"].value or 0) < (then.metrics["recall"].value or 0) else "precision"
         share = percent(now.metrics[metric].value, 0)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from reportgen._util.wording import counted, listed, percent, printable, quoted
+from reportgen._util.wording import agree, counted, listed, percent, printable, quoted
 from reportgen.document.blocks import Block, Figure, Heading, Items, KeyFigures, Paragraph, Span, Text, link
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.summary import checklist, outcome
@@ -38,6 +38,9 @@ def blocks(page: Page) -> Iterator[Block]:
         signing = page.options.reviewers or page.record.requirements
         yield Heading("Before you sign" if signing else "Check before you decide", detail="brief")
         yield Items(items, numbered=True, detail="brief")
+    if answered := sum(each.disposition is not None for each in page.concerning):
+        note = f"{counted(answered, 'finding')} {agree(answered, 'has', 'have')} been answered. "
+        yield Paragraph([note, link("findings")], "note", detail="brief")
     searched = page.record.conclusions and page.record.conclusions.segments
     if searched and not page.record.segments:
         yield Paragraph(searched.sentence, "note", detail="brief")

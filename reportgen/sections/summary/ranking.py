@@ -54,11 +54,7 @@ def ranking(page: Page, models: Sequence[ModelResult], caption: Text, detail: De
 
 def _name(page: Page, model: ModelResult) -> Cell:
     record, made = page.recorded, page.record.recommendation
-    named = (
-        page.options.candidate
-        or not all(rule.passed for rule in record.requirements)
-        or (not page.standings and record.champion)
-    )
+    named = page.options.candidate or page.failed_rules or (not page.standings and record.champion)
     excluded = made and page.choice and made.not_offered.get(model.name)
     roles = {
         "choice": page.choice and model is page.subject,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reportgen._util.wording import agree, constant_answer, listed, number, percent, short
+from reportgen._util.wording import agree, constant_answer, counted, listed, number, percent, short
 from reportgen.record.core import Estimate
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ModelResult
@@ -39,7 +39,7 @@ def worded(page: Page) -> dict[str, Any]:
     else:
         headline = _headline(page, made, made.choice)
         verdict = [_gain(page, made, made.choice), _risk(page, made, made.choice), *_asides(page, made, made.choice)]
-    verdict = [*filter(None, verdict), *_failed_build(page, made)]
+    verdict = [*filter(None, verdict), *_failed_build(page, made), *_unanswered(page)]
     return {"headline": headline, "verdict": verdict, "next_step": " ".join([f"{headline}.", *_steps(page, made)])}
 
 
@@ -87,8 +87,8 @@ def _constant(page: Page) -> str:
 
 def _headline(page: Page, made: Recommendation, choice: Choice) -> str:
     action = _action(page, choice)
-    if choice.conditions:
-        return f"{_CONDITIONS[choice.conditions[0]]}; if the figures hold, {action[0].lower()}{action[1:]}"
+    if conditions := [code for code in choice.conditions if not page.is_answered(code)]:
+        return f"{_CONDITIONS[conditions[0]]}; if the figures hold, {action[0].lower()}{action[1:]}"
     if _is_last_resort(made, choice):
         return f"No model clearly beats {_constant(page)}; if you need one, {action[0].lower()}{action[1:]}"
     return action
@@ -235,7 +235,7 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
         for name in made.not_offered
         if name == page.record.champion != choice.model and "beats_champion" not in made.reasons
     ]
-    failed = page.recorded.candidate if not all(each.passed for each in page.recorded.requirements) else None
+    failed = page.recorded.candidate if page.failed_rules else None
     by_cause: dict[str, list[str]] = {}
     for name in dict.fromkeys([*ahead, *champion, *[named] * (named in made.not_offered)]):
         if name and name != failed and name not in (choice.model, *champion * bool(failed)):
@@ -255,7 +255,7 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
 
 
 def _failed_build(page: Page, made: Recommendation) -> Iterator[str]:
-    failed, choice = [each.rule for each in page.recorded.requirements if not each.passed], made.choice
+    failed, choice = page.failed_rules, made.choice
     if not failed:
         return
     name, champion = page.recorded.candidate, page.record.champion
@@ -268,6 +268,15 @@ def _failed_build(page: Page, made: Recommendation) -> Iterator[str]:
     )
     if choice and choice.flags:
         yield f"To pass it with the choice, add {choice.flags}."
+
+
+def _unanswered(page: Page) -> Iterator[str]:
+    if any(each.is_on_findings and not each.passed for each in page.recorded.requirements):
+        count = len(page.open_findings)
+        yield (
+            f"The build {'also ' * bool(page.failed_rules)}fails because {counted(count, 'finding')}"
+            f" {agree(count, 'has', 'have')} no answer."
+        )
 
 
 def _without_a_choice(page: Page, made: Recommendation) -> tuple[str, list[str]]:
@@ -298,7 +307,8 @@ def _steps(page: Page, made: Recommendation) -> Iterator[str]:
     for code in dict.fromkeys(
         [*(choice.conditions if choice else [made.not_offered.get(page.subject.name, "")]), *made.reasons]
     ):
-        if (finding := page.finding(code)) and not (code == "poor_threshold" and choice and choice.source == "tuned"):
+        is_settled = page.is_answered(code) or (code == "poor_threshold" and choice and choice.source == "tuned")
+        if (finding := page.finding(code)) and not is_settled:
             yield finding.action
     if page.record.positive is not None and list(made.not_offered.values()) == ["reversed_scores"] * len(page.models):
         yield "If the scores are for the other class, name that with --positive."

@@ -1,0 +1,70 @@
+"""WordprocessingML is built here as elements, never from strings, so users' text stays text."""
+
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+
+from reportgen.document.blocks import Span, Text, spans
+from reportgen.document.colours import ROLES
+
+Element = Any
+RED, GREEN = "#a8201a", "#1b6b43"
+
+
+def w(tag: str, *children: Element | None, **attributes: object) -> Element:
+    """Word is strict about the order of children, so callers give them in the order of its schema."""
+    values = {qn(f"w:{name}"): str(value).removeprefix("#") for name, value in attributes.items()}
+    made = OxmlElement(f"w:{tag}", values)
+    made.extend(each for each in children if each is not None)
+    return made
+
+
+def look(bold: bool = False, colour: str = "", points: float = 0, fill: str = "") -> Element | None:
+    properties = [
+        w("b") if bold else None,
+        w("color", val=colour) if colour else None,
+        w("sz", val=round(2 * points)) if points else None,
+        shading(fill),
+    ]
+    return w("rPr", *properties) if any(each is not None for each in properties) else None
+
+
+def shading(fill: str) -> Element | None:
+    return w("shd", val="clear", color="auto", fill=fill) if fill else None
+
+
+def border(side: str, colour: str, eighths: int = 4, space: int = 0) -> Element:
+    return w(side, val="single", sz=eighths, space=space, color=colour)
+
+
+def run(text: str, properties: Element | None = None) -> Element:
+    held = w("t")
+    held.text = text
+    held.set(qn("xml:space"), "preserve")
+    return w("r", properties, held)
+
+
+def field(instruction: str, shown: str) -> Element:
+    return w("fldSimple", run(shown), instr=f" {instruction} ")
+
+
+def anchor(target: str) -> str:
+    """A bookmark's name has at most 40 letters, digits and underscores."""
+    name = target.replace("-", "_")
+    return name if len(name) <= 40 else f"{name[:31]}_{zlib.crc32(name.encode()):08x}"
+
+
+def runs(text: Text) -> Iterator[Element]:
+    for part in spans(text):
+        match part:
+            case str():
+                yield run(part)
+            case Span(style="link"):
+                yield w("hyperlink", run(part.text, look(colour=ROLES["choice"])), anchor=anchor(part.target))
+            case Span(style="code"):
+                yield run(part.text, look(fill="#f1f3f6"))
+            case _:
+                yield run(part.text, look(part.style != "verbatim", ROLES["choice"] * (part.style == "choice")))

@@ -1,0 +1,50 @@
+"""Every file of a run is made here before any is written, so that they land together."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from reportgen._util.errors import InputError, ReportgenError
+from reportgen._util.wording import listed, quoted
+from reportgen.execution import progress
+from reportgen.inputs.overwriting import protect_inputs
+from reportgen.render import card, formats, output
+from reportgen.render.documents import Documents
+
+
+def check_paths(reports: Sequence[Path], others: Mapping[str, str | Path | None], template: str | Path | None) -> None:
+    """`others` holds the further files by their flags. This needs no record, so it can come before the work."""
+    taken = {path.resolve(): "-o" for path in reports if output.format_of(path)}
+    for flag, path in ((flag, Path(path)) for flag, path in others.items() if path):
+        output.check_place(path, flag)
+        if flag == "--card" and path.suffix.lower() != ".md":
+            raise InputError(f"--card {quoted(path)}: a model card is Markdown. End the name in .md.")
+        if taken.setdefault(path.resolve(), flag) != flag:
+            raise InputError(f"{path}: both {taken[path.resolve()]} and {flag} would write it. Give each its own file.")
+    if template and Path(template).resolve() in taken:
+        raise InputError(f"{template}: this is the Word template, and would be lost. Give another path to -o.")
+
+
+def write(documents: Documents, paths: Sequence[Path], card_path: Path | None, ready: Mapping[Path, bytes]) -> None:
+    check_paths(paths, {"--card": card_path}, documents.word_template)
+    kinds = {path: output.format_of(path) for path in paths}
+    protect_inputs(documents.record, [*paths, *ready, *filter(None, [card_path])])
+    rendered: dict[str, bytes] = {}
+    failure = None
+    if documents.helpers and {"html", "pdf"} & set(kinds.values()):
+        formats.module("html").order_charts(documents)
+    for kind in dict.fromkeys(kinds.values()):
+        progress.stage(f"Writing the {formats.module(kind).TITLE}")
+        try:
+            rendered[kind] = formats.module(kind).render(documents)
+        except InputError:
+            raise
+        except ReportgenError as error:  # no Pango, which the other formats do not need
+            failure = error
+    written = {path: rendered[kind] for path, kind in kinds.items() if kind in rendered} | dict(ready)
+    if card_path:
+        written[card_path] = card.render(documents)
+    output.write_all(written)
+    if written:
+        progress.log.info(f"Wrote {listed(map(str, written), 10)}")
+    if failure:
+        raise failure

@@ -1,0 +1,129 @@
+"""These are the blocks of a model card. It is about the choice alone, and marks what only its owner can supply."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from reportgen._util.wording import paragraphs, quoted, short
+from reportgen.document import cells
+from reportgen.document.blocks import Block, Cell, Column, Facts, Heading, Items, Lines, Paragraph, Span, Table, Text
+from reportgen.options.table import ModelNote
+from reportgen.record.core import Estimate, Metrics
+from reportgen.sections.findings.present import merged
+from reportgen.sections.page import Page
+from reportgen.sections.segments.wording import rule
+from reportgen.sections.summary.headline import headline
+from reportgen.sections.summary.present import context
+from reportgen.sections.summary.wording import cut, suited_costs
+from reportgen.sections.tables import heading
+
+_FIGURES = ("f1", "roc_auc", "precision", "recall", "accuracy", "average_precision")
+_BY_GROUP = ("f1", "roc_auc", "precision", "recall", "fpr")
+_SOURCES = {
+    "tuned": "It was chosen on the test rows.",
+    "cross_fitted": "It was chosen on the test rows.",
+    "validation": "It was chosen on the validation rows.",
+    "given": "It was given.",
+    "default": "That is the default.",
+    "saved": "The labels were judged as they were saved.",
+    "argmax": "There is none: the class with the highest score is the answer.",
+    "none": "None was set, so the scores only order the rows.",
+}
+
+
+def figures(page: Page) -> Metrics:
+    """The deciding metric has the value that page one tells the reader to expect."""
+    model, choice = page.subject, page.choice
+    names = [*page.headline, *page.options.asked_metrics, *_FIGURES]
+    found = {name: model.metrics[name] for name in names if name in model.metrics}
+    if choice:
+        found[choice.metric] = replace(found[choice.metric], value=choice.value, low=choice.low, high=choice.high)
+    return {name: each for name, each in found.items() if each.value is not None}
+
+
+def blocks(page: Page) -> Iterator[Block]:
+    said, options = headline(page), page.options
+    yield Paragraph([Span(f"{said.action.rstrip('.')}.", "strong"), f" {said.certainty}"])
+    if page.has_a_model:
+        note = options.models.get(page.subject.name, ModelNote())
+        facts = {"Description": _supplied(note.notes, "notes in [models]")}
+        facts["Version"] = _supplied(note.version, "version in [models]")
+        given = {key: f"{value:g}" for key, value in note.numbers.items()} | options.metadata
+        yield Facts([*facts.items(), *((key, [Span(value, "verbatim")]) for key, value in given.items())])
+    yield from _described("Intended use", options.intended_use, "intended_use")
+    yield from _described("Data", options.data_description, "data_description")
+    yield Paragraph(f"The test: {context(page).rpartition(' · ')[0]}. The training data was not examined.")
+    if page.has_a_model:
+        yield from (Heading("Threshold"), *_threshold(page), Heading("Results"), _results(page))
+        yield from (Heading("Results by group"), *_by_group(page))
+    yield from _described("Limitations", options.limitations, "limitations")
+    yield Heading("Open findings")
+    yield Items(list(merged(page.open_findings))) if page.open_findings else Paragraph("None.")
+    answered: list[Text] = [
+        [f"{each.message} ", Span(f"{answer.status.capitalize()} by {answer.by}: {answer.note}", "verbatim")]
+        for each in page.concerning
+        if (answer := each.disposition)
+    ]
+    yield from [Heading("Answered findings"), Items(answered)] * bool(answered)
+
+
+def _supplied(text: str, key: str) -> Text:
+    if not text.strip():
+        return [Span("Missing.", "strong"), f" Give {key} in the config file."]
+    return [Span(" ".join(text.split()), "verbatim")]
+
+
+def _described(title: str, text: str, key: str) -> Iterator[Block]:
+    yield Heading(title)
+    yield from (Paragraph(_supplied(each, key)) for each in paragraphs(text) or [""])
+
+
+def _threshold(page: Page) -> Iterator[Block]:
+    model, source = page.subject, _SOURCES[page.subject.decision.source]
+    by_label = {label: each.decision.printed_threshold for label, each in model.per_class.items() if each.decision}
+    if model.decision.printed_threshold is not None and model.decision.source != "saved":
+        suits = page.choice and suited_costs(page.choice)
+        yield Paragraph(f"To find {page.positives}, {cut(page, model)}. {source}" + f" {suits}." * bool(suits))
+    elif page.record.task == "multilabel" and any(each is not None for each in by_label.values()):
+        yield Paragraph(f"Each label has a threshold. {source.replace('It was', 'Each was')}")
+        yield Items([f"{quoted(label)}: {short(each)}" for label, each in by_label.items()])
+    else:
+        yield Paragraph(source)
+
+
+def _results(page: Page) -> Table:
+    lines = Lines(list(figures(page).items()))
+    columns = [
+        lines.text("Metric", lambda each: heading(page, each[0])),
+        lines.column("Value", lambda each: cells.decimal(each[1].value, page.places(each[0]))),
+        lines.column(f"{page.level} interval", lambda each: Cell(cells.interval(each[1], page.places(each[0])))),
+    ]
+    caption = ""
+    if page.choice and page.choice.source == "tuned":
+        deciding = page.title(page.choice.metric)
+        caption = (
+            f"The {deciding} is what to expect on new data. Other figures at the threshold are counted on the rows"
+            " that chose it, which flatters them a little."
+        )
+    return Table("results", caption, columns)
+
+
+def _by_group(page: Page) -> Iterator[Block]:
+    record, name = page.record, page.subject.name
+    groups: dict[str, tuple[int, Metrics]] = {}
+    for label, rows, own in (
+        *((f"{each.column}: {each.level}", each.rows, each.models.get(name, {})) for each in record.protected_levels),
+        *((f"{each.column}: {each.level}", each.rows, each.models.get(name, {})) for each in record.slices),
+        *((f"Where {rule(each)}", each.measured_rows, each.metrics) for each in record.segments if each.model == name),
+    ):
+        groups[label] = rows, groups.get(label, (0, {}))[1] | own
+    if not groups:
+        yield Paragraph([Span("Missing.", "strong"), " Name the columns with --slice or --protected."])
+        return
+    lines, absent = Lines(list(groups)), Estimate(None, None, None, None, None)
+    metrics = [each for each in _BY_GROUP if any(own.get(each, absent).value is not None for _, own in groups.values())]
+    columns = [lines.text("Group", str), lines.column("Rows", lambda label: cells.count(groups[label][0]))]
+    for metric in metrics:
+        found = [cells.estimate(own[metric]) if metric in own else Cell("–") for _, own in groups.values()]
+        columns.append(Column(heading(page, metric), found))
+    yield Table("groups", f"In brackets are {page.level} intervals.", columns)
