@@ -139,7 +139,7 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
         if earlier:
             data = with_reference(data, earlier, reading)
         elif validation:
-            data = with_validation_as_reference(data, validation.data)
+            data = with_validation_as_reference(data, validation.data, options)
         data = with_steps(with_protected(data, options), options)
         if options.prevalence is not None:
             data = data.at_prevalence(options.prevalence)

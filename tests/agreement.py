@@ -1,9 +1,11 @@
 """What it means for an engine to agree with the exact one, and data on which to try that."""
 
 import math
+from pathlib import Path
 
 import numpy as np
-from helpers import binary, multiclass
+import pandas as pd
+from helpers import binary, multiclass, multilabel
 
 from reportgen.verify.differences import differences
 
@@ -113,8 +115,54 @@ def cases(rows=12_000):
     }
 
 
+def designs(rows=9000):
+    """These are as `cases`. Each has more rows than a sample takes."""
+    wide = with_design(binary(rows, 0.2, good=2.2, fair=1.5))[["id", "y_true", "good", "fair", "region"]]
+    long = wide.melt(["id", "y_true", "region"], var_name="model", value_name="y_score")
+    noisy = (long.y_score * np.random.default_rng(1).uniform(0.7, 1, len(long))).round(6)
+    runs = pd.concat([long.assign(seed=1), long.assign(seed=2, y_score=noisy)])
+    folds = wide.assign(fold=np.arange(rows) % 3)
+    again = folds.assign(fold=3 + np.arange(rows) // 7 % 3, good=wide.good**1.1)
+    truth, scores = multilabel(rows)
+    names = [f"{kind}_{name}" for kind in ("y_true", "proba") for name in "abc"]
+    labels = {name: pd.DataFrame(np.hstack([truth, own]), columns=names) for name, own in scores.items()}
+
+    def as_sets(marks):
+        return ["|".join(np.array(list("abc"))[each]) for each in marks]
+
+    sets = pd.DataFrame({"y_true": as_sets(truth > 0), "y_pred": as_sets(scores["good"] > 0.4)})
+    sets.loc[1130, "y_true"] = "a|rare"
+    one_hot = multiclass(rows, "abc")["good"]
+    one_hot = one_hot.join(pd.get_dummies(one_hot.pop("y_true"), prefix="y_true", dtype=int))
+    fixed = {"threshold": 0.3}
+    return {
+        "long": ({"m.parquet": long.sample(frac=1, random_state=0)}, fixed | {"keep": "region", "slice": "region"}),
+        "long without ids": ({"m.csv": long.drop(columns="id")}, fixed),
+        "long, with gaps": ({"m.parquet": long[40:]}, fixed | {"drop_incomplete": True, "where": "region=north"}),
+        "runs": (
+            {f"{name}.parquet": own.drop(columns="model") for name, own in runs.groupby("model")},
+            fixed | {"run": "seed"},
+        ),
+        "folds": ({"m.parquet": folds}, fixed | {"fold": "fold"}),
+        "repeated folds": ({"m.parquet": pd.concat([folds, again])}, fixed | {"fold": "fold"}),
+        "a file for each fold": (
+            {f"m/fold{at}.csv": own.drop(columns="fold") for at, own in folds.groupby("fold")},
+            fixed | {"stack": True},
+        ),
+        "copies": ({"m.parquet": pd.concat([wide, wide[:3]])}, fixed),
+        "multilabel": ({f"{name}.parquet": own for name, own in labels.items()}, fixed),
+        "multilabel by row": (
+            {"m.parquet": with_design(labels["good"])},
+            fixed | {"average": "samples", "weight": "w", "slice": "region"},
+        ),
+        "sets of labels": ({"m.parquet": sets}, {}),
+        "one-hot classes": ({"m.parquet": one_hot}, {}),
+    }
+
+
 def written(files):
     for name, table in files.items():
+        Path(name).parent.mkdir(exist_ok=True)
         table.to_csv(name, index=False) if ".csv" in name else table.to_parquet(name, index=False, row_group_size=2500)
     return list(files)
 

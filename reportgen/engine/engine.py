@@ -274,13 +274,9 @@ class Engine:
         kappas = [each.overall["quadratic_kappa"] for each in found]
         return [each.value for each in kappas], compare(kappas, self.discordant(models))
 
-    @property
-    def _arrays(self) -> dict[str, Array]:
-        return {name: as_array(labels) for name, labels in self._by_model.items()}
-
     def error_rows(self) -> pa.Table:
         """This table is for --errors, and never for the record."""
-        return error_rows.table(self._data, self._arrays, self._doubts())
+        return error_rows.table(self._data, self._by_model, self._doubts())
 
     def confusion(self, model: str) -> Array:
         """Actual classes are in rows, and the last column holds the answers that are no class."""
@@ -298,7 +294,7 @@ class Engine:
 
     def most_confident_errors(self, count: int) -> list[tuple[str, str, float | None]]:
         """Each is a row that every model gets wrong: its id, its true label, and the mean confidence."""
-        return error_rows.most_confident(self._data, self._arrays, count)
+        return error_rows.most_confident(self._data, self._by_model, count)
 
     def traits(self, model: str) -> Traits:
         """The name may also be that of one run."""

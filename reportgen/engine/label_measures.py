@@ -30,7 +30,7 @@ from reportgen.stats.intervals import (
     unbounded,
     undefined,
 )
-from reportgen.stats.patterns import compress
+from reportgen.stats.patterns import compress, one_by_one
 from reportgen.stats.proportions import Cells, Quotient, Rate, count_cells, rate, share_of
 from reportgen.stats.resampling import MOST_POOLS, Bootstrap, plan, spread
 
@@ -80,11 +80,13 @@ class _Counted:
 
 
 def labelled(data: Predictions, labelings: Sequence[Column]) -> Labelled:
-    # A few weighted rows are resampled one by one.
-    worth_it = data.known is None and data.costs is None and (data.design.plain or data.rows > MOST_POOLS)
-    if worth_it and (found := compress(data.truth, labelings, data.design, data.task == "multilabel")):
-        return Labelled(found[0], found[1][0], found[1][1:], labelings)
-    return Labelled(data.design, data.truth, labelings, labelings)
+    design, found = data.design, None
+    if data.known is None and data.costs is None and design.units is None:
+        shorten = one_by_one if design.is_weighted and data.rows <= MOST_POOLS else compress
+        found = shorten(data.truth, labelings, design, data.task == "multilabel")
+    if found is None:
+        return Labelled(design, data.truth, labelings, labelings)
+    return Labelled(found[0], found[1][0], found[1][1:], labelings)
 
 
 def disagreements(rows: Labelled) -> Array:

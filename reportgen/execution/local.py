@@ -1,7 +1,6 @@
 """The stream engine: one thread reads the batches in turn, and the others work on them."""
 
 import itertools
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ import pyarrow as pa
 
 from reportgen.execution import progress
 from reportgen.execution.runner import Parcel, Parts
+from reportgen.execution.scratch import subfolder, writing
 from reportgen.execution.threads import in_order
 from reportgen.stats.sums import add
 
@@ -60,7 +60,7 @@ class _Local:
         return self
 
     def shuffled(self, buckets: int) -> Parts:
-        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        folder = subfolder(self.scratch)
         waiting: defaultdict[tuple[int, int], list[pa.Table]] = defaultdict(list)
         held = 0
         for parcels in self.results():
@@ -85,7 +85,7 @@ def _write(folder: Path, waiting: dict[tuple[int, int], list[pa.Table]]) -> None
     for (bucket, owner), tables in waiting.items():
         rows = pa.concat_tables(tables, promote_options="permissive").combine_chunks()
         schema = rows.schema.with_metadata({"owner": str(owner)})
-        with (folder / str(bucket)).open("ab") as file, pa.ipc.new_stream(file, schema) as writer:
+        with writing(folder), (folder / str(bucket)).open("ab") as file, pa.ipc.new_stream(file, schema) as writer:
             writer.write_table(rows)
     waiting.clear()
 

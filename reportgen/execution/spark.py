@@ -1,4 +1,8 @@
-"""The Spark engine: the same functions, run on executors. Only what they add up to reaches the driver."""
+"""The Spark engine runs the same functions on executors. Only what they add up to reaches the driver.
+
+It uses DataFrames and mapInArrow alone, so that a classic session and one of Spark Connect serve alike. Between two
+stages, our own items travel pickled; no input ever is.
+"""
 
 import itertools
 import os
@@ -7,9 +11,9 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -28,10 +32,14 @@ _LOCAL_SESSION = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.memory": "2g",
 }
+# Spark hands over 10,000 rows at once whatever their size, so an item is cut into small ones.
+_SCHEMA, _CHUNK = "bucket int, last boolean, data binary", 8192
+_MOST_TOTALS = 4  # each can be megabytes, so more are first merged on the executors
+Opener = Callable[[Iterator[pa.RecordBatch]], Iterator[Any]]
 
 
-def session_for(frames: Sequence[Any], stack: ExitStack) -> Any:
-    """The caller's session, or else a local one that ends with the report."""
+def runner_for(frames: Sequence[Any], stack: ExitStack) -> "SparkRunner":
+    """It uses the caller's session, or else a local one that ends with the report."""
     try:
         from pyspark.sql import SparkSession
     except ImportError:
@@ -42,15 +50,13 @@ def session_for(frames: Sequence[Any], stack: ExitStack) -> Any:
     if session is None:
         session = _start(SparkSession.builder)
         stack.callback(session.stop)
-    if ".connect." in type(session).__module__:
-        raise InputError(
-            "Spark Connect cannot run the passes. Use a classic session, or save Parquet and use --engine stream."
-        )
-    return session
+    with jobs():  # a range has a partition for each core, and Connect tells that in no other way
+        numbers = session.range(100_000).where("id = 99999").selectExpr("spark_partition_id()").collect()
+    return SparkRunner(session, stack, numbers[0][0] + 1)
 
 
 def _start(builder: Any) -> Any:
-    if "PYSPARK_GATEWAY_PORT" not in os.environ:  # under spark-submit, its settings hold
+    if not os.environ.keys() & {"PYSPARK_GATEWAY_PORT", "SPARK_REMOTE"}:  # otherwise spark-submit or a server decides
         if not shutil.which("java", path=os.path.join(home, "bin") if (home := os.environ.get("JAVA_HOME")) else None):  # noqa: PTH118
             raise InputError(
                 "--engine spark needs Java 17 or later. Install it, as with apt install openjdk-17-jre-headless, and"
@@ -62,79 +68,148 @@ def _start(builder: Any) -> Any:
     return builder.appName("reportgen").getOrCreate()
 
 
+@contextmanager
+def jobs() -> Iterator[None]:
+    try:
+        yield
+    except ReportgenError:
+        raise
+    except Exception as error:  # Py4J, gRPC and PySpark each have their own
+        cause = re.findall(r"(?m)^\S*(?:Error|Exception): .*", str(error))[-1:] or [str(error)]
+        raise ReportgenError(
+            f"A Spark job failed: {cause[0][:300]}. Check that every executor has this version of reportgen, can"
+            " read the inputs, and has the memory; Spark's logs say more."
+        ) from error
+
+
 @dataclass(frozen=True)
 class SparkRunner:
     session: Any
     stack: ExitStack
+    cores: int
     keeps_batches: bool = True
 
     def parts(self, read: Callable[[int, int], Iterator[Any]], cuts: Sequence[int]) -> Parts:
-        context = self.session.sparkContext
-        even = np.linspace(0, cuts[-1], context.defaultParallelism + 1)
+        even = np.linspace(0, cuts[-1], self.cores + 1)
         spans = list(itertools.pairwise(sorted({cuts[at] for at in np.searchsorted(cuts, even)})))
-        batches = context.parallelize(spans, len(spans)).flatMap(lambda span: _up_to_a_fault(read(*span)))
-        return Distributed(batches, self)
+
+        def batches(numbers: Iterator[pa.RecordBatch]) -> Iterator[Any]:
+            return (each for own in numbers for at in own["id"].to_pylist() for each in read(*spans[at]))
+
+        return Distributed(self, self.session.range(0, len(spans), 1, len(spans)), len(spans), batches)
 
     def both(self, parts: Iterable[Parts]) -> Parts:
-        return Distributed(
-            self.session.sparkContext.union([each.rdd for each in parts if isinstance(each, Distributed)]), self
-        )
+        listed = tuple(each for each in parts if isinstance(each, Distributed))
+        return replace(listed[0], others=listed[1:])
 
 
 @dataclass(frozen=True)
 class Distributed:
     """An InputError travels as an item, since Spark would retry its task and then wrap it in a Java trace."""
 
-    rdd: Any
     runner: SparkRunner
+    frame: Any
+    partitions: int
+    opener: Opener  # it gives the items in a partition of the frame
+    steps: tuple[Callable[[Any], Any], ...] = ()
+    others: tuple["Distributed", ...] = ()  # their items come too
 
     def map(self, function: Callable[[Any], Any]) -> Parts:
-        def each(items: Iterator[Any]) -> Iterator[Any]:
-            return _up_to_a_fault(function(_unless_a_fault(item)) for item in items)
+        others = tuple(replace(each, steps=(*each.steps, function)) for each in self.others)
+        return replace(self, steps=(*self.steps, function), others=others)
 
-        return replace(self, rdd=self.rdd.mapPartitions(each))
+    def _saved(self, keyed: Callable[[Iterator[Any]], Iterable[tuple[int, Any]]], codec: str) -> tuple[Any, int]:
+        every = [self, *self.others]
+        frames = [
+            each.frame.mapInArrow(partial(_run, each.opener, each.steps, keyed, codec), _SCHEMA) for each in every
+        ]
+        return reduce(lambda first, second: first.unionAll(second), frames), sum(each.partitions for each in every)
 
     def total(self) -> Any:
-        from py4j.protocol import Py4JError
-        from pyspark.errors import PySparkException
-
-        totals = self.rdd.mapPartitions(_total_of_partition)
-        try:
-            if totals.getNumPartitions() > 4:  # each total can be megabytes, so many are merged on the executors
-                found = [totals.treeReduce(lambda a, b: _compressed(_merged(_expanded(a), _expanded(b))), depth=3)]
-            else:
-                found = totals.collect()
-        except (Py4JError, PySparkException, ConnectionError) as error:
-            cause = re.findall(r"(?m)^\S*(?:Error|Exception): .*", str(error))[-1:] or [str(error)]
-            raise ReportgenError(
-                f"A Spark job failed: {cause[0][:300]}. Check that every executor has this version of reportgen, can"
-                " read the inputs, and has the memory; Spark's logs say more."
-            ) from error
-        return _unless_a_fault(reduce(_merged, map(_expanded, found), None))
+        with jobs():
+            frame, partitions = self._saved(_one_total, "zstd")
+            while partitions > _MOST_TOTALS:
+                fewer = max(partitions // 32, _MOST_TOTALS)
+                dealt = _together(frame.selectExpr(f"spark_partition_id() % {fewer} as bucket", "last", "data"), fewer)
+                frame, partitions = Distributed(self.runner, dealt, fewer, _items)._saved(_one_total, "zstd")
+            rows = frame.collect()
+        return _unless_a_fault(reduce(_merged, (item for _, item in _joined(rows)), None))
 
     def kept(self) -> Parts:
         from pyspark import StorageLevel
+        from pyspark.errors import PySparkException
 
-        # On disk, so that the executors' memory stays the caller's. The system caches what it can.
-        cores = self.rdd.context.defaultParallelism
-        rdd = (self.rdd.coalesce(2 * cores) if self.rdd.getNumPartitions() > 2 * cores else self.rdd).persist(
-            StorageLevel.DISK_ONLY
-        )
-        self.runner.stack.callback(rdd.unpersist)
-        return replace(self, rdd=rdd)
+        with jobs():
+            frame, partitions = self._saved(enumerate, "lz4")
+            frame = frame.coalesce(fewer := min(partitions, 2 * self.runner.cores))
+            with suppress(PySparkException):  # a serverless cluster caches nothing, and reads the rows again
+                # On disk, so that the executors' memory stays the caller's. The system caches what it can.
+                self.runner.stack.callback(frame.persist(StorageLevel.DISK_ONLY).unpersist, blocking=True)
+        return Distributed(self.runner, frame, fewer, _items)
 
     def shuffled(self, buckets: int) -> Parts:
-        def gathered(entry: tuple[int, Iterable[Any]]) -> Any:
-            parcels = list(entry[1])
-            return next((each for each in parcels if isinstance(each, InputError)), parcels)
-
-        parcels = self.rdd.flatMap(lambda item: [(0, item)] if isinstance(item, InputError) else item.items())
-        return replace(self, rdd=parcels.groupByKey(buckets, int).map(gathered))
+        with jobs():
+            return Distributed(self.runner, _together(self._saved(_parcels, "lz4")[0], buckets), buckets, _buckets)
 
 
-def _total_of_partition(items: Iterator[Any]) -> list[tuple[bytes, int]]:
+def _together(frame: Any, partitions: int) -> Any:
+    """The items of a bucket come to one partition, each with its chunks in order."""
+    numbered = frame.selectExpr("bucket", "last", "data", "monotonically_increasing_id() as number")
+    return numbered.repartition(partitions, "bucket").sortWithinPartitions("bucket", "number")
+
+
+def _run(
+    opener: Opener,
+    steps: Sequence[Callable[[Any], Any]],
+    keyed: Callable[[Iterator[Any]], Iterable[tuple[int, Any]]],
+    codec: str,
+    batches: Iterator[pa.RecordBatch],
+) -> Iterator[pa.RecordBatch]:
+    items = (reduce(lambda value, step: step(value), steps, _unless_a_fault(item)) for item in opener(batches))
     with threadpool_limits(1, "blas"):
-        return [_compressed(reduce(_merged, items, None))]
+        for bucket, item in keyed(_up_to_a_fault(items)):
+            yield _chunks(bucket, item, codec)
+
+
+def _one_total(items: Iterator[Any]) -> list[tuple[int, Any]]:
+    return [(0, reduce(_merged, items, None))]
+
+
+def _parcels(items: Iterator[Any]) -> Iterator[tuple[int, Any]]:
+    return (entry for item in items for entry in ([(0, item)] if isinstance(item, InputError) else item.items()))
+
+
+def _chunks(bucket: int, item: Any, codec: str) -> pa.RecordBatch:
+    """A tally is mostly small counts, and would fill the driver's heap if it were not compressed."""
+    plain = pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
+    data = pickle.dumps((pa.compress(plain, codec, asbytes=True), len(plain), codec))
+    ends = np.append(np.arange(0, len(data), _CHUNK), len(data)).astype(np.int32)
+    cells = pa.Array.from_buffers(pa.binary(), len(ends) - 1, [None, pa.py_buffer(ends), pa.py_buffer(data)])
+    return pa.record_batch(
+        {"bucket": np.full(len(cells), bucket, np.int32), "last": ends[1:] == len(data), "data": cells}
+    )
+
+
+def _joined(rows: Iterable[Any]) -> Iterator[tuple[int, Any]]:
+    waiting = []
+    for bucket, last, data in rows:
+        waiting.append(data)
+        if last:
+            yield bucket, pickle.loads(pa.decompress(*pickle.loads(b"".join(waiting))))
+            waiting.clear()
+
+
+def _rows(batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
+    return (row for each in batches for row in zip(*(own.to_pylist() for own in each.columns[:3]), strict=True))
+
+
+def _items(batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
+    return (item for _, item in _joined(_rows(batches)))
+
+
+def _buckets(batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
+    for _, entries in itertools.groupby(_joined(_rows(batches)), lambda entry: entry[0]):
+        yield [_unless_a_fault(parcel) for _, parcel in entries]
 
 
 def _merged(total: Any, part: Any) -> Any:
@@ -142,16 +217,6 @@ def _merged(total: Any, part: Any) -> Any:
         return add(_unless_a_fault(total), _unless_a_fault(part))
     except InputError as error:
         return error
-
-
-def _compressed(total: Any) -> tuple[bytes, int]:
-    """Spark pickles a task's result in any case. A tally is mostly small counts, and would fill the driver's heap."""
-    data = pickle.dumps(total, pickle.HIGHEST_PROTOCOL)
-    return pa.compress(data, "zstd", asbytes=True), len(data)
-
-
-def _expanded(total: tuple[bytes, int]) -> Any:
-    return pickle.loads(pa.decompress(*total, "zstd"))
 
 
 def _up_to_a_fault(items: Iterator[Any]) -> Iterator[Any]:

@@ -1,6 +1,8 @@
 """Limits far above real use, so that a wrong or damaged file is refused quickly instead of exhausting the machine."""
 
 import os
+from collections.abc import Iterator
+from pathlib import Path
 
 from reportgen._util.errors import InputError
 
@@ -17,10 +19,36 @@ SUSPECT_SIZE, SUSPECT_RATIO = 256 << 20, 200
 # Peak bytes, from the runs in benchmarks/: each score is held once, and ranking one model needs room for each row.
 _PER_ROW, _PER_MODEL_ROW = 80, 10
 TEXT_FACTOR = 3
+_PROCESS, _GROUPS = Path("/proc/self"), Path("/sys/fs/cgroup")
 
 
-def machine_memory() -> int | None:
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else None
+def usable_memory() -> int | None:
+    """This is the least of the machine's memory, a container's limit, and what ulimit -v leaves. Windows tells none."""
+    if not hasattr(os, "sysconf"):
+        return None
+    import resource
+
+    page = os.sysconf("SC_PAGE_SIZE")
+    found = [os.sysconf("SC_PHYS_PAGES") * page, *_container_limits()]
+    if (most := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+        found.append(max(most - page * int((_text(_PROCESS / "statm") or "0").split()[0]), 0))
+    return min(found)
+
+
+def _container_limits() -> Iterator[int]:
+    """A control group of version 2 or 1 is bound by those above it too."""
+    for _, controllers, path in (line.split(":", 2) for line in _text(_PROCESS / "cgroup").splitlines()):
+        folder, name = ("memory", "memory.limit_in_bytes") if controllers else ("", "memory.max")
+        own = Path(path.lstrip("/"))
+        for each in (own, *own.parents) if not controllers or "memory" in controllers.split(",") else ():
+            yield from map(int, filter(str.isdigit, _text(_GROUPS / folder / each / name).split()))
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text()
+    except OSError:
+        return ""
 
 
 def analysis_bytes(rows: int, score_columns: int) -> int:
@@ -28,10 +56,10 @@ def analysis_bytes(rows: int, score_columns: int) -> int:
 
 
 def check_memory(origin: str, needed: int) -> None:
-    available = machine_memory()
+    available = usable_memory()
     if available is not None and needed > available:
         raise InputError(
-            f"{origin}: this needs at least {needed / 1e9:,.1f} GB of memory, and the machine has"
+            f"{origin}: this needs at least {needed / 1e9:,.1f} GB of memory, and the process may use"
             f" {available / 1e9:,.1f} GB. Save it as Parquet and pass --engine stream, or use a larger machine."
         )
 

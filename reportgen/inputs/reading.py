@@ -31,6 +31,7 @@ from reportgen.options.values import Options, pairs
 from reportgen.record.core import InputFile
 
 _TRIAL_ROWS = 200_000
+IDLE_STACK = "--stack has no effect, since no folder holds several files."
 SIDE_ROLES = (
     "truth",
     "id",
@@ -122,13 +123,7 @@ def read_predictions(
     sizes = [table.rows for table in tables]
     inputs += _model_inputs(sources, tables, options, reading.notes)
     del tables
-    if (
-        test is None
-        and not options.fold
-        and options.run != selection.FILE_FOLD
-        and any(selection.FILE_FOLD in each.table.types for each in inputs)
-    ):
-        options = replace(options, fold=selection.FILE_FOLD)
+    options = with_files_as_folds(options, inputs) if test is None else options
     if test is not None and described and make_plan(inputs[described:], replace(options, labels=None)).tables[0].truth:
         inputs, options = inputs[described:], replace(options, labels=None)  # they bring their own true labels
     inputs = [replace(each, table=replace(each.table, missing=options.missing)) for each in inputs]
@@ -143,11 +138,16 @@ def read_predictions(
     note_plan(plan, read, reading)
     with explained_by(plan):
         check_named_columns(plan.tables, options, test is not None)
-        _add_kept_columns(plan.tables, options)
+        add_kept_columns(plan.tables, options)
         return load_whole(plan.tables, plan.options, reading.notes, test)
 
 
-def _add_kept_columns(plans: list[TablePlan], options: Options) -> None:
+def with_files_as_folds(options: Options, inputs: Sequence[Input]) -> Options:
+    is_stacked = options.run != selection.FILE_FOLD and any(selection.FILE_FOLD in each.table.types for each in inputs)
+    return replace(options, fold=selection.FILE_FOLD) if is_stacked and not options.fold else options
+
+
+def add_kept_columns(plans: list[TablePlan], options: Options) -> None:
     """After the planning, so that --keep changes no reading."""
     for wanted in options.keep if options.errors else ():
         at = next((at for at, plan in enumerate(plans) if plan.table.find(wanted)), None)
@@ -260,12 +260,11 @@ def _model_inputs(sources: list[Source], tables: list[Table], options: Options, 
         by_name.setdefault(source.name, []).append(table)
     named = {source.name: source.named for source in sources}
     if options.stack and len(by_name) == len(sources):
-        notes.notices.append("--stack has no effect, since no folder holds several files.")
+        notes.notices.append(IDLE_STACK)
     folds = [sorted(group, key=lambda table: natural_key(table.origin)) for group in by_name.values()]
-    same_names = len({tuple(selection.fold_names(group)) for group in folds}) == 1
     return [
-        Input(selection.stacked(group, same_names) if len(group) > 1 else group[0], name, named[name])
-        for name, group in zip(by_name, folds, strict=True)
+        Input(selection.stacked(group, own) if len(group) > 1 else group[0], name, named[name])
+        for name, group, own in zip(by_name, folds, selection.fold_names(folds), strict=True)
     ]
 
 

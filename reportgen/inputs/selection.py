@@ -61,20 +61,26 @@ def kept_rows(
     return kept
 
 
-def stacked(tables: Sequence[Table], same_names: bool) -> Table:
-    """One model's files as one table, with a column that names each row's file.
-
-    Where the models' files do not have the `same_names`, as in rf_1 and lr_1, only the part that differs is kept.
-    """
-    folder = os.path.commonpath([table.origin for table in tables]) or "."
-    names = fold_names(tables)
-    if not same_names:
-        shared = re.sub(r"\d.*", "", names[0])
-        names = [name.removeprefix(shared) or name for name in names]
-    return joined(folder, [table.with_constant(FILE_FOLD, name) for table, name in zip(tables, names, strict=True)])
+def stacked(tables: Sequence[Table], names: Sequence[str]) -> Table:
+    """One model's files become one table, with a column that names each row's file."""
+    return joined(
+        folder_of(tables), [table.with_constant(FILE_FOLD, name) for table, name in zip(tables, names, strict=True)]
+    )
 
 
-def fold_names(tables: Sequence[Table]) -> list[str]:
+def folder_of(tables: Sequence[Table]) -> str:
+    return os.path.commonpath([table.origin for table in tables]) or "."
+
+
+def fold_names(by_model: Sequence[Sequence[Table]]) -> list[list[str]]:
+    """Where the models' files have different names, as in rf_1 and lr_1, only the part that varies is kept."""
+    found = list(map(_file_names, by_model))
+    if len({tuple(own) for own in found if len(own) > 1}) < 2:
+        return found
+    return [[name.removeprefix(re.sub(r"\d.*", "", own[0])) or name for name in own] for own in found]
+
+
+def _file_names(tables: Sequence[Table]) -> list[str]:
     paths = [PurePath(table.origin) for table in tables]
     stems = [path.name.partition(".")[0] for path in paths]
     for names in (stems, [path.stem for path in paths], [path.parent.name for path in paths]):

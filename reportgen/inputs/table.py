@@ -3,12 +3,12 @@
 import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from functools import partial as bound
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +28,19 @@ class EmptyTable(InputError):
     """No fault in one part of a folder."""
 
 
+class Made(NamedTuple):
+    columns: Mapping[str, Column]
+    surprises: Mapping[Hashable, int]  # a row for each thing that the recipe did not foresee, such as a new label
+
+
+class Recipe(NamedTuple):
+    """It makes some columns from others. The plan keeps it, so that each batch of streamed rows gets the same."""
+
+    names: Collection[str]
+    sources: Sequence[str]
+    make: "Callable[[Table], Made]"
+
+
 @dataclass(frozen=True)
 class Table:
     origin: str
@@ -44,6 +57,8 @@ class Table:
     nameless: bool = False  # its several columns had no names
     class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # that a column's numbers stand for
     made_from: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the saved columns behind a made one
+    recipes: tuple[Recipe, ...] = ()
+    surprises: Mapping[Hashable, int] = field(default_factory=dict)
     picker: Callable[[str, Array], Column] | None = None  # reads a few rows faster than the whole column
     partitions: tuple[str, ...] = ()  # the columns that come from key=value folders
     missing: tuple[str, ...] = ()  # the codes that --missing turns into gaps
@@ -90,11 +105,17 @@ class Table:
             picker=lambda name, rows: added[name][1]().take(rows) if name in added else self.pick(name, rows),
         )
 
-    def with_made(self, made: Mapping[str, Column], sources: Sequence[str]) -> "Table":
+    def with_made(self, recipe: Recipe) -> "Table":
         """The new columns take the place of those that they were made from."""
-        saved = [name for source in sources for name in self.made_from.get(source, [source])]
-        table = self.with_columns({name: (cells.type, bound(made.get, name)) for name, cells in made.items()}, sources)
-        return replace(table, made_from={**self.made_from, **dict.fromkeys(made, saved)})
+        made, surprises = recipe.make(self)
+        saved = [name for source in recipe.sources for name in self.made_from.get(source, [source])]
+        added = {name: (cells.type, bound(made.get, name)) for name, cells in made.items()}
+        return replace(
+            self.with_columns(added, recipe.sources),
+            made_from={**self.made_from, **dict.fromkeys(made, saved)},
+            recipes=(*self.recipes, recipe),
+            surprises={**self.surprises, **{(recipe.sources[0], key): row for key, row in surprises.items()}},
+        )
 
     def with_constant(self, name: str, value: str | None) -> "Table":
         cell = pa.scalar(value, pa.string())

@@ -134,7 +134,7 @@ class OptionTable:
     previous: tuple[str, ...] = _option((), "Review", "REPORT", "a saved report to compare with, or a folder of them")
 
     engine: str = _option(
-        "auto", "Scale", "NAME", "auto (default), memory, stream or spark; auto streams past 20M rows"
+        "auto", "Scale", "NAME", "auto (default), memory, stream or spark; auto streams what memory cannot hold"
     )
 
     title: str = _option("Model comparison", "Document", "TEXT", "the report's title")

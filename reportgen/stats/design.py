@@ -47,7 +47,9 @@ def as_array(column: Column | None) -> Array:
 def _part(column: Column, rows: slice) -> Array:
     if isinstance(column, Derived):
         return cast(Array, column.function(*(_part(source, rows) for source in column.columns)))
-    return as_array(column)[..., rows]
+    return cast(
+        Array, column[..., rows] if isinstance(column, np.ndarray) else cast(Any, column)[rows]
+    )  # ids are Arrow's
 
 
 @dataclass(frozen=True)

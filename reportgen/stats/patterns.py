@@ -74,17 +74,35 @@ def compress(
         return None
     repeats, columns = np.rint(seen.sums[0]).astype(np.int64), np.split(seen.table, len(labelings) + 1)
 
-    def content(at: int) -> tuple[int, bytes]:
-        own = labelings[at - 1]
-        return int((columns[at] @ repeats).sum()), own[..., :4096].tobytes() if isinstance(own, np.ndarray) else b""
-
-    # Ordered by content, so that neither the order nor the names of the models move the draws.
-    order = np.lexsort(np.vstack([columns[at] for at in [0, *sorted(range(1, len(columns)), key=content)]])[::-1])
+    order = _by_content(columns, repeats, labelings)
     weights, squares = seen.sums[1:, order] if design.is_weighted else (repeats[order], None)
     patterns = Patterns(design.rows, weights, repeats=repeats[order], sums_of_squares=squares)
     return patterns, [
         column[0, order] if not multilabel else np.ascontiguousarray(column[:, order]) for column in columns
     ]
+
+
+def one_by_one(
+    truth: Column, labelings: Sequence[Column], design: Design, multilabel: bool = False
+) -> tuple[Design, list[Array]]:
+    """A few weighted rows stand for themselves, in an order that is the same on every engine."""
+    found = design.add_up(lambda batch, *parts: tuple([each] for each in (batch.weights, *parts)), truth, *labelings)
+    weights, *columns = (np.atleast_2d(np.concatenate(each, -1)) for each in found)
+    order = _by_content(columns, np.ones(design.rows, np.int64), labelings)
+    order = order[np.argsort(weights[0, order], kind="stable")]
+    return Design(design.rows, weights[0, order]), [
+        (each if multilabel else each[0]).take(order, -1) for each in columns
+    ]
+
+
+def _by_content(columns: Sequence[Array], repeats: Array, labelings: Sequence[Column]) -> Array:
+    """In this order of the patterns, neither the order nor the names of the models move the draws."""
+
+    def content(at: int) -> tuple[int, int, bytes]:
+        said, right = (int((each @ repeats).sum()) for each in (columns[at], columns[at] == columns[0]))
+        return said, right, own[..., :4096].tobytes() if isinstance(own := labelings[at - 1], np.ndarray) else b""
+
+    return np.lexsort(np.vstack([columns[at] for at in [0, *sorted(range(1, len(columns)), key=content)]])[::-1])
 
 
 def _distinct(columns: Sequence[Array], values: Sequence[Array | None]) -> _Seen:

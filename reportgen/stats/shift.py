@@ -19,6 +19,7 @@ class Reference:
     shares: Array
     rows: int
     effective_rows: float
+    cuts: Array  # the edges, raised to hold a tied score in either precision
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Shift:
     p: float  # of so large a difference without any shift
 
 
-def reference_of(scores: Array, design: Design) -> Reference:
+def reference_of(scores: Array, design: Design, exactly: bool = False) -> Reference:
     levels = np.arange(1, _BINS) / _BINS
     if design.weights is None:
         edges = np.quantile(scores.astype(float), levels)
@@ -43,9 +44,17 @@ def reference_of(scores: Array, design: Design) -> Reference:
     edges = edges[sums[1:] > 0]
     if not len(edges) and scores.min() < scores.max():  # nine in ten have the highest score
         edges = np.array([scores[scores < scores.max()].max()], float)
-    return Reference(
-        edges, design.sums(_bins(edges, scores), len(edges) + 1) / design.total, design.rows, design.effective_rows
-    )
+    shares = design.sums(_bins(edges, scores), len(edges) + 1) / design.total
+    cuts = edges if exactly else np.array([_in_either_precision(each, scores) for each in edges])
+    return Reference(edges, shares, design.rows, design.effective_rows, cuts)
+
+
+def _in_either_precision(edge: float, scores: Array) -> float:
+    """As float32, 0.7 is 0.69999999 and 0.3 is 0.30000001. Either is the same score as its twin in float64."""
+    with np.errstate(over="ignore"):
+        twins = [edge, float(single := np.float32(edge)), float(str(single))]
+    is_tie = np.count_nonzero(scores == edge) > 1
+    return max(twins) if is_tie and max(twins) < float(scores[scores > edge].min(initial=np.inf)) else edge
 
 
 def _bins(edges: Array, scores: Array) -> Array:
@@ -53,7 +62,7 @@ def _bins(edges: Array, scores: Array) -> Array:
 
 
 def shift(scores: Column, reference: Reference, design: Design) -> Shift:
-    edges, before = reference.edges, reference.shares
+    edges, before = reference.cuts, reference.shares
     codes = design.column(lambda part: _bins(edges, part), scores)
     shares = design.sums(codes, len(before)) / design.total
     if len(before) < 2:

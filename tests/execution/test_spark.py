@@ -1,12 +1,18 @@
 """Spark, with executors in processes of their own, gives the report that the other engines give."""
 
+import json
 import os
+import socket
+import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
-from agreement import cases, counts, disagreements, engine_of, with_design, written
+from agreement import cases, counts, designs, disagreements, engine_of, with_design, written
 from helpers import binary, record, refusal, run
+
+import reportgen
 
 pytestmark = pytest.mark.spark
 TABLE = with_design(binary(12_000, y_score=2))[["id", "y_true", "y_score"]]
@@ -66,12 +72,51 @@ def test_frames_are_joined_by_id_and_their_vectors_read(spark):
     assert disagreements(record({"m": table}), found, ["inputs", "notices", "plan"]) == []
 
 
+@pytest.mark.parametrize("name", ["long without ids", "repeated folds", "sets of labels"])
+def test_the_designs_agree(spark, name):
+    files, options = designs()[name]
+    exact, found = (
+        record(written(files), engine=each, errors=f"{each}.csv", **options) for each in ("memory", "spark")
+    )
+    assert disagreements(exact, found) == []
+    assert len(pd.read_csv("memory.csv")) == len(pd.read_csv("spark.csv")) > 0
+
+
 def test_a_bad_cell_on_an_executor_gives_its_place(spark):
     table = TABLE.copy()
     table.loc[10_900, "y_score"] = None
     assert refusal(written({"m.parquet": table}), engine="spark").startswith("m.parquet, row 10901, column 'y_score'")
     assert "partition 0, row 10901, column 'y_score'" in refusal(spark.read.parquet(str(Path("m.parquet").absolute())))
     assert "is a duplicate" in refusal(spark.createDataFrame(TABLE).union(spark.createDataFrame(TABLE[:1])))
+
+
+CONNECTED = """
+import json, sys, pandas, reportgen
+from pyspark.sql import SparkSession, functions
+session = SparkSession.builder.remote("local[2]").config(map=json.loads(sys.argv[1])).getOrCreate()
+frame = session.createDataFrame(pandas.read_parquet("m.parquet")).repartition(7)
+assert ".connect." in type(frame).__module__
+frame = frame.withColumns({"wait": functions.expr("make_interval(0, 1)"), "age": functions.expr("interval 2 year")})
+with session:
+    reportgen.evaluate(frame, threshold=0.3).write("r.json")
+"""
+
+
+def test_spark_connect_reads_a_long_table_with_unused_intervals():
+    table = designs()["long"][0]["m.parquet"]
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    settings = {"spark.connect.grpc.binding.port": port, "spark.connect.grpc.binding.address": "127.0.0.1"}
+    settings |= {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1"}
+    environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    written({"m.parquet": table})
+    done = subprocess.run(
+        [sys.executable, "-c", CONNECTED, json.dumps(settings)], env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    found = reportgen.load("r.json").to_dict()
+    assert engine_of(found) == "spark"
+    assert disagreements(record(table, threshold=0.3), found, ["inputs", "notices", "plan"]) == []
 
 
 def test_the_command_starts_its_own_session_and_the_report_verifies_without_java():

@@ -12,8 +12,7 @@ from scipy.special import expit, logit
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
 
 from reportgen.inputs import engine_choice as choice
-from reportgen.inputs.batches import assemble, levels
-from reportgen.inputs.batches import planning as reading
+from reportgen.inputs.batches import assemble, batch, levels
 
 ROWS = 12_000
 WIDE = with_design(binary(ROWS, 0.1, good=2.2, fair=1.5))
@@ -22,7 +21,7 @@ MODELS = {"score": ["good", "fair"]}
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(reading, "_size", lambda _: 2000)
+    monkeypatch.setattr(batch, "batch_size", lambda _: 2000)
 
 
 def both(files, skipped=(), **options):
@@ -153,7 +152,7 @@ SHAPES = {
 
 
 def test_areas_stay_close_and_within_their_recorded_bounds_when_positives_outnumber_the_bins(monkeypatch):
-    monkeypatch.setattr(reading, "_size", lambda _: 100_000)
+    monkeypatch.setattr(batch, "batch_size", lambda _: 100_000)
     rng = np.random.default_rng(0)
     truth = (rng.random(400_000) < 0.4).astype(int)
     scores = {name: shape(1.2 * truth + rng.normal(size=len(truth)) - 1) for name, shape in SHAPES.items()}
@@ -203,11 +202,9 @@ def test_auto_streams_past_its_limit_where_it_can(monkeypatch):
     written({"m.parquet": WIDE, "m.csv": WIDE, "fewer.csv": WIDE[1:], "fewer.parquet": WIDE[1:]})
     used = {path: engine_of(record(path, **MODELS)) for path in ("m.parquet", "m.csv", "fewer.csv", "fewer.parquet")}
     assert used == {"m.parquet": "stream", "m.csv": "stream", "fewer.csv": "memory", "fewer.parquet": "memory"}
-    found = record("m.parquet", show_ids=True, **MODELS)
-    assert engine_of(found) == "memory"
-    assert "cannot take --show-ids" in found["provenance"]["notices"][0]
-    copied = record(written({"copied.parquet": pd.concat([WIDE, WIDE[:3]])}), **MODELS)
-    assert (engine_of(copied), copied["rows"], len(copied["provenance"]["inputs"])) == ("memory", ROWS, 1)
+    found = record("m.parquet", metric={"hits": lambda truth, said: (truth == said).mean()}, **MODELS)
+    assert (engine_of(found), len(found["provenance"]["inputs"])) == ("memory", 1)
+    assert "cannot call the function" in found["provenance"]["notices"][0]
 
 
 def in_parts(*parts):

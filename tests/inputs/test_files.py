@@ -343,7 +343,7 @@ def test_limits(monkeypatch):
     assert "past the limit of 1,000 characters" in refusal(csv(y_true=["a", "b" * 1001], y_pred="a a"))
     monkeypatch.setattr(limits, "SUSPECT_SIZE", 1 << 20)
     assert "unpacks to" in refusal(write("m.csv.gz", gzip.compress(b"0" * (4 << 20))))
-    monkeypatch.setattr(limits, "machine_memory", lambda: 10_000)
+    monkeypatch.setattr(limits, "usable_memory", lambda: 10_000)
     assert "GB of memory" in refusal(saved(binary(), "m", "parquet"))
 
 

@@ -1,6 +1,5 @@
 """Surveyed rows become Predictions whose columns are read again in every pass."""
 
-import itertools
 from collections.abc import Hashable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -9,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from reportgen._util.errors import InputError
 from reportgen._util.wording import quoted
 from reportgen.execution.runner import Unsupported, unsupported
 from reportgen.execution.scheduler import scheduling
 from reportgen.execution.streamed import StreamedDesign
 from reportgen.inputs import cells
-from reportgen.inputs.batches.batch import repeated_id
 from reportgen.inputs.batches.levels import MOST_VALUES, codes_among, streamed_levels, value_counts
 from reportgen.inputs.batches.passes import Passes, Store
 from reportgen.inputs.batches.planning import Surveyed
@@ -23,13 +22,12 @@ from reportgen.inputs.cells.as_numbers import are_raw
 from reportgen.inputs.load.align import note_left_out
 from reportgen.inputs.load.assemble import assemble, with_reversals
 from reportgen.inputs.load.binding import saved_scores
-from reportgen.inputs.load.blocks import Block
+from reportgen.inputs.load.blocks import Block, Matrix
 from reportgen.inputs.load.canonical import key_hashes
-from reportgen.inputs.load.columns import settle_columns
+from reportgen.inputs.load.columns import settle_columns, truth_holders
 from reportgen.inputs.load.features import feature
-from reportgen.inputs.load.study_design import StudyDesign, one_group
+from reportgen.inputs.load.study_design import LEAVE_ONE_OUT, StudyDesign, about_folds, fold_levels, one_group
 from reportgen.inputs.notes import Notes
-from reportgen.inputs.plan import Basis
 from reportgen.inputs.predictions import Division, Feature, Predictions
 from reportgen.options.values import Options
 from reportgen.stats.arrays import Array, generator, in_any, mix
@@ -47,8 +45,12 @@ def load_streamed(found: Surveyed, options: Options, notes: Notes, stack: ExitSt
     survey, loader = found.survey, found.loader
     note_left_out(loader.heads[0].origin, survey.rows, survey.left_out, notes.notices)
     notes.used |= survey.used
-    blocks = _with_counts(loader.placed(loader.read(found.specimen, notes)[0]), survey)
+    blocks = _with_counts(loader.placed(loader.read(found.specimen, notes).blocks), survey)
     _refuse_infinite_probabilities(blocks)
+    for block in truth_holders(blocks)[:1]:
+        if isinstance(truth := block.shared["truth"], Matrix) and (truth.values < 0).any():
+            place = f"{block.origin}, {block.place(cells.first(in_any(truth.values < 0)))}"
+            raise unsupported(f"judge each label on other rows, and at {place} one is empty")
     columns = settle_columns(blocks, options, notes)
     scores = [columns.read(blocks, ("scores", at)) for at in range(len(columns.bindings))]
     count, classes = sum(1 if each is None else len(each) for each in scores), len(columns.classes.names)
@@ -59,7 +61,7 @@ def load_streamed(found: Surveyed, options: Options, notes: Notes, stack: ExitSt
     precisions = [None if each is None else each.dtype for each in scores]
     passes = Passes(Store(loader, columns, precisions, survey.text_keys), found.blocks)
     stack.enter_context(scheduling(passes.make_pass))
-    source = _Streamed(found, blocks, passes, int(np.clip(_ALL_EDGES // count, *_EDGES)), options)
+    source = _Streamed(found, blocks, passes, int(np.clip(_ALL_EDGES // count, *_EDGES)), options, notes.notices)
     data = replace(assemble(blocks, columns, source, options, notes), dropped=survey.left_out.dropped)
     return with_reversals(data, options, notes)
 
@@ -71,6 +73,7 @@ class _Streamed:
     passes: Passes
     edges: int
     options: Options
+    notices: list[str]
 
     def _in_specimen(self, name: Hashable) -> Any:
         return self.passes.store.columns.read(self.specimen, name)
@@ -79,10 +82,16 @@ class _Streamed:
         return None if self._in_specimen(name) is None else Stored(name)
 
     def study_design(self) -> StudyDesign:
-        has_ids, rows = self._has_ids(), self.found.survey.rows
+        has_ids, survey, options = self.found.has_ids, self.found.survey, self.options
         keys, draws = self._random_keys(has_ids)
-        plain = StreamedDesign(rows, anchor=_POSITION, keys=keys, draws=draws, edges=self.edges)
-        return StudyDesign(_study_design(plain, self.passes, self.options), None, rows, _IDS if has_ids else None)
+        plain, folds = StreamedDesign(survey.rows, anchor=_POSITION, keys=keys, draws=draws, edges=self.edges), None
+        if options.fold:
+            folds = _folds(plain, options)
+            self.notices.extend(about_folds(folds.names, has_ids, survey.rows, survey.distinct, options))
+        groups = Stored("group") if options.group else Stored("id") if survey.distinct < survey.rows else None
+        return StudyDesign(
+            _study_design(plain, groups, self.passes, options), folds, survey.distinct, _IDS if has_ids else None
+        )
 
     def levels(self, name: str, in_time: bool, design: Design, notices: list[str]) -> Division:
         assert isinstance(design, StreamedDesign)
@@ -92,16 +101,6 @@ class _Streamed:
     def feature(self, name: str) -> Feature | str:
         role = f"feature {name}"
         return feature(self._in_specimen(role), name, lambda codes_of: Derived(codes_of, (Stored(role),), kept=True))
-
-    def _has_ids(self) -> bool:
-        loader = self.found.loader
-        keyed = next((block for block in self.specimen if "id" in block.shared), None)
-        if keyed is None or loader.joined_by or not (repeat := _repeated_id(self.found, self.passes)):
-            return keyed is not None
-        plan = next(plan for plan in loader.plans if plan.position == keyed.table)
-        if plan.bases.get(plan.roles["id"]) != Basis.VALUES:
-            raise repeated_id(loader.heads[plan.input], plan.roles["id"], *repeat)
-        return False  # it only looked like an id in the sample
 
     def _random_keys(self, has_ids: bool) -> tuple[Column, Column]:
         """The first keys, for samples and folds, do not depend on the rows' order. No two rows share the second."""
@@ -149,40 +148,22 @@ def _with_counts(blocks: list[Block], survey: Survey) -> list[Block]:
     ]
 
 
-def _repeated_id(found: Surveyed, passes: Passes) -> tuple[str, list[int]] | None:
-    """One of them, with two of its positions."""
-    ranges, store = found.survey.id_ranges, passes.store
-    if ranges is not None and all(before[1] < after[0] for before, after in itertools.pairwise(sorted(ranges))):
-        return None
-    suspects = passes.distinct(_IDS, _POSITION, found.survey.rows)[1]
-    if not len(suspects):
-        return None
-
-    def holding(blocks: list[Block]) -> list[tuple[int, str]]:
-        if not blocks:
-            return []
-        ids, positions = store.column(blocks, "id"), store.column(blocks, "position")
-        return [
-            (int(positions[row]), str(ids[row])) for row in np.flatnonzero(np.isin(key_hashes(ids), suspects))[:100]
-        ]
-
-    seen: dict[str, int] = {}
-    for position, value in sorted(passes.blocks({"id"}).map(holding).total()):  # two texts can share a hash
-        if seen.setdefault(value, position) != position:
-            return value, [seen[value], position]
-    return None
+def _folds(plain: StreamedDesign, options: Options) -> Division:
+    if (listed := value_counts(column := Stored("fold"), plain)) is None:
+        raise InputError(f"--fold {quoted(options.fold)}: there are more than {MOST_VALUES:,} folds. {LEAVE_ONE_OUT}")
+    names, codes = fold_levels(listed[0], options)
+    return Division(names, plain.column(partial(codes_among, listed[0], codes), column))
 
 
-def _study_design(plain: StreamedDesign, passes: Passes, options: Options) -> StreamedDesign:
+def _study_design(plain: StreamedDesign, groups: Stored | None, passes: Passes, options: Options) -> StreamedDesign:
     design = replace(plain, weights=Stored("weight") if options.weight else None)
-    if options.group:
-        groups = Stored("group")
+    if groups:
         if listed := value_counts(groups, plain):
             count = slots = len(listed[0])
             units = plain.column(partial(codes_among, listed[0], np.arange(count, dtype=np.int32)), groups)
         else:  # pools of whole groups are independent too, and this many fix a standard error to about 0.3%
             hashes = plain.column(key_hashes, groups)
-            count, slots = passes.distinct(hashes, _POSITION, plain.rows)[0], MOST_VALUES
+            count, slots = passes.distinct(hashes, _POSITION, plain.rows), MOST_VALUES
             units = plain.column(lambda keys: (keys & (MOST_VALUES - 1)).astype(np.int32), hashes)
         if count == 1 < plain.rows:
             raise one_group(options)

@@ -3,12 +3,12 @@
 import itertools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
 
-from reportgen._util.wording import quoted
-from reportgen.execution.runner import Parcel, Unsupported
+from reportgen.execution.runner import Parcel, Parts, Unsupported, unsupported
 from reportgen.inputs import cells, keys, selection
 from reportgen.inputs.batches.pieces import Pieces
 from reportgen.inputs.load.canonical import key_hashes
@@ -18,7 +18,8 @@ from reportgen.stats.arrays import Array, mix
 from reportgen.stats.sums import ByKey, highest, lowest
 
 POSITION = "\0position"  # a column that no input can have: where each row is in its own input
-SAMPLE_ROWS = 8192
+_BATCH_CELLS, _BATCH_ROWS = 1 << 21, 1 << 18
+SAMPLE_ROWS, _MOST_SAMPLED = 8192, 5_000_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,25 @@ class Batch:
 
     def tables(self, heads: Sequence[Table]) -> list[Table]:
         return [as_table(head, each) for head, each in zip(heads, self.cells, strict=True)]
+
+
+class Rows(Protocol):
+    """Some inputs whose rows are paired by position."""
+
+    @property
+    def heads(self) -> Sequence[Table]: ...
+    def batches(self, names: Sequence[Collection[str]], size: int) -> Parts: ...
+    def some_batches(self) -> Parts:
+        """These have every column, and a few thousand rows from all over."""
+
+    def only(self, at: int) -> "Rows": ...
+    @property
+    def ordered(self) -> bool:
+        """This says whether positions can pair several of them."""
+
+
+def batch_size(columns: int) -> int:
+    return int(np.clip(_BATCH_CELLS // columns, SAMPLE_ROWS // 4, _BATCH_ROWS))
 
 
 def as_table(head: Table, rows: pa.Table) -> Table:
@@ -100,19 +120,24 @@ def selected(heads: Sequence[Table], options: Options, batch: Batch, ids: Sequen
 
 @dataclass(frozen=True)
 class Sample:
-    """The rows with the lowest keys, which are the same whatever batches they came in."""
+    """These are the rows with the `size` lowest keys, which are the same whatever batches they came in."""
 
     batch: Batch
     keys: Array
+    size: int
 
     def __add__(self, other: "Sample") -> "Sample":
-        return sampled(concatenated([self.batch, other.batch]), np.concatenate([self.keys, other.keys]))
+        return sampled(concatenated([self.batch, other.batch]), np.concatenate([self.keys, other.keys]), self.size)
 
 
-def sampled(batch: Batch, ranks: Array | None = None) -> Sample:
+def sampled(batch: Batch, ranks: Array | None = None, size: int = SAMPLE_ROWS) -> Sample:
     ranks = mix(batch.positions().astype(np.uint64)) if ranks is None else ranks
-    rows = np.argpartition(ranks, SAMPLE_ROWS)[:SAMPLE_ROWS] if len(ranks) > SAMPLE_ROWS else np.arange(len(ranks))
-    return Sample(batch.take(rows), ranks[rows])
+    ordered = np.sort(ranks)
+    firsts = np.flatnonzero(ordered[1:] != ordered[:-1])
+    rows = np.flatnonzero(ranks <= ordered[firsts[size - 1]]) if len(firsts) >= size else np.arange(len(ranks))
+    if len(rows) > _MOST_SAMPLED:
+        raise unsupported(f"join {len(rows):,} rows that share a few ids", "Give each row its own id.")
+    return Sample(batch.take(rows), ranks[rows], size)
 
 
 def in_file_order(batch: Batch) -> Batch:
@@ -127,7 +152,9 @@ class Join:
     heads: Sequence[Table]
     columns: Sequence[str]  # of the ids, in each input
     options: Options
-    buckets: int
+    buckets: int = 1
+    sampled_ids: int = SAMPLE_ROWS
+    turns_within: Sequence[Collection[str]] = ()  # without ids, the rows are numbered within these columns' values
 
     def _ids(self, at: int, rows: pa.Table) -> Column:
         found = cells.keys(as_table(self.heads[at], rows), self.columns[at], self.options.drop_incomplete)
@@ -147,7 +174,11 @@ class Join:
             return None
         ids = cells.keys(as_table(self.heads[at], kept.cells[0]), self.columns[at], True).drop_null()
         numbers = np.array([np.nan]) if cells.is_text(ids) or not len(ids) else ids.to_numpy().astype(float)
-        return sampled(kept, self._hashes(at, kept.cells[0])), lowest(numbers.min()), highest(numbers.max())
+        return (
+            sampled(kept, self._hashes(at, kept.cells[0]), self.sampled_ids),
+            lowest(numbers.min()),
+            highest(numbers.max()),
+        )
 
     def scatter(self, at: int, batch: Batch) -> dict[int, Parcel]:
         (rows,) = batch.cells
@@ -165,12 +196,3 @@ def by_bucket(rows: pa.Table, hashes: Array, buckets: int) -> dict[int, pa.Table
     sizes, order = np.bincount(codes), np.argsort(codes, kind="stable")
     # Taken one by one, so that no parcel holds on to the whole batch.
     return {at: rows.take(own) for at, own in enumerate(np.split(order, np.cumsum(sizes)[:-1])) if len(own)}
-
-
-def repeated_id(head: Table, column: str, value: object, positions: Sequence[int]) -> Unsupported:
-    first, again = positions[:2]
-    return Unsupported(
-        f"{head.origin}, {head.place(again)}, column {quoted(column)}: the id {quoted(value)} is a duplicate of that at"
-        f" {head.place(first)}. Give each row its own id. Only --engine memory counts copies of a row once, and reads"
-        " repeated folds, runs and long tables."
-    )

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from reportgen.execution.runner import Parts
-from reportgen.execution.spark import Distributed, SparkRunner
+from reportgen.execution.spark import Distributed, SparkRunner, jobs
 from reportgen.inputs.batches.batch import POSITION, SAMPLE_ROWS, Batch
 from reportgen.inputs.batches.pieces import without_cells
 from reportgen.inputs.table import EmptyTable, Table, from_arrow
@@ -21,11 +22,12 @@ class FrameRows:
 
     frames: Sequence[Any]
     heads: Sequence[Table]
+    partitions: Sequence[int]
     runner: SparkRunner
     ordered: bool = False
 
     def only(self, at: int) -> "FrameRows":
-        return replace(self, frames=self.frames[at : at + 1], heads=self.heads[at : at + 1])
+        return FrameRows([self.frames[at]], [self.heads[at]], [self.partitions[at]], self.runner)
 
     def batches(self, names: Sequence[Collection[str]], size: int) -> Parts:
         return self._batches(self.frames[0], [name for name in self.heads[0].names if name in names[0]], size)
@@ -37,20 +39,14 @@ class FrameRows:
     def _batches(self, frame: Any, names: list[str], size: int) -> Parts:
         numbers = {name: str(at) for at, name in enumerate(self.heads[0].names)} | {POSITION: "position"}
         names = [*names, POSITION]
-        packed = frame.select([numbers[name] for name in names]).mapInArrow(partial(_packed, size), "cells binary")
-        return Distributed(
-            packed.rdd.map(lambda row: Batch((pa.ipc.open_stream(row[0]).read_all().rename_columns(names),))),
-            self.runner,
-        )
+        own = frame.select([numbers[name] for name in names])
+        return Distributed(self.runner, own, self.partitions[0], partial(_larger, names, size))
 
 
-def _packed(size: int, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Spark's batches are small. Each row of the result holds a large one."""
+def _larger(names: list[str], size: int, batches: Iterator[pa.RecordBatch]) -> Iterator[Batch]:
+    """Spark's own batches are small."""
     for _, group in itertools.groupby(_numbered(batches), lambda entry: entry[0] // size):
-        table, sink = pa.Table.from_batches([batch for _, batch in group]).combine_chunks(), pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, table.schema) as writer:
-            writer.write_table(table)
-        yield pa.record_batch({"cells": [sink.getvalue().to_pybytes()]})
+        yield Batch((pa.Table.from_batches([batch for _, batch in group]).combine_chunks().rename_columns(names),))
 
 
 def _numbered(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[int, pa.RecordBatch]]:
@@ -61,26 +57,39 @@ def _numbered(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[int, pa.Recor
 
 
 def frame_rows(frames: Sequence[Any], origins: Sequence[str], runner: SparkRunner) -> FrameRows:
-    from pyspark.sql import functions, types
+    from pyspark.sql import functions
 
-    numbered, heads = [], []
+    numbered, heads, partitions = [], [], []
     for frame, origin in zip(frames, origins, strict=True):
-        # Columns go by number, since Spark reads a dot in a name as a path. A vector goes as the struct that it is.
-        renamed = frame.toDF(*map(str, range(len(frame.columns))))
-        plain = renamed.select(
-            [
-                functions.unwrap_udt(field.name).alias(field.name)
-                if isinstance(field.dataType, types.UserDefinedType)
-                else field.name
-                for field in renamed.schema
-            ]
-        )
-        if not (rows := plain.count()):
+        with jobs():
+            # Columns go by number, since Spark reads a dot in a name as a path.
+            renamed = frame.toDF(*map(str, range(len(frame.columns))))
+            plain = renamed.select(list(map(_as_arrow_takes_it, renamed.schema)))
+            sizes = [rows for _, rows in plain.groupBy(functions.spark_partition_id()).count().collect()]
+            empty = plain.limit(0).toArrow()
+        if not sizes:
             raise EmptyTable(f"{origin}: there are no rows. Check the filters on the DataFrame.")
-        head = from_arrow(origin, plain.limit(0).toArrow().rename_columns(frame.columns), _place)
-        heads.append(replace(without_cells(head), rows=rows, in_memory=True))
+        head = from_arrow(origin, empty.rename_columns(frame.columns), _place)
+        heads.append(replace(without_cells(head), rows=sum(sizes), in_memory=True))
         numbered.append(plain.withColumn("position", functions.monotonically_increasing_id()))
-    return FrameRows(numbered, heads, runner)
+        partitions.append(len(sizes))
+    return FrameRows(numbered, heads, partitions, runner)
+
+
+def _as_arrow_takes_it(field: Any) -> Any:
+    """A vector goes as the struct that it is, and any type that Arrow lacks goes as text."""
+    from pyspark.errors import PySparkException
+    from pyspark.sql import functions, types
+    from pyspark.sql.pandas.types import to_arrow_type
+
+    column = functions.col(field.name)
+    if isinstance(field.dataType, types.UserDefinedType):
+        return functions.unwrap_udt(column).alias(field.name)
+    with suppress(PySparkException):
+        if "interval" not in field.dataType.simpleString():
+            to_arrow_type(field.dataType)
+            return column
+    return column.cast("string").alias(field.name)
 
 
 def _place(position: int) -> str:

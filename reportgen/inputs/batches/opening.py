@@ -1,27 +1,30 @@
 """Opens the inputs for the stream or Spark engine, and notes what was read."""
 
-import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 from reportgen._util.paths import on_disk
-from reportgen._util.wording import quoted
-from reportgen.execution import progress, spark
+from reportgen._util.wording import natural_key, quoted
+from reportgen.execution import progress, scratch, spark
 from reportgen.execution.local import LocalRunner
 from reportgen.execution.runner import Runner, unsupported
+from reportgen.inputs import selection
 from reportgen.inputs.batches import pieces
 from reportgen.inputs.batches.assemble import load_streamed
+from reportgen.inputs.batches.batch import Rows
 from reportgen.inputs.batches.files import FileRows
 from reportgen.inputs.batches.frames import frame_rows
-from reportgen.inputs.batches.planning import Rows, survey_inputs
+from reportgen.inputs.batches.pieces import Pieces
+from reportgen.inputs.batches.planning import survey_inputs
 from reportgen.inputs.counts import counts_in
 from reportgen.inputs.decide.planner import plan_rows
 from reportgen.inputs.formats import memory
 from reportgen.inputs.plan import Input
 from reportgen.inputs.predictions import Predictions
 from reportgen.inputs.reading import (
+    IDLE_STACK,
     SIDE_ROLES,
     Reading,
     explained_by,
@@ -30,10 +33,11 @@ from reportgen.inputs.reading import (
     labels_source,
     note_plan,
     where_notice,
+    with_files_as_folds,
 )
 from reportgen.inputs.sources import Source
+from reportgen.inputs.table import Table
 from reportgen.metrics.kinds import Function
-from reportgen.options.table import flag
 from reportgen.options.values import Options
 
 
@@ -50,15 +54,19 @@ def read_in_batches(
     for source, _ in read:
         reading.digest(source)
     progress.expect_passes(6 + 2 * bool(options.weight or options.group) + 6 * bool(options.divisions))
-    rows, runner = _open(engine, [source for source, _ in read], reading, stack)
-    notes.notices += [notice for head in rows.heads for notice in head.notices]
+    rows, runner, heads = _open(engine, read, reading, stack)
+    notes.notices += [notice for head in heads for notice in head.notices]
+    notes.notices += [IDLE_STACK] * (options.stack and len(rows.heads) == len(heads))
+    named = {(source.name, role): source.named for source, role in read}
     inputs = [
-        Input(head, source.name, source.named, role != "labels")
-        for head, (source, role) in zip(rows.heads, read, strict=True)
+        Input(head, name, is_named, role != "labels")
+        for head, ((name, role), is_named) in zip(rows.heads, named.items(), strict=True)
     ]
-    found = survey_inputs(rows, inputs, options, runner)
+    found = survey_inputs(rows, inputs, with_files_as_folds(options, inputs), runner)
+    if not (rows.ordered or found.has_ids) and (options.errors or options.show_ids):
+        raise unsupported("list the errors of a DataFrame whose rows have no ids", "Name its ids with --id.")
     note_plan(
-        found.plan, [(source, role, head.rows) for head, (source, role) in zip(rows.heads, read, strict=True)], reading
+        found.plan, [(source, role, head.rows) for head, (source, role) in zip(heads, read, strict=True)], reading
     )
     if options.where:
         before = sum(each.table.rows for each in inputs if each.has_models)
@@ -70,9 +78,6 @@ def read_in_batches(
 
 
 def _beyond_batches(sources: Sequence[Source], given: dict[str, Any], options: Options) -> Iterator[str]:
-    for name in ("fold", "run", "stack", "model_column", "show_ids", "errors"):
-        if getattr(options, name):
-            yield f"take {flag(name)}"
     for name, metric in options.metrics.own.items():
         if isinstance(metric.compute, Function):
             yield f"call the function of the metric {quoted(name)}, which needs all the rows at once"
@@ -83,37 +88,44 @@ def _beyond_batches(sources: Sequence[Source], given: dict[str, Any], options: O
     frames = [memory.is_spark(source.data) for source in sources]
     if options.count and (len(sources) > 1 or any(frames) or options.id):
         yield "take --count with several inputs, with --id or on a Spark DataFrame"
+    if options.count and (options.errors or options.show_ids):
+        yield "list single rows under --count"
     if any(frames) and not all(frames):
         yield "read Spark DataFrames beside other inputs"
     if not any(frames) and len(sources) > 1 and any(source.path is None for source in sources):
         yield "read a table in memory beside other inputs"
 
 
-def _open(engine: str, sources: Sequence[Source], reading: Reading, stack: ExitStack) -> tuple[Rows, Runner]:
-    scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-")))
-    runner: Runner = LocalRunner(scratch)
+def _open(
+    engine: str, read: Sequence[tuple[Source, str]], reading: Reading, stack: ExitStack
+) -> tuple[Rows, Runner, Sequence[Table]]:
+    """The tables are one for each source, while --stack makes one input of several."""
+    sources, options = [source for source, _ in read], reading.options
+    runner: Runner = LocalRunner(folder := stack.enter_context(scratch.folder()))
     if engine == "spark":
         frames = [source.data for source in sources if memory.is_spark(source.data)]
-        runner = cluster = spark.SparkRunner(spark.session_for(frames, stack), stack)
+        runner = cluster = spark.runner_for(frames, stack)
         if frames:
-            return frame_rows(frames, [source.origin for source in sources], cluster), runner
-    options = reading.options
+            rows = frame_rows(frames, [source.origin for source in sources], cluster)
+            return rows, runner, rows.heads
     if options.count:
         table = reading.open(sources[0], known_headers(options))
         counts = counts_in(table, table.require(options.count, "--count"))
         # The rows of one line would share an id.
         ids = {plan.roles.get("id", "") for plan, _ in plan_rows([Input(table, "", False)], options)[0]}
-        return FileRows([pieces.repeated(table.with_columns({}, without=ids), counts)], runner), runner
-    opened = [
-        pieces.in_memory(reading.open(source, ()))
-        if source.path is None
-        else pieces.open_pieces(
-            source.origin,
-            on_disk(reading.base, source.path),
-            options.encoding,
-            hints_for(options, known_headers(options)),
-            scratch,
-        )
-        for source in sources
-    ]
-    return FileRows(opened, runner), runner
+        opened = [pieces.repeated(table.with_columns({}, without=ids), counts)]
+    else:
+        hints = hints_for(options, known_headers(options))
+        opened = [
+            pieces.in_memory(reading.open(source, ()))
+            if source.path is None
+            else pieces.open_pieces(source.origin, on_disk(reading.base, source.path), options.encoding, hints, folder)
+            for source in sources
+        ]
+    by_name = defaultdict[tuple[str, str], list[Pieces]](list)
+    for (source, role), each in zip(read, opened, strict=True):
+        by_name[source.name, role].append(each)
+    groups = [sorted(own, key=lambda each: natural_key(each.head.origin)) for own in by_name.values()]
+    folds = selection.fold_names([[each.head for each in own] for own in groups])
+    inputs = [pieces.stacked(own, names) if len(own) > 1 else own[0] for own, names in zip(groups, folds, strict=True)]
+    return FileRows(inputs, runner), runner, [each.head for each in opened]

@@ -12,12 +12,11 @@ from reportgen.execution import progress
 from reportgen.execution.runner import Parcel, Parts
 from reportgen.execution.streamed import Question, answer, needed
 from reportgen.inputs.batches.batch import by_bucket
-from reportgen.inputs.batches.survey import Loader
+from reportgen.inputs.batches.loader import Loader
 from reportgen.inputs.load.blocks import Block
 from reportgen.inputs.load.columns import Columns
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Column
-from reportgen.stats.sums import largest
 
 _MOST_NUMBERS = 30_000_000  # in the answers of one pass
 _BUCKET_KEYS = 8_000_000
@@ -36,7 +35,7 @@ class Store:
         found = self.columns.read(self.loader.placed(blocks), name)
         if isinstance(name, tuple) and name[0] in ("scores", "confidence"):  # + 0 turns -0.0 into 0.0
             return np.add(found, 0, dtype=self.precisions[name[1]] if name[0] == "scores" else None)
-        return found.cast(pa.string()) if name in self.text_keys else found
+        return found.cast(pa.string()) if name in self.text_keys or name == "fold" else found
 
     def answer(self, questions: Sequence[Question], blocks: list[Block]) -> tuple[Any, ...] | None:
         return answer(questions, partial(self.column, blocks)) if blocks else None
@@ -55,23 +54,28 @@ class Passes:
         fitting = np.searchsorted(np.cumsum([question.size for question in questions]), _MOST_NUMBERS)
         return list(self._answers(questions[: max(int(fitting), 1)]).total())
 
-    def distinct(self, hashes: Column, anchor: Column, rows: int) -> tuple[int, Array]:
-        """How many different hashes there are, and a few of those that occur more than once."""
-        buckets = min(rows // _BUCKET_KEYS + 1, 2**16 - 1)
-        question = Question(lambda _, keys: _scattered(keys, buckets), (anchor, None, None, hashes), 0, 0)
-        parcels = self._answers([question]).map(lambda found: found[0] if found else {})
-        count, repeated = parcels.shuffled(buckets).map(_counted).total()
-        return count, repeated.values
+    def distinct(self, hashes: Column, anchor: Column, rows: int) -> int:
+        question = Question(lambda _, keys: keys, (anchor, None, None, hashes), 0, 0)
+        return count_distinct(
+            self._answers([question]).map(lambda found: found[0] if found else np.empty(0, np.uint64)), rows
+        )
 
 
-def _scattered(keys: Array, buckets: int) -> dict[int, Parcel]:
+def count_distinct(hashes: Parts, rows: int) -> int:
+    buckets = min(rows // _BUCKET_KEYS + 1, 2**16 - 1)
+    return int(hashes.map(partial(_scattered, buckets)).shuffled(buckets).map(_counted).total())
+
+
+def _unique(keys: Array) -> Array:
+    """For hashes, sorting is many times faster than np.unique."""
     keys = np.sort(keys)
-    keys = keys[np.append([True, True], keys[2:] != keys[:-2])[: len(keys)]]  # twice is enough to show a repeat
+    return np.asarray(keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]])
+
+
+def _scattered(buckets: int, keys: Array) -> dict[int, Parcel]:
+    keys = _unique(keys)
     return {bucket: (0, part) for bucket, part in by_bucket(pa.table({"key": keys}), keys, buckets).items()}
 
 
-def _counted(parcels: list[Parcel]) -> tuple[int, Any]:
-    keys = np.concatenate([np.empty(0, np.uint64), *(rows["key"].to_numpy() for _, rows in parcels)])
-    keys.sort()
-    again = keys[1:][keys[1:] == keys[:-1]]
-    return len(keys) - len(again), largest(np.unique(again), 32)
+def _counted(parcels: list[Parcel]) -> int:
+    return len(_unique(np.concatenate([np.empty(0, np.uint64), *(rows["key"].to_numpy() for _, rows in parcels)])))

@@ -3,18 +3,18 @@
 import gzip
 import io
 import itertools
-import tempfile
+import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from reportgen.execution import progress
+from reportgen.execution import progress, scratch
 from reportgen.execution.runner import unsupported
 from reportgen.execution.threads import in_order
 from reportgen.inputs import limits
@@ -22,10 +22,11 @@ from reportgen.inputs.cells import flat
 from reportgen.inputs.formats import arrow, delimited, files
 from reportgen.inputs.formats.folders import kind_of, live_parts, partition_of, parts_of
 from reportgen.inputs.formats.headers import Hints
+from reportgen.inputs.selection import FILE_FOLD, folder_of
 from reportgen.inputs.table import UNNAMED_INDEX, Column, EmptyTable, Table, clean_names, joined, numbered_row, reading
 from reportgen.stats.arrays import Array
 
-_TEXT_AT_ONCE = 16 << 20  # characters
+_TEXT_AT_ONCE, _LOOKED_AT = 16 << 20, 1 << 21  # characters
 Columns = dict[str, Column]
 
 
@@ -91,34 +92,42 @@ def is_streamable(path: Path) -> bool:
     return all(kind_of(part) in ("parquet", "delimited") for part in parts_of(path) or [path])
 
 
-def has_more_rows(path: Path, limit: int) -> bool:
-    """A text file's lines are taken for its rows, but for the header."""
-    parts, rows = parts_of(path) or [path], 0
-    if (
-        sum(
-            part.stat().st_size * (1000 if kind_of(part) == "parquet" else 20 if part.suffix == ".gz" else 1)
-            for part in parts
-        )
-        < 2 * limit
-    ):
-        return False
-    for part in parts:
+class Size(NamedTuple):
+    rows: int
+    scores: int  # cells that could be one
+    text: int  # bytes
+
+
+def size_of(path: Path) -> Size:
+    """Parquet states its size. That of a text file is judged from its beginning."""
+    found = np.zeros(3)
+    for part in parts_of(path) or [path]:
         if kind_of(part) == "parquet":
-            rows += parquet.read_metadata(part).num_rows
+            about = parquet.read_metadata(part)
+            chunks = (
+                about.row_group(at).column(own)
+                for at in range(about.num_row_groups)
+                for own in range(about.num_columns)
+            )
+            found += (
+                about.num_rows,
+                sum(each.num_values for each in chunks if each.physical_type in ("FLOAT", "DOUBLE")),
+                0,
+            )
             continue
-        with _opened(part) as file:
-            rows -= 1
-            while rows <= limit and (data := file.read(1 << 22)):
-                rows += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-    return rows > limit
+        with part.open("rb") as file:
+            data = (gzip.GzipFile(fileobj=file) if part.name.lower().endswith(".gz") else file).read(_LOOKED_AT)
+            times = part.stat().st_size / file.tell() if len(data) == _LOOKED_AT else 1
+        found += times * data.count(b"\n") - 1, times * data.count(b"."), times * len(data)
+    return Size(*map(int, found))
 
 
 def _opened(path: Path) -> io.BufferedIOBase:
     return gzip.open(path) if path.name.lower().endswith(".gz") else path.open("rb")
 
 
-def open_pieces(origin: str, path: Path, encoding: str | None, hints: Hints, scratch: Path) -> Pieces:
-    """Text is split into cells once, and kept under `scratch`."""
+def open_pieces(origin: str, path: Path, encoding: str | None, hints: Hints, under: Path) -> Pieces:
+    """Text is split into cells once, and kept `under` a temporary folder."""
     if not is_streamable(path):
         raise unsupported(
             f"read {origin}, which is neither Parquet nor CSV", "Save it as Parquet, or use --engine memory."
@@ -131,7 +140,7 @@ def open_pieces(origin: str, path: Path, encoding: str | None, hints: Hints, scr
                 own = (
                     [_parquet(name, part.absolute())]
                     if kind_of(part) == "parquet"
-                    else _text(name, part, encoding, hints, scratch)
+                    else _text(name, part, encoding, hints, under)
                 )
         except EmptyTable:  # Spark writes its first part even when that has no rows
             if part == path:
@@ -140,11 +149,26 @@ def open_pieces(origin: str, path: Path, encoding: str | None, hints: Hints, scr
         found += own if part == path else [_in_folder(piece, partition_of(part, path)) for piece in own]
     if not (found := [piece for piece in found if piece.head.rows and piece.head.names]):
         raise EmptyTable(f"{origin}: there are no rows. Save the predictions again.")
+    whole = _combined(origin, found)
+    return replace(whole, head=replace(whole.head, ends_mid_line=found[-1].head.ends_mid_line and not parts_of(path)))
+
+
+def stacked(files: Sequence[Pieces], names: Sequence[str]) -> Pieces:
+    """This is `selection.stacked` for files that are read in batches."""
+
+    def marked(piece: Piece, name: str) -> Piece:
+        head = replace(piece.head, types={FILE_FOLD: pa.string(), **piece.head.types})
+        return replace(piece, head=head, constants={**piece.constants, FILE_FOLD: name})
+
+    found = [marked(piece, name) for each, name in zip(files, names, strict=True) for piece in each.pieces]
+    return _combined(folder_of([each.head for each in files]), found)
+
+
+def _combined(origin: str, found: Sequence[Piece]) -> Pieces:
     head = joined(origin, [piece.head for piece in found])
     kinds = {name: {piece.head.types[name] for piece in found} for name in head.names}
     casts = {name: _common_type(own) for name, own in kinds.items() if len(own) > 1}
-    head, found = replace(head, types={**head.types, **casts}), [replace(piece, casts=casts) for piece in found]
-    return Pieces(replace(head, ends_mid_line=found[-1].head.ends_mid_line and not parts_of(path)), tuple(found))
+    return Pieces(replace(head, types={**head.types, **casts}), tuple(replace(piece, casts=casts) for piece in found))
 
 
 def _common_type(kinds: Collection[Any]) -> Any:
@@ -231,10 +255,10 @@ def _row_groups(
                 skipped -= len(batch)
 
 
-def _text(origin: str, path: Path, encoding: str | None, hints: Hints, scratch: Path) -> list[Piece]:
+def _text(origin: str, path: Path, encoding: str | None, hints: Hints, under: Path) -> list[Piece]:
     chunks = partial(_chunks, origin, path.absolute(), encoding)
     layout = delimited.find_layout(origin, next(chunks(), (0, b""))[1], hints)
-    folder = Path(tempfile.mkdtemp(dir=scratch))
+    folder = scratch.subfolder(under)
 
     def save(chunk: tuple[int, tuple[int, bytes]]) -> Piece | None:
         at, (lines, data) = chunk
@@ -244,8 +268,8 @@ def _text(origin: str, path: Path, encoding: str | None, hints: Hints, scratch: 
         place = partial(delimited.line_of, origin, layout, partial(_chunk, chunks, at, start), lines)
         table = delimited.read_rows(origin, layout, data, start, lines, place)
         cells = pa.table({name: table.column(name) for name in table.names})
-        with pa.ipc.new_file(folder / str(at), cells.schema) as writer:
-            writer.write_table(cells.combine_chunks())
+        with scratch.writing(folder), (folder / str(at)).open("wb") as file, pa.ipc.new_file(file, cells.schema) as out:
+            out.write_table(cells.combine_chunks())
         return Piece(without_cells(table), partial(_saved_cells, folder / str(at)))
 
     progress.stage("Splitting the text into cells")
@@ -281,6 +305,7 @@ def _first_undecodable(path: Path, encoding: str | None) -> int:
 
 
 def _saved_cells(path: Path, names: list[str], first: int, size: int) -> Iterator[Columns]:
-    with pa.memory_map(str(path)) as source:
+    # Windows cannot delete a file while any of its cells is mapped.
+    with pa.OSFile(str(path)) if sys.platform == "win32" else pa.memory_map(str(path)) as source:
         cells = pa.ipc.open_file(source).get_batch(0)
     return ({name: cells.column(name)[at : at + size] for name in names} for at in range(first, len(cells), size))

@@ -1,33 +1,30 @@
-"""Reads one batch by the plan, and notes what the first pass must learn about all of them."""
+"""The first pass notes what must be known about all the batches."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from reportgen._util.wording import quoted
-from reportgen.execution.runner import Unsupported, unsupported
+from reportgen.execution.runner import unsupported
 from reportgen.inputs import cells, keys
-from reportgen.inputs.batches.batch import Batch, selected
-from reportgen.inputs.load.align import LeftOut, align, usable_rows
-from reportgen.inputs.load.assemble import read_blocks
+from reportgen.inputs.batches.batch import Batch
+from reportgen.inputs.batches.loader import Loader, Misaligned
+from reportgen.inputs.load.align import LeftOut, row_key
 from reportgen.inputs.load.blocks import Block, Matrix
+from reportgen.inputs.load.canonical import key_hashes
 from reportgen.inputs.load.classes import counts_of
+from reportgen.inputs.load.columns import truth_holders
+from reportgen.inputs.load.study_design import same_rows
 from reportgen.inputs.notes import Notes
-from reportgen.inputs.plan import TablePlan
 from reportgen.inputs.predictions import Levels
-from reportgen.inputs.table import Place, Table, numbered_row
-from reportgen.options.values import Options, pairs
-from reportgen.stats.arrays import in_any
+from reportgen.stats.arrays import Array, in_any
 from reportgen.stats.design import as_array
 
 _MOST_ANSWERS = 100_000
-
-
-class Misaligned(Unsupported):
-    """The inputs have ids in different orders, so they must be joined."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +35,12 @@ class Survey:
     """
 
     rows: int = 0
+    distinct: int = 0  # fewer where repeated cross-validation shows a row again
     selected: int = 0  # by --where, of the inputs that have models
     left_out: LeftOut = field(default_factory=LeftOut)
     labels: dict[Hashable, Counter[str]] = field(default_factory=dict)  # by block, and by model or None for the truth
     witnesses: dict[Hashable, tuple[float, Batch]] = field(default_factory=dict)  # the best merit, and its rows
+    has_surprises: bool = False  # some witnesses show what the plan did not foresee
     text_keys: frozenset[str] = frozenset()  # the roles whose keys are not all whole numbers
     id_ranges: list[tuple[int, int]] | None = field(default_factory=list)  # None unless each batch's ids are distinct
     used: frozenset[str] = frozenset()
@@ -58,115 +57,81 @@ class Survey:
         }
         return Survey(
             self.rows + other.rows,
+            self.distinct + other.distinct,
             self.selected + other.selected,
             self.left_out + other.left_out,
             self.labels,
             self.witnesses | better,
+            self.has_surprises or other.has_surprises,
             self.text_keys | other.text_keys,
             None if self.id_ranges is None or other.id_ranges is None else self.id_ranges + other.id_ranges,
             self.used | other.used,
         )
 
 
-@dataclass(frozen=True)
-class Loader:
-    """This reads a batch as `load_whole` reads all the rows."""
-
-    heads: Sequence[Table]
-    plans: Sequence[TablePlan]  # the one with the truth first; their tables have no cells
-    true_labels: tuple[str, ...]
-    options: Options
-    joined_by: Sequence[str]  # each input's column of ids, unless positions pair them
-
-    def narrowed(self, needed: Collection[Hashable]) -> "Loader":
-        """A pass reads only what it needs. But any column can decide whether a row is complete, or a copy."""
-        if self.options.drop_incomplete or self.joined_by:
-            return self
-        with_models = any(isinstance(name, tuple) for name in needed)
-        plans = [
-            replace(
-                plan,
-                models=plan.models if with_models else (),
-                roles={role: name for role, name in plan.roles.items() if role in needed or role == "weight"},
-            )
-            for plan in self.plans
-        ]
-        return replace(self, plans=plans)
-
-    @property
-    def names(self) -> list[set[str]]:
-        """These are the columns to read from each input."""
-        return [
-            {name for column, _ in pairs(self.options, "where") if (name := head.find(column))}
-            | {name for plan in self.plans if plan.input == at for name in plan.readings}
-            for at, head in enumerate(self.heads)
-        ]
-
-    def load(self, batch: Batch) -> list[Block]:
-        """The list is empty where no row is left."""
-        return self.read(batch, Notes())[0]
-
-    def read(self, batch: Batch, notes: Notes) -> tuple[list[Block], Survey]:
-        options, sizes = self.options, [len(each) for each in batch.cells]
-        if all(sizes):
-            batch = selected(self.heads, options, batch, self.joined_by)
-            sizes = [len(each) for each in batch.cells]
-        if not all(sizes):
-            if any(sizes) and not options.drop_incomplete:
-                lacks, has = self.heads[sizes.index(0)].origin, self.heads[sizes.index(max(sizes))].origin
-                raise Unsupported(
-                    f"{lacks}: it lacks many ids of {has}. Save the same rows, or pass --drop-incomplete."
-                )
-            return [], Survey(left_out=LeftOut(max(sizes)))
-        tables = batch.tables(self.heads)
-        plans = [replace(plan, table=tables[plan.input]) for plan in self.plans]
-        blocks = read_blocks(plans, options, notes, Levels(self.true_labels, np.empty(0)))
-        found = align(blocks, options, notes, False) if self.joined_by else usable_rows(blocks, options)
-        kept = sum(sizes[at] for at in {plan.input for plan in self.plans if plan.source.has_models})
-        survey = Survey(found.blocks[0].rows, kept, found.left_out)
-        # The way back to a row's place is long, and need not be saved with every batch.
-        return [replace(block, place=numbered_row) for block in found.blocks if block.rows], survey
-
-    def surveyed(self, batch: Batch) -> tuple[list[Block], Survey]:
-        notes = Notes()
-        blocks, survey = self.read(batch, notes)
-        if not blocks:
-            return blocks, survey
-        ids = [block for block in blocks if "id" in block.shared]
-        for block in ids[1:]:
-            ours, theirs = keys.comparable(ids[0].shared["id"], block.shared["id"])
-            if not ours.equals(theirs):
-                raise Misaligned(
-                    f"{block.origin} and {ids[0].origin} differ in their {quoted(block.headers['id'])} or in its order."
-                    " Give every input the same column of ids, and name it with --id."
-                )
-        return blocks, replace(
-            survey,
-            labels={key: counts_of(levels) for key, levels in label_columns(blocks)},
-            witnesses={key: (merit, self._behind(batch, blocks, row)) for key, (merit, row) in _witnesses(blocks)},
-            text_keys=frozenset(
-                role for role in ("id", "group") if (own := _first(blocks, role)) is not None and cells.is_text(own)
-            ),
-            id_ranges=_id_range(ids[0].shared["id"]) if ids else [],
-            used=frozenset(notes.used),
+def surveyed(loader: Loader, batch: Batch) -> tuple[list[Block], Survey]:
+    notes = Notes()
+    blocks, kept, left_out = loader.read(batch, notes)
+    if not blocks:
+        return blocks, Survey(selected=kept, left_out=left_out)
+    keyed = [block for block in blocks if "id" in block.shared]
+    for block in () if loader.is_joined else keyed[1:]:
+        ours, theirs = keys.comparable(
+            *(row_key(each, "fold" in block.shared and "fold" in keyed[0].shared) for each in (keyed[0], block))
         )
+        if not ours.equals(theirs):
+            raise Misaligned(
+                f"{block.origin} and {keyed[0].origin} differ in their {quoted(block.headers['id'])} or in its order."
+                " Give every input the same column of ids, and name it with --id."
+            )
+    surprises = dict(_surprises(loader, blocks))
+    witnesses = dict(_witnesses(blocks)) | {key: (0, row) for key, row in surprises.items()}
+    return blocks, Survey(
+        rows=blocks[0].rows,
+        distinct=_distinct(blocks, keyed[0]) if loader.ids and loader.options.fold else blocks[0].rows,
+        selected=kept,
+        left_out=left_out,
+        labels={key: counts_of(levels) for key, levels in label_columns(blocks)},
+        witnesses={key: (merit, _behind(loader, batch, blocks, row)) for key, (merit, row) in witnesses.items()},
+        has_surprises=bool(surprises),
+        text_keys=frozenset(
+            role for role in ("id", "group") if (own := _first(blocks, role)) is not None and cells.is_text(own)
+        ),
+        id_ranges=_id_range(keyed[0].shared["id"]) if keyed and not loader.is_joined else [],
+        used=frozenset(notes.used),
+    )
 
-    def input_of(self, block: Block) -> int:
-        return next(plan.input for plan in self.plans if plan.position == block.table)
 
-    def _behind(self, batch: Batch, blocks: list[Block], row: int) -> Batch:
-        """These are the rows of each input that gave one row of the blocks."""
-        places = [
-            [as_array(block.positions)[row] for block in blocks if self.input_of(block) == at]
-            for at in range(len(self.heads))
-        ]
-        return batch.take(*(np.searchsorted(batch.positions(at), own) for at, own in enumerate(places)))
+def _distinct(blocks: list[Block], keyed: Block) -> int:
+    """A join brings all the repeats of a row to one batch."""
+    truth, groups = truth_holders(blocks)[0].shared["truth"], _first(blocks, "group")
+    if isinstance(truth, Levels):
+        truth = np.unique(list(map(cells.label_key, truth.names)), return_inverse=True)[1][truth.codes]
+    truth = truth.values if isinstance(truth, Matrix) else truth
+    return int(same_rows(keyed, truth, None if groups is None else cells.key_codes(groups)).max()) + 1
 
-    def placed(self, blocks: list[Block]) -> list[Block]:
-        def place(block: Block) -> Place:
-            return lambda row: self.heads[self.input_of(block)].place(int(as_array(block.positions)[row]))
 
-        return [replace(block, place=place(block)) for block in blocks]
+def _surprises(loader: Loader, blocks: list[Block]) -> Iterator[tuple[Hashable, int]]:
+    for block in blocks:
+        for key, position in block.surprises.items():
+            yield from ((("surprise", key), int(row)) for row in np.flatnonzero(block.positions == position))
+        if block.table == loader.plans[0].position and isinstance(truth := block.shared["truth"], Levels):
+            for code, name in (each for each in enumerate(truth.names) if each[1] not in (loader.truth.names or ())):
+                yield from ((("surprise", name), int(row)) for row in np.flatnonzero(truth.codes == code)[:1])
+
+
+def _behind(loader: Loader, batch: Batch, blocks: list[Block], row: int) -> Batch:
+    """These are the rows of each input that gave one row of the blocks."""
+    places = [
+        [as_array(block.positions)[row] for block in blocks if loader.input_of(block) == at]
+        for at in range(len(loader.heads))
+    ]
+    return batch.take(*(np.searchsorted(batch.positions(at), own) for at, own in enumerate(places)))
+
+
+def id_hashes(as_text: bool, blocks: list[Block]) -> Array:
+    ids = _first(blocks, "id")
+    return np.empty(0, np.uint64) if ids is None else key_hashes(ids.cast(pa.string()) if as_text else ids)
 
 
 def _first(blocks: Sequence[Block], role: str) -> Any:
@@ -187,7 +152,11 @@ def _id_range(ids: Any) -> list[tuple[int, int]] | None:
 
 def _witnesses(blocks: Sequence[Block]) -> Iterator[tuple[Hashable, tuple[float, int]]]:
     for at, block in enumerate(blocks):
-        if truth := block.shared.get("truth"):
+        if isinstance(truth := block.shared.get("truth"), Matrix):
+            marks = {"gap": in_any(truth.values < 0), "not one": (truth.values == 1).sum(0) != 1}
+            for name, own in (*marks.items(), *enumerate(truth.values == 1)):
+                yield from [((at, name), (0, cells.first(own)))] if own.any() else ()
+        elif truth:
             rows = np.full(len(truth.names), -1)
             rows[truth.codes] = np.arange(block.rows)
             yield from (((at, name), (0, row)) for name, row in zip(truth.names, rows, strict=True) if row >= 0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ from reportgen.inputs.plan import Basis, Doubt, TablePlan
 from reportgen.inputs.profile.columns import Profiles
 from reportgen.inputs.propose import label_columns, label_sets, models, names, scales
 from reportgen.inputs.propose.proposal import Clues
-from reportgen.inputs.table import Table, normalised
+from reportgen.inputs.table import Made, Recipe, Table, normalised
 from reportgen.options.values import Options, typed
 
 Draft = tuple[TablePlan, Clues]
@@ -67,13 +67,13 @@ def _with_sets(drafts: list[Draft], of_models: Sequence[Clues], options: Options
     read = {
         id(plan): label_sets.read_sets(plan.table.column(name), separator, options.classes) for plan, _, name in held
     }
-    true = read[id(held[0][0])][2]
+    true = read[id(held[0][0])].labels
     labels = list(
         dict.fromkeys([*options.classes, *true, *(each for own in of_models for each in _offered(own, true))])
     )
 
     def spread(plan: TablePlan, clues: Clues) -> Draft:
-        table, headers = label_sets.spread(plan.table, name := plan.truth_columns[0], *read[id(plan)][:2], labels)
+        table, headers = label_sets.spread(plan.table, name := plan.truth_columns[0], read[id(plan)], labels)
         notice = f"{table.origin}: each cell of {quoted(name)} is read as a set of labels, and an empty one as none."
         plan = replace(plan, notices=(*plan.notices, notice))
         return _with_truth(with_table((plan, clues), table), dict(headers), plan.bases[name])
@@ -88,7 +88,7 @@ def _offered(clues: Clues, labels: Sequence[str]) -> Iterator[str]:
     given = filter(None, map(table.find, (*clues.options.prediction, *clues.options.score)))
     for name in {*given, *(each.reading for each in (*models.outputs(clues), *clues.named("score")))}:
         if separator := label_sets.separator_for(clues.columns[name].column, labels):
-            yield from label_sets.read_sets(table.column(name), separator, clues.options.classes)[2]
+            yield from label_sets.read_sets(table.column(name), separator, clues.options.classes).labels
         elif numbered and clues.columns[name].lists:
             yield from map(str, range(len(cells.number_lists(table.take(np.arange(1)), name, True))))
 
@@ -107,11 +107,16 @@ def _as_classes(draft: Draft, of_models: Sequence[Clues]) -> Draft:
         return draft
     if not label_columns.has_one_each(table, plan.truth_columns):
         return draft
-    codes = np.argmax([cells.parse_numbers(table.column(name)).values for name in truth.values()], 0)
     name = f"{plan.truth_columns[0]} to {plan.truth_columns[-1]}"
-    table = table.with_made({name: pa.array(list(truth)).take(codes)}, plan.truth_columns)
+    table = table.with_made(Recipe([name], plan.truth_columns, partial(_one_class, truth, name)))
     notice = f"{table.origin}: each row has exactly one of {sample(truth)}, so they are read as classes."
     return _with_truth(with_table((replace(plan, notices=(notice,)), clues), table), name, Basis.FLAG)
+
+
+def _one_class(truth: dict[str, str], name: str, table: Table) -> Made:
+    marks = np.array([cells.parse_numbers(table.column(each)).values for each in truth.values()])
+    odd = marks.sum(0) != 1
+    return Made({name: pa.array(list(truth)).take(marks.argmax(0))}, {None: cells.first(odd)} if odd.any() else {})
 
 
 def _choose_one(of_models: Sequence[Clues], count: int) -> bool:

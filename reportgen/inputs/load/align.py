@@ -92,7 +92,7 @@ def note_left_out(origin: str, kept: int, left_out: LeftOut, notices: list[str])
 
 def _without_copies(block: Block) -> Block:
     """A distributed sampler pads its last batch with rows that it has already seen."""
-    if "id" not in block.shared or keys.is_unique(key := _key(block, True).drop_null()) or len(key) < block.rows:
+    if "id" not in block.shared or keys.is_unique(key := row_key(block, True).drop_null()) or len(key) < block.rows:
         return block
     first = keys.first_rows(key)
     outputs = [value for model in block.models for value in (model.labels, model.scores, model.confidence)]
@@ -127,7 +127,7 @@ def _check_positions(blocks: list[Block], keyed: list[Block], options: Options) 
                 " id column to each. If they are the folds of one model, pass --stack."
             )
     for block in keyed:
-        _refuse_duplicates(block, _key(block, True), options)
+        _refuse_duplicates(block, row_key(block, True), options)
         ours, theirs = comparable(block.shared["id"], keyed[0].shared["id"])
         if not ours.equals(theirs):
             bare = next(other for other in blocks if "id" not in other.shared)
@@ -141,7 +141,7 @@ def _check_positions(blocks: list[Block], keyed: list[Block], options: Options) 
             raise unequal_indexes(indexed[0].origin, block.origin)
 
 
-def _key(block: Block, with_fold: bool) -> Column:
+def row_key(block: Block, with_fold: bool) -> Column:
     if with_fold and "fold" in block.shared:
         return pc.binary_join_element_wise(
             *(block.shared[role].cast(pa.string()) for role in ("id", "fold")), " in fold "
@@ -172,18 +172,18 @@ def _refuse_duplicates(block: Block, key: Column, options: Options) -> None:
 
 
 def _by_id(blocks: list[Block], options: Options, spare_labels: bool) -> tuple[list[Block], int]:
-    nameless = [int(_key(block, True).null_count) for block in blocks]
+    nameless = [int(row_key(block, True).null_count) for block in blocks]
     blocks = [
-        subset(block, np.flatnonzero(~gaps(_key(block, True)))) if count else block
+        subset(block, np.flatnonzero(~gaps(row_key(block, True)))) if count else block
         for block, count in zip(blocks, nameless, strict=True)
     ]
     first = max((block for block in blocks if block.models), key=lambda block: "fold" in block.shared)
-    _refuse_duplicates(first, _key(first, True), options)
+    _refuse_duplicates(first, row_key(first, True), options)
     positions: list[Array | None] = []
     surplus: set[str] = set()
     for block in blocks:
         with_fold = "fold" in block.shared and "fold" in first.shared
-        ours, theirs = comparable(_key(first, with_fold), _key(block, with_fold))
+        ours, theirs = comparable(row_key(first, with_fold), row_key(block, with_fold))
         if block.models and not with_fold and "fold" in first.shared:
             _refuse_duplicates(first, ours, options)
         if ours.equals(theirs) and (block.models or with_fold or "fold" not in first.shared):

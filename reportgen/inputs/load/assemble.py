@@ -186,7 +186,9 @@ def with_reversals(data: Predictions, options: Options, notes: Notes, strict: bo
     return replace(data, models=tuple(models))
 
 
-def read_blocks(plans: list[TablePlan], options: Options, notes: Notes, known: Levels | None = None) -> list[Block]:
+def read_blocks(
+    plans: list[TablePlan], options: Options, notes: Notes, known: Levels | Matrix | None = None
+) -> list[Block]:
     """The first plan holds the truth. The blocks come in the order of the inputs, those without models last.
 
     `known` names the true labels, for a batch that may lack some.
@@ -195,7 +197,7 @@ def read_blocks(plans: list[TablePlan], options: Options, notes: Notes, known: L
     blocks: list[tuple[tuple[bool, int], Block]] = []
     while plans:
         plan = plans.pop(0)
-        block = read_shared(plan, options.drop_incomplete, known.names if known else ())
+        block = read_shared(plan, options.drop_incomplete, known.names or () if known else ())
         truth = known or (blocks[0][1] if blocks else block).shared["truth"]
         in_use = [*plan.truth_columns, *(name for model in plan.models for name in model.readings)]
         in_use += [name for role, name in plan.roles.items() if role.startswith(("slice", "feature"))]

@@ -1,6 +1,7 @@
 """A block is the cells of one table once read: the rows of one model, or of several side by side."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,7 @@ class Block:
     partial: bool = False  # these two as in Table
     positions: Array | None = None
     table: int = 0  # the position of its plan
+    surprises: Mapping[Hashable, int] = field(default_factory=dict)  # as in Table, but each is one of `positions`
 
 
 def take(value: Any, rows: Array) -> Any:

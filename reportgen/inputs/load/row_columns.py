@@ -15,6 +15,7 @@ from reportgen.inputs.plan import TablePlan
 from reportgen.inputs.predictions import Levels
 from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array
+from reportgen.stats.design import as_array
 
 _YES, _NO = ("1", "yes"), ("0", "no")
 _WEIGHTS = (1e-30, 1e30)  # fourth powers of their sums must stay within float64
@@ -26,7 +27,7 @@ def read_shared(plan: TablePlan, lenient: bool, known: Collection[str] = ()) -> 
     shared: dict[str, Any] = {}
     if plan.truth:
         headers["truth"] = plan.truth if isinstance(plan.truth, str) else "y_true_<label>"
-        shared["truth"] = _read_truth(table, plan.truth, lenient, known)
+        shared["truth"] = read_truth(table, plan.truth, lenient, known)
     shared |= {role: _read_role(plan, role, name, lenient) for role, name in plan.roles.items()}
     index = None if plan.model_columns or plan.run_column else table.index
     return Block(
@@ -39,11 +40,13 @@ def read_shared(plan: TablePlan, lenient: bool, known: Collection[str] = ()) -> 
         partial=table.partial,
         positions=table.positions,
         table=plan.position,
+        surprises={key: int(as_array(table.positions)[row]) for key, row in table.surprises.items()},
     )
 
 
-def _read_truth(table: Table, truth: str | dict[str, str], lenient: bool, known: Collection[str]) -> Levels | Matrix:
+def read_truth(table: Table, truth: str | dict[str, str], lenient: bool, known: Collection[str]) -> Levels | Matrix:
     if not isinstance(truth, str):
+        limits.check_count(table.origin, len(truth), limits.CLASSES, "labels", "Keep the labels that matter.")
         return indicators(table, {label: truth[label] for label in sorted(truth, key=natural_key)}, True)
     head = cells.parse_numbers(table.pick(truth, np.arange(min(table.rows, 2000))), table.decimal_comma).values
     distinct = len(np.unique(head[np.isfinite(head)]))

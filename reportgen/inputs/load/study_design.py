@@ -1,6 +1,7 @@
 """Weights, groups and folds, and the rows that repeated cross-validation shows again."""
 
 import re
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ from reportgen.options.values import Options
 from reportgen.stats.arrays import Array, in_any
 from reportgen.stats.design import Column, Design
 
+LEAVE_ONE_OUT = "For leave-one-out predictions, leave out --fold."
+
 
 class StudyDesign(NamedTuple):
     design: Design
@@ -28,38 +31,45 @@ class StudyDesign(NamedTuple):
 def study_design(blocks: list[Block], truth: Array, options: Options, notices: list[str]) -> StudyDesign:
     rows, keyed = blocks[0].rows, next((block for block in blocks if "id" in block.shared), None)
     groups, fold = (agreed(blocks, role) if getattr(options, role) else None for role in ("group", "fold"))
-    units = None if groups is None else cells.key_codes(groups)
-    folds, distinct = None if fold is None else _folds(fold, options), rows
-    if folds and keyed:
-        same_row = cells.key_codes(keyed.shared["id"])
-        distinct = int(same_row.max()) + 1
-        if distinct < rows:
-            for values, what in ((truth, "true label"), (units, "group")):
-                _check_repeats(keyed, same_row, values, what)
-            if rows == distinct * len(folds.names):
-                notices.append(
-                    "Every fold holds every row, as runs do. For means over runs, use --run instead of --fold."
-                )
-            units = same_row if units is None else units
-            notices.append(
-                f"{counted(distinct, 'row')} appear {rows:,} times in all; the repeats of a row count as one piece of"
-                " evidence."
-            )
-    elif folds:
-        if len({found[1] for name in folds.names if (found := re.search(r"(?i)rep(?:eat)?\D?(\d+)", name))}) > 1:
-            raise InputError(
-                f"--fold {quoted(options.fold)}: the folds are repeated, but no id says which rows are the same. Name"
-                " the row ids with --id."
-            )
-        notices.append(
-            "There are no ids, so each row is taken to appear in one fold only. Repeated cross-validation needs --id."
-        )
+    units, folds, distinct = None if groups is None else cells.key_codes(groups), None, rows
+    if fold is not None:
+        encoded = fold.cast(pa.string()).dictionary_encode()
+        names, codes = fold_levels(encoded.dictionary, options)
+        folds = Division(names, codes[encoded.indices.to_numpy()])
+        if keyed and (distinct := int((same := same_rows(keyed, truth, units)).max()) + 1) < rows and units is None:
+            units = same
+        notices += about_folds(names, bool(keyed), rows, distinct, options)
     if units is not None and units.max() + 1 == rows:
         units = None
     if units is not None and not units.any():
         raise one_group(options)
     ids = None if keyed is None else key_hashes(keyed.shared["id"])
     return StudyDesign(Design(rows, agreed(blocks, "weight"), units), folds, distinct, ids)
+
+
+def same_rows(keyed: Block, truth: Array, groups: Array | None) -> Array:
+    """A row that comes again in another fold has the same code, and must have the same truth and group."""
+    codes = cells.key_codes(keyed.shared["id"])
+    for values, what in ((truth, "true label"), (groups, "group")) if codes.max() + 1 < keyed.rows else ():
+        _check_repeats(keyed, codes, values, what)
+    return codes
+
+
+def about_folds(names: Sequence[str], has_ids: bool, rows: int, distinct: int, options: Options) -> Iterator[str]:
+    if not has_ids:
+        if len({found[1] for name in names if (found := re.search(r"(?i)rep(?:eat)?\D?(\d+)", name))}) > 1:
+            raise InputError(
+                f"--fold {quoted(options.fold)}: the folds are repeated, but no id says which rows are the same. Name"
+                " the row ids with --id."
+            )
+        yield "There are no ids, so each row is taken to appear in one fold only. Repeated cross-validation needs --id."
+    if rows == distinct * len(names):
+        yield "Every fold holds every row, as runs do. For means over runs, use --run instead of --fold."
+    if distinct < rows:
+        yield (
+            f"{counted(distinct, 'row')} appear {rows:,} times in all; the repeats of a row count as one piece of"
+            " evidence."
+        )
 
 
 def one_group(options: Options) -> InputError:
@@ -69,22 +79,15 @@ def one_group(options: Options) -> InputError:
     )
 
 
-def _folds(column: pa.Array, options: Options) -> Division:
-    encoded = column.cast(pa.string()).dictionary_encode()
-    limits.check_count(
-        f"--fold {quoted(options.fold)}",
-        len(encoded.dictionary),
-        limits.FOLDS,
-        "folds",
-        "For leave-one-out predictions, leave out --fold.",
-    )
-    found = encoded.dictionary.to_pylist()
-    if len(found) < 2:
+def fold_levels(values: pa.Array, options: Options) -> tuple[tuple[str, ...], Array]:
+    """These are the folds' names in order, and the place of each of the different `values` among them."""
+    limits.check_count(f"--fold {quoted(options.fold)}", len(values), limits.FOLDS, "folds", LEAVE_ONE_OUT)
+    if len(found := values.to_pylist()) < 2:
         raise InputError(
             f"--fold {quoted(options.fold)}: every row is in one fold. Name the column of folds, or leave out --fold."
         )
     names = sorted(found, key=natural_key)
-    return Division(tuple(names), np.array([names.index(name) for name in found], np.int16)[encoded.indices.to_numpy()])
+    return tuple(names), np.array([names.index(name) for name in found], np.int16)
 
 
 def _check_repeats(block: Block, same_row: Any, values: Any, what: str) -> None:
@@ -95,6 +98,7 @@ def _check_repeats(block: Block, same_row: Any, values: Any, what: str) -> None:
         row = cells.first(differs)
         raise InputError(
             f"{block.origin}, {block.place(row)}: the id {quoted(block.shared['id'][row])} has another {what} than at"
-            f" {block.place(int(first_seen[row]))} ({counted(int(differs.sum()), 'such row')}). An id must name the"
-            " same row in every fold, not restart in each."
+            f" {block.place(int(first_seen[row]))} ({'at least ' * block.partial}"
+            f"{counted(int(differs.sum()), 'such row')}). An id must name the same row in every fold, not restart in"
+            " each."
         )

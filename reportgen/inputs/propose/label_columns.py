@@ -16,7 +16,7 @@ from reportgen.inputs.propose import label_sets, names
 from reportgen.inputs.propose.class_columns import Family
 from reportgen.inputs.propose.models import outputs, stem
 from reportgen.inputs.propose.proposal import Clues
-from reportgen.inputs.table import Table, matching
+from reportgen.inputs.table import Made, Recipe, Table, matching
 
 _OF_THE_TRUTH = (
     r"[\W_]*(is|has|y|true|truth|actual|gold|label|target|class|gt)s?[\W_].*|.*[\W_](true|actual|gold|label|gt)"
@@ -117,8 +117,8 @@ def models_of_labels(clues: Clues, labels: Sequence[str], ordered: bool) -> tupl
     for name in dict.fromkeys(given or named or unnamed):
         column = clues.columns[name]
         if separator := None if column.fractions else label_sets.separator_for(column.column, labels):
-            sets, codes, own = label_sets.read_sets(table.column(name), separator, labels if ordered else ())
-            table, family = label_sets.spread(table, name, sets, codes, [*labels, *own])
+            reading = label_sets.read_sets(table.column(name), separator, labels if ordered else ())
+            table, family = label_sets.spread(table, name, reading, [*labels, *reading.labels])
             parts.append((name, dict(family), False))
         elif column.lists and name not in unnamed:
             table, family = _spread_scores(table, name, labels, ordered)
@@ -142,11 +142,15 @@ def models_of_labels(clues: Clues, labels: Sequence[str], ordered: bool) -> tupl
 
 
 def _spread_scores(table: Table, name: str, labels: Sequence[str], ordered: bool) -> tuple[Table, Family]:
-    values = cells.number_lists(table, name, True)
-    if len(values) != len(labels) or not ordered:
-        raise InputError(
-            f"{table.origin}: each row has {len(values)} scores, but nothing says which label each is for; the labels"
-            f" are {sample(labels, 10)}. Give their order with --classes, once for each."
-        )
     family = {label: f"{name}: {label}" for label in labels}
-    return table.with_made(dict(zip(family.values(), map(pa.array, values), strict=True)), [name]), family
+
+    def make(own: Table) -> Made:
+        values = cells.number_lists(own, name, True)
+        if len(values) != len(labels) or not ordered:
+            raise InputError(
+                f"{own.origin}: each row has {len(values)} scores, but nothing says which label each is for; the labels"
+                f" are {sample(labels, 10)}. Give their order with --classes, once for each."
+            )
+        return Made(dict(zip(family.values(), map(pa.array, values), strict=True)), {})
+
+    return table.with_made(Recipe(list(family.values()), [name], make)), family

@@ -1,14 +1,14 @@
 """Recognises cells that each hold a set of labels, and spreads them over a column for each label."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from reportgen._util.wording import natural_key
 from reportgen.inputs import cells, limits
-from reportgen.inputs.table import Column, Table
+from reportgen.inputs.table import Column, Made, Recipe, Table
 from reportgen.stats.arrays import Array
 
 LIST = "[]"  # stands for the separator of cells that are lists, or are written as lists
@@ -89,42 +89,62 @@ def separator_for(column: Column, labels: Collection[str]) -> str | None:
     return best if share_known(best) > 0.5 else None
 
 
-def read_sets(
-    column: Column, separator: str, by_position: Sequence[str]
-) -> tuple[list[list[str] | None], Array, list[str]]:
-    """These are the labels in each different cell, which of those each row has, and all the labels.
+class SetReading(NamedTuple):
+    separator: str
+    way: Literal["marks", "positions", "names"]  # a list of 0 and 1, the numbers of the labels, or the labels
+    labels: list[str]
 
-    A list of 0 and 1 has a place for each label. `by_position` names those places, and labels that are numbers.
-    """
-    found, codes = _distinct(column)
-    lists = [None if cell is None else _items(cell, separator) for cell in found]
+    def of(self, cell: Any) -> list[str] | None:
+        """This raises ValueError where the cell is written in another way."""
+        items = None if cell is None else _items(cell, self.separator)
+        if not items or self.way == "names":
+            return None if self.way == "marks" else items
+        keys = list(map(cells.label_key, items))
+        if self.way == "marks":
+            return [name for name, key in zip(self.labels, keys, strict=True) if ("0", "1").index(key)]
+        return [self.labels[range(len(self.labels)).index(int(key))] for key in keys]
+
+
+def read_sets(column: Column, separator: str, by_position: Sequence[str]) -> SetReading:
+    """A list of 0 and 1 has a place for each label. `by_position` names those places, and labels that are numbers."""
+    lists = [_items(cell, separator) for cell in _distinct(column)[0] if cell is not None]
     keys = [list(map(cells.label_key, each)) for each in lists if each]
     width, every = len(keys[0]) if keys else 0, {key for each in keys for key in each}
     if separator == LIST and width > 1 and every <= {"0", "1"} and all(len(each) == width for each in keys):
-        names = list(by_position) if len(by_position) == width else list(map(str, range(width)))
-        marks = [
-            each and [name for name, mark in zip(names, each, strict=True) if cells.label_key(mark) == "1"]
-            for each in lists
-        ]
-        return [None if each == [] else own for each, own in zip(lists, marks, strict=True)], codes, names
-    if every <= set(map(str, range(len(by_position)))):
-        named = [each and [by_position[int(cells.label_key(item))] for item in each] for each in lists]
-        return named, codes, list(by_position)
-    return lists, codes, sorted({item for each in lists for item in each or ()}, key=natural_key)
+        return SetReading(
+            separator, "marks", list(by_position if len(by_position) == width else map(str, range(width)))
+        )
+    if every and every <= set(map(str, range(len(by_position)))):
+        return SetReading(separator, "positions", list(by_position))
+    return SetReading(separator, "names", sorted({item for each in lists for item in each}, key=natural_key))
 
 
-def spread(
-    table: Table, name: str, sets: Sequence[list[str] | None], codes: Array, labels: Sequence[str]
-) -> tuple[Table, Mapping[str, str]]:
+def spread(table: Table, name: str, reading: SetReading, labels: Sequence[str]) -> tuple[Table, Mapping[str, str]]:
     """This gives the table with a column of 0 and 1 for each label, and the header of each."""
     by_key = {cells.label_key(label): label for label in reversed(labels)}
     limits.check_count(table.origin, len(by_key), limits.CLASSES, "labels", "Name the column of labels with --truth.")
     limits.check_memory(table.origin, limits.analysis_bytes(table.rows, len(by_key)))
-    keyed = [set(map(cells.label_key, each or ())) for each in sets]
-    unknown = np.array([each is None for each in sets])[codes]
     headers = {label: f"{name}: {label}" for label in reversed(by_key.values())}
-    made = {
-        headers[label]: pa.array(np.array([key in each for each in keyed], np.int8)[codes], mask=unknown)
-        for key, label in by_key.items()
-    }
-    return table.with_made(made, [name]), headers
+    places = {key: at for at, key in enumerate(by_key)}
+
+    def make(own: Table) -> Made:
+        found, codes = _distinct(own.column(name))
+        marks, odd = np.zeros((len(places), len(found)), np.int8), dict[Hashable, int]()
+        unknown = np.zeros(len(found), bool)
+        for at, cell in enumerate(found):
+            try:
+                unknown[at] = (items := reading.of(cell)) is None
+            except ValueError:
+                items, odd[None] = None, at
+            for key in map(cells.label_key, items or ()):
+                if key in places:
+                    marks[places[key], at] = 1
+                else:
+                    odd[key] = at
+        made = {
+            headers[label]: pa.array(row[codes], mask=unknown[codes])
+            for label, row in zip(by_key.values(), marks, strict=True)
+        }
+        return Made(made, {key: cells.first(codes == at) for key, at in odd.items()})
+
+    return table.with_made(Recipe(list(headers.values()), [name], make)), headers

@@ -7,16 +7,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 from agreement import counts, with_design, written
-from helpers import binary, multilabel, record, refusal, run, write
+from helpers import binary, record, refusal, run, write
 
 import reportgen
-from reportgen.inputs.batches import assemble, pieces
-from reportgen.inputs.batches import planning as reading
+from reportgen.inputs.batches import assemble, batch, pieces
 
 ROWS = 12_000
 TABLE = with_design(binary(ROWS, y_score=2))[["id", "y_true", "y_score", "w", "patient"]]
@@ -25,7 +23,7 @@ LAST = ROWS - 1100  # in the last batch, and outside the sample
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(reading, "_size", lambda _: 2000)
+    monkeypatch.setattr(batch, "batch_size", lambda _: 2000)
     monkeypatch.setattr(pieces, "_TEXT_AT_ONCE", 100_000)
 
 
@@ -42,7 +40,7 @@ def with_cell(column, cell, row=LAST):
         ("y_score", None, "the cell is empty (at least 1 such row)"),
         ("y_true", "NA", "'NA' is not a usable value"),
         ("w", -1, "the weight -1 is negative"),
-        ("id", 7, "the id '7' is a duplicate of that at line 2"),
+        ("id", 7, "at least 1 duplicate id, such as '7'"),
     ],
 )
 def test_a_bad_cell_gives_its_line(column, cell, cause):
@@ -103,20 +101,9 @@ def test_ids_are_neither_guessed_nor_joined_across_a_shift():
 
 
 def test_what_only_the_memory_engine_does_is_refused_by_name():
-    truth, scores = multilabel()
-    labels = pd.DataFrame(
-        np.hstack([truth, scores["good"]]), columns=[f"{kind}_{name}" for kind in ("y_true", "proba") for name in "abc"]
-    )
-    long = pd.concat([TABLE.assign(model=name) for name in "ab"])
-    written({"m.parquet": TABLE, "labels.csv": labels, "long.parquet": long, "bare.parquet": long.drop(columns="id")})
     TABLE.to_json("m.jsonl", orient="records", lines=True)
     for inputs, options, named in [
-        ("m.parquet", {"fold": "patient"}, "--fold"),
-        ("m.parquet", {"show_ids": True}, "--show-ids"),
         ("m.jsonl", {}, "m.jsonl, which is neither Parquet nor CSV"),
-        ("labels.csv", {}, "multilabel"),
-        ("long.parquet", {}, "long table"),
-        ("bare.parquet", {}, "long table"),
         ({"m": TABLE.y_score}, {"truth": TABLE.y_true}, "truth="),
     ]:
         message = refusal(inputs, engine="stream", **options)

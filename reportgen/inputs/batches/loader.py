@@ -1,0 +1,134 @@
+"""One batch is read by the plan here, as `load_whole` reads all the rows."""
+
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from reportgen._util.wording import quoted
+from reportgen.execution.runner import Unsupported
+from reportgen.inputs.batches.batch import Batch, selected
+from reportgen.inputs.load.align import LeftOut, align, usable_rows
+from reportgen.inputs.load.assemble import read_blocks
+from reportgen.inputs.load.blocks import Block, Matrix
+from reportgen.inputs.notes import Notes
+from reportgen.inputs.plan import TablePlan
+from reportgen.inputs.predictions import Levels
+from reportgen.inputs.selection import split_by_model, split_by_run
+from reportgen.inputs.table import Place, Table, numbered_row
+from reportgen.options.values import Options, pairs
+from reportgen.stats.design import as_array
+
+_Key = tuple[int, str | None, str | None]  # an input, and a model and a run in it
+
+
+class Misaligned(Unsupported):
+    """Rows that belong together do not stand together, so they must be joined."""
+
+
+class Loaded(NamedTuple):
+    blocks: list[Block]  # none where no row is left
+    selected: int  # by --where, of the inputs that have models
+    left_out: LeftOut
+
+
+@dataclass(frozen=True)
+class Loader:
+    heads: Sequence[Table]
+    plans: Sequence[TablePlan]  # the one with the truth first; their tables have no cells
+    truth: Levels | Matrix  # it names the classes or labels, and has no rows
+    options: Options
+    is_joined: bool
+    ids: Sequence[str]  # the column that joins each input, if there is one
+
+    def narrowed(self, needed: Collection[Hashable]) -> "Loader":
+        """A pass reads only what it needs. But any column can decide whether a row is complete, or a copy."""
+        if self.options.drop_incomplete or self.is_joined:
+            return self
+        with_models = any(isinstance(name, tuple) for name in needed)
+        plans = [
+            replace(
+                plan,
+                models=plan.models if with_models else (),
+                roles={role: name for role, name in plan.roles.items() if role in needed or role == "weight"},
+            )
+            for plan in self.plans
+        ]
+        return replace(self, plans=plans)
+
+    @property
+    def names(self) -> list[set[str]]:
+        """These are the columns to read from each input."""
+        return [
+            {name for column, _ in pairs(self.options, "where") if (name := head.find(column))}
+            | {name for plan in self.plans if plan.input == at for name in _saved(plan, plan.readings)}
+            for at, head in enumerate(self.heads)
+        ]
+
+    @property
+    def widths(self) -> list[int]:
+        """A column of sets or lists becomes many."""
+        return [
+            max(len(own), *(len(plan.readings) for plan in self.plans if plan.input == at))
+            for at, own in enumerate(self.names)
+        ]
+
+    def load(self, batch: Batch) -> list[Block]:
+        return self.read(batch, Notes()).blocks
+
+    def read(self, batch: Batch, notes: Notes) -> Loaded:
+        options = self.options
+        if all(map(len, batch.cells)):
+            batch = selected(self.heads, options, batch, self.ids)
+        parts = dict(self._parts(batch))
+        kept = sum(len(batch.cells[at]) for at in {plan.input for plan in self.plans if plan.source.has_models})
+        wanted = {(plan.input, plan.model_name, plan.run): plan for plan in self.plans}
+        if (odd := parts.keys() ^ wanted.keys()) and parts:
+            self._check_absent(odd, parts, wanted)
+        if odd:
+            return Loaded([], kept, LeftOut(max((each.rows for each in parts.values()), default=0)))
+        plans = [replace(plan, table=_remade(plan, parts[key])) for key, plan in wanted.items()]
+        blocks = read_blocks(plans, options, notes, self.truth)
+        found = align(blocks, options, notes, False) if self.is_joined else usable_rows(blocks, options)
+        # The way back to a row's place is long, and need not be saved with every batch.
+        blocks = [replace(block, place=numbered_row) for block in found.blocks if block.rows]
+        return Loaded(blocks, kept, found.left_out)
+
+    def _parts(self, batch: Batch) -> Iterator[tuple[_Key, Table]]:
+        for at, table in ((at, each) for at, each in enumerate(batch.tables(self.heads)) if each.rows):
+            plan = next(each for each in self.plans if each.input == at)
+            by_model = split_by_model(table, plan.model_columns) if plan.model_columns else [(None, table)]
+            for name, own in by_model:
+                yield from (((at, name, run), part) for run, part in split_by_run(own, plan.run_column))
+
+    def _check_absent(self, odd: Collection[_Key], parts: Collection[_Key], wanted: Collection[_Key]) -> None:
+        def origin(key: _Key) -> str:
+            named = [f"{what} {quoted(name)}" for what, name in (("model", key[1]), ("run", key[2])) if name]
+            return ", ".join([self.heads[key[0]].origin, *named])
+
+        for key in (key for key in odd if key not in wanted):
+            raise Unsupported(f"{origin(key)}: it has far fewer rows than the others. Leave it out with --where.")
+        if not self.options.drop_incomplete:
+            raise Unsupported(
+                f"{origin(min(odd, key=str))}: it lacks many ids of {origin(next(iter(parts)))}. Save the same rows, or"
+                " pass --drop-incomplete."
+            )
+
+    def input_of(self, block: Block) -> int:
+        return next(plan.input for plan in self.plans if plan.position == block.table)
+
+    def placed(self, blocks: list[Block]) -> list[Block]:
+        def place(block: Block) -> Place:
+            return lambda row: self.heads[self.input_of(block)].place(int(as_array(block.positions)[row]))
+
+        return [replace(block, place=place(block)) for block in blocks]
+
+
+def _saved(plan: TablePlan, names: Collection[str]) -> set[str]:
+    return {source for name in names for source in plan.table.made_from.get(name, [name])}
+
+
+def _remade(plan: TablePlan, table: Table) -> Table:
+    read = _saved(plan, plan.readings) if plan.table.recipes else set()
+    for recipe in (each for each in plan.table.recipes if _saved(plan, each.names) <= read):
+        table = table.with_made(recipe)
+    return table
