@@ -19,6 +19,7 @@ from reportgen._util.errors import InputError, ReportgenError, nearest
 from reportgen._util.paths import readable
 from reportgen._util.version import VERSION
 from reportgen._util.wording import listed, printable, quoted
+from reportgen.execution import room
 from reportgen.execution.console import showing_progress
 from reportgen.execution.progress import log, stage
 from reportgen.options.table import FLAGS, REPEATABLE, flag
@@ -174,15 +175,19 @@ def _parse(arguments: list[str]) -> tuple[str, dict[str, Any]]:
     return command, vars(parsed)
 
 
-def main(arguments: Sequence[str] | None = None, may_fork: bool = False) -> int:
+def main(arguments: Sequence[str] | None = None, owns_the_process: bool = False) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # A cancelled CI job cleans up as Ctrl-C does.
-    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A cancelled CI job, or a closed terminal, cleans up as Ctrl-C does. Under nohup that signal stays ignored.
+    ending = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    before = {each: signal.signal(each, signal.default_int_handler) for each in ending if not signal.getsignal(each)}
     try:
         command, given = _parse(list(sys.argv[1:] if arguments is None else arguments))
-        helping = _helpers(command, given["output"]) if may_fork and command in _WRITING else nullcontext()
+        if owns_the_process:
+            room.save_addresses()
+            room.check_threads()
+        helping = _helpers(command, given["output"]) if owns_the_process and command in _WRITING else nullcontext()
         with helping as helpers, showing_progress():
             if given["quiet"]:
                 log.setLevel(logging.WARNING)
@@ -193,18 +198,18 @@ def main(arguments: Sequence[str] | None = None, may_fork: bool = False) -> int:
         return _fail(str(error), BAD_INPUT if isinstance(error, InputError) else OTHER_FAILURE)
     except KeyboardInterrupt:
         return _fail("Interrupted; no partial file was left.", OTHER_FAILURE)
-    except MemoryError:
-        return _fail(
-            "The machine ran out of memory. Use a larger one, fewer models, or a random sample of the rows.",
-            OTHER_FAILURE,
-        )
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
         return OTHER_FAILURE
-    except OSError as error:
+    except Exception as error:
+        if limit := room.as_a_limit(error):
+            return _fail(str(limit), OTHER_FAILURE)
+        if not isinstance(error, OSError):
+            raise
         return _fail(f"{error.filename or 'The system'}: {error.strerror or error}.", OTHER_FAILURE)
     finally:
-        signal.signal(signal.SIGTERM, on_terminate)
+        for each, handler in before.items():
+            signal.signal(each, handler)
 
 
 def run() -> int:
@@ -212,7 +217,7 @@ def run() -> int:
     # Imports and page layout make millions of lasting objects, and scanning them for garbage took a fifth of a run.
     gc.set_threshold(2_000_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we use one anyway, and the others spin as they start
-    code = main(may_fork=True)
+    code = main(owns_the_process=True)
     gc.freeze()  # spares one more scan at exit
     return code
 

@@ -15,6 +15,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
+from reportgen.execution.room import has_spare_processes
+
 Result = TypeVar("Result")
 _MOST = 4
 _PATIENCE = 3  # seconds
@@ -40,7 +42,7 @@ def forked(warm_up: Callable[[], object]) -> Iterator[Helpers | None]:
     count = min(len(os.sched_getaffinity(0)), _MOST) if sys.platform == "linux" else 1  # elsewhere a fork is unsafe
     helpers = None
     with suppress(OSError, RuntimeError):  # there is no room for another process or thread
-        if count > 1:
+        if count > 1 and has_spare_processes():
             pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start)
             pool.submit(int).result(_PATIENCE)  # once one job is back, every process and thread of the pool has started
             helpers = Helpers(pool)

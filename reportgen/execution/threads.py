@@ -3,14 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeVar
 
 from pyarrow import cpu_count
 
-from reportgen._util.errors import ReportgenError
+from reportgen.execution.room import no_thread
 from reportgen.execution.scheduler import CURRENT
 
 Item = TypeVar("Item")
@@ -53,18 +52,10 @@ def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers:
 
 
 def submit(pool: ThreadPoolExecutor, function: Callable[..., Result], *arguments: Any) -> "Future[Result]":
-    with starting_threads():
-        return pool.submit(function, *arguments)
-
-
-@contextmanager
-def starting_threads() -> Iterator[None]:
     try:
-        yield
+        return pool.submit(function, *arguments)
     except RuntimeError as error:
-        raise ReportgenError(
-            f"The system would not start a thread ({error}). Raise the limit on processes or memory (ulimit -u or -v)."
-        ) from None
+        raise no_thread(error) from None
 
 
 def begin(work: Callable[[], Result]) -> Callable[[], Result]:

@@ -16,7 +16,7 @@ from reportgen._util.wording import listed
 from reportgen.document.blocks import Section
 from reportgen.document.layout import Wording, lay_out, named
 from reportgen.document.sheets import sheet_of
-from reportgen.execution import progress
+from reportgen.execution import progress, scratch
 from reportgen.execution.processes import Helpers
 from reportgen.history import present
 from reportgen.metrics.registry import BUILT_IN
@@ -144,7 +144,10 @@ def _render(history: History, kind: str, folder: Path) -> bytes:
         stamp=HISTORY_STAMP,
         image=lambda _: _chart(history, present.followed(rows), escapes),
     )
-    return page.encode() if kind == "html" else pdf.write(page.translate(escapes), data, "history.json", time)
+    with scratch.folder() as folder:
+        return (
+            page.encode() if kind == "html" else pdf.write(page.translate(escapes), data, "history.json", time, folder)
+        )
 
 
 def _chart(history: History, names: list[str], escapes: dict[int, str]) -> Image:

@@ -59,8 +59,8 @@ def check_memory(origin: str, needed: int) -> None:
     available = usable_memory()
     if available is not None and needed > available:
         raise InputError(
-            f"{origin}: this needs at least {needed / 1e9:,.1f} GB of memory, and the process may use"
-            f" {available / 1e9:,.1f} GB. Save it as Parquet and pass --engine stream, or use a larger machine."
+            f"{origin}: this needs at least {needed / 1e6:,.0f} MB of memory, and the process may use"
+            f" {available / 1e6:,.0f} MB. Save it as Parquet and pass --engine stream, or use a larger machine."
         )
 
 
@@ -75,3 +75,7 @@ def check_unpacked(origin: str, packed: int, unpacked: int) -> None:
 def check_count(origin: str, count: int, limit: int, what: str, cure: str) -> None:
     if count > limit:
         raise InputError(f"{origin}: {count:,} {what}, past the limit of {limit:,}. {cure}")
+
+
+def check_labels(origin: str, count: int) -> None:
+    check_count(origin, count, CLASSES, "labels", "Keep those that matter, or name the true labels with --truth.")

@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import counted, quoted
+from reportgen.execution.room import as_a_limit
 from reportgen.inputs import limits
 from reportgen.stats.arrays import Array
 
@@ -164,8 +165,8 @@ def reading(origin: str) -> Iterator[None]:
     try:
         yield
     except (OSError, EOFError, zlib.error, pa.ArrowException, UnicodeDecodeError) as error:
-        if isinstance(error, MemoryError):
-            raise
+        if limit := as_a_limit(error):
+            raise limit from None
         if isinstance(error, FileNotFoundError | PermissionError | IsADirectoryError):
             raise InputError(f"{origin}: {error.strerror}. Check the path.") from None
         cause = str(error).strip().splitlines()[:1]

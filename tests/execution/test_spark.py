@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -87,7 +86,9 @@ def test_a_bad_cell_on_an_executor_gives_its_place(spark):
     table.loc[10_900, "y_score"] = None
     assert refusal(written({"m.parquet": table}), engine="spark").startswith("m.parquet, row 10901, column 'y_score'")
     assert "partition 0, row 10901, column 'y_score'" in refusal(spark.read.parquet(str(Path("m.parquet").absolute())))
-    assert "is a duplicate" in refusal(spark.createDataFrame(TABLE).union(spark.createDataFrame(TABLE[:1])))
+    assert "1 duplicate id" in refusal(
+        spark.createDataFrame(TABLE).union(spark.createDataFrame(TABLE[:1].assign(y_score=0.5)))
+    )
 
 
 CONNECTED = """
@@ -104,14 +105,17 @@ with session:
 
 def test_spark_connect_reads_a_long_table_with_unused_intervals():
     table = designs()["long"][0]["m.parquet"]
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    settings = {"spark.connect.grpc.binding.port": port, "spark.connect.grpc.binding.address": "127.0.0.1"}
-    settings |= {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1"}
+    settings = dict.fromkeys(("spark.connect.grpc.binding.address", "spark.driver.host"), "127.0.0.1")
+    settings["spark.ui.enabled"] = "false"
     environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    environment["SPARK_TESTING"] = "1"  # the server takes a free port
     written({"m.parquet": table})
     done = subprocess.run(
-        [sys.executable, "-c", CONNECTED, json.dumps(settings)], env=environment, capture_output=True, text=True
+        [sys.executable, "-c", CONNECTED, json.dumps(settings)],
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=240,
     )
     assert done.returncode == 0, done.stderr[-3000:]
     found = reportgen.load("r.json").to_dict()

@@ -11,7 +11,7 @@ from reportgen._util.wording import quoted
 from reportgen.execution.runner import unsupported
 from reportgen.execution.streamed import StreamedDesign
 from reportgen.inputs import cells
-from reportgen.inputs.cells.as_dates import as_days
+from reportgen.inputs.cells.as_dates import as_days, local_days
 from reportgen.inputs.load.levels import in_ranges, quantile_starts, slice_levels
 from reportgen.inputs.predictions import Division
 from reportgen.inputs.table import Column, Table
@@ -88,7 +88,7 @@ def _coarse(name: str, dates: bool, table: Table) -> Column:
     """Times of day would make too many values, and no level depends on them."""
     column = table.column(name)
     if pa.types.is_timestamp(column.type):
-        return pc.local_timestamp(column).cast(pa.date32(), safe=False)
+        return local_days(column)
     if dates and cells.is_text(column):
         return pc.replace_substring_regex(column, r"^(\s*[0-9]{4}[-/][0-9]{2}[-/][0-9]{2})[ T].*", r"\1")
     return column.cast(pa.float32()) if pa.types.is_null(column.type) or column.type == pa.float16() else column

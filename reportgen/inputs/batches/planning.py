@@ -82,7 +82,10 @@ def _surveyed(
         loaded = read(loader).map(partial(surveyed, loader)).kept()
         with explained_by(plan):
             survey: Survey = loaded.map(lambda found: found[1]).total()
-        sample = in_file_order(concatenated([sample, *(each for _, each in survey.witnesses.values())]))
+        if witnesses := [each for _, each in survey.witnesses.values()]:
+            sample = concatenated([sample, in_file_order(concatenated(witnesses))])
+            # A DataFrame's rows may have other positions in each job. A row that comes twice is then taken for a copy.
+            sample = in_file_order(sample) if rows.ordered else sample
         # A class or a label that the sample lacked can change how the other columns are read.
         if not survey.has_surprises:
             break

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from reportgen._util.wording import quoted
 from reportgen.inputs.cells.columns import is_text, mask
 from reportgen.inputs.cells.spelling import MISSING
-from reportgen.inputs.table import Table
+from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array
 
 _ISO_DATE = r"^\s*[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}([ T].*)?\s*$"
@@ -28,7 +28,7 @@ def as_days(table: Table, name: str, in_time: bool) -> Array | None:
     """The answer is None if the column holds something else. Only for --time is an unclear order refused."""
     column = table.column(name)
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-        column = column.cast(pa.string())
+        column = local_days(column).cast(pa.string())
     if not is_text(column):
         return None
     encoded = pc.utf8_trim_whitespace(column).dictionary_encode()
@@ -46,6 +46,13 @@ def as_days(table: Table, name: str, in_time: bool) -> Array | None:
     except ValueError as error:
         raise table.refusal(name, None, f"a date does not exist ({error}). Write dates as year-month-day.") from None
     return np.asarray(days[encoded.indices.fill_null(-1).to_numpy()])
+
+
+def local_days(column: Column) -> Column:
+    """Pandas brings a time-zone database, which Arrow lacks on Windows."""
+    if getattr(column.type, "tz", None):
+        column = pa.array(column.to_pandas().dt.tz_localize(None))
+    return column.cast(pa.date32(), safe=False)
 
 
 def _iso(year: str, month: int, day: int) -> str:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from reportgen._util.wording import natural_key
 from reportgen.inputs import cells
+from reportgen.inputs.cells.as_dates import local_days
 from reportgen.inputs.predictions import Feature
 from reportgen.inputs.propose import names
 from reportgen.inputs.table import Column, Table, matching
@@ -94,7 +95,7 @@ def _texts(table: Table, name: str) -> tuple[list[str], Array]:
     """These are the distinct cells, and each row's place among them. A date stands for its month."""
     column: Column = cells.flat(table.column(name))
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-        column = pc.strftime(column, "%Y-%m")
+        column = pc.utf8_slice_codeunits(local_days(column).cast(pa.string()), 0, 7)
     encoded = column.dictionary_encode()
     try:
         texts = pc.utf8_trim_whitespace(encoded.dictionary.cast(pa.string()))

@@ -46,7 +46,7 @@ def read_shared(plan: TablePlan, lenient: bool, known: Collection[str] = ()) -> 
 
 def read_truth(table: Table, truth: str | dict[str, str], lenient: bool, known: Collection[str]) -> Levels | Matrix:
     if not isinstance(truth, str):
-        limits.check_count(table.origin, len(truth), limits.CLASSES, "labels", "Keep the labels that matter.")
+        limits.check_labels(table.origin, len(truth))
         return indicators(table, {label: truth[label] for label in sorted(truth, key=natural_key)}, True)
     head = cells.parse_numbers(table.pick(truth, np.arange(min(table.rows, 2000))), table.decimal_comma).values
     distinct = len(np.unique(head[np.isfinite(head)]))

@@ -122,7 +122,7 @@ def read_sets(column: Column, separator: str, by_position: Sequence[str]) -> Set
 def spread(table: Table, name: str, reading: SetReading, labels: Sequence[str]) -> tuple[Table, Mapping[str, str]]:
     """This gives the table with a column of 0 and 1 for each label, and the header of each."""
     by_key = {cells.label_key(label): label for label in reversed(labels)}
-    limits.check_count(table.origin, len(by_key), limits.CLASSES, "labels", "Name the column of labels with --truth.")
+    limits.check_labels(table.origin, len(by_key))
     limits.check_memory(table.origin, limits.analysis_bytes(table.rows, len(by_key)))
     headers = {label: f"{name}: {label}" for label in reversed(by_key.values())}
     places = {key: at for at, key in enumerate(by_key)}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.inputs import cells
+from reportgen.inputs import cells, limits
 from reportgen.inputs.plan import Basis
 from reportgen.inputs.profile import evidence, repeats
 from reportgen.inputs.propose import names, relatives
@@ -49,6 +49,7 @@ def truths(clues: Clues, only_labels: bool, elsewhere: bool) -> Iterator[Proposa
             yield Proposal(name, (name or "",), Basis.FLAG, "")
         return
     if several := clues.after(names.MULTILABEL_TRUTH):
+        limits.check_labels(table.origin, len(several))
         yield Proposal(several, tuple(several.values()), Basis.OUR_NAME, "", 2)
     # Beside a column called false, one called true is a class's probability too.
     outputs = matching(clues.free, *clues.layout.prediction, "true" if matching(clues.free, "false") else "")

@@ -4,8 +4,10 @@ import contextlib
 import io
 from datetime import datetime
 from importlib import metadata
+from pathlib import Path
 
 from reportgen._util.errors import InputError, ReportgenError
+from reportgen.execution import scratch
 from reportgen.record import archive, codec
 from reportgen.render import fonts
 from reportgen.render.documents import Documents
@@ -13,19 +15,22 @@ from reportgen.render.formats import html
 
 TITLE = "PDF"
 _INSTALL_PANGO = """\
-The PDF was not written: it needs the Pango library. Install it, then run the command again:
+The PDF was not written: it needs the Pango library, which did not load. The loader says: {}
+Install it, then run the command again:
   Debian, Ubuntu: sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0
-  macOS:          brew install weasyprint
-  Windows:        pacman -S mingw-w64-x86_64-pango (in MSYS2)"""
+  macOS:          brew install pango
+                  If you have it: export DYLD_FALLBACK_LIBRARY_PATH="$(brew --prefix)/lib"
+  Windows:        pacman -S mingw-w64-x86_64-pango (in MSYS2)
+                  If you have it: set WEASYPRINT_DLL_DIRECTORIES to the folder of its DLLs"""
 
 
 def render(documents: Documents) -> bytes:
     documents.check_templates()
-    with documents.guarded():
+    with documents.guarded(), scratch.folder() as folder:
         record = codec.encode(documents.saved.content)
         escapes = fonts.escapes_for(record.decode())
         markup = html.markup(documents, "pdf", documents.delegate(stamp), escapes).translate(escapes)
-        return documents.delegate(write, markup, record, archive.ATTACHMENT, documents.record.provenance.time)
+        return documents.delegate(write, markup, record, archive.ATTACHMENT, documents.record.provenance.time, folder)
 
 
 def stamp() -> str:
@@ -36,12 +41,12 @@ def pango_version() -> int:
     try:
         with contextlib.redirect_stdout(io.StringIO()):  # WeasyPrint prints advice of its own there
             from weasyprint.text.ffi import pango
-    except (OSError, ImportError):
-        raise ReportgenError(_INSTALL_PANGO) from None
+    except (OSError, ImportError) as error:
+        raise ReportgenError(_INSTALL_PANGO.format(str(error).partition("  Additionally")[0])) from None
     return int(pango.pango_version())
 
 
-def write(markup: str, attached: bytes, name: str, time: str) -> bytes:
+def write(markup: str, attached: bytes, name: str, time: str, folder: Path) -> bytes:
     pango_version()
     import weasyprint
     from weasyprint.text.fonts import FontConfiguration
@@ -56,6 +61,7 @@ def write(markup: str, attached: bytes, name: str, time: str) -> bytes:
             return URLFetcherResponse(url, faces[url].read_bytes()) if url in faces else super().fetch(url, headers)
 
     fetcher, configuration = Fetcher(allowed_protocols={"data"}, fail_on_errors=True), FontConfiguration()
+    configuration._folder = folder  # its own would stay behind when a helper process ends
     rules = "".join(
         f'@font-face {{ font-family: "{family}"; font-weight: {weight}; src: url("{url}") }}'
         for (family, weight), url in urls.items()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from reportgen._util.wording import agree, number, quoted, sample
@@ -21,6 +22,9 @@ from reportgen.sections.record import ModelResult
 from reportgen.sections.tables import standard_if
 
 RATES = {"selection_rate": "Selection rate", "recall": "Recall", "fpr": "False alarm rate"}
+
+
+_MOST_COLUMNS = 3
 
 
 def title(_: Page) -> str:
@@ -89,6 +93,14 @@ def by_column(page: Page) -> dict[str, list[ProtectedLevel]]:
     return columns
 
 
+def _widest_gaps(page: Page, model: ModelResult) -> list[str]:
+    evenness = dict.fromkeys(by_column(page), 1.0)
+    for each in page.record.fairness:
+        if each.model == model.name and each.metric == "selection_rate" and each.difference.value is not None:
+            evenness[each.column] = min(evenness[each.column], _evenness(each))
+    return sorted(evenness, key=lambda column: (evenness[column], column))[:_MOST_COLUMNS]
+
+
 def blocks(page: Page) -> Iterator[Block]:
     record, model = page.record, judged(page)[0]
     wanted = (
@@ -102,6 +114,17 @@ def blocks(page: Page) -> Iterator[Block]:
         " screening rule, and shows no compliance with any law.",
         "note",
     )
+    widest, models = _widest_gaps(page, model), judged(page)
+    gaps: dict[tuple[str, ...], Disparity] = {
+        (each.column, each.level, each.metric): each for each in record.fairness if each.model == model.name
+    }
+    if more := len(by_column(page)) - len(widest):
+        yield Paragraph(
+            f"These are the {len(widest)} columns or pairs of columns with the widest gaps. --detail full shows"
+            f" {more:,} more.",
+            "note",
+            is_digest=True,
+        )
     for column, levels in by_column(page).items():
         if has_labels(model) and len(levels) > 1:
             caption = (
@@ -112,9 +135,9 @@ def blocks(page: Page) -> Iterator[Block]:
                 ("fairness", column),
                 caption,
                 f"Recall and false alarm rate in each level of {column}.",
-                detail=standard_if(len(judged(page)) > 1),
+                detail=standard_if(len(models) > 1 and column in widest),
             )
-        yield _rates(page, model, levels)
+        yield replace(_rates(page, model, levels, gaps), detail=standard_if(column in widest))
     if probable := [each for each in judged(page) if each.output == "probabilities"]:
         lines = Lines(record.protected_levels)
         columns = [
@@ -140,17 +163,14 @@ def blocks(page: Page) -> Iterator[Block]:
         yield Table("fairness_calibration", caption, columns, detail="full")
 
 
-def _rates(page: Page, model: ModelResult, levels: list[ProtectedLevel]) -> Table:
+def _rates(
+    page: Page, model: ModelResult, levels: list[ProtectedLevel], found: dict[tuple[str, ...], Disparity]
+) -> Table:
     lines, column = Lines(levels), levels[0].column
-    found = {
-        (each.level, each.metric): each
-        for each in page.record.fairness
-        if (each.column, each.model) == (column, model.name)
-    }
 
     def of_rate(metric: str, title: str) -> list[Column]:
         def gap(level: ProtectedLevel, is_ratio: bool) -> Cell:
-            own = found.get((level.level, metric))
+            own = found.get((column, level.level, metric))
             if own is None or own.difference.value is None:
                 return Cell((own.difference.reason or "") if own else "reference", tone="aside")
             if is_ratio and own.ratio.value is None:
