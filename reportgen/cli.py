@@ -15,6 +15,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from reportgen._util import imports
 from reportgen._util.errors import InputError, ReportgenError, nearest
 from reportgen._util.paths import readable
 from reportgen._util.version import VERSION
@@ -185,8 +186,9 @@ def main(arguments: Sequence[str] | None = None, owns_the_process: bool = False)
     try:
         command, given = _parse(list(sys.argv[1:] if arguments is None else arguments))
         if owns_the_process:
-            room.save_addresses()
+            room.tune_allocators()
             room.check_threads()
+            imports.spare_unasked()
         helping = _helpers(command, given["output"]) if owns_the_process and command in _WRITING else nullcontext()
         with helping as helpers, showing_progress():
             if given["quiet"]:
@@ -227,9 +229,13 @@ def _helpers(command: str, outputs: Sequence[str]) -> "AbstractContextManager[He
     from reportgen.execution.processes import forked
 
     if command == "history":
-        return forked(partial(_load, "reportgen.record.outlines"))
+        return forked(partial(_load, "reportgen.record.outlines"), caller_works=False)
     kinds = {Path(path).suffix.lower() for path in outputs or ["report.html"]}
-    return forked(partial(_load_for_drawing, ".pdf" in kinds)) if kinds & {".html", ".pdf"} else nullcontext()
+    return (
+        forked(partial(_load_for_drawing, ".pdf" in kinds), caller_works=True)
+        if kinds & {".html", ".pdf"}
+        else nullcontext()
+    )
 
 
 def _load(module: str) -> None:

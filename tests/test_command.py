@@ -11,8 +11,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
-from helpers import binary, csv, pdf_pages, refusal, run, write
+from helpers import binary, csv, pdf_pages, record, refusal, run, write
 from pypdf import PdfWriter
 from pypdf.annotations import FreeText
 
@@ -313,3 +314,27 @@ def test_evaluate_shows_every_option():
     names = [each.name for each in dataclasses.fields(OptionTable)]
     assert list(inspect.signature(reportgen.evaluate).parameters) == ["inputs", *names, "cv", "save_predictions"]
     assert f"cost_fp: {FLAGS['cost_fp'].help}" in pydoc.render_doc(reportgen.evaluate)
+
+
+@pytest.mark.parametrize("name", ["m.csv", "m.parquet"])
+def test_the_command_reads_without_pandas_what_python_reads_with_it(name):
+    times = pd.date_range("2026-01-01 00:00:00.000000001", periods=400, freq="D", tz="Asia/Tokyo")
+    table = binary().assign(id=[f"r{at}" for at in range(400)], at=times, month=times.tz_localize(None).to_period("M"))
+    table.to_csv(name, index=False) if name == "m.csv" else table.to_parquet(name)
+    assert (
+        run(
+            "build", name, "--time", "at", "--slice", "month", "--errors", "e.csv", "--keep", "at", "-o", "r.json"
+        ).returncode
+        == 0
+    )
+    found = record(name, time="at", slice="month", errors="again.csv", keep="at")
+    assert (reportgen.load("r.json").to_dict(), Path("e.csv").read_text()) == (found, Path("again.csv").read_text())
+
+
+def test_a_plain_build_does_not_import_pandas():
+    code = "import sys; from reportgen.cli import run; print(run(), 'pandas' in sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", code, "build", write("m.csv", binary().to_csv()), "-o", "r.json", "--quiet"],
+        capture_output=True,
+    )
+    assert done.stdout.split() == [b"0", b"False"]

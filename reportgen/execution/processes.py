@@ -37,12 +37,13 @@ class Helpers:
 
 
 @contextmanager
-def forked(warm_up: Callable[[], object]) -> Iterator[Helpers | None]:
+def forked(warm_up: Callable[[], object], caller_works: bool) -> Iterator[Helpers | None]:
     """Enter this before any thread starts. The helpers warm up while the caller goes on."""
-    count = min(len(os.sched_getaffinity(0)), _MOST) if sys.platform == "linux" else 1  # elsewhere a fork is unsafe
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1  # elsewhere a fork is unsafe
+    count = min(cores - caller_works, _MOST)
     helpers = None
     with suppress(OSError, RuntimeError):  # there is no room for another process or thread
-        if count > 1 and has_spare_processes():
+        if cores > 1 and has_spare_processes():
             pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start)
             pool.submit(int).result(_PATIENCE)  # once one job is back, every process and thread of the pool has started
             helpers = Helpers(pool)

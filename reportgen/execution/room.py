@@ -1,5 +1,6 @@
 """The command fits itself to the limits that ulimit sets, and names them when they stop it."""
 
+import ctypes
 import os
 import sys
 import threading
@@ -9,7 +10,7 @@ from reportgen._util.errors import ReportgenError
 
 _LEAST_ADDRESSES = 480_000 * 1024  # the libraries map nearly this much, and some abort where they cannot
 _FEW_PROCESSES = 64
-_MOST_ARENAS = -8  # M_ARENA_MAX in glibc
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # as mallopt numbers them
 
 
 def _limit(name: str) -> float:
@@ -21,16 +22,18 @@ def _limit(name: str) -> float:
     return float("inf") if most == resource.RLIM_INFINITY else most
 
 
-def save_addresses() -> None:
-    """Allocators reserve gigabytes that they never use, which ulimit -v counts. Call this before Arrow is imported."""
+def tune_allocators() -> None:
+    """Call this before Arrow is imported."""
     if (most := _limit("RLIMIT_AS")) < _LEAST_ADDRESSES:
         raise out_of_memory()
-    if most < float("inf"):
-        import ctypes
-
+    # glibc gives each large array back to the system at once, and the page faults took a fifth of a streamed report.
+    settings = {_MMAP_THRESHOLD: 32 << 20, _TRIM_THRESHOLD: 256 << 20}
+    if most < float("inf"):  # allocators reserve gigabytes that they never use, which ulimit -v counts
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-        with suppress(AttributeError):  # only glibc has it
-            ctypes.CDLL(None).mallopt(_MOST_ARENAS, 1)
+        settings = {_ARENA_MAX: 1}
+    with suppress(AttributeError):
+        for setting in settings.items() if sys.platform == "linux" else ():
+            ctypes.CDLL(None).mallopt(*setting)
 
 
 def check_threads() -> None:

@@ -21,6 +21,7 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from reportgen._util.errors import InputError, ReportgenError
+from reportgen._util.imports import allow_pandas
 from reportgen.execution.runner import Parts
 from reportgen.stats.sums import add
 
@@ -40,6 +41,7 @@ Opener = Callable[[Iterator[pa.RecordBatch]], Iterator[Any]]
 
 def runner_for(frames: Sequence[Any], stack: ExitStack) -> "SparkRunner":
     """It uses the caller's session, or else a local one that ends with the report."""
+    allow_pandas()
     try:
         from pyspark.sql import SparkSession
     except ImportError:

@@ -152,7 +152,9 @@ KS = AreaKind(kolmogorov_smirnov, True, _for_widest_gap, "score interval with al
 
 def _looked_up(by_cell: Sequence[Array], ranked: Sequence[Ranked], design: Design) -> Column:
     """Each row's total over some tables, at its cell in each. A row that a tally does not count gets 0 there."""
-    tables = [np.append(each.tally.by_run(table), 0) for table, each in zip(by_cell, ranked, strict=True)]
+    distinct = {id(table): (table, each.tally) for table, each in zip(by_cell, ranked, strict=True)}  # a pool has one
+    padded = {key: np.append(tally.by_run(table), 0) for key, (table, tally) in distinct.items()}
+    tables = [padded[id(table)] for table in by_cell]
 
     def total(*parts: Array) -> Array:
         found = tables[0].take(parts[0])

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from reportgen._util.imports import allow_pandas
 from reportgen._util.wording import quoted
 from reportgen.inputs import limits
 from reportgen.inputs.table import UNNAMED_INDEX, Column, Table, clean_names, from_arrow, numbered_row, reading
@@ -57,14 +58,19 @@ def read_parquet(origin: str, path: Path) -> Table:
                 raise OSError(f"column {quoted(name)} is shorter than the table")
             return cells
 
+    picked: dict[str, Column] = {}  # a column that had to be read whole for its profile waits here to be loaded
+
     def column(name: str) -> Column:
-        return read(name, list(range(len(sizes))))
+        return picked.pop(name) if name in picked else read(name, list(range(len(sizes))))
 
     def pick(name: str, rows: Array) -> Column:
         group = np.searchsorted(starts, rows, "right") - 1
         groups, place = np.unique(group, return_inverse=True)
         offsets = np.cumsum(sizes[groups]) - sizes[groups]
-        return read(name, groups.tolist()).take(rows - starts[group] + offsets[place])
+        cells = read(name, groups.tolist())
+        if len(groups) == len(sizes) and pa.types.is_floating(cells.type):
+            picked[name] = cells
+        return cells.take(rows - starts[group] + offsets[place])
 
     table = Table(origin, dict(zip(names, schema.types, strict=True)), metadata.num_rows, column, numbered_row)
     small = table.rows * len(names) <= _KEPT_CELLS
@@ -73,6 +79,11 @@ def read_parquet(origin: str, path: Path) -> Table:
 
 def load_pandas_types(schema: pa.Schema) -> bool:
     """Until pandas has told Arrow of its types, a month reads as the number 600. Returns whether that happened."""
+    if any(
+        b"ARROW:extension:name" in (field.metadata or {}) or "[ns" in str(field.type) or "extension" in str(field.type)
+        for field in schema
+    ):
+        allow_pandas()  # Python's own times have no nanoseconds
     if unknown := any(
         (field.metadata or {}).get(b"ARROW:extension:name", b"").startswith(b"pandas.") for field in schema
     ):

@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from reportgen._util.errors import InputError
+from reportgen._util.imports import allow_pandas
 from reportgen._util.wording import natural_key
 
 _TEXT = {
@@ -68,6 +69,7 @@ def live_parts(origin: str, folder: Path) -> list[Path]:
 
 
 def _delta_files(origin: str, root: Path) -> set[Path]:
+    allow_pandas()
     try:
         from deltalake import DeltaTable
     except ImportError:

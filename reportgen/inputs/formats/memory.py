@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen._util.errors import InputError
+from reportgen._util.imports import allow_pandas
 from reportgen._util.wording import quoted, sample
 from reportgen.inputs.formats.nested import as_map
 from reportgen.inputs.table import VALUES, Column, Table, from_arrow
@@ -182,6 +183,7 @@ def _arrow(origin: str, name: str, cells: Any) -> Column:
     try:
         return pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):  # mixed types, which read as they would from a CSV file
+        allow_pandas()
         import pandas as pd
 
         return pa.array([None if pd.isna(cell) is True else str(cell) for cell in cells], pa.string())
