@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from threading import get_ident
 
 import numpy as np
 import pyarrow as pa
@@ -43,8 +44,9 @@ def read_parquet(origin: str, path: Path) -> Table:
         metadata = file.metadata
         load_pandas_types(file.schema_arrow)
     limits.check_memory(origin, limits.analysis_bytes(metadata.num_rows, 1))
-    reader = parquet.ParquetFile(path, metadata=metadata)
-    schema = reader.schema_arrow
+    # A reader is not safe to share, so each thread has its own.
+    reader_of = cache(lambda _: parquet.ParquetFile(path, metadata=metadata, pre_buffer=False))
+    schema = reader_of(get_ident()).schema_arrow
     names = clean_names(origin, schema.names)
     headers = dict(zip(names, schema.names, strict=True))
     sizes = np.array([metadata.row_group(at).num_rows for at in range(metadata.num_row_groups)], np.int64)
@@ -52,25 +54,21 @@ def read_parquet(origin: str, path: Path) -> Table:
 
     def read(name: str, groups: list[int]) -> Column:
         with reading(origin):
+            reader = reader_of(get_ident())
             cells = reader.read_row_groups(groups, [headers[name]], use_threads=False).column(headers[name])
             cells.validate(full=True)
             if len(cells) != sizes[groups].sum() or sizes.sum() != metadata.num_rows:
                 raise OSError(f"column {quoted(name)} is shorter than the table")
             return cells
 
-    picked: dict[str, Column] = {}  # a column that had to be read whole for its profile waits here to be loaded
-
     def column(name: str) -> Column:
-        return picked.pop(name) if name in picked else read(name, list(range(len(sizes))))
+        return read(name, list(range(len(sizes))))
 
     def pick(name: str, rows: Array) -> Column:
         group = np.searchsorted(starts, rows, "right") - 1
         groups, place = np.unique(group, return_inverse=True)
         offsets = np.cumsum(sizes[groups]) - sizes[groups]
-        cells = read(name, groups.tolist())
-        if len(groups) == len(sizes) and pa.types.is_floating(cells.type):
-            picked[name] = cells
-        return cells.take(rows - starts[group] + offsets[place])
+        return read(name, groups.tolist()).take(rows - starts[group] + offsets[place])
 
     table = Table(origin, dict(zip(names, schema.types, strict=True)), metadata.num_rows, column, numbered_row)
     small = table.rows * len(names) <= _KEPT_CELLS

@@ -7,6 +7,7 @@ import numpy as np
 
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import quoted, sample
+from reportgen.execution.threads import lazily
 from reportgen.inputs import cells, limits
 from reportgen.inputs.load.blocks import BLANK, Block, Matrix, RawModel
 from reportgen.inputs.load.row_columns import indicators
@@ -117,9 +118,9 @@ def _scores(
     if found.ranked:
         return _ranked_scores(table, found.ranked, classes, options, notes)
     if found.class_scores:
-        values = np.empty((0, 0))
-        for at, name in enumerate(found.class_scores.values()):
-            scores = cells.numbers(table, name, lenient, infinite=True)
+        values, names = np.empty((0, 0)), list(found.class_scores.values())
+        read = lazily(lambda name: cells.numbers(table, name, lenient, infinite=True), names, table.rows, ahead=8)
+        for at, scores in enumerate(read):
             if at == 0:
                 values = np.empty((len(found.class_scores), len(scores)), scores.dtype)
             values = values.astype(np.promote_types(values.dtype, scores.dtype), copy=False)

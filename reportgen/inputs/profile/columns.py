@@ -1,5 +1,6 @@
 """One frozen profile for each column, from a sample of its rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.execution.threads import lazily
 from reportgen.inputs import cells
 from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array
@@ -92,6 +94,11 @@ class Profiles:
         if name not in self._known:
             self._known[name] = profile(self.table.pick(name, self.rows), self.table)
         return self._known[name]
+
+    def prepare(self, names: Sequence[str]) -> None:
+        """These will all be asked for, so threads can read them."""
+        for _ in lazily(self.__getitem__, names, self.table.rows, ahead=8):
+            pass
 
     def whole(self, name: str) -> Profile:
         """Of every row, for what a sample cannot show."""

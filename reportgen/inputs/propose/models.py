@@ -137,6 +137,7 @@ def with_confidence(clues: Clues, model: ModelColumns, several: bool) -> ModelCo
 def _wide(clues: Clues) -> Iterator[Proposal]:
     """A model for each column that lies between 0 and 1 or, failing those, for each that holds the classes."""
     scored, labelled = [], []
+    clues.columns.prepare(clues.free)
     for name in clues.free:
         column = clues.columns[name]
         if matching([name], names.NOT_MODELS) or evidence.is_recoding(column, clues.truth):
