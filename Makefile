@@ -10,6 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test test-slow test-external test-spark test-oldest test-releases lint wheel-check schema pictures bench intervals pango
 
 demo: $(READY) pango
+	$(BIN)/reportgen build --config sample_data/flights/review.toml -o out/flights.html -o out/flights.pdf
 	$(BIN)/reportgen build --config sample_data/spam/review.toml -o out/spam.html -o out/spam.pdf
 
 test: $(READY) pango
@@ -64,7 +65,7 @@ bench: $(VENV)/.spark pango $(PEERS)/.installed
 
 intervals: $(READY)
 	$(BIN)/python benchmarks/decisions.py
-	$(BIN)/python benchmarks/choice.py
+	$(BIN)/python benchmarks/choice.py $(POPULATIONS)
 	$(BIN)/python benchmarks/segments.py
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/own_intervals.py

@@ -5,6 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import docx
 import pytest
 from helpers import ROOT, SAMPLES, write
 
@@ -20,6 +21,7 @@ EXAMPLES = {
     for path, text in PAGES.items()
     if (found := re.findall(r"(?s)```(sh|python|toml)\n(.*?)```", text))
 }
+CONFIGS = {"tutorial.md": "review.toml", "review.md": "sample_data/mortality/review.toml"}
 
 
 @pytest.mark.parametrize("page", EXAMPLES)
@@ -28,20 +30,25 @@ def test_examples_run(page):
     for language, code in EXAMPLES[page]:
         if language == "python":
             exec(code, {})
-        if language == "toml" and page == "tutorial.md":
-            write("review.toml", code)
+        if language == "toml":
+            with Path(CONFIGS[page]).open("a", encoding="utf-8") as config:
+                config.write(f"\n{code}")
         for line in code.splitlines() if language == "sh" else []:
-            assert main(shlex.split(line)[1:]) == 0, line
+            assert main(shlex.split(line, comments=True)[1:]) == 3 * line.endswith("# exits with 3"), line
     if page == "tutorial.md":  # what it says will happen
         assert "**Replace logistic with forest" in Path("summary.md").read_text("utf-8")
         write("review.toml", Path("review.toml").read_text().replace("0.6", "0.99"))
         assert main(["build", "--config", "review.toml", "-o", "summary.md"]) == 3
-        assert "**Hold forest back" in Path("summary.md").read_text("utf-8")
+        assert "**Use none of these" in Path("summary.md").read_text("utf-8")
+    if page == "review.md":
+        filed = " ".join(docx.Document("review.docx").element.xpath("//w:t/text()"))
+        assert all("free to the applicant" in each for each in (filed, Path("card.md").read_text("utf-8")))
 
 
 def test_links_lead_somewhere():
     for path, text in PAGES.items():
-        for target, anchor in re.findall(r'(?:\]\(|src=")([^)#"]+)#?([^)"]*)', text):
+        for target, anchor in re.findall(r'(?:\]\(|src=")([^)#"]*)#?([^)"]*)', text):
+            target = target or path.name
             assert (path.parent / target).exists(), f"{path.name}: {target}"
             if anchor:
                 assert f"# {anchor.replace('-', ' ')}\n" in (path.parent / target).read_text("utf-8").lower(), anchor

@@ -18,9 +18,9 @@ SAMPLES = HERE.parent.parent / "sample_data"
 
 def page_one():
     with tempfile.TemporaryDirectory() as folder:
-        reportgen.evaluate(config=SAMPLES / "spam/review.toml").write(pdf := Path(folder, "r.pdf"))
+        reportgen.evaluate(config=SAMPLES / "flights/review.toml").write(pdf := Path(folder, "r.pdf"))
         subprocess.run(
-            ["pdftoppm", "-png", "-r", "100", "-H", "990", "-singlefile", pdf, HERE.parent / "page-one"], check=True
+            ["pdftoppm", "-png", "-r", "100", "-H", "940", "-singlefile", pdf, HERE.parent / "page-one"], check=True
         )
 
 

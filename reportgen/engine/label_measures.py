@@ -205,7 +205,8 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
                 measure = rate(counted.cells[at], formula)
                 measures[name] = measure if own is None else replace(measure, spread=own)
                 if counted.is_pinned and own is not None and name != "selection_rate":
-                    found = _bootstrapped(counted.options.metrics[name], measure.value, own, measure.step, data.design)
+                    step = 2.5 * measure.step  # the rows at the cut are unseen errors too
+                    found = _bootstrapped(counted.options.metrics[name], measure.value, own, step, data.design)
                     measures[name] = replace(found, method=found.method and "bootstrap, with the cut")
             elif math.isinf(counted.options.metrics[name].low):
                 assert own is not None

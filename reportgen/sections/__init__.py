@@ -1,10 +1,12 @@
-"""A folder for each question that a report answers. `reportgen/contents.py` lists them.
+"""Each folder answers one question of a report. `options/contents.py` lists them in order.
 
-| File | Holds | Note |
-| --- | --- | --- |
-| record.py | A `Conclusion`, and any of `Fields`, `ModelFields` and `ClassFields` | its keys in the record |
-| measure.py | `measure(review)`, and `look(scores, facts, options)` if it needs tallies | optional |
-| checks.py | `CHECKS` for findings, `SCOPES` for the suffixes of rules | optional |
-| present.py | `title`, `conclude` and `word`, and `Helpers` for its template | sees only the record |
-| charts.py | `CHARTS`, and the user's `texts` that they show | optional; sees only the record |
+| File | Holds |
+| --- | --- |
+| record.py | The types that it adds to the record, which `sections/record.py` names, and its `Conclusion` |
+| measure.py | `measure(review)`, and `from_tallies` if it needs the ranked scores; optional |
+| checks.py | `CHECKS` for findings, and `SCOPES` for the suffixes of rules; optional |
+| present.py | `title`, `conclude`, `word`, `blocks`, and `is_standard` if the standard report may do without it |
+| charts.py | `CHARTS`; optional |
+
+The last two see only the record.
 """

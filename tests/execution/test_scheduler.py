@@ -30,7 +30,7 @@ def passes(caplog):
 
 
 def test_a_plain_report_takes_few_passes(passes):
-    assert 3 <= passes(TABLE, **MODELS) <= 6
+    assert 3 <= passes(TABLE, **MODELS) <= 5  # after the one that checks every row
 
 
 def test_all_slice_columns_share_their_passes(passes):

@@ -125,7 +125,8 @@ def test_spark_connect_reads_a_long_table_with_unused_intervals():
 
 def test_the_command_starts_its_own_session_and_the_report_verifies_without_java():
     written({"m.csv": TABLE})
-    done = run("build", "m.csv", "--engine", "spark", "-o", "r.json")
+    formula = ["--metric", "profit=90*tp-10*fp", "--rank-by", "profit"]
+    done = run("build", "m.csv", *formula, "--engine", "spark", "-o", "r.json")
     assert done.returncode == 0, done.stderr
     without_java = {"JAVA_HOME": os.devnull}
     assert run("verify", "r.json", **without_java).returncode == 0

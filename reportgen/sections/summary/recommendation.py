@@ -191,7 +191,7 @@ def _choice(in_use: Review, advice: Advice, conditions: list[str], rules: Sequen
         gain=gain,
         gain_from_threshold=from_threshold,
         cost_ratio=suited_costs(sweep.shares, sweep.in_use)
-        if sweep and sweep.in_use is not None and options.cost_fp is None
+        if sweep and sweep.in_use is not None and options.cost_fp is None and aim.tuned_for not in options.metrics.own
         else None,
         rows_to_settle=_rows_to_settle(advice, loss),
         flags=None if all(each.passed for each in rules) else _flags(in_use, advice),
