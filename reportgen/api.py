@@ -1,4 +1,4 @@
-"""The Python interface."""
+"""This module holds the Python interface."""
 
 import html
 import os
@@ -25,14 +25,14 @@ PathLike = str | os.PathLike[str]
 
 
 class Report:
-    """A finished comparison. `evaluate` and `load` make one."""
+    """This is a finished comparison. `evaluate` and `load` make one."""
 
     def __init__(self, documents: Documents) -> None:
         self._documents = documents
 
     @property
     def passed(self) -> bool:
-        """Whether every requirement holds; true when there are none."""
+        """Return whether every requirement holds, and is true when there are none."""
         return all(each.passed for each in self._documents.record.requirements)
 
     def write(self, *paths: PathLike, card: PathLike | None = None) -> None:
@@ -44,7 +44,7 @@ class Report:
         writing.write(self._documents, reports, _path(card), {})
 
     def leaderboard(self) -> Any:
-        """A pandas DataFrame with a row for each model, best first, at the thresholds that the rules go by."""
+        """Return a pandas DataFrame with a row for each model, best first, at the thresholds that the rules go by."""
         import pandas as pd
 
         record, rows = self._documents.record, []
@@ -79,11 +79,11 @@ class Report:
         return pd.DataFrame(rows).astype(types)
 
     def tables(self) -> dict[str, Any]:
-        """Each table of the report as a pandas DataFrame, by name. Numbers are not rounded."""
+        """Return each table of the report as a pandas DataFrame, by name. Numbers are not rounded."""
         return {name: table.frame() for name, table in self._documents.tables.items()}
 
     def figures(self) -> dict[str, Any]:
-        """Each chart of the report as a new Matplotlib figure, by name."""
+        """Return each chart of the report as a new Matplotlib figure, by name."""
         from reportgen.render import charts
 
         with self._documents.guarded(), charts.figures(self._documents.charts, self._documents.page) as figures:
@@ -92,7 +92,7 @@ class Report:
             return figures
 
     def to_dict(self) -> dict[str, Any]:
-        """A copy of the record, as the JSON output holds it."""
+        """Return a copy of the record, as the JSON output holds it."""
         return codec.to_dict(self._documents.saved.content)
 
     def __repr__(self) -> str:

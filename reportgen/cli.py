@@ -1,4 +1,4 @@
-"""The command line. Libraries are imported only once a command runs, so that --help is quick."""
+"""This module holds the command line. Libraries are imported only once a command runs, so that --help is quick."""
 
 import argparse
 import gc
@@ -215,7 +215,7 @@ def main(arguments: Sequence[str] | None = None, owns_the_process: bool = False)
 
 
 def run() -> int:
-    """The installed command, which has the process to itself."""
+    """Return the installed command, which has the process to itself."""
     # Imports and page layout make millions of lasting objects, and scanning them for garbage took a fifth of a run.
     gc.set_threshold(2_000_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we use one anyway, and the others spin as they start

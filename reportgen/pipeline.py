@@ -1,4 +1,4 @@
-"""From inputs and settings to a Record: read, check, analyse, and note where everything came from."""
+"""Inputs and settings become a Record here: they are read, checked and analysed, and their origin is noted."""
 
 import dataclasses
 import os
@@ -68,7 +68,7 @@ class Inputs:
 
 
 def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> tuple[Saved[Record], Any]:
-    """And the table for --errors, if that is given. Relative paths are looked up under `base`."""
+    """Beside the record comes the table for --errors, if that is given. Relative paths are looked up under `base`."""
     options = settings.options
     document = Document(
         logo=read_logo(on_disk(base, options.logo)) if options.logo else None,

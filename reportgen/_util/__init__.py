@@ -1,1 +1,1 @@
-"""Errors, paths and wording, which every layer uses."""
+"""This package holds errors, paths and wording, which every layer uses."""

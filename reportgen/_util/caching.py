@@ -1,4 +1,4 @@
-"""A property that is computed once."""
+"""This module holds a property that is computed once."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar, cast

@@ -1,4 +1,4 @@
-"""The errors that reportgen raises on purpose."""
+"""This module holds the errors that reportgen raises on purpose."""
 
 import difflib
 from collections.abc import Iterable
@@ -18,15 +18,18 @@ _OTHER_NAMES = {
 
 
 class ReportgenError(Exception):
-    """A failure that the message explains. The command exits with 1."""
+    """The message explains this failure. The command exits with 1."""
 
 
 class InputError(ReportgenError, ValueError):
-    """Bad input or usage. The command exits with 2."""
+    """The input or the usage is bad. The command exits with 2."""
 
 
 def _slips_for(name: str, known: Iterable[str]) -> list[str]:
-    """Only a name that could have been mistyped as this one. Something merely similar would be bad advice."""
+    """Return only a name that could have been mistyped as this one.
+
+    Something merely similar would be bad advice.
+    """
     bare = {other.lstrip("-"): other for other in known}
     name = name.lstrip("-")
     close = difflib.get_close_matches(name, bare, n=1, cutoff=0.75)
@@ -35,7 +38,7 @@ def _slips_for(name: str, known: Iterable[str]) -> list[str]:
 
 
 def nearest(name: str, known: Iterable[str], kind: str) -> str:
-    """The cure for a mistyped name: the closest known one, and the choices."""
+    """Return the cure for a mistyped name: the closest known one, and the choices."""
     names = list(known)
     folded = {other.casefold(): other for other in names}
     meant = _OTHER_NAMES.get(name.casefold(), "")

@@ -13,7 +13,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 
 def printable(text: str) -> str:
-    """Users' text with each control character spelled out as an escape."""
+    """Return users' text with each control character spelled out as an escape."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], unicodedata.normalize("NFC", text))
 
 
@@ -53,7 +53,7 @@ def agree(count: int, singular: str, plural: str) -> str:
 
 
 def number(value: float | None, digits: int = 3, signed: bool = False) -> str:
-    """Fixed decimals, with more of them where rounding would give a false 0 or 1."""
+    """Return fixed decimals, with more of them where rounding would give a false 0 or 1."""
     if value is None:
         return "n/a"
     value = round(value, 14) + 0.0  # drops arithmetic dust and the sign of zero
@@ -76,7 +76,7 @@ def percent(share: float | None, digits: int = 1) -> str:
 
 
 def amount(count: float) -> str:
-    """A count of rows, or a sum of weights."""
+    """Return a count of rows, or a sum of weights."""
     if count == int(count) or abs(count) >= 100:
         return f"{count:,.0f}"
     return f"{count:.1f}" if abs(count) >= 1 else f"{count:.2g}"
@@ -98,19 +98,19 @@ def p_value(p: float | None) -> str:
 
 
 def separating_digits(values: Sequence[float | None], least: int = 3) -> int:
-    """`least` decimals, or as many as tell the two best different values apart."""
+    """Return `least` decimals, or as many as tell the two best different values apart."""
     leaders = sorted({round(value, 12) for value in values if value is not None}, reverse=True)[:2]
     return next(d for d in itertools.count(least) if len({round(value, d) for value in leaders}) == len(leaders))
 
 
 def roughly(count: float) -> int:
-    """Rounded up to two significant digits, for estimates that deserve no more."""
+    """This rounds up to two significant digits, for estimates that deserve no more."""
     unit = 10 ** max(0, math.floor(math.log10(count)) - 1)
     return int(math.ceil(count / unit) * unit)
 
 
 def natural_key(text: str) -> tuple[float, list[tuple[int, str]], str]:
-    """Sorts numbers, and intervals such as (0, 5], by value, and fold2 before fold10."""
+    """This key sorts numbers, and intervals such as (0, 5], by value, and fold2 before fold10."""
     leading = re.fullmatch(r"[(\[]?(-?[0-9]{1,15}(\.[0-9]+)?|-inf)(, .+[)\]])?", text)
     value = float(leading[1]) if leading else math.inf
     runs = re.split(r"([0-9]+)", text.casefold())

@@ -1,4 +1,4 @@
-"""Which models can be offered at all, and which of them the rules apply to."""
+"""This module says which models can be offered at all, and which of them the rules apply to."""
 
 from collections.abc import Collection, Sequence
 
@@ -45,7 +45,10 @@ def _passed_over(review: Review, findings: Sequence[Finding]) -> set[str]:
 
 
 def pick_candidate(review: Review, findings: Sequence[Finding]) -> Candidate:
-    """The best challenger that can be offered. Of tied ones, one that beats the champion, then the preferred one."""
+    """Return the best challenger that can be offered.
+
+    Of tied ones, one that beats the champion, then the preferred one.
+    """
     options, by_name = (
         review.options,
         {each.name: each for each in in_order(review.ranked, review.deciding, review.metrics)},

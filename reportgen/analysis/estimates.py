@@ -1,4 +1,4 @@
-"""Measures, which can still give an interval at any level, as the record's plain estimates."""
+"""Measures, which can still give an interval at any level, become the record's plain estimates here."""
 
 import math
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Runs the checks, and leaves out each finding that another one explains."""
+"""This module runs the checks, and leaves out each finding that another one explains."""
 
 from collections.abc import Sequence
 
@@ -58,7 +58,10 @@ def _finding(review: Review, section: str, check: Check, seen: Observation) -> F
 
 
 def in_reading_order(review: Review, found: list[Finding], checks: Sequence[Check]) -> list[Finding]:
-    """Doubts about the reading, then the gravest. Within a severity, those that bear on the decision come first."""
+    """Doubts about the reading come first, then the gravest findings.
+
+    Within a severity, those that bear on the decision come first.
+    """
     relevant = (None, review.candidate.name)
     order = {check.code: check.order for check in checks}
 

@@ -1,4 +1,4 @@
-"""Rankings, paired differences, and the models that could be the best."""
+"""This module holds rankings, paired differences, and the models that could be the best."""
 
 import itertools
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Contest:
-    """The models that have a value of one metric, best first."""
+    """These are the models that have a value of one metric, best first."""
 
     metric: str
     order: list[str]
@@ -58,7 +58,7 @@ def within(bounds: Bounds, span: float) -> Bounds:
 
 
 def span_of(metric: str, facts: Facts, options: Options) -> float:
-    """How far two models can differ."""
+    """Return how far two models can differ."""
     compute = options.metrics[metric].compute
     if isinstance(compute, RowMean) and not (options.metrics[metric].settings and options.cost_columns):
         return compute.ceiling(options.settings_of(metric) or (), len(facts.targets))
@@ -160,7 +160,7 @@ def fold_values(folds: Sequence[Level], models: Sequence[str], metric: str) -> A
 
 
 def corrected_test(values: Array, facts: Facts) -> compare.Comparison | None:
-    """None where each "fold" holds every row, as a training run does."""
+    """The answer is None where each "fold" holds every row, as a training run does."""
     tested = facts.rows / values.shape[1]
     return (
         compare.corrected_t(values, tested / (facts.distinct_rows - tested)) if tested < facts.distinct_rows else None

@@ -1,4 +1,4 @@
-"""Checks a rule against a model."""
+"""This module checks a rule against a model."""
 
 import math
 from collections.abc import Mapping

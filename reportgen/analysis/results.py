@@ -1,4 +1,4 @@
-"""The envelope's entries for the models and the baseline."""
+"""This module holds the envelope's entries for the models and the baseline."""
 
 import itertools
 from typing import Any, TypeVar
@@ -21,7 +21,7 @@ Result = TypeVar("Result", bound=Part)
 
 
 def decisions(model: ModelSummary, options: Options) -> dict[int, Decision]:
-    """By class, with whether the constraint that the threshold was chosen for held on the test rows."""
+    """Each class also says whether the constraint that its threshold was chosen for held on the test rows."""
     goal, found = goal_of(options), {}
     for at, cut in model.cuts.items():
         found[at] = cut.decision
@@ -43,7 +43,7 @@ def model_threshold(model: ModelSummary, facts: Facts) -> float | None:
 
 
 def achieved(model: ModelSummary, at: int, goal: Goal) -> Measure:
-    """The rate that the goal constrains, on the test rows."""
+    """Return the rate that the goal constrains, on the test rows."""
     compute = BUILT_IN[goal.metric].of_class
     assert compute is not None and isinstance(compute.formula, Rate)
     return mean_of_runs([rate(run.cells[at], compute.formula) for run in model.runs.values() or [model]], (0, 1))
@@ -81,7 +81,7 @@ def model_keys(model: ModelSummary, facts: Facts, options: Options) -> Keys:
 
 
 def in_saved_units(result: Result, negated: bool) -> Result:
-    """With every score and threshold as the model saved them, where --reverse negated them."""
+    """Every score and threshold goes back to how the model saved it, where --reverse negated them."""
 
     def turned(value: Any, key: str = "") -> Any:
         if isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""The review that a section is given to measure and check, and what it gives back."""
+"""This module holds the review that a section is given to measure and check, and what it gives back."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -141,12 +141,12 @@ class Review:
 
     @property
     def trained_once(self) -> list[str]:
-        """Beside models that have several runs."""
+        """These models have one run, while others have several."""
         once = [each.name for each in self.ranked if len(each.runs) < 2]
         return once if len(once) < len(self.ranked) else []
 
     def scarcest(self) -> tuple[str, float]:
-        """The class in the truth that has the fewest independent rows, and how many."""
+        """Return the class in the truth that has the fewest independent rows, and how many."""
         sizes = zip(self.facts.classes, self.facts.class_sizes, strict=True)
         counts = [
             (name, size.positive_units) for name, size in sizes if size.positive_units or self.facts.task == "binary"
@@ -196,7 +196,7 @@ RuleScope = Callable[[Review, Rule, Measure], tuple[float, str]]
 
 
 def worst_level(review: Review, rule: Rule, levels: Sequence[tuple[str, Level]]) -> tuple[float, str]:
-    """For the candidate. Each level comes with its column."""
+    """This is about the candidate. Each level comes with its column."""
     confidence, direction = review.candidate.confidence(review.options), review.metrics[rule.metric].direction
     values = [
         (

@@ -1,4 +1,4 @@
-"""Counts of actual rows, by what the models answer for them."""
+"""This module holds counts of actual rows, by what the models answer for them."""
 
 from collections.abc import Sequence
 
@@ -43,7 +43,7 @@ def error_counts(rows: Labelled, paired: int, facts: Facts) -> ErrorCounts:
 
 
 def swap(rows: Labelled, facts: Facts) -> Swap:
-    """From the second model's labels to the first's."""
+    """The switch goes from the second model's labels to the first's."""
     design, positive = rows.design, facts.positive
     change = design.column(lambda new, old: old.view(np.int8) - new + np.int8(1), rows.wrong(0), rows.wrong(1))
 

@@ -1,4 +1,4 @@
-"""The metrics that need only predicted labels, for every task and design."""
+"""This module holds the metrics that need only predicted labels, for every task and design."""
 
 import math
 from collections.abc import Collection, Iterable, Sequence
@@ -44,7 +44,10 @@ class LabelMeasures:
 
 @dataclass(frozen=True)
 class Labelled:
-    """The truth and some labels. Where few patterns stand for all the rows, no question about them takes a pass."""
+    """These are the truth and some labels.
+
+    Where few patterns stand for all the rows, no question about them takes a pass.
+    """
 
     design: Design
     truth: Column
@@ -55,7 +58,7 @@ class Labelled:
         return self.design.column(lambda truth, labels: in_any(labels != truth), self.truth, self.labelings[at])
 
     def confusion_cells(self, classes: int) -> Column:
-        """Of the first labels, with a last column for the answers that are no class."""
+        """The cells are those of the first labels, with a last column for the answers that are no class."""
         return self.design.derived(
             lambda truth, labels: truth.astype(np.intp) * (classes + 1) + labels, self.truth, self.labelings[0]
         )
@@ -110,7 +113,7 @@ def measure_labels(
     detailed: int = 0,
     pinned: Sequence[dict[int, float]] = (),
 ) -> list[LabelMeasures]:
-    """Several models' labels, resampled together so that their measures can be compared in pairs.
+    """Several models' labels are resampled together, so that their measures can be compared in pairs.
 
     The first `detailed` of them also get these measures for each class. `pinned` is as in Labelling.
     """
@@ -234,7 +237,10 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
 
 
 def _one_more_error(formula: Formula, cells: Cells) -> float:
-    """How far one more false alarm or miss of typical weight would move a metric. Down-sampled rows are heavy."""
+    """Return how far one more false alarm or miss of typical weight would move a metric.
+
+    Down-sampled rows are heavy.
+    """
     (tn, fp, fn, tp), squares = cells.sums, cells.squares
     alarm = min((squares[0] + squares[1]) / (tn + fp), tn) if tn else 0.0
     miss = min((squares[2] + squares[3]) / (fn + tp), tp) if tp else 0.0

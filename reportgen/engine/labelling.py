@@ -1,4 +1,6 @@
-"""Where each model's labels come from: a given or optimized threshold, its saved labels, or the default."""
+"""This module says where each model's labels come from: a given or optimized threshold, its saved labels, or the
+default.
+"""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -44,7 +46,7 @@ def goal_for(data: Predictions, options: Options) -> Goal | None:
 
 
 def cross_fitting_split(data: Predictions, options: Options) -> Split | None:
-    """None where some fold would leave no positive row to choose a threshold on."""
+    """The answer is None where some fold would leave no positive row to choose a threshold on."""
     present, design = [at for at in data.targets if data.support[at]], data.design
     if data.task == "multiclass" or not present:
         return None
@@ -65,7 +67,7 @@ def cross_fitting_split(data: Predictions, options: Options) -> Split | None:
 def cuts_known_in_advance(
     data: Predictions, model: Model, options: Options, validation: Predictions | None
 ) -> dict[int, Cut]:
-    """The thresholds that do not depend on the test rows."""
+    """Return the thresholds that do not depend on the test rows."""
     given = thresholds(options)
     threshold, goal = given.get(model.algorithm, given.get(None)), goal_for(data, options)
     if model.scores is None or data.task == "multiclass":
@@ -122,7 +124,7 @@ def _precision_at(tally: Tally, share: float, rows: int) -> float:
 
 
 def choose_for_each_class(scored: Scored, goal: Goal, options: Options) -> tuple[dict[int, Cut], dict[int, Array]]:
-    """As `choose`, on the test rows themselves."""
+    """This is `choose` on the test rows themselves."""
     cuts, halves = {}, {}
     for at, ranked in scored.ranked.items():
         cuts[at], halves[at] = choose(ranked, goal, scored.data.design_of(at), options)
@@ -140,7 +142,7 @@ def reaches(threshold: float, scores: Array) -> Array:
 
 
 def cross_fitted(scored: Scored, goal: Goal) -> Column:
-    """The labels when each fold is cut at the threshold chosen on the other folds."""
+    """Return the labels when each fold is cut at the threshold chosen on the other folds."""
     design = scored.data.design
 
     def flags(at: int) -> Column:
@@ -159,7 +161,10 @@ def _as_labels(data: Predictions, flags: list[Column]) -> Column:
 def choose(
     ranked: Ranked, goal: Goal, design: Design, options: Options, test: tuple[Column, Design] | None = None
 ) -> tuple[Cut, Array]:
-    """The threshold, and the bins that halves of the rows would choose. With `test`, these are validation rows."""
+    """Return the threshold, and the bins that halves of the rows would choose.
+
+    With `test`, these are validation rows.
+    """
     tally = ranked.tally
     choice = goals.choose(tally, goal)
     threshold = math.inf if choice.bin == NOTHING else as_written(tally.threshold[choice.bin])
@@ -191,5 +196,5 @@ def _printed(tally: Tally, bin_: int) -> float:
 
 
 def _above(score: float) -> float:
-    """A threshold that flags nothing, with room to spare for float32."""
+    """Return a threshold that flags nothing, with room to spare for float32."""
     return round(score + 0.001, 3) if abs(score) < 100 else float(math.ceil(score + abs(score) / 1000))

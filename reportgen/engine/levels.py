@@ -1,4 +1,4 @@
-"""The one way to measure by a partition, whether its levels are slices or folds."""
+"""This module holds the one way to measure by a partition, whether its levels are slices or folds."""
 
 import itertools
 from collections.abc import Callable, Hashable, Sequence

@@ -1,4 +1,4 @@
-"""Tallies one model's scores: by sorting where the rows are in memory, and in sampled bins where they are streamed."""
+"""One model's scores are tallied here: by sorting in memory, and in sampled bins where the rows are streamed."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -20,7 +20,9 @@ from reportgen.stats.tally import Ranked, Tally, rank
 
 @dataclass(frozen=True)
 class Split:
-    """The folds for cross-fitting. Groups and streamed rows are split once; others are dealt by a model's scores.
+    """These are the folds for cross-fitting.
+
+    Groups and streamed rows are split once; others are dealt by a model's scores.
 
     Either way, a model's split does not depend on which other models there are.
     """
@@ -45,7 +47,7 @@ class Scored:
         return self.model.probability
 
     def area(self, kind: AreaKind, at: int) -> areas.Area:
-        """Kept, since each average and the class's own figures all need it."""
+        """It is kept, since each average and the class's own figures all need it."""
         if (kind, at) not in self._areas:
             self._areas[kind, at] = kind.of(self.ranked[at].tally, self.data.class_sizes[at])
         return self._areas[kind, at]
@@ -70,7 +72,9 @@ class Scored:
 
     @remembered
     def top_label(self) -> tuple[Column, Column, Ranked]:
-        """A probability and whether it came true: the positive class's or, with more classes, the likeliest class's."""
+        """Return a probability and whether it came true: the positive class's or, with more classes, the likeliest
+        class's.
+        """
         data, design = self.data, self.data.design
         if data.positive is not None:
             return self.scores[data.positive], data.actual(data.positive), self.ranked[data.positive]

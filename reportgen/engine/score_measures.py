@@ -1,4 +1,4 @@
-"""The metrics that need scores or probabilities, for every task and design."""
+"""This module holds the metrics that need scores or probabilities, for every task and design."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -123,7 +123,7 @@ def missing_output(scored: Scored | None) -> Measure:
 
 
 def measure_class(scored: Scored, at: int, with_recalibration: bool) -> Measures:
-    """One class against the rest."""
+    """One class is measured against the rest."""
     scored, at = scored.alone(at)
     design, scores, actual = scored.data.design, scored.scores[at], scored.data.actual(at)
     fitted = [BUILT_IN[name] for name in PER_CLASS if isinstance(BUILT_IN[name].compute, Recalibration)]

@@ -1,4 +1,4 @@
-"""Answering only where a model is sure: accuracy against coverage, and the cut-off for a target accuracy."""
+"""A model can answer only where it is sure. This gives accuracy against coverage, and the cut-off for a target."""
 
 from dataclasses import replace
 from functools import partial
@@ -24,7 +24,10 @@ _LOOKS = 4  # nested cut-offs are about as many chances as this
 
 
 def confidence_of(data: Predictions, model: Model, labels: Column) -> Column | None:
-    """As saved, or else the top probability. Of two classes, a threshold may make the other one the answer."""
+    """The confidence is as it was saved, or else the top probability.
+
+    Of two classes, a threshold may make the other one the answer.
+    """
     if model.confidence is not None and (model.scores is None or labels is model.labels):
         return model.confidence
     if not model.probability or data.task == "multilabel":
@@ -53,7 +56,7 @@ def reliability(
 
 
 def stated_reliability(data: Predictions, model: Model) -> Reliability | None:
-    """Of a confidence that was saved beside the labels, in place of probabilities."""
+    """This judges a confidence that was saved beside the labels, in place of probabilities."""
     if model.confidence is None or model.probability:
         return None
     right = data.design.column(np.equal, model.own_labels, data.truth)

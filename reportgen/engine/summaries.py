@@ -27,7 +27,7 @@ Output = Literal["probabilities", "scores", "labels"]
 
 @dataclass(frozen=True)
 class Partition:
-    """A division of the rows by the levels of a column, or by fold."""
+    """This is a division of the rows by the levels of a column, or by fold."""
 
     kind: str  # fold, or the option that names the column
     column: str
@@ -37,7 +37,7 @@ class Partition:
 
 @dataclass(frozen=True)
 class Facts:
-    """What is known before any model is measured."""
+    """Return what is known before any model is measured."""
 
     models: int
     has_invalid_answers: bool
@@ -72,7 +72,7 @@ class Facts:
     sampled_weights: bool
 
     def as_sampled(self, weight: Any, at: Any) -> Any:
-        """A weight of the rows of a class, or an array of them, without the factors of --prevalence."""
+        """This takes the factors of --prevalence out of a weight of the rows of a class, or an array of them."""
         if self.class_factors is None:
             return weight
         actual = np.asarray(weight / self.class_factors[at])
@@ -98,7 +98,7 @@ class Cut:
 
 @dataclass(frozen=True)
 class Reliability:
-    """A probability against whether it came true."""
+    """This is a probability against whether it came true."""
 
     tally: Tally
     squares: Tally | None  # of the weights
@@ -108,7 +108,7 @@ class Reliability:
 
 
 class Scores(Protocol):
-    """One model's tallies. They can be large, so they last only while the sections look at them."""
+    """This is one model's tallies. They can be large, so they last only while the sections look at them."""
 
     @property
     def probability(self) -> bool: ...
@@ -119,11 +119,11 @@ class Scores(Protocol):
     @property
     def cuts(self) -> dict[int, Cut]: ...
     def reliability(self, target: int | None) -> Reliability:
-        """Of one class or, for None, of the likeliest."""
+        """It is that of one class or, for None, of the likeliest."""
 
     @property
     def bands(self) -> Bands | None:
-        """For two classes."""
+        """Only two classes have these."""
 
     def for_each_class(self, function: Callable[[int], Result]) -> dict[int, Result]: ...
 
@@ -168,7 +168,7 @@ class Assessment:
 
 @dataclass(frozen=True)
 class Level:
-    """The same metrics on part of the rows. Labels stay as they were decided on all rows."""
+    """These are the same metrics on part of the rows. Labels stay as they were decided on all rows."""
 
     name: str
     rows: int
@@ -180,7 +180,7 @@ class Level:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """How one level fares, with one class against the rest."""
+    """Return how one level fares, with one class against the rest."""
 
     name: str
     rows: int
@@ -215,7 +215,7 @@ class Moved:
 
 @dataclass(frozen=True)
 class Swap:
-    """What one model's labels change against another's."""
+    """Return what one model's labels change against another's."""
 
     fixed: Count
     broken: Count
@@ -232,7 +232,7 @@ class ErrorCounts:
 
 @dataclass(frozen=True)
 class Traits:
-    """What a model's saved output is like."""
+    """Return what a model's saved output is like."""
 
     constant: bool
     saves_baseline: bool  # its saved labels are the baseline's

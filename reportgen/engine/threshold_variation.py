@@ -1,4 +1,4 @@
-"""How far a figure moves when its thresholds are chosen again, on other rows."""
+"""This module says how far a figure moves when its thresholds are chosen again, on other rows."""
 
 from collections.abc import Sequence
 

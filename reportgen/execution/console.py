@@ -1,4 +1,4 @@
-"""Progress and notices on stderr: one changing line on a terminal, plain lines in a log."""
+"""Progress and notices go to stderr: one changing line on a terminal, and plain lines in a log."""
 
 import logging
 import sys

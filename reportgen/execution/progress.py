@@ -1,4 +1,7 @@
-"""What a run says while it works. The command shows it; a program may listen to the `reportgen` logger."""
+"""This module holds what a run says while it works.
+
+The command shows it; a program may listen to the `reportgen` logger.
+"""
 
 import logging
 
@@ -11,7 +14,7 @@ def stage(name: str) -> None:
 
 
 def expect_passes(count: int) -> None:
-    """About how many times the rows will be read from now on."""
+    """The rows will be read about this many times from now on."""
     log.log(PASSES, "expect", extra={"amount": count})
 
 
@@ -20,5 +23,5 @@ def next_pass() -> None:
 
 
 def advance(share: float) -> None:
-    """How much of this pass is done."""
+    """This much of the pass is done."""
     log.log(PASSES, "advance", extra={"amount": share})

@@ -1,4 +1,4 @@
-"""What the stream and Spark engines each provide: a way to run a function over every batch."""
+"""This module holds what the stream and Spark engines each provide: a way to run a function over every batch."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
@@ -19,15 +19,18 @@ def unsupported(what: str, cure: str = "") -> Unsupported:
 
 
 class Parts(Protocol):
-    """A lazy collection that is too large to hold. An InputError in any item reaches whoever asks for the total."""
+    """This is a lazy collection that is too large to hold.
+
+    An InputError in any item reaches whoever asks for the total.
+    """
 
     def map(self, function: Callable[[Any], Any]) -> "Parts": ...
 
     def total(self) -> Any:
-        """Adds up the items, as stats.sums does."""
+        """This adds up the items, as stats.sums does."""
 
     def kept(self) -> "Parts":
-        """The same, saved for later passes if that is cheaper than reading them again."""
+        """These are the same items, saved for later passes if that is cheaper than reading them again."""
 
     def shuffled(self, buckets: int) -> "Parts":
         """Each item maps buckets to parcels. Each item of the result lists the parcels of one bucket."""
@@ -36,10 +39,10 @@ class Parts(Protocol):
 class Runner(Protocol):
     @property
     def keeps_batches(self) -> bool:
-        """Whether `kept` saves anything."""
+        """Return whether `kept` saves anything."""
 
     def parts(self, read: Callable[[int, int], Iterator[Any]], cuts: Sequence[int]) -> Parts:
         """`read` gives the batches between two rows. `cuts` holds the rows where it is cheap to start, and the end."""
 
     def both(self, parts: Iterable[Parts]) -> Parts:
-        """One after the other."""
+        """The items of one follow those of the other."""

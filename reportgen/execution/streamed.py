@@ -1,4 +1,7 @@
-"""The design of rows that are never all in memory. Its columns are recipes, and its passes are questions."""
+"""This module holds the design of rows that are never all in memory.
+
+Its columns are recipes, and its passes are questions.
+"""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -96,7 +99,7 @@ class StreamedDesign(Design):
         return self.dealt(self.draws, most, rng), most
 
     def dealt(self, keys: Column, count: int, rng: np.random.Generator) -> Column:
-        """A random number below `count` for each row."""
+        """Return a random number below `count` for each row."""
         salt, kind = rng.integers(2**64, dtype=np.uint64), code_type(count)
         # Multiplying the upper half of the bits spreads them faster than a remainder would.
         return self.column(lambda part: ((mix(part ^ salt) >> 32) * count >> 32).astype(kind), keys)
@@ -123,7 +126,7 @@ def needed(questions: Sequence[Question]) -> frozenset[Hashable]:
 
 
 def answer(questions: Sequence[Question], stored: Callable[[Hashable], Any]) -> tuple[Any, ...]:
-    """Runs every step on one batch."""
+    """This runs every step on one batch."""
     known: dict[Any, Any] = {None: None}
     found: list[Any] = []
     for question in questions:

@@ -37,7 +37,7 @@ def lazily(function: Callable[[Item], Result], items: Sequence[Item], size: int,
 
 
 def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers: int, ahead: int) -> Iterator[Result]:
-    """As `map`, on threads. It takes only a few items `ahead`, so there can be more than memory would hold."""
+    """This is `map` on threads. It takes only a few items `ahead`, so there can be more than memory would hold."""
     pool = ThreadPoolExecutor(workers, initializer=_IN_WORKER.set, initargs=(True,))
     try:
         started: deque[Future[Result]] = deque()
@@ -72,5 +72,5 @@ def for_each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[
 
 
 def together(*works: Callable[[], Any], size: int = 0) -> list[Any]:
-    """For work of different kinds: as `for_each` or, with a size, as `in_parallel`."""
+    """This runs work of different kinds, as `for_each` or, with a size, as `in_parallel` does."""
     return in_parallel(lambda work: work(), works, size)

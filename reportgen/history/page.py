@@ -1,4 +1,4 @@
-"""`reportgen history`: one page for a folder of saved reports."""
+"""`reportgen history` makes one page for a folder of saved reports."""
 
 import os
 from collections import Counter

@@ -1,1 +1,1 @@
-"""From files and frames to Predictions: open the tables, then profile, propose, decide and load."""
+"""Files and frames become Predictions here: the tables are opened, then profiled, proposed, decided and loaded."""

@@ -1,4 +1,6 @@
-"""Tries the flags that a refusal or a doubt suggests, so that none leads to a wrong figure or round in a circle."""
+"""This module tries the flags that a refusal or a doubt suggests, so that none leads to a wrong figure or round in a
+circle.
+"""
 
 import re
 import shlex

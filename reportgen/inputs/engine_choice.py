@@ -1,4 +1,4 @@
-"""Which engine reads these inputs."""
+"""This module says which engine reads these inputs."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""How two columns of ids relate, and which row of one belongs to which of the other."""
+"""This module says how two columns of ids relate, and which row of one belongs to which of the other."""
 
 import itertools
 import re
@@ -76,7 +76,7 @@ def is_unique(key: Column) -> bool:
 
 
 def is_counter(key: Column) -> bool:
-    """Whether it only numbers the rows, from 0 or 1."""
+    """Return whether it only numbers the rows, from 0 or 1."""
     return not cells.is_text(key) and key[0].as_py() in (0, 1) and bool((np.diff(key.to_numpy(False)) == 1).all())
 
 
@@ -93,7 +93,7 @@ def relation(first: Column, second: Column) -> Relation:
 
 
 def shift(first: Column, second: Column) -> int:
-    """What makes the second set of ids when it is added to the first; 0 if nothing does."""
+    """This number, added to the first set of ids, makes the second; it is 0 if none does."""
     if (
         cells.is_text(first)
         or cells.is_text(second)
@@ -106,7 +106,7 @@ def shift(first: Column, second: Column) -> int:
 
 
 def positions(wanted: Column, among: Column) -> Array:
-    """Where each id is among the others, or -1."""
+    """Return where each id is among the others, or -1."""
     wanted, among = comparable(wanted, among)
     return np.asarray(pc.index_in(wanted, value_set=among).fill_null(-1).to_numpy())
 
@@ -117,7 +117,7 @@ def first_rows(key: Column) -> Array:
 
 
 def without_copies(table: Table, key: Column) -> Column:
-    """The ids without their repeats, if each repeat is a copy of the whole row. Otherwise all of them."""
+    """Return the ids without their repeats, if each repeat is a copy of the whole row. Otherwise all of them."""
     if is_unique(key):
         return key
     first = first_rows(key)

@@ -1,4 +1,4 @@
-"""Reads learning curves from a table, or as scikit-learn's `learning_curve` returns them."""
+"""This module reads learning curves from a table, or as scikit-learn's `learning_curve` returns them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,7 +20,7 @@ _MOST_STEPS = 100_000
 
 
 def curves_from_table(table: Table, only_model: str | None) -> tuple[list[CurveRuns], dict[str, str]]:
-    """The curves, and how each column was read."""
+    """Return the curves, and how each column was read."""
 
     def one(pattern: str, needed: str = "") -> str | None:
         found = matching(table.names, pattern)

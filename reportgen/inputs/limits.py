@@ -1,4 +1,4 @@
-"""Limits far above real use, so that a wrong or damaged file is refused quickly instead of exhausting the machine."""
+"""These limits are far above real use, so that a wrong file is refused before it exhausts the machine."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What reading has to tell the user, besides the rows."""
+"""This module holds what reading has to tell the user, besides the rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Checks that the options fit the data: that each model, class and metric they name exists."""
+"""This module checks that the options fit the data: that each model, class and metric they name exists."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -18,7 +18,7 @@ from reportgen.stats.learning_curves import CurveRuns
 
 
 def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[Rule]:
-    """Returns the rules, with each class spelled as the data spells it."""
+    """The rules come back with each class spelled as the data spells it."""
     models, given = {model.algorithm: model for model in data.models}, thresholds(options)
     named = [("--champion", options.champion), ("--candidate", options.candidate)]
     for option, name in (
@@ -88,7 +88,10 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
 def idle_options(
     data: Predictions, options: Options, given: Collection[str], files: list[InputFile], used: Collection[str]
 ) -> list[str]:
-    """A notice for each option that was given and changed nothing. `used` holds those that changed a cell."""
+    """Return a notice for each option that was given and changed nothing.
+
+    `used` holds those that changed a cell.
+    """
     kinds = {KINDS.get(suffix_of(Path(file.path)) or "", "folder") for file in files if file.path}
     idle = {
         "average": data.task == "binary"

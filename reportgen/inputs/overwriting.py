@@ -1,4 +1,4 @@
-"""Keeps a report from being written over its own inputs."""
+"""This module keeps a report from being written over its own inputs."""
 
 from collections.abc import Iterable
 from pathlib import Path, PurePath

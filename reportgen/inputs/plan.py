@@ -1,4 +1,7 @@
-"""The plan: how each table will be read. The deciding stage makes it, and the loading stage follows it."""
+"""This module holds the plan: how each table will be read.
+
+The deciding stage makes it, and the loading stage follows it.
+"""
 
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -9,7 +12,7 @@ from reportgen.record.core import Scale
 
 
 class Basis(IntEnum):
-    """What a reading rests on, from the weakest up."""
+    """Return what a reading rests on, from the weakest up."""
 
     HINT = 1
     VALUES = 2
@@ -51,7 +54,7 @@ class ModelColumns:
 
 @dataclass(frozen=True)
 class Input:
-    """An opened table, and where it came from."""
+    """This is an opened table, and where it came from."""
 
     table: Table
     name: str
@@ -61,7 +64,7 @@ class Input:
 
 @dataclass(frozen=True)
 class TablePlan:
-    """One input, or one model's rows of a long table."""
+    """This is one input, or one model's rows of a long table."""
 
     source: Input
     table: Table
@@ -87,7 +90,7 @@ class TablePlan:
 
     @property
     def readings(self) -> dict[str, str]:
-        """What each column in use is read as."""
+        """Return what each column in use is read as."""
         words = {
             "id": "row ids",
             "fold": "folds",
@@ -108,7 +111,7 @@ class TablePlan:
 
 @dataclass(frozen=True)
 class Doubt:
-    """Another reading that the values make likely."""
+    """This is another reading that the values make likely."""
 
     cause: str
     cure: str  # the flags for it

@@ -1,4 +1,6 @@
-"""What the inputs hand to the analysis: every model's answers on the same rows, in memory or streamed."""
+"""This module holds what the inputs hand to the analysis: every model's answers on the same rows, in memory or
+streamed.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -54,7 +56,7 @@ class Model:
 
     @property
     def algorithm(self) -> str:
-        """The name that the user knows it by."""
+        """Return the name that the user knows it by."""
         return self.run_of[0] if self.run_of else self.name
 
 
@@ -154,7 +156,7 @@ class Predictions:
 
     @property
     def targets(self) -> list[int]:
-        """The classes that have scores and thresholds: the positive one of two, otherwise all."""
+        """Return the classes that have scores and thresholds: the positive one of two, otherwise all."""
         return list(range(len(self.classes))) if self.positive is None else [self.positive]
 
     @remembered
@@ -164,7 +166,7 @@ class Predictions:
 
     @remembered
     def pooled_classes(self) -> Array:
-        """What a micro average runs over. A false alarm counts even where this slice has no such row."""
+        """Return what a micro average runs over. A false alarm counts even where this slice has no such row."""
         support = self.support if self.whole_support is None else self.whole_support
         return (support > 0) | (self.task == "multilabel")
 
@@ -216,12 +218,12 @@ class Predictions:
         return self.design.column(partial(indicator, index=index), self.truth)
 
     def scores_of(self, model: Model) -> dict[int, Column]:
-        """By target class."""
+        """The scores come by target class."""
         scores = self.judged_scores(model)
         return {at: self.design.column(itemgetter(row), scores) for row, at in enumerate(self.targets)}
 
     def summary_score(self, scores: Column) -> Column:
-        """One number for each row: the positive class's score, or else the highest."""
+        """Return one number for each row: the positive class's score, or else the highest."""
         return self.design.column(partial(np.max, axis=0) if self.positive is None else itemgetter(0), scores)
 
     @property

@@ -1,4 +1,4 @@
-"""The earlier builds that --previous names, oldest first."""
+"""This module holds the earlier builds that --previous names, oldest first."""
 
 import os
 from collections.abc import Sequence

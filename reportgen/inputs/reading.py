@@ -1,4 +1,4 @@
-"""Runs the stages on one set of inputs, and notes what was read."""
+"""This module runs the stages on one set of inputs, and notes what was read."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -50,7 +50,7 @@ SIDE_ROLES = (
 
 @dataclass(frozen=True)
 class Reading:
-    """What one run reads with, and where it notes what it read."""
+    """Return what one run reads with, and where it notes what it read."""
 
     options: Options
     base: Path
@@ -148,7 +148,7 @@ def with_files_as_folds(options: Options, inputs: Sequence[Input]) -> Options:
 
 
 def add_kept_columns(plans: list[TablePlan], options: Options) -> None:
-    """After the planning, so that --keep changes no reading."""
+    """This comes after the planning, so that --keep changes no reading."""
     for wanted in options.keep if options.errors else ():
         at = next((at for at, plan in enumerate(plans) if plan.table.find(wanted)), None)
         if at is None:
@@ -192,7 +192,7 @@ def named_columns(options: Options, given: dict[str, Any], test: Predictions | N
 
 
 def _options_for(options: Options, given: dict[str, Any], test: Predictions | None) -> tuple[Options, dict[str, Any]]:
-    """The options with a column's name in place of each array, and those arrays."""
+    """Return the options with a column's name in place of each array, and those arrays."""
     side = {role: given[role] for role in SIDE_ROLES if role in given}
     columns: dict[str, Any] = {role: None if role == "truth" else role for role in side}
     for role in side.keys() & ("slice", "protected", "features"):
@@ -269,7 +269,10 @@ def _model_inputs(sources: list[Source], tables: list[Table], options: Options, 
 
 
 def keep_rows(inputs: list[Input], options: Options, notes: Notes, strict: bool) -> list[Input]:
-    """Keeps the rows that --where selects. A table without its column follows one that has it, by id or position."""
+    """This keeps the rows that --where selects.
+
+    A table without its column follows one that has it, by id or position.
+    """
     conditions = pairs(options, "where")
     if not conditions:
         return inputs
@@ -296,7 +299,7 @@ def where_notice(before: int, after: int, options: Options, which: str = "") -> 
 
 
 def _how(plans: list[TablePlan], options: Options) -> dict[str, Any]:
-    """How one input's columns were read, for the record."""
+    """Return how one input's columns were read, for the record."""
     readings = {name: reading for plan in plans for name, reading in plan.readings.items()}
     for option, column in options.divisions:
         if column not in options.slice and readings.get(name := plans[0].roles.get(f"slice {column}", "")) == "slice":

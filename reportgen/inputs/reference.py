@@ -1,4 +1,7 @@
-"""Reads each model's development scores. They need no true labels, so they are read as its test scores were."""
+"""This module reads each model's development scores.
+
+They need no true labels, so they are read as its test scores were.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -66,7 +69,7 @@ def _by_model(source: Source, table: Table, options: Options) -> list[tuple[str,
 
 
 def _find(model: RawModel, tables: dict[str, Table], all_columns: list[ModelColumns]) -> tuple[Table, ModelColumns]:
-    """The table with the model's name, or else the only one with columns that no other model's are called."""
+    """Return the table with the model's name, or else the only one with columns that no other model's are called."""
     columns = model.columns if model.columns.confidence else replace(model.columns, prediction=None)
     lone = next(iter(tables.values())) if len(tables) == len(all_columns) == 1 else None
     own = tables.get(model.name) or lone

@@ -1,4 +1,6 @@
-"""Which rows make a table: --where keeps some, --stack joins files, and a long table is split by model."""
+"""This module says which rows make a table: --where keeps some, --stack joins files, and a long table is split by
+model.
+"""
 
 import itertools
 import os

@@ -1,4 +1,4 @@
-"""Turns each INPUT into the tables to read, and gives each a name."""
+"""This module turns each INPUT into the tables to read, and gives each a name."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""A table from any source: named Arrow columns, and the way to point at a cell in a message."""
+"""This module holds a table from any source: named Arrow columns, and the way to point at a cell in a message."""
 
 import re
 import zlib
@@ -26,7 +26,7 @@ VALUES = "values"  # the one column of a bare array, or of a file without a head
 
 
 class EmptyTable(InputError):
-    """No fault in one part of a folder."""
+    """This is no fault in one part of a folder."""
 
 
 class Made(NamedTuple):
@@ -123,7 +123,7 @@ class Table:
         return self.with_columns({name: (pa.string(), lambda: pa.repeat(cell, self.rows))})
 
     def counted(self, rows: Array, noun: str) -> str:
-        """How many rows are marked, for a message."""
+        """Return how many rows are marked, for a message."""
         return "at least " * self.partial + counted(int(rows.sum()), noun)
 
     def refusal(self, name: str, row: int | None, problem: str) -> InputError:
@@ -155,7 +155,7 @@ def normalised(header: str) -> str:
 
 
 def matching(names: Iterable[str], *patterns: str) -> list[str]:
-    """The headers that match any of the patterns as a whole, in lower case with _ for spaces."""
+    """Return the headers that match any of the patterns as a whole, in lower case with _ for spaces."""
     compiled = re.compile("|".join(patterns))
     return [name for name in names if compiled.fullmatch(normalised(name))]
 
@@ -176,7 +176,7 @@ def reading(origin: str) -> Iterator[None]:
 
 
 def joined(origin: str, parts: Sequence[Table]) -> Table:
-    """The rows of several tables, one after the other. Empty ones are skipped."""
+    """Return the rows of several tables, one after the other. Empty ones are skipped."""
     parts = [part for part in parts if part.rows] or parts[:1]
     for part in parts:
         if set(part.names) - {UNNAMED_INDEX} != set(parts[0].names) - {UNNAMED_INDEX}:

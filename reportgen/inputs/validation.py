@@ -1,4 +1,4 @@
-"""Matches validation predictions to the test predictions, and looks for rows that are in both."""
+"""This module matches validation predictions to the test predictions, and looks for rows that are in both."""
 
 import numpy as np
 import pyarrow as pa
@@ -112,7 +112,10 @@ def _overlap(test: Predictions, held: Predictions, pairs: list[tuple[Model, Mode
 
 
 def _streamed_overlap(ours: Column, theirs: Array, design: Design) -> int:
-    """From the rows whose hash is low. Equal rows are in or out together, so they are a fair sample of the matches."""
+    """The estimate comes from the rows whose hash is low.
+
+    Equal rows are in or out together, so they are a fair sample of the matches.
+    """
     share = min(_MOST_COMPARED / (design.rows + len(theirs)), 1.0)
     limit = np.uint64(min(int(share * 2**64), 2**64 - 1))
 

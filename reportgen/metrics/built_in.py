@@ -1,4 +1,4 @@
-"""Every metric, once: its name, title, computation, direction and range."""
+"""Every metric is declared once, with its name, title, computation, direction and range."""
 
 import math
 from functools import partial

@@ -1,4 +1,4 @@
-"""The small language of --optimize. It is parsed, never evaluated."""
+"""This module holds the small language of --optimize. It is parsed, never evaluated."""
 
 import re
 
@@ -12,7 +12,7 @@ _OTHER_NAMES = {"ppv": "precision", "sensitivity": "recall", "tpr": "recall", "s
 
 
 def parse_goal(text: str, metrics: Registry) -> tuple[str, float]:
-    """This gives the kind of goal, which may be the name of a metric, and its limit (0 for a goal that has none)."""
+    """Return the kind of goal, which may be the name of a metric, and its limit (0 for a goal that has none)."""
     compact = "".join(text.lower().split())
     name = text.strip() if text.strip() in metrics else canonical(compact)
     if compact in ("youden", "cost", "expected_cost"):

@@ -1,4 +1,7 @@
-"""The options of `evaluate`, as editors and `help()` show them. A test keeps them in step with table.py."""
+"""This module holds the options of `evaluate`, as editors and `help()` show them.
+
+A test keeps them in step with table.py.
+"""
 
 import inspect
 import os
@@ -107,7 +110,7 @@ class Keywords(TypedDict, total=False):
 
 
 def described(function: Function) -> Function:
-    """Spells out `**options` in the function's signature and docstring."""
+    """This spells out `**options` in the function's signature and docstring."""
     defaults, signature = OptionTable(), inspect.signature(function)
     keywords = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(defaults, name, None))

@@ -1,4 +1,4 @@
-"""Turns flags, keyword arguments and a TOML file into checked Options."""
+"""This module turns flags, keyword arguments and a TOML file into checked Options."""
 
 import json
 import logging
@@ -115,7 +115,7 @@ def _convert(values: Mapping[str, Any], place: str) -> Options:
 
 
 def _plain(name: str, value: Any) -> Any:
-    """The forms that people write (one value for a list, 1 for "1", a Path), as the declared type."""
+    """Return the forms that people write (one value for a list, 1 for "1", a Path), as the declared type."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):

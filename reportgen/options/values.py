@@ -1,4 +1,4 @@
-"""The options of one report, and what follows from them."""
+"""This module holds the options of one report, and what follows from them."""
 
 import math
 import re
@@ -52,12 +52,15 @@ class Options(OptionTable):
 
     @property
     def goal_metric(self) -> str | None:
-        """What the thresholds were chosen to make best. It decides between the models, unless --rank-by does."""
+        """Return what the thresholds were chosen to make best.
+
+        It decides between the models, unless --rank-by does.
+        """
         return None if self.rank_by else self.tuned_by_goal
 
     @property
     def reference_levels(self) -> dict[str, str | None]:
-        """Each protected column, with the level that was named for it."""
+        """Return each protected column, with the level that was named for it."""
         return {
             column.strip(): level.strip() or None
             for column, _, level in (text.partition("=") for text in self.protected)
@@ -65,7 +68,7 @@ class Options(OptionTable):
 
     @property
     def divisions(self) -> list[tuple[str, str]]:
-        """The columns whose levels divide the rows, each after the option that names it."""
+        """Return the columns whose levels divide the rows, each after the option that names it."""
         named = {"slice": self.slice, "protected": self.reference_levels, "time": [self.time] if self.time else []}
         return [(option, column) for option, columns in named.items() for column in columns]
 
@@ -121,7 +124,7 @@ def thresholds(options: Options) -> dict[str | None, float]:
 
 
 def pairs(options: Options, name: str) -> list[tuple[str, str]]:
-    """The two sides of each --where or --map. A class such as <=50K keeps its own equals sign."""
+    """Return the two sides of each --where or --map. A class such as <=50K keeps its own equals sign."""
     found = []
     for text in getattr(options, name):
         sides = re.fullmatch(r"(.*?[^<>=!]|[<>]?=[^=]+)=(.*)", text, re.DOTALL)
@@ -133,7 +136,7 @@ def pairs(options: Options, name: str) -> list[tuple[str, str]]:
 
 
 def typed(name: str, *values: object) -> str:
-    """A flag with each of these values, as one would type it in a shell."""
+    """Return a flag with each of these values, as one would type it in a shell."""
     return " ".join(
         f"{flag(name)}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}" for value in values
     )

@@ -1,1 +1,1 @@
-"""The record: everything that a report shows, and no input rows."""
+"""This package holds the record: everything that a report shows, and no input rows."""

@@ -1,4 +1,4 @@
-"""Puts the record into a document, and takes it out of any of the three formats that carry it."""
+"""This module puts the record into a document, and takes it out of any of the three formats that carry it."""
 
 import base64
 import gzip
@@ -53,7 +53,7 @@ def format_of(data: bytes) -> str:
 
 
 def extract(path: Path) -> bytes:
-    """The record's JSON."""
+    """Return the record's JSON."""
     data = read_bytes(path)
     kind = format_of(data)
     try:

@@ -1,4 +1,4 @@
-"""What a history keeps of each saved report."""
+"""This module holds what a history keeps of each saved report."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -57,7 +57,7 @@ def changes_between(before: Build, after: Build, same_rows: bool | None = None) 
 
 
 def in_order(builds: Sequence[Build]) -> list[Build]:
-    """Oldest first, each report once, and with what changed at each. Their given order plays no part."""
+    """They come oldest first, each report once, and with what changed at each. Their given order plays no part."""
     latest = {build.id: build for build in sorted(builds, key=lambda build: build.time)}
     ordered = sorted(latest.values(), key=lambda build: (build.time, build.id))
     return [

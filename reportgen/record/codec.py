@@ -1,4 +1,4 @@
-"""The record as JSON: writing it, reading it back as untrusted input, and its id and schema."""
+"""The record is written as JSON and read back as untrusted input here. Its id and schema are here too."""
 
 import hashlib
 import math
@@ -60,7 +60,9 @@ def content_of(data: bytes, origin: str) -> Content:
 
 
 def decode(data: bytes, origin: str, kind: type[Whole]) -> tuple[Whole, Content]:
-    """The record as `kind`, and as it was saved: with no key added by this version, and none of a later one lost."""
+    """Return the record as `kind`, and as it was saved: with no key added by this version, and none of a later one
+    lost.
+    """
     content = content_of(data, origin)
     try:
         record = msgspec.convert(content, kind)

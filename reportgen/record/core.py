@@ -25,7 +25,7 @@ class Part(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Conclusion(Part, frozen=True, kw_only=True):
-    """What a section's numbers support: the facts in the fields of a subclass, and their wording here."""
+    """Return what a section's numbers support: the facts in the fields of a subclass, and their wording here."""
 
     sentence: str = ""
 
@@ -54,7 +54,7 @@ class Definition(Part, frozen=True):
 
 
 class Decision(Part, frozen=True):
-    """Where a model's labels come from."""
+    """Return where a model's labels come from."""
 
     source: LabelSource
     printed_threshold: float | None = None  # short, and cuts the rows exactly as the threshold does
@@ -88,7 +88,7 @@ class ModelResult(Part, frozen=True, kw_only=True):
 
 
 class Baseline(Part, frozen=True):
-    """The best model that always gives the same answer."""
+    """This is the best model that always gives the same answer."""
 
     answer: list[str]
     metrics: Metrics
@@ -170,7 +170,7 @@ class ReadingDoubt(Part, frozen=True):
 
 
 class ReadingPlan(Part, frozen=True):
-    """What `columns` and `bases` do not say about how the inputs were read."""
+    """Return what `columns` and `bases` do not say about how the inputs were read."""
 
     join: str | None  # what paired the rows of several inputs
     flags: list[str]  # that pin what was not given

@@ -1,4 +1,4 @@
-"""Reads many saved reports quickly, for what a history needs of them."""
+"""This module reads many saved reports quickly, for what a history needs of them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class _Recommendation(Part, frozen=True):
 
 
 class Outline(Part, frozen=True, kw_only=True):
-    """The keys of a record that every released version has, and a few later ones."""
+    """These are the keys of a record that every released version has, and a few later ones."""
 
     id: str
     task: str
@@ -122,7 +122,7 @@ def read_entry(path: Path, figures: Sequence[str], with_history: bool = False) -
 
 
 def reports_in(folder: Path) -> list[Path]:
-    """The files in it and below it that may be reports."""
+    """Return the files in it and below it that may be reports."""
     paths = (path for path in folder.rglob("*") if path.suffix.lower() in _SUFFIXES and path.is_file())
     return sorted(path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts))
 

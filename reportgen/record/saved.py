@@ -1,4 +1,4 @@
-"""A finished record, fresh or from a file."""
+"""This module holds a finished record, fresh or from a file."""
 
 from dataclasses import dataclass
 from pathlib import Path

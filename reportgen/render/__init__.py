@@ -1,1 +1,1 @@
-"""Record in, bytes out. Nothing here computes a statistic."""
+"""A record goes in, and bytes come out. Nothing here computes a statistic."""

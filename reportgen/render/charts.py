@@ -97,7 +97,7 @@ def _compact(svg: str) -> str:
 
 
 def _in_steps(line: re.Match[str]) -> str:
-    """A long line as moves from point to point, in tenths of a point. That takes a third of the room."""
+    """Return a long line as moves from point to point, in tenths of a point. That takes a third of the room."""
     tenths = [round(10 * float(each)) for each in re.findall(r"[-\d.]+", line[0])]
     points = list(zip(tenths[::2], tenths[1::2], strict=True))
     moves = (((x - from_x) / 10, (y - from_y) / 10) for (from_x, from_y), (x, y) in itertools.pairwise(points))

@@ -1,4 +1,4 @@
-"""One record's charts, each drawn once for all its documents: by a helper process if there is one, or else here."""
+"""Each chart of a record is drawn once for all its documents: by a helper process if there is one, or else here."""
 
 import base64
 from collections.abc import Callable

@@ -45,7 +45,7 @@ def _beyond_dejavu(text: str) -> frozenset[str]:
 
 @cache
 def _search(characters: frozenset[str]) -> tuple[list[str], frozenset[str]]:
-    """Installed fonts that have some of these characters, and the characters that none has."""
+    """Return installed fonts that have some of these characters, and the characters that none has."""
     paths, lacking = [], set(characters)
     installed = font_manager.findSystemFonts() if characters else []
     for path in sorted(installed, key=lambda path: ("Bold" in path, "Serif" in path, Path(path).name)):
@@ -78,7 +78,9 @@ def families_for(text: str) -> list[str]:
 
 
 def escapes_for(text: str) -> dict[int, str]:
-    """A translation of each character that no font has into its code point: a missing glyph would fail PDF/A."""
+    """Return a translation of each character that no font has into its code point: a missing glyph would fail
+    PDF/A.
+    """
     lacking = sorted(_search(_beyond_dejavu(text))[1])
     if lacking:
         log.warning(

@@ -1,4 +1,4 @@
-"""How the inputs were read, as `reportgen inspect` prints it."""
+"""This module says how the inputs were read, as `reportgen inspect` prints it."""
 
 from collections.abc import Sequence
 

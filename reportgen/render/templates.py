@@ -1,4 +1,7 @@
-"""The Jinja environments. Users' text passes through here on its way into HTML or Markdown, and stays text."""
+"""This module holds the Jinja environments.
+
+Users' text passes through here on its way into HTML or Markdown, and stays text.
+"""
 
 import re
 from functools import cache

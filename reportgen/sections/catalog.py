@@ -15,7 +15,7 @@ from reportgen.sections.page import Page
 
 @cache
 def modules(file: str) -> dict[str, ModuleType]:
-    """That file of each section that has one. Charts are imported only when one is drawn."""
+    """Return that file of each section that has one. Charts are imported only when one is drawn."""
     paths = {name: f"reportgen.sections.{name}.{file}" for name in (PAGE_ONE, *SECTIONS)}
     return {name: importlib.import_module(path) for name, path in paths.items() if importlib.util.find_spec(path)}
 
@@ -25,7 +25,10 @@ def declared(file: str, member: str) -> dict[str, Any]:
 
 
 def conclusions(page: Page) -> dict[str, Conclusion]:
-    """Of the sections that have something to show. One that the record lacks, as an older one does, is drawn now."""
+    """These are the conclusions of the sections that have something to show.
+
+    One that the record lacks, as an older one does, is drawn now.
+    """
     found = {}
     for name, conclude in declared("present", "conclude").items():
         if saved := getattr(page.record.conclusions, name, None):

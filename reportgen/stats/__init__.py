@@ -1,1 +1,1 @@
-"""Statistics on NumPy arrays. Nothing here knows of files, options or reports."""
+"""This package holds statistics on NumPy arrays. Nothing here knows of files, options or reports."""

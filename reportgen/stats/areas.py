@@ -1,4 +1,4 @@
-"""Areas under the ROC and precision-recall curves, with each row's influence on them."""
+"""This module holds areas under the ROC and precision-recall curves, with each row's influence on them."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -35,7 +35,7 @@ class Area:
 
 @dataclass(frozen=True)
 class ClassSize:
-    """How much independent evidence each side of a one-against-the-rest problem has."""
+    """Return how much independent evidence each side of a one-against-the-rest problem has."""
 
     positive_rows: float
     negative_rows: float
@@ -96,7 +96,7 @@ def average_precision(tally: Tally, size: ClassSize) -> Area:
 
 
 def _precision_within(tally: Tally, size: ClassSize) -> tuple[Array, Array]:
-    """At the average positive row of each mixed bin, and how far another order in the bin could move that."""
+    """This is the precision at the average positive row of each mixed bin, and how far another order could move it."""
     positive, negative, tp, fp = (each[tally.mixed] for each in (tally.positive, tally.negative, tally.tp, tally.fp))
     own = np.minimum(tally.positives / size.positive_rows, positive)  # a row counts towards its own precision
     caught = tp - (positive - own) / 2
@@ -106,7 +106,7 @@ def _precision_within(tally: Tally, size: ClassSize) -> tuple[Array, Array]:
 
 
 def widest_gap(tally: Tally) -> int:
-    """The bin at which the two classes' distributions lie furthest apart, the highest on a tie."""
+    """Return the bin at which the two classes' distributions lie furthest apart, the highest on a tie."""
     gaps = np.abs(tally.tp / tally.positives - tally.fp / tally.negatives)
     return int(np.argmax(gaps >= gaps.max() - 1e-12))
 
@@ -151,7 +151,10 @@ KS = AreaKind(kolmogorov_smirnov, True, _for_widest_gap, "score interval with al
 
 
 def _looked_up(by_cell: Sequence[Array], ranked: Sequence[Ranked], design: Design) -> Column:
-    """Each row's total over some tables, at its cell in each. A row that a tally does not count gets 0 there."""
+    """Return each row's total over some tables, at its cell in each.
+
+    A row that a tally does not count gets 0 there.
+    """
     distinct = {id(table): (table, each.tally) for table, each in zip(by_cell, ranked, strict=True)}  # a pool has one
     padded = {key: np.append(tally.by_run(table), 0) for key, (table, tally) in distinct.items()}
     tables = [padded[id(table)] for table in by_cell]
@@ -260,7 +263,9 @@ def pooled(
 def hand_till(
     ranked: Sequence[Ranked], sizes: Sequence[ClassSize], truth: Column, support: Array, design: Design
 ) -> Measure:
-    """The mean AUC over all pairs of classes, which is one-against-the-rest with every class weighing the same."""
+    """Return the mean AUC over all pairs of classes, which is one-against-the-rest with every class weighing the
+    same.
+    """
     scale, count = ratio(1, support), len(ranked)
     factors = design.column(scale.take, truth)
     found = design.for_each(lambda at: auc(ranked[at].retallied(factors, design), sizes[at]), range(count))
@@ -273,7 +278,7 @@ def hand_till(
 
 
 def auc_within_rows(scores: Column, truth: Column, false: Column, design: Design) -> Measure:
-    """How well each row's true labels outscore its false ones, averaged over the rows that have both."""
+    """Return how well each row's true labels outscore its false ones, averaged over the rows that have both."""
 
     def share_of_pairs(values: Array, actual: Array, others: Array) -> Array:
         wins = np.zeros(values.shape[1])

@@ -1,4 +1,4 @@
-"""Array helpers that keep large inputs inside the cache and off the heap."""
+"""This module holds array helpers that keep large inputs inside the cache and off the heap."""
 
 import zlib
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ def blocks(length: int, size: int = BLOCK) -> Iterator[slice]:
 
 
 def ratio(top: Any, bottom: Any) -> Array:
-    """A quotient that is NaN, without a warning, where the denominator is 0."""
+    """Return a quotient that is NaN, without a warning, where the denominator is 0."""
     with np.errstate(divide="ignore", invalid="ignore"):
         quotient = np.asarray(np.divide(top, bottom))
     np.copyto(quotient, np.nan, where=bottom <= 0)
@@ -24,7 +24,10 @@ def ratio(top: Any, bottom: Any) -> Array:
 
 
 def sorted_with_order(values: Array) -> tuple[Array, Array]:
-    """The values ascending, and where each was. NumPy sorts integers several times faster than it arg-sorts."""
+    """Return the values ascending, and where each was.
+
+    NumPy sorts integers several times faster than it arg-sorts.
+    """
     low = (1 << len(values).bit_length()) - 1
     keys = np.empty(len(values), np.int64)
     for block in blocks(len(keys)):
@@ -44,7 +47,9 @@ def sorted_with_order(values: Array) -> tuple[Array, Array]:
 
 
 def first_highest(columns: Array | list[Array]) -> tuple[Array, Array]:
-    """Each row's highest value and the first column that has it, without the transposed copy that `argmax` makes."""
+    """Return each row's highest value and the first column that has it, without the transposed copy that `argmax`
+    makes.
+    """
     best, where = columns[0].copy(), np.zeros(len(columns[0]), np.int16)
     for at in range(1, len(columns)):
         where[columns[at] > best] = at
@@ -53,23 +58,23 @@ def first_highest(columns: Array | list[Array]) -> tuple[Array, Array]:
 
 
 def code_type(count: int) -> type[np.signedinteger[Any]]:
-    """The smallest type that holds -1 and every code up to `count`."""
+    """Return the smallest type that holds -1 and every code up to `count`."""
     return np.int8 if count < 2**7 else np.int16 if count < 2**15 else np.int32 if count < 2**31 else np.int64
 
 
 def indicator(labels: Array, index: int) -> Array:
-    """Which rows carry a class, whether the labels are one code per row or a label-by-row matrix."""
+    """Return which rows carry a class, whether the labels are one code per row or a label-by-row matrix."""
     result: Array = labels[index] if labels.ndim == 2 else labels == index
     return result
 
 
 def in_any(marks: Array) -> Array:
-    """Which rows are marked, in a column or anywhere in a stack of columns."""
+    """Return which rows are marked, in a column or anywhere in a stack of columns."""
     return marks if marks.ndim == 1 else np.asarray(marks.any(0))
 
 
 def mix(keys: Array) -> Array:
-    """Scramble 64-bit keys in place (the SplitMix64 finaliser), the same on every machine."""
+    """This scrambles 64-bit keys in place (the SplitMix64 finaliser), the same on every machine."""
     shifted = np.empty_like(keys)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         keys ^= np.right_shift(keys, np.uint64(shift), out=shifted)

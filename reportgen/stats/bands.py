@@ -1,4 +1,7 @@
-"""Tenths of the rows by score. Tied scores stay together, so there can be fewer bands, of unequal size."""
+"""This module holds tenths of the rows by score.
+
+Tied scores stay together, so there can be fewer bands, of unequal size.
+"""
 
 from dataclasses import dataclass
 

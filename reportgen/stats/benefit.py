@@ -1,4 +1,4 @@
-"""Net benefit, for decision curves."""
+"""This module holds net benefit, for decision curves."""
 
 import numpy as np
 

@@ -33,7 +33,10 @@ class Bins:
     edges: Array  # the lowest score of each, ascending
 
     def cells(self, scores: Array, actual: Array) -> Array:
-        """As in Ranked. Most scores are far from any edge, and a table finds those ten times faster than a search."""
+        """The cells are as in Ranked.
+
+        Most scores are far from any edge, and a table finds those ten times faster than a search.
+        """
         found = self._table.take(self._slots(scores), mode="clip")
         near = np.flatnonzero(found < 0)
         found[near] = 2 * (len(self.edges) - self._edges_upto(scores.take(near), ~found.take(near).astype(np.intp)))
@@ -58,13 +61,13 @@ class Bins:
 
     @remembered
     def _table(self) -> Array:
-        """Each slot's cell or, where it holds an edge, the complement of the number of edges below it."""
+        """Return each slot's cell or, where it holds an edge, the complement of the number of edges below it."""
         held = np.bincount(self._slots(self.edges), minlength=self._slot_count + 1)
         below = np.cumsum(held) - held
         return np.where(held, ~below, 2 * (len(self.edges) - below)).astype(np.int32)
 
     def _slots(self, scores: Array) -> Array:
-        """Never falls as the score rises. The bits of a positive number grow as its logarithm does."""
+        """The slot never falls as the score rises. The bits of a positive number grow as its logarithm does."""
         ends, count = self.edges[[len(self.edges) // 200, -1]], self._slot_count
         if self.edges[0] >= 0:
             scores, ends = (values.view(f"i{values.itemsize}") for values in (scores, ends))

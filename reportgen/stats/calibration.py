@@ -31,7 +31,7 @@ def log_losses(probability: Array, actual: Array) -> Array:
 
 
 def isotonic_starts(sums: Array, weights: Array) -> Array:
-    """Where each step of the rising fit to sums / weights starts, by pooling adjacent violators.
+    """Return where each step of the rising fit to sums / weights starts, by pooling adjacent violators.
 
     SciPy has this in scipy.optimize, whose import alone would add 0.2 s to every report.
     """
@@ -61,7 +61,7 @@ class _Fit:
 
 
 def recalibration(probability: Column, actual: Column, tally: Tally, design: Design) -> list[Measure]:
-    """The slope of the outcome on logit(p), and the intercept when that slope is held at 1."""
+    """Return the slope of the outcome on logit(p), and the intercept when that slope is held at 1."""
     inside = (tally.threshold > 0) & (tally.top < 1)  # 0 and 1 have no logit
     if not inside.any():
         return [undefined("every probability is 0 or 1")] * 2
@@ -102,7 +102,7 @@ def _logit(probability: Array) -> Array:
 
 
 def _coefficient(logit: Column, actual: Column, design: Design, free: int, start: Array, close: float) -> Measure:
-    """Fit the first `free` of intercept and slope, and measure the last of those."""
+    """This fits the first `free` of intercept and slope, and measures the last of those."""
     fit = _newton(logit, actual, design, start, free, close)
     if fit is None:
         return undefined("the logistic fit does not converge")
@@ -124,7 +124,7 @@ def _fitted(line: Array, logit: Array) -> Array:
 
 
 def _derivatives(line: Array, free: int, logit: Column, actual: Column, design: Design) -> tuple[Array, Array, Array]:
-    """The gradient, the information and the scatter, in one pass."""
+    """Return the gradient, the information and the scatter, in one pass."""
 
     def terms(values: Array, x: Array) -> list[Array]:
         """For the intercept, and for the slope if that is free."""
@@ -201,7 +201,8 @@ def miscalibration_p(probability: Column, actual: Column, design: Design) -> flo
 
 
 def calibration_error(probability: Array, positive: Array, weight: Array, squares: Array) -> float:
-    """The root mean square gap between probability and rate, from groups of rows in the order of their probability.
+    """Return the root mean square gap between probability and rate, from groups of rows in the order of their
+    probability.
 
     The isotonic fit follows the noise too. Here the bins are fixed, and each one's own noise is taken off.
     """

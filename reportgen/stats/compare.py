@@ -1,4 +1,4 @@
-"""Paired comparisons of several models on one metric."""
+"""This module holds paired comparisons of several models on one metric."""
 
 import itertools
 import math
@@ -18,7 +18,7 @@ _MAX_T_DRAWS = 10_000
 
 @dataclass(frozen=True)
 class Comparison:
-    """Matrices with one row and one column for each model."""
+    """These are matrices with one row and one column for each model."""
 
     difference: Array  # row minus column
     se: Array  # NaN where no interval is possible
@@ -60,7 +60,7 @@ class Comparison:
         return replace(self, difference=self.difference + offsets[:, None] - offsets)
 
     def plus(self, joint: Array, df: Array | float) -> "Comparison":
-        """With another source of variation, and Satterthwaite's degrees of freedom."""
+        """This adds another source of variation, with Satterthwaite's degrees of freedom."""
         more = np.maximum(_of_differences(joint), 0)
         variance = self.se**2 + more
         both = np.nan_to_num(ratio(variance**2, self.se**4 / self.df + more**2 / df), nan=np.inf)
@@ -135,7 +135,8 @@ def _reach(measure: Measure) -> float:
 def beaten_by(
     comparison: Comparison, direction: int, confidence: float, rng: np.random.Generator, exact: Array | None = None
 ) -> Array:
-    """Whether the row's model is beaten by the column's, under a one-sided max-t bound over all of its rivals.
+    """Return whether the row's model is beaten by the column's, under a one-sided max-t bound over all of its
+    rivals.
 
     `exact` holds two-sided p-values of an exact test, which must agree.
     """
@@ -180,7 +181,7 @@ def count_disagreements(errors: Sequence[Column], design: Design) -> Array:
 
 
 def mcnemar(disagreements: Array, lead: Array) -> Array:
-    """Exact two-sided p-values, from the discordant rows and how many more of them one model gets right."""
+    """Return exact two-sided p-values, from the discordant rows and how many more of them one model gets right."""
     fewer = (disagreements - np.abs(lead)) / 2
     result: Array = np.where(
         disagreements,
@@ -191,7 +192,7 @@ def mcnemar(disagreements: Array, lead: Array) -> Array:
 
 
 def holm(p: Array) -> Array:
-    """Holm's step-down adjustment. NaN stays NaN and does not count as a test."""
+    """Return Holm's step-down adjustment. NaN stays NaN and does not count as a test."""
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     adjusted = np.full(len(p), np.nan)
     adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
@@ -199,7 +200,7 @@ def holm(p: Array) -> Array:
 
 
 def corrected_t(values: Array, test_to_train: float) -> Comparison:
-    """Nadeau and Bengio's test on each model's value in each fold, whose training sets overlap."""
+    """Return Nadeau and Bengio's test on each model's value in each fold, whose training sets overlap."""
     differences = values[:, None] - values
     known = ~np.isnan(differences)
     count = known.sum(-1)
@@ -214,5 +215,5 @@ def corrected_t(values: Array, test_to_train: float) -> Comparison:
 
 
 def variance_to_separate(difference: float, bound: float, power: float = 0.8) -> float:
-    """The variance at which a real difference of this size would clear `bound` standard errors."""
+    """Return the variance at which a real difference of this size would clear `bound` standard errors."""
     return float((difference / (bound + scipy.special.ndtri(power))) ** 2)

@@ -1,4 +1,4 @@
-"""Metrics of predicted labels, as formulas over per-class counts.
+"""This module holds metrics of predicted labels, as formulas over per-class counts.
 
 The last axis is the class. Any axis before it is a resample, so one formula gives a value and its bootstrap.
 """
@@ -104,7 +104,7 @@ def matrix_kappa(c: Counts) -> Array:
 def averaged(
     formula: Formula, average: str, counts: Counts, pooled: Array | bool = True, skip_undefined: bool = False
 ) -> Array:
-    """The average over the classes in the truth. A class without a value counts as 0, unless it is skipped."""
+    """This averages over the classes in the truth. A class without a value counts as 0, unless it is skipped."""
     support = counts.tp + counts.fn
     if average == "micro":
         return formula(counts.pooled(pooled))
@@ -116,7 +116,7 @@ def averaged(
 
 
 def within_rows(formula: Formula, truth: Array, labels: Array) -> Array:
-    """A multilabel metric for each row; 0 where its denominator is 0, as in scikit-learn."""
+    """Return a multilabel metric for each row; 0 where its denominator is 0, as in scikit-learn."""
     tp = (truth & labels).sum(0)
     return np.asarray(
         np.nan_to_num(formula(Counts((~truth & ~labels).sum(0), labels.sum(0) - tp, truth.sum(0) - tp, tp)))

@@ -1,4 +1,5 @@
-"""The study design: how much each row weighs, which rows were sampled together, and the pass over them.
+"""This module holds the study design: how much each row weighs, which rows were sampled together, and the pass over
+them.
 
 A statistic is a step that turns one batch of rows into sums, and a formula over the total of those sums.
 """
@@ -18,7 +19,7 @@ from reportgen.stats.sums import ByKey, add, summed
 
 @dataclass(frozen=True, eq=False)
 class Derived:
-    """A column that is computed from others a batch at a time, and so is never held whole."""
+    """This is a column that is computed from others a batch at a time, and so is never held whole."""
 
     function: Callable[..., Any]
     columns: tuple["Column", ...]
@@ -71,7 +72,7 @@ class Design:
 
     @remembered
     def slots(self) -> int:
-        """How many codes the units have. Very many streamed groups share theirs."""
+        """Return how many codes the units have. Very many streamed groups share theirs."""
         return self.known_slots or (self.rows if self.units is None else int(as_array(self.units).max()) + 1)
 
     @property
@@ -80,7 +81,7 @@ class Design:
 
     @remembered
     def moments(self) -> tuple[float, float]:
-        """The sums of the weights, and of their squares."""
+        """Return the sums of the weights, and of their squares."""
         if self.weights is None:
             return float(self.rows), float(self.rows)
         return float((weights := as_array(self.weights)).sum()), float(weights @ weights)
@@ -99,7 +100,7 @@ class Design:
 
     @remembered
     def df(self) -> float:
-        """Degrees of freedom of a variance that is estimated between groups."""
+        """Return degrees of freedom of a variance that is estimated between groups."""
         return math.inf if self.units is None else max(kish(self.unit_weights) - 1, 1.0)
 
     @remembered
@@ -120,7 +121,7 @@ class Design:
         ]
 
     def add_up(self, step: Callable[..., Any], *columns: Column, size: int = 0) -> Any:
-        """One pass: the total of `step(batch's design, *batch's columns)` over the batches, as stats.sums adds.
+        """One pass gives the total of `step(batch's design, *batch's columns)` over the batches, as stats.sums adds.
 
         A step may run on another machine, so it should hold on to little. `size` warns of a total of many numbers.
         """
@@ -134,7 +135,10 @@ class Design:
         return self.for_each(lambda work: work(), works)
 
     def derived(self, function: Callable[..., Any], *columns: Column) -> Column:
-        """`function(*columns)`, for a function of single rows. Where there is one batch, it is computed at once."""
+        """Return `function(*columns)`, for a function of single rows.
+
+        Where there is one batch, it is computed at once.
+        """
         column = Derived(function, columns)
         return column if len(self.batches) > 1 else _part(column, slice(None))
 
@@ -164,14 +168,14 @@ class Design:
         )
 
     def unweighted(self) -> "Design":
-        """The same rows, each counting once."""
+        """Return the same rows, each counting once."""
         return Design(self.rows)
 
     def sum(self, values: Column) -> float:
         return float(self.add_up(lambda batch, part: batch.weighted(part).sum(), values))
 
     def sums(self, codes: Column, count: int, factors: Column | None = None) -> Array:
-        """The weight under each code, times any factors: int64 for plain rows, otherwise float64."""
+        """Return the weight under each code, times any factors: int64 for plain rows, otherwise float64."""
 
         def step(batch: BatchDesign, part: Array, scale: Array | None = None) -> ByKey:
             return summed(part, batch.weights if scale is None else batch.weighted(scale), count)
@@ -180,14 +184,15 @@ class Design:
         return total.array()
 
     def by_unit(self, *columns: Column) -> Array:
-        """For grouped rows, each column's weighted total in each unit."""
+        """For grouped rows, this gives each column's weighted total in each unit."""
         totals = self.add_up(
             lambda batch, *parts: tuple(map(batch.per_unit, parts)), *columns, size=self.slots * len(columns)
         )
         return np.stack([total.array() for total in totals])
 
     def scatter(self, residuals: Column) -> tuple[float, float]:
-        """The sum over the units of the residuals' squared totals, and the factor by which groups inflate it.
+        """Return the sum over the units of the residuals' squared totals, and the factor by which groups inflate
+        it.
 
         With few residuals to go by, the factor tends to the worst case: that a group's rows are copies of each other.
         """
@@ -207,7 +212,7 @@ class Design:
         return 1.0 if self.units is None else self.scatter(residuals)[1]
 
     def products(self, *influences: Column) -> Array:
-        """For each two columns, the sum over the units of the product of their weighted totals."""
+        """For each two columns, this sums over the units the product of their weighted totals."""
 
         def step(batch: BatchDesign, *parts: Array) -> Array:
             return _gram(
@@ -217,17 +222,17 @@ class Design:
         return np.asarray(self.add_up(step, *influences)) if self.units is None else _gram(self.by_unit(*influences))
 
     def of_units(self, values: Array) -> Column:
-        """Gives each row the value of its unit."""
+        """Return each row the value of its unit."""
         return values if self.units is None else self.column(values.take, self.units)
 
     def pools(self, most: int, rng: np.random.Generator) -> tuple[Column, int]:
-        """A random pool for each row, and how many there are. Units stay whole, and a few have one each."""
+        """Return a random pool for each row, and how many there are. Units stay whole, and a few have one each."""
         count = min(self.slots, most)
         own = np.arange(count) if count == self.slots else rng.integers(count, size=self.slots, dtype=np.int16)
         return self.of_units(own), count
 
     def folds(self, marked_units: Array, count: int, rng: np.random.Generator) -> Column:
-        """A fold for each of the grouped rows. Units stay whole, and the marked ones are spread evenly."""
+        """Return a fold for each of the grouped rows. Units stay whole, and the marked ones are spread evenly."""
         return self.of_units(dealer(marked_units, count, rng)(marked_units))
 
 
@@ -258,7 +263,7 @@ class BatchDesign(Design):
 
 
 def dealer(marked: Array, count: int, rng: np.random.Generator) -> Callable[[Array], Array]:
-    """A function that gives each unit a fold, spreading the marked ones evenly.
+    """Return a function that gives each unit a fold, spreading the marked ones evenly.
 
     It takes the marks in any order of the units, and the same order always gives the same folds.
     """
@@ -279,16 +284,16 @@ def _gram(vectors: Array) -> Array:
 
 
 def effective(total: float, squares: float) -> float:
-    """How many equally weighted rows have weights with this sum and this sum of squares."""
+    """Return how many equally weighted rows have weights with this sum and this sum of squares."""
     return total / squares * total if total > 0 else 0.0
 
 
 def kish(weights: Array) -> float:
-    """Kish's effective sample size."""
+    """Return Kish's effective sample size."""
     total = float(weights.sum())
     return 1 / float(((weights / total) ** 2).sum()) if total > 0 else 0.0
 
 
 def shrunk_towards(prior: float, observed: float, evidence: float) -> float:
-    """A geometric mean in which the prior counts as one more observation."""
+    """Return a geometric mean in which the prior counts as one more observation."""
     return float(observed ** (evidence / (evidence + 1)) * prior ** (1 / (evidence + 1)))

@@ -1,4 +1,4 @@
-"""Choosing a threshold for a goal, and judging the choice on rows that had no part in it."""
+"""A threshold is chosen for a goal here, and judged on rows that had no part in that."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Goal:
 
     @property
     def metric(self) -> str:
-        """The rate that a constraint is on."""
+        """Return the rate that a constraint is on."""
         return "selection_rate" if self.kind == "flagged" else self.kind
 
     def shortfall(self, rate: Array | float) -> Array:
@@ -59,7 +59,7 @@ def _candidates(tally: Tally) -> _Candidates:
 
 
 def choose(tally: Tally, goal: Goal) -> Choice:
-    """The best bin, the highest on a tie. Where none meets the constraint, the one that comes closest."""
+    """Return the best bin, the highest on a tie. Where none meets the constraint, the one that comes closest."""
     return _best(_candidates(tally), goal)
 
 
@@ -128,14 +128,16 @@ def sums_by_fold(ranked: Ranked, design: Design) -> Iterator[Array]:
 
 
 def choices_on_halves(ranked: Ranked, goal: Goal, design: Design, rng: np.random.Generator) -> Array:
-    """The bins chosen on random halves of the units, which vary about as much as choices on fresh samples would."""
+    """Return the bins chosen on random halves of the units, which vary about as much as choices on fresh samples
+    would.
+    """
     whole = choose(ranked.tally, goal).bin
     tallies = map(ranked.tally.with_sums, _halves(ranked, design, rng))
     return np.array([choose(tally, goal).bin if tally.positives else whole for tally in tallies])
 
 
 def _halves(ranked: Ranked, design: Design, rng: np.random.Generator) -> Iterator[Array]:
-    """The sums by cell of one half, then of the other, and so on."""
+    """Return the sums by cell of one half, then of the other, and so on."""
     if (
         ranked.by_fold is not None
     ):  # made of whole folds, which need no pass but can be halved in only nine independent ways

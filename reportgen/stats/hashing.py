@@ -1,4 +1,4 @@
-"""Hashes of rows' content, and the test for two samples that share rows."""
+"""This module holds hashes of rows' content, and the test for two samples that share rows."""
 
 from collections.abc import Iterable, Sequence
 
@@ -49,7 +49,7 @@ def content_hashes(truth: Array, outputs: Iterable[Array], in_any_order: bool = 
 
 
 def shared_rows(first: Array, second: Array, share: float | None = None) -> int:
-    """About how many rows two samples share, from their content hashes; 0 if chance explains the matches.
+    """About this many rows are in both samples, by their content hashes; it is 0 if chance explains the matches.
 
     Coarse scores repeat by chance. But in separate samples, the two rows of a content that occurs exactly twice
     fall on different sides no more often than a coin says. `share` is that of the first among all the rows.
@@ -65,7 +65,7 @@ def shared_rows(first: Array, second: Array, share: float | None = None) -> int:
 
 
 def same_under_one_id(first: Array, second: Array) -> int:
-    """The same for rows that are paired by id: how many match, if that is more than any other pairing would give."""
+    """Of rows that are paired by id, this many match, if that is more than any other pairing would give."""
     contents, codes = np.unique(np.concatenate([first, second]), return_inverse=True)
     shares = [np.bincount(part, minlength=len(contents)) / len(first) for part in np.split(codes, 2)]
     # Files sorted by class or score match under restarted ids too, but then their neighbours match as well.

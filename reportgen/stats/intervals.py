@@ -1,4 +1,4 @@
-"""A measured value with its uncertainty, and the shapes that its interval can take."""
+"""This module holds a measured value with its uncertainty, and the shapes that its interval can take."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ TOO_FEW_UNITS = "an interval needs two independent rows or groups"
 
 @dataclass(frozen=True)
 class Influence:
-    """How far each row moves a value, per unit of weight."""
+    """Return how far each row moves a value, per unit of weight."""
 
     column: Column
     design: Design
@@ -71,7 +71,7 @@ def wilson(share: float, count: float, z: float) -> Bounds:
 def bounded(
     value: float, variance: float, step: float, df: float, span: Bounds = (0.0, 1.0), caution: float = 1.0
 ) -> Interval:
-    """Wilson's interval at the sample size that the variance implies, for any metric with two bounds.
+    """Return Wilson's interval at the sample size that the variance implies, for any metric with two bounds.
 
     A sample with few errors understates its own variance, and a perfect one shows none. So `caution` unseen
     errors are added, each worth `step` of the range. For a plain proportion this gives Wilson's interval exactly.
@@ -88,7 +88,7 @@ def bounded(
 
 
 def for_auc(value: float, variance: float, step: float, df: float) -> Interval:
-    """A score interval whose two ends face different risks. The simulation in benchmarks/ set its constants.
+    """Return a score interval whose two ends face different risks. The simulation in benchmarks/ set its constants.
 
     Towards chance, the risk is badly ranked rows that the sample happens to lack, so that end is cautious and
     stays open at an AUC of 1. Towards the bound, the variance of an AUC falls like (A(1 - A)) ** 1.5, unless a few rows
@@ -143,7 +143,10 @@ def unbounded(value: float, spread: Array, step: float, df: float) -> Interval:
 
 
 def for_losses(value: float, variance: float, step: float, df: float) -> Interval:
-    """Fay and Feuer's gamma interval, for a sum that a few large terms can dominate. `step` is one more of those."""
+    """Return Fay and Feuer's gamma interval, for a sum that a few large terms can dominate.
+
+    `step` is one more of those.
+    """
 
     def quantile(mean: float, spread: float, level: float) -> float:
         return float(scipy.special.gammaincinv(mean**2 / spread, level) * spread / mean) if spread > 0 else mean
@@ -158,7 +161,7 @@ def for_losses(value: float, variance: float, step: float, df: float) -> Interva
 
 
 def widened(measure: Measure, variance: float, df: float, span: Bounds, source: str) -> Measure:
-    """With a second, independent source of variation. Each end moves out as MOVER has it."""
+    """This adds a second, independent source of variation. Each end moves out as MOVER has it."""
     if (own := measure.interval) is None:
         return measure
 
@@ -173,7 +176,7 @@ def widened(measure: Measure, variance: float, df: float, span: Bounds, source: 
 
 
 def rescaled(measure: Measure, factor: float, offset: float) -> Measure:
-    """`factor * measure + offset`."""
+    """Return `factor * measure + offset`."""
     own, spread = measure.interval, measure.spread
 
     def interval(confidence: float) -> Bounds:
@@ -195,7 +198,10 @@ def rescaled(measure: Measure, factor: float, offset: float) -> Measure:
 
 
 def quotient(top: Measure, bottom: Measure) -> Measure:
-    """Of two independent rates, the second above 0. The interval is Donner and Zou's MOVER-R on their own."""
+    """The two rates are independent, and the second is above 0.
+
+    The interval is Donner and Zou's MOVER-R on their own.
+    """
     value, ours, theirs = top.value / bottom.value, top.interval, bottom.interval
     if ours is None or theirs is None:
         return Measure(value, reason=top.reason or bottom.reason)
@@ -213,7 +219,7 @@ def quotient(top: Measure, bottom: Measure) -> Measure:
 
 
 def difference(first: Measure, second: Measure) -> Measure:
-    """Of two independent measures, with the interval that Newcombe builds from their own."""
+    """The two measures are independent, and the interval is the one that Newcombe builds from theirs."""
     value, ours, theirs = first.value - second.value, first.interval, second.interval
     if ours is None or theirs is None:
         return Measure(value, reason=first.reason or second.reason)
@@ -253,7 +259,7 @@ def mean_of_runs(runs: Sequence[Measure], span: Bounds) -> Measure:
 
 
 def covariance(spreads: Sequence[Array | Influence]) -> Array:
-    """Of measures of one kind on the same rows."""
+    """The measures are of one kind, and on the same rows."""
     influences = [spread for spread in spreads if isinstance(spread, Influence)]
     if not influences:
         resamples = np.stack([spread for spread in spreads if not isinstance(spread, Influence)])
@@ -271,7 +277,10 @@ def linearised(
     step: float = 0.0,  # were the rows independent
     known_squares: float | None = None,  # the sum of the squared influences of independent rows, to spare a pass
 ) -> Measure:
-    """A measure from each row's influence on it. `shape` makes the interval from the variance and the clustering."""
+    """Return a measure from each row's influence on it.
+
+    `shape` makes the interval from the variance and the clustering.
+    """
     if design.unit_count < 2:
         return Measure(value, reason=TOO_FEW_UNITS)
     spread = Influence(influence, design, 1.0 if unbiased else design.unit_count / (design.unit_count - 1))
@@ -281,13 +290,13 @@ def linearised(
 
 
 def mean_of_rows(values: Column, design: Design, ceiling: float = 1.0) -> Measure:
-    """The mean of a value between 0 and `ceiling` that each row has."""
+    """Return the mean of a value between 0 and `ceiling` that each row has."""
     total, rows, df = design.total, design.effective_rows, design.df
     mean, squares = _mean_and_squares(values, design)
     influence = design.derived(lambda part: (part - mean) * (1 / total), values)
 
     def of_losses(variance: float, clustering: float) -> Interval:
-        """Allows for one more error, as surprising as one in rows ** 1.5."""
+        """This allows for one more error, as surprising as one in rows ** 1.5."""
         return for_losses(mean, variance, clustering / rows * 1.5 * math.log(rows + 1), df)
 
     def within_bounds(variance: float, clustering: float) -> Interval:
@@ -304,7 +313,7 @@ def _mean_and_squares(values: Column, design: Design) -> tuple[float, float | No
         return design.sum(values) / design.total, None
 
     def step(batch: BatchDesign, part: Array) -> list[tuple[Any, ...]]:
-        """About the batch's own mean, since squares about 0 would lose their digits."""
+        """The squares are about the batch's own mean, since those about 0 would lose their digits."""
         total = float(batch.weighted(part).sum())
         gaps = np.subtract(part, centre := total / batch.total, dtype=float)
         heavy = gaps if batch.weights is None else gaps * batch.squares

@@ -1,4 +1,7 @@
-"""Metrics of classes that have an order. An answer that is no class counts as the class furthest from the truth."""
+"""This module holds metrics of classes that have an order.
+
+An answer that is no class counts as the class furthest from the truth.
+"""
 
 import numpy as np
 
@@ -6,7 +9,7 @@ from reportgen.stats.arrays import Array, ratio
 
 
 def answered(steps: Array) -> Array:
-    """The place that each cell of a confusion matrix answers."""
+    """Return the place that each cell of a confusion matrix answers."""
     furthest = np.where(steps - steps.min() > steps.max() - steps, steps.min(), steps.max())
     return np.column_stack([np.tile(steps, (len(steps), 1)), furthest]).astype(float)
 

@@ -61,7 +61,10 @@ class _Seen:
 def compress(
     truth: Column, labelings: Sequence[Column], design: Design, multilabel: bool = False
 ) -> tuple[Patterns, list[Array]] | None:
-    """The patterns' design, and their truth and labels. None where the rows are grouped, or have too many patterns."""
+    """Return the patterns' design, and their truth and labels.
+
+    None where the rows are grouped, or have too many patterns.
+    """
     if design.units is not None:
         return None
 

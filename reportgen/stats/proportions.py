@@ -1,4 +1,4 @@
-"""The four cells of a yes-or-no decision, and Wilson intervals for their ratios under any design."""
+"""This module holds the four cells of a yes-or-no decision, and Wilson intervals for their ratios under any design."""
 
 import math
 import operator
@@ -35,7 +35,7 @@ class Rate:
 
 @dataclass(frozen=True)
 class Quotient:
-    """Of a rate among the positive rows and one among the negative rows."""
+    """One rate is among the positive rows, and the other among the negative rows."""
 
     top: Rate
     bottom: Rate
@@ -152,7 +152,7 @@ def _proportion(cells: Cells, which: Rate, share: float, total: float) -> Measur
 def _lump(
     sums: list[float], products: list[list[float]], side: Sequence[int], trust: float = 1, cautious: bool = False
 ) -> float:
-    """The typical weight in which these cells fill: 1 for plain rows.
+    """Return the typical weight in which these cells fill: 1 for plain rows.
 
     A cell with few rows says little about that, so it tends to the weight of the whole true class. Otherwise a
     sample that happens to hold no false alarm would hide how heavy the down-sampled negatives are.

@@ -22,7 +22,7 @@ class Bootstrap:
     design: Design
 
     def sums(self, codes: Column, count: int, marked: Column | None = None) -> Array:
-        """The weight under each code in each resample, of the marked rows or else of all."""
+        """Return the weight under each code in each resample, of the marked rows or else of all."""
         pools = self.factors.shape[1]
 
         def step(batch: BatchDesign, pool: Array, code: Array, rows: Array | slice = slice(None)) -> ByKey:
@@ -81,7 +81,10 @@ def plan(design: Design, resamples: int, rng: np.random.Generator) -> Bootstrap:
 
 
 def spread(replicates: Array, design: Design) -> Array:
-    """Centred and scaled so that inner products are covariances. A resample without a value adds nothing."""
+    """The replicates are centred and scaled so that inner products are covariances.
+
+    A resample without a value adds nothing.
+    """
     missing = np.isnan(replicates)
     count = np.maximum(len(replicates) - missing.sum(0), 1) if missing.any() else np.array(len(replicates))
     centred: Array = np.array(replicates, order="F")  # each class's resamples side by side in memory

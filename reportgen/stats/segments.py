@@ -1,4 +1,6 @@
-"""A search for the rows on which a loss is higher than it should be, by conditions on one or two columns."""
+"""This module holds a search for the rows on which a loss is higher than it should be, by conditions on one or two
+columns.
+"""
 
 import itertools
 from collections.abc import Callable, Collection, Sequence

@@ -1,4 +1,4 @@
-"""The population stability index: how far scores have moved from those of a reference sample."""
+"""This module holds the population stability index: how far scores have moved from those of a reference sample."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Tests of one level against the others."""
+"""This module holds tests of one level against the others."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -22,7 +22,10 @@ class Excess:
 
 
 def excess_errors(strata: Iterable[tuple[Column, Column]], level: Column, count: int, design: Design) -> list[Excess]:
-    """Each level's errors against those that its mix of strata predicts. A stratum is its rows and which are wrong."""
+    """Return each level's errors against those that its mix of strata predicts.
+
+    A stratum is its rows and which are wrong.
+    """
 
     def step(batch: BatchDesign, member: Array, wrong: Array, codes: Array) -> Array:
         keys, weights = codes[member].astype(np.intp) * 2 + wrong[member], batch.weights
@@ -74,7 +77,9 @@ def excess_errors(strata: Iterable[tuple[Column, Column]], level: Column, count:
 
 
 def lower_than_mean(measure: Measure, others: Sequence[tuple[Measure, int]]) -> tuple[float, float, float]:
-    """A value, the mean of independent others weighted by their rows, and the one-sided p-value of its being lower."""
+    """Return a value, the mean of independent others weighted by their rows, and the one-sided p-value of its being
+    lower.
+    """
     usable = [(other, rows) for other, rows in others if other.interval is not None]
     if measure.interval is None or not usable:
         return math.nan, math.nan, 1.0
@@ -91,7 +96,7 @@ def lower_than_mean(measure: Measure, others: Sequence[tuple[Measure, int]]) -> 
 
 
 def p_of_independent(first: Measure, second: Measure) -> float:
-    """Two-sided, from the ends of their intervals that face each other."""
+    """It is two-sided, and comes from the ends of the intervals that face each other."""
     lower, higher = sorted((first, second), key=lambda measure: measure.value)
     if lower.interval is None or higher.interval is None:
         return 1.0

@@ -1,4 +1,4 @@
-"""What a step can make of a batch of rows, and how those results add up.
+"""This module holds what a step can make of a batch of rows, and how those results add up.
 
 Arrays add, lists are joined, tuples add item by item, and the classes here say how they do.
 """
@@ -14,7 +14,7 @@ _NEUTRAL = {np.add: 0, np.minimum: np.inf, np.maximum: -np.inf}
 
 
 def add(total: Any, part: Any) -> Any:
-    """May change `total`. None stands for no rows."""
+    """This may change `total`. None stands for no rows."""
     if total is None or part is None:
         return part if total is None else total
     if isinstance(total, tuple):
@@ -25,7 +25,7 @@ def add(total: Any, part: Any) -> Any:
 
 @dataclass(frozen=True)
 class ByKey:
-    """The sum, lowest or highest of the values under each key.
+    """This is the sum, lowest or highest of the values under each key.
 
     A batch with fewer rows than keys only lists its values, so its cost does not depend on the number of keys.
     """
@@ -68,7 +68,7 @@ def highest(values: Any) -> ByKey:
 
 @dataclass(frozen=True)
 class Largest:
-    """The `count` largest values, in no order."""
+    """This is the `count` largest values, in no order."""
 
     values: Array
     count: int

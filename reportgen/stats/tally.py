@@ -1,4 +1,7 @@
-"""The tally: positive and negative weight at each score. Curves, sweeps, AUC and calibration all read it."""
+"""This module holds the tally: positive and negative weight at each score.
+
+Curves, sweeps, AUC and calibration all read it.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +20,7 @@ FOLDS = 10  # for cross-fitting
 
 @dataclass(frozen=True)
 class Tally:
-    """Bins from the highest score down.
+    """The bins run from the highest score down.
 
     Each score that a positive row has is a bin of its own. Between them, runs of negative rows share a bin:
     no optimum lies inside such a run and no area depends on it, so every result stays exact.
@@ -52,11 +55,11 @@ class Tally:
 
     @cached_property
     def mixed(self) -> Array:
-        """The bins that hold a positive row among other scores, in an order that is not known."""
+        """Return the bins that hold a positive row among other scores, in an order that is not known."""
         return np.flatnonzero((self.threshold != self.top) & (self.positive > 0))
 
     def by_run(self, by_cell: Array) -> Array:
-        """The mean of some values in each run's two cells."""
+        """Return the mean of some values in each run's two cells."""
         if self.runs is None:
             return by_cell
         weights = np.stack([self.negative, self.positive], 1)
@@ -64,17 +67,17 @@ class Tally:
         return np.asarray(np.nan_to_num(ratio(*sums)).ravel())
 
     def with_sums(self, sums: Array) -> "Tally":
-        """The same bins under other weights, given by cell."""
+        """Return the same bins under other weights, given by cell."""
         return Tally(self.threshold, self.top, sums[1::2], sums[::2])
 
     def flagged_bins(self, thresholds: Array) -> Array:
-        """How many bins lie at or above each threshold."""
+        """Return how many bins lie at or above each threshold."""
         cuts = in_precision(thresholds, self.threshold.dtype)
         result: Array = len(self.threshold) - np.searchsorted(self.threshold[::-1], cuts)
         return result
 
     def counts_at(self, thresholds: Array) -> tuple[Array, Array]:
-        """True and false positives. Exact at the grid, at the marks, and at each bin's threshold."""
+        """Return true and false positives. Exact at the grid, at the marks, and at each bin's threshold."""
         count = self.flagged_bins(thresholds)
         return np.where(count, self.tp[count - 1], 0), np.where(count, self.fp[count - 1], 0)
 
@@ -96,7 +99,7 @@ class Ranked:
         return self.fold
 
     def retallied(self, factors: Column | None, design: Design) -> Tally:
-        """With each row's weight multiplied."""
+        """Each row's weight is multiplied."""
         return self.tally.with_sums(design.sums(self.cell, 2 * len(self.tally.threshold), factors))
 
 
@@ -109,7 +112,9 @@ def rank(
     deal: Callable[[Array], Array] | None = None,
     tenths: Literal["apart", "as marks"] | None = None,
 ) -> Ranked:
-    """Sort once. `marks` are thresholds that must be bin edges; `shared` holds every class's positive scores.
+    """The scores are sorted once.
+
+    `marks` are thresholds that must be bin edges; `shared` holds every class's positive scores.
 
     `deal` gives each row a fold, from which rows are positive in the order of their scores. `tenths` also asks
     for the exact tenths of the rows, in a tally apart or as the marks of this one too.
@@ -142,7 +147,10 @@ def rank(
 
 
 def _count_below(shared: Array, ascending: Array) -> Array:
-    """`searchsorted(shared, ascending)`. Few positives score as low as most rows, so there the few are looked up."""
+    """Return `searchsorted(shared, ascending)`.
+
+    Few positives score as low as most rows, so there the few are looked up.
+    """
     split = len(ascending) - len(ascending) // 16
     few = shared[: np.searchsorted(shared, ascending[split - 1])]
     ends = np.searchsorted(ascending[:split], few, "right")
@@ -174,7 +182,7 @@ def _tenths_of_rows(ascending: Array, positive: Array, weights: Array | None) ->
 
 
 def tenths_of_bins(tally: Tally) -> Tally:
-    """As near to tenths of the rows as whole bins come."""
+    """These are as near to tenths of the rows as whole bins come."""
     last = np.union1d(_tenths(tally.tp + tally.fp), len(tally.tp) - 1)
     first = np.append(0, last[:-1] + 1)
     sums = (np.add.reduceat(side, first) for side in (tally.positive, tally.negative))
@@ -182,7 +190,7 @@ def tenths_of_bins(tally: Tally) -> Tally:
 
 
 def _tenths(upto: Array) -> Array:
-    """Where a running total first reaches each tenth of its end."""
+    """Return where a running total first reaches each tenth of its end."""
     return np.asarray(np.searchsorted(upto, np.arange(1, 10) * (upto[-1] / 10 * (1 - 1e-12))))
 
 
@@ -199,7 +207,7 @@ def in_precision(thresholds: Array | float, dtype: np.dtype[np.generic]) -> Arra
 
 
 def as_written(score: np.generic) -> float:
-    """A score's shortest decimal form: 0.7 for the float32 that is 0.699999988."""
+    """Return a score's shortest decimal form: 0.7 for the float32 that is 0.699999988."""
     return float(str(score))
 
 

@@ -1,4 +1,4 @@
-"""Keeps a curve small enough to store, without changing its shape."""
+"""This module keeps a curve small enough to store, without changing its shape."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from reportgen.stats.arrays import Array
 
 
 def evenly_along(coordinates: list[Array], count: int) -> Array:
-    """Points at even distances along a path, so that a thinned curve keeps its shape."""
+    """Return points at even distances along a path, so that a thinned curve keeps its shape."""
     if len(coordinates[0]) <= count:
         return np.arange(len(coordinates[0]))
     distance = np.append(0, np.cumsum(sum(np.abs(np.diff(values)) for values in coordinates)))
@@ -15,7 +15,7 @@ def evenly_along(coordinates: list[Array], count: int) -> Array:
 
 
 def rounded(values: Array) -> list[float]:
-    """Five decimals for drawing, but never a false 0 or 1."""
+    """Return five decimals for drawing, but never a false 0 or 1."""
     short = values.round(5)
     result: list[float] = np.where((short == 0) | (short == 1), values, short).tolist()
     return result

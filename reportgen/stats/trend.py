@@ -1,4 +1,4 @@
-"""Whether a figure falls over a series of independent samples."""
+"""This module says whether a figure falls over a series of independent samples."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ def trend(
 
 
 def is_gradual(times: Sequence[float], values: Sequence[float], sizes: Sequence[float]) -> bool:
-    """Whether a straight line fits better than any single step does."""
+    """Return whether a straight line fits better than any single step does."""
     x, y, weights = (np.array(each, float) for each in (times, values, sizes))
 
     def explained(shape: Array) -> float:

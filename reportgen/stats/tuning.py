@@ -188,7 +188,7 @@ def _held_out(table: CutTable, pools: Pools, picks: Array) -> Counts:
 
 
 def at_limit(counts: Counts, goal: Goal) -> tuple[Counts, Array]:
-    """This gives the counts where each line just meets a constraint, and the nearest threshold that meets it.
+    """Return the counts where each line just meets a constraint, and the nearest threshold that meets it.
 
     Between two thresholds the counts are interpolated, so that every model stands at the very same limit.
     """

@@ -1,1 +1,1 @@
-"""Checks a saved report against its inputs and against its own record."""
+"""This package checks a saved report against its inputs and against its own record."""

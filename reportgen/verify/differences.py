@@ -1,4 +1,4 @@
-"""Where two records differ."""
+"""This module says where two records differ."""
 
 import math
 from collections.abc import Iterator

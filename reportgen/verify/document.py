@@ -1,4 +1,4 @@
-"""Checks what an HTML or PDF file shows against the record inside it."""
+"""This module checks what an HTML or PDF file shows against the record inside it."""
 
 import difflib
 import re

@@ -1,4 +1,4 @@
-"""Finds the recorded inputs, and checks that they are unchanged."""
+"""This module finds the recorded inputs, and checks that they are unchanged."""
 
 from pathlib import Path, PurePath, PureWindowsPath
 
@@ -12,7 +12,10 @@ from reportgen.verify.outcome import Outcome
 
 
 def locate(recorded: str, data: Path) -> str:
-    """As recorded, or as Windows meant it. An absolute path is first tried below --data, by its end."""
+    """The path is as it was recorded, or as Windows meant it.
+
+    An absolute path is first tried below --data, by its end.
+    """
     windows = PureWindowsPath(recorded)
     is_absolute = windows.anchor and (data != Path() or not PurePath(recorded).is_absolute())
     tails = ["/".join(windows.parts[at:]) for at in range(1, len(windows.parts))] if is_absolute else []
@@ -27,7 +30,7 @@ def _is_input(path: Path) -> bool:
 
 
 def carries_history(record: Record) -> bool:
-    """Version 0.1 did not."""
+    """Version 0.1 kept no history in the record."""
     return record.provenance.plan is not None
 
 

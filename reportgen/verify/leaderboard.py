@@ -105,7 +105,7 @@ def _is_rounded(text: str, figure: float) -> bool:
 
 
 def _is_named(name: str, before: str, earlier: Sequence[re.Match[str]]) -> bool:
-    """This says whether the row starts with this name. A PDF may give other scripts in another order, or as code
+    """Return whether the row starts with this name. A PDF may give other scripts in another order, or as code
     points.
     """
     row = "".join(before[earlier[-1].end() if earlier else 0 :].split())

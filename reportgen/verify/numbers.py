@@ -1,4 +1,4 @@
-"""Builds the report again, and compares its numbers with the recorded ones."""
+"""This module builds the report again, and compares its numbers with the recorded ones."""
 
 import dataclasses
 from pathlib import Path

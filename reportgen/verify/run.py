@@ -1,4 +1,4 @@
-"""The steps of `reportgen verify`."""
+"""This module holds the steps of `reportgen verify`."""
 
 from pathlib import Path
 

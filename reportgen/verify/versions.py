@@ -1,4 +1,4 @@
-"""What may rightly differ when another version recomputes a report.
+"""This module holds what may rightly differ when another version recomputes a report.
 
 Counts, values at the recorded thresholds and areas never may. Whoever changes a method gives it a new name, which
 the record keeps beside each figure; that is how this module knows.
@@ -68,7 +68,7 @@ class AllowedChanges:
     fresh: dict[str, Any]
 
     def reason(self, difference: Difference) -> str | None:
-        """The kind of figure that could not be checked and why, or None if this one should have been the same."""
+        """Return what could not be checked and why, or is None if the figure should have been the same."""
         place, key = difference.place, next(part for part in reversed(difference.place) if isinstance(part, str))
         if key in _WORDS or place[0] in _CONCLUSIONS or key in _CONCLUSIONS:
             return "the findings, ties and wording, whose rules may have changed"

@@ -9,7 +9,9 @@ from reportgen.record import archive
 
 
 def substance(document: bytes, kind: str) -> object:
-    """The document without what varies with the machine's libraries: compression, and how fonts are cut down."""
+    """Return the document without what varies with the machine's libraries: compression, and how fonts are cut
+    down.
+    """
     if kind == "html":
         return archive.without_record(document)
     from pypdf import PdfReader
@@ -32,7 +34,7 @@ def substance(document: bytes, kind: str) -> object:
 
 
 def visible(document: bytes, kind: str) -> tuple[str, list[str]]:
-    """The stamp of the layout, and the text line by line."""
+    """Return the stamp of the layout, and the text line by line."""
     if kind == "pdf":
         from pypdf import PdfReader
 
@@ -50,7 +52,7 @@ def visible(document: bytes, kind: str) -> tuple[str, list[str]]:
 
 
 def leaderboard_text(document: bytes, kind: str) -> list[str]:
-    """The text of each leaderboard in an HTML page, or of a PDF's first two pages."""
+    """Return the text of each leaderboard in an HTML page, or of a PDF's first two pages."""
     if kind == "pdf":
         from pypdf import PdfReader
 

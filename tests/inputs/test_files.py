@@ -344,7 +344,7 @@ def test_limits(monkeypatch):
     monkeypatch.setattr(limits, "SUSPECT_SIZE", 1 << 20)
     assert "unpacks to" in refusal(write("m.csv.gz", gzip.compress(b"0" * (4 << 20))))
     monkeypatch.setattr(limits, "usable_memory", lambda: 10_000)
-    assert "GB of memory" in refusal(saved(binary(), "m", "parquet"))
+    assert "of memory, and the process may use" in refusal(saved(binary(), "m", "parquet"))
 
 
 @given(st.lists(st.integers(0, 6), max_size=8), st.booleans())

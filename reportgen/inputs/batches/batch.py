@@ -46,7 +46,7 @@ class Batch:
 
 
 class Rows(Protocol):
-    """Some inputs whose rows are paired by position."""
+    """These are some inputs whose rows are paired by position."""
 
     @property
     def heads(self) -> Sequence[Table]: ...
@@ -57,7 +57,7 @@ class Rows(Protocol):
     def only(self, at: int) -> "Rows": ...
     @property
     def ordered(self) -> bool:
-        """This says whether positions can pair several of them."""
+        """Return whether positions can pair several of them."""
 
 
 def batch_size(columns: int) -> int:
@@ -92,7 +92,7 @@ def _stacked(tables: Sequence[pa.Table]) -> pa.Table:
 def side_by_side(
     inputs: Sequence[Pieces], names: Sequence[Collection[str]], size: int, start: int, stop: int
 ) -> Iterator[Batch]:
-    """Pairs the rows by position."""
+    """This pairs the rows by position."""
     streams = [each.stretches(own, start, size) for each, own in zip(inputs, names, strict=True)]
     waiting = [pa.table({})] * len(inputs)
     while start < stop:
@@ -168,7 +168,10 @@ class Join:
         return key_hashes(ids.fill_null("" if cells.is_text(ids) else 0))
 
     def sample(self, at: int, batch: Batch) -> tuple[Sample, ByKey, ByKey] | None:
-        """Of one input, with its lowest and highest id if those are numbers. All samples hold the same ids."""
+        """This samples one input, and gives its lowest and highest id if those are numbers.
+
+        All samples hold the same ids.
+        """
         kept = selected(self.heads[at : at + 1], self.options, batch)
         if not kept.rows:
             return None

@@ -1,4 +1,4 @@
-"""Files, or one table in memory, as rows for either engine."""
+"""Files, or one table in memory, become rows for either engine."""
 
 import itertools
 from collections.abc import Collection, Iterator, Sequence

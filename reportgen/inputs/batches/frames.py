@@ -18,7 +18,7 @@ from reportgen.inputs.table import EmptyTable, Table, from_arrow
 
 @dataclass(frozen=True)
 class FrameRows:
-    """Spark DataFrames. Their rows have no order that would pair them."""
+    """These are Spark DataFrames. Their rows have no order that would pair them."""
 
     frames: Sequence[Any]
     heads: Sequence[Table]

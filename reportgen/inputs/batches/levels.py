@@ -1,4 +1,4 @@
-"""Finds the groups and the slices' levels among streamed rows."""
+"""This module finds the groups and the slices' levels among streamed rows."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -38,7 +38,7 @@ class _Counts:
 
 
 def value_counts(column: Column, design: StreamedDesign) -> tuple[Column, Array] | None:
-    """The distinct values in order, and the rows of each; None where there are too many to list."""
+    """Return the distinct values in order and the rows of each, or None where there are too many."""
 
     def step(_: object, values: Column) -> _Counts:
         found = values.value_counts()

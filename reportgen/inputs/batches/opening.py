@@ -1,4 +1,4 @@
-"""Opens the inputs for the stream or Spark engine, and notes what was read."""
+"""This module opens the inputs for the stream or Spark engine, and notes what was read."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Runs the engine's questions over the loaded batches."""
+"""This module runs the engine's questions over the loaded batches."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ _BUCKET_KEYS = 8_000_000
 
 @dataclass(frozen=True)
 class Store:
-    """This gives a batch's stored columns, each of one type in every batch."""
+    """Return a batch's stored columns, each of one type in every batch."""
 
     loader: Loader
     columns: Columns

@@ -1,4 +1,6 @@
-"""Opens Parquet and delimited files, or folders of them, so that any stretch of their rows can be read alone."""
+"""This module opens Parquet and delimited files, or folders of them, so that any stretch of their rows can be read
+alone.
+"""
 
 import gzip
 import io
@@ -32,7 +34,7 @@ Columns = dict[str, Column]
 
 @dataclass(frozen=True)
 class Piece:
-    """A file or a part of one."""
+    """This is a file or a part of one."""
 
     head: Table  # everything but the cells
     # From some names, the first row and the most rows at once, those columns a stretch at a time.
@@ -68,7 +70,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class Pieces:
-    """One input."""
+    """This is one input."""
 
     head: Table
     pieces: tuple[Piece, ...]
@@ -81,7 +83,7 @@ class Pieces:
         ] + offsets[-1:]
 
     def stretches(self, names: Collection[str], first: int, size: int) -> Iterator[Columns]:
-        """From this row to the end."""
+        """They run from this row to the end."""
         for piece in self.pieces:
             if first < piece.head.rows:
                 yield from piece.stretches(names, max(first, 0), size)
@@ -281,7 +283,7 @@ def _chunk(chunks: Callable[[], Iterator[tuple[int, bytes]]], at: int, start: in
 
 
 def _chunks(origin: str, path: Path, encoding: str | None) -> Iterator[tuple[int, bytes]]:
-    """Whole rows as UTF-8, each stretch with the number of lines before it."""
+    """Return whole rows as UTF-8, each stretch with the number of lines before it."""
     lines = 0
     with (
         files.decoding(origin, encoding, lambda _: _first_undecodable(path, encoding)),

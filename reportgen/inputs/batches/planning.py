@@ -44,7 +44,7 @@ class Surveyed:
 
     @property
     def join(self) -> str | None:
-        """This says what paired the tables, if there were several."""
+        """Return what paired the tables, if there were several."""
         ids = [each.roles.get("id", "") for each in self.plan.tables]
         how = listed(map(quoted, dict.fromkeys(ids))) + " and fold" * bool(self.plan.options.fold)
         return None if len(ids) == 1 else how if all(ids) else "position"

@@ -29,7 +29,9 @@ _MOST_ANSWERS = 100_000
 
 @dataclass(frozen=True)
 class Survey:
-    """What holds for all the rows. Witnesses are rows that show it, such as one of each class and the highest score.
+    """Return what holds for all the rows.
+
+    Witnesses are rows that show it, such as one of each class and the highest score.
 
     With those rows added, a sample leads to the same reading as the whole would.
     """

@@ -1,4 +1,4 @@
-"""Reads a column as ids or groups."""
+"""This module reads a column as ids or groups."""
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,10 @@ from reportgen.stats.arrays import Array
 
 
 def keys(table: Table, name: str, may_be_empty: bool) -> Column:
-    """Ids or groups, exactly as written: integers where that loses nothing, otherwise text. Empty cells are null."""
+    """Return ids or groups, exactly as written: integers where that loses nothing, otherwise text.
+
+    Empty cells are null.
+    """
     column = flat(table.column(name))
     if pa.types.is_floating(column.type):
         values = parse_numbers(column).values
@@ -69,7 +72,7 @@ def _rounded_key(table: Table, name: str, rows: Array) -> InputError:
 
 
 def key_codes(column: Column) -> Array:
-    """A code for each distinct key, in sorted order so that it does not depend on the order of the rows."""
+    """Return a code for each distinct key, in sorted order so that it does not depend on the order of the rows."""
     encoded = column.dictionary_encode()
     rank = np.empty(len(encoded.dictionary), np.intp)
     rank[pc.sort_indices(encoded.dictionary).to_numpy()] = np.arange(len(rank))

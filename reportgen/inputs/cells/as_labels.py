@@ -1,4 +1,4 @@
-"""Reads a column as categories or labels."""
+"""This module reads a column as categories or labels."""
 
 import re
 from collections.abc import Collection
@@ -18,7 +18,7 @@ from reportgen.stats.arrays import code_type
 
 
 def categories(table: Table, name: str) -> Levels:
-    """The distinct cells as text; an empty cell has the code -1."""
+    """Return the distinct cells as text; an empty cell has the code -1."""
     column = flat(without_codes(table.column(name), table.missing))
     if pa.types.is_nested(column.type):
         raise table.refusal(
@@ -43,7 +43,7 @@ def distinct_texts(encoded: Column) -> list[str]:
 
 
 def classes_in(table: Table, name: str) -> dict[str, str]:
-    """The labels in a column, by key."""
+    """Return the labels in a column, by key."""
     return {label_key(text): text.strip() for text in labels(table, name, may_be_empty=True).names}
 
 
@@ -54,7 +54,7 @@ def _text(value: object) -> str:
 
 
 def recode(levels: Levels, names: list[str | None]) -> Levels:
-    """Give each level a new name. Levels of one name merge, and those named None or blank become empty."""
+    """Each level gets a new name. Levels of one name merge, and those named None or blank become empty."""
     kept = {name: at for at, name in enumerate(dict.fromkeys(name for name in names if name and name.strip()))}
     mapping = np.array([kept.get(name or "", -1) for name in names] + [-1], code_type(len(kept)))
     return Levels(tuple(kept), mapping.take(levels.codes), levels.from_strings)

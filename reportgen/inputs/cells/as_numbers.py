@@ -1,4 +1,4 @@
-"""Reads a column as numbers, or as lists of them."""
+"""This module reads a column as numbers, or as lists of them."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ def has_fractions(values: Array) -> bool:
 
 
 def coded_rows(column: Column, code: str) -> Array:
-    """The cells that hold a code of --missing, in any spelling: -999.0 is -999."""
+    """Return the cells that hold a code of --missing, in any spelling: -999.0 is -999."""
     column, number = flat(column), parse_numbers(pa.array([code])).values[0]
     if pa.types.is_nested(column.type):
         return np.zeros(len(column), bool)
@@ -76,7 +76,7 @@ def parse_numbers(column: Column, decimal_comma: bool = False) -> Numbers:
 
 
 def _to_numpy(column: Column) -> Array:
-    """A copy that we own, made chunk by chunk so that Arrow's memory can be released."""
+    """Return a copy that we own, made chunk by chunk so that Arrow's memory can be released."""
     chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
     return np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in chunks])
 
@@ -123,7 +123,7 @@ def _parse_typed_numbers(column: Column, decimal_comma: bool) -> Numbers:
 def numbers(
     table: Table, name: str, may_be_empty: bool, parsed: Numbers | None = None, infinite: bool = False
 ) -> Array:
-    """Finite numbers, or NaN in an incomplete row where that is allowed.
+    """Return finite numbers, or NaN in an incomplete row where that is allowed.
 
     With `infinite`, infinity is a number too, as the log of a probability of 0 is; but not among probabilities.
     """
@@ -151,7 +151,7 @@ def numbers(
 
 
 def _plain_floats(column: Column) -> Array | None:
-    """Finite numbers as they are. A batch is read in every pass and never changed, so it needs no copy."""
+    """Finite numbers stay as they are. A batch is read in every pass and never changed, so it needs no copy."""
     if column.type not in (pa.float32(), pa.float64()) or column.null_count:
         return None
     values: Array = flat(column).to_numpy()
@@ -164,7 +164,7 @@ def are_raw(finite: Array) -> bool:
 
 
 def number_lists(table: Table, name: str, may_be_empty: bool) -> Array:
-    """A column that holds a list in each cell, as an array with one row for each position in the list."""
+    """Return a column that holds a list in each cell, as an array with one row for each position in the list."""
     column = flat(table.column(name))
     if pa.types.is_struct(column.type):
         column = _spark_vectors(table, name, column)
@@ -202,7 +202,7 @@ def number_lists(table: Table, name: str, may_be_empty: bool) -> Array:
 
 
 def _spark_vectors(table: Table, name: str, column: Column) -> Column:
-    """As lists. A sparse vector gives its size, and the indices of the values that are not 0."""
+    """The cells become lists. A sparse vector gives its size, and the indices of the values that are not 0."""
     fields = {field.name for field in column.type}
     if "values" not in fields:
         raise table.refusal(

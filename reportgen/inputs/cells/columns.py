@@ -1,4 +1,4 @@
-"""What every reading of a column needs: plain Arrow arrays, and the refusal of a bad cell."""
+"""This module holds what every reading of a column needs: plain Arrow arrays, and the refusal of a bad cell."""
 
 import re
 
@@ -14,7 +14,7 @@ from reportgen.stats.arrays import Array
 
 
 def flat(column: Column) -> Column:
-    """One contiguous array of plain values."""
+    """The column becomes one contiguous array of plain values."""
     if pa.types.is_dictionary(column.type):
         chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
         column = pa.chunked_array([flat(chunk.dictionary).take(chunk.indices) for chunk in chunks])

@@ -1,4 +1,4 @@
-"""Which texts are one label, and which stand for a gap."""
+"""This module says which texts are one label, and which stand for a gap."""
 
 import re
 import unicodedata
@@ -23,7 +23,7 @@ def tidy(text: str) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def label_key(text: str, keep_case: bool = False) -> str:
-    """What two spellings of one label have in common: 1, 1.0 and True; Spam and 'spam '."""
+    """Return what two spellings of one label have in common: 1, 1.0 and True; Spam and 'spam '."""
     text = tidy(text).strip()
     if whole := _WHOLE.fullmatch(text):
         return "0" if whole[1] == "-0" else whole[1]
@@ -37,12 +37,12 @@ def is_whole(key: str) -> bool:
 
 
 def natural_positive(keys: Collection[str]) -> str | None:
-    """The key of the positive class where the labels are 0 and 1, no and yes, or the like."""
+    """Return the key of the positive class where the labels are 0 and 1, no and yes, or the like."""
     return next((pair[1] for pair in NATURAL_PAIRS if {key.lower() for key in keys} <= set(pair)), None)
 
 
 def renamed(label: str, options: Options) -> str:
-    """A predicted label, or the class of a column, after --map."""
+    """Return a predicted label, or the class of a column, after --map."""
     return _renames(options.map).get(label_key(label), label) if options.map else label
 
 

@@ -1,4 +1,4 @@
-"""Decides what pairs the rows of the tables: a key, or their positions."""
+"""This module decides what pairs the rows of the tables: a key, or their positions."""
 
 from reportgen.inputs import keys
 from reportgen.inputs.keys import Relation

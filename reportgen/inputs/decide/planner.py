@@ -1,4 +1,6 @@
-"""Puts each question to the recognisers and the policy in turn: the tool, the rows, the join, then the models."""
+"""This module puts each question to the recognisers and the policy in turn: the tool, the rows, the join, then the
+models.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -97,7 +99,7 @@ def _ids(plan: TablePlan) -> Column | None:
 
 
 def plan_rows(inputs: Sequence[Input], options: Options) -> tuple[list[Draft], list[Doubt]]:
-    """Everything but the models. The table that holds the truth comes first."""
+    """This plans everything but the models. The table that holds the truth comes first."""
     elsewhere = any(not each.has_models for each in inputs if options.labels or each.table.find("y_true"))
     drafts = [
         (replace(plan, input=at), clues)
@@ -121,7 +123,7 @@ def plan_rows(inputs: Sequence[Input], options: Options) -> tuple[list[Draft], l
 
 
 def _rest(plan: TablePlan, clues: Clues) -> Clues:
-    """Without the columns in use. Slicing by a model's output does not take it from the model."""
+    """The columns in use are taken out. Slicing by a model's output does not take it from the model."""
     outputs = (names.OUTPUT, *clues.layout.prediction, *clues.layout.score, *names.COMMON.prediction)
     taken = {
         name

@@ -1,4 +1,4 @@
-"""The one policy for doubt.
+"""This module holds the one policy for doubt.
 
 1. Every recogniser runs. A reading that the values refute is never proposed.
 2. Of the readings that are left, the one with the strongest basis wins: a flag, a tool's layout, our own names,

@@ -1,4 +1,4 @@
-"""Gives the truth its shape: sets of labels become a column for each label, and one-hot columns become one."""
+"""This module shapes the truth: sets of labels become a column for each label, and one-hot columns become one."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Where the values speak against a finished plan. Nothing here picks a column, so no figure depends on it."""
+"""The values may speak against a finished plan. Nothing here picks a column, so no figure depends on it."""
 
 from collections.abc import Iterator
 

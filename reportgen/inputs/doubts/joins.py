@@ -1,4 +1,4 @@
-"""Doubts about how the rows of several tables were paired."""
+"""This module holds doubts about how the rows of several tables were paired."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,7 @@ _OF_THE_RUN = r".*(time|date|created|updated|_at$|latency|_ms|seconds|tokens).*"
 
 
 def about(pairings: Pairings, chosen: Key | None) -> list[Doubt]:
-    """The gravest doubt, if there is any."""
+    """Return the gravest doubt, if there is any."""
     found = _about_key(pairings, chosen) if chosen else _about_positions(pairings)
     return [doubt for doubt in [next(found, None)] if doubt]
 

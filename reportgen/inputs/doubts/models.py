@@ -1,4 +1,4 @@
-"""Doubts about which columns are the truth and the models."""
+"""This module holds doubts about which columns are the truth and the models."""
 
 import math
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _BY_PRODUCT = r".*(loss|err|resid|entropy|confidence|uncertain|weight|correct).*
 
 
 def _decisions(clues: Clues, model: ModelColumns) -> Array | None:
-    """The labels that a model gives the sampled rows, where that is plain."""
+    """Return the labels that a model gives the sampled rows, where that is plain."""
     if model.prediction:
         return clues.answers(model.prediction)
     if len(model.class_scores) > 1:

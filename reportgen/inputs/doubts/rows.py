@@ -1,4 +1,4 @@
-"""Doubts about which rows belong in the test set, and how often."""
+"""This module holds doubts about which rows belong in the test set, and how often."""
 
 import math
 from collections.abc import Iterator
@@ -66,7 +66,9 @@ def repeated_levels(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
 
 
 def repeated_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
-    """Copies of whole rows, or rows that repeated cross-validation shows again, under an id of the user's own."""
+    """Return copies of whole rows, or rows that repeated cross-validation shows again, under an id of the user's
+    own.
+    """
     if "id" in plan.roles or plan.table.rows < FEWEST_ROWS or clues.options.count:
         return
     for name, values in key_columns(clues).items():

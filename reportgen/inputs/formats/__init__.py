@@ -1,1 +1,1 @@
-"""Bytes and Python objects to Tables. Nothing here knows what a column is for."""
+"""Bytes and Python objects become Tables. Nothing here knows what a column is for."""

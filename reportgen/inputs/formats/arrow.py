@@ -1,4 +1,4 @@
-"""Parquet, Feather and Arrow streams."""
+"""This module reads Parquet, Feather and Arrow streams."""
 
 import json
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""CSV, TSV and other delimited text. Every cell is read as text, so no label or id is altered."""
+"""This module reads CSV, TSV and other delimited text. Every cell is read as text, so no label or id is altered."""
 
 import csv
 import io
@@ -32,7 +32,7 @@ _Row = tuple[int, int, list[str]]  # first line, last line, cells
 
 @dataclass(frozen=True)
 class Layout:
-    """What the first lines of a file show."""
+    """Return what the first lines of a file show."""
 
     delimiter: str
     header: list[str]
@@ -92,7 +92,7 @@ def find_layout(origin: str, data: bytes, hints: Hints) -> Layout:
 
 
 def read_rows(origin: str, layout: Layout, data: bytes, start: int, lines_before: int, place: Place) -> Table:
-    """Those from the byte `start` on, which may be the whole file or a stretch of it."""
+    """The rows are those from the byte `start` on, which may be the whole file or a stretch of it."""
     delimiter, header, names = layout.delimiter, layout.header, layout.names
 
     def audit() -> None:
@@ -138,7 +138,7 @@ def _lines(data: bytes) -> io.TextIOWrapper:
 
 
 def _rows(origin: str, data: bytes, delimiter: str, lines_before: int = 0, strict: bool = False) -> Iterator[_Row]:
-    """The non-empty rows, with line numbers as an editor shows them."""
+    """Return the non-empty rows, with line numbers as an editor shows them."""
     reader = csv.reader(_lines(data), delimiter=delimiter, strict=strict, escapechar=_escape(data, delimiter))
     end = lines_before
     try:
@@ -167,7 +167,7 @@ def _find_delimiter(origin: str, data: bytes, known: Collection[str]) -> tuple[s
 
 
 def _is_spaced(rows: list[list[str]], known: Collection[str]) -> bool:
-    """Whether spaces part the columns, rather than the words of a single one."""
+    """Return whether spaces part the columns, rather than the words of a single one."""
     header, last = rows[0], rows[-1]
     if any(len(row) < len(header) for row in rows):
         return False
@@ -182,7 +182,9 @@ def _is_spaced(rows: list[list[str]], known: Collection[str]) -> bool:
 
 
 def _is_one_bare_column(data: bytes, rows: list[list[str]], known: Collection[str]) -> bool:
-    """Whether this is one value a line from the first line on: that line is a number like the next, or comes again."""
+    """Return whether this is one value a line from the first line on: that line is a number like the next, or comes
+    again.
+    """
     first = rows[0][0].strip()
     if any(len(row) > 1 for row in rows) or normalised(first) in known or first.lower() in ("y", "gold"):
         return False

@@ -1,4 +1,4 @@
-"""A table that Spark, Dask or Arrow saved as a folder of parts, perhaps below key=value folders."""
+"""This module reads a table that Spark, Dask or Arrow saved as a folder of parts, perhaps below key=value folders."""
 
 import gzip
 import re
@@ -105,7 +105,7 @@ def _delta_files(origin: str, root: Path) -> set[Path]:
 
 
 def parts_of(folder: Path) -> list[Path]:
-    """The files of the table, part 2 before part 10. Empty if the folder is not one table."""
+    """Return the files of the table, part 2 before part 10. Empty if the folder is not one table."""
     if not folder.is_dir():
         return []
     if any(each.is_dir() for each in (folder / "_delta_log", folder / ".hoodie")) or any(
@@ -146,6 +146,6 @@ def _partitioned(folder: Path) -> list[Path]:
 
 
 def partition_of(part: Path, folder: Path) -> dict[str, str | None]:
-    """The keys and values in a part's path."""
+    """Return the keys and values in a part's path."""
     pairs = (name.partition("=") for name in part.relative_to(folder).parts[:-1])
     return {unquote(key): None if value == _NO_VALUE else unquote(value) for key, _, value in pairs}

@@ -36,7 +36,7 @@ class Header:
 
 
 def header_merit(rows: Sequence[Sequence[str]], known: Collection[str]) -> tuple[int, tuple[int, bool, int]]:
-    """This says which of the first rows is the header, below any title rows, and how convincingly."""
+    """Return which of the first rows is the header, below any title rows, and how convincingly."""
     widths = Counter(map(len, rows))
     usual = max(widths, key=lambda width: (widths[width], width))
     merits = []

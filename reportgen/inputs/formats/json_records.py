@@ -1,4 +1,4 @@
-"""JSON and JSON Lines. Numbers stay text, so that long ids and the last digit of a score survive."""
+"""This module reads JSON and JSON Lines. Numbers stay text, so that long ids and the last digit of a score survive."""
 
 import json
 import re
@@ -94,7 +94,7 @@ def _places(part: Any, path: str, known: Collection[str]) -> Iterator[tuple[str,
 
 
 def _values(origin: str, text: str, at: int, gap: re.Pattern[str]) -> tuple[list[Any], list[int]]:
-    """Consecutive JSON values, and where each starts."""
+    """Return consecutive JSON values, and where each starts."""
     values, starts = [], []
     while (found := gap.match(text, at)) and (at := found.end()) < len(text):
         starts.append(at)

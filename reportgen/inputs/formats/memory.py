@@ -35,7 +35,7 @@ def as_table(origin: str, data: Any) -> Table:
 
 
 def as_model(origin: str, data: Any, labels: Sequence[str] | None) -> Table:
-    """One model's output. `labels` names the columns of a multilabel matrix."""
+    """Return one model's output. `labels` names the columns of a multilabel matrix."""
     if callable(getattr(data, "predict", None)):  # a frame may have a column of that name
         raise InputError(f"{origin}: this is a model, not its predictions. Give them here, or (X, y) as validation=.")
     if hasattr(data, "label_ids") and isinstance(data, tuple):  # from Trainer.predict; hidden states follow the logits
@@ -67,7 +67,7 @@ def as_model(origin: str, data: Any, labels: Sequence[str] | None) -> Table:
 
 
 def side_table(given: Mapping[str, Any], classes: Sequence[str]) -> Table:
-    """The arrays given as truth=, id=, weight=, group=, fold= and slice=, as one table."""
+    """Return the arrays given as truth=, id=, weight=, group=, fold= and slice=, as one table."""
     columns: list[tuple[str, Any]] = []
     for role, data in given.items():
         if role == "truth":

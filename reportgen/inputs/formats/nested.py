@@ -1,4 +1,4 @@
-"""Spreads a column of maps, such as {"cat": 0.9, "dog": 0.1}, over a column for each key."""
+"""This module spreads a column of maps, such as {"cat": 0.9, "dog": 0.1}, over a column for each key."""
 
 import itertools
 import json
@@ -84,7 +84,7 @@ def _holds_maps(table: Table, name: str) -> bool:
 
 
 def as_map(cell: Any) -> dict[str, Any] | None:
-    """A cell in any of those forms as a dict, or None. Text is matched, never evaluated."""
+    """Return a cell in any of those forms as a dict, or None. Text is matched, never evaluated."""
     if isinstance(cell, str):
         return _parse(cell)
     if isinstance(cell, list) and cell and all(isinstance(item, dict) and len(item) == 2 for item in cell):

@@ -1,4 +1,4 @@
-"""Excel workbooks, read as the text that a CSV export would hold."""
+"""This module reads Excel workbooks as the text that a CSV export would hold."""
 
 import re
 import zipfile

@@ -1,4 +1,4 @@
-"""Joins the blocks by id, or by position, so that every model is judged on the same rows."""
+"""This module joins the blocks by id, or by position, so that every model is judged on the same rows."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -229,7 +229,7 @@ def _unmatched(lacks: Block, has: Block, ids: Column, none_match: bool) -> Input
 
 
 def agreed(blocks: list[Block], role: str) -> Any:
-    """The column of this role. Every input that has it must say the same."""
+    """Return the column of this role. Every input that has it must say the same."""
     holders = [block for block in blocks if role in block.shared]
     for block in holders[1:]:
         ours, theirs = holders[0].shared[role], block.shared[role]

@@ -1,4 +1,7 @@
-"""Binds each model's labels and scores to the classes, by name. The binding is decided once, and fits any rows."""
+"""This module binds each model's labels and scores to the classes, by name.
+
+The binding is decided once, and fits any rows.
+"""
 
 import re
 from collections import Counter
@@ -78,7 +81,7 @@ def bind(model: RawModel, classes: Classes, options: Options, notes: Notes) -> B
 
 
 def _mends(answers: Iterable[str], classes: Sequence[str]) -> dict[str, str]:
-    """The class that each answer differs from only by punctuation or markup."""
+    """Return the class that each answer differs from only by punctuation or markup."""
 
     def bare(text: str) -> str:
         words = re.findall(r"(?:(?<![\w-])-(?=\d))?[^\W_]+(?:\.\d+)?", re.sub(r"</?\w+>", " ", text))
@@ -120,7 +123,7 @@ def bind_multilabel(model: RawModel, classes: Classes, options: Options) -> Bind
 
 
 def reverse(model: Model, design: Design, one_target: bool, notes: Notes) -> Model:
-    """For a model whose lower scores mean positive. Saved labels are its answers, and stay."""
+    """This is for a model whose lower scores mean positive. Saved labels are its answers, and stay."""
     if model.scores is None:
         notes.notices.append(f"--reverse has no effect on {quoted(model.name)}, which has labels only.")
         return model
@@ -288,7 +291,7 @@ def _in_unit_range(values: Array) -> bool:
 
 
 def _complement(probability: Array) -> Array:
-    """1 - p, without the dust that would put 1 - 0.9 below a threshold of 0.1."""
+    """This is 1 - p, without the dust that would put 1 - 0.9 below a threshold of 0.1."""
     rest = 1 - probability
     short = np.round(rest.astype(float), np.finfo(rest.dtype).precision).astype(rest.dtype)
     return np.where(np.abs(short - rest) <= np.finfo(rest.dtype).eps / 4, short, rest)
@@ -302,7 +305,7 @@ def _are_logits(values: Array) -> bool:
 
 
 def _rounding_allowance(values: Array) -> float:
-    """How far from 1 a row may add up: half a unit in the last saved decimal for each class, within reason."""
+    """Return how far from 1 a row may add up: half a unit in the last saved decimal for each class, within reason."""
     head = values[:, :200].astype(float)
     digits = next((digits for digits in (2, 3, 4, 5) if np.allclose(head, head.round(digits), rtol=0, atol=1e-7)), 6)
     return min(max(len(values) * 0.5 * 10.0**-digits, 0.01), 0.1) + 1e-6

@@ -17,7 +17,7 @@ BLANK = "(blank)"  # the answer of a model that gave none, under --blank-is-wron
 
 @dataclass(frozen=True)
 class Matrix:
-    """One row of values for each class or label. `names` is None for a list whose classes are not named."""
+    """This is one row of values for each class or label. `names` is None for a list whose classes are not named."""
 
     names: tuple[str, ...] | None
     values: Array
@@ -52,7 +52,7 @@ class Block:
 
 
 def take(value: Any, rows: Array) -> Any:
-    """The given rows of any kind of column."""
+    """Return the given rows of any kind of column."""
     if value is None or isinstance(value, np.ndarray):
         return None if value is None else value[rows]
     if isinstance(value, Levels):
@@ -70,7 +70,7 @@ def take(value: Any, rows: Array) -> Any:
 
 
 def gaps(value: Any) -> Array:
-    """The rows in which a column has no value."""
+    """Return the rows in which a column has no value."""
     if isinstance(value, Levels):
         return np.asarray(value.codes < 0)
     if isinstance(value, Matrix):

@@ -1,4 +1,4 @@
-"""Puts rows in an order that depends only on their content, and fingerprints the test set."""
+"""This module puts rows in an order that depends only on their content, and fingerprints the test set."""
 
 import hashlib
 from collections.abc import Sequence
@@ -87,7 +87,10 @@ def _by_features(data: Predictions, keys: Array, order: Array) -> Array:
 
 
 def fingerprint(truth: Column, class_keys: Sequence[str], ids: Column | None, design: Design) -> str:
-    """A hash of which id, given as its hash, has which true label. It is a sum, so the rows' order does not count."""
+    """Return a hash of which id, given as its hash, has which true label.
+
+    It is a sum, so the rows' order does not count.
+    """
     classes = np.array(
         [int.from_bytes(hashlib.sha256(key.encode()).digest()[:8], "little") for key in class_keys], np.uint64
     )
@@ -103,7 +106,7 @@ def fingerprint(truth: Column, class_keys: Sequence[str], ids: Column | None, de
 
 
 def key_hashes(keys: Column) -> Array:
-    """64 bits for each id or group. No two whole numbers share theirs."""
+    """Each id or group gets 64 bits. No two whole numbers share theirs."""
     if not cells.is_text(keys):
         return mix(keys.to_numpy().astype(np.uint64))
     allow_pandas()

@@ -1,4 +1,4 @@
-"""Gives each class its place, where the classes have an order or look as if they might."""
+"""This module gives each class its place, where the classes have an order or look as if they might."""
 
 import math
 from dataclasses import replace

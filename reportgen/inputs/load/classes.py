@@ -1,4 +1,4 @@
-"""Settles the classes and the positive one. The truth decides them; a model's stray answer adds none."""
+"""This module settles the classes and the positive one. The truth decides them; a model's stray answer adds none."""
 
 import difflib
 import re
@@ -27,7 +27,7 @@ _NO_LABEL = re.compile(
 
 @dataclass(frozen=True)
 class Spelling:
-    """Which spellings are one label."""
+    """Return which spellings are one label."""
 
     keep_case: bool
     apart: frozenset[str]  # labels that have probability columns of their own in more than one case
@@ -47,7 +47,7 @@ class Classes:
 
     @property
     def keys(self) -> list[str]:
-        """One for each class."""
+        """There is one for each class."""
         return list(self.index) if len(self.index) == len(self.names) else list(map(cells.label_key, self.names))
 
     def find(self, text: str) -> int:
@@ -137,7 +137,7 @@ def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options
 def _class_keys(
     true_keys: set[str], predicted: list[Counter[str]], from_columns: Counter[str], spelling: Spelling, options: Options
 ) -> set[str]:
-    """Those of the truth and, unless that is a yes-or-no question, those that have a column of scores."""
+    """The classes are those of the truth and, unless that is a yes-or-no question, those with a column of scores."""
     declared = {spelling.key(text) for text in options.classes}
     given = set() if options.positive is None else {spelling.key(options.positive)}
     if len(true_keys) == 2 and (given or cells.natural_positive(true_keys)) and not options.against_rest:
@@ -160,7 +160,7 @@ def _against_rest(names: dict[str, str], options: Options, spelling: Spelling) -
 
 
 def _gap_code(counts: Counter[str], offered: set[str], spelling: Spelling) -> str:
-    """The cure for a true label such as -100, which stands apart from the others."""
+    """Return the cure for a true label such as -100, which stands apart from the others."""
     keys = {spelling.key(text): text for text in counts}
     numbers = sorted(int(key) for key in keys if cells.is_whole(key))
     codes = [key for key in keys if _NO_LABEL.fullmatch(key)]
@@ -178,7 +178,7 @@ def _gap_code(counts: Counter[str], offered: set[str], spelling: Spelling) -> st
 
 
 def _look_alikes(names: dict[str, str], true_keys: set[str], place: str) -> Iterator[Doubt]:
-    """True labels that differ only by a full stop, or by full-width letters."""
+    """Return true labels that differ only by a full stop, or by full-width letters."""
     seen: dict[str, str] = {}
     for key in sorted(true_keys):
         if (first := seen.setdefault(unicodedata.normalize("NFKC", key).rstrip(".,;"), key)) != key:
@@ -189,7 +189,7 @@ def _look_alikes(names: dict[str, str], true_keys: set[str], place: str) -> Iter
 
 
 def _joined(names: dict[str, str], true_keys: set[str], scored: Collection[str], place: str) -> Iterator[Doubt]:
-    """Too few classes such as a|b to show that the cells are sets."""
+    """There may be too few classes such as a|b to show that the cells are sets."""
     parts = {key: [part.strip() for part in re.split(r"[|;,+]", key)] for key in sorted(true_keys)}
     joined = [names[key] for key, own in parts.items() if len(own) > 1 and set(own) <= true_keys]
     if joined and not scored:
@@ -258,7 +258,7 @@ def _no_class(given: str | None, names: dict[str, str]) -> InputError:
 def _positive(
     names: dict[str, str], lone: set[str], given: str | None, spelling: Spelling, origin: str, counts: Counter[str]
 ) -> str:
-    """The key of the positive class. Completes `names` where the rows show one class only."""
+    """Return the key of the positive class. Completes `names` where the rows show one class only."""
     wanted = None if given is None else spelling.key(given)
     by_lower = {key.lower(): key for key in names}
     for negative, positive in cells.NATURAL_PAIRS:

@@ -1,4 +1,4 @@
-"""Turns a slice column into a few levels: categories, quantile bins of numbers, or periods of dates."""
+"""This module turns a slice column into a few levels: categories, quantile bins of numbers, or periods of dates."""
 
 import re
 from collections import Counter
@@ -112,7 +112,7 @@ def _categories(table: Table, name: str, keep_case: bool, notices: list[str], ro
 
 
 def quantile_starts(values: Array, in_time: bool, rows: Array | None = None) -> Array:
-    """The lowest value of each fifth of the rows, or of each twelfth in time."""
+    """Return the lowest value of each fifth of the rows, or of each twelfth in time."""
     count = _MOST_PERIODS if in_time else _BINS
     known = ~np.isnan(values)
     ordered = np.sort(values[known])
@@ -149,7 +149,7 @@ def in_ranges(values: Column, cuts: Array, design: Design) -> Division:
 
 
 def _periods(days: Array, in_time: bool) -> Levels:
-    """The finest of days, weeks, months, quarters and years that gives at most so many levels."""
+    """Return the finest of days, weeks, months, quarters and years that gives at most so many levels."""
     known, most = ~np.isnat(days), _MOST_DRAWN_PERIODS if in_time else _MOST_PERIODS
     distinct, codes = np.unique(days[known], return_inverse=True)
     months = distinct.astype("datetime64[M]")

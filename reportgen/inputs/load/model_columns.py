@@ -1,4 +1,4 @@
-"""Reads the columns that hold the models' labels and scores."""
+"""This module reads the columns that hold the models' labels and scores."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -23,7 +23,7 @@ from reportgen.stats.arrays import Array
 def read_models(
     plan: TablePlan, block: Block, truth: Levels | Matrix, options: Options, notes: Notes, several: bool
 ) -> Block:
-    """Adds the table's models to its shared columns. `several` says that there are other inputs with models."""
+    """This adds the table's models to its shared columns. `several` says that there are other inputs with models."""
     table, source = plan.table, plan.source
     limits.check_count(table.origin, len(plan.models), limits.MODELS, "models", "Name the models with --score.")
     columns = sum(len(model.class_scores) or 1 for model in plan.models)
@@ -56,7 +56,7 @@ def read_outputs(
 
 
 def _by_label(table: Table, found: ModelColumns, labels: Collection[str]) -> ModelColumns:
-    """A multilabel model's columns, in the order of the truth's labels."""
+    """Return a multilabel model's columns, in the order of the truth's labels."""
     by_key, parts = {cells.label_key(label): label for label in labels}, []
     for prefix, given in (("proba_", found.class_scores), ("y_pred_", found.label_predictions)):
         columns = {
@@ -80,7 +80,7 @@ def _by_label(table: Table, found: ModelColumns, labels: Collection[str]) -> Mod
 
 
 def _renamed(labels: Collection[str], classes: Collection[str], options: Options, notes: Notes) -> list[str]:
-    """After --map, which passes over a model that already writes the classes as the truth does."""
+    """This applies --map, which passes over a model that already writes the classes as the truth does."""
     renames = {cells.label_key(old): (old, new) for old, new in pairs(options, "map")}
     own, true = ({cells.label_key(name) for name in names} if renames else set() for names in (labels, classes))
     targets = {cells.label_key(new) for _, new in renames.values()}

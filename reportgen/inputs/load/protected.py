@@ -1,4 +1,4 @@
-"""Checks what the fairness options name, and crosses the protected columns."""
+"""This module checks what the fairness options name, and crosses the protected columns."""
 
 import itertools
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Reads the columns that describe the rows: the truth, ids, weights, groups, folds and slices."""
+"""This module reads the columns that describe the rows: the truth, ids, weights, groups, folds and slices."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -22,7 +22,7 @@ _WEIGHTS = (1e-30, 1e30)  # fourth powers of their sums must stay within float64
 
 
 def read_shared(plan: TablePlan, lenient: bool, known: Collection[str] = ()) -> Block:
-    """The columns that describe the rows rather than a model."""
+    """Return the columns that describe the rows rather than a model."""
     table, headers = plan.table, dict(plan.roles)
     shared: dict[str, Any] = {}
     if plan.truth:
@@ -82,7 +82,7 @@ def read_truth(table: Table, truth: str | dict[str, str], lenient: bool, known: 
 
 
 def indicators(table: Table, names: dict[str, str], lenient: bool) -> Matrix:
-    """Yes-or-no columns as 1 and 0, with -1 for an empty cell."""
+    """Return yes-or-no columns as 1 and 0, with -1 for an empty cell."""
     values = np.empty((len(names), table.rows), np.int8)
     for at, name in enumerate(names.values()):
         levels = cells.labels(table, name, lenient)

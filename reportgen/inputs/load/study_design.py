@@ -1,4 +1,4 @@
-"""Weights, groups and folds, and the rows that repeated cross-validation shows again."""
+"""This module holds weights, groups and folds, and the rows that repeated cross-validation shows again."""
 
 import re
 from collections.abc import Iterator, Sequence

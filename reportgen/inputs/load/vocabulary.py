@@ -1,4 +1,6 @@
-"""Checks that a model calls the classes what the truth calls them, and finds the --map that would make it so."""
+"""This module checks that a model calls the classes what the truth calls them, and finds the --map that would make it
+so.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""How the values of a column relate to labels on the same rows: the evidence for or against a reading."""
+"""This module relates a column's values to labels on the same rows: the evidence for or against a reading."""
 
 import math
 from collections import Counter
@@ -16,7 +16,7 @@ SOME, CLEAR = 2.0, 2.5  # in standard errors
 
 
 def profile_at(holder: Table, name: str, rows: Array, holder_ids: Column | None, ids: Column | None) -> Profile:
-    """A column on another table's rows, which are found in the holder's by these ids or else by position."""
+    """Return a column on another table's rows, which are found in the holder's by these ids or else by position."""
     if holder_ids is not None and ids is not None:
         rows = keys.positions(ids.take(rows), holder_ids)
     known = (rows >= 0) & (rows < holder.rows)
@@ -30,7 +30,7 @@ def labels_at(holder: Table, truth: str, rows: Array, holder_ids: Column | None,
 
 
 def correlation(first: Array, second: Array) -> float:
-    """Spearman's, on the rows that have both values."""
+    """This is Spearman's correlation, on the rows that have both values."""
     known, ranks = ~np.isnan(first) & ~np.isnan(second), []
     for values in (first[known], second[known]):
         _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
@@ -40,7 +40,7 @@ def correlation(first: Array, second: Array) -> float:
 
 
 def leaning(values: Array, labels: Array, label: str) -> float:
-    """By how many standard errors the values are higher in the rows of this label."""
+    """The values are higher by this many standard errors in the rows of this label."""
     return correlation(values, np.where(labels == "", np.nan, labels == label)) * math.sqrt(len(values))
 
 
@@ -51,14 +51,14 @@ def kappa(first: Array, second: Array) -> float:
 
 
 def signal(column: Profile, labels: Array) -> float:
-    """By how many standard errors a column says more about the labels than chance would."""
+    """A column says more about the labels than chance would, by this many standard errors."""
     common = [label for label, _ in Counter(labels).most_common(3) if label]
     found = [abs(leaning(column.values, labels, label)) for label in common[: 1 if len(common) < 3 else 3]]
     return max([*found, 0 if column.fractions else kappa(column.labels, labels) * math.sqrt(len(labels))])
 
 
 def is_recoding(column: Profile, labels: Array) -> bool:
-    """Whether the labels alone decide this column, as they do a copy or a one-hot part of them."""
+    """Return whether the labels alone decide this column, as they do a copy or a one-hot part of them."""
     if column.distinct < 2 or (column.fractions and (len(labels) < 20 or column.distinct > len(set(labels)))):
         return False
     pairs = {pair for pair in zip(labels, column.labels, strict=True) if pair[0]}
@@ -66,14 +66,16 @@ def is_recoding(column: Profile, labels: Array) -> bool:
 
 
 def separates(values: Array, marked: Array) -> bool:
-    """Whether a threshold marks just these rows."""
+    """Return whether a threshold marks just these rows."""
     known = ~np.isnan(values)
     low, high = values[known & ~marked], values[known & marked]
     return bool(low.max(initial=-np.inf) <= high.min(initial=np.inf)) and len(np.unique(values[known])) > 1
 
 
 def reproduces(scores: dict[str, Array], labels: Array) -> bool:
-    """Whether these scores of classes give the labels: by a threshold for one or two classes, else by the highest."""
+    """Return whether these scores of classes give the labels: by a threshold for one or two classes, else by the
+    highest.
+    """
     names, columns = list(scores), list(scores.values())
     if len(columns) <= 2 and separates(columns[0] - sum(columns[1:]), labels == names[0]):
         return True
@@ -86,7 +88,7 @@ def adds_to_one(columns: Sequence[Profile]) -> bool:
 
 
 def is_confidence(column: Profile, labels: Array, classes: int) -> bool:
-    """Whether this can be the probability of the predicted label. Of two labels, it can at any threshold."""
+    """Return whether this can be the probability of the predicted label. Of two labels, it can at any threshold."""
     sides = [labels == label for label in set(labels) - {""}]
     lowest = [np.nanmin(column.values[side], initial=1) for side in sides]
     if min(lowest, default=1) >= 1 / max(classes, 2) - 0.005:

@@ -1,4 +1,4 @@
-"""Whether the levels of a column hold the same rows, as the models of a long table do."""
+"""This module says whether the levels of a column hold the same rows, as the models of a long table do."""
 
 from collections.abc import Collection
 
@@ -18,14 +18,14 @@ def codes(table: Table, name: str) -> Array:
 
 
 def _by_level(table: Table, name: str, column: str) -> list[Array]:
-    """The column's codes in each level, from the smallest level to the largest."""
+    """Return the column's codes in each level, from the smallest level to the largest."""
     levels = codes(table, name)
     parts = np.split(codes(table, column)[np.argsort(levels, kind="stable")], np.cumsum(np.bincount(levels))[:-1])
     return sorted(parts, key=len)
 
 
 def could_repeat(table: Table, name: str, truth: str | None, id_column: str | None) -> bool:
-    """Whether each level could hold the same rows, but for a tenth that some of them lack."""
+    """Return whether each level could hold the same rows, but for a tenth that some of them lack."""
     if id_column:
         return not codes(table, name).any() or codes(table, id_column).max() + 1 < table.rows
     parts = _by_level(table, name, truth or name)
@@ -36,7 +36,7 @@ def could_repeat(table: Table, name: str, truth: str | None, id_column: str | No
 def repeats_rows(
     columns: Profiles, name: str, truth: str | None, id_column: str | None, others: Collection[str]
 ) -> bool:
-    """Whether the levels clearly do: they have the same keys or, where there is no key, the same truth."""
+    """Return whether the levels clearly do: they have the same keys or, where there is no key, the same truth."""
     table, column = columns.table, columns[name]
     if column.lists or not 1 < column.distinct <= min(limits.MODELS, table.rows // 8):
         return False

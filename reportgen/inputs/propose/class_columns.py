@@ -1,4 +1,6 @@
-"""Recognisers of columns that hold one score for each class: headers that differ by exactly the classes."""
+"""This module holds recognisers of columns that hold one score for each class: headers that differ by exactly the
+classes.
+"""
 
 import re
 from collections.abc import Iterator
@@ -113,7 +115,7 @@ def _families(clues: Clues) -> dict[tuple[str, str], Family]:
 
 
 def _summing(clues: Clues, family: Family, whatever_the_names: bool) -> Family:
-    """The columns that add up to 1: those of the true classes, with any for classes that the test rows lack."""
+    """Return the columns that add up to 1: those of the true classes, with any for classes that the test rows lack."""
     bound = {label: name for label, name in family.items() if _key(clues, label)}
     extra = {label: name for label, name in family.items() if label not in bound and clues.columns[name].share}
     numbered = {label: name for label, name in family.items() if label.isdigit()}
@@ -144,7 +146,9 @@ def _borne_out(clues: Clues, family: Family, labels: Array | None, trusted: tupl
 
 
 def _complete(clues: Clues, found: Family, family: Family, affix: str, common: bool) -> bool:
-    """Whether columns that do not add up to 1 are still the scores of classes, not features or numbered models."""
+    """Return whether columns that do not add up to 1 are still the scores of classes, not features or numbered
+    models.
+    """
     profiles, rest = [clues.columns[name] for name in found.values()], set(family) - set(found)
     if any(label.isdigit() or (affix and clues.columns[family[label]].share) for label in rest):
         return False

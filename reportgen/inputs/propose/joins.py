@@ -1,4 +1,4 @@
-"""Recognisers of the key that joins the tables, whatever it is called."""
+"""This module holds recognisers of the key that joins the tables, whatever it is called."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,7 @@ class Key:
 
 @dataclass(frozen=True)
 class Pairings:
-    """The ways to pair the rows of some tables. The first holds the truth."""
+    """These are the ways to pair the rows of some tables. The first holds the truth."""
 
     tables: Sequence[Clues]
     ids: Sequence[str | None]  # each table's column that is known by name to be an id
@@ -60,7 +60,9 @@ class Pairings:
         )
 
     def support(self, key: Key | None) -> float:
-        """How much the other tables say about the truth when they are paired with it by this key, or by position."""
+        """Return how much the other tables say about the truth when they are paired with it by this key, or by
+        position.
+        """
         signals = []
         for at, clues in enumerate(self.tables[1:9] if key or self.same_length else (), 1):
             ids = (key.values[0], key.values[at]) if key else (None, None)
@@ -72,7 +74,10 @@ class Pairings:
 
 
 def key_columns(clues: Clues, named: str | None = None) -> dict[str, Column]:
-    """The columns with a different value in most rows, such as ids and file names. Scores are not among them."""
+    """Return the columns with a different value in most rows, such as ids and file names.
+
+    Scores are not among them.
+    """
     named_outputs = sorted((*clues.named("score"), *clues.named("prediction")), key=lambda each: -each.basis)
     outputs = [each.reading for each in named_outputs[:1]] + matching(clues.free, "(.*_)?(rank|percentile)(_.*)?")
     outputs += matching(clues.free, names.OUTPUT, r"p?-?\d+") if len(clues.free) > 50 else []  # spares their profiles

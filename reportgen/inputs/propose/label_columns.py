@@ -1,4 +1,6 @@
-"""Recognisers of families of columns with one for each label: a truth of 0 and 1, or a multilabel model."""
+"""This module holds recognisers of families of columns with one for each label: a truth of 0 and 1, or a multilabel
+model.
+"""
 
 import itertools
 import re

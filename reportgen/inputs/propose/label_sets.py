@@ -1,4 +1,4 @@
-"""Recognises cells that each hold a set of labels, and spreads them over a column for each label."""
+"""This module recognises cells that each hold a set of labels, and spreads them over a column for each label."""
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
@@ -120,7 +120,7 @@ def read_sets(column: Column, separator: str, by_position: Sequence[str]) -> Set
 
 
 def spread(table: Table, name: str, reading: SetReading, labels: Sequence[str]) -> tuple[Table, Mapping[str, str]]:
-    """This gives the table with a column of 0 and 1 for each label, and the header of each."""
+    """Return the table with a column of 0 and 1 for each label, and the header of each."""
     by_key = {cells.label_key(label): label for label in reversed(labels)}
     limits.check_labels(table.origin, len(by_key))
     limits.check_memory(table.origin, limits.analysis_bytes(table.rows, len(by_key)))

@@ -1,4 +1,4 @@
-"""Recognisers of the columns that hold the models' predicted labels and scores."""
+"""This module holds recognisers of the columns that hold the models' predicted labels and scores."""
 
 import math
 import re
@@ -31,7 +31,7 @@ def holds_classes(clues: Clues, name: str) -> bool:
 
 
 def holds_scores(clues: Clues, name: str) -> bool:
-    """Whether a column that is named for labels holds scores instead, as mljar's `prediction` does."""
+    """Return whether a column that is named for labels holds scores instead, as mljar's `prediction` does."""
     column = clues.columns[name]
     if column.lists or not column.numeric or (column.fractions and column.distinct > 2 * len(clues.classes)):
         return column.lists or column.numeric
@@ -41,7 +41,7 @@ def holds_scores(clues: Clues, name: str) -> bool:
 
 
 def outputs(clues: Clues) -> Iterator[Proposal]:
-    """Columns that are named as a model's answer, whether that is a label or a score."""
+    """Return columns that are named as a model's answer, whether that is a label or a score."""
     yield from clues.named("prediction")
     if clues.columns.table.bare and VALUES in clues.free:
         yield Proposal(VALUES, (VALUES,), Basis.OUR_NAME, "")
@@ -112,7 +112,7 @@ def _scored(clues: Clues, score: str, prediction: str | None) -> ModelColumns:
 
 
 def with_confidence(clues: Clues, model: ModelColumns, several: bool) -> ModelColumns:
-    """The column that the flag names or, for labels without scores, one called confidence that can be that."""
+    """Return the column that the flag names or, for labels without scores, one called confidence that can be that."""
     given, table = clues.options.confidence_column, clues.columns.table
     if not model.prediction or not (
         given or not (model.score or model.class_scores or model.ranked or model.confidence)
@@ -135,7 +135,7 @@ def with_confidence(clues: Clues, model: ModelColumns, several: bool) -> ModelCo
 
 
 def _wide(clues: Clues) -> Iterator[Proposal]:
-    """A model for each column that lies between 0 and 1 or, failing those, for each that holds the classes."""
+    """Return a model for each column that lies between 0 and 1 or, failing those, for each that holds the classes."""
     scored, labelled = [], []
     clues.columns.prepare(clues.free)
     for name in clues.free:
@@ -222,7 +222,10 @@ def _is_a_flag(clues: Clues, name: str) -> bool:
 
 
 def flagged(clues: Clues, saved: str | None, one_model: bool) -> tuple[ModelColumns, ...]:
-    """The models that --score and --prediction name. `saved` is the column that is known by name to hold labels."""
+    """Return the models that --score and --prediction name.
+
+    `saved` is the column that is known by name to hold labels.
+    """
     table, options = clues.columns.table, clues.options
     given = [table.require(name, "--score") for name in options.score]
     scored, labelled = (

@@ -18,7 +18,7 @@ from reportgen.stats.arrays import Array
 
 @dataclass(frozen=True)
 class Proposal:
-    """A reading that the values do not refute."""
+    """This is a reading that the values do not refute."""
 
     reading: Any
     columns: tuple[str, ...]
@@ -44,13 +44,13 @@ class Clues:
         return cells.natural_positive(self.classes) if given is None else cells.label_key(given)
 
     def answers(self, name: str) -> Array:
-        """A column's labels on the sampled rows, after --map."""
+        """Return a column's labels on the sampled rows, after --map."""
         labels = self.columns[name].labels
         keys = {label: cells.label_key(cells.renamed(label, self.options)) for label in set(labels)}
         return np.array([keys[label] for label in labels], object)
 
     def named(self, role: str, flag: str = "") -> Iterator[Proposal]:
-        """The free columns that are known by name to have this role."""
+        """Return the free columns that are known by name to have this role."""
         bases = (Basis.TOOL, Basis.OUR_NAME, Basis.COMMON_NAME, Basis.WEAK_NAME)
         for layout, basis in zip((self.layout, names.OURS, names.COMMON, names.WEAK), bases, strict=True):
             for preference, pattern in enumerate(getattr(layout, role), 1):
@@ -58,7 +58,7 @@ class Clues:
                     yield Proposal(name, (name,), basis, typed(flag or role, name), preference)
 
     def after(self, prefix: str) -> dict[str, str]:
-        """The free columns that start with a prefix, by the rest of their header."""
+        """Return the free columns that start with a prefix, by the rest of their header."""
         found: dict[str, str] = {}
         pattern = re.compile(f"(?:{prefix.replace('_', r'(?: *[_-] *| +)')})(.+)", re.IGNORECASE | re.DOTALL)
         for name in self.free:

@@ -72,7 +72,10 @@ def positive_score(clues: Clues, model: ModelColumns) -> str | None:
 
 
 def relatives_of(clues: Clues, model: ModelColumns) -> dict[str, Array | None]:
-    """Each unused column that is a function of the model's scores. For a cut of them, it gives the rows above."""
+    """Return each unused column that is a function of the model's scores.
+
+    For a cut of them, it gives the rows above.
+    """
     name, found = positive_score(clues, model), dict[str, Array | None]()
     for other in clues.free if name else ():
         scores, column = clues.columns[name or ""], clues.columns[other]

@@ -1,4 +1,6 @@
-"""Recognisers of a table's tool, its truth, its ids, and the columns that name the models of a long table."""
+"""This module holds recognisers of a table's tool, its truth, its ids, and the columns that name the models of a long
+table.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

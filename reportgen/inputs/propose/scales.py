@@ -1,4 +1,4 @@
-"""Recognises probabilities that were saved as percentages, as logarithms or as logits."""
+"""This module recognises probabilities that were saved as percentages, as logarithms or as logits."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""A module for each output format, named after its extension. It has a TITLE and `render(documents) -> bytes`."""
+"""Each output format has a module, named after its extension. It has a TITLE and `render(documents) -> bytes`."""
 
 import importlib
 import pkgutil

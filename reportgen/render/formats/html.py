@@ -1,4 +1,4 @@
-"""One self-contained page, which the PDF is also laid out from."""
+"""This module writes one self-contained page, which the PDF is also laid out from."""
 
 import base64
 import hashlib
@@ -33,7 +33,7 @@ def order_charts(documents: Documents) -> None:
 
 
 def stamp() -> str:
-    """Names what lays a record out. Two documents with one stamp and one record have the same bytes."""
+    """This names what lays a record out. Two documents with one stamp and one record have the same bytes."""
     return f"reportgen layout {VERSION}, matplotlib {metadata.version('matplotlib')}"
 
 

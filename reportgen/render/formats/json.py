@@ -1,4 +1,4 @@
-"""The record alone."""
+"""This format is the record alone."""
 
 from reportgen.record import codec
 from reportgen.render.documents import Documents

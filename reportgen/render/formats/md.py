@@ -1,4 +1,4 @@
-"""Page one, for a pull request."""
+"""This module writes page one, for a pull request."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""HTML to tagged PDF/A-3u, with the record attached."""
+"""The HTML becomes a tagged PDF/A-3u, with the record attached."""
 
 import contextlib
 import io

@@ -1,4 +1,4 @@
-"""A workbook with a sheet for each table."""
+"""This module writes a workbook with a sheet for each table."""
 
 import io
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Every table as CSV, every figure as SVG and PNG, and the record."""
+"""The zip has every table as CSV, every figure as SVG and PNG, and the record."""
 
 import io
 import zipfile

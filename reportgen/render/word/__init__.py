@@ -1,1 +1,1 @@
-"""The parts of a Word file: its frame and styles, its text, its tables and its pictures."""
+"""This package holds the parts of a Word file: its frame and styles, its text, its tables and its pictures."""

@@ -1,4 +1,4 @@
-"""The empty document that a report is written into: a company's template, or ours."""
+"""This module holds the empty document that a report is written into: a company's template, or ours."""
 
 import io
 import zipfile

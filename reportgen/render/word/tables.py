@@ -1,4 +1,6 @@
-"""Native tables, with the column widths that their text needs, and a header row that repeats on every page."""
+"""This module holds native tables, with the column widths that their text needs, and a header row that repeats on every
+page.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import cache

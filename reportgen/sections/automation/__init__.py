@@ -1,1 +1,1 @@
-"""How much can be automated: accuracy against coverage as the confidence cut-off moves."""
+"""This section says how much can be automated: accuracy against coverage as the confidence cut-off moves."""

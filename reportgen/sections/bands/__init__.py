@@ -1,1 +1,1 @@
-"""How far apart the scores keep the two classes, and what each tenth of the rows holds."""
+"""This section says how far apart the scores keep the two classes, and what each tenth of the rows holds."""

@@ -1,1 +1,1 @@
-"""What moved since the earlier builds, and whether they were judged on the same rows."""
+"""This section says what moved since the earlier builds, and whether they were judged on the same rows."""

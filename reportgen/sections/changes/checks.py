@@ -56,7 +56,7 @@ def _slide(review: Review, model: ModelSummary, metric: str) -> tuple[Trend, int
 
 
 def _against(review: Review, rule: Rule, measure: Measure, builds: Sequence[Build]) -> tuple[float, str]:
-    """The best of these builds."""
+    """Return the best of these builds."""
     name, sign = review.candidate.name, review.metrics[rule.metric].direction
     values = [
         (found.value or 0, build) for build in builds if (found := earlier(build, name, rule.figure, review.options))

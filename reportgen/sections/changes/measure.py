@@ -17,7 +17,7 @@ _FREE_OF_PREVALENCE = ("roc_auc", "gini", "ks", "psi")
 
 
 def unlike(metric: str, build: Build, options: Options) -> str | None:
-    """What keeps an earlier value of this metric from being compared."""
+    """Return what keeps an earlier value of this metric from being compared."""
     differs = [name for name in options.metrics[metric].settings if build.settings.get(name) != getattr(options, name)]
     if (own := f"metric {metric}") in build.settings and build.settings[own] != settings_in(vars(options)).get(own):
         return "another formula"

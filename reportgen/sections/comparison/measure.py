@@ -17,7 +17,7 @@ def measure(review: Review) -> Measured:
 
 
 def tie_variances(review: Review, rival: int) -> tuple[float, float, float]:
-    """Of the leader's gap: the variance from rows, that from runs, and the total at which it would probably show."""
+    """Of the leader's gap, this gives the variance from rows, that from runs, and the total at which it would show."""
     contest = review.contests[review.deciding]
     comparison, bound = contest.comparison, critical(1 - 2 * review.alpha / max(len(contest.order) - 1, 2))
     se = (

@@ -17,7 +17,7 @@ def from_tallies(scores: Scores, facts: Facts, options: Options) -> Keys:
 
 
 def _curves(scores: Scores, facts: Facts, options: Options) -> Curves | None:
-    """The ROC and precision-recall curves whose areas are the model's AUC and average precision."""
+    """Return the ROC and precision-recall curves whose areas are the model's AUC and average precision."""
     average, points = options.average, min(max(2000 // facts.models, 60), 200)
     tallies = [tally for tally in scores.tallies.values() if tally.has_both_classes]
     if not tallies:

@@ -40,7 +40,7 @@ def word(found: DataConclusion, page: Page) -> str:
 
 
 def column_readings(page: Page) -> list[tuple[list[str], str]]:
-    """This says how the columns were read, once for all the inputs that were read alike."""
+    """Return how the columns were read, once for all the inputs that were read alike."""
     alike: defaultdict[str, list[str]] = defaultdict(list)
     for file in page.record.provenance.inputs:
         by_reading: defaultdict[str, list[str]] = defaultdict(list)

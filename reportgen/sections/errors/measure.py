@@ -35,7 +35,7 @@ def measure(review: Review) -> Measured:
 
 
 def _confusions(review: Review, model: ModelSummary) -> Keys:
-    """The matrix, where it is small enough to read, and the commonest confusions."""
+    """Return the matrix, where it is small enough to read, and the commonest confusions."""
     classes, count = review.facts.classes, len(review.facts.classes)
     if review.facts.task == "multilabel" or not model.has_labels:
         return {"confusion": None, "top_confusions": []}
@@ -69,7 +69,7 @@ def recoverable(review: Review, model: ModelSummary) -> Recoverable | None:
 
 
 def _side_by_side(matrix: Array) -> list[int]:
-    """Joins the two most confused groups of classes, by their most confused ends, until one is left."""
+    """This joins the two most confused groups of classes, by their most confused ends, until one is left."""
     shares = np.nan_to_num(ratio(matrix, matrix.sum(1, keepdims=True)))
     likeness = shares + shares.T
     groups, between = [[at] for at in range(len(matrix))], likeness.copy()

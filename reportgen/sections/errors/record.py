@@ -34,7 +34,7 @@ class Errors(Part, frozen=True):
 
 
 class Recoverable(Part, frozen=True):
-    """Invalid answers that differ from a class only by punctuation or markup."""
+    """These are invalid answers that differ from a class only by punctuation or markup."""
 
     rows: int
     accuracy_gain: float

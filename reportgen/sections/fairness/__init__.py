@@ -1,1 +1,1 @@
-"""How the levels of a protected attribute fare against a reference level."""
+"""This section says how the levels of a protected attribute fare against a reference level."""

@@ -40,7 +40,7 @@ def unequal_selection(review: Review) -> Iterator[Observation]:
 
 
 def _worst_ratio(review: Review, rule: Rule, _: Measure) -> tuple[float, str]:
-    """The lower rate over the higher, so that a reference level that fares worst hides nothing."""
+    """Return the lower rate over the higher, so that a reference level that fares worst hides nothing."""
     found, confidence = _of(review, review.candidate.name, rule.metric), review.candidate.confidence(review.options)
     judged = [(end_of(gap.lower_over_higher, rule, confidence), gap) for gap in found if gap.judged]
     small = f"; {counted(len(found) - len(judged), 'level')} too small to judge" * (len(judged) < len(found))

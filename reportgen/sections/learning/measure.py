@@ -25,7 +25,7 @@ def measure(review: Review) -> Measured:
 
 
 def learning_curves(review: Review) -> list[LearningCurve]:
-    """Reads each curve, and projects it only where a fit has earned it."""
+    """This reads each curve, and projects it only where a fit has earned it."""
     runs = review.curves
     finals = [(curve, _sign(curve) * float(np.nanmean(curve.validation[-1]))) for curve in runs]
     return [_read(curve, max(final for other, final in finals if other.measure == curve.measure)) for curve in runs]
@@ -102,7 +102,7 @@ def _points(curve: CurveRuns, best: int) -> list[CurvePoint]:
 
 
 def _noise(merit: Array) -> float:
-    """How far the points stray from any curve that rises, and then perhaps falls."""
+    """Return how far the points stray from any curve that rises, and then perhaps falls."""
     peak, squares, pooled = int(np.argmax(merit)), 0.0, 0
     for side in (merit[: peak + 1], merit[peak:][::-1]):
         for step in np.split(side, isotonic_starts(side, np.ones(len(side)))[1:]):
@@ -111,7 +111,7 @@ def _noise(merit: Array) -> float:
 
 
 def _size_verdict(curve: CurveRuns, merit: Array, flat: float) -> Verdict:
-    """The slope over the last doubling of the data, against its uncertainty."""
+    """Return the slope over the last doubling of the data, against its uncertainty."""
     if len(merit) < 3:
         return "unclear"
     doublings = np.log2(curve.steps)
@@ -131,7 +131,7 @@ def _size_verdict(curve: CurveRuns, merit: Array, flat: float) -> Verdict:
 
 
 def _room(curve: CurveRuns, merit: Array) -> float:
-    """How far the last point is from perfect, where the scale shows that."""
+    """Return how far the last point is from perfect, where the scale shows that."""
     last = float(merit[-1])
     return 1 - last if 0 <= last <= 1 and curve.measure == "score" else -last if last <= 0 else math.inf
 
@@ -149,13 +149,13 @@ def _epoch_verdict(merit: Array, flat: float) -> Verdict:
 
 
 def _projection(curve: CurveRuns, merit: Array, flat: float) -> Projection | None:
-    """Power laws a + b / n**c. One counts only if, fitted without the last point, it predicts that point."""
+    """Return power laws a + b / n**c. One counts only if, fitted without the last point, it predicts that point."""
     if len(merit) < 5:
         return None
     sizes = curve.steps / curve.steps[-1]
 
     def fitted(exponent: float, count: int) -> tuple[float, Array]:
-        """The squared error on the first points, and the values at the last size and at twice that."""
+        """Return the squared error on the first points, and the values at the last size and at twice that."""
         line = np.polyfit(sizes[:count] ** -exponent, merit[:count], 1, w=np.sqrt(sizes[:count]))
         misfit = np.polyval(line, sizes[:count] ** -exponent) - merit[:count]
         return float(misfit**2 @ sizes[:count]), np.polyval(line, np.array([1.0, 2.0]) ** -exponent)

@@ -1,1 +1,1 @@
-"""How the results move over time."""
+"""This section says how the results move over time."""

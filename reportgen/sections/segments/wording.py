@@ -28,7 +28,7 @@ def _plain(value: float) -> str:
 
 
 def failure(segment: Segment, title: str) -> str:
-    """This gives the plainest figure that shows the fault. The title is that of its first metric."""
+    """Return the plainest figure that shows the fault. The title is that of its first metric."""
     own, rest = segment.metrics, segment.elsewhere
     held = f"{percent(segment.share, 0)} of the rows"
     if segment.kind == "behind":

@@ -26,7 +26,7 @@ class WeakSpot:
 
 
 def excess_errors(review: Review) -> dict[tuple[str, Partition], dict[str, list[Excess]]]:
-    """By model and slice column."""
+    """They come by model and slice column."""
     columns = [each for each in review.facts.partitions if each.kind == "slice" and len(each.levels) > 1]
     pairs = [(model.name, partition) for model in review.ranked if model.has_labels for partition in columns]
     if not pairs:

@@ -1,1 +1,1 @@
-"""Whether the scores have moved since development."""
+"""This section says whether the scores have moved since development."""

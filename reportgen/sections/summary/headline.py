@@ -1,4 +1,4 @@
-"""The decision in one line, and one sentence on how sure it is, from the record's recommendation."""
+"""The recommendation becomes one line, and one sentence on how sure it is."""
 
 from typing import NamedTuple
 

@@ -44,7 +44,7 @@ def worded(page: Page) -> dict[str, Any]:
 
 
 def cut(page: Page, model: ModelResult) -> str:
-    """This says which rows the model's threshold flags."""
+    """Return which rows the model's threshold flags."""
     threshold = short(model.decision.printed_threshold)
     if page.is_complemented(model):
         return f"flag where 1 minus the score is {threshold} or more"
@@ -148,7 +148,7 @@ def _excludes_zero(gap: Estimate) -> bool:
 
 
 def _trade(page: Page) -> str:
-    """This says what is given up for the gain, on these rows."""
+    """Return what is given up for the gain, on these rows."""
     label, today = page.record.positive, page.today
     if label is None or today is None:
         return ""

@@ -9,7 +9,7 @@ FOLLOWS_LABELS = True
 
 
 def measure(review: Review) -> Measured:
-    """The candidate against the champion, or else against the best of the others."""
+    """Return the candidate against the champion, or else against the best of the others."""
     candidate, champion, confidence = review.candidate, review.options.champion, review.options.confidence
     order = [
         *filter(None, [review.rival]),

@@ -1,4 +1,7 @@
-"""What the browser's threshold explorer shows. It is worded here, so that it cannot differ from the tables."""
+"""This module holds what the browser's threshold explorer shows.
+
+It is worded here, so that it cannot differ from the tables.
+"""
 
 from typing import Any
 

@@ -6,7 +6,7 @@ from reportgen.record.core import Conclusion, Count, Part
 
 
 class BestF1(Part, frozen=True):
-    """Chosen on the rows that it is measured on, so optimistic."""
+    """It was chosen on the rows that it is measured on, so it is optimistic."""
 
     value: float | None
     threshold: float | None
@@ -15,7 +15,7 @@ class BestF1(Part, frozen=True):
 
 
 class Sweep(Part, frozen=True):
-    """Exact points of the threshold sweep, thinned, from the lowest threshold up."""
+    """These are exact points of the threshold sweep, thinned, from the lowest threshold up."""
 
     threshold: list[float]
     tp: list[Count]

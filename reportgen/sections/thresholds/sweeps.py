@@ -1,4 +1,4 @@
-"""What a tally says at every threshold: the sweep, operating points, gains and score distributions."""
+"""This module reads a tally at every threshold: the sweep, operating points, gains and score distributions."""
 
 import numpy as np
 
