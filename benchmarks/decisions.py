@@ -379,7 +379,7 @@ def rates(design, runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=800, help="without a gap; a quarter as many have one")
+    parser.add_argument("--runs", type=int, default=600, help="without a gap; a quarter as many have one")
     parser.add_argument("--only", default="", help="run the designs whose name matches this pattern")
     parser.add_argument("--tuning", action="store_true", help="leave out the held-out designs")
     arguments = parser.parse_args()

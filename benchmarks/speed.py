@@ -2,18 +2,21 @@
 
 python benchmarks/speed.py --peers PEERS_PYTHON [GROUP ...]
 
-The groups are small, million, designs, wide, large, stream, spark, huge and history, and billion, which runs
-only when named.
+The groups are small, features, million, designs, wide, large, stream, spark, huge and history, and billion, which
+runs only when named.
 The data sets are made once, under .tools/data. They take 10 GB, and 25 GB more with billion. Needs Linux or macOS.
 """
 
 import argparse
+import io
 import itertools
 import multiprocessing
 import os
+import shutil
 import statistics
 import subprocess
 import sys
+import tarfile
 import time
 from dataclasses import dataclass
 from functools import partial
@@ -22,11 +25,16 @@ from pathlib import Path
 HERE = Path(__file__).parent
 DATA = HERE.parent / ".tools" / "data"
 COMMAND = Path(sys.executable).with_name("reportgen")
+EARLIER = "1485a51"  # release 0.2
 PART = 10_000_000  # rows that are made at once
 WARM_CALLS = """
 import statistics, sys, timeit, pandas, reportgen
 table = pandas.read_parquet(sys.argv[1])
-print(statistics.median(timeit.repeat(lambda: reportgen.evaluate(table), number=1, repeat=21)))
+def call():
+    report = reportgen.evaluate(table)
+    for output in sys.argv[2:]:
+        report.write(output)
+print(statistics.median(timeit.repeat(call, number=1, repeat=21)))
 """
 COPIES = """
 import datetime, json, pathlib, re, sys
@@ -75,6 +83,8 @@ def part(path, start, rows, models, classes, seed):
         columns[f"model_{at}"] = expit(
             distance * (distance * truth + rng.standard_normal(rows)) - distance**2 / 2 + logit(0.05)
         )
+    for at in range(20 * ("features" in path.name)):
+        columns[f"feature_{at}"] = rng.normal(size=rows) if at % 4 else rng.choice(list("abcdef"), rows)
     if "designs" in path.name:
         columns |= {
             "region": rng.integers(10, size=rows),
@@ -107,6 +117,20 @@ def archive(kind, count=1000):
         )
         subprocess.run([sys.executable, "-c", COPIES, DATA, folder, kind, str(count)], check=True)
     return folder
+
+
+def earlier_release():
+    """Its command, run from a copy of its source in today's environment."""
+    folder = DATA / EARLIER
+    if not folder.exists():
+        source = subprocess.check_output(["git", "archive", EARLIER], cwd=HERE.parent)
+        tarfile.open(fileobj=io.BytesIO(source)).extractall(folder)
+        shutil.copytree(folder / "templates", folder / "reportgen/templates", dirs_exist_ok=True)
+    return "env", f"PYTHONPATH={folder}", sys.executable, "-P", "-m", "reportgen"
+
+
+def warm(*arguments):
+    return Run(float(subprocess.check_output([sys.executable, "-c", WARM_CALLS, *arguments])), 0)
 
 
 def timed(*command, repeats=5):
@@ -168,7 +192,7 @@ def main():
     parser.add_argument(
         "groups",
         nargs="*",
-        default=["small", "million", "designs", "wide", "large", "stream", "spark", "huge", "history"],
+        default=["small", "features", "million", "designs", "wide", "large", "stream", "spark", "huge", "history"],
     )
     arguments = parser.parse_args()
     groups, peers = set(arguments.groups), [arguments.peers, HERE / "peers.py"]
@@ -176,8 +200,7 @@ def main():
     print("| Work | Time | Peak memory | Compared with | Ratio | Target |\n| --- | --: | --: | --- | --: | --- |")
     if "small" in groups:
         row("`reportgen --help`", timed(COMMAND, "--help"), seconds=0.3)
-        warm = subprocess.check_output([sys.executable, "-c", WARM_CALLS, data("1k.parquet", 1000, 4)])
-        row("`evaluate()`, 1,000 rows, 4 models, warm", Run(float(warm), 0), seconds=0.1)
+        row("`evaluate()`, 1,000 rows, 4 models, warm", warm(data("1k.parquet", 1000, 4)), seconds=0.1)
         small = data("10k.csv", 10_000, 4)
         peer, html, both = in_turns(
             partial(timed, *peers, "evidently", small, DATA),
@@ -185,8 +208,18 @@ def main():
             partial(build, small, to="html pdf"),
             rounds=9,
         )
-        row("10,000 rows, 4 models, CSV to HTML", html, ("Evidently", peer), 0.25)
-        row("The same, with the PDF too", both, ("Evidently", peer), 0.7)
+        row("10,000 rows, 4 models, CSV to HTML", html, ("Evidently", peer), 0.18)
+        row("The same, with the PDF too", both, ("Evidently", peer), 0.4)
+        row("The same from Python, warm, to HTML", warm(data("10k.parquet", 10_000, 4), DATA / "warm.html"), seconds=1)
+    searches = ((10_000, 9, 1.1), (1_000_000, 3, 2)) if "features" in groups else ()
+    for rows, rounds, most in searches:
+        path, models = data(f"features_{rows}.parquet", rows, 4), [f"--score=model_{at}" for at in range(4)]
+        base, run = in_turns(
+            partial(build, path, *models, to="html"),
+            partial(build, path, *models, "--features", "all", to="html"),
+            rounds=rounds,
+        )
+        row(f"{rows:,} rows and 20 `--features`, to HTML", run, ("without them", base), most)
     if groups & {"million", "designs", "large"}:
         million = data("1m.parquet", 1_000_000, 5)
     if "million" in groups:
@@ -196,7 +229,7 @@ def main():
             partial(build, million),
             rounds=9,
         )
-        row(f"1,000,000 rows, 5 models, Parquet to JSON ({size()})", run, ("scikit-learn", peer), 0.17)
+        row(f"1,000,000 rows, 5 models, Parquet to JSON ({size()})", run, ("scikit-learn", peer), 0.15)
         row("The same from CSV", from_text, ("the million rows", run), 1.5)
     if "designs" in groups:
         path = data("designs.parquet", 1_000_000, 5)
@@ -208,12 +241,12 @@ def main():
             row(f"The million rows with `{flag}`", run, ("the million rows", base))
     if "wide" in groups:
         files = [data(f"classes_{at}.parquet", 50_000, 1, 1000, at) for at in range(3)]
-        row(
-            "50,000 rows, 1,000 classes, 3 models, to HTML",
-            build(*files, to="html", repeats=3),
-            seconds=30,
-            gigabytes=3,
+        run, before = in_turns(
+            partial(build, *files, to="html"),
+            partial(timed, *earlier_release(), "build", *files, "-o", DATA / "earlier.html", "--quiet"),
+            rounds=3,
         )
+        row("50,000 rows, 1,000 classes, 3 models, to HTML", run, ("release 0.2", before), 0.5, gigabytes=3)
         row(
             "100,000 rows, 100 models, to HTML",
             build(data("models.parquet", 100_000, 100), to="html", repeats=3),
@@ -228,7 +261,7 @@ def main():
             partial(build, path, "--engine", "stream"), partial(timed, *peers, "scikit-learn", path, DATA), rounds=3
         )
         streamed = "the 10M streamed", run
-        row("10,000,000 rows, 5 models, streamed", run, ("scikit-learn", peer), 0.06)
+        row("10,000,000 rows, 5 models, streamed", run, ("scikit-learn", peer), 0.05)
         run = build(data("100m.parquet", 100_000_000, 5), repeats=1)
         row(f"100,000,000 rows, 5 models, streamed ({size()})", run, streamed, 11, gigabytes=1.5)
     if "spark" in groups:
