@@ -124,7 +124,8 @@ def earlier_release():
     folder = DATA / EARLIER
     if not folder.exists():
         source = subprocess.check_output(["git", "archive", EARLIER], cwd=HERE.parent)
-        tarfile.open(fileobj=io.BytesIO(source)).extractall(folder)
+        with tarfile.open(fileobj=io.BytesIO(source)) as files:
+            files.extractall(folder)
         shutil.copytree(folder / "templates", folder / "reportgen/templates", dirs_exist_ok=True)
     return "env", f"PYTHONPATH={folder}", sys.executable, "-P", "-m", "reportgen"
 

@@ -11,6 +11,7 @@ from reportgen.stats.intervals import Measure
 from reportgen.stats.standardised import p_of_independent
 
 _REVISIT = "Do not ship it as it is: revisit its features, training or threshold."
+_MORE_ROWS = "Test it on more rows, or improve it, before shipping it."
 
 
 def shortfall(review: Review, name: str, metric: Metric, own: Measure, clearly: bool = True) -> Observation | None:
@@ -39,16 +40,16 @@ def _against_a_constant(review: Review, name: str, metric: Metric, own: Measure,
     if not (own.defined and baseline.defined):
         return None
     lead = metric.direction * (own.value - baseline.value)
-    if lead > 1e-12 * max(abs(baseline.value), 1):
+    if is_ahead := lead > 1e-12 * max(abs(baseline.value), 1):
         paired = review.engine.against_baseline(name, metric.name)
         paired = paired.shifted(np.array([metric.direction * lead - paired.difference[0, 1], 0]))
         # A heavy row can leave the paired test blind where the two intervals lie far apart.
         if not enough or not np.fmin(paired.p_values()[0, 1], p_of_independent(own, baseline)) > review.alpha:
             return None
-    how = "not clearly better" if lead > 1e-12 * max(abs(baseline.value), 1) else "no better"
+    how, action = ("not clearly better", _MORE_ROWS) if is_ahead else ("no better", _REVISIT)
     figures = f"{number(own.value, metric.digits)} against {number(baseline.value, metric.digits)}"
     message = f"{name} is {how} than always answering {review.baseline_answer}: {review.title(metric.name)} {figures}."
-    return Observation(name, message, _REVISIT, {metric.name: own.value, "baseline": baseline.value})
+    return Observation(name, message, action, {metric.name: own.value, "baseline": baseline.value})
 
 
 def _against_the_base_rate(review: Review, model: ModelSummary, metric: Metric) -> Observation | None:
@@ -82,4 +83,4 @@ def _against_chance(review: Review, model: ModelSummary, enough: bool) -> Observ
         f"{name} is not clearly better than chance: its AUC of {number(auc.value)} could be as low as"
         f" {number(auc.low)}."
     )
-    return Observation(name, message, "Test it on more rows, or improve it, before shipping it.", evidence)
+    return Observation(name, message, _MORE_ROWS, evidence)

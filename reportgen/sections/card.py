@@ -58,7 +58,9 @@ def blocks(page: Page) -> Iterator[Block]:
         yield from (Heading("Results by group"), *_by_group(page))
     yield from _described("Limitations", options.limitations, "limitations")
     yield Heading("Open findings")
-    yield Items(list(merged(page.open_findings))) if page.open_findings else Paragraph("None.")
+    is_retuned = page.choice is not None and page.choice.source == "tuned"  # so the poor threshold is not the card's
+    open_ = [each for each in page.open_findings if not (is_retuned and each.code == "poor_threshold")]
+    yield Items(list(merged(open_))) if open_ else Paragraph("None.")
     answered: list[Text] = [
         [f"{each.message} ", Span(f"{answer.status.capitalize()} by {answer.by}: {answer.note}", "verbatim")]
         for each in page.concerning
@@ -126,4 +128,5 @@ def _by_group(page: Page) -> Iterator[Block]:
     for metric in metrics:
         found = [cells.estimate(own[metric]) if metric in own else Cell("–") for _, own in groups.values()]
         columns.append(Column(heading(page, metric), found))
-    yield Table("groups", f"In brackets are {page.level} intervals.", columns)
+    held_out = " A segment is measured on the rows that the search did not see." * bool(record.segments)
+    yield Table("groups", f"In brackets are {page.level} intervals.{held_out}", columns)

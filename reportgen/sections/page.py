@@ -77,11 +77,16 @@ class Page:
 
     @cached_property
     def today(self) -> ModelResult | None:
-        """This is the champion as it runs now, unless the advice leaves it so."""
+        """This is the champion with its labels in use, unless the advice leaves it so."""
         champion = self.by_name.get(self.record.champion or "")
         if champion is self.subject:
             champion = self.in_use[champion.name] if champion.decision.source == "tuned" else None
         return champion if champion and has_labels(champion) else None
+
+    @property
+    def today_is_retuned(self) -> bool:
+        """A goal, or validation rows, give the champion a new threshold too, so it is not shown as it runs now."""
+        return self.today is not None and self.today.decision.source in ("validation", "cross_fitted")
 
     @cached_property
     def models(self) -> list[ModelResult]:

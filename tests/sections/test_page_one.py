@@ -152,3 +152,25 @@ def test_the_terminal_leads_with_the_headline_and_fits():
     report = reportgen.evaluate(data, slice="site", cost_fp=1, cost_fn=3, champion=next(iter(names)))
     lines = repr(report).splitlines()
     assert (len(lines) <= 18, max(map(len, lines)) <= 100, lines[0][:4] in ("Keep", "Repl")) == (True, True, True)
+
+
+@pytest.mark.parametrize("options", [{}, {"optimize": "recall>=0.9"}])
+def test_a_rule_that_a_threshold_could_meet_gets_a_goal_that_passes(options):
+    data = binary(3000, share=0.1, seed=2, m=1.5)
+    failed = reportgen.evaluate(data, require="recall>=0.91", **options)
+    (goal,) = re.findall(r"try --optimize '(.*?)'", " ".join(failed.to_dict()["verdict"]))
+    assert not failed.passed and reportgen.evaluate(data, require="recall>=0.91", optimize=goal).passed
+    assert ("other rows chose" in failed.tables()["requirements"].attrs["caption"]) == bool(options)
+
+
+def test_a_champion_that_a_goal_retuned_is_not_shown_as_it_runs_now():
+    data = binary(2000, new=2.5, old=1.2)
+    reportgen.evaluate(data, champion="old").write("as_it_is.md")
+    reportgen.evaluate(data, champion="old", optimize="f1").write("tuned.md")
+    pages = [Path(name).read_text("utf-8") for name in ("as_it_is.md", "tuned.md")]
+    assert [("Now: " in each, "Retuned: " in each) for each in pages] == [(True, False), (False, True)]
+
+
+def test_a_gain_in_auc_is_not_credited_with_what_the_threshold_does():
+    found = reportgen.evaluate(binary(2000, share=0.1, new=2.5, old=1.2), champion="old", rank_by="auc").to_dict()
+    assert "raises AUC" in found["verdict"][0] and "fewer" not in found["verdict"][0]

@@ -121,7 +121,8 @@ def blocks(page: Page) -> Iterator[Block]:
     if found := gaps(page):
         name = page.subject.name
         caption = (
-            f"Differences from {name} on the same rows, with {page.level} intervals. A line that crosses zero is a tie."
+            f"Differences from {name} on the same rows, with {page.level} intervals. A line that crosses zero is a tie,"
+            " and one that barely clears it may be chance."
         )
         yield Figure(("differences",), caption, f"Each model’s difference from {name} in {listed(page.titles(found))}.")
         lines = Lines([each for each in page.models if any(each.name in own for own in found.values())])
@@ -146,4 +147,6 @@ def blocks(page: Page) -> Iterator[Block]:
         " bold where clear."
     )
     retuned = page.choice and page.recorded.advised and page.metrics[page.deciding].needs == "labels"
+    if retuned:
+        caption += f" Here {page.title(page.deciding)} is as counted, which flatters a threshold tuned on these rows."
     yield from pair_table(page, "pairs", page.record.pairs, caption, page.deciding if retuned else "")

@@ -24,6 +24,8 @@ from reportgen.sections.page import Page
 from reportgen.sections.tables import standard_if
 
 _MOST_KEYS = 8
+_COUNTED = "as counted on these rows"
+_CROSS_FITTED = "with each row labelled at a threshold that other rows chose"
 
 
 def title(page: Page) -> str:
@@ -82,11 +84,12 @@ def is_standard(page: Page) -> bool:
 def blocks(page: Page) -> Iterator[Block]:
     of_choice, of_build = page.record.requirements, page.recorded.requirements
     if of_choice and of_choice != of_build:
-        yield _rules("requirements_of_choice", of_choice, page.record.candidate, "standard")
+        yield _rules("requirements_of_choice", of_choice, f"{page.record.candidate}, {_COUNTED}", "standard")
     if of_build:
         is_news = of_choice in (of_build, []) or not all(each.passed for each in of_build)
         whose = page.recorded.candidate + " as the build judges it" * (of_choice != of_build)
-        yield _rules("requirements", of_build, whose, standard_if(is_news))
+        how = _CROSS_FITTED if page.in_use[page.recorded.candidate].decision.source == "cross_fitted" else _COUNTED
+        yield _rules("requirements", of_build, f"{whose}, {how}", standard_if(is_news))
     own = to_act_on(page)
     others = [each for each in page.record.findings if each not in own and not each.disposition]
     yield from [Items(list(merged(own)))] * bool(own)
@@ -178,7 +181,8 @@ def _rules(name: str, rules: list[Requirement], whose: str, detail: Detail) -> T
             lambda each: Cell(each.note or "the value on all rows", tone="" if each.is_on_findings else "prose"),
         ),
     ]
-    return Table(name, f"The rules on {whose}, as counted on these rows.", columns, detail=detail)
+    about = "the review" if all(each.is_on_findings for each in rules) else whose
+    return Table(name, f"The rules on {about}.", columns, detail=detail)
 
 
 def merged(findings: list[Finding]) -> Iterator[Text]:

@@ -79,10 +79,11 @@ def _in_short(page: Page) -> Iterator[tuple[str, str]]:
         ),
     )
     if page.choice and len(page.models) > 1:
+        is_fixed = page.choice.source in ("given", "saved", "argmax")
         yield (
             "The choice",
             f"Models are compared on the same rows. The most that you could lose is a {page.level} bound over the"
-            " other models and thresholds.",
+            f" other models{', with its labels as they are' if is_fixed else ' and thresholds'}.",
         )
     engine = page.record.provenance.engine
     if engine and engine.name != "memory":

@@ -76,9 +76,11 @@ def blocks(page: Page) -> Iterator[Block]:
         lines.column("Rows", lambda each: cells.share(each.share, 0)),
         lines.column("Errors", lambda each: cells.share(each.share_of_errors, 0)),
         beside(heading(page, metric), metric, places),
-        *[beside("Recall", "recall", 2)] * (page.record.task == "binary" and metric != "recall"),
-        *[beside("AUC", "roc_auc", 2)] * (page.by_name[first.model].output != "labels"),
     ]
+    if page.record.task == "binary" and metric != "recall":
+        columns.append(beside("Recall", "recall", 2))
+    if page.by_name[first.model].output != "labels":
+        columns.append(beside("AUC", "roc_auc", 2))
     if first.rival:
         theirs = f"{heading(page, metric)} of {first.rival}"
         columns.append(

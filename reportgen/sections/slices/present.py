@@ -117,9 +117,8 @@ def _all_levels(page: Page) -> Iterator[Block]:
     ]
     if page.today and page.today.name != model.name:
         metric, title = next(iter(rates.items()))
-        table.append(
-            Column(f"{title} now", [cells.share(each.models[page.today.name][metric].value, 0) for each in shown])
-        )
+        title += " of the champion" if page.today_is_retuned else " now"
+        table.append(Column(title, [cells.share(each.models[page.today.name][metric].value, 0) for each in shown]))
     caption = f"{model.name} in each level, with {page.level} intervals."
     caption += " “Weak” marks errors beyond what a level’s mix of classes explains." * any(
         model.name in each.weak_models for each in shown

@@ -35,7 +35,7 @@ def key_figures(page: Page) -> list[KeyFigure]:
                 KeyFigure(
                     percent(value, _places(value, now)),
                     label + weighted,
-                    "" if now is None else f"now {percent(now, _places(value, now))}",
+                    "" if now is None else _now(page, percent(now, _places(value, now))),
                 )
             ]
         )
@@ -56,16 +56,20 @@ def key_figures(page: Page) -> list[KeyFigure]:
         )
         rates += metric("accuracy", "of rows get every label right")
     else:
-        label = weakest_classes(model)[0][0]
+        label = min(weakest_classes(model), key=lambda each: each[1].metrics["recall"].value or 0)[0]
         rates = metric("accuracy", "of rows get the right class")
         rates += metric("invalid_rate", "of its answers are no class") if model.invalid_answers else []
         rates += metric("balanced_accuracy", "of a class is caught, on average")
         rates += rate(
-            f"of {quoted(shortened(label, 30))} is caught, its weakest class",
+            f"of {quoted(shortened(label, 30))} is caught, the least of any class",
             lambda each: each.per_class[label].metrics["recall"].value,
         )
     asked = [*_automated(page), *_cost(page), *_rules(page)][-2:]
     return rates[: 3 - len(asked)] + asked
+
+
+def _now(page: Page, figure: str) -> str:
+    return f"retuned champion {figure}" if page.today_is_retuned else f"now {figure}"
 
 
 def _places(value: float, now: float | None) -> int:
@@ -84,7 +88,7 @@ def _cost(page: Page) -> Iterator[KeyFigure]:
         "expected_cost" in page.subject.metrics
         and (cost := page.value(page.subject, "expected_cost").value) is not None
     ):
-        now = f"now {page.figure('expected_cost', page.today.metrics['expected_cost'].value)}" if page.today else ""
+        now = _now(page, page.figure("expected_cost", page.today.metrics["expected_cost"].value)) if page.today else ""
         saved = page.choice and page.choice.saving
         if saved and saved.value is not None and saved.value > 0:
             ends = cells.interval(saved, page.places("expected_cost") * (saved.value < 100))
@@ -106,7 +110,8 @@ def _rules(page: Page) -> Iterator[KeyFigure]:
 
 
 def in_a_thousand(page: Page) -> Iterator[Block]:
-    shown = [(f"Now: {page.today.name}", "champion", page.outcomes(page.today))] if page.today else []
+    now = "Retuned" if page.today_is_retuned else "Now"
+    shown = [(f"{now}: {page.today.name}", "champion", page.outcomes(page.today))] if page.today else []
     name = "the new threshold" if page.today and page.today.name == page.subject.name else page.subject.name
     lines = Lines([*shown, (f"With {name}", "choice", page.outcomes(page.subject))])
     titles = {"tp": "Positives caught", "fn": "Positives missed", "fp": "False alarms"}

@@ -111,9 +111,11 @@ def _of_metric(page: Page, lines: Lines[ModelResult], metric: str) -> tuple[Colu
     intervals = lines.text(
         f"{page.level} interval", drawn, detail=shown_if(any(each.low is not None for each in shown)), minor=True
     )
+    name = "Cost" if metric == "expected_cost" else heading(page, metric)
+    name += " at the limit" * bool(page.choice and page.choice.held_equal and metric == page.deciding)
     return (
         lines.column("Rank", rank, f"{title} rank", None),
-        lines.column("Cost" if metric == "expected_cost" else heading(page, metric), figure, title, detail),
+        lines.column(name, figure, title, detail),
         replace(intervals, exported=False),
     )
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from reportgen._util.wording import agree, constant_answer, counted, listed, number, percent, short
+from reportgen.options.rules import parse_rule
+from reportgen.options.values import typed
 from reportgen.record.core import Estimate
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ModelResult
@@ -29,6 +31,7 @@ _WHY_NOT = {
 }
 _RATES = {"fpr": "false alarm rate", "flagged": "share flagged"}
 _SMALL_LOSS = 0.05  # up to this, a tie is a reason to relax
+_CLOSE = 0.03  # a model that is further behind than this is not called as good
 
 
 def worded(page: Page) -> dict[str, Any]:
@@ -120,7 +123,7 @@ def _gain(page: Page, made: Recommendation, choice: Choice) -> str:
     ):
         by = f"{page.figure(metric, sign * gain.value)}{_span(page, metric, gain.low, gain.high, sign)}"
         text = f"{'It' if replaced else 'The new threshold'} {'raises' if sign > 0 else 'lowers'} {title} by {by}"
-        text += f"{_at_equal(choice)}{'' if choice.held_equal else _trade(page)}."
+        text += f"{_at_equal(choice)}{_trade(page, choice)}."
         if replaced and (own := choice.gain_from_threshold) is not None:
             share = (
                 "none"
@@ -147,10 +150,10 @@ def _excludes_zero(gap: Estimate) -> bool:
     return gap.low is not None and gap.high is not None and gap.low * gap.high > 0
 
 
-def _trade(page: Page) -> str:
-    """Return what is given up for the gain, on these rows."""
+def _trade(page: Page, choice: Choice) -> str:
+    """Return what is given up for the gain, on these rows. A metric of scores does not say what a threshold does."""
     label, today = page.record.positive, page.today
-    if label is None or today is None:
+    if label is None or today is None or choice.held_equal or page.metrics[choice.metric].needs != "labels":
         return ""
     new, old = (each.per_class[label].counts or {} for each in (page.subject, today))
     changes = [
@@ -177,7 +180,7 @@ def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
     others = [each for each in made.contenders if each != name]
     free = choice.source in ("tuned", "validation", "cross_fitted") and page.metrics[metric].needs == "labels"
     in_metric = f"{most} per 1,000 {page.rows}" if metric == "expected_cost" else f"{most} in {page.title(metric)}"
-    small = choice.could_lose <= _SMALL_LOSS * (1 if page.metrics[metric].span <= 2 else 2 * abs(choice.value))
+    unit = 1 if page.metrics[metric].span <= 2 else 2 * abs(choice.value)
     if len(page.models) == 1:
         return f"No other threshold is likely to gain more than {most}." if free and choice.could_lose else ""
     if "preferred" in made.reasons and page.record.champion != name:
@@ -197,8 +200,12 @@ def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
             f" forgoes at most {in_metric}."
         )
     if others:
-        if not small:
+        if choice.could_lose > _SMALL_LOSS * unit:
             return f"This test cannot tell it from {listed(others, 3, 'or')}, and you could lose up to {in_metric}."
+        if not choice.could_lose:
+            return f"{listed(others, 3)} {agree(len(others), 'is', 'are')} close, but unlikely to do better."
+        if any(abs(choice.value - (page.standings[each].value.value or 0)) > _CLOSE * unit for each in others):
+            return f"This test cannot rule out {listed(others, 3, 'or')}, but you lose at most {in_metric}."
         return (
             f"{listed(others, 3)} {agree(len(others), 'is', 'are')} as good in this test, and you lose at"
             f" most {in_metric}."
@@ -268,6 +275,25 @@ def _failed_build(page: Page, made: Recommendation) -> Iterator[str]:
     )
     if choice and choice.flags:
         yield f"To pass it with the choice, add {choice.flags}."
+    if choice is None and (goal := _goal_that_may_pass(page)):
+        yield f"A threshold that aims a little past the rule may pass: try {typed('optimize', goal)}."
+
+
+def _goal_that_may_pass(page: Page) -> str | None:
+    """A threshold tuned to a limit misses it on other rows half of the time, so this one leaves a margin."""
+    rule, model = parse_rule(page.failed_rules[0], page.metrics), page.in_use[page.recorded.candidate]
+    sign = {"recall": 1, "precision": 1, "specificity": 1, "fpr": -1}.get(rule.metric)
+    is_plain = not (rule.scope or rule.label) and len(page.failed_rules) == 1
+    if not (sign and is_plain) or page.record.task != "binary" or model.output == "labels":
+        return None
+    if ("<" in rule.operator) != (sign < 0) or not 0 < rule.limit < 1 or page.finding("constraint_unmet"):
+        return None
+    rows = model.per_class[page.record.positive or ""].support
+    if rule.metric in ("specificity", "fpr"):
+        rows = sum(each.support for each in model.per_class.values()) - rows
+    margin = (3 if rule.end else 1) * math.sqrt(rule.limit * (1 - rule.limit) / max(rows, 1))
+    limit = sign * math.ceil(round((sign * rule.limit + margin) * 1000, 6)) / 1000
+    return f"{rule.metric}{'>=' if sign > 0 else '<='}{limit:g}" if 0 < limit < 1 else None
 
 
 def _unanswered(page: Page) -> Iterator[str]:

@@ -91,7 +91,7 @@ def word(found: ThresholdsConclusion, page: Page) -> str:
         " judged by a threshold chosen without it.",
         "held back": f"{listed(found.held_back)} would do clearly better at another threshold.",
         "none": "No threshold was given, so this shows what each would give.",
-        "adequate": "Nothing in this test shows that another threshold would do much better.",
+        "adequate": "No other threshold is clearly better in this test.",
     }[found.state]
 
 
