@@ -42,6 +42,8 @@ def aim_of(engine: "Engine", options: Options) -> Aim:
     by_default = "f1" if any(each != "none" or engine.can_tune(name) for name, each in sources.items()) else "roc_auc"
     costs = "expected_cost" if options.cost_fp is not None and not options.optimize else None
     metric = options.metrics[options.rank_by or costs or options.goal_metric or by_default]
+    if metric.needs != "labels" and options.champion and not engine.has_scores(options.champion):
+        metric = options.metrics["f1"]  # a champion must be beaten, and this one has only its labels to be judged by
     by_function = isinstance(metric.compute, Function) and engine.facts.positive is None  # no label has its own value
     optimum = metric.needs == "labels" and not metric.held_equal and not by_function
     tuned_for = metric.name if optimum else "f1" if options.cost_fp is None else "expected_cost"

@@ -314,6 +314,9 @@ class Engine:
     def sources(self) -> dict[str, LabelSource]:
         return {name: self._labellings[next(iter(own.values()))].source for name, own in self._runs.items()}
 
+    def has_scores(self, model: str) -> bool:
+        return all(each.scores is not None for each in self._data.models if each.algorithm == model)
+
     def can_tune(self, model: str) -> bool:
         return self._tuner is not None and self._tuner.can_tune(model)
 

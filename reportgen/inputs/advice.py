@@ -74,6 +74,7 @@ def _without(advice: str, way: str) -> str:
     """This takes out one of several alternatives, or else its clause, or else its sentence."""
     flags, text = _alone(way), r"(?:(?![.;] )[^\n])*"
     for pattern, rest in (
+        (rf"; if \w+, {flags}(?=[.;])", ""),
         (rf"(?:,| or)(?: with)? {flags}(?=[.;]|,? or|, --)|{flags} or (?:with )?(?=--)", ""),
         (rf"; {text}{flags}{text}?(?=[.;](?:\s|$))", ""),
         (rf"(?:^|(?<=\. )){text}{flags}{text}; if ({text}?), (?=--)", r"If \1, pass "),

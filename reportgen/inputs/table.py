@@ -52,6 +52,7 @@ class Table:
     notices: tuple[str, ...] = ()
     decimal_comma: bool = False
     ends_mid_line: bool = False
+    empty_rows: int = 0  # that were skipped, since spreadsheets leave such rows behind
     index: Any = None  # of a pandas object
     in_memory: bool = False
     bare: bool = False  # its one column had no name

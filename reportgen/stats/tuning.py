@@ -55,7 +55,8 @@ def round_thresholds(tally: Tally, count: int) -> Array:
     ends = np.array(
         [highest + room, highest, *upto.tolist(), max(lowest - room, -1e-300) if lowest >= 0 else lowest - room]
     )
-    return np.unique(_roundest(ends[1:], ends[:-1], upto.dtype))[::-1]
+    ends = np.unique(ends)  # no short decimal lies between a score and itself
+    return np.unique(_roundest(ends[:-1], ends[1:], upto.dtype))[::-1]
 
 
 def _roundest(below: Array, upto: Array, kind: np.dtype[np.generic]) -> Array:
@@ -154,7 +155,8 @@ def tune(tables: Sequence[CutTable], objective: Objective, pools: Pools, chosen:
         objective.overall(Counts.stacked(each)) for each in (at_own, at_picks, on_all, held)
     )
     known = elsewhere[~np.isnan(elsewhere)]
-    optimism = max(float(at_chosen[0] - known.mean()), 0.0) if chosen is None and len(known) else 0.0
+    flags_some = any((each.tp[0] + each.fp[0]) > 0 for each in at_own)  # flagging nothing owes nothing to these rows
+    optimism = max(float(at_chosen[0] - known.mean()), 0.0) if chosen is None and len(known) and flags_some else 0.0
     by_fold = [each[: pools.held_out.shape[1]] for each in picks]
     return Tuning(own, at_chosen, at_best, if_rechosen, float(np.nan_to_num(optimism)), by_fold)
 

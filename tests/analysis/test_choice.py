@@ -191,3 +191,23 @@ def test_findings_have_keys_that_hold_no_figure_and_no_order():
     assert keys == [each["key"] for each in second] == list(dict.fromkeys(keys))
     assert "unequal_rates:m:site" in keys
     assert not any(character.isdigit() for key in keys for character in key)
+
+
+def test_a_champion_without_scores_must_still_be_beaten():
+    data = binary(2000, rules=4, fresh=1)
+    data = data.assign(rules=(data.rules > 0.5) * 1)
+    found = record(data, score="fresh", prediction="rules", champion="rules", rank_by="roc_auc")
+    assert (found["recommendation"]["choice"]["model"], found["recommendation"]["metric"]) == ("rules", "f1")
+    assert "rules has no AUC, so F1 decides." in found["verdict"]
+
+
+def test_a_threshold_that_flags_nothing_costs_what_flagging_nothing_does():
+    data = binary(3000, share=0.2, seed=2, m=0.8)
+    found = record(data, cost_fp=100, cost_fn=1)
+    assert found["recommendation"]["choice"]["value"] == approx(1000 * data.y_true.mean())
+    assert found["headline"].startswith("Flag no rows")
+
+
+def test_a_threshold_is_a_short_decimal_even_at_the_highest_score():
+    choice = record(binary(3000, share=0.2, seed=1, m=0.8), cost_fp=100, cost_fn=1)["recommendation"]["choice"]
+    assert all(each == round(each, 5) for each in choice["sweep"]["threshold"])

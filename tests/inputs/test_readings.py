@@ -93,3 +93,22 @@ def test_advice_that_was_tried_and_fails_is_not_given():
     table = pd.DataFrame({"y_true": ONE.y_true, "age": np.arange(300) % 70 + 18, "out": ONE.y_score * 7 + 2})
     said = refusal(table.rename(columns={"y_true": "t"}))
     assert "--truth" in said and "--score age" not in said
+
+
+@pytest.mark.parametrize("name", ["m.csv", "m.xlsx"])
+def test_a_row_without_labels_is_not_skipped_in_silence(name):
+    table = pd.DataFrame({"y_true": ["a;b", "", "b", "a;c", "c"] * 20, "y_pred": ["a", "", "b;c", "a;c", "c"] * 20})
+    save = getattr(pd.DataFrame, "to_csv" if name == "m.csv" else "to_excel")
+    save(table, name, index=False)
+    assert "20 rows with nothing in any cell" in refusal(name)
+    save(table.assign(id=range(100)), name, index=False)
+    assert value(record(name), "accuracy") == 0.6
+
+
+def test_a_grid_whose_models_are_named_by_their_settings():
+    data = binary(200, a=2, b=1)
+    parts = [
+        pd.DataFrame({"id": range(200), "model": str({"C": c, "depth": 3}), "y_true": data.y_true, "y_score": own})
+        for c, own in ((0.1, data.a), (0.5, data.b))
+    ]
+    assert len(record(saved(pd.concat(parts)))["models"]) == 2

@@ -150,3 +150,8 @@ def test_suspects_name_their_classes():
     found = record(table, threshold=0.5, champion="echo", candidate="sharp")["suspects"]
     assert (found["pairs"][0]["given"], found["pairs"][0]["likelier"]) == ("1", "0")
     assert found["low"] <= found["rows"] <= found["high"] and found["rows"] == pytest.approx(wrong.sum(), rel=0.5)
+
+
+def test_a_lone_model_is_never_ahead_of_itself():
+    found = record(flipped(binary(3000, m=3), 0.05, [0, 1])[0])
+    assert found["suspects"]["low"] > 0 and found["suspects"]["best_without"] is None

@@ -7,7 +7,8 @@ from functools import cache, partial
 import numpy as np
 import pyarrow as pa
 
-from reportgen._util.wording import quoted, sample
+from reportgen._util.errors import InputError
+from reportgen._util.wording import counted, quoted, sample
 from reportgen.inputs import cells
 from reportgen.inputs.plan import Basis, Doubt, TablePlan
 from reportgen.inputs.profile.columns import Profiles
@@ -73,12 +74,23 @@ def _with_sets(drafts: list[Draft], of_models: Sequence[Clues], options: Options
     )
 
     def spread(plan: TablePlan, clues: Clues) -> Draft:
+        _check_empty_rows(plan, clues)
         table, headers = label_sets.spread(plan.table, name := plan.truth_columns[0], read[id(plan)], labels)
         notice = f"{table.origin}: each cell of {quoted(name)} is read as a set of labels, and an empty one as none."
         plan = replace(plan, notices=(*plan.notices, notice))
         return _with_truth(with_table((plan, clues), table), dict(headers), plan.bases[name])
 
     return [spread(plan, clues) if id(plan) in read else (plan, clues) for plan, clues in drafts]
+
+
+def _check_empty_rows(plan: TablePlan, clues: Clues) -> None:
+    """Without an id or a number in every row, a row that has no labels looks like one that is not there."""
+    table = plan.table
+    if table.empty_rows and "id" not in plan.roles and not any(clues.columns[name].fractions for name in table.names):
+        raise InputError(
+            f"{table.origin}: {counted(table.empty_rows, 'row')} with nothing in any cell could be rows without labels,"
+            " or no rows at all. Add a column 'id' to keep them, or remove them."
+        )
 
 
 def _offered(clues: Clues, labels: Sequence[str]) -> Iterator[str]:

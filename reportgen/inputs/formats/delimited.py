@@ -117,8 +117,10 @@ def read_rows(origin: str, layout: Layout, data: bytes, start: int, lines_before
         .any()
     ):
         audit()
+    filled = _without_empty_rows(parsed)
     return replace(
-        from_arrow(origin, _without_empty_rows(parsed), place),
+        from_arrow(origin, filled, place),
+        empty_rows=parsed.num_rows - filled.num_rows,
         notices=layout.notices,
         bare=layout.bare,
         nameless=layout.nameless,

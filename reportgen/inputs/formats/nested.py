@@ -18,11 +18,12 @@ _NUMBER = r"[-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?"
 # As JSON or Python writes a map to numbers, or a list of labels with their scores.
 _WRITTEN_MAP = rf"""^\s*(\{{[^{{}}]*:\s*{_NUMBER}\s*\}}|\[\s*\{{\s*['"]\w+['"].*\]\s*)$"""
 _OF_A_SCORE = "(?i)score|prob|conf|value"
+_OF_SETTINGS = "(?i)model(_name)?|param(eter)?s|config"
 _ENTRY = rf"""(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s{{}},:]+))\s*:\s*({_NUMBER})\s*[,}}]"""
 
 
 def spread_maps(table: Table) -> Table:
-    for name in [name for name in table.names if _holds_maps(table, name)]:
+    for name in [name for name in table.names if _holds_maps(table, name) and not _names_models(table, name)]:
         table = _spread(table, name, [as_map(cell) for cell in table.column(name).to_pylist()], [name])
     head = np.arange(min(table.rows, 50))
     listing = [name for name in table.names[:200] if cells.holds_lists(table.pick(name, head), of_words=True)]
@@ -66,6 +67,14 @@ def _spread(table: Table, name: str, maps: list[dict[str, Any] | None], sources:
 def _column(maps: list[dict[str, Any] | None], key: str) -> Column:
     values = (found.get(key, 0) if found else None for found in maps)  # a map may list only the likeliest classes
     return pa.array([None if value is None else str(value) for value in values], pa.string())
+
+
+def _names_models(table: Table, name: str) -> bool:
+    """A tuning grid names each model by a map of its settings, which unlike scores are the same in row after row."""
+    if not re.fullmatch(_OF_SETTINGS, name):
+        return False
+    head = table.pick(name, np.arange(min(table.rows, 200))).to_pylist()
+    return isinstance(head[0], str) and len(set(head)) <= len(head) / 2
 
 
 def _holds_maps(table: Table, name: str) -> bool:

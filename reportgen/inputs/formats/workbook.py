@@ -61,7 +61,8 @@ def read_workbook(origin: str, path: Path, sheet: str | None, hints: Hints) -> T
         origin, found.names, [column[found.above :] for column in used], lambda row: f"row {numbers[row + found.above]}"
     )
     chosen = (f"{origin}: read the sheet {quoted(likely[0])}.",) if len(sheets) > 1 else ()
-    return replace(table, notices=chosen + found.notices, nameless=found.is_made_up)
+    skipped = numbers[-1] - numbers[max(found.above - 1, 0)] - len(numbers[max(found.above, 1) :])
+    return replace(table, notices=chosen + found.notices, nameless=found.is_made_up, empty_rows=skipped)
 
 
 def _rows(book: CalamineWorkbook, name: str, errors: dict[tuple[int, int], str]) -> _Rows:

@@ -179,7 +179,9 @@ def explained(page: Page, models: Sequence[ModelResult]) -> str:
             and not page.is_retuned(page.today)
             else "model"
         )
-        text += f" Each {whose} has its own best threshold, judged on rows that did not choose it."
+        is_honest = "tuned" not in sources or page.metrics[page.deciding].needs == "labels"
+        how = "judged on rows that did not choose it" if is_honest else "chosen on these rows, which flatters its F1"
+        text += f" Each {whose} has its own best threshold, {how}."
     elif "validation" in sources:
         text += " The thresholds were chosen on the validation rows."
     text += " Values are means over training runs, and the intervals cover retraining." * bool(page.retrained)

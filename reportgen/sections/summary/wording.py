@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from reportgen._util.wording import agree, constant_answer, counted, listed, number, percent, short
+from reportgen.metrics.kinds import Loss
 from reportgen.options.rules import parse_rule
 from reportgen.options.values import typed
 from reportgen.record.core import Estimate
@@ -82,7 +83,9 @@ def _action(page: Page, choice: Choice) -> str:
 
 
 def _constant(page: Page) -> str:
-    record = page.record
+    record, metric = page.record, page.metrics[page.deciding]
+    if metric.needs != "labels":
+        return "always giving the base rate" if isinstance(metric.compute, Loss) else "guessing"
     if record.task == "binary" and not page.subject.invalid_answers:
         return f"flagging {'all' if record.baseline.answer == [record.positive] else 'no'} {page.rows}"
     return f"always answering {constant_answer(record.baseline.answer, record.task == 'multilabel')}"
@@ -93,6 +96,8 @@ def _headline(page: Page, made: Recommendation, choice: Choice) -> str:
     if conditions := [code for code in choice.conditions if not page.is_answered(code)]:
         return f"{_CONDITIONS[conditions[0]]}; if the figures hold, {action[0].lower()}{action[1:]}"
     if _is_last_resort(made, choice):
+        if choice.threshold is not None and page.subject.metrics["precision"].value is None:
+            return f"Flag no {page.rows}: no model is shown to do better"
         return f"No model clearly beats {_constant(page)}; if you need one, {action[0].lower()}{action[1:]}"
     return action
 
@@ -124,6 +129,8 @@ def _gain(page: Page, made: Recommendation, choice: Choice) -> str:
         by = f"{page.figure(metric, sign * gain.value)}{_span(page, metric, gain.low, gain.high, sign)}"
         text = f"{'It' if replaced else 'The new threshold'} {'raises' if sign > 0 else 'lowers'} {title} by {by}"
         text += f"{_at_equal(choice)}{_trade(page, choice)}."
+        if page.options.cost_columns and metric == "expected_cost" and replaced and not _excludes_zero(gain):
+            text += " A few very costly errors could undo that."
         if replaced and (own := choice.gain_from_threshold) is not None:
             share = (
                 "none"
@@ -135,13 +142,9 @@ def _gain(page: Page, made: Recommendation, choice: Choice) -> str:
             text += f" A new threshold alone would give {share} of that."
         return text
     baseline = page.record.baseline.metrics.get(metric)
-    has_baseline = baseline and baseline.value is not None and not page.metrics[metric].held_equal
-    against = (
-        f", against {page.figure(metric, baseline.value)} for"
-        f" {'guessing' if page.metrics[metric].needs != 'labels' else _constant(page)}"
-        if baseline and has_baseline
-        else ""
-    )
+    against = ""
+    if baseline and baseline.value is not None and not page.metrics[metric].held_equal:
+        against = f", against {page.figure(metric, baseline.value)} for {_constant(page)}"
     figure = f"{page.figure(metric, choice.value)}{_span(page, metric, choice.low, choice.high)}"
     return f"On new data, expect its {title} to be {figure}{against}."
 
@@ -229,6 +232,9 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
             and page.by_name[each.model or ""].decision.source in ("given", "saved")
         ):
             yield each.message
+    asked = page.options.rank_by
+    if asked and page.metrics[asked].needs != "labels" and page.metrics[choice.metric].needs == "labels":
+        yield f"{page.record.champion} has no {page.title(asked)}, so {page.title(choice.metric)} decides."
     at_limit = page.standings[choice.model].value.value
     if choice.held_equal and at_limit is not None and abs(at_limit - choice.value) >= 0.02:
         yield (

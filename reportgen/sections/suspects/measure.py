@@ -27,7 +27,8 @@ def estimated(review: Review) -> Suspects | None:
         return found
     rest = review.engine.without_suspects(model.name, metric.name)
     other, p = rest.rival or (model.name, 1.0)
-    is_new = metric.merit(review.model(other).measures[metric.name]) >= metric.merit(model.measures[metric.name])
+    merits = [metric.merit(each.measures[metric.name]) for each in (review.model(other), model)]
+    is_new = other != model.name and merits[0] >= merits[1]
     return replace(
         found,
         left_out=review.facts.rows - rest.rows,
