@@ -52,7 +52,7 @@ PLANTED = [
         "good would do clearly better",
     ),
     ("thresholds", DATA, {}, {"held_back": []}, "does about as well: F1 is at most 0.01 worse"),
-    ("thresholds", DATA, {"threshold": 0.5}, {"state": "adequate"}, "Nothing in this test shows"),
+    ("thresholds", DATA, {"threshold": 0.5}, {"state": "adequate"}, "No other threshold is clearly better"),
     ("thresholds", DATA, {"optimize": "youden"}, {"state": "cross_fitted"}, "Youden’s J on these rows"),
     ("thresholds", DATA, {"validation": binary(seed=1)}, {"state": "validation"}, "F1 on the validation rows"),
     (
