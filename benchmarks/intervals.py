@@ -209,11 +209,12 @@ def simulate(setting, runs, names):
         labelings = [model.labels for model in models]
         rows = labelled(data, labelings)
         declared = [BUILT_IN[name] for name in names]
-        counted = measure_labels(data, rows, names, Options(resamples=300, seed=run))
+        options = Options(resamples=300, seed=run)
+        counted = measure_labels(data, rows, names, options)
         found = [
             each.overall
             | measure_scores(sort_scores(data, model, False), declared, "macro", HEADLINE)
-            | measure_losses(data, model, declared, ())
+            | measure_losses(data, model, declared, (), options)
             for each, model in zip(counted, models, strict=True)
         ]
         for name in names:
