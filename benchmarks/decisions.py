@@ -344,7 +344,11 @@ HELD_OUT = [
     ),
     Design("`--run`; five seeds, 600 rows", partial(seeds, rows=600, runs=5, luck=0.25, flag="run"), 0.7),
     Design("`--run`; two seeds, 5,000 rows", partial(seeds, rows=5000, runs=2, luck=0.1, flag="run"), 0.7),
-    Design("The same rule; 0.011 worse, 500 rows", partial(not_inferior, rows=500, loss=0.011, both_ways=0.002), 0.03),
+    Design(
+        "`accuracy.vs_champion.low>=-0.01`; 0.011 worse, 500 rows",
+        partial(not_inferior, rows=500, loss=0.011, both_ways=0.002),
+        0.03,
+    ),
     Design("`cheaper_choice`; 1,000 rows, 15% positive", partial(cheaper, rows=1000, share=0.15), 0.5),
     Design("`unequal_rates`; 1,500 rows, six levels", partial(unequal, rows=1500, levels=6), 0.8),
     Design(
