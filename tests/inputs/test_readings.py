@@ -55,8 +55,9 @@ def test_label_sets_in_one_cell(written):
     def cells(marks):
         return [written([name for name, on in zip("abc", row, strict=True) if on]) for row in marks]
 
-    found = record(saved(pd.DataFrame({"y_true": cells(truth), "y_pred": cells(said)})))
+    found = record(saved(pd.DataFrame({"id": range(len(truth)), "y_true": cells(truth), "y_pred": cells(said)})))
     assert (found["task"], value(found, "f1")) == ("multilabel", pytest.approx(f1_score(truth, said, average="macro")))
+    assert value(found, "accuracy") == pytest.approx((truth == said).all(1).mean())
 
 
 def test_each_label_is_judged_where_it_is_known():

@@ -72,7 +72,11 @@ def parse_numbers(column: Column, decimal_comma: bool = False) -> Numbers:
             return Numbers(_to_numpy(column.cast(pa.float64())))
         except pa.ArrowInvalid:
             pass
-    return _parse_typed_numbers(flat(column), decimal_comma)
+    # A column of words has few distinct cells, and each is parsed once. They come in the order of their first rows.
+    encoded = pc.fill_null(flat(column), "").dictionary_encode()
+    values, not_numbers, ambiguous = _parse_typed_numbers(encoded.dictionary, decimal_comma)
+    places = encoded.indices.to_numpy()
+    return Numbers(values[places], not_numbers[places], ambiguous and (first(places == ambiguous[0]), ambiguous[1]))
 
 
 def _to_numpy(column: Column) -> Array:
@@ -81,8 +85,8 @@ def _to_numpy(column: Column) -> Array:
     return np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in chunks])
 
 
-def _parse_typed_numbers(column: Column, decimal_comma: bool) -> Numbers:
-    text = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(pc.fill_null(column, ""))), "−", "-")
+def _parse_typed_numbers(column: Column, decimal_comma: bool) -> tuple[Array, Array, tuple[int, str] | None]:
+    text = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(column)), "−", "-")
     text = pc.utf8_trim(text, "\"'")
     empty, percent = mask(pc.is_in(text, pa.array(MISSING, text.type))), mask(pc.ends_with(text, "%"))
     text = pc.utf8_rtrim(text, "% \u00a0\u202f")
@@ -117,7 +121,7 @@ def _parse_typed_numbers(column: Column, decimal_comma: bool) -> Numbers:
     values[percent & ~shifted] /= 100
     if percent.any() and (bare := ~percent & (np.abs(values) > 1) & np.isfinite(values)).any():
         ambiguous = first(bare), "has no percent sign, but other cells do. Write all of them the same way."
-    return Numbers(values, ~valid & ~empty, ambiguous)
+    return values, ~valid & ~empty, ambiguous
 
 
 def numbers(

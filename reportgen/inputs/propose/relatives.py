@@ -25,6 +25,10 @@ def follows(scores: Profile, values: Array) -> int:
     """This is 1 where the values only rise with the scores, -1 where they only fall, and otherwise 0."""
     known = ~np.isnan(scores.values) & ~np.isnan(values)
     ours, theirs = scores.values[known], values[known]
+    with np.errstate(all="ignore"):
+        steps = np.sign(np.diff(ours[:100])) * np.sign(np.diff(theirs[:100]))
+    if (steps > 0).any() and (steps < 0).any():  # the first rows settle most columns, without a sort
+        return 0
     for sign in (1, -1) if len(ours) >= 20 and scores.distinct >= 10 else ():
         order = np.lexsort((sign * theirs, ours))
         after, before = sign * theirs[order[1:]], sign * theirs[order[:-1]]
