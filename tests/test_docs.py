@@ -24,6 +24,7 @@ EXAMPLES = {
 CONFIGS = {"tutorial.md": "review.toml", "review.md": "sample_data/mortality/review.toml"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", EXAMPLES)
 def test_examples_run(page):
     shutil.copytree(SAMPLES, "sample_data")

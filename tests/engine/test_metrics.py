@@ -146,6 +146,7 @@ def test_proportions_and_f1_have_wilson_intervals():
     assert [found["metrics"]["f1"]["low"], found["metrics"]["f1"]["high"]] == approx(ends)
 
 
+@pytest.mark.slow
 def test_standard_errors_match_resampled_rows():
     data, rng = multiclass(600)["fair"], np.random.default_rng(1)
     hot, scores = data.y_true.to_numpy(str)[:, None] == np.array(list("abcd")), data.iloc[:, 1:].to_numpy()

@@ -35,6 +35,7 @@ def render(mishap, *outputs, **how):
     return subprocess.run(command, capture_output=True, text=True, **how)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mishap", "kinds", "printed"),
     [

@@ -128,6 +128,7 @@ def test_dates_and_numbers_with_too_many_values_to_list(monkeypatch):
     both({"m.parquet": table}, slice=["time", "text", "size"], **MODELS)
 
 
+@pytest.mark.slow
 def test_very_many_groups_are_counted_and_pooled():
     rng, rows = np.random.default_rng(0), 160_000
     group = rng.permutation(rows) // 2
@@ -151,6 +152,7 @@ SHAPES = {
 }
 
 
+@pytest.mark.slow
 def test_areas_stay_close_and_within_their_recorded_bounds_when_positives_outnumber_the_bins(monkeypatch):
     monkeypatch.setattr(batch, "batch_size", lambda _: 100_000)
     rng = np.random.default_rng(0)

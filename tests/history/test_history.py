@@ -42,6 +42,7 @@ def play(monkeypatch):
     return played
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("distances", "last_seed", "expected"),
     [

@@ -88,6 +88,7 @@ SIDE = {"weight": np.arange(400) % 3 + 1, "slice": {"s": list("ab") * 200}, "cos
 HELD = binary(seed=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("inputs", "options"),
     [

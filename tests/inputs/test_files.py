@@ -37,6 +37,7 @@ def saved(data, name, kind):
     return f"{name}.{kind}"
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(st.integers(0, 1000), st.sampled_from(list(WRITERS)), st.sampled_from(["wide", "long", "files", "labels"]))
 def test_one_data_set_gives_one_result(seed, kind, layout):
@@ -62,6 +63,7 @@ def test_one_data_set_gives_one_result(seed, kind, layout):
     assert found["provenance"]["fingerprint"] == expected["provenance"]["fingerprint"]
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(
     st.sampled_from(list(WRITERS)),

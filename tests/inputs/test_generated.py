@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 from scipy.special import expit, logit, softmax
@@ -213,6 +214,7 @@ def outcome(number):
     return case, "right" if has_the_figures(found, case) else "misread", str(found["provenance"]["inputs"])
 
 
+@pytest.mark.slow
 def test_no_generated_file_is_misread_in_silence():
     seen = Counter()
 

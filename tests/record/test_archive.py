@@ -1,4 +1,6 @@
+import html
 import json
+import re
 from pathlib import Path
 
 import jsonschema
@@ -41,7 +43,9 @@ def test_a_released_report_opens_whole(path):
     assert contains(report.to_dict(), saved)
     assert codec.identify(report.to_dict()) == saved["id"]
     report.write("r.html", "r.md", *["r.pdf"] * (path.suffix == ".pdf"))
-    assert saved["verdict"][0] in (" ".join(pdf_pages("r.pdf")) if path.suffix == ".pdf" else repr(report))
+    page = html.unescape(re.sub(r"(?s)<script.*?</script>|<[^>]*>", "", Path("r.html").read_text("utf-8")))
+    seen = " ".join((" ".join(pdf_pages("r.pdf")) if path.suffix == ".pdf" else page).split())
+    assert [sentence for sentence in saved["verdict"] if sentence not in seen] == []
 
 
 def test_a_large_record_is_packed_and_comes_back():

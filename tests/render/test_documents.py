@@ -67,6 +67,7 @@ def test_the_plain_report_is_short_and_each_level_of_detail_is_a_render_away():
     assert all(each in visible(full) for each in ("Gini", "Miscalibration", "Newly flagged"))
 
 
+@pytest.mark.slow
 def test_seven_slice_columns_stay_short():
     rng = np.random.default_rng(0)
     columns = {f"feature {at}": rng.integers(3 + 2 * at, size=4000) for at in range(7)}

@@ -49,6 +49,7 @@ def mortality(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_it_has_every_word_table_and_figure_of_the_pdf(mortality):
     report = reportgen.load(mortality / "r.html")
     report.write("r.pdf")

@@ -152,6 +152,7 @@ def test_a_row_without_any_figure_is_no_fault(capsys):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["html", "pdf"])
 def test_this_layout_can_be_checked_by_a_later_version_at_any_detail(kind, capsys, monkeypatch):
     names = {f"model {at}": 1 + at / 9 for at in range(10)}

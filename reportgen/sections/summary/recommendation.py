@@ -74,7 +74,7 @@ def recommend(
         contest.metric,
         threshold,
         reasons,
-        advice.contenders,
+        [name for name in advice.contenders if name not in advice.not_offered],  # a last resort is not on offer
         advice.not_offered,
         unranked,
         choice,

@@ -180,7 +180,7 @@ def _at_most(page: Page, choice: Choice) -> str:
 
 def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
     metric, name, most = choice.metric, choice.model, _at_most(page, choice)
-    others = [each for each in made.contenders if each != name]
+    others = [each.model for each in made.standings if each.could_be_best and each.model != name]
     free = choice.source in ("tuned", "validation", "cross_fitted") and page.metrics[metric].needs == "labels"
     in_metric = f"{most} per 1,000 {page.rows}" if metric == "expected_cost" else f"{most} in {page.title(metric)}"
     unit = 1 if page.metrics[metric].span <= 2 else 2 * abs(choice.value)
