@@ -258,9 +258,10 @@ def main():
         row(f"10,000,000 rows, 5 models ({size()})", run, ("the million rows", base), 12, gigabytes=2.5)
     if "stream" in groups:
         path = data("10m.parquet", 10_000_000, 5)
-        run, peer = in_turns(
-            partial(build, path, "--engine", "stream"), partial(timed, *peers, "scikit-learn", path, DATA), rounds=3
-        )
+        ours = partial(build, path, "--engine", "stream", repeats=1)
+        # The peer takes minutes, so it runs once, in the middle of ours.
+        before, peer, after = [ours(), ours()], timed(*peers, "scikit-learn", path, DATA, repeats=1), [ours(), ours()]
+        run = typical(before + after)
         streamed = "the 10M streamed", run
         row("10,000,000 rows, 5 models, streamed", run, ("scikit-learn", peer), 0.05)
         run = build(data("100m.parquet", 100_000_000, 5), repeats=1)
