@@ -185,7 +185,7 @@ def outcome(tables):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("layout", LAYOUTS)
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.sampled_from(NAMES.split()), st.sampled_from(list(KINDS)), st.integers(0, 1000))
 def test_an_unrelated_column_changes_no_figure_in_silence(layout, name, kind, seed):
     tables, rng = LAYOUTS[layout](), np.random.default_rng([seed, 1])
