@@ -3,6 +3,7 @@
 python benchmarks/peers.py evidently|scikit-learn|mllib FILE OUTPUT_FOLDER
 """
 
+import os
 import sys
 
 import pandas as pd
@@ -46,6 +47,7 @@ def mllib(path, _):
     from pyspark.ml.evaluation import BinaryClassificationEvaluator
     from pyspark.sql import SparkSession
 
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     settings = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.log.level": "OFF"}
     settings |= {"spark.driver.host": "127.0.0.1", "spark.driver.memory": "2g"}
     session = SparkSession.builder.config(map=settings).getOrCreate()
