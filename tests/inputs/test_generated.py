@@ -214,6 +214,31 @@ def outcome(number):
     return case, "right" if has_the_figures(found, case) else "misread", str(found["provenance"]["inputs"])
 
 
+HARD_CASES = {
+    "a flag that chance lifts, beside labels": 790,
+    "a flag that chance lifts, beside probabilities": 4287,
+    "a flag in another code than the classes": 4756,
+    "a weak model beside a strong one's class columns": 4988,
+    "a weak model's labels of -1 and 1": 5856,
+    "shuffled rows that fit a little by chance": 5367,
+}
+
+
+@pytest.mark.parametrize("name", HARD_CASES)
+def test_a_hard_case_is_doubted(name):
+    assert outcome(HARD_CASES[name])[1] == "doubted"
+
+
+def test_a_cut_that_differs_from_a_half_only_outside_the_sample_is_the_saved_labels(tmp_path):
+    rng = np.random.default_rng(0)
+    scores = rng.choice([-1, 1], 6000) * rng.uniform(0.1, 0.5, 6000) + 0.5
+    scores[600:900] = 0.45
+    truth, labels = (rng.random(6000) < scores) * 1, (scores > 0.42) * 1
+    pd.DataFrame({"y_true": truth, "y_score": scores, "acted": labels}).to_csv(tmp_path / "m.csv", index=False)
+    (model,) = reportgen.evaluate(tmp_path / "m.csv").to_dict()["models"]
+    assert model["metrics"]["f1"]["value"] == pytest.approx(f1_score(truth, labels))
+
+
 @pytest.mark.slow
 def test_no_generated_file_is_misread_in_silence():
     seen = Counter()

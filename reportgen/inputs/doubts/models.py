@@ -126,8 +126,10 @@ def _like_labels(plan: TablePlan, clues: Clues, name: str) -> bool:
         return fit < 1 and set(answers) == set(clues.classes)  # no feature has the classes' own words
     if matching([name], names.OUTPUT):
         return fit > 0.1
-    # In a table of several models, a column is more likely to be another.
-    return (models.SOME_AGREEMENT if plan.models[0].name else 0.5) < fit < 1 and fit * math.sqrt(len(answers)) > 3
+    # In a table of several models, a column is more likely to be another, above all in a code that features lack.
+    unusual = len(clues.classes) == 2 and set(answers) == set(clues.classes) != {"0", "1"}
+    least = 0.5 if not plan.models[0].name else 0 if unusual else models.SOME_AGREEMENT
+    return least < fit < 1 and fit * math.sqrt(len(answers)) > 3
 
 
 def _like_scores(plan: TablePlan, clues: Clues, name: str) -> bool:
@@ -138,6 +140,7 @@ def _like_scores(plan: TablePlan, clues: Clues, name: str) -> bool:
     if column.fractions and (
         scales.scale_of(clues, ModelColumns(score=name))
         or (column.finite.min() < 0 and scales.are_about_right(as_odds, clues))
+        or (column.share and scales.are_about_right(column.values, clues))
     ):
         return not any(evidence.separates(column.values, clues.truth == label) for label in clues.classes)
     if not (plan.models[0].name or column.share or matching([name], names.OUTPUT)):
@@ -181,16 +184,33 @@ def unrelated_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     if len(guessed) < 2 or len(clues.truth) < FEWEST_ROWS:
         return
     signals = {name: evidence.signal(clues.columns[name], clues.truth) for name in guessed}
-    idle = [name for name in signals if _is_idle(clues, name, signals[name])]
+    unmarked = [
+        name
+        for name in guessed
+        if not clues.columns[name].fractions and not matching([name], names.OUTPUT, names.BASELINE)
+    ]
+    odd_ones = unmarked if len(unmarked) < len(guessed) and len(clues.classes) == 2 else []
+    idle = [
+        name
+        for name in signals
+        if _is_idle(clues, name, signals[name]) or (name in odd_ones and not _clearly_agrees(clues, name))
+    ]
     if idle and max(signals.values()) > evidence.CLEAR:
         flags = [
             typed("score" if model.score else "prediction", name) for name, model in guessed.items() if name not in idle
         ]
-        verbs = agree(len(idle), "was read as a model, but shows", "were read as models, but show")
+        verbs = agree(len(idle), "was read as a model, but has", "were read as models, but have")
         yield Doubt(
-            f"{sample(idle)} {verbs} no clear link with the truth, like an unrelated column.",
+            f"{sample(idle)} {verbs} no clearer link with the truth than an ordinary column may have.",
             f"Name the models; without {agree(len(idle), 'it', 'them')}, that is {' '.join(flags) or 'none'}.",
         )
+
+
+def _clearly_agrees(clues: Clues, name: str) -> bool:
+    """On few rows, chance can lift a feature of 0 and 1 to the agreement of a weak model."""
+    marks = clues.answers(name) == clues.positive if models.holds_classes(clues, name) else None
+    fit = evidence.kappa(clues.columns[name].values == 1 if marks is None else marks, clues.truth == clues.positive)
+    return fit > models.SOME_AGREEMENT + 3 / math.sqrt(len(clues.truth))
 
 
 def _is_idle(clues: Clues, name: str, signal: float) -> bool:

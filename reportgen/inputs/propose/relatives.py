@@ -108,15 +108,20 @@ def other_cuts(clues: Clues, model: ModelColumns) -> dict[str, Array]:
     """These are the cuts that would label some row differently than the model does without them."""
     if model.prediction or not (name := positive_score(clues, model)):
         return {}
-    shares = as_probabilities(clues.columns[name].values, model.saved_as) if model.score else clues.columns[name].values
-    # A score that was rounded to 0.5 may lie on either side.
-    sure = (shares != 0.5) & ~np.isnan(shares)
-    return {
-        other: above
-        for other, above in relatives_of(clues, model).items()
-        if above is not None
-        and (not 0 <= np.nanmin(shares) <= np.nanmax(shares) <= 1 or (above != (shares > 0.5))[sure].any())
-    }
+    cuts = {other: above for other, above in relatives_of(clues, model).items() if above is not None}
+    if not cuts:
+        return {}
+    # A cut near 0.5 may differ from it only on rows that were not sampled.
+    shares = as_probabilities(clues.columns.whole(name).values, model.saved_as if model.score else None)
+    if not 0 <= np.nanmin(shares) <= np.nanmax(shares) <= 1:
+        return cuts
+
+    def differs(other: str) -> bool:
+        labels, high = clues.columns.whole(other).labels, clues.columns[other].labels[cuts[other]][0]
+        # A score that was rounded to 0.5 may lie on either side.
+        return bool(np.where(labels == high, shares < 0.5, (shares > 0.5) & (labels != "")).any())
+
+    return {other: above for other, above in cuts.items() if differs(other)}
 
 
 def with_saved_labels(clues: Clues, model: ModelColumns) -> ModelColumns:

@@ -22,11 +22,15 @@ def _at_chance(review: Review, model: ModelSummary) -> Observation | None:
     found, (chance, promising) = review.estimate(model, metric), _BY_CHANCE[metric]
     sizes = [size.positive_units for size in review.facts.class_sizes]
     rows = sum(sizes) - max(sizes) * (review.facts.task != "multilabel")
-    if found.value is None or found.low is None or found.value >= promising or rows < _FEWEST_ROWS:
+    if found.value is None or found.low is None or rows < _FEWEST_ROWS:
         return None
     # One wrong pairing in forty would pass the usual test, so rows that were paired must clear a higher bar.
     lowest = found.value - (found.value - found.low) * (1.9 if review.facts.truth_elsewhere else 1)
     if lowest > chance:
+        return None
+    # Before a model on paired rows is blamed for a shortfall, its reading is suspected a little further.
+    near = review.facts.truth_elsewhere and found.value - chance < 1.5 * (promising - chance)
+    if found.value >= promising and not (near and _shortfall(review, model)):
         return None
     message = (
         f"{model.name} does {'no' if found.low <= chance else 'hardly'} better than its own answers shuffled:"
@@ -40,12 +44,16 @@ def no_better_than_chance(review: Review) -> Iterator[Observation]:
 
 
 def no_better_than_baseline(review: Review) -> Iterator[Observation]:
-    """Each model is judged at its own best threshold, where that is free."""
-    assert review.best_case is not None
-    tuned, metric = review.best_case.review, review.metrics[review.aim.metric]
     for model in review.ranked:
-        if found := shortfall(tuned, model.name, metric, review.best_case.values[model.name]):
+        if found := _shortfall(review, model):
             yield replace(found, action=_CHECK_THE_READING) if _at_chance(review, model) else found
+
+
+def _shortfall(review: Review, model: ModelSummary) -> Observation | None:
+    """The model is judged at its own best threshold, where that is free."""
+    assert review.best_case is not None
+    metric = review.metrics[review.aim.metric]
+    return shortfall(review.best_case.review, model.name, metric, review.best_case.values[model.name])
 
 
 CHECKS = (
