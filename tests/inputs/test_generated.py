@@ -220,6 +220,11 @@ HARD_CASES = {
     "a flag in another code than the classes": 4756,
     "a weak model beside a strong one's class columns": 4988,
     "a weak model's labels of -1 and 1": 5856,
+    "a flag that holds two of three classes": 100165,
+    "a weak model's labels of yes and no": 101857,
+    "a weak model's labels of 0 and 1": 103586,
+    "counts that are mostly 1": 100631,
+    "counts that are mostly 1, on few lines": 104086,
     "shuffled rows that fit a little by chance": 5367,
 }
 

@@ -124,6 +124,8 @@ def _like_labels(plan: TablePlan, clues: Clues, name: str) -> bool:
     fit = evidence.kappa(answers, clues.truth)
     if not cells.natural_positive(clues.classes) and not any(map(cells.is_whole, clues.classes)):
         return fit < 1 and set(answers) == set(clues.classes)  # no feature has the classes' own words
+    if plan.models[0].name and matching([name], names.ALGORITHM):  # a weak model's labels look like a feature's
+        return 0 < fit < 1
     if matching([name], names.OUTPUT):
         return fit > 0.1
     # In a table of several models, a column is more likely to be another, above all in a code that features lack.
@@ -187,9 +189,9 @@ def unrelated_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     unmarked = [
         name
         for name in guessed
-        if not clues.columns[name].fractions and not matching([name], names.OUTPUT, names.BASELINE)
+        if not clues.columns[name].fractions and not matching([name], names.OUTPUT, names.BASELINE, names.ALGORITHM)
     ]
-    odd_ones = unmarked if len(unmarked) < len(guessed) and len(clues.classes) == 2 else []
+    odd_ones = unmarked if len(unmarked) < len(guessed) else []
     idle = [
         name
         for name in signals
@@ -206,20 +208,22 @@ def unrelated_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
         )
 
 
+def _agreement(clues: Clues, name: str) -> float:
+    if models.holds_classes(clues, name):
+        return evidence.kappa(clues.answers(name), clues.truth)
+    return evidence.kappa(clues.columns[name].values == 1, clues.truth == clues.positive)
+
+
 def _clearly_agrees(clues: Clues, name: str) -> bool:
     """On few rows, chance can lift a feature of 0 and 1 to the agreement of a weak model."""
-    marks = clues.answers(name) == clues.positive if models.holds_classes(clues, name) else None
-    fit = evidence.kappa(clues.columns[name].values == 1 if marks is None else marks, clues.truth == clues.positive)
-    return fit > models.SOME_AGREEMENT + 3 / math.sqrt(len(clues.truth))
+    return _agreement(clues, name) > models.SOME_AGREEMENT + 3 / math.sqrt(len(clues.truth))
 
 
 def _is_idle(clues: Clues, name: str, signal: float) -> bool:
     """On few rows a weak model shows no clear link either, but it still does about as well as the base rate."""
     actual, column = clues.truth == clues.positive, clues.columns[name]
     if not column.fractions and len(actual) >= 200 and not matching([name], names.OUTPUT, names.BASELINE):
-        by_class = models.holds_classes(clues, name)
-        sides = (clues.answers(name), clues.truth) if by_class else (column.values == 1, actual)
-        return signal < 3 or evidence.kappa(*sides) < models.SOME_AGREEMENT * (len(clues.classes) == 2)
+        return signal < 3 or _agreement(clues, name) < models.SOME_AGREEMENT * (len(clues.classes) == 2)
     if matching([name], names.BASELINE) or len(actual) >= 200:
         return signal < 3 and not matching([name], names.BASELINE)
     return signal < evidence.CLEAR and not (

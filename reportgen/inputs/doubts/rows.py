@@ -115,11 +115,21 @@ def _counts(name: str, column: Profile, others: list[Array]) -> bool:
     sizes = [np.unique(each, return_counts=True)[1] / rows for each in others]
     twins = rows * (rows - 1) / 2 * math.prod(float(each @ each) for each in sizes)  # that chance would give
     fills_the_grid = rows >= math.prod(map(len, sizes)) / 2 and rows > 3
-    if matching([name], _COUNT):
+    if matching([name], _COUNT) or _mostly_single(values, others):
         return True
     if matching([name], rf"(.*[\W_])?({_COUNT})([\W_].*)?"):
         return twins >= 1 or fills_the_grid
     return twins >= 6 or (fills_the_grid and values.max() >= 4 * values.min() and values.mean() > 3)
+
+
+def _mostly_single(counts: Array, others: list[Array]) -> bool:
+    """With many combinations most stand once, and the counts give about as many equal rows as chance would."""
+    if counts.min() != 1 or np.median(counts) != 1:
+        return False
+    total = counts.sum()
+    shares = [np.bincount(np.unique(each, return_inverse=True)[1], counts) / total for each in others]
+    by_chance = total * (total - 1) * math.prod(float(each @ each) for each in shares)
+    return bool(10 <= counts @ (counts - 1) <= 50 * by_chance)  # models agree, so far more than independent columns
 
 
 def shared_subjects(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:

@@ -67,6 +67,10 @@ NOT_MODELS = rf"{SAVED_INDEX}|unnamed:_\d+|weight|weights|sample_weight|fold|gro
 OUTPUT = r".*(pred|prob|score|logit|conf|margin|decision|answer|guess|output|posterior|softmax|sv[mc]|_hat).*"
 
 PERCENTAGE = r".*(pct|percent|%|chance|likel|risk|log_?p).*"
+ALGORITHM = (
+    r"(.*[\W_])?(model|clf|classifier|\w*forest|rf|tree|\w*boost\w*|xgb|l?gbm?|lightgbm|logreg|logistic|lr|knn|\w*bayes"
+    r"|mlp|[cdr]?nn|(res|neural)?net|lstm|\w*bert\w*|gpt|llm)([\W\d_].*)?"
+)
 BASELINE = r".*(base|random|dummy|chance|constant|majority|naive).*"
 
 # By these, a header is told from a title or a first row.
