@@ -26,6 +26,7 @@ LABELS = ("y_pred", "prediction", "Predicted", "answer", "decision")
 MODELS = ("forest", "logreg", "xgb_v2", "Net 3")
 PAIRS = ((0, 1), (False, True), ("no", "yes"), (-1, 1), ("ham", "spam"), (1, 2), (0.0, 1.0))
 CLASSES = (("cat", "dog", "fox", "owl"), (0, 1, 2, 3), (1, 2, 3, 4), ("very low", "low", "high", "very high"))
+QUESTION_THE_READING = ("uncertain_reading", "no_better_than_chance", "reversed_scores")
 WRAPPERS = ("{}", "tensor({})", "[{}]", "{}.0", "b'{}'", "row_{}", "np.int64({})")
 
 
@@ -208,7 +209,7 @@ def outcome(number):
             found = reportgen.evaluate(paths, **case.options).to_dict()
         except reportgen.InputError as error:
             return case, "refused", str(error)
-    raised = [each for each in found["findings"] if each["code"] in ("uncertain_reading", "no_better_than_chance")]
+    raised = [each for each in found["findings"] if each["code"] in QUESTION_THE_READING]
     if raised:
         return case, "doubted", f"{raised[0]['message']} {raised[0]['action']}"
     return case, "right" if has_the_figures(found, case) else "misread", str(found["provenance"]["inputs"])
@@ -225,6 +226,7 @@ HARD_CASES = {
     "a weak model's labels of 0 and 1": 103586,
     "counts that are mostly 1": 100631,
     "counts that are mostly 1, on few lines": 104086,
+    "counts beside one model on three scales": 202669,
     "shuffled rows that fit a little by chance": 5367,
 }
 
@@ -232,6 +234,10 @@ HARD_CASES = {
 @pytest.mark.parametrize("name", HARD_CASES)
 def test_a_hard_case_is_doubted(name):
     assert outcome(HARD_CASES[name])[1] == "doubted"
+
+
+def test_shuffled_rows_that_seem_reversed_are_told_of_their_order():
+    assert "in the order of the true labels" in outcome(200793)[2]
 
 
 def test_a_cut_that_differs_from_a_half_only_outside_the_sample_is_the_saved_labels(tmp_path):

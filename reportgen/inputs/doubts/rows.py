@@ -112,7 +112,8 @@ def _counts(name: str, column: Profile, others: list[Array]) -> bool:
         return False
     if (column.distinct == rows and np.ptp(values) < rows) or len(set(zip(*others, strict=True))) < rows:
         return False
-    sizes = [np.unique(each, return_counts=True)[1] / rows for each in others]
+    others = _without_recodings(others)
+    sizes = [np.bincount(each) / rows for each in others]
     twins = rows * (rows - 1) / 2 * math.prod(float(each @ each) for each in sizes)  # that chance would give
     fills_the_grid = rows >= math.prod(map(len, sizes)) / 2 and rows > 3
     if matching([name], _COUNT) or _mostly_single(values, others):
@@ -122,12 +123,21 @@ def _counts(name: str, column: Profile, others: list[Array]) -> bool:
     return twins >= 6 or (fills_the_grid and values.max() >= 4 * values.min() and values.mean() > 3)
 
 
+def _without_recodings(columns: list[Array]) -> list[Array]:
+    """Return each column as codes. One that only renames another's values makes no more combinations."""
+    found = {}
+    for column in columns:
+        _, first, codes = np.unique(column, return_index=True, return_inverse=True)
+        found[first[codes].tobytes()] = codes
+    return list(found.values())
+
+
 def _mostly_single(counts: Array, others: list[Array]) -> bool:
     """With many combinations most stand once, and the counts give about as many equal rows as chance would."""
     if counts.min() != 1 or np.median(counts) != 1:
         return False
     total = counts.sum()
-    shares = [np.bincount(np.unique(each, return_inverse=True)[1], counts) / total for each in others]
+    shares = [np.bincount(each, counts) / total for each in others]
     by_chance = total * (total - 1) * math.prod(float(each @ each) for each in shares)
     return bool(10 <= counts @ (counts - 1) <= 50 * by_chance)  # models agree, so far more than independent columns
 

@@ -16,11 +16,15 @@ def is_reversed(review: Review, model: ModelSummary) -> bool:
 def reversed_scores(review: Review) -> Iterator[Observation]:
     for name, subject, each in review.faulty(lambda each: is_reversed(review, each)):
         auc = each.measures["roc_auc"].value
+        # Shuffled rows give an AUC a little below a half, now and then.
+        order = "that its rows are in the order of the true labels, and " * (
+            review.facts.truth_elsewhere and auc > 0.35
+        )
         yield Observation(
             name,
             f"{subject} has an AUC of {number(auc)}, worse than chance: its scores seem to belong to another"
             " class. They were not flipped.",
-            f"Check which class its scores are for. If lower means positive, pass {typed('reverse', name)}.",
+            f"Check {order}which class its scores are for. If lower means positive, pass {typed('reverse', name)}.",
             {"roc_auc": auc},
         )
 
