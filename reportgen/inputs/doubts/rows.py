@@ -112,7 +112,7 @@ def _counts(name: str, column: Profile, others: list[Array]) -> bool:
         return False
     if (column.distinct == rows and np.ptp(values) < rows) or len(set(zip(*others, strict=True))) < rows:
         return False
-    others = _without_recodings(others)
+    others = _independent(others)
     sizes = [np.bincount(each) / rows for each in others]
     twins = rows * (rows - 1) / 2 * math.prod(float(each @ each) for each in sizes)  # that chance would give
     fills_the_grid = rows >= math.prod(map(len, sizes)) / 2 and rows > 3
@@ -123,13 +123,19 @@ def _counts(name: str, column: Profile, others: list[Array]) -> bool:
     return twins >= 6 or (fills_the_grid and values.max() >= 4 * values.min() and values.mean() > 3)
 
 
-def _without_recodings(columns: list[Array]) -> list[Array]:
-    """Return each column as codes. One that only renames another's values makes no more combinations."""
-    found = {}
-    for column in columns:
-        _, first, codes = np.unique(column, return_index=True, return_inverse=True)
-        found[first[codes].tobytes()] = codes
-    return list(found.values())
+def _independent(columns: list[Array]) -> list[Array]:
+    """Return the columns as codes, but none that a finer one decides, since that makes no more combinations."""
+
+    def decides(fine: Array, coarse: Array) -> bool:
+        by_code = np.empty_like(coarse)
+        by_code[fine] = coarse
+        return np.array_equal(by_code[fine], coarse)
+
+    found: list[Array] = []
+    for codes in sorted((np.unique(each, return_inverse=True)[1] for each in columns), key=lambda each: -each.max()):
+        if not any(decides(fine, codes) for fine in found[:8]):
+            found.append(codes)
+    return found
 
 
 def _mostly_single(counts: Array, others: list[Array]) -> bool:
