@@ -228,6 +228,7 @@ HARD_CASES = {
     "counts that are mostly 1, on few lines": 104086,
     "counts beside one model on three scales": 202669,
     "counts beside scores and their cut": 834279330,
+    "a confusion matrix with an empty cell": 402999,
     "shuffled rows that fit a little by chance": 5367,
 }
 

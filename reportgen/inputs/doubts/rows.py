@@ -115,12 +115,13 @@ def _counts(name: str, column: Profile, others: list[Array]) -> bool:
     others = _independent(others)
     sizes = [np.bincount(each) / rows for each in others]
     twins = rows * (rows - 1) / 2 * math.prod(float(each @ each) for each in sizes)  # that chance would give
-    fills_the_grid = rows >= math.prod(map(len, sizes)) / 2 and rows > 3
+    fills_the_grid = rows >= math.prod(map(len, sizes)) / 2 and rows >= 3
     if matching([name], _COUNT) or _mostly_single(values, others):
         return True
     if matching([name], rf"(.*[\W_])?({_COUNT})([\W_].*)?"):
         return twins >= 1 or fills_the_grid
-    return twins >= 6 or (fills_the_grid and values.max() >= 4 * values.min() and values.mean() > 3)
+    uneven = values.max() >= 4 * values.min() or rows <= 4  # four lines are a confusion matrix, hardly a test set
+    return twins >= 6 or (fills_the_grid and uneven and values.mean() > 3)
 
 
 def _independent(columns: list[Array]) -> list[Array]:
