@@ -53,7 +53,7 @@ def scale():
             if ("streamed" in how) == streamed and "Spark" not in how
         ]
         ax.plot(*zip(*sorted(points), strict=True), marker="o", label=label)
-    ax.set_yticks([2, 5, 10, 20, 50, 100], ["2", "5", "10", "20", "50", "100"])
+    ax.set_yticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
     ax.minorticks_off()
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(frameon=False)
