@@ -62,6 +62,14 @@ def _is_within_the_fit(difference: Difference) -> bool:
     )
 
 
+def _method(holder: dict[str, Any], record: dict[str, Any]) -> str:
+    """A gap or a change names no method. Its interval is made from those of its model's metric."""
+    if "method" not in holder:
+        own = next((each["metrics"] for each in record["models"] if each["name"] == holder.get("model")), {})
+        holder = own.get(holder.get("metric"), holder)
+    return holder.get("method") or ""
+
+
 @dataclass(frozen=True)
 class AllowedChanges:
     recorded: dict[str, Any]
@@ -107,7 +115,7 @@ class AllowedChanges:
         return None
 
     def _method_changed(self, difference: Difference) -> bool:
-        old, new = (holder.get("method") or "" for holder in difference.holders[0])
+        old, new = map(_method, difference.holders[0], (self.recorded, self.fresh))
         # The draws of the bootstrap, and its pools, follow the rows' random order.
         if old != new or "bootstrap" in old or difference.recorded is None:
             return True

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, binary, record, resealed, saved, write
+from helpers import ROOT, binary, multiclass, record, resealed, saved, write
 from pypdf import PdfWriter
 
 import reportgen
@@ -72,6 +72,22 @@ def test_another_split_is_named_and_the_areas_are_still_checked(capsys):
     code, said = verified(resealed(found), capsys, ".")
     assert (code, "Could not check cross-fitted figures" in said) == (0, True), said
     found["models"][0]["metrics"]["roc_auc"]["value"] += 0.001
+    assert verified(resealed(found), capsys, ".")[0] == 3
+
+
+def test_other_draws_may_move_the_interval_of_a_gap_or_a_change_but_not_its_value(capsys):
+    path = saved(multiclass(600)["good"].assign(part=["a", "b"] * 300))
+    reportgen.evaluate(path).write("before.json")
+    found = record(path, slice="part", previous="before.json")
+    found["provenance"]["versions"]["reportgen"] = "0.2.0"
+    gap, change = (
+        next(each for each in entries if each["metric"] == "f1")
+        for entries in (found["slice_gaps"], found["previous"]["changes"])
+    )
+    gap["low"], change["high"] = gap["low"] - 0.002, change["high"] + 0.002
+    code, said = verified(resealed(found), capsys, ".")
+    assert (code, "random draws have changed" in said) == (0, True), said
+    gap["gap"] += 0.002
     assert verified(resealed(found), capsys, ".")[0] == 3
 
 
