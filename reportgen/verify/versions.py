@@ -64,9 +64,9 @@ def _is_within_the_fit(difference: Difference) -> bool:
 
 def _method(holder: dict[str, Any], record: dict[str, Any]) -> str:
     """A gap or a change names no method. Its interval is made from those of its model's metric."""
-    if "method" not in holder:
-        own = next((each["metrics"] for each in record["models"] if each["name"] == holder.get("model")), {})
-        holder = own.get(holder.get("metric"), holder)
+    for model in record["models"] if "method" not in holder else ():
+        if model["name"] == holder.get("model"):
+            return model["metrics"].get(holder.get("metric"), {}).get("method") or ""
     return holder.get("method") or ""
 
 

@@ -81,7 +81,7 @@ def test_other_draws_may_move_the_interval_of_a_gap_or_a_change_but_not_its_valu
     found = record(path, slice="part", previous="before.json")
     found["provenance"]["versions"]["reportgen"] = "0.2.0"
     gap, change = (
-        next(each for each in entries if each["metric"] == "f1")
+        next(each for each in entries if each["metric"] == "recall")
         for entries in (found["slice_gaps"], found["previous"]["changes"])
     )
     gap["low"], change["high"] = gap["low"] - 0.002, change["high"] + 0.002
