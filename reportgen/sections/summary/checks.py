@@ -28,8 +28,8 @@ def _at_chance(review: Review, model: ModelSummary) -> Observation | None:
     lowest = found.value - (found.value - found.low) * (1.9 if review.facts.truth_elsewhere else 1)
     if lowest > chance:
         return None
-    # Before a model on paired rows is blamed for a shortfall, its reading is suspected a little further.
-    near = review.facts.truth_elsewhere and found.value - chance < 1.5 * (promising - chance)
+    # Before a model on paired rows is blamed for a shortfall, its reading is suspected, unless it may yet be good.
+    near = review.facts.truth_elsewhere and found.high is not None and found.high - chance < 2 * (promising - chance)
     if found.value >= promising and not (near and _shortfall(review, model)):
         return None
     message = (
