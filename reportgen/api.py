@@ -44,39 +44,21 @@ class Report:
         writing.write(self._documents, reports, _path(card), {})
 
     def leaderboard(self) -> Any:
-        """Return a pandas DataFrame with a row for each model, best first, at the thresholds that the rules go by."""
+        """Return page one's ranking as a pandas DataFrame, with a row for each model, best first."""
         import pandas as pd
 
-        record, rows = self._documents.record, []
-        metrics = [
-            name
-            for name in dict.fromkeys([record.rank_by, "f1", "roc_auc", *record.rankings])
-            if name in record.rankings
-        ]
-        order = [
-            *(name for metric in metrics for name in record.rankings[metric].order),
-            *(each.name for each in self._documents.page.models),
-        ]
-        for model in map(self._documents.page.in_use.__getitem__, dict.fromkeys(order)):
+        page, rows = self._documents.page, []
+        for model in page.models:
             row: dict[str, object] = {"model": model.name}
-            for metric in metrics:
-                found, ranking = model.metrics[metric], record.rankings[metric]
+            for metric in page.headline:
+                found, ranking = model.metrics[metric], page.record.rankings[metric]
                 row |= {metric: found.value, f"{metric}_low": found.low, f"{metric}_high": found.high}
-                row |= {
-                    f"{metric}_rank": ranking.ranks.get(model.name),
-                    f"{metric}_could_be_best": model.name in ranking.tied_with_best,
-                }
-            rows.append(
-                row
-                | {name: model.metrics[name].value for name in ("precision", "recall", "accuracy")}
-                | {"threshold": model.threshold}
-            )
-        types = {
-            name: "Int64" if name.endswith("_rank") else float
-            for name in rows[0]
-            if name != "model" and not name.endswith("_best")
-        }
-        return pd.DataFrame(rows).astype(types)
+                row[f"{metric}_rank"] = ranking.ranks.get(model.name)
+                row[f"{metric}_could_be_best"] = model.name in ranking.tied_with_best
+            row |= {name: model.metrics[name].value for name in ("precision", "recall", "accuracy")}
+            rows.append(row | {"threshold": model.threshold, "is_choice": bool(page.choice) and model is page.subject})
+        numbers = [name for name, value in rows[0].items() if not isinstance(value, str | bool)]
+        return pd.DataFrame(rows).astype({name: "Int64" if name.endswith("_rank") else float for name in numbers})
 
     def tables(self) -> dict[str, Any]:
         """Return each table of the report as a pandas DataFrame, by name. Numbers are not rounded."""
@@ -132,7 +114,7 @@ def evaluate(inputs: Any = None, /, **options: Unpack[Keywords]) -> Report:
         inputs, given = estimators.as_predictions(inputs, given, cv)
     settings = settle(given)
     if target is not None:
-        from reportgen.pipeline import as_files
+        from reportgen.inputs.run import as_files
 
         tables, settings = as_files(inputs, settings, Path(target))
         output.write_all({path: error_file.plain(table, path.suffix.lower()) for path, table in tables.items()})
@@ -150,7 +132,7 @@ def build(inputs: Any, settings: Settings, outputs: list[Path]) -> tuple[Documen
     writing.check_paths(outputs, {"--errors": options.errors, "--card": options.card}, options.word_template)
     record, rows = build_record(settings.inputs if inputs is None else inputs, settings)
     documents = Documents(record, _path(options.templates), word_template=_path(options.word_template))
-    if (path := _path(options.errors)) is None:
+    if (path := _path(options.errors)) is None or rows is None:
         return documents, {}
     progress.log.info(f"Found {counted(len(rows), 'row')} with errors for {path}")
     return documents, {path: error_file.encode(rows, path.suffix.lower())}

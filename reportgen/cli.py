@@ -268,7 +268,7 @@ def _settings(given: dict[str, Any]) -> "Settings":
 
 
 def _inspect(given: dict[str, Any]) -> int:
-    from reportgen.pipeline import read_inputs
+    from reportgen.inputs.run import read_inputs
     from reportgen.render.plan import plan_table
 
     settings = _settings(given)
@@ -279,7 +279,7 @@ def _inspect(given: dict[str, Any]) -> int:
     positive = None if data.positive is None else data.classes[data.positive]
     print(
         plan_table(
-            read.context.provenance,
+            read.provenance,
             list(dict.fromkeys(model.algorithm for model in data.models)),
             data.rows,
             data.classes,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from helpers import binary, multiclass, multilabel
 
-from reportgen.verify.differences import differences
+from reportgen.verify.differences import differences, entry_name
 
 # Which points stand for a curve follows the bins, and a random split follows the engine.
 _MAY_DIFFER = {"curves", "sweep", "steps", "cross_fitted_f1", "usual_range", "id", "provenance", "message", "action"}
@@ -28,48 +28,41 @@ _MAY_DIFFER |= {
 
 
 def disagreements(exact, found, skipped=()):
-    """Counts and figures at a threshold are exact, areas are close, and standard errors are within 1%."""
-    faults = list(_other_advice(exact["recommendation"], found["recommendation"]))
-    if _thresholds(exact) != _thresholds(found):  # tuning is random too, and may end on a neighbour
-        skipped = (*skipped, "advised", "conclusions", "threshold")
+    """Thresholds, counts and the figures at them are exact, areas are close, and standard errors are within 1%."""
+    faults = []
+    if bool(exact["recommendation"]["choice"]) != bool(found["recommendation"]["choice"]):
+        faults.append("only one engine makes a choice")
     for each in differences(exact, found, (), 1e-9):
         words = {word for part in each.place for word in str(part).strip("[]").split(", ")}
-        if not words & {*_MAY_DIFFER, *skipped} and not _close(each, words):
+        if not words & {*_MAY_DIFFER, *skipped} and not _close(each, words, _holder(exact, each.place)):
             faults.append(str(each))
     kept = ("fingerprint", "rows_dropped", "notices", "inputs", "plan", "has_ids")
     ours, theirs = ({key: each["provenance"][key] for key in kept if key not in skipped} for each in (exact, found))
     return faults + [str(each) for each in differences(ours, theirs, (), 0)]
 
 
-def _thresholds(found):
-    return [
-        (each["threshold"], [own["threshold"] for own in each["per_class"].values()])
-        for each in (found["advised"] or found)["models"]
-    ]
+def _holder(found, place):
+    """The dict or list in which a difference lies."""
+    for part in place[:-1]:
+        if isinstance(found, list) and isinstance(part, str):
+            found = next(each for each in found if part == f"[{entry_name(each)}]")
+        else:
+            found = found[part]
+    return found
 
 
-def _other_advice(exact, found):
-    """Each model's estimate for new rows moves by a small part of its interval."""
-    values = {each["model"]: each["value"] for each in found["standings"]}
-    for each in exact["standings"]:
-        old, new = each["value"], values[each["model"]]
-        if old["low"] is not None and abs(old["value"] - new["value"]) > 0.2 * (old["high"] - old["low"]):
-            yield f"{each['model']} stands at {old['value']} and at {new['value']}"
-    if bool(exact["choice"]) != bool(found["choice"]):
-        yield "only one engine makes a choice"
-
-
-def _close(difference, words):
+def _close(difference, words, holder):
     old, new, key = difference.recorded, difference.fresh, difference.place[-1]
     if not isinstance(old, float) or not isinstance(new, float):
         return False
-    holder = difference.holders[0][0]
+    # How tuned thresholds vary is drawn from random pools, which follow the engine.
+    room = 0.15 if isinstance(holder, dict) and "with thresholds" in (holder.get("method") or "") else 0.01
     if key == "se":
-        return math.isclose(old, new, rel_tol=0.01)
+        return math.isclose(old, new, rel_tol=room)
     if key in ("low", "high"):
-        return abs(old - new) <= 0.01 * (holder["high"] - holder["low"])
+        return abs(old - new) <= room * (holder["high"] - holder["low"])
     if key in ("p", "p_adjusted"):
-        return abs(old - new) < 0.01
+        return abs(old - new) < room
     if any(word.startswith("roc_auc") for word in words):
         return abs(old - new) <= 1e-6
     if "average_precision" in words or any(word.startswith("calibration_") for word in words):

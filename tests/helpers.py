@@ -32,6 +32,21 @@ def value(found, metric, name=None):
     return model(found, name)["metrics"][metric]["value"]
 
 
+def as_given(found, name=None):
+    """A model at its saved labels or at 0.5, whatever threshold the report chose."""
+    own = model(found, name)
+    return own["as_given"] or own
+
+
+def given_value(found, metric, name=None):
+    return as_given(found, name)["metrics"][metric]["value"]
+
+
+def labels_of(found, table, name):
+    """The labels that anyone gets from a model's printed threshold."""
+    return table[name] >= model(found, name)["threshold"]
+
+
 def codes(found, name=None):
     return {each["code"] for each in found["findings"] if name in (None, each["model"])}
 

@@ -20,7 +20,7 @@ from scipy.special import expit, softmax
 import reportgen
 from reportgen.verify.run import verify
 
-RELEASES = {"0.1.0": "cb3e995", "0.2.0": "1485a51"}
+RELEASES = {"0.1.0": "cb3e995", "0.2.0": "1485a51", "0.3.0": "5ea2f0b"}
 BUILD = """
 import json, sys, reportgen
 assert reportgen.__version__ == sys.argv[1]

@@ -40,7 +40,7 @@ def test_examples_run(page):
         assert "**Replace logistic with forest" in Path("summary.md").read_text("utf-8")
         write("review.toml", Path("review.toml").read_text().replace("0.6", "0.99"))
         assert main(["build", "--config", "review.toml", "-o", "summary.md"]) == 3
-        assert "**Use none of these" in Path("summary.md").read_text("utf-8")
+        assert "**Build failed: forest misses" in Path("summary.md").read_text("utf-8")
     if page == "review.md":
         filed = " ".join(docx.Document("review.docx").element.xpath("//w:t/text()"))
         assert all("free to the applicant" in each for each in (filed, Path("card.md").read_text("utf-8")))

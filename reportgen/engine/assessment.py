@@ -1,6 +1,6 @@
 """The models' labels are counted here, beside the trivial baseline's, and the models are compared on all the rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -10,8 +10,7 @@ from reportgen.engine.label_measures import Labelled, LabelMeasures, disagreemen
 from reportgen.engine.labelling import Labelling
 from reportgen.engine.score_measures import missing_output
 from reportgen.engine.study import FromScores, Study
-from reportgen.engine.summaries import Asked, Assessment, ModelSummary, goal_of
-from reportgen.engine.threshold_variation import AT_AN_OPTIMUM, widen, with_thresholds
+from reportgen.engine.summaries import Asked, Assessment, ModelSummary
 from reportgen.execution import progress
 from reportgen.execution.threads import for_each, together
 from reportgen.inputs.predictions import Model, Predictions
@@ -42,7 +41,7 @@ def count(
     studies: dict[str, Study],
     labellings: dict[str, Labelling],
     asked: Asked,
-    aim: str | None,
+    aim: str,
     options: Options,
 ) -> Counted:
     """The baseline is the constant answer that is best by `aim`."""
@@ -51,9 +50,7 @@ def count(
     labels = {name: each.labels for name, each in labellings.items() if each.labels is not None}
     rows = labelled(data, [*labels.values(), constant])
     (*each, trivial), differing = together(
-        lambda: measure_labels(
-            data, rows, asked.names, options, len(labels), [labellings[name].pinned for name in labels]
-        ),
+        lambda: measure_labels(data, rows, asked.names, options, len(labels)),
         lambda: disagreements(rows),
     )
     counted, unlabelled = (
@@ -61,11 +58,6 @@ def count(
         no_labels(map(options.metrics.__getitem__, asked.names), data),
     )
     scored = {name: study.from_scores() for name, study in studies.items()}
-    # Only the labels that a study decided were cross-fitted.
-    scored = {
-        name: own if labellings[name] is studies[name].labelling else replace(own, moves={})
-        for name, own in scored.items()
-    }
     measures = {
         name: own.measures | (counted[name].overall if name in counted else unlabelled) for name, own in scored.items()
     }
@@ -84,12 +76,9 @@ def count(
     with_labels = [at for at, name in enumerate(measures) if name in labels]
     between = np.zeros((len(measures), len(measures)), np.int64)
     between[np.ix_(with_labels, with_labels)] = differing[:-1, :-1]
-    goal = goal_of(options)
 
     def comparison(name: str) -> Comparison:
-        found = compare([own[name] for own in measures.values()], between)
-        factor = 1 if goal and goal.constrained else AT_AN_OPTIMUM
-        return with_thresholds(found, [own.moves.get(name) for own in scored.values()], factor)
+        return compare([own[name] for own in measures.values()], between)
 
     of_labels = [name for name in asked.compared if options.metrics[name].needs == "labels"]
     comparisons = dict(zip(of_labels, for_each(comparison, of_labels), strict=True))
@@ -116,10 +105,7 @@ def _summary(
     measures: Measures,
     options: Options,
 ) -> ModelSummary:
-    measures = {
-        name: widen(measure, options.metrics[name], study.moves.get(name)).without_spread()
-        for name, measure in measures.items()
-    }
+    measures = {name: measure.without_spread() for name, measure in measures.items()}
     of_classes = [name for name in PER_CLASS if name in measures]
     unscored = {
         name: missing_output(None)
@@ -129,11 +115,6 @@ def _summary(
     per_class = {}
     for at, name in enumerate(data.classes):
         found = counted.per_class[at] if counted else no_labels([options.metrics[each] for each in of_classes], data)
-        if at == data.positive:  # its figures are the model's own
-            found = {
-                metric: widen(measure, options.metrics[metric], study.moves.get(metric))
-                for metric, measure in found.items()
-            }
         # The negative class of two has the same AUC as the positive.
         per_class[name] = found | {"roc_auc": measures["roc_auc"]} | study.per_class.get(at, {}) | unscored
     return ModelSummary(
@@ -153,9 +134,12 @@ def _summary(
     )
 
 
-def trivial_answer(data: Predictions, aim: str | None, options: Options) -> tuple[list[str], Column]:
+def trivial_answer(data: Predictions, aim: str, options: Options) -> tuple[list[str], Column]:
+    """Return the constant answer that is best by `aim` within any limits, and its labels."""
     flag_all = aim not in _FAVOUR_THE_COMMONEST or data.task == "multilabel"
-    if by_cost := aim == "expected_cost":
+    if is_settled := bool(options.goal.limits):
+        flag_all = all(limit.metric == "recall" for limit in options.goal.limits)
+    elif is_settled := aim == "expected_cost":
         positives = float(data.support[data.targets].sum())
         negatives = sum(data.class_sizes[at].weights[0] for at in data.targets)
         if options.fixed_costs:
@@ -163,11 +147,11 @@ def trivial_answer(data: Predictions, aim: str | None, options: Options) -> tupl
         else:
             flag_all = bool(data.by_cost.support.argmax() == data.positive)
     elif (
-        by_cost := aim in options.metrics.own
-        and options.metrics[aim or ""].needs == "labels"
+        is_settled := aim in options.metrics.own
+        and options.metrics[aim].needs == "labels"
         and data.task != "multiclass"
     ):
-        metric, sizes = options.metrics[aim or ""], np.array([data.class_sizes[at].weights for at in data.targets]).T
+        metric, sizes = options.metrics[aim], np.array([data.class_sizes[at].weights for at in data.targets]).T
         sides = np.array([[1], [0]])
         values = of_all_targets(metric, data, options)(
             Counts(*(size * side for size in sizes for side in (sides, 1 - sides)))
@@ -177,6 +161,6 @@ def trivial_answer(data: Predictions, aim: str | None, options: Options) -> tupl
         constant = data.design.column(partial(np.full_like, fill_value=flag_all), data.truth)
         return list(data.classes) * bool(flag_all), data.judged(constant)
     answer = int(np.argmax(data.support))
-    if data.positive is not None and (flag_all or by_cost):
+    if data.positive is not None and (flag_all or is_settled):
         answer = data.positive if flag_all else 1 - data.positive
     return [data.classes[answer]], data.design.column(partial(np.full_like, fill_value=answer), data.truth)

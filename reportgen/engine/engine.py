@@ -1,7 +1,6 @@
 """The engine answers the sections' questions by passes over the rows, whoever runs those: this process or Spark."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from copy import copy
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +12,7 @@ from reportgen.engine import (
     costs,
     counting,
     error_rows,
-    labelling,
+    expectation,
     levels,
     outputs,
     runs,
@@ -22,18 +21,17 @@ from reportgen.engine import (
     suspects,
     yardstick,
 )
-from reportgen.engine.facts import facts_of
+from reportgen.engine.aim import Aim
 from reportgen.engine.label_measures import Labelled, measure_labels
-from reportgen.engine.labelling import Labelling
-from reportgen.engine.score_measures import shift_of, with_cutoffs
-from reportgen.engine.study import study_all
+from reportgen.engine.score_measures import shift_of
+from reportgen.engine.study import Study
 from reportgen.engine.summaries import (
     Asked,
     Assessment,
-    Cut,
     ErrorCounts,
     Facts,
     Level,
+    ModelSummary,
     Noise,
     Outcomes,
     Partition,
@@ -45,91 +43,71 @@ from reportgen.engine.summaries import (
     Traits,
     Tuned,
 )
-from reportgen.engine.threshold_variation import AT_AN_OPTIMUM, widen, with_thresholds
+from reportgen.engine.thresholds import Thresholds
 from reportgen.engine.tuner import Tuner
 from reportgen.execution.threads import begin, for_each
-from reportgen.inputs.predictions import Division, Model, Predictions, Validation
+from reportgen.inputs.predictions import Division, Model, Predictions
+from reportgen.options.goals import Goal
 from reportgen.options.values import Options
-from reportgen.record.core import Decision, LabelSource
 from reportgen.stats import standardised
 from reportgen.stats.arrays import Array, indicator
-from reportgen.stats.capacity import Capacity
 from reportgen.stats.compare import Comparison, compare, count_disagreements
-from reportgen.stats.counts import Counts
 from reportgen.stats.design import Column, as_array
-from reportgen.stats.goals import Goal
-from reportgen.stats.intervals import Measure, Measures, moved
+from reportgen.stats.intervals import Measure, Measures, symmetric
 from reportgen.stats.resampling import centred
 from reportgen.stats.shift import Shift
 from reportgen.stats.standardised import Excess
+from reportgen.stats.tuning import on_new_rows
 
 
 class Engine:
     """Questions name algorithms. With --run, what cannot be averaged over the runs is that of the median one."""
 
     def __init__(
-        self, data: Predictions, validation: Validation | None, options: Options, ask: Callable[[Facts], Asked]
+        self,
+        data: Predictions,
+        validation: Predictions | None,
+        facts: Facts,
+        studies: dict[str, Study],
+        thresholds: Thresholds,
+        aim: Aim,
+        asked: Asked,
+        options: Options,
     ) -> None:
-        self._options, self.facts = options, facts_of(data, validation)
-        self._asked = asked = ask(self.facts)
-        self._data = data = with_cutoffs(data, map(options.metrics.__getitem__, asked.names), options)
-        self._held = validation.data if validation else None
+        self.facts, self.aim = facts, aim
+        self.reference, self.margins = thresholds.reference, thresholds.margins
+        self._data, self._held, self._asked, self._options = data, validation, asked, options
+        self._thresholds, self._labellings = thresholds, thresholds.labellings
         self._models, self._runs = {model.name: model for model in data.models}, runs.runs_of(data)
+        self._by_model = {name: each.labels for name, each in self._labellings.items() if each.labels is not None}
         self.error_bounds = {"roc_auc": 0.0, "average_precision": 0.0}  # from binning, over all measured so far
-        self._level_scores: levels.Known = {}
+        # These begin now, so that on streamed rows they share their passes.
+        count = partial(assessment.count, data, studies, asked=asked, aim=aim.metric, options=options)
+        self._counted = begin(partial(count, thresholds.labellings))
+        is_tuned = any(self._labellings[name] is not given for name, given in thresholds.as_given.items())
+        self._as_given = begin(partial(count, thresholds.as_given)) if is_tuned else self._counted
+        self._expected = begin(lambda: expectation.expected(self._counted().assessment, thresholds, aim, options))
+        self._medians = begin(lambda: runs.median_runs(self._expected(), self._runs, aim.metric, options))
         self._doubts = begin(lambda: suspects.doubts(data, options))
-        self._studies = studies = study_all(data, self._held, options, asked)
-        self._tuner = None if data.task == "multiclass" else Tuner(data, self._held, studies, self._runs, options)
         self._of_scores = begin(lambda: assessment.compare_scores(studies, asked, options))
         self._first_alike = begin(lambda: outputs.first_alike(data))
-        aim = (
-            "expected_cost"
-            if options.cost_decides
-            else options.rank_by or (options.goal_metric if options.goal_metric in options.metrics.own else None)
-        )
-        self._label({name: study.labelling for name, study in studies.items()}, aim)
-        self._medians = begin(lambda: runs.median_runs(self._counted().assessment, self._runs, options))
-        constant = assessment.trivial_answer(data, aim, options)[1]
+        constant = assessment.trivial_answer(data, aim.metric, options)[1]
         self._traits = {
-            each.name: begin(partial(outputs.traits, data, each, studies[each.name].labelling.labels, constant))
-            for each in data.models
+            model.name: begin(partial(outputs.traits, data, model, self._labellings[model.name].labels, constant))
+            for model in data.models
         }
 
-    def _label(self, labellings: dict[str, Labelling], aim: str | None) -> None:
-        self._labellings = labellings
-        self._by_model = {name: each.labels for name, each in labellings.items() if each.labels is not None}
-        self._counted = begin(
-            lambda: assessment.count(self._data, self._studies, labellings, self._asked, aim, self._options)
-        )
-
-    def relabelled(self, thresholds: Mapping[str, dict[int, float]], aim: str) -> "Engine":
-        """The same rows are asked about with these algorithms at these thresholds, and the baseline best by `aim`.
-
-        Cross-fitted labels give way to those of the threshold that would be shipped.
-        """
-
-        def of_model(model: Model) -> Labelling:
-            own = self._labellings[model.name]
-            if model.algorithm in thresholds:
-                cuts = {at: Cut(each, Decision("tuned", each)) for at, each in thresholds[model.algorithm].items()}
-            elif own.source == "cross_fitted":
-                cuts = own.cuts
-            else:
-                return own
-            source: LabelSource = "tuned" if model.algorithm in thresholds else own.source
-            return Labelling(
-                source, labelling.at_cuts(self._data, self._data.scores_of(model), cuts), cuts, pinned=own.pinned
-            )
-
-        found = copy(self)
-        found._label({each.name: of_model(each) for each in self._data.models}, aim)
-        return found
-
     def assessment(self) -> Assessment:
-        found = self._counted().assessment
+        """Return every model's figures for new rows, and their comparisons."""
+        found = self._expected()
         self._note_errors(each for model in found.models for each in (model.measures, *model.per_class.values()))
         comparisons = found.comparisons | self._of_scores()
         return self._over_runs(replace(found, comparisons={name: comparisons[name] for name in self._asked.compared}))
+
+    def as_given(self) -> dict[str, ModelSummary]:
+        """Return every model's figures before tuning."""
+        found = self._over_runs(replace(self._as_given().assessment, comparisons={}))
+        return {model.name: model for model in found.models}
 
     def _over_runs(self, found: Assessment) -> Assessment:
         return runs.combined(found, self._runs, self._medians(), self._options)
@@ -163,7 +141,7 @@ class Engine:
         """`challenge` names a leader, and the metric on which to look for its rival in each level."""
         options, partitions = self._options, [each for each in self.facts.partitions if each.kind == kind]
         coded, paired = list(map(self._coded, partitions)), None if options.run else challenge
-        found = levels.measure(self._data, self._by_model, coded, names, paired, options, self._level_scores)
+        found = levels.measure(self._data, self._by_model, coded, names, paired, options)
         self._note_errors(each for own in found for level in own for each in level.measures.values())
 
         def over_runs(level: Level) -> Level:
@@ -213,12 +191,11 @@ class Engine:
         ]
 
     def _yardstick(self, model: str, aim: str) -> yardstick.Yardstick:
-        data, run, metric = self._data, self._median[model], self._options.metrics[aim]
-        cells = next(each.cells for each in self._counted().assessment.models if each.name == run)
-        counts = Counts(*np.array([each.sums for each in cells], float).T)
+        data, run = self._data, self._median[model]
+        counts = next(each.counted for each in self._counted().assessment.models if each.name == run)
         if data.positive is None:
             return yardstick.of_classes(data, counts)
-        swept, merit = self.sweep(model, aim), self._tuning.objective(metric).of_target
+        swept, merit = self.sweep(model, aim), self._tuner.objective(aim).of_target
         own = counts.at([data.positive])
         return yardstick.of_two_classes(data.positive, own, merit, swept)
 
@@ -250,7 +227,7 @@ class Engine:
         doubts, design = self._doubts(), self._data.design
         kept = Division(("kept",), design.in_pieces(doubts.suspected, self._data.truth, *doubts.outputs))
         paired = None if self._options.run else (model, metric)
-        [[found]] = levels.measure(self._data, self._by_model, [kept], [metric], paired, self._options, {})
+        [[found]] = levels.measure(self._data, self._by_model, [kept], [metric], paired, self._options)
         return replace(found, measures=runs.means_by_algorithm(found.measures, self._runs, self._options))
 
     def shift(self, model: str) -> Shift | None:
@@ -279,9 +256,11 @@ class Engine:
         """This table is for --errors, and never for the record."""
         return error_rows.table(self._data, self._by_model, self._doubts())
 
-    def confusion(self, model: str) -> Array:
+    def confusion(self, model: str, as_given: bool = False) -> Array:
         """Actual classes are in rows, and the last column holds the answers that are no class."""
-        return counting.confusion(self._labelled([model]), self.facts)
+        counted = self._as_given() if as_given else self._counted()
+        labelled = [each.name for each in counted.assessment.models if each.has_labels]
+        return counting.confusion(counted.rows.among([labelled.index(self._median[model])]), self.facts)
 
     def error_counts(self, models: Sequence[str], paired: int) -> ErrorCounts:
         return counting.error_counts(self._labelled(models), paired, self.facts)
@@ -310,80 +289,59 @@ class Engine:
         measures = [counted.paired[each][metric] for each in (self._median[model], None)]
         return compare(measures, counted.disagreements[np.ix_(pair, pair)])
 
-    @property
-    def sources(self) -> dict[str, LabelSource]:
-        return {name: self._labellings[next(iter(own.values()))].source for name, own in self._runs.items()}
-
-    def has_scores(self, model: str) -> bool:
-        return all(each.scores is not None for each in self._data.models if each.algorithm == model)
-
     def can_tune(self, model: str) -> bool:
-        return self._tuner is not None and self._tuner.can_tune(model)
+        return self._thresholds.tuner is not None and self._tuner.can_tune(model)
 
     @property
-    def _tuning(self) -> Tuner:
-        assert self._tuner is not None
-        return self._tuner
+    def _tuner(self) -> Tuner:
+        assert self._thresholds.tuner is not None
+        return self._thresholds.tuner
 
-    def tuned(self, model: str, metric: str) -> Tuned:
-        return self._tuning.tuned(model, self._options.metrics[metric], self._labellings)
+    def tuned(self, model: str, goal: Goal) -> Tuned:
+        """Return what the model would give at the best thresholds for a goal, beside the labels that it has."""
+        tuner, metric = self._tuner, self._options.metrics[goal.metric]
+        tuning, merit = tuner.tuning(model, goal), tuner.objective(metric.name).overall
+        counts = tuner.counts_at(model, tuning.chosen, metric.name)
+        value = float(merit(on_new_rows(counts.at(0), *tuner.optimism(model, tuning, metric.name))))
+        now = tuning.at_best * np.nan
+        if self._median[model] in self._by_model:
+            now = merit(tuner.counts(model, self._labellings, metric.name))
+        spread = np.concatenate([centred((merit(counts) - now)[1:]), centred(tuning.if_rechosen[1:])])
+        grids = zip(tuner.grids(model).items(), tuning.chosen, strict=True)
+        return Tuned(
+            thresholds={at: float(grid[position]) for (at, grid), position in grids},
+            value=tuner.measure(metric.name, metric.direction * value, metric.direction * tuning.at_best[1:]),
+            gain=self._paired(value - float(now[0]), float(spread @ spread)),
+            losses=np.nan_to_num(tuning.at_best - now),
+        )
 
-    def shares(self, model: str, thresholds: dict[int, float] | None) -> Counts:
-        """These are the four counts of each target as shares of the rows, at these thresholds or under its labels."""
-        cuts = {at: Cut(each, Decision("tuned")) for at, each in (thresholds or {}).items()}
-        own = dict.fromkeys(self._labellings, Labelling("tuned", None, cuts)) if cuts else self._labellings
-        found = self._tuning.counts(model, own, False)
-        assert found is not None
-        return found.at(0)
+    def gain_on_champion(self, model: str, champion: str, metric: str, difference: float, retraining: float) -> Measure:
+        """Give an interval to the difference between a model and the champion's labels as given.
 
-    def thresholds_meeting(self, model: str, goals: Sequence[Goal]) -> dict[int, float]:
-        return self._tuning.meeting(model, goals)
+        `retraining` is the variance between their runs.
+        """
+        tuner, merit = self._tuner, self._tuner.objective(metric).overall
+        new = merit(tuner.counts(model, self._labellings, metric))
+        old = merit(tuner.counts(champion, self._thresholds.as_given, metric))
+        spread = centred((new - old)[1:])
+        if tuning := self._thresholds.tunings.get(model):
+            spread = np.concatenate([spread, centred(tuning.if_rechosen[1:])])
+        return self._paired(difference, float(spread @ spread) + retraining)
 
-    def filling(self, model: str, capacity: Capacity) -> dict[int, float]:
-        return {self._data.targets[0]: self._shown(model).cutoffs[capacity].threshold}
+    def _paired(self, difference: float, variance: float) -> Measure:
+        return Measure(difference, variance, "paired bootstrap", symmetric(difference, variance, self._tuner.df))
 
     def saving(self, model: str, against: str | None) -> Measure:
-        """For two classes, this is the cost that a model saves on another's labels, or on flagging nothing."""
+        """For two classes, this is the cost that a model saves on another's labels as given, or on flagging nothing."""
         data, fixed = self._data, self._options.fixed_costs
         assert data.positive is not None
         if fixed:
             data = replace(data, costs=data.design.derived(np.array(fixed).take, data.actual(data.positive)))
         nothing = data.design.derived(partial(np.full_like, fill_value=1 - data.targets[0]), data.truth)
-        others = self._by_model[self._median[against]] if against else nothing
+        others = self._thresholds.as_given[self._median[against]].labels if against else nothing
+        assert others is not None
         return costs.saving(data, self._by_model[self._median[model]], others)
 
     def sweep(self, model: str, metric: str) -> Sweep | None:
         run = self._median[model]
-        return self._tuner.sweep(run, self._options.metrics[metric], self._labellings[run]) if self._tuner else None
-
-    def on_new_rows(self, name: str) -> Assessment:
-        """Where thresholds were tuned for this metric, its values lose what they owe to having chosen them."""
-        found, metric = self._counted().assessment, self._options.metrics[name]
-        tunings = [
-            self._tuning.tuning(each.algorithm, metric) if self._labellings[each.name].source == "tuned" else None
-            for each in self._data.models
-        ]
-        offsets = [-metric.direction * each.optimism if each else 0.0 for each in tunings]
-        moves = [centred(metric.direction * each.if_rechosen[1:]) if each else None for each in tunings]
-        measures = [
-            widen(moved(model.measures[name], offset, (metric.low, metric.high)), metric, own)
-            for model, offset, own in zip(found.models, offsets, moves, strict=True)
-        ]
-        return self._with(
-            name, measures, with_thresholds(found.comparisons[name].shifted(np.array(offsets)), moves, AT_AN_OPTIMUM)
-        )
-
-    def at_limits(self, name: str, goals: Sequence[Goal]) -> Assessment:
-        """Every model is judged where it just meets the goals, so that none gains by raising more alarms."""
-        measures = [self._tuning.at_limits(each, self._options.metrics[name], goals) for each in self._models]
-        sizes = [self._data.class_sizes[at] for at in self._data.targets]
-        units = np.full((len(measures),) * 2, sum(each.positive_units for each in sizes))
-        return self._with(name, measures, replace(compare(measures, units), rows_only=False))
-
-    def _with(self, name: str, measures: Sequence[Measure], comparison: Comparison) -> Assessment:
-        found = self._counted().assessment
-        models = [
-            replace(each, measures=each.measures | {name: own})
-            for each, own in zip(found.models, measures, strict=True)
-        ]
-        return self._over_runs(replace(found, models=models, comparisons={name: comparison}))
+        return self._tuner.sweep(model, run, metric, self._labellings[run]) if self._thresholds.tuner else None

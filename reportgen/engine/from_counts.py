@@ -47,7 +47,7 @@ def of_one_target(metric: Metric, data: Predictions, options: Options) -> Formul
 
 
 def of_all_targets(metric: Metric, data: Predictions, options: Options) -> Formula:
-    """The targets are on the last axis. For a metric that `needs_rows`, this is the nearest one that counts give."""
+    """The targets are on the last axis. For a metric that needs whole rows, this is the nearest to it."""
     compute, formula = metric.compute, of_one_target(metric, data, options)
     if data.positive is not None:
         return lambda counts: formula(counts)[..., 0]
@@ -57,6 +57,8 @@ def of_all_targets(metric: Metric, data: Predictions, options: Options) -> Formu
         average = metric.form(options.average)[1]
         average = average if average != "samples" else "micro" if metric.averaged else "macro"
         return partial(averaged, formula, average, skip_undefined=compute.set_by_truth)
+    if isinstance(compute, RowShare):  # every label must be right
+        return lambda counts: formula(counts).prod(-1)
     return lambda counts: formula(counts).sum(-1) if metric.settings else formula(counts).mean(-1)  # costs add up
 
 
@@ -75,9 +77,3 @@ def over_classes(metric: Metric, data: Predictions, options: Options) -> Formula
 
 def is_priced_by_row(metric: Metric, options: Options) -> bool:
     return metric.base == "expected_cost" and bool(options.cost_columns)
-
-
-def needs_rows(metric: Metric, data: Predictions, options: Options) -> bool:
-    """With several labels, some metrics depend on which of them are wrong in the same row."""
-    by_row = of_rows(metric, data, options) is not None and not isinstance(metric.compute, RowMean)
-    return by_row and data.task == "multilabel"

@@ -20,11 +20,11 @@ from reportgen.metrics.registry import Registry
 from reportgen.options.values import Options
 from reportgen.stats.arrays import Array, generator, ratio
 from reportgen.stats.counts import Counts, Formula
+from reportgen.stats.cut_tables import round_thresholds
 from reportgen.stats.design import Design, as_array
 from reportgen.stats.intervals import TOO_FEW_UNITS, Measure, unbounded, undefined
 from reportgen.stats.resampling import centred
 from reportgen.stats.tally import rank
-from reportgen.stats.tuning import round_thresholds
 
 _RESAMPLES, _FEWEST_RESAMPLES, _MOST_ROWS_DRAWN = 200, 50, 4_000_000
 _ONE_AT_A_TIME = threading.Lock()  # neither a user's function nor the filter of warnings need be safe on threads

@@ -79,7 +79,6 @@ class _Counted:
     bootstrap: Bootstrap
     clustering: float
     options: Options
-    is_pinned: bool = False
 
 
 def labelled(data: Predictions, labelings: Sequence[Column]) -> Labelled:
@@ -111,11 +110,10 @@ def measure_labels(
     names: Collection[str],
     options: Options,
     detailed: int = 0,
-    pinned: Sequence[dict[int, float]] = (),
 ) -> list[LabelMeasures]:
     """Several models' labels are resampled together, so that their measures can be compared in pairs.
 
-    The first `detailed` of them also get these measures for each class. `pinned` is as in Labelling.
+    The first `detailed` of them also get these measures for each class.
     """
     names = [name for name in names if options.metrics[name].needs == "labels"]
     of_classes = [name for name in names if options.metrics[name].of_class and not options.metrics[name].average]
@@ -123,8 +121,6 @@ def measure_labels(
 
     def measure(position: int) -> LabelMeasures:
         counted = _count(data, rows.among([position]), bootstrap, options)
-        if position < len(pinned) and pinned[position]:
-            counted = _at_a_fixed_share(counted, pinned[position])
         classes = _per_class(counted, of_classes if position < detailed or data.positive is not None else [])
         own = {} if data.positive is None else _of_positive_class(counted, classes, data.positive)
         forms = {name: options.form(name) for name in names if name not in own}
@@ -162,16 +158,6 @@ def _count(data: Predictions, rows: Labelled, bootstrap: Bootstrap, options: Opt
     return _Counted(data, rows, cells, point, resampled, bootstrap, factor, options)
 
 
-def _at_a_fixed_share(counted: _Counted, precisions: dict[int, float]) -> _Counted:
-    """Each resample flags the same share, by giving up or taking rows at the cut, which have these precisions."""
-    point, drawn = counted.point, counted.resampled
-    surplus = drawn.tp + drawn.fp - (point.tp + point.fp) / sum(point.cells) * sum(drawn.cells)
-    at_cut = np.array([precisions.get(at, 1 - next(iter(precisions.values()))) for at in range(len(point.tp))])
-    hits, alarms = surplus * at_cut, surplus * (1 - at_cut)
-    cells = np.maximum([drawn.tn + alarms, drawn.fp - alarms, drawn.fn + hits, drawn.tp - hits], 0)
-    return replace(counted, resampled=Counts(*cells), is_pinned=True)
-
-
 def _of_positive_class(counted: _Counted, classes: list[Measures], positive: int) -> Measures:
     """Of two classes, the positive one's measures are the model's, unless some answers are no class.
 
@@ -198,7 +184,7 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
         formula = compute.formula
         values = formula(counted.point)
         # Wilson's intervals need no resamples; only a binary model's rates are also compared in pairs.
-        needed = not isinstance(formula, Rate) or counted.is_pinned or data.positive is not None
+        needed = not isinstance(formula, Rate) or data.positive is not None
         spreads = spread(counted.resampled.apply(formula), data.design) if needed else None
         for at, (measures, size) in enumerate(zip(classes, data.class_sizes, strict=True)):
             own = None if spreads is None else spreads[:, at]
@@ -207,10 +193,6 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
             elif isinstance(formula, Rate):
                 measure = rate(counted.cells[at], formula)
                 measures[name] = measure if own is None else replace(measure, spread=own)
-                if counted.is_pinned and own is not None and name != "selection_rate":
-                    step = 2.5 * measure.step  # the rows at the cut are unseen errors too
-                    found = _bootstrapped(counted.options.metrics[name], measure.value, own, step, data.design)
-                    measures[name] = replace(found, method=found.method and "bootstrap, with the cut")
             elif math.isinf(counted.options.metrics[name].low):
                 assert own is not None
                 measures[name] = _unbounded(

@@ -1,7 +1,7 @@
 """This module holds the one way to measure by a partition, whether its levels are slices or folds."""
 
 import itertools
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import cast
 
@@ -20,7 +20,6 @@ from reportgen.stats.intervals import Measures, mean_of_rows, rescaled
 from reportgen.stats.proportions import FN, FP, TN, TP, Rate, count_cells, rate, share_of
 
 _MOST_BYTES = 500 << 20
-Known = dict[Hashable, Callable[[], list[Measures]]]  # each level's measures of scores, which no threshold changes
 
 
 def measure(
@@ -30,26 +29,21 @@ def measure(
     names: Sequence[str],
     challenge: tuple[str, str] | None,
     options: Options,
-    known: Known,
 ) -> list[list[Level]]:
     """The levels of all the columns share their passes."""
 
     metrics, compared = [options.metrics[name] for name in names], challenge[1:] if challenge else ()
 
-    def level(item: tuple[int, str, Column]) -> Level:
-        column, name, rows = item
-        part, key = data.take(rows), (column, name, *names)
+    def level(item: tuple[str, Column]) -> Level:
+        name, rows = item
+        part = data.take(rows)
         # The sizes of the classes come first, since every model needs them.
         _, positives, labels = together(
             lambda: part.class_sizes,
             lambda: None if part.positive is None else share_of(part.actual(part.positive), part.design),
             lambda: labelled(part, [data.design.pick(each, rows) for each in labelings.values()]),
         )
-        # A rival on a metric of scores needs their spreads, which hold the rows and so cannot be kept.
-        reusable = all(options.metrics[each].needs == "labels" for each in compared)
-        scores = known.get(key) or begin(lambda: _of_scores(part, metrics, compared, options))
-        if reusable:
-            known[key] = scores
+        scores = begin(lambda: _of_scores(part, metrics, compared, options))
         counted = dict(zip(labelings, measure_labels(part, labels, names, options), strict=True))
         measures = {}
         for model, found in zip(part.models, scores(), strict=True):
@@ -66,7 +60,7 @@ def measure(
         }
         return Level(name, part.rows, part.support / part.design.total, positives, kept, rival)
 
-    items = [(id(coded), *item) for coded in columns for item in zip(coded.names, coded.rows_by_level(), strict=True)]
+    items = [item for coded in columns for item in zip(coded.names, coded.rows_by_level(), strict=True)]
     some_at_once = (items[some] for some in blocks(len(items), _levels_at_once(data)))
     found = (each for some in some_at_once for each in in_parallel(level, some, data.rows * len(data.targets)))
     return [list(itertools.islice(found, len(coded.names))) for coded in columns]

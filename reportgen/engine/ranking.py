@@ -1,6 +1,6 @@
 """One model's scores are tallied here: by sorting in memory, and in sampled bins where the rows are streamed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -12,23 +12,10 @@ from reportgen.execution.threads import in_parallel, together
 from reportgen.inputs.predictions import Model, Predictions
 from reportgen.stats import areas
 from reportgen.stats.areas import AreaKind, class_size
-from reportgen.stats.arrays import Array, first_highest
+from reportgen.stats.arrays import first_highest
 from reportgen.stats.binning import rank_in_bins
 from reportgen.stats.design import Column, Design, as_array
 from reportgen.stats.tally import Ranked, Tally, rank
-
-
-@dataclass(frozen=True)
-class Split:
-    """These are the folds for cross-fitting.
-
-    Groups and streamed rows are split once; others are dealt by a model's scores.
-
-    Either way, a model's split does not depend on which other models there are.
-    """
-
-    for_all: Column | None = None
-    deals: Mapping[int, Callable[[Array], Array]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -90,25 +77,20 @@ def rank_rows(scores: Column, actual: Column, design: Design, at_tenths: bool = 
     return rank(as_array(scores), as_array(actual), design.whole.weights, tenths="as marks" if at_tenths else None)
 
 
-def sort_scores(
-    data: Predictions, model: Model, micro: bool, marks: dict[int, float] | None = None, split: Split | None = None
-) -> Scored | None:
-    """`marks` holds each class's threshold, which must be the edge of a bin."""
+def sort_scores(data: Predictions, model: Model, micro: bool) -> Scored | None:
+    """Tally a model's scores for each target and, for a `micro` average, for all of them together."""
     if model.scores is None:
         return None
-    scores, split = data.scores_of(model), split or Split()
-    edges = {at: np.array([marks[at]]) if marks else None for at in scores}
+    scores = data.scores_of(model)
     in_pool = [at for at in scores if data.pooled_classes[at]] if micro and data.positive is None else []
     tallied = _binned if isinstance(data.design, StreamedDesign) else _sorted
-    return Scored(data, model, scores, *tallied(data, scores, edges, in_pool, split))
+    return Scored(data, model, scores, *tallied(data, scores, in_pool))
 
 
 _Tallied = tuple[dict[int, Ranked], Callable[[], Tally] | None]
 
 
-def _sorted(
-    data: Predictions, scores: dict[int, Column], marks: dict[int, Array | None], in_pool: list[int], split: Split
-) -> _Tallied:
+def _sorted(data: Predictions, scores: dict[int, Column], in_pool: list[int]) -> _Tallied:
     shared = (
         np.unique(np.concatenate([as_array(values)[as_array(data.actual(at))] for at, values in scores.items()]))
         if in_pool
@@ -117,18 +99,15 @@ def _sorted(
 
     def of_class(at: int) -> Ranked:
         own = shared if data.pooled_classes[at] else None
-        weights, deal = data.design_of(at).whole.weights, split.deals.get(at)
+        weights = data.design_of(at).whole.weights
         found = rank(
             as_array(scores[at]),
             as_array(data.actual(at)),
             weights,
-            marks[at],
             own,
-            deal,
             "apart" if at == data.positive else None,
         )
-        fold = found.fold if split.for_all is None else split.for_all
-        return replace(found, fold=fold, known=None if data.known is None else data.known[at])
+        return replace(found, known=None if data.known is None else data.known[at])
 
     ranked = dict(zip(scores, in_parallel(of_class, data.targets, data.rows), strict=True))
     if shared is None:
@@ -136,15 +115,13 @@ def _sorted(
     return ranked, lambda: areas.pooled_tally([ranked[at] for at in in_pool], shared, data.design)
 
 
-def _binned(
-    data: Predictions, scores: dict[int, Column], marks: dict[int, Array | None], in_pool: list[int], split: Split
-) -> _Tallied:
+def _binned(data: Predictions, scores: dict[int, Column], in_pool: list[int]) -> _Tallied:
     design, sizes = data.design, data.class_sizes
     assert isinstance(design, StreamedDesign)
     problems = {at: (values, data.actual(at)) for at, values in scores.items()}
 
     def of_class(at: int) -> Ranked:
-        return rank_in_bins([problems[at]], sizes[at], design, design.sampling, marks[at], split.for_all)[0]
+        return rank_in_bins([problems[at]], sizes[at], design, design.sampling)[0]
 
     def of_pool() -> list[Ranked]:
         size = areas.pooled_size([sizes[at] for at in in_pool], design.unit_count)

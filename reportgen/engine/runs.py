@@ -9,6 +9,7 @@ from reportgen.engine.summaries import Assessment, Level, ModelSummary
 from reportgen.inputs.predictions import Predictions
 from reportgen.metrics.kinds import Metric
 from reportgen.options.values import Options
+from reportgen.stats.counts import Counts
 from reportgen.stats.intervals import Measures, mean_of_runs
 from reportgen.stats.standardised import Excess, p_of_independent
 
@@ -22,8 +23,8 @@ def runs_of(data: Predictions) -> Runs:
     return runs
 
 
-def median_runs(found: Assessment, runs: Runs, options: Options) -> dict[str, str]:
-    by_name, deciding = {each.name: each for each in found.models}, options.rank_by or options.goal_metric or "f1"
+def median_runs(found: Assessment, runs: Runs, deciding: str, options: Options) -> dict[str, str]:
+    by_name = {each.name: each for each in found.models}
 
     def order(entry: tuple[str, str]) -> list[float]:
         return [options.metrics[metric].merit(by_name[entry[1]].measures[metric]) for metric in (deciding, "roc_auc")]
@@ -61,6 +62,7 @@ def _as_one(name: str, runs: dict[str, ModelSummary], median: str, options: Opti
         },
         runs={run: each for run, each in runs.items() if run},
         median_run=median or None,
+        expected=_mean_counts(all_runs),
     )
 
 
@@ -88,3 +90,9 @@ def worst_run(found: dict[str, Excess]) -> Excess:
     """Any one run may be shipped, so a level is judged by its worst, with Bonferroni's adjustment."""
     run = min(found, key=lambda run: found[run].p)
     return replace(found[run], p=min(found[run].p * len(found), 1.0), run=run if len(found) > 1 else None)
+
+
+def _mean_counts(runs: Sequence[ModelSummary]) -> Counts | None:
+    if not all(run.has_labels for run in runs):
+        return None
+    return Counts(*np.mean([(run.expected or run.counted).cells for run in runs], 0))

@@ -153,7 +153,7 @@ def _measured(
     )
     pair = replace(data, models=tuple(each for each in data.models if each.name in labels))
     [(there, elsewhere)], errors, rows, weight = together(
-        lambda: levels.measure(pair, labels, [Division(("there", "elsewhere"), sides)], names, None, options, {}),
+        lambda: levels.measure(pair, labels, [Division(("there", "elsewhere"), sides)], names, None, options),
         lambda: design.sums(sides, 3, wrong),
         lambda: design.unweighted().sum(found.marks),
         lambda: design.sum(found.marks),

@@ -126,7 +126,7 @@ def _most_coverage(found: Selective, target: float, confidence: float, df: float
 
 def _on_validation(validation: Predictions, name: str, cuts: dict[int, Cut]) -> Selective:
     held = next(model for model in validation.models if model.name == name)
-    labels = labelling.at_cuts(validation, validation.scores_of(held), cuts) if cuts else held.labels
+    labels = labelling.at_cuts(validation, held, cuts).labels if cuts else held.labels
     if labels is None or (confidence := confidence_of(validation, held, labels)) is None:
         raise InputError(
             f"--validation has no answers with a confidence for {quoted(name)}. Save them as for the test rows."

@@ -7,15 +7,14 @@ from typing import Any, Literal, Protocol, TypeVar
 import numpy as np
 
 from reportgen.metrics.kinds import Task
-from reportgen.options.goals import parse_goal
-from reportgen.options.values import Options
+from reportgen.options.goals import Goal
 from reportgen.record.core import Count, Decision, LabelSource, Scale
 from reportgen.stats.areas import ClassSize
 from reportgen.stats.arrays import Array
 from reportgen.stats.bands import Bands
+from reportgen.stats.capacity import Capacity
 from reportgen.stats.compare import Comparison
 from reportgen.stats.counts import Counts
-from reportgen.stats.goals import Goal
 from reportgen.stats.intervals import Measure, Measures
 from reportgen.stats.proportions import Cells
 from reportgen.stats.tally import Tally
@@ -83,13 +82,6 @@ class Facts:
         return not self.weighted and self.units is None
 
 
-def goal_of(options: Options) -> Goal | None:
-    """With costs by row, a tally's weights are the costs."""
-    if options.goal is None:
-        return None
-    return Goal(*parse_goal(options.goal, options.metrics), *(options.fixed_costs or (1.0, 1.0)))
-
-
 @dataclass(frozen=True)
 class Cut:
     threshold: float
@@ -116,8 +108,6 @@ class Scores(Protocol):
     def tallies(self) -> dict[int, Tally]: ...
     @property
     def pooled(self) -> Tally: ...
-    @property
-    def cuts(self) -> dict[int, Cut]: ...
     def reliability(self, target: int | None) -> Reliability:
         """It is that of one class or, for None, of the likeliest."""
 
@@ -152,10 +142,21 @@ class ModelSummary:
     tallied: Callable[[], Keys]  # what the sections made of its tallies; empty without scores
     runs: "dict[str, ModelSummary]" = field(default_factory=dict)  # with --run; `measures` are their means
     median_run: str | None = None  # the one that gives the counts, thresholds and curves
+    expected: Counts | None = None  # of each class on new rows, where `measures` are not those of `cells`
+    optimism: dict[str, float] = field(default_factory=dict)  # by metric: the counted value less the expected one
 
     @property
     def has_labels(self) -> bool:
         return self.source != "none"
+
+    @property
+    def is_tuned(self) -> bool:
+        return self.source in ("tuned", "validation")
+
+    @property
+    def counted(self) -> Counts:
+        """The four cells of each class, as counted on these rows."""
+        return Counts(*np.array([cells.sums for cells in self.cells], float).T)
 
 
 @dataclass(frozen=True)
@@ -248,9 +249,9 @@ class Tuned:
     """These are a model's best thresholds for one metric, beside the labels that it has."""
 
     thresholds: dict[int, float]  # by target
-    value: Measure  # on rows that did not choose them
+    value: Measure  # to expect on new rows
     gain: Measure  # over its labels, with more for better; undefined if it has none
-    losses: Array  # in each resample, how much its labels lose against the best thresholds there
+    losses: Array  # how much its labels lose against the best thresholds: on these rows, and then in each resample
 
 
 @dataclass(frozen=True)
@@ -297,3 +298,13 @@ class Search:
 class Noise:
     rows: list[float]  # with wrong labels: the estimate, and the ends of its interval
     pairs: dict[tuple[int, int], float]  # by given and likelier class or, with several labels, by label and given value
+
+
+@dataclass(frozen=True)
+class Aim:
+    """The metric that decides between the models, and the goal for their thresholds."""
+
+    metric: str
+    goal: Goal
+    held_equal: str | None = None  # the rate that all models share, where the metric could be bought with it
+    capacity: Capacity | None = None  # that free thresholds fill, in place of the goal

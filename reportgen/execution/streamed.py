@@ -96,13 +96,9 @@ class StreamedDesign(Design):
     def pools(self, most: int, rng: np.random.Generator) -> tuple[Column, int]:
         if self.units is not None:
             return super().pools(most, rng)
-        return self.dealt(self.draws, most, rng), most
-
-    def dealt(self, keys: Column, count: int, rng: np.random.Generator) -> Column:
-        """Return a random number below `count` for each row."""
-        salt, kind = rng.integers(2**64, dtype=np.uint64), code_type(count)
+        salt, kind = rng.integers(2**64, dtype=np.uint64), code_type(most)
         # Multiplying the upper half of the bits spreads them faster than a remainder would.
-        return self.column(lambda part: ((mix(part ^ salt) >> 32) * count >> 32).astype(kind), keys)
+        return self.column(lambda part: ((mix(part ^ salt) >> 32) * most >> 32).astype(kind), self.draws), most
 
 
 def _totals(batch: BatchDesign) -> tuple[int, Array, ByKey | None]:

@@ -102,7 +102,6 @@ def _rows(history: History, folder: Path) -> list[dict[str, Any]]:
     rows = []
     for build in history.builds:
         files, outline = history.entries[build.id], history.entries[build.id][0].outline
-        decision = outline.recommendation
         links = sorted(_link(each.path, folder) for each in files if each.path)
         metadata = outline.provenance.options.get("metadata")
         rows.append(
@@ -110,7 +109,7 @@ def _rows(history: History, folder: Path) -> list[dict[str, Any]]:
                 **msgspec.to_builtins(build),
                 "changed": build.changed,
                 "metadata": metadata if isinstance(metadata, dict) else {},
-                "recommendation": decision and msgspec.to_builtins(decision),
+                "recommendation": msgspec.to_builtins(outline.recommendation),
                 "next_step": outline.next_step,
                 "candidate": outline.candidate,
                 "rules": len(outline.requirements),

@@ -9,7 +9,7 @@ from typing import Any
 from reportgen._util.wording import capital, counted, listed, number, shortened
 from reportgen.document import cells
 from reportgen.document.blocks import Block, Cell, Column, Figure, Heading, Lines, Paragraph, Table
-from reportgen.record.builds import Build
+from reportgen.record.builds import Build, has_another_threshold, like_with_like
 from reportgen.sections.tables import TREND_CAPTION
 
 Row = Mapping[str, Any]  # a build, as the JSON output has it
@@ -18,7 +18,9 @@ _TITLES = {"f1": "F1", "roc_auc": "AUC"}
 
 
 def _subject(row: Row) -> str:
-    return str((row["recommendation"] or {}).get("model") or row["candidate"])
+    """Return the model that a build's report is about."""
+    advice = row["recommendation"]
+    return str(advice["choice"]["model"] if advice["choice"] else advice["model"] or row["candidate"])
 
 
 def followed(rows: Sequence[Row]) -> list[str]:
@@ -29,14 +31,14 @@ def followed(rows: Sequence[Row]) -> list[str]:
 
 def _move(builds: Sequence[Build], name: str, metric: str) -> tuple[bool, str] | None:
     """A change from the first build to the last is called clear only where their intervals do not meet."""
-    found = [
-        (build.time[:10], each)
-        for build in builds
-        if (each := build.models.get(name, {}).get(metric)) and each.value is not None
-    ]
-    if len(found) < 2:
+    known = [build for build in builds if (own := build.models.get(name, {}).get(metric)) and own.value is not None]
+    if len(known) < 2 or (pair := like_with_like(known[0], known[-1], name, metric)) is None:
         return None
-    (since, first), (_, last) = found[0], found[-1]
+    first, last, since = pair.before, pair.after, known[0].time[:10]
+    if pair.as_given:
+        since += ", before any tuning of its threshold"
+    elif metric == "f1" and has_another_threshold(known[0], known[-1], name):
+        since += ", with another threshold"
     fell, rose = (
         (a.low if a.low is not None else -math.inf) > (b.high if b.high is not None else math.inf)
         for a, b in ((first, last), (last, first))
@@ -59,7 +61,7 @@ def answer(rows: Sequence[Row], builds: Sequence[Build], left_out: int) -> list[
     sentences = [sentence for _, sentence in own[:1]] if not any(fell for fell, _ in own) else []
     sentences = [*falls[:1], *sentences, *falls[1:3]]
     if failed := rows[-1]["failed_rules"]:
-        sentences.append(f"The latest build fails {listed(failed, 3)}.")
+        sentences.append(f"In the latest build, {rows[-1]['candidate']} fails {listed(failed, 3)}.")
     span = f"from {builds[0].time[:10]} to {builds[-1].time[:10]}" if len(builds) > 1 else f"on {builds[0].time[:10]}"
     outcome = f"; {sum(not each.passed for each in builds) or 'none'} failed a rule" * any(row["rules"] for row in rows)
     return [*sentences, f"{counted(len(builds), 'build')} {span}{outcome}.", *unused]
@@ -95,25 +97,27 @@ def _builds(lines: Lines[Row]) -> Table:
         )
 
     def rules(row: Row) -> Cell:
-        passed = Cell(f"{row['rules_passed']} of {row['rules']}" if row["rules"] else "no rules")
-        return cells.noted(passed, f"failed {listed(row['failed_rules'], 3)}" if row["failed_rules"] else "")
+        if row["failed_rules"]:
+            return cells.noted(
+                Cell("Failed", tone="critical"), f"{row['candidate']} misses {listed(row['failed_rules'], 3)}"
+            )
+        return cells.noted(Cell("Passed"), f"by {row['candidate']}") if row["rules"] else Cell("no rules")
 
     def advice(row: Row) -> str:
-        return capital(row["recommendation"]["kind"]) if row["recommendation"] else shortened(row["next_step"], 90)
+        return shortened(row["headline"].rpartition(". ")[2] if row["failed_rules"] else row["headline"], 90)
 
     keys = Counter(key for row in lines.items for key in row["metadata"])
     columns = [
         lines.text("Time (UTC)", lambda row: cells.noted(Cell(row["time"][:10]), row["time"][11:16])),
         *(given(key) for key, _ in keys.most_common(_MOST_KEYS)),
-        lines.text("Recommendation", advice, minor=True),
+        lines.text("Advice", advice, "Recommendation"),
         lines.text("Model", _subject),
         *map(figure, _TITLES),
-        lines.text("Rules passed", rules),
+        lines.text("Rules", rules, "Rules passed"),
         lines.text("Changed", lambda row: ", ".join(row["changed"]), minor=True),
         lines.text("Report", lambda row: Cell(links={kind.upper(): url for kind, url in row["links"].items()})),
     ]
     caption = (
-        "The builds, latest first. F1 and AUC are those of the model in that row, at the threshold that the build"
-        " ran with."
+        "The builds, latest first. F1 and AUC are those of the model in that row, at the threshold of its page one."
     )
-    return Table("builds", caption, columns, [not row["passed"] for row in lines.items], style="dense stacked")
+    return Table("builds", caption, columns, style="dense stacked")

@@ -26,19 +26,19 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
     ):
         if name is not None and name not in models:
             raise InputError(f"{option}: there is no model {quoted(name)}. {nearest(name, models, 'models')}")
-    if data.task == "multiclass" and (given or options.goal or options.cost_fp is not None):
+    if data.task == "multiclass" and (given or options.asks_for_thresholds or options.cost_fp is not None):
         raise InputError(
             f"Thresholds, goals and costs need a yes-or-no decision, but there are {len(data.classes)} classes"
             f" ({sample(data.classes)}), of which the highest-scoring is the answer. Leave out --threshold, --optimize,"
             " the costs and, unless it serves --target-accuracy, --validation."
         )
     unscored = [name for name, model in models.items() if model.scores is None]
-    if set(unscored) & given.keys() or (len(unscored) == len(models) and (given or options.goal)):
+    if set(unscored) & given.keys() or (len(unscored) == len(models) and (given or options.asks_for_thresholds)):
         raise InputError(
             f"There are only labels for {sample(unscored)}, so no threshold can be set. Save scores too, or leave the"
             " threshold out."
         )
-    if unscored and (None in given or options.goal):
+    if unscored and (None in given or options.asks_for_thresholds):
         notices.append(f"There are no scores for {sample(unscored)}, so the saved labels are used.")
     for name, model in models.items():
         if model.probability and not 0 <= (threshold := given.get(name, given.get(None, 0))) <= 1:
@@ -63,7 +63,7 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
         raise InputError(f"--prefer {quoted(options.prefer)}: no model has such a number in [models]. {cure}")
     rules = [_with_class(rule, data) for rule in rules_on_models(options.require, options.metrics)]
     for metric in filter(
-        None, (options.rank_by, options.tuned_by_goal, *options.asked_metrics, *(rule.metric for rule in rules))
+        None, (options.rank_by, options.goal.metric, *options.asked_metrics, *(rule.metric for rule in rules))
     ):
         declared = options.metrics[metric]
         if isinstance(declared.compute, AtCapacity) and declared.compute.capacity.amount > data.rows:
@@ -71,7 +71,7 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
                 f"{quoted(metric)} counts more rows than the {data.rows:,} that there are. Give fewer, or a share as"
                 " in recall_at_10pct."
             )
-        if isinstance(declared.compute, Function) and metric == options.tuned_by_goal and data.positive is None:
+        if isinstance(declared.compute, Function) and metric == options.goal.metric and data.positive is None:
             raise InputError(
                 f"The function {quoted(metric)} cannot choose a threshold for each label. Write it as a formula, or"
                 " give --optimize f1."

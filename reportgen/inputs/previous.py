@@ -16,6 +16,7 @@ from reportgen.inputs.sources import Source
 from reportgen.options.rules import SCOPES, Rule
 from reportgen.record import outlines
 from reportgen.record.builds import Build, in_order
+from reportgen.record.core import Metrics
 from reportgen.record.saved import Saved
 
 
@@ -28,9 +29,7 @@ def read_previous(given: Any, data: Predictions, rules: Sequence[Rule], reading:
         return list(items)
     ruled = [rule.figure for rule in rules if SCOPES.get(rule.scope or "") == "previous"]
     followed = list(
-        dict.fromkeys(
-            ["f1", "roc_auc", *filter(None, [options.rank_by, options.goal_metric]), *options.asked_metrics, *ruled]
-        )
+        dict.fromkeys(["f1", "roc_auc", options.rank_by or options.goal.metric, *options.asked_metrics, *ruled])
     )
     figures = [*followed, "precision", "recall"]
     positive = None if data.positive is None else data.classes[data.positive]
@@ -94,12 +93,12 @@ def read_previous(given: Any, data: Predictions, rules: Sequence[Rule], reading:
             " compare with the last one that passed, use .vs_last_passed."
         )
 
-    def thinned(build: Build) -> Build:
-        models = {
-            name: {key: own[key] for key in followed if key in own}
-            for name, own in build.models.items()
-            if name in names
+    def followed_in(by_model: dict[str, Metrics]) -> dict[str, Metrics]:
+        return {
+            name: {key: own[key] for key in followed if key in own} for name, own in by_model.items() if name in names
         }
-        return replace(build, models=models, findings=None)
+
+    def thinned(build: Build) -> Build:
+        return replace(build, models=followed_in(build.models), as_given=followed_in(build.as_given), findings=None)
 
     return [*map(thinned, ordered[:-1]), *ordered[-1:]]

@@ -1,6 +1,6 @@
 """This module runs the stages on one set of inputs, and notes what was read."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -55,7 +55,6 @@ class Reading:
     options: Options
     base: Path
     hasher: ThreadPoolExecutor
-    left_aside: Mapping[str, Collection[str]]
     notes: Notes = field(default_factory=Notes)
     files: list[tuple[InputFile, Future[str] | None]] = field(default_factory=list)  # each with its hash
     hashes: dict[str, Future[str]] = field(default_factory=dict)  # by path
@@ -69,8 +68,7 @@ class Reading:
             source.origin, on_disk(self.base, source.path), self.options, hints_for(self.options, known), labels
         )
         self.notes.notices.extend(table.notices)
-        table, hidden = spread_maps(table), self.left_aside.get(source.path, ())
-        return replace(table, types={name: kind for name, kind in table.types.items() if name not in hidden})
+        return spread_maps(table)
 
     def digest(self, source: Source) -> Future[str] | None:
         if source.path is None:

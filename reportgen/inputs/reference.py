@@ -30,7 +30,7 @@ from reportgen.stats.shift import Reference, reference_of
 def with_validation_as_reference(data: Predictions, held: Predictions, options: Options) -> Predictions:
     scores = {model.name: held.summary_score(model.scores) for model in held.models if model.scores is not None}
     known = {
-        name: reference_of(as_array(values), held.design, options.at_face_value)
+        name: reference_of(as_array(values), held.design)
         for name, values in scores.items()
         if data.task != "multilabel"
     }
@@ -124,4 +124,4 @@ def _read(table: Table, described: RawModel, binding: Binding, data: Predictions
     model: Model = replace(binding.described, scores=values)
     if described.name in options.reverse:
         model = reverse(model, design, len(values) == 1, Notes())
-    return reference_of(np.asarray(model.scores).max(0), design, options.at_face_value)
+    return reference_of(np.asarray(model.scores).max(0), design)

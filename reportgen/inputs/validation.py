@@ -27,7 +27,7 @@ def match_validation(test: Predictions, held: Predictions, options: Options) -> 
             f"--validation has the classes {sample(held.classes)}, but the test rows have {sample(test.classes)}. Give"
             " predictions for the same task."
         )
-    for target in held.targets if options.goal else ():
+    for target in held.targets if options.asks_for_thresholds else ():
         if not held.class_sizes[target].positive_rows or not held.class_sizes[target].negative_rows:
             raise InputError(
                 f"--validation needs rows with and without {quoted(held.classes[target])} to choose a threshold. Give"
@@ -36,7 +36,7 @@ def match_validation(test: Predictions, held: Predictions, options: Options) -> 
     found = {model.name: model for model in held.models if model.scores is not None}
     tuned = [model for model in test.models if model.scores is not None and model.algorithm not in thresholds(options)]
     if options.target_accuracy is not None:
-        by_threshold = {model.name for model in tuned if options.goal}
+        by_threshold = {model.name for model in tuned if options.asks_for_thresholds}
         tuned = [model for model in test.models if model.probability or model.name in by_threshold]
         stated = {model.name for model in held.models if model.confidence is not None}
         for model in (model for model in test.models if model.confidence is not None and model.name not in stated):

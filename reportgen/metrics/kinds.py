@@ -178,6 +178,10 @@ class Metric:
         """Lower is better. It is rounded, so that two ways of reaching one value tie."""
         return -round(measure.value, 12) * self.direction if measure.defined else math.inf
 
+    def in_units(self, margin: float, value: float) -> float:
+        """Return a margin in the metric's own units. For a cost and the like, it is a share of the value."""
+        return margin if self.span <= 2 else margin * abs(value)
+
     @property
     def of_class(self) -> FromCounts | None:
         """Return how one class's counts give it, if they do."""

@@ -6,7 +6,6 @@ from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import listed, quoted
 from reportgen.metrics.kinds import AVERAGES
 from reportgen.options.contents import DETAILS, SECTIONS
-from reportgen.options.goals import parse_goal
 from reportgen.options.rules import SCOPES, rules_on_models
 from reportgen.options.table import ENGINES, REPEATABLE, flag
 from reportgen.options.values import Options, pairs, thresholds
@@ -52,7 +51,7 @@ def check(options: Options) -> None:
         if options.settings_of(metric) is None:
             needed = listed(map(flag, metrics[metric].settings))
             raise InputError(f"Ranking by or requiring the {metrics[metric].title} needs more. Give {needed}.")
-    if options.goal and parse_goal(options.goal, metrics)[0] == "cost" and options.cost_fp is None:
+    if options.goal.metric == "expected_cost" and options.cost_fp is None:
         raise InputError("Optimizing a cost needs the costs. Give --cost-fp and --cost-fn.")
     if options.prevalence is not None and not 1e-9 <= options.prevalence <= 1 - 1e-9:
         raise InputError(
@@ -70,7 +69,7 @@ def check(options: Options) -> None:
         raise InputError("--map gives one label two new names. Give each label one.")
     if options.against_rest and options.positive is None:
         raise InputError("--against-rest needs the class of interest. Name it with --positive.")
-    if None in thresholds(options) and options.goal:
+    if None in thresholds(options) and options.asks_for_thresholds:
         raise InputError(
             "--threshold fixes every threshold, which leaves --optimize and --validation none to choose. "
             "Drop one of them, or fix a single model with --threshold MODEL=X."

@@ -6,9 +6,9 @@ import math
 import os
 import re
 import tomllib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from numbers import Number, Real
 from pathlib import Path
 from typing import Any
@@ -56,9 +56,7 @@ class Settings:
     outputs: tuple[str, ...] = ()
     given: frozenset[str] = frozenset()  # the options that were set, if only to their defaults
     notices: tuple[str, ...] = ()
-    doubts: Sequence[tuple[str, str]] | None = None  # those of an earlier report, in place of new ones
     time: str | None = None  # of an earlier report, by which its answers were judged
-    left_aside: Mapping[str, Collection[str]] = field(default_factory=dict)  # by path: columns to hide from the reading
 
 
 def settle(given: Mapping[str, Any]) -> Settings:

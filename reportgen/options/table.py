@@ -78,8 +78,8 @@ class OptionTable:
     resamples: int = _option(2000, "Comparing", "N", "bootstrap draws (default 2000)")
     seed: int = _option(0, "Comparing", "N", "seeds the draws and splits (default 0)")
 
-    optimize: str | None = _option(
-        None,
+    optimize: tuple[str, ...] = _option(
+        (),
         "Thresholds",
         "GOAL",
         "a metric of labels, youden, cost, 'precision>=X', 'recall>=X', 'specificity>=X', 'fpr<=X', 'flagged<=X'",
@@ -124,7 +124,7 @@ class OptionTable:
 
     require: tuple[str, ...] = _option((), "Review", "RULE", "exit with 3 unless it holds, as in 'f1.low>=0.8'")
     champion: str | None = _option(None, "Review", "MODEL", "the model in use, which the others challenge")
-    candidate: str | None = _option(None, "Review", "MODEL", "the model that rules apply to (default: best challenger)")
+    candidate: str | None = _option(None, "Review", "MODEL", "the model that the rules judge (default: the choice)")
     prefer: str | None = _option(
         None, "Review", "KEY[=max]", "among tied models, the lowest such number in [models], or the highest"
     )

@@ -10,32 +10,30 @@ from reportgen._util.wording import quoted
 from reportgen.metrics.kinds import Task
 from reportgen.metrics.own import name_in
 from reportgen.metrics.registry import Registry
-from reportgen.options.goals import parse_goal
+from reportgen.options.goals import Goal, parse_goal
 from reportgen.options.table import FLAGS, ModelNote, OptionTable, flag
 
 EVERY_COLUMN = "all"
-_AIMS = {"youden": "balanced_accuracy", "cost": "expected_cost", "recall": "precision"}
-_AIMS |= dict.fromkeys(("precision", "specificity", "fpr", "flagged"), "recall")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options(OptionTable):
     metrics: Registry = field(default_factory=Registry, compare=False)
-    at_face_value: bool = False  # read as versions before 0.3 did, so that their reports verify
     class_names: tuple[str, ...] = ()  # of the classes 0, 1, 2, ..., once the reading has found the truth to be numbers
 
     @property
-    def goal(self) -> str | None:
-        """Validation rows serve to choose something, so without a target accuracy they imply a goal."""
-        ranked = self.metrics.get(self.rank_by or "f1")
-        implied = ranked.name if ranked and ranked.has_a_best_threshold else "f1"
-        return self.optimize or (implied if self.validation and self.target_accuracy is None else None)
+    def asks_for_thresholds(self) -> bool:
+        """Whether the user asks for tuning. Validation rows do so too, unless they serve a target accuracy."""
+        return bool(self.optimize or (self.validation and self.target_accuracy is None))
 
     @property
-    def tuned_by_goal(self) -> str | None:
-        """The goal makes this metric best."""
-        kind = parse_goal(self.goal, self.metrics)[0] if self.goal else None
-        return kind and _AIMS.get(kind, kind)
+    def goal(self) -> Goal:
+        """What free thresholds are tuned for: --optimize, or else the ranking's metric, the costs or F1."""
+        if self.optimize:
+            return parse_goal(self.optimize, self.metrics)
+        if self.rank_by and self.metrics[self.rank_by].has_a_best_threshold:
+            return Goal(self.rank_by)
+        return Goal("f1" if self.cost_fp is None else "expected_cost")
 
     @property
     def asked_metrics(self) -> list[str]:
@@ -49,14 +47,6 @@ class Options(OptionTable):
     def fixed_costs(self) -> tuple[float, float] | None:
         """These are the costs of a false alarm and of a miss, where they are the same in every row."""
         return None if self.cost_fp is None or self.cost_columns else (float(self.cost_fp), float(self.cost_fn or 0))
-
-    @property
-    def goal_metric(self) -> str | None:
-        """Return what the thresholds were chosen to make best.
-
-        It decides between the models, unless --rank-by does.
-        """
-        return None if self.rank_by else self.tuned_by_goal
 
     @property
     def reference_levels(self) -> dict[str, str | None]:
@@ -85,10 +75,6 @@ class Options(OptionTable):
 
     def number(self, model: str, key: str) -> float | None:
         return self.models.get(model, ModelNote()).numbers.get(key)
-
-    @property
-    def cost_decides(self) -> bool:
-        return "expected_cost" in (self.rank_by, self.goal_metric)
 
     def settings_of(self, metric: str) -> tuple[float, ...] | None:
         """These are the values of the options that a metric needs, or None if one is not given."""

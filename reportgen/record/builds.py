@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from reportgen.record.core import Finding, Metrics, Part
+from reportgen.record.core import Estimate, Finding, Metrics, Part
 
 
 class Build(Part, frozen=True, kw_only=True, omit_defaults=True):
@@ -19,11 +19,13 @@ class Build(Part, frozen=True, kw_only=True, omit_defaults=True):
     effective_rows: float
     has_ids: bool
     confidence: float
-    leader: str | None = None
+    leader: str | None = None  # the choice, or else the first in the ranking
+    as_given: dict[str, Metrics] = {}  # of the tuned models, the same figures before tuning
+    given_thresholds: dict[str, float] = {}  # and the thresholds for those
     thresholds: dict[str, float] = {}
     versions: dict[str, str] = {}
     settings: dict[str, Any] = {}  # the options that were set, of those that change what a figure means
-    findings: dict[str, str | None] | None = None  # each warning's key, and its model; older reports have no keys
+    findings: dict[str, str | None] | None = None  # each warning's key, and its model; null without keys
     changed: list[str] = []  # since the build before: test set, weights, prevalence, threshold, model version
 
 
@@ -33,12 +35,42 @@ def warnings_in(findings: Sequence[Finding]) -> dict[str, str | None]:
 
 def settings_in(options: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: options.get(name) for name in ("weight", "prevalence", "cost_fp", "cost_fn", "ordinal")}
+    given["optimize"] = sorted(options.get("optimize") or ()) or None
     given |= {
         f"metric {name.strip()}": "".join(formula.split())
         for name, _, formula in (each.partition("=") for each in options.get("metric") or ())
         if formula
     }
     return {name: value for name, value in given.items() if value is not None and value is not False}
+
+
+def has_another_threshold(before: Build, after: Build, model: str) -> bool:
+    """A threshold that is tuned for the same goal in both builds may move without counting as a change."""
+    tuned = [model in build.as_given for build in (before, after)]
+    if all(tuned):
+        return before.settings.get("optimize") != after.settings.get("optimize")
+    return any(tuned) or before.thresholds.get(model) != after.thresholds.get(model)
+
+
+class Alike(NamedTuple):
+    """One figure in two builds."""
+
+    before: Estimate
+    after: Estimate
+    as_given: bool  # one of the two is from before tuning
+
+
+def like_with_like(before: Build, after: Build, model: str, figure: str) -> Alike | None:
+    """Return a figure in two builds. If only one tuned the model, take its figure at the other's threshold, if any."""
+
+    def figures(build: Build, other: Build) -> Metrics:
+        is_matched = model not in other.as_given and build.given_thresholds.get(model) == other.thresholds.get(model)
+        return build.as_given[model] if model in build.as_given and is_matched else build.models.get(model, {})
+
+    old, new = figures(before, after).get(figure), figures(after, before).get(figure)
+    if old is None or new is None or old.value is None or new.value is None:
+        return None
+    return Alike(old, new, (old, new) != (before.models[model].get(figure), after.models[model].get(figure)))
 
 
 def changes_between(before: Build, after: Build, same_rows: bool | None = None) -> list[str]:
@@ -50,7 +82,7 @@ def changes_between(before: Build, after: Build, same_rows: bool | None = None) 
         "weights": before.settings.get("weight") != after.settings.get("weight")
         or (same_rows and not restated and not math.isclose(before.effective_rows, after.effective_rows)),
         "prevalence": restated,
-        "threshold": any(before.thresholds.get(name) != after.thresholds.get(name) for name in shared),
+        "threshold": any(has_another_threshold(before, after, name) for name in shared),
         "model version": any(before.versions.get(name) != after.versions.get(name) for name in shared),
     }
     return [what for what, found in differs.items() if found]

@@ -13,7 +13,7 @@ from reportgen.metrics.formulas import from_formula
 from reportgen.metrics.kinds import Expression, Function, FunctionOfScores, Metric, Recorded
 from reportgen.metrics.registry import BUILT_IN, Registry
 from reportgen.options.checks import check
-from reportgen.options.table import REPEATABLE, OptionTable
+from reportgen.options.table import OptionTable
 from reportgen.options.values import Options
 from reportgen.record.core import FORMAT, Definition, Record
 
@@ -49,7 +49,7 @@ def content_of(data: bytes, origin: str) -> Content:
         content = msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"))
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise damaged(origin, error) from None
-    if not isinstance(content, dict) or type(content.get("format")) is not int:
+    if not isinstance(content, dict) or type(content.get("format")) is not int or content["format"] < 1:
         raise InputError(f"{origin}: this is not a reportgen report. Give a file that `reportgen build` wrote.")
     if content["format"] > FORMAT:
         raise InputError(
@@ -59,27 +59,18 @@ def content_of(data: bytes, origin: str) -> Content:
     return content
 
 
-def decode(data: bytes, origin: str, kind: type[Whole]) -> tuple[Whole, Content]:
-    """Return the record as `kind`, and as it was saved: with no key added by this version, and none of a later one
-    lost.
-    """
-    content = content_of(data, origin)
+def decode(content: Content, origin: str, kind: type[Whole]) -> Whole:
+    """Check a record of the current format, and return it as `kind`."""
     try:
         record = msgspec.convert(content, kind)
         check(options_of(record))
-        if record.format < 1:
-            raise ValueError(f"there is no format {record.format}")
     except (ValueError, msgspec.ValidationError) as error:
         raise damaged(origin, error) from None
-    return record, content
+    return record
 
 
 def options_of(record: Record) -> Options:
-    saved = dict(record.provenance.options)
-    for name in REPEATABLE & saved.keys():  # an option may have taken a single value when the report was saved
-        if not isinstance(saved[name], list | tuple):
-            saved[name] = [] if saved[name] is None else [saved[name]]
-    return Options(**vars(msgspec.convert(saved, OptionTable)), metrics=_registry(record))
+    return Options(**vars(msgspec.convert(record.provenance.options, OptionTable)), metrics=_registry(record))
 
 
 def _registry(record: Record) -> Registry:

@@ -12,9 +12,10 @@ from reportgen.metrics.kinds import Task
 from reportgen.options.rules import most_open
 from reportgen.options.table import Disposition
 
-FORMAT = 1
+FORMAT = 2
 Count = int | float  # rows, or a sum of weights
 Severity = Literal["critical", "warning", "info"]
+# "tuned" is on the test rows. "cross_fitted" labels each row at a threshold that other rows chose.
 LabelSource = Literal["given", "validation", "cross_fitted", "saved", "default", "argmax", "none", "tuned"]
 
 MOST_DRAWN_CLASSES = 50  # past this, a class has no curves of its own, and there is no confusion matrix
@@ -25,7 +26,7 @@ class Part(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Conclusion(Part, frozen=True, kw_only=True):
-    """Return what a section's numbers support: the facts in the fields of a subclass, and their wording here."""
+    """The sentence that opens a section."""
 
     sentence: str = ""
 
@@ -54,20 +55,20 @@ class Definition(Part, frozen=True):
 
 
 class Decision(Part, frozen=True):
-    """Return where a model's labels come from."""
+    """Where a model's labels come from."""
 
     source: LabelSource
     printed_threshold: float | None = None  # short, and cuts the rows exactly as the threshold does
-    usual_range: tuple[float, float] | None = None  # of the thresholds chosen on random halves of the rows
-    attainable: bool | None = None  # whether any threshold met the constraint where it was chosen
-    achieved: Estimate | None = None  # the constrained rate on the test rows
-    held: bool | None = None
+    usual_range: tuple[float, float] | None = None  # of the thresholds that resamples of the rows choose
+    attainable: bool | None = None  # whether the rows that chose it show that it meets the limits
+    promised: dict[str, float] = {}  # by limited rate, the value that those rows can promise
 
 
 class ClassResult(Part, frozen=True, kw_only=True):
     support: Count
     metrics: Metrics
     counts: dict[str, Count] | None = None  # tp, fp, fn, tn
+    expected_counts: dict[str, float] | None = None  # the same on as many new rows, where `metrics` rest on these
     threshold: float | None = None
     decision: Decision | None = None
 
@@ -75,13 +76,24 @@ class ClassResult(Part, frozen=True, kw_only=True):
 Scale = Literal["percentages", "logarithms", "logits"]  # of saved scores that stand for probabilities
 
 
+class AsGiven(Part, frozen=True, kw_only=True):
+    """A tuned model's figures at its saved labels, or at 0.5. Raw scores have neither, so theirs are null."""
+
+    threshold: float | None
+    decision: Decision
+    confusion: list[list[Count]] | None
+    metrics: Metrics
+    per_class: dict[str, ClassResult]
+
+
 class ModelResult(Part, frozen=True, kw_only=True):
     name: str
     output: Literal["probabilities", "scores", "labels"]
     threshold: float | None
     decision: Decision
-    metrics: Metrics
+    metrics: Metrics  # to expect on new rows
     per_class: Mapping[str, ClassResult]
+    as_given: AsGiven | None = None
     invalid_answers: dict[str, int] = {}  # the commonest answers that are no class, with their rows
     reversed: bool | None = None  # true where a score at or below a threshold is positive
     saved_as: Scale | None = None  # its scores and thresholds are given as probabilities all the same
@@ -194,8 +206,8 @@ class Provenance(Part, frozen=True):
     has_ids: bool
     rows_dropped: int
     notices: list[str]
-    plan: ReadingPlan | None = None
-    engine: EngineUsed | None = None
+    plan: ReadingPlan
+    engine: EngineUsed
 
 
 class Document(Part, frozen=True):
@@ -214,7 +226,7 @@ class Record(Part, frozen=True, kw_only=True):
     average: str | None
     rank_by: str
     champion: str | None
-    candidate: str
+    candidate: str  # the model that the rules judged
     models: Sequence[ModelResult]
     baseline: Baseline
     rankings: dict[str, Ranking]
@@ -224,3 +236,4 @@ class Record(Part, frozen=True, kw_only=True):
     document: Document
     provenance: Provenance
     definitions: dict[str, Definition] = {}
+    original: dict[str, Any] | None = None  # of a migrated report, the record as it was saved

@@ -9,26 +9,43 @@ import msgspec
 
 from reportgen._util.errors import InputError
 from reportgen._util.wording import quoted
-from reportgen.record import archive, codec
+from reportgen.record import archive, codec, migrations
 from reportgen.record.builds import Build, settings_in, warnings_in
 from reportgen.record.core import Estimate, Finding, Metrics, Part, Provenance, Ranking, Requirement, StudyDesign
 
 _SUFFIXES = (".json", ".html", ".pdf")
 
 
-class _Model(Part, frozen=True):
-    name: str
+class _Class(Part, frozen=True):
+    metrics: dict[str, Any]  # few of them are wanted, so they are not decoded
+
+
+class _Figures(Part, frozen=True):
     threshold: float | None
     metrics: Metrics
+    per_class: dict[str, _Class]
+
+
+class _Model(_Figures, frozen=True):
+    name: str
+    as_given: _Figures | None = None
+
+
+class _Choice(Part, frozen=True):
+    model: str
+    threshold: float | None
+    metric: str
+    value: float
 
 
 class _Recommendation(Part, frozen=True):
     kind: str
     model: str | None
+    choice: _Choice | None = None
 
 
 class Outline(Part, frozen=True, kw_only=True):
-    """These are the keys of a record that every released version has, and a few later ones."""
+    """The keys of a record that a history needs."""
 
     id: str
     task: str
@@ -44,8 +61,8 @@ class Outline(Part, frozen=True, kw_only=True):
     requirements: list[Requirement]
     design: StudyDesign
     provenance: Provenance
-    recommendation: _Recommendation | None = None
-    headline: str | None = None
+    recommendation: _Recommendation
+    headline: str
 
     @property
     def kind(self) -> dict[str, str | None]:
@@ -71,10 +88,10 @@ def entry_of(
     content: codec.Content, figures: Sequence[str], origin: str, with_history: bool, path: Path | None = None
 ) -> Entry:
     try:
+        content, intact = migrations.upgraded(content)
         outline = msgspec.convert(content, Outline)
         history = msgspec.convert(content.get("history") or [], list[Build]) if with_history else []
-        intact = codec.identify(content) == outline.id
-        build = _build(outline, content, figures)
+        build = _build(outline, figures)
     except (msgspec.ValidationError, LookupError, TypeError, AttributeError) as error:
         raise codec.damaged(origin, error) from None
     if not intact:
@@ -82,38 +99,38 @@ def entry_of(
     return Entry(outline, build, history, path)
 
 
-def _build(outline: Outline, content: codec.Content, figures: Sequence[str]) -> Build:
+def _build(outline: Outline, figures: Sequence[str]) -> Build:
     provenance, options = outline.provenance, outline.provenance.options
 
-    def of_model(model: _Model, saved: dict[str, Any]) -> Metrics:
+    def of_model(model: _Figures) -> Metrics:
         found = {name: model.metrics[name] for name in figures if name in model.metrics}
-        for name, (metric, _, label) in (
-            (name, name.removesuffix("]").partition("[")) for name in figures if "[" in name
-        ):
-            if own := saved["per_class"].get(label, {}).get("metrics", {}).get(metric):
-                found[name] = msgspec.convert(own, Estimate)
+        for name in figures:
+            metric, bracket, label = name.removesuffix("]").partition("[")
+            if bracket and label in model.per_class and metric in model.per_class[label].metrics:
+                found[name] = msgspec.convert(model.per_class[label].metrics[metric], Estimate)
         return found
 
-    ranking = outline.rankings.get(outline.rank_by)
+    choice = outline.recommendation.choice
+    given = {model.name: model.as_given for model in outline.models if model.as_given}
     return Build(
         id=outline.id,
         time=provenance.time,
         fingerprint=provenance.fingerprint,
         passed=all(rule.passed for rule in outline.requirements),
-        models={
-            model.name: of_model(model, saved) for model, saved in zip(outline.models, content["models"], strict=True)
-        },
+        models={model.name: of_model(model) for model in outline.models},
+        as_given={name: of_model(own) for name, own in given.items()},
+        given_thresholds={name: own.threshold for name, own in given.items() if own.threshold is not None},
         rows=outline.rows,
         effective_rows=outline.design.effective_rows,
         has_ids=provenance.has_ids,
         confidence=float(options.get("confidence", 0.95)),
-        leader=ranking.order[0] if ranking and ranking.order else None,
+        leader=choice.model if choice else next(iter(outline.rankings[outline.rank_by].order), None),
         thresholds={model.name: model.threshold for model in outline.models if model.threshold is not None},
         versions={
             name: str(note["version"]) for name, note in options.get("models", {}).items() if note.get("version")
         },
         settings=settings_in(options),
-        findings=None if outline.headline is None else warnings_in(outline.findings),
+        findings=warnings_in(outline.findings) if all(finding.key for finding in outline.findings) else None,
     )
 
 

@@ -6,19 +6,17 @@ from typing import Generic
 
 import msgspec
 
-from reportgen.record import archive, codec
+from reportgen.record import archive, codec, migrations
 from reportgen.record.codec import Whole
 
 
 @dataclass(frozen=True)
 class Saved(Generic[Whole]):
     record: Whole
-    content: codec.Content  # what its id covers, and what is written again
+    content: codec.Content  # what is written again, with any keys of a later version
     origin: str | None = None  # the file that it came from
-
-    @property
-    def matches_id(self) -> bool:
-        return codec.identify(self.content) == self.record.id
+    matches_id: bool = True
+    was_migrated: bool = False  # the file has an older format
 
 
 def seal(record: Whole) -> Saved[Whole]:
@@ -29,7 +27,13 @@ def seal(record: Whole) -> Saved[Whole]:
 
 def read(path: Path, kind: type[Whole]) -> Saved[Whole]:
     """An edited report is read too, since `verify` must be able to say so."""
-    return Saved(*codec.decode(archive.extract(path), str(path), kind), str(path))
+    origin = str(path)
+    saved = codec.content_of(archive.extract(path), origin)
+    try:
+        content, matches_id = migrations.upgraded(saved)
+    except (LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        raise codec.damaged(origin, error) from None
+    return Saved(codec.decode(content, origin, kind), content, origin, matches_id, content is not saved)
 
 
 def read_intact(path: Path, kind: type[Whole]) -> Saved[Whole]:

@@ -14,10 +14,9 @@ from reportgen.document.blocks import Detail, Figure, Section, Table
 from reportgen.document.layout import lay_out
 from reportgen.document.sheets import Sheet, sheet_of
 from reportgen.inputs.branding import folder_hash
-from reportgen.record.core import Conclusion
 from reportgen.record.saved import Saved
 from reportgen.render.drawings import Drawings
-from reportgen.sections import catalog, outline
+from reportgen.sections import outline
 from reportgen.sections.page import Page
 from reportgen.sections.record import Record
 from reportgen.sections.summary.present import context
@@ -57,13 +56,9 @@ class Documents:
         return self.helpers.begin(function, *arguments)() if self.helpers else function(*arguments)
 
     @cached_property
-    def conclusions(self) -> dict[str, Conclusion]:
-        return catalog.conclusions(self.page)
-
-    @cached_property
     def _everything(self) -> list[Section]:
         with self.guarded():
-            return outline.all_sections(self.page, self.conclusions)
+            return outline.all_sections(self.page)
 
     @property
     def level(self) -> Detail:

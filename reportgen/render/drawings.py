@@ -65,4 +65,4 @@ def _draw_from(encoded: bytes, drawing: Drawing) -> Image:
 
 @lru_cache(1)
 def _page_of(encoded: bytes) -> Page:
-    return Page(codec.decode(encoded, "the record", Record)[0])
+    return Page(codec.decode(codec.content_of(encoded, "the record"), "the record", Record))

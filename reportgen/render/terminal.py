@@ -42,7 +42,7 @@ def summary(documents: Documents) -> str:
             checks += [line for item in block.items for line in _wrapped(plain(item), "- ", 2)]
         elif isinstance(block, Table) and block.style.startswith("leaderboard"):
             ranking = _ranking(block)
-    if changes := documents.conclusions.get("changes"):
+    if changes := documents.record.conclusions.get("changes"):
         lead += _wrapped(changes.sentence, most=2)
     room = max(_LINES - len(as_read(documents)) - len(lead) - len(checks) - 2, 4)
     if len(ranking) == room + 1:
@@ -100,8 +100,8 @@ def failures(documents: Documents) -> list[str]:
     """The keys of open findings stand on lines of their own, to be copied."""
     page, lines = documents.page, []
     if page.failed_rules:
-        lines.append(f"{page.recorded.candidate} fails {listed(page.failed_rules, 10)}.")
-    if failed := [each.rule for each in page.recorded.requirements if each.is_on_findings and not each.passed]:
+        lines.append(f"{page.record.candidate} fails {listed(page.failed_rules, 10)}.")
+    if failed := [each.rule for each in page.record.requirements if each.is_on_findings and not each.passed]:
         lines.append(f"The review fails {listed(failed)}. Mend these findings, or answer them in [dispositions]:")
         lines += [f"  {printable(each.key or '')}" for each in page.open_findings]
     return lines

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from reportgen._util.wording import paragraphs, quoted, short
 from reportgen.document import cells
 from reportgen.document.blocks import Block, Cell, Column, Facts, Heading, Items, Lines, Paragraph, Span, Table, Text
@@ -12,7 +10,6 @@ from reportgen.record.core import Estimate, Metrics
 from reportgen.sections.findings.present import merged
 from reportgen.sections.page import Page
 from reportgen.sections.segments.wording import rule
-from reportgen.sections.summary.headline import headline
 from reportgen.sections.summary.present import context
 from reportgen.sections.summary.wording import cut, suited_costs
 from reportgen.sections.tables import heading
@@ -32,18 +29,13 @@ _SOURCES = {
 
 
 def figures(page: Page) -> Metrics:
-    """The deciding metric has the value that page one tells the reader to expect."""
-    model, choice = page.subject, page.choice
-    names = [*page.headline, *page.options.asked_metrics, *_FIGURES]
-    found = {name: model.metrics[name] for name in names if name in model.metrics}
-    if choice:
-        found[choice.metric] = replace(found[choice.metric], value=choice.value, low=choice.low, high=choice.high)
-    return {name: each for name, each in found.items() if each.value is not None}
+    metrics, names = page.subject.metrics, [*page.headline, *page.options.asked_metrics, *_FIGURES]
+    return {name: metrics[name] for name in names if name in metrics and metrics[name].value is not None}
 
 
 def blocks(page: Page) -> Iterator[Block]:
-    said, options = headline(page), page.options
-    yield Paragraph([Span(f"{said.action.rstrip('.')}.", "strong"), f" {said.certainty}"])
+    record, options = page.record, page.options
+    yield Paragraph([Span(f"{record.headline}.", "strong"), f" {' '.join(record.verdict)}"])
     if page.has_a_model:
         note = options.models.get(page.subject.name, ModelNote())
         facts = {"Description": _supplied(note.notes, "notes in [models]")}
@@ -58,9 +50,7 @@ def blocks(page: Page) -> Iterator[Block]:
         yield from (Heading("Results by group"), *_by_group(page))
     yield from _described("Limitations", options.limitations, "limitations")
     yield Heading("Open findings")
-    is_retuned = page.choice is not None and page.choice.source == "tuned"  # so the poor threshold is not the card's
-    open_ = [each for each in page.open_findings if not (is_retuned and each.code == "poor_threshold")]
-    yield Items(list(merged(open_))) if open_ else Paragraph("None.")
+    yield Items(list(merged(page.open_findings))) if page.open_findings else Paragraph("None.")
     answered: list[Text] = [
         [f"{each.message} ", Span(f"{answer.status.capitalize()} by {answer.by}: {answer.note}", "verbatim")]
         for each in page.concerning
@@ -100,14 +90,7 @@ def _results(page: Page) -> Table:
         lines.column("Value", lambda each: cells.decimal(each[1].value, page.places(each[0]))),
         lines.column(f"{page.level} interval", lambda each: Cell(cells.interval(each[1], page.places(each[0])))),
     ]
-    caption = ""
-    if page.choice and page.choice.source == "tuned":
-        deciding = page.title(page.choice.metric)
-        caption = (
-            f"The {deciding} is what to expect on new data. Other figures at the threshold are counted on the rows"
-            " that chose it, which flatters them a little."
-        )
-    return Table("results", caption, columns)
+    return Table("results", "What to expect on new data.", columns)
 
 
 def _by_group(page: Page) -> Iterator[Block]:

@@ -6,8 +6,6 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
-import msgspec
-
 from reportgen.options.contents import PAGE_ONE, SECTIONS
 from reportgen.record.core import Conclusion
 from reportgen.sections.page import Page
@@ -25,14 +23,6 @@ def declared(file: str, member: str) -> dict[str, Any]:
 
 
 def conclusions(page: Page) -> dict[str, Conclusion]:
-    """These are the conclusions of the sections that have something to show.
-
-    One that the record lacks, as an older one does, is drawn now.
-    """
-    found = {}
-    for name, conclude in declared("present", "conclude").items():
-        if saved := getattr(page.record.conclusions, name, None):
-            found[name] = saved
-        elif drawn := conclude(page):
-            found[name] = msgspec.structs.replace(drawn, sentence=modules("present")[name].word(drawn, page))
-    return found
+    """Word the opening sentence of each section that has something to show."""
+    drawn = {name: conclude(page) for name, conclude in declared("present", "conclude").items()}
+    return {name: Conclusion(sentence=modules("present")[name].word(own, page)) for name, own in drawn.items() if own}

@@ -1,21 +1,21 @@
 """The outline gathers every section's blocks, and says which sections each level of detail shows."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from reportgen._util.wording import paragraphs
 from reportgen.document.blocks import Block, Cell, Column, Detail, Facts, Lines, Paragraph, Section, Span, Table
 from reportgen.document.layout import named
 from reportgen.options.contents import APPENDIX, PAGE_ONE, UNNUMBERED
-from reportgen.record.core import Conclusion
 from reportgen.sections import catalog
 from reportgen.sections.page import Page
 from reportgen.sections.summary.checklist import points
 from reportgen.sections.tables import name_of, standard_if
 
 
-def all_sections(page: Page, conclusions: Mapping[str, Conclusion]) -> list[Section]:
-    presenters = catalog.modules("present")
+def all_sections(page: Page) -> list[Section]:
+    presenters, conclusions = catalog.modules("present"), page.record.conclusions
+    shown = [name for name, conclude in catalog.declared("present", "conclude").items() if conclude(page)]
 
     def section(name: str) -> Section:
         opener = [Paragraph(found.sentence, "opener")] if (found := conclusions.get(name)) and found.sentence else []
@@ -27,7 +27,7 @@ def all_sections(page: Page, conclusions: Mapping[str, Conclusion]) -> list[Sect
         Section("about", "About this review", list(_about(page))),
         Section("signoff", "Sign-off", list(_signoff(page))),
     )
-    body, appendix = ([section(name) for name in conclusions if (name in APPENDIX) == last] for last in (False, True))
+    body, appendix = ([section(name) for name in shown if (name in APPENDIX) == last] for last in (False, True))
     return named([each for each in (section(PAGE_ONE), *body, about, signoff, *appendix) if each.blocks])
 
 

@@ -1,11 +1,12 @@
 """A page is a record as its reader meets it: which models are shown, in what order, and in what words."""
 
-import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
+
+from msgspec.structs import asdict, replace
 
 from reportgen._util.names import short_names
 from reportgen._util.wording import capital, in_words, listed, natural_key, number, quoted
@@ -15,8 +16,8 @@ from reportgen.options.rules import rules_on_models
 from reportgen.options.table import OptionTable
 from reportgen.options.values import Options
 from reportgen.record import codec
-from reportgen.record.core import Estimate, Finding, Pair
-from reportgen.sections.record import ModelResult, Record, as_advised
+from reportgen.record.core import Finding, Pair
+from reportgen.sections.record import ClassResult, ModelResult, Record
 from reportgen.sections.summary.record import Choice, Standing
 
 FEATURED, ON_PAGE_ONE = 8, 8
@@ -25,11 +26,7 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Page:
-    recorded: Record  # with the labels in use, which the rules and scripts go by
-
-    @cached_property
-    def record(self) -> Record:
-        return as_advised(self.recorded)
+    record: Record
 
     @cached_property
     def options(self) -> Options:
@@ -41,33 +38,29 @@ class Page:
 
     @property
     def choice(self) -> Choice | None:
-        return self.record.recommendation.choice if self.record.recommendation else None
+        return self.record.recommendation.choice
 
     @cached_property
     def standings(self) -> dict[str, Standing]:
-        """Without a choice, the report shows each model as it is."""
+        """How each model compares with the choice, if there is one."""
         made = self.record.recommendation
-        return {each.model: each for each in made.standings} if made and made.choice else {}
+        return {each.model: each for each in made.standings} if made.choice else {}
 
     @cached_property
     def by_name(self) -> dict[str, ModelResult]:
         return {model.name: model for model in self.record.models}
 
     @cached_property
-    def in_use(self) -> dict[str, ModelResult]:
-        return {model.name: model for model in self.recorded.models}
-
-    @cached_property
     def subject(self) -> ModelResult:
-        """The report is about this model: the choice, or else the one that the recommendation names."""
-        made = self.record.recommendation
-        return self.by_name[made.model if made and made.model and not made.choice else self.record.candidate]
+        """The model that the report is about: the choice, or else the one that is in question."""
+        advice = self.record.recommendation
+        return self.by_name[advice.choice.model if advice.choice else advice.model or self.record.candidate]
 
     @property
     def has_a_model(self) -> bool:
-        """The report advises a model. Before there was a choice, only a decision to adopt or keep did."""
+        """Whether the report advises a model."""
         made = self.record.recommendation
-        return made is not None and (made.choice is not None or made.kind in ("adopt", "keep"))
+        return made.choice is not None or made.kind in ("adopt", "keep")
 
     @cached_property
     def rival(self) -> ModelResult | None:
@@ -77,22 +70,17 @@ class Page:
 
     @cached_property
     def today(self) -> ModelResult | None:
-        """This is the champion with its labels in use, unless the advice leaves it so."""
+        """The champion with its labels as given, unless the advice leaves it so."""
         champion = self.by_name.get(self.record.champion or "")
-        if champion is self.subject:
-            champion = self.in_use[champion.name] if champion.decision.source == "tuned" else None
-        return champion if champion and has_labels(champion) else None
-
-    @property
-    def today_is_retuned(self) -> bool:
-        """A goal, or validation rows, give the champion a new threshold too, so it is not shown as it runs now."""
-        return self.today is not None and self.today.decision.source in ("validation", "cross_fitted")
+        if champion is None or (champion is self.subject and champion.as_given is None):
+            return None
+        given = as_given(champion)
+        return given if has_labels(given) else None
 
     @cached_property
     def models(self) -> list[ModelResult]:
         """They come best first, and those without a value of any ranked metric follow."""
-        metrics = (each for each in (self.record.rank_by, *self.headline) if each in self.record.rankings)
-        ranked = [*self.standings, *(name for metric in metrics for name in self.record.rankings[metric].order)]
+        ranked = [name for metric in self.headline for name in self.record.rankings[metric].order]
         return [self.by_name[name] for name in dict.fromkeys(ranked + sorted(self.by_name, key=natural_key))]
 
     def leaders(self, count: int) -> list[ModelResult]:
@@ -111,8 +99,8 @@ class Page:
         return self.leaders(5 if max(len(self.short(each.name)) for each in self.featured) > 28 else ON_PAGE_ONE)
 
     def focus(self, qualifies: Callable[[ModelResult], object]) -> ModelResult | None:
-        """One model gets the detail: the choice or the candidate, or else the best that has it to show."""
-        return next(filter(qualifies, [self.by_name[self.record.candidate], *self.featured]), None)
+        """One model gets the detail: the subject, or else the best that has it to show."""
+        return next(filter(qualifies, [self.subject, *self.featured]), None)
 
     def in_question(self, qualifies: Callable[[ModelResult], object] = lambda _: True) -> list[ModelResult]:
         """The focus comes first. The champion gets the same detail, or its challenger where the champion stays."""
@@ -127,8 +115,7 @@ class Page:
 
     @property
     def deciding(self) -> str:
-        made = self.record.recommendation
-        return made.metric if made else self.record.rank_by
+        return self.record.recommendation.metric
 
     @cached_property
     def headline(self) -> list[str]:
@@ -139,21 +126,6 @@ class Page:
     @property
     def ranked_headline(self) -> list[str]:
         return [metric for metric in self.headline if self.record.rankings[metric].order]
-
-    def value(self, model: ModelResult, metric: str) -> Estimate:
-        """In the ranking, the deciding metric is the estimate for new rows, and the others are as counted."""
-        standing = self.standings.get(model.name)
-        if standing and metric == self.deciding:
-            return standing.value
-        return (standing.at_threshold if standing and metric in standing.at_threshold else model.metrics)[metric]
-
-    def is_retuned(self, model: ModelResult) -> bool:
-        """The ranking has a champion at its own best threshold, where the other sections have it as it runs."""
-        standing = self.standings.get(model.name)
-        if standing is None or model.name != self.record.champion:
-            return False
-        same_f1 = math.isclose(standing.at_threshold["f1"].value or 0, model.metrics["f1"].value or 0)
-        return not same_f1 or standing.threshold != model.decision.printed_threshold
 
     def title(self, metric: str) -> str:
         return self.metrics.title(metric, self.record.average).replace("1,000 rows", f"1,000 {self.rows}")
@@ -218,9 +190,21 @@ class Page:
         sizes = classes[label].support, sum(each.support for name, each in classes.items() if name != label)
         return 1000 * share * positives / (sizes[0] or 1), 1000 * (1 - share) * negatives / (sizes[1] or 1)
 
-    def outcomes(self, model: ModelResult) -> dict[str, float]:
-        """For two classes, these are the model's four counts in 1,000 rows."""
-        counts = model.per_class[self.record.positive or ""].counts or {}
+    def counted(self, model: ModelResult) -> dict[str, float]:
+        """Return a two-class model's four counts in 1,000 of these rows."""
+        return self._per_thousand(self._of_positives(model).counts)
+
+    def expected(self, model: ModelResult) -> dict[str, float]:
+        """Return a two-class model's four counts in 1,000 new rows."""
+        positives = self._of_positives(model)
+        return self._per_thousand(positives.expected_counts or positives.counts)
+
+    def _of_positives(self, model: ModelResult) -> ClassResult:
+        assert self.record.positive is not None
+        return model.per_class[self.record.positive]
+
+    def _per_thousand(self, counts: Mapping[str, float] | None) -> dict[str, float]:
+        assert counts is not None
         (tp, fp), (fn, tn) = (self.in_a_thousand(counts[a], counts[b]) for a, b in (("tp", "fp"), ("fn", "tn")))
         return {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
 
@@ -236,9 +220,7 @@ class Page:
         return "choice" if name == self.subject.name else "champion" if name == self.record.champion else "other"
 
     def could_be_best(self, model: ModelResult, metric: str) -> bool:
-        ranking, standing = self.record.rankings[metric], self.standings.get(model.name)
-        if standing and (metric == self.deciding or standing.failed_rules):
-            return len(self.standings) > 1 and standing.could_be_best
+        ranking = self.record.rankings[metric]
         return len(ranking.order) > 1 and model.name in ranking.tied_with_best
 
     def is_clear(self, pair: Pair) -> bool:
@@ -269,8 +251,8 @@ class Page:
 
     @cached_property
     def failed_rules(self) -> list[str]:
-        """The candidate fails these, as the build judges it."""
-        return [each.rule for each in self.recorded.requirements if not each.passed and not each.is_on_findings]
+        """The rules that the candidate fails."""
+        return [each.rule for each in self.record.requirements if not each.passed and not each.is_on_findings]
 
     def is_answered(self, code: str) -> bool:
         found = [each.disposition for each in self.concerning if each.code == code]
@@ -288,3 +270,11 @@ class Page:
 
 def has_labels(model: ModelResult) -> bool:
     return model.decision.source != "none"
+
+
+def as_given(model: ModelResult) -> ModelResult:
+    """Return the model with its figures from before tuning."""
+    if (given := model.as_given) is None:
+        return model
+    classes = {label: ClassResult(**asdict(result)) for label, result in given.per_class.items()}
+    return replace(model, **asdict(given) | {"per_class": classes, "as_given": None})

@@ -11,7 +11,7 @@ from reportgen._util.wording import agree, capital, counted, listed, number, p_v
 from reportgen.document import cells
 from reportgen.document.blocks import Block, Cell, Column, Detail, Drawn, Lines, Table
 from reportgen.options.rules import most_open, parse_rule
-from reportgen.record.core import Decision, Estimate, Pair
+from reportgen.record.core import Estimate, Pair
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ClassResult, ModelResult
 
@@ -57,17 +57,14 @@ def released_heading(page: Page, metric: str) -> str:
     return capital(page.metrics.title(metric, page.record.average))
 
 
-def threshold_of(page: Page, model: ModelResult, in_ranking: bool = False) -> Cell:
+def threshold_of(page: Page, model: ModelResult) -> Cell:
     decision = model.decision
-    if in_ranking and page.is_retuned(model):
-        decision = Decision("tuned", page.standings[model.name].threshold)
     if decision.printed_threshold is None:
         return Cell(_NO_THRESHOLD.get(decision.source, "per label"))
     cell = cells.threshold(decision.printed_threshold)
     if model.reversed:
         cell = cells.noted(replace(cell, text=f"≤ {cell.text}"), "≤", "")
-    cell = cells.noted(cell, "on 1 minus the saved probability" * page.is_complemented(model), "on 1 − p")
-    return cells.noted(cell, "cross-fitted" * (decision.source == "cross_fitted"), "")
+    return cells.noted(cell, "on 1 minus the saved probability", "on 1 − p") if page.is_complemented(model) else cell
 
 
 def why_missing(page: Page, estimates: Iterable[tuple[str, str, Estimate]]) -> str:
@@ -99,7 +96,7 @@ def led_by(pair: Pair, first: str) -> Pair:
     return msgspec.structs.replace(pair, a=pair.b, b=pair.a, difference=-pair.difference, low=low, high=high)
 
 
-def pair_table(page: Page, name: str, pairs: Iterable[Pair], caption: str, unshown: str = "") -> Iterator[Block]:
+def pair_table(page: Page, name: str, pairs: Iterable[Pair], caption: str) -> Iterator[Block]:
     """It has every pair of up to five models and, of more, the leader against each of the others."""
     position = {model.name: at for at, model in enumerate(page.featured)}
     found: defaultdict[tuple[str, str], dict[str, Pair]] = defaultdict(dict)
@@ -124,17 +121,17 @@ def pair_table(page: Page, name: str, pairs: Iterable[Pair], caption: str, unsho
                 cells.strong(Cell(p_value(pair.p_adjusted), pair.p_adjusted), page.is_clear(pair)) if pair else Cell()
             )
 
-        title, detail = released_heading(page, metric), shown_if(metric != unshown)
+        title = released_heading(page, metric)
         return [
-            lines.column(heading(page, metric), difference, f"{title} difference", detail),
-            lines.column("p", p, f"{title} p", detail),
+            lines.column(heading(page, metric), difference, f"{title} difference"),
+            lines.column("p", p, f"{title} p"),
         ]
 
     if metrics := [metric for metric in page.headline if any(metric in own for own in found.values())]:
         both = lines.text("Pair", lambda names: f"{names[0]} − {names[1]}")
         apart = [lines.text(title, itemgetter(at), detail=None) for at, title in enumerate(("First", "Second"))]
         columns = [replace(both, exported=False), *apart, *(each for metric in metrics for each in of_metric(metric))]
-        yield Table(name, caption, columns, style="stacked", detail="full", shown=metrics != [unshown])
+        yield Table(name, caption, columns, style="stacked", detail="full")
 
 
 def weakest_classes(model: ModelResult) -> list[tuple[str, ClassResult]]:

@@ -16,7 +16,7 @@ from reportgen.stats.areas import ClassSize
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import BatchDesign, Column, Design
 from reportgen.stats.sums import ByKey, add, highest, largest, lowest, summed
-from reportgen.stats.tally import FOLDS, Ranked, Tally, grid, in_precision
+from reportgen.stats.tally import Ranked, Tally, grid, in_precision
 
 _TOP = 2048  # precision changes fastest among the highest scores, so these positive ones are always edges
 _RUNS = 1024
@@ -83,32 +83,25 @@ def rank_in_bins(
     size: ClassSize,
     design: Design,
     sampling: Sampling,
-    marks: Array | None = None,
-    folds: Column | None = None,
 ) -> list[Ranked]:
     """Each problem is some scores, and which rows are positive. Several share one tally, as a micro average needs."""
-    bins = Bins(_edges(problems, size, design, sampling, marks))
-    count, layers = len(bins.edges), 1 if folds is None else FOLDS
+    bins = Bins(_edges(problems, size, design, sampling))
+    count = len(bins.edges)
 
-    def step(batch: BatchDesign, fold: Array | None, *columns: Array) -> Any:
+    def step(batch: BatchDesign, *columns: Array) -> Any:
         def of_problem(scores: Array, actual: Array) -> tuple[ByKey, ...]:
             cells = bins.cells(scores, actual)
-            keys, at = cells if fold is None else cells * layers + fold, cells >> 1
+            at = cells >> 1
             ends = (ByKey(scores, at, count, combine) for combine in (np.minimum, np.maximum))
-            return summed(keys, batch.weights, 2 * count * layers), *ends
+            return summed(cells, batch.weights, 2 * count), *ends
 
         return reduce(add, map(of_problem, columns[::2], columns[1::2]))
 
     columns = [column for problem in problems for column in problem]
-    if folds is None:
-        totals = design.add_up(lambda batch, *parts: step(batch, None, *parts), *columns, size=4 * count)
-    else:
-        totals = design.add_up(step, folds, *columns, size=2 * count * (layers + 1))
+    totals = design.add_up(step, *columns, size=4 * count)
     sums, low, high = (total.array() for total in totals)
     used = low <= high
-    by_fold = sums.reshape(count, 2, layers)[used].reshape(-1, layers).T
-    whole = by_fold.sum(0)
-    tally = Tally(low[used], high[used], whole[1::2], whole[::2])
+    tally = Tally(low[used], high[used], sums[1::2][used], sums[::2][used])
     runs = _runs(tally)
     tally, ends = replace(tally, runs=runs), np.append(runs[1:], len(tally.threshold)) - 1
     fine, coarse = Bins(tally.threshold[::-1].copy()), Bins(tally.threshold[ends][::-1].copy())
@@ -117,8 +110,6 @@ def rank_in_bins(
             tally,
             design.column(fine.cells, *problem),
             design.column(coarse.cells, *problem),
-            fold=folds,
-            by_fold=None if folds is None else by_fold,
         )
         for problem in problems
     ]
@@ -133,9 +124,7 @@ def _runs(tally: Tally) -> Array:
     return np.flatnonzero(passed[:-1] | passed[1:])
 
 
-def _edges(
-    problems: Sequence[tuple[Column, Column]], size: ClassSize, design: Design, sampling: Sampling, marks: Array | None
-) -> Array:
+def _edges(problems: Sequence[tuple[Column, Column]], size: ClassSize, design: Design, sampling: Sampling) -> Array:
     wanted = (sampling.edges // 2, sampling.edges)  # of negative rows, and of positive ones
 
     def step(batch: BatchDesign, keys: Array, *columns: Array) -> Any:
@@ -168,7 +157,7 @@ def _edges(
     negative, times = np.unique(np.concatenate(negative), return_counts=True)
     # These get a bin to themselves, so that ties at them count as ties.
     alone = np.concatenate([*positive, top.values, negative[times > 1], np.array([low, high], kind)])
-    cuts = in_precision(np.append(grid(float(low), float(high)), [] if marks is None else marks), kind)
+    cuts = in_precision(grid(float(low), float(high)), kind)
     with np.errstate(over="ignore"):
         edges = np.unique(np.concatenate([alone, np.nextafter(alone, kind.type(np.inf)), negative, cuts])) + 0.0
     return np.asarray(edges[(edges >= low) & (edges <= high)])

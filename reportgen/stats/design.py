@@ -231,10 +231,6 @@ class Design:
         own = np.arange(count) if count == self.slots else rng.integers(count, size=self.slots, dtype=np.int16)
         return self.of_units(own), count
 
-    def folds(self, marked_units: Array, count: int, rng: np.random.Generator) -> Column:
-        """Return a fold for each of the grouped rows. Units stay whole, and the marked ones are spread evenly."""
-        return self.of_units(dealer(marked_units, count, rng)(marked_units))
-
 
 @dataclass(frozen=True)
 class BatchDesign(Design):
@@ -260,23 +256,6 @@ class BatchDesign(Design):
     def per_unit(self, values: Array) -> ByKey:
         """A group can span batches, so only the total of these may be squared."""
         return summed(np.asarray(self.units), self.weighted(values), self.slots)
-
-
-def dealer(marked: Array, count: int, rng: np.random.Generator) -> Callable[[Array], Array]:
-    """Return a function that gives each unit a fold, spreading the marked ones evenly.
-
-    It takes the marks in any order of the units, and the same order always gives the same folds.
-    """
-    cycle = np.tile(np.arange(count, dtype=np.int8), len(marked) // count + 1)[: len(marked)]
-    split = np.count_nonzero(marked)
-    hands = rng.permuted(cycle[:split]), rng.permuted(cycle[split:])
-
-    def deal(marks: Array) -> Array:
-        fold = np.empty_like(cycle)
-        fold[marks], fold[~marks] = hands
-        return fold
-
-    return deal
 
 
 def _gram(vectors: Array) -> Array:

@@ -30,7 +30,7 @@ class Shift:
     p: float  # of so large a difference without any shift
 
 
-def reference_of(scores: Array, design: Design, exactly: bool = False) -> Reference:
+def reference_of(scores: Array, design: Design) -> Reference:
     levels = np.arange(1, _BINS) / _BINS
     if design.weights is None:
         edges = np.quantile(scores.astype(float), levels)
@@ -45,7 +45,7 @@ def reference_of(scores: Array, design: Design, exactly: bool = False) -> Refere
     if not len(edges) and scores.min() < scores.max():  # nine in ten have the highest score
         edges = np.array([scores[scores < scores.max()].max()], float)
     shares = design.sums(_bins(edges, scores), len(edges) + 1) / design.total
-    cuts = edges if exactly else np.array([_in_either_precision(each, scores) for each in edges])
+    cuts = np.array([_in_either_precision(each, scores) for each in edges])
     return Reference(edges, shares, design.rows, design.effective_rows, cuts)
 
 

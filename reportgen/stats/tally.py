@@ -3,7 +3,6 @@
 Curves, sweeps, AUC and calibration all read it.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -15,7 +14,6 @@ from reportgen.stats.design import Column, Design
 
 _EVEN_CUTS = 512
 GRID_STEPS = 100
-FOLDS = 10  # for cross-fitting
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class Tally:
         return result
 
     def counts_at(self, thresholds: Array) -> tuple[Array, Array]:
-        """Return true and false positives. Exact at the grid, at the marks, and at each bin's threshold."""
+        """Return true and false positives. Exact at the grid, and at each bin's threshold."""
         count = self.flagged_bins(thresholds)
         return np.where(count, self.tp[count - 1], 0), np.where(count, self.fp[count - 1], 0)
 
@@ -88,15 +86,8 @@ class Ranked:
     cell: Column  # of each row: twice its bin, plus 1 if it is positive
     run_cell: Column  # the same by runs of bins, which streamed rows find much faster
     pooled_cell: Column | None = None  # the same in the bins that all classes share, for micro averages
-    fold: Column | None = None  # of each row, for cross-fitting
-    by_fold: Array | None = None  # each fold's sums by cell, where the pass that made the tally gave them
     by_tenths: Tally | None = None  # where the sort that made the tally gave them
     known: Array | None = None  # the rows that the tally counts, if not all
-
-    @property
-    def folds(self) -> Column:
-        assert self.fold is not None
-        return self.fold
 
     def retallied(self, factors: Column | None, design: Design) -> Tally:
         """Each row's weight is multiplied."""
@@ -107,23 +98,19 @@ def rank(
     scores: Array,
     actual: Array,
     weights: Array | None,
-    marks: Array | None = None,
     shared: Array | None = None,
-    deal: Callable[[Array], Array] | None = None,
     tenths: Literal["apart", "as marks"] | None = None,
 ) -> Ranked:
     """The scores are sorted once.
 
-    `marks` are thresholds that must be bin edges; `shared` holds every class's positive scores.
-
-    `deal` gives each row a fold, from which rows are positive in the order of their scores. `tenths` also asks
-    for the exact tenths of the rows, in a tally apart or as the marks of this one too.
+    `shared` holds every class's positive scores. `tenths` also asks for the exact tenths of the rows, in a tally
+    apart or as edges of this one too.
     """
     rows = len(scores)
     ascending, order = sorted_with_order(scores)
     positive = actual.take(order)
     by_tenths = _tenths_of_rows(ascending, positive, None if weights is None else weights[order]) if tenths else None
-    starts = _bin_starts(ascending, positive, by_tenths.threshold if by_tenths and tenths == "as marks" else marks)
+    starts = _bin_starts(ascending, positive, by_tenths.threshold if by_tenths and tenths == "as marks" else None)
     count = len(starts)
     lowest, highest = ascending[starts][::-1], ascending[np.append(starts[1:], rows) - 1][::-1]
     pooled_cell = None
@@ -137,13 +124,9 @@ def rank(
     in_order += positive
     cell = np.empty_like(in_order)
     cell[order] = in_order
-    fold = None
-    if deal is not None:
-        fold = np.empty(rows, np.int8)
-        fold[order] = deal(positive)
     del order
     sums = np.bincount(in_order, minlength=2 * count) if weights is None else np.bincount(cell, weights, 2 * count)
-    return Ranked(Tally(lowest, highest, sums[1::2], sums[::2]), cell, cell, pooled_cell, fold, by_tenths=by_tenths)
+    return Ranked(Tally(lowest, highest, sums[1::2], sums[::2]), cell, cell, pooled_cell, by_tenths=by_tenths)
 
 
 def _count_below(shared: Array, ascending: Array) -> Array:
@@ -159,7 +142,7 @@ def _count_below(shared: Array, ascending: Array) -> Array:
 
 
 def _bin_starts(ascending: Array, positive: Array, marks: Array | None) -> Array:
-    """Saved curves and sweeps are made of these edges, so with any others an older report would fail to verify."""
+    """Return the first row of each bin."""
     rows = len(ascending)
     start = np.zeros(rows + 1, bool)
     # Even cuts keep the drawn curves smooth where there are no positives.

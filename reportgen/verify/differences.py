@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from reportgen._util.wording import quoted
@@ -16,7 +16,6 @@ class Difference:
     place: Place
     recorded: Any
     fresh: Any
-    holders: tuple[tuple[Any, Any], ...] = ()  # the recorded and the fresh dict around it, from the innermost out
 
     def __str__(self) -> str:
         path = "".join(
@@ -31,12 +30,11 @@ def differences(recorded: Any, fresh: Any, place: Place, tolerance: float) -> It
     """Keys that only the fresh record has are no difference."""
     if isinstance(recorded, dict) and isinstance(fresh, dict):
         for key, value in recorded.items():
-            for found in differences(value, fresh.get(key), (*place, key or "''"), tolerance):
-                yield replace(found, holders=(*found.holders, (recorded, fresh)))
+            yield from differences(value, fresh.get(key), (*place, key or "''"), tolerance)
     elif isinstance(recorded, list) and isinstance(fresh, list) and place[-1] != "findings" and _are_named(recorded):
-        by_name = {_name(entry): entry for entry in fresh}
+        by_name = {entry_name(entry): entry for entry in fresh}
         for entry in recorded:
-            yield from differences(entry, by_name.get(_name(entry)), (*place, f"[{_name(entry)}]"), tolerance)
+            yield from differences(entry, by_name.get(entry_name(entry)), (*place, f"[{entry_name(entry)}]"), tolerance)
         if len(recorded) < len(fresh):
             yield Difference((*place, "entries"), len(recorded), len(fresh))
     elif isinstance(recorded, list) and isinstance(fresh, list) and len(recorded) == len(fresh):
@@ -49,9 +47,10 @@ def differences(recorded: Any, fresh: Any, place: Place, tolerance: float) -> It
         yield Difference(place, recorded, fresh)
 
 
-def _name(entry: Any) -> str:
+def entry_name(entry: Any) -> str:
+    """Return what identifies an entry of a list in a record, or an empty text."""
     return ", ".join(str(entry[key]) for key in _NAMES if key in entry) if isinstance(entry, dict) else ""
 
 
 def _are_named(entries: list[Any]) -> bool:
-    return bool(entries) and len(set(map(_name, entries)) - {""}) == len(entries)
+    return bool(entries) and len(set(map(entry_name, entries)) - {""}) == len(entries)

@@ -10,10 +10,10 @@ from reportgen._util.version import VERSION
 from reportgen._util.wording import quoted
 from reportgen.document.blocks import Detail
 from reportgen.options.contents import DETAILS
-from reportgen.record import archive
+from reportgen.record import archive, migrations
 from reportgen.render import formats
 from reportgen.render.documents import Documents
-from reportgen.verify.leaderboard import leaderboard_faults
+from reportgen.verify.leaderboard import leaderboard_faults, ranking_as_shown
 from reportgen.verify.outcome import Outcome
 from reportgen.verify.visible import leaderboard_text, substance, visible
 
@@ -57,9 +57,10 @@ def check_document(documents: Documents, saved: bytes, outcome: Outcome) -> None
 
 def _check_leaderboard(documents: Documents, saved: bytes, why: str, outcome: Outcome) -> None:
     with documents.guarded():
-        faults = leaderboard_faults(
-            documents.page, leaderboard_text(saved, archive.format_of(saved)), documents.detail is None
-        )
+        figures = ranking_as_shown(documents.page)
+        if documents.saved.was_migrated:
+            figures = migrations.ranking_as_shown(documents.saved.content)
+        faults = leaderboard_faults(documents.page, figures, leaderboard_text(saved, archive.format_of(saved)))
     if faults and documents.record.document.templates_sha256:
         outcome.unchecked.append("the leaderboard, which custom templates may have changed.")
     else:

@@ -1,12 +1,20 @@
 """This module finds the recorded inputs, and checks that they are unchanged."""
 
+from dataclasses import replace
 from pathlib import Path, PurePath, PureWindowsPath
 
 from reportgen._util.paths import on_disk
 from reportgen._util.wording import counted, sample
 from reportgen.inputs.formats.files import sha256
 from reportgen.inputs.formats.folders import parts_of
+from reportgen.inputs.sources import Source
+from reportgen.metrics.kinds import Function
+from reportgen.metrics.registry import Registry
+from reportgen.options.rules import rules_on_models
+from reportgen.options.settings import Settings
 from reportgen.options.table import IN_MEMORY
+from reportgen.options.values import Options
+from reportgen.record import codec
 from reportgen.sections.record import Record
 from reportgen.verify.outcome import Outcome
 
@@ -29,17 +37,10 @@ def _is_input(path: Path) -> bool:
         return False
 
 
-def carries_history(record: Record) -> bool:
-    """Version 0.1 kept no history in the record."""
-    return record.provenance.plan is not None
-
-
 def check_inputs(record: Record, data: Path, outcome: Outcome) -> bool:
     files, differences = [file for file in record.provenance.inputs if file.path is not None], []
     # The record holds what it needs of earlier reports, so those may have moved on.
-    earlier = [
-        file for file in record.provenance.inputs if file.role.startswith("previous") and carries_history(record)
-    ]
+    earlier = [file for file in record.provenance.inputs if file.role.startswith("previous")]
     gone = [
         file
         for file in earlier
@@ -75,3 +76,39 @@ def check_inputs(record: Record, data: Path, outcome: Outcome) -> bool:
     elif differences:
         outcome.unchecked.append("the numbers, because the inputs are not the recorded ones.")
     return not differences and not in_memory
+
+
+def recorded_run(record: Record, data: Path) -> tuple[list[Source], Settings]:
+    """Return the inputs and settings that a report was built from, with its paths looked up under `data`."""
+    sources: dict[str, list[Source]] = {"predictions": [], "validation": [], "reference": []}
+    for file in record.provenance.inputs:
+        if file.role in sources:
+            sources[file.role].append(Source(file.name, file.named, locate(file.path or "", data)))
+    options = _without_functions(codec.options_of(record))
+    options = replace(
+        options,
+        labels=options.labels and locate(options.labels, data),
+        learning_curves=options.learning_curves and locate(options.learning_curves, data),
+        # Spark's passes give the same sums on this machine's threads, which need no Java.
+        engine="memory" if record.provenance.engine.name == "memory" else "stream",
+        logo=None,
+        stylesheet=None,
+        templates=None,
+    )
+    given = {"validation": sources["validation"], "reference": sources["reference"], "previous": record.history}
+    return sources["predictions"], Settings(options, given, time=record.provenance.time)
+
+
+def _without_functions(options: Options) -> Options:
+    """A report holds no code, so whatever names a user's function is left out."""
+    own = {name: metric for name, metric in options.metrics.own.items() if not isinstance(metric.compute, Function)}
+    gone = options.metrics.own.keys() - own.keys()
+    dropped = [rule.text for rule in rules_on_models(options.require, options.metrics) if rule.metric in gone]
+    return replace(
+        options,
+        metrics=Registry(own),
+        metric=tuple(text for text in options.metric if text not in gone),
+        rank_by=None if options.rank_by in gone else options.rank_by,
+        optimize=tuple("f1" if text in gone else text for text in options.optimize),
+        require=tuple(text for text in options.require if text not in dropped),
+    )

@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from reportgen._util.errors import InputError
+from reportgen._util.version import VERSION
 from reportgen.record import archive, saved
 from reportgen.render.documents import Documents
 from reportgen.sections.record import Record
+from reportgen.verify.counts import check_counts
 from reportgen.verify.document import check_document
 from reportgen.verify.inputs import check_inputs
 from reportgen.verify.numbers import check_numbers
@@ -24,5 +26,9 @@ def verify(path: Path, data: Path, templates: Path | None) -> Outcome:
             f"the record does not match its id, {report.record.id}: it was edited after it was written."
         )
     if check_inputs(report.record, data, outcome):
-        check_numbers(report, data, outcome)
+        version = report.record.provenance.versions.get("reportgen")
+        if version == VERSION:
+            check_numbers(report, data, outcome)
+        else:
+            check_counts(report.record, data, outcome, f"version {version} built it")
     return outcome

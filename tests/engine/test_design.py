@@ -64,9 +64,9 @@ def test_repeated_cross_validation():
             for repeat in range(3)
         ]
     )
-    found = record(repeats, fold="fold")
+    found = record(repeats, fold="fold", threshold=0.5)
     assert (found["rows"], found["design"]["distinct_rows"], len(found["folds"])) == (900, 300, 15)
-    assert widths(found) == approx(widths(record(data)), rel=0.12)
+    assert widths(found) == approx(widths(record(data, threshold=0.5)), rel=0.12)
 
     f1 = np.array(
         [
@@ -87,7 +87,7 @@ def test_repeated_cross_validation():
         name: repeats[["id", "fold", "y_true", name]].sample(frac=1, random_state=len(name) + at)
         for at, name in enumerate(("good", "fair"))
     }
-    assert record(files, fold="fold")["models"] == found["models"]
+    assert record(files, fold="fold", threshold=0.5)["models"] == found["models"]
 
 
 def test_designs_that_cannot_be_done_right_are_refused():

@@ -59,7 +59,7 @@ def check(metrics, expected):
 def test_binary(rows, digits, weighted):
     data, w = binary(rows, 0.1), weights_for(rows, weighted)
     y, score = data.y_true.to_numpy(), data.good.round(digits).clip(0.004, 0.996).to_numpy()
-    found = model(record({"m": score}, truth=y, weight=w))
+    found = model(record({"m": score}, truth=y, weight=w, threshold=0.5))
     expected = binary_oracle(y, score, score >= 0.5, w)
     # These four have their oracles in test_validation.py.
     assert {*expected, "gini", "ks", "lr_positive", "lr_negative"} == set(Options().metrics_for("binary"))
@@ -111,7 +111,7 @@ def test_multiclass(average, weighted):
 def test_multilabel(weighted):
     (y, scores), w = multilabel(), weights_for(300, weighted)
     score, label = scores["fair"], scores["fair"] >= 0.5
-    found = record(scores, truth=y, weight=w, classes=["x", "y", "z"])
+    found = record(scores, truth=y, weight=w, classes=["x", "y", "z"], threshold=0.5)
     expected = {
         "hamming_loss": sk.hamming_loss(y, label, sample_weight=w),
         "exact_match": sk.accuracy_score(y, label, sample_weight=w),
@@ -131,7 +131,7 @@ def test_multilabel(weighted):
 
 
 def test_proportions_and_f1_have_wilson_intervals():
-    found = model(record(binary(), confidence=0.9))
+    found = model(record(binary(), confidence=0.9, threshold=0.5))
     (tn, fp), (fn, tp) = found["confusion"]
     for name, hits, trials in (
         ("accuracy", tp + tn, 400),
@@ -210,7 +210,9 @@ def values(found):
 def test_weight_two_equals_a_repeated_row(seed, several):
     data = multiclass(60, seed=seed)["fair"] if several else binary(60, seed=seed).round(1)
     counts = np.random.default_rng(seed).integers(0, 4, 60)
-    assert values(record(data, weight=counts)) == approx(values(record(data.loc[data.index.repeat(counts)])), abs=1e-7)
+    fixed = {} if several else {"threshold": 0.5}
+    repeated = data.loc[data.index.repeat(counts)]
+    assert values(record(data, weight=counts, **fixed)) == approx(values(record(repeated, **fixed)), abs=1e-7)
 
 
 @given(st.integers(0, 10_000), st.permutations("abcd"))
@@ -265,7 +267,7 @@ def test_undefined_is_null_with_a_reason(rows, several):
 def test_micro_averages_count_every_false_alarm():
     truth, scores = multilabel()
     truth[:, 0] = 0
-    found = record({"m": scores["good"]}, truth=truth, average="micro")
+    found = record({"m": scores["good"]}, truth=truth, average="micro", threshold=0.5)
     assert value(found, "f1") == approx(sk.f1_score(truth, scores["good"] >= 0.5, average="micro"))
     assert value(found, "roc_auc") == approx(sk.roc_auc_score(truth.ravel(), scores["good"].ravel()))
     data = multiclass()["fair"]
@@ -288,7 +290,7 @@ def test_metrics_that_are_given_on_request(weights):
     (tn, fp), (fn, tp) = sk.confusion_matrix(data.y_true, labels, sample_weight=weights)
     expected = {"fpr": fp / (fp + tn), "fnr": fn / (fn + tp), "selection_rate": np.average(labels, weights=weights)}
     expected["f2"] = sk.fbeta_score(data.y_true, labels, beta=2, sample_weight=weights)
-    found = model(record(data, weight=weights, require=rules), "good")["metrics"]
+    found = model(record(data, weight=weights, require=rules, threshold=0.5), "good")["metrics"]
     assert {name: found[name]["value"] for name in expected} == pytest.approx(expected)
     assert all(found[name]["low"] < expected[name] < found[name]["high"] for name in expected)
     assert "f2" not in model(record(data))["metrics"]

@@ -73,7 +73,9 @@ def test_auto_goes_by_the_memory_that_the_process_may_use_and_by_the_columns(mon
 @pytest.mark.parametrize("seed", range(3))
 def test_a_few_weighted_rows_get_the_same_standard_errors(seed):
     table = with_design(binary(300, seed=seed), seed)
-    exact, found = (record(table, engine=each, weight="w", score=["good", "fair"]) for each in ("memory", "stream"))
+    exact, found = (
+        record(table, engine=each, weight="w", threshold=0.5, score=["good", "fair"]) for each in ("memory", "stream")
+    )
     for ours, theirs in zip(exact["models"], found["models"], strict=True):
         for name, estimate in ours["metrics"].items():
             assert estimate["se"] == pytest.approx(theirs["metrics"][name]["se"], rel=0.01), name

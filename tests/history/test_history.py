@@ -55,7 +55,8 @@ def play(monkeypatch):
 )
 def test_twelve_weeks_are_told_apart(play, distances, last_seed, expected):
     found = play([week(distance, last_seed * (at == 11)) for at, distance in enumerate(distances)])
-    passed, fell = [each["passed"] for each in found["requirements"]], found["conclusions"]["changes"]["fell"]
+    passed = [each["passed"] for each in found["requirements"]]
+    fell = ["m"] if "m clearly fell" in found["conclusions"]["changes"]["sentence"] else []
     assert (passed, "slow_decline" in codes(found), fell, found["previous"]["changed"]) == expected
     assert ("slow_decline" in found["recommendation"]["reasons"]) == expected[1]
     values = [
@@ -186,5 +187,5 @@ def test_the_page_leads_with_a_slide_and_names_the_rule_that_failed(monkeypatch)
     assert main(["history", ".", "-o", "h.md", "-o", "h.html"]) == 0
     headline, _, lead = Path("h.md").read_text("utf-8").splitlines()[2:5]
     assert re.fullmatch(r"\*\*The F1 of live has clearly fallen from 0\.9\d+ to 0\.7\d+ since 2027-01-15\*\*", headline)
-    assert lead.startswith(r"The latest build fails f1\>=0.8.")
+    assert lead.startswith(r"In the latest build, live fails f1\>=0.8.")
     assert by_name(["live", "old"])["live"] == by_name(["live", "a third"])["live"]

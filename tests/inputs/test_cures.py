@@ -8,10 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from helpers import (
+    as_given,
     binary,
     codes,
     csv,
     doubts,
+    given_value,
     model,
     multiclass,
     multilabel,
@@ -19,7 +21,6 @@ from helpers import (
     refusal,
     results,
     saved,
-    value,
     write,
 )
 from pyarrow import parquet
@@ -39,7 +40,7 @@ TRUE, SHARES = MANY[["y_true"]], MANY.iloc[:, 1:].set_axis(CLASSES, axis=1)
 def metrics_of(inputs, **options):
     found = record(inputs, **options)
     assert not doubts(found)
-    return {name: each["value"] for name, each in model(found)["metrics"].items()}
+    return {name: each["value"] for name, each in as_given(found)["metrics"].items()}
 
 
 @pytest.mark.parametrize("header", ["proba_{}", "{}", "{}_prob", "P(y={})", "Wahrscheinlichkeit {}", ".pred_{}"])
@@ -123,12 +124,12 @@ def test_an_answer_that_is_no_class_is_wrong(classes):
         "cohen_kappa": metrics.cohen_kappa_score(truth, chatty),
         "invalid_rate": np.mean(chatty == "unsure"),
     }
-    assert {name: value(found, name, "chatty") for name in expected} == approx(expected)
+    assert {name: given_value(found, name, "chatty") for name in expected} == approx(expected)
     assert (
         model(found, "chatty")["confusion"]
         == metrics.confusion_matrix(truth, chatty, labels=[*classes, "unsure"])[:-1].tolist()
     )
-    assert value(found, "f1", "tidy") == value(record({"tidy": tidy}, truth=truth), "f1")
+    assert given_value(found, "f1", "tidy") == given_value(record({"tidy": tidy}, truth=truth), "f1")
 
 
 def test_blank_answers():
@@ -143,9 +144,9 @@ def test_blank_answers():
 def test_a_map_renames_all_at_once():
     path = csv(y_true="1 2 3", y_pred="0 1 2")
     assert "--map 0=1 --map 1=2 --map 2=3" in refusal(path)
-    assert value(record(path, map=["0=1", "1=2", "2=3"]), "f1") == 1
+    assert given_value(record(path, map=["0=1", "1=2", "2=3"]), "f1") == 1
     assert (
-        value(
+        given_value(
             record(
                 csv(y_true="<=50K >50K", y_pred="<=50K. >50K."), map=["<=50K.=<=50K", ">50K.=>50K"], positive=">50K"
             ),
@@ -222,7 +223,7 @@ def test_one_label_a_line():
     found = record(
         write("m.txt", "very bad\nok\nok\nvery bad\n"), labels=write("y.txt", "ok\nok\nok\nvery bad\n"), positive="ok"
     )
-    assert (found["rows"], value(found, "accuracy")) == (4, 0.75)
+    assert (found["rows"], given_value(found, "accuracy")) == (4, 0.75)
     assert metrics_of(saved(P.rename(0).to_frame()), labels=saved(ONE[["y_true"]], "y.csv")) == metrics_of(ONE)
 
 
@@ -245,7 +246,10 @@ def test_key_value_folders_are_one_table_unless_they_repeat_the_rows():
         "m", partition_cols=["day", "site"]
     )
     found = record("m", slice="day")
-    assert (value(found, "f1"), [each["level"] for each in found["slices"]]) == (value(record(ONE), "f1"), ["a/b", "c"])
+    assert (given_value(found, "f1"), [each["level"] for each in found["slices"]]) == (
+        given_value(record(ONE), "f1"),
+        ["a/b", "c"],
+    )
     DATA.melt("y_true", var_name="lr", value_name="y_score").to_parquet("runs", partition_cols=["lr"])
     assert [each["name"] for each in record("runs")["models"]] == ["lr=fair", "lr=good"]
 
@@ -269,13 +273,13 @@ def test_where_reaches_the_files_that_lack_its_column(key, holder):
 
 def test_a_missing_code_leaves_ids_alone():
     found = record(csv(id="98 99 100", y_true="0 1 1", y_score=".1 .9 99.0"), missing=99, drop_incomplete=True)
-    assert (found["rows"], value(found, "f1")) == (2, 1)
+    assert (found["rows"], given_value(found, "f1")) == (2, 1)
 
 
 def test_a_reversed_score_keeps_its_units():
     points = (700 - 300 * P).round()
     found = record({"card": points}, truth=Y, reverse="card", threshold=560)
-    assert (value(found, "f1"), value(found, "roc_auc")) == approx(
+    assert (given_value(found, "f1"), given_value(found, "roc_auc")) == approx(
         (metrics.f1_score(Y, points <= 560), metrics.roc_auc_score(Y, -points))
     )
     best = model(found)["best_f1"]

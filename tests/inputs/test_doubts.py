@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import SAMPLES, binary, codes, doubts, multiclass, record, refusal, results, saved, value
+from helpers import SAMPLES, binary, codes, doubts, given_value, multiclass, record, refusal, results, saved
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
@@ -107,7 +107,8 @@ DOUBTFUL = {
 
 def figures(found):
     return found["rows"], sorted(
-        (value(found, "f1", each["name"]) or 0, value(found, "roc_auc", each["name"]) or 0) for each in found["models"]
+        (given_value(found, "f1", each["name"]) or 0, given_value(found, "roc_auc", each["name"]) or 0)
+        for each in found["models"]
     )
 
 
@@ -213,7 +214,7 @@ def test_renaming_the_id_changes_no_figure_in_silence(names, ids, same_name):
 def test_a_shared_unique_column_joins_the_files(names, ids):
     second = pd.DataFrame({names[1]: ids, "y_score": Q}).sample(frac=1, random_state=0)
     found = record([saved(ONE.assign(**{names[0]: ids}), "a.csv"), saved(second, "b.csv")])
-    assert (value(found, "roc_auc", "b"), doubts(found)) == (approx(roc_auc_score(Y, Q)), "")
+    assert (given_value(found, "roc_auc", "b"), doubts(found)) == (approx(roc_auc_score(Y, Q)), "")
     assert names[0] in found["provenance"]["plan"]["join"]
 
 
@@ -255,7 +256,7 @@ def test_rows_that_repeat_exactly_count_once():
 def test_a_copy_of_the_truth_is_a_model_only_if_named():
     table = DATA.assign(outcome_flag=Y, is_negative=1 - Y)
     assert figures(record(table)) == figures(record(DATA))
-    assert value(record(table, prediction="outcome_flag"), "f1") == 1
+    assert given_value(record(table, prediction="outcome_flag"), "f1") == 1
 
 
 def test_a_feature_called_model_splits_no_table():
@@ -267,7 +268,9 @@ def test_a_feature_called_model_splits_no_table():
 def test_a_recoded_truth_that_the_predictions_follow_is_refused():
     table = THREE[["y_pred"]].assign(label=(THREE.y_true + 1) % 3, indexed=THREE.y_true)
     assert "--truth indexed" in refusal(table)
-    assert value(record(table, truth="indexed"), "f1") == approx(f1_score(THREE.y_true, THREE.y_pred, average="macro"))
+    assert given_value(record(table, truth="indexed"), "f1") == approx(
+        f1_score(THREE.y_true, THREE.y_pred, average="macro")
+    )
 
 
 @pytest.mark.parametrize(
@@ -307,7 +310,11 @@ def test_what_each_run_adds_joins_nothing(options):
 def test_a_map_spares_the_model_that_needs_none():
     truth, labels = THREE.y_true + 1, THREE.y_pred
     found = record({"a": labels, "b": labels + 1}, truth=truth, map={0: 1, 1: 2, 2: 3})
-    assert value(found, "f1", "a") == value(found, "f1", "b") == approx(f1_score(truth, labels + 1, average="macro"))
+    assert (
+        given_value(found, "f1", "a")
+        == given_value(found, "f1", "b")
+        == approx(f1_score(truth, labels + 1, average="macro"))
+    )
     assert "--map 1=0 --map=-1=1" in refusal({"isolation": 1 - 2 * (P > 0.5)}, truth=Y)
 
 

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import codes, csv, model, record, refusal, value, write
+from helpers import codes, csv, given_value, model, record, refusal, write
 from pytest import approx
 from sklearn.metrics import auc
 
@@ -21,7 +21,7 @@ def test_probabilities_bind_by_name(other, layout):
         csv(y_true=f"fraud {other} {other} fraud {other}", **columns), positive=None if layout == "lone" else "fraud"
     )
     curves = model(found)["curves"]
-    assert (value(found, "roc_auc"), value(found, "f1"), auc(curves["fpr"], curves["tpr"])) == approx(
+    assert (given_value(found, "roc_auc"), given_value(found, "f1"), auc(curves["fpr"], curves["tpr"])) == approx(
         (5 / 6, 0.5, 5 / 6), abs=1e-5
     )
 
@@ -34,13 +34,15 @@ def test_an_unnamed_positive_class_is_refused():
 
 def test_reversed_scores_are_never_flipped():
     found = record(csv(y_true="0 0 1 1", y_score=".9 .8 .2 .1"))
-    assert value(found, "roc_auc") == 0
+    assert given_value(found, "roc_auc") == 0
     assert codes(found, "m") == {"reversed_scores"}
 
 
 def test_confidence_in_the_predicted_label():
     assert (
-        value(record(csv(y_true="0 0 1 1", prediction_label="0 0 1 1", prediction_score=".99 .9 .6 .8")), "roc_auc")
+        given_value(
+            record(csv(y_true="0 0 1 1", prediction_label="0 0 1 1", prediction_score=".99 .9 .6 .8")), "roc_auc"
+        )
         == 1
     )
     assert codes(record(csv(y_true="0 0 1 1", y_pred="0 0 1 1", y_score=".99 .9 .6 .8")), "m") == {
@@ -56,7 +58,7 @@ def test_twelve_classes_in_text_order():
             **{f"proba_{label}": [int(each == label) for each in truth] for label in sorted(range(1, 13), key=str)},
         )
     )
-    assert (value(found, "f1"), value(found, "roc_auc")) == (1, 1)
+    assert (given_value(found, "f1"), given_value(found, "roc_auc")) == (1, 1)
 
 
 def test_a_model_with_labels_only_is_ranked_on_f1():
@@ -78,17 +80,17 @@ def test_one_unreadable_file_stops_the_report(capsys, tmp_path):
 
 
 def test_one_class():
-    assert value(record(csv(y_true="1 1 1", y_score=".2 .6 .9")), "roc_auc") is None
+    assert given_value(record(csv(y_true="1 1 1", y_score=".2 .6 .9")), "roc_auc") is None
     found = record(csv(y_true="1 1 0 1", y_score=".2 .6 .3 .9", s="a a b b"), slice="s")
     assert [level["models"]["m"]["roc_auc"]["value"] for level in found["slices"]] == [None, 1]
 
 
 def test_averages_run_over_the_classes_in_the_truth():
     absent = record(csv(y_true="a a b b", proba_a=".8 .8 .1 .1", proba_b=".1 .1 .8 .8", proba_c=".1 .1 .1 .1"))
-    assert (value(absent, "f1"), absent["design"]["absent_classes"]) == (1, ["c"])
-    assert value(record(csv(y_true="a b c", y_pred="a b b")), "f1") == approx(5 / 9)
+    assert (given_value(absent, "f1"), absent["design"]["absent_classes"]) == (1, ["c"])
+    assert given_value(record(csv(y_true="a b c", y_pred="a b b")), "f1") == approx(5 / 9)
     stray = record(csv(y_true="a a b b", y_pred="a c b b"))
-    assert (value(stray, "f1"), model(stray)["confusion"][0]) == (approx(5 / 6), [1, 0, 1])
+    assert (given_value(stray, "f1"), model(stray)["confusion"][0]) == (approx(5 / 6), [1, 0, 1])
 
 
 @pytest.mark.parametrize(
@@ -109,12 +111,12 @@ def test_averages_run_over_the_classes_in_the_truth():
 )
 def test_values(truth, scores, options, expected):
     found = record(csv(y_true=truth, y_score=scores), **options)
-    assert {name: value(found, name) for name in expected} == approx(expected)
+    assert {name: given_value(found, name) for name in expected} == approx(expected)
 
 
 def test_ties_in_every_row_order():
     for rows in itertools.permutations([(1, 0.7), (0, 0.7), (1, 0.9), (0, 0.1)]):
-        assert value(record(pd.DataFrame(rows, columns=["y_true", "y_score"])), "roc_auc") == 0.875
+        assert given_value(record(pd.DataFrame(rows, columns=["y_true", "y_score"])), "roc_auc") == 0.875
 
 
 def test_ids_join_rows():
@@ -147,7 +149,7 @@ def test_ids_that_do_not_match_are_refused(ids, truth, said):
 @pytest.mark.parametrize("labels", ["0.0 1.0 1.0", '"0" "1" "1"', "False True True", "FALSE TRUE true"])
 def test_spellings_of_0_and_1_match(labels):
     found = record(csv(y_true="0 1 1", y_pred=labels))
-    assert (found["classes"], value(found, "f1")) == (["0", "1"], 1)
+    assert (found["classes"], given_value(found, "f1")) == (["0", "1"], 1)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +167,7 @@ def test_labels_are_text(labels):
 def test_case_and_spaces_merge_with_a_notice():
     path = csv(y_true=["Spam", "spam", "spam ", "ham"], y_pred=["spam", "spam", "spam", "ham"])
     found = record(path, positive="spam")
-    assert (found["classes"], value(found, "f1")) == (["ham", "spam"], 1)
+    assert (found["classes"], given_value(found, "f1")) == (["ham", "spam"], 1)
     assert "merged" in found["provenance"]["notices"][0]
     assert len(record(path, keep_case=True)["classes"]) == 3
     assert sorted(record(csv(y_true="a A b", proba_a="1 0 0", proba_A="0 1 0", proba_b="0 0 1"))["classes"]) == [
@@ -179,10 +181,10 @@ def test_probabilities_that_do_not_add_up():
     def thirds(cell):
         return record(csv(y_true="a b c", **{f"proba_{label}": [cell] * 3 for label in "cab"}))
 
-    assert value(thirds(0.333), "brier") is not None
+    assert given_value(thirds(0.333), "brier") is not None
     assert [row[2] for row in model(thirds(0.333))["confusion"]] == [1, 1, 1]  # the first column wins a tie
     halves = record(csv(y_true="a b c", proba_a=".3 .1 .1", proba_b=".1 .3 .1", proba_c=".1 .1 .3"))
-    assert (value(halves, "brier"), value(halves, "roc_auc")) == (None, 1)
+    assert (given_value(halves, "brier"), given_value(halves, "roc_auc")) == (None, 1)
     assert "not_probabilities" in codes(halves)
 
 
@@ -195,16 +197,16 @@ def test_a_missing_score(cell, column):
     ]
     assert f"a.csv, line 3, column '{column}'" in refusal(files)
     found = record(files, drop_incomplete=True)
-    assert (found["rows"], found["provenance"]["rows_dropped"], value(found, "f1", "b")) == (3, 1, 1)
+    assert (found["rows"], found["provenance"]["rows_dropped"], given_value(found, "f1", "b")) == (3, 1, 1)
 
 
 def test_a_float32_score_reaches_its_threshold():
-    assert value(record({"m": np.array([0.7, 0.1], np.float32)}, truth=[1, 0], threshold=0.7), "f1") == 1
+    assert given_value(record({"m": np.array([0.7, 0.1], np.float32)}, truth=[1, 0], threshold=0.7), "f1") == 1
 
 
 def test_large_counts_do_not_overflow():
     counts = [54_000, 54_000, 6000, 6000]
-    assert value(
+    assert given_value(
         record({"m": np.repeat([1, 0, 1, 0], counts)}, truth=np.repeat([1, 0, 0, 1], counts)), "mcc"
     ) == approx(0.8)
 

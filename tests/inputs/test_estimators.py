@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import binary, model, multilabel, record, refusal, results, run, saved, value, write
+from helpers import binary, given_value, model, multilabel, record, refusal, results, run, saved, write
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import f1_score, roc_auc_score
@@ -29,20 +29,24 @@ def test_each_kind_of_estimator():
     }
     found = record(fitted, features=X, truth=words, positive="leave", weight=np.ones(600) * 2)
     for name in ("lightgbm", "search"):
-        assert value(found, "roc_auc", name) == pytest.approx(roc_auc_score(Y, fitted[name].predict_proba(X)[:, 0]))
-    assert value(found, "roc_auc", "ridge") == pytest.approx(roc_auc_score(Y, -fitted["ridge"].decision_function(X)))
+        assert given_value(found, "roc_auc", name) == pytest.approx(
+            roc_auc_score(Y, fitted[name].predict_proba(X)[:, 0])
+        )
+    assert given_value(found, "roc_auc", "ridge") == pytest.approx(
+        roc_auc_score(Y, -fitted["ridge"].decision_function(X))
+    )
     assert found["segment_search"]["features"] == 6
 
 
 def test_many_classes_several_labels_and_a_grid():
     grid = [RidgeClassifier(alpha).fit(*THREE) for alpha in (1.0, 500.0)]
     found = record(grid, features=THREE[0], truth=THREE[1])
-    assert value(found, "f1", "RidgeClassifier(alpha=500.0)") == pytest.approx(
+    assert given_value(found, "f1", "RidgeClassifier(alpha=500.0)") == pytest.approx(
         f1_score(THREE[1], grid[1].predict(THREE[0]), average="macro")
     )
     labels = np.column_stack([Y, MATRIX[:, 0] > 0])
     fitted = OneVsRestClassifier(LogisticRegression()).fit(X, labels)
-    assert value(record(fitted, features=X, truth=labels), "f1") == pytest.approx(
+    assert given_value(record(fitted, features=X, truth=labels), "f1") == pytest.approx(
         f1_score(labels, fitted.predict(X), average="macro")
     )
 
@@ -51,7 +55,7 @@ def test_cross_validation_equals_scikit_learns_and_verifies():
     models = {"logit": LogisticRegression(), "tree": DecisionTreeClassifier(max_depth=3, random_state=0)}
     report = reportgen.evaluate(models, features=X, truth=Y, cv=3, learning_curves=True, save_predictions="p.csv")
     found, expected = report.to_dict(), cross_val_predict(models["logit"], X, Y, cv=3, method="predict_proba")
-    assert value(found, "roc_auc", "logit") == pytest.approx(roc_auc_score(Y, expected[:, 1]))
+    assert given_value(found, "roc_auc", "logit") == pytest.approx(roc_auc_score(Y, expected[:, 1]))
     assert (len(found["folds"]), len(found["learning_curves"]), hasattr(models["logit"], "coef_")) == (3, 2, False)
     report.write("r.json")
     assert run("verify", "r.json").stdout.endswith("every number, recomputed with the recorded options.\n")

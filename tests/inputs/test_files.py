@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from helpers import binary, csv, doubts, model, record, refusal, results, value, write
+from helpers import binary, csv, doubts, given_value, model, record, refusal, results, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
@@ -176,7 +176,9 @@ def test_ids_stay_exact():
         for each, score in zip(ids.split(), (0.1, 0.9, 0.2, 0.8), strict=True)
     ][::-1]
     assert (
-        value(record(write("m.json", json.dumps(backwards)), labels=csv("truth.csv", id=ids, y_true="0 1 0 1")), "f1")
+        given_value(
+            record(write("m.json", json.dumps(backwards)), labels=csv("truth.csv", id=ids, y_true="0 1 0 1")), "f1"
+        )
         == 1
     )
 
@@ -185,8 +187,8 @@ def test_a_saved_index_in_another_order_is_not_ignored():
     data = binary(20)
     files = [saved(data[["good"]], "a", "csv.gz"), saved(data[["fair"]][::-1], "b", "csv.gz")]
     labels = saved(data[["y_true"]], "truth", "csv.gz")
-    assert value(record(files, labels=labels), "roc_auc", "b") == value(record(data), "roc_auc", "fair")
-    assert value(record(files, labels=labels, id="Unnamed: 0"), "roc_auc", "b") == value(
+    assert given_value(record(files, labels=labels), "roc_auc", "b") == given_value(record(data), "roc_auc", "fair")
+    assert given_value(record(files, labels=labels, id="Unnamed: 0"), "roc_auc", "b") == given_value(
         record(data), "roc_auc", "fair"
     )
 
@@ -223,7 +225,7 @@ def test_a_wide_file_says_what_it_left_aside():
 def test_named_columns():
     path = csv(y="0 0 1 1", forest_score=".1 .6 .7 .8", forest_pred="0 0 1 1", svm="-2 -1 1 3", rules="1 0 1 1")
     found = record(path, truth="y", score=["forest_score", "svm"], prediction=["forest_pred", "rules"])
-    assert {each["name"]: each["metrics"]["f1"]["value"] for each in found["models"]} == {
+    assert {each["name"]: given_value(found, "f1", each["name"]) for each in found["models"]} == {
         "forest": 1,
         "svm": None,
         "rules": 0.8,
@@ -307,7 +309,7 @@ TOOLS = {
 def test_files_as_other_tools_save_them(tool):
     columns, options = TOOLS[tool]
     found = record(csv(**columns), **options)
-    assert [value(found, name) for name in ("f1", "roc_auc", "brier")] == pytest.approx([2 / 3, 5 / 6, 0.156])
+    assert [given_value(found, name) for name in ("f1", "roc_auc", "brier")] == pytest.approx([2 / 3, 5 / 6, 0.156])
 
 
 def test_a_predicted_label_is_not_taken_for_the_truth():
@@ -332,7 +334,7 @@ def test_multilabel_files():
             csv("b.csv", y_pred_x="1 1 1", y_pred_y="no yes yes"),
         ]
     )
-    assert (found["classes"], value(found, "f1", "a"), value(found, "f1", "b")) == (["x", "y"], 1, 0.9)
+    assert (found["classes"], given_value(found, "f1", "a"), given_value(found, "f1", "b")) == (["x", "y"], 1, 0.9)
     assert "no predictions for 'y'" in doubts(record(csv(y_true_x="1 0", y_true_y="0 1", proba_x=".7 .2")))
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import given_value
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 from scipy.special import expit, logit, softmax
@@ -192,7 +193,7 @@ def generate(number, folder):
 
 
 def has_the_figures(found, case):
-    got = [tuple(model["metrics"][name]["value"] for name in ("f1", "roc_auc")) for model in found["models"]]
+    got = [tuple(given_value(found, name, each["name"]) for name in ("f1", "roc_auc")) for each in found["models"]]
 
     def agrees(ours, theirs):
         f1 = theirs[0] is None or (ours[0] is not None and abs(ours[0] - theirs[0]) < 1e-9)

@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import binary, model, multiclass, multilabel, record, refusal, results, value
+from helpers import binary, given_value, model, multiclass, multilabel, record, refusal, results
 
 DATA = binary(60)
 Y, P = DATA.y_true.to_numpy(), DATA.good.to_numpy()
@@ -66,7 +66,7 @@ def test_kinds_of_score(scores):
 
 
 def test_integer_scores_are_not_taken_for_labels():
-    assert value(record({"m": [40, 41, 42, 43]}, truth=[0, 0, 1, 1]), "roc_auc") == 1
+    assert given_value(record({"m": [40, 41, 42, 43]}, truth=[0, 0, 1, 1]), "roc_auc") == 1
 
 
 def test_a_matrix_needs_its_classes_unless_they_are_numbers():
@@ -77,7 +77,7 @@ def test_a_matrix_needs_its_classes_unless_they_are_numbers():
         record(data)
     )
     assert "classes=" in refusal({"m": np.eye(12)}, truth=[str(at) for at in range(12)])
-    assert value(record({"m": np.eye(12)}, truth=range(12)), "f1") == 1
+    assert given_value(record({"m": np.eye(12)}, truth=range(12)), "f1") == 1
 
 
 def test_multilabel_matrices():

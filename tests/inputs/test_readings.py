@@ -6,7 +6,19 @@ from collections import namedtuple
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import binary, doubts, multiclass, multilabel, record, refusal, results, saved, value, write
+from helpers import (
+    as_given,
+    binary,
+    doubts,
+    given_value,
+    multiclass,
+    multilabel,
+    record,
+    refusal,
+    results,
+    saved,
+    write,
+)
 from sklearn.metrics import f1_score, roc_auc_score
 
 ONE = binary(300, y_score=2)
@@ -15,14 +27,14 @@ P, CODES = THREE.iloc[:, 1:].to_numpy(), pd.Index(list("abc")).get_indexer(THREE
 
 
 def figures(found):
-    return pytest.approx((value(found, "f1"), value(found, "roc_auc")))
+    return pytest.approx((given_value(found, "f1"), given_value(found, "roc_auc")))
 
 
 @pytest.mark.parametrize("engine", ["memory", "stream"])
 def test_counts_give_every_figure_of_the_expanded_rows(engine):
     rows = ONE.round(1)
     counted = record(saved(rows.value_counts().rename("n").reset_index()), count="n", engine=engine)
-    ours, theirs = (each["models"][0]["metrics"] for each in (counted, record(saved(rows), engine=engine)))
+    ours, theirs = (as_given(each)["metrics"] for each in (counted, record(saved(rows), engine=engine)))
     assert counted["rows"] == 300
     for name in ("f1", "roc_auc", "precision", "brier"):
         assert [ours[name][key] for key in ("value", "low", "high")] == pytest.approx(
@@ -56,8 +68,11 @@ def test_label_sets_in_one_cell(written):
         return [written([name for name, on in zip("abc", row, strict=True) if on]) for row in marks]
 
     found = record(saved(pd.DataFrame({"id": range(len(truth)), "y_true": cells(truth), "y_pred": cells(said)})))
-    assert (found["task"], value(found, "f1")) == ("multilabel", pytest.approx(f1_score(truth, said, average="macro")))
-    assert value(found, "accuracy") == pytest.approx((truth == said).all(1).mean())
+    assert (found["task"], given_value(found, "f1")) == (
+        "multilabel",
+        pytest.approx(f1_score(truth, said, average="macro")),
+    )
+    assert given_value(found, "accuracy") == pytest.approx((truth == said).all(1).mean())
 
 
 def test_each_label_is_judged_where_it_is_known():
@@ -103,7 +118,7 @@ def test_a_row_without_labels_is_not_skipped_in_silence(name):
     save(table, name, index=False)
     assert "20 rows with nothing in any cell" in refusal(name)
     save(table.assign(id=range(100)), name, index=False)
-    assert value(record(name), "accuracy") == 0.6
+    assert given_value(record(name), "accuracy") == 0.6
 
 
 def test_a_grid_whose_models_are_named_by_their_settings():

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import binary, codes, csv, model, multilabel, record, refusal, results, run, value, write
+from helpers import binary, codes, csv, given_value, model, multilabel, record, refusal, results, run, write
 from pytest import approx
 from scipy.special import softmax
 from sklearn.dummy import DummyClassifier
@@ -36,21 +36,21 @@ def test_a_multilabel_array_follows_the_order_of_the_truth(as_frame):
     ],
 )
 def test_our_own_names_win_over_features(feature):
-    assert value(record(csv(y_true=TRUTH, y_score=SCORES, **feature)), "roc_auc") == 1
+    assert given_value(record(csv(y_true=TRUTH, y_score=SCORES, **feature)), "roc_auc") == 1
     pycaret = csv(target=TRUTH, prediction_label=TRUTH, prediction_score=".9 .8 .8 .9", **feature)
-    assert value(record(pycaret), "roc_auc") == 1
+    assert given_value(record(pycaret), "roc_auc") == 1
 
 
 def test_a_feature_named_like_a_class_is_no_score():
-    assert value(record(csv(y_true=TRUTH, y_pred=TRUTH, p1="19 3 14 2")), "roc_auc") is None
+    assert given_value(record(csv(y_true=TRUTH, y_pred=TRUTH, p1="19 3 14 2")), "roc_auc") is None
     assert "--score" in refusal(csv(y_true=TRUTH, score=SCORES, p1=".9 .1 .5 .2"))
 
 
 def test_two_columns_that_could_be_the_truth():
     assert "--truth" in refusal(csv(gold=TRUTH, label="0 1 0 1", score=SCORES))
-    assert value(record(csv(y="3.5 1.2 7.7 0.4", label=TRUTH, score=SCORES)), "roc_auc") == 1
+    assert given_value(record(csv(y="3.5 1.2 7.7 0.4", label=TRUTH, score=SCORES)), "roc_auc") == 1
     h2o = csv(predict="False False True True", **{"False": ".9 .8 .2 .1", "True": SCORES}, y="False False True True")
-    assert value(record(h2o), "roc_auc") == 1
+    assert given_value(record(h2o), "roc_auc") == 1
 
 
 @pytest.mark.parametrize(("classes", "positive"), [([1, 2, 3], None), ([-1, 1], None), (["ham", "spam"], "spam")])
@@ -59,7 +59,7 @@ def test_numbered_columns_are_positions(classes, positive):
     given = {"truth": classes, "positive": positive}
     assert "--classes" in refusal({"m": pd.DataFrame(shares)}, **given)
     found = record({"m": pd.DataFrame(shares)}, classes=classes, **given)
-    assert (len(found["classes"]), value(found, "f1"), value(found, "roc_auc")) == (len(classes), 1, 1)
+    assert (len(found["classes"]), given_value(found, "f1"), given_value(found, "roc_auc")) == (len(classes), 1, 1)
 
 
 def test_an_array_is_not_shifted_by_an_absent_class():
@@ -70,7 +70,7 @@ def test_two_logits_rank_as_their_softmax():
     rng = np.random.default_rng(0)
     truth = rng.integers(2, size=200)
     logits = np.eye(2)[truth] + rng.normal(size=(200, 2)) + rng.normal(0, 5, (200, 1))
-    assert value(record({"m": logits}, truth=truth), "roc_auc") == approx(
+    assert given_value(record({"m": logits}, truth=truth), "roc_auc") == approx(
         roc_auc_score(truth, softmax(logits, 1)[:, 1])
     )
 
@@ -133,8 +133,8 @@ def test_other_ways_to_save_a_table(name):
 
 def test_a_first_line_of_numbers_is_no_header():
     found = record(write("m.csv", "0.9\n0.2\n0.7\n"), labels=write("y.csv", "1\n0\n0\n"))
-    assert (found["rows"], value(found, "roc_auc")) == (3, 1)
-    assert value(record(write("m.csv", "0.1,0.9\n0.8,0.2\n0.3,0.7\n"), labels="y.csv"), "roc_auc") == 1
+    assert (found["rows"], given_value(found, "roc_auc")) == (3, 1)
+    assert given_value(record(write("m.csv", "0.1,0.9\n0.8,0.2\n0.3,0.7\n"), labels="y.csv"), "roc_auc") == 1
 
 
 def test_two_folders_of_the_same_models():
@@ -172,28 +172,28 @@ def test_numbered_models_are_not_taken_for_classes(names):
 
 
 def test_a_raw_score_named_for_its_class():
-    assert value(record(csv(label="ham ham spam spam", score_spam="-3 -1 2 4")), "roc_auc") == 1
+    assert given_value(record(csv(label="ham ham spam spam", score_spam="-3 -1 2 4")), "roc_auc") == 1
 
 
 def test_classes_are_followed_or_the_conflict_is_named():
     assert "another order" in refusal({"m": pd.DataFrame([[0.2, 0.8], [0.9, 0.1]])}, truth=[0, 1], classes=[1, 0])
     assert "--classes" in refusal({"m": pd.DataFrame(np.eye(3)[:2])}, truth=[1, 2])
     truth = pd.DataFrame({"z": [1, 0, 1], "b": [0, 1, 1]})
-    assert value(record({"m": truth[["b", "z"]].to_numpy()}, truth=truth, classes=["b", "z"]), "f1") == 1
+    assert given_value(record({"m": truth[["b", "z"]].to_numpy()}, truth=truth, classes=["b", "z"]), "f1") == 1
 
 
 @pytest.mark.parametrize(("scale", "threshold"), [(lambda p: np.floor(100 * p), 50), (np.log, np.log(0.5))])
 def test_a_threshold_applies_to_percentages_and_log_probabilities_as_saved(scale, threshold):
     data = binary()
     found = record({"m": scale(np.c_[1 - data.good, data.good])}, truth=data.y_true, threshold=threshold)
-    assert value(found, "f1") == approx(f1_score(data.y_true, data.good >= 0.5))
+    assert given_value(found, "f1") == approx(f1_score(data.y_true, data.good >= 0.5))
 
 
 @pytest.mark.parametrize("header", ["Actual Class", "true label"])
 def test_one_column_with_spaces_stays_one(header):
     labels = write("y.csv", f"{header}\nvery bad\nvery good\nvery bad\n")
     found = record(csv(y_score=".1 .9 .2"), labels=labels, positive="very good")
-    assert (found["classes"], value(found, "f1")) == (["very bad", "very good"], 1)
+    assert (found["classes"], given_value(found, "f1")) == (["very bad", "very good"], 1)
 
 
 def test_an_unnamed_last_column_is_not_taken_for_row_names():
@@ -208,7 +208,7 @@ def test_a_workbook_with_labelled_titles_and_a_totals_row():
         *[[at % 2, at % 2 / 2, 0.4] for at in range(12)],
     ]
     pd.DataFrame(rows).to_excel("m.xlsx", header=False, index=False)
-    assert value(record("m.xlsx"), "roc_auc", "a") == 1
+    assert given_value(record("m.xlsx"), "roc_auc", "a") == 1
     pd.DataFrame([*rows, [6, 3, 4.8]]).to_excel("m.xlsx", header=False, index=False)
     assert "totals row" in refusal("m.xlsx")
 
@@ -219,13 +219,13 @@ def test_numbered_label_columns_are_not_class_scores():
 
 def test_a_class_that_the_truth_lacks_is_found_beside_features():
     found = record(csv(truth="cat dog", cat=".7 .1", dog=".2 .6", fox=".1 .3", humidity=".5 .9"))
-    assert (found["classes"], value(found, "f1")) == (["cat", "dog", "fox"], 1)
+    assert (found["classes"], given_value(found, "f1")) == (["cat", "dog", "fox"], 1)
 
 
 def test_h2o_output_beside_features_that_start_with_p():
     columns = {"y_true": [0, 0, 1, 1], "predict": [0, 0, 1, 1], "p0": [0.9, 0.8, 0.2, 0.1], "p1": [0.1, 0.2, 0.8, 0.9]}
     found = record(pd.DataFrame(columns).assign(price=[3, 9, 1, 4], plan=list("abab")), slice="plan")
-    assert (found["classes"], value(found, "roc_auc"), len(found["slices"])) == (["0", "1"], 1, 2)
+    assert (found["classes"], given_value(found, "roc_auc"), len(found["slices"])) == (["0", "1"], 1, 2)
 
 
 def test_an_estimator_needs_features():

@@ -1,12 +1,12 @@
-import html
 import json
-import re
 from pathlib import Path
 
 import jsonschema
+import pandas as pd
 import pytest
-from helpers import ROOT, SAMPLES, binary, multiclass, pdf_pages, record, resealed, value, write
+from helpers import ROOT, SAMPLES, binary, model, multiclass, record, resealed, value, write
 from pypdf import PdfWriter
+from sklearn.metrics import confusion_matrix
 
 import reportgen
 from reportgen.record import codec
@@ -14,6 +14,9 @@ from reportgen.sections.record import Record
 from reportgen.verify import visible as shown
 
 RELEASED = sorted((Path(__file__).parent / "formats").iterdir())
+# What each release itself showed on page one: the headline, each model's threshold, F1, AUC and deciding metric, and
+# the rules' results.
+SHOWN = json.loads((Path(__file__).parent / "as_released.json").read_text("utf-8"))
 
 
 def unordered(part):
@@ -30,22 +33,30 @@ def test_the_published_schema_is_current_and_fits():
         jsonschema.validate(found, published)
 
 
-def contains(whole, part):
-    if isinstance(part, dict):
-        return all(key in whole and contains(whole[key], each) for key, each in part.items())
-    return all(map(contains, whole, part)) and len(whole) == len(part) if isinstance(part, list) else whole == part
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.name)
 def test_a_released_report_opens_whole(path):
     saved, report = json.loads(path.with_suffix(".json").read_text("utf-8")), reportgen.load(path)
-    assert contains(report.to_dict(), saved)
-    assert codec.identify(report.to_dict()) == saved["id"]
-    report.write("r.html", "r.md", *["r.pdf"] * (path.suffix == ".pdf"))
-    page = html.unescape(re.sub(r"(?s)<script.*?</script>|<[^>]*>", "", Path("r.html").read_text("utf-8")))
-    seen = " ".join((" ".join(pdf_pages("r.pdf")) if path.suffix == ".pdf" else page).split())
-    assert [sentence for sentence in saved["verdict"] if sentence not in seen] == []
+    found, shown = report.to_dict(), SHOWN[path.stem]
+    assert (found["format"], found["id"], found["original"]) == (2, saved["id"], saved)
+    assert found["headline"] == shown["headline"]
+    assert [[rule["model"], rule["rule"], rule["passed"]] for rule in found["requirements"]] == shown["rules"]
+    for each in found["models"]:
+        figures = dict(shown["models"][each["name"]])
+        assert each["decision"]["printed_threshold"] == figures.pop("threshold")
+        assert {name: each["metrics"][name]["value"] for name in figures} == pytest.approx(figures, abs=5e-5)
+    for each, old in zip(found["models"], saved["models"], strict=True):
+        if given := each.get("as_given"):
+            assert (given["metrics"], given["confusion"]) == (old["metrics"], old["confusion"])
+    report.write("r.md")
+    text = Path("r.md").read_text("utf-8").replace("\\", "").replace("\u200b", "")
+    assert [sentence for sentence in (shown["headline"], *saved["verdict"]) if sentence.rstrip(".") not in text] == []
+
+
+def test_a_champion_that_was_ranked_at_another_threshold_gets_its_counts_there():
+    found = reportgen.load(RELEASED[0].with_name("1-0.3-retuned-champion.json")).to_dict()
+    flights = pd.read_csv(SAMPLES / "flights/predictions.csv")
+    assert model(found, "logistic")["confusion"] == confusion_matrix(flights.y_true, flights.logistic >= 0.108).tolist()
+    jsonschema.validate(found, json.loads((ROOT / "docs/record.schema.json").read_text("utf-8")))
 
 
 def test_a_large_record_is_packed_and_comes_back():
@@ -58,7 +69,7 @@ def test_a_large_record_is_packed_and_comes_back():
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        (lambda found: found.update(format=2), "Upgrade reportgen"),
+        (lambda found: found.update(format=3), "Upgrade reportgen"),
         (lambda found: found.pop("format"), "not a reportgen report"),
         (lambda found: found.update(rows="many"), "damaged"),
         (lambda found: found["document"].update(logo="file:///logo.png"), "damaged"),

@@ -53,9 +53,3 @@ def test_a_card_is_markdown_and_replaces_no_other_output(capsys):
     assert "End the name in .md" in refusal(binary(), card="card.txt")
     assert main(["build", saved(binary()), "--card", "r.md", "-o", "r.md"]) == 2
     assert "its own file" in capsys.readouterr().err
-
-
-def test_the_card_does_not_warn_of_a_threshold_that_it_replaces():
-    found = reportgen.evaluate(binary(3000, share=0.08, m=1.2), card="card.md").to_dict()
-    assert "poor_threshold" in [each["code"] for each in found["findings"]]
-    assert "Do not keep" not in card_of().text

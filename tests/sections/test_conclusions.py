@@ -1,4 +1,4 @@
-"""Each section's conclusion on planted data: its facts in the record, and its sentence on the page."""
+"""Each section's conclusion on planted data: its sentence in the record, and on the page."""
 
 import html
 from pathlib import Path
@@ -21,118 +21,66 @@ SIZES = [100, 200, 400, 800]
 CURVES = {"good": (SIZES, [0.95] * 4, [0.9] * 4), "fair": (SIZES, [0.95] * 4, [0.6, 0.66, 0.72, 0.78])}
 THREE = pd.DataFrame({"y_true": list("aaaabbcc"), "y_pred": list("abbabbcc")})
 
-# The section, what to evaluate, some facts of the conclusion, and words that its sentence must hold.
+# The section, what to evaluate, and words that its sentence must hold.
 PLANTED = [
-    ("findings", DATA, {"require": ["f1>=0.5", "f1>=0.99"]}, {"rules": 2, "passed": 1}, "good meets 1 of the 2"),
-    ("findings", DATA, {"require": "f1>=0.99"}, {"passed": 0}, "good fails the requirement"),
-    ("findings", DATA.assign(fair=1 - DATA.fair), {}, {"findings": 1, "critical": 1}, "1 finding to act on"),
-    ("comparison", DATA, {}, {"ruled_out": []}, "good is clearly ahead of fair."),
-    ("comparison", TWINS, {}, {"ruled_out": []}, "this test cannot tell"),
-    (
-        "changes",
-        DATA.assign(id=range(1000)),
-        {"previous": DATA.assign(id=range(1000))},
-        {"test_set": "same"},
-        "is the same",
-    ),
-    ("changes", DATA.assign(id=range(1000)), {"previous": DATA}, {"test_set": "same labels"}, "same true labels"),
-    ("changes", DATA, {"previous": DATA[:500]}, {"test_set": "different"}, "(500 rows then)"),
-    (
-        "curves",
-        SMALL,
-        {},
-        {"highest_auc": ["a"], "auc": pytest.approx(5 / 6)},
-        "orders the rows clearly better than the other",
-    ),
-    (
-        "thresholds",
-        DATA,
-        {"threshold": 0.95},
-        {"state": "held back", "held_back": ["good"]},
-        "good would do clearly better",
-    ),
-    ("thresholds", DATA, {}, {"held_back": []}, "does about as well: F1 is at most 0.01 worse"),
-    ("thresholds", DATA, {"threshold": 0.5}, {"state": "adequate"}, "No other threshold is clearly better"),
-    ("thresholds", DATA, {"optimize": "youden"}, {"state": "cross_fitted"}, "Youden’s J on these rows"),
-    ("thresholds", DATA, {"validation": binary(seed=1)}, {"state": "validation"}, "F1 on the validation rows"),
+    ("findings", DATA, {"require": ["f1>=0.5", "f1>=0.99"]}, "good meets 1 of the 2"),
+    ("findings", DATA, {"require": "f1>=0.99"}, "good fails the requirement"),
+    ("findings", DATA.assign(fair=1 - DATA.fair), {}, "1 finding to act on"),
+    ("comparison", DATA, {}, "good is clearly ahead of fair."),
+    ("comparison", TWINS, {}, "this test cannot tell"),
+    ("changes", DATA.assign(id=range(1000)), {"previous": DATA.assign(id=range(1000))}, "is the same"),
+    ("changes", DATA.assign(id=range(1000)), {"previous": DATA}, "same true labels"),
+    ("changes", DATA, {"previous": DATA[:500]}, "(500 rows then)"),
+    ("curves", SMALL, {}, "orders the rows clearly better than the other"),
+    ("thresholds", DATA, {"threshold": 0.95}, "good would do clearly better"),
+    ("thresholds", DATA, {}, "does about as well: F1 is at most 0.01 worse"),
+    ("thresholds", DATA, {"threshold": 0.5}, "No other threshold is clearly better"),
+    ("thresholds", DATA, {"optimize": "youden"}, "balanced accuracy is at most"),
+    ("thresholds", DATA, {"validation": binary(seed=1)}, "gives the best F1"),
     (
         "errors",
         SMALL,
         {"threshold": 0.5, "candidate": "a"},
-        {"model": "a", "all_wrong": 1},
         "a misses 1 of 3 and raises 1 false alarm. On 20.0% of the rows, every model is wrong",
     ),
-    ("errors", THREE, {}, {"models": 1}, "takes 'a' for 'b': 50.0%"),
-    ("calibration", DATA, {}, {"miscalibrated": []}, "No model is flagged"),
-    (
-        "calibration",
-        DATA.assign(good=0.5 + (GOOD - 0.5) / 3),
-        {},
-        {"miscalibrated": ["good"]},
-        "scores of good stray",
-    ),
-    (
-        "slices",
-        DATA.assign(s=LEVEL),
-        {"slice": "s"},
-        {"weak_levels": [], "levels": 4},
-        "In no level is good clearly weaker",
-    ),
+    ("errors", THREE, {}, "takes 'a' for 'b': 50.0%"),
+    ("calibration", DATA, {}, "No model is flagged"),
+    ("calibration", DATA.assign(good=0.5 + (GOOD - 0.5) / 3), {}, "scores of good stray"),
+    ("slices", DATA.assign(s=LEVEL), {"slice": "s"}, "In no level is good clearly weaker"),
     (
         "slices",
         DATA.assign(s=LEVEL, good=GOOD.mask(LEVEL == "c", NOISE)),
         {"slice": "s"},
-        {"weak_levels": [["s", "c"]], "weak_models": ["good"]},
         "good does clearly worse where s is c.",
     ),
-    ("folds", DATA.assign(f=LEVEL), {"fold": "f"}, {}, "and wins 4 of them"),
-    (
-        "learning",
-        DATA,
-        {"learning_curves": CURVES},
-        {"verdicts": {"good": "plateau", "fair": "improving"}},
-        "should help fair; it is unlikely to help good.",
-    ),
-    (
-        "data",
-        DATA.assign(good=GOOD.mask(Y.index < 3)),
-        {"drop_incomplete": True},
-        {"dropped": 3},
-        "997 rows; 3 incomplete rows were",
-    ),
+    ("folds", DATA.assign(f=LEVEL), {"fold": "f"}, "and wins 4 of them"),
+    ("learning", DATA, {"learning_curves": CURVES}, "should help fair; it is unlikely to help good."),
+    ("data", DATA.assign(good=GOOD.mask(Y.index < 3)), {"drop_incomplete": True}, "997 rows; 3 incomplete rows were"),
     (
         "runs",
         pd.concat([DATA[["y_true"]].assign(seed=at, y_score=DATA[name]) for at, name in enumerate(("good", "fair"))]),
         {"run": "seed"},
-        {"runs": 2, "settling": None},
         "Over 2 runs, model has F1 from",
     ),
-    (
-        "tradeoffs",
-        TWINS,
-        {"models": {"a": {"mb": 4}, "b": {"mb": 3}}},
-        {"lowest": ["b"], "contenders": 2},
-        "b has the lowest mb, 3.",
-    ),
-    ("segments", DATA.assign(s=LEVEL), {"features": "s"}, {"weak": 0, "behind": 0}, "confirmed no weak segment; "),
-    ("suspects", DATA, {}, {"changes_choice": False}, "Nothing clearly shows that any true label is wrong"),
-    ("swaps", SMALL, {}, {"fixed": 1, "broken": 1}, "fixes 1 row and breaks 1."),
-    ("bands", DATA, {}, {"model": "good", "breaks": []}, "The 10% of rows that good scores highest hold"),
-    ("prevalence", SMALL, {"prevalence": 0.1}, {"sampled": pytest.approx(0.6)}, "expected to be 10.0% in use"),
-    ("fairness", SMALL, {"protected": np.array([0, 0, 0, 1, 1])}, {"too_small": ["1"]}, "No selection rates of"),
-    ("stability", DATA, {"reference": DATA}, {"shifted": [], "largest": 0}, "No model’s scores have moved far"),
-    ("periods", DATA, {"time": np.arange(1000) // 250}, {"periods": 4, "decaying": []}, "over these 4 periods"),
-    ("automation", DATA, {"target_accuracy": 0.95}, {"model": "good"}, "good automates"),
-    ("methods", DATA, {"confidence": 0.9}, {"confidence": 0.9}, "at the 90% level"),
+    ("tradeoffs", TWINS, {"models": {"a": {"mb": 4}, "b": {"mb": 3}}}, "b has the lowest mb, 3."),
+    ("segments", DATA.assign(s=LEVEL), {"features": "s"}, "confirmed no weak segment; "),
+    ("suspects", DATA, {}, "Nothing clearly shows that any true label is wrong"),
+    ("swaps", SMALL, {"threshold": 0.5}, "fixes 1 row and breaks 1."),
+    ("bands", DATA, {}, "The 10% of rows that good scores highest hold"),
+    ("prevalence", SMALL, {"prevalence": 0.1}, "expected to be 10.0% in use"),
+    ("fairness", SMALL, {"protected": np.array([0, 0, 0, 1, 1])}, "No selection rates of"),
+    ("stability", DATA, {"reference": DATA}, "No model’s scores have moved far"),
+    ("periods", DATA, {"time": np.arange(1000) // 250}, "over these 4 periods"),
+    ("automation", DATA, {"target_accuracy": 0.95}, "good automates"),
+    ("methods", DATA, {"confidence": 0.9}, "at the 90% level"),
 ]
 
 
-@pytest.mark.parametrize(("section", "inputs", "options", "facts", "words"), PLANTED, ids=[each[0] for each in PLANTED])
-def test_a_conclusion(section, inputs, options, facts, words):
+@pytest.mark.parametrize(("section", "inputs", "options", "words"), PLANTED, ids=[each[0] for each in PLANTED])
+def test_a_conclusion(section, inputs, options, words):
     if "previous" in options:
         options = {"previous": reportgen.evaluate(options["previous"])}
     found = record(inputs, **options)["conclusions"][section]
-    assert {name: found[name] for name in facts} == facts
     assert words in found["sentence"]
 
 
@@ -147,5 +95,5 @@ def test_the_page_opens_each_section_with_the_recorded_sentence():
     shown = {
         name: each["sentence"] for name, each in report.to_dict()["conclusions"].items() if each and each["sentence"]
     }
-    assert list(shown) == ["findings", "errors", "data", "methods"]
+    assert list(shown) == ["errors", "findings", "data", "methods"]
     assert all(f'<p class="opener">{sentence}</p>' in page for sentence in shown.values())

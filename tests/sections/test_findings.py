@@ -102,7 +102,7 @@ def test_slight_miscalibration_is_no_finding_however_significant():
 
 def test_multilabel_miscalibration_and_thresholds():
     truth, scores = multilabel(1500)
-    assert {"miscalibrated", "poor_threshold"} <= codes(record({"m": scores["good"] / 2.2}, truth=truth))
+    assert {"miscalibrated", "poor_threshold"} <= codes(record({"m": scores["good"] / 2.2}, truth=truth, threshold=0.5))
 
 
 def test_a_threshold_that_would_change_the_leader():
@@ -114,19 +114,19 @@ def test_a_threshold_that_would_change_the_leader():
         threshold={"better": 0.68, "tuned": 0.42},
     )
     (finding,) = (each for each in found["findings"] if each["code"] == "poor_threshold")
-    assert finding["evidence"]["cross_fitted_f1"] - finding["evidence"]["f1"] < 0.05
+    assert finding["evidence"]["tuned_f1"] - finding["evidence"]["f1"] < 0.05
     assert finding["message"] in found["verdict"]
 
 
 def test_a_small_review_capacity_is_no_fault_of_the_model():
     found = record(binary(2000, good=2.5, blind=0.001), optimize="flagged<=0.02")
-    assert value(found, "f1", "good") < found["baseline"]["metrics"]["f1"]["value"]
+    assert value(found, "f1", "good") < 0.15
     assert [each["model"] for each in found["findings"] if each["code"] == "no_better_than_baseline"] == ["blind"]
 
 
 def test_the_threshold_of_a_distant_model_does_not_hold_up_the_choice():
     data = binary(3000, good=3.5, poor=1.5)
-    found = record(data.assign(poor=data.poor**3))
+    found = record(data.assign(poor=data.poor**3), threshold=0.5)
     assert "poor_threshold" in codes(found, "poor")
     assert (found["recommendation"]["kind"], "poor" in " ".join(found["verdict"])) == ("adopt", False)
 

@@ -77,7 +77,7 @@ def test_the_cut_off_without_validation_rows_and_out_of_reach():
     found = record(FRAMES, target_accuracy=0.9)
     target = model(found, "good")["selective"]["target"]
     assert ((target["confidence"] <= SURE) == (best_cut(SURE, RIGHT, 0.9) <= SURE)).all()
-    assert found["conclusions"]["automation"]["model"] == "good"
+    assert "good automates" in found["conclusions"]["automation"]["sentence"]
     hopeless = record(STATED.assign(confidence=0.7), target_accuracy=0.99)
     assert [model(hopeless)["selective"]["target"][key] for key in ("confidence", "coverage", "held")] == [
         None,
@@ -240,7 +240,7 @@ def test_without_ids_the_file_gives_each_rows_place():
     record(table, errors="e.csv", drop_incomplete=True, where="part=y", keep="y_score")
     assert pd.read_csv("e.csv")[["row", "y_score"]].to_numpy().tolist() == [[4, 0.9], [3, 0.2]]
     truth, scores = multilabel()
-    record(scores, truth=truth, errors="e.csv")
+    record(scores, truth=truth, threshold=0.5, errors="e.csv")
     assert len(pd.read_csv("e.csv")) == np.any([(each >= 0.5) != truth for each in scores.values()], (0, 2)).sum()
 
 

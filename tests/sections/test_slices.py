@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import binary, calibrated, codes, multilabel, record, refusal
+from helpers import binary, calibrated, codes, labels_of, multilabel, record, refusal
 from pytest import approx
 from sklearn import metrics as sk
 
@@ -21,12 +21,12 @@ def test_slices_against_scikit_learn():
         assert (level["level"], level["rows"]) == (name, 300)
         assert level["positive_rate"] == approx(np.average(part.y_true, weights=part.w))
         assert level["models"]["fair"]["f1"]["value"] == approx(
-            sk.f1_score(part.y_true, part.fair >= 0.5, sample_weight=part.w)
+            sk.f1_score(part.y_true, labels_of(found, part, "fair"), sample_weight=part.w)
         )
         assert level["models"]["fair"]["roc_auc"]["value"] == approx(
             sk.roc_auc_score(part.y_true, part.fair, sample_weight=part.w)
         )
-        recalls.append(sk.recall_score(part.y_true, part.fair >= 0.5, sample_weight=part.w))
+        recalls.append(sk.recall_score(part.y_true, labels_of(found, part, "fair"), sample_weight=part.w))
     (gap,) = (each for each in found["slice_gaps"] if (each["model"], each["metric"]) == ("fair", "recall"))
     assert gap["gap"] == approx(np.ptp(recalls))
 
@@ -86,12 +86,12 @@ def test_weak_slice_is_rare_where_no_level_is_weak(case):
 def test_shared_errors_and_ids_only_on_request():
     data = binary().assign(id=[f"patient-{at}" for at in range(400)])
     wrong = (data[["good", "fair"]] >= 0.5).ne(data.y_true, axis=0)
-    found = record(data)
+    found = record(data, threshold=0.5)
     assert found["errors"]["wrong_by"] == np.bincount(wrong.sum(axis=1)).tolist()
     assert found["errors"]["overlaps"][0]["either_wrong"] == wrong.any(axis=1).sum()
     assert "patient-" not in str(found)
     doubt = data[["good", "fair"]].sub(data.y_true, axis=0).abs().mean(axis=1)[wrong.all(axis=1)]
-    assert [each["id"] for each in record(data, show_ids=True)["errors"]["shared"]] == list(
+    assert [each["id"] for each in record(data, show_ids=True, threshold=0.5)["errors"]["shared"]] == list(
         data.id[doubt.nlargest(20).index]
     )
 

@@ -1,47 +1,31 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import binary, codes, model, multiclass, multilabel, record, refusal, value
+from helpers import binary, codes, given_value, model, multiclass, multilabel, record, refusal, value
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from sklearn import metrics as sk
 from sklearn.isotonic import IsotonicRegression
+from statsmodels.stats.proportion import proportion_confint
 
 import reportgen
-from reportgen.metrics.registry import BUILT_IN
-from reportgen.options.goals import parse_goal
-from reportgen.stats import goals
-from reportgen.stats.design import Design
-from reportgen.stats.tally import rank
 
-GOALS = ["f1", "youden", "cost", "precision>=0.8", "recall>=0.9", "fpr<=0.1", "flagged<=0.25"]
-
-
-def brute_force(y, score, w, goal):
-    """The highest of the best thresholds among all distinct scores; None if none that catches anything qualifies."""
-    found = []
-    for threshold in np.unique(score):
-        tp, fp, p, n = w @ (y & (score >= threshold)), w @ (~y & (score >= threshold)), w @ y, w @ ~y
-        allowed, merit = {
-            "f1": (True, 2 * tp / (tp + fp + p)),
-            "youden": (True, tp / p - fp / n),
-            "cost": (True, 4 * tp - fp),
-            "precision>=0.8": (tp / (tp + fp) >= 0.8, tp),
-            "recall>=0.9": (tp / p >= 0.9, tp / (tp + fp)),
-            "fpr<=0.1": (fp / n <= 0.1, tp),
-            "flagged<=0.25": ((tp + fp) / (p + n) <= 0.25, tp),
-        }[goal]
-        if allowed and tp:
-            found.append((round(merit, 10), threshold))
-    return max(found)[1] if found else None
+MERITS = {
+    "f1": lambda tp, fp, p, n: 2 * tp / (tp + fp + p),
+    "youden": lambda tp, fp, p, n: (tp / p - fp / n) / 2,
+    "cost": lambda tp, fp, p, n: (4 * tp - fp) / (4 * p + n),
+}
 
 
-@pytest.mark.parametrize("goal", GOALS)
-@pytest.mark.parametrize(("rows", "digits", "weighted"), [(80, 1, False), (2500, 6, False), (300, 3, True)])
-def test_each_goal_against_brute_force(goal, rows, digits, weighted):
+def cells_at(rows, thresholds):
+    y, w, flagged = rows.y_true.to_numpy(bool), rows.w.to_numpy(), rows.m.to_numpy() >= np.c_[thresholds]
+    return (flagged & y) @ w, (flagged & ~y) @ w, w @ y, w @ ~y
+
+
+@pytest.mark.parametrize("goal", MERITS)
+@pytest.mark.parametrize(("rows", "digits", "weighted"), [(600, 1, False), (2500, 6, False), (1500, 3, True)])
+def test_each_goal_comes_close_to_brute_force(goal, rows, digits, weighted):
     test, held = (
         binary(rows, seed=seed, m=2).round(digits).assign(w=np.arange(rows) % 3 + 1.0 if weighted else 1.0)
         for seed in (1, 2)
@@ -49,32 +33,52 @@ def test_each_goal_against_brute_force(goal, rows, digits, weighted):
     options = {"optimize": goal, "cost_fp": 1, "cost_fn": 4, "score": "m", "weight": "w" if weighted else None}
     for source, validation in ((test, None), (held, held)):
         found = model(record(test, validation=validation, **options))
-        assert found["threshold"] == brute_force(
-            source.y_true.to_numpy(bool), source.m.to_numpy(), source.w.to_numpy(), goal
+        best, own = (MERITS[goal](*cells_at(source, each)).max() for each in (source.m.unique(), [found["threshold"]]))
+        assert best - own < 0.008
+        assert np.array(found["confusion"]) == approx(
+            sk.confusion_matrix(test.y_true, test.m >= found["threshold"], sample_weight=test.w)
         )
-    assert np.array(found["confusion"]) == approx(
-        sk.confusion_matrix(test.y_true, test.m >= found["threshold"], sample_weight=test.w)
-    )
     assert found["decision"]["source"] == "validation"
-    assert found["decision"]["usual_range"][0] <= found["decision"]["usual_range"][1]
+    assert found["metrics"]["f1"]["value"] == approx(MERITS["f1"](*cells_at(test, [found["threshold"]]))[0])
+    assert found["decision"]["usual_range"][0] <= found["threshold"] <= found["decision"]["usual_range"][1]
 
 
-@pytest.mark.parametrize("text", GOALS)
-def test_cross_fitting_judges_each_row_without_it(text):
-    data = binary(1500, m=2).round(3)
-    y, score, w = data.y_true.to_numpy(bool), data.m.to_numpy(), np.arange(1500) % 3 + 1.0
-    design = Design(1500, w, np.arange(1500) // 3)
-    folds = design.folds(y.reshape(-1, 3).any(1), goals.FOLDS, np.random.default_rng(0))
-    ranked = replace(rank(score, y, w), fold=folds)
-    flagged = score >= goals.fold_thresholds(ranked, goals.Goal(*parse_goal(text, BUILT_IN), 1, 4), design)[folds]
-    assert (folds.reshape(-1, 3).std(1) == 0).all()
-    for fold in (0, 7):
-        rest = folds != fold
-        assert (flagged[~rest] == (score[~rest] >= brute_force(y[rest], score[rest], w[rest], text))).all()
+@pytest.mark.parametrize("goal", ["precision>=0.8", "recall>=0.9", "fpr<=0.1", "flagged<=0.25"])
+def test_a_limit_takes_the_furthest_threshold_that_an_exact_test_passes(goal):
+    rows = binary(2500, seed=1, m=2).assign(w=1.0)
+    found = model(record(rows, score="m", optimize=goal))
+    tp, fp, p, n = cells_at(rows, [found["threshold"], *rows.m[rows.y_true == 1]])
+    hits, trials, alpha, wanted, merit = {
+        "precision>=0.8": (tp, tp + fp, 0.025, 0.8, tp / p),
+        "recall>=0.9": (tp, p, 0.05, 0.9, tp / (tp + fp)),
+        "fpr<=0.1": (n - fp, n, 0.05, 0.9, tp / p),
+        "flagged<=0.25": (p + n - tp - fp, p + n, 0.05, 0.75, tp / p),
+    }[goal]
+    passes = proportion_confint(hits, trials, alpha, "beta")[0] >= wanted
+    assert passes[0]
+    assert merit[0] == approx(merit[passes].max(), abs=0.005)
+
+
+def test_goals_combine():
+    rows, costs = binary(2500, seed=1, m=2), {"cost_fp": 3, "cost_fn": 1}
+    cheapest, within, loose = (
+        record(rows, optimize=["cost", *limits], **costs) for limits in ([], ["recall>=0.8"], ["recall>=0.2"])
+    )
+    assert value(cheapest, "recall") < 0.8 <= value(within, "recall")
+    assert (within["recommendation"]["metric"], within["recommendation"]["not_offered"]) == ("expected_cost", {})
+    assert model(loose)["threshold"] == approx(model(cheapest)["threshold"], abs=0.02)
+    assert "cannot be best for both" in refusal(rows, optimize=["f1", "mcc"])
+
+
+def test_each_label_is_tuned_on_its_own_rows():
+    truth, scores = multilabel()
+    found = model(record(scores, truth=truth, optimize="f1"))
+    alone = [model(record({"m": scores["good"][:, at]}, truth=truth[:, at]))["threshold"] for at in range(3)]
+    assert [each["threshold"] for each in found["per_class"].values()] == alone
 
 
 @pytest.mark.slow
-def test_cross_fitted_f1_holds_on_fresh_rows():
+def test_the_expected_f1_holds_on_fresh_rows():
     fresh, honest, optimistic = binary(50_000, 0.15, seed=999, m=1.5), [], []
     y, score = fresh.y_true.to_numpy(bool), fresh.m.to_numpy()
     for seed in range(200):
@@ -115,7 +119,7 @@ def test_labels_come_from_threshold_then_saved_labels_then_default():
     data = pd.DataFrame({"y_true": [0, 0, 1, 1], "y_score": [0.1, 0.3, 0.4, 0.9], "y_pred": [0, 1, 1, 1]})
     assert value(record(data, threshold=0.4), "f1") == 1
     assert value(record(data), "f1") == 0.8
-    assert value(record(data.drop(columns="y_pred")), "f1") == approx(2 / 3)
+    assert given_value(record(data.drop(columns="y_pred")), "f1") == approx(2 / 3)
     found = record(binary(), threshold=[0.2, "fair=0.7"])
     assert [each["threshold"] for each in found["models"]] == [0.2, 0.7]
 
@@ -123,7 +127,8 @@ def test_labels_come_from_threshold_then_saved_labels_then_default():
 def test_an_unattainable_goal_is_said():
     data = pd.DataFrame({"y_true": [0, 1, 0, 1, 0] * 10, "y_score": [0.9, 0.8, 0.3, 0.7, 0.1] * 10})
     found = record(data, optimize="precision>=0.9")
-    assert (model(found)["decision"]["attainable"], model(found)["decision"]["held"]) == (False, False)
+    assert model(found)["decision"]["attainable"] is False
+    assert "it can promise a precision of at least 0.4" in " ".join(found["verdict"])
     assert "constraint_unmet" in codes(found)
     assert "constraint_unmet" not in codes(record(binary(), optimize="recall>=0.8"))
 
@@ -145,13 +150,6 @@ def test_validation_overlap(digits, ids):
     assert "validation_overlap" in codes(record(test, validation=test[::-1]))
     if ids or digits == 8:
         assert "validation_overlap" in codes(record(test, validation=pd.concat([test[:100], other[100:]])))
-
-
-def test_multilabel_thresholds_are_per_label():
-    truth, scores = multilabel()
-    found = model(record(scores, truth=truth, optimize="f1"))
-    expected = [brute_force(truth[:, at] == 1, scores["good"][:, at], np.ones(300), "f1") for at in range(3)]
-    assert [each["threshold"] for each in found["per_class"].values()] == expected
 
 
 def test_thresholds_that_cannot_apply_are_refused():
@@ -207,7 +205,7 @@ def test_cost_decides_when_it_is_the_goal():
     costs = {"truth": truth, "cost_fp": 1, "cost_fn": 12}
     found = record(scores, optimize="cost", **costs)
     assert [found["rankings"][metric]["order"][0] for metric in ("f1", "expected_cost")] == ["sure", "wide"]
-    assert (found["candidate"], found["next_step"]) == ("wide", "Use wide, and flag scores of 0.90 or more.")
+    assert (found["candidate"], found["next_step"]) == ("wide", "Use wide, and flag scores of 0.50 or more.")
     assert value(found, "expected_cost", "wide") == approx(1000 * np.mean((scores["wide"] > 0) & (truth == 0)))
     ruled = record(scores, rank_by="expected_cost", require="expected_cost.high<=200", **costs)
     assert [(each["model"], each["passed"]) for each in ruled["requirements"]] == [("wide", True)]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from agreement import disagreements, with_design
 from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate, true_positive_rate
-from helpers import SAMPLES, binary, calibrated, codes, model, multiclass, record, refusal, run, saved, value
+from helpers import SAMPLES, binary, calibrated, codes, labels_of, model, multiclass, record, refusal, run, saved, value
 from pytest import approx
 from scipy.special import expit
 from scipy.stats import ks_2samp
@@ -26,7 +26,7 @@ def sentence(found, section):
 
 @pytest.mark.parametrize("scores", [GOOD, GOOD.round(1), 1 - GOOD])
 def test_gini_ks_and_likelihood_ratios(scores):
-    found = record({"m": scores}, truth=Y)
+    found = record({"m": scores}, truth=Y, threshold=0.5)
     assert value(found, "gini") == approx(2 * metrics.roc_auc_score(Y, scores) - 1)
     assert value(found, "ks") == approx(ks_2samp(scores[Y == 1], scores[Y == 0]).statistic)
     flagged = scores >= model(found)["ks_threshold"]
@@ -76,26 +76,26 @@ def test_a_break_in_the_order_is_named():
 def test_a_specificity_goal_mirrors_a_false_alarm_goal():
     ours, theirs = (record(TABLE, optimize=goal, **MODELS) for goal in ("specificity>=0.9", "fpr<=0.1"))
     assert model(ours)["threshold"] == model(theirs)["threshold"]
-    assert model(ours)["decision"]["achieved"]["value"] == approx(1 - model(theirs)["decision"]["achieved"]["value"])
+    assert value(ours, "specificity") == approx(1 - value(theirs, "fpr"))
     assert ours["recommendation"]["metric"] == "recall"
 
 
 @pytest.mark.parametrize("options", [{}, {"champion": "fair"}, {"prevalence": 0.02, "champion": "fair"}])
 def test_the_swap_set(options):
     found = record(TABLE, **MODELS, **options)
-    (swap,), new, old = found["swaps"], TABLE.good >= 0.5, TABLE.fair >= 0.5
+    (swap,), new, old = found["swaps"], labels_of(found, TABLE, "good"), labels_of(found, TABLE, "fair")
     assert (swap["model"], swap["against"]) == ("good", "fair")
     assert (swap["fixed"], swap["broken"]) == (((new == Y) & (old != Y)).sum(), ((new != Y) & (old == Y)).sum())
     for key, rows in (("newly_flagged", new & ~old), ("newly_cleared", old & ~new)):
         assert (swap[key]["rows"], swap[key]["positives"]) == (rows.sum(), Y[rows].sum())
-    assert swap["net"]["value"] == approx(value(found, "accuracy", "good") - value(found, "accuracy", "fair"))
-    (swap,) = found["advised"]["swaps"]
-    assert f"from fair to good fixes {swap['fixed']} rows and breaks {swap['broken']}." in sentence(found, "swaps")
+    weights = np.where(Y, 0.02 / Y.mean(), 0.98 / (1 - Y.mean())) if "prevalence" in options else None
+    assert swap["net"]["value"] == approx(np.average((new == Y) * 1 - (old == Y), weights=weights))
+    assert f"to good fixes {swap['fixed']} rows and breaks {swap['broken']}." in sentence(found, "swaps")
 
 
 def test_the_champion_gets_the_same_tables_and_shows_where_its_recall_is_zero():
     table = TABLE.assign(fair=TABLE.fair.mask(TABLE.sex == "m", 0.01))
-    report = reportgen.evaluate(table, champion="fair", slice="sex", protected="sex", **MODELS)
+    report = reportgen.evaluate(table, champion="fair", threshold="fair=0.5", slice="sex", protected="sex", **MODELS)
     tables = report.tables()
     assert [tables[name].Model[0] for name in ("operating_points", "operating_points_2", "slices", "slices_2")] == [
         "good",
@@ -170,9 +170,9 @@ def test_periods_and_decay():
         own = period["models"]["model"]
         assert (period["rows"], period["positive_rate"]["value"]) == approx((600, rows.y_true.mean()))
         assert own["roc_auc"]["value"] == approx(metrics.roc_auc_score(rows.y_true, rows.y_score))
-        assert own["selection_rate"]["value"] == approx((rows.y_score >= 0.5).mean())
+        assert own["selection_rate"]["value"] == approx((rows.y_score >= model(found)["threshold"]).mean())
     assert found["requirements"][0]["value"] == approx(
-        min(metrics.f1_score(rows.y_true, rows.y_score >= 0.5) for _, rows in months)
+        min(metrics.f1_score(rows.y_true, rows.y_score >= model(found)["threshold"]) for _, rows in months)
     )
     assert "decay" in codes(found)
     assert "model clearly gets worse" in sentence(found, "periods")
@@ -215,7 +215,7 @@ def test_ratios_match_fairlearn(weight):
         rates = MetricFrame(
             metrics=oracles,
             y_true=Y,
-            y_pred=(GOOD >= 0.5).astype(int),
+            y_pred=labels_of(found, TABLE, "good").astype(int),
             sensitive_features=levels,
             sample_params=parameters,
         ).by_group
@@ -240,7 +240,12 @@ def test_the_favourable_outcome_is_what_is_counted_and_tiny_levels_decide_nothin
     accepted = (table.good < 0.5).groupby(table.sex).mean()
     for protected in ("sex", {"sex": "f"}):
         found = record(
-            table, score="good", protected=protected, favourable=0, require="selection_rate.worst_ratio>=0.8"
+            table,
+            score="good",
+            protected=protected,
+            favourable=0,
+            threshold=0.5,
+            require="selection_rate.worst_ratio>=0.8",
         )
         (rule,) = found["requirements"]
         assert (rule["value"], rule["passed"]) == (approx(accepted.f / accepted.m), False)
@@ -270,7 +275,7 @@ def test_fairness_and_time_with_many_classes():
 
 
 def test_prevalence_restates_rates_and_thresholds_but_no_count():
-    options = {"cost_fp": 1, "cost_fn": 9, **MODELS}
+    options = {"cost_fp": 1, "cost_fn": 9, "threshold": 0.5, **MODELS}
     plain, found = record(TABLE, **options), record(TABLE, prevalence=0.02, **options)
     recall, alarms = value(plain, "recall"), 1 - value(plain, "specificity")
     precision = 0.02 * recall / (0.02 * recall + 0.98 * alarms)
@@ -278,7 +283,7 @@ def test_prevalence_restates_rates_and_thresholds_but_no_count():
         [precision, 2 * precision * recall / (precision + recall), recall, value(plain, "roc_auc")]
     )
     assert value(found, "expected_cost") == approx(1000 * (0.98 * alarms + 9 * 0.02 * (1 - recall)))
-    in_use = next(point for point in model(found)["operating_points"] if "in use" in point["notes"])
+    in_use = next(point for point in model(found)["operating_points"] if "page one" in point["notes"])
     assert (in_use["caught"], in_use["false_alarms"]) == approx((20 * recall, 980 * alarms))
     assert model(found)["as_sampled"]["precision"] == approx(value(plain, "precision"))
     for each in (
@@ -290,15 +295,11 @@ def test_prevalence_restates_rates_and_thresholds_but_no_count():
     assert f"is {Y.mean():.1%} of these rows, and is expected to be 2.0%" in sentence(found, "prevalence")
 
     weights = np.where(Y, 0.02 / Y.mean(), 0.98 / (1 - Y.mean()))
-    precisions, recalls, cuts = metrics.precision_recall_curve(Y, GOOD, sample_weight=weights)
-    best = cuts[np.argmax(2 * precisions * recalls / (precisions + recalls + 1e-300))]
-    assert model(record({"m": GOOD}, truth=Y, prevalence=0.02, optimize="f1"))["threshold"] == best
-    assert (
-        model(record({"m": GOOD}, truth=Y, prevalence=0.02, validation={"m": {"y_true": Y, "y_score": GOOD}}))[
-            "threshold"
-        ]
-        == best
-    )
+    precisions, recalls, _ = metrics.precision_recall_curve(Y, GOOD, sample_weight=weights)
+    best = np.max(2 * precisions * recalls / (precisions + recalls + 1e-300))
+    for validation in (None, {"m": {"y_true": Y, "y_score": GOOD}}):
+        threshold = model(record({"m": GOOD}, truth=Y, prevalence=0.02, validation=validation))["threshold"]
+        assert metrics.f1_score(Y, threshold <= GOOD, sample_weight=weights) == approx(best, abs=0.02)
     assert "two classes" in refusal(multiclass(), prevalence=0.1)
     assert "0.05 for 5%" in refusal(TABLE, prevalence=5)
 
@@ -322,7 +323,7 @@ def test_with_runs_the_ratios_are_of_the_mean_rates():
         for at in range(3)
     )
     rates = (runs.y_score >= 0.5).groupby(runs.sex).mean()
-    assert record(runs, run="seed", protected="sex")["fairness"][0]["ratio"]["value"] == approx(
+    assert record(runs, run="seed", threshold=0.5, protected="sex")["fairness"][0]["ratio"]["value"] == approx(
         rates.min() / rates.max()
     )
 

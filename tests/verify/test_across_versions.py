@@ -5,16 +5,12 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, binary, multiclass, record, resealed, saved, write
+from helpers import ROOT, binary, record, resealed, saved, write
 from pypdf import PdfWriter
 
 import reportgen
 from reportgen.cli import main
 from reportgen.record import archive
-from reportgen.record.saved import read
-from reportgen.sections.page import Page
-from reportgen.sections.record import Record
-from reportgen.verify.leaderboard import leaderboard_faults
 
 FORMATS = Path(__file__).parent.parent / "record/formats"
 
@@ -30,7 +26,7 @@ def released(name):
 @pytest.mark.parametrize("path", sorted(FORMATS.glob("*.*")), ids=lambda path: path.name)
 def test_every_saved_report_verifies_and_so_does_its_new_rendering(path, capsys):
     code, said = verified(path, capsys)
-    assert (code, "recomputed with the recorded options" in said) == (0, True), said
+    assert (code, "recomputed at the recorded thresholds" in said) == (0, True), said
     assert path.suffix == ".json" or "matches" in said
     if path.suffix == ".json":
         assert main(["render", str(path), "-o", "r.html"]) == 0
@@ -42,7 +38,7 @@ def test_every_saved_report_verifies_and_so_does_its_new_rendering(path, capsys)
     [
         lambda model: model["metrics"]["f1"].update(value=0.99),
         lambda model: model["metrics"]["roc_auc"].update(value=0.999),
-        lambda model: model["metrics"]["precision"].update(low=0.92),
+        lambda model: model["per_class"]["spam"]["counts"].update(tp=1),
         lambda model: model["metrics"].pop("brier") and model["metrics"].update(brier=model["metrics"]["f1"]),
         lambda model: model["confusion"][0].reverse(),
         lambda model: model.update(threshold=0.5),
@@ -63,32 +59,31 @@ def test_library_rounding_is_allowed_only_across_versions(capsys):
     assert verified(resealed(found), capsys, ".")[0] == 0
 
 
-def test_another_split_is_named_and_the_areas_are_still_checked(capsys):
-    path = saved(binary(seed=3, good=1.5, fair=1))
-    found = record(path, optimize="f1", slice="y_true", require="f1.low>0.1")
-    found["provenance"]["options"]["seed"] = 1
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda model: model["metrics"]["roc_auc"].update(value=0.9),
+        lambda model: model["confusion"][1].reverse(),
+        lambda model: model["as_given"]["metrics"]["f1"].update(value=0.9),
+    ],
+)
+def test_a_later_version_checks_the_counts_and_areas_and_names_the_rest(edit, capsys):
+    found = record(saved(binary(seed=3, good=1.5, fair=1)), slice="y_true", require="f1.low>0.1")
+    found["models"][0]["metrics"]["f1"]["low"] -= 0.01
     assert verified(resealed(found), capsys, ".")[0] == 3
-    found["provenance"]["versions"]["reportgen"] = "0.1.0"
+    found["provenance"]["versions"]["reportgen"] = "0.3.9"
     code, said = verified(resealed(found), capsys, ".")
-    assert (code, "Could not check cross-fitted figures" in said) == (0, True), said
-    found["models"][0]["metrics"]["roc_auc"]["value"] += 0.001
+    assert (code, "Could not check the intervals" in said) == (0, True), said
+    edit(found["models"][0])
     assert verified(resealed(found), capsys, ".")[0] == 3
 
 
-def test_other_draws_may_move_the_interval_of_a_gap_or_a_change_but_not_its_value(capsys):
-    path = saved(multiclass(600)["good"].assign(part=["a", "b"] * 300))
-    reportgen.evaluate(path).write("before.json")
-    found = record(path, slice="part", previous="before.json")
-    found["provenance"]["versions"]["reportgen"] = "0.2.0"
-    gap, change = (
-        next(each for each in entries if each["metric"] == "recall")
-        for entries in (found["slice_gaps"], found["previous"]["changes"])
-    )
-    gap["low"], change["high"] = gap["low"] - 0.002, change["high"] + 0.002
-    code, said = verified(resealed(found), capsys, ".")
-    assert (code, "random draws have changed" in said) == (0, True), said
-    gap["gap"] += 0.002
-    assert verified(resealed(found), capsys, ".")[0] == 3
+@pytest.mark.parametrize("part", [lambda found: found, lambda found: found["original"]])
+def test_an_edit_of_a_migrated_record_is_seen(part, capsys):
+    found = reportgen.load(FORMATS / "1-0.3-flights.json").to_dict()
+    assert verified(write("r.json", json.dumps(found)), capsys)[0] == 0
+    part(found)["headline"] = "Use naive_bayes"
+    assert "does not match its id" in verified(write("r.json", json.dumps(found)), capsys)[1]
 
 
 def test_paths_with_backslashes_resolve(capsys):
@@ -144,7 +139,7 @@ def test_keys_of_a_later_version_survive_rendering():
 
 
 def test_a_large_old_report_verifies(capsys):
-    """Past 60,000 rows the logistic fit takes other steps, and curves are thinned from bins of many rows."""
+    """Past 60,000 rows, the tallies have bins of many rows."""
     rows = []
     for at in range(70_000):  # in whole numbers, so that the file has the recorded hash on any machine
         draws = hashlib.sha256(b"%d" % at).digest()
@@ -153,8 +148,8 @@ def test_a_large_old_report_verifies(capsys):
     Path("large.csv").write_bytes(("y_true,y_score\n" + "".join(rows)).encode())
     found = json.loads((FORMATS.parent / "large-0.1.json").read_text("utf-8"))
     code, said = verified(resealed(found), capsys, ".")
-    assert (code, "recomputed with the recorded options" in said) == (0, True), said
-    found["models"][0]["metrics"]["calibration_slope"]["value"] += 0.01
+    assert (code, "recomputed at the recorded thresholds" in said) == (0, True), said
+    found["models"][0]["metrics"]["roc_auc"]["value"] += 0.01
     assert verified(resealed(found), capsys, ".")[0] == 3
 
 
@@ -163,9 +158,6 @@ def test_a_row_without_any_figure_is_no_fault(capsys):
     reportgen.evaluate(write("m.csv", "y_true,y_score\n0,-2\n0,3\n"), classes=[0, 1], section="data").write("r.html")
     page = Path("r.html").read_text("utf-8").replace(f"layout {reportgen.__version__}", "layout 9.0.0")
     assert "Checked that the leaderboard" in verified(write("r.html", page), capsys, ".")[1]
-    assert leaderboard_faults(Page(read(Path("r.html"), Record).record), [""], False) == [
-        "the leaderboard's baseline is not what its record gives."
-    ]
 
 
 @pytest.mark.slow

@@ -70,7 +70,7 @@ def _with_features(plan: TablePlan, rest: Clues, earlier: list[TablePlan]) -> Ta
 
 def _with_forms(plan: TablePlan, clues: Clues) -> TablePlan:
     """This finds the scale of each model's scores, and the unused columns that only repeat them."""
-    if clues.options.at_face_value or not clues.classes:
+    if not clues.classes:
         return plan
     found, same, notices, bases = [], list[str](), list(plan.notices), dict(plan.bases)
     for model in plan.models:

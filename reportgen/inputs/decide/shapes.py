@@ -29,8 +29,6 @@ def with_shapes(drafts: list[Draft], options: Options) -> list[Draft]:
         else (plan, clues)
         for plan, clues in drafts
     ]
-    if options.at_face_value:
-        return drafts
     return [_as_classes(each, of_models) for each in _with_sets(drafts, of_models, options)]
 
 
@@ -134,7 +132,7 @@ def _one_class(truth: dict[str, str], name: str, table: Table) -> Made:
 def _choose_one(of_models: Sequence[Clues], count: int) -> bool:
     """Our own headers for several labels hold, unless the models too give one class, and no option needs labels."""
     options = of_models[0].options
-    if count == 2 or options.threshold or options.goal or options.average == "samples":
+    if count == 2 or options.threshold or options.asks_for_thresholds or options.average == "samples":
         return False
     scores = [[clues.columns[name] for name in clues.after(names.MULTILABEL_SCORE).values()] for clues in of_models]
     has_labels = any(clues.after(names.MULTILABEL_PREDICTION) for clues in of_models)
@@ -149,7 +147,7 @@ def on_shared_labels(plans: list[TablePlan], options: Options) -> tuple[list[Tab
         for plan in plans
         for model in plan.models
     ]
-    if not isinstance(truth, dict) or options.at_face_value:
+    if not isinstance(truth, dict):
         return plans, []
     shared = [label for label in truth if all(cells.label_key(label) in keys for _, keys in own)]
     if len(shared) in (0, len(truth)):

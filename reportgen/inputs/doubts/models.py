@@ -233,7 +233,7 @@ def _is_idle(clues: Clues, name: str, signal: float) -> bool:
 
 def unread_cuts(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     """A cut of the scores in other words than the classes, or one of several, may be the labels in use."""
-    if len(plan.models) != 1 or clues.options.threshold or clues.options.goal:
+    if len(plan.models) != 1 or clues.options.threshold or clues.options.asks_for_thresholds:
         return
     model, score = plan.models[0], relatives.positive_score(clues, plan.models[0])
     if not score or plan.bases[score] == Basis.FLAG or not (cuts := relatives.other_cuts(clues, model)):
@@ -261,7 +261,7 @@ def no_probabilities(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
         or model.prediction
         or plan.bases[model.score] > Basis.COMMON_NAME
         or options.threshold
-        or options.goal
+        or options.asks_for_thresholds
     ):
         return
     column, actual = clues.columns[model.score], clues.truth == clues.positive

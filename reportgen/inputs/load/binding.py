@@ -204,7 +204,7 @@ def _bind_columns(model: RawModel, values: Array, bare: Binding, options: Option
             probability, total = False, worst
     # Two probabilities have a threshold of 0.5 instead.
     argmax = model.labels is None and (
-        (probability or (len(values) > 2 and not options.at_face_value))
+        (probability or len(values) > 2)
         if len(values) > 2 or classes.positive is None
         else len(values) == 2 and not _in_unit_range(values)
     )

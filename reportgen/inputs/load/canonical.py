@@ -37,7 +37,7 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
         keys = mix(keys) + row_hashes(data.known)
     if design.units is not None:
         keys = mix(mix(keys) + row_hashes(design.units))  # mixed first, or the truth and this could trade places
-    if design.weights is not None:  # equal scores are dealt to folds in this order, so the weights come first
+    if design.weights is not None:  # in the upper bits, so that equal weights leave the order as it is
         ranks = np.unique(design.weights, return_inverse=True)[1]  # so that scaling the weights changes nothing
         keys = keys >> _HALF | row_hashes(ranks) << _HALF
     # Slices and folds only order rows that are otherwise the same, so asking for one changes no other number.

@@ -61,7 +61,7 @@ def class_columns(clues: Clues, labels: Array | None) -> Iterator[Proposal]:
             foreign = not any(_key(clues, label) for label in found)
             yield _proposal([("", found)], Basis.CLASS_NAMES, (-common or preference) + len(clues.free) ** 2 * foreign)
         elif _complete(clues, found, family, prefix + suffix, common):
-            if as_output and not common and labels is None and len(found) > 2 and not clues.options.at_face_value:
+            if as_output and not common and labels is None and len(found) > 2:
                 raw.append((re.sub(r"^[\W_]+|[\W_]+$", "", prefix + suffix), found))
             yield _proposal(
                 [("", found)], Basis.COMMON_NAME if common else Basis.WEAK_NAME if as_output else Basis.HINT, 1

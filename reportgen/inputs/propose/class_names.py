@@ -9,7 +9,7 @@ from reportgen.options.values import Options, pairs
 
 def with_class_names(options: Options, true_keys: Collection[str], in_file: Sequence[str]) -> Options:
     """The models' classes are renamed to the truth's, as by --map. `in_file` holds any names saved with the truth."""
-    if options.at_face_value or not true_keys:
+    if not true_keys:
         return options
     given = options.classes if _are_names(options.classes) else ()
     if not all(map(cells.is_whole, true_keys)):

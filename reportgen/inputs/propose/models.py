@@ -100,7 +100,7 @@ def is_confidence_by_values(clues: Clues, score: str, prediction: str) -> bool:
 
 def _scored(clues: Clues, score: str, prediction: str | None) -> ModelColumns:
     """A tool's confidence in the predicted label is taken for that if its values can be, and any other if they must."""
-    by_values = prediction and not clues.options.at_face_value and not matching([score], *names.OURS.score)
+    by_values = prediction and not matching([score], *names.OURS.score)
     if by_values and is_confidence_by_values(clues, score, prediction or ""):
         return ModelColumns(prediction=prediction, confidence=score)
     if matching([score], *clues.layout.confidence) and (
@@ -163,7 +163,7 @@ def _wide(clues: Clues) -> Iterator[Proposal]:
         scored = [name for name in scored if len(clues.classes) <= 2 and holds_classes(clues, name)]
     else:
         labelled = []
-    if any(clues.columns[name].fractions for name in scored) and not clues.options.at_face_value:
+    if any(clues.columns[name].fractions for name in scored):
         scored = without_relatives(clues, [name for name in scored if not _is_a_flag(clues, name)])
     models = [ModelColumns(name, score=name, in_unit_range=True) for name in scored]
     models += [*(ModelColumns(name, prediction=name) for name in labelled), *stated]
@@ -178,7 +178,7 @@ def _wide(clues: Clues) -> Iterator[Proposal]:
 def _with_confidences(clues: Clues, scored: Collection[str]) -> Sequence[ModelColumns]:
     """A column that never falls below a half may be how sure a model is of the labels in another."""
     high = [name for name in scored if clues.columns[name].fractions and clues.columns[name].finite.min() >= 0.5]
-    if not high or len(clues.classes) != 2 or clues.options.at_face_value:
+    if not high or len(clues.classes) != 2:
         return []
     actual, found = 1.0 * (clues.truth == clues.positive), []
     labelled = [

@@ -47,7 +47,7 @@ def without_relatives(clues: Clues, names: Sequence[str]) -> list[str]:
     Exact copies stay, since they are more often a slip than a rescaling; so do the models that an option names.
     """
     options = clues.options
-    if len(names) < 2 or options.at_face_value:
+    if len(names) < 2:
         return list(names)
     columns, actual = [clues.columns[name] for name in names], clues.truth == clues.positive
     steps = np.array([np.diff(column.values[:100]) for column in columns])

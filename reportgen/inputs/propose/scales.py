@@ -33,8 +33,12 @@ def as_probabilities(values: Array, scale: Scale | None) -> Array:
 def scale_of(clues: Clues, model: ModelColumns) -> Scale | None:
     """Scores stay as they were saved where the user gives a threshold in their units, or asks for one."""
     options, names = clues.options, [*model.class_scores.values()] or [model.score or ""]
-    in_own_units = options.goal or options.reverse or any(not 0 < each <= 1 for each in thresholds(options).values())
-    if options.at_face_value or in_own_units or not all(names):
+    in_own_units = (
+        options.asks_for_thresholds
+        or options.reverse
+        or any(not 0 < each <= 1 for each in thresholds(options).values())
+    )
+    if in_own_units or not all(names):
         return None
     if clues.columns[names[0]].lists:
         values = cells.number_lists(clues.columns.table.take(clues.columns.rows), names[0], True)

@@ -45,7 +45,7 @@ def _changes(documents: Documents) -> Iterator[Block]:
         yield Paragraph(
             [
                 Span("What changed.", "strong"),
-                f" {documents.conclusions['changes'].sentence}",
+                f" {documents.record.conclusions['changes'].sentence}",
                 f" For {page.subject.name}: {figures}." * bool(own),
             ]
         )

@@ -19,7 +19,9 @@ class _Case(NamedTuple):
 def _of_rule(rule: Requirement) -> _Case:
     """The name stays the same whichever model is the candidate, so that a service can follow the rule."""
     found = "no value" if rule.value is None else number(rule.value, 0 if rule.is_on_findings else 4).replace("−", "-")
-    text = f"{rule.model} has {found}" + f" ({rule.note})" * bool(rule.note)
+    text = f"{'The review' if rule.is_on_findings else rule.model} has {found}"
+    if rule.note:
+        text += f" ({rule.note})"
     return _Case(rule.rule, text, None if rule.passed else "failure")
 
 

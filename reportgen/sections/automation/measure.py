@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from reportgen.analysis.estimates import finite
-from reportgen.analysis.review import Measured, Review
+from reportgen.decision.estimates import finite
+from reportgen.decision.review import Measured, Review
 from reportgen.engine import summaries
 from reportgen.execution.threads import in_parallel
 from reportgen.sections.automation.record import Point, Selective, Target
 from reportgen.stats.intervals import critical, wilson
 from reportgen.stats.tally import printable_thresholds
-
-FOLLOWS_LABELS = True
 
 
 def measure(review: Review) -> Measured:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from reportgen.analysis.estimates import estimate
+from reportgen.decision.estimates import estimate
 from reportgen.engine.summaries import Facts, Keys, Scores
 from reportgen.options.values import Options
 from reportgen.sections.bands.record import Band

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen._util.wording import counted, number
-from reportgen.analysis.review import BROKEN, Check, Observation, Review
+from reportgen.decision.review import BROKEN, Check, Observation, Review
 from reportgen.engine.summaries import ModelSummary
 from reportgen.sections.calibration.measure import stated
 from reportgen.sections.calibration.record import Calibration

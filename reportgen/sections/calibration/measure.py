@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.analysis.review import Measured, Review
+from reportgen.decision.review import Measured, Review
 from reportgen.engine.summaries import Facts, Keys, Reliability, Scores
 from reportgen.execution.threads import for_each
 from reportgen.options.values import Options

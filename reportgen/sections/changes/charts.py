@@ -7,7 +7,7 @@ from reportgen.sections.frame import Frame
 
 
 def history(frame: Frame) -> Figure:
-    page, record = frame.page, frame.page.recorded
+    page, record = frame.page, frame.page.record
     steps = [Step(build.time[:10], build.models, build.changed) for build in record.history]
     steps.append(
         Step(

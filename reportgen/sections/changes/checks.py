@@ -4,12 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 
 from reportgen._util.wording import number, sample
-from reportgen.analysis.review import BROKEN, Check, Observation, Review, RuleScope
+from reportgen.decision.review import BROKEN, Check, Observation, Review, RuleScope
 from reportgen.engine.summaries import ModelSummary
 from reportgen.options.rules import Rule
 from reportgen.record.builds import Build
-from reportgen.sections.changes.measure import earlier, unlike
-from reportgen.stats.intervals import Measure
+from reportgen.sections.changes.measure import since, unlike
 from reportgen.stats.trend import Trend, is_gradual, trend
 
 _FOLLOWED = ("f1", "roc_auc")
@@ -40,8 +39,9 @@ def slow_decline(review: Review) -> Iterator[Observation]:
 
 
 def _slide(review: Review, model: ModelSummary, metric: str) -> tuple[Trend, int, bool] | None:
-    series = [earlier(build, model.name, metric, review.options) for build in review.history[1 - _WINDOW :]]
-    series.append(review.estimate(model, metric))
+    pairs = [since(review, build, model.name, metric) for build in review.history[1 - _WINDOW :]]
+    now = review.estimate(model, metric)
+    series = [*(pair.before if pair and pair.after == now else None for pair in pairs), now]
     rows = [*(build.effective_rows for build in review.history[1 - _WINDOW :]), review.facts.effective_rows]
     points = [
         (at, each.value, each.se**2, rows[at])
@@ -55,15 +55,16 @@ def _slide(review: Review, model: ModelSummary, metric: str) -> tuple[Trend, int
     return (found, len(points), is_gradual(times, values, sizes)) if found else None
 
 
-def _against(review: Review, rule: Rule, measure: Measure, builds: Sequence[Build]) -> tuple[float, str]:
-    """Return the best of these builds."""
-    name, sign = review.candidate.name, review.metrics[rule.metric].direction
-    values = [
-        (found.value or 0, build) for build in builds if (found := earlier(build, name, rule.figure, review.options))
-    ]
-    if values:
-        before, build = max(reversed(values), key=lambda entry: sign * entry[0])
-        return measure.value - before, f"the change since report {build.id} of {build.time[:10]}"
+def _against(review: Review, name: str, rule: Rule, builds: Sequence[Build]) -> tuple[float, str]:
+    """Return a model's change since the best of these builds, and a note on it."""
+    sign = review.metrics[rule.metric].direction
+    pairs = [(pair, build) for build in builds if (pair := since(review, build, name, rule.figure))]
+    if pairs:
+        pair, build = max(reversed(pairs), key=lambda entry: sign * (entry[0].before.value or 0))
+        note = f"the change since report {build.id} of {build.time[:10]}"
+        if pair.as_given:
+            note += ", before tuning, since only one of the two tuned the threshold"
+        return (pair.after.value or 0) - (pair.before.value or 0), note
     if not builds:
         return math.nan, "no earlier report passed its rules" if review.history else "there is no earlier report"
     if what := unlike(rule.metric, builds[-1], review.options):
@@ -78,9 +79,9 @@ def _against(review: Review, rule: Rule, measure: Measure, builds: Sequence[Buil
 
 CHECKS = (Check(slow_decline, "warning", 114, BROKEN),)
 SCOPES: dict[str, RuleScope] = {
-    "vs_previous": lambda review, rule, measure: _against(review, rule, measure, review.history[-1:]),
-    "vs_best_previous": lambda review, rule, measure: _against(review, rule, measure, review.history),
-    "vs_last_passed": lambda review, rule, measure: _against(
-        review, rule, measure, [each for each in review.history if each.passed][-1:]
+    "vs_previous": lambda review, model, rule, _: _against(review, model.name, rule, review.history[-1:]),
+    "vs_best_previous": lambda review, model, rule, _: _against(review, model.name, rule, review.history),
+    "vs_last_passed": lambda review, model, rule, _: _against(
+        review, model.name, rule, [build for build in review.history if build.passed][-1:]
     ),
 }

@@ -1,15 +1,16 @@
 """This asks the engine for what the section on changes records."""
 
 import math
+from collections.abc import Sequence
 
-from msgspec.structs import replace
-
-from reportgen.analysis.estimates import finite
-from reportgen.analysis.results import model_threshold
-from reportgen.analysis.review import Measured, Review
+from reportgen.decision.estimates import estimate, estimates
+from reportgen.decision.results import model_threshold
+from reportgen.decision.review import Measured, Review
+from reportgen.engine.summaries import ModelSummary
+from reportgen.options.rules import SCOPES
 from reportgen.options.values import Options
-from reportgen.record.builds import Build, changes_between, settings_in
-from reportgen.record.core import Estimate
+from reportgen.record.builds import Alike, Build, changes_between, like_with_like, settings_in
+from reportgen.record.core import Estimate, Metrics
 from reportgen.sections.changes.record import Change, Previous
 from reportgen.stats.intervals import Measure, critical, difference
 
@@ -30,69 +31,90 @@ def unlike(metric: str, build: Build, options: Options) -> str | None:
     )
 
 
-def earlier(build: Build, model: str, figure: str, options: Options) -> Estimate | None:
-    found = build.models.get(model, {}).get(figure)
-    return found if found and found.value is not None and not unlike(figure.partition("[")[0], build, options) else None
+def this_build(review: Review) -> Build:
+    """Return the build in hand as a history would keep it, with the figures that are compared."""
+    facts, options = review.facts, review.options
+    names = [review.deciding, "f1", "roc_auc", "precision", "recall"]
+    ruled = [rule for rule in review.rules if SCOPES.get(rule.scope or "") == "previous"]
+
+    def figures(model: ModelSummary) -> Metrics:
+        measures = {name: model.measures[name] for name in names}
+        for rule in ruled:
+            own = model.measures if rule.label is None else model.per_class[rule.label]
+            if rule.metric in own:
+                measures[rule.figure] = own[rule.metric]
+        return estimates(measures, options.confidence)
+
+    def thresholds(models: Sequence[ModelSummary]) -> dict[str, float]:
+        cuts = [(model, model_threshold(model, facts)) for model in models]
+        return {model.name: -cut if model.negated else cut for model, cut in cuts if cut is not None}
+
+    given = [review.as_given[model.name] for model in review.ranked if model.is_tuned]
+    return Build(
+        id="",
+        time="",
+        fingerprint=facts.fingerprints[0],
+        passed=True,
+        models={model.name: figures(model) for model in review.ranked},
+        rows=facts.rows,
+        effective_rows=facts.effective_rows,
+        has_ids=facts.has_ids,
+        confidence=options.confidence,
+        as_given={model.name: figures(model) for model in given},
+        given_thresholds=thresholds(given),
+        thresholds=thresholds(review.ranked),
+        versions={name: note.version for name, note in options.models.items() if note.version},
+        settings=settings_in(vars(options)),
+    )
+
+
+def since(review: Review, build: Build, model: str, figure: str) -> Alike | None:
+    """Return a figure then and now, if the two can be compared."""
+    if unlike(figure.partition("[")[0], build, review.options):
+        return None
+    return like_with_like(build, review.once(this_build), model, figure)
 
 
 def measure(review: Review) -> Measured:
     if not review.history:
         return Measured({"previous": None})
-    latest, facts, options = review.history[-1], review.facts, review.options
-    now = [model.name for model in review.ranked]
-    changes = [
-        _change(
-            model.name,
-            name,
-            earlier(latest, model.name, name, options),
-            latest.confidence,
-            model.measures[name],
-            options,
-        )
-        for model in review.ranked
-        if model.name in latest.models
-        for name in dict.fromkeys([review.metric, "f1", "roc_auc", "precision", "recall"])
-    ]
-    thresholds = {
-        each.name: -cut if each.negated else cut
-        for each in review.ranked
-        if (cut := model_threshold(each, facts)) is not None
-    }
-    this = replace(
-        latest,
-        models={name: {} for name in now},
-        effective_rows=facts.effective_rows,
-        thresholds=thresholds,
-        versions={name: note.version for name, note in options.models.items() if note.version},
-        settings=settings_in(vars(options)),
-    )
+    latest, now, facts = review.history[-1], review.once(this_build), review.facts
+    metrics = dict.fromkeys([review.deciding, "f1", "roc_auc", "precision", "recall"])
     same_rows = latest.fingerprint in facts.fingerprints
-    found = Previous(
+    previous = Previous(
         id=latest.id,
         created=latest.time,
         rows=latest.rows,
         same_test_set=same_rows and math.isclose(latest.effective_rows, facts.effective_rows),
         matched_by_ids=latest.has_ids and facts.has_ids,
         leader=latest.leader,
-        changes=changes,
-        added=[name for name in now if name not in latest.models],
-        removed=[name for name in latest.models if name not in now],
-        changed=changes_between(latest, this, same_rows),
+        changes=[_change(review, name, metric) for name in now.models if name in latest.models for metric in metrics],
+        added=[name for name in now.models if name not in latest.models],
+        removed=[name for name in latest.models if name not in now.models],
+        changed=changes_between(latest, now, same_rows),
     )
-    return Measured({"previous": found, "history": list(review.history)})
+    return Measured({"previous": previous, "history": list(review.history)})
 
 
-def _change(model: str, metric: str, old: Estimate | None, level: float, new: Measure, options: Options) -> Change:
-    if old is None or old.value is None or not new.defined:
-        return Change(model, metric, old.value if old else None, finite(new.value), None)
-    value, low, high = old.value, old.low, old.high
+def _change(review: Review, model: str, metric: str) -> Change:
+    latest, confidence = review.history[-1], review.options.confidence
+    pair = since(review, latest, model, metric)
+    if pair is None:
+        return Change(model, metric, None, review.once(this_build).models[model][metric].value, None)
+    before, after = _as_measure(pair.before, latest.confidence), _as_measure(pair.after, confidence)
+    change = estimate(difference(after, before), confidence)
+    return Change(model, metric, before.value, after.value, change.value, change.low, change.high, pair.as_given)
 
-    def rescaled(confidence: float) -> tuple[float, float]:
-        assert low is not None and high is not None
+
+def _as_measure(saved: Estimate, level: float) -> Measure:
+    """Return a saved estimate whose interval, recorded at `level`, scales to any other."""
+    value, low, high = saved.value, saved.low, saved.high
+    assert value is not None
+    if low is None or high is None:
+        return Measure(value)
+
+    def interval(confidence: float) -> tuple[float, float]:
         factor = critical(confidence) / critical(level)
         return value - (value - low) * factor, value + (high - value) * factor
 
-    interval = difference(new, Measure(value, interval=None if None in (low, high) else rescaled)).interval
-    return Change(
-        model, metric, value, new.value, new.value - value, *(interval(options.confidence) if interval else ())
-    )
+    return Measure(value, interval=interval)

@@ -55,6 +55,10 @@ def word(found: ChangesConclusion, page: Page) -> str:
     for metric in ("f1", "roc_auc"):
         if fell := [each.model for each in previous.changes if each.metric == metric and (each.high or 0) < 0]:
             sentences.append(f"{listed(fell, 4)} clearly fell on {page.title(metric)}.")
+    if untuned := list(dict.fromkeys(each.model for each in previous.changes if each.as_given)):
+        sentences.append(
+            f"Only one of the two reports tuned {listed(untuned, 3)}, so the changes are from before tuning."
+        )
     if found.sliding:
         sentences.append(
             f"{listed(found.sliding, 4)} {agree(len(found.sliding), 'has', 'have')} been sliding over several builds."
@@ -109,13 +113,13 @@ def blocks(page: Page) -> Iterator[Block]:
             " the two test sets as independent, so on the same rows they are too wide."
         )
         yield Table("changes", caption, [lines.text("Model", partial(name_of, page)), *map(column, metrics)])
-    notes = [f"The leader then was {previous.leader}."] * bool(previous.leader)
+    notes = [f"The choice then was {previous.leader}."] * bool(previous.leader)
     notes += [f"New: {listed(previous.added, 10)}."] * bool(previous.added)
     notes += [f"No longer compared: {listed(previous.removed, 10)}."] * bool(previous.removed)
     notes += ["If a model was only renamed, pass it as NAME=PATH with its earlier name."] * bool(
         previous.added and previous.removed
     )
-    for each in (page.in_use[model.name] for model in page.featured if history):
+    for each in page.featured if history else ():
         if (before := history[-1].thresholds.get(each.name)) not in (None, each.threshold):
             notes.append(f"The threshold of {each.name} moved from {before:.4g} to {threshold_of(page, each).text}.")
     if notes:

@@ -13,6 +13,7 @@ class Change(Part, frozen=True):
     change: float | None
     low: float | None = None  # as if the two builds had independent rows
     high: float | None = None
+    as_given: bool = False  # only one of the builds tuned the model, so this is from before tuning
 
 
 class Previous(Part, frozen=True):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen._util.wording import listed, number
-from reportgen.analysis.review import BROKEN, Check, Observation, Review
+from reportgen.decision.review import BROKEN, Candidate, Check, Observation, Review
 from reportgen.options.rules import Rule
 from reportgen.stats.intervals import Measure
 
@@ -60,13 +60,16 @@ def rankings_disagree(review: Review) -> Iterator[Observation]:
         )
 
 
-def _against_champion(review: Review, rule: Rule, _: Measure) -> tuple[float, str]:
-    model, champion, contest = review.candidate.name, review.options.champion or "", review.contests[rule.metric]
+def _against_champion(review: Review, candidate: Candidate, rule: Rule, _: Measure) -> tuple[float, str]:
+    model, champion, contest = candidate.name, review.options.champion or "", review.contests[rule.metric]
     if model == champion or champion not in contest.order:
-        return math.nan, "there is no challenger" if model == champion else f"{champion} has no value to compare with"
+        return (
+            math.nan,
+            "it is the champion itself" if model == champion else f"{champion} has no value to compare with",
+        )
     value = contest.difference(model, champion)
     if rule.end:
-        value = contest.interval(model, champion, review.candidate.confidence(review.options))[rule.end == "high"]
+        value = contest.interval(model, champion, candidate.confidence(review.options))[rule.end == "high"]
     return value, "the difference has no interval" if math.isnan(value) else f"the difference from {champion}"
 
 

@@ -3,12 +3,10 @@
 import numpy as np
 
 from reportgen._util.wording import roughly
-from reportgen.analysis.review import Measured, Review
+from reportgen.decision.review import Measured, Review
 from reportgen.sections.comparison.record import RowsNeeded
 from reportgen.stats.compare import variance_to_separate
 from reportgen.stats.intervals import critical
-
-FOLLOWS_LABELS = True
 
 
 def measure(review: Review) -> Measured:
@@ -18,7 +16,7 @@ def measure(review: Review) -> Measured:
 
 def tie_variances(review: Review, rival: int) -> tuple[float, float, float]:
     """Of the leader's gap, this gives the variance from rows, that from runs, and the total at which it would show."""
-    contest = review.contests[review.deciding]
+    contest = review.contest
     comparison, bound = contest.comparison, critical(1 - 2 * review.alpha / max(len(contest.order) - 1, 2))
     se = (
         np.fmax(comparison.se[0, rival], comparison.second.se[0, rival])
@@ -30,7 +28,7 @@ def tie_variances(review: Review, rival: int) -> tuple[float, float, float]:
 
 
 def rows_needed(review: Review) -> RowsNeeded | None:
-    contest = review.contests[review.deciding]
+    contest = review.contest
     tied = contest.ranking.tied_with_best
     if len(tied) < 2:
         return None

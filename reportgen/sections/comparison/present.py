@@ -11,13 +11,11 @@ from reportgen.document.blocks import (
     Column,
     Figure,
     Lines,
-    Paragraph,
     Table,
 )
 from reportgen.record.core import Estimate
 from reportgen.sections.comparison.record import ClearPairs, ComparisonConclusion
 from reportgen.sections.page import Page
-from reportgen.sections.summary.headline import headline
 from reportgen.sections.summary.ranking import ranking
 from reportgen.sections.tables import heading, led_by, model_column, pair_table, released_heading, standard_if
 
@@ -94,7 +92,7 @@ def _share(count: ClearPairs) -> str:
 
 
 def is_standard(page: Page) -> bool:
-    return len(page.models) > 1 or page.record.headline is None
+    return len(page.models) > 1
 
 
 def gaps(page: Page) -> dict[str, dict[str, Estimate]]:
@@ -108,16 +106,11 @@ def gaps(page: Page) -> dict[str, dict[str, Estimate]]:
             for pair in page.record.pairs
             if pair.metric == metric and name in (pair.a, pair.b)
         )
-        ranked = (pair for pair in own if metric == "roc_auc" or not page.is_retuned(page.by_name[pair.a]))
-        found.setdefault(
-            metric, {pair.a: Estimate(pair.difference, pair.low, pair.high, None, None) for pair in ranked}
-        )
+        found.setdefault(metric, {pair.a: Estimate(pair.difference, pair.low, pair.high, None, None) for pair in own})
     return dict([(metric, own) for metric, own in found.items() if any(each.name in own for each in page.featured)][:2])
 
 
 def blocks(page: Page) -> Iterator[Block]:
-    if page.record.headline is None:  # the report is from before the choice, and this is what it concluded
-        yield Paragraph(" ".join([*page.record.verdict, *[page.record.next_step] * headline(page).is_whole]))
     if found := gaps(page):
         name = page.subject.name
         caption = (
@@ -146,7 +139,4 @@ def blocks(page: Page) -> Iterator[Block]:
         "First minus second on the same rows, with its unadjusted interval. p is Holm-adjusted over all pairs, and"
         " bold where clear."
     )
-    retuned = page.choice and page.recorded.advised and page.metrics[page.deciding].needs == "labels"
-    if retuned:
-        caption += f" Here {page.title(page.deciding)} is as counted, which flatters a threshold tuned on these rows."
-    yield from pair_table(page, "pairs", page.record.pairs, caption, page.deciding if retuned else "")
+    yield from pair_table(page, "pairs", page.record.pairs, caption)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen._util.wording import amount, counted, number, percent, quoted
-from reportgen.analysis.review import BROKEN, FEW_EVENTS, Check, Observation, Review
+from reportgen.decision.review import BROKEN, FEW_EVENTS, Check, Observation, Review
 
 FEW_GROUPS = 30
 

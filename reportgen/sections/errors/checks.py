@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen._util.wording import agree, counted, listed, number, percent, quoted, shortened
-from reportgen.analysis.review import BROKEN, Check, Observation, Review
+from reportgen.decision.review import BROKEN, Check, Observation, Review
 from reportgen.engine.summaries import ModelSummary
 from reportgen.options.values import typed
 from reportgen.sections.errors.measure import recoverable
@@ -57,7 +57,7 @@ def _cure(found: Recoverable | None) -> str:
 
 
 def order_ignored(review: Review) -> Iterator[Observation]:
-    names, candidate = [each.name for each in review.ranked if each.has_labels], review.candidate.name
+    names, candidate = [each.name for each in review.ranked if each.has_labels], review.subject.name
     if review.options.ordinal or not review.facts.has_steps or len(names) < 2 or candidate not in names:
         return
     kappas, comparison = review.engine.quadratic_kappas(names)

@@ -22,12 +22,10 @@ def matrices(page: Page) -> Iterator[Block]:
         return
 
     def of_model(model: ModelResult) -> Iterator[Column]:
-        counts = page.outcomes(model) if restated else model.per_class[record.positive or ""].counts or {}
-        name, role = (
-            ("now", "champion")
-            if model is page.today and model.name == page.subject.name
-            else (model.name, page.role(model.name))
-        )
+        counts = page.counted(model) if restated else model.per_class[record.positive or ""].counts or {}
+        name, role = model.name, page.role(model.name)
+        if model is page.today and model is not page.by_name[name]:
+            name, role = "now" if name == page.subject.name else f"{name} now", "champion"
         for verb, pair in (("flagged", ("tp", "fp")), ("not flagged", ("fn", "tn"))):
             found = [
                 Cell(
@@ -64,16 +62,8 @@ def _accuracy_note(page: Page) -> str:
 
 
 def _as_counted(page: Page) -> str:
-    choice = page.choice
-    if choice is None or choice.held_equal:
-        return ""
-    counted = page.figure(choice.metric, page.subject.metrics[choice.metric].value)
-    if counted == page.figure(choice.metric, choice.value):
-        return ""
-    return (
-        f" Counted here, {page.title(choice.metric)} is {counted} for {choice.model}; page one has what to expect on"
-        " new rows."
-    )
+    is_corrected = page.subject.per_class[page.record.positive or ""].expected_counts is not None
+    return " These are counted here, while page one has what to expect on new rows." if is_corrected else ""
 
 
 def counts_of_all(page: Page, models: list[ModelResult]) -> Table:

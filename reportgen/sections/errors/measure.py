@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.analysis.review import Measured, Review
+from reportgen.decision.results import matrix_in_record
+from reportgen.decision.review import Measured, Review
 from reportgen.engine.summaries import Keys, ModelSummary
 from reportgen.execution.threads import for_each, together
 from reportgen.sections.errors.record import (
@@ -19,8 +20,6 @@ from reportgen.sections.errors.record import (
     SharedError,
 )
 from reportgen.stats.arrays import Array, ratio
-
-FOLLOWS_LABELS = True
 
 _TOP_CONFUSIONS = 15
 _OVERLAP_MODELS = 8
@@ -51,10 +50,9 @@ def _confusions(review: Review, model: ModelSummary) -> Keys:
 
     confused = np.unique(actual).tolist() if count > 2 else []
     weakest = sorted(confused, key=lambda at: (model.per_class[classes[at]]["f1"].value, -review.facts.support[at]))
-    kept = matrix if matrix[:, -1].any() else matrix[:, :-1]
     order = _side_by_side(matrix[:, :count]) if MOST_IN_A_TABLE < count <= MOST_IN_A_MATRIX else []
     return {
-        "confusion": kept.tolist() if count <= MOST_IN_A_MATRIX else None,
+        "confusion": matrix_in_record(matrix) if count <= MOST_IN_A_MATRIX else None,
         "top_confusions": list(map(confusion, actual[top], predicted[top])),
         "taken_for": [confusion(at, int(wrong[at].argmax())) for at in weakest[:LISTED_CLASSES]],
         "confusion_order": order,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from reportgen._util.wording import counted, number, percent, quoted
-from reportgen.analysis.review import BROKEN, Check, Observation, Review, end_of
+from reportgen.decision.review import BROKEN, Candidate, Check, Observation, Review, end_of
 from reportgen.options.rules import Rule
 from reportgen.sections.fairness.measure import Gap, gaps
 from reportgen.sections.fairness.record import FOUR_FIFTHS
@@ -39,9 +39,9 @@ def unequal_selection(review: Review) -> Iterator[Observation]:
             )
 
 
-def _worst_ratio(review: Review, rule: Rule, _: Measure) -> tuple[float, str]:
+def _worst_ratio(review: Review, candidate: Candidate, rule: Rule, _: Measure) -> tuple[float, str]:
     """Return the lower rate over the higher, so that a reference level that fares worst hides nothing."""
-    found, confidence = _of(review, review.candidate.name, rule.metric), review.candidate.confidence(review.options)
+    found, confidence = _of(review, candidate.name, rule.metric), candidate.confidence(review.options)
     judged = [(end_of(gap.lower_over_higher, rule, confidence), gap) for gap in found if gap.judged]
     small = f"; {counted(len(found) - len(judged), 'level')} too small to judge" * (len(judged) < len(found))
     if not judged:

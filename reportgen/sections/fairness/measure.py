@@ -4,15 +4,13 @@ import itertools
 import math
 from dataclasses import dataclass
 
-from reportgen.analysis.estimates import estimate, estimates
-from reportgen.analysis.review import FEW_EVENTS, Measured, Review
+from reportgen.decision.estimates import estimate, estimates
+from reportgen.decision.review import FEW_EVENTS, Measured, Review
 from reportgen.engine.summaries import Outcomes
 from reportgen.execution.threads import for_each
 from reportgen.options.rules import RATIO_METRICS
 from reportgen.sections.fairness.record import Disparity, ProtectedLevel
 from reportgen.stats.intervals import Measure, difference, quotient, undefined
-
-FOLLOWS_LABELS = True
 
 
 @dataclass(frozen=True)

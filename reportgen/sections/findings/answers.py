@@ -42,11 +42,11 @@ def _unmatched(key: str, keys: list[str]) -> str:
 
 
 def _with_rules_on_findings(page: Page, options: Options) -> list[Requirement]:
-    keys, on_models = [each.key or "" for each in page.open_findings], iter(page.recorded.requirements)
+    keys, on_models = [each.key or "" for each in page.open_findings], iter(page.record.requirements)
     note = f"open: {listed(keys, 8)}" if keys else "none is open"
     return [
         next(on_models)
         if (most := most_open(text)) is None
-        else Requirement(text, page.subject.name, float(len(keys)), len(keys) <= most, note)
+        else Requirement(text, page.record.candidate, float(len(keys)), len(keys) <= most, note)
         for text in options.require
     ]

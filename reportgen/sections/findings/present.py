@@ -9,7 +9,6 @@ from reportgen.document.blocks import (
     Block,
     Cell,
     Column,
-    Detail,
     Items,
     Lines,
     Paragraph,
@@ -21,21 +20,18 @@ from reportgen.options.table import Disposition
 from reportgen.record.core import Finding, Requirement
 from reportgen.sections.findings.record import FindingsConclusion
 from reportgen.sections.page import Page
-from reportgen.sections.tables import standard_if
 
 _MOST_KEYS = 8
-_COUNTED = "as counted on these rows"
-_CROSS_FITTED = "with each row labelled at a threshold that other rows chose"
 
 
 def title(page: Page) -> str:
     has_findings = bool(page.record.findings or since_previous(page))
-    return capital(listed(["rules"] * bool(page.recorded.requirements) + ["findings"] * has_findings))
+    return capital(listed(["rules"] * bool(page.record.requirements) + ["findings"] * has_findings))
 
 
 def conclude(page: Page) -> FindingsConclusion | None:
     rules, findings = page.record.requirements, page.record.findings
-    if not page.recorded.requirements and not findings and not since_previous(page):
+    if not page.record.requirements and not findings and not since_previous(page):
         return None
     critical = sum(finding.severity == "critical" for finding in findings)
     answered = sum(finding.disposition is not None for finding in findings)
@@ -78,18 +74,15 @@ def to_act_on(page: Page) -> list[Finding]:
 
 def is_standard(page: Page) -> bool:
     is_answered = any(each.disposition or each.expired for each in page.record.findings)
-    return bool(page.recorded.requirements or to_act_on(page) or is_answered or since_previous(page))
+    return bool(page.record.requirements or to_act_on(page) or is_answered or since_previous(page))
 
 
 def blocks(page: Page) -> Iterator[Block]:
-    of_choice, of_build = page.record.requirements, page.recorded.requirements
-    if of_choice and of_choice != of_build:
-        yield _rules("requirements_of_choice", of_choice, f"{page.record.candidate}, {_COUNTED}", "standard")
-    if of_build:
-        is_news = of_choice in (of_build, []) or not all(each.passed for each in of_build)
-        whose = page.recorded.candidate + " as the build judges it" * (of_choice != of_build)
-        how = _CROSS_FITTED if page.in_use[page.recorded.candidate].decision.source == "cross_fitted" else _COUNTED
-        yield _rules("requirements", of_build, f"{whose}, {how}", standard_if(is_news))
+    record, choice = page.record, page.choice
+    if record.requirements:
+        yield _rules("requirements", record.requirements, record.candidate)
+    if choice and choice.requirements and choice.model != record.candidate:
+        yield _rules("requirements_of_choice", choice.requirements, f"the choice, {choice.model}")
     own = to_act_on(page)
     others = [each for each in page.record.findings if each not in own and not each.disposition]
     yield from [Items(list(merged(own)))] * bool(own)
@@ -167,7 +160,7 @@ def status_of(page: Page, finding: Finding) -> str:
     return "remark" if finding not in page.open_findings else "expired" if finding.expired else "open"
 
 
-def _rules(name: str, rules: list[Requirement], whose: str, detail: Detail) -> Table:
+def _rules(name: str, rules: list[Requirement], whose: str) -> Table:
     lines = Lines(rules)
     columns = [
         lines.text("Requirement", lambda each: Cell(each.rule, tone="code")),
@@ -182,7 +175,7 @@ def _rules(name: str, rules: list[Requirement], whose: str, detail: Detail) -> T
         ),
     ]
     about = "the review" if all(each.is_on_findings for each in rules) else whose
-    return Table(name, f"The rules on {about}.", columns, detail=detail)
+    return Table(name, f"The rules on {about}.", columns)
 
 
 def merged(findings: list[Finding]) -> Iterator[Text]:

@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from reportgen.analysis.estimates import estimates
-from reportgen.analysis.rankings import corrected_test, fold_values, list_pairs, span_of
-from reportgen.analysis.review import Measured, Review
+from reportgen.decision.estimates import estimates
+from reportgen.decision.rankings import corrected_test, fold_values, list_pairs, span_of
+from reportgen.decision.review import Measured, Review
 from reportgen.metrics.kinds import Metric
 from reportgen.record.core import Pair
 from reportgen.sections.folds.record import Fold, FoldSpread
 from reportgen.stats.arrays import Array
-
-FOLLOWS_LABELS = True
 
 
 def measure(review: Review) -> Measured:
@@ -25,7 +23,7 @@ def measure(review: Review) -> Measured:
     ]
     spreads: list[FoldSpread] = []
     pairs: list[Pair] = []
-    for name in dict.fromkeys([review.metric, "f1", "roc_auc", review.deciding]) if folds else ():
+    for name in dict.fromkeys([review.deciding, "f1", "roc_auc"]) if folds else ():
         values = fold_values(review.folds, models, name)
         spreads += _spreads(models, review.metrics[name], values)
         if (test := corrected_test(values, review.facts)) is not None:

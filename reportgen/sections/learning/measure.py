@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from reportgen._util.wording import amount, number
-from reportgen.analysis.review import Measured, Review
+from reportgen.decision.review import Measured, Review
 from reportgen.sections.learning.record import CurvePoint, LearningCurve, Projection
 from reportgen.stats.arrays import Array
 from reportgen.stats.calibration import isotonic_starts

@@ -52,13 +52,7 @@ def blocks(page: Page) -> Iterator[Block]:
     lines, across = Lines(_names(page)), 5 if len(page.featured) <= 5 else 4
 
     def column(model: ModelResult) -> Column:
-        as_ranked = not page.is_retuned(model) and not (page.choice and page.choice.held_equal)
-        return lines.column(
-            model.name,
-            lambda name: cells.estimate(
-                page.value(model, name) if as_ranked else model.metrics[name], page.places(name)
-            ),
-        )
+        return lines.column(model.name, lambda name: cells.estimate(model.metrics[name], page.places(name)))
 
     def name(metric: str) -> Cell:
         title = heading(page, metric)
@@ -67,7 +61,6 @@ def blocks(page: Page) -> Iterator[Block]:
     for start in range(0, len(page.featured) * bool(lines.items), across):
         models = page.featured[start : start + across]
         caption = f"Each value with its {page.level} interval, at the thresholds of page one"
-        caption += "".join(f"; {each.name} is as it runs now" for each in models if page.is_retuned(each))
         caption += f". Lower is better for the Brier score and losses.{missing_of(page, models, lines.items)}"
         columns = [lines.text("Metric", name), *map(column, models)]
         yield Table("metrics", caption, columns, style="dense", detail=standard_if(not start or page.subject in models))

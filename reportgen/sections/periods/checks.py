@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen._util.wording import counted, number
-from reportgen.analysis.review import BROKEN, FEWEST_ROWS, Check, Observation, Review, worst_level
+from reportgen.decision.review import BROKEN, FEWEST_ROWS, Candidate, Check, Observation, Review, worst_level
 from reportgen.engine.summaries import Level
 from reportgen.options.rules import Rule
 from reportgen.sections.periods.measure import by_period
@@ -52,10 +52,10 @@ def _trend(review: Review, periods: list[Level], model: str, metric: str) -> Tre
     return trend(*zip(*points, strict=True)) if points else None
 
 
-def _worst_period(review: Review, rule: Rule, _: Measure) -> tuple[float, str]:
+def _worst_period(review: Review, candidate: Candidate, rule: Rule, _: Measure) -> tuple[float, str]:
     periods = review.once(by_period)
     judged = [(review.options.time or "", level) for level in periods if level.rows >= FEWEST_ROWS]
-    value, note = worst_level(review, rule, judged)
+    value, note = worst_level(review, candidate, rule, judged)
     small = len(periods) - len(judged)
     return value, note + f"; {counted(small, 'period')} too small to judge" * bool(small)
 

@@ -1,12 +1,10 @@
 """This asks the engine for what the section on periods records."""
 
 from reportgen._util.wording import EMPTY_LEVEL
-from reportgen.analysis.estimates import estimate, estimates
-from reportgen.analysis.review import Measured, Review
+from reportgen.decision.estimates import estimate, estimates
+from reportgen.decision.review import Measured, Review
 from reportgen.engine.summaries import Level
 from reportgen.sections.periods.record import Period
-
-FOLLOWS_LABELS = True
 
 _METRICS = ("f1", "roc_auc", "precision", "recall", "balanced_accuracy", "accuracy")
 
@@ -17,7 +15,6 @@ def by_period(review: Review) -> list[Level]:
         dict.fromkeys(
             [
                 *_METRICS,
-                review.metric,
                 review.deciding,
                 *review.options.asked_metrics,
                 *ruled,

@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from reportgen.analysis.estimates import finite
-from reportgen.analysis.results import actual_counts
-from reportgen.analysis.review import Measured, Review
+from reportgen.decision.estimates import finite
+from reportgen.decision.results import counts_in
+from reportgen.decision.review import Measured, Review
 from reportgen.engine.summaries import ModelSummary
 from reportgen.stats.counts import Counts
-
-FOLLOWS_LABELS = True
 
 _RESTATED = ("precision", "npv", "f1", "selection_rate")
 
@@ -19,7 +17,10 @@ def measure(review: Review) -> Measured:
         return Measured()
 
     def as_sampled(model: ModelSummary) -> dict[str, float | None]:
-        runs = [list(actual_counts(run, positive, facts).values()) for run in model.runs.values() or [model]]
+        runs = [
+            list(counts_in(run.expected or run.counted, positive, facts).values())
+            for run in model.runs.values() or [model]
+        ]
         counts = Counts(*np.array(runs, float).T)
         formulas = {name: compute.formula for name in _RESTATED if (compute := review.metrics[name].of_class)}
         return {name: finite(float(formula(counts).mean())) for name, formula in formulas.items()}

@@ -3,17 +3,15 @@
 import numpy as np
 
 from reportgen._util.wording import roughly
-from reportgen.analysis.estimates import finite
-from reportgen.analysis.review import Measured, Review
+from reportgen.decision.estimates import finite
+from reportgen.decision.review import Measured, Review
 from reportgen.engine.summaries import ModelSummary
 from reportgen.sections.comparison.measure import rows_needed, tie_variances
 from reportgen.sections.runs.record import Runs, RunSpread, Settling
 
-FOLLOWS_LABELS = True
-
 
 def measure(review: Review) -> Measured:
-    names = list(dict.fromkeys([review.deciding, review.metric, "f1", "roc_auc"]))
+    names = list(dict.fromkeys([review.deciding, "f1", "roc_auc"]))
     return Measured(
         {"runs": [_runs(each, names) for each in review.ranked if each.runs], "run_settling": review.once(settling)}
     )
@@ -33,7 +31,7 @@ def settling(review: Review) -> Settling | None:
     tie = review.once(rows_needed)
     if tie is None or not review.options.run:
         return None
-    of_rows, of_runs, needed = tie_variances(review, review.contests[review.deciding].order.index(tie.b))
+    of_rows, of_runs, needed = tie_variances(review, review.contest.order.index(tie.b))
     count, runs = max(len(each.runs) for each in review.ranked if each.name in (tie.a, tie.b)), None
     if of_runs > 0 and needed > of_rows:
         runs = max(roughly(max(count * of_runs / (needed - of_rows), 1)), count + 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reportgen.analysis.review import BROKEN, Check, Observation, Review
+from reportgen.decision.review import BROKEN, Check, Observation, Review
 from reportgen.sections.segments.measure import searched
 from reportgen.sections.segments.wording import cure, failure
 
@@ -12,7 +12,7 @@ def weak_segment(review: Review) -> Iterator[Observation]:
     for worst in review.once(searched)[0][:1]:
         yield Observation(
             worst.model,
-            failure(worst, review.title(review.aim.tuned_for)),
+            failure(worst, review.title(review.error_metric)),
             cure(worst, review.facts.task != "multiclass"),
             {"share": worst.share, "share_of_errors": worst.share_of_errors, "harm": worst.harm},
             column="+".join(each.column for each in worst.conditions),

@@ -4,8 +4,8 @@ from typing import Any, Literal, cast
 
 import scipy
 
-from reportgen.analysis.estimates import estimates
-from reportgen.analysis.review import Measured, Review
+from reportgen.decision.estimates import estimates
+from reportgen.decision.review import Measured, Review
 from reportgen.engine import summaries
 from reportgen.record.core import Estimate
 from reportgen.sections.segments.record import Condition, Segment, SegmentSearch
@@ -15,15 +15,15 @@ _AS_WELL = 0.85  # of the separation between the classes elsewhere
 
 
 def searched(review: Review) -> tuple[list[Segment], SegmentSearch | None]:
-    model = review.candidate.model
+    model = review.subject
     if not review.facts.has_features or not model.has_labels:
         return [], None
     others = [review.rival, review.options.champion, *(each.name for each in review.ranked)]
     rival = next((name for name in others if name and name != model.name and review.model(name).has_labels), None)
     shown = ["recall", "precision", "fpr"] if review.facts.task == "binary" else []
-    names = list(dict.fromkeys([review.aim.tuned_for, "f1", "accuracy", *shown, "roc_auc"]))
-    found = review.engine.segments([model.name, *filter(None, [rival])], review.aim.tuned_for, names)
-    metric = review.metrics[review.aim.tuned_for]
+    names = list(dict.fromkeys([review.error_metric, "f1", "accuracy", *shown, "roc_auc"]))
+    found = review.engine.segments([model.name, *filter(None, [rival])], review.error_metric, names)
+    metric = review.metrics[review.error_metric]
 
     def holds(segment: summaries.Segment) -> bool:
         """To be behind is to be worse than the rival there, by the figure that the reader sees."""
@@ -34,13 +34,13 @@ def searched(review: Review) -> tuple[list[Segment], SegmentSearch | None]:
     return segments, SegmentSearch(model.name, found.features, found.confirming_rows, found.visible)
 
 
-def of_the_choice(review: Review) -> Measured:
+def measure(review: Review) -> Measured:
     segments, search = review.once(searched)
     return Measured({"segments": segments, "segment_search": search})
 
 
 def _segment(review: Review, found: summaries.Segment, rival: str | None) -> Segment:
-    model, confidence, positive = review.candidate.name, review.options.confidence, review.facts.positive
+    model, confidence, positive = review.subject.name, review.options.confidence, review.facts.positive
     there, elsewhere = (estimates(each.measures[model], confidence) for each in (found.there, found.elsewhere))
     return Segment(
         kind=cast(Any, found.kind),

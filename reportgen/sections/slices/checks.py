@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from reportgen._util.wording import agree, in_run, listed, number, quoted
-from reportgen.analysis.review import BROKEN, Check, Observation, Review, worst_level
-from reportgen.engine.summaries import Partition
+from reportgen.decision.review import BROKEN, Candidate, Check, Observation, Review, worst_level
+from reportgen.engine.summaries import Level, Partition
 from reportgen.execution.threads import for_each
 from reportgen.options.rules import Rule
-from reportgen.sections.slices.measure import by_level, spots
+from reportgen.sections.slices.measure import spots
 from reportgen.sections.slices.weak_spots import excess_errors
 from reportgen.stats.intervals import Measure
 from reportgen.stats.standardised import Excess
@@ -20,7 +20,7 @@ _MOST_CLASSES = 20
 
 def weak_slice(review: Review) -> Iterator[Observation]:
     position = {each.name: at for at, each in enumerate(review.ranked)}
-    position[review.candidate.name] = -1  # a finding names the first of the models that it concerns
+    position[review.subject.name] = -1  # a finding names the first of the models that it concerns
     found = sorted(review.once(spots), key=lambda spot: (spot.column, spot.level, position[spot.model], spot.p))
     levels = [list(same) for _, same in itertools.groupby(found, lambda spot: (spot.column, spot.level))]
     for first, *rest in sorted(levels, key=lambda same: (position[same[0].model], same[0].p)):
@@ -35,7 +35,7 @@ def weak_slice(review: Review) -> Iterator[Observation]:
             {"rate": first.rate, "elsewhere": first.elsewhere, "p_adjusted": first.p},
             column=first.column,
             level=first.level,
-            harm=(first.model == review.candidate.name) + first.extra,
+            harm=(first.model == review.subject.name) + first.extra,
         )
 
 
@@ -97,14 +97,19 @@ def _unequal(
         "Decide whether that gap is acceptable for those rows; one threshold may not suit every level.",
         {"rate": rate, "elsewhere": elsewhere, "explained_by_mix": float(explained)},
         column=partition.column,
-        harm=(model == review.candidate.name) + worst.rate - worst.elsewhere,
+        harm=(model == review.subject.name) + worst.rate - worst.elsewhere,
         label=None if of_class is None else review.facts.classes[of_class],
     )
 
 
-def _worst_slice(review: Review, rule: Rule, _: Measure) -> tuple[float, str]:
-    levels = [(partition.column, level) for partition, found in review.once(by_level).items() for level in found]
-    return worst_level(review, rule, levels)
+def _ruled_levels(review: Review) -> list[tuple[str, Level]]:
+    metrics = list(dict.fromkeys(rule.metric for rule in review.rules if rule.scope == "worst_slice"))
+    by_column = review.engine.by_level("slice", metrics)
+    return [(partition.column, level) for partition, levels in by_column.items() for level in levels]
+
+
+def _worst_slice(review: Review, candidate: Candidate, rule: Rule, _: Measure) -> tuple[float, str]:
+    return worst_level(review, candidate, rule, review.once(_ruled_levels))
 
 
 CHECKS = (

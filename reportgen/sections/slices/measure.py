@@ -4,16 +4,14 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
-from reportgen.analysis.estimates import estimates
-from reportgen.analysis.review import FEWEST_ROWS, Measured, Review
+from reportgen.decision.estimates import estimates
+from reportgen.decision.review import FEWEST_ROWS, Measured, Review
 from reportgen.engine.summaries import Level, ModelSummary, Partition
 from reportgen.execution.threads import for_each, together
 from reportgen.record.core import Metrics
 from reportgen.sections.slices.record import Slice, SliceGap
 from reportgen.sections.slices.weak_spots import WeakSpot, excess_errors, uneven_mixes, weak_spots
 from reportgen.stats.intervals import difference
-
-FOLLOWS_LABELS = True
 
 _METRICS = ("accuracy", "balanced_accuracy", "precision", "recall", "specificity", "f1", "roc_auc")
 _RATES = ("fpr", "selection_rate")  # of two classes, for the models that have labels
@@ -22,10 +20,8 @@ _RATES = ("fpr", "selection_rate")  # of two classes, for the models that have l
 def by_level(review: Review) -> dict[Partition, list[Level]]:
     ruled = [rule.metric for rule in review.rules if rule.scope == "worst_slice"]
     rates = _RATES if review.facts.task == "binary" else ()
-    names = list(
-        dict.fromkeys([*_METRICS, review.metric, review.deciding, *review.options.asked_metrics, *ruled, *rates])
-    )
-    return review.engine.by_level("slice", names, (review.ranked[0].name, review.metric))
+    names = list(dict.fromkeys([*_METRICS, review.deciding, *review.options.asked_metrics, *ruled, *rates]))
+    return review.engine.by_level("slice", names, (review.subject.name, review.deciding))
 
 
 def spots(review: Review) -> list[WeakSpot]:
@@ -63,10 +59,8 @@ def measure(review: Review) -> Measured:
 
 
 def _harms(review: Review) -> dict[tuple[str, str], float]:
-    columns = [each for each in review.facts.partitions if each.kind == "slice" and review.candidate.model.has_labels]
-    found = for_each(
-        lambda each: review.engine.harm_by_level(each, review.candidate.name, review.aim.tuned_for), columns
-    )
+    columns = [each for each in review.facts.partitions if each.kind == "slice" and review.subject.has_labels]
+    found = for_each(lambda each: review.engine.harm_by_level(each, review.subject.name, review.error_metric), columns)
     return {
         (each.column, level): harm
         for each, own in zip(columns, found, strict=True)

@@ -117,7 +117,7 @@ def _all_levels(page: Page) -> Iterator[Block]:
     ]
     if page.today and page.today.name != model.name:
         metric, title = next(iter(rates.items()))
-        title += " of the champion" if page.today_is_retuned else " now"
+        title += " of the champion" if page.by_name[page.today.name].as_given else " now"
         table.append(Column(title, [cells.share(each.models[page.today.name][metric].value, 0) for each in shown]))
     caption = f"{model.name} in each level, with {page.level} intervals."
     caption += " “Weak” marks errors beyond what a level’s mix of classes explains." * any(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from reportgen.analysis.review import Review
+from reportgen.decision.review import Review
 from reportgen.engine.summaries import Level, ModelSummary, Partition
 from reportgen.execution.threads import for_each, in_parallel
 from reportgen.stats.standardised import Excess, lower_than_mean

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen._util.wording import number
-from reportgen.analysis.review import BROKEN, Check, Observation, Review
+from reportgen.decision.review import BROKEN, Check, Observation, Review
 from reportgen.sections.stability.measure import shifts
 from reportgen.sections.stability.record import LARGE_SHIFT
 

@@ -1,6 +1,6 @@
 """This asks the engine for what the section on stability records."""
 
-from reportgen.analysis.review import Measured, Review
+from reportgen.decision.review import Measured, Review
 from reportgen.execution.threads import for_each
 from reportgen.sections.stability.record import ScoreShift
 from reportgen.stats.shift import Shift

@@ -14,7 +14,7 @@ def leaderboard(frame: Frame) -> Figure:
     figure, axes = frame.lists([model.name for model in models], list(map(frame.title, metrics)))
     for ax, metric in zip(axes, metrics, strict=True):
         for row, model in enumerate(models):
-            dot_with_interval(ax, page.value(model, metric), row, frame.dot(model.name))
+            dot_with_interval(ax, model.metrics[metric], row, frame.dot(model.name))
     return figure
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reportgen._util.wording import listed, number, percent
+from reportgen._util.wording import listed, number
 from reportgen.record.core import Finding
 from reportgen.sections.page import Page
 from reportgen.sections.summary.wording import suited_costs
@@ -61,22 +61,8 @@ def _findings(page: Page) -> Iterator[Point]:
 
 
 def _of_the_threshold(page: Page) -> Iterator[Point]:
-    choice = page.choice
-    if choice and (suits := suited_costs(choice)):
+    if page.choice and (suits := suited_costs(page.choice)):
         yield Point(f"{suits}.", " If not, give your costs.", "thresholds")
-    is_poor = page.finding("poor_threshold") and not page.is_answered("poor_threshold")
-    if choice and choice.source == "tuned" and is_poor and not page.today:
-        now, then = page.in_use[choice.model], page.subject
-        metric = "recall" if (now.metrics["recall"].value or 0) < (then.metrics["recall"].value or 0) else "precision"
-        share = percent(now.metrics[metric].value, 0)
-        result = (
-            f"it would catch {share} of positives"
-            if metric == "recall"
-            else f"only {share} of its alarms would be right"
-        )
-        if page.record.task != "binary":
-            result = f"{page.title('f1')} would be {number(now.metrics['f1'].value)}"
-        yield Point(f"Do not keep {now.threshold or 0.5:g} as the threshold:", f" {result}.", "thresholds")
 
 
 def _more_rows(page: Page) -> Iterator[Point]:

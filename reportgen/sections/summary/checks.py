@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reportgen._util.wording import number
-from reportgen.analysis.baseline import shortfall
-from reportgen.analysis.review import BROKEN, Check, Observation, Review
+from reportgen.decision.baseline import shortfall
+from reportgen.decision.review import BROKEN, Check, Observation, Review
 from reportgen.engine.summaries import ModelSummary
 
 _CHECK_THE_READING = (
@@ -30,7 +30,7 @@ def _at_chance(review: Review, model: ModelSummary) -> Observation | None:
         return None
     # Before a model on paired rows is blamed for a shortfall, its reading is suspected, unless it may yet be good.
     near = review.facts.truth_elsewhere and found.high is not None and found.high - chance < 2 * (promising - chance)
-    if found.value >= promising and not (near and _shortfall(review, model)):
+    if found.value >= promising and not (near and shortfall(review, model)):
         return None
     message = (
         f"{model.name} does {'no' if found.low <= chance else 'hardly'} better than its own answers shuffled:"
@@ -45,15 +45,8 @@ def no_better_than_chance(review: Review) -> Iterator[Observation]:
 
 def no_better_than_baseline(review: Review) -> Iterator[Observation]:
     for model in review.ranked:
-        if found := _shortfall(review, model):
+        if found := shortfall(review, model):
             yield replace(found, action=_CHECK_THE_READING) if _at_chance(review, model) else found
-
-
-def _shortfall(review: Review, model: ModelSummary) -> Observation | None:
-    """The model is judged at its own best threshold, where that is free."""
-    assert review.best_case is not None
-    metric = review.metrics[review.aim.metric]
-    return shortfall(review.best_case.review, model.name, metric, review.best_case.values[model.name])
 
 
 CHECKS = (

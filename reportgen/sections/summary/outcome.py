@@ -35,7 +35,7 @@ def key_figures(page: Page) -> list[KeyFigure]:
                 KeyFigure(
                     percent(value, _places(value, now)),
                     label + weighted,
-                    "" if now is None else _now(page, percent(now, _places(value, now))),
+                    "" if now is None else _now(percent(now, _places(value, now))),
                 )
             ]
         )
@@ -48,7 +48,7 @@ def key_figures(page: Page) -> list[KeyFigure]:
     if task == "binary":
         rates = metric("recall", "of positives are caught") + metric("precision", "of its alarms are right")
         rates += rate(
-            "of all rows are flagged", lambda each: (page.outcomes(each)["tp"] + page.outcomes(each)["fp"]) / 1000
+            "of all rows are flagged", lambda each: (page.expected(each)["tp"] + page.expected(each)["fp"]) / 1000
         )
     elif task == "multilabel":
         rates = metric("recall", "of the true labels are found, on average") + metric(
@@ -68,8 +68,8 @@ def key_figures(page: Page) -> list[KeyFigure]:
     return rates[: 3 - len(asked)] + asked
 
 
-def _now(page: Page, figure: str) -> str:
-    return f"retuned champion {figure}" if page.today_is_retuned else f"now {figure}"
+def _now(figure: str) -> str:
+    return f"now {figure}"
 
 
 def _places(value: float, now: float | None) -> int:
@@ -84,11 +84,8 @@ def _automated(page: Page) -> Iterator[KeyFigure]:
 
 
 def _cost(page: Page) -> Iterator[KeyFigure]:
-    if (
-        "expected_cost" in page.subject.metrics
-        and (cost := page.value(page.subject, "expected_cost").value) is not None
-    ):
-        now = _now(page, page.figure("expected_cost", page.today.metrics["expected_cost"].value)) if page.today else ""
+    if "expected_cost" in page.subject.metrics and (cost := page.subject.metrics["expected_cost"].value) is not None:
+        now = _now(page.figure("expected_cost", page.today.metrics["expected_cost"].value)) if page.today else ""
         saved = page.choice and page.choice.saving
         if saved and saved.value is not None and saved.value > 0:
             ends = cells.interval(saved, page.places("expected_cost") * (saved.value < 100))
@@ -103,17 +100,19 @@ def _rules(page: Page) -> Iterator[KeyFigure]:
     if rules := page.record.requirements:
         failed = [rule for rule in rules if not rule.passed]
         named = listed((in_plain_words(page, rule.rule) for rule in failed or rules), 3)
-        met = f"{agree(len(rules), 'rule is', 'rules are')} met" + f" by {rules[0].model}" * (page.choice is None)
+        met = f"{agree(len(rules), 'rule is', 'rules are')} met by {page.record.candidate}"
         yield KeyFigure(
             f"{len(rules) - len(failed)} of {len(rules)}", met, f"unmet: {named}" if failed else named, bool(failed)
         )
 
 
 def in_a_thousand(page: Page) -> Iterator[Block]:
-    now = "Retuned" if page.today_is_retuned else "Now"
-    shown = [(f"{now}: {page.today.name}", "champion", page.outcomes(page.today))] if page.today else []
+    shown = []
+    if today := page.today:
+        at = f" at {today.threshold:g}" if today.decision.source == "default" and today.threshold else ""
+        shown.append((f"Now: {today.name}{at}", "champion", page.expected(today)))
     name = "the new threshold" if page.today and page.today.name == page.subject.name else page.subject.name
-    lines = Lines([*shown, (f"With {name}", "choice", page.outcomes(page.subject))])
+    lines = Lines([*shown, (f"With {name}", "choice", page.expected(page.subject))])
     titles = {"tp": "Positives caught", "fn": "Positives missed", "fp": "False alarms"}
     most = max(counts[cell] for _, _, counts in lines.items for cell in titles) or 1
 

@@ -7,7 +7,6 @@ from reportgen._util.wording import agree, counted, listed, percent, printable, 
 from reportgen.document.blocks import Block, Figure, Heading, Items, KeyFigures, Paragraph, Span, Text, link
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.summary import checklist, outcome
-from reportgen.sections.summary.headline import headline
 from reportgen.sections.summary.ranking import explained, ranking
 from reportgen.sections.tables import class_word
 
@@ -17,11 +16,11 @@ def title(_: Page) -> str:
 
 
 def blocks(page: Page) -> Iterator[Block]:
-    said, models = headline(page), page.on_page_one
-    yield Paragraph(_with_the_choice_marked(page, said.action), "headline", detail="brief")
+    record, models = page.record, page.on_page_one
+    yield Paragraph(_with_the_choice_marked(page, record.headline), "headline", detail="brief")
     for each in checklist.conditions(page):
         yield Paragraph(f"{each.message} {each.action}", "doubt", detail="brief")
-    yield Paragraph(said.certainty, "lead", detail="brief")
+    yield Paragraph(" ".join(record.verdict), "lead", detail="brief")
     if figures := outcome.key_figures(page):
         yield KeyFigures(figures, detail="brief")
     if has_labels(page.subject):
@@ -32,8 +31,6 @@ def blocks(page: Page) -> Iterator[Block]:
     items: list[Text] = [
         [Span(each.lead, "strong"), f"{each.rest} ", link(each.section)] for each in checklist.points(page)
     ]
-    if not said.is_whole:
-        items.append([Span("Next step.", "strong"), f" {page.record.next_step}"])
     if items:
         signing = page.options.reviewers or page.record.requirements
         yield Heading("Before you sign" if signing else "Check before you decide", detail="brief")
@@ -41,7 +38,7 @@ def blocks(page: Page) -> Iterator[Block]:
     if answered := sum(each.disposition is not None for each in page.concerning):
         note = f"{counted(answered, 'finding')} {agree(answered, 'has', 'have')} been answered. "
         yield Paragraph([note, link("findings")], "note", detail="brief")
-    searched = page.record.conclusions and page.record.conclusions.segments
+    searched = record.conclusions.get("segments")
     if searched and not page.record.segments:
         yield Paragraph(searched.sentence, "note", detail="brief")
     if page.ranked_headline:

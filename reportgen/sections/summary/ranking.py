@@ -1,6 +1,6 @@
 """The ranking of the models is the table that page one and the comparison share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from reportgen._util.wording import capital, constant_answer, quoted, separating_digits
@@ -8,7 +8,7 @@ from reportgen.document import cells
 from reportgen.document.blocks import Cell, Column, Detail, Drawn, Lines, Table, Text
 from reportgen.metrics.kinds import AtCapacity
 from reportgen.options.table import IN_MEMORY
-from reportgen.sections.page import Page, has_labels
+from reportgen.sections.page import Page, as_given, has_labels
 from reportgen.sections.record import ModelResult
 from reportgen.sections.tables import class_word, heading, missing_of, name_of, released_heading, shown_if, threshold_of
 
@@ -18,7 +18,7 @@ def ranking(page: Page, models: Sequence[ModelResult], caption: Text, detail: De
     lines, baseline = Lines(models), page.record.baseline.metrics
 
     def with_baseline(column: Column, metric: str = "") -> Column:
-        found = None if page.choice and page.choice.held_equal and metric == page.deciding else baseline.get(metric)
+        found = None if metric == page.deciding and page.metrics[metric].held_equal else baseline.get(metric)
         return replace(
             column, cells=[*column.cells, cells.decimal(found.value, page.places(metric)) if found else Cell()]
         )
@@ -26,7 +26,7 @@ def ranking(page: Page, models: Sequence[ModelResult], caption: Text, detail: De
     def counted(metric: str) -> Column:
         title = heading(page, metric) if metric == "accuracy" else metric.capitalize()
         return with_baseline(
-            lines.column(title, lambda each: cells.decimal(page.value(each, metric).value), detail=None), metric
+            lines.column(title, lambda each: cells.decimal(each.metrics[metric].value), detail=None), metric
         )
 
     names = lines.text("Model", lambda model: _name(page, model))
@@ -36,7 +36,7 @@ def ranking(page: Page, models: Sequence[ModelResult], caption: Text, detail: De
         columns += [with_baseline(rank), with_baseline(value, metric), with_baseline(drawn)]
     columns += [counted(name) for name in ("precision", "recall", "accuracy") if name not in page.headline]
     thresholds = lines.column(
-        "Threshold", lambda each: threshold_of(page, each, True), detail=shown_if(page.record.task != "multiclass")
+        "Threshold", lambda each: threshold_of(page, each), detail=shown_if(page.record.task != "multiclass")
     )
     columns += map(with_baseline, [thresholds, *_as_they_are(page, lines)])
     marked = [page.choice is not None and each is page.subject and len(models) > 1 for each in models]
@@ -53,9 +53,9 @@ def ranking(page: Page, models: Sequence[ModelResult], caption: Text, detail: De
 
 
 def _name(page: Page, model: ModelResult) -> Cell:
-    record, made = page.recorded, page.record.recommendation
-    named = page.options.candidate or page.failed_rules or (not page.standings and record.champion)
-    excluded = made and page.choice and made.not_offered.get(model.name)
+    record, made = page.record, page.record.recommendation
+    named = record.requirements or page.options.candidate
+    excluded = page.choice and made.not_offered.get(model.name)
     roles = {
         "choice": page.choice and model is page.subject,
         "champion": model.name == record.champion,
@@ -82,24 +82,23 @@ def _baseline(page: Page) -> Cell:
 
 def _of_metric(page: Page, lines: Lines[ModelResult], metric: str) -> tuple[Column, Column, Column]:
     sign, title = page.metrics[metric].direction, released_heading(page, metric)
-    values = {each.name: value for each in page.models if (value := page.value(each, metric).value) is not None}
+    values = {each.name: value for each in page.models if (value := each.metrics[metric].value) is not None}
     digits = separating_digits([sign * each for each in values.values()], page.places(metric))
-    shown = [page.value(each, metric) for each in lines.items]
+    shown = [each.metrics[metric] for each in lines.items]
     ends = [end for each in shown for end in (each.low, each.value, each.high) if end is not None] or [0]
 
     def rank(model: ModelResult) -> Cell:
-        if model.name not in values:
+        if (place := page.record.rankings[metric].ranks.get(model.name)) is None:
             return Cell()
-        place = 1 + sum(sign * (other - values[model.name]) > 1e-12 for other in values.values())
         return cells.noted(cells.count(place), "could be the best" * page.could_be_best(model, metric))
 
     def figure(model: ModelResult) -> Cell:
         return replace(
-            cells.estimate(page.value(model, metric), digits), small="", tone="strong" * (metric == page.deciding)
+            cells.estimate(model.metrics[metric], digits), small="", tone="strong" * (metric == page.deciding)
         )
 
     def drawn(model: ModelResult) -> Cell:
-        found = page.value(model, metric)
+        found = model.metrics[metric]
         if found.value is None or found.low is None or found.high is None:
             return Cell("none" * (found.value is not None))
         low, point, high = (
@@ -112,7 +111,6 @@ def _of_metric(page: Page, lines: Lines[ModelResult], metric: str) -> tuple[Colu
         f"{page.level} interval", drawn, detail=shown_if(any(each.low is not None for each in shown)), minor=True
     )
     name = "Cost" if metric == "expected_cost" else heading(page, metric)
-    name += " at the limit" * bool(page.choice and page.choice.held_equal and metric == page.deciding)
     return (
         lines.column("Rank", rank, f"{title} rank", None),
         lines.column(name, figure, title, detail),
@@ -121,21 +119,20 @@ def _of_metric(page: Page, lines: Lines[ModelResult], metric: str) -> tuple[Colu
 
 
 def _as_they_are(page: Page, lines: Lines[ModelResult]) -> Iterator[Column]:
-    """Where the ranking has new thresholds, this shows what the present ones give."""
-    moved = [page.in_use[each.name] for each in lines.items if each.decision.source == "tuned" or page.is_retuned(each)]
-    if moved := list(filter(has_labels, moved)):
-        metric = page.deciding if page.metrics[page.deciding].needs == "labels" else "f1"
-        usual = all(each.threshold in (0.5, None) and each.decision.source != "saved" for each in moved)
+    """Yield, where thresholds were tuned, a column of what the models give without that."""
+    before = [as_given(model) for model in lines.items if model.as_given and has_labels(as_given(model))]
+    if not before:
+        return
+    metric = page.deciding if page.metrics[page.deciding].needs == "labels" else "f1"
+    at_the_usual = all(model.decision.source == "default" for model in before)
 
-        def cell(model: ModelResult) -> Cell:
-            own = page.in_use[model.name]
-            applies = not usual or own in moved or own.decision.source == "default"
-            return cells.decimal(own.metrics[metric].value, page.places(metric)) if applies else Cell("–")
+    def cell(model: ModelResult) -> Cell:
+        given = as_given(model)
+        applies = given.decision.source == "default" if at_the_usual else has_labels(given)
+        return cells.decimal(given.metrics[metric].value, page.places(metric)) if applies else Cell("–")
 
-        yield lines.column(
-            f"{'Cost' if metric == 'expected_cost' else heading(page, metric)} {'at 0.5' if usual else 'as given'}",
-            cell,
-        )
+    name = "Cost" if metric == "expected_cost" else heading(page, metric)
+    yield lines.column(f"{name} {'at 0.5' if at_the_usual else 'as given'}", cell)
 
 
 def explained(page: Page, models: Sequence[ModelResult]) -> str:
@@ -164,26 +161,7 @@ def explained(page: Page, models: Sequence[ModelResult]) -> str:
             else f"given by {own.function or 'its own function'}"
         )
         text = f"{name} is {what}; {'higher' if own.direction > 0 else 'lower'} is better. {text}"
-    if isinstance(page.metrics[page.deciding].compute, AtCapacity):
-        text += " Each threshold fills that capacity; rows that tie at the cut share the places left." * (
-            "tuned" in sources
-        )
-    elif page.choice and page.choice.held_equal:
-        text += f" {capital(page.title(page.deciding))} is compared with every model at {page.choice.held_equal}."
-    elif sources & {"tuned", "cross_fitted"} or any(map(page.is_retuned, models)):
-        whose = (
-            "challenger"
-            if page.today
-            and page.today is not page.subject
-            and page.today in models
-            and not page.is_retuned(page.today)
-            else "model"
-        )
-        is_honest = "tuned" not in sources or page.metrics[page.deciding].needs == "labels"
-        how = "judged on rows that did not choose it" if is_honest else "chosen on these rows, which flatters its F1"
-        text += f" Each {whose} has its own best threshold, {how}."
-    elif "validation" in sources:
-        text += " The thresholds were chosen on the validation rows."
+    text += _thresholds(page, sources)
     text += " Values are means over training runs, and the intervals cover retraining." * bool(page.retrained)
     if len(models) < len(page.models):
         text += f" These are {len(models)} of {len(page.models)} models."
@@ -196,3 +174,15 @@ def _costs(page: Page) -> str:
         for each in (page.options.cost_fn, page.options.cost_fp)
     )
     return f"{miss} for a miss and {alarm} for a false alarm".replace(quoted(IN_MEMORY), "own cost")
+
+
+def _thresholds(page: Page, sources: Collection[str]) -> str:
+    """Return the sentence that says where the tuned thresholds come from."""
+    if "tuned" in sources and isinstance(page.metrics[page.deciding].compute, AtCapacity) and not page.options.optimize:
+        return " Each threshold fills that capacity; rows that tie at the cut share the places left."
+    held = f", for {page.choice.held_equal}" if page.choice and page.choice.held_equal else ""
+    if "validation" in sources:
+        return f" Free thresholds were chosen on the validation rows{held}."
+    if "tuned" in sources or "cross_fitted" in sources:
+        return f" Free thresholds were chosen on the test rows{held}, and the figures allow for that."
+    return ""

@@ -6,19 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from reportgen._util.wording import roughly
-from reportgen.analysis.choice import Advice, could_lose, value_of
-from reportgen.analysis.estimates import estimate, estimates, finite
-from reportgen.analysis.results import model_threshold
-from reportgen.analysis.review import FEW_EVENTS, Review, Standings
-from reportgen.analysis.standings import in_units
+from reportgen.decision.choice import Advice, could_lose
+from reportgen.decision.estimates import estimate, finite
+from reportgen.decision.results import model_threshold
+from reportgen.decision.review import FEW_EVENTS, Review
 from reportgen.engine.summaries import Sweep
 from reportgen.execution.threads import for_each
-from reportgen.options.values import typed
 from reportgen.record.core import Estimate, Finding, Requirement
 from reportgen.sections.summary.record import Choice, ChoiceSweep, Kind, Recommendation, Standing
 from reportgen.stats.arrays import Array
-from reportgen.stats.goals import Goal
 from reportgen.stats.intervals import Measure, critical, rescaled
+from reportgen.stats.limits import Limit
 from reportgen.stats.tuning import suited_costs
 
 # While one of these concerns the rows or the chosen model, the figures cannot be taken at their word.
@@ -45,83 +43,78 @@ _WITHIN_REACH = 10  # times the rows that there are
 
 
 def recommend(
-    in_use: Review, advice: Advice, findings: Sequence[Finding], rules: Sequence[Requirement]
+    review: Review, advice: Advice, findings: Sequence[Finding], rules: Sequence[Requirement]
 ) -> Recommendation:
-    contest, candidate = advice.standings.contest, in_use.candidate.name
-    unranked = [each.name for each in in_use.ranked if each.name not in contest.order]
-    concerning = [each.code for each in findings if each.model in (None, advice.model or candidate)]
-    conditions = [
-        code for code in _CONDITIONS if code in concerning and (code != "few_events" or _rests_on_few(advice))
-    ]
-    kind, model, reasons = _kind(in_use, advice, rules)
+    """Return the advice as the record holds it. `rules` are the candidate's results."""
+    contest, subject = review.contest, review.subject.name
+    unranked = [model.name for model in review.ranked if model.name not in contest.order]
+    concerning = [finding.code for finding in findings if finding.model in (None, subject)]
+    conditions = [code for code in _CONDITIONS if code in concerning]
+    if "few_events" in conditions and not _rests_on_few(review, advice):
+        conditions.remove("few_events")
+    kind, model, reasons = _kind(review, advice, rules)
     if kind != "reject":
-        holds = conditions + ["unranked_model"] * any(
-            _could_be_better(in_use, name, advice.model) for name in unranked if name not in advice.not_offered
-        )
-    else:  # without a class, no model can beat the baseline
-        holds = ["uncertain_reading"] * bool(in_use.doubts)
-        holds += ["few_events"] * (reasons != ["rule_failed"] and not in_use.scarcest()[1])
-    reasons = list(dict.fromkeys([*holds, *reasons, *(code for code in concerning if code in _CAVEATS)]))
-    choice = None if advice.model is None else _choice(in_use, advice, conditions, rules)
-    threshold = (
-        None
-        if model is None
-        else _threshold(advice.review if model == advice.model and kind != "reject" else in_use, model)[0]
-    )
+        holds = list(conditions)
+        if any(_could_be_better(review, name) for name in unranked if name not in advice.not_offered):
+            holds.append("unranked_model")
+    else:
+        holds = ["uncertain_reading"] if review.doubts else []
+        if reasons != ["rule_failed"] and not review.scarcest()[1]:  # without a class, no model beats the baseline
+            holds.append("few_events")
     return Recommendation(
-        "undecided" if holds else kind,
-        model,
-        contest.metric,
-        threshold,
-        reasons,
-        [name for name in advice.contenders if name not in advice.not_offered],  # a last resort is not on offer
-        advice.not_offered,
-        unranked,
-        choice,
-        [_standing(advice, name) for name in contest.order],
+        kind="undecided" if holds else kind,
+        model=model,
+        metric=contest.metric,
+        threshold=None if model is None else _threshold(review, model)[0],
+        reasons=list(dict.fromkeys([*holds, *reasons, *(code for code in concerning if code in _CAVEATS)])),
+        contenders=[name for name in advice.contenders if name not in advice.not_offered],  # not a last resort
+        not_offered=advice.not_offered,
+        unranked=unranked,
+        choice=None if advice.model is None else _choice(review, advice, conditions),
+        standings=[_standing(review, advice, name) for name in contest.order],
     )
 
 
-def _kind(in_use: Review, advice: Advice, rules: Sequence[Requirement]) -> tuple[Kind, str | None, list[str]]:
+def _kind(review: Review, advice: Advice, rules: Sequence[Requirement]) -> tuple[Kind, str | None, list[str]]:
     """The kind also answers for the candidate, where that was named or fails the build."""
-    options, named, reason = in_use.options, in_use.options.candidate, advice.reason
+    options, named, reason = review.options, review.options.candidate, advice.reason
     if not all(each.passed for each in rules):
-        return "reject", in_use.candidate.name, ["rule_failed"]
-    if not advice.standings.contest.order:
-        return "undecided", in_use.candidate.name, ["no_value"]
-    stays = advice.model is not None and advice.model == options.champion and len(in_use.ranked) > 1
+        return "reject", advice.candidate, ["rule_failed"]
+    if not review.contest.order:
+        return "undecided", advice.candidate, ["no_value"]
+    stays = advice.model is not None and advice.model == options.champion and len(review.ranked) > 1
     if named is not None and not stays and (named != advice.model or reason == "none_fit"):
         if named in advice.not_offered:
             return "reject", None, ["candidate_unfit"]
-        if named not in advice.standings.contest.order:
+        if named not in review.contest.order:
             return "undecided", named, ["no_value"]
         return ("undecided", None, ["tie"]) if named in advice.contenders else ("reject", named, ["beaten"])
     kind = _KINDS.get(reason, "keep" if stays else "adopt")
     return kind, None if reason in ("tie", "none_fit") else advice.model, [reason]
 
 
-def _rests_on_few(advice: Advice) -> bool:
+def _rests_on_few(review: Review, advice: Advice) -> bool:
     """Rare classes could change the choice if it is behind some rival on all the others."""
-    review, model = advice.review, advice.model
+    model = advice.model
     sizes = zip(review.facts.classes, review.facts.class_sizes, strict=True)
     common = [label for label, size in sizes if size.positive_units >= FEW_EVENTS]
     if review.facts.task == "binary" or not common or model is None:
         return True
-    metric = review.metrics[review.aim.metric]
+    metric = review.metrics[review.deciding]
 
     def merit(name: str) -> float:
         own = review.model(name).per_class
         base = metric.base if metric.base in own[common[0]] else "f1"
         return review.metrics[base].direction * float(np.nan_to_num([own[label][base].value for label in common]).sum())
 
-    beaten = [name for name in advice.rivals if advice.standings.contest.beats(model, name)]
+    beaten = [name for name in advice.rivals if review.contest.beats(model, name)]
     return any(merit(name) > merit(model) for name in beaten)
 
 
-def _could_be_better(review: Review, unranked: str, chosen: str | None) -> bool:
+def _could_be_better(review: Review, unranked: str) -> bool:
     """A model without a value is set aside only if it is clearly behind on the metric that it does have."""
-    other = review.contests["roc_auc" if review.metrics[review.aim.metric].needs == "labels" else "f1"]
-    return not other.beats(chosen or review.candidate.name, unranked)
+    other = review.contests["roc_auc" if review.metrics[review.deciding].needs == "labels" else "f1"]
+    return not other.beats(review.subject.name, unranked)
 
 
 def _saved(review: Review, model: str, threshold: float | None) -> float | None:
@@ -129,49 +122,45 @@ def _saved(review: Review, model: str, threshold: float | None) -> float | None:
 
 
 def _threshold(review: Review, name: str) -> tuple[float | None, float | None]:
-    """This is the threshold and its printed form, in the units in which the scores were saved."""
+    """Return the threshold and its printed form, in the units in which the scores were saved."""
     model = review.model(name)
     exact = model_threshold(model, review.facts)
     printed = None if exact is None else next(iter(model.cuts.values())).decision.printed_threshold
     return _saved(review, name, exact), _saved(review, name, printed)
 
 
-def _gap(standings: Standings, name: str, less: str) -> Estimate | None:
-    contest = standings.contest
+def _gap(review: Review, name: str, less: str) -> Estimate | None:
+    contest = review.contest
     if name == less or not {name, less} <= set(contest.order):
         return None
-    low, high = contest.interval(name, less, standings.review.options.confidence)
+    low, high = contest.interval(name, less, review.options.confidence)
     se = contest.comparison.se[contest.order.index(name), contest.order.index(less)]
     return Estimate(contest.difference(name, less), finite(low), finite(high), finite(se), contest.pairs[0].method)
 
 
-def _standing(advice: Advice, name: str) -> Standing:
-    standings, chosen = advice.standings, advice.model or ""
-    counted = standings.review.model(name).measures
+def _standing(review: Review, advice: Advice, name: str) -> Standing:
+    chosen = advice.model
     return Standing(
         model=name,
-        value=estimate(standings.values[name], standings.review.options.confidence),
-        threshold=_threshold(standings.review, name)[1],
-        at_threshold=estimates(
-            {each: counted[each] for each in ("f1", "precision", "recall", "accuracy")},
-            standings.review.options.confidence,
-        ),
-        gap=_gap(standings, name, chosen),
+        gap=_gap(review, name, chosen) if chosen else None,
         could_be_best=name in advice.contenders,
-        clearly_worse=standings.contest.clearly_worse(name, chosen, standings.review.alpha),
-        failed_rules=[each.rule for each in advice.rules.get(name, []) if not each.passed],
+        clearly_worse=chosen is not None and review.contest.clearly_worse(name, chosen, review.alpha),
+        failed_rules=[result.rule for result in advice.rules[name] if not result.passed],
     )
 
 
-def _choice(in_use: Review, advice: Advice, conditions: list[str], rules: Sequence[Requirement]) -> Choice:
-    review, name, aim = advice.review, advice.model or "", advice.review.aim
-    options, model, loss = review.options, review.model(name), could_lose(advice)
-    value, (threshold, printed) = estimate(value_of(advice), options.confidence), _threshold(review, name)
-    gain, from_threshold = _gains(in_use, advice)
-    sweep = None if aim.fills_capacity else review.engine.sweep(name, aim.tuned_for)
-    saving, on_champion = _savings(advice)
+def _choice(review: Review, advice: Advice, conditions: list[str]) -> Choice:
+    model, name, aim, options = review.subject, review.subject.name, review.aim, review.options
+    value, loss = review.estimate(model, aim.metric), could_lose(review, advice.rivals)
+    threshold, printed = _threshold(review, name)
+    sweep = None if aim.capacity else review.engine.sweep(name, review.error_metric)
+    saving, on_champion = _savings(review)
+    gain = _gain(review)
     if on_champion and gain and options.cost_columns and aim.metric == "expected_cost":
         gain = estimate(rescaled(on_champion, -1, 0), options.confidence)
+    cost_ratio = None
+    if sweep and sweep.in_use is not None and options.cost_fp is None and aim.goal.metric not in options.metrics.own:
+        cost_ratio = suited_costs(sweep.shares, sweep.in_use)
     by_label = {review.facts.classes[at]: cut.threshold for at, cut in model.cuts.items() if threshold is None}
     return Choice(
         model=name,
@@ -187,78 +176,75 @@ def _choice(in_use: Review, advice: Advice, conditions: list[str], rules: Sequen
         conditions=conditions,
         requirements=advice.rules[name],
         rival=review.rival,
-        held_equal=_held_equal(aim.limits) if aim.limits else None,
+        held_equal=_held_equal(review),
         gain=gain,
-        gain_from_threshold=from_threshold,
-        cost_ratio=suited_costs(sweep.shares, sweep.in_use)
-        if sweep and sweep.in_use is not None and options.cost_fp is None and aim.tuned_for not in options.metrics.own
-        else None,
-        rows_to_settle=_rows_to_settle(advice, loss),
-        flags=None if all(each.passed for each in rules) else _flags(in_use, advice),
+        gain_from_threshold=_gain_from_threshold(review),
+        cost_ratio=cost_ratio,
+        rows_to_settle=_rows_to_settle(review, advice, loss),
         sweep=_sweep(review, name, sweep) if sweep else None,
         saving=estimate(saving, options.confidence) if saving else None,
         saving_on_champion=estimate(on_champion, options.confidence) if on_champion else None,
+        margin_gave_up=review.engine.margins.get(name),
     )
 
 
-def _savings(advice: Advice) -> list[Measure | None]:
-    """They are against flagging nothing and against the champion, less what the threshold owes to these rows."""
-    review, name = advice.review, advice.model or ""
-    champion = review.options.champion if review.options.champion != name else None
-    if (
-        review.options.cost_fp is None
-        or review.facts.positive is None
-        or not review.model(name).has_labels
-        or review.options.run
-    ):
-        return [None, None]
-
-    def flattery(model: str | None) -> float:
-        if model is None or review.aim.metric != "expected_cost":
-            return 0.0
-        return (
-            advice.against_champion.values[model].value
-            - advice.against_champion.review.model(model).measures["expected_cost"].value
-        )
-
-    own = (
-        value_of(advice).value - review.model(name).measures["expected_cost"].value
-        if review.aim.metric == "expected_cost"
-        else 0.0
-    )
-    others = [None, *[champion] * bool(champion and review.model(champion).has_labels)]
-    found = for_each(lambda other: rescaled(review.engine.saving(name, other), 1, flattery(other) - own), others)
-    return [*found, None][:2]
-
-
-def _held_equal(limits: Sequence[Goal]) -> str:
-    kind, mean = limits[0].kind, np.mean([each.limit for each in limits])
-    return f"{kind}{'<=' if kind in ('fpr', 'flagged') else '>='}{mean:.3g}"
-
-
-def _gains(in_use: Review, advice: Advice) -> tuple[Estimate | None, float | None]:
-    aim, options, champion = in_use.aim, in_use.options, in_use.options.champion
-    if champion is None:
+def _savings(review: Review) -> tuple[Measure | None, Measure | None]:
+    """Return the cost saved against flagging nothing, and against the champion as given, on new rows."""
+    model, options = review.subject, review.options
+    if options.cost_fp is None or review.facts.positive is None or not model.has_labels or options.run:
         return None, None
-    gain = _gap(advice.against_champion, advice.model or "", champion)
-    source = in_use.model(champion).source
-    if (
-        aim.metric != aim.tuned_for
-        or source in ("validation", "cross_fitted", "none")
-        or not in_use.engine.can_tune(champion)
-    ):
-        return gain, None
-    sign, own = options.metrics[aim.metric].direction, in_use.engine.tuned(champion, aim.metric).gain
-    if advice.model == champion and advice.review.model(champion).source == "tuned":
-        gain = estimate(rescaled(own, sign, 0), options.confidence)
-    return gain, sign * max(own.value, 0.0) + 0.0 if own.defined else None
+
+    def saving(against: str | None) -> Measure:
+        return rescaled(review.engine.saving(model.name, against), 1, model.optimism.get("expected_cost", 0.0))
+
+    champion = options.champion
+    if champion is None or champion == model.name or not review.as_given[champion].has_labels:
+        return saving(None), None
+    on_nothing, on_champion = for_each(saving, [None, champion])
+    return on_nothing, on_champion
 
 
-def _rows_to_settle(advice: Advice, loss: float) -> int | None:
+def _held_equal(review: Review) -> str | None:
+    rate, reference = review.aim.held_equal, review.engine.reference
+    if rate is None or reference is None:
+        return None
+    return Limit(rate, float(f"{review.model(reference).measures[rate].value:.3g}")).text
+
+
+def _gain(review: Review) -> Estimate | None:
+    """Return the choice's value less that of the champion as it runs now."""
+    champion, name, metric = review.options.champion, review.subject.name, review.deciding
+    if champion is None:
+        return None
+    now = review.as_given[champion].measures[metric]
+    if not review.model(champion).is_tuned or review.metrics[metric].needs != "labels" or not now.defined:
+        return _gap(review, name, champion)
+    order, difference = review.contest.order, review.subject.measures[metric].value - now.value
+    retraining = (
+        review.contest.comparison.retraining[order.index(name), order.index(champion)] if champion in order else 0
+    )
+    gain = review.engine.gain_on_champion(name, champion, metric, difference, float(retraining))
+    return estimate(gain, review.options.confidence)
+
+
+def _gain_from_threshold(review: Review) -> float | None:
+    """Return what the champion would gain by a new threshold alone."""
+    champion, goal = review.options.champion, review.aim.goal
+    if champion is None or review.deciding != goal.metric or not review.engine.can_tune(champion):
+        return None
+    sign, model = review.metrics[goal.metric].direction, review.model(champion)
+    if model.is_tuned:
+        gain = sign * (model.measures[goal.metric].value - review.as_given[champion].measures[goal.metric].value)
+    else:
+        gain = review.engine.tuned(champion, goal).gain.value
+    return sign * max(gain, 0.0) + 0.0 if math.isfinite(gain) else None
+
+
+def _rows_to_settle(review: Review, advice: Advice, loss: float) -> int | None:
     """More rows shrink only the part of the bound that is noise in the rows."""
-    review, contest, model = advice.review, advice.standings.contest, advice.model or ""
-    metric, value = review.metrics[contest.metric], value_of(advice).value
-    large, small = (in_units(each * (1 + (metric.span > 2)), metric, value) for each in (_LARGE_LOSS, _SMALL_LOSS))
+    contest, model = review.contest, review.subject.name
+    metric, value = review.metrics[contest.metric], review.subject.measures[contest.metric].value
+    large, small = (metric.in_units(each * (1 + (metric.span > 2)), value) for each in (_LARGE_LOSS, _SMALL_LOSS))
     close = [name for name in advice.rivals if not contest.beats(model, name)]
     if loss < large or not close or not small:
         return None
@@ -270,25 +256,9 @@ def _rows_to_settle(advice: Advice, loss: float) -> int | None:
     return roughly(review.facts.distinct_rows * max(times, 1.5)) if times <= _WITHIN_REACH else None
 
 
-def _flags(in_use: Review, advice: Advice) -> str | None:
-    """These make the build judge the choice as it is advised."""
-    options, name, review = in_use.options, advice.model or "", advice.review
-    model, printed = review.model(name), _threshold(review, name)[1]
-    if name == options.champion and len(review.ranked) > 1:
-        return None  # the rules are for a challenger
-    flags = [typed("candidate", name)] * (len(review.ranked) > 1)
-    if model.source == "tuned":  # a flag replaces the config file's thresholds, so those are repeated
-        flags += [
-            typed("threshold", *options.threshold, f"{name}={printed!r}")
-            if printed is not None
-            else typed("optimize", review.aim.tuned_for.replace("expected_", ""))
-        ]
-    return " ".join(flags) or None
-
-
 def _sweep(review: Review, name: str, sweep: Sweep) -> ChoiceSweep:
     metric, reach = (
-        review.metrics[review.aim.tuned_for],
+        review.metrics[review.error_metric],
         critical(review.options.confidence, review.facts.df) * sweep.se,
     )
     flagged = sweep.shares.tp + sweep.shares.fp

@@ -2,18 +2,15 @@
 
 from typing import Literal
 
-from reportgen.record.core import Estimate, LabelSource, Metrics, Part, Requirement
+from reportgen.record.core import Estimate, LabelSource, Part, Requirement
 
 Kind = Literal["adopt", "keep", "undecided", "reject"]
 
 
 class Standing(Part, frozen=True, kw_only=True):
-    """This is how one model compares on the deciding metric, as it would fare on new rows."""
+    """How one model compares with the choice on the deciding metric."""
 
     model: str
-    value: Estimate
-    threshold: float | None  # as it is printed
-    at_threshold: Metrics  # F1, precision, recall and accuracy, as counted on these rows
     gap: Estimate | None  # its value less the choice's
     could_be_best: bool
     clearly_worse: bool  # than the choice, allowing for all the pairs
@@ -44,17 +41,17 @@ class Choice(Part, frozen=True, kw_only=True):
     thresholds: dict[str, float]  # by label
     source: LabelSource
     conditions: list[str]  # the codes of the findings that must be cleared first
-    requirements: list[Requirement]  # at its own threshold
+    requirements: list[Requirement]
     rival: str | None  # the champion, or else the best of the others
-    held_equal: str | None  # the rate at which all models were compared, as in fpr<=0.1
-    gain: Estimate | None  # its value less the champion's at the threshold in use
+    held_equal: str | None  # one model's rate, at which the others' thresholds were set, as in fpr<=0.1
+    gain: Estimate | None  # its value less the champion's with its labels as given
     gain_from_threshold: float | None  # the same for the champion at its own best threshold
     cost_ratio: tuple[float, float] | None  # how many false alarms a miss costs where this threshold is right
     rows_to_settle: int | None  # that would make a large possible loss small
-    flags: str | None  # that pass the build, where the candidate fails it
     sweep: ChoiceSweep | None
     saving: Estimate | None = None  # of cost per 1,000 rows, against flagging nothing
     saving_on_champion: Estimate | None = None
+    margin_gave_up: float | None = None  # of the goal's metric, to be sure of the limits
 
 
 class Recommendation(Part, frozen=True):

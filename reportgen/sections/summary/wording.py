@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Iterator
-from typing import Any
+
+from msgspec.structs import replace
 
 from reportgen._util.wording import agree, constant_answer, counted, listed, number, percent, short
 from reportgen.metrics.kinds import Loss
@@ -11,8 +12,9 @@ from reportgen.options.rules import parse_rule
 from reportgen.options.values import typed
 from reportgen.record.core import Estimate
 from reportgen.sections.page import Page, has_labels
-from reportgen.sections.record import ModelResult
+from reportgen.sections.record import ModelResult, Record
 from reportgen.sections.summary.record import Choice, Recommendation
+from reportgen.stats.limits import RATES, Limit
 
 _CONDITIONS = {
     "uncertain_reading": "Confirm how the inputs were read",
@@ -35,16 +37,20 @@ _SMALL_LOSS = 0.05  # up to this, a tie is a reason to relax
 _CLOSE = 0.03  # a model that is further behind than this is not called as good
 
 
-def worded(page: Page) -> dict[str, Any]:
-    made = page.record.recommendation
-    assert made is not None
-    if made.choice is None:
-        headline, verdict = _without_a_choice(page, made)
+def with_words(page: Page) -> Record:
+    """Return the record with its headline, verdict and next step. A failed build says so first."""
+    advice = page.record.recommendation
+    if choice := advice.choice:
+        headline = _headline(page, advice, choice)
+        sentences = [_gain(page, advice, choice), _limits(page, choice), _risk(page, advice, choice)]
+        verdict = [*filter(None, sentences), *_asides(page, advice, choice)]
     else:
-        headline = _headline(page, made, made.choice)
-        verdict = [_gain(page, made, made.choice), _risk(page, made, made.choice), *_asides(page, made, made.choice)]
-    verdict = [*filter(None, verdict), *_failed_build(page, made), *_unanswered(page)]
-    return {"headline": headline, "verdict": verdict, "next_step": " ".join([f"{headline}.", *_steps(page, made)])}
+        headline, verdict = _without_a_choice(page, advice)
+    if failure := _failure(page):
+        headline = f"Build failed: {failure}. {headline}"
+    verdict += _how_to_pass(page)
+    next_step = " ".join([f"{headline}.", *_steps(page, advice)])
+    return replace(page.record, headline=headline, verdict=verdict, next_step=next_step)
 
 
 def cut(page: Page, model: ModelResult) -> str:
@@ -78,7 +84,7 @@ def _action(page: Page, choice: Choice) -> str:
     return (
         what
         if choice.threshold is None
-        else f"{what}, {'but' if stays and choice.source == 'tuned' else 'and'} {cut(page, model)}"
+        else f"{what}, {'but' if stays and model.as_given else 'and'} {cut(page, model)}"
     )
 
 
@@ -154,11 +160,11 @@ def _excludes_zero(gap: Estimate) -> bool:
 
 
 def _trade(page: Page, choice: Choice) -> str:
-    """Return what is given up for the gain, on these rows. A metric of scores does not say what a threshold does."""
+    """Return what is given up for the gain. A metric of scores does not say what a threshold does."""
     label, today = page.record.positive, page.today
     if label is None or today is None or choice.held_equal or page.metrics[choice.metric].needs != "labels":
         return ""
-    new, old = (each.per_class[label].counts or {} for each in (page.subject, today))
+    new, old = page.expected(page.subject), page.expected(today)
     changes = [
         (new[cell] / old[cell] - 1 if old[cell] else float(new[cell] > 0), noun)
         for cell, noun in (("fp", "false alarms"), ("fn", "misses"))
@@ -181,7 +187,7 @@ def _at_most(page: Page, choice: Choice) -> str:
 def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
     metric, name, most = choice.metric, choice.model, _at_most(page, choice)
     others = [each.model for each in made.standings if each.could_be_best and each.model != name]
-    free = choice.source in ("tuned", "validation", "cross_fitted") and page.metrics[metric].needs == "labels"
+    free = page.subject.as_given is not None and page.metrics[metric].needs == "labels"
     in_metric = f"{most} per 1,000 {page.rows}" if metric == "expected_cost" else f"{most} in {page.title(metric)}"
     unit = 1 if page.metrics[metric].span <= 2 else 2 * abs(choice.value)
     if len(page.models) == 1:
@@ -207,7 +213,7 @@ def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
             return f"This test cannot tell it from {listed(others, 3, 'or')}, and you could lose up to {in_metric}."
         if not choice.could_lose:
             return f"{listed(others, 3)} {agree(len(others), 'is', 'are')} close, but unlikely to do better."
-        if any(abs(choice.value - (page.standings[each].value.value or 0)) > _CLOSE * unit for each in others):
+        if any(abs(choice.value - (page.by_name[each].metrics[metric].value or 0)) > _CLOSE * unit for each in others):
             return f"This test cannot rule out {listed(others, 3, 'or')}, but you lose at most {in_metric}."
         return (
             f"{listed(others, 3)} {agree(len(others), 'is', 'are')} as good in this test, and you lose at"
@@ -220,11 +226,11 @@ def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
 
 
 def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
-    """A reader would otherwise wonder at a figure, or why a model was passed over."""
+    """Explain a surprising figure, or why a model was passed over."""
     if choice.source in ("given", "saved", "validation") and (poor := page.finding("poor_threshold")):
         yield poor.message
     for each in page.record.findings:
-        best = each.evidence.get(f"cross_fitted_{choice.metric}") if each.code == "poor_threshold" else None
+        best = each.evidence.get(f"tuned_{choice.metric}") if each.code == "poor_threshold" else None
         if (
             each.model != choice.model
             and best is not None
@@ -235,12 +241,6 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
     asked = page.options.rank_by
     if asked and page.metrics[asked].needs != "labels" and page.metrics[choice.metric].needs == "labels":
         yield f"{page.record.champion} has no {page.title(asked)}, so {page.title(choice.metric)} decides."
-    at_limit = page.standings[choice.model].value.value
-    if choice.held_equal and at_limit is not None and abs(at_limit - choice.value) >= 0.02:
-        yield (
-            f"Were its threshold to meet {choice.held_equal} exactly, its {page.title(choice.metric)} would be"
-            f" {page.figure(choice.metric, at_limit)}."
-        )
     order, named = list(page.standings), page.options.candidate
     ahead = [name for name in order[: order.index(choice.model)] if name in made.not_offered]
     champion = [
@@ -248,7 +248,7 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
         for name in made.not_offered
         if name == page.record.champion != choice.model and "beats_champion" not in made.reasons
     ]
-    failed = page.recorded.candidate if page.failed_rules else None
+    failed = page.record.candidate if page.failed_rules else None
     by_cause: dict[str, list[str]] = {}
     for name in dict.fromkeys([*ahead, *champion, *[named] * (named in made.not_offered)]):
         if name and name != failed and name not in (choice.model, *champion * bool(failed)):
@@ -267,48 +267,53 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
         yield f"{listed(once)} {agree(len(once), 'was', 'were')} trained only once, and the tests leave that luck out."
 
 
-def _failed_build(page: Page, made: Recommendation) -> Iterator[str]:
-    failed, choice = page.failed_rules, made.choice
-    if not failed:
-        return
-    name, champion = page.recorded.candidate, page.record.champion
-    threshold = page.in_use[name].decision.printed_threshold
-    at = f" at {short(threshold)}" if choice and choice.source == "tuned" and threshold is not None else ""
-    too = made.not_offered.get(champion or "") == "rule_failed" and champion != name
-    yield (
-        f"The build fails, since {name}{at} misses"
-        f" {listed(failed, 2)}{f', and the champion, {champion}, fails a rule too' * too}."
+def _limits(page: Page, choice: Choice) -> str | None:
+    """Say that the limits hold with confidence, and what the margin for that gave up."""
+    goal = page.options.goal
+    if not goal.limits:
+        return None
+    promised = listed(
+        f"{page.title(limit.metric)} {'≥' if limit.sign > 0 else '≤'} {limit.value:g}" for limit in goal.limits
     )
-    if choice and choice.flags:
-        yield f"To pass it with the choice, add {choice.flags}."
-    if choice is None and (goal := _goal_that_may_pass(page)):
-        yield f"A threshold that aims a little past the rule may pass: try {typed('optimize', goal)}."
+    text = f"It keeps {promised} with {page.level} confidence"
+    if choice.margin_gave_up and choice.margin_gave_up >= 10.0 ** -page.places(goal.metric):
+        given_up = page.figure(goal.metric, choice.margin_gave_up)
+        text += f"; the margin for that gives up {given_up} in {page.title(goal.metric)}"
+    return f"{text}."
 
 
-def _goal_that_may_pass(page: Page) -> str | None:
-    """A threshold tuned to a limit misses it on other rows half of the time, so this one leaves a margin."""
-    rule, model = parse_rule(page.failed_rules[0], page.metrics), page.in_use[page.recorded.candidate]
-    sign = {"recall": 1, "precision": 1, "specificity": 1, "fpr": -1}.get(rule.metric)
-    is_plain = not (rule.scope or rule.label) and len(page.failed_rules) == 1
-    if not (sign and is_plain) or page.record.task != "binary" or model.output == "labels":
+def _failure(page: Page) -> str | None:
+    """Return why the build fails, with the model and the rule."""
+    causes = [f"{page.record.candidate} misses {listed(page.failed_rules, 2)}"] if page.failed_rules else []
+    for rule in page.record.requirements:
+        if rule.is_on_findings and not rule.passed:
+            count = len(page.open_findings)
+            causes.append(
+                f"{counted(count, 'finding')} on {page.subject.name} or the data {agree(count, 'has', 'have')} no"
+                f" answer ({rule.rule})"
+            )
+    return ", and ".join(causes) or None
+
+
+def _how_to_pass(page: Page) -> Iterator[str]:
+    if not page.failed_rules:
+        return
+    choice = page.choice
+    if choice and page.options.candidate and choice.model != page.record.champion:
+        yield f"{choice.model} meets the rules; to have it judged, leave out --candidate."
+    elif limit := _limit_that_may_pass(page):
+        yield f"Another threshold may pass: try {typed('optimize', limit.text)}."
+
+
+def _limit_that_may_pass(page: Page) -> Limit | None:
+    """Return the failed rule as a limit for --optimize, if it is one and the threshold is free."""
+    rule, model = parse_rule(page.failed_rules[0], page.metrics), page.by_name[page.record.candidate]
+    is_plain = len(page.failed_rules) == 1 and rule.metric in RATES and not (rule.scope or rule.label)
+    if not is_plain or page.record.task == "multiclass" or model.output == "labels" or model.decision.source == "given":
         return None
-    if ("<" in rule.operator) != (sign < 0) or not 0 < rule.limit < 1 or page.finding("constraint_unmet"):
-        return None
-    rows = model.per_class[page.record.positive or ""].support
-    if rule.metric in ("specificity", "fpr"):
-        rows = sum(each.support for each in model.per_class.values()) - rows
-    margin = (3 if rule.end else 1) * math.sqrt(rule.limit * (1 - rule.limit) / max(rows, 1))
-    limit = sign * math.ceil(round((sign * rule.limit + margin) * 1000, 6)) / 1000
-    return f"{rule.metric}{'>=' if sign > 0 else '<='}{limit:g}" if 0 < limit < 1 else None
-
-
-def _unanswered(page: Page) -> Iterator[str]:
-    if any(each.is_on_findings and not each.passed for each in page.recorded.requirements):
-        count = len(page.open_findings)
-        yield (
-            f"The build {'also ' * bool(page.failed_rules)}fails because {counted(count, 'finding')}"
-            f" {agree(count, 'has', 'have')} no answer."
-        )
+    limit = Limit(rule.metric, rule.limit)
+    is_new = all(each.metric != limit.metric for each in page.options.goal.limits)
+    return limit if is_new and ("<" in rule.operator) == (limit.sign < 0) and 0 < rule.limit < 1 else None
 
 
 def _without_a_choice(page: Page, made: Recommendation) -> tuple[str, list[str]]:
@@ -326,6 +331,8 @@ def _without_a_choice(page: Page, made: Recommendation) -> tuple[str, list[str]]
         f" {cause}."
         for cause, names in by_cause.items()
     ]
+    if "constraint_unmet" in causes and (unmet := page.finding("constraint_unmet")):
+        verdict.append(unmet.message)
     if blocking:
         return _CONDITIONS[blocking], verdict
     if causes & {"reversed_scores", "no_better_than_chance"} == causes:
@@ -339,8 +346,7 @@ def _steps(page: Page, made: Recommendation) -> Iterator[str]:
     for code in dict.fromkeys(
         [*(choice.conditions if choice else [made.not_offered.get(page.subject.name, "")]), *made.reasons]
     ):
-        is_settled = page.is_answered(code) or (code == "poor_threshold" and choice and choice.source == "tuned")
-        if (finding := page.finding(code)) and not is_settled:
+        if (finding := page.finding(code)) and not page.is_answered(code):
             yield finding.action
     if page.record.positive is not None and list(made.not_offered.values()) == ["reversed_scores"] * len(page.models):
         yield "If the scores are for the other class, name that with --positive."
@@ -351,8 +357,6 @@ def _steps(page: Page, made: Recommendation) -> Iterator[str]:
             if raw
             else "Supply what is missing, or rank by another metric."
         )
-    if choice and choice.flags:
-        yield f"To pass the build, add {choice.flags}."
     if choice and (suits := suited_costs(choice)):
         yield f"{suits}."
     if choice and choice.rows_to_settle:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen._util.wording import number, roughly
-from reportgen.analysis.review import Check, Observation, Review
+from reportgen.decision.review import Check, Observation, Review
 from reportgen.sections.suspects.measure import estimated
 
 _LEAST_SHARE, _OF_THE_SHORTFALL = 0.01, 0.25
@@ -11,7 +11,7 @@ _LEAST_SHARE, _OF_THE_SHORTFALL = 0.01, 0.25
 
 def label_noise(review: Review) -> Iterator[Observation]:
     """Wrong labels matter where they change the choice, or make up much of what it seems to lack."""
-    found, model = review.once(estimated), review.candidate.model
+    found, model = review.once(estimated), review.subject
     if found is None or found.metric is None or found.value_without is None:
         return
     metric, value = review.metrics[found.metric], model.measures[found.metric].value

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from reportgen.analysis.estimates import finite
-from reportgen.analysis.review import Measured, Review
+from reportgen.decision.estimates import finite
+from reportgen.decision.review import Measured, Review
 from reportgen.sections.suspects.record import SuspectPair, Suspects
 
 _MOST_PAIRS = 5
@@ -22,7 +22,7 @@ def estimated(review: Review) -> Suspects | None:
 
     largest = sorted(noise.pairs.items(), key=lambda entry: (-round(entry[1]), entry[0]))[:_MOST_PAIRS]
     found = Suspects(rows=rows, low=low, high=high, pairs=[pair(*key, count) for key, count in largest if count >= 1])
-    model, metric = review.candidate.model, review.metrics[review.aim.metric]
+    model, metric = review.subject, review.metrics[review.deciding]
     if not low or not model.measures[metric.name].defined:
         return found
     rest = review.engine.without_suspects(model.name, metric.name)
@@ -35,10 +35,10 @@ def estimated(review: Review) -> Suspects | None:
         metric=metric.name,
         value_without=finite(rest.measures[model.name][metric.name].value),
         best_without=other
-        if is_new and p * (len(review.ranked) - 1) < review.alpha and not review.aim.limits
+        if is_new and p * (len(review.ranked) - 1) < review.alpha and not metric.held_equal
         else None,
     )
 
 
-def of_the_choice(review: Review) -> Measured:
+def measure(review: Review) -> Measured:
     return Measured({"suspects": review.once(estimated)})

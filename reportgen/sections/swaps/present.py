@@ -29,14 +29,13 @@ def conclude(page: Page) -> SwapsConclusion | None:
 def word(found: SwapsConclusion, page: Page) -> str:
     swap = page.record.swaps[0]
     unit = " by weight" if page.options.weight else " row" if found.fixed == 1 else " rows"
-    return (
-        f"Switching from {swap.against} to {swap.model} fixes {amount(found.fixed)}{unit} and breaks"
-        f" {amount(found.broken)}."
-    )
+    is_retuned = swap.against == page.record.champion and page.by_name[swap.against].as_given is not None
+    old = f"{swap.against}, at its own best threshold," if is_retuned else swap.against
+    return f"Switching from {old} to {swap.model} fixes {amount(found.fixed)}{unit} and breaks {amount(found.broken)}."
 
 
 def is_standard(page: Page) -> bool:
-    return page.record.champion is not None and page.subject.name != page.record.champion
+    return page.record.champion is not None
 
 
 def blocks(page: Page) -> Iterator[Block]:

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from reportgen.document.canvas import Look, cover, grid, label_axes
 from reportgen.document.colours import GREY, INK, ROLES
 from reportgen.sections.frame import Frame
+from reportgen.sections.page import as_given
 from reportgen.sections.record import ClassResult, ModelResult
 from reportgen.sections.tables import listed_classes
 from reportgen.sections.thresholds.present import scored_focus
@@ -28,9 +29,7 @@ def choice(frame: Frame) -> Figure:
     page, blue, grey = frame.page, ROLES["choice"], ROLES["other"]
     assert page.choice and page.choice.sweep
     sweep, positives = page.choice.sweep, 1000 * page.record.baseline.prevalence
-    marked = [
-        each for each in (page.choice.printed_threshold, page.in_use[page.choice.model].threshold) if each is not None
-    ]
+    marked = [each for each in (page.choice.printed_threshold, as_given(page.subject).threshold) if each is not None]
     useful = [at for at, caught in enumerate(sweep.caught) if 0.02 * positives <= caught] or list(
         range(len(sweep.caught))
     )

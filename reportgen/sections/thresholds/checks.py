@@ -1,20 +1,21 @@
 """These findings and rules have their evidence in the section on thresholds."""
 
+import math
 from collections.abc import Iterator
 
-import numpy as np
-
-from reportgen._util.wording import counted, listed, number, sample, short
-from reportgen.analysis import results
-from reportgen.analysis.estimates import finite
-from reportgen.analysis.review import BROKEN, Check, Observation, Review
-from reportgen.analysis.standings import clear_gain
-from reportgen.engine.summaries import ModelSummary, Tuned, goal_of
+from reportgen._util.wording import counted, listed, number, percent, sample, short
+from reportgen.decision.estimates import finite
+from reportgen.decision.limits import Miss, misses
+from reportgen.decision.review import BROKEN, Check, Observation, Review, clear_gain
+from reportgen.engine.summaries import ModelSummary, Tuned
 from reportgen.sections.curves.checks import is_reversed
-from reportgen.stats.goals import Goal
 from reportgen.stats.standardised import p_of_independent
 
 _MATERIAL, _MATERIAL_ELSEWHERE = 0.01, 0.05  # of the gain for a model that is in question or would lead, and any other
+_CURES = {
+    "given": "Leave out --threshold to compare it at its best.",
+    "saved": "Give --optimize f1 to compare it at its best.",
+}
 
 
 def validation_overlap(review: Review) -> Iterator[Observation]:
@@ -24,7 +25,7 @@ def validation_overlap(review: Review) -> Iterator[Observation]:
         yield Observation(
             None,
             f"{share} validation rows are also test rows, so the thresholds were tuned on rows that judge them.",
-            "Keep the two sets apart, or leave out --validation to cross-fit.",
+            "Keep the two sets apart, or leave out --validation.",
             {"rows": rows},
         )
 
@@ -50,36 +51,44 @@ def labels_contradict_scores(review: Review) -> Iterator[Observation]:
 
 
 def constraint_unmet(review: Review) -> Iterator[Observation]:
-    goal, text = goal_of(review.options), review.options.goal
-    for each in (each for each in review.ranked if goal and goal.constrained and each.has_labels):
-        assert goal is not None
-        rates = {at: results.achieved(each, at, goal) for at in review.facts.targets}
-        unattainable = [at for at, cut in each.cuts.items() if cut.decision.attainable is False]
-        missed = unattainable or [at for at in rates if _misses(review, goal, each, at)]
-        if not missed:
+    for model in review.ranked:
+        if not model.has_labels:
             continue
-        where = f" for {sample(review.facts.classes[at] for at in missed)}" if review.facts.task == "multilabel" else ""
-        value = finite(rates[missed[0]].value)
-        message = f"The threshold of {each.name} for {text}{where} gives {number(value)} on the test rows."
-        if unattainable:
-            rows = " on the validation rows" * (each.source == "validation")
-            message = f"No threshold of {each.name} meets {text}{where}{rows}, so the closest is used."
-        elif each.source not in ("validation", "cross_fitted"):
-            message = f"With its labels as they are, {each.name} misses {text}{where}: it has {number(value)}."
-        yield Observation(each.name, message, "Relax the goal, or improve the model.", {"achieved": value})
+        for miss in misses(model, review.facts, review.options):
+            yield _unmet(review, model, miss)
+        held, reference = review.aim.held_equal, review.engine.reference
+        if held and reference and not model.is_tuned and review.contests[held].beats(reference, model.name):
+            own, theirs = (each.measures[held].value for each in (model, review.model(reference)))
+            yield Observation(
+                model.name,
+                f"With its labels as they are, the {review.title(held)} of {model.name} is {number(own)}, against"
+                f" {number(theirs)} for {reference}, so its {review.title(review.deciding)} is not comparable.",
+                "Leave its threshold free, or give a limit with --optimize.",
+                {"achieved": own},
+            )
 
 
-def _misses(review: Review, goal: Goal, model: ModelSummary, at: int) -> bool:
-    """A threshold chosen at the limit misses it narrowly about half the time, so there only a clear miss counts."""
-    achieved = results.achieved(model, at, goal)
-    if not achieved.defined:
-        return True
-    # Only the rows excuse a miss. Runs that scatter widely around the limit do not.
-    intervals = [results.achieved(run, at, goal).interval for run in model.runs.values() or [model]]
-    if not all(intervals) or model.source not in ("validation", "cross_fitted"):
-        return bool(goal.shortfall(achieved.value))
-    ends = np.mean([interval(review.options.confidence) for interval in intervals if interval], 0)
-    return all(goal.shortfall(end) for end in ends.tolist())
+def _unmet(review: Review, model: ModelSummary, miss: Miss) -> Observation:
+    """Word a missed limit, with what the rows can show."""
+    what, limit = miss.limit.text, miss.limit
+    if review.facts.task == "multilabel":
+        what += f" for {sample(review.facts.classes[at] for at in miss.targets)}"
+    if miss.is_refuted:
+        message = f"The threshold of {model.name} for {what} gives {number(finite(miss.value))} on the test rows."
+    else:
+        message = f"With its labels as they are, {model.name} is not shown to meet {what}"
+        if model.is_tuned:
+            rows = "the validation rows" if model.source == "validation" else "these rows"
+            message = f"On {rows}, no threshold of {model.name} is shown to meet {what}"
+        if math.isfinite(miss.value):
+            message += (
+                f": with {percent(review.options.confidence, 0)} confidence, it can promise a"
+                f" {review.metrics[limit.metric].title} of {'at least' if limit.sign > 0 else 'at most'}"
+                f" {number(miss.value)}"
+            )
+        message += "."
+    action = "Relax the goal, test on more rows, or improve the model."
+    return Observation(model.name, message, action, {"achieved": miss.value})
 
 
 def cheaper_choice(review: Review) -> Iterator[Observation]:
@@ -87,28 +96,28 @@ def cheaper_choice(review: Review) -> Iterator[Observation]:
     options, contest = review.options, review.contests.get("expected_cost")
     if contest is None or options.cost_fp is None or options.cost_fn is None:
         return
-    for each in (each for each in review.in_question if each.has_labels):
+    for each in (each for each in review.in_question if each.has_labels and not review.aim.goal.limits):
         cost, cheaper, elsewhere = each.measures["expected_cost"].value, [], {}
-        for_cost = review.aim.metric == "expected_cost" and each.source in ("tuned", "cross_fitted")
+        for_cost = review.aim.goal.metric == "expected_cost" and each.is_tuned
         if not for_cost and (tuned := clear_gain(review, each.name, "expected_cost", _MATERIAL)):
             cheaper.append(
                 (tuned.value.value, f"about {number(tuned.value.value, 1)} with {_where(review, each.name, tuned)}")
             )
             elsewhere = {
-                "cross_fitted_expected_cost": tuned.value.value,
+                "tuned_expected_cost": tuned.value.value,
                 "threshold": _threshold(review, each.name, tuned),
             }
         rivals = (
             other
             for other in review.ranked
-            if review.aim.metric != "expected_cost" and contest.beats(other.name, each.name)
+            if review.deciding != "expected_cost" and contest.beats(other.name, each.name)
         )
         if rival := min(rivals, key=lambda other: other.measures["expected_cost"].value, default=None):
             price = rival.measures["expected_cost"].value
             cheaper.append((price, f"{number(price, 1)} for {rival.name}"))
         trivial, own = review.baseline["expected_cost"], each.measures["expected_cost"]
         if (
-            review.aim.metric != "expected_cost"
+            review.deciding != "expected_cost"
             and trivial.value < cost
             and p_of_independent(trivial, own) < review.alpha
         ):
@@ -136,36 +145,30 @@ def _where(review: Review, model: str, tuned: Tuned) -> str:
     return "a threshold for each label" if threshold is None else f"a threshold of {short(threshold)}"
 
 
-def poor_threshold(about: Review) -> Iterator[Observation]:
-    """This is about the labels in use, whether or not the choice keeps them."""
-    review, metric = about.in_use or about, about.metrics[about.aim.tuned_for]
-    goal, in_question = review.options.goal, [each.name for each in about.in_question]
-    if review.aim.limits or review.aim.fills_capacity or (goal and review.options.tuned_by_goal != metric.name):
-        return  # the thresholds are for something else
-    best = metric.merit(about.candidate.model.measures[metric.name])
-    for each in review.ranked:
-        name, own = each.name, each.measures[metric.name]
+def poor_threshold(review: Review) -> Iterator[Observation]:
+    """Report a threshold that was not tuned on these rows, and that another clearly beats."""
+    aim, metric = review.aim, review.metrics[review.aim.goal.metric]
+    if aim.goal.limits or aim.held_equal or aim.capacity or metric.name == "expected_cost":
+        return  # the thresholds are for something else, or cheaper_choice says so
+    in_question, best = [model.name for model in review.in_question], metric.merit(review.subject.measures[metric.name])
+    for model in review.ranked:
+        name, own = model.name, model.measures[metric.name]
         # Flagging nearly every row raises the F1 of any model, even one that knows nothing.
-        if each.source == "cross_fitted" or (review.estimate(each, "roc_auc").low or 0) <= 0.5:
-            continue
-        if metric.name == "expected_cost" and name not in review.aim.thresholds:  # cheaper_choice says so
+        if model.source == "tuned" or (review.estimate(model, "roc_auc").low or 0) <= 0.5:
             continue
         tuned = clear_gain(review, name, metric.name, _MATERIAL)
-        if tuned and name not in in_question and (name in review.aim.thresholds or metric.merit(tuned.value) > best):
+        if tuned and name not in in_question and metric.merit(tuned.value) > best:
             tuned = clear_gain(review, name, metric.name, _MATERIAL_ELSEWHERE)
-        if tuned and metric.merit(tuned.value) < metric.merit(about.baseline[metric.name]):
+        if tuned and metric.merit(tuned.value) < metric.merit(review.baseline[metric.name]):
             now, then = (number(measure.value, metric.digits) for measure in (own, tuned.value))
-            fixed = "Leave out --threshold" if each.source == "given" else "Save its scores without the labels"
             yield Observation(
                 name,
                 f"Its threshold holds {name} back: {review.title(metric.name)} is {now}, and would be about {then} with"
                 f" {_where(review, name, tuned)}.",
-                f"{fixed} to compare it at its best."
-                if each.source in ("given", "saved")
-                else "Do not keep that threshold.",
+                _CURES.get(model.source, "Check that the rows which chose it are like the test rows."),
                 {
                     metric.name: own.value,
-                    f"cross_fitted_{metric.name}": tuned.value.value,
+                    f"tuned_{metric.name}": tuned.value.value,
                     "threshold": _threshold(review, name, tuned),
                 },
                 harm=tuned.gain.value,

@@ -10,7 +10,7 @@ from reportgen.document.blocks import Cell
 from reportgen.sections.page import Page
 from reportgen.sections.record import ModelResult
 from reportgen.sections.thresholds.points import operating_point
-from reportgen.sections.thresholds.record import OperatingPoint
+from reportgen.sections.thresholds.record import OWN_POINT, OperatingPoint
 
 
 def columns(page: Page) -> list[str]:
@@ -42,18 +42,7 @@ def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
         operating_point(threshold, [], tp, fp, sweep.positives, sweep.negatives, page.options)
         for threshold, tp, fp in zip(sweep.threshold, sweep.tp, sweep.fp, strict=True)
     ]
-    start = next((point for point in model.operating_points if "in use" in point.notes), points[sweep.start])
-    if model.decision.source == "tuned" and model.decision.printed_threshold is not None:
-        counts, note = page.outcomes(model), "the choice" if model is page.subject else "its best threshold"
-        start = operating_point(
-            model.decision.printed_threshold,
-            [note],
-            counts["tp"],
-            counts["fp"],
-            counts["tp"] + counts["fn"],
-            counts["fp"] + counts["tn"],
-            page.options,
-        )
+    start = next((point for point in model.operating_points if OWN_POINT in point.notes), points[sweep.start])
     # A named point takes the place of the swept one that flags the same rows.
     by_rows = {round(point.flagged, 6): point for point in (*points, *model.operating_points, start)}
     stops = sorted(by_rows.values(), key=lambda point: point.threshold)

@@ -1,12 +1,15 @@
 """This asks the engine for what the section on thresholds records."""
 
-from reportgen.analysis.estimates import estimate
-from reportgen.analysis.review import Measured, Review
+from reportgen.decision.estimates import estimate
+from reportgen.decision.review import Measured, Review
+from reportgen.engine.aim import Aim
 from reportgen.engine.summaries import Facts, Keys, ModelSummary, Scores
+from reportgen.options.goals import Goal
 from reportgen.options.values import Options
 from reportgen.record.core import MOST_DRAWN_CLASSES
 from reportgen.sections.thresholds import sweeps
-from reportgen.sections.thresholds.record import BestF1
+from reportgen.sections.thresholds.points import operating_point
+from reportgen.sections.thresholds.record import OWN_POINT, BestF1
 from reportgen.stats.intervals import Measure
 
 
@@ -15,19 +18,16 @@ def from_tallies(scores: Scores, facts: Facts, options: Options) -> Keys:
     points, tallies = min(max(3000 // facts.models // len(facts.targets), 30), 200), scores.tallies
 
     def of_class(at: int) -> Keys:
-        best, cut = sweeps.best_f1(tallies[at]), scores.cuts.get(at)
-        keep = [threshold for threshold in (best.threshold, cut.threshold if cut else None) if threshold is not None]
         drawn = len(facts.classes) <= MOST_DRAWN_CLASSES
-        return {"best_f1": best, "sweep": sweeps.sweep(tallies[at], points, keep) if drawn else None}
+        return {"best_f1": sweeps.best_f1(tallies[at]), "sweep": sweeps.sweep(tallies[at], points) if drawn else None}
 
     classes = scores.for_each_class(of_class)
     if facts.positive is None:
         per_class = {facts.classes[at]: found for at, found in classes.items()}
         return {"best_f1": BestF1(None, None, reason="each class has its own"), "per_class": per_class}
-    tally, cut = tallies[facts.positive], scores.cuts.get(facts.positive)
-    in_use = cut.decision.printed_threshold if cut else None
+    tally = tallies[facts.positive]
     return classes[facts.positive] | {
-        "operating_points": sweeps.operating_points(tally, scores.probability, in_use, options),
+        "operating_points": sweeps.operating_points(tally, scores.probability, options),
         "gains": sweeps.gains(tally),
         "histogram": sweeps.histogram(tally),
     }
@@ -37,17 +37,29 @@ def measure(review: Review) -> Measured:
     def of_model(model: ModelSummary) -> Keys:
         if model.output == "labels":
             return {"best_f1": BestF1(None, None, reason="the model has labels only, no scores")}
-        found = _tuned_f1(review, model)
-        return {"cross_fitted_f1": found and estimate(found, review.options.confidence)}
+        tuned = _tuned_f1(review, model)
+        return {"cross_fitted_f1": tuned and estimate(tuned, review.options.confidence)} | _with_own_point(
+            review, model
+        )
 
     return Measured(models={each.name: of_model(each) for each in review.ranked})
 
 
+def _with_own_point(review: Review, model: ModelSummary) -> Keys:
+    """Return the sweep and the operating points with the model's own threshold among them."""
+    positive, tallied = review.facts.positive, model.tallied()
+    if positive is None or not model.cuts or not tallied["operating_points"]:
+        return {}
+    threshold, (tn, fp, fn, tp) = model.cuts[positive].threshold, model.cells[positive].sums
+    point = operating_point(threshold, [OWN_POINT], tp, fp, tp + fn, fp + tn, review.options)
+    return {
+        "sweep": sweeps.with_point(tallied["sweep"], threshold, tp, fp),
+        "operating_points": sweeps.with_operating_point(tallied["operating_points"], point),
+    }
+
+
 def _tuned_f1(review: Review, model: ModelSummary) -> Measure | None:
-    """Where the choice or --optimize has this figure already, it is the same one."""
-    aim, best_case = review.aim, review.best_case
-    if model.source == "cross_fitted" and review.options.goal == "f1":
+    """Return the F1 to expect at the best threshold for it. Where page one has this figure, it is the same one."""
+    if model.source == "tuned" and review.aim == Aim(review.deciding, Goal("f1")):
         return model.measures["f1"]
-    if best_case and aim.metric == "f1" and model.name in aim.thresholds:
-        return best_case.values[model.name]
-    return review.engine.tuned(model.name, "f1").value if review.engine.can_tune(model.name) else None
+    return review.engine.tuned(model.name, Goal("f1")).value if review.engine.can_tune(model.name) else None

@@ -1,7 +1,8 @@
 """This section shows what other thresholds would give."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from operator import itemgetter
+from typing import TypeVar
 
 from reportgen._util.wording import listed, number, short
 from reportgen.document import cells
@@ -16,12 +17,13 @@ from reportgen.document.blocks import (
     Table,
 )
 from reportgen.metrics.kinds import AtCapacity
-from reportgen.record.core import Decision
+from reportgen.record.core import Conclusion, Decision
 from reportgen.sections.errors.record import LISTED_CLASSES
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ClassResult, ModelResult
 from reportgen.sections.tables import (
     class_word,
+    heading,
     listed_classes,
     missing_of,
     model_column,
@@ -30,9 +32,10 @@ from reportgen.sections.tables import (
     which_classes,
 )
 from reportgen.sections.thresholds import explorer
-from reportgen.sections.thresholds.record import ThresholdsConclusion
+from reportgen.sections.thresholds.record import OWN_POINT
 from reportgen.sections.thresholds.ways import other_ways, plateau
 
+Item = TypeVar("Item")
 _SOURCES = {
     "given": "given",
     "validation": "validation rows",
@@ -43,56 +46,46 @@ _SOURCES = {
     "argmax": "top class",
     "none": "none",
 }
-_AIMS = {"f1": "the highest F1", "youden": "the highest Youden’s J", "cost": "the lowest cost"}
 
 
 def title(_: Page) -> str:
     return "Which threshold?"
 
 
-def conclude(page: Page) -> ThresholdsConclusion | None:
+def conclude(page: Page) -> Conclusion | None:
     classes = (result for model in page.featured for result in model.per_class.values())
     if not any(model.sweep for model in page.featured) and not any(each.best_f1 for each in classes):
         return None
-    sources, held_back = {model.decision.source for model in page.featured}, page.flagged("poor_threshold")
-    held_back = [name for name in held_back if not page.choice or name == page.subject.name]
-    if page.record.task == "multiclass":  # accuracy against coverage takes this page's place, where there is that
-        return None if any(model.selective for model in page.featured) else ThresholdsConclusion("top class", [])
-    if sources & {"validation", "cross_fitted"}:
-        return ThresholdsConclusion("validation" if "validation" in sources else "cross_fitted", held_back)
-    return ThresholdsConclusion("held back" if held_back else "none" if sources == {"none"} else "adequate", held_back)
+    if page.record.task == "multiclass" and any(model.selective for model in page.featured):
+        return None  # accuracy against coverage takes this page's place
+    return Conclusion()
 
 
-def word(found: ThresholdsConclusion, page: Page) -> str:
-    goal = page.options.goal or ""
-    aim = _AIMS.get(goal.lower(), f"the best {page.title(goal)}" if goal in page.metrics else goal)
-    choice = page.choice
+def word(_: Conclusion, page: Page) -> str:
+    choice, model = page.choice, page.subject
+    if page.record.task == "multiclass":
+        return (
+            "With one answer for each row, no threshold is in use. This is how each class would fare against the rest"
+            " with a threshold of its own."
+        )
     if choice and choice.sweep and (flat := plateau(page, choice.sweep)):
         title = page.title(choice.sweep.metric)
         return (
             f"Anything from {short(flat[0])} to {short(flat[1])} does about as well: {title} is at most {flat[2]}"
             " worse on these rows."
         )
-    if choice and choice.source == "tuned" and isinstance(page.metrics[choice.metric].compute, AtCapacity):
+    if page.finding("poor_threshold"):
+        return f"{model.name} would do clearly better at another threshold."
+    if model.as_given is None:
+        if has_labels(model):
+            return "No other threshold is clearly better in this test."
+        return "No threshold was given, so this shows what each would give."
+    if isinstance(page.metrics[page.deciding].compute, AtCapacity) and not page.options.optimize:
         return "Each threshold fills the capacity on these rows. In use, flag the highest scores until it is full."
-    if choice and choice.source == "tuned":
-        return (
-            f"{'Each label’s' if choice.thresholds else 'The'} threshold was chosen on these rows, and judged on"
-            " those that did not choose it."
-        )
-    if choice and choice.source == "cross_fitted":
-        return f"The threshold was chosen for {aim} on these rows, and judged on those that did not choose it."
-    return {
-        "top class": "With one answer for each row, no threshold is in use. This is how each class would fare against"
-        " the rest with a threshold of its own.",
-        "validation": f"Each threshold was chosen for {aim} on the validation rows, and is judged here on the test"
-        " rows.",
-        "cross_fitted": f"Each threshold was chosen for {aim} on all the rows. The figures are cross-fitted: a row is"
-        " judged by a threshold chosen without it.",
-        "held back": f"{listed(found.held_back)} would do clearly better at another threshold.",
-        "none": "No threshold was given, so this shows what each would give.",
-        "adequate": "No other threshold is clearly better in this test.",
-    }[found.state]
+    goal = page.options.goal
+    limits = choice.held_equal if choice and choice.held_equal else listed(limit.text for limit in goal.limits)
+    aim = f"the best {page.title(page.deciding if choice and choice.held_equal else goal.metric)}"
+    return f"Each free threshold gives {aim} within {limits}." if limits else f"Each free threshold gives {aim}."
 
 
 def scored_focus(page: Page) -> ModelResult:
@@ -128,54 +121,45 @@ def _with_usual_range(cell: Cell, decision: Decision | None) -> Cell:
     )
 
 
-def _goal(decision: Decision | None) -> Cell:
-    if decision is None or decision.achieved is None:
-        return Cell()
-    return cells.noted(
-        cells.decimal(decision.achieved.value),
-        "unattainable" if not decision.attainable else "held" if decision.held else "not held",
-    )
+def _promises(page: Page, lines: Lines[Item], decision_of: Callable[[Item], Decision | None]) -> Iterator[Column]:
+    """Yield, for each limit, the rate that the rows which chose a threshold can promise."""
+    for limit in page.options.goal.limits:
+        decisions = map(decision_of, lines.items)
+        promised = [cells.decimal(each.promised.get(limit.metric) if each else None) for each in decisions]
+        yield Column(f"{heading(page, limit.metric)}, {'at least' if limit.sign > 0 else 'at most'}", promised)
 
 
 def _in_use(page: Page, detail: Detail) -> Table:
-    lines, options, binary = (
-        Lines([page.in_use[each.name] for each in page.featured]),
-        page.options,
-        page.record.task == "binary",
-    )
+    lines, options, binary = Lines(page.featured), page.options, page.record.task == "binary"
 
     def best(model: ModelResult) -> Cell:
         found, cell = model.best_f1, cells.decimal(model.best_f1.value)
-        return (
-            cell
-            if found.value is None
-            else cells.with_part(cell, "threshold", found.printed_threshold, f"at {short(found.printed_threshold)}")
-        )
+        if found.value is None:
+            return cell
+        return cells.with_part(cell, "threshold", found.printed_threshold, f"at {short(found.printed_threshold)}")
+
+    def tuned_f1(model: ModelResult) -> Cell:
+        return cells.estimate(model.cross_fitted_f1) if model.cross_fitted_f1 else Cell("n/a")
 
     columns = [
         model_column(page, lines),
         lines.column("Threshold", lambda each: _with_usual_range(threshold_of(page, each), each.decision)),
         lines.text("From", lambda each: _SOURCES[each.decision.source], minor=True),
-        *[lines.column("Goal", lambda each: _goal(each.decision))] * (binary and "=" in (options.goal or "")),
-        lines.column("F1 in use", lambda each: cells.estimate(each.metrics["f1"])),
-        lines.column(
-            "Best F1, cross-fitted",
-            lambda each: cells.estimate(each.cross_fitted_f1) if each.cross_fitted_f1 else Cell("n/a"),
-        ),
-        *[lines.column("Best F1, optimistic", best, minor=True)] * binary,
+        *(_promises(page, lines, lambda each: each.decision) if binary else ()),
+        lines.column("F1", lambda each: cells.estimate(each.metrics["f1"]), "F1 in use"),
+        lines.column("Best F1 to expect", tuned_f1, "Best F1, cross-fitted"),
     ]
+    if binary:
+        columns.append(lines.column("Best F1, optimistic", best, minor=True))
     if options.cost_fp is not None:
         columns.append(
-            lines.column(
-                "Cost in use", lambda each: cells.estimate(each.metrics["expected_cost"], 1), "Cost per 1,000 rows"
-            )
+            lines.column("Cost", lambda each: cells.estimate(each.metrics["expected_cost"], 1), "Cost per 1,000 rows")
         )
-    caption = (
-        "The thresholds that the rules and scripts go by, and what tuning them would give. Cross-fitted figures are"
-        " judged on rows that did not choose the threshold."
-    )
-    caption += " A range holds nine in ten of the thresholds chosen on random halves of the rows." * bool(options.goal)
-    caption += " Tuning needs scores and two positives." * any(each.cross_fitted_f1 is None for each in lines.items)
+    caption = "Each model’s threshold, and what tuning it for F1 gives."
+    if any(each.decision.usual_range for each in lines.items):
+        caption += " A range holds nine in ten of the thresholds that resamples of the rows choose."
+    if any(each.cross_fitted_f1 is None for each in lines.items):
+        caption += " Tuning needs scores and two positives."
     return Table("thresholds", caption + missing_of(page, lines.items, ["f1"]), columns, style="stacked", detail=detail)
 
 
@@ -208,7 +192,7 @@ def _of_models(page: Page, detail: Detail) -> Iterator[Block]:
             "operating_points",
             caption,
             columns,
-            ["in use" in each.notes for each in points.items],
+            [OWN_POINT in each.notes for each in points.items],
             about,
             detail="full",
         )
@@ -220,7 +204,7 @@ def _of_models(page: Page, detail: Detail) -> Iterator[Block]:
 
 
 def _of_classes(page: Page) -> Iterator[Block]:
-    model, multilabel, goal = scored_focus(page), page.record.task == "multilabel", page.options.goal or ""
+    model, multilabel = scored_focus(page), page.record.task == "multilabel"
     if (drawn := listed_classes(model, 10))[0][1].sweep:
         alt = "Precision, recall, F1 and false alarm rate against the threshold, for each class."
         yield Figure(("sweep",), f"{which_classes(page, model, len(drawn))} at each threshold.", alt, detail="full")
@@ -236,7 +220,7 @@ def _of_classes(page: Page) -> Iterator[Block]:
     columns = [
         lines.text(class_word(page).capitalize(), itemgetter(0)),
         *[lines.column("Threshold", lambda each: threshold(each[1]))] * multilabel,
-        *[lines.column(goal, lambda each: _goal(each[1].decision))] * ("=" in goal),
+        *_promises(page, lines, lambda each: each[1].decision),
         lines.column("F1", lambda each: cells.decimal(each[1].metrics["f1"].value), "F1 in use"),
         lines.column(
             "Best F1, optimistic",
@@ -250,6 +234,6 @@ def _of_classes(page: Page) -> Iterator[Block]:
             detail=optimistic,
         ),
     ]
-    caption = f"{which_classes(page, model, len(lines.items))}, as counted on these rows."
+    caption = f"{which_classes(page, model, len(lines.items))}."
     caption += " The record has every label’s threshold." * (len(lines.items) < len(model.per_class) and multilabel)
     yield Table("class_thresholds", caption, columns, about={"Model": model.name})

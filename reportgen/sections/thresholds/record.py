@@ -1,8 +1,8 @@
 """These are the types that the section on thresholds adds to the record."""
 
-from typing import Literal
+from reportgen.record.core import Count, Part
 
-from reportgen.record.core import Conclusion, Count, Part
+OWN_POINT = "page one"  # the note on the operating point of a model's own threshold
 
 
 class BestF1(Part, frozen=True):
@@ -57,8 +57,3 @@ class Histogram(Part, frozen=True):
     edges: list[float]
     positive: list[float]
     negative: list[float]
-
-
-class ThresholdsConclusion(Conclusion, frozen=True):
-    state: Literal["top class", "validation", "cross_fitted", "held back", "none", "adequate"]
-    held_back: list[str]  # by their thresholds

@@ -1,30 +1,29 @@
 """This module reads a tally at every threshold: the sweep, operating points, gains and score distributions."""
 
-import numpy as np
+import math
 
-from reportgen.analysis.estimates import finite
+import numpy as np
+from msgspec.structs import replace
+
+from reportgen.decision.estimates import finite
 from reportgen.options.values import Options
 from reportgen.sections.thresholds.points import operating_point
 from reportgen.sections.thresholds.record import BestF1, Gain, Histogram, OperatingPoint, Sweep
-from reportgen.stats.arrays import ratio
-from reportgen.stats.goals import Goal, choose
+from reportgen.stats.arrays import Array, ratio
+from reportgen.stats.cut_tables import counts_by_bin
+from reportgen.stats.limits import Limit
 from reportgen.stats.tally import Tally, as_written, grid, printable_thresholds
 from reportgen.stats.thinning import evenly_along, rounded
+from reportgen.stats.tuning import best
 
 _TOP_SHARES = (0.01, 0.05, 0.1, 0.2)
-_USEFUL_GOALS = {
-    "best F1": Goal("f1"),
-    "recall ≥ 0.90": Goal("recall", 0.9),
-    "recall ≥ 0.99": Goal("recall", 0.99),
-    "precision ≥ 0.90": Goal("precision", 0.9),
-    "precision ≥ 0.99": Goal("precision", 0.99),
-}
+_USEFUL_LIMITS = [Limit(rate, value) for rate in ("recall", "precision") for value in (0.9, 0.99)]
 
 
 def best_f1(tally: Tally) -> BestF1:
     if not tally.positives:
         return BestF1(value=None, threshold=None, reason="no row is of this class")
-    at = choose(tally, Goal("f1")).bin
+    at = _best_f1_bin(tally)
     value = float(2 * tally.tp[at] / (tally.tp[at] + tally.fp[at] + tally.positives))
     return BestF1(
         value=value,
@@ -33,40 +32,74 @@ def best_f1(tally: Tally) -> BestF1:
     )
 
 
-def sweep(tally: Tally, points: int, keep: list[float]) -> Sweep | None:
-    """`keep` holds thresholds whose points must survive the thinning; the last is where a slider starts."""
+def _best_f1_bin(tally: Tally) -> int:
+    return int(best(2 * tally.tp / (tally.tp + tally.fp + tally.positives)))
+
+
+def sweep(tally: Tally, points: int) -> Sweep | None:
+    """Return about this many points of the sweep. It starts at the best F1."""
     if not tally.positives:
         return None
-    tp, fp = tally.tp, tally.fp
     span = float(tally.threshold[0]) / 2 - float(tally.threshold[-1]) / 2
-    along = [tp / tally.positives, fp / (tally.negatives or 1), tally.threshold / (span or 1)]
-    kept = tally.flagged_bins(np.array(keep)) - 1
-    at = np.union1d(evenly_along(along, points), kept[kept >= 0])[::-1]
-    tp, fp = tp[at], fp[at]
+    along = [tally.tp / tally.positives, tally.fp / (tally.negatives or 1), tally.threshold / (span or 1)]
+    start = _best_f1_bin(tally)
+    bins = np.union1d(evenly_along(along, points), start)[::-1]
+    return _sweep(printable_thresholds(tally, bins), tally.tp[bins], tally.fp[bins], int(np.argmax(bins == start)))
+
+
+def with_point(swept: Sweep, threshold: float, tp: float, fp: float) -> Sweep:
+    """Return the sweep starting at this point, which takes the place of one that flags the same rows."""
+    if not tp + fp:
+        return swept
+    points = zip(swept.threshold, swept.tp, swept.fp, strict=True)
+    kept = sorted([(threshold, tp, fp), *(point for point in points if not math.isclose(point[1] + point[2], tp + fp))])
+    thresholds, caught, alarms = map(np.array, zip(*kept, strict=True))
+    return _sweep(thresholds, caught, alarms, kept.index((threshold, tp, fp)))
+
+
+def _sweep(thresholds: Array, tp: Array, fp: Array, start: int) -> Sweep:
+    """The first threshold flags every row."""
     return Sweep(
-        threshold=printable_thresholds(tally, at).tolist(),
+        threshold=thresholds.tolist(),
         tp=tp.tolist(),
         fp=fp.tolist(),
         precision=rounded(tp / (tp + fp)),
-        recall=rounded(tp / tally.positives),
-        f1=rounded(2 * tp / (tp + fp + tally.positives)),
-        fpr=[finite(value) for value in rounded(ratio(fp, tally.negatives))],
-        positives=tally.tp[-1].item(),
-        negatives=tally.fp[-1].item(),
-        start=int(np.argmax(at == max(kept[-1], 0))),
+        recall=rounded(tp / tp[0]),
+        f1=rounded(2 * tp / (tp + fp + tp[0])),
+        fpr=[finite(value) for value in rounded(ratio(fp, fp[0]))],
+        positives=tp[0].item(),
+        negatives=fp[0].item(),
+        start=start,
     )
 
 
-def operating_points(tally: Tally, probability: bool, in_use: float | None, options: Options) -> list[OperatingPoint]:
+def _named_bins(tally: Tally, options: Options) -> dict[str, int]:
+    """Return the bins that are best on these rows for some common goals."""
+    counts, bins = counts_by_bin(tally), {"best F1": _best_f1_bin(tally)}
+    for limit in _USEFUL_LIMITS:
+        slack = limit.slack(limit.rate(counts))
+        if slack.max() >= 0:
+            merits = counts.tp / (counts.tp + counts.fp) if limit.metric == "recall" else counts.tp
+            bins[f"{limit.metric} ≥ {limit.value:.2f}"] = int(best(merits, slack))
+    if costs := options.fixed_costs:
+        savings = costs[1] * counts.tp - costs[0] * counts.fp
+        if savings.max() > 0:
+            bins["lowest cost"] = int(best(savings / savings.max()))
+    return bins
+
+
+def with_operating_point(points: list[OperatingPoint], own: OperatingPoint) -> list[OperatingPoint]:
+    """Add a point. It takes over the notes of one that flags the same rows."""
+    same = [point for point in points if math.isclose(point.flagged, own.flagged)]
+    own = replace(own, notes=[*own.notes, *(note for point in same for note in point.notes)])
+    return sorted([own, *(point for point in points if point not in same)], key=lambda point: -point.flagged)
+
+
+def operating_points(tally: Tally, probability: bool, options: Options) -> list[OperatingPoint]:
     if not tally.has_both_classes:
         return []
-    goals = dict(_USEFUL_GOALS)
-    if options.fixed_costs:
-        goals["lowest cost"] = Goal("cost", 0, *options.fixed_costs)
-    choices = {note: choose(tally, goal) for note, goal in goals.items()}
-    chosen = {note: choice.bin for note, choice in choices.items() if choice.attainable and choice.bin >= 0}
-    named = [] if in_use is None else [(in_use, "in use")]
-    named += zip(printable_thresholds(tally, np.array(list(chosen.values()))).tolist(), chosen, strict=True)
+    chosen = _named_bins(tally, options)
+    named = list(zip(printable_thresholds(tally, np.array(list(chosen.values()))).tolist(), chosen, strict=True))
     if probability:
         named += [(threshold, "") for threshold in (0.1, 0.3, 0.5, 0.7, 0.9)]
     else:

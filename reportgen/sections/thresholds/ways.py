@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reportgen._util.wording import number, percent
 from reportgen.document import cells
 from reportgen.document.blocks import Cell, Column, Lines, Table
-from reportgen.sections.page import Page, has_labels
+from reportgen.sections.page import Page, as_given, has_labels
 from reportgen.sections.record import ModelResult
 from reportgen.sections.summary.record import Choice, ChoiceSweep
 from reportgen.sections.tables import in_thousand
@@ -16,19 +16,25 @@ _NEAR, _NEAR_COST = 0.01, 0.02  # the latter is a share of the cost
 
 
 class Way(NamedTuple):
-    """The counts are per 1,000 rows."""
+    """One threshold, as counted on these rows. The counts are per 1,000."""
 
     name: str
     threshold: float | None
     caught: float
     false_alarms: float
-    value: float | None  # of the sweep's metric, to expect on new rows
+    value: float | None  # of the sweep's metric
 
 
 def plateau(page: Page, sweep: ChoiceSweep) -> tuple[float, float, str] | None:
     """These are the ends of the stretch around the chosen threshold that does about as well, and how near that is."""
     choice, metric = page.choice, page.metrics[sweep.metric]
-    if choice is None or choice.source != "tuned" or choice.threshold is None or choice.held_equal:
+    if (
+        choice is None
+        or choice.source != "tuned"
+        or choice.threshold is None
+        or choice.held_equal
+        or page.options.goal.limits
+    ):
         return None
     at = min(range(len(sweep.threshold)), key=lambda at: abs(sweep.threshold[at] - (choice.threshold or 0)))
     own, is_amount = sweep.value[at] or 0, metric.span > 2
@@ -51,34 +57,25 @@ def plateau(page: Page, sweep: ChoiceSweep) -> tuple[float, float, str] | None:
 def _ways(page: Page, choice: Choice, sweep: ChoiceSweep) -> Iterator[Way]:
     swept = list(map(Way, [""] * len(sweep.value), sweep.threshold, sweep.caught, sweep.false_alarms, sweep.value))
 
-    def of_model(name: str, model: ModelResult, value: float | None) -> Way:
-        counts = page.outcomes(model)
-        return Way(name, model.decision.printed_threshold, counts["tp"], counts["fp"], value)
+    def nearest(threshold: float) -> Way:
+        return min(swept, key=lambda way: abs((way.threshold or 0) - threshold))
 
-    own, now = page.outcomes(page.subject), page.in_use[choice.model]
-    yield of_model(
-        "The choice",
-        page.subject,
-        choice.value if choice.metric == sweep.metric else page.subject.metrics[sweep.metric].value,
-    )
-    if choice.source == "tuned" and has_labels(now) and now.decision.source != "cross_fitted":
-        yield of_model("The usual 0.5" if now.threshold == 0.5 else "As given", now, now.metrics[sweep.metric].value)
+    def of_model(name: str, model: ModelResult) -> Way:
+        counts, threshold = page.counted(model), model.decision.printed_threshold
+        value = model.metrics[sweep.metric].value if threshold is None else nearest(threshold).value
+        return Way(name, threshold, counts["tp"], counts["fp"], value)
+
+    yield of_model("The choice", page.subject)
+    if page.subject.as_given and has_labels(given := as_given(page.subject)):
+        yield of_model("The usual 0.5" if given.threshold == 0.5 else "As given", given)
     for code, name in (("poor_threshold", f"Best {page.title(sweep.metric)}"), ("cheaper_choice", "Lowest cost")):
-        if choice.source != "tuned" or code == "cheaper_choice":
-            evidence = found.evidence if (found := page.finding(code)) else {}
-            if (threshold := evidence.get("threshold")) is not None:
-                nearest = min(swept, key=lambda each: abs((each.threshold or 0) - threshold))
-                yield nearest._replace(
-                    name=name, threshold=threshold, value=evidence.get(f"cross_fitted_{sweep.metric}")
-                )
-    yield from [each._replace(name="Half the misses") for each in swept if each.caught >= own["tp"] + own["fn"] / 2][
-        -1:
-    ]
-    yield from [
-        each._replace(name="Half the false alarms")
-        for each in swept
-        if each.caught and each.false_alarms <= own["fp"] / 2
-    ][:1]
+        if (finding := page.finding(code)) and (threshold := finding.evidence.get("threshold")) is not None:
+            yield nearest(threshold)._replace(name=name, threshold=threshold)
+    own = page.counted(page.subject)
+    if fewer_misses := [way for way in swept if way.caught >= own["tp"] + own["fn"] / 2]:
+        yield fewer_misses[-1]._replace(name="Half the misses")
+    if fewer_alarms := [way for way in swept if way.caught and way.false_alarms <= own["fp"] / 2]:
+        yield fewer_alarms[0]._replace(name="Half the false alarms")
 
 
 def other_ways(page: Page, choice: Choice, sweep: ChoiceSweep) -> Table:
@@ -108,7 +105,7 @@ def other_ways(page: Page, choice: Choice, sweep: ChoiceSweep) -> Table:
         count("Missed", lambda each: max(positives - each.caught, 0)),
         count("False alarms", lambda each: each.false_alarms),
     ]
-    caption = f"Other ways to run {choice.model}."
+    caption = f"Other ways to run {choice.model}, as counted on these rows."
     if sweep.metric == "expected_cost":
         columns.append(lines.column("Cost", lambda each: cells.decimal(each.value, page.places(sweep.metric))))
     else:

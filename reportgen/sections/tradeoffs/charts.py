@@ -19,7 +19,7 @@ def tradeoff(frame: Frame) -> Figure:
     )
     for row, model in enumerate(shown):
         hollow = {} if page.could_be_best(model, page.deciding) else {"markerfacecolor": "white"}
-        dot_with_interval(ax, page.value(model, page.deciding), row, frame.dot(model.name, 5) | hollow)
+        dot_with_interval(ax, model.metrics[page.deciding], row, frame.dot(model.name, 5) | hollow)
     return figure
 
 

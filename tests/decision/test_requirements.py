@@ -14,7 +14,7 @@ def outcome(rule, data=DATA, **options):
 
 
 def test_each_form_reads_the_figure_that_it_names():
-    found = record(DATA, slice="s")
+    found = record(DATA, slice="s", threshold=0.5)
     fair = model(found, "fair")
     pair = next(each for each in found["pairs"] if (each["a"], each["b"], each["metric"]) == ("good", "fair", "f1"))
     expected = {
@@ -25,7 +25,9 @@ def test_each_form_reads_the_figure_that_it_names():
         "recall.worst_slice>=0.5": min(each["models"]["fair"]["recall"]["value"] for each in found["slices"]),
         "f1.vs_champion.low>=-0.5": -pair["high"],
     }
-    checked = record(DATA, slice="s", require=list(expected), candidate="fair", champion="good")["requirements"]
+    checked = record(DATA, slice="s", threshold=0.5, require=list(expected), candidate="fair", champion="good")[
+        "requirements"
+    ]
     assert {each["rule"]: each["value"] for each in checked} == approx(expected)
     assert all(each["passed"] and each["model"] == "fair" for each in checked)
 
@@ -81,7 +83,7 @@ def test_previous():
     data = DATA.assign(id=range(600))
     before = reportgen.evaluate(data)
     worse = data.assign(good=data.fair).drop(columns="fair")[::-1]
-    found = record(worse, previous=before, require="roc_auc.vs_previous>=-0.02")
+    found = record(worse, previous=before, require="roc_auc.vs_previous>=-0.02", candidate="good")
     assert found["requirements"][0]["value"] == approx(
         value(before.to_dict(), "roc_auc", "fair") - value(before.to_dict(), "roc_auc", "good")
     )

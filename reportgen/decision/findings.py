@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-from reportgen.analysis.estimates import finite
-from reportgen.analysis.review import Check, Observation, Review
+from reportgen.decision.estimates import finite
+from reportgen.decision.review import Check, Observation, Review
 from reportgen.execution.threads import for_each
 from reportgen.record.core import Finding
 
@@ -62,7 +62,7 @@ def in_reading_order(review: Review, found: list[Finding], checks: Sequence[Chec
 
     Within a severity, those that bear on the decision come first.
     """
-    relevant = (None, review.candidate.name)
+    relevant = (None, review.subject.name)
     order = {check.code: check.order for check in checks}
 
     def place(each: Finding) -> tuple[bool, int, bool, int]:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from reportgen._util.wording import number
-from reportgen.analysis.review import FEW_EVENTS, Observation, Review
-from reportgen.analysis.standings import clear_gain
+from reportgen.decision.review import FEW_EVENTS, Observation, Review, clear_gain
 from reportgen.engine.summaries import ModelSummary
 from reportgen.metrics.kinds import Loss, Metric
 from reportgen.stats.intervals import Measure
@@ -14,9 +13,9 @@ _REVISIT = "Do not ship it as it is: revisit its features, training or threshold
 _MORE_ROWS = "Test it on more rows, or improve it, before shipping it."
 
 
-def shortfall(review: Review, name: str, metric: Metric, own: Measure, clearly: bool = True) -> Observation | None:
-    """`own` is the model's value. Where only its threshold is poor, that is the finding and this is none."""
-    model = review.model(name)
+def shortfall(review: Review, model: ModelSummary) -> Observation | None:
+    """Say how a model fails to beat the baseline. Where only its threshold is poor, that is another finding."""
+    name, metric, own = model.name, review.metrics[review.deciding], model.measures[review.deciding]
     enough = review.scarcest()[1] >= FEW_EVENTS  # with fewer, the lack of rows is the cause
     one_sided = bool(metric.held_equal) and review.facts.task != "multiclass"
     by_labels = metric.needs == "labels" and not one_sided and own.defined
@@ -24,7 +23,7 @@ def shortfall(review: Review, name: str, metric: Metric, own: Measure, clearly: 
         return _against_the_base_rate(review, model, metric) or _against_chance(review, model, enough)
     if not (by_labels and review.baseline[metric.name].defined):
         metric, own = review.metrics["f1"], model.measures["f1"]
-    found = _against_a_constant(review, name, metric, own, enough and clearly)
+    found = _against_a_constant(review, name, metric, own, enough)
     if (
         found
         and model.source in ("given", "saved", "default", "argmax")

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reportgen._util.wording import natural_key
-from reportgen.analysis.estimates import finite
+from reportgen.decision.estimates import finite
+from reportgen.decision.limits import misses
 from reportgen.engine.summaries import Assessment, Facts, Level, ModelSummary
 from reportgen.metrics.kinds import Function, Loss, RowMean
-from reportgen.metrics.registry import Registry
 from reportgen.options.values import Options
 from reportgen.record.core import Pair, Ranking
 from reportgen.stats import compare
@@ -69,22 +69,20 @@ def span_of(metric: str, facts: Facts, options: Options) -> float:
     )
 
 
-def leading_metric(ranked: Sequence[ModelSummary], options: Options) -> str:
-    def exists(name: str) -> bool:
-        return any(each.measures[name].defined for each in ranked)
+def _standing(model: ModelSummary, metric: str, facts: Facts, options: Options) -> tuple[bool, float]:
+    """Lower is better. On the goal's metric, a model that misses a limit comes after all that meet it."""
+    misses_a_limit = metric == options.goal.metric and any(misses(model, facts, options))
+    return misses_a_limit, options.metrics[metric].merit(model.measures[metric])
 
-    return options.rank_by or ("roc_auc" if not exists("f1") and exists("roc_auc") else "f1")
 
+def in_order(models: Sequence[ModelSummary], metric: str, facts: Facts, options: Options) -> list[ModelSummary]:
+    """Return the models best first. Ties go to the higher AUC, then the higher F1, then the name."""
 
-def in_order(ranked: Sequence[ModelSummary], metric: str, metrics: Registry) -> list[ModelSummary]:
-    """Ties go to the higher AUC, then the higher F1, then the name."""
-    return sorted(
-        ranked,
-        key=lambda each: (
-            [metrics[name].merit(each.measures[name]) for name in (metric, "roc_auc", "f1")],
-            natural_key(each.name),
-        ),
-    )
+    def place(model: ModelSummary) -> tuple[object, ...]:
+        merits = [options.metrics[name].merit(model.measures[name]) for name in ("roc_auc", "f1")]
+        return _standing(model, metric, facts, options), merits, natural_key(model.name)
+
+    return sorted(models, key=place)
 
 
 def contest(
@@ -93,11 +91,10 @@ def contest(
     folds: Sequence[Level],
     metric: str,
     options: Options,
-    restated: bool = False,
 ) -> Contest:
-    """Where the values were `restated` for new rows, the folds tell only how much they vary."""
+    """Rank the models on one metric, and test each pair."""
     names, facts = [each.name for each in assessment.models], engine.facts
-    entrants = [each for each in in_order(assessment.models, metric, options.metrics) if each.measures[metric].defined]
+    entrants = [each for each in in_order(assessment.models, metric, facts, options) if each.measures[metric].defined]
     order, span = [each.name for each in entrants], span_of(metric, facts, options)
     comparison = assessment.comparisons[metric].among([names.index(name) for name in order])
     if not order:
@@ -107,7 +104,12 @@ def contest(
     )
     if folds:
         comparison, method = _with_folds(comparison, fold_values(folds, order, metric), facts), f"{method}, with folds"
-    if restated and comparison.second:
+    if (
+        comparison.second
+        and any(model.source == "tuned" for model in entrants)
+        and options.metrics[metric].needs == "labels"
+    ):
+        # The folds are counted at the tuned thresholds, so they tell only how much a difference varies.
         comparison = replace(comparison, second=replace(comparison.second, difference=comparison.difference))
     classical = facts.plain and comparison.rows_only
     delong, exact = classical and metric == "roc_auc" and facts.task == "binary", None
@@ -117,9 +119,12 @@ def contest(
     beaten = compare.beaten_by(
         comparison, options.metrics[metric].direction, options.confidence, generator(options.seed, "max-t"), exact
     )
-    merits = [options.metrics[metric].merit(each.measures[metric]) for each in entrants]
+    merits = [_standing(each, metric, facts, options) for each in entrants]
+    over_a_limit = np.array([misses_a_limit for misses_a_limit, _ in merits])
+    beaten[np.ix_(~over_a_limit, over_a_limit)] = False  # what was bought by missing a limit beats nobody
+    could_be_best = ~beaten.any(1) & (~over_a_limit | over_a_limit.all())
     ranks = {name: merits.index(value) + 1 for name, value in zip(order, merits, strict=True)}
-    ranking = Ranking(order, list(itertools.compress(order, np.asarray(~beaten.any(1)))), ranks)
+    ranking = Ranking(order, list(itertools.compress(order, could_be_best.tolist())), ranks)
     p = comparison.p_values(delong) if exact is None else exact
     pairs = list_pairs(order, metric, comparison, p, method, span, options.confidence, delong)
     return Contest(metric, order, comparison, ranking, pairs, delong, beaten, span)

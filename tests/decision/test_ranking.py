@@ -34,7 +34,7 @@ def test_delong_against_brute_force():
 
 def test_mcnemar_and_holm_against_statsmodels():
     data = binary(300, a=2, b=1.7, c=1.5, d=1)
-    found = record(data)
+    found = record(data, threshold=0.5)
     for pair in pairs(found, "accuracy"):
         right = [(data[pair[side]] >= 0.5) == data.y_true for side in "ab"]
         assert pair["p"] == approx(mcnemar(pd.crosstab(*right), exact=True).pvalue)
@@ -51,7 +51,7 @@ def test_f1_difference_matches_resampled_rows():
         data[name].to_numpy()[np.random.default_rng(0).integers(1000, size=(3000, 1000))] >= 0.5 for name in data
     )
     gaps = np.subtract(*(2 * (y & each).sum(1) / (y.sum(1) + each.sum(1)) for each in (a, b)))
-    (pair,) = pairs(record(data), "f1")
+    (pair,) = pairs(record(data, threshold=0.5), "f1")
     assert (pair["low"], pair["high"]) == approx(np.quantile(gaps, [0.025, 0.975]), abs=0.006)
 
 
@@ -98,15 +98,17 @@ def test_no_variance_is_not_certainty(rows, tied):
 
 def test_equal_f1_shares_a_rank_and_auc_breaks_the_tie():
     data = binary()
-    found = record({"a": (data.good >= 0.5) * 0.8 + 0.1, "b": data.good}, truth=data.y_true)
+    found = record({"a": (data.good >= 0.5) * 0.8 + 0.1, "b": data.good}, truth=data.y_true, threshold=0.5)
     assert found["rankings"]["f1"] == {"order": ["b", "a"], "tied_with_best": ["b", "a"], "ranks": {"a": 1, "b": 1}}
 
 
-def test_auc_leads_where_no_model_has_f1():
+def test_raw_scores_get_a_threshold_and_have_no_figures_as_given():
     data = binary()
     found = record(data.assign(good=data.good * 10, fair=data.fair * 10), score=["fair", "good"])
-    assert (found["rank_by"], found["rankings"]["f1"]["order"]) == ("roc_auc", [])
+    assert (found["rank_by"], found["rankings"]["f1"]["order"]) == ("f1", ["good", "fair"])
     assert found["headline"].startswith("Use good, and flag scores of")
+    given = found["models"][0]["as_given"]
+    assert (given["threshold"], given["confusion"], given["metrics"]["f1"]["value"]) == (None, None, None)
 
 
 def test_rank_by_a_loss_puts_the_lowest_first():

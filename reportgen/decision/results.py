@@ -6,30 +6,18 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from reportgen.analysis.estimates import estimate, estimates
-from reportgen.engine.summaries import Facts, Keys, ModelSummary, goal_of
-from reportgen.metrics.registry import BUILT_IN
+from reportgen.decision.estimates import estimates
+from reportgen.decision.review import Review
+from reportgen.engine.summaries import Facts, Keys, ModelSummary
 from reportgen.options.values import Options
-from reportgen.record.core import Baseline, Count, Decision, Part
+from reportgen.record.core import AsGiven, Baseline, ClassResult, Count, Decision, Part
+from reportgen.stats.arrays import Array
 from reportgen.stats.benefit import net_benefit_of_treating_all
-from reportgen.stats.goals import Goal
-from reportgen.stats.intervals import Measure, Measures, mean_of_runs
-from reportgen.stats.proportions import Rate, rate
+from reportgen.stats.counts import Counts
+from reportgen.stats.intervals import Measure, Measures
 
 _LISTED_ANSWERS = 10
 Result = TypeVar("Result", bound=Part)
-
-
-def decisions(model: ModelSummary, options: Options) -> dict[int, Decision]:
-    """Each class also says whether the constraint that its threshold was chosen for held on the test rows."""
-    goal, found = goal_of(options), {}
-    for at, cut in model.cuts.items():
-        found[at] = cut.decision
-        if goal and cut.decision.attainable is not None:
-            measure = achieved(model, at, goal)
-            held = measure.defined and not goal.shortfall(measure.value)
-            found[at] = msgspec.structs.replace(cut.decision, achieved=estimate(measure, options.confidence), held=held)
-    return found
 
 
 def _shared_cut(model: ModelSummary, facts: Facts) -> int | None:
@@ -42,25 +30,48 @@ def model_threshold(model: ModelSummary, facts: Facts) -> float | None:
     return None if shared is None else model.cuts[shared].threshold
 
 
-def achieved(model: ModelSummary, at: int, goal: Goal) -> Measure:
-    """Return the rate that the goal constrains, on the test rows."""
-    compute = BUILT_IN[goal.metric].of_class
-    assert compute is not None and isinstance(compute.formula, Rate)
-    return mean_of_runs([rate(run.cells[at], compute.formula) for run in model.runs.values() or [model]], (0, 1))
+def counts_in(counts: Counts, at: int, facts: Facts) -> dict[str, Count]:
+    """Return one class's cells as rows of the sample, whatever --prevalence weighted them by."""
+    cells = np.array(counts.at(at).cells)
+    if facts.class_factors is not None:
+        cells = cells / facts.class_factors[[1 - at, 1 - at, at, at]]
+    return dict(zip(("tn", "fp", "fn", "tp"), cells.tolist(), strict=True))
 
 
-def actual_counts(model: ModelSummary, at: int, facts: Facts) -> dict[str, Count]:
+def _actual_counts(model: ModelSummary, at: int, facts: Facts) -> dict[str, Count]:
     sums = facts.as_sampled(np.array(model.cells[at].sums), [1 - at, 1 - at, at, at])
     return dict(zip(("tn", "fp", "fn", "tp"), sums.tolist(), strict=True))
 
 
+def matrix_in_record(matrix: Array) -> list[list[Count]]:
+    """Return a confusion matrix without the column for answers that are no class, unless there are some."""
+    rows: list[list[Count]] = (matrix if matrix[:, -1].any() else matrix[:, :-1]).tolist()
+    return rows
+
+
+def as_given(review: Review, name: str) -> AsGiven:
+    model, facts = review.as_given[name], review.facts
+    has_matrix = model.has_labels and facts.task == "binary"
+    confusion = matrix_in_record(review.engine.confusion(name, as_given=True)) if has_matrix else None
+    keys = model_keys(model, facts, review.options)
+    classes = {label: ClassResult(**own) for label, own in keys["per_class"].items()}
+    return AsGiven(
+        threshold=keys["threshold"],
+        decision=keys["decision"],
+        confusion=confusion,
+        metrics=keys["metrics"],
+        per_class=classes,
+    )
+
+
 def model_keys(model: ModelSummary, facts: Facts, options: Options) -> Keys:
-    decided = decisions(model, options)
+    decided = {at: cut.decision for at, cut in model.cuts.items()}
     classes = {
         name: {
             "support": facts.as_sampled(facts.support[at], at).item(),
             "metrics": estimates(model.per_class[name], options.confidence),
-            "counts": actual_counts(model, at, facts) if model.cells else None,
+            "counts": _actual_counts(model, at, facts) if model.cells else None,
+            "expected_counts": counts_in(model.expected, at, facts) if model.expected else None,
             "threshold": model.cuts[at].threshold if at in model.cuts else None,
             "decision": decided.get(at),
         }

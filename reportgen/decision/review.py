@@ -7,16 +7,16 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from reportgen._util.wording import constant_answer, counted, in_run
-from reportgen.analysis.estimates import estimate
-from reportgen.analysis.rankings import Contest
-from reportgen.engine.summaries import Facts, Keys, Level, ModelSummary
+from reportgen.decision.estimates import estimate
+from reportgen.decision.rankings import Contest
+from reportgen.engine.summaries import Aim, Facts, Keys, Level, ModelSummary, Tuned
 from reportgen.execution.threads import begin
 from reportgen.metrics.registry import Registry
+from reportgen.options.goals import Goal
 from reportgen.options.rules import Rule
 from reportgen.options.values import Options
 from reportgen.record.builds import Build
 from reportgen.record.core import Estimate, ReadingDoubt, Severity
-from reportgen.stats.goals import Goal
 from reportgen.stats.intervals import Measure, Measures
 from reportgen.stats.learning_curves import CurveRuns
 
@@ -30,6 +30,8 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Candidate:
+    """A model that rules are checked against."""
+
     model: ModelSummary
     picked_from: int  # 1 if the user named it
 
@@ -49,34 +51,13 @@ class Faulty(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Aim:
-    """The choice is made by this."""
-
-    metric: str  # decides between the models
-    tuned_for: str  # what free thresholds make best
-    limits: Sequence[Goal] = ()  # for each target, the operating point at which all models are compared
-    thresholds: Mapping[str, dict[int, float]] = field(default_factory=dict)  # of the models that may have new ones
-    fills_capacity: bool = False  # those thresholds flag as many rows as the metric counts
-
-
-@dataclass(frozen=True)
-class Standings:
-    """The models are compared here on the aim's metric, as they would fare on new rows."""
-
-    review: "Review"
-    contest: Contest
-    values: Measures  # by model
-
-
-@dataclass(frozen=True)
 class Review:
     engine: "Engine"
     options: Options
     rules: Sequence[Rule]
-    ranked: Sequence[ModelSummary]  # best first, by `metric`
-    metric: str  # leads the ranking
-    deciding: str  # picks the candidate
-    candidate: Candidate
+    ranked: Sequence[ModelSummary]  # best first, by the deciding metric
+    as_given: Mapping[str, ModelSummary]  # each model before tuning
+    subject: ModelSummary  # what the sections are about: the choice once there is one, and until then the leader
     contests: dict[str, Contest]
     folds: Sequence[Level]
     baseline: Measures
@@ -84,15 +65,30 @@ class Review:
     curves: Sequence[CurveRuns]
     history: Sequence[Build]  # oldest first
     doubts: Sequence[ReadingDoubt]
-    aim: Aim
-    rival: str | None = None  # of the choice, in the review that is about it
-    in_use: "Review | None" = None  # of the labels as the user has them, where these are others
-    best_case: "Standings | None" = None  # the models at their own best thresholds, for the checks that exclude one
+    rival: str | None = None  # of the choice: the champion, or else the best of the others
     answers: dict[Callable[..., Any], Callable[[], Any]] = field(default_factory=dict)
 
     @property
     def facts(self) -> Facts:
         return self.engine.facts
+
+    @property
+    def aim(self) -> Aim:
+        return self.engine.aim
+
+    @property
+    def deciding(self) -> str:
+        return self.aim.metric
+
+    @property
+    def contest(self) -> Contest:
+        """The comparison on the deciding metric."""
+        return self.contests[self.deciding]
+
+    @property
+    def error_metric(self) -> str:
+        """The metric by which single errors are weighed: the goal's, unless that counts only one kind."""
+        return "f1" if self.metrics[self.aim.goal.metric].held_equal else self.aim.goal.metric
 
     @property
     def metrics(self) -> Registry:
@@ -114,11 +110,9 @@ class Review:
 
     @property
     def in_question(self) -> list[ModelSummary]:
-        """The candidate comes first, and then the champion. In the review of the choice, that is the candidate."""
-        return [
-            self.candidate.model,
-            *(each for each in self.ranked if self.options.champion == each.name != self.candidate.name),
-        ]
+        """The subject, and then the champion."""
+        champion = [model for model in self.ranked if self.options.champion == model.name != self.subject.name]
+        return [self.subject, *champion]
 
     def model(self, name: str) -> ModelSummary:
         return next(each for each in self.ranked if each.name == name)
@@ -182,7 +176,7 @@ class Check:
     severity: Severity
     order: int  # among all checks; a cause comes before its symptoms
     explained_by: tuple[str, ...] = ()  # findings for the same model that make this one a mere symptom
-    of_choice: bool = False  # it runs once the others have helped to choose, and at the chosen thresholds
+    of_choice: bool = False  # it runs once the others have helped to choose
 
     @property
     def code(self) -> str:
@@ -192,20 +186,25 @@ class Check:
 # A model that has one of these findings is not checked for finer faults.
 BROKEN = ("constant_model", "labels_contradict_scores", "reversed_scores", "duplicate_models")
 # How a rule's suffix gets its value, and a note on that value.
-RuleScope = Callable[[Review, Rule, Measure], tuple[float, str]]
+RuleScope = Callable[[Review, Candidate, Rule, Measure], tuple[float, str]]
 
 
-def worst_level(review: Review, rule: Rule, levels: Sequence[tuple[str, Level]]) -> tuple[float, str]:
-    """This is about the candidate. Each level comes with its column."""
-    confidence, direction = review.candidate.confidence(review.options), review.metrics[rule.metric].direction
-    values = [
-        (
-            end_of(measure, rule, confidence),
-            f"{column} = {level.name}" + f", only {counted(level.rows, 'row')}" * (level.rows < FEWEST_ROWS),
-        )
-        for column, level in levels
-        if (measure := level.measures[review.candidate.name][rule.metric]).defined
-    ]
+def end_of(measure: Measure, rule: Rule, confidence: float) -> float:
+    if rule.end is None:
+        return measure.value
+    return math.nan if measure.interval is None else measure.interval(confidence)[rule.end == "high"]
+
+
+def worst_level(
+    review: Review, candidate: Candidate, rule: Rule, levels: Sequence[tuple[str, Level]]
+) -> tuple[float, str]:
+    """Return the candidate's worst value among some levels, and where it is. Each level comes with its column."""
+    confidence, direction = candidate.confidence(review.options), review.metrics[rule.metric].direction
+    values = []
+    for column, level in levels:
+        if (measure := level.measures[candidate.name][rule.metric]).defined:
+            size = f", only {counted(level.rows, 'row')}" if level.rows < FEWEST_ROWS else ""
+            values.append((end_of(measure, rule, confidence), f"{column} = {level.name}{size}"))
     if not values:
         return math.nan, "no level has a value"
     value, where = min(values, key=lambda entry: -math.inf if math.isnan(entry[0]) else entry[0] * direction)
@@ -213,7 +212,10 @@ def worst_level(review: Review, rule: Rule, levels: Sequence[tuple[str, Level]])
     return value, f"{'no interval ' if math.isnan(value) else ''}at {where}{skipped}"
 
 
-def end_of(measure: Measure, rule: Rule, confidence: float) -> float:
-    if rule.end is None:
-        return measure.value
-    return math.nan if measure.interval is None else measure.interval(confidence)[rule.end == "high"]
+def clear_gain(review: Review, model: str, metric: str, least: float) -> Tuned | None:
+    """Return the model's best thresholds, if they gain clearly and at least this much over its labels."""
+    if not review.model(model).has_labels or not review.engine.can_tune(model):
+        return None
+    tuned = review.engine.tuned(model, Goal(metric))
+    low = tuned.gain.interval(review.options.confidence)[0] if tuned.gain.interval else math.nan
+    return tuned if low > 0 and tuned.gain.value >= review.metrics[metric].in_units(least, tuned.value.value) else None

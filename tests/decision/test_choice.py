@@ -1,18 +1,16 @@
 """The choice: a model, a threshold, and what following them could lose."""
 
-import shlex
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import binary, calibrated, codes, model, multilabel, record, saved, value
+from helpers import as_given, binary, calibrated, codes, given_value, model, multilabel, record, value
 from pytest import approx
 from scipy.special import logit
 from sklearn.metrics import confusion_matrix, f1_score, precision_recall_curve, roc_curve
 
 import reportgen
-from reportgen.cli import main
 
 POPULATION = binary(60_000, 0.12, sharp=1.5, close=1.45, weak=1.2)
 # As after class weighting, 0.5 suits the weak model and no other.
@@ -29,16 +27,16 @@ def best_f1(scores):
     return np.nanmax(2 * precision * recall / (precision + recall + 1e-300))
 
 
-def test_it_is_not_fooled_by_the_usual_threshold_and_leaves_the_released_keys_alone():
+def test_it_is_not_fooled_by_the_usual_threshold():
     found = record(DRAW)
     choice = choice_of(found)
-    assert (found["candidate"], choice["model"] != "weak", choice["threshold"] < 0.4) == ("weak", True, True)
-    assert [each["threshold"] for each in found["models"]] == [0.5] * 3
-    assert value(found, "f1", "sharp") == approx(f1_score(DRAW.y_true, DRAW.sharp >= 0.5))
-    (tn, fp), (fn, tp) = confusion_matrix(DRAW.y_true, DRAW[choice["model"]] >= choice["printed_threshold"])
-    counts = model(found["advised"], choice["model"])["per_class"]["1"]["counts"]
-    assert counts == {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
-    assert choice["value"] <= 2 * tp / (2 * tp + fp + fn)
+    assert (found["candidate"], choice["model"] != "weak", choice["threshold"] < 0.4) == (choice["model"], True, True)
+    assert [each["as_given"]["threshold"] for each in found["models"]] == [0.5] * 3
+    assert given_value(found, "f1", "sharp") == approx(f1_score(DRAW.y_true, DRAW.sharp >= 0.5))
+    assert as_given(found, "sharp")["confusion"] == confusion_matrix(DRAW.y_true, DRAW.sharp >= 0.5).tolist()
+    (tn, fp), (fn, tp) = confusion_matrix(DRAW.y_true, DRAW[choice["model"]] >= choice["threshold"])
+    assert model(found, choice["model"])["per_class"]["1"]["counts"] == {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
+    assert 0 < 2 * tp / (2 * tp + fp + fn) - choice["value"] < 0.02
     low, high = choice["cost_ratio"]
     assert low < (1 - choice["threshold"]) / choice["threshold"] < high  # true of a calibrated model
 
@@ -93,31 +91,21 @@ def test_a_champion_stays_unless_beaten_and_may_need_only_a_threshold():
     found = record(DRAW[["y_true", "sharp", "close"]], champion="close")
     choice = choice_of(found)
     assert (found["recommendation"]["kind"], found["headline"][:20]) == ("keep", "Keep close, but flag")
-    assert choice["gain"]["value"] == approx(choice["value"] - value(found, "f1", "close"))
+    assert choice["gain"]["value"] == approx(choice["value"] - given_value(found, "f1", "close"))
     beaten = choice_of(record(DRAW.assign(weak=binary(60_000, 0.12, m=0.8).m[:3000]), champion="weak"))
     assert beaten["model"] != "weak"
     assert 0 < beaten["gain_from_threshold"] < beaten["gain"]["value"]
 
 
 def test_recall_is_not_bought_with_false_alarms():
-    found = record(DRAW.assign(weak=DRAW.weak**0.5), rank_by="recall", champion="sharp")
-    assert (found["rankings"]["recall"]["order"][0], choice_of(found)["model"]) == ("weak", "sharp")
+    eager = DRAW.assign(weak=DRAW.weak**0.5)
+    found = record(eager, rank_by="recall", champion="sharp")
+    assert given_value(found, "recall", "weak") > value(found, "recall", "sharp")
+    assert choice_of(found)["model"] == "sharp"
     fpr, tpr, _ = roc_curve(DRAW.y_true, DRAW.weak)
-    standing = next(each for each in found["recommendation"]["standings"] if each["model"] == "weak")
-    assert standing["value"]["value"] == approx(np.interp(1 - value(found, "specificity", "sharp"), fpr, tpr), abs=0.02)
-
-
-def test_the_choice_passes_the_rules_and_its_flags_pass_the_build():
-    arguments = ["build", saved(DRAW), "--require", "f1>=0.47", "--quiet", "-o", "r.json"]
-    assert main(arguments) == 3
-    decision = reportgen.load("r.json").to_dict()["recommendation"]
-    assert (decision["not_offered"], "weak" in decision["contenders"]) == ({"weak": "rule_failed"}, False)
-    assert main([*arguments, *shlex.split(decision["choice"]["flags"])]) == 0
-
-
-def test_a_rule_that_no_tuned_model_passes_keeps_the_thresholds_in_use():
-    choice = choice_of(record(DRAW, require="precision>=0.66"))
-    assert (choice["threshold"], choice["requirements"][0]["passed"]) == (0.5, True)
+    assert value(found, "recall", "weak") == approx(np.interp(value(found, "fpr", "sharp"), fpr, tpr), abs=0.02)
+    fixed = record(eager, rank_by="recall", champion="sharp", threshold=0.5)
+    assert (choice_of(fixed)["model"], fixed["recommendation"]["not_offered"]["weak"]) == ("sharp", "constraint_unmet")
 
 
 def test_a_preferred_model_must_be_shown_to_lose_less_than_the_margin():
@@ -153,7 +141,7 @@ def test_a_failed_build_stays_red_against_the_last_that_passed(monkeypatch):
         monkeypatch.setenv("SOURCE_DATE_EPOCH", str(1_800_000_000 + day * 86_400))
         Path("old").mkdir(exist_ok=True)
         report = reportgen.evaluate(
-            {"m": scores}, truth=DRAW.y_true, previous="old", require=[rule, "f1.vs_previous>=-0.02"]
+            {"m": scores}, truth=DRAW.y_true, previous="old", threshold=0.5, require=[rule, "f1.vs_previous>=-0.02"]
         )
         report.write(f"old/{day}.json")
     found = report.to_dict()

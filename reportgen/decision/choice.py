@@ -1,0 +1,175 @@
+"""The choice of one model, the model that the gate judges, and a bound on what the choice could lose."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.decision.requirements import for_the_choice
+from reportgen.decision.review import Review
+from reportgen.options.values import Options
+from reportgen.record.core import Finding, Requirement
+
+
+@dataclass(frozen=True)
+class Advice:
+    model: str | None
+    reason: str
+    contenders: list[str]  # on offer, and not clearly beaten by another that is
+    not_offered: dict[str, str]  # the code of the finding that excludes each, or rule_failed
+    rivals: list[str]  # the other models that could be the best, best first
+    candidate: str  # the model that the gate judges
+    rules: dict[str, list[Requirement]]  # that each model had to pass to be chosen
+
+
+def choose(review: Review, findings: Sequence[Finding], judged: Mapping[str, list[Requirement]]) -> Advice:
+    """Choose among the models that have no critical finding and that pass the rules."""
+    contest, unfit = review.contest, _unfit(findings)
+    rules = {name: for_the_choice(review, name, results) for name, results in judged.items()}
+    # A model that is only short of evidence against the baseline could still be the best.
+    unproven = [name for name in contest.order if unfit.get(name) == "no_better_than_baseline"]
+    fit = [name for name in contest.order if name not in unfit]
+    eligible = fit or [name for name in unproven if _orders_rows(review, name)]
+    failing = [name for name in eligible if not all(result.passed for result in rules[name])]
+    offered = [name for name in eligible if name not in failing]
+    contenders = [name for name in offered if not any(contest.beats(other, name) for other in offered)]
+    model, reason = _pick(review, contenders, offered)
+    rivals = [name for name in contest.order if name in (*offered, *unproven) and name not in (model, *failing)]
+    if model and not fit:
+        reason = "none_fit"
+    elif model and reason == "clearly_best":
+        if not all(contest.beats(model, name) for name in rivals):
+            reason = "tie"
+        elif contest.ranking.tied_with_best != [model] or len(contest.order) == 1:
+            reason = "only_fit"
+    not_offered = unfit | dict.fromkeys(failing, "rule_failed")
+    return Advice(model, reason, contenders, not_offered, rivals, _candidate(review, model, eligible), rules)
+
+
+def about_the_choice(review: Review, advice: Advice) -> Review:
+    """Return the review with the choice as its subject or, without one, the model that was judged."""
+    name, champion = advice.model or advice.candidate, review.options.champion
+    others = [champion, advice.candidate if name == champion else None, *advice.rivals]
+    rival = next(
+        (other for other in (*others, *(each.name for each in review.ranked)) if other not in (None, name)), None
+    )
+    return replace(review, subject=review.model(name), rival=rival)
+
+
+def _unfit(findings: Sequence[Finding]) -> dict[str, str]:
+    """Return, for each model that cannot be offered, the code of the finding that says why."""
+    codes: dict[str, str] = {}
+    for finding in findings:
+        if finding.model is not None and (finding.severity == "critical" or finding.code == "constraint_unmet"):
+            codes.setdefault(finding.model, finding.code)
+    return codes
+
+
+def _orders_rows(review: Review, name: str) -> bool:
+    """At its own best threshold, a model that can order the rows does no worse than the baseline."""
+    model = review.model(name)
+    return model.is_tuned and (review.estimate(model, "roc_auc").low or 0) > 0.5
+
+
+def _candidate(review: Review, choice: str | None, eligible: Sequence[str]) -> str:
+    """Return the model that the gate judges. A kept champion promotes nobody, so then it is the best challenger."""
+    options, best_first = review.options, [*eligible, *(model.name for model in review.ranked)]
+    if options.candidate is not None:
+        return options.candidate
+    if choice is None:
+        return best_first[0]
+    if choice == options.champion:
+        return next((name for name in best_first if name != choice), choice)
+    return choice
+
+
+def _pick(review: Review, tied: list[str], offered: list[str]) -> tuple[str | None, str]:
+    options, contest = review.options, review.contest
+    champion, named = options.champion, options.candidate
+    if not tied:
+        return None, "none_fit"
+    if len(review.ranked) == 1:
+        return tied[0], "rules_passed" if review.rules else "only_model"
+    better = [name for name in offered if champion and contest.beats(name, champion)]
+    if leading := [name for name in tied if name in better] or (better if champion in offered else []):
+        return _first(options, leading), "beats_champion"
+    if champion is None or champion not in offered:
+        model = _first(options, tied)
+        if _by_preference(options, tied)[:1] == [model]:
+            return model, "preferred"
+        return model, "tie" if len(tied) > 1 else "clearly_best"
+    challengers = [name for name in offered if name != champion]
+    if cheaper := _not_inferior(review, champion, [named] if named and named in challengers else challengers):
+        return cheaper, "preferred"
+    if not challengers:
+        return champion, "no_fit_challenger"
+    if all(contest.beats(champion, name) for name in challengers):
+        return champion, "champion_better"
+    return champion, "preferred" if _by_preference(options, tied)[:1] == [champion] else "no_clear_gain"
+
+
+def _first(options: Options, names: list[str]) -> str:
+    """Return the named candidate if it is among these, or else the preferred model, or else the best."""
+    if options.candidate and options.candidate in names:
+        return options.candidate
+    return (_by_preference(options, names) or names)[0]
+
+
+def _by_preference(options: Options, names: Collection[str]) -> list[str]:
+    """Order models by the number that --prefer names. The list is empty if one lacks it, or all are equal."""
+    key, end = options.preference
+    numbers = {name: number for name in names if (number := options.number(name, key)) is not None}
+    if len(numbers) < len(names) or len(set(numbers.values())) < 2:
+        return []
+    return sorted(names, key=lambda name: (numbers[name] * (1 if end == "lowest" else -1), name != options.champion))
+
+
+def _not_inferior(review: Review, champion: str, challengers: Sequence[str]) -> str | None:
+    """Return the most preferred challenger that is shown to lose less than the margin."""
+    options, metric = review.options, review.metrics[review.deciding]
+    known = [name for name in challengers if options.number(name, options.preference[0]) is not None]
+    ranked = _by_preference(options, [*known, champion])
+    wanted = ranked[: ranked.index(champion)] if ranked else []
+    margin = metric.in_units(options.margin, review.model(champion).measures[metric.name].value)
+    # Each test is one-sided, and any of them could replace the champion.
+    level = 1 - 2 * review.alpha / max(len(wanted), 2)
+    return next((name for name in wanted if _most_gained(review, champion, name, level)[1] < margin), None)
+
+
+def _most_gained(review: Review, name: str, over: str, level: float) -> tuple[float, float]:
+    """Return what one model gains over another, and the most that it is likely to."""
+    contest = review.contest
+    sign, pair = review.metrics[contest.metric].direction, (contest.order.index(name), contest.order.index(over))
+    ends = [*replace(contest.comparison, second=None).interval(*pair, level)]
+    if by_folds := contest.comparison.second:  # that test is cautious as it is, so it gets no further allowance
+        ends += filter(math.isfinite, by_folds.interval(*pair, 1 - 2 * review.alpha))
+    return sign * contest.difference(name, over), float(np.max(sign * np.array(ends)))
+
+
+def could_lose(review: Review, rivals: Sequence[str]) -> float:
+    """Bound what any other model or threshold gains over the subject, as in Hsu's comparisons with the best.
+
+    The other model's gain comes from its paired interval. What the threshold may lose comes from resampling.
+    """
+    model, metric = review.subject.name, review.metrics[review.deciding]
+    close = sum(not review.contest.beats(model, name) for name in rivals)
+    level = 1 - 2 * review.alpha / max(close, 2)
+    usual, most = _threshold_loss(review)
+    bounds = [most]
+    for gain, highest in (_most_gained(review, name, model, level) for name in rivals):
+        bounds.append(gain + usual + math.hypot(highest - gain, most - usual))
+    value = review.subject.measures[metric.name].value
+    room = metric.high - value if metric.direction > 0 else value - metric.low
+    if math.isfinite(bound := float(np.max(bounds))):
+        return min(max(bound, 0.0), room)
+    return room if math.isfinite(room) else abs(value)
+
+
+def _threshold_loss(review: Review) -> tuple[float, float]:
+    """Return what the subject's threshold loses against its best one: on average, and at most."""
+    model, goal = review.subject, review.aim.goal
+    if model.source in ("given", "saved") or review.deciding != goal.metric or not review.engine.can_tune(model.name):
+        return 0.0, 0.0
+    losses = review.engine.tuned(model.name, goal).losses[1:]
+    return max(float(losses.mean()), 0.0), max(float(np.quantile(losses, (1 + review.options.confidence) / 2)), 0.0)

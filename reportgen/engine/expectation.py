@@ -1,0 +1,117 @@
+"""From what was counted at a tuned threshold to what to expect on new rows.
+
+The four cells of each target are corrected once, and every metric of labels follows from them.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.engine.aim import Aim
+from reportgen.engine.from_counts import is_priced_by_row, of_all_targets
+from reportgen.engine.summaries import Assessment, ModelSummary
+from reportgen.engine.thresholds import Thresholds
+from reportgen.engine.tuner import Tuner
+from reportgen.metrics.kinds import Metric
+from reportgen.options.values import Options
+from reportgen.stats.arrays import Array
+from reportgen.stats.compare import Comparison
+from reportgen.stats.counts import Counts, Formula
+from reportgen.stats.intervals import Measure, moved, widened
+from reportgen.stats.resampling import centred
+from reportgen.stats.tuning import Tuning, on_new_rows
+
+# Near a smooth optimum, two tuned models also differ by luck that thresholds judged on all the rows do not show.
+# This factor on the variance from rechoosing was set by the tuning designs of benchmarks/decisions.py.
+_AT_AN_OPTIMUM = 3.0
+
+
+def expected(counted: Assessment, thresholds: Thresholds, aim: Aim, options: Options) -> Assessment:
+    """Return the assessment of each run with the optimism of tuning taken out."""
+    tuner = thresholds.tuner
+    if tuner is None or not thresholds.tunings:
+        return counted
+    tuned_for = options.metrics[aim.metric if aim.held_equal else aim.goal.metric]
+    models, moves = [], []
+    for summary, model in zip(counted.models, tuner.data.models, strict=True):
+        tuning, move = thresholds.tunings.get(model.algorithm), None
+        if tuning:
+            summary = _corrected(summary, model.algorithm, tuner, tuning, aim, options)
+        if tuning and model.algorithm != thresholds.reference:
+            move = centred(tuned_for.direction * tuning.if_rechosen[1:])
+        models.append(summary)
+        moves.append(move)
+    factor = 1.0 if aim.goal.limits or aim.held_equal else _AT_AN_OPTIMUM
+
+    def comparison(name: str, as_counted: Comparison) -> Comparison:
+        offsets = np.array([-model.optimism.get(name, 0.0) for model in models])
+        shifted = replace(as_counted.shifted(offsets), rows_only=False)
+        return (
+            _with_rechoosing(shifted, moves, factor) if options.form(name) == options.form(tuned_for.name) else shifted
+        )
+
+    if factor > 1:
+        models = [_widened(model, tuned_for, move) for model, move in zip(models, moves, strict=True)]
+    comparisons = {name: comparison(name, as_counted) for name, as_counted in counted.comparisons.items()}
+    return replace(counted, models=models, comparisons=comparisons)
+
+
+def _corrected(
+    model: ModelSummary, algorithm: str, tuner: Tuner, tuning: Tuning, aim: Aim, options: Options
+) -> ModelSummary:
+    data, counted = tuner.data, model.counted.at(tuner.data.targets)
+    corrected = on_new_rows(counted, *tuner.optimism(algorithm, tuning))
+    for limit in aim.goal.limits:  # what the rows show with confidence is not corrected away
+        breaks = (limit.slack(limit.rate(corrected)) < 0) & np.array(tuning.attainable)
+        corrected = Counts(*np.where(breaks, counted.cells, corrected.cells))
+
+    def optimism_of(metric: Metric) -> float:
+        formula = of_all_targets(metric, data, options)
+        if not is_priced_by_row(metric, options):
+            return float(_gap(formula, counted, corrected))
+        costs = tuner.counts_at(algorithm, tuning.chosen, metric.name).at(0)
+        return float(_gap(formula, costs, on_new_rows(costs, *tuner.optimism(algorithm, tuning, metric.name))))
+
+    of_labels = [options.metrics[name] for name in model.measures if options.metrics[name].needs == "labels"]
+    optimism = {metric.name: optimism_of(metric) for metric in of_labels}
+    by_class = corrected if data.positive is None else _of_both_classes(corrected, data.positive)
+    per_class = {label: dict(measures) for label, measures in model.per_class.items()}
+    for metric in of_labels:
+        if metric.of_class and metric.name in per_class[data.classes[0]]:
+            gaps = _gap(metric.of_class.formula, model.counted, by_class)
+            for measures, gap in zip(per_class.values(), gaps.tolist(), strict=True):
+                measures[metric.name] = _less(measures[metric.name], gap, metric)
+    measures = {metric.name: _less(model.measures[metric.name], optimism[metric.name], metric) for metric in of_labels}
+    return replace(model, measures=model.measures | measures, per_class=per_class, expected=by_class, optimism=optimism)
+
+
+def _gap(formula: Formula, counted: Counts, corrected: Counts) -> Array:
+    return np.asarray(np.nan_to_num(formula(counted) - formula(corrected)))
+
+
+def _less(measure: Measure, optimism: float, metric: Metric) -> Measure:
+    return moved(measure, -optimism, (metric.low, metric.high))
+
+
+def _of_both_classes(counts: Counts, positive: int) -> Counts:
+    own = counts.at(0)
+    mirrored = Counts(*own.cells[::-1])
+    return Counts.stacked([mirrored, own] if positive else [own, mirrored])
+
+
+def _widened(model: ModelSummary, metric: Metric, moves: Array | None) -> ModelSummary:
+    """Widen the tuned metric's interval, since its correction is itself uncertain."""
+    if moves is None:
+        return model
+    span = metric.low, metric.high
+    measure = widened(model.measures[metric.name], float(moves @ moves), len(moves) / 2, span, "thresholds")
+    return replace(model, measures=model.measures | {metric.name: measure})
+
+
+def _with_rechoosing(comparison: Comparison, moves: list[Array | None], factor: float) -> Comparison:
+    """Add how far each tuned model's value moves when its thresholds are chosen again."""
+    draws = max((len(move) for move in moves if move is not None), default=0)
+    if not draws:
+        return comparison
+    stacked = np.stack([np.zeros(draws) if move is None else move for move in moves])
+    return comparison.plus(stacked @ stacked.T * factor, draws / 2)
