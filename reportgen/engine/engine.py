@@ -21,11 +21,11 @@ from reportgen.engine import (
     suspects,
     yardstick,
 )
-from reportgen.engine.aim import Aim
 from reportgen.engine.label_measures import Labelled, measure_labels
 from reportgen.engine.score_measures import shift_of
 from reportgen.engine.study import Study
 from reportgen.engine.summaries import (
+    Aim,
     Asked,
     Assessment,
     ErrorCounts,

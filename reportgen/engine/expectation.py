@@ -7,9 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.engine.aim import Aim
 from reportgen.engine.from_counts import is_priced_by_row, of_all_targets
-from reportgen.engine.summaries import Assessment, ModelSummary
+from reportgen.engine.summaries import Aim, Assessment, ModelSummary
 from reportgen.engine.thresholds import Thresholds
 from reportgen.engine.tuner import Tuner
 from reportgen.metrics.kinds import Metric

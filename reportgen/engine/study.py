@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from reportgen.engine.aim import Aim
 from reportgen.engine.ranking import Scored, sort_scores
 from reportgen.engine.score_measures import measure_class, measure_losses, measure_scores
 from reportgen.engine.selective import reliability
-from reportgen.engine.summaries import Asked, Keys, Reliability, Result
+from reportgen.engine.summaries import Aim, Asked, Keys, Reliability, Result
 from reportgen.execution import progress
 from reportgen.execution.threads import begin, in_parallel, together
 from reportgen.inputs.predictions import Model, Predictions

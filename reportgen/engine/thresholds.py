@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from reportgen.engine import labelling
-from reportgen.engine.aim import Aim, is_tunable
+from reportgen.engine.aim import is_tunable
 from reportgen.engine.labelling import Labelling
 from reportgen.engine.ranking import sort_scores
 from reportgen.engine.study import grids_of
-from reportgen.engine.summaries import Cut
+from reportgen.engine.summaries import Aim, Cut
 from reportgen.engine.tuner import Grids, Tuner
 from reportgen.execution.threads import for_each
 from reportgen.inputs.predictions import Model, Predictions

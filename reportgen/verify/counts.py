@@ -9,11 +9,10 @@ from reportgen._util.errors import InputError
 from reportgen._util.wording import quoted
 from reportgen.decision import results
 from reportgen.engine import assessment, counting, labelling, runs
-from reportgen.engine.aim import Aim
 from reportgen.engine.facts import facts_of
 from reportgen.engine.labelling import Labelling
 from reportgen.engine.study import study_all
-from reportgen.engine.summaries import Asked, Cut, Keys
+from reportgen.engine.summaries import Aim, Asked, Cut, Keys
 from reportgen.inputs.predictions import Model, Predictions
 from reportgen.inputs.run import Inputs, read_inputs
 from reportgen.metrics.kinds import FromCounts, FromTally, Loss, RowMean, RowShare

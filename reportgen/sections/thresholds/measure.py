@@ -2,8 +2,7 @@
 
 from reportgen.decision.estimates import estimate
 from reportgen.decision.review import Measured, Review
-from reportgen.engine.aim import Aim
-from reportgen.engine.summaries import Facts, Keys, ModelSummary, Scores
+from reportgen.engine.summaries import Aim, Facts, Keys, ModelSummary, Scores
 from reportgen.options.goals import Goal
 from reportgen.options.values import Options
 from reportgen.record.core import MOST_DRAWN_CLASSES
