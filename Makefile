@@ -27,10 +27,10 @@ test-external: $(READY) pango .tools/axe
 test-spark: $(VENV)/.spark
 	$(BIN)/pytest -q -m spark
 
-# The lowest versions that pyproject.toml allows.
+# The lowest versions that pyproject.toml allows, of the extras too.
 test-oldest: pango
 	$(PYTHON) -m venv .venv-oldest
-	.venv-oldest/bin/pip install -q -e '.[test]' $$(sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml)
+	.venv-oldest/bin/pip install -q -e '.[test]' $$(sed -n '/^dependencies/,/^lint/s/.*"\(.*\)>=\(.*\)".*/\1==\2/p' pyproject.toml)
 	.venv-oldest/bin/pytest -q -n auto --dist worksteal -m "not external and not spark"
 
 # Needs the git history.

@@ -1,21 +1,17 @@
 """This module holds the command line. Libraries are imported only once a command runs, so that --help is quick."""
 
 import argparse
-import gc
 import io
 import logging
 import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from reportgen._util import imports
 from reportgen._util.errors import InputError, ReportgenError, nearest
 from reportgen._util.paths import readable
 from reportgen._util.version import VERSION
@@ -27,7 +23,6 @@ from reportgen.options.table import FLAGS, REPEATABLE, flag
 from reportgen.render.formats import EXTENSIONS, HISTORY_EXTENSIONS
 
 if TYPE_CHECKING:
-    from reportgen.execution.processes import Helpers
     from reportgen.options.settings import Settings
 
 DONE, OTHER_FAILURE, BAD_INPUT, NOT_MET = 0, 1, 2, 3
@@ -39,7 +34,7 @@ _COMMANDS = {
     "verify": "check a saved report against its inputs and its own record",
     "history": "write one page of trends and builds for many saved reports",
 }
-_READING, _WRITING = ("build", "inspect"), ("build", "render", "history")
+_READING = ("build", "inspect")
 _EXAMPLES = {
     "build": """examples:
   reportgen build predictions/ --positive spam -o report.html -o report.pdf
@@ -176,7 +171,7 @@ def _parse(arguments: list[str]) -> tuple[str, dict[str, Any]]:
     return command, vars(parsed)
 
 
-def main(arguments: Sequence[str] | None = None, owns_the_process: bool = False) -> int:
+def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -185,17 +180,12 @@ def main(arguments: Sequence[str] | None = None, owns_the_process: bool = False)
     before = {each: signal.signal(each, signal.default_int_handler) for each in ending if not signal.getsignal(each)}
     try:
         command, given = _parse(list(sys.argv[1:] if arguments is None else arguments))
-        if owns_the_process:
-            room.tune_allocators()
-            room.check_threads()
-            imports.spare_unasked()
-        helping = _helpers(command, given["output"]) if owns_the_process and command in _WRITING else nullcontext()
-        with helping as helpers, showing_progress():
+        room.check_limits()
+        with showing_progress():
             if given["quiet"]:
                 log.setLevel(logging.WARNING)
-            if command in _WRITING:
-                return {"build": _build, "render": _render, "history": _history}[command](given, helpers)
-            return {"inspect": _inspect, "verify": _verify}[command](given)
+            commands = {"build": _build, "inspect": _inspect, "render": _render, "verify": _verify, "history": _history}
+            return commands[command](given)
     except ReportgenError as error:
         return _fail(str(error), BAD_INPUT if isinstance(error, InputError) else OTHER_FAILURE)
     except KeyboardInterrupt:
@@ -215,41 +205,9 @@ def main(arguments: Sequence[str] | None = None, owns_the_process: bool = False)
 
 
 def run() -> int:
-    """Return the installed command, which has the process to itself."""
-    # Imports and page layout make millions of lasting objects, and scanning them for garbage took a fifth of a run.
-    gc.set_threshold(2_000_000)
+    """Run the installed command."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we use one anyway, and the others spin as they start
-    code = main(owns_the_process=True)
-    gc.freeze()  # spares one more scan at exit
-    return code
-
-
-def _helpers(command: str, outputs: Sequence[str]) -> "AbstractContextManager[Helpers | None]":
-    """The outputs in a config file are not known yet, and a wrong guess only costs time."""
-    from reportgen.execution.processes import forked
-
-    if command == "history":
-        return forked(partial(_load, "reportgen.record.outlines"), caller_works=False)
-    kinds = {Path(path).suffix.lower() for path in outputs or ["report.html"]}
-    return (
-        forked(partial(_load_for_drawing, ".pdf" in kinds), caller_works=True)
-        if kinds & {".html", ".pdf"}
-        else nullcontext()
-    )
-
-
-def _load(module: str) -> None:
-    import_module(module)
-
-
-def _load_for_drawing(with_pdf: bool) -> None:
-    from reportgen.render import charts
-    from reportgen.render.formats import pdf
-
-    charts.warm_up()
-    if with_pdf:
-        with suppress(ReportgenError):
-            pdf.pango_version()
+    return main()
 
 
 def _fail(message: str, code: int) -> int:
@@ -289,14 +247,13 @@ def _inspect(given: dict[str, Any]) -> int:
     return DONE
 
 
-def _build(given: dict[str, Any], helpers: "Helpers | None") -> int:
+def _build(given: dict[str, Any]) -> int:
     from reportgen.api import build
     from reportgen.render import terminal, writing
 
     settings = _settings(given)
     outputs = [Path(path) for path in settings.outputs or ["report.html"]]
     documents, errors = build(None, settings, outputs)
-    documents = replace(documents, helpers=helpers)
     for doubt in documents.record.findings if settings.options.quiet else []:  # otherwise they lead the summary
         if doubt.code == "uncertain_reading":
             log.warning(f"{doubt.message} {doubt.action}")
@@ -309,20 +266,20 @@ def _build(given: dict[str, Any], helpers: "Helpers | None") -> int:
     return _fail("\n".join(failures), NOT_MET) if failures else DONE
 
 
-def _render(given: dict[str, Any], helpers: "Helpers | None") -> int:
+def _render(given: dict[str, Any]) -> int:
     from reportgen.api import Report, opened
 
     if not given["output"] and not given["card"]:
         raise InputError("There is nothing to write. Give -o FILE or --card FILE.")
     documents = opened(given["report"], given["templates"], given["detail"], given["word_template"])
-    Report(replace(documents, helpers=helpers)).write(*given["output"] or [], card=given["card"])
+    Report(documents).write(*given["output"] or [], card=given["card"])
     return DONE
 
 
-def _history(given: dict[str, Any], helpers: "Helpers | None") -> int:
+def _history(given: dict[str, Any]) -> int:
     from reportgen.history import page as history
 
-    summary = history.write(given["reports"], [Path(path) for path in given["output"]], helpers)
+    summary = history.write(given["reports"], [Path(path) for path in given["output"]])
     if not given["quiet"]:
         print(summary, flush=True)
     return DONE

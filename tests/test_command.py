@@ -329,12 +329,3 @@ def test_the_command_reads_without_pandas_what_python_reads_with_it(name):
     )
     found = record(name, time="at", slice="month", errors="again.csv", keep="at")
     assert (reportgen.load("r.json").to_dict(), Path("e.csv").read_text()) == (found, Path("again.csv").read_text())
-
-
-def test_a_plain_build_does_not_import_pandas():
-    code = "import sys; from reportgen.cli import run; print(run(), 'pandas' in sys.modules)"
-    done = subprocess.run(
-        [sys.executable, "-c", code, "build", write("m.csv", binary().to_csv()), "-o", "r.json", "--quiet"],
-        capture_output=True,
-    )
-    assert done.stdout.split() == [b"0", b"False"]

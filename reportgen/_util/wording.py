@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-EMPTY_LEVEL = "(empty)"
+EMPTY_LEVEL, OTHER_LEVELS = "(empty)", "(other levels)"
 # Controls and direction overrides could drive a terminal, break an SVG or reorder the text around a name.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 

@@ -37,9 +37,7 @@ def _one_for_each_key(found: list[Finding]) -> list[Finding]:
 
 
 def _finding(review: Review, section: str, check: Check, seen: Observation) -> Finding:
-    # A range of numbers is cut anew in each build, so it would give the same finding another key.
-    is_range = any(each.column == seen.column and each.ranges for each in review.facts.partitions)
-    subject = (seen.model, seen.column, None if is_range else seen.level, seen.label)
+    subject = (seen.model, seen.column, seen.about or review.level_key(seen.column, seen.level), seen.label)
     evidence = {name: None if value is None else finite(value) for name, value in seen.evidence.items()}
     key = ":".join([check.code, *(part for part in subject if part is not None)])
     return Finding(

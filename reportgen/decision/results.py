@@ -35,12 +35,12 @@ def counts_in(counts: Counts, at: int, facts: Facts) -> dict[str, Count]:
     cells = np.array(counts.at(at).cells)
     if facts.class_factors is not None:
         cells = cells / facts.class_factors[[1 - at, 1 - at, at, at]]
-    return dict(zip(("tn", "fp", "fn", "tp"), cells.tolist(), strict=True))
+    return dict(zip(("tn", "fp", "fn", "tp"), facts.per_repeat(cells).tolist(), strict=True))
 
 
 def _actual_counts(model: ModelSummary, at: int, facts: Facts) -> dict[str, Count]:
     sums = facts.as_sampled(np.array(model.cells[at].sums), [1 - at, 1 - at, at, at])
-    return dict(zip(("tn", "fp", "fn", "tp"), sums.tolist(), strict=True))
+    return dict(zip(("tn", "fp", "fn", "tp"), facts.per_repeat(sums).tolist(), strict=True))
 
 
 def matrix_in_record(matrix: Array) -> list[list[Count]]:
@@ -68,7 +68,7 @@ def model_keys(model: ModelSummary, facts: Facts, options: Options) -> Keys:
     decided = {at: cut.decision for at, cut in model.cuts.items()}
     classes = {
         name: {
-            "support": facts.as_sampled(facts.support[at], at).item(),
+            "support": facts.per_repeat(facts.as_sampled(facts.support[at], at)).item(),
             "metrics": estimates(model.per_class[name], options.confidence),
             "counts": _actual_counts(model, at, facts) if model.cells else None,
             "expected_counts": counts_in(model.expected, at, facts) if model.expected else None,

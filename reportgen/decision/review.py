@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
-from reportgen._util.wording import constant_answer, counted, in_run
+from reportgen._util.wording import EMPTY_LEVEL, OTHER_LEVELS, constant_answer, counted, in_run
 from reportgen.decision.estimates import estimate
 from reportgen.decision.rankings import Contest
 from reportgen.engine.summaries import Aim, Facts, Keys, Level, ModelSummary, Tuned
@@ -139,6 +139,13 @@ class Review:
         once = [each.name for each in self.ranked if len(each.runs) < 2]
         return once if len(once) < len(self.ranked) else []
 
+    def level_key(self, column: str | None, level: str | None) -> str | None:
+        """Return what stands for a level in a finding's key. Ranges are cut anew in each build, so they go by place."""
+        for partition in self.facts.partitions:
+            if partition.column == column and partition.ranges and level in partition.levels:
+                return level if level in (EMPTY_LEVEL, OTHER_LEVELS) else f"range {partition.levels.index(level) + 1}"
+        return level
+
     def scarcest(self) -> tuple[str, float]:
         """Return the class in the truth that has the fewest independent rows, and how many."""
         sizes = zip(self.facts.classes, self.facts.class_sizes, strict=True)
@@ -167,6 +174,7 @@ class Observation:
     column: str | None = None
     level: str | None = None
     label: str | None = None
+    about: str | None = None  # stands for the level in the key, where the subject is more than one level
     harm: float = 0.0  # orders the findings of one check, worst first
 
 

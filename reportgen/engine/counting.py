@@ -16,11 +16,11 @@ from reportgen.stats.proportions import FP, TP, Rate, count_cells, rate
 def _counts(rows: Labelled, codes: Column, count: int, facts: Facts) -> Array:
     design = rows.design
     if facts.class_factors is None:
-        return design.sums(codes, count)
+        return np.asarray(facts.per_repeat(design.sums(codes, count)))
     by_class = design.sums(
         design.derived(lambda code, truth: code.astype(np.intp) * 2 + truth, codes, rows.truth), 2 * count
     )
-    return np.asarray(facts.as_sampled(by_class.reshape(count, 2), np.arange(2)).sum(1))
+    return np.asarray(facts.per_repeat(facts.as_sampled(by_class.reshape(count, 2), np.arange(2)).sum(1)))
 
 
 def confusion(rows: Labelled, facts: Facts) -> Array:
@@ -52,9 +52,8 @@ def swap(rows: Labelled, facts: Facts) -> Swap:
             return None
         marks = design.derived(lambda ours, theirs: (ours == positive) & (theirs != positive), *labelings)
         cells = count_cells(design.derived(lambda truth: truth == positive, rows.truth), marks, design)
-        positives, negatives = facts.as_sampled(
-            np.array([cells.sums[TP], cells.sums[FP]]), [positive, 1 - positive]
-        ).tolist()
+        counts = facts.as_sampled(np.array([cells.sums[TP], cells.sums[FP]]), [positive, 1 - positive])
+        positives, negatives = facts.per_repeat(counts).tolist()
         return Moved(positives + negatives, positives, rate(cells, Rate((TP,), (FP,))))
 
     counts, net, (flagged, cleared) = together(

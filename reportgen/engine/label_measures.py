@@ -12,7 +12,7 @@ from reportgen.engine import costs, functions
 from reportgen.engine.from_counts import is_priced_by_row, of_rows, over_classes
 from reportgen.execution.threads import for_each, in_parallel, together
 from reportgen.inputs.predictions import Predictions
-from reportgen.metrics.kinds import FromCounts, FromMatrix, Function, Metric, RowMean, RowShare
+from reportgen.metrics.kinds import Expression, FromCounts, FromMatrix, Function, Metric, RowMean, RowShare
 from reportgen.options.values import Options
 from reportgen.stats import compare
 from reportgen.stats.arrays import Array, generator, in_any, indicator
@@ -198,7 +198,7 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
                 measures[name] = _unbounded(
                     float(values[at]),
                     own,
-                    counted.clustering * _one_more_error(formula, counted.cells[at]),
+                    counted.clustering * _one_more_error(formula, counted.cells[at], False),
                     data.design,
                 )
             elif isinstance(formula, Quotient):
@@ -207,28 +207,25 @@ def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
             else:
                 assert own is not None
                 step = counted.clustering / 2 / max(min(size.positive_rows, size.negative_rows), 1)
-                if data.design.is_weighted:
-                    step = max(
-                        step,
-                        counted.clustering
-                        * _one_more_error(formula, counted.cells[at])
-                        / counted.options.metrics[name].span,
-                    )
+                if data.design.is_weighted or isinstance(compute, Expression):
+                    unseen = _one_more_error(formula, counted.cells[at], isinstance(compute, Expression))
+                    step = max(step, counted.clustering * unseen / counted.options.metrics[name].span)
                 measures[name] = _bootstrapped(counted.options.metrics[name], float(values[at]), own, step, data.design)
     return classes
 
 
-def _one_more_error(formula: Formula, cells: Cells) -> float:
+def _one_more_error(formula: Formula, cells: Cells, within_answers: bool) -> float:
     """Return how far one more false alarm or miss of typical weight would move a metric.
 
-    Down-sampled rows are heavy.
+    The error replaces a right answer of the same class or, `within_answers`, also one with the same label.
     """
     (tn, fp, fn, tp), squares = cells.sums, cells.squares
     alarm = min((squares[0] + squares[1]) / (tn + fp), tn) if tn else 0.0
     miss = min((squares[2] + squares[3]) / (fn + tp), tp) if tp else 0.0
-    values = formula(
-        Counts(*np.array([[tn, fp, fn, tp], [tn - alarm, fp + alarm, fn, tp], [tn, fp, fn + miss, tp - miss]]).T)
-    )
+    variants = [[tn, fp, fn, tp], [tn - alarm, fp + alarm, fn, tp], [tn, fp, fn + miss, tp - miss]]
+    if within_answers:
+        variants += [[tn, fp + miss, fn, tp - miss], [tn - alarm, fp, fn + alarm, tp]]
+    values = formula(Counts(*np.array(variants).T))
     return float(np.nan_to_num(np.abs(values[1:] - values[0])).max())
 
 

@@ -77,6 +77,10 @@ class Facts:
         actual = np.asarray(weight / self.class_factors[at])
         return (actual if self.sampled_weights else np.rint(actual).astype(np.int64))[()]
 
+    def per_repeat(self, counts: Any) -> Any:
+        """Return counts as a mean over the repeats of a cross-validation, so that each row counts once."""
+        return counts if self.distinct_rows == self.rows else counts / (self.rows / self.distinct_rows)
+
     @property
     def plain(self) -> bool:
         return not self.weighted and self.units is None

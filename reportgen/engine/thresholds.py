@@ -76,7 +76,7 @@ def _is_free(model: Model, given: Labelling, options: Options) -> bool:
     """Saved labels stay unless the user asks for tuning, and a given threshold always does."""
     if model.scores is None or given.source == "given":
         return False
-    return given.source != "saved" or options.asks_for_thresholds
+    return given.source != "saved" or options.asks_for_thresholds or model.has_default_labels
 
 
 def _with_cuts(data: Predictions, given: dict[str, Labelling], cuts: Mapping[str, Cuts]) -> dict[str, Labelling]:
@@ -85,7 +85,10 @@ def _with_cuts(data: Predictions, given: dict[str, Labelling], cuts: Mapping[str
 
 
 def _filling(data: Predictions, model: Model, capacity: Capacity) -> Labelling:
-    return labelling.at_threshold(data, model, model.cutoffs[capacity].threshold, "tuned")
+    cutoff = model.cutoffs[capacity]
+    has_tie = 1e-9 < cutoff.tied < 1 - 1e-9
+    decision = Decision("tuned", cutoff.threshold, tied_share=cutoff.tied if has_tie else None)
+    return labelling.at_cuts(data, model, dict.fromkeys(data.targets, Cut(cutoff.threshold, decision)))
 
 
 def _can_choose_for(validation: Predictions, free: list[Model]) -> bool:

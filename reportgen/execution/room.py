@@ -1,16 +1,13 @@
 """The command fits itself to the limits that ulimit sets, and names them when they stop it."""
 
-import ctypes
 import os
 import sys
 import threading
-from contextlib import suppress
 
 from reportgen._util.errors import ReportgenError
 
-_LEAST_ADDRESSES = 480_000 * 1024  # the libraries map nearly this much, and some abort where they cannot
+_LEAST_ADDRESSES = 560_000 * 1024  # the libraries map nearly this much, and some abort where they cannot
 _FEW_PROCESSES = 64
-_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # as mallopt numbers them
 
 
 def _limit(name: str) -> float:
@@ -22,26 +19,23 @@ def _limit(name: str) -> float:
     return float("inf") if most == resource.RLIM_INFINITY else most
 
 
-def tune_allocators() -> None:
-    """Call this before Arrow is imported."""
-    if (most := _limit("RLIMIT_AS")) < _LEAST_ADDRESSES:
+def check_limits() -> None:
+    """Refuse limits under which the libraries would abort. Call this before Arrow is imported."""
+    addresses = _limit("RLIMIT_AS")
+    if addresses < _LEAST_ADDRESSES:
         raise out_of_memory()
-    # glibc gives each large array back to the system at once, and the page faults took a fifth of a streamed report.
-    settings = {_MMAP_THRESHOLD: 32 << 20, _TRIM_THRESHOLD: 256 << 20}
-    if most < float("inf"):  # allocators reserve gigabytes that they never use, which ulimit -v counts
+    if addresses < float("inf"):  # Arrow's own allocator reserves gigabytes that it never uses, which ulimit -v counts
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-        settings = {_ARENA_MAX: 1}
-    with suppress(AttributeError):
-        for setting in settings.items() if sys.platform == "linux" else ():
-            ctypes.CDLL(None).mallopt(*setting)
+    if _limit("RLIMIT_NPROC") < _FEW_PROCESSES:
+        _try_threads()
 
 
-def check_threads() -> None:
+def _try_threads() -> None:
     """Arrow aborts where it cannot start one, so under a tight limit all that a run needs are tried first."""
     ended = threading.Event()
     threads = [threading.Thread(target=ended.wait) for _ in range(2 * (os.cpu_count() or 1) + 4)]
     try:
-        for each in () if has_spare_processes() else threads:
+        for each in threads:
             each.start()
     except RuntimeError as error:
         raise no_thread(error) from None
@@ -49,10 +43,6 @@ def check_threads() -> None:
         ended.set()
         for each in filter(threading.Thread.is_alive, threads):
             each.join()
-
-
-def has_spare_processes() -> bool:
-    return _limit("RLIMIT_NPROC") >= _FEW_PROCESSES
 
 
 def out_of_memory() -> ReportgenError:

@@ -21,10 +21,10 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from reportgen._util.errors import InputError, ReportgenError
-from reportgen._util.imports import allow_pandas
 from reportgen.execution.runner import Parts
 from reportgen.stats.sums import add
 
+_APP_NAME = "reportgen"
 _LOCAL_SESSION = {
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
@@ -41,17 +41,20 @@ Opener = Callable[[Iterator[pa.RecordBatch]], Iterator[Any]]
 
 def runner_for(frames: Sequence[Any], stack: ExitStack) -> "SparkRunner":
     """It uses the caller's session, or else a local one that ends with the report."""
-    allow_pandas()
     try:
+        from pyspark.errors import PySparkRuntimeError
         from pyspark.sql import SparkSession
     except ImportError:
         raise InputError(
             "--engine spark needs PySpark. In reportgen's folder, run: pip install '.[spark]'. Or use --engine stream."
         ) from None
-    session = frames[0].sparkSession if frames else SparkSession.getActiveSession()
-    if session is None:
+    try:
+        session = frames[0].sparkSession if frames else SparkSession.active()  # of this thread, or else of any
+    except PySparkRuntimeError:
         session = _start(SparkSession.builder)
-        stack.callback(session.stop)
+        # A session on a context that the user started has that context's name, and stopping it would stop theirs.
+        if "SPARK_REMOTE" in os.environ or session.sparkContext.appName == _APP_NAME:
+            stack.callback(session.stop)
     with jobs():  # a range has a partition for each core, and Connect tells that in no other way
         numbers = session.range(100_000).where("id = 99999").selectExpr("spark_partition_id()").collect()
     return SparkRunner(session, stack, numbers[0][0] + 1)
@@ -67,7 +70,7 @@ def _start(builder: Any) -> Any:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         builder = builder.config(map=_LOCAL_SESSION)
-    return builder.appName("reportgen").getOrCreate()
+    return builder.appName(_APP_NAME).getOrCreate()
 
 
 @contextmanager

@@ -17,7 +17,6 @@ from reportgen.document.blocks import Section
 from reportgen.document.layout import Wording, lay_out, named
 from reportgen.document.sheets import sheet_of
 from reportgen.execution import progress, scratch
-from reportgen.execution.processes import Helpers
 from reportgen.history import present
 from reportgen.metrics.registry import BUILT_IN
 from reportgen.record import outlines
@@ -30,7 +29,6 @@ from reportgen.render.templates import environment
 
 _FIGURES = ("f1", "roc_auc")
 _AS_IT_IS = Wording({}, {})
-_SHARE = 25  # files that a helper reads at a time
 
 
 @dataclass(frozen=True)
@@ -40,20 +38,15 @@ class History:
     skipped: list[outlines.Skipped]
 
 
-def _read_all(paths: Sequence[Path], helpers: Helpers | None) -> list[outlines.Entry | outlines.Skipped]:
+def _read_all(paths: Sequence[Path]) -> list[outlines.Entry | outlines.Skipped]:
     for path in (path for path in paths if not path.exists()):
         raise InputError(f"{path}: there is no such file or folder. Give saved reports, or folders of them.")
     files = [file for path in paths for file in (outlines.reports_in(path) if path.is_dir() else [path])]
-    if helpers is None:
-        return outlines.read_files(files, _FIGURES)
-    shares = [
-        helpers.begin(outlines.read_files, files[at : at + _SHARE], _FIGURES) for at in range(0, len(files), _SHARE)
-    ]
-    return [each for share in shares for each in share()]
+    return outlines.read_files(files, _FIGURES)
 
 
-def read(paths: Sequence[Path], helpers: Helpers | None) -> History:
-    found = _read_all(paths, helpers)
+def read(paths: Sequence[Path]) -> History:
+    found = _read_all(paths)
     entries = sorted(
         (each for each in found if isinstance(each, outlines.Entry)), key=lambda each: each.build.time, reverse=True
     )
@@ -75,11 +68,11 @@ def read(paths: Sequence[Path], helpers: Helpers | None) -> History:
     )
 
 
-def write(paths: Sequence[Path], outputs: Sequence[Path], helpers: Helpers | None) -> str:
+def write(paths: Sequence[Path], outputs: Sequence[Path]) -> str:
     """This returns the page's answer, for the terminal."""
     kinds = {path: output.format_of(path, HISTORY_EXTENSIONS) for path in outputs}
     progress.stage("Reading the reports")
-    history = read(paths, helpers)
+    history = read(paths)
     entries = [each for own in history.entries.values() for each in own]
     read_files = {
         path.resolve() for path in [*(each.path for each in entries), *(each.path for each in history.skipped)] if path

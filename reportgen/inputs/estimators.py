@@ -1,7 +1,9 @@
 """Estimators are asked for their predictions here, by duck typing. Only cross-validation needs scikit-learn."""
 
+import importlib.util
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,12 +13,26 @@ from reportgen._util.wording import quoted
 from reportgen.execution import progress
 from reportgen.inputs import cells
 from reportgen.inputs.formats import memory
+from reportgen.inputs.table import DEFAULT_LABELS, VALUES
 from reportgen.stats.arrays import Array
 
 _METHODS = ("predict_proba", "decision_function", "predict")
 _OF_ROWS = ("truth", "id", "weight", "group", "slice", "protected", "time", "features", "cost_fp", "cost_fn")
+_USUAL_CUTS = {"predict_proba": 0.5, "decision_function": 0.0}
 _MOST_FEATURES = 200
 Given = dict[str, Any]
+Splits = list[tuple[Array, Array]]
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What an estimator gives for some rows, as columns under the headers that the readers know."""
+
+    scores: dict[str, Array]
+    labels: dict[str, Array]
+    adds_labels: bool = True  # the scores alone would not give them
+    is_usual: bool = False  # they are only a probability cut at 0.5, or a margin at 0
+    threshold: float | None = None  # of the estimator's own, which gives them
 
 
 def is_estimator(data: Any) -> bool:
@@ -47,10 +63,42 @@ def as_predictions(inputs: Any, given: Given, cv: Any) -> tuple[Any, Given]:
     features = given.get("features")
     if features is None or isinstance(features, str) or isinstance(given.get("truth", ""), str):
         raise InputError("Estimators need rows to predict, and their true labels. Give features=X and truth=y.")
+    _check_indexes(given)
     given = _with_searchable_features(_with_validation(given, inputs, fitted), features)
     if cv is not None:
-        return _cross_validated(fitted, features, given, cv)
-    return inputs | {name: _predicted(name, each, features, given) for name, each in fitted.items()}, given
+        answers, given = _cross_validated(fitted, features, given, cv)
+    else:
+        answers = {name: [_ask(name, each, features, given)] for name, each in fitted.items()}
+    tables = {name: _as_table(parts) for name, parts in answers.items()}
+    return inputs | tables, _with_thresholds(given, answers)
+
+
+def _check_indexes(given: Given) -> None:
+    """Refuse pandas objects whose rows may not correspond, since they are paired by position from here on."""
+    indexes = []
+    for role in _OF_ROWS:
+        values = given[role].values() if isinstance(given.get(role), Mapping) else [given.get(role, ())]
+        indexes += [(role, each.index) for each in values if hasattr(each, "iloc")]
+    for role, index in indexes[1:]:
+        if len(index) == len(indexes[0][1]) and not index.equals(indexes[0][1]):
+            raise memory.unequal_indexes(f"{indexes[0][0]}=", f"{role}=")
+
+
+def _with_thresholds(given: Given, answers: Mapping[str, list[Answers]]) -> Given:
+    """Fix the threshold of each estimator that states its own."""
+    added: dict[str, object] = {}
+    for name, parts in answers.items():
+        own = {part.threshold for part in parts}
+        if len(own) == 1 and None not in own and not given.keys() & {"optimize", "validation"}:
+            added[name] = own.pop()
+    stated = given.get("threshold", ())
+    if isinstance(stated, Mapping):
+        stated = [f"{name}={value}" for name, value in stated.items()]
+    texts = list(map(str, stated if isinstance(stated, list | tuple) else [stated]))
+    fixed = {text.rpartition("=")[0] for text in texts}
+    if not added or "" in fixed:
+        return given
+    return given | {"threshold": [*texts, *(f"{name}={value}" for name, value in added.items() if name not in fixed)]}
 
 
 def _with_validation(given: Given, inputs: Any, fitted: Mapping[str, Any]) -> Given:
@@ -59,7 +107,7 @@ def _with_validation(given: Given, inputs: Any, fitted: Mapping[str, Any]) -> Gi
     if isinstance(held, tuple) and len(held) == 2 and np.ndim(held[1]) and not isinstance(held[0], str):
         held, side = held[0], {"truth": held[1]}
         if fitted and not isinstance(held, Mapping):
-            held = {name: _predicted(name, each, held, given) for name, each in fitted.items()}
+            held = {name: _as_table([_ask(name, each, held, given)]) for name, each in fitted.items()}
     if isinstance(held, Mapping) and isinstance(inputs, Mapping) and held.keys() & inputs.keys():
         roles = {"y_true": "truth"} | {role: role for role in ("truth", "id", "weight", "group", "cost_fp", "cost_fn")}
         side |= {roles[key]: held[key] for key in held if key in roles and key not in inputs}
@@ -79,6 +127,8 @@ def _with_searchable_features(given: Given, features: Any) -> Given:
 def _asking(name: str, what: str) -> Iterator[None]:
     try:
         yield
+    except InputError:
+        raise
     except Exception as error:
         cure = (
             "Fit it first, or give cv=."
@@ -89,47 +139,105 @@ def _asking(name: str, what: str) -> Iterator[None]:
         raise InputError(f"{quoted(name)}: {what} raised {type(error).__name__}: {said}. {cure}") from error
 
 
-def _predicted(name: str, estimator: Any, features: Any, given: Given) -> Any:
-    method = next(each for each in _METHODS if callable(getattr(estimator, each, None)))
-    with _asking(name, method):
-        output = getattr(estimator, method)(features)
-    if np.ndim(truth := given["truth"]) == 2 and np.shape(truth)[1] > 1:  # several labels
-        matrix = np.asarray(output.toarray() if hasattr(output, "toarray") else output)
-        return matrix[:, :, -1].T if matrix.ndim == 3 else matrix
-    output, classes = np.asarray(output), [str(each) for each in getattr(estimator, "classes_", ())]
-    if method == "predict" or not classes:
-        return {"y_pred": output} if method == "predict" and classes else output
-    if output.ndim == 1 and len(classes) == 2:  # a score for the second class
-        keys = list(map(cells.label_key, classes))
-        positive = cells.label_key(str(given["positive"])) if "positive" in given else cells.natural_positive(keys)
-        opposite = 1 - output if method == "predict_proba" else -output
-        return {"y_score": opposite if positive == keys[0] else output}
-    if output.shape[1:] != (len(classes),):
+def _ask(name: str, estimator: Any, features: Any, given: Given) -> Answers:
+    outputs = {}
+    for method in _METHODS:
+        if callable(getattr(estimator, method, None)):
+            with _asking(name, method):
+                output = getattr(estimator, method)(features)
+            outputs[method] = output.toarray() if hasattr(output, "toarray") else output
+    if np.ndim(given["truth"]) == 2 and np.shape(given["truth"])[1] > 1:
+        return _of_labels(estimator, outputs, memory.label_names(given["truth"], given.get("classes", ())))
+    arrays = {method: np.asarray(output) for method, output in outputs.items()}
+    classes, (method, scores) = list(map(str, getattr(estimator, "classes_", ()))), next(iter(arrays.items()))
+    if not classes:  # as with a booster, whose predict gives scores
+        return Answers({VALUES: scores}, {}, adds_labels=False)
+    labels = {"y_pred": arrays["predict"]} if "predict" in arrays else {}
+    if method == "predict":
+        return Answers({}, labels)
+    if len(classes) == 2 and scores.shape[1:] in ((), (2,)):
+        return _of_two_classes(estimator, arrays, classes, given)
+    is_highest = np.ones(1, bool)
+    if labels and scores.shape[1:] == (len(classes),):
+        is_highest = np.array(classes)[scores.argmax(1)] == labels["y_pred"].ravel().astype(str)
+    if labels and method == "decision_function" and (scores.shape[1:] != (len(classes),) or is_highest.mean() < 0.9):
+        return Answers({}, labels)  # the margins are between pairs of classes, and score no class
+    if scores.shape[1:] != (len(classes),):
         raise InputError(
-            f"{quoted(name)}: {method} gives the shape {output.shape} for {len(classes)} classes. Give its"
+            f"{quoted(name)}: {method} gives the shape {scores.shape} for {len(classes)} classes. Give its"
             " predictions instead."
         )
+    return Answers(_by_class(method, classes, scores), labels, adds_labels=not is_highest.all())
+
+
+def _by_class(method: str, classes: list[str], scores: Array) -> dict[str, Array]:
     prefix = "proba" if method == "predict_proba" else "score"
-    return {f"{prefix}_{label}": column for label, column in zip(classes, output.T, strict=True)}
+    return {f"{prefix}_{label}": column for label, column in zip(classes, scores.T, strict=True)}
 
 
-def _cross_validated(estimators: Mapping[str, Any], features: Any, given: Given, cv: Any) -> tuple[Any, Given]:
-    """Each fold is predicted by copies that were fitted on the other rows."""
-    try:
-        from sklearn.base import clone
-    except ImportError:
-        raise InputError("cv= needs scikit-learn. Install it, or give out-of-fold predictions with fold=.") from None
+def _of_two_classes(estimator: Any, outputs: dict[str, Array], classes: list[str], given: Given) -> Answers:
+    keys = list(map(cells.label_key, classes))
+    positive = cells.label_key(str(given["positive"])) if "positive" in given else cells.natural_positive(keys)
+    side = 0 if positive == keys[0] else 1
+    of_positive = {}
+    for method, output in outputs.items():
+        if method != "predict" and output.ndim == 2:
+            of_positive[method] = output[:, side]
+        elif method != "predict":  # a score for the second class
+            of_positive[method] = output if side else 2 * _USUAL_CUTS[method] - output
+    method, scores = next(iter(of_positive.items()))
+    columns = _by_class(method, classes, outputs[method]) if outputs[method].ndim == 2 else {"y_score": scores}
+    if "predict" not in outputs:
+        return Answers(columns, {}, adds_labels=False)
+    labels = {"y_pred": outputs["predict"].ravel()}
+    flagged = labels["y_pred"].astype(str) == classes[side]
+    own = getattr(estimator, "best_threshold_", getattr(estimator, "threshold", None))
+    if isinstance(own, float | np.floating):
+        return Answers(columns, labels, threshold=float(own) if np.array_equal(scores >= own, flagged) else None)
+    is_plain = method == "predict_proba" and np.array_equal(scores >= 0.5, flagged)
+    return Answers(columns, labels, not is_plain, _is_usual_cut(of_positive, flagged))
+
+
+def _is_usual_cut(scores: Mapping[str, Array], flagged: Array) -> bool:
+    """Return whether some method's usual cut gives these labels, however it breaks ties."""
+    margins = (values - _USUAL_CUTS[method] for method, values in scores.items())
+    return any((((margin > 0) == flagged) | (np.abs(margin) < 1e-12)).all() for margin in margins)
+
+
+def _of_labels(estimator: Any, outputs: dict[str, Any], names: list[str]) -> Answers:
+    """Return a multilabel estimator's answers."""
+
+    def columns(prefix: str, matrix: Array) -> dict[str, Array]:
+        if matrix.shape[1:] != (len(names),):
+            raise InputError(f"An estimator's output has the shape {matrix.shape}, for {len(names)} labels. Refit it.")
+        return {f"{prefix}_{name}": column for name, column in zip(names, matrix.T, strict=True)}
+
+    method, scores = next(iter(outputs.items()))
+    if isinstance(scores, list):  # for each label a column for each of its values, of which a constant label has one
+        values = getattr(estimator, "classes_", [np.arange(2)] * len(scores))
+        scores = np.column_stack([part @ (np.asarray(own) == 1) for part, own in zip(scores, values, strict=True)])
+    scores = np.asarray(scores)
+    if method == "predict" and np.isin(scores, (0, 1)).all():
+        return Answers({}, columns("y_pred", scores.astype(int)))
+    if method == "predict" or "predict" not in outputs:
+        return Answers(columns("proba", scores), {}, adds_labels=False)
+    flagged = np.asarray(outputs["predict"]) == 1
+    is_plain = method == "predict_proba" and np.array_equal(scores >= 0.5, flagged)
+    is_usual = _is_usual_cut({method: scores}, flagged)
+    return Answers(columns("proba", scores), columns("y_pred", flagged.astype(int)), not is_plain, is_usual)
+
+
+def _cross_validated(
+    estimators: Mapping[str, Any], features: Any, given: Given, cv: Any
+) -> tuple[dict[str, list[Answers]], Given]:
+    """Return the answers for each fold, by copies that were fitted on the other rows, and the options for them."""
+    if importlib.util.find_spec("sklearn") is None:
+        raise InputError("cv= needs scikit-learn. Install it, or give out-of-fold predictions with fold=.")
     if "fold" in given or "validation" in given:
         raise InputError("cv= makes the folds and judges every row. Leave out fold= and validation=.")
-    truth, splits = given["truth"], _splits(cv, features, given)
-    found: dict[str, list[Any]] = {name: [] for name in estimators}
-    for name, estimator in estimators.items():
-        for at, (train, test) in enumerate(splits, 1):
-            progress.stage(f"Fitting {name} in fold {at} of {len(splits)}")
-            with _asking(name, f"fit, in fold {at},"):
-                copy = clone(estimator)
-                copy.fit(_take(features, train), _take(truth, train))
-            found[name].append(_predicted(name, copy, _take(features, test), given))
+    groups = _groups(features, given)
+    splits = _splits(cv, features, given["truth"], groups)
+    answers = {name: _out_of_fold(name, each, features, given, splits, groups) for name, each in estimators.items()}
     rows = np.concatenate([test for _, test in splits])
     own = {
         role: _take(given[role], rows) for role in _OF_ROWS if role in given and not _names_columns(given[role], role)
@@ -139,9 +247,52 @@ def _cross_validated(estimators: Mapping[str, Any], features: Any, given: Given,
         own.setdefault("id", rows)
     if given.get("learning_curves") is True:
         own["learning_curves"] = {
-            name: _curve(name, each, features, given, splits) for name, each in estimators.items()
+            name: _curve(name, each, features, given, splits, groups) for name, each in estimators.items()
         }
-    return {name: _stacked(parts) for name, parts in found.items()}, given | own
+    return answers, given | own
+
+
+def _out_of_fold(
+    name: str, estimator: Any, features: Any, given: Given, splits: Splits, groups: Array | None
+) -> list[Answers]:
+    from sklearn.model_selection import cross_validate
+
+    answers: list[Answers] = []
+
+    def collect(fitted: Any, test_features: Any, _: Any) -> float:
+        answers.append(_ask(name, fitted, test_features, given))
+        progress.stage(f"Fitted {name} in fold {len(answers)} of {len(splits)}")
+        return 0.0
+
+    progress.stage(f"Fitting {name}")
+    with _asking(name, "fit"), _fit_parameters(estimator, groups) as parameters:
+        # One job, since the answers are collected in this process.
+        cross_validate(
+            estimator, features, given["truth"], cv=splits, scoring=collect, n_jobs=1, error_score="raise", **parameters
+        )
+    return answers
+
+
+@contextmanager
+def _fit_parameters(estimator: Any, groups: Array | None) -> Iterator[dict[str, Any]]:
+    """Route the groups to any splitter inside the estimator that asks for them."""
+    import sklearn
+
+    parts = estimator.get_params().values()
+    splitters = [part for part in parts if hasattr(part, "split") and hasattr(part, "get_metadata_routing")]
+    if groups is not None and any(each.get_metadata_routing().consumes("split", ["groups"]) for each in splitters):
+        with sklearn.config_context(enable_metadata_routing=True):
+            yield {"params": {"groups": groups}}
+    else:
+        yield {}
+
+
+def _groups(features: Any, given: Given) -> Array | None:
+    groups = given.get("group")
+    if isinstance(groups, str):
+        table = memory.as_table("features=", features)
+        groups = table.column(table.require(groups, "group="))
+    return None if groups is None else np.asarray(groups)
 
 
 def _names_columns(value: Any, role: str) -> bool:
@@ -155,14 +306,9 @@ def _names_columns(value: Any, role: str) -> bool:
     return all(isinstance(each, str | int | float) for each in several)
 
 
-def _splits(cv: Any, features: Any, given: Given) -> list[tuple[Array, Array]]:
+def _splits(cv: Any, features: Any, truth: Any, groups: Array | None) -> Splits:
     from sklearn import model_selection
 
-    truth, groups = given["truth"], given.get("group")
-    if isinstance(groups, str):
-        table = memory.as_table("features=", features)
-        groups = table.column(table.require(groups, "group="))
-    groups = None if groups is None else np.asarray(groups)
     if isinstance(cv, int) and groups is not None:
         cv = (model_selection.StratifiedGroupKFold if np.ndim(truth) == 1 else model_selection.GroupKFold)(max(cv, 2))
     try:
@@ -181,36 +327,32 @@ def _splits(cv: Any, features: Any, given: Given) -> list[tuple[Array, Array]]:
 
 
 def _take(data: Any, rows: Array) -> Any:
-    """A pandas index is dropped, since rows may repeat."""
+    """Return some rows of an option's values. A pandas index is dropped, since rows may repeat."""
+    from sklearn.utils import _safe_indexing  # public, despite its name
+
     if isinstance(data, Mapping):
         return {name: _take(each, rows) for name, each in data.items()}
-    if hasattr(data, "iloc"):
-        return data.iloc[rows].reset_index(drop=True)
-    if isinstance(data, list | tuple):
-        return [data[at] for at in rows]
-    return (
-        data.tocsr()[rows]
-        if hasattr(data, "tocsr")
-        else data.take(rows)
-        if hasattr(data, "to_pandas") and hasattr(data, "take")
-        else data[rows]
-    )
+    taken = _safe_indexing(data, rows)
+    return taken.reset_index(drop=True) if hasattr(taken, "iloc") else taken
 
 
-def _stacked(parts: list[Any]) -> Any:
-    """A class that a fold never saw has no chance there."""
-    if not isinstance(parts[0], dict):
-        return np.concatenate(parts)
-    names = dict.fromkeys(name for part in parts for name in part)
+def _as_table(parts: list[Answers]) -> Any:
+    """Join the answers for several folds. A class that a fold never saw has no chance there."""
+    with_labels, with_scores = any(part.adds_labels for part in parts), all(part.scores for part in parts)
+    tables = [(part.scores if with_scores else {}) | (part.labels if with_labels else {}) for part in parts]
 
-    def column(part: dict[str, Array], name: str) -> Array:
-        others = next(iter(part.values()))
-        return part[name] if name in part else np.full(len(others), 0.0 if name.startswith("proba") else -1e9)
+    def column(table: dict[str, Array], name: str) -> Array:
+        rows = len(next(iter(table.values())))
+        return table[name] if name in table else np.full(rows, 0.0 if name.startswith("proba") else -1e9)
 
-    return {name: np.concatenate([column(part, name) for part in parts]) for name in names}
+    names = dict.fromkeys(name for table in tables for name in table)
+    joined = {name: np.concatenate([column(table, name) for table in tables]) for name in names}
+    if with_labels and all(part.is_usual for part in parts):
+        joined[DEFAULT_LABELS] = np.ones(len(next(iter(joined.values()))), bool)
+    return joined.get(VALUES, joined)
 
 
-def _curve(name: str, estimator: Any, features: Any, given: Given, splits: list[tuple[Array, Array]]) -> Any:
+def _curve(name: str, estimator: Any, features: Any, given: Given, splits: Splits, groups: Array | None) -> Any:
     """The score is one that needs no threshold, where the estimator has one."""
     from sklearn.model_selection import learning_curve
 
@@ -219,7 +361,7 @@ def _curve(name: str, estimator: Any, features: Any, given: Given, splits: list[
     ranks = (
         np.ndim(truth) == 1 and len(np.unique(truth)) == 2 and any(hasattr(estimator, each) for each in _METHODS[:2])
     )
-    with _asking(name, "its learning curve"):
+    with _asking(name, "its learning curve"), _fit_parameters(estimator, groups) as parameters:
         return learning_curve(
             estimator,
             features,
@@ -228,4 +370,5 @@ def _curve(name: str, estimator: Any, features: Any, given: Given, splits: list[
             scoring="roc_auc" if ranks else "f1_macro",
             shuffle=True,
             random_state=given.get("seed", 0) % 2**32,
+            **parameters,
         )

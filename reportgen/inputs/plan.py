@@ -39,6 +39,7 @@ class ModelColumns:
     label_predictions: dict[str, str] = field(default_factory=dict)  # multilabel
     ranked: dict[str, str] = field(default_factory=dict)  # the column of each place's class, to that of its score
     saved_as: Scale | None = None
+    has_default_labels: bool = False
     in_unit_range: bool = False  # it was taken for a model because its values lie between 0 and 1
 
     @property

@@ -30,6 +30,7 @@ class Model:
     labels: Column | None  # shaped like the truth; an answer that is no class has the code after the last class
     probability: bool = False
     argmax: bool = False  # the labels were not saved, but taken from the highest probability
+    has_default_labels: bool = False  # they are only the usual cut of an estimator, so its threshold is free
     probability_sum: float | None = None  # what columns that look like probabilities add up to, if not to 1
     invalid: dict[str, int] = field(default_factory=dict)  # answers that are no class, commonest first, with their rows
     saved_as: Scale | None = None  # the scores were turned from these into probabilities

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.inputs.predictions import Model, Predictions
+from reportgen.inputs.table import DEFAULT_LABELS
 from reportgen.options.table import OptionTable
 from reportgen.options.values import Options
 from reportgen.stats.design import as_array
@@ -57,6 +58,8 @@ def _outputs(data: Predictions, model: Model) -> dict[str, Any]:
             found["y_pred"] = pa.array([*data.classes, "(no class)"]).take(labels)
         else:
             found |= {f"y_pred_{name}": own * 1 for name, own in zip(data.classes, labels, strict=True)}
+    if model.has_default_labels:
+        found[DEFAULT_LABELS] = np.ones(data.rows, bool)
     if model.scores is not None:
         prefix = "proba" if model.probability or data.task == "multilabel" else "score"
         names = ["y_score"] if data.positive is not None else [f"{prefix}_{name}" for name in data.classes]

@@ -13,7 +13,7 @@ from reportgen._util.paths import on_disk, readable
 from reportgen._util.wording import quoted, sample
 from reportgen.inputs import limits
 from reportgen.inputs.formats.folders import parts_of, suffix_of
-from reportgen.inputs.formats.mlflow import run_name
+from reportgen.inputs.formats.mlflow import Run, run_of
 
 _OUR_OUTPUTS = (".html", ".pdf", ".docx", ".dotx", ".md", ".toml", ".xml", ".zip")
 _OUR_RECORD = re.compile(rb'\s*\{\s*("format":\s*\d+,\s*"id":|"history":)')
@@ -55,17 +55,25 @@ def resolve(inputs: Any, base: Path, other_files: Collection[str], stack: bool, 
                     f"{value}: the name {quoted(name)} is for one model, but the folder holds {len(found)} files. Name"
                     " one file or, if they are the folds of one model, pass --stack."
                 )
-            sources += [Source(readable(name) or _stem(path), bool(name), path) for path in found]
-            runs |= {path: run for path in found if not name and (run := run_name(on_disk(base, path)))}
+            for path in found:
+                run = Run() if name else run_of(on_disk(base, path))
+                if run.is_deleted:
+                    notices.append(f"{readable(path)}: its MLflow run was deleted, so it is left out.")
+                    continue
+                sources.append(Source(readable(name) or _stem(path), bool(name), path))
+                if run.name:
+                    runs[path] = run.name
         else:
             sources.append(Source(name or "model", bool(name), data=value))
     if not sources:
-        raise InputError("There are no predictions to read. Give a file, a folder or NAME=PATH.")
+        raise InputError(
+            " ".join([*notices[-1:], "There are no predictions to read. Give a file, a folder or NAME=PATH."])
+        )
     if stack:
         return named_by_folder(sources, base)
     alone = Counter(runs.values())
     sources = [
-        replace(each, name=run if alone[run] == 1 else f"{run}/{each.name}") if (run := runs.get(each.path)) else each
+        replace(each, name=own if alone[own] == 1 else f"{own}/{each.name}") if (own := runs.get(each.path)) else each
         for each in sources
     ]
     limits.check_count(sources[0].origin, len(sources), limits.MODELS, "files", "Compare fewer models at a time.")

@@ -22,6 +22,8 @@ from reportgen.stats.arrays import Array
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 Place = Callable[[int], str]
 UNNAMED_INDEX = "__index_level_0__"  # as pandas saves one
+DEFAULT_LABELS = "labels_are_default"  # true where they are only the usual cut, which leaves the threshold free
+EPOCH = "(epoch)"  # the runs in an evaluation log
 VALUES = "values"  # the one column of a bare array, or of a file without a header
 
 
@@ -65,6 +67,7 @@ class Table:
     partitions: tuple[str, ...] = ()  # the columns that come from key=value folders
     missing: tuple[str, ...] = ()  # the codes that --missing turns into gaps
     positions: Array | None = None  # of its rows in the input, where it holds only some of them
+    task: str | None = None  # of an evaluation log
     partial: bool = False  # a batch or a sample of a streamed table
 
     @cached_property
@@ -196,6 +199,9 @@ def joined(origin: str, parts: Sequence[Table]) -> Table:
         found = together(parts[at].pick(name, rows[owner == at] - starts[at]) for at in np.unique(owner))
         return found.take(np.argsort(np.argsort(owner, kind="stable")))
 
+    def kind_of(name: str) -> Any:
+        return next((part.types[name] for part in parts if not pa.types.is_null(part.types[name])), pa.null())
+
     def place(row: int) -> str:
         at = int(np.searchsorted(starts, row, "right")) - 1
         part = "" if parts[at].origin == origin else f"{parts[at].origin.removeprefix(origin.rstrip('/') + '/')}, "
@@ -204,7 +210,7 @@ def joined(origin: str, parts: Sequence[Table]) -> Table:
     return replace(
         parts[0],
         origin=origin,
-        types={name: kind for name, kind in parts[0].types.items() if all(name in part.types for part in parts)},
+        types={name: kind_of(name) for name in parts[0].types if all(name in part.types for part in parts)},
         rows=int(starts[-1]),
         column=lambda name: together(part.column(name) for part in parts),
         picker=pick,
@@ -237,10 +243,31 @@ def _repeated(place: str, name: str, count: int, how: str) -> InputError:
     return InputError(f"{place}: the header {quoted(name)} appears {count} times{how}. Give each column its own name.")
 
 
+def viewless(kind: Any) -> Any:
+    """Return an Arrow type with plain text in place of views, which Polars writes and most of Arrow cannot work on."""
+    if pa.types.is_string_view(kind):
+        return pa.large_string()
+    if pa.types.is_binary_view(kind):
+        return pa.large_binary()
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, viewless(kind.value_type), kind.ordered)
+    if pa.types.is_struct(kind):
+        return pa.struct([part.with_type(viewless(part.type)) for part in kind])
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        inner = viewless(kind.value_type)
+        return kind if inner == kind.value_type else pa.large_list(inner)
+    return kind
+
+
+def without_views(column: Column) -> Column:
+    kind = viewless(column.type)
+    return column if kind == column.type else column.cast(kind)
+
+
 def from_arrow(origin: str, data: Any, place: Place = numbered_row) -> Table:
     """A column that stands twice with the same values counts once."""
     names, columns = clean_names(origin, data.column_names, may_repeat=True), dict[str, Column]()
-    for name, cells in zip(names, data.columns, strict=True):
+    for name, cells in zip(names, map(without_views, data.columns), strict=True):
         if (first := columns.setdefault(name, cells)) is not cells and not first.equals(cells):
             raise _repeated(origin, name, names.count(name), ", with different values")
     return Table(

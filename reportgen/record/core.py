@@ -62,6 +62,7 @@ class Decision(Part, frozen=True):
     usual_range: tuple[float, float] | None = None  # of the thresholds that resamples of the rows choose
     attainable: bool | None = None  # whether the rows that chose it show that it meets the limits
     promised: dict[str, float] = {}  # by limited rate, the value that those rows can promise
+    tied_share: float | None = None  # of the rows that tie just below the threshold, what a capacity has room for
 
 
 class ClassResult(Part, frozen=True, kw_only=True):

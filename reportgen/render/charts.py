@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from reportgen.document.canvas import STYLE, grid
+from reportgen.document.canvas import STYLE
 from reportgen.document.colours import WIDTH
 from reportgen.render import fonts
 from reportgen.render.drawings import Image
@@ -25,13 +25,6 @@ _ONE_AT_A_TIME = threading.Lock()  # Matplotlib's settings are global
 def draw(call: Sequence[str], page: Page, escapes: dict[int, str]) -> Image:
     with styled(_texts_of(page).translate(escapes)):
         return as_image(_figure(call, Frame(page.wording, escapes, page)))
-
-
-def warm_up() -> None:
-    """The first chart also loads the fonts, the SVG backend and the sections' modules."""
-    catalog.modules("charts")
-    with styled(""):
-        as_svg(grid(1, 1)[0])
 
 
 @contextmanager

@@ -1,12 +1,12 @@
 """One record is made ready for any format here: its page, its sections as blocks, and its tables and charts."""
 
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, cast
 
 from reportgen._util.errors import InputError, ReportgenError
 from reportgen._util.wording import printable
@@ -21,23 +21,17 @@ from reportgen.sections.page import Page
 from reportgen.sections.record import Record
 from reportgen.sections.summary.present import context
 
-if TYPE_CHECKING:
-    from reportgen.execution.processes import Helpers
-
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True)
 class Documents:
     saved: Saved[Record]
     templates: Path | None = None
-    helpers: "Helpers | None" = None
     detail: Detail | None = None  # in place of the recorded one
     word_template: Path | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """What is cached or under way is left behind, so that a report can be pickled at any time."""
-        return Documents, (self.saved, self.templates, None, self.detail, self.word_template)
+        """Leave what is cached behind, so that a report can be pickled."""
+        return Documents, (self.saved, self.templates, self.detail, self.word_template)
 
     @property
     def record(self) -> Record:
@@ -49,11 +43,7 @@ class Documents:
 
     @cached_property
     def drawings(self) -> Drawings:
-        return Drawings(self.page, self.saved.content, self.helpers)
-
-    def delegate(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        """A helper runs it if there is one, since that has its libraries loaded already."""
-        return self.helpers.begin(function, *arguments)() if self.helpers else function(*arguments)
+        return Drawings(self.page)
 
     @cached_property
     def _everything(self) -> list[Section]:

@@ -1,17 +1,10 @@
-"""Each chart of a record is drawn once for all its documents: by a helper process if there is one, or else here."""
+"""Each chart of a record, drawn once for all its documents."""
 
 import base64
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, cached_property, lru_cache, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from reportgen.record import codec
 from reportgen.sections.page import Page
-from reportgen.sections.record import Record
-
-if TYPE_CHECKING:
-    from reportgen.execution.processes import Helpers
 
 
 class Image(NamedTuple):
@@ -32,37 +25,11 @@ class Drawing(NamedTuple):
 @dataclass(frozen=True)
 class Drawings:
     page: Page
-    content: codec.Content
-    helpers: "Helpers | None"
-    ordered: dict[Drawing, Callable[[], Image]] = field(default_factory=dict)
-
-    @cached_property
-    def _encoded(self) -> bytes:
-        return codec.encode(self.content)
-
-    def order(self, drawing: Drawing) -> None:
-        if drawing not in self.ordered:
-            self.ordered[drawing] = cache(
-                self.helpers.begin(_draw_from, self._encoded, drawing)
-                if self.helpers
-                else partial(_draw, self.page, drawing)
-            )
+    drawn: dict[Drawing, Image] = field(default_factory=dict)
 
     def image(self, drawing: Drawing) -> Image:
-        self.order(drawing)
-        return self.ordered[drawing]()
+        from reportgen.render import charts
 
-
-def _draw(page: Page, drawing: Drawing) -> Image:
-    from reportgen.render import charts
-
-    return charts.draw(drawing.call, page, dict(drawing.escapes))
-
-
-def _draw_from(encoded: bytes, drawing: Drawing) -> Image:
-    return _draw(_page_of(encoded), drawing)
-
-
-@lru_cache(1)
-def _page_of(encoded: bytes) -> Page:
-    return Page(codec.decode(codec.content_of(encoded, "the record"), "the record", Record))
+        if drawing not in self.drawn:
+            self.drawn[drawing] = charts.draw(drawing.call, self.page, dict(drawing.escapes))
+        return self.drawn[drawing]

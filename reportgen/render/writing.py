@@ -30,8 +30,6 @@ def write(documents: Documents, paths: Sequence[Path], card_path: Path | None, r
     protect_inputs(documents.record, [*paths, *ready, *filter(None, [card_path])])
     rendered: dict[str, bytes] = {}
     failure = None
-    if documents.helpers and {"html", "pdf"} & set(kinds.values()):
-        formats.module("html").order_charts(documents)
     for kind in dict.fromkeys(kinds.values()):
         progress.stage(f"Writing the {formats.module(kind).TITLE}")
         try:

@@ -161,3 +161,18 @@ def _edges(problems: Sequence[tuple[Column, Column]], size: ClassSize, design: D
     with np.errstate(over="ignore"):
         edges = np.unique(np.concatenate([alone, np.nextafter(alone, kind.type(np.inf)), negative, cuts])) + 0.0
     return np.asarray(edges[(edges >= low) & (edges <= high)])
+
+
+def roundest(low: float, near: float, high: float) -> float:
+    """Return the number of fewest digits from `low` to `high`, and of those the closest to `near`."""
+    low, near, high = (float(each) for each in (low, near, high))
+    if low <= 0 <= high:
+        return 0.0
+    first = -int(np.floor(np.log10(max(abs(low), abs(high)))))
+    for digits in range(first, first + 17):
+        for parts in (1, 2):  # whole steps, and then halves
+            step = 10.0**-digits / parts
+            fitting = [round(at * step, digits + 1) for at in (np.floor(near / step), np.ceil(near / step))]
+            if fitting := [float(each) for each in fitting if low <= each <= high]:
+                return min(fitting, key=lambda each: abs(each - near))
+    return near

@@ -20,7 +20,7 @@ class Capacity(NamedTuple):
 class Cutoff:
     score: float
     tied: float  # the share of the rows with that very score that is taken
-    threshold: float  # short, and cuts as the score does
+    threshold: float  # short, and flags no more rows than there are places
     filled: float  # the share of all the places that the capacity is
     weight: float  # of one more place at the cut
     hits: float  # the positive weight in it
@@ -62,11 +62,19 @@ def cutoff(scores: Column, actual: Column, capacity: Capacity, design: Design, s
         0, len(upto) - 1
     )
     distinct, window = distinct[::-1].astype(sample.dtype), slice(first, last + 1)
-    below = distinct[at + 1 : at + 2] if at + 1 < len(distinct) else np.nextafter(distinct[at : at + 1], -np.inf)
+    score = distinct[at : at + 1]
+    tied = float(np.clip(1 - (upto[at] - wanted) / places[at], 0, 1))
+    if tied > 1 - 1e-9:
+        below = distinct[at + 1 : at + 2] if at + 1 < len(distinct) else np.nextafter(score, -np.inf)
+        threshold = shortest_between(below, score)
+    else:  # the rows with this score do not all fit
+        higher = min(design.add_up(lambda _, part: [part[part > score[0]].min(initial=np.inf)], scores))
+        above_all = score + np.maximum(np.abs(score), 1) / 100
+        threshold = shortest_between(score, np.array([higher], score.dtype) if np.isfinite(higher) else above_all)
     return Cutoff(
-        float(distinct[at]),
-        float(np.clip(1 - (upto[at] - wanted) / places[at], 0, 1)),
-        float(shortest_between(below, distinct[at : at + 1])[0]),
+        float(score[0]),
+        tied,
+        float(threshold[0]),
         filled,
         *(float(each[window].sum() / places[window].sum()) for each in (weights, hits)),
     )

@@ -83,9 +83,12 @@ class _Search:
         self._conditions: list[Condition] = [(at, own) for at, own, _ in found]
         self._column, lengths = np.array([(at, length) for at, _, length in found]).T
         self._handicap = (_FOR_A_BOUND * lengths).astype(np.float32)
-        self._members = np.zeros((starts[-1], len(found)), np.float32)
-        for place, (at, own, _) in enumerate(found):
-            self._members[starts[at] : starts[at + 1], place][list(own)] = 1
+        # Which bins meet each condition. Held densely, this would grow with the square of the columns.
+        members = np.concatenate([starts[at] + np.array(own) for at, own, _ in found])
+        ends = np.cumsum([0, *(len(own) for _, own, _ in found)])
+        self._members = scipy.sparse.csr_array(
+            (np.ones(len(members), np.float32), members, ends), (len(found), starts[-1])
+        )
 
     def _scores(self, sums: Array) -> Array:
         """These say by how many standard errors a set of rows stands out. Few rows with a skewed loss do so easily."""
@@ -102,11 +105,12 @@ class _Search:
 
     def _within(self, rows: Array) -> Array:
         """For each line of marks, this scores every further condition."""
-        sums = (self._values[:, None] * rows).reshape(-1, len(self._bins)) @ self._bins @ self._members
+        by_bin = (self._values[:, None] * rows).reshape(-1, len(self._bins)) @ self._bins
+        sums = (self._members @ by_bin.T).T
         return np.asarray(self._scores(sums.reshape(4, len(rows), -1)) - self._handicap)
 
     def _rows(self, conditions: Array) -> Array:
-        return np.asarray(self._members[:, conditions].T @ self._bins.T)
+        return np.asarray(self._members[conditions].toarray() @ self._bins.T)
 
     def pool(self) -> _Pool:
         def entry(rows: Array, *places: int) -> _Pool:
@@ -115,8 +119,10 @@ class _Search:
 
         order = np.argsort(-self._within(np.ones((1, len(self._bins)), np.float32))[0], kind="stable")
         # At most two of one column, so that the seeds differ.
-        ranks = np.cumsum(self._column[order, None] == np.arange(self._column[-1] + 1), 0)
-        seeds = order[ranks[np.arange(len(order)), self._column[order]] <= 2 + 4 * (self._column[-1] < 6)][:_SEEDS]
+        by_column = np.argsort(self._column[order], kind="stable")
+        ranks = np.empty_like(order)
+        ranks[by_column] = np.arange(len(order)) - np.searchsorted(self._column, self._column)
+        seeds = order[ranks < (6 if self._column[-1] < 6 else 2)][:_SEEDS]
         found, rows = _Pool(), self._rows(seeds)
         for seed, own in zip(seeds, rows, strict=True):
             found |= entry(own, seed)

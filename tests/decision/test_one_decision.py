@@ -68,7 +68,7 @@ def drawn(task, seed):
 def test_everything_tells_of_one_decision(seed, task, design, goal, review):
     inputs, options = drawn(task, seed)
     options |= DESIGNS[design] | review | ({} if task == "multiclass" else goal)
-    report = reportgen.evaluate(inputs, resamples=100, **options)
+    report = reportgen.evaluate(inputs, resamples=100, metadata={"dataset": "drawn"}, **options)
     report.write("r.json", "r.md", "r.xml", card="card.md")
     assert main(["history", "r.json", "-o", "h.json", "--quiet"]) == 0
     found, board, page_one = report.to_dict(), report.leaderboard().set_index("model"), report.tables()["leaderboard"]

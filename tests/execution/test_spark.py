@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -56,6 +57,12 @@ def test_the_executors_are_other_processes_and_the_session_stays_the_callers(spa
     assert counts(record(frame.repartition(5))) == counts(record(TABLE, engine="stream"))
     assert spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size() == 3  # with the driver
     assert not spark.sparkContext._jsc.getPersistentRDDs()
+
+
+def test_a_call_from_a_thread_leaves_the_users_session_running(spark):
+    with ThreadPoolExecutor(1) as pool:
+        assert engine_of(pool.submit(record, TABLE, engine="spark").result()) == "spark"
+    assert spark.range(3).count() == 3
 
 
 def test_frames_are_joined_by_id_and_their_vectors_read(spark):

@@ -81,7 +81,7 @@ def test_one_unreadable_file_stops_the_report(capsys, tmp_path):
 
 def test_one_class():
     assert given_value(record(csv(y_true="1 1 1", y_score=".2 .6 .9")), "roc_auc") is None
-    found = record(csv(y_true="1 1 0 1", y_score=".2 .6 .3 .9", s="a a b b"), slice="s")
+    found = record(csv(y_true=[1, 1, 0, 1] * 3, y_score=[0.2, 0.6, 0.3, 0.9] * 3, s=list("aabb") * 3), slice="s")
     assert [level["models"]["m"]["roc_auc"]["value"] for level in found["slices"]] == [None, 1]
 
 

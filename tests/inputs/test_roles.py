@@ -225,7 +225,7 @@ def test_a_class_that_the_truth_lacks_is_found_beside_features():
 def test_h2o_output_beside_features_that_start_with_p():
     columns = {"y_true": [0, 0, 1, 1], "predict": [0, 0, 1, 1], "p0": [0.9, 0.8, 0.2, 0.1], "p1": [0.1, 0.2, 0.8, 0.9]}
     found = record(pd.DataFrame(columns).assign(price=[3, 9, 1, 4], plan=list("abab")), slice="plan")
-    assert (found["classes"], given_value(found, "roc_auc"), len(found["slices"])) == (["0", "1"], 1, 2)
+    assert (found["classes"], given_value(found, "roc_auc"), len(found["slices"])) == (["0", "1"], 1, 1)
 
 
 def test_an_estimator_needs_features():

@@ -15,7 +15,9 @@ def card_of(path="card.md"):
 
 
 def test_the_card_describes_the_choice():
-    report = reportgen.evaluate(config=SAMPLES / "mortality/review.toml", card="card.md", metadata={"license": "mit"})
+    report = reportgen.evaluate(
+        config=SAMPLES / "mortality/review.toml", card="card.md", metadata={"license": "mit", "dataset_id": "flchain"}
+    )
     card, found = card_of(), report.to_dict()
     choice = found["recommendation"]["choice"]
     values = {each.metric_type: each.metric_value for each in card.data.eval_results}
@@ -30,7 +32,7 @@ def test_the_card_describes_the_choice():
 
 def test_what_was_not_supplied_is_marked_and_names_stay_text():
     name = '"a": [b] # <i>\\'
-    assert main(["build", saved(binary(**{name: 2.5})), "--card", "card.md", "-o", "r.json"]) == 0
+    reportgen.evaluate(saved(binary(**{name: 2.5})), metadata={"dataset_id": "made"}).write("r.json", card="card.md")
     card = card_of()
     assert (card.data.model_name, card.data.license, card.text.count("**Missing.**")) == (name, None, 6)
     assert "<i>" not in card.text

@@ -12,7 +12,7 @@ import reportgen
 from reportgen.cli import main
 
 ANSWER = {"status": "accepted", "by": "Risk <b>& Co</b>", "note": "The north is being relabelled."}
-KEYS = ["unequal_rates:good:region", "weak_slice:good:region:north", "label_noise", "miscalibrated:good"]
+KEYS = ["unequal_rates:good:region:north", "weak_slice:good:region:north", "label_noise", "miscalibrated:good"]
 TODAY = "2027-01-15"  # of SOURCE_DATE_EPOCH
 
 

@@ -157,5 +157,5 @@ def test_a_key_names_the_subject_and_is_the_same_in_every_build():
         table = table.fillna(pd.DataFrame({"forest": np.random.default_rng(seed).random(4000)}))
         return {each["key"] for each in record(table, slice={"region": region, "age": age})["findings"]}
 
-    wanted = {"unequal_rates:forest:region", "weak_slice:forest:region:north", "weak_slice:forest:age"}
+    wanted = {"unequal_rates:forest:region:north", "weak_slice:forest:region:north", "weak_slice:forest:age:range 5"}
     assert wanted <= keys(1) & keys(2)

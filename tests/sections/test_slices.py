@@ -33,12 +33,18 @@ def test_slices_against_scikit_learn():
 
 def test_kinds_of_level():
     assert levels(["01", "2.50", "", "10"] * 10) == {"2.50": 10, "01": 10, "10": 10, "(empty)": 10}
-    assert levels(np.arange(100.0)) == {"0 to 19": 20, "20 to 39": 20, "40 to 59": 20, "60 to 79": 20, "80 to 99": 20}
+    assert levels(np.arange(100.0)) == {
+        "under 20": 20,
+        "20 to 39": 20,
+        "40 to 59": 20,
+        "60 to 79": 20,
+        "80 or more": 20,
+    }
     days = pd.date_range("2024-01-01", "2024-03-31")
     assert levels(days) == levels(days.strftime("%Y-%m-%d")) == {"2024-01": 31, "2024-02": 29, "2024-03": 31}
     assert levels(["North", "north ", "North", "South"] * 10) == {"North": 30, "South": 10}
-    pooled = levels(["big"] * 50 + [f"level {at}" for at in range(50)])
-    assert (len(pooled), pooled["big"], pooled["(32 other levels)"]) == (20, 50, 32)
+    pooled = levels(["big"] * 50 + [f"level {at}" for at in range(50)] * 5)
+    assert (len(pooled), pooled["big"], pooled["(other levels)"]) == (20, 50, 160)
     assert levels(days.strftime("%d/%m/%Y")) == levels(days)
     unsettled = [f"{day}/{month}/2024" for day in range(1, 11) for month in range(1, 11)]
     assert "the day or the month first" in refusal(binary(100).assign(s=unsettled), slice="s")
@@ -114,6 +120,6 @@ def test_a_level_that_is_never_caught_is_no_all_clear():
     assert "mix of classes may explain it" in gap["message"]
     assert "No level is clearly weaker" not in found["conclusions"]["slices"]["sentence"]
     for each in found["slice_gaps"]:
-        assert "(empty)" not in (each["lowest"], each["highest"])
+        assert "(other levels)" not in (each["lowest"], each["highest"])
         assert each["low"] < each["gap"] < each["high"]
-    assert found["slice_gaps"][-1]["left_out"] == ["(empty)"]
+    assert found["slice_gaps"][-1]["left_out"] == ["(other levels)"]

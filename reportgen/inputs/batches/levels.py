@@ -12,7 +12,7 @@ from reportgen.execution.runner import unsupported
 from reportgen.execution.streamed import StreamedDesign
 from reportgen.inputs import cells
 from reportgen.inputs.cells.as_dates import as_days, local_days
-from reportgen.inputs.load.levels import in_ranges, quantile_starts, slice_levels
+from reportgen.inputs.load.levels import in_ranges, quantile_ranges, slice_levels
 from reportgen.inputs.predictions import Division
 from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array
@@ -81,7 +81,7 @@ def streamed_levels(
     numbers = design.column(lambda table: cells.numbers(table, name, True).astype(float), stored)
     chance = 4 * MOST_VALUES / design.rows * 2.0**31
     sample = design.add_up(lambda _, keys, part: [part[keys >> 33 < chance]], design.keys, numbers)
-    return in_ranges(numbers, quantile_starts(np.concatenate(sample), in_time), design)
+    return in_ranges(numbers, quantile_ranges(np.concatenate(sample), in_time), design)
 
 
 def _coarse(name: str, dates: bool, table: Table) -> Column:

@@ -22,10 +22,21 @@ from reportgen.execution.threads import in_order
 from reportgen.inputs import limits
 from reportgen.inputs.cells import flat
 from reportgen.inputs.formats import arrow, delimited, files
-from reportgen.inputs.formats.folders import kind_of, live_parts, partition_of, parts_of
+from reportgen.inputs.formats.folders import kind_of, live_parts, logged_columns, partition_of, parts_of
 from reportgen.inputs.formats.headers import Hints
 from reportgen.inputs.selection import FILE_FOLD, folder_of
-from reportgen.inputs.table import UNNAMED_INDEX, Column, EmptyTable, Table, clean_names, joined, numbered_row, reading
+from reportgen.inputs.table import (
+    UNNAMED_INDEX,
+    Column,
+    EmptyTable,
+    Table,
+    clean_names,
+    joined,
+    numbered_row,
+    reading,
+    viewless,
+    without_views,
+)
 from reportgen.stats.arrays import Array
 
 _TEXT_AT_ONCE, _LOOKED_AT = 16 << 20, 1 << 21  # characters
@@ -55,7 +66,7 @@ class Piece:
                     if name in names
                 }
                 found |= {
-                    name: pa.repeat(pa.scalar(value, pa.string()), rows)
+                    name: pa.repeat(pa.scalar(value, self.head.types[name]), rows)
                     for name, value in self.constants.items()
                     if name in names
                 }
@@ -151,7 +162,8 @@ def open_pieces(origin: str, path: Path, encoding: str | None, hints: Hints, und
         found += own if part == path else [_in_folder(piece, partition_of(part, path)) for piece in own]
     if not (found := [piece for piece in found if piece.head.rows and piece.head.names]):
         raise EmptyTable(f"{origin}: there are no rows. Save the predictions again.")
-    whole = _combined(origin, found)
+    logged = logged_columns(path)
+    whole = _combined(origin, [_with_gaps(piece, logged) for piece in found])
     return replace(whole, head=replace(whole.head, ends_mid_line=found[-1].head.ends_mid_line and not parts_of(path)))
 
 
@@ -227,6 +239,12 @@ def _in_folder(piece: Piece, keys: dict[str, str | None]) -> Piece:
     return replace(piece, head=head, constants=keys)
 
 
+def _with_gaps(piece: Piece, names: Sequence[str]) -> Piece:
+    lacking = [name for name in names if name not in piece.head.types]
+    head = replace(piece.head, types={**piece.head.types, **dict.fromkeys(lacking, pa.null())})
+    return replace(piece, head=head, constants={**piece.constants, **dict.fromkeys(lacking)})
+
+
 def _parquet(origin: str, path: Path) -> Piece:
     with parquet.ParquetFile(path) as file:
         arrow.load_pandas_types(file.schema_arrow)
@@ -235,7 +253,7 @@ def _parquet(origin: str, path: Path) -> Piece:
     headers = dict(zip(clean_names(origin, schema.names), schema.names, strict=True))
     starts = np.cumsum([0, *(metadata.row_group(at).num_rows for at in range(metadata.num_row_groups))])[:-1].tolist()
     counters = arrow.range_index(schema, metadata.num_rows)
-    types = dict.fromkeys(counters, pa.int64()) | dict(zip(headers, schema.types, strict=True))
+    types = dict.fromkeys(counters, pa.int64()) | dict(zip(headers, map(viewless, schema.types), strict=True))
     head = Table(origin, types, metadata.num_rows, _no_cells, numbered_row, class_names=arrow.class_names(schema))
     return Piece(head, partial(_row_groups, path, headers, starts), starts, counters)
 
@@ -253,11 +271,14 @@ def _row_groups(
             ):
                 batch.validate(full=True)
                 if skipped < len(batch):
-                    yield {name: batch.column(headers[name])[max(skipped, 0) :] for name in names}
+                    yield {name: without_views(batch.column(headers[name]))[max(skipped, 0) :] for name in names}
                 skipped -= len(batch)
 
 
 def _text(origin: str, path: Path, encoding: str | None, hints: Hints, under: Path) -> list[Piece]:
+    if path.name.lower().endswith(".gz"):
+        for _ in files.unpacked(origin, path):  # refuses a file past the limits before any of it is parsed
+            pass
     chunks = partial(_chunks, origin, path.absolute(), encoding)
     layout = delimited.find_layout(origin, next(chunks(), (0, b""))[1], hints)
     folder = scratch.subfolder(under)

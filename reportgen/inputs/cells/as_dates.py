@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen._util.imports import allow_pandas
 from reportgen._util.wording import quoted
 from reportgen.inputs.cells.columns import is_text, mask
 from reportgen.inputs.cells.spelling import MISSING
@@ -52,7 +51,6 @@ def as_days(table: Table, name: str, in_time: bool) -> Array | None:
 def local_days(column: Column) -> Column:
     """Pandas brings a time-zone database, which Arrow lacks on Windows."""
     if getattr(column.type, "tz", None):
-        allow_pandas()
         column = pa.array(column.to_pandas().dt.tz_localize(None))
     return column.cast(pa.date32(), safe=False)
 

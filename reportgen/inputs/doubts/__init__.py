@@ -10,6 +10,7 @@ _CHECKS = (
     rows.mixed_splits,
     rows.repeated_levels,
     rows.repeated_rows,
+    rows.pasted_rows,
     rows.counted_rows,
     rows.shared_subjects,
     models.other_truth,

@@ -9,7 +9,7 @@ from reportgen._util.wording import quoted, sample
 from reportgen.inputs import keys
 from reportgen.inputs.plan import Basis, Doubt, TablePlan
 from reportgen.inputs.profile import evidence, repeats
-from reportgen.inputs.profile.columns import Profile
+from reportgen.inputs.profile.columns import Profile, profile
 from reportgen.inputs.propose import names
 from reportgen.inputs.propose.joins import key_columns
 from reportgen.inputs.propose.proposal import Clues
@@ -18,6 +18,7 @@ from reportgen.options.values import typed
 from reportgen.stats.arrays import Array
 
 FEWEST_ROWS = 20  # on fewer, chance explains too much
+_COMPARED_ROWS = 5000
 _SPLIT_COLUMN = r"(is_?|in_?)?(train|training|test|valid|validation|holdout|sample)(_set)?|split|_partind_"
 _COUNT = "counts?|cnt|freq|frequency|n|num|number|size|total|rows|cases"
 # From the rows that a model saw to those that it saw least.
@@ -183,3 +184,28 @@ def shared_subjects(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
                 f"If they belong together, pass {typed('group', name)}.",
             )
             return
+
+
+def pasted_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """Doubt rows that repeat in their truth and every score. Rows that merely tie would often differ in their truth."""
+    options, table = clues.options, plan.table
+    scores = [name for model in plan.models for name in (model.score, *model.class_scores.values()) if name][:10]
+    scores = [name for name in scores if clues.columns[name].fractions]
+    if not scores or not plan.truth or options.group or options.fold or options.count:
+        return
+    first = clues.columns.whole(scores[0]).values
+    reach = min(_COMPARED_ROWS / table.rows, 1) / 2
+    low, high = np.quantile(clues.columns[scores[0]].finite, [0.5 - reach, 0.5 + reach])
+    rows = np.flatnonzero((first >= low) & (first <= high))[: 4 * _COMPARED_ROWS]  # a band of scores holds all copies
+    values = np.array([profile(table.pick(name, rows), table).values for name in scores])
+    truth = np.unique(profile(table.pick(plan.truth_columns[0], rows), table).labels, return_inverse=True)[1]
+    _, firsts, ties, sizes = np.unique(values, axis=1, return_index=True, return_inverse=True, return_counts=True)
+    mixed = np.count_nonzero(np.bincount(ties, truth != truth[firsts][ties]))
+    # Neighbouring scores show how often two different rows differ in their truth.
+    by_chance = np.count_nonzero((np.diff(truth[firsts]) != 0) & (sizes[1:] > 1))
+    if len(sizes) < 0.9 * len(rows) and by_chance >= 10 and mixed < 0.3 * by_chance:
+        yield Doubt(
+            f"about {1 - len(sizes) / len(rows):.0%} of the rows repeat another's true label and every score, yet each"
+            " counted as new evidence, so the intervals may be too narrow.",
+            "Remove the copies, or name a column that marks them with --group.",
+        )

@@ -9,10 +9,19 @@ from threading import get_ident
 import numpy as np
 import pyarrow as pa
 
-from reportgen._util.imports import allow_pandas
 from reportgen._util.wording import quoted
 from reportgen.inputs import limits
-from reportgen.inputs.table import UNNAMED_INDEX, Column, Table, clean_names, from_arrow, numbered_row, reading
+from reportgen.inputs.table import (
+    UNNAMED_INDEX,
+    Column,
+    Table,
+    clean_names,
+    from_arrow,
+    numbered_row,
+    reading,
+    viewless,
+    without_views,
+)
 from reportgen.stats.arrays import Array
 
 _KEPT_CELLS = 20_000_000  # the columns of a smaller file are read once, for the profile and the load
@@ -59,7 +68,7 @@ def read_parquet(origin: str, path: Path) -> Table:
             cells.validate(full=True)
             if len(cells) != sizes[groups].sum() or sizes.sum() != metadata.num_rows:
                 raise OSError(f"column {quoted(name)} is shorter than the table")
-            return cells
+            return without_views(cells)
 
     def column(name: str) -> Column:
         return read(name, list(range(len(sizes))))
@@ -70,18 +79,15 @@ def read_parquet(origin: str, path: Path) -> Table:
         offsets = np.cumsum(sizes[groups]) - sizes[groups]
         return read(name, groups.tolist()).take(rows - starts[group] + offsets[place])
 
-    table = Table(origin, dict(zip(names, schema.types, strict=True)), metadata.num_rows, column, numbered_row)
+    table = Table(
+        origin, dict(zip(names, map(viewless, schema.types), strict=True)), metadata.num_rows, column, numbered_row
+    )
     small = table.rows * len(names) <= _KEPT_CELLS
     return _with_notes(replace(table, column=cache(column)) if small else replace(table, picker=pick), schema)
 
 
 def load_pandas_types(schema: pa.Schema) -> bool:
     """Until pandas has told Arrow of its types, a month reads as the number 600. Returns whether that happened."""
-    if any(
-        b"ARROW:extension:name" in (field.metadata or {}) or "[ns" in str(field.type) or "extension" in str(field.type)
-        for field in schema
-    ):
-        allow_pandas()  # Python's own times have no nanoseconds
     if unknown := any(
         (field.metadata or {}).get(b"ARROW:extension:name", b"").startswith(b"pandas.") for field in schema
     ):

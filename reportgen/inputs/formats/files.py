@@ -5,7 +5,10 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+
+import pyarrow as pa
 
 from reportgen._util.errors import InputError
 from reportgen._util.wording import listed, quoted
@@ -17,6 +20,7 @@ from reportgen.inputs.formats.folders import (
     PLAIN_SUFFIXES,
     kind_of,
     live_parts,
+    logged_columns,
     partition_of,
     parts_of,
 )
@@ -60,7 +64,15 @@ def _read_folder(origin: str, folder: Path, options: Options, hints: Hints) -> T
         parts.append(replace(part, partitions=tuple(keys)))
     if not parts:
         raise EmptyTable(f"{origin}: every part is empty. Save the predictions again.")
-    return joined(origin, parts)
+    logged = logged_columns(folder)
+    return joined(origin, [_with_gaps(part, logged) for part in parts])
+
+
+def _with_gaps(part: Table, names: Sequence[str]) -> Table:
+    """Add those of the columns that a part lacks, empty."""
+    lacking = {name: (pa.null(), partial(pa.nulls, part.rows)) for name in names if name not in part.types}
+    filled = part.with_columns(lacking)
+    return replace(filled, types={**part.types, **filled.types})
 
 
 def _read_file(origin: str, path: Path, options: Options, hints: Hints, labels: Sequence[str] | None) -> Table:
@@ -89,7 +101,7 @@ def _read_file(origin: str, path: Path, options: Options, hints: Hints, labels: 
 def _utf8(origin: str, path: Path, encoding: str | None) -> bytes:
     size = path.stat().st_size
     limits.check_memory(origin, size * limits.TEXT_FACTOR)
-    data = _gunzip(origin, path, size) if path.name.lower().endswith(".gz") else path.read_bytes()
+    data = b"".join(unpacked(origin, path)) if path.name.lower().endswith(".gz") else path.read_bytes()
     with decoding(origin, encoding, lambda at: data.count(b"\n", 0, at) + 1):
         if encoding or not data.isascii():
             data = data.decode(encoding or "utf-8").removeprefix("\ufeff").encode()
@@ -119,10 +131,11 @@ def checked_text(origin: str, data: bytes) -> bytes:
     return data
 
 
-def _gunzip(origin: str, path: Path, size: int) -> bytes:
-    chunks: list[bytes] = []
+def unpacked(origin: str, path: Path) -> Iterator[bytes]:
+    """Yield a gzip file's content in chunks, up to the limit for a file of its size."""
+    size, total = path.stat().st_size, 0
     with gzip.open(path) as file:
         while chunk := file.read(1 << 24):
-            chunks.append(chunk)
-            limits.check_unpacked(origin, size, sum(map(len, chunks)))
-    return b"".join(chunks)
+            total += len(chunk)
+            limits.check_unpacked(origin, size, total)
+            yield chunk

@@ -6,7 +6,6 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from reportgen._util.errors import InputError
-from reportgen._util.imports import allow_pandas
 from reportgen._util.wording import natural_key
 
 _TEXT = {
@@ -69,7 +68,6 @@ def live_parts(origin: str, folder: Path) -> list[Path]:
 
 
 def _delta_files(origin: str, root: Path) -> set[Path]:
-    allow_pandas()
     try:
         from deltalake import DeltaTable
     except ImportError:
@@ -149,3 +147,14 @@ def partition_of(part: Path, folder: Path) -> dict[str, str | None]:
     """Return the keys and values in a part's path."""
     pairs = (name.partition("=") for name in part.relative_to(folder).parts[:-1])
     return {unquote(key): None if value == _NO_VALUE else unquote(value) for key, _, value in pairs}
+
+
+def logged_columns(folder: Path) -> list[str]:
+    """Return the columns in a Delta table's log, some of which its older parts may lack. Other folders have none."""
+    resolved = folder.resolve()
+    root = next((each for each in (resolved, *resolved.parents[:3]) if (each / "_delta_log").is_dir()), None)
+    if root is None or not folder.is_dir():
+        return []
+    from deltalake import DeltaTable
+
+    return [field.name for field in DeltaTable(root).schema().fields]

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen._util.errors import InputError
-from reportgen._util.imports import allow_pandas
 from reportgen._util.wording import quoted, sample
 from reportgen.inputs.formats.nested import as_map
 from reportgen.inputs.table import VALUES, Column, Table, from_arrow
@@ -88,6 +87,11 @@ def slice_columns(data: Any, role: str, taken: Collection[str]) -> list[tuple[st
     if role == "features" and is_table(data):
         return [(f"{name} (feature)" if name in taken else name, cells) for name, cells in _columns(data)]
     return _columns(data) if is_table(data) else [(str(getattr(data, "name", None) or role), data)]
+
+
+def label_names(truth: Any, classes: Sequence[object]) -> list[str]:
+    """Return the labels of a multilabel truth, in the order of its columns."""
+    return [name.removeprefix("y_true_") for name, _ in _truth_columns(truth, list(map(str, classes)))]
 
 
 def _truth_columns(data: Any, classes: Sequence[str]) -> list[tuple[str, Any]]:
@@ -183,7 +187,6 @@ def _arrow(origin: str, name: str, cells: Any) -> Column:
     try:
         return pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):  # mixed types, which read as they would from a CSV file
-        allow_pandas()
         import pandas as pd
 
         return pa.array([None if pd.isna(cell) is True else str(cell) for cell in cells], pa.string())

@@ -1,25 +1,32 @@
-"""A file in a local MLflow run folder takes the name of its run."""
+"""The run that a file in a local MLflow folder belongs to."""
 
 import re
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 
-def run_name(path: Path) -> str | None:
-    """The name is in the run's tags or, from MLflow 3.7 on, in the database beside mlruns."""
-    run = next((each.parent for each in path.absolute().parents if each.name == "artifacts"), None)
-    if run is None or not re.fullmatch(r"[0-9a-f]{32}", run.name):
-        return None
-    with suppress(OSError, UnicodeError):
-        return (run / "tags" / "mlflow.runName").read_text("utf-8").strip() or None
-    with suppress(OSError, UnicodeError):
-        found = re.search(r"(?m)^run_name: *(.*)$", (run / "meta.yaml").read_text("utf-8"))
-        return (found[1].strip("'\" ") or None) if found else None
-    address = (run.parent.parent.parent / "mlflow.db").as_uri()
+class Run(NamedTuple):
+    name: str | None = None
+    is_deleted: bool = False  # MLflow keeps a deleted run's files
+
+
+def run_of(path: Path) -> Run:
+    """Look the run up in its own folder or, from MLflow 3.7 on, in the database beside mlruns."""
+    folder = next((each.parent for each in path.absolute().parents if each.name == "artifacts"), None)
+    if folder is None or not re.fullmatch(r"[0-9a-f]{32}", folder.name):
+        return Run()
+    meta = dict(re.findall(r"(?m)^(\w+): *['\"]?(.*?)['\"]?$", _text(folder / "meta.yaml")))
+    name = _text(folder / "tags" / "mlflow.runName").strip() or meta.get("run_name")
+    if name or meta:
+        return Run(name or None, meta.get("lifecycle_stage") == "deleted")
+    address = (folder.parent.parent.parent / "mlflow.db").as_uri()
     with suppress(sqlite3.Error), closing(sqlite3.connect(f"{address}?mode=ro", uri=True)) as database:
-        return next(
-            (str(name) for (name,) in database.execute("select name from runs where run_uuid = ?", [run.name]) if name),
-            None,
-        )
-    return None
+        for name, stage in database.execute("select name, lifecycle_stage from runs where run_uuid = ?", [folder.name]):
+            return Run(name or None, stage == "deleted")
+    return Run()
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8", "replace") if path.is_file() else ""

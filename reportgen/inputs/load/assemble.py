@@ -18,7 +18,7 @@ from reportgen.inputs.load.blocks import Block, Matrix
 from reportgen.inputs.load.canonical import fingerprint, in_canonical_order
 from reportgen.inputs.load.columns import Columns, named_models, settle_columns, truth_holders
 from reportgen.inputs.load.features import CONSTANT, IDS, feature
-from reportgen.inputs.load.levels import slice_levels
+from reportgen.inputs.load.levels import slice_levels, without_small_levels
 from reportgen.inputs.load.model_columns import read_models
 from reportgen.inputs.load.row_columns import read_shared
 from reportgen.inputs.load.study_design import StudyDesign, study_design
@@ -74,6 +74,7 @@ def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: 
     def model(at: int) -> Model:
         binding = columns.bindings[at]
         found = replace(binding.described, **{kind: source.column((kind, at)) for kind in MODEL_COLUMNS})
+        found = replace(found, has_default_labels=raw[at].columns.has_default_labels)
         if binding.stray and found.labels is not None:
             strays = round(counting.sum(counting.derived(partial(np.equal, len(classes.names)), found.labels)))
             found = replace(found, invalid={binding.stray: strays} if strays else {})
@@ -81,7 +82,9 @@ def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: 
 
     def division(key: tuple[str, str]) -> tuple[Division, list[str]]:
         notices: list[str] = []  # kept apart, so that their order does not depend on the passes
-        return source.levels(key[1], key[0] == "time", counting, notices), notices
+        column, in_time = key[1], key[0] == "time"
+        levels = source.levels(column, in_time, counting, notices)
+        return without_small_levels(levels, column, in_time, counting, design.rows / distinct, notices), notices
 
     task: Task = "multilabel" if columns.multilabel else "multiclass" if classes.positive is None else "binary"
     by_number = {str(at): name for at, name in enumerate(options.class_names)}

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from reportgen._util.imports import allow_pandas
 from reportgen.execution.threads import in_parallel, lazily
 from reportgen.inputs import cells
 from reportgen.inputs.predictions import MODEL_COLUMNS, Model, Predictions
@@ -109,7 +108,6 @@ def key_hashes(keys: Column) -> Array:
     """Each id or group gets 64 bits. No two whole numbers share theirs."""
     if not cells.is_text(keys):
         return mix(keys.to_numpy().astype(np.uint64))
-    allow_pandas()
     from pandas.util import hash_array
 
     return mix(hash_array(keys.to_numpy(zero_copy_only=False), categorize=False))

@@ -16,6 +16,7 @@ from reportgen.inputs.load.blocks import BLANK, Block, Matrix, RawModel
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Doubt
 from reportgen.inputs.predictions import Levels
+from reportgen.inputs.profile import evidence
 from reportgen.options.values import Options, typed
 from reportgen.stats.arrays import Array, code_type
 
@@ -93,6 +94,7 @@ def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options
     true_counts = [counts_of(truth) for truth in truths]
     predicted = [counts_of(model.labels) for model in models if isinstance(model.labels, Levels)]
     from_columns = Counter(name for model in models for name in column_classes(model, options))
+    _check_case(truths[0], models, spelling, origin)
     true_keys = {spelling.key(text) for text in true_counts[0]}
     offered = {spelling.key(text) for counts in (*predicted, from_columns) for text in counts} - {BLANK}
     keys = _class_keys(true_keys, predicted, from_columns, spelling, options)
@@ -133,6 +135,34 @@ def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options
     order = sorted(names, key=natural_key)
     at = None if positive is None else order.index(positive)
     return Classes(tuple(names[key] for key in order), {key: at for at, key in enumerate(order)}, at, spelling, hint)
+
+
+def _check_case(truth: Levels, models: Sequence[RawModel], spelling: Spelling, origin: str) -> None:
+    """Refuse to merge true labels that differ in case, if both are common and a model tells them apart."""
+    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for text, count in counts_of(truth).items():
+        spellings[spelling.key(text)][cells.label_key(text, True)] += count
+    pairs = [counts.most_common(2) for counts in spellings.values() if len(counts) > 1]
+    common = [(first, second) for (first, most), (second, fewer) in pairs if fewer >= max(2, most / 10)]
+    if not common:
+        return
+    sides = {text: side for pair in common for side, text in enumerate(pair)}
+
+    def sides_in(levels: Levels) -> Array:
+        return np.array([sides.get(cells.label_key(text, True), -1) for text in levels.names] + [-1])[levels.codes]
+
+    true_sides = sides_in(truth)
+    for model in models:
+        if not isinstance(model.labels, Levels):
+            continue
+        own_sides = sides_in(model.labels)
+        both = (true_sides >= 0) & (own_sides >= 0)
+        if evidence.kappa(true_sides[both], own_sides[both]) * both.sum() ** 0.5 > 3:
+            raise InputError(
+                f"{origin}: the true labels {sample(common[0])} differ only in case, but both are common and"
+                f" {quoted(model.name)} tells them apart. If they are two classes, pass --keep-case; if they are one,"
+                " write them alike."
+            )
 
 
 def _class_keys(

@@ -15,6 +15,7 @@ from reportgen.inputs.predictions import Feature
 from reportgen.inputs.propose import names
 from reportgen.inputs.table import Column, Table, matching
 from reportgen.stats.arrays import Array
+from reportgen.stats.binning import roundest
 from reportgen.stats.design import Column as AnyColumn
 from reportgen.stats.segments import FEWEST_ROWS
 
@@ -57,23 +58,9 @@ def feature(sample: Table, name: str, encode: Encoder) -> Feature | str:
 def _round_cuts(values: Array, distinct: Array) -> list[float]:
     """Near each quantile, this takes the number with the fewest digits."""
     if len(distinct) <= len(_QUANTILES):
-        return sorted({_roundest(low, low, np.nextafter(high, low)) for low, high in itertools.pairwise(distinct)})
+        return sorted({roundest(low, low, np.nextafter(high, low)) for low, high in itertools.pairwise(distinct)})
     ends = values[((len(values) - 1) * (_QUANTILES + np.array([[-1], [0], [1]]) * _SLACK)).astype(np.intp)]
-    return sorted({cut for each in ends.T.tolist() if (cut := _roundest(*each)) < values[-1]})
-
-
-def _roundest(low: float, near: float, high: float) -> float:
-    low, near, high = (float(each) for each in (low, near, high))
-    if low <= 0 <= high:
-        return 0.0
-    first = -int(np.floor(np.log10(max(abs(low), abs(high)))))
-    for digits in range(first, first + 17):
-        for parts in (1, 2):  # whole steps, and then halves
-            step = 10.0**-digits / parts
-            fitting = [round(at * step, digits + 1) for at in (np.floor(near / step), np.ceil(near / step))]
-            if fitting := [float(each) for each in fitting if low <= each <= high]:
-                return min(fitting, key=lambda each: abs(each - near))
-    return near
+    return sorted({cut for each in ends.T.tolist() if (cut := roundest(*each)) < values[-1]})
 
 
 def _between(name: str, cuts: list[float], table: Table) -> Array:

@@ -1,22 +1,26 @@
 """This module turns a slice column into a few levels: categories, quantile bins of numbers, or periods of dates."""
 
+import itertools
 import re
 from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from reportgen._util.wording import EMPTY_LEVEL, natural_key, quoted, sample
+from reportgen._util.wording import EMPTY_LEVEL, OTHER_LEVELS, counted, natural_key, quoted, sample
 from reportgen.inputs import cells
 from reportgen.inputs.cells.as_dates import as_days
 from reportgen.inputs.predictions import Division, Levels
 from reportgen.inputs.table import Table
 from reportgen.stats.arrays import Array
+from reportgen.stats.binning import roundest
 from reportgen.stats.design import Column, Design
-from reportgen.stats.sums import ByKey
 
 MOST_LEVELS = 20
-_BINS = 5
+_BINS, _SLACK = 5, 0.12  # an edge may move by this share of a bin, to be a round number
+_FEWEST_NAMED = 5  # rows; the name of a smaller level could identify a person
 _MOST_PERIODS, _MOST_DRAWN_PERIODS, _MOST_TIMES = 12, 36, 120
 _OTHER_DATE = re.compile(r"([0-9]{1,2}[./ -]\w{1,9}|[A-Za-z]{3,9} [0-9]{1,2},?)[./ -][0-9]{2,4}\b.*")
 
@@ -37,8 +41,7 @@ def slice_levels(
         if parsed.not_numbers is None or np.average(parsed.not_numbers, weights=rows) < 0.1:
             values = cells.numbers(table, name, True, parsed)
             if len(np.unique(values[~np.isnan(values)])) > most:
-                starts = quantile_starts(values, in_time, rows)
-                return in_ranges(values, starts, Design(table.rows))
+                return in_ranges(values, quantile_ranges(values, in_time, rows), Design(table.rows))
     if in_time:
         return _with_empty(_named_periods(table, name))
     return _with_empty(_categories(table, name, keep_case, notices, rows))
@@ -104,48 +107,75 @@ def _categories(table: Table, name: str, keep_case: bool, notices: list[str], ro
                 cells.first(levels.codes >= 0),
                 "nothing shows whether these dates put the day or the month first. Write them as 2024-01-31.",
             )
-        kept, pooled = kept[: MOST_LEVELS - 1], [f"({len(kept) - MOST_LEVELS + 1:,} other levels)"]
+        kept, pooled = kept[: MOST_LEVELS - 1], [OTHER_LEVELS]
         notices.append(f"{quoted(name)} has {len(sizes):,} levels; all but the {MOST_LEVELS - 1} largest were pooled.")
     position = {text: at for at, text in enumerate(sorted(kept, key=natural_key))}
     mapping = np.array([position.get(merged[text], len(kept)) for text in levels.names] + [-1], np.int16)
     return Levels((*position, *pooled), mapping[levels.codes])
 
 
-def quantile_starts(values: Array, in_time: bool, rows: Array | None = None) -> Array:
-    """Return the lowest value of each fifth of the rows, or of each twelfth in time."""
+class Ranges(NamedTuple):
+    edges: list[float]  # each is the lower end of a range; the outer ranges are open
+    names: tuple[str, ...]
+
+
+def quantile_ranges(values: Array, in_time: bool, rows: Array | None = None) -> Ranges:
+    """Cut numbers into fifths, or twelfths in time, at round edges that give no row's value away."""
     count = _MOST_PERIODS if in_time else _BINS
-    known = ~np.isnan(values)
-    ordered = np.sort(values[known])
-    upto = np.arange(1, len(ordered) + 1) if rows is None else np.cumsum(rows[known][np.argsort(values[known])])
-    starts = np.unique(ordered[np.searchsorted(upto, np.arange(count) * upto[-1] // count, "right")])
-    if len(starts) == 1:  # one value fills nearly all the rows
-        starts = np.append(starts, ordered[np.searchsorted(ordered, starts[0], "right")])
-    return starts
+    known = np.isfinite(values)
+    distinct, codes = np.unique(values[known], return_inverse=True)
+    upto = np.cumsum(np.bincount(codes, None if rows is None else rows[known]))
+    is_whole = not cells.has_fractions(distinct)
+
+    def edge(quantile: int) -> float:
+        shares = (quantile + np.array([-_SLACK, 0, _SLACK])) / count
+        low, near, high = np.searchsorted(upto, shares * upto[-1], "right").clip(1, len(distinct) - 1)
+        above = distinct[low - 1] + 1 if is_whole else np.nextafter(distinct[low - 1], np.inf)
+        return roundest(above, distinct[near], distinct[high])
+
+    edges = sorted({float(np.ceil(cut)) if is_whole else cut for cut in map(edge, range(1, count))})
+
+    def text(number: float) -> str:
+        return np.format_float_positional(number, trim="-")
+
+    def between(start: float, end: float) -> str:
+        if not is_whole:
+            return f"{text(start)} to under {text(end)}"
+        return text(start) if end - start == 1 else f"{text(start)} to {text(end - 1)}"
+
+    inner = itertools.starmap(between, itertools.pairwise(edges))
+    return Ranges(edges, (f"under {text(edges[0])}", *inner, f"{text(edges[-1])} or more"))
 
 
-def in_ranges(values: Column, cuts: Array, design: Design) -> Division:
-    """Each level is named by the lowest and highest value in it. The first also takes what lies below its cut."""
-
+def in_ranges(values: Column, ranges: Ranges, design: Design) -> Division:
     def code(part: Array) -> Array:
-        return np.where(np.isnan(part), len(cuts), np.searchsorted(cuts[1:], part, "right")).astype(np.int16)
+        edges = np.array(ranges.edges, np.promote_types(part.dtype, np.float32))
+        return np.where(np.isnan(part), len(ranges.names), np.searchsorted(edges, part, "right")).astype(np.int16)
 
-    def step(_: Design, codes: Array, part: Array) -> tuple[ByKey, ...]:
-        known = np.nan_to_num(part)
-        return tuple(ByKey(known, codes, len(cuts) + 1, combine) for combine in (np.minimum, np.maximum))
+    return Division((*ranges.names, EMPTY_LEVEL), design.column(code, values), ranges=True)
 
-    codes = design.column(code, values)
-    (*starts, gaps), (*ends, _) = (total.array() for total in design.add_up(step, codes, values))
-    edges = np.unique(np.concatenate([starts, ends]))
-    digits = next(digits for digits in range(3, 18) if len({f"{edge:.{digits}g}" for edge in edges}) == len(edges))
-    text = {
-        edge: np.format_float_positional(edge, max(digits, len(f"{abs(edge):.0f}")), fractional=False, trim="-")
-        for edge in edges
-    }
-    names = tuple(
-        text[start] if start == end else f"{text[start]} to {text[end]}"
-        for start, end in zip(starts, ends, strict=True)
-    )
-    return Division(names + (EMPTY_LEVEL,) * bool(np.isfinite(gaps)), codes, ranges=True)
+
+def without_small_levels(
+    division: Division, column: str, in_time: bool, design: Design, repeats: float, notices: list[str]
+) -> Division:
+    """Pool the levels of under five distinct rows. In time, such a period joins the nearest larger one."""
+    sizes = design.sums(division.codes, len(division.names)) / repeats
+    large = np.flatnonzero((sizes >= _FEWEST_NAMED) & (np.array(division.names) != OTHER_LEVELS))
+    small = int(np.count_nonzero((sizes > 0) & (sizes < _FEWEST_NAMED)))
+    if not small and sizes.all():
+        return division
+    names = [division.names[at] for at in large]
+    places = np.full(len(sizes), len(large), np.int16)
+    periods = [at for at in large if division.names[at] != EMPTY_LEVEL]
+    if in_time and periods:
+        places[:] = np.abs(np.arange(len(sizes))[:, None] - periods).argmin(1)
+    places[large] = np.arange(len(large))
+    if sizes[places == len(large)].any():
+        names.append(OTHER_LEVELS)
+    if small:
+        fate = "joined to the nearest period" if in_time and periods else f"pooled as {OTHER_LEVELS}"
+        notices.append(f"{quoted(column)} has {counted(small, 'level')} of under {_FEWEST_NAMED} rows, {fate}.")
+    return replace(division, names=tuple(names), codes=design.column(places.take, division.codes))
 
 
 def _periods(days: Array, in_time: bool) -> Levels:

@@ -76,7 +76,7 @@ def _by_label(table: Table, found: ModelColumns, labels: Collection[str]) -> Mod
             f"{table.origin}: the truth has several labels, but no column holds predictions. Give proba_<label> or"
             " y_pred_<label> for each."
         )
-    return ModelColumns(found.name, class_scores=parts[0], label_predictions=parts[1])
+    return replace(found, class_scores=parts[0], label_predictions=parts[1])
 
 
 def _renamed(labels: Collection[str], classes: Collection[str], options: Options, notes: Notes) -> list[str]:

@@ -8,9 +8,11 @@ import numpy as np
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import quoted
 from reportgen.inputs.cells import label_key
+from reportgen.inputs.load.levels import without_small_levels
 from reportgen.inputs.predictions import Division, Predictions, Protected
 from reportgen.options.values import Options
 from reportgen.stats.arrays import Array
+from reportgen.stats.design import Design
 
 
 def with_protected(data: Predictions, options: Options) -> Predictions:
@@ -21,23 +23,22 @@ def with_protected(data: Predictions, options: Options) -> Predictions:
     named = {name for name in columns if options.reference_levels.get(name)}
     for name, levels in columns.items():
         given = options.reference_levels.get(name)
-        largest = levels.names[int(np.argmax(design.sums(levels.codes, len(levels.names))))]
-        references[name] = (
-            largest if given is None else _named(given, levels.names, f"--protected {quoted(name)}", "level")
-        )
+        if given is None:
+            references[name] = _largest(levels, design)
+        else:
+            references[name] = _named(given, levels.names, f"--protected {quoted(name)}", "level")
     for (first, ours), (second, theirs) in itertools.combinations(columns.items(), 2):
         names = [f"{a}, {b}" for a, b in itertools.product(ours.names, theirs.names)]
 
         def cross(a: Array, b: Array, width: int = len(theirs.names)) -> Array:
             return a.astype(np.int16) * width + b
 
-        crossed = design.column(cross, ours.codes, theirs.codes)
-        sizes = design.sums(crossed, len(names))
-        present = tuple(itertools.compress(names, sizes > 0))
         column, both = f"{first} × {second}", f"{references[first]}, {references[second]}"
-        divisions["protected", column] = Division(present, design.column((np.cumsum(sizes > 0) - 1).take, crossed))
+        crossed = Division(tuple(names), design.column(cross, ours.codes, theirs.codes))
+        crossed = without_small_levels(crossed, column, False, design.unweighted(), data.rows / data.distinct_rows, [])
+        divisions["protected", column] = crossed
         named |= {column} if {first, second} <= named else set()
-        references[column] = both if both in present else names[int(np.argmax(sizes))]
+        references[column] = both if both in crossed.names else _largest(crossed, design)
     if options.favourable is None and data.positive is None:
         raise InputError("--protected needs the outcome that people want. Name that class with --favourable.")
     favourable = data.positive
@@ -53,3 +54,7 @@ def _named(given: str, names: tuple[str, ...], option: str, kind: str) -> str:
     if len(alike) != 1:
         raise InputError(f"{option}: there is no {kind} {quoted(given)}. {nearest(given, names, 'choices')}")
     return alike[0]
+
+
+def _largest(division: Division, design: Design) -> str:
+    return division.names[int(np.argmax(design.sums(division.codes, len(division.names))))]

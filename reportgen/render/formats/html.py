@@ -6,7 +6,6 @@ from importlib import metadata
 from typing import TYPE_CHECKING
 
 from reportgen._util.version import VERSION
-from reportgen.document.blocks import Figure
 from reportgen.document.colours import ROLES
 from reportgen.inputs.branding import built_in_folder
 from reportgen.record import archive
@@ -24,12 +23,6 @@ def render(documents: Documents) -> bytes:
     documents.check_templates()
     with documents.guarded():
         return markup(documents, "html", stamp(), {}).encode()
-
-
-def order_charts(documents: Documents) -> None:
-    """This sets the helpers to work before any template is filled."""
-    for block in (each for section in documents.sections for each in section.blocks if isinstance(each, Figure)):
-        documents.drawings.order(Drawing(block.call))
 
 
 def stamp() -> str:

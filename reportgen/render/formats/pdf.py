@@ -29,8 +29,8 @@ def render(documents: Documents) -> bytes:
     with documents.guarded(), scratch.folder() as folder:
         record = codec.encode(documents.saved.content)
         escapes = fonts.escapes_for(record.decode())
-        markup = html.markup(documents, "pdf", documents.delegate(stamp), escapes).translate(escapes)
-        return documents.delegate(write, markup, record, archive.ATTACHMENT, documents.record.provenance.time, folder)
+        markup = html.markup(documents, "pdf", stamp(), escapes).translate(escapes)
+        return write(markup, record, archive.ATTACHMENT, documents.record.provenance.time, folder)
 
 
 def stamp() -> str:
@@ -61,7 +61,7 @@ def write(markup: str, attached: bytes, name: str, time: str, folder: Path) -> b
             return URLFetcherResponse(url, faces[url].read_bytes()) if url in faces else super().fetch(url, headers)
 
     fetcher, configuration = Fetcher(allowed_protocols={"data"}, fail_on_errors=True), FontConfiguration()
-    configuration._folder = folder  # its own would stay behind when a helper process ends
+    configuration._folder = folder  # its own would stay behind until the garbage collector ran
     rules = "".join(
         f'@font-face {{ font-family: "{family}"; font-weight: {weight}; src: url("{url}") }}'
         for (family, weight), url in urls.items()

@@ -97,6 +97,8 @@ def ours(page_size: str, footer: str) -> Frame:
     _apply(document.styles["Normal"], _STYLES["Normal"])
     for mode in document.settings.element.xpath("//w:compatSetting[@w:name='compatibilityMode']"):
         mode.set(qn("w:val"), "15")  # or Word opens it in the mode for old files
+    for zoom in document.settings.element.xpath("//w:zoom"):
+        zoom.set(qn("w:percent"), "100")  # the schema requires it, and python-docx leaves it out
     page = document.sections[0]
     page.page_width, page.page_height = map(Mm, _PAGES[page_size])
     page.left_margin = page.right_margin = page.top_margin = Mm(16)

@@ -1,5 +1,7 @@
 """These findings and rules have their evidence in the section on data."""
 
+import hashlib
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,7 +13,10 @@ FEW_GROUPS = 30
 
 
 def uncertain_reading(review: Review) -> Iterator[Observation]:
-    return (Observation(None, doubt.cause, doubt.cure) for doubt in review.doubts)
+    for doubt in review.doubts:
+        # An answer closes this doubt alone. Counts and dates in its cause change from build to build.
+        digest = hashlib.sha256(re.sub(r"\(.*?\)|[\d,.]+", "", doubt.cause).encode("utf-8", "replace")).hexdigest()
+        yield Observation(None, doubt.cause, doubt.cure, about=digest[:6])
 
 
 def not_probabilities(review: Review) -> Iterator[Observation]:

@@ -141,6 +141,8 @@ def _matrix(page: Page, model: ModelResult, detail: Detail) -> Table:
 
     actual = lines.text("Actual", lambda at: Cell(f"{at + 1}. " * numbered + shortened(classes[at], 28), classes[at]))
     caption = f"The confusion matrix of {model.name}: actual classes down, its answers across."
+    if page.record.design.distinct_rows < page.record.rows:
+        caption += " The counts are for one repeat of the cross-validation, on average."
     if (page.record.baseline.majority_accuracy or 0) >= 0.7:
         caption += (
             f" Always answering {quoted(page.record.baseline.majority)} would be right"

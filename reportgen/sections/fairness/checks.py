@@ -35,6 +35,7 @@ def unequal_selection(review: Review) -> Iterator[Observation]:
                 "Decide whether the outcome justifies that gap; the true rates may differ too.",
                 {"ratio": ratio},
                 column=worst.column,
+                about=review.level_key(worst.column, worst.level),
                 harm=1 - ratio,
             )
 

@@ -36,8 +36,9 @@ def with_answers(record: Record, options: Options) -> Record:
 
 
 def _unmatched(key: str, keys: list[str]) -> str:
-    alike = [quoted(each) for each in keys if each.partition(":")[0] == key.partition(":")[0]]
-    cure = f"Of that kind there is {listed(alike, 3)}." if alike else "Correct its key, or remove it."
+    alike = [each for each in keys if each.startswith(f"{key}:")]
+    alike = alike or [each for each in keys if each.partition(":")[0] == key.partition(":")[0]]
+    cure = f"Of that kind there is {listed(map(quoted, alike), 3)}." if alike else "Correct its key, or remove it."
     return f"The answer to {quoted(key)} in [dispositions] matches no finding. {cure}"
 
 

@@ -97,6 +97,7 @@ def _unequal(
         "Decide whether that gap is acceptable for those rows; one threshold may not suit every level.",
         {"rate": rate, "elsewhere": elsewhere, "explained_by_mix": float(explained)},
         column=partition.column,
+        about="+".join(sorted(str(review.level_key(partition.column, name)) for name in levels)),
         harm=(model == review.subject.name) + worst.rate - worst.elsewhere,
         label=None if of_class is None else review.facts.classes[of_class],
     )

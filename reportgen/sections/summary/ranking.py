@@ -179,7 +179,7 @@ def _costs(page: Page) -> str:
 def _thresholds(page: Page, sources: Collection[str]) -> str:
     """Return the sentence that says where the tuned thresholds come from."""
     if "tuned" in sources and isinstance(page.metrics[page.deciding].compute, AtCapacity) and not page.options.optimize:
-        return " Each threshold fills that capacity; rows that tie at the cut share the places left."
+        return " Each threshold keeps within that capacity; rows that tie at the cut share the places left."
     held = f", for {page.choice.held_equal}" if page.choice and page.choice.held_equal else ""
     if "validation" in sources:
         return f" Free thresholds were chosen on the validation rows{held}."

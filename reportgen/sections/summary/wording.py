@@ -227,6 +227,11 @@ def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
 
 def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
     """Explain a surprising figure, or why a model was passed over."""
+    if share := page.subject.decision.tied_share:
+        yield (
+            f"The {page.rows} with the next score tie, and not all fit: to fill the places left, take"
+            f" {percent(share)} of them at random."
+        )
     if choice.source in ("given", "saved", "validation") and (poor := page.finding("poor_threshold")):
         yield poor.message
     for each in page.record.findings:
