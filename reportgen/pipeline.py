@@ -35,7 +35,7 @@ def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> tuple[
     with ExitStack() as stack, ThreadpoolController().limit(limits=1, user_api="blas"):
         read = read_inputs(inputs, settings, stack, base)
         stack.callback(progress.expect_passes, 0)
-        options = with_functions_tried(read.data, settings.options)
+        options = with_functions_tried(read.data, read.options)
         engine = _measure(read, options)
         review = _rank(engine, read, options)
         faults = findings.find(review, assembly.checks(of_choice=False), [])

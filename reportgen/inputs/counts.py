@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from reportgen._util.errors import InputError
 from reportgen._util.wording import quoted
 from reportgen.inputs import cells, keys, limits
-from reportgen.inputs.decide.planner import plan_rows
 from reportgen.inputs.load.required import no_such_column
 from reportgen.inputs.plan import Input
+from reportgen.inputs.planner import plan_rows
 from reportgen.inputs.table import Table
 from reportgen.options.values import Options
 from reportgen.stats.arrays import Array

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reportgen.inputs.plan import Basis, Doubt, TablePlan
-from reportgen.inputs.propose.models import stem
+from reportgen.inputs.roles.words import stem
 from reportgen.inputs.table import VALUES
 from reportgen.options.values import typed
 

@@ -3,29 +3,29 @@
 The deciding stage makes it, and the loading stage follows it.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from reportgen._util.errors import InputError
 from reportgen.inputs.table import Table
 from reportgen.options.values import Options
 from reportgen.record.core import Scale
 
 
 class Basis(IntEnum):
-    """Return what a reading rests on, from the weakest up."""
+    """What a reading rests on, from the weakest up."""
 
-    HINT = 1
-    VALUES = 2
-    WEAK_NAME = 3
-    COMMON_NAME = 4
-    CLASS_NAMES = 5
-    OUR_NAME = 6
-    TOOL = 7
-    FLAG = 8
+    PLACE = 1  # the wide layout, or the only column of a file
+    WEAK_NAME = 2
+    NAME = 3
+    OUR_NAME = 4
+    TOOL = 5
+    FLAG = 6
 
     @property
     def words(self) -> str:
-        return ("values", "values", "name", "name", "names and values", "name", "tool's layout", "flag")[self - 1]
+        return ("layout", "name", "name", "name", "tool's layout", "flag")[self - 1]
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,6 @@ class TablePlan:
     run: str | None = None
     models: tuple[ModelColumns, ...] = ()
     bases: dict[str, Basis] = field(default_factory=dict)  # of each column in use
-    relatives: tuple[str, ...] = ()  # unused columns that only repeat a model's scores in another form
     notices: tuple[str, ...] = ()
     position: int = 0  # among the tables, as they were given
     input: int = 0  # the position of its source; a long table gives several
@@ -124,3 +123,12 @@ class Plan:
     tables: list[TablePlan]
     doubts: list[Doubt]
     options: Options  # with the names of the classes settled
+
+
+def settle(doubts: Iterable[Doubt]) -> list[Doubt]:
+    """Refuse the reading if the values show it to be wrong, and otherwise return the distinct doubts."""
+    kept = list(dict.fromkeys(doubts))
+    for doubt in kept:
+        if doubt.settles:
+            raise InputError(f"{doubt.cause} {doubt.cure}")
+    return kept

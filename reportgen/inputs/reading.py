@@ -13,24 +13,23 @@ from reportgen._util.errors import InputError
 from reportgen._util.paths import on_disk, readable
 from reportgen._util.wording import counted, listed, natural_key
 from reportgen.execution.threads import submit
-from reportgen.inputs import advice, cells, selection
+from reportgen.inputs import cells, selection
 from reportgen.inputs.counts import expanded
-from reportgen.inputs.decide.planner import make_plan, plan_rows
-from reportgen.inputs.formats import files, memory
+from reportgen.inputs.formats import files, logs, memory
 from reportgen.inputs.formats.headers import Hints
 from reportgen.inputs.formats.nested import spread_maps
 from reportgen.inputs.load.assemble import load_whole
 from reportgen.inputs.load.required import check_named_columns, no_such_column
 from reportgen.inputs.notes import Notes
-from reportgen.inputs.plan import Doubt, Input, Plan, TablePlan
+from reportgen.inputs.plan import Input, Plan, TablePlan
+from reportgen.inputs.planner import make_plan, plan_rows
 from reportgen.inputs.predictions import Predictions
-from reportgen.inputs.propose import names
-from reportgen.inputs.sources import Source, named_by_folder
-from reportgen.inputs.table import UNNAMED_INDEX, VALUES, Table, normalised
+from reportgen.inputs.roles import layouts
+from reportgen.inputs.sources import Source
+from reportgen.inputs.table import EPOCH, UNNAMED_INDEX, VALUES, Table, normalised
 from reportgen.options.values import Options, pairs
 from reportgen.record.core import InputFile
 
-_TRIAL_ROWS = 200_000
 IDLE_STACK = "--stack has no effect, since no folder holds several files."
 SIDE_ROLES = (
     "truth",
@@ -58,7 +57,6 @@ class Reading:
     notes: Notes = field(default_factory=Notes)
     files: list[tuple[InputFile, Future[str] | None]] = field(default_factory=list)  # each with its hash
     hashes: dict[str, Future[str]] = field(default_factory=dict)  # by path
-    on_trial: bool = False  # of some advice, for which a sample of a lone table is enough
 
     def open(self, source: Source, known: Collection[str], labels: Sequence[str] | None = None) -> Table:
         """`labels` names the columns of a bare multilabel matrix."""
@@ -83,25 +81,6 @@ class Reading:
         self.files.append((entry, digest))
 
 
-def read_with_advice(sources: list[Source], given: dict[str, Any], reading: Reading) -> Predictions:
-    """The flags in any refusal or doubt are tried before the user sees them."""
-    notes, before = reading.notes, len(reading.notes.doubts)
-
-    def read(options: Options) -> tuple[Predictions, list[Doubt]]:
-        trial = replace(reading, options=options, notes=Notes(), files=[], on_trial=True)
-        own = named_by_folder(sources, reading.base) if options.stack > reading.options.stack else sources
-        return read_predictions(own, given, trial), trial.notes.doubts
-
-    try:
-        data = read_predictions(sources, given, reading)
-    except InputError as error:
-        raise type(error)(advice.tried(str(error), reading.options, read, [])) from None
-    for at, doubt in list(enumerate(notes.doubts))[before : before + 3]:
-        others = [each for each in notes.doubts if each.cause != doubt.cause]
-        notes.doubts[at] = replace(doubt, cure=advice.tried(doubt.cure, reading.options, read, others))
-    return data
-
-
 def read_predictions(
     sources: list[Source], given: dict[str, Any], reading: Reading, test: Predictions | None = None
 ) -> Predictions:
@@ -115,9 +94,9 @@ def read_predictions(
         inputs.append(Input(_open_labels(labels, reading), labels.name, False, has_models=False))
     described, label_names = len(inputs), _label_names(inputs, options)
     tables = [reading.open(source, known_headers(options), label_names) for source in sources]
-    if reading.on_trial and len(tables) == 1 and not inputs and tables[0].rows > _TRIAL_ROWS:
-        runs = np.linspace(0, tables[0].rows - _TRIAL_ROWS // 4, 4).astype(np.intp)[:, None]
-        tables = [tables[0].take((runs + np.arange(_TRIAL_ROWS // 4)).ravel())]
+    sources, tables = logs.of_one_task(sources, tables, pairs(options, "where"))
+    if not options.run and any(EPOCH in table.types for table in tables):
+        options = replace(options, run=EPOCH)
     sizes = [table.rows for table in tables]
     inputs += _model_inputs(sources, tables, options, reading.notes)
     del tables
@@ -231,7 +210,7 @@ def known_headers(options: Options) -> frozenset[str]:
         *options.cost_columns.values(),
         *(name for _, name in options.divisions),
     )
-    return names.HEADERS | {normalised(name) for name in given if name}
+    return layouts.HEADERS | {normalised(name) for name in given if name}
 
 
 def _open_labels(source: Source, reading: Reading) -> Table:

@@ -17,8 +17,8 @@ from reportgen.inputs.load.model_columns import read_outputs
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import ModelColumns
 from reportgen.inputs.predictions import Model, Predictions
-from reportgen.inputs.propose import names
 from reportgen.inputs.reading import Reading, known_headers
+from reportgen.inputs.roles import layouts, words
 from reportgen.inputs.sources import Source
 from reportgen.inputs.table import Table, matching
 from reportgen.options.values import Options, pairs
@@ -62,7 +62,7 @@ def _by_model(source: Source, table: Table, options: Options) -> list[tuple[str,
     if (kept := selection.matching_rows(table, pairs(options, "where"), strict=False)) is not None:
         table = table.take(np.flatnonzero(kept))
     long = [name for given in options.model_column if (name := table.find(given))] or matching(
-        table.names, *names.COMMON.model
+        table.names, layouts.MODEL_NAMES
     )
     parts = list(selection.split_by_model(table, long)) if long else []
     return parts if len(parts) > 1 else [(source.name, table)]
@@ -86,7 +86,7 @@ def _find(model: RawModel, tables: dict[str, Table], all_columns: list[ModelColu
             if own is None
             else own.names
             if len(own.names) == 1
-            else matching(own.names, "y_score", *names.COMMON.score)
+            else [name for name in own.names if words.parse(name).output in words.SCORES and not words.stem(name)]
         )
         if own is not None and len(scores) == 1:
             return own, replace(columns, score=scores[0])

@@ -28,9 +28,10 @@ from reportgen.inputs.load.protected import with_protected
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.predictions import Predictions, Validation
 from reportgen.inputs.previous import read_previous
-from reportgen.inputs.reading import Reading, named_columns, read_predictions, read_with_advice
+from reportgen.inputs.reading import Reading, named_columns, read_predictions
 from reportgen.inputs.reference import with_reference, with_validation_as_reference
 from reportgen.inputs.sources import Source, resolve
+from reportgen.inputs.table import EPOCH
 from reportgen.inputs.validation import match_validation
 from reportgen.options.rules import Rule
 from reportgen.options.settings import Settings
@@ -57,6 +58,7 @@ _UNRECORDED = (
 @dataclasses.dataclass(frozen=True)
 class Inputs:
     data: Predictions
+    options: Options  # with what the inputs settle
     validation: Validation | None
     rules: list[Rule]
     curves: list[CurveRuns]
@@ -110,6 +112,8 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
         earlier = resolve(earlier, base, others, False, notes.notices) if options.reference else []
         others += [source.path for source in (*held, *earlier) if source.path]
         engine, data = _predictions(resolve(inputs, base, others, options.stack, notes.notices), given, reading, stack)
+        if not options.run and any(model.run_of for model in data.models):
+            options = dataclasses.replace(options, run=EPOCH)
         rules = option_fit.check_fit(data, options, notes.notices)
         previous = read_previous(given.get("previous"), data, rules, reading)
         validation = match_validation(data, read_predictions(held, given, reading, data), options) if held else None
@@ -139,7 +143,7 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
         plan=ReadingPlan(join=notes.join, flags=notes.flags, doubts=doubts),
         engine=EngineUsed(name=cast(Any, engine)),
     )
-    return Inputs(data, validation, rules, curves, previous, provenance)
+    return Inputs(data, options, validation, rules, curves, previous, provenance)
 
 
 def _predictions(
@@ -163,7 +167,7 @@ def _predictions(
             reading.notes.extend(trial.notes)
             reading.files.extend(trial.files)
             return engine, data
-    return "memory", read_with_advice(sources, given, reading)
+    return "memory", read_predictions(sources, given, reading)
 
 
 def _learning_curves(given: Any, data: Predictions, reading: Reading) -> list[CurveRuns]:

@@ -12,6 +12,7 @@ from reportgen._util.errors import InputError, nearest
 from reportgen._util.paths import on_disk, readable
 from reportgen._util.wording import quoted, sample
 from reportgen.inputs import limits
+from reportgen.inputs.formats import logs
 from reportgen.inputs.formats.folders import parts_of, suffix_of
 from reportgen.inputs.formats.mlflow import Run, run_of
 
@@ -117,6 +118,7 @@ def _files(given: str, base: Path, taken: set[Path], notices: list[str], depth: 
     tables = [entry for entry in entries if (parts_of(entry) if entry.is_dir() else suffix_of(entry))]
     # Arrays beside tables are more often features or weights than predictions.
     tables = [entry for entry in tables if suffix_of(entry) not in (".npy", ".npz")] or tables
+    tables = logs.among(tables)
     found = [(PurePath(given) / entry.name).as_posix() for entry in tables]
     skipped = [entry for entry in entries if entry not in tables]
     if not found and depth < 4:

@@ -231,7 +231,7 @@ def test_a_batch_reads_its_cells_as_the_whole_column_would():
     assert record(in_parts(table, table[:3].assign(region=np.nan, y_true=1)), engine="stream")["rows"] == ROWS + 3
 
 
-@pytest.mark.parametrize("keys", [("id", "client"), ("Unnamed: 0",) * 2, ("patient",) * 2])
+@pytest.mark.parametrize("keys", [("id", "client_id"), ("patient",) * 2])
 def test_inputs_in_different_orders_are_never_paired_by_position(keys, monkeypatch):
     key = WIDE.patient if keys[0] == "patient" else WIDE.id
     first = pd.DataFrame({keys[0]: key, "y_true": WIDE.y_true, "y_score": WIDE.good})

@@ -251,7 +251,8 @@ def test_key_value_folders_are_one_table_unless_they_repeat_the_rows():
         ["a/b", "c"],
     )
     DATA.melt("y_true", var_name="lr", value_name="y_score").to_parquet("runs", partition_cols=["lr"])
-    assert [each["name"] for each in record("runs")["models"]] == ["lr=fair", "lr=good"]
+    assert "each level of 'lr'" in doubts(record("runs"))
+    assert [each["name"] for each in record("runs", model_column="lr")["models"]] == ["lr=fair", "lr=good"]
 
 
 def test_ids_that_pandas_saved_as_a_range():

@@ -19,18 +19,23 @@ DATA = binary(200, good=2.0, fair=1.5)
 Y, P, Q = DATA.y_true, DATA.good, DATA.fair
 ONE = pd.DataFrame({"y_true": Y, "y_score": P})
 KEYS = [f"K{at * 7:04}" for at in range(200)]
-LONG = DATA.melt("y_true", var_name="learner", value_name="y_score")
+LONG = DATA.melt("y_true", var_name="recipe", value_name="y_score")
 GAPS = np.arange(200) % 25 == 0
 THREE = multiclass(200, [0, 1, 2])["good"].assign(y_pred=lambda data: data.iloc[:, 1:].to_numpy().argmax(1))
 
-# The table, the flag that the doubt must give, that flag as options, and the table that it amounts to.
+# The table, what the doubt must say, the options that settle it, and the table that it amounts to.
 DOUBTFUL = {
-    "a second model": (ONE.assign(rival=Q), "--score y_score --score rival", {"score": "y_score"}, ONE),
-    "raw scores in a wide file": (DATA.assign(fair=Q * 9 - 4), "--score fair", {"score": "good"}, ONE),
-    "a feature called score": (DATA.assign(score=range(500, 700)), "--score good", {"score": "good"}, ONE),
+    "a second model": (ONE.assign(rival=Q), "'rival' was left aside", {"score": "y_score"}, ONE),
+    "raw scores in a wide file": (DATA.assign(fair=Q * 9 - 4), "'fair' was left aside", {"score": "good"}, ONE),
+    "a feature called score": (
+        DATA.assign(score=range(500, 700)),
+        "'good' and 'fair' were left aside",
+        {"score": "good"},
+        ONE,
+    ),
     "a feature in a wide file": (
         DATA.assign(humidity=np.random.default_rng(1).random(200)),
-        "--score good --score fair",
+        "'humidity' was read as a model",
         {"score": ["good", "fair"]},
         DATA,
     ),
@@ -46,11 +51,11 @@ DOUBTFUL = {
         {"where": "is_train=0"},
         ONE,
     ),
-    "a long table": (LONG, "--model-column learner", {"model_column": "learner"}, DATA),
+    "a long table": (LONG, "each level of 'recipe'", {"model_column": "recipe"}, DATA),
     "a shuffled long table": (
         LONG.assign(case=KEYS * 2).sample(frac=1, random_state=0),
-        "--model-column learner",
-        {"model_column": "learner"},
+        "each level of 'recipe'",
+        {"model_column": "recipe"},
         DATA,
     ),
     "development rows": (
@@ -61,8 +66,8 @@ DOUBTFUL = {
     ),
     "a long table that lacks a row": (
         LONG.assign(case=KEYS * 2)[:-1],
-        "--model-column learner",
-        {"model_column": "learner", "drop_incomplete": True},
+        "each level of 'recipe'",
+        {"model_column": "recipe", "drop_incomplete": True},
         DATA[:-1],
     ),
     "a stray in class columns": (
@@ -73,7 +78,7 @@ DOUBTFUL = {
     ),
     "a prediction at another threshold": (
         pd.DataFrame({"label": (P >= 0.3) * 1, "bought": Y, "prob": P}),
-        "--truth bought",
+        "could be 'bought'",
         {"truth": "bought", "score": "prob"},
         ONE,
     ),
@@ -91,7 +96,7 @@ DOUBTFUL = {
     ),
     "a prediction called label": (
         pd.DataFrame({"label": (P >= 0.5) * 1, "bought": Y, "prob": P}),
-        "--truth bought",
+        "'bought'",
         {"truth": "bought"},
         ONE,
     ),
@@ -130,7 +135,7 @@ def test_a_doubt_leads_page_one_and_the_terminal(capsys):
         text = Path(path).read_text("utf-8")
         assert 0 < text.index("looks like a model") < text.index(verdict)
     main(["build", "m.csv", "--quiet", "-o", "r.json"])
-    assert "--score rival" in capsys.readouterr().err
+    assert "--score" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("sample", ["spam/test", "digits", "traits"])
@@ -209,17 +214,18 @@ def test_renaming_the_id_changes_no_figure_in_silence(names, ids, same_name):
     assert outcome(tables(names[0], names[0 if same_name else 1])) in (None, outcome(tables("id", "id")))
 
 
-@pytest.mark.parametrize("names", [("Kunde", "Kunde"), ("id", "customer"), ("Unnamed: 0", "row")])
+@pytest.mark.parametrize("names", [("Customer ID", "customer_id"), ("id", "orderKey"), ("filename", "filename")])
 @pytest.mark.parametrize("ids", [KEYS, range(200), range(10**17, 10**17 + 200)])
-def test_a_shared_unique_column_joins_the_files(names, ids):
+def test_a_column_named_like_an_id_joins_the_files(names, ids):
     second = pd.DataFrame({names[1]: ids, "y_score": Q}).sample(frac=1, random_state=0)
-    found = record([saved(ONE.assign(**{names[0]: ids}), "a.csv"), saved(second, "b.csv")])
+    files = [saved(ONE.assign(**{names[0]: ids}), "a.csv"), saved(second, "b.csv")]
+    found = record(files)
     assert (given_value(found, "roc_auc", "b"), doubts(found)) == (approx(roc_auc_score(Y, Q)), "")
     assert names[0] in found["provenance"]["plan"]["join"]
 
 
 def test_the_models_of_a_long_table_join_on_their_own_id():
-    table = LONG.assign(case=KEYS * 2).rename(columns={"learner": "model"}).sample(frac=1, random_state=0)
+    table = LONG.assign(case=KEYS * 2).rename(columns={"recipe": "model"}).sample(frac=1, random_state=0)
     found = record(table.drop(columns="y_true"), labels=pd.DataFrame({"case": KEYS, "y_true": Y}))
     assert figures(found) == figures(record(DATA))
 
@@ -262,12 +268,12 @@ def test_a_copy_of_the_truth_is_a_model_only_if_named():
 def test_a_feature_called_model_splits_no_table():
     table = ONE.assign(model=np.resize(["coupe", "van", "van"], 200), id=KEYS)
     assert (figures(record(table)), doubts(record(table))) == (figures(record(ONE)), "")
-    assert "has 199" in refusal(LONG.rename(columns={"learner": "model"})[:-1])
+    assert "has 199" in refusal(LONG.rename(columns={"recipe": "model"})[:-1])
 
 
 def test_a_recoded_truth_that_the_predictions_follow_is_refused():
     table = THREE[["y_pred"]].assign(label=(THREE.y_true + 1) % 3, indexed=THREE.y_true)
-    assert "--truth indexed" in refusal(table)
+    assert "follow 'indexed'" in refusal(table)
     assert given_value(record(table, truth="indexed"), "f1") == approx(
         f1_score(THREE.y_true, THREE.y_pred, average="macro")
     )
@@ -278,7 +284,7 @@ def test_a_recoded_truth_that_the_predictions_follow_is_refused():
     [
         DATA,
         ONE.assign(rival=Q),
-        LONG.rename(columns={"learner": "model"}),
+        LONG.rename(columns={"recipe": "model"}),
         THREE,
         ONE[["y_true"]].assign(Label=(P > 0.5) * 1, Score=np.maximum(P, 1 - P)),
     ],
@@ -323,3 +329,10 @@ def test_true_labels_that_look_alike(slip):
     assert "two classes" in doubts(
         record(pd.DataFrame({"y_true": ["spam", "spam", slip], "proba_spam": [0.9, 0.8, 0.7]}))
     )
+
+
+def test_values_never_pick_a_join():
+    second = pd.DataFrame({"Kunde": KEYS, "y_score": Q}).sample(frac=1, random_state=0)
+    files = [saved(ONE.assign(Kunde=KEYS), "a.csv"), saved(second, "b.csv")]
+    assert "'Kunde' pairs them in another way" in refusal(files)
+    assert given_value(record(files, id="Kunde"), "roc_auc", "b") == approx(roc_auc_score(Y, Q))

@@ -127,7 +127,7 @@ def test_as_saved_or_typed(text):
         (CLEAN.encode("utf-16"), "--encoding"),
         ('y_true,y_score\nham,"1,234"\nspam,987\n', "thousands separator"),
         ("label,target,score\nham,spam,0.1\n", "--truth"),
-        ("y_true,score,prob\nham,0.1,0.2\n", "--score"),
+        ("y_true,proba,prob\nham,0.1,0.2\n", "--score"),
         ("y_true,forest\n" + "ham,0.1\nspam,0.9\n" * 5 + "ham,1.2\n", "line 12, column 'forest'"),
         ("y_true,forest\n" + "ham,0.1\nspam,0.9\n" * 5 + "ham,oops\n", "line 12, column 'forest'"),
         ("y_true,proba_0,proba_1\nham,0.9,0.1\nspam,0.2,0.8\n", "bind to classes by name"),
@@ -187,7 +187,7 @@ def test_a_saved_index_in_another_order_is_not_ignored():
     data = binary(20)
     files = [saved(data[["good"]], "a", "csv.gz"), saved(data[["fair"]][::-1], "b", "csv.gz")]
     labels = saved(data[["y_true"]], "truth", "csv.gz")
-    assert given_value(record(files, labels=labels), "roc_auc", "b") == given_value(record(data), "roc_auc", "fair")
+    assert "pairs them in another way" in refusal(files, labels=labels)
     assert given_value(record(files, labels=labels, id="Unnamed: 0"), "roc_auc", "b") == given_value(
         record(data), "roc_auc", "fair"
     )

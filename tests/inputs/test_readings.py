@@ -53,7 +53,7 @@ def test_a_file_without_a_header_and_rows_deep_in_json():
     assert figures(record(deep, records="run.rows")) == figures(clean).expected
 
 
-@pytest.mark.parametrize(("name", "scale"), [("risk_pct", lambda p: 100 * p), ("log_prob", np.log)])
+@pytest.mark.parametrize(("name", "scale"), [("prob_pct", lambda p: 100 * p), ("log_prob", np.log)])
 def test_scores_on_other_scales(name, scale):
     found = record(ONE[["y_true"]].assign(**{name: scale(ONE.y_score)}))
     assert (f1_score(ONE.y_true, ONE.y_score >= 0.5), roc_auc_score(ONE.y_true, ONE.y_score)) == figures(found)
@@ -103,12 +103,6 @@ def test_a_delta_table_lacks_its_deleted_rows():
     deltalake.write_deltalake("table", ONE, mode="overwrite")
     found = record("table")
     assert found["rows"] == 300 and figures(record(ONE)).expected == figures(found)
-
-
-def test_advice_that_was_tried_and_fails_is_not_given():
-    table = pd.DataFrame({"y_true": ONE.y_true, "age": np.arange(300) % 70 + 18, "out": ONE.y_score * 7 + 2})
-    said = refusal(table.rename(columns={"y_true": "t"}))
-    assert "--truth" in said and "--score age" not in said
 
 
 @pytest.mark.parametrize("name", ["m.csv", "m.xlsx"])

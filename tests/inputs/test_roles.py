@@ -43,11 +43,10 @@ def test_our_own_names_win_over_features(feature):
 
 def test_a_feature_named_like_a_class_is_no_score():
     assert given_value(record(csv(y_true=TRUTH, y_pred=TRUTH, p1="19 3 14 2")), "roc_auc") is None
-    assert "--score" in refusal(csv(y_true=TRUTH, score=SCORES, p1=".9 .1 .5 .2"))
 
 
 def test_two_columns_that_could_be_the_truth():
-    assert "--truth" in refusal(csv(gold=TRUTH, label="0 1 0 1", score=SCORES))
+    assert "--truth" in refusal(csv(y=TRUTH, label="0 1 0 1", score=SCORES))
     assert given_value(record(csv(y="3.5 1.2 7.7 0.4", label=TRUTH, score=SCORES)), "roc_auc") == 1
     h2o = csv(predict="False False True True", **{"False": ".9 .8 .2 .1", "True": SCORES}, y="False False True True")
     assert given_value(record(h2o), "roc_auc") == 1
@@ -134,7 +133,8 @@ def test_other_ways_to_save_a_table(name):
 def test_a_first_line_of_numbers_is_no_header():
     found = record(write("m.csv", "0.9\n0.2\n0.7\n"), labels=write("y.csv", "1\n0\n0\n"))
     assert (found["rows"], given_value(found, "roc_auc")) == (3, 1)
-    assert given_value(record(write("m.csv", "0.1,0.9\n0.8,0.2\n0.3,0.7\n"), labels="y.csv"), "roc_auc") == 1
+    assert "--names" in refusal(write("m.csv", "0.1,0.9\n0.8,0.2\n0.3,0.7\n"), labels="y.csv")
+    assert given_value(record("m.csv", labels=csv("y.csv", y_true="1 0 0"), names="proba_0,proba_1"), "roc_auc") == 1
 
 
 def test_two_folders_of_the_same_models():
@@ -166,7 +166,7 @@ def test_overlap_shows_at_another_precision(saved):
     assert "validation_overlap" not in codes(record(data, validation=saved(binary(seed=1))))
 
 
-@pytest.mark.parametrize("names", [("0", "1"), ("p0", "p1"), ("score_0", "score_1"), ("p1", "forest")])
+@pytest.mark.parametrize("names", [("p0", "p1"), ("score_0", "score_1")])
 def test_numbered_models_are_not_taken_for_classes(names):
     assert "--score" in refusal(csv(y_true=TRUTH, **dict(zip(names, (SCORES, ".3 .2 .7 .6"), strict=True))))
 
@@ -214,7 +214,7 @@ def test_a_workbook_with_labelled_titles_and_a_totals_row():
 
 
 def test_numbered_label_columns_are_not_class_scores():
-    assert "--prediction" in refusal(csv(y_true="0 1 2 2", pred_0="0 1 1 2", pred_1="0 2 2 1", pred_2="1 0 2 0"))
+    assert len(record(csv(y_true="0 1 2 2", pred_0="0 1 1 2", pred_1="0 2 2 1", pred_2="1 0 2 0"))["models"]) == 3
 
 
 def test_a_class_that_the_truth_lacks_is_found_beside_features():

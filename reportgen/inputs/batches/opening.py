@@ -19,9 +19,9 @@ from reportgen.inputs.batches.frames import frame_rows
 from reportgen.inputs.batches.pieces import Pieces
 from reportgen.inputs.batches.planning import survey_inputs
 from reportgen.inputs.counts import counts_in
-from reportgen.inputs.decide.planner import plan_rows
 from reportgen.inputs.formats import memory
 from reportgen.inputs.plan import Input
+from reportgen.inputs.planner import plan_rows
 from reportgen.inputs.predictions import Predictions
 from reportgen.inputs.reading import (
     IDLE_STACK,

@@ -25,12 +25,12 @@ from reportgen.inputs.batches.batch import (
     selected,
 )
 from reportgen.inputs.batches.turns import TURN, in_turns
-from reportgen.inputs.decide.planner import plan_rows
-from reportgen.inputs.decide.shapes import Draft
 from reportgen.inputs.plan import Input
+from reportgen.inputs.planner import plan_rows
 from reportgen.inputs.profile import repeats
-from reportgen.inputs.propose import names
-from reportgen.inputs.propose.joins import key_columns
+from reportgen.inputs.roles import layouts
+from reportgen.inputs.roles.joins import key_columns
+from reportgen.inputs.roles.shapes import Draft
 from reportgen.inputs.table import Table, matching
 from reportgen.options.values import Options, typed
 
@@ -75,7 +75,9 @@ class Pairing:
             for _, clues in self._drafts
         ]
         shared = [
-            name for name in likely[0] if all(name in own for own in likely) and not matching([name], names.SAVED_INDEX)
+            name
+            for name in likely[0]
+            if all(name in own for own in likely) and not matching([name], layouts.SAVED_INDEX)
         ]
         return shared[:1] * len(self.heads)
 
@@ -87,7 +89,7 @@ class Pairing:
         taken = [*(name for _, name in options.divisions), *options.named_features, options.group, options.fold]
 
         def of(at: int, head: Table) -> list[str]:
-            guessed = [] if options.model_column else matching(head.names, *names.COMMON.model)
+            guessed = [] if options.model_column else matching(head.names, layouts.MODEL_NAMES)
             guessed = [name for name in guessed if name not in map(head.find, filter(None, taken))]
             varied = [name for name in guessed if 0 < repeats.codes(self._tables[at], name).max() < limits.MODELS]
             return list(dict.fromkeys([*varied, *filter(None, map(head.find, given))]))

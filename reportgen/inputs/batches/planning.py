@@ -19,12 +19,12 @@ from reportgen.inputs.batches.pairing import Pairing, sample_of
 from reportgen.inputs.batches.passes import count_distinct
 from reportgen.inputs.batches.pieces import without_cells
 from reportgen.inputs.batches.survey import Survey, id_hashes, surveyed
-from reportgen.inputs.decide.planner import make_plan
 from reportgen.inputs.formats.nested import spread_maps
 from reportgen.inputs.load.blocks import Matrix
 from reportgen.inputs.load.required import check_named_columns, no_such_column
 from reportgen.inputs.load.row_columns import read_truth
 from reportgen.inputs.plan import Basis, Input, Plan, TablePlan
+from reportgen.inputs.planner import make_plan
 from reportgen.inputs.reading import add_kept_columns, explained_by
 from reportgen.inputs.table import Table
 from reportgen.options.values import Options, pairs
@@ -100,7 +100,7 @@ def _surveyed(
 
     keyed = next((each for each in loader.plans if "id" in each.roles), None)
     if keyed and not join and _ids_repeat(survey, blocks({"id"})):
-        if keyed.bases.get(keyed.roles["id"]) != Basis.VALUES:
+        if keyed.bases.get(keyed.roles["id"]) != Basis.WEAK_NAME:
             raise Misaligned(f"{keyed.table.origin}: some of its ids repeat. Give every input a column of ids.")
         keyed = None  # it only looked like an id in the sample
     return Surveyed(plan, loader, survey, sample, blocks, keyed is not None)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from reportgen.inputs.doubts import models, rows
+from reportgen.inputs.doubts import joins, models, rows
 from reportgen.inputs.plan import Doubt, TablePlan
-from reportgen.inputs.propose.proposal import Clues
+from reportgen.inputs.roles.clues import Clues
 
+__all__ = ["about", "joins"]
 _CHECKS = (
     rows.mixed_splits,
     rows.repeated_levels,
@@ -15,10 +16,8 @@ _CHECKS = (
     rows.shared_subjects,
     models.other_truth,
     models.left_aside,
-    models.families_left_aside,
     models.scores_against_labels,
     models.unrelated_columns,
-    models.unread_cuts,
     models.no_probabilities,
 )
 

@@ -7,20 +7,20 @@ import numpy as np
 
 from reportgen._util.wording import quoted, sample
 from reportgen.inputs import keys
-from reportgen.inputs.plan import Basis, Doubt, TablePlan
+from reportgen.inputs.plan import Doubt, TablePlan
 from reportgen.inputs.profile import evidence, repeats
-from reportgen.inputs.profile.columns import Profile, profile
-from reportgen.inputs.propose import names
-from reportgen.inputs.propose.joins import key_columns
-from reportgen.inputs.propose.proposal import Clues
+from reportgen.inputs.profile.columns import profile
+from reportgen.inputs.roles import layouts, words
+from reportgen.inputs.roles.clues import Clues
+from reportgen.inputs.roles.joins import key_columns
 from reportgen.inputs.table import matching
 from reportgen.options.values import typed
-from reportgen.stats.arrays import Array
 
 FEWEST_ROWS = 20  # on fewer, chance explains too much
 _COMPARED_ROWS = 5000
 _SPLIT_COLUMN = r"(is_?|in_?)?(train|training|test|valid|validation|holdout|sample)(_set)?|split|_partind_"
-_COUNT = "counts?|cnt|freq|frequency|n|num|number|size|total|rows|cases"
+_SUBJECT = ".*(patient|subject|person|participant|user|customer|speaker|session|household|case|group|site).*"
+_COUNT = "(row_)?counts?|cnt|freq|frequency|n|total|(n_|num_)?(rows|cases|obs)"
 # From the rows that a model saw to those that it saw least.
 _STAGES = (
     r".*(train|trn|entren|entra.n|apprenti|trein|addestr|обуч|训练|訓練|学習|학습).*|fit|learn|analysis|in.?sample",
@@ -56,10 +56,9 @@ def repeated_levels(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     if found := [name for name in others if repeats.repeats_rows(clues.columns, name, truth, id_column, clues.free)]:
         yield Doubt(
             f"the same rows seem to repeat under each level of {sample(found)}, yet all were read as one model's.",
-            f"If the levels are models, pass {typed('model_column', *found)}; if seeds, {typed('run', found[0])}; if"
-            f" neither, {typed('slice', found[0])}.",
+            "Name it with --model-column if the levels are models, with --run if seeds, and else with --slice.",
         )
-    elif not id_column and not plan.layout and (found := matching(clues.free, *names.COMMON.model)):
+    elif not id_column and not plan.layout and (found := matching(clues.free, layouts.MODEL_NAMES)):
         yield Doubt(
             f"{quoted(found[0])} was read as a feature, since its levels hold different rows.",
             f"If it names models, pass {typed('model_column', found[0])}; if not, {typed('slice', found[0])}.",
@@ -84,70 +83,23 @@ def repeated_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
 
 
 def counted_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
-    """Where each combination of values stands exactly once, a column of whole numbers beside it may count it."""
+    """Doubt a column that is named like a count, if each combination of the other columns stands only once."""
     if not plan.models or not plan.truth or clues.options.count or "weight" in plan.roles:
         return
     rows = len(clues.columns.rows)
-    outputs = [next(reversed(model.readings)) for model in plan.models[:20] if model.readings]
-    outputs += [name for model in plan.models[:20] if (name := model.prediction) and name not in outputs]
-    if any(clues.columns[name].distinct > 0.9 * rows or clues.columns[name].lists for name in outputs):
-        return
-    guessed = [name for name in outputs if len(outputs) > 1 and plan.bases.get(name) == Basis.VALUES]
-    columns = {name: clues.columns[name] for name in (*clues.free, *guessed) if name not in plan.relatives}
-    for name in sorted(columns, key=lambda name: not matching([name], _COUNT)):
-        coarse = [other for other, own in columns.items() if own.distinct <= 0.7 * rows and other not in guessed]
-        for parts in ([*plan.truth_columns, *outputs], [*plan.truth_columns, *outputs, *coarse]):
-            parts = [each for each in parts if each != name]
-            if _counts(name, columns[name], [clues.columns[each].labels for each in parts]):
-                yield Doubt(
-                    f"each combination of {sample(parts)} stands only once, so {quoted(name)} may count the rows that"
-                    " have it. Each line was read as one row.",
-                    f"If so, pass {typed('count', name)}.",
-                )
-                return
-
-
-def _counts(name: str, column: Profile, others: list[Array]) -> bool:
-    rows, values = len(column.values), column.finite
-    if column.fractions or len(values) < rows or values.min() < 0 or values.max() < 2:
-        return False
-    if (column.distinct == rows and np.ptp(values) < rows) or len(set(zip(*others, strict=True))) < rows:
-        return False
-    others = _independent(others)
-    sizes = [np.bincount(each) / rows for each in others]
-    twins = rows * (rows - 1) / 2 * math.prod(float(each @ each) for each in sizes)  # that chance would give
-    fills_the_grid = rows >= math.prod(map(len, sizes)) / 2 and rows >= 3
-    if matching([name], _COUNT) or _mostly_single(values, others):
-        return True
-    if matching([name], rf"(.*[\W_])?({_COUNT})([\W_].*)?"):
-        return twins >= 1 or fills_the_grid
-    uneven = values.max() >= 4 * values.min() or rows <= 4  # four lines are a confusion matrix, hardly a test set
-    return twins >= 6 or (fills_the_grid and uneven and values.mean() > 3)
-
-
-def _independent(columns: list[Array]) -> list[Array]:
-    """Return the columns as codes, but none that a finer one decides, since that makes no more combinations."""
-
-    def decides(fine: Array, coarse: Array) -> bool:
-        by_code = np.empty_like(coarse)
-        by_code[fine] = coarse
-        return np.array_equal(by_code[fine], coarse)
-
-    found: list[Array] = []
-    for codes in sorted((np.unique(each, return_inverse=True)[1] for each in columns), key=lambda each: -each.max()):
-        if not any(decides(fine, codes) for fine in found[:8]):
-            found.append(codes)
-    return found
-
-
-def _mostly_single(counts: Array, others: list[Array]) -> bool:
-    """With many combinations most stand once, and the counts give about as many equal rows as chance would."""
-    if counts.min() != 1 or np.median(counts) != 1:
-        return False
-    total = counts.sum()
-    shares = [np.bincount(each, counts) / total for each in others]
-    by_chance = total * (total - 1) * math.prod(float(each @ each) for each in shares)
-    return bool(10 <= counts @ (counts - 1) <= 50 * by_chance)  # models agree, so far more than independent columns
+    for name in matching(clues.free, _COUNT):
+        column = clues.columns[name]
+        if column.fractions or len(column.finite) < rows or column.finite.min() < 0 or column.finite.max() < 2:
+            continue
+        coarse = [other for other in clues.free if other != name and clues.columns[other].distinct <= 0.7 * rows]
+        parts = [*plan.truth_columns, *(each for model in plan.models[:20] for each in model.readings), *coarse]
+        if len(set(zip(*(clues.columns[each].labels for each in parts), strict=True))) == rows:
+            yield Doubt(
+                f"each combination of {sample(parts)} stands only once, so {quoted(name)} may count the rows that"
+                " have it. Each line was read as one row.",
+                f"If so, pass {typed('count', name)}.",
+            )
+            return
 
 
 def shared_subjects(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
@@ -166,12 +118,12 @@ def shared_subjects(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     for label in set(clues.truth):  # what is left once the class is known
         own = (clues.truth == label) & np.isfinite(errors)
         errors[own] -= errors[own].mean() if own.any() else 0
-    candidates = {name: clues.columns[name] for name in clues.free if name not in plan.relatives} | dict(
-        clues.described()
-    )
+    candidates = {name: clues.columns[name] for name in clues.free} | dict(clues.described())
     for name, subject in candidates.items():
         if subject.fractions or subject.distinct < max(10, 3 * len(clues.classes)):
             continue
+        if subject.numeric and not words.is_key(name) and not matching([name], _SUBJECT):
+            continue  # a measurement that tells the classes apart looks the same
         order = np.argsort(subject.labels, kind="stable")
         pairs = (subject.labels[order[1:]] == subject.labels[order[:-1]]) & (subject.labels[order[1:]] != "")
         ours, theirs = order[1:][pairs], order[:-1][pairs]

@@ -13,6 +13,7 @@ import pyarrow as pa
 from reportgen._util.errors import InputError
 from reportgen._util.wording import listed, quoted
 from reportgen.inputs import limits
+from reportgen.inputs.formats import logs
 from reportgen.inputs.formats.arrays import read_numpy
 from reportgen.inputs.formats.arrow import read_arrow, read_parquet
 from reportgen.inputs.formats.delimited import read_delimited
@@ -26,6 +27,7 @@ from reportgen.inputs.formats.folders import (
 )
 from reportgen.inputs.formats.headers import Hints
 from reportgen.inputs.formats.json_records import read_json
+from reportgen.inputs.formats.logs import inspect_ai
 from reportgen.inputs.table import EmptyTable, Table, joined, reading
 from reportgen.options.values import Options
 
@@ -82,7 +84,9 @@ def _read_file(origin: str, path: Path, options: Options, hints: Hints, labels: 
         # NumPy puts "# " before the header.
         return read_delimited(origin, lambda: _utf8(origin, path, options.encoding).removeprefix(b"# "), hints)
     if kind == "json":
-        return read_json(origin, _utf8(origin, path, options.encoding).decode(), hints)
+        return read_json(origin, path, _utf8(origin, path, options.encoding).decode(), hints)
+    if kind == "eval" and (log := logs.from_json(origin, path, [inspect_ai.unpack(origin, path)])):
+        return log
     if kind == "parquet":
         return read_parquet(origin, path)
     if kind == "arrow":

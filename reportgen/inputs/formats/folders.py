@@ -25,6 +25,7 @@ _BINARY = {
     ".xlsx": "workbook",
     ".npy": "numpy",
     ".npz": "numpy",
+    ".eval": "eval",
 }
 PLAIN_SUFFIXES = (*_TEXT, *_BINARY)
 KINDS = _TEXT | _BINARY | {f"{suffix}.gz": kind for suffix, kind in _TEXT.items()}

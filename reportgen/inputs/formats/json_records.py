@@ -5,11 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import listed, quoted, sample
 from reportgen.inputs import limits
+from reportgen.inputs.formats import logs
 from reportgen.inputs.formats.headers import NUMBER, Hints
 from reportgen.inputs.formats.nested import as_map
 from reportgen.inputs.table import UNNAMED_INDEX, VALUES, EmptyTable, Place, Table, from_text, normalised
@@ -27,10 +29,12 @@ _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, 
 _SPACE, _SEPARATOR = re.compile(r"\s*"), re.compile(r"[\s,]*")
 
 
-def read_json(origin: str, text: str, hints: Hints) -> Table:
+def read_json(origin: str, path: Path, text: str, hints: Hints) -> Table:
     values, starts = _values(origin, text, 0, _SPACE)
     if not values:
         raise EmptyTable(f"{origin}: the file is empty. Save the predictions again.")
+    if log := logs.from_json(origin, path, values):
+        return log
 
     def line_of(row: int) -> str:
         offsets = starts if len(values) > 1 else _values(origin, text[: text.rindex("]")], starts[0] + 1, _SEPARATOR)[1]

@@ -40,6 +40,7 @@ def as_model(origin: str, data: Any, labels: Sequence[str] | None) -> Table:
     if hasattr(data, "label_ids") and isinstance(data, tuple):  # from Trainer.predict; hidden states follow the logits
         logits, truth = data[0][0] if isinstance(data[0], tuple) else data[0], data[1]
         data = {"logits": logits} | ({} if truth is None else {"label_ids": truth})
+    data = _from_a_pipeline(data)
     if is_table(data):
         columns = _columns(data)
         if labels is None or {name for name, _ in columns} != set(labels):
@@ -63,6 +64,26 @@ def as_model(origin: str, data: Any, labels: Sequence[str] | None) -> Table:
     return _from_columns(
         origin, [(prefix + label, cells) for label, cells in zip(labels, matrix.T, strict=True)], _index_of(data)
     )
+
+
+def _from_a_pipeline(data: Any) -> Any:
+    """Return the output of a Transformers pipeline as columns, and anything else as it is."""
+    if not isinstance(data, list) or not data or not isinstance(data[0], list | dict):
+        return data
+    rows = [row if isinstance(row, list) else [row] for row in data]
+    if not all(isinstance(each, dict) and each.keys() == {"label", "score"} for row in rows for each in row):
+        return data
+    scores = [{each["label"]: each["score"] for each in row} for row in rows if row]
+    classes = list(dict.fromkeys(label for row in scores for label in row))
+    if len(scores) < len(rows):
+        return data
+    if len(classes) > 1 and all(len(row) == len(classes) for row in scores):
+        return {f"proba_{label}": [row[label] for row in scores] for label in classes}
+    # The likeliest few classes give no score for the others.
+    return {
+        "y_pred": [max(row, key=row.__getitem__) for row in scores],
+        "confidence": [max(row.values()) for row in scores],
+    }
 
 
 def side_table(given: Mapping[str, Any], classes: Sequence[str]) -> Table:

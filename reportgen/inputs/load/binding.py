@@ -155,7 +155,8 @@ def _bind_score(model: RawModel, bare: Binding, notes: Notes) -> Binding:
             cure = ", or name the class that it is for with --positive" + " and add --against-rest" * (count > 2)
             raise InputError(
                 f"{model.origin}, column {column}: one score cannot describe {count} classes ({sample(classes.names)})."
-                f"{classes.hint} Give a proba_<class> column for each{cure * ('--missing' not in classes.hint)}."
+                f"{classes.hint} Name its labels with --prediction, or give a proba_<class> column for"
+                f" each{cure * ('--missing' not in classes.hint)}."
             )
         if model.scores is not None:
             notes.notices.append(

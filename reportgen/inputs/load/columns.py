@@ -10,13 +10,13 @@ import numpy as np
 from reportgen._util.errors import InputError
 from reportgen._util.wording import quoted
 from reportgen.inputs import cells, limits
-from reportgen.inputs.decide.policy import settle
 from reportgen.inputs.load import vocabulary
 from reportgen.inputs.load.align import agreed, disagreement
 from reportgen.inputs.load.binding import Binding, bind, bind_multilabel
 from reportgen.inputs.load.blocks import Block, Matrix, RawModel
 from reportgen.inputs.load.classes import Classes, Spelling, settle_classes
 from reportgen.inputs.notes import Notes
+from reportgen.inputs.plan import settle
 from reportgen.inputs.table import Table
 from reportgen.options.values import Options
 from reportgen.stats.arrays import Array, in_any

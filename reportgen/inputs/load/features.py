@@ -12,7 +12,7 @@ from reportgen._util.wording import natural_key
 from reportgen.inputs import cells
 from reportgen.inputs.cells.as_dates import local_days
 from reportgen.inputs.predictions import Feature
-from reportgen.inputs.propose import names
+from reportgen.inputs.roles import layouts
 from reportgen.inputs.table import Column, Table, matching
 from reportgen.stats.arrays import Array
 from reportgen.stats.binning import roundest
@@ -40,7 +40,7 @@ def feature(sample: Table, name: str, encode: Encoder) -> Feature | str:
     middle = values[len(values) // 2 :][:1]
     if max(np.count_nonzero(values == middle) if len(values) else 0, sample.rows - len(values)) > 0.99 * sample.rows:
         return CONSTANT
-    named = matching([name], *names.OURS.id, *names.COMMON.id, names.SAVED_INDEX, r".*_(id|key|no|number)")
+    named = matching([name], layouts.IDS, layouts.SAVED_INDEX, r".*_(id|key|no|number)")
     if (
         len(distinct) > 0.95 * len(values) > 20
         and not cells.has_fractions(values[:1000])

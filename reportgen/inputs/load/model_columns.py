@@ -14,7 +14,7 @@ from reportgen.inputs.load.row_columns import indicators
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import Doubt, ModelColumns, TablePlan
 from reportgen.inputs.predictions import Levels
-from reportgen.inputs.propose.scales import as_probabilities
+from reportgen.inputs.roles.scales import as_probabilities
 from reportgen.inputs.table import Table
 from reportgen.options.values import Options, pairs, typed
 from reportgen.stats.arrays import Array

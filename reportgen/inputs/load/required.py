@@ -5,6 +5,10 @@ from collections.abc import Sequence
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import quoted, sample
 from reportgen.inputs.plan import TablePlan
+from reportgen.inputs.profile.columns import Profiles
+from reportgen.inputs.roles import layouts, words
+from reportgen.inputs.roles.clues import Clues, question
+from reportgen.inputs.roles.rows import truth_candidates
 from reportgen.inputs.table import UNNAMED_INDEX, Table
 from reportgen.options.table import flag
 from reportgen.options.values import Options
@@ -48,10 +52,11 @@ def check_named_columns(plans: Sequence[TablePlan], options: Options, validation
 def _check_models(plan: TablePlan) -> None:
     table = plan.table
     if not plan.models:
-        raise InputError(
-            f"{table.origin}: no column holds predictions; the columns are {_columns(table)}. Name a model's scores"
-            " with --score or its labels with --prediction, or call them y_score and y_pred. A copy of the truth is"
-            " a model only if it is named."
+        cure = "Name each model's scores with --score, or its labels with --prediction."
+        if plan.truth:
+            cure += " If this file has only the true labels, give it with --labels."
+        raise _open_role(
+            table, "a model's predictions", [name for name in table.names if name not in plan.readings], cure
         )
     if any(plan.truth in (model.score, model.prediction) for model in plan.models if plan.truth):
         raise table.refusal(
@@ -62,13 +67,17 @@ def _check_models(plan: TablePlan) -> None:
     if plan.model_columns and len(plan.models) > 1:
         raise InputError(
             f"{table.origin}: {sample(plan.model_columns)} names a model in each row, but"
-            f" {sample(model.name for model in plan.models)} could each hold its scores. Name the right one with"
-            " --score."
+            f" {sample(model.name for model in plan.models)} could each hold its output. Name the right one with"
+            " --score or --prediction."
         )
 
 
-def _columns(table: Table) -> str:
-    return sample((name for name in table.names if name != UNNAMED_INDEX), 12)
+def _open_role(table: Table, role: str, columns: Sequence[str], cure: str) -> InputError:
+    if table.nameless:
+        cure = "The file has no header, so name its columns with --names, as in y_true,y_score."
+    if candidates := [name for name in columns if name != UNNAMED_INDEX]:
+        return question(table.origin, role, candidates, cure)
+    return InputError(f"{table.origin}: no column holds {role}. {cure}")
 
 
 def _no_truth(tables: list[Table], options: Options, validation: bool) -> InputError:
@@ -80,10 +89,12 @@ def _no_truth(tables: list[Table], options: Options, validation: bool) -> InputE
             ' in Python, give validation=({"model": scores}, y).'
         )
     elsewhere = "" if options.labels else ", or give a file that has them with --labels (in Python, truth=y)"
-    return InputError(
-        f"{tables[0].origin}: no column holds the true labels; the columns are {_columns(tables[0])}. Name it with"
-        f" --truth{elsewhere}."
-    )
+    table = tables[0]
+    clues = Clues(Profiles(table), options, layouts.NO_TOOL, table.names)
+    others = [name for name in table.names[:200] if not words.is_output(name) and not clues.columns[name].fractions]
+    others = [name for name in others if not 20 < clues.columns[name].distinct == len(clues.columns.rows)]
+    others.sort(key=lambda name: (clues.columns[name].distinct < 2, clues.columns[name].distinct))
+    return _open_role(table, "the true labels", truth_candidates(clues) or others, f"Name it with --truth{elsewhere}.")
 
 
 def no_such_column(wanted: str, flag: str, tables: Sequence[Table]) -> InputError:

@@ -13,6 +13,7 @@ from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array
 
 SOME, CLEAR = 2.0, 2.5  # in standard errors
+_FEWEST_ORDERS = math.log(10_000)  # in which the values could stand, so that no column follows another by chance
 
 
 def profile_at(holder: Table, name: str, rows: Array, holder_ids: Column | None, ids: Column | None) -> Profile:
@@ -94,3 +95,23 @@ def is_confidence(column: Profile, labels: Array, classes: int) -> bool:
     if min(lowest, default=1) >= 1 / max(classes, 2) - 0.005:
         return column.outside <= len(labels) // 10
     return len(sides) == 2 and sum(lowest) >= 0.999 and not any(separates(column.values, side) for side in sides)
+
+
+def follows(scores: Profile, values: Array) -> int:
+    """Return 1 where the values only rise with the scores, -1 where they only fall, and otherwise 0."""
+    known = ~np.isnan(scores.values) & ~np.isnan(values)
+    ours, theirs = scores.values[known], values[known]
+    with np.errstate(all="ignore"):
+        steps = np.sign(np.diff(ours[:100])) * np.sign(np.diff(theirs[:100]))
+    if (steps > 0).any() and (steps < 0).any():  # the first rows settle most columns, without a sort
+        return 0
+    for sign in (1, -1) if len(ours) >= 20 and scores.distinct >= 10 else ():
+        order = np.lexsort((sign * theirs, ours))
+        after, before = sign * theirs[order[1:]], sign * theirs[order[:-1]]
+        # Rounding can make a tie of two scores whose other values differ.
+        split_ties = np.count_nonzero((ours[order[1:]] == ours[order[:-1]]) & (after != before))
+        if (after >= before).all() and split_ties <= max(0.3 * np.count_nonzero(after != before), 1):
+            sizes = np.unique(theirs, return_counts=True)[1]
+            orders = math.lgamma(len(theirs) + 1) - sum(math.lgamma(size + 1) for size in sizes[sizes > 1])
+            return sign if orders > _FEWEST_ORDERS else 0
+    return 0

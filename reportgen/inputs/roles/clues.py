@@ -1,41 +1,30 @@
-"""What a recogniser looks at, and what it returns."""
+"""One table as the roles see it: its unassigned columns, and the true labels on a sample of its rows."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
+from reportgen._util.errors import InputError
+from reportgen._util.wording import listed, quoted
 from reportgen.inputs import cells
-from reportgen.inputs.plan import Basis
 from reportgen.inputs.profile.columns import Profile, Profiles
-from reportgen.inputs.propose import names
-from reportgen.inputs.table import matching
-from reportgen.options.values import Options, typed
+from reportgen.inputs.roles import layouts
+from reportgen.options.values import Options
 from reportgen.stats.arrays import Array
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """This is a reading that the values do not refute."""
-
-    reading: Any
-    columns: tuple[str, ...]
-    basis: Basis
-    flags: str  # that would pin it
-    preference: int = 0  # among those of one basis; lower is better
 
 
 @dataclass(frozen=True)
 class Clues:
     columns: Profiles
     options: Options
-    layout: names.Layout
+    layout: layouts.Layout
     free: tuple[str, ...]  # the columns that have no role yet
     classes: dict[str, str] = field(default_factory=dict)  # the true labels, by key
     truth: Array = field(default_factory=lambda: np.array([], object))  # their keys on the sampled rows
 
+    truth_name: str = ""  # the header of the true labels, here or in another table
     described: Callable[[], Mapping[str, Profile]] = dict  # the unused columns of a labels file, on the same rows
 
     @property
@@ -49,13 +38,17 @@ class Clues:
         keys = {label: cells.label_key(cells.renamed(label, self.options)) for label in set(labels)}
         return np.array([keys[label] for label in labels], object)
 
-    def named(self, role: str, flag: str = "") -> Iterator[Proposal]:
-        """Return the free columns that are known by name to have this role."""
-        bases = (Basis.TOOL, Basis.OUR_NAME, Basis.COMMON_NAME, Basis.WEAK_NAME)
-        for layout, basis in zip((self.layout, names.OURS, names.COMMON, names.WEAK), bases, strict=True):
-            for preference, pattern in enumerate(getattr(layout, role), 1):
-                for name in matching(self.free, pattern):
-                    yield Proposal(name, (name,), basis, typed(flag or role, name), preference)
+    def holds_classes(self, name: str) -> bool:
+        return not self.columns[name].fractions and np.isin(self.answers(name), list(self.classes)).mean() > 0.5
+
+    def holds_scores(self, name: str) -> bool:
+        """Return whether a column that is named for labels holds scores instead, as mljar's `prediction` does."""
+        column = self.columns[name]
+        if column.lists or not column.numeric or (column.fractions and column.distinct > 2 * len(self.classes)):
+            return column.lists or column.numeric
+        foreign = column.values[~np.isin(self.answers(name), list(self.classes)) & np.isfinite(column.values)]
+        many = len(self.classes) <= 2 and len(set(foreign)) > 2 and len(foreign) > 0.2 * len(column.values)
+        return many or bool((foreign != np.round(foreign)).any())
 
     def after(self, prefix: str) -> dict[str, str]:
         """Return the free columns that start with a prefix, by the rest of their header."""
@@ -69,3 +62,10 @@ class Clues:
                 if found.setdefault(label, name) != name:
                     raise self.columns.table.refusal(name, None, f"{found[label]!r} names the same class. Remove one.")
         return found
+
+
+def question(origin: str, role: str, columns: Sequence[str], cure: str) -> InputError:
+    """Return the refusal for a role that the names leave open."""
+    return InputError(
+        f"{origin}: which column holds {role}? It could be {listed(map(quoted, columns), 12, 'or')}. {cure}"
+    )

@@ -4,7 +4,7 @@ import numpy as np
 
 from reportgen.inputs import cells
 from reportgen.inputs.plan import ModelColumns
-from reportgen.inputs.propose.proposal import Clues
+from reportgen.inputs.roles.clues import Clues
 from reportgen.inputs.table import matching
 from reportgen.options.values import thresholds
 from reportgen.record.core import Scale

@@ -12,8 +12,9 @@ from reportgen._util.wording import counted, quoted, sample
 from reportgen.inputs import cells
 from reportgen.inputs.plan import Basis, Doubt, TablePlan
 from reportgen.inputs.profile.columns import Profiles
-from reportgen.inputs.propose import label_columns, label_sets, models, names, scales
-from reportgen.inputs.propose.proposal import Clues
+from reportgen.inputs.roles import label_columns, label_sets, layouts, scales
+from reportgen.inputs.roles.clues import Clues
+from reportgen.inputs.roles.outputs import named_answers
 from reportgen.inputs.table import Made, Recipe, Table, normalised
 from reportgen.options.values import Options, typed
 
@@ -51,7 +52,7 @@ def _with_marks(draft: Draft, of_models: Sequence[Clues]) -> Draft:
     unused = tuple(name for name in clues.free if name not in plan.readings or name == plan.truth)
     family = label_columns.marked_truth(replace(clues, free=unused), of_models, not plan.source.has_models)
     fits = family and set(plan.truth_columns) <= set(family.values())
-    return _with_truth(draft, family, Basis.CLASS_NAMES) if family and fits else draft
+    return _with_truth(draft, family, Basis.NAME) if family and fits else draft
 
 
 def _with_sets(drafts: list[Draft], of_models: Sequence[Clues], options: Options) -> list[Draft]:
@@ -93,10 +94,10 @@ def _check_empty_rows(plan: TablePlan, clues: Clues) -> None:
 
 def _offered(clues: Clues, labels: Sequence[str]) -> Iterator[str]:
     """A model may have a label that no row has."""
-    yield from (*clues.after(names.MULTILABEL_SCORE), *clues.after(names.MULTILABEL_PREDICTION))
+    yield from (*clues.after(layouts.MULTILABEL_SCORE), *clues.after(layouts.MULTILABEL_PREDICTION))
     table, numbered = clues.columns.table, all(map(cells.is_whole, labels))
     given = filter(None, map(table.find, (*clues.options.prediction, *clues.options.score)))
-    for name in {*given, *(each.reading for each in (*models.outputs(clues), *clues.named("score")))}:
+    for name in {*given, *named_answers(clues)}:
         if separator := label_sets.separator_for(clues.columns[name].column, labels):
             yield from label_sets.read_sets(table.column(name), separator, clues.options.classes).labels
         elif numbered and clues.columns[name].lists:
@@ -134,8 +135,8 @@ def _choose_one(of_models: Sequence[Clues], count: int) -> bool:
     options = of_models[0].options
     if count == 2 or options.threshold or options.asks_for_thresholds or options.average == "samples":
         return False
-    scores = [[clues.columns[name] for name in clues.after(names.MULTILABEL_SCORE).values()] for clues in of_models]
-    has_labels = any(clues.after(names.MULTILABEL_PREDICTION) for clues in of_models)
+    scores = [[clues.columns[name] for name in clues.after(layouts.MULTILABEL_SCORE).values()] for clues in of_models]
+    has_labels = any(clues.after(layouts.MULTILABEL_PREDICTION) for clues in of_models)
     return not has_labels and all(not own or scales.add_up(np.array([each.values for each in own])) for own in scores)
 
 

@@ -14,15 +14,13 @@ from reportgen._util.errors import InputError
 from reportgen._util.wording import quoted, sample
 from reportgen.inputs import cells
 from reportgen.inputs.plan import ModelColumns
-from reportgen.inputs.propose import label_sets, names
-from reportgen.inputs.propose.class_columns import Family
-from reportgen.inputs.propose.models import outputs, stem
-from reportgen.inputs.propose.proposal import Clues
+from reportgen.inputs.roles import label_sets, layouts
+from reportgen.inputs.roles.class_columns import Family
+from reportgen.inputs.roles.clues import Clues
+from reportgen.inputs.roles.outputs import named_answers
+from reportgen.inputs.roles.words import is_output, parse, stem
 from reportgen.inputs.table import Made, Recipe, Table, matching
 
-_OF_THE_TRUTH = (
-    r"[\W_]*(is|has|y|true|truth|actual|gold|label|target|class|gt)s?[\W_].*|.*[\W_](true|actual|gold|label|gt)"
-)
 _MARKS = {"", "0", "1", "no", "yes"}
 
 
@@ -48,7 +46,8 @@ def marked_truth(clues: Clues, others: Sequence[Clues], only_labels: bool) -> Fa
     marks = [
         name
         for name in clues.free
-        if not matching([name], names.NOT_MODELS, names.OUTPUT, *names.OURS.id)
+        if not matching([name], layouts.NOT_MODELS, *layouts.OURS.id)
+        and not is_output(name)
         and clues.columns[name].distinct <= 3
         and set(clues.columns[name].labels) <= _MARKS
     ]
@@ -56,11 +55,6 @@ def marked_truth(clues: Clues, others: Sequence[Clues], only_labels: bool) -> Fa
     for name in marks:
         for affix in re.findall(r"^[^\W_]*[\W_]|[\W_][^\W_]*$", name):
             groups[affix].append(name)
-    for alike in list(groups.values()):  # is_member may stand beside is_cat and is_dog
-        for name in alike if 3 < len(alike) < 50 else ():
-            rest = [other for other in alike if other != name]
-            if np.all(sum(clues.columns[other].values for other in rest) == 1):
-                groups[f"without {name}"] = rest
     found = []
     for group in dict.fromkeys(tuple(group) for group in groups.values() if len(group) > 1):
         for family in (_without_affixes(group), {name: name for name in group}):
@@ -71,7 +65,11 @@ def marked_truth(clues: Clues, others: Sequence[Clues], only_labels: bool) -> Fa
             if answered > 1 or (only_labels and is_one_hot and len(group) > len(marks) - 2):
                 found.append(
                     (
-                        (answered, bool(matching(group, _OF_THE_TRUTH)), len(group) if only_labels else -len(group)),
+                        (
+                            answered,
+                            any(parse(name).roles & {"truth", "label"} for name in group),
+                            len(group) if only_labels else -len(group),
+                        ),
                         family,
                     )
                 )
@@ -92,7 +90,7 @@ def _without_affixes(headers: Sequence[str]) -> Family:
 def _answered(clues: Clues, labels: Collection[str], taken: Collection[str]) -> int:
     """This is how many of the labels some model has a column for, or gives as its answer."""
     keys, free = set(map(cells.label_key, labels)), [name for name in clues.free if name not in taken]
-    given = [len(keys & set(clues.answers(each.reading))) for each in outputs(clues)]
+    given = [len(keys & set(clues.answers(name))) for name in named_answers(clues)[:20]]
     return max([0, *given, *map(len, families(free, labels).values())])
 
 
@@ -106,7 +104,7 @@ def models_of_labels(clues: Clues, labels: Sequence[str], ordered: bool) -> tupl
     table, options = clues.columns.table, clues.options
     given = [table.require(name, "--score") for name in options.score]
     given += [table.require(name, "--prediction") for name in options.prediction]
-    scored, labelled = clues.after(names.MULTILABEL_SCORE), clues.after(names.MULTILABEL_PREDICTION)
+    scored, labelled = clues.after(layouts.MULTILABEL_SCORE), clues.after(layouts.MULTILABEL_PREDICTION)
     if (scored or labelled) and not given:
         return table, [ModelColumns(class_scores=scored, label_predictions=labelled)]
     found = {} if given else families((name for name in clues.free if clues.columns[name].numeric), labels)
@@ -114,15 +112,14 @@ def models_of_labels(clues: Clues, labels: Sequence[str], ordered: bool) -> tupl
         (affix, family, any(clues.columns[name].fractions for name in family.values()))
         for affix, family in found.items()
     ]
-    named = [each.reading for each in (*outputs(clues), *clues.named("score"))]
-    unnamed = [name for name in clues.free if clues.columns[name].words and not parts and not named]
-    for name in dict.fromkeys(given or named or unnamed):
+    named = [name for name in named_answers(clues) if not any(name in family.values() for family in found.values())]
+    for name in dict.fromkeys(given or named):
         column = clues.columns[name]
         if separator := None if column.fractions else label_sets.separator_for(column.column, labels):
             reading = label_sets.read_sets(table.column(name), separator, labels if ordered else ())
             table, family = label_sets.spread(table, name, reading, [*labels, *reading.labels])
             parts.append((name, dict(family), False))
-        elif column.lists and name not in unnamed:
+        elif column.lists:
             table, family = _spread_scores(table, name, labels, ordered)
             parts.append((name, dict(family), True))
         elif given:

@@ -1,0 +1,218 @@
+"""The plan for some tables: the tool, the rows and the join of each, then its models, and then the checks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from reportgen._util.wording import natural_key, sample
+from reportgen.inputs import cells, doubts
+from reportgen.inputs.plan import Basis, Doubt, Input, Plan, TablePlan, settle
+from reportgen.inputs.profile import evidence
+from reportgen.inputs.profile.columns import Profile, Profiles
+from reportgen.inputs.roles import joins, layouts, models, rows, wide, words
+from reportgen.inputs.roles.class_names import with_class_names
+from reportgen.inputs.roles.clues import Clues
+from reportgen.inputs.roles.features import with_features
+from reportgen.inputs.roles.label_columns import models_of_labels
+from reportgen.inputs.roles.scales import scale_of
+from reportgen.inputs.roles.shapes import Draft, on_shared_labels, with_shapes, with_table
+from reportgen.inputs.selection import split_by_model, split_by_run
+from reportgen.inputs.table import DEFAULT_LABELS, Column, Table, matching
+from reportgen.options.values import EVERY_COLUMN, Options
+from reportgen.stats.arrays import Array
+
+
+def make_plan(inputs: Sequence[Input], options: Options) -> Plan:
+    drafts, raised = plan_rows(inputs, options)
+    holder, of_holder = drafts[0]
+    if not holder.truth:
+        return Plan([plan for plan, _ in drafts], [], options)
+    classes = cells.classes_in(holder.table, holder.truth) if isinstance(holder.truth, str) else {}
+    options = with_class_names(options, classes, holder.table.class_names.get(holder.truth_columns[0], ()))
+    holder_ids, tables = _ids(holder), list[TablePlan]()
+    one_model = sum(each.has_models for each in inputs) > 1
+
+    def beside(columns: Sequence[str], rows: Array, ids: Column | None) -> dict[str, Profile]:
+        return {name: evidence.profile_at(holder.table, name, rows, holder_ids, ids) for name in columns}
+
+    for plan, clues in drafts:
+        ids, rows = None if plan is holder else _ids(plan), clues.columns.rows
+        truth = evidence.labels_at(holder.table, holder.truth_columns[0], rows, holder_ids, ids)
+        unused = () if holder.source.has_models else _rest(holder, of_holder).free
+        clues = replace(
+            clues, options=options, classes=classes, truth=truth, described=partial(beside, unused, rows, ids)
+        )
+        clues = replace(clues, truth_name=holder.truth if isinstance(holder.truth, str) else "")
+        if plan.source.has_models:
+            plan = _with_models(plan, _rest(plan, clues), holder, one_model or bool(plan.model_columns))
+            clues = clues if plan.table is clues.columns.table else with_table((plan, clues), plan.table)[1]
+            plan = _with_notices(_with_scales(plan, clues), _rest(plan, clues))
+        raised += doubts.about(plan, rest := _rest(plan, clues))
+        tables.append(with_features(plan, rest, tables) if EVERY_COLUMN in options.features else plan)
+    tables, of_labels = on_shared_labels(tables, options)
+    return Plan(tables, settle(raised + of_labels), options)
+
+
+def _with_scales(plan: TablePlan, clues: Clues) -> TablePlan:
+    if not clues.classes:
+        return plan
+    return replace(plan, models=tuple(replace(model, saved_as=scale_of(clues, model)) for model in plan.models))
+
+
+def _with_notices(plan: TablePlan, rest: Clues) -> TablePlan:
+    """Say which scores are converted, and which columns that could be models are left aside."""
+    origin, notices = plan.table.origin, list(plan.notices)
+    for model in plan.models:
+        if model.saved_as:
+            scores = sample(name for name, reading in model.readings.items() if "scores" in reading)
+            notices.append(
+                f"{origin}: the values of {scores} are read as {model.saved_as}, and shown as probabilities."
+            )
+    if plan.models and not plan.layout and not (rest.options.score or rest.options.features):
+        is_named = bool(plan.models[0].name)
+        aside = [
+            name
+            for name in rest.free
+            if wide.can_be_a_model(rest, name)
+            and (words.is_output(name) or rest.columns[name].probability or (is_named and rest.holds_classes(name)))
+        ]
+        if aside:
+            notices.append(
+                f"{origin}: left aside {sample(aside, 12)}. If that includes a model, name each with --score."
+            )
+    return replace(plan, notices=tuple(notices))
+
+
+def _ids(plan: TablePlan) -> Column | None:
+    return cells.keys(plan.table, plan.roles["id"], may_be_empty=True) if "id" in plan.roles else None
+
+
+def plan_rows(inputs: Sequence[Input], options: Options) -> tuple[list[Draft], list[Doubt]]:
+    """This plans everything but the models. The table that holds the truth comes first."""
+    elsewhere = any(not each.has_models for each in inputs if options.labels or each.table.find("y_true"))
+    drafts = [
+        (replace(plan, input=at), clues)
+        for at, each in enumerate(inputs)
+        for plan, clues in _with_row_roles(each, options, elsewhere)
+    ]
+    drafts = with_shapes([(replace(plan, position=at), clues) for at, (plan, clues) in enumerate(drafts)], options)
+    holder = next((draft for draft in drafts if draft[0].truth), drafts[0])
+    drafts = [holder, *(draft for draft in drafts if draft is not holder)]
+    if not holder[0].truth:
+        return drafts, []
+    with_truth = [replace(clues, free=(*_rest(plan, clues).free, *plan.truth_columns[:1])) for plan, clues in drafts]
+    named = [plan.roles.get("id") for plan, _ in drafts]
+    shared = list(joins.shared_keys(with_truth, named)) if len(drafts) > 1 else []
+    key = joins.joining_key(shared, named)
+    for at, name in enumerate(key.columns if key else ()):
+        plan, clues = drafts[at]
+        if name and name != plan.roles.get("id"):
+            drafts[at] = (
+                replace(plan, roles=plan.roles | {"id": name}, bases=plan.bases | {name: Basis.WEAK_NAME}),
+                clues,
+            )
+    if len(drafts) == 1 or (all(named) and not key):
+        return drafts, []
+    plans = [plan for plan, _ in drafts]
+    raised = doubts.joins.about([plan.table for plan in plans], shared, key, options)
+    return drafts, raised or ([] if key else list(doubts.joins.shuffled_alone(plans))[:1])
+
+
+def _rest(plan: TablePlan, clues: Clues) -> Clues:
+    """Take the columns in use out of the free ones. Slicing by a model's output does not take it from the model."""
+    taken = set(matching(clues.free, *clues.layout.fold, *clues.layout.model))
+    for name, reading in plan.readings.items():
+        is_output = matching([name], *clues.layout.prediction) or (words.is_output(name) and not words.stem(name))
+        if reading != "slice" or plan.models or not is_output:
+            taken.add(name)
+    return replace(clues, free=tuple(name for name in clues.free if name not in taken))
+
+
+def _with_row_roles(source: Input, options: Options, truth_elsewhere: bool) -> Iterator[Draft]:
+    table = source.table
+    wanted = {role: getattr(options, role) for role in ("id", "fold", "group", "weight")}
+    wanted |= {f"slice {name}": name for _, name in options.divisions}
+    wanted |= options.cost_columns
+    wanted |= {f"feature {name}": name for name in options.named_features if name not in (options.group, options.id)}
+    roles = {role: name for role, given in wanted.items() if given and (name := table.find(given))}
+    outputs = {
+        table.find(name) for name in (*options.score, *options.prediction, *options.model_column) if source.has_models
+    }
+    if not truth_elsewhere and options.truth:
+        outputs.discard(table.find(options.truth))
+    run = table.find(options.run) if options.run and source.has_models else None
+    reserved = {run, DEFAULT_LABELS, options.count and table.find(options.count), *outputs}
+    reserved |= {name for role, name in roles.items() if role != "group" and not role.startswith("slice ")}
+    free = tuple(name for name in table.names if name not in reserved)
+    clues = Clues(Profiles(table), options, layouts.NO_TOOL, free)
+    if source.has_models:
+        clues = replace(clues, layout=rows.tool_of(clues, truth_elsewhere))
+    truth, truth_basis = rows.truth_of(clues, not source.has_models)
+    bases = dict.fromkeys(roles.values(), Basis.FLAG)
+    if not options.id and (key := rows.id_of(clues)):
+        roles["id"], bases[key] = key, Basis.NAME
+    parts = tuple(matching(table.names, *clues.layout.fold))
+    fold_parts = parts if roles.get("fold") in parts and len(parts) > 1 else ()
+    plan = TablePlan(source, table, clues.layout.name, roles, truth, fold_parts)
+    plan = replace(plan, bases=bases | dict.fromkeys(plan.truth_columns, truth_basis), run_column=run)
+    if source.has_models:
+        unclaimed = replace(clues, free=tuple(name for name in clues.free if name not in plan.readings))
+        long, basis = rows.model_columns_of(unclaimed, next(iter(plan.truth_columns), None), roles.get("id"))
+        plan = replace(plan, model_columns=long, bases=plan.bases | dict.fromkeys(long, basis))
+    if not plan.model_columns and run is None:
+        yield plan, clues
+    else:
+        yield from _split(plan, clues)
+
+
+def _split(plan: TablePlan, clues: Clues) -> Iterator[Draft]:
+    """Yield the rows of each model and run of a long table."""
+    table, run = plan.table, plan.run_column
+    by_model: Sequence[tuple[str | None, Table]] = (
+        list(split_by_model(table, plan.model_columns)) if plan.model_columns else [(None, table)]
+    )
+    for name, run_name, part in ((name, *each) for name, own in by_model for each in split_by_run(own, run)):
+        profiles = Profiles(part)  # here a model that has only labels leaves its scores empty, and the other way round
+        free = tuple(column for column in clues.free if not words.is_output(column) or not profiles[column].empty)
+        split = replace(plan, table=part, model_name=name, among_others=len(by_model) > 1, run=run_name)
+        yield split, replace(clues, columns=profiles, free=free)
+
+
+def _with_models(plan: TablePlan, clues: Clues, holder: TablePlan, one_model: bool) -> TablePlan:
+    if isinstance(holder.truth, dict):
+        if isinstance(plan.truth, str) and plan.truth in holder.truth:  # a label that happens to be called y
+            plan, clues = replace(plan, truth=None), replace(clues, free=(*clues.free, *plan.truth_columns))
+        labels, given = list(holder.truth), list(clues.options.classes)
+        numbered = sorted(labels, key=natural_key) == list(map(str, range(len(labels))))
+        labels = given if set(given) == set(labels) else sorted(labels, key=natural_key) if numbered else labels
+        table, several = models_of_labels(clues, labels, numbered or labels == given or not holder.table.made_from)
+        bases = {name: Basis.OUR_NAME for each in several for name in each.readings}
+        return _with_default_labels(replace(plan, table=table, models=tuple(several), bases=plan.bases | bases), clues)
+    stated = plan.table.find(clues.options.confidence_column) if clues.options.confidence_column else None
+    clues = replace(clues, free=tuple(name for name in clues.free if name != stated))
+    answer = _answer_under_the_truths_name(plan, clues, holder, one_model)
+    if answer:
+        plan = replace(plan, truth=None)
+    found, bases = models.models_of(clues, one_model, answer)
+    found = tuple(models.with_confidence(clues, each, len(found) > 1) for each in found)
+    added = {each.confidence: Basis.FLAG if stated else Basis.NAME for each in found if each.confidence}
+    return _with_default_labels(replace(plan, models=found, bases=plan.bases | added | bases), clues)
+
+
+def _answer_under_the_truths_name(plan: TablePlan, clues: Clues, holder: TablePlan, one_model: bool) -> str | None:
+    """Return a column that is named like the truth but differs from --labels, as in a contest's submission."""
+    if holder.source.has_models or clues.options.score or clues.options.prediction:
+        return None
+    own = plan.truth if isinstance(plan.truth, str) else plan.table.find(clues.truth_name)
+    if own is None or not ((clues.columns[own].labels != clues.truth) & (clues.truth != "")).any():
+        return None
+    others = models.models_of(replace(clues, free=tuple(name for name in clues.free if name != own)), one_model)[0]
+    if not others or others[0].in_unit_range or clues.holds_scores(own):
+        return own
+    return own if not others[0].prediction and models.gives_labels(clues, others[0], own) else None
+
+
+def _with_default_labels(plan: TablePlan, clues: Clues) -> TablePlan:
+    if DEFAULT_LABELS not in plan.table.types or set(clues.columns[DEFAULT_LABELS].labels) != {"1"}:
+        return plan
+    return replace(plan, models=tuple(replace(model, has_default_labels=True) for model in plan.models))

@@ -1,0 +1,153 @@
+"""The roles that describe the rows: a table's tool, its truth, its ids, and the models' names in a long table."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.inputs import cells, limits
+from reportgen.inputs.plan import Basis
+from reportgen.inputs.profile import evidence, repeats
+from reportgen.inputs.roles import layouts, words
+from reportgen.inputs.roles.clues import Clues, question
+from reportgen.inputs.table import matching
+
+
+def tool_of(clues: Clues, truth_elsewhere: bool) -> layouts.Layout:
+    for tool in layouts.TOOLS:
+        is_marked = all(matching(clues.columns.table.names, mark) for mark in tool.marks)
+        if is_marked and (not tool.proof or _borne_out(replace(clues, layout=tool), truth_elsewhere)):
+            return tool
+    return layouts.NO_TOOL
+
+
+def _borne_out(clues: Clues, truth_elsewhere: bool) -> bool:
+    """Check a layout in which `label` is the prediction, though that is more often the truth."""
+    table, options, tool = clues.columns.table, clues.options, clues.layout
+    label, score = (matching(table.names, mark)[0] for mark in tool.marks[-2:])
+    others = [name for name in table.names if name != label and not matching([name], tool.marks[-1])]
+    others = [name for name in others if not matching([name], layouts.IDS, layouts.NOT_MODELS)]
+    if options.score or options.prediction or any(words.parse(name).output == "prediction" for name in others):
+        return False
+    if options.truth:
+        truth_elsewhere = table.find(options.truth) != label
+    elif any(_claim(name, ()) in (0, 2) for name in others) or (others and (label, score) == ("Label", "Score")):
+        truth_elsewhere = True
+    answers = clues.columns[label]
+    if not truth_elsewhere or tool.proof == "confidence":
+        return truth_elsewhere and evidence.is_confidence(clues.columns[score], answers.labels, answers.distinct)
+    scores = {cells.label_key(label): clues.columns[name] for label, name in clues.after(tool.prefix).items()}
+    values = {label: column.values for label, column in scores.items()}
+    return evidence.adds_to_one(list(scores.values())) and evidence.reproduces(values, answers.labels)
+
+
+def _claim(name: str, predicted: tuple[frozenset[str], ...]) -> int | None:
+    """Return how strongly a header names the truth, from 0 down. `predicted` holds what the outputs' headers name."""
+    header = words.parse(name)
+    is_predicted = bool(header.subject) and any(header.subject <= subject for subject in predicted)
+    if header.roles & {"about", *words.OUTPUTS}:
+        return None
+    if "truth" in header.roles:
+        return 0 if not header.rest else 1 if is_predicted else 3
+    if "label" in header.roles and not header.rest:
+        return 2 if matching([name], "labels?|targets?|y_test|label_ids") else 3
+    if "label" in header.roles or (is_predicted and "key" not in header.roles):
+        return 4 if is_predicted else 5  # as `churn` is beside `churn_pred`
+    return None
+
+
+def truth_candidates(clues: Clues) -> list[str]:
+    """Return the columns with the best claim to be the truth. More than one leave the role open."""
+    # Beside a column called false, one called true is a class's probability.
+    taken = matching(clues.free, *clues.layout.prediction, "true" if matching(clues.free, "false") else "")
+    predicted = tuple(words.parse(name).subject for name in clues.free if words.is_output(name))
+    claims = {name: _claim(name, predicted) for name in clues.free if name not in taken}
+    divided = [clues.columns.table.find(name) for _, name in clues.options.divisions]
+    ranks = {name: rank for name, rank in claims.items() if rank is not None and (rank < 3 or name not in divided)}
+    ranks = {
+        name: rank for name, rank in ranks.items() if (rank <= 2 and len(ranks) == 1) or _can_be_truth(clues, name)
+    }
+    if not ranks:
+        return []
+    best = [name for name in ranks if ranks[name] == min(ranks.values())]
+    labels = clues.columns[best[0]].labels
+    if ranks[best[0]] == 2:  # beside `y` or `actual_churn`, a column called `label` may as well be the prediction
+        best += [name for name in ranks if ranks[name] == 3 and set(clues.columns[name].labels) == set(labels)]
+    is_same = [name for name in best if _says_the_same(clues, name, best[0])]
+    if len(is_same) < len(best):
+        return best
+    # Of a class's name and its number, take the one that the models use, and else the name.
+    used = {word for subject in predicted for word in subject}
+    for name in [name for name in clues.free if words.parse(name).output == "prediction"][:20]:
+        used.update(clues.columns[name].labels)
+    forms = [*best, *(name for name in ranks if name not in best and _says_the_same(clues, name, best[0]))]
+    return [max(forms, key=lambda name: (len(set(clues.columns[name].labels) & used), clues.columns[name].words > 0))]
+
+
+def _can_be_truth(clues: Clues, name: str) -> bool:
+    column = clues.columns[name]
+    return not column.empty and not (column.fractions and column.distinct > min(20, len(column.values) / 2))
+
+
+def _says_the_same(clues: Clues, name: str, other: str) -> bool:
+    """Return whether two columns are equal, or one has the names for the other's numbers."""
+    ours, theirs = clues.columns[name], clues.columns[other]
+    is_recoded = set(ours.labels) != set(theirs.labels) and evidence.is_recoding(ours, theirs.labels)
+    return bool((ours.labels == theirs.labels).all()) or (is_recoded and ours.distinct == theirs.distinct)
+
+
+def truth_of(clues: Clues, only_labels: bool) -> tuple[str | dict[str, str] | None, Basis]:
+    """Return the column of true labels, or one for each label."""
+    table = clues.columns.table
+    if clues.options.truth:
+        name = table.find(clues.options.truth)
+        return name if name in clues.free else None, Basis.FLAG
+    for layout, basis in ((clues.layout, Basis.TOOL), (layouts.OURS, Basis.OUR_NAME)):
+        if named := matching(clues.free, *layout.truth):
+            if len(named) > 1:
+                raise question(table.origin, "the true labels", named, "Name it with --truth.")
+            return named[0], basis
+    if several := clues.after(layouts.MULTILABEL_TRUTH):
+        limits.check_labels(table.origin, len(several))
+        return several, Basis.OUR_NAME
+    if candidates := truth_candidates(clues):
+        is_plain = _claim(candidates[0], ()) in (0, 2)
+        return candidates[0] if len(candidates) == 1 else None, Basis.NAME if is_plain else Basis.WEAK_NAME
+    divided = [name for _, name in clues.options.divisions]
+    rest = [name for name in clues.free if not matching([name], layouts.NOT_MODELS) and name not in divided]
+    rest = [name for name in rest if only_labels and not words.is_key(name)]
+    # A column with another value in every row, such as a text, holds no classes.
+    rest = [name for name in rest if clues.columns[name].distinct < len(clues.columns.rows)] or rest
+    return rest[0] if len(rest) == 1 else None, Basis.PLACE
+
+
+def id_of(clues: Clues) -> str | None:
+    folds = matching(clues.free, *clues.layout.fold)
+    free = [name for name in clues.free if name not in folds or clues.columns[name].distinct == len(clues.columns.rows)]
+    for patterns in (clues.layout.id, layouts.OURS.id, (layouts.IDS,)):
+        if len(named := matching(free, *patterns)) > 1:
+            raise question(clues.columns.table.origin, "the ids", named, "Name it with --id.")
+        if named:
+            return named[0]
+    return None
+
+
+def model_columns_of(clues: Clues, truth: str | None, id_column: str | None) -> tuple[tuple[str, ...], Basis]:
+    """Return the columns that name the model of each row of a long table."""
+    table = clues.columns.table
+    if given := tuple(dict.fromkeys(table.require(name, "--model-column") for name in clues.options.model_column)):
+        return given, Basis.FLAG
+    varied = [name for name in matching(clues.free, *clues.layout.model) if repeats.codes(table, name).any()]
+    if len(varied) == 2:
+        first, second = (repeats.codes(table, name).astype(np.int64) for name in varied)
+        varied = varied[: 1 if len(np.unique(first * table.rows + second)) == first.max() + 1 else 2]
+    if varied:
+        return tuple(varied), Basis.TOOL
+    named = [
+        name
+        for name in matching(clues.free, "model|model_name") or matching(clues.free, layouts.MODEL_NAMES)
+        if not clues.columns[name].fractions and not clues.columns[name].lists
+        if clues.options.run or repeats.could_repeat(table, name, truth, id_column)  # runs may differ in number
+    ]
+    if len(named) > 1:
+        raise question(table.origin, "the models' names", named, "Name it with --model-column.")
+    return tuple(named), Basis.NAME
