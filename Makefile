@@ -66,6 +66,7 @@ bench: $(VENV)/.spark pango $(PEERS)/.installed
 intervals: $(READY)
 	$(BIN)/python benchmarks/decisions.py
 	$(BIN)/python benchmarks/choice.py $(POPULATIONS)
+	$(BIN)/python benchmarks/promises.py $(POPULATIONS)
 	$(BIN)/python benchmarks/segments.py
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/own_intervals.py

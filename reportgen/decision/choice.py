@@ -11,6 +11,10 @@ from reportgen.decision.review import Review
 from reportgen.options.values import Options
 from reportgen.record.core import Finding, Requirement
 
+# The interval between two tuned models already holds the luck of their thresholds, which the bound adds again, and the
+# more so on few events. These factors on it make the bound hold in about 96% of the draws of benchmarks/choice.py.
+_EVENTS, _REACH = (200, 1000), (0.8, 1.15)
+
 
 @dataclass(frozen=True)
 class Advice:
@@ -154,11 +158,13 @@ def could_lose(review: Review, rivals: Sequence[str]) -> float:
     """
     model, metric = review.subject.name, review.metrics[review.deciding]
     close = sum(not review.contest.beats(model, name) for name in rivals)
-    level = 1 - 2 * review.alpha / max(close, 2)
-    usual, most = _threshold_loss(review)
+    tail, reach = review.alpha / max(close, 2), 1.0
+    if review.subject.source == "tuned" and review.deciding == review.aim.goal.metric and not review.aim.goal.limits:
+        tail, reach = review.alpha, float(np.interp(review.scarcest()[1], _EVENTS, _REACH))
+    usual, most = _threshold_loss(review, 1 - max(tail, review.alpha / 2))
     bounds = [most]
-    for gain, highest in (_most_gained(review, name, model, level) for name in rivals):
-        bounds.append(gain + usual + math.hypot(highest - gain, most - usual))
+    for gain, highest in (_most_gained(review, name, model, 1 - 2 * tail) for name in rivals):
+        bounds.append(gain + usual + math.hypot(reach * (highest - gain), most - usual))
     value = review.subject.measures[metric.name].value
     room = metric.high - value if metric.direction > 0 else value - metric.low
     if math.isfinite(bound := float(np.max(bounds))):
@@ -166,10 +172,10 @@ def could_lose(review: Review, rivals: Sequence[str]) -> float:
     return room if math.isfinite(room) else abs(value)
 
 
-def _threshold_loss(review: Review) -> tuple[float, float]:
+def _threshold_loss(review: Review, level: float) -> tuple[float, float]:
     """Return what the subject's threshold loses against its best one: on average, and at most."""
     model, goal = review.subject, review.aim.goal
     if model.source in ("given", "saved") or review.deciding != goal.metric or not review.engine.can_tune(model.name):
         return 0.0, 0.0
     losses = review.engine.tuned(model.name, goal).losses[1:]
-    return max(float(losses.mean()), 0.0), max(float(np.quantile(losses, (1 + review.options.confidence) / 2)), 0.0)
+    return max(float(losses.mean()), 0.0), max(float(np.quantile(losses, level)), 0.0)

@@ -148,10 +148,8 @@ class Review:
 
     def scarcest(self) -> tuple[str, float]:
         """Return the class in the truth that has the fewest independent rows, and how many."""
-        sizes = zip(self.facts.classes, self.facts.class_sizes, strict=True)
-        counts = [
-            (name, size.positive_units) for name, size in sizes if size.positive_units or self.facts.task == "binary"
-        ]
+        sizes = zip(self.facts.classes, self.facts.events, strict=True)
+        counts = [(name, events) for name, events in sizes if events or self.facts.task == "binary"]
         return min(counts, key=lambda entry: entry[1])
 
 

@@ -141,7 +141,10 @@ class Engine:
         """`challenge` names a leader, and the metric on which to look for its rival in each level."""
         options, partitions = self._options, [each for each in self.facts.partitions if each.kind == kind]
         coded, paired = list(map(self._coded, partitions)), None if options.run else challenge
-        found = levels.measure(self._data, self._by_model, coded, names, paired, options)
+        data = self._data
+        if kind == "time" and data.by_row:  # a period is judged as it was, not as a sample of days
+            data = replace(data, design=data.by_row)
+        found = levels.measure(data, self._by_model, coded, names, paired, options)
         self._note_errors(each for own in found for level in own for each in level.measures.values())
 
         def over_runs(level: Level) -> Level:

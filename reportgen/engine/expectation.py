@@ -18,11 +18,13 @@ from reportgen.stats.compare import Comparison
 from reportgen.stats.counts import Counts, Formula
 from reportgen.stats.intervals import Measure, moved, widened
 from reportgen.stats.resampling import centred
-from reportgen.stats.tuning import Tuning, on_new_rows
+from reportgen.stats.tuning import Tuning, of_winning, on_new_rows
 
 # Near a smooth optimum, two tuned models also differ by luck that thresholds judged on all the rows do not show.
 # This factor on the variance from rechoosing was set by the tuning designs of benchmarks/decisions.py.
 _AT_AN_OPTIMUM = 3.0
+_UNDERSTATED = 1.3  # resamples overstate how far apart the models are, and so understate the luck of winning
+_FADING = (6, 16)  # how far behind, in multiples of that luck
 
 
 def expected(counted: Assessment, thresholds: Thresholds, aim: Aim, options: Options) -> Assessment:
@@ -31,11 +33,11 @@ def expected(counted: Assessment, thresholds: Thresholds, aim: Aim, options: Opt
     if tuner is None or not thresholds.tunings:
         return counted
     tuned_for = options.metrics[aim.metric if aim.held_equal else aim.goal.metric]
-    models, moves = [], []
+    models, moves, winning = [], [], _of_winning(thresholds, aim)
     for summary, model in zip(counted.models, tuner.data.models, strict=True):
         tuning, move = thresholds.tunings.get(model.algorithm), None
         if tuning:
-            summary = _corrected(summary, model.algorithm, tuner, tuning, aim, options)
+            summary = _corrected(summary, model.algorithm, tuner, tuning, winning[model.algorithm], aim, options)
         if tuning and model.algorithm != thresholds.reference:
             move = centred(tuned_for.direction * tuning.if_rechosen[1:])
         models.append(summary)
@@ -55,11 +57,26 @@ def expected(counted: Assessment, thresholds: Thresholds, aim: Aim, options: Opt
     return replace(counted, models=models, comparisons=comparisons)
 
 
+def _of_winning(thresholds: Thresholds, aim: Aim) -> dict[str, Array]:
+    """Return, for each tuned model, the flattery of being picked.
+
+    All that are close to the best share it, so that it changes no difference between them. It fades out for those that
+    could not have won.
+    """
+    tunings = thresholds.tunings
+    in_rates, in_merit = of_winning(list(tunings.values()))
+    if not in_merit or aim.metric != aim.goal.metric:
+        return dict.fromkeys(tunings, np.zeros_like(in_rates))
+    top = np.nanmax([tuning.at_best[0] for tuning in tunings.values()])
+    behind = {name: np.nan_to_num(top - tuning.at_best[0]) / in_merit for name, tuning in tunings.items()}
+    return {name: in_rates * _UNDERSTATED * np.interp(gap, _FADING, (1, 0)) for name, gap in behind.items()}
+
+
 def _corrected(
-    model: ModelSummary, algorithm: str, tuner: Tuner, tuning: Tuning, aim: Aim, options: Options
+    model: ModelSummary, algorithm: str, tuner: Tuner, tuning: Tuning, winning: Array, aim: Aim, options: Options
 ) -> ModelSummary:
     data, counted = tuner.data, model.counted.at(tuner.data.targets)
-    corrected = on_new_rows(counted, *tuner.optimism(algorithm, tuning))
+    corrected = on_new_rows(counted, *(tuner.optimism(algorithm, tuning) + winning))
     for limit in aim.goal.limits:  # what the rows show with confidence is not corrected away
         breaks = (limit.slack(limit.rate(corrected)) < 0) & np.array(tuning.attainable)
         corrected = Counts(*np.where(breaks, counted.cells, corrected.cells))
@@ -69,7 +86,9 @@ def _corrected(
         if not is_priced_by_row(metric, options):
             return float(_gap(formula, counted, corrected))
         costs = tuner.counts_at(algorithm, tuning.chosen, metric.name).at(0)
-        return float(_gap(formula, costs, on_new_rows(costs, *tuner.optimism(algorithm, tuning, metric.name))))
+        return float(
+            _gap(formula, costs, on_new_rows(costs, *(tuner.optimism(algorithm, tuning, metric.name) + winning)))
+        )
 
     of_labels = [options.metrics[name] for name in model.measures if options.metrics[name].needs == "labels"]
     optimism = {metric.name: optimism_of(metric) for metric in of_labels}

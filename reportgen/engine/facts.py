@@ -28,6 +28,7 @@ def facts_of(data: Predictions, validation: Validation | None) -> Facts:
         total_weight=design.total,
         effective_rows=design.effective_rows,
         units=None if design.units is None else design.unit_count,
+        days_are_units=data.by_row is not None,
         df=design.df,
         partitions=tuple(partitions),
         fingerprints=(data.fingerprint, data.fingerprint_without_ids),

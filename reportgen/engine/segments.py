@@ -22,7 +22,6 @@ from reportgen.stats.segments import Binned, Rule, Target
 _MOST_CELLS, _MOST_SEARCHED, _MOST_CONFIRMING = 20_000_000, 40_000, 150_000
 _TRIED = {"weak": 5, "behind": 3}
 _MATERIAL = {"weak": 1.3, "behind": 1.1}  # times the loss that it is held against
-_SEEN = 5.5  # a tenth of the rows that stands out by this many standard errors is mostly found and confirmed
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ def find(
         lambda: design.take(design.column(np.flatnonzero, second)), lambda: gathered(design, first, *columns)
     )
     if len(sample[0]) < 2 * segments.FEWEST_ROWS or held.unit_count < 4:
-        return Search([], len(data.features), 0, None)
+        return Search([], len(data.features), 0)
     actual, weights, usual, own, *rest = sample
     rival, codes = rest[: len(labels) - 1], rest[len(labels) - 1 :]
     # A threshold that does not suit some rows trades one kind of error for the other, which their sum hides.
@@ -75,14 +74,11 @@ def find(
             earlier.append(marks)
     on_held = partial(design.pick, rows=design.column(np.flatnonzero, second))
     loss, level = on_held(losses[0]), (1 - options.confidence) / 2 / max(len(candidates), 1)
-    harms, visible = together(
-        lambda: for_each(lambda each: _confirmed(each, loss, on_held, held, level), candidates),
-        lambda: _visible(loss, on_held(expected), held),
-    )
+    harms = for_each(lambda each: _confirmed(each, loss, on_held, held, level), candidates)
     kept = _distinct([each for each, harm in zip(candidates, harms, strict=True) if harm], codes)
-    harm_of = {id(each): harm for each, harm in zip(candidates, harms, strict=True)}
+    harm_of = {id(each): harm or 0.0 for each, harm in zip(candidates, harms, strict=True)}
     found = for_each(lambda each: _measured(data, labels, each, second, harm_of[id(each)], names, options), kept)
-    return Search(sorted(found, key=lambda each: -each.harm), len(data.features), held.rows, visible)
+    return Search(sorted(found, key=lambda each: -each.harm), len(data.features), held.rows)
 
 
 def _confirmed(
@@ -114,14 +110,6 @@ def _confirmed(
     if segments.p_of_excess(mean - max(elsewhere, 0), variance, df) >= level:
         return None
     return float((whole[1] - whole[2]) / (whole[1] + rest[1]))
-
-
-def _visible(loss: Column, expected: Column, design: Design) -> float | None:
-    """A tenth of the rows with this many times the usual loss would most likely be found."""
-    total, (squares, _) = together(
-        lambda: design.sum(loss), lambda: design.scatter(design.derived(np.subtract, loss, expected))
-    )
-    return 1 + _SEEN * (squares / 0.09) ** 0.5 / total if total else None
 
 
 def _distinct(found: list[_Candidate], codes: Sequence[Array]) -> list[_Candidate]:

@@ -1,5 +1,6 @@
 """A model can answer only where it is sure. This gives accuracy against coverage, and the cut-off for a target."""
 
+import bisect
 from dataclasses import replace
 from functools import partial
 
@@ -91,7 +92,12 @@ def selective(
         wrong, design.derived(partial(labelling.reaches, np.inf if cut is None else cut), confidence), design
     )
     rates = (rate(cells, each) for each in (Rate((TP, FP), (TN, FN)), Rate((FP,), (TP,))))
-    return replace(found, automated=Automated(cut, validation is not None, *rates))
+    return replace(
+        found,
+        automated=Automated(
+            cut, _best_promise(chosen_on, options.confidence, design.df), validation is not None, *rates
+        ),
+    )
 
 
 def _by_confidence(confidence: Column, wrong: Column, design: Design) -> Selective:
@@ -122,6 +128,13 @@ def _most_coverage(found: Selective, target: float, confidence: float, df: float
         return np.asarray(accuracy - margin >= target)
 
     return int(np.flatnonzero(clear(confidence))[-1]) if clear(1 - (1 - confidence) / _LOOKS).any() else None
+
+
+def _best_promise(found: Selective, confidence: float, df: float) -> float:
+    """Return the highest target, in steps of 0.001, for which there is a cut-off."""
+    targets = range(1, 1000)
+    reached = bisect.bisect_left(targets, True, key=lambda at: _most_coverage(found, at / 1000, confidence, df) is None)
+    return reached / 1000
 
 
 def _on_validation(validation: Predictions, name: str, cuts: dict[int, Cut]) -> Selective:

@@ -56,6 +56,7 @@ class Facts:
     total_weight: float
     effective_rows: float
     units: int | None  # groups or repeated ids; None when rows are independent
+    days_are_units: bool
     df: float
     partitions: tuple[Partition, ...]
     fingerprints: tuple[str, ...]  # with the ids, and without
@@ -80,6 +81,11 @@ class Facts:
     def per_repeat(self, counts: Any) -> Any:
         """Return counts as a mean over the repeats of a cross-validation, so that each row counts once."""
         return counts if self.distinct_rows == self.rows else counts / (self.rows / self.distinct_rows)
+
+    @property
+    def events(self) -> list[float]:
+        """How many independent rows each class has. Days widen the intervals, but make no class rare."""
+        return [size.positive_rows if self.days_are_units else size.positive_units for size in self.class_sizes]
 
     @property
     def plain(self) -> bool:
@@ -199,6 +205,7 @@ class Automated:
     """These figures are at the cut-off for the target accuracy."""
 
     cut: float | None  # None where no cut-off reaches the target
+    best_promise: float  # the highest accuracy that some cut-off shows
     by_validation: bool
     coverage: Measure
     accuracy: Measure
@@ -295,7 +302,6 @@ class Search:
     segments: list[Segment]  # worst first
     features: int
     confirming_rows: int
-    visible: float | None  # a tenth of the rows with this many times the usual loss would most likely be found
 
 
 @dataclass(frozen=True)

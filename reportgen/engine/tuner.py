@@ -161,15 +161,14 @@ class Tuner:
     def grids(self, algorithm: str) -> Grids:
         return self._grids[algorithm]
 
-    def optimism(self, algorithm: str, tuning: Tuning, metric: str | None = None) -> tuple[Array, Array]:
+    def optimism(self, algorithm: str, tuning: Tuning, metric: str | None = None) -> Array:
         """Return, by target, what tuning adds to the recall and takes from the false alarm rate.
 
         For a `metric` that prices each row, the rates are shares of the costs.
         """
         tables = self._summed(algorithm, metric)
         by_target = [optimism(self._draws(tables, label), picks) for label, picks in enumerate(tuning.picks)]
-        in_recall, in_false_alarms = np.array(by_target).T
-        return in_recall, in_false_alarms
+        return np.array(by_target).T
 
     def counts(self, algorithm: str, labellings: Mapping[str, Labelling], metric: str | None = None) -> Counts:
         """Return the shares of the rows that its labels give, by resample and by target, as a mean of its runs."""

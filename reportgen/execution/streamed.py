@@ -74,6 +74,9 @@ class StreamedDesign(Design):
     def reweighted(self, factors: Column) -> "StreamedDesign":
         return cast(StreamedDesign, super().reweighted(factors)).measured()
 
+    def with_units(self, units: Column, count: int) -> "StreamedDesign":
+        return replace(self, units=units, known_slots=count, groups=count).measured()
+
     def unweighted(self) -> "StreamedDesign":
         return StreamedDesign(self.rows, anchor=self.anchor, keys=self.keys, draws=self.draws, edges=self.edges)
 

@@ -146,6 +146,7 @@ class Predictions:
     fingerprint_without_ids: str = ""  # to compare with a report that had none
     whole_support: Array | None = None  # for part of the rows, the support among all of them
     known_sizes: list[ClassSize] | None = None  # where finding them again would take a pass
+    by_row: Design | None = None  # where days are the units, the design without them
     as_sampled: Design | None = None  # under --prevalence, the design before each class was reweighted
     class_factors: Array | None = None  # and by what
     known: Array | None = None  # like a multilabel truth that has gaps; where this is false, so is the truth
@@ -244,7 +245,10 @@ class Predictions:
         wanted = np.where(np.arange(2) == self.positive, share, 1 - share)
         factors = wanted * self.design.total / self.support
         design = self.design.reweighted(self.design.column(factors.take, self.truth))
-        return replace(self, design=design, as_sampled=self.design, class_factors=factors, known_sizes=None)
+        by_row = self.by_row and self.by_row.reweighted(self.design.column(factors.take, self.truth))
+        return replace(
+            self, design=design, by_row=by_row, as_sampled=self.design, class_factors=factors, known_sizes=None
+        )
 
     def take(self, rows: Column) -> "Predictions":
         """These rows alone, with the scores but none of the other columns."""

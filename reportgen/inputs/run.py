@@ -24,6 +24,7 @@ from reportgen.inputs import learning_curves, option_fit, saving
 from reportgen.inputs.engine_choice import choose_engine
 from reportgen.inputs.formats import memory
 from reportgen.inputs.load.class_order import with_steps
+from reportgen.inputs.load.days import with_days_as_units
 from reportgen.inputs.load.protected import with_protected
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.predictions import Predictions, Validation
@@ -121,7 +122,7 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
             data = with_reference(data, earlier, reading)
         elif validation:
             data = with_validation_as_reference(data, validation.data, options)
-        data = with_steps(with_protected(data, options), options)
+        data = with_days_as_units(with_steps(with_protected(data, options), options))
         if options.prevalence is not None:
             data = data.at_prevalence(options.prevalence)
             validation = validation and dataclasses.replace(

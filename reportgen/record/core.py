@@ -163,6 +163,7 @@ class StudyDesign(Part, frozen=True):
     groups: int | None
     distinct_rows: int
     absent_classes: list[str]
+    days: int | None = None  # or periods, where they differ so much that they are the units
 
 
 class InputFile(Part, frozen=True):

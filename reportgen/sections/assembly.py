@@ -96,6 +96,7 @@ def assemble(
         design=StudyDesign(
             total_weight=facts.total_weight if facts.sampled_weights else facts.rows,
             effective_rows=facts.effective_rows,
+            days=facts.units if facts.days_are_units else None,
             groups=(facts.units or facts.rows) if options.group else None,
             distinct_rows=facts.distinct_rows,
             absent_classes=[name for name, support in zip(facts.classes, facts.support, strict=True) if not support],

@@ -127,6 +127,9 @@ class Design:
         """
         return reduce(add, (step(batch, *(_part(column, rows) for column in columns)) for rows, batch in self.batches))
 
+    def with_units(self, units: Column, count: int) -> "Design":
+        return replace(self, units=units)
+
     def for_each(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """The items do not depend on each other, so on streamed rows they share their passes."""
         return [function(item) for item in items]

@@ -9,6 +9,7 @@ from reportgen.stats.arrays import Array
 
 _FLOORS = np.array([0, 0.002, 0.005, 0.01, 0.015, 0.022, 0.03, 0.04, 0.053, 0.07, 0.09, 0.115, 0.15, 0.2, 0.26, 0.33])
 _BINS, _STEPS = 48, 8
+_SURE = 0.95
 
 
 def stacking_weights(evidence: Array, truth: Array) -> Array:
@@ -90,6 +91,18 @@ def floors(margins: Array, labelled: Array, z: float, both: bool = True) -> Floo
     shares = (p * missed + (1 - p) * invented) @ rows / rows.sum()
     # Of those that fit about as well, the one with the fewest wrong labels is taken.
     best = int(np.where(likelihood >= likelihood.max() - 0.25, shares, np.inf).argmin())
-    fitting = shares[likelihood >= likelihood.max() - (z**2 + 1) / 2]
+    fits = likelihood >= likelihood.max() - (z**2 + 1) / 2
+    fitting = shares[fits]
+    if not _can_be_told_apart(p[best], rows, missed[fits], invented[fits] if both else None):
+        return Floors(np.array([0.0, 0.0, fitting.max()]), float(slope[0, 0]), float(offset[0, 0]), 0.0, 0.0)
     fitted = np.column_stack([slope, offset, missed, invented])[best].tolist()
     return Floors(np.array([shares[best], fitting.min(), fitting.max()]), *fitted)
+
+
+def _can_be_told_apart(chances: Array, rows: Array, missed: Array, invented: Array | None) -> bool:
+    """Return whether a floor is one of wrong labels, and not of events that no model could foresee.
+
+    The models must be sure of most rows and, of two classes, the floor must show under both.
+    """
+    is_sure = (chances > _SURE) | ((chances < 1 - _SURE) & (invented is not None))
+    return bool(rows[is_sure].sum() > rows.sum() / 2 and missed.min() > 0 and (invented is None or invented.min() > 0))

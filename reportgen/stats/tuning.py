@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+import scipy
 
 from reportgen.stats.arrays import Array, ratio
 from reportgen.stats.counts import Counts, Formula
 from reportgen.stats.cut_tables import CutTable, Pools
+from reportgen.stats.logistic import logistic_fit
 
 _DUST = 1e-12
 
@@ -36,6 +39,7 @@ class Tuning:
     picks: list[Array | None]  # for each label, the best position in each draw; None where a constraint chose
     at_best: Array  # the objective in each resample, at its own best thresholds
     if_rechosen: Array  # the objective on all the rows, at each resample's best thresholds
+    flattery: Array  # what each resample's thresholds add to its recall and take from its false alarms, by label
 
 
 def best(merits: Array, slack: Array | None = None) -> Array:
@@ -58,16 +62,18 @@ def tune(
 ) -> Tuning:
     """Choose a threshold for each label.
 
-    It is the median of those that are best in the label's draws, which is steadier than the single best one. If that
-    breaks the label's constraint, it is the best of those that meet it. The pools' resamples, which all models share,
-    then show how the result would vary.
+    It is the median of those that are best in the label's draws, moved towards that of a smooth fit. That is steadier
+    than the single best one. If it breaks the label's constraint, it is the best of those that meet it. The pools'
+    resamples, which all models share, then show how the result would vary.
     """
     chosen, attainable, in_resamples, on_all_rows = [], [], [], []
     picks: list[Array | None] = []
     for label, (table, others) in enumerate(zip(tables, _other_labels(tables, objective), strict=True)):
-        merits = objective.of_target(draws_of(label) + others)
+        draws = draws_of(label)
+        merits = objective.of_target(draws + others)
         in_draws = best(merits)
         position = int(np.quantile(in_draws[1:], 0.5, method="lower"))
+        position = _steadied(position, in_draws[1:], draws.at(0), partial(_with_others, objective, others))
         constraint = constraint_of(label) if constraint_of else None
         if constraint and constraint.with_margin[position] < 0:
             position = int(best(merits[0], constraint.with_margin))
@@ -80,8 +86,51 @@ def tune(
         rechosen = best(objective.of_target(counts + others), constraint.in_resamples if constraint else None)
         in_resamples.append(counts.at(np.arange(len(rechosen)), rechosen))
         on_all_rows.append(counts.at(0, rechosen))
-    at_best, if_rechosen = (objective.overall(Counts.stacked(parts)) for parts in (in_resamples, on_all_rows))
-    return Tuning(chosen, attainable, picks, at_best, if_rechosen)
+    own, whole = Counts.stacked(in_resamples), Counts.stacked(on_all_rows)
+    flattery = np.nan_to_num([_recall(own) - _recall(whole), _false_alarms(whole) - _false_alarms(own)])
+    return Tuning(chosen, attainable, picks, objective.overall(own), objective.overall(whole), flattery)
+
+
+def _with_others(objective: Objective, others: Counts, counts: Counts) -> Array:
+    return objective.of_target(counts + others)
+
+
+def _recall(counts: Counts) -> Array:
+    return ratio(counts.tp, counts.tp + counts.fn)
+
+
+def _false_alarms(counts: Counts) -> Array:
+    return ratio(counts.fp, counts.fp + counts.tn)
+
+
+def _steadied(position: int, in_draws: Array, counts: Counts, merit: Formula) -> int:
+    """Move a threshold halfway to the best one under a smooth fit, but no further than the draws go."""
+    flagged = counts.tp + counts.fp
+    if not 0 < flagged[position] < flagged[-1]:
+        return position
+    sizes = np.diff(flagged, prepend=0).clip(0)
+    middles = ((flagged - sizes / 2) / flagged[-1]).clip(1e-9, 1 - 1e-9)
+    hits = np.cumsum(sizes * logistic_fit(scipy.special.ndtri(middles), np.diff(counts.tp, prepend=0), sizes))
+    alarms = flagged - hits
+    smooth = best(merit(Counts(alarms[-1] - alarms, alarms, hits[-1] - hits, hits)))
+    halfway = (flagged[position] + flagged[np.clip(smooth, *np.quantile(in_draws, [0.05, 0.95], method="nearest"))]) / 2
+    return position if abs(flagged[position] - halfway) < _DUST else int(np.argmin(np.abs(flagged - halfway)))
+
+
+def of_winning(tunings: Sequence[Tuning]) -> tuple[Array, float]:
+    """Return what winning adds to a model's flattery, beyond that of its thresholds, and the same for the objective.
+
+    This is Efron's bootstrap again, with the model chosen together with the thresholds.
+    """
+    at_best = np.nan_to_num([tuning.at_best[1:] for tuning in tunings], nan=-np.inf)
+    winners, resamples = at_best.argmax(0), np.arange(at_best.shape[1])
+
+    def beyond_its_own(gaps: Array) -> Array:
+        return np.asarray((gaps - gaps.mean(1, keepdims=True))[winners, resamples].mean(0))
+
+    in_rates = beyond_its_own(np.array([tuning.flattery[:, 1:].swapaxes(0, 1) for tuning in tunings]))
+    in_merit = beyond_its_own(np.nan_to_num([(tuning.at_best - tuning.if_rechosen)[1:] for tuning in tunings]))
+    return (in_rates, float(in_merit)) if in_merit > _DUST else (np.zeros_like(in_rates), 0.0)
 
 
 def _other_labels(tables: Sequence[CutTable], objective: Objective) -> list[Counts]:
@@ -115,8 +164,8 @@ def optimism(draws: Counts, picks: Array | None) -> tuple[float, float]:
 def on_new_rows(counts: Counts, in_recall: Array, in_false_alarms: Array) -> Counts:
     """Return the counts with that optimism taken out. Flagging no row, or every row, owes nothing to tuning."""
     tuned = (counts.tp + counts.fp > 0) & (counts.tn + counts.fn > 0)
-    missed = np.minimum(in_recall * (counts.tp + counts.fn), counts.tp) * tuned
-    alarms = np.minimum(in_false_alarms * (counts.fp + counts.tn), counts.tn) * tuned
+    missed = np.clip(in_recall * (counts.tp + counts.fn), -counts.fn, counts.tp) * tuned
+    alarms = np.clip(in_false_alarms * (counts.fp + counts.tn), -counts.fp, counts.tn) * tuned
     return Counts(counts.tn - alarms, counts.fp + alarms, counts.fn + missed, counts.tp - missed)
 
 

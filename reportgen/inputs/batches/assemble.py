@@ -26,6 +26,7 @@ from reportgen.inputs.load.blocks import Block, Matrix
 from reportgen.inputs.load.canonical import key_hashes
 from reportgen.inputs.load.columns import settle_columns, truth_holders
 from reportgen.inputs.load.features import feature
+from reportgen.inputs.load.levels import Kind
 from reportgen.inputs.load.study_design import LEAVE_ONE_OUT, StudyDesign, about_folds, fold_levels, one_group
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.predictions import Division, Feature, Predictions
@@ -93,10 +94,10 @@ class _Streamed:
             _study_design(plain, groups, self.passes, options), folds, survey.distinct, _IDS if has_ids else None
         )
 
-    def levels(self, name: str, in_time: bool, design: Design, notices: list[str]) -> Division:
+    def levels(self, name: str, kind: Kind, design: Design, notices: list[str]) -> Division:
         assert isinstance(design, StreamedDesign)
         table = self._in_specimen(f"slice {name}")
-        return streamed_levels(name, table, self.options.keep_case, in_time, design, notices)
+        return streamed_levels(name, table, self.options.keep_case, kind, design, notices)
 
     def feature(self, name: str) -> Feature | str:
         role = f"feature {name}"

@@ -12,7 +12,7 @@ from reportgen.execution.runner import unsupported
 from reportgen.execution.streamed import StreamedDesign
 from reportgen.inputs import cells
 from reportgen.inputs.cells.as_dates import as_days, local_days
-from reportgen.inputs.load.levels import in_ranges, quantile_ranges, slice_levels
+from reportgen.inputs.load.levels import Kind, in_ranges, quantile_ranges, slice_levels
 from reportgen.inputs.predictions import Division
 from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array
@@ -55,10 +55,10 @@ def codes_among(values: Column, codes: Array, column: Column) -> Array:
 
 
 def streamed_levels(
-    name: str, specimen: Table, keep_case: bool, in_time: bool, design: StreamedDesign, notices: list[str]
+    name: str, specimen: Table, keep_case: bool, kind: Kind, design: StreamedDesign, notices: list[str]
 ) -> Division:
-    stored, kind = Stored(f"slice {name}"), specimen.types[name]
-    if pa.types.is_nested(kind):
+    stored = Stored(f"slice {name}")
+    if pa.types.is_nested(specimen.types[name]):
         return slice_levels(specimen, name, keep_case, notices)  # which refuses it
     column = design.column(partial(_coarse, name, as_days(specimen, name, False) is not None), stored)
     if counted := value_counts(column, design):
@@ -71,7 +71,7 @@ def streamed_levels(
             place=lambda _: "some row",
             partial=False,
         )
-        levels = slice_levels(listed, name, keep_case, notices, rows, in_time)
+        levels = slice_levels(listed, name, keep_case, notices, rows, kind)
         return replace(levels, codes=design.column(partial(codes_among, values, as_array(levels.codes)), column))
     words = cells.parse_numbers(specimen.column(name), specimen.decimal_comma).not_numbers
     if words is not None and words.mean() >= 0.1:
@@ -81,7 +81,7 @@ def streamed_levels(
     numbers = design.column(lambda table: cells.numbers(table, name, True).astype(float), stored)
     chance = 4 * MOST_VALUES / design.rows * 2.0**31
     sample = design.add_up(lambda _, keys, part: [part[keys >> 33 < chance]], design.keys, numbers)
-    return in_ranges(numbers, quantile_ranges(np.concatenate(sample), in_time), design)
+    return in_ranges(numbers, quantile_ranges(np.concatenate(sample), kind != "slice"), design)
 
 
 def _coarse(name: str, dates: bool, table: Table) -> Column:

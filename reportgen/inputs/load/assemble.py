@@ -17,8 +17,9 @@ from reportgen.inputs.load.binding import reverse
 from reportgen.inputs.load.blocks import Block, Matrix
 from reportgen.inputs.load.canonical import fingerprint, in_canonical_order
 from reportgen.inputs.load.columns import Columns, named_models, settle_columns, truth_holders
+from reportgen.inputs.load.days import DAYS
 from reportgen.inputs.load.features import CONSTANT, IDS, feature
-from reportgen.inputs.load.levels import slice_levels, without_small_levels
+from reportgen.inputs.load.levels import Kind, slice_levels, without_small_levels
 from reportgen.inputs.load.model_columns import read_models
 from reportgen.inputs.load.row_columns import read_shared
 from reportgen.inputs.load.study_design import StudyDesign, study_design
@@ -39,7 +40,7 @@ class RowSource(Protocol):
 
     def study_design(self) -> StudyDesign: ...
 
-    def levels(self, name: str, in_time: bool, design: Design, notices: list[str]) -> Division: ...
+    def levels(self, name: str, kind: Kind, design: Design, notices: list[str]) -> Division: ...
 
     def feature(self, name: str) -> Feature | str: ...
 
@@ -57,8 +58,8 @@ class InMemory:
     def study_design(self) -> StudyDesign:
         return study_design(self.blocks, self.column("truth"), self.options, self.notes.notices)
 
-    def levels(self, name: str, in_time: bool, design: Design, notices: list[str]) -> Division:
-        return slice_levels(self.column(f"slice {name}"), name, self.options.keep_case, notices, in_time=in_time)
+    def levels(self, name: str, kind: Kind, design: Design, notices: list[str]) -> Division:
+        return slice_levels(self.column(f"slice {name}"), name, self.options.keep_case, notices, kind=kind)
 
     def feature(self, name: str) -> Feature | str:
         table = self.column(f"feature {name}")
@@ -83,7 +84,7 @@ def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: 
     def division(key: tuple[str, str]) -> tuple[Division, list[str]]:
         notices: list[str] = []  # kept apart, so that their order does not depend on the passes
         column, in_time = key[1], key[0] == "time"
-        levels = source.levels(column, in_time, counting, notices)
+        levels = source.levels(column, "time" if in_time else "slice", counting, notices)
         return without_small_levels(levels, column, in_time, counting, design.rows / distinct, notices), notices
 
     task: Task = "multilabel" if columns.multilabel else "multiclass" if classes.positive is None else "binary"
@@ -91,10 +92,11 @@ def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: 
     by_number |= {f"not {number}": f"not {name}" for number, name in by_number.items()}
     named = tuple(by_number.get(cells.label_key(name), name) for name in classes.names)
     data = Predictions(task, named, classes.positive, truth, (), design, class_names=options.class_names)
-    sizes, models, divisions, with_ids, without_ids = together(
+    sizes, models, divisions, days, with_ids, without_ids = together(
         lambda: None if isinstance(truth, np.ndarray) else data.class_sizes,  # which would otherwise take a pass
         lambda: for_each(model, range(len(raw))),
         lambda: for_each(division, options.divisions),
+        lambda: {DAYS: source.levels(options.time, "days", counting, [])} if options.time else {},
         lambda: fingerprint(truth, classes.keys, ids, design),
         lambda: fingerprint(truth, classes.keys, None, design) if options.previous else "",
     )
@@ -102,7 +104,7 @@ def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: 
     return replace(
         data,
         models=tuple(models),
-        divisions={key: levels for key, (levels, _) in zip(options.divisions, divisions, strict=True)},
+        divisions={key: levels for key, (levels, _) in zip(options.divisions, divisions, strict=True)} | days,
         features=_features(blocks, source, notes),
         costs=_costs(data, source, options) if options.cost_columns else None,
         folds=folds,

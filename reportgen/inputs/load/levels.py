@@ -4,7 +4,7 @@ import itertools
 import re
 from collections import Counter
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,7 @@ from reportgen.stats.arrays import Array
 from reportgen.stats.binning import roundest
 from reportgen.stats.design import Column, Design
 
+Kind = Literal["slice", "time", "days"]
 MOST_LEVELS = 20
 _BINS, _SLACK = 5, 0.12  # an edge may move by this share of a bin, to be a round number
 _FEWEST_NAMED = 5  # rows; the name of a smaller level could identify a person
@@ -26,14 +27,18 @@ _OTHER_DATE = re.compile(r"([0-9]{1,2}[./ -]\w{1,9}|[A-Za-z]{3,9} [0-9]{1,2},?)[
 
 
 def slice_levels(
-    table: Table, name: str, keep_case: bool, notices: list[str], rows: Array | None = None, in_time: bool = False
+    table: Table, name: str, keep_case: bool, notices: list[str], rows: Array | None = None, kind: Kind = "slice"
 ) -> Division:
-    """`rows` says how many rows each cell stands for, where the table lists only the distinct values.
+    """Return a column's levels. `rows` says how many rows each cell stands for, if the table lists only distinct ones.
 
-    Levels `in_time` are more, and come oldest first.
+    Levels in time are more, and come oldest first. The kind "days" leaves each date a level of its own.
     """
+    in_time = kind != "slice"
     column, most = table.column(name), _MOST_TIMES if in_time else MOST_LEVELS
     days = as_days(table, name, in_time)
+    if days is not None and kind == "days":
+        distinct, codes = np.unique(days, return_inverse=True)
+        return Division(tuple(map(str, distinct)), codes.astype(np.int32))
     if days is not None:
         return _with_empty(_periods(days, in_time))
     if not pa.types.is_nested(column.type) and len(column.unique()) > most:

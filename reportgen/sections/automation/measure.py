@@ -51,5 +51,6 @@ def _selective(review: Review, found: summaries.Selective) -> Selective:
         goal=goal,
         source="validation" if chosen.by_validation else "test",
         held=chosen.accuracy.value >= goal - 1e-12,
+        best_promise=chosen.best_promise if chosen.cut is None else None,
     )
     return Selective(points, target)

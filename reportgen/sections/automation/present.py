@@ -51,7 +51,9 @@ def word(found: AutomationConclusion, page: Page) -> str:
     goal, point = page.options.target_accuracy, found.point
     missed = f" {listed(found.missed, 4)} clearly {agree(len(found.missed), 'misses', 'miss')} it." * bool(found.missed)
     if point is None or found.model is None:
-        return f"No model can answer any rows at an accuracy of {percent(goal)}.{missed}"
+        promises = [own.target.best_promise or 0 for own in selective(page).values() if own.target]
+        most = f" The most that can be promised is {percent(max(promises))}." if any(promises) else ""
+        return f"No cut-off is shown to reach an accuracy of {percent(goal)}.{most}{missed}"
     if goal is None:
         whole = percent(page.by_name[found.model].metrics["accuracy"].value)
         if point.coverage == 1:
@@ -65,13 +67,16 @@ def word(found: AutomationConclusion, page: Page) -> str:
         for each in page.models
         if each.selective and each.selective.target and each.name not in found.missed
     }
-    most = max(others, key=others.__getitem__)
-    more = f" {most} automates more here: {percent(others[most])}." * (others[most] > point.coverage)
+    leader = max(others, key=others.__getitem__)
+    more = f" {leader} automates more here: {percent(others[leader])}." * (others[leader] > point.coverage)
     held = "held" if (point.accuracy or 0) >= goal - 1e-12 else "was missed, by no more than chance explains"
+    outcome = f"On the test rows the target {held} ({percent(point.accuracy)})."
+    if next(own.target for own in selective(page).values() if own.target).source == "test":
+        outcome = f"These rows chose the cut-off, with a margin for {page.level} confidence."
     return (
         f"For an accuracy of {percent(goal)}, {found.model} automates {percent(point.coverage)} of the rows, which"
         " leaves"
-        f" {percent(1 - point.coverage)} to a person. The target {held} ({percent(point.accuracy)}).{more}{missed}"
+        f" {percent(1 - point.coverage)} to a person. {outcome}{more}{missed}"
     )
 
 
@@ -84,6 +89,8 @@ def _outcome(target: Target) -> str:
         return "out of reach"
     if target.accuracy is None:
         return "no row answered"
+    if target.source == "test":
+        return "shown"
     clearly = target.accuracy_interval is not None and target.accuracy_interval[1] < target.goal
     return "held" if target.held else "clearly missed" if clearly else "missed within chance"
 

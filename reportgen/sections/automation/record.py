@@ -21,6 +21,7 @@ class Target(Point, frozen=True, kw_only=True):
     goal: float
     source: Literal["validation", "cross_fitted", "test"]  # releases before 0.3 cross-fitted
     held: bool
+    best_promise: float | None = None  # the highest accuracy that any cut-off can promise, where the goal is too high
 
 
 class Selective(Part, frozen=True):

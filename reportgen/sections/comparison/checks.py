@@ -22,7 +22,7 @@ def duplicate_models(review: Review) -> Iterator[Observation]:
 
 
 def suspiciously_perfect(review: Review) -> Iterator[Observation]:
-    if review.facts.rows < 50 or sum(sorted(size.positive_units for size in review.facts.class_sizes)[:-1]) < 10:
+    if review.facts.rows < 50 or sum(sorted(review.facts.events)[:-1]) < 10:
         return  # a perfect score on so few rows can be luck
     # One-against-the-rest AUCs run close to 1 for any good model of many classes.
     limits = {"roc_auc": 0.9995 if review.facts.task == "binary" else 0.999999, "f1": 0.999}

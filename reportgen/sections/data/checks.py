@@ -45,7 +45,7 @@ def few_events(review: Review) -> Iterator[Observation]:
             else f"No row is of the class {quoted(label)}, so the figures that need both classes have no value."
         )
         action = f"Collect more test rows of {quoted(label)} before deciding."
-        scarce = sum(0 < size.positive_units < FEW_EVENTS for size in review.facts.class_sizes)
+        scarce = sum(0 < events < FEW_EVENTS for events in review.facts.events)
         if count and scarce > 1:
             every = "Both" if scarce == len(review.facts.classes) == 2 else f"{scarce:,}"
             message = f"{every} classes have few rows ({quoted(label)} has only {rows}), so the figures are rough."

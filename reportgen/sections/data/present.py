@@ -126,6 +126,11 @@ def _as_read(page: Page) -> Iterator[tuple[str, Text]]:
             f"They add up to {amount(design.total_weight)}; the effective sample size is"
             f" {amount(design.effective_rows)} rows.",
         )
+    if design.days:
+        yield (
+            "Days",
+            f"{design.days:,}, which differ by more than chance. Intervals and tests take the day as the unit.",
+        )
     if design.groups:
         yield "Groups", f"{design.groups:,}. Intervals, tests and cross-fitting take the group as the unit."
     if options := _chosen_options(page):

@@ -31,7 +31,7 @@ def searched(review: Review) -> tuple[list[Segment], SegmentSearch | None]:
         return segment.kind == "weak" or merits[1] < merits[0]
 
     segments = [_segment(review, each, rival) for each in found.segments if holds(each)][:_MOST]
-    return segments, SegmentSearch(model.name, found.features, found.confirming_rows, found.visible)
+    return segments, SegmentSearch(model.name, found.features, found.confirming_rows)
 
 
 def measure(review: Review) -> Measured:

@@ -38,12 +38,7 @@ def word(_: SegmentsConclusion, page: Page) -> str:
     if not search.confirming_rows:
         return "There are too few independent rows to search for where it fails."
     if not segments:
-        seen = (
-            f"; {search.visible:.1f} times the errors in a tenth of the rows would likely have shown"
-            if search.visible
-            else ""
-        )
-        return f"{searched} confirmed no weak segment{seen}."
+        return f"{searched} confirmed no weak segment, which does not rule one out."
     found = f"{in_words(len(segments))} segment{'s' * (len(segments) > 1)}"
     return f"{searched} found {found} where {search.model} falls short."
 

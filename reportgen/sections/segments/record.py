@@ -37,7 +37,6 @@ class SegmentSearch(Part, frozen=True):
     model: str
     features: int
     confirming_rows: int
-    visible: float | None  # a tenth of the rows with this many times the usual loss would most likely have been found
 
 
 class SegmentsConclusion(Conclusion, frozen=True):

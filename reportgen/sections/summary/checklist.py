@@ -34,7 +34,7 @@ def conditions(page: Page) -> list[Finding]:
 
 def points(page: Page) -> list[Point]:
     """Those that could change the decision most come first."""
-    return [*_failed_rules(page), *_findings(page), *_of_the_threshold(page), *_more_rows(page)][:_MOST]
+    return [*_failed_rules(page), *_findings(page), *_of_the_threshold(page)][:_MOST]
 
 
 def _failed_rules(page: Page) -> Iterator[Point]:
@@ -63,10 +63,3 @@ def _findings(page: Page) -> Iterator[Point]:
 def _of_the_threshold(page: Page) -> Iterator[Point]:
     if page.choice and (suits := suited_costs(page.choice)):
         yield Point(f"{suits}.", " If not, give your costs.", "thresholds")
-
-
-def _more_rows(page: Page) -> Iterator[Point]:
-    if page.choice and page.choice.rows_to_settle:
-        yield Point(
-            f"A test on about {page.choice.rows_to_settle:,} rows", " would make the possible loss small.", "comparison"
-        )

@@ -20,7 +20,7 @@ _FEWEST_ROWS = 10  # outside the commonest class
 def _at_chance(review: Review, model: ModelSummary) -> Observation | None:
     metric = "mcc" if model.output == "labels" else "roc_auc"
     found, (chance, promising) = review.estimate(model, metric), _BY_CHANCE[metric]
-    sizes = [size.positive_units for size in review.facts.class_sizes]
+    sizes = review.facts.events
     rows = sum(sizes) - max(sizes) * (review.facts.task != "multilabel")
     if found.value is None or found.low is None or rows < _FEWEST_ROWS:
         return None

@@ -78,7 +78,11 @@ def _places(value: float, now: float | None) -> int:
 
 
 def _automated(page: Page) -> Iterator[KeyFigure]:
-    if target := page.subject.selective and page.subject.selective.target:
+    target = page.subject.selective and page.subject.selective.target
+    if target and target.confidence is None:
+        note = f"{percent(target.best_promise)} is the most that can be promised" if target.best_promise else ""
+        yield KeyFigure("No cut-off", f"is shown to reach an accuracy of {percent(target.goal)}", note, True)
+    elif target:
         note = f"for an accuracy of {percent(target.goal)}{'' if target.held else ', which it misses'}"
         yield KeyFigure(percent(target.coverage), "of rows can be automated", note, not target.held)
 

@@ -163,6 +163,10 @@ def explained(page: Page, models: Sequence[ModelResult]) -> str:
         text = f"{name} is {what}; {'higher' if own.direction > 0 else 'lower'} is better. {text}"
     text += _thresholds(page, sources)
     text += " Values are means over training runs, and the intervals cover retraining." * bool(page.retrained)
+    if days := record.design.days:
+        text += f" The {days:,} days or periods differ, so the intervals allow for that, and cover new ones like them."
+    elif page.options.time:
+        text += " The intervals cover new rows from periods like these, not a change over time."
     if len(models) < len(page.models):
         text += f" These are {len(models)} of {len(page.models)} models."
     return text + missing_of(page, models, page.headline)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen._util.wording import roughly
 from reportgen.decision.choice import Advice, could_lose
 from reportgen.decision.estimates import estimate, finite
 from reportgen.decision.results import model_threshold
@@ -38,8 +37,6 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("tie", "only_model"), "undecided"),
     **dict.fromkeys(("no_fit_challenger", "champion_better", "no_clear_gain"), "keep"),
 }
-_LARGE_LOSS, _SMALL_LOSS = 0.03, 0.02  # of a cost, as shares of it and doubled
-_WITHIN_REACH = 10  # times the rows that there are
 
 
 def recommend(
@@ -96,8 +93,8 @@ def _kind(review: Review, advice: Advice, rules: Sequence[Requirement]) -> tuple
 def _rests_on_few(review: Review, advice: Advice) -> bool:
     """Rare classes could change the choice if it is behind some rival on all the others."""
     model = advice.model
-    sizes = zip(review.facts.classes, review.facts.class_sizes, strict=True)
-    common = [label for label, size in sizes if size.positive_units >= FEW_EVENTS]
+    sizes = zip(review.facts.classes, review.facts.events, strict=True)
+    common = [label for label, size in sizes if size >= FEW_EVENTS]
     if review.facts.task == "binary" or not common or model is None:
         return True
     metric = review.metrics[review.deciding]
@@ -180,7 +177,6 @@ def _choice(review: Review, advice: Advice, conditions: list[str]) -> Choice:
         gain=gain,
         gain_from_threshold=_gain_from_threshold(review),
         cost_ratio=cost_ratio,
-        rows_to_settle=_rows_to_settle(review, advice, loss),
         sweep=_sweep(review, name, sweep) if sweep else None,
         saving=estimate(saving, options.confidence) if saving else None,
         saving_on_champion=estimate(on_champion, options.confidence) if on_champion else None,
@@ -238,22 +234,6 @@ def _gain_from_threshold(review: Review) -> float | None:
     else:
         gain = review.engine.tuned(champion, goal).gain.value
     return sign * max(gain, 0.0) + 0.0 if math.isfinite(gain) else None
-
-
-def _rows_to_settle(review: Review, advice: Advice, loss: float) -> int | None:
-    """More rows shrink only the part of the bound that is noise in the rows."""
-    contest, model = review.contest, review.subject.name
-    metric, value = review.metrics[contest.metric], review.subject.measures[contest.metric].value
-    large, small = (metric.in_units(each * (1 + (metric.span > 2)), value) for each in (_LARGE_LOSS, _SMALL_LOSS))
-    close = [name for name in advice.rivals if not contest.beats(model, name)]
-    if loss < large or not close or not small:
-        return None
-    pair = contest.order.index(model), contest.order.index(close[0])
-    gap = metric.direction * contest.difference(model, close[0])
-    if contest.comparison.retraining[pair] > contest.comparison.se[pair] ** 2 / 2:
-        return None
-    times = ((loss + gap) / (small + max(gap, 0))) ** 2
-    return roughly(review.facts.distinct_rows * max(times, 1.5)) if times <= _WITHIN_REACH else None
 
 
 def _sweep(review: Review, name: str, sweep: Sweep) -> ChoiceSweep:

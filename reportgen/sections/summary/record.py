@@ -47,7 +47,6 @@ class Choice(Part, frozen=True, kw_only=True):
     gain: Estimate | None  # its value less the champion's with its labels as given
     gain_from_threshold: float | None  # the same for the champion at its own best threshold
     cost_ratio: tuple[float, float] | None  # how many false alarms a miss costs where this threshold is right
-    rows_to_settle: int | None  # that would make a large possible loss small
     sweep: ChoiceSweep | None
     saving: Estimate | None = None  # of cost per 1,000 rows, against flagging nothing
     saving_on_champion: Estimate | None = None

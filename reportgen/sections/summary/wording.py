@@ -74,11 +74,13 @@ def _action(page: Page, choice: Choice) -> str:
         if champion
         else f"Use {choice.model}"
     )
+    if likely_better(page, choice):
+        what += " for now"
     if (target := model.selective and model.selective.target) and target.confidence is not None and target.coverage < 1:
         what += "" if choice.threshold is None else f", {cut(page, model)}"
         return f"{what}, and pass answers under {short(target.confidence)} confidence to a person"
     if stays and choice.source in ("default", "given"):
-        return f"{what} as it is"
+        return what if what.endswith("for now") else f"{what} as it is"
     if choice.thresholds:
         return f"{what}, with a threshold for each label"
     return (
@@ -105,7 +107,25 @@ def _headline(page: Page, made: Recommendation, choice: Choice) -> str:
         if choice.threshold is not None and page.subject.metrics["precision"].value is None:
             return f"Flag no {page.rows}: no model is shown to do better"
         return f"No model clearly beats {_constant(page)}; if you need one, {action[0].lower()}{action[1:]}"
+    if better := likely_better(page, choice):
+        return f"{action}; {better} may well be better, and more {page.rows} are needed to tell"
     return action
+
+
+def likely_better(page: Page, choice: Choice) -> str | None:
+    """Return the challenger that is ahead of a kept champion, if staying could lose much."""
+    advice, metric = page.record.recommendation, page.metrics[choice.metric]
+    if choice.model != page.record.champion or "no_clear_gain" not in advice.reasons:
+        return None
+    leader = next(each for each in advice.standings if each.model not in advice.not_offered)
+    is_large = choice.could_lose > _SMALL_LOSS * _unit(page, choice)
+    lead = metric.direction * (leader.gap.value or 0) if leader.gap else 0
+    return leader.model if is_large and lead > 0 else None
+
+
+def _unit(page: Page, choice: Choice) -> float:
+    """Return what a difference is measured against: 1 for a share, and for a cost twice its value."""
+    return 1 if page.metrics[choice.metric].span <= 2 else 2 * abs(choice.value)
 
 
 def _is_last_resort(made: Recommendation, choice: Choice) -> bool:
@@ -189,13 +209,16 @@ def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
     others = [each.model for each in made.standings if each.could_be_best and each.model != name]
     free = page.subject.as_given is not None and page.metrics[metric].needs == "labels"
     in_metric = f"{most} per 1,000 {page.rows}" if metric == "expected_cost" else f"{most} in {page.title(metric)}"
-    unit = 1 if page.metrics[metric].span <= 2 else 2 * abs(choice.value)
+    unit = _unit(page, choice)
     if len(page.models) == 1:
         return f"No other threshold is likely to gain more than {most}." if free and choice.could_lose else ""
     if "preferred" in made.reasons and page.record.champion != name:
         key, end = page.options.preference
         others = others or [choice.rival or ""]
         return f"It has the {end} {key} of the models that are about as good, and you lose at most {in_metric}."
+    if better := likely_better(page, choice):
+        lead = page.figure(metric, abs((page.by_name[better].metrics[metric].value or 0.0) - choice.value))
+        return f"{better} is ahead by {lead}, but this test is too small to be sure; staying could lose {in_metric}."
     if page.record.champion == name:
         if not others:
             lead = (
@@ -364,8 +387,6 @@ def _steps(page: Page, made: Recommendation) -> Iterator[str]:
         )
     if choice and (suits := suited_costs(choice)):
         yield f"{suits}."
-    if choice and choice.rows_to_settle:
-        yield f"A test on about {choice.rows_to_settle:,} {page.rows} would make the possible loss small."
 
 
 def suited_costs(choice: Choice) -> str | None:

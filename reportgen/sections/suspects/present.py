@@ -25,7 +25,10 @@ def word(_: SuspectsConclusion, page: Page) -> str:
     found = page.record.suspects
     assert found is not None
     if not found.low:
-        return f"Nothing clearly shows that any true label is wrong, though up to {found.high:,} could be."
+        return (
+            "Wrong labels cannot be told from events that no model could foresee here, so they are not counted. The"
+            " file that --errors writes ranks the rows by how doubtful their label is."
+        )
     text = f"About {found.rows:,} true labels ({found.low:,} to {found.high:,}) look wrong."
     if found.left_out and len(page.models) > 1:
         effect = f"{found.best_without} would be clearly ahead" if found.best_without else "the choice would stand"
