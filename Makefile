@@ -55,6 +55,7 @@ wheel-check: $(READY) pango
 
 schema: $(READY)
 	$(BIN)/python -c "import sys; from reportgen.record import codec; from reportgen.sections.record import Record; sys.stdout.buffer.write(codec.json_schema(Record))" > docs/record.schema.json
+	$(BIN)/python -c "import sys; from reportgen.record import codec, decision_file; sys.stdout.buffer.write(codec.json_schema(decision_file.DecisionFile))" > docs/decision.schema.json
 
 pictures: $(READY) pango
 	$(BIN)/python docs/pictures/draw.py

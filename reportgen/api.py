@@ -1,12 +1,13 @@
 """This module holds the Python interface."""
 
 import html
+import json
 import os
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Unpack, cast
 
-from reportgen._util.errors import InputError
+from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import counted, listed, quoted
 from reportgen.execution import console, progress
 from reportgen.inputs import estimators
@@ -14,14 +15,83 @@ from reportgen.metrics.own import Metric
 from reportgen.options.contents import DETAILS
 from reportgen.options.keywords import PYTHON_ONLY, Keywords, described
 from reportgen.options.settings import Settings, settle
-from reportgen.options.table import FLAGS
-from reportgen.record import codec, saved
+from reportgen.options.table import FLAGS, READING_OPTIONS
+from reportgen.record import codec, decision_file, saved
+from reportgen.record.decision_file import DecisionFile
 from reportgen.render import error_file, formats, output, terminal, writing
 from reportgen.render.documents import Documents
 from reportgen.sections.record import Record
+from reportgen.shipping.deciding import decision_of
+from reportgen.shipping.in_use import read_decision, required_decision, take_over
 
-__all__ = ["Metric", "Report", "evaluate", "load"]
+__all__ = ["Decision", "Metric", "Report", "evaluate", "load"]
 PathLike = str | os.PathLike[str]
+
+
+class Decision:
+    """A chosen model, with all that gives its answers and what its report promised.
+
+    Example:
+        report.decision.save("decision.json")
+        answers = reportgen.Decision.load("decision.json").apply(new_scores)
+    """
+
+    def __init__(self, content: DecisionFile) -> None:
+        self._content = content
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Decision":
+        """Open a decision file, or take the decision from a saved report."""
+        return cls(read_decision(Path(path)))
+
+    @property
+    def model(self) -> str:
+        """The name of the chosen model."""
+        return self._content.model
+
+    @property
+    def threshold(self) -> float | None:
+        """Its threshold. There is none for saved labels, many classes, or a threshold for each label."""
+        return self._content.threshold
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the decision as its file holds it."""
+        return dict(json.loads(decision_file.encode(self._content)))
+
+    def save(self, path: PathLike) -> None:
+        """Write the decision as JSON."""
+        output.write_all({Path(path): decision_file.encode(self._content)})
+
+    def apply(self, predictions: Any, **options: Any) -> Any:
+        """Return the answers for new predictions, as a pandas DataFrame in their order.
+
+        Args:
+            predictions: The chosen model's array, or any input that `evaluate` takes. No truth is needed.
+            **options: How to read them: id, score, prediction, model_column, names, records, encoding or sheet.
+
+        Returns:
+            The column `label` and, where they apply, `id`, `probability`, `refer` and `passed_on`.
+        """
+        import pyarrow as pa
+
+        from reportgen.shipping.applying import answers
+
+        for name in options.keys() - READING_OPTIONS:
+            raise InputError(f"apply has no option {quoted(name)}. {nearest(name, READING_OPTIONS, 'options')}")
+        batches = list(answers(self._content, predictions, options))
+        table = pa.concat_tables([batch.table for batch in batches], promote_options="permissive")
+        table = table.set_column(table.column_names.index("label"), "label", table["label"].cast(pa.string()))
+        frame = table.to_pandas()
+        return frame if batches[0].index is None else frame.set_axis(batches[0].index)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Decision) and other._content == self._content
+
+    def __hash__(self) -> int:
+        return hash(self._content.report)
+
+    def __repr__(self) -> str:
+        return f"Decision(model={self.model!r}, threshold={self.threshold!r}, report={self._content.report!r})"
 
 
 class Report:
@@ -35,13 +105,19 @@ class Report:
         """Return whether every requirement holds, and is true when there are none."""
         return all(each.passed for each in self._documents.record.requirements)
 
+    @property
+    def decision(self) -> Decision | None:
+        """The choice, ready to ship. It is None if a rule failed or no model was chosen."""
+        content = decision_of(self._documents.page)
+        return None if content is None else Decision(content)
+
     def write(self, *paths: PathLike, card: PathLike | None = None) -> None:
         """Write each path in the format that its extension names, and a model card to `card`.
 
         The formats are .html, .pdf, .docx, .json, .md, .xml, .xlsx and .zip.
         """
         reports = list(map(Path, paths or ["report.html"] * (card is None)))
-        writing.write(self._documents, reports, _path(card), {})
+        writing.write(self._documents, reports, _path(card), None, {})
 
     def leaderboard(self) -> Any:
         """Return page one's ranking as a pandas DataFrame, with a row for each model, best first."""
@@ -104,6 +180,12 @@ def evaluate(inputs: Any = None, /, **options: Unpack[Keywords]) -> Report:
     if any(isinstance(each, Report) for each in earlier):
         options["previous"] = [each._documents.saved if isinstance(each, Report) else each for each in earlier]
 
+    in_use = options.get("in_use")
+    if isinstance(in_use, Report):
+        options["in_use"] = required_decision(in_use._documents.page, "in_use=")
+    elif isinstance(in_use, Decision):
+        options["in_use"] = in_use._content
+
     cv, target = options.get("cv"), options.get("save_predictions")
     given = {
         name: value
@@ -112,7 +194,7 @@ def evaluate(inputs: Any = None, /, **options: Unpack[Keywords]) -> Report:
     }
     with nullcontext() if cv is None or options.get("quiet") else console.showing_progress():
         inputs, given = estimators.as_predictions(inputs, given, cv)
-    settings = settle(given)
+    settings = settle(given, take_over)
     if target is not None:
         from reportgen.inputs.run import as_files
 
@@ -120,7 +202,7 @@ def evaluate(inputs: Any = None, /, **options: Unpack[Keywords]) -> Report:
         output.write_all({path: error_file.plain(table, path.suffix.lower()) for path, table in tables.items()})
         inputs = None
     documents, errors = build(inputs, settings, [])
-    writing.write(documents, [], _path(settings.options.card), errors)
+    writing.write(documents, [], _path(settings.options.card), _path(settings.options.decision), errors)
     return Report(documents)
 
 
@@ -129,7 +211,11 @@ def build(inputs: Any, settings: Settings, outputs: list[Path]) -> tuple[Documen
     from reportgen.pipeline import build_record
 
     options = settings.options
-    writing.check_paths(outputs, {"--errors": options.errors, "--card": options.card}, options.word_template)
+    writing.check_paths(
+        outputs,
+        {"--errors": options.errors, "--card": options.card, "--decision": options.decision},
+        options.word_template,
+    )
     record, rows = build_record(settings.inputs if inputs is None else inputs, settings)
     documents = Documents(record, _path(options.templates), word_template=_path(options.word_template))
     if (path := _path(options.errors)) is None or rows is None:

@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from reportgen._util.errors import InputError, ReportgenError, nearest
 from reportgen._util.paths import readable
 from reportgen._util.version import VERSION
-from reportgen._util.wording import listed, printable, quoted
+from reportgen._util.wording import counted, listed, printable, quoted
 from reportgen.execution import room
 from reportgen.execution.console import showing_progress
 from reportgen.execution.progress import log, stage
-from reportgen.options.table import FLAGS, REPEATABLE, flag
+from reportgen.options.table import FLAGS, READING_OPTIONS, REPEATABLE, flag
 from reportgen.render.formats import EXTENSIONS, HISTORY_EXTENSIONS
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ DONE, OTHER_FAILURE, BAD_INPUT, NOT_MET = 0, 1, 2, 3
 _EXIT_CODES = "exit codes: 0 done; 2 bad input or usage; 3 a requirement or a verification failed; 1 anything else"
 _COMMANDS = {
     "build": "compare saved predictions and write a report",
+    "apply": "give a decision's answers for new predictions",
     "inspect": "show how the inputs would be read, and the flags that pin that reading",
     "render": "write a saved report in other formats, without the predictions",
     "verify": "check a saved report against its inputs and its own record",
@@ -44,6 +45,7 @@ _EXAMPLES = {
 
 The simplest input is one file for each model, with the columns y_true and y_score,
 y_pred or proba_<class>, and an optional id.""",
+    "apply": "example:\n  reportgen apply decision.json new_scores.parquet -o answers.parquet",
     "inspect": "example:\n  reportgen inspect predictions/ --labels truth.csv",
     "render": "example:\n  reportgen render report.pdf -o report.html -o summary.md",
     "verify": "example:\n  reportgen verify report.pdf --data path/to/project",
@@ -84,6 +86,7 @@ def _parser(command: str | None) -> _Parser:
         return parser
     usage = {
         "build": "INPUT... [-o FILE]... [options]",
+        "apply": "DECISION INPUT... -o FILE",
         "inspect": "INPUT... [options]",
         "render": "REPORT -o FILE...",
         "verify": "REPORT [--data DIR]",
@@ -96,6 +99,12 @@ def _parser(command: str | None) -> _Parser:
         f"{_EXAMPLES[command]}\n\n{_EXIT_CODES}",
         **settings,
     )
+    if command == "apply":
+        parser.add_argument("decision", type=Path, metavar="DECISION", help="a decision file, or a saved report")
+        parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, a folder of files, or NAME=PATH")
+        parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help=".csv or .parquet")
+        _add_options(parser, [*READING_OPTIONS, "quiet"])
+        return parser
     if command in _READING:
         parser.add_argument("inputs", nargs="*", metavar="INPUT", help="a file, a folder of files, or NAME=PATH")
     elif command == "history":
@@ -126,7 +135,7 @@ def _parser(command: str | None) -> _Parser:
         parser,
         list(FLAGS)
         if command in _READING
-        else ["detail", "word_template", "card"] * (command == "render")
+        else ["detail", "word_template", "card", "decision"] * (command == "render")
         + ["templates"] * (command != "history")
         + ["quiet"],
     )
@@ -184,7 +193,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with showing_progress():
             if given["quiet"]:
                 log.setLevel(logging.WARNING)
-            commands = {"build": _build, "inspect": _inspect, "render": _render, "verify": _verify, "history": _history}
+            commands = {
+                "build": _build,
+                "apply": _apply,
+                "inspect": _inspect,
+                "render": _render,
+                "verify": _verify,
+                "history": _history,
+            }
             return commands[command](given)
     except ReportgenError as error:
         return _fail(str(error), BAD_INPUT if isinstance(error, InputError) else OTHER_FAILURE)
@@ -217,9 +233,10 @@ def _fail(message: str, code: int) -> int:
 
 def _settings(given: dict[str, Any]) -> "Settings":
     from reportgen.options.settings import settle
+    from reportgen.shipping.in_use import take_over
 
     inputs, outputs, notices = given.pop("inputs"), given.pop("output"), given.pop("notices", ())
-    settings = settle(given)
+    settings = settle(given, take_over)
     if settings.options.quiet:
         log.setLevel(logging.WARNING)
     return replace(settings, inputs=inputs or settings.inputs, outputs=outputs or settings.outputs, notices=notices)
@@ -259,21 +276,40 @@ def _build(given: dict[str, Any]) -> int:
             log.warning(f"{doubt.message} {doubt.action}")
     for line in terminal.as_read(documents):
         log.info(line)
-    writing.write(documents, outputs, Path(settings.options.card) if settings.options.card else None, errors)
+    writing.write(documents, outputs, _path(settings.options.card), _path(settings.options.decision), errors)
     if not settings.options.quiet:
         print(terminal.summary(documents), flush=True)
     failures = terminal.failures(documents)
     return _fail("\n".join(failures), NOT_MET) if failures else DONE
 
 
-def _render(given: dict[str, Any]) -> int:
-    from reportgen.api import Report, opened
+def _apply(given: dict[str, Any]) -> int:
+    from reportgen.shipping import answer_file
+    from reportgen.shipping.applying import answers
+    from reportgen.shipping.in_use import read_decision
 
-    if not given["output"] and not given["card"]:
-        raise InputError("There is nothing to write. Give -o FILE or --card FILE.")
-    documents = opened(given["report"], given["templates"], given["detail"], given["word_template"])
-    Report(documents).write(*given["output"] or [], card=given["card"])
+    path, inputs, decision = given["output"], given["inputs"], read_decision(given["decision"])
+    answer_file.check_path(path, inputs)
+    batches = answers(decision, inputs, {name: given[name] for name in READING_OPTIONS})
+    rows = answer_file.write((batch.table for batch in batches), path)
+    log.info(f"Wrote the answers of {decision.model} for {counted(rows, 'row')} to {path}")
     return DONE
+
+
+def _render(given: dict[str, Any]) -> int:
+    from reportgen.api import opened
+    from reportgen.render import writing
+
+    if not (given["output"] or given["card"] or given["decision"]):
+        raise InputError("There is nothing to write. Give -o FILE, --card FILE or --decision FILE.")
+    documents = opened(given["report"], given["templates"], given["detail"], given["word_template"])
+    outputs = [Path(path) for path in given["output"] or []]
+    writing.write(documents, outputs, _path(given["card"]), _path(given["decision"]), {})
+    return DONE
+
+
+def _path(given: str | None) -> Path | None:
+    return Path(given) if given else None
 
 
 def _history(given: dict[str, Any]) -> int:

@@ -11,6 +11,7 @@ from reportgen._util.paths import on_disk
 from reportgen.decision import choice, findings, rankings, requirements
 from reportgen.decision.review import Review
 from reportgen.engine.aim import aim_of
+from reportgen.engine.combine import with_added_models
 from reportgen.engine.engine import Engine
 from reportgen.engine.facts import facts_of
 from reportgen.engine.functions import with_functions_tried
@@ -23,6 +24,7 @@ from reportgen.inputs.run import Inputs, read_inputs
 from reportgen.options.settings import Settings
 from reportgen.options.values import Options
 from reportgen.record.core import Document
+from reportgen.record.decision_file import Combination
 from reportgen.record.saved import Saved, seal
 from reportgen.sections import assembly
 from reportgen.sections.record import Record
@@ -35,14 +37,15 @@ def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> tuple[
     with ExitStack() as stack, ThreadpoolController().limit(limits=1, user_api="blas"):
         read = read_inputs(inputs, settings, stack, base)
         stack.callback(progress.expect_passes, 0)
+        read, combinations = with_added_models(read)
         options = with_functions_tried(read.data, read.options)
         engine = _measure(read, options)
-        review = _rank(engine, read, options)
+        review = _rank(engine, read, options, combinations)
         faults = findings.find(review, assembly.checks(of_choice=False), [])
         judged = requirements.judge_all(review, assembly.rule_scopes())
         advice = choice.choose(review, faults, judged)
         review = choice.about_the_choice(review, advice)
-        record = assembly.assemble(review, advice, judged[advice.candidate], faults, read.provenance, document)
+        record = assembly.assemble(review, advice, faults, read.provenance, document)
         return seal(record), engine.error_rows() if options.errors else None
 
 
@@ -50,7 +53,8 @@ def _measure(read: Inputs, options: Options) -> Engine:
     """Sort the scores, choose the thresholds, and count every model at them."""
     facts, validation = facts_of(read.data, read.validation), read.validation.data if read.validation else None
     aim = aim_of(read.data, options, validation is not None)
-    asked = assembly.what_to_ask(facts, aim, options, read.rules)
+    promised = [name for name in read.in_use.promised if name in options.metrics] if read.in_use else []
+    asked = assembly.what_to_ask(facts, aim, options, read.rules, promised)
     data = with_cutoffs(read.data, [options.metrics[name] for name in asked.names], options)
     studies = study_all(data, aim, options, asked)
     thresholds = choose_thresholds(
@@ -59,7 +63,7 @@ def _measure(read: Inputs, options: Options) -> Engine:
     return Engine(data, validation, facts, studies, thresholds, aim, asked, options)
 
 
-def _rank(engine: Engine, read: Inputs, options: Options) -> Review:
+def _rank(engine: Engine, read: Inputs, options: Options, combinations: list[Combination]) -> Review:
     assessment = engine.assessment()
     by_fold = engine.by_level("fold", list(dict.fromkeys([*assessment.comparisons, "precision", "recall"])))
     folds = [level for levels in by_fold.values() for level in levels]
@@ -78,6 +82,8 @@ def _rank(engine: Engine, read: Inputs, options: Options) -> Review:
         curves=read.curves,
         history=read.previous,
         doubts=read.provenance.plan.doubts,
+        combinations={combination.name: combination for combination in combinations},
+        in_use=read.in_use,
     )
 
 

@@ -26,7 +26,7 @@ def shortfall(review: Review, model: ModelSummary) -> Observation | None:
     found = _against_a_constant(review, name, metric, own, enough)
     if (
         found
-        and model.source in ("given", "saved", "default", "argmax")
+        and model.source in ("given", "saved", "default", "argmax", "in_use")
         and (review.estimate(model, "roc_auc").low or 0) > 0.5
     ):
         better = clear_gain(review, name, metric.name, 0.05)

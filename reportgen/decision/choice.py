@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.decision.requirements import for_the_choice
+from reportgen.decision.requirements import concerns_a_challenger
 from reportgen.decision.review import Review
+from reportgen.options.rules import most_open
 from reportgen.options.values import Options
 from reportgen.record.core import Finding, Requirement
 
 # The interval between two tuned models already holds the luck of their thresholds, which the bound adds again, and the
 # more so on few events. These factors on it make the bound hold in about 96% of the draws of benchmarks/choice.py.
 _EVENTS, _REACH = (200, 1000), (0.8, 1.15)
+_WORTH_A_SECOND_MODEL = 0.003
 
 
 @dataclass(frozen=True)
@@ -25,18 +27,24 @@ class Advice:
     rivals: list[str]  # the other models that could be the best, best first
     candidate: str  # the model that the gate judges
     rules: dict[str, list[Requirement]]  # that each model had to pass to be chosen
+    requirements: list[Requirement]  # the gate's results
 
 
 def choose(review: Review, findings: Sequence[Finding], judged: Mapping[str, list[Requirement]]) -> Advice:
     """Choose among the models that have no critical finding and that pass the rules."""
     contest, unfit = review.contest, _unfit(findings)
-    rules = {name: for_the_choice(review, name, results) for name, results in judged.items()}
+    rules = {
+        name: [result for result in results if not concerns_a_challenger(review, name, result)]
+        for name, results in judged.items()
+    }
     # A model that is only short of evidence against the baseline could still be the best.
     unproven = [name for name in contest.order if unfit.get(name) == "no_better_than_baseline"]
     fit = [name for name in contest.order if name not in unfit]
     eligible = fit or [name for name in unproven if _orders_rows(review, name)]
     failing = [name for name in eligible if not all(result.passed for result in rules[name])]
-    offered = [name for name in eligible if name not in failing]
+    passing = [name for name in eligible if name not in failing]
+    needless = _needless_combinations(review, passing)
+    offered = [name for name in passing if name not in needless]
     contenders = [name for name in offered if not any(contest.beats(other, name) for other in offered)]
     model, reason = _pick(review, contenders, offered)
     rivals = [name for name in contest.order if name in (*offered, *unproven) and name not in (model, *failing)]
@@ -47,8 +55,30 @@ def choose(review: Review, findings: Sequence[Finding], judged: Mapping[str, lis
             reason = "tie"
         elif contest.ranking.tied_with_best != [model] or len(contest.order) == 1:
             reason = "only_fit"
-    not_offered = unfit | dict.fromkeys(failing, "rule_failed")
-    return Advice(model, reason, contenders, not_offered, rivals, _candidate(review, model, eligible), rules)
+    not_offered = unfit | dict.fromkeys(failing, "rule_failed") | dict.fromkeys(needless, "no_gain")
+    candidate, challenger = _candidates(review, model, [name for name in eligible if name not in needless])
+    requirements = [
+        of_challenger if concerns_a_challenger(review, candidate, result) and review.in_use else result
+        for result, of_challenger in zip(judged[candidate], judged[challenger], strict=True)
+    ]
+    return Advice(model, reason, contenders, not_offered, rivals, candidate, rules, requirements)
+
+
+def _needless_combinations(review: Review, passing: Sequence[str]) -> list[str]:
+    """Return the combinations that gain nothing on the best single model, in quality or in a preferred cost."""
+    options, metric = review.options, review.metrics[review.deciding]
+    best = next((name for name in passing if name not in review.combinations), None)
+    if best is None:
+        return []
+    least = metric.in_units(_WORTH_A_SECOND_MODEL, review.model(best).measures[metric.name].value)
+    return [
+        name
+        for name in passing
+        if name in review.combinations
+        and name != options.champion
+        and metric.direction * review.contest.difference(name, best) < least
+        and _by_preference(options, [best, name])[:1] != [name]
+    ]
 
 
 def about_the_choice(review: Review, advice: Advice) -> Review:
@@ -76,16 +106,18 @@ def _orders_rows(review: Review, name: str) -> bool:
     return model.is_tuned and (review.estimate(model, "roc_auc").low or 0) > 0.5
 
 
-def _candidate(review: Review, choice: str | None, eligible: Sequence[str]) -> str:
-    """Return the model that the gate judges. A kept champion promotes nobody, so then it is the best challenger."""
+def _candidates(review: Review, choice: str | None, eligible: Sequence[str]) -> tuple[str, str]:
+    """Return the model that the gate judges, and the best challenger.
+
+    A kept champion promotes nobody, so then the gate judges that challenger. Under --in-use it judges what runs next.
+    """
     options, best_first = review.options, [*eligible, *(model.name for model in review.ranked)]
+    challenger = next((name for name in best_first if name != options.champion), best_first[0])
     if options.candidate is not None:
-        return options.candidate
+        return options.candidate, challenger
     if choice is None:
-        return best_first[0]
-    if choice == options.champion:
-        return next((name for name in best_first if name != choice), choice)
-    return choice
+        return best_first[0], challenger
+    return challenger if choice == options.champion and review.in_use is None else choice, challenger
 
 
 def _pick(review: Review, tied: list[str], offered: list[str]) -> tuple[str | None, str]:
@@ -94,7 +126,7 @@ def _pick(review: Review, tied: list[str], offered: list[str]) -> tuple[str | No
     if not tied:
         return None, "none_fit"
     if len(review.ranked) == 1:
-        return tied[0], "rules_passed" if review.rules else "only_model"
+        return tied[0], "rules_passed" if any(most_open(text) is None for text in options.require) else "only_model"
     better = [name for name in offered if champion and contest.beats(name, champion)]
     if leading := [name for name in tied if name in better] or (better if champion in offered else []):
         return _first(options, leading), "beats_champion"

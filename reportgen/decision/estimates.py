@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from reportgen.record.core import Estimate, Metrics
-from reportgen.stats.intervals import Measure
+from reportgen.stats.intervals import Measure, critical
 
 
 def finite(value: float) -> float | None:
@@ -23,3 +23,15 @@ def estimate(measure: Measure, confidence: float) -> Estimate:
 
 def estimates(measures: Mapping[str, Measure], confidence: float) -> Metrics:
     return {name: estimate(measure, confidence) for name, measure in measures.items()}
+
+
+def as_measure(value: float, low: float | None, high: float | None, level: float) -> Measure:
+    """Return a saved figure whose interval, recorded at `level`, scales to any other."""
+    if low is None or high is None:
+        return Measure(value)
+
+    def interval(confidence: float) -> tuple[float, float]:
+        factor = critical(confidence) / critical(level)
+        return value - (value - low) * factor, value + (high - value) * factor
+
+    return Measure(value, interval=interval)

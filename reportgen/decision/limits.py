@@ -25,6 +25,8 @@ def misses(model: ModelSummary, facts: Facts, options: Options) -> Iterator[Miss
         ends = {at: _interval(model, at, limit, options.confidence) for at in facts.targets}
         if model.is_tuned:
             promised = {at: cut.decision.promised[limit.metric] for at, cut in model.cuts.items()}
+        elif model.source == "in_use":  # earlier rows showed the limit, so these can only refute it
+            promised = {}
         else:
             promised = {at: cautious for at, (cautious, _) in ends.items()}
         if unproven := [at for at, value in promised.items() if limit.slack(value) < 0]:

@@ -1,14 +1,14 @@
 """The rules, checked against a model."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 
 from reportgen._util.wording import percent
 from reportgen.decision.estimates import finite
 from reportgen.decision.review import Candidate, Review, RuleScope, end_of
 from reportgen.execution.threads import for_each
-from reportgen.options.rules import Rule
+from reportgen.options.rules import Rule, most_open, number_rule
 from reportgen.record.core import Requirement
 
 
@@ -18,18 +18,26 @@ def judge_all(review: Review, scopes: Mapping[str, RuleScope]) -> dict[str, list
     return dict(zip(names, for_each(partial(_judge, review, scopes), names), strict=True))
 
 
-def for_the_choice(review: Review, name: str, results: Sequence[Requirement]) -> list[Requirement]:
-    """Return the results that a model must pass to be chosen. A champion is not measured against itself."""
+def concerns_a_challenger(review: Review, name: str, result: Requirement) -> bool:
+    """Return whether this is the champion's result on a rule that would measure it against itself."""
     has_challengers = name == review.options.champion and len(review.ranked) > 1
-    paired = zip(review.rules, results, strict=True)
-    return [result for rule, result in paired if not (has_challengers and rule.scope == "vs_champion")]
+    return has_challengers and any(rule.text == result.rule and rule.scope == "vs_champion" for rule in review.rules)
 
 
 def _judge(review: Review, scopes: Mapping[str, RuleScope], name: str) -> list[Requirement]:
     options = review.options
     challengers = len(review.ranked) - (options.champion is not None)
     candidate = Candidate(review.model(name), 1 if name in (options.champion, options.candidate) else challengers)
-    return for_each(lambda rule: _check(review, candidate, rule, scopes), review.rules)
+    on_metrics = iter(for_each(lambda rule: _check(review, candidate, rule, scopes), review.rules))
+    on_numbers = [number_rule(text, options.metrics) for text in options.require if most_open(text) is None]
+    return [_check_number(review, name, rule) if rule else next(on_metrics) for rule in on_numbers]
+
+
+def _check_number(review: Review, name: str, rule: Rule) -> Requirement:
+    value = review.options.number(name, rule.metric)
+    if value is None:
+        return Requirement(rule.text, name, None, False, f"[models] gives it no {rule.metric}")
+    return Requirement(rule.text, name, value, rule.holds(value), "")
 
 
 def _check(review: Review, candidate: Candidate, rule: Rule, scopes: Mapping[str, RuleScope]) -> Requirement:

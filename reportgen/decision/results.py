@@ -10,7 +10,7 @@ from reportgen.decision.estimates import estimates
 from reportgen.decision.review import Review
 from reportgen.engine.summaries import Facts, Keys, ModelSummary
 from reportgen.options.values import Options
-from reportgen.record.core import AsGiven, Baseline, ClassResult, Count, Decision, Part
+from reportgen.record.core import AsGiven, Baseline, ClassResult, Count, LabelOrigin, Part
 from reportgen.stats.arrays import Array
 from reportgen.stats.benefit import net_benefit_of_treating_all
 from reportgen.stats.counts import Counts
@@ -82,7 +82,7 @@ def model_keys(model: ModelSummary, facts: Facts, options: Options) -> Keys:
         "name": model.name,
         "output": model.output,
         "threshold": model_threshold(model, facts),
-        "decision": Decision(source=model.source) if shared is None else decided[shared],
+        "decision": LabelOrigin(source=model.source) if shared is None else decided[shared],
         "metrics": estimates(model.measures, options.confidence),
         "per_class": classes,
         "invalid_answers": dict(itertools.islice(model.invalid.items(), _LISTED_ANSWERS)),

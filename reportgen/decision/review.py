@@ -17,6 +17,7 @@ from reportgen.options.rules import Rule
 from reportgen.options.values import Options
 from reportgen.record.builds import Build
 from reportgen.record.core import Estimate, ReadingDoubt, Severity
+from reportgen.record.decision_file import Combination, DecisionFile
 from reportgen.stats.intervals import Measure, Measures
 from reportgen.stats.learning_curves import CurveRuns
 
@@ -65,6 +66,8 @@ class Review:
     curves: Sequence[CurveRuns]
     history: Sequence[Build]  # oldest first
     doubts: Sequence[ReadingDoubt]
+    combinations: Mapping[str, Combination]
+    in_use: DecisionFile | None
     rival: str | None = None  # of the choice: the champion, or else the best of the others
     answers: dict[Callable[..., Any], Callable[[], Any]] = field(default_factory=dict)
 

@@ -49,11 +49,13 @@ from reportgen.execution.threads import begin, for_each
 from reportgen.inputs.predictions import Division, Model, Predictions
 from reportgen.options.goals import Goal
 from reportgen.options.values import Options
+from reportgen.record.decision_file import ANSWER, Line
 from reportgen.stats import standardised
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.compare import Comparison, compare, count_disagreements
 from reportgen.stats.design import Column, as_array
 from reportgen.stats.intervals import Measure, Measures, symmetric
+from reportgen.stats.platt import better_line
 from reportgen.stats.resampling import centred
 from reportgen.stats.shift import Shift
 from reportgen.stats.standardised import Excess
@@ -248,6 +250,20 @@ class Engine:
 
     def stated_reliability(self, model: str) -> Reliability | None:
         return selective.stated_reliability(self._data, self._shown(model))
+
+    def calibration(self, model: str) -> dict[str, Line]:
+        """Return the curves that would make a model's probabilities right, as the decision file holds them."""
+        data, shown = self._data, self._shown(model)
+        labels = self._by_model.get(shown.name)
+        if shown.probability and data.task != "multiclass":
+            scores = data.scores_of(shown)
+            asked = {data.classes[at]: data.where_known(at, scores[at], data.actual(at)) for at in data.targets}
+        elif labels is not None and (confidence := selective.confidence_of(data, shown, labels)) is not None:
+            asked = {ANSWER: (data.design, confidence, data.design.derived(np.equal, labels, data.truth))}
+        else:
+            return {}
+        lines = for_each(lambda rows: better_line(rows[1], rows[2], rows[0]), asked.values())
+        return {name: Line(*line) for name, line in zip(asked, lines, strict=True) if line}
 
     def quadratic_kappas(self, models: Sequence[str]) -> tuple[list[float], Comparison]:
         """These are for classes that only look as if they had an order."""

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.engine.summaries import Cut
 from reportgen.inputs.predictions import Model, Predictions
 from reportgen.options.values import Options, thresholds
-from reportgen.record.core import Decision, LabelSource
+from reportgen.record.core import LabelOrigin, LabelSource
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import Column
 from reportgen.stats.tally import in_precision
@@ -24,12 +24,15 @@ class Labelling:
 
 
 def as_given(data: Predictions, model: Model, options: Options) -> Labelling:
-    """Return the labels before any tuning: at --threshold, or else as saved, or else at 0.5."""
+    """Return the labels before any tuning: at --threshold, or else as in use, or else as saved, or else at 0.5."""
     given = thresholds(options)
     threshold = given.get(model.algorithm, given.get(None))
     has_threshold = model.scores is not None and data.task != "multiclass"
     if has_threshold and threshold is not None:
         return at_threshold(data, model, -threshold if model.negated else threshold, "given")
+    if model.cuts_in_use:
+        cuts = [Cut(cut, LabelOrigin("in_use", cut)) for cut in model.cuts_in_use]
+        return at_cuts(data, model, dict(zip(data.targets, cuts, strict=True)))
     if model.labels is not None:
         return Labelling("argmax" if model.argmax else "saved", data.judged(model.labels))
     if has_threshold and model.probability:
@@ -38,7 +41,7 @@ def as_given(data: Predictions, model: Model, options: Options) -> Labelling:
 
 
 def at_threshold(data: Predictions, model: Model, threshold: float, source: LabelSource) -> Labelling:
-    return at_cuts(data, model, dict.fromkeys(data.targets, Cut(threshold, Decision(source, threshold))))
+    return at_cuts(data, model, dict.fromkeys(data.targets, Cut(threshold, LabelOrigin(source, threshold))))
 
 
 def at_cuts(data: Predictions, model: Model, cuts: dict[int, Cut]) -> Labelling:

@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.metrics.kinds import Task
 from reportgen.options.goals import Goal
-from reportgen.record.core import Count, Decision, LabelSource, Scale
+from reportgen.record.core import Count, LabelOrigin, LabelSource, Scale
 from reportgen.stats.areas import ClassSize
 from reportgen.stats.arrays import Array
 from reportgen.stats.bands import Bands
@@ -95,7 +95,7 @@ class Facts:
 @dataclass(frozen=True)
 class Cut:
     threshold: float
-    decision: Decision
+    decision: LabelOrigin
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,13 @@ from reportgen.engine.tuner import Grids, Tuner
 from reportgen.execution.threads import for_each
 from reportgen.inputs.predictions import Model, Predictions
 from reportgen.options.values import Options
-from reportgen.record.core import Decision, LabelSource
+from reportgen.record.core import LabelOrigin, LabelSource
 from reportgen.stats.capacity import Capacity
+from reportgen.stats.resampling import centred
 from reportgen.stats.tuning import Tuning, on_new_rows
 
 _MATERIAL = 0.005  # for less gain than this, a champion keeps its threshold
+_CLEAR = 1.645  # standard errors, in a one-sided test
 Cuts = dict[int, Cut]  # by target
 
 
@@ -87,7 +89,7 @@ def _with_cuts(data: Predictions, given: dict[str, Labelling], cuts: Mapping[str
 def _filling(data: Predictions, model: Model, capacity: Capacity) -> Labelling:
     cutoff = model.cutoffs[capacity]
     has_tie = 1e-9 < cutoff.tied < 1 - 1e-9
-    decision = Decision("tuned", cutoff.threshold, tied_share=cutoff.tied if has_tie else None)
+    decision = LabelOrigin("tuned", cutoff.threshold, tied_share=cutoff.tied if has_tie else None)
     return labelling.at_cuts(data, model, dict.fromkeys(data.targets, Cut(cutoff.threshold, decision)))
 
 
@@ -130,15 +132,26 @@ def _given_up(tuner: Tuner, algorithm: str, tuning: Tuning, aim: Aim) -> float:
 
 
 def _keeps_its_labels(tuner: Tuner, given: Mapping[str, Labelling], champion: str, aim: Aim, options: Options) -> bool:
-    """Return whether a new threshold would gain the champion too little to be worth a change."""
-    if aim.held_equal or aim.goal.limits:
+    """Return whether a new threshold would gain the champion too little to be worth a change.
+
+    A threshold in use was chosen on other rows, so it stays until these rows clearly speak against it.
+    """
+    is_in_use = all(given[run].source == "in_use" for run in tuner.runs[champion].values())
+    if aim.held_equal or (aim.goal.limits and not is_in_use):
         return not aim.goal.limits
+    for limit in aim.goal.limits:
+        slacks = np.nan_to_num(limit.slack(limit.rate(tuner.counts(champion, given))), nan=-1)
+        if (np.quantile(slacks, options.confidence, axis=0) < 0).any():
+            return False
     metric, tuning = aim.goal.metric, tuner.tuning(champion, aim.goal)
     merit = tuner.objective(metric).overall
-    counts = tuner.counts_at(champion, tuning.chosen, metric).at(0)
-    tuned = float(merit(on_new_rows(counts, *tuner.optimism(champion, tuning, metric))))
-    now = float(merit(tuner.counts(champion, given, metric).at(0)))
-    return tuned - now < options.metrics[metric].in_units(_MATERIAL, tuned)
+    counts = tuner.counts_at(champion, tuning.chosen, metric)
+    tuned = float(merit(on_new_rows(counts.at(0), *tuner.optimism(champion, tuning, metric))))
+    now = merit(tuner.counts(champion, given, metric))
+    least = options.metrics[metric].in_units(_MATERIAL, tuned)
+    if is_in_use:
+        least = max(least, _CLEAR * float(np.linalg.norm(centred((merit(counts) - now)[1:]))))
+    return tuned - float(now[0]) < least
 
 
 def _cuts(tuner: Tuner, algorithm: str, tuning: Tuning, aim: Aim, source: LabelSource) -> Cuts:
@@ -150,7 +163,7 @@ def _cuts(tuner: Tuner, algorithm: str, tuning: Tuning, aim: Aim, source: LabelS
         if (picks := tuning.picks[label]) is not None:
             low, high = np.quantile(grid[picks[1:]], [0.05, 0.95], method="nearest").tolist()
             usual_range = low, high
-        decision = Decision(
+        decision = LabelOrigin(
             source=source,
             printed_threshold=threshold,
             usual_range=usual_range,

@@ -109,6 +109,7 @@ def _rows(history: History, folder: Path) -> list[dict[str, Any]]:
                 "rules_passed": sum(rule.passed for rule in outline.requirements),
                 "failed_rules": [rule.rule for rule in outline.requirements if not rule.passed],
                 "headline": outline.headline,
+                "promise_held": outline.promise.held if outline.promise else None,
                 "files": list(map(readable, links)),
                 "links": {Path(link).suffix[1:].lower(): quote(os.fsencode(link)) for link in links},
             }

@@ -62,6 +62,8 @@ def answer(rows: Sequence[Row], builds: Sequence[Build], left_out: int) -> list[
     sentences = [*falls[:1], *sentences, *falls[1:3]]
     if failed := rows[-1]["failed_rules"]:
         sentences.append(f"In the latest build, {rows[-1]['candidate']} fails {listed(failed, 3)}.")
+    if rows[-1]["promise_held"] is False:
+        sentences.append("In the latest build, the decision in use broke its promise.")
     span = f"from {builds[0].time[:10]} to {builds[-1].time[:10]}" if len(builds) > 1 else f"on {builds[0].time[:10]}"
     outcome = f"; {sum(not each.passed for each in builds) or 'none'} failed a rule" * any(row["rules"] for row in rows)
     return [*sentences, f"{counted(len(builds), 'build')} {span}{outcome}.", *unused]
@@ -106,6 +108,10 @@ def _builds(lines: Lines[Row]) -> Table:
     def advice(row: Row) -> str:
         return shortened(row["headline"].rpartition(". ")[2] if row["failed_rules"] else row["headline"], 90)
 
+    def promise(row: Row) -> Cell:
+        return {True: Cell("Held"), False: Cell("Broken", tone="critical"), None: Cell()}[row["promise_held"]]
+
+    has_promises = any(row["promise_held"] is not None for row in lines.items)
     keys = Counter(key for row in lines.items for key in row["metadata"])
     columns = [
         lines.text("Time (UTC)", lambda row: cells.noted(Cell(row["time"][:10]), row["time"][11:16])),
@@ -114,6 +120,7 @@ def _builds(lines: Lines[Row]) -> Table:
         lines.text("Model", _subject),
         *map(figure, _TITLES),
         lines.text("Rules", rules, "Rules passed"),
+        *([lines.text("Promise", promise)] if has_promises else []),
         lines.text("Changed", lambda row: ", ".join(row["changed"]), minor=True),
         lines.text("Report", lambda row: Cell(links={kind.upper(): url for kind, url in row["links"].items()})),
     ]

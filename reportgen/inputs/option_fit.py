@@ -8,37 +8,79 @@ from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import quoted, sample
 from reportgen.inputs.cells import label_key
 from reportgen.inputs.formats.folders import KINDS, suffix_of
+from reportgen.inputs.load.outputs import is_same_scale
 from reportgen.inputs.predictions import Predictions
 from reportgen.metrics.kinds import AtCapacity, Function
 from reportgen.options.rules import Rule, rules_on_models
 from reportgen.options.table import flag
 from reportgen.options.values import Options, pairs, thresholds, typed
 from reportgen.record.core import InputFile
+from reportgen.record.decision_file import DecisionFile
 from reportgen.stats.learning_curves import CurveRuns
 
 
-def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[Rule]:
+def fitting_decision(
+    decision: DecisionFile | None, data: Predictions, options: Options, notices: list[str]
+) -> DecisionFile | None:
+    """Return the decision in use, once its models are found among these and on the scales that it knows."""
+    if decision is None:
+        return None
+    if options.champion != decision.model:
+        notices.append(f"--champion overrides {quoted(decision.model)}, so the promise in --in-use is not checked.")
+        return None
+    models = {model.algorithm: model for model in data.models}
+    for then in decision.outputs:
+        if then.model not in models:
+            raise InputError(
+                f"--in-use: the model in use, {quoted(then.model)}, is not among these predictions."
+                f" {nearest(then.model, models, 'models')} Add its predictions, or give it that name with NAME=PATH."
+            )
+        now = models[then.model].output
+        assert now is not None
+        needs_scores = decision.combination is not None or decision.labels_from == "threshold"
+        if needs_scores and (now.gives != then.gives or not is_same_scale(then.usual_range, now.usual_range)):
+            what = f"{now.gives} on another scale" if now.gives == then.gives else now.gives
+            raise InputError(
+                f"--in-use: {quoted(then.model)} had {then.gives} when the decision was made, but has {what} here, so"
+                " its threshold cannot carry over. Save its predictions as they were saved then."
+            )
+    positive = "" if data.positive is None else data.classes[data.positive]
+    has_fixed_classes = decision.combination is not None or data.task != "multiclass"
+    if (
+        data.task != decision.task
+        or label_key(positive) != label_key(decision.positive or "")
+        or (has_fixed_classes and sorted(map(label_key, data.classes)) != sorted(map(label_key, decision.classes)))
+    ):
+        raise InputError(
+            f"--in-use: the decision is for the classes {sample(decision.classes)}, but these rows have"
+            f" {sample(data.classes)}, or another positive one. Give predictions for the same task."
+        )
+    return decision
+
+
+def check_fit(data: Predictions, options: Options, notices: list[str], in_use: DecisionFile | None) -> list[Rule]:
     """The rules come back with each class spelled as the data spells it."""
     models, given = {model.algorithm: model for model in data.models}, thresholds(options)
     named = [("--champion", options.champion), ("--candidate", options.candidate)]
     for option, name in (
         named + [("--threshold", name) for name in given] + [("[models]", name) for name in options.models]
     ):
-        if name is not None and name not in models:
+        if name is not None and name not in models and not (in_use and name == in_use.model):
             raise InputError(f"{option}: there is no model {quoted(name)}. {nearest(name, models, 'models')}")
-    if data.task == "multiclass" and (given or options.asks_for_thresholds or options.cost_fp is not None):
+    asks_for_thresholds = bool(options.optimize) if options.combine else options.asks_for_thresholds
+    if data.task == "multiclass" and (given or asks_for_thresholds or options.cost_fp is not None):
         raise InputError(
             f"Thresholds, goals and costs need a yes-or-no decision, but there are {len(data.classes)} classes"
             f" ({sample(data.classes)}), of which the highest-scoring is the answer. Leave out --threshold, --optimize,"
-            " the costs and, unless it serves --target-accuracy, --validation."
+            " the costs and, unless it serves --target-accuracy or --combine, --validation."
         )
     unscored = [name for name, model in models.items() if model.scores is None]
-    if set(unscored) & given.keys() or (len(unscored) == len(models) and (given or options.asks_for_thresholds)):
+    if set(unscored) & given.keys() or (len(unscored) == len(models) and (given or asks_for_thresholds)):
         raise InputError(
             f"There are only labels for {sample(unscored)}, so no threshold can be set. Save scores too, or leave the"
             " threshold out."
         )
-    if unscored and (None in given or options.asks_for_thresholds):
+    if unscored and (None in given or asks_for_thresholds):
         notices.append(f"There are no scores for {sample(unscored)}, so the saved labels are used.")
     for name, model in models.items():
         if model.probability and not 0 <= (threshold := given.get(name, given.get(None, 0))) <= 1:
@@ -54,7 +96,7 @@ def check_fit(data: Predictions, options: Options, notices: list[str]) -> list[R
     if options.average == "samples" and data.task != "multilabel":
         raise InputError("--average samples needs several labels in each row. Use macro, weighted or micro.")
     if options.prefer and all(options.number(name, options.preference[0]) is None for name in models):
-        known = {key: None for note in options.models.values() for key in note.numbers}
+        known = options.number_keys
         cure = (
             nearest(options.preference[0], known, "numbers")
             if known

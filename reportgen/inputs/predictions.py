@@ -13,7 +13,7 @@ import numpy as np
 from reportgen._util.caching import remembered
 from reportgen.execution.threads import for_each
 from reportgen.metrics.kinds import Task
-from reportgen.record.core import Scale
+from reportgen.record.core import Output, Scale
 from reportgen.stats.areas import ClassSize, class_size
 from reportgen.stats.arrays import Array, indicator
 from reportgen.stats.capacity import Capacity, Cutoff
@@ -43,6 +43,8 @@ class Model:
     )  # invalid answers that are a class but for punctuation or markup
     cutoffs: dict[Capacity, Cutoff] = field(default_factory=dict)  # among all the rows, for the metrics that need them
     mended: Column | None = None  # the labels, were those taken for their classes
+    output: Output | None = None  # how it was saved
+    cuts_in_use: tuple[float, ...] = ()  # the threshold of each target in the decision that is running
 
     @property
     def own_scores(self) -> Column:

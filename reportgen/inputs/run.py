@@ -38,7 +38,8 @@ from reportgen.options.rules import Rule
 from reportgen.options.settings import Settings
 from reportgen.options.values import Options
 from reportgen.record.builds import Build
-from reportgen.record.core import EngineUsed, Provenance, ReadingDoubt, ReadingPlan
+from reportgen.record.core import EngineUsed, Output, Provenance, ReadingDoubt, ReadingPlan
+from reportgen.record.decision_file import DecisionFile
 from reportgen.stats.learning_curves import CurveRuns
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "matplotlib", "jinja2", "weasyprint")
@@ -49,6 +50,7 @@ _UNRECORDED = (
     "templates",
     "word_template",
     "card",
+    "decision",
     "errors",
     "keep",
     "metrics",
@@ -65,6 +67,7 @@ class Inputs:
     curves: list[CurveRuns]
     previous: list[Build]
     provenance: Provenance
+    in_use: DecisionFile | None
 
 
 def as_files(inputs: Any, settings: Settings, path: Path) -> tuple[dict[Path, Any], Settings]:
@@ -94,7 +97,7 @@ def as_files(inputs: Any, settings: Settings, path: Path) -> tuple[dict[Path, An
     if "learning_curves" in settings.data:
         tables[curves := path.with_stem(f"{path.stem}_learning_curves")] = saving.curves_table(read.curves)
         options = dataclasses.replace(options, learning_curves=str(curves))
-    left = {name: each for name, each in settings.data.items() if name in ("previous", "reference")}
+    left = {name: each for name, each in settings.data.items() if name in ("previous", "reference", "in_use")}
     return tables, dataclasses.replace(settings, options=options, data=left, inputs=(str(path),))
 
 
@@ -115,7 +118,8 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
         engine, data = _predictions(resolve(inputs, base, others, options.stack, notes.notices), given, reading, stack)
         if not options.run and any(model.run_of for model in data.models):
             options = dataclasses.replace(options, run=EPOCH)
-        rules = option_fit.check_fit(data, options, notes.notices)
+        in_use = option_fit.fitting_decision(given.get("in_use"), data, options, notes.notices)
+        rules = option_fit.check_fit(data, options, notes.notices, in_use)
         previous = read_previous(given.get("previous"), data, rules, reading)
         validation = match_validation(data, read_predictions(held, given, reading, data), options) if held else None
         if earlier:
@@ -143,8 +147,22 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
         notices=list(dict.fromkeys(notes.notices)),
         plan=ReadingPlan(join=notes.join, flags=notes.flags, doubts=doubts),
         engine=EngineUsed(name=cast(Any, engine)),
+        outputs=_outputs(data, options),
     )
-    return Inputs(data, options, validation, rules, curves, previous, provenance)
+    return Inputs(data, options, validation, rules, curves, previous, provenance, in_use)
+
+
+def _outputs(data: Predictions, options: Options) -> list[Output]:
+    outputs = {}
+    for model in data.models:
+        assert model.output is not None
+        outputs[model.algorithm] = msgspec.structs.replace(
+            model.output,
+            model=model.algorithm,
+            reversed=model.negated,
+            complement=model.algorithm in options.reverse and model.probability,
+        )
+    return list(outputs.values())
 
 
 def _predictions(

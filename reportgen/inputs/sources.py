@@ -17,7 +17,7 @@ from reportgen.inputs.formats.folders import parts_of, suffix_of
 from reportgen.inputs.formats.mlflow import Run, run_of
 
 _OUR_OUTPUTS = (".html", ".pdf", ".docx", ".dotx", ".md", ".toml", ".xml", ".zip")
-_OUR_RECORD = re.compile(rb'\s*\{\s*("format":\s*\d+,\s*"id":|"history":)')
+_OUR_RECORD = re.compile(rb'\s*\{\s*("format":\s*\d+,\s*"(id|report)":|"history":)')
 
 
 @dataclass(frozen=True)

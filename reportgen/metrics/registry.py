@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -63,7 +63,8 @@ def canonical(name: str) -> str:
 class Registry(Mapping[str, Metric]):
     """It also answers for families such as top_<k>_accuracy, but does not list their members."""
 
-    def __init__(self, own: Mapping[str, Metric] | None = None) -> None:
+    def __init__(self, own: Mapping[str, Metric] | None = None, numbers: Iterable[str] = ()) -> None:
+        self.numbers = frozenset(numbers)  # the keys in [models], which a rule may name as it does a metric
         self.own = {name: replace(metric, name=name, base=name) for name, metric in (own or {}).items()}
         self._listed = _LISTED | self.own
 

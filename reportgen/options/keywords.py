@@ -55,7 +55,7 @@ class Keywords(TypedDict, total=False):
     confidence: float
     resamples: int
     seed: int
-    optimize: str | None
+    optimize: Names | None
     validation: Data
     cost_fp: Data
     cost_fn: Data
@@ -83,6 +83,9 @@ class Keywords(TypedDict, total=False):
     prefer: str | None
     margin: float
     previous: Data
+    combine: bool
+    decision: PathLike | None
+    in_use: Any  # a path, a Decision or a Report
     engine: str
     title: str
     detail: str

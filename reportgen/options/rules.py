@@ -59,7 +59,17 @@ def most_open(text: str) -> int | None:
 
 
 def rules_on_models(texts: Iterable[str], metrics: Registry) -> list[Rule]:
-    return [parse_rule(text, metrics) for text in texts if most_open(text) is None]
+    """Return the rules on metrics."""
+    on_metrics = [text for text in texts if most_open(text) is None and number_rule(text, metrics) is None]
+    return [parse_rule(text, metrics) for text in on_metrics]
+
+
+def number_rule(text: str, metrics: Registry) -> Rule | None:
+    """Return the rule if it is on a number in [models], such as latency_ms<=5."""
+    parts = re.fullmatch(rf"\s*(.+?)\s*(>=|<=|>|<)\s*({NUMBER})\s*", text)
+    if not parts or parts[1] not in metrics.numbers or parts[1] in metrics:
+        return None
+    return Rule(text, parts[1], None, None, None, parts[2], float(parts[3]))
 
 
 def parse_rule(text: str, metrics: Registry) -> Rule:
@@ -74,7 +84,10 @@ def parse_rule(text: str, metrics: Registry) -> Rule:
     metric, label, suffixes, comparison, limit = found.groups()
     metric = metric if metric in metrics else canonical(metric.lower())
     if metric not in metrics:
-        raise refusal(f"there is no metric {quoted(metric)}. {nearest(metric, [*metrics, OPEN_FINDINGS], 'metrics')}")
+        if metric in metrics.numbers:
+            raise refusal("a number in [models] has no class and no suffix. Compare the number itself.")
+        cure = nearest(metric, [*sorted(metrics.numbers), *metrics, OPEN_FINDINGS], "metrics")
+        raise refusal(f"there is no metric {quoted(metric)}, and no such number in [models]. {cure}")
     parts = suffixes.split(".")[1:]
     for part in parts:
         if part not in (*SCOPES, *_ENDS):

@@ -6,7 +6,7 @@ import math
 import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from numbers import Number, Real
@@ -18,7 +18,7 @@ import msgspec
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import quoted
 from reportgen.metrics.own import from_function, registry
-from reportgen.metrics.registry import canonical
+from reportgen.metrics.registry import Registry, canonical
 from reportgen.options.checks import check
 from reportgen.options.dispositions import checked_answer
 from reportgen.options.goals import NUMBER
@@ -46,6 +46,8 @@ _MAY_HOLD_DATA = (
     "cost_fn",
 )
 _TEXTUAL = {each.name for each in fields(OptionTable) if each.type in (str, str | None)} | REPEATABLE
+# From the given values to the decision in use, and the values with its defaults.
+TakeOver = Callable[[dict[str, Any]], tuple[object, dict[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ class Settings:
     time: str | None = None  # of an earlier report, by which its answers were judged
 
 
-def settle(given: Mapping[str, Any]) -> Settings:
+def settle(given: Mapping[str, Any], take_over: TakeOver | None = None) -> Settings:
+    """Return checked settings. Flags win over the config file, and that over the decision in use."""
     values = {name: value for name, value in given.items() if value is not None}
     held = {"validation_side": values.pop("validation_side")} if "validation_side" in values else {}
     _refuse_unknown(values | dict.fromkeys(given.keys() - held.keys()), _NAMES, "option")
@@ -70,6 +73,9 @@ def settle(given: Mapping[str, Any]) -> Settings:
                 f"--require replaces the rules in {values['config']}, which are not checked."
             )
         values = saved | values
+    named = frozenset(name for name in values if values[name] is not False)
+    if "in_use" in values and take_over:
+        held["in_use"], values = take_over(values)
     inputs, outputs = tuple(values.pop("inputs", ())), tuple(values.pop("output", ()))
     data = {name: values[name] for name in _MAY_HOLD_DATA if name in values and not _is_text(values[name], name)}
     values |= dict.fromkeys(data, IN_MEMORY)
@@ -77,15 +83,14 @@ def settle(given: Mapping[str, Any]) -> Settings:
     called = {name: each for name, each in own.items() if not isinstance(each, str)} if isinstance(own, Mapping) else {}
     options = _convert(values, "Option")
     functions = {str(name): from_function(str(name), each, lower) for name, each in called.items()}
-    options = replace(options, metrics=registry(options.metric, options.lower_is_better, functions))
+    own_metrics = registry(options.metric, options.lower_is_better, functions).own
+    options = replace(options, metrics=Registry(own_metrics, options.number_keys))
     if _is_model_config(options.classes):
         options = replace(options, classes=_id2label(options.classes[0]))
     if options.ordinal and not options.rank_by:
         options = replace(options, rank_by="quadratic_kappa")
     check(options)
-    return Settings(
-        options, data | held, inputs, outputs, frozenset(name for name in values if values[name] is not False)
-    )
+    return Settings(options, data | held, inputs, outputs, named)
 
 
 def _is_text(value: object, name: str) -> bool:

@@ -7,6 +7,7 @@ from reportgen.options.contents import SECTIONS
 
 ENGINES = ("auto", "memory", "stream", "spark")
 IN_MEMORY = "(in memory)"
+READING_OPTIONS = ("id", "score", "prediction", "model_column", "names", "records", "encoding", "sheet")  # of apply
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,12 @@ class OptionTable:
         0.02, "Review", "X", "the most that --prefer may cost a champion (default 0.02; of a cost, 2%)"
     )
     previous: tuple[str, ...] = _option((), "Review", "REPORT", "a saved report to compare with, or a folder of them")
+
+    combine: bool = _option(False, "Review", "", "also try a mean of models and, where [models] has costs, a cascade")
+    decision: str | None = _option(None, "Review", "FILE", "write the choice as JSON, for apply and --in-use")
+    in_use: str | None = _option(
+        None, "Review", "FILE", "the decision or report that is running now: checks its promise, and sets the champion"
+    )
 
     engine: str = _option(
         "auto", "Scale", "NAME", "auto (default), memory, stream or spark; auto streams what memory cannot hold"

@@ -3,7 +3,8 @@
 import math
 import re
 import shlex
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from reportgen._util.errors import InputError
 from reportgen._util.wording import quoted
@@ -73,6 +74,11 @@ class Options(OptionTable):
         assert found is not None
         return found[1], "highest" if (found[2] or "").lower() == "max" else "lowest"
 
+    @property
+    def number_keys(self) -> list[str]:
+        """The names of the numbers in [models]."""
+        return list(dict.fromkeys(key for note in self.models.values() for key in note.numbers))
+
     def number(self, model: str, key: str) -> float | None:
         return self.models.get(model, ModelNote()).numbers.get(key)
 
@@ -91,6 +97,12 @@ class Options(OptionTable):
 
     def form(self, metric: str) -> tuple[str, str]:
         return self.metrics[metric].form(self.average)
+
+
+def with_combinations(options: Options, numbers: Mapping[str, dict[str, float]]) -> Options:
+    """Return the options with each combination's numbers in [models]."""
+    notes = {name: ModelNote(numbers=costs) for name, costs in numbers.items() if costs}
+    return replace(options, models=notes | options.models)
 
 
 def thresholds(options: Options) -> dict[str | None, float]:

@@ -70,7 +70,8 @@ def decode(content: Content, origin: str, kind: type[Whole]) -> Whole:
 
 
 def options_of(record: Record) -> Options:
-    return Options(**vars(msgspec.convert(record.provenance.options, OptionTable)), metrics=_registry(record))
+    options = Options(**vars(msgspec.convert(record.provenance.options, OptionTable)))
+    return replace(options, metrics=Registry(_registry(record).own, options.number_keys))
 
 
 def _registry(record: Record) -> Registry:
@@ -119,6 +120,6 @@ def _without_empty(value: Any) -> Any:
     return value
 
 
-def json_schema(kind: type[Record]) -> bytes:
+def json_schema(kind: type[msgspec.Struct]) -> bytes:
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(kind)}
     return msgspec.json.format(msgspec.json.encode(schema), indent=1) + b"\n"

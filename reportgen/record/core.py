@@ -16,7 +16,7 @@ FORMAT = 2
 Count = int | float  # rows, or a sum of weights
 Severity = Literal["critical", "warning", "info"]
 # "tuned" is on the test rows. "cross_fitted" labels each row at a threshold that other rows chose.
-LabelSource = Literal["given", "validation", "cross_fitted", "saved", "default", "argmax", "none", "tuned"]
+LabelSource = Literal["given", "validation", "cross_fitted", "saved", "default", "argmax", "none", "tuned", "in_use"]
 
 MOST_DRAWN_CLASSES = 50  # past this, a class has no curves of its own, and there is no confusion matrix
 
@@ -54,7 +54,7 @@ class Definition(Part, frozen=True):
     on: Literal["labels", "scores"] | None = None  # what that function takes
 
 
-class Decision(Part, frozen=True):
+class LabelOrigin(Part, frozen=True):
     """Where a model's labels come from."""
 
     source: LabelSource
@@ -71,7 +71,7 @@ class ClassResult(Part, frozen=True, kw_only=True):
     counts: dict[str, Count] | None = None  # tp, fp, fn, tn
     expected_counts: dict[str, float] | None = None  # the same on as many new rows, where `metrics` rest on these
     threshold: float | None = None
-    decision: Decision | None = None
+    decision: LabelOrigin | None = None
 
 
 Scale = Literal["percentages", "logarithms", "logits"]  # of saved scores that stand for probabilities
@@ -81,7 +81,7 @@ class AsGiven(Part, frozen=True, kw_only=True):
     """A tuned model's figures at its saved labels, or at 0.5. Raw scores have neither, so theirs are null."""
 
     threshold: float | None
-    decision: Decision
+    decision: LabelOrigin
     confusion: list[list[Count]] | None
     metrics: Metrics
     per_class: dict[str, ClassResult]
@@ -91,7 +91,7 @@ class ModelResult(Part, frozen=True, kw_only=True):
     name: str
     output: Literal["probabilities", "scores", "labels"]
     threshold: float | None
-    decision: Decision
+    decision: LabelOrigin
     metrics: Metrics  # to expect on new rows
     per_class: Mapping[str, ClassResult]
     as_given: AsGiven | None = None
@@ -199,6 +199,25 @@ class EngineUsed(Part, frozen=True):
     average_precision_error: float = 0.0
 
 
+class Output(Part, frozen=True, kw_only=True, omit_defaults=True):
+    """How one model's predictions were saved, and how they become its scores."""
+
+    model: str
+    gives: Literal["probabilities", "scores", "labels"]
+    saved_as: Scale | None = None
+    complement: bool = False  # the score is 1 less the saved probability
+    reversed: bool = False  # a score at or below the threshold is positive
+    is_difference: bool = False  # of two raw scores, the positive class's less the other's
+    confidence_is_score: bool = False  # of two classes, 1 less the confidence is the other's probability
+    has_usual_labels: bool = False  # its saved labels were those of the highest score, or of 0.5
+    usual_range: tuple[float, float] | None = None  # of eight in ten raw scores
+    order: list[str | None] = []  # the class of each saved score, in a list or in `score_columns`
+    aliases: dict[str, str] = {}  # other spellings of the classes
+    label_columns: list[str] = []
+    score_columns: list[str] = []
+    confidence_column: str | None = None
+
+
 class Provenance(Part, frozen=True):
     inputs: list[InputFile]
     options: dict[str, Any]
@@ -210,6 +229,7 @@ class Provenance(Part, frozen=True):
     notices: list[str]
     plan: ReadingPlan
     engine: EngineUsed
+    outputs: list[Output] = []  # of the models that give the choice its answers
 
 
 class Document(Part, frozen=True):

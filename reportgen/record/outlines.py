@@ -44,6 +44,10 @@ class _Recommendation(Part, frozen=True):
     choice: _Choice | None = None
 
 
+class _Promise(Part, frozen=True):
+    held: bool
+
+
 class Outline(Part, frozen=True, kw_only=True):
     """The keys of a record that a history needs."""
 
@@ -63,6 +67,7 @@ class Outline(Part, frozen=True, kw_only=True):
     provenance: Provenance
     recommendation: _Recommendation
     headline: str
+    promise: _Promise | None = None
 
     @property
     def kind(self) -> dict[str, str | None]:

@@ -98,9 +98,8 @@ def as_read(documents: Documents) -> list[str]:
 
 def failures(documents: Documents) -> list[str]:
     """The keys of open findings stand on lines of their own, to be copied."""
-    page, lines = documents.page, []
-    if page.failed_rules:
-        lines.append(f"{page.record.candidate} fails {listed(page.failed_rules, 10)}.")
+    page = documents.page
+    lines = [f"{model} fails {listed(rules, 10)}." for model, rules in page.failures.items()]
     if failed := [each.rule for each in page.record.requirements if each.is_on_findings and not each.passed]:
         lines.append(f"The review fails {listed(failed)}. Mend these findings, or answer them in [dispositions]:")
         lines += [f"  {printable(each.key or '')}" for each in page.open_findings]

@@ -1,9 +1,12 @@
 """The sections' part in a run: what they ask the engine for, their checks, and the Record of their answers."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 from reportgen.decision import findings, results
 from reportgen.decision.choice import Advice
+from reportgen.decision.promise import promise_of
 from reportgen.decision.review import Check, Measured, Review, RuleScope
 from reportgen.engine.summaries import Aim, Asked, Facts, Keys, ModelSummary, Scores
 from reportgen.execution import progress
@@ -11,7 +14,7 @@ from reportgen.execution.threads import for_each, together
 from reportgen.options.rules import Rule
 from reportgen.options.values import Options
 from reportgen.record import codec
-from reportgen.record.core import FORMAT, Document, Finding, Provenance, Requirement, StudyDesign
+from reportgen.record.core import FORMAT, Document, Finding, Output, Provenance, StudyDesign
 from reportgen.sections import catalog
 from reportgen.sections.findings.answers import with_answers
 from reportgen.sections.page import Page
@@ -20,7 +23,7 @@ from reportgen.sections.summary.recommendation import recommend
 from reportgen.sections.summary.wording import with_words
 
 
-def what_to_ask(facts: Facts, aim: Aim, options: Options, rules: list[Rule]) -> Asked:
+def what_to_ask(facts: Facts, aim: Aim, options: Options, rules: list[Rule], promised: Sequence[str]) -> Asked:
     """Return the metrics to measure, and those to compare in pairs."""
     paired = ["f1", "roc_auc", "accuracy", aim.metric, options.rank_by, aim.held_equal, *options.asked_metrics]
     paired += [rule.metric for rule in rules if rule.scope == "vs_champion"]
@@ -34,6 +37,7 @@ def what_to_ask(facts: Facts, aim: Aim, options: Options, rules: list[Rule]) -> 
         names.append("psi")
     if facts.task == "multiclass":
         names += [f"top_{k}_accuracy" for k in (3, 5) if len(facts.classes) > 2 * k]
+    names += [name for name in promised if options.settings_of(name) is not None]
     if options.prevalence is not None:
         names.append("selection_rate")
     readers = catalog.declared("measure", "from_tallies").values()
@@ -61,7 +65,6 @@ def rule_scopes() -> dict[str, RuleScope]:
 def assemble(
     review: Review,
     advice: Advice,
-    requirements: list[Requirement],
     early: list[Finding],
     provenance: Provenance,
     document: Document,
@@ -92,7 +95,7 @@ def assemble(
         baseline=results.baseline(facts, review.baseline_labels, review.baseline, options),
         rankings={name: review.contests[name].ranking for name in ranked_by},
         findings=found,
-        requirements=requirements,
+        requirements=advice.requirements,
         design=StudyDesign(
             total_weight=facts.total_weight if facts.sampled_weights else facts.rows,
             effective_rows=facts.effective_rows,
@@ -102,16 +105,31 @@ def assemble(
             absent_classes=[name for name, support in zip(facts.classes, facts.support, strict=True) if not support],
         ),
         document=document,
-        provenance=msgspec.structs.replace(provenance, engine=msgspec.structs.replace(provenance.engine, **bounds)),
+        provenance=msgspec.structs.replace(
+            provenance,
+            engine=msgspec.structs.replace(provenance.engine, **bounds),
+            outputs=_outputs(review, provenance),
+        ),
         definitions=codec.definitions(options.metrics),
         headline="",
         verdict=[],
         next_step="",
-        recommendation=recommend(review, advice, found, requirements),
+        recommendation=recommend(review, advice, found),
+        combinations=list(review.combinations.values()),
+        in_use=review.in_use,
+        promise=review.once(promise_of),
         **_merged(*(each.record for each in measured)),
     )
     record = with_words(Page(with_answers(record, options)))
     return msgspec.structs.replace(record, conclusions=catalog.conclusions(Page(record)))
+
+
+def _outputs(review: Review, provenance: Provenance) -> list[Output]:
+    """Return the outputs that give the subject its answers."""
+    combination = review.combinations.get(review.subject.name)
+    names = [part.model for part in combination.recipe.parts] if combination else [review.subject.name]
+    by_name = {output.model: output for output in provenance.outputs}
+    return [by_name[name] for name in names]
 
 
 def _merged(*parts: Keys) -> Keys:

@@ -22,6 +22,7 @@ _SOURCES = {
     "validation": "It was chosen on the validation rows.",
     "given": "It was given.",
     "default": "That is the default.",
+    "in_use": "It is the one in use.",
     "saved": "The labels were judged as they were saved.",
     "argmax": "There is none: the class with the highest score is the answer.",
     "none": "None was set, so the scores only order the rows.",

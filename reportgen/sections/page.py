@@ -14,9 +14,10 @@ from reportgen.document.layout import Wording
 from reportgen.metrics.registry import Registry
 from reportgen.options.rules import rules_on_models
 from reportgen.options.table import OptionTable
-from reportgen.options.values import Options
+from reportgen.options.values import Options, with_combinations
 from reportgen.record import codec
 from reportgen.record.core import Finding, Pair
+from reportgen.record.decision_file import Combination
 from reportgen.sections.record import ClassResult, ModelResult, Record
 from reportgen.sections.summary.record import Choice, Standing
 
@@ -30,7 +31,12 @@ class Page:
 
     @cached_property
     def options(self) -> Options:
-        return codec.options_of(self.record)
+        numbers = {name: combination.numbers for name, combination in self.combinations.items()}
+        return with_combinations(codec.options_of(self.record), numbers)
+
+    @cached_property
+    def combinations(self) -> dict[str, Combination]:
+        return {combination.name: combination for combination in self.record.combinations}
 
     @property
     def metrics(self) -> Registry:
@@ -253,6 +259,15 @@ class Page:
     def failed_rules(self) -> list[str]:
         """The rules that the candidate fails."""
         return [each.rule for each in self.record.requirements if not each.passed and not each.is_on_findings]
+
+    @cached_property
+    def failures(self) -> dict[str, list[str]]:
+        """The failed rules, by the model that was judged on them."""
+        failures: dict[str, list[str]] = {}
+        for result in self.record.requirements:
+            if result.rule in self.failed_rules:
+                failures.setdefault(result.model, []).append(result.rule)
+        return failures
 
     def is_answered(self, code: str) -> bool:
         found = [each.disposition for each in self.concerning if each.code == code]

@@ -8,6 +8,8 @@ import msgspec
 from reportgen.record import core
 from reportgen.record.builds import Build
 from reportgen.record.core import Conclusion, Count, Estimate, Pair
+from reportgen.record.decision_file import Combination, DecisionFile
+from reportgen.record.promise import Promise
 from reportgen.sections.automation.record import Selective
 from reportgen.sections.bands.record import Band
 from reportgen.sections.calibration.record import Calibration
@@ -86,4 +88,7 @@ class Record(core.Record, frozen=True, kw_only=True):
     segments: list[Segment] = []  # worst first
     segment_search: SegmentSearch | None = None
     suspects: Suspects | None = None
+    combinations: list[Combination] = []
+    in_use: DecisionFile | None = None
+    promise: Promise | None = None
     conclusions: dict[str, Conclusion] = {}  # by section

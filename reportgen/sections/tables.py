@@ -10,7 +10,7 @@ import msgspec
 from reportgen._util.wording import agree, capital, counted, listed, number, p_value, percent, quoted
 from reportgen.document import cells
 from reportgen.document.blocks import Block, Cell, Column, Detail, Drawn, Lines, Table
-from reportgen.options.rules import most_open, parse_rule
+from reportgen.options.rules import most_open, number_rule, parse_rule
 from reportgen.record.core import Estimate, Pair
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ClassResult, ModelResult
@@ -188,8 +188,11 @@ def taken_for(model: ModelResult, label: str) -> Cell:
 def in_plain_words(page: Page, text: str) -> str:
     if (most := most_open(text)) is not None:
         return f"at most {counted(most, 'open finding')}" if most else "no open finding"
-    rule = parse_rule(text, page.metrics)
-    what = page.title(rule.metric) + (f" of {quoted(rule.label)}" if rule.label else "")
+    if rule := number_rule(text, page.metrics):
+        what = rule.metric
+    else:
+        rule = parse_rule(text, page.metrics)
+        what = page.title(rule.metric) + (f" of {quoted(rule.label)}" if rule.label else "")
     sure = {"low": " at its lower bound", "high": " at its upper bound"}.get(rule.end or "", "")
     sign = {">=": "≥", "<=": "≤"}.get(rule.operator, rule.operator)
     return f"{_SCOPES.get(rule.scope or '', '{}').format(what)} {sign}\u00a0{rule.limit:g}{sure}".replace(

@@ -18,7 +18,7 @@ from reportgen.inputs.run import Inputs, read_inputs
 from reportgen.metrics.kinds import FromCounts, FromTally, Loss, RowMean, RowShare
 from reportgen.options.goals import Goal
 from reportgen.options.values import Options
-from reportgen.record.core import Decision
+from reportgen.record.core import LabelOrigin
 from reportgen.sections.page import as_given
 from reportgen.sections.record import ModelResult, Record
 from reportgen.verify.differences import Difference, differences
@@ -79,7 +79,7 @@ def _kind(reading: str) -> str:
 def _labelling(data: Predictions, model: Model, recorded: ModelResult | None, options: Options) -> Labelling:
     thresholds = {at: recorded.per_class[data.classes[at]].threshold for at in data.targets} if recorded else {}
     sign = -1 if model.negated else 1
-    cuts = {at: Cut(sign * value, Decision("given")) for at, value in thresholds.items() if value is not None}
+    cuts = {at: Cut(sign * value, LabelOrigin("given")) for at, value in thresholds.items() if value is not None}
     if model.scores is None or not cuts:
         return labelling.as_given(data, model, replace(options, threshold=()))
     return labelling.at_cuts(data, model, cuts)

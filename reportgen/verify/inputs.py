@@ -66,7 +66,7 @@ def check_inputs(record: Record, data: Path, outcome: Outcome) -> bool:
     in_memory += [
         name
         for name, value in record.provenance.options.items()
-        if value in (IN_MEMORY, [IN_MEMORY]) and not (name == "previous" and gone)
+        if value in (IN_MEMORY, [IN_MEMORY]) and name != "in_use" and not (name == "previous" and gone)
     ]
     if in_memory:
         outcome.unchecked.append(
@@ -96,7 +96,7 @@ def recorded_run(record: Record, data: Path) -> tuple[list[Source], Settings]:
         templates=None,
     )
     given = {"validation": sources["validation"], "reference": sources["reference"], "previous": record.history}
-    return sources["predictions"], Settings(options, given, time=record.provenance.time)
+    return sources["predictions"], Settings(options, given | {"in_use": record.in_use}, time=record.provenance.time)
 
 
 def _without_functions(options: Options) -> Options:
@@ -106,7 +106,7 @@ def _without_functions(options: Options) -> Options:
     dropped = [rule.text for rule in rules_on_models(options.require, options.metrics) if rule.metric in gone]
     return replace(
         options,
-        metrics=Registry(own),
+        metrics=Registry(own, options.number_keys),
         metric=tuple(text for text in options.metric if text not in gone),
         rank_by=None if options.rank_by in gone else options.rank_by,
         optimize=tuple("f1" if text in gone else text for text in options.optimize),

@@ -21,6 +21,7 @@ from reportgen.inputs.load.days import DAYS
 from reportgen.inputs.load.features import CONSTANT, IDS, feature
 from reportgen.inputs.load.levels import Kind, slice_levels, without_small_levels
 from reportgen.inputs.load.model_columns import read_models
+from reportgen.inputs.load.outputs import output_of
 from reportgen.inputs.load.row_columns import read_shared
 from reportgen.inputs.load.study_design import StudyDesign, study_design
 from reportgen.inputs.notes import Notes
@@ -75,7 +76,8 @@ def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: 
     def model(at: int) -> Model:
         binding = columns.bindings[at]
         found = replace(binding.described, **{kind: source.column((kind, at)) for kind in MODEL_COLUMNS})
-        found = replace(found, has_default_labels=raw[at].columns.has_default_labels)
+        output = output_of(raw[at], binding, named)
+        found = replace(found, has_default_labels=raw[at].columns.has_default_labels, output=output)
         if binding.stray and found.labels is not None:
             strays = round(counting.sum(counting.derived(partial(np.equal, len(classes.names)), found.labels)))
             found = replace(found, invalid={binding.stray: strays} if strays else {})

@@ -33,6 +33,8 @@ class Binding:
     by_highest: Array | None = None  # the class of each column of scores, where the highest gives the labels
     stray: str = ""  # what the answer is called when the highest score is that of no class
     ends: tuple[float, float] | None = None  # what stands for the infinite scores
+    order: tuple[int, ...] = ()  # the class of each column of scores
+    is_difference: bool = False  # the score is that of two raw ones
 
     def labels(self, model: RawModel) -> Array | None:
         if self.by_highest is not None:
@@ -131,7 +133,7 @@ def reverse(model: Model, design: Design, one_target: bool, notes: Notes) -> Mod
         notes.notices.append(f"The scores of {quoted(model.name)} are taken as 1 minus those saved, thresholds too.")
         return replace(
             model,
-            scores=design.column(_complement, model.scores),
+            scores=design.column(complement, model.scores),
             labels=None if model.argmax else model.labels,
             argmax=False,
         )
@@ -177,7 +179,7 @@ def _bind_score(model: RawModel, bare: Binding, notes: Notes) -> Binding:
         return replace(
             bare,
             described=replace(bare.described, probability=True),
-            scorer=lambda confidence, labels: np.where(labels == positive, confidence, _complement(confidence))[None],
+            scorer=lambda confidence, labels: np.where(labels == positive, confidence, complement(confidence))[None],
         )
     if model.scores is None:
         return bare
@@ -211,7 +213,10 @@ def _bind_columns(model: RawModel, values: Array, bare: Binding, options: Option
     )
     described = replace(bare.described, probability=probability, argmax=argmax, probability_sum=total)
     bound = replace(
-        bare, described=described, by_highest=np.array(order, code_type(len(classes.names))) if argmax else None
+        bare,
+        described=described,
+        order=tuple(order),
+        by_highest=np.array(order, code_type(len(classes.names))) if argmax else None,
     )
     if classes.positive is None:
         return replace(bound, scorer=_of_each_class(model, order, probability, classes, notes))
@@ -221,6 +226,13 @@ def _bind_columns(model: RawModel, values: Array, bare: Binding, options: Option
             Doubt(cause, f"If the task has more than two classes, pass {typed('classes', *named[:12])}.")
         )
         bound = replace(bound, stray=" or ".join(extra[:3]) * argmax)
+    if classes.positive in order and len(values) == 2 and not _in_unit_range(values) and _are_logits(values):
+        notes.notices.append(
+            f"{model.origin}: its two columns are raw scores, such as logits, so its score is the positive class's"
+            " minus the other's."
+        )
+        at = order.index(classes.positive)
+        return replace(bound, is_difference=True, scorer=lambda saved, _: saved[[at]] - saved[[1 - at]])
     return replace(bound, scorer=_of_positive(model, values, order, probability, classes, notes))
 
 
@@ -244,13 +256,7 @@ def _of_positive(
     assert classes.positive is not None
     if classes.positive in order:
         at = order.index(classes.positive)
-        if len(values) != 2 or _in_unit_range(values) or not _are_logits(values):
-            return lambda saved, _: saved[[at]]
-        notes.notices.append(
-            f"{model.origin}: its two columns are raw scores, such as logits, so its score is the positive class's"
-            " minus the other's."
-        )
-        return lambda saved, _: saved[[at]] - saved[[1 - at]]
+        return lambda saved, _: saved[[at]]
     other = next(iter(model.columns.class_scores), "another class")
     if not probability or len(values) > 1 or len(classes.index) > 2:
         raise InputError(
@@ -261,7 +267,7 @@ def _of_positive(
         f"{model.origin}: the probability of {quoted(classes.names[classes.positive])} is taken as 1 minus that of"
         f" {quoted(other)}."
     )
-    return lambda saved, _: _complement(saved)
+    return lambda saved, _: complement(saved)
 
 
 def _of_each_class(model: RawModel, order: list[int], probability: bool, classes: Classes, notes: Notes) -> Scorer:
@@ -291,7 +297,7 @@ def _in_unit_range(values: Array) -> bool:
     return bool(values.min() >= 0 and values.max() <= 1)
 
 
-def _complement(probability: Array) -> Array:
+def complement(probability: Array) -> Array:
     """This is 1 - p, without the dust that would put 1 - 0.9 below a threshold of 0.1."""
     rest = 1 - probability
     short = np.round(rest.astype(float), np.finfo(rest.dtype).precision).astype(rest.dtype)

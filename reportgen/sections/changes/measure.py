@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from reportgen.decision.estimates import estimate, estimates
+from reportgen.decision.estimates import as_measure, estimate, estimates
 from reportgen.decision.results import model_threshold
 from reportgen.decision.review import Measured, Review
 from reportgen.engine.summaries import ModelSummary
@@ -12,7 +12,7 @@ from reportgen.options.values import Options
 from reportgen.record.builds import Alike, Build, changes_between, like_with_like, settings_in
 from reportgen.record.core import Estimate, Metrics
 from reportgen.sections.changes.record import Change, Previous
-from reportgen.stats.intervals import Measure, critical, difference
+from reportgen.stats.intervals import Measure, difference
 
 _FREE_OF_PREVALENCE = ("roc_auc", "gini", "ks", "psi")
 
@@ -107,14 +107,5 @@ def _change(review: Review, model: str, metric: str) -> Change:
 
 
 def _as_measure(saved: Estimate, level: float) -> Measure:
-    """Return a saved estimate whose interval, recorded at `level`, scales to any other."""
-    value, low, high = saved.value, saved.low, saved.high
-    assert value is not None
-    if low is None or high is None:
-        return Measure(value)
-
-    def interval(confidence: float) -> tuple[float, float]:
-        factor = critical(confidence) / critical(level)
-        return value - (value - low) * factor, value + (high - value) * factor
-
-    return Measure(value, interval=interval)
+    assert saved.value is not None
+    return as_measure(saved.value, saved.low, saved.high, level)

@@ -45,6 +45,7 @@ def _failed_rules(page: Page) -> Iterator[Point]:
 
 def _findings(page: Page) -> Iterator[Point]:
     seen = {each.code for each in conditions(page)} | {"poor_threshold"} if page.choice else {"uncertain_reading"}
+    seen.add("promise_broken")  # it stands under the headline
     for each in page.open_findings:
         kind = _ALIKE.get(each.code, each.code)
         is_slight = each.code == "miscalibrated" and (each.evidence.get("error") or 0) < _MISLEADING
@@ -56,6 +57,8 @@ def _findings(page: Page) -> Iterator[Point]:
                     "Do not read its scores as probabilities: they are off by about"
                     f" {number(each.evidence['error'], 2)}."
                 )
+                if page.choice and page.choice.calibration:
+                    first += " The decision file corrects them."
             lead = re.split(r", (?=against|so |and |but |which )|: |; ", first)[0]
             yield Point(lead, first[len(lead) :], "findings" if each.section in ("summary", "data") else each.section)
 

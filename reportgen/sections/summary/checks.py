@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from reportgen._util.wording import number
 from reportgen.decision.baseline import shortfall
+from reportgen.decision.promise import promise_of
 from reportgen.decision.review import BROKEN, Check, Observation, Review
 from reportgen.engine.summaries import ModelSummary
 
@@ -14,6 +15,21 @@ _CHECK_THE_READING = (
 )
 # Each metric has its value for shuffled answers, and the one from which a model is only short of evidence.
 _BY_CHANCE = {"roc_auc": (0.5, 0.62), "mcc": (0.0, 0.2)}
+_CAUSES = {
+    "prevalence": (
+        "The share of positives has changed, which explains it.",
+        "If the new share will last, plan with the figures of this report.",
+    ),
+    "threshold": ("Its scores have shifted, and a new threshold would mend it.", "Ship the new decision."),
+    "ordering": (
+        "It orders the rows worse than it did, which no threshold can mend.",
+        "Check its inputs for drift or faults, and retrain or replace it.",
+    ),
+    "unclear": (
+        "Neither the share of positives nor its threshold is shown to be the cause.",
+        "Check what has changed in the rows and their labels.",
+    ),
+}
 _FEWEST_ROWS = 10  # outside the commonest class
 
 
@@ -49,7 +65,24 @@ def no_better_than_baseline(review: Review) -> Iterator[Observation]:
             yield replace(found, action=_CHECK_THE_READING) if _at_chance(review, model) else found
 
 
+def promise_broken(review: Review) -> Iterator[Observation]:
+    """Report a broken promise. It concerns the review, so it stays open whichever model runs next."""
+    promise = review.once(promise_of)
+    if promise is None or promise.cause is None:
+        return
+    shortfalls, evidence = [], dict[str, float | None]()
+    for figure in (figure for figure in promise.figures if figure.clearly_worse or figure.breaks_limit):
+        digits = review.metrics[figure.metric].digits
+        promised = figure.limit if figure.breaks_limit else number(figure.promised.value, digits)
+        shortfalls.append(f"{review.title(figure.metric)} is {number(figure.came.value, digits)}, against {promised}")
+        evidence |= {figure.metric: figure.came.value, f"promised_{figure.metric}": figure.promised.value}
+    why, action = _CAUSES[promise.cause]
+    message = f"{promise.model} falls clearly short of its promise: {'; '.join(shortfalls)}. {why}"
+    yield Observation(None, message, action, evidence, about=promise.model)
+
+
 CHECKS = (
+    Check(promise_broken, "warning", 50, of_choice=True),
     Check(no_better_than_chance, "critical", 45, BROKEN),
     Check(no_better_than_baseline, "critical", 100, (*BROKEN, "constraint_unmet")),
 )

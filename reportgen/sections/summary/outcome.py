@@ -113,7 +113,7 @@ def _rules(page: Page) -> Iterator[KeyFigure]:
 def in_a_thousand(page: Page) -> Iterator[Block]:
     shown = []
     if today := page.today:
-        at = f" at {today.threshold:g}" if today.decision.source == "default" and today.threshold else ""
+        at = f" at {today.threshold:g}" if today.decision.source in ("default", "in_use") and today.threshold else ""
         shown.append((f"Now: {today.name}{at}", "champion", page.expected(today)))
     name = "the new threshold" if page.today and page.today.name == page.subject.name else page.subject.name
     lines = Lines([*shown, (f"With {name}", "choice", page.expected(page.subject))])

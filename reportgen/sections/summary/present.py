@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from reportgen._util.wording import agree, counted, listed, percent, printable, quoted
 from reportgen.document.blocks import Block, Figure, Heading, Items, KeyFigures, Paragraph, Span, Text, link
 from reportgen.sections.page import Page, has_labels
-from reportgen.sections.summary import checklist, outcome
+from reportgen.sections.summary import checklist, outcome, promise
 from reportgen.sections.summary.ranking import explained, ranking
 from reportgen.sections.tables import class_word
 
@@ -20,6 +20,8 @@ def blocks(page: Page) -> Iterator[Block]:
     yield Paragraph(_with_the_choice_marked(page, record.headline), "headline", detail="brief")
     for each in checklist.conditions(page):
         yield Paragraph(f"{each.message} {each.action}", "doubt", detail="brief")
+    if record.promise:
+        yield from promise.blocks(page, record.promise)
     yield Paragraph(" ".join(record.verdict), "lead", detail="brief")
     if figures := outcome.key_figures(page):
         yield KeyFigures(figures, detail="brief")

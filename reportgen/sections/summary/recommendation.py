@@ -11,7 +11,7 @@ from reportgen.decision.results import model_threshold
 from reportgen.decision.review import FEW_EVENTS, Review
 from reportgen.engine.summaries import Sweep
 from reportgen.execution.threads import for_each
-from reportgen.record.core import Estimate, Finding, Requirement
+from reportgen.record.core import Estimate, Finding
 from reportgen.sections.summary.record import Choice, ChoiceSweep, Kind, Recommendation, Standing
 from reportgen.stats.arrays import Array
 from reportgen.stats.intervals import Measure, critical, rescaled
@@ -39,17 +39,15 @@ _KINDS: dict[str, Kind] = {
 }
 
 
-def recommend(
-    review: Review, advice: Advice, findings: Sequence[Finding], rules: Sequence[Requirement]
-) -> Recommendation:
-    """Return the advice as the record holds it. `rules` are the candidate's results."""
+def recommend(review: Review, advice: Advice, findings: Sequence[Finding]) -> Recommendation:
+    """Return the advice as the record holds it."""
     contest, subject = review.contest, review.subject.name
     unranked = [model.name for model in review.ranked if model.name not in contest.order]
     concerning = [finding.code for finding in findings if finding.model in (None, subject)]
     conditions = [code for code in _CONDITIONS if code in concerning]
     if "few_events" in conditions and not _rests_on_few(review, advice):
         conditions.remove("few_events")
-    kind, model, reasons = _kind(review, advice, rules)
+    kind, model, reasons = _kind(review, advice)
     if kind != "reject":
         holds = list(conditions)
         if any(_could_be_better(review, name) for name in unranked if name not in advice.not_offered):
@@ -67,15 +65,15 @@ def recommend(
         contenders=[name for name in advice.contenders if name not in advice.not_offered],  # not a last resort
         not_offered=advice.not_offered,
         unranked=unranked,
-        choice=None if advice.model is None else _choice(review, advice, conditions),
+        choice=None if advice.model is None else _choice(review, advice, conditions, "miscalibrated" in concerning),
         standings=[_standing(review, advice, name) for name in contest.order],
     )
 
 
-def _kind(review: Review, advice: Advice, rules: Sequence[Requirement]) -> tuple[Kind, str | None, list[str]]:
+def _kind(review: Review, advice: Advice) -> tuple[Kind, str | None, list[str]]:
     """The kind also answers for the candidate, where that was named or fails the build."""
     options, named, reason = review.options, review.options.candidate, advice.reason
-    if not all(each.passed for each in rules):
+    if not all(each.passed for each in advice.requirements):
         return "reject", advice.candidate, ["rule_failed"]
     if not review.contest.order:
         return "undecided", advice.candidate, ["no_value"]
@@ -146,7 +144,7 @@ def _standing(review: Review, advice: Advice, name: str) -> Standing:
     )
 
 
-def _choice(review: Review, advice: Advice, conditions: list[str]) -> Choice:
+def _choice(review: Review, advice: Advice, conditions: list[str], is_miscalibrated: bool) -> Choice:
     model, name, aim, options = review.subject, review.subject.name, review.aim, review.options
     value, loss = review.estimate(model, aim.metric), could_lose(review, advice.rivals)
     threshold, printed = _threshold(review, name)
@@ -181,6 +179,7 @@ def _choice(review: Review, advice: Advice, conditions: list[str]) -> Choice:
         saving=estimate(saving, options.confidence) if saving else None,
         saving_on_champion=estimate(on_champion, options.confidence) if on_champion else None,
         margin_gave_up=review.engine.margins.get(name),
+        calibration=review.engine.calibration(name) if is_miscalibrated else {},
     )
 
 

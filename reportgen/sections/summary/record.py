@@ -3,6 +3,7 @@
 from typing import Literal
 
 from reportgen.record.core import Estimate, LabelSource, Part, Requirement
+from reportgen.record.decision_file import Line
 
 Kind = Literal["adopt", "keep", "undecided", "reject"]
 
@@ -51,6 +52,7 @@ class Choice(Part, frozen=True, kw_only=True):
     saving: Estimate | None = None  # of cost per 1,000 rows, against flagging nothing
     saving_on_champion: Estimate | None = None
     margin_gave_up: float | None = None  # of the goal's metric, to be sure of the limits
+    calibration: dict[str, Line] = {}  # where its probabilities need it, as in the decision file
 
 
 class Recommendation(Part, frozen=True):

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from reportgen._util.wording import agree, constant_answer, counted, listed, number, percent, short
 from reportgen.metrics.kinds import Loss
-from reportgen.options.rules import parse_rule
+from reportgen.options.rules import number_rule, parse_rule
 from reportgen.options.values import typed
 from reportgen.record.core import Estimate
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ModelResult, Record
+from reportgen.sections.summary.combinations import about_combinations
 from reportgen.sections.summary.record import Choice, Recommendation
 from reportgen.stats.limits import RATES, Limit
 
@@ -25,6 +26,7 @@ _CONDITIONS = {
 }
 _WHY_NOT = {
     "rule_failed": "fails a rule",
+    "no_gain": "gains nothing over a single model",
     "constraint_unmet": "misses the goal",
     "no_better_than_baseline": "is not clearly better than a constant answer",
     "no_better_than_chance": "does no better than chance",
@@ -43,9 +45,12 @@ def with_words(page: Page) -> Record:
     if choice := advice.choice:
         headline = _headline(page, advice, choice)
         sentences = [_gain(page, advice, choice), _limits(page, choice), _risk(page, advice, choice)]
+        sentences.append(about_combinations(page, choice))
         verdict = [*filter(None, sentences), *_asides(page, advice, choice)]
     else:
         headline, verdict = _without_a_choice(page, advice)
+    if promise := page.record.promise:
+        headline = f"The promise {'held' if promise.held else 'was broken'}. {headline}"
     if failure := _failure(page):
         headline = f"Build failed: {failure}. {headline}"
     verdict += _how_to_pass(page)
@@ -79,7 +84,7 @@ def _action(page: Page, choice: Choice) -> str:
     if (target := model.selective and model.selective.target) and target.confidence is not None and target.coverage < 1:
         what += "" if choice.threshold is None else f", {cut(page, model)}"
         return f"{what}, and pass answers under {short(target.confidence)} confidence to a person"
-    if stays and choice.source in ("default", "given"):
+    if stays and choice.source in ("default", "given", "in_use"):
         return what if what.endswith("for now") else f"{what} as it is"
     if choice.thresholds:
         return f"{what}, with a threshold for each label"
@@ -270,7 +275,7 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
     if asked and page.metrics[asked].needs != "labels" and page.metrics[choice.metric].needs == "labels":
         yield f"{page.record.champion} has no {page.title(asked)}, so {page.title(choice.metric)} decides."
     order, named = list(page.standings), page.options.candidate
-    ahead = [name for name in order[: order.index(choice.model)] if name in made.not_offered]
+    ahead = [name for name in order[: order.index(choice.model)] if made.not_offered.get(name) not in (None, "no_gain")]
     champion = [
         name
         for name in made.not_offered
@@ -298,7 +303,7 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
 def _limits(page: Page, choice: Choice) -> str | None:
     """Say that the limits hold with confidence, and what the margin for that gave up."""
     goal = page.options.goal
-    if not goal.limits:
+    if not goal.limits or choice.source == "in_use":
         return None
     promised = listed(
         f"{page.title(limit.metric)} {'≥' if limit.sign > 0 else '≤'} {limit.value:g}" for limit in goal.limits
@@ -312,7 +317,7 @@ def _limits(page: Page, choice: Choice) -> str | None:
 
 def _failure(page: Page) -> str | None:
     """Return why the build fails, with the model and the rule."""
-    causes = [f"{page.record.candidate} misses {listed(page.failed_rules, 2)}"] if page.failed_rules else []
+    causes = [f"{model} misses {listed(rules, 2)}" for model, rules in page.failures.items()]
     for rule in page.record.requirements:
         if rule.is_on_findings and not rule.passed:
             count = len(page.open_findings)
@@ -335,6 +340,8 @@ def _how_to_pass(page: Page) -> Iterator[str]:
 
 def _limit_that_may_pass(page: Page) -> Limit | None:
     """Return the failed rule as a limit for --optimize, if it is one and the threshold is free."""
+    if number_rule(page.failed_rules[0], page.metrics):
+        return None
     rule, model = parse_rule(page.failed_rules[0], page.metrics), page.by_name[page.record.candidate]
     is_plain = len(page.failed_rules) == 1 and rule.metric in RATES and not (rule.scope or rule.label)
     if not is_plain or page.record.task == "multiclass" or model.output == "labels" or model.decision.source == "given":

@@ -17,7 +17,7 @@ from reportgen.document.blocks import (
     Table,
 )
 from reportgen.metrics.kinds import AtCapacity
-from reportgen.record.core import Conclusion, Decision
+from reportgen.record.core import Conclusion, LabelOrigin
 from reportgen.sections.errors.record import LISTED_CLASSES
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ClassResult, ModelResult
@@ -43,6 +43,7 @@ _SOURCES = {
     "tuned": "these rows",
     "saved": "saved labels",
     "default": "default",
+    "in_use": "in use",
     "argmax": "top class",
     "none": "none",
 }
@@ -112,7 +113,7 @@ def blocks(page: Page) -> Iterator[Block]:
     yield from _of_models(page, detail) if page.record.task == "binary" else _of_classes(page)
 
 
-def _with_usual_range(cell: Cell, decision: Decision | None) -> Cell:
+def _with_usual_range(cell: Cell, decision: LabelOrigin | None) -> Cell:
     if decision is None or decision.usual_range is None:
         return cell
     low, high = decision.usual_range
@@ -121,7 +122,7 @@ def _with_usual_range(cell: Cell, decision: Decision | None) -> Cell:
     )
 
 
-def _promises(page: Page, lines: Lines[Item], decision_of: Callable[[Item], Decision | None]) -> Iterator[Column]:
+def _promises(page: Page, lines: Lines[Item], decision_of: Callable[[Item], LabelOrigin | None]) -> Iterator[Column]:
     """Yield, for each limit, the rate that the rows which chose a threshold can promise."""
     for limit in page.options.goal.limits:
         decisions = map(decision_of, lines.items)

@@ -7,6 +7,7 @@ from reportgen.document.blocks import (
     Block,
     Figure,
 )
+from reportgen.options.rules import number_rule
 from reportgen.sections.page import Page
 from reportgen.sections.tradeoffs.record import TradeoffsConclusion
 
@@ -44,9 +45,7 @@ def word(found: TradeoffsConclusion, page: Page) -> str:
 
 
 def number_key(page: Page) -> str:
-    return page.options.preference[0] or next(
-        (key for note in page.options.models.values() for key in note.numbers), ""
-    )
+    return page.options.preference[0] or _ruled_key(page) or next(iter(page.options.number_keys), "")
 
 
 def numbers(page: Page) -> dict[str, float]:
@@ -56,7 +55,11 @@ def numbers(page: Page) -> dict[str, float]:
 
 
 def is_standard(page: Page) -> bool:
-    return page.options.prefer is not None
+    return page.options.prefer is not None or _ruled_key(page) is not None
+
+
+def _ruled_key(page: Page) -> str | None:
+    return next((rule.metric for text in page.options.require if (rule := number_rule(text, page.metrics))), None)
 
 
 def blocks(page: Page) -> Iterator[Block]:

@@ -1,0 +1,69 @@
+"""A model's binding as plain data, from which a decision can read its later predictions alike."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reportgen.inputs import cells
+from reportgen.inputs.load.binding import Binding, saved_scores
+from reportgen.inputs.load.blocks import Matrix, RawModel, take
+from reportgen.record.core import Output
+from reportgen.stats.arrays import Array
+
+_CELLS_COMPARED = 400_000
+
+
+def output_of(model: RawModel, binding: Binding, names: Sequence[str]) -> Output:
+    """Describe how a model was saved. `names` are the classes as the report calls them."""
+    columns, is_probability = model.columns, binding.described.probability
+    is_raw = binding.scorer is not None and not is_probability
+    order: list[str | None] = [names[at] if at < len(names) else None for at in binding.order]
+    if not order and isinstance(model.scores, Matrix):
+        order = list(model.scores.names or ())
+    aliases = {key: names[at] for key, at in binding.classes.index.items()}
+    return Output(
+        model=model.name,
+        gives="scores" if is_raw else "probabilities" if is_probability else "labels",
+        saved_as=columns.saved_as,
+        is_difference=binding.is_difference,
+        confidence_is_score=is_probability and saved_scores(model) is model.confidence,
+        has_usual_labels=_has_usual_labels(model, binding),
+        usual_range=usual_range(saved_scores(model)) if is_raw else None,
+        order=order,
+        aliases={key: name for key, name in aliases.items() if cells.label_key(key) != cells.label_key(name)},
+        label_columns=[columns.prediction] if columns.prediction else list(columns.label_predictions.values()),
+        score_columns=[columns.score] if columns.score else list(columns.class_scores.values()),
+        confidence_column=columns.confidence,
+    )
+
+
+def usual_range(scores: Array) -> tuple[float, float] | None:
+    """Return the rounded range of eight in ten scores, which tells their scale and names no row."""
+    thinned = scores[..., :: max(scores.size // _CELLS_COMPARED, 1)]
+    finite = thinned[np.isfinite(thinned)]
+    if not finite.size:
+        return None
+    low, high = (float(f"{end:.2g}") for end in np.quantile(finite, [0.1, 0.9]))
+    return low, high
+
+
+def is_same_scale(then: tuple[float, float] | None, now: tuple[float, float] | None) -> bool:
+    """Return whether two usual ranges differ by no more than drift could explain."""
+    if then is None or now is None or then[0] == then[1] or now[0] == now[1]:
+        return True
+    before, after = then[1] - then[0], now[1] - now[0]
+    return 1 / 20 < after / before < 20 and max(now[0] - then[1], then[0] - now[1]) < 3 * before
+
+
+def _has_usual_labels(model: RawModel, binding: Binding) -> bool:
+    if model.labels is None or model.scores is None or binding.scorer is None:
+        return False
+    saved = saved_scores(model)
+    head = take(model, np.arange(min(saved.shape[-1], _CELLS_COMPARED * saved.shape[-1] // saved.size)))
+    labels, scores, positive = binding.labels(head), binding.scores(head), binding.classes.positive
+    assert labels is not None
+    assert scores is not None
+    if labels.ndim == 1 and positive is None:
+        return np.array_equal(labels, scores.argmax(0))
+    flagged = labels if positive is None else (labels == positive)[None]
+    return binding.described.probability and bool(((flagged == (scores >= 0.5)) | (scores == 0.5)).all())

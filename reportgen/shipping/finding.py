@@ -1,0 +1,186 @@
+"""Finding a decision's models among new predictions, which have no truth, and reading them a batch at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from reportgen._util.errors import InputError
+from reportgen._util.wording import quoted, sample
+from reportgen.execution import scratch
+from reportgen.inputs import cells
+from reportgen.inputs.batches import pieces
+from reportgen.inputs.formats.nested import spread_maps
+from reportgen.inputs.plan import ModelColumns
+from reportgen.inputs.profile.columns import Profiles
+from reportgen.inputs.reading import Reading, hints_for, known_headers
+from reportgen.inputs.roles import layouts, models, rows
+from reportgen.inputs.roles.clues import Clues
+from reportgen.inputs.roles.label_columns import models_of_labels
+from reportgen.inputs.selection import split_by_model
+from reportgen.inputs.sources import Source
+from reportgen.inputs.table import Table, matching
+from reportgen.inputs.table import reading as read_errors
+from reportgen.options.values import Options
+from reportgen.record.core import Output
+from reportgen.record.decision_file import DecisionFile
+
+BATCH_CELLS = 1 << 20  # a file with more scores than this is read in batches
+
+
+@dataclass(frozen=True)
+class Opened:
+    source: Source
+    head: Table  # the first batch
+    batches: Callable[[Sequence[str]], Iterator[Table]]  # with at least these columns
+
+
+@dataclass(frozen=True)
+class Located:
+    """Where one model's predictions are."""
+
+    opened: Opened
+    head: Table  # with the columns that are made from others
+    columns: ModelColumns
+    id: str | None
+    model_columns: tuple[str, ...]  # of a long table
+
+    @property
+    def needed(self) -> list[str]:
+        names = [*self.columns.readings, *self.model_columns, *filter(None, [self.id])]
+        return list(self.opened.head.names) if self.head.made_from else names
+
+    def rows_of(self, batch: Table, model: str) -> Table | None:
+        """Return a model's rows of a batch, with the same made columns as in the first."""
+        for recipe in self.head.recipes[len(self.opened.head.recipes) :]:
+            batch = batch.with_made(recipe)
+        return dict(split_by_model(batch, self.model_columns)).get(model) if self.model_columns else batch
+
+
+def open_input(source: Source, decision: DecisionFile, reading: Reading, stack: ExitStack) -> Opened:
+    options = reading.options
+    known = known_headers(options) | {output.model.lower() for output in decision.outputs}
+    path = Path(source.path) if source.path else None
+    with read_errors(source.origin):
+        size = pieces.size_of(path) if path and pieces.is_streamable(path) else None
+    if path is None or size is None or max(size.rows, size.scores) <= BATCH_CELLS:
+        order = [label for label in decision.outputs[0].order if label] or decision.classes
+        order = list(options.classes) if set(options.classes) == set(order) else order
+        table = reading.open(source, known, order if decision.task == "multilabel" else None)
+        table = replace(table, missing=options.missing)
+        return Opened(source, table, lambda _: iter([table]))
+    folder = stack.enter_context(scratch.folder())
+    whole = pieces.open_pieces(source.origin, path, options.encoding, hints_for(options, known), folder)
+
+    def batches(names: Sequence[str]) -> Iterator[Table]:
+        first = 0
+        for columns in whole.stretches(names, 0, max(BATCH_CELLS // len(decision.targets) // 4, 1)):
+            count = len(next(iter(columns.values())))
+            numbered = whole.head.take(np.arange(first, first + count))
+            types = {name: whole.head.types[name] for name in columns}
+            batch = replace(numbered, types=types, column=columns.__getitem__, picker=None, partial=True)
+            yield spread_maps(replace(batch, missing=options.missing))
+            first += count
+
+    return Opened(source, next(batches(whole.head.names)), batches)
+
+
+def locate(output: Output, inputs: Sequence[Opened], decision: DecisionFile, options: Options) -> Located:
+    """Find a model by the name of its input, or else by its name within one. A lone, nameless model is taken for it."""
+    named = [opened for opened in inputs if opened.source.name == output.model]
+    others = list[str]()
+    for opened in named or inputs:
+        is_lone = len(inputs) == len(decision.outputs) == 1 and opened.source.name not in decision.compared_with
+        is_its_own = bool(named) or (is_lone and not opened.source.named)
+        if located := _in_table(output, opened, is_its_own, decision, options, others):
+            return located
+    seen = others or [opened.source.name for opened in inputs]
+    raise missing_model(inputs[0].source.origin if len(inputs) == 1 else "The inputs", output.model, seen)
+
+
+def missing_model(origin: str, model: str, seen: Sequence[str]) -> InputError:
+    only = f", only for {sample(seen)}" if seen else ""
+    return InputError(
+        f"{origin}: there are no predictions of {quoted(model)}, which the decision uses{only}. Add them, or name"
+        " their file with NAME=PATH or their column with --score."
+    )
+
+
+def _in_table(
+    output: Output, opened: Opened, is_its_own: bool, decision: DecisionFile, options: Options, others: list[str]
+) -> Located | None:
+    """Look for a model in one table, and add the names of any other models to `others`."""
+    table = opened.head
+    clues = _clues(table, decision, options)
+    id_column = table.require(options.id, "--id") if options.id else _id_of(clues, decision)
+    model_columns = _model_columns(clues, decision, is_named=opened.source.named)
+    if model_columns:
+        by_model = dict(split_by_model(table, model_columns))
+        if output.model not in by_model and not table.partial:
+            others += by_model
+            return None
+        is_its_own = True
+        clues = _clues(by_model.get(output.model, table), decision, options)
+    taken = {id_column, *model_columns}
+    clues = replace(clues, free=tuple(name for name in clues.free if name not in taken))
+    if not (options.score or options.prediction) and (columns := _as_recorded(output, table, is_its_own)):
+        return Located(opened, table, columns, id_column, model_columns)
+    if decision.task == "multilabel":
+        order = [label for label in output.order if label] or decision.classes
+        table, found = models_of_labels(clues, order, True)
+    else:
+        found = [models.with_confidence(clues, model, False) for model in models.models_of(clues, True)[0]]
+    others += [model.name for model in found if model.name]
+    own = [model for model in found if output.model in (model.name, *model.readings)]
+    if not own and is_its_own and len(found) == 1:
+        is_told = options.score or options.prediction or opened.source.name == output.model
+        own = found if found[0].name is None or is_told else []
+    return Located(opened, table, own[0], id_column, model_columns) if own and own[0].readings else None
+
+
+def _clues(table: Table, decision: DecisionFile, options: Options) -> Clues:
+    spellings = [*decision.classes, *(alias for output in decision.outputs for alias in output.aliases)]
+    if len(spellings) > len(decision.classes) and decision.options.get("against_rest"):
+        spellings = [name for name in spellings if name != f"not {decision.positive}"]
+    profiles = Profiles(table)
+    classes = {cells.label_key(name): name for name in spellings}
+    clues = Clues(profiles, options, layouts.NO_TOOL, table.names, classes, np.full(len(profiles.rows), "", object))
+    clues = replace(clues, layout=rows.tool_of(clues, True))
+    truth = matching(table.names, *layouts.OURS.truth, *clues.layout.truth, f"{layouts.MULTILABEL_TRUTH}.+")
+    return replace(clues, free=tuple(name for name in table.names if name not in truth))
+
+
+def _id_of(clues: Clues, decision: DecisionFile) -> str | None:
+    recorded = decision.options.get("id")
+    return (clues.columns.table.find(recorded) if isinstance(recorded, str) else None) or rows.id_of(clues)
+
+
+def _model_columns(clues: Clues, decision: DecisionFile, is_named: bool) -> tuple[str, ...]:
+    table = clues.columns.table
+    if given := clues.options.model_column:
+        return tuple(table.require(name, "--model-column") for name in given)
+    recorded = [name for wanted in decision.options.get("model_column", ()) if (name := table.find(str(wanted)))]
+    of_tool = [name for name in matching(clues.free, *clues.layout.model) if clues.columns[name].distinct > 1]
+    columns = recorded or of_tool or matching(clues.free, layouts.MODEL_NAMES)[:1]
+    is_constant = not table.partial and all(clues.columns[name].distinct == 1 for name in columns)
+    if (is_named and is_constant) or any(clues.columns[name].fractions for name in columns):
+        return ()
+    return tuple(columns)
+
+
+def _as_recorded(output: Output, table: Table, is_its_own: bool) -> ModelColumns | None:
+    """Return the model's columns if the table has them as they were, or has one that is named after the model."""
+    has_classes = len(output.score_columns) == len(output.order) > 0 and None not in output.order
+    scores = output.score_columns if all(name in table.types for name in output.score_columns) else []
+    labels = output.label_columns if all(name in table.types for name in output.label_columns) else []
+    confidence = output.confidence_column if output.confidence_column in table.types else None
+    is_named = any(output.model.lower() in name.lower() for name in (*scores, *labels))
+    is_whole = scores == output.score_columns and (scores or labels)
+    if not is_whole or not (is_its_own or is_named) or len(labels) > 1:
+        return None
+    prediction = labels[0] if labels else None
+    if len(scores) > 1 or has_classes:
+        return ModelColumns(prediction=prediction, confidence=confidence, class_scores={name: name for name in scores})
+    return ModelColumns(prediction=prediction, confidence=confidence, score=scores[0] if scores else None)
