@@ -16,6 +16,7 @@ import choice as populations
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
+from sklearn.metrics import f1_score
 
 import reportgen
 
@@ -114,14 +115,69 @@ def over_days(rng, name):
     return {"the cost's interval covers": made["low"] <= cost <= made["high"]}
 
 
+def next_month(rng, name, shuffled):
+    table = populations.population(name)
+    january, february = (table.iloc[rng.integers(len(table), size=3000)].reset_index(drop=True) for _ in range(2))
+    options = {"score": list(table.columns[1:]), "resamples": 300}
+    if (decision := reportgen.evaluate(january, **options).decision) is None:
+        return {}
+    rows = np.arange(int(shuffled * 3000))
+    february.loc[rows, decision.model] = rng.permutation(february[decision.model].to_numpy()[rows])
+    held = reportgen.evaluate(february, in_use=decision, **options).to_dict()["promise"]["held"]
+    return {"the promise is called broken": not held} if shuffled else {"the promise is said to hold": held}
+
+
+def combined(rng, name, within_budget):
+    """Under the budget, the best model is a hundred times as dear as the others."""
+    table = populations.population(name)
+    sample, names = table.iloc[rng.integers(len(table), size=3000)].reset_index(drop=True), list(table.columns[1:])
+    options = {"score": names, "resamples": 300}
+    if within_budget:
+        names = ["logistic", "boosting"] if "boosting" in names else [names[-1], names[0]]
+        costs = {"models": {names[0]: {"cost": 1}, names[1]: {"cost": 100}}, "require": "cost<=50", "score": names}
+    alone = reportgen.evaluate(sample, **options | ({"score": names[1:]} if within_budget else {}))
+    together = reportgen.evaluate(sample, combine=True, **options | (costs if within_budget else {}))
+    if alone.decision is None or together.decision is None:
+        return {}
+    before, after = (
+        rates(table.y_true.to_numpy(), (each.decision.apply(table).label == "1").to_numpy() * 1, 1)["f1"]
+        for each in (alone, together)
+    )
+    made, grid = together.to_dict()["recommendation"]["choice"], np.linspace(0, 1, 401)
+    best = max(
+        rates(table.y_true.to_numpy(), table[each], np.quantile(table[each], grid))["f1"].max() for each in names
+    )
+    found = {"gain in F1": after - before, "F1's interval covers": made["low"] <= after <= made["high"]}
+    return found if within_budget else found | {"`could_lose` holds": best - after <= made["could_lose"]}
+
+
+def combined_classes(rng, name):
+    table = pd.read_parquet(name)
+    models = dict.fromkeys(column.partition(":")[0] for column in table if ":" in column)
+    scores = {
+        each: table.filter(like=f"{each}:").rename(columns=lambda c: f"proba_{c.partition(':')[2]}") for each in models
+    }
+    rows = rng.integers(len(table), size=3000)
+    sample = {each: own.iloc[rows].reset_index(drop=True) for each, own in scores.items()}
+    reports = [
+        reportgen.evaluate(sample, truth=table.y_true.to_numpy()[rows], combine=combine, resamples=300)
+        for combine in (False, True)
+    ]
+    before, after = (f1_score(table.y_true, each.decision.apply(scores).label, average="macro") for each in reports)
+    made = reports[1].to_dict()["recommendation"]["choice"]
+    return {"gain in macro F1": after - before, "F1's interval covers": made["low"] <= after <= made["high"]}
+
+
 def summary(title, trial, runs):
     rng = np.random.default_rng(zlib.crc32(title.encode()))
     found = pd.DataFrame(filter(None, (trial(rng) for _ in range(runs)))).astype(float)
     means, cells, missed = found.mean(), [], False
     for name, mean in means.items():
-        cells.append(f"{name} {mean:+.3f}" if name.startswith("bias") else f"{name} {mean:.1%}")
+        cells.append(f"{name} {mean:+.3f}" if name.startswith(("bias", "gain")) else f"{name} {mean:.1%}")
         if name.startswith("bias"):
             missed |= abs(mean) > 0.03 + 2 * found[name].sem()
+        elif name.startswith("gain"):
+            missed |= mean < (-0.01 if "budget" in title else -0.002) - 2 * found[name].sem()
         else:
             missed |= mean < 0.93 - 2 * np.sqrt(0.07 * 0.93 / len(found))
     return f"| {title} | {len(found) / runs:.0%} | {'; '.join(cells)} |", missed
@@ -130,6 +186,7 @@ def summary(title, trial, runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("populations", nargs="*")
+    parser.add_argument("--classes", nargs="*", default=[], help="populations with columns named MODEL:CLASS")
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--only", default="", help="run the rows whose title matches this pattern")
     arguments, trials = parser.parse_args(), {}
@@ -138,6 +195,12 @@ def main():
         trials |= {f"{title}; `{limit}`": partial(under_a_limit, name=name, limit=limit) for limit in LIMITS}
         trials[f"{title}; 1,000 rows"] = partial(plain, table=partial(populations.population, name), rows=1000)
         trials[f"{title}; 40 days"] = partial(over_days, name=name)
+        trials[f"{title}; next month, unchanged"] = partial(next_month, name=name, shuffled=0)
+        trials[f"{title}; next month, 40% shuffled"] = partial(next_month, name=name, shuffled=0.4)
+        trials[f"{title}; `--combine`"] = partial(combined, name=name, within_budget=False)
+        trials[f"{title}; a cascade on half the budget"] = partial(combined, name=name, within_budget=True)
+    for name in arguments.classes:
+        trials[f"{Path(name).stem}; `--combine`"] = partial(combined_classes, name=name)
     trials["40 close models; 1,000 rows"] = partial(plain, table=forty_models, rows=1000)
     trials = {title: trial for title, trial in trials.items() if re.search(arguments.only, title)}
     print("| Population and design | A choice | On the whole population |")

@@ -101,12 +101,13 @@ function splitInHalves(figure) {
 function addExports() {
   for (const table of document.querySelectorAll("table[data-rows]")) {
     const [head, ...body] = JSON.parse(table.dataset.rows);
+    const caption = body.pop();
     const data = new Map([...table.tBodies[0].rows].map((row, at) => [row, body[at]]));
-    const rows = () => [head, ...[...table.tBodies[0].rows].map((row) => data.get(row))]; // as they are sorted now
+    const rows = () => [head, ...[...table.tBodies[0].rows].map((row) => data.get(row)), caption]; // as they are sorted now
     const rounded = (value) => (typeof value === "number" && !Number.isInteger(value) ? +value.toPrecision(4) : value);
     // A threshold must cut as it did.
     const forReading = (row) => row.map((value, at) => (/threshold|cut-off|scores/i.test(head[at]) ? value : rounded(value)));
-    addTools(table.parentNode, table.querySelector("caption b").textContent, {
+    addTools(table.parentNode, table.querySelector("caption b")?.textContent ?? caption[0], {
       Copy: (button) => copy(rows().map(forReading), button),
       CSV: () => save(`${table.id.replace("table-", "")}.csv`, new Blob(["\ufeff", delimited(rows(), ",")])),
     });
@@ -145,6 +146,9 @@ function addExplorer(box) {
   sentence.append(" ");
   const limited = menu(sentence, "What to limit", limits);
   sentence.append(" in 1,000");
+  const priced = add(controls, "span");
+  const ratio = control(add(priced, "label", "A miss costs "), "input", { type: "text", inputmode: "decimal" });
+  priced.append(" false alarms");
   const reset = add(controls, "button", "Reset", { type: "button" });
   const slider = control(box, "input", { type: "range", min: 0, "aria-label": "Move the threshold" });
   const list = add(box, "dl");
@@ -167,7 +171,8 @@ function addExplorer(box) {
     const parts = [remark, name && `This point: ${name}.`, `Counts are per ${unit}.`, model().caveat];
     status.textContent = parts.filter(Boolean).join(" ");
   }
-  const start = () => ((most.value = ""), show(model().start));
+  const clear = (...inputs) => inputs.forEach((input) => (input.value = ""));
+  const start = () => (clear(most, ratio), show(model().start));
   const read = (input) => (input.value.trim() ? Number(input.value.replace("−", "-")) : NaN);
   const least = (candidates, cost) => candidates.reduce((best, each) => (cost(each) < cost(best) ? each : best));
   const notANumber = "Type a number, with a point for decimals.";
@@ -176,12 +181,13 @@ function addExplorer(box) {
     const wanted = read(typed);
     if (!Number.isFinite(wanted)) return show(+slider.value, notANumber, true);
     const nearest = least(stops(), (stop) => Math.abs(stop.figures[3] - wanted));
-    most.value = "";
+    clear(most, ratio);
     const remark = `The report holds no counts for ${wanted}; this is the nearest threshold that it has.`;
     show(nearest.at, nearest.figures[3] === wanted ? "" : remark, true);
   });
   function applyLimit() {
     if (!most.value.trim()) return;
+    clear(ratio);
     if (!Number.isFinite(read(most))) return show(+slider.value, notANumber);
     const column = limited.selectedIndex;
     const within = stops().filter((stop) => stop.figures[column] <= read(most));
@@ -191,17 +197,58 @@ function addExplorer(box) {
     const [best] = within.sort((a, b) => a.figures[first] - b.figures[first] || a.figures[second] - b.figures[second]);
     show(best.at, "Of the thresholds in the report, this is the best within that limit, on these rows.");
   }
+  ratio.addEventListener("input", () => {
+    const price = read(ratio);
+    if (!ratio.value.trim()) return;
+    if (!(price > 0 && price < Infinity)) return show(+slider.value, notANumber);
+    const costs = (each, index) => each.stops.map(([[alarms, missed]], at) => ({ index, at, cost: +(alarms + price * missed).toFixed(3) }));
+    const offered = models.flatMap((each, index) => (each.offered ? costs(each, index) : []));
+    const best = least(offered.length ? offered : models.flatMap(costs), (stop) => stop.cost);
+    chosen.selectedIndex = best.index;
+    clear(most);
+    const [alarms, missed, flagged] = model().stops[0][0];
+    const ofNothing = price * (flagged - alarms + missed);
+    const unless = ofNothing <= best.cost ? ` Flagging nothing costs no more: ${ofNothing.toFixed(0)}.` : "";
+    show(best.at, `Of all the models, ${model().name} costs least here: ${best.cost.toFixed(0)}, with a false alarm as 1.${unless}`);
+  });
   most.addEventListener("input", applyLimit);
   limited.addEventListener("change", applyLimit);
-  slider.addEventListener("input", () => ((most.value = ""), show(+slider.value)));
-  chosen.addEventListener("change", () => (show(model().start), applyLimit()));
+  slider.addEventListener("input", () => (clear(most, ratio), show(+slider.value)));
+  chosen.addEventListener("change", () => (clear(ratio), show(model().start), applyLimit()));
   reset.addEventListener("click", start);
   start();
 }
 
+// The values of the ROC and precision-recall curves at one false alarm rate.
+function addReadout(box) {
+  const { curves, prevalence } = JSON.parse(box.dataset.models);
+  box.hidden = false;
+  const label = add(box, "label", "Read the curves at a false alarm rate of ");
+  const shown = add(label, "b");
+  const slider = add(label, "input", "", { type: "range", min: 0, max: 1, step: 0.005, value: 0.1, autocomplete: "off" });
+  const list = add(box, "dl");
+  const cells = curves.map((curve) => {
+    const pair = add(list, "div");
+    add(pair, "dt", curve.name);
+    return add(pair, "dd");
+  });
+  function show() {
+    shown.textContent = (+slider.value).toFixed(3);
+    curves.forEach((curve, at) => {
+      const last = curve.fpr.findLastIndex((rate) => rate <= +slider.value);
+      const [recall, rate] = [curve.recall[last] ?? 0, curve.fpr[last] ?? 0];
+      const precision = (prevalence * recall) / (prevalence * recall + (1 - prevalence) * rate);
+      cells[at].textContent = `recall ${recall.toFixed(2)}` + (prevalence && recall ? `, precision ${precision.toFixed(2)}` : "");
+    });
+  }
+  slider.addEventListener("input", show);
+  show();
+}
+
 addExports();
-for (const table of document.querySelectorAll("table[data-rows]:not(.matrix)")) {
+for (const table of document.querySelectorAll("table[data-rows]:not(.matrix, .bars)")) {
   if (table.tBodies[0].rows.length > 2) makeSortable(table);
 }
 document.querySelectorAll("figure.halves").forEach(splitInHalves);
 document.querySelectorAll(".explorer").forEach(addExplorer);
+document.querySelectorAll(".readout").forEach(addReadout);

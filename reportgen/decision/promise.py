@@ -72,7 +72,7 @@ def _cause(review: Review, decision: DecisionFile, metrics: list[str], broken: l
         return "ordering"
     # The share of positives moves precision, F1 and the cost, but not the rate within each class.
     within_classes = [name for name in ("recall", "fpr") if name in metrics]
-    if _has_another_share(review, decision) and not any(fell(name, running.measures[name]) for name in within_classes):
+    if _has_another_share(review, decision) and not set(within_classes) & set(broken):
         return "prevalence"
     goal = decision.goal.metric
     if retuned.is_tuned and goal in metrics and not fell(goal, retuned.measures[goal]):

@@ -127,13 +127,13 @@ class Column:
     is_text: bool = False
     detail: Detail | None = "brief"  # None where it is only exported
     exported: bool = True
-    minor: bool = False  # a phone leaves it out
+    minor: bool = False  # a narrow terminal leaves it out
 
     @property
     def has_long_words(self) -> bool:
         """Only these may be broken to make the table fit."""
         return any(
-            len(word) > 16
+            len(word) > 24
             for text in (self.title, *(f"{each.text} {each.small}" for each in self.cells))
             for word in text.split()
         )
@@ -149,6 +149,7 @@ class Table(Block):
     style: str = ""
     label: str = ""
     shown: bool = True
+    summary: str = ""  # stands for the caption in the exports, where a heading does in the document
     footers: int = 0  # how many of the last rows stand apart
 
     @property

@@ -39,6 +39,7 @@ STYLE: dict[str, Any] = {
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
     "grid.color": RULE,
+    "grid.linewidth": 0.5,
     "lines.linewidth": 1.1,
     "xtick.bottom": False,
     "ytick.left": False,
@@ -48,6 +49,13 @@ STYLE: dict[str, Any] = {
     "ytick.labelcolor": GREY,
     "legend.frameon": False,
     "legend.handlelength": 2,
+}
+_DASHES = {
+    "champion": (0, (6, 1)),
+    "second": (0, (4, 1.5)),
+    "third": (0, (5, 1.2, 1, 1.2)),
+    "fourth": (0, (1.2, 1.2)),
+    "fifth": (0, (2.5, 2.5)),
 }
 _ALONE = 4.6  # inches; a single panel is a little wider than a half
 
@@ -85,14 +93,21 @@ class Canvas:
         return fitted
 
     def panels(
-        self, titles: Sequence[str], height: float, x_label: str, keys: Sequence[tuple[str, Look]] = ()
+        self,
+        titles: Sequence[str],
+        height: float,
+        x_label: str,
+        keys: Sequence[tuple[str, Look]] = (),
+        y_label: str = "",
     ) -> tuple[Figure, list[Axes]]:
         """Small multiples stand four in a row, or two."""
         across = 4 if len(titles) > 2 else 2
-        figure, axes = grid(len(titles), height * (1 if across == 4 else 1.25), across, keys, left=0.42, right=0.1)
+        figure, axes = grid(
+            len(titles), height * (1 if across == 4 else 1.25), across, keys, left=0.52 if y_label else 0.42, right=0.1
+        )
         for at, (ax, title) in enumerate(zip(axes, self.labels(titles, WIDTH / across - 0.55), strict=True)):
             ax.set_title(title)
-            label_axes(ax, self.say(x_label) if at >= len(axes) - across else "")
+            label_axes(ax, self.say(x_label) if at >= len(axes) - across else "", "" if at % across else y_label)
         return figure, axes
 
     def lists(
@@ -110,10 +125,12 @@ class Canvas:
 
 
 def line(role: str) -> Look:
+    """Return a model's line. Its dashes tell it apart in grey print too."""
     return {
         "color": ROLES[role],
-        "linewidth": 0.7 if role == "other" else 1.5,
-        "zorder": {"other": 2, "champion": 3}.get(role, 4),
+        "linewidth": {"choice": 1.5, "champion": 1.5, "other": 0.7}.get(role, 1.0),
+        "linestyle": _DASHES.get(role, "solid"),
+        "zorder": {"choice": 4, "champion": 3}.get(role, 2),
     }
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from reportgen._util.wording import printable
 from reportgen.document.blocks import Cell, Table, Value, plain
+from reportgen.document.layout import Wording
 from reportgen.options.goals import NUMBER
 
 _SAYS_NOTHING = ("", "n/a", "–")
@@ -21,6 +22,7 @@ class Sheet:
     caption: str
     columns: list[str]
     rows: list[list[Value]]
+    headings: list[str]  # the columns for a reader: with their units, and in the user's nouns
 
     @property
     def title(self) -> str:
@@ -35,6 +37,11 @@ class Sheet:
         """The heading comes first, and no text is left that a spreadsheet would run as a formula."""
         return [[as_text(cell) for cell in row] for row in self.all_rows]
 
+    @property
+    def for_readers(self) -> list[list[Value]]:
+        """The inert rows under the reader's headings, and last the caption, so that a copy makes sense alone."""
+        return [list(map(as_text, self.headings)), *self.inert_rows[1:], [as_text(self.title)]]
+
     def csv(self) -> bytes:
         csv.writer(text := io.StringIO()).writerows(self.inert_rows)
         return text.getvalue().encode("utf-8-sig")  # without the mark, Excel guesses the encoding
@@ -47,18 +54,25 @@ class Sheet:
         return table
 
 
-def sheet_of(table: Table, label: str) -> Sheet:
+def sheet_of(table: Table, label: str, wording: Wording, level: str) -> Sheet:
+    """Return a table as data. `level` is that of its intervals."""
     columns: dict[str, list[Value]] = {}
+    headings, has_intervals = [], False
     for column in (each for each in table.columns if each.exported):
         numeric = any(isinstance(cell.value, int | float) for cell in column.cells)
         found = [_parts(cell, numeric) for cell in column.cells]
         for part in sorted(dict.fromkeys(part for each in found for part in each), key=lambda part: part == "note"):
             name = printable(f"{column.name or column.title} {part}".strip())
+            headings.append(wording.prose(f"{max(column.title, column.name or '', key=len)} {part}".strip()))
+            has_intervals |= part == "low"
             while name in columns:
                 name += "*"
             columns[name] = [printable(value) if isinstance(value := each.get(part), str) else value for each in found]
     rows = [[*row, *map(printable, table.about.values())] for row in zip(*columns.values(), strict=True)]
-    return Sheet(label.replace("\u00a0", " "), printable(plain(table.caption)), [*columns, *table.about], rows)
+    caption = wording.prose(plain(table.caption) or table.summary)
+    if has_intervals:
+        caption += f" Low and high are the ends of a {level} interval."
+    return Sheet(label.replace("\u00a0", " "), caption, [*columns, *table.about], rows, [*headings, *table.about])
 
 
 def _parts(cell: Cell, numeric: bool) -> dict[str, Value]:

@@ -24,6 +24,7 @@ from reportgen.stats.tuning import Tuning, of_winning, on_new_rows
 # This factor on the variance from rechoosing was set by the tuning designs of benchmarks/decisions.py.
 _AT_AN_OPTIMUM = 3.0
 _UNDERSTATED = 1.3  # resamples overstate how far apart the models are, and so understate the luck of winning
+_NEGLIGIBLE = 0.001  # less flattery than this is within the noise of the resampling
 _FADING = (6, 16)  # how far behind, in multiples of that luck
 
 
@@ -65,9 +66,9 @@ def _of_winning(thresholds: Thresholds, aim: Aim) -> dict[str, Array]:
     """
     tunings = thresholds.tunings
     in_rates, in_merit = of_winning(list(tunings.values()))
-    if not in_merit or aim.metric != aim.goal.metric:
+    top = max(np.nan_to_num([tuning.at_best[0] for tuning in tunings.values()], nan=-np.inf))
+    if in_merit <= _NEGLIGIBLE * max(abs(top), 1) or aim.metric != aim.goal.metric:
         return dict.fromkeys(tunings, np.zeros_like(in_rates))
-    top = np.nanmax([tuning.at_best[0] for tuning in tunings.values()])
     behind = {name: np.nan_to_num(top - tuning.at_best[0]) / in_merit for name, tuning in tunings.items()}
     return {name: in_rates * _UNDERSTATED * np.interp(gap, _FADING, (1, 0)) for name, gap in behind.items()}
 

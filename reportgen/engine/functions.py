@@ -111,7 +111,7 @@ def with_functions_tried(data: Predictions, options: Options) -> Options:
             if metric.needs == "labels" and data.positive is not None:
                 made = cache(partial(_stand_in, metric, data))
                 own[name] = replace(metric, compute=replace(metric.compute, stand_in=partial(_through, made)))
-    return replace(options, metrics=Registry(own))
+    return replace(options, metrics=Registry(own, options.metrics.numbers))
 
 
 def _through(made: Callable[[], Formula], counts: Counts) -> Array:

@@ -110,8 +110,11 @@ def _tune_all(
     tunings = dict(zip(free, for_each(partial(tuner.tuning, goal=aim.goal), free), strict=True))
     labelled = [name for name, runs in tuner.runs.items() if all(given[run].source != "none" for run in runs.values())]
     champion, reference = options.champion, None
-    if champion in tunings and champion in labelled and _keeps_its_labels(tuner, given, champion, aim, options):
-        del tunings[champion]
+    # A threshold for each label is much to ship, so it must gain something unless it was asked for.
+    must_gain = tuner.data.task == "multilabel" and not (options.asks_for_thresholds or aim.held_equal)
+    for name in [name for name in labelled if name in tunings and (name == champion or must_gain)]:
+        if _keeps_its_labels(tuner, given, name, aim, options):
+            del tunings[name]
     if aim.held_equal:
         # A metric such as recall can be bought with false alarms, so every free threshold takes one model's rate.
         counts = {name: tuner.counts(name, given) for name in labelled}

@@ -132,7 +132,7 @@ def _render(history: History, kind: str, folder: Path) -> bytes:
     page = env.get_template("history.html").render(
         html.frame(env, kind, ""),
         blocks=blocks,
-        rows_of=lambda table: sheet_of(table, "").inert_rows,
+        rows_of=lambda table: sheet_of(table, "", Wording({}, {}), "").for_readers,
         time=time,
         stamp=HISTORY_STAMP,
         image=lambda _: _chart(history, present.followed(rows), escapes),

@@ -38,6 +38,7 @@ class ModelColumns:
     class_scores: dict[str, str] = field(default_factory=dict)  # class to column
     label_predictions: dict[str, str] = field(default_factory=dict)  # multilabel
     ranked: dict[str, str] = field(default_factory=dict)  # the column of each place's class, to that of its score
+    label_order: tuple[str, ...] = ()  # multilabel: as the columns stand in the table
     saved_as: Scale | None = None
     has_default_labels: bool = False
     in_unit_range: bool = False  # it was taken for a model because its values lie between 0 and 1

@@ -73,7 +73,9 @@ class Documents:
             each.name: each.label for section in self.sections for each in section.blocks if isinstance(each, Table)
         }
         tables = (each for section in self._everything for each in section.blocks if isinstance(each, Table))
-        return {each.name: sheet for each in tables if (sheet := sheet_of(each, labels.get(each.name, ""))).columns}
+        page = self.page
+        sheets = {table.name: sheet_of(table, labels.get(table.name, ""), page.wording, page.level) for table in tables}
+        return {name: sheet for name, sheet in sheets.items() if sheet.columns}
 
     @cached_property
     def charts(self) -> dict[str, tuple[str, ...]]:

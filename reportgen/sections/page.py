@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 
 from reportgen._util.names import short_names
 from reportgen._util.wording import capital, in_words, listed, natural_key, number, quoted
+from reportgen.document.colours import NEXT_FEW
 from reportgen.document.layout import Wording
 from reportgen.metrics.registry import Registry
 from reportgen.options.rules import rules_on_models
@@ -221,9 +222,15 @@ class Page:
         """Under --reverse a probability becomes 1 - p, and its thresholds are on that."""
         return model.name in self.options.reverse and model.output == "probabilities"
 
+    @cached_property
+    def _roles(self) -> dict[str, str]:
+        named = {self.record.champion or "": "champion", self.subject.name: "choice"}
+        others = [model.name for model in self.models if model.name not in named]
+        return dict(zip(others, NEXT_FEW, strict=False)) | named
+
     def role(self, name: str) -> str:
-        """Each role has its colour."""
-        return "choice" if name == self.subject.name else "champion" if name == self.record.champion else "other"
+        """Return the role that gives a model its colour and its dashes."""
+        return self._roles.get(name, "other")
 
     def could_be_best(self, model: ModelResult, metric: str) -> bool:
         ranking = self.record.rankings[metric]

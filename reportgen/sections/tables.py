@@ -20,10 +20,10 @@ _SCOPES = {
     "worst_slice": "{} in every slice",
     "worst_period": "{} in every period",
     "worst_ratio": "the ratio of {} between groups",
-    "vs_champion": "{} less that of the model in use",
-    "vs_previous": "{} less the previous build’s",
-    "vs_best_previous": "{} less the best earlier build’s",
-    "vs_last_passed": "{} less the last passed build’s",
+    "vs_champion": "{} minus that of the model in use",
+    "vs_previous": "{} minus the previous build’s",
+    "vs_best_previous": "{} minus the best earlier build’s",
+    "vs_last_passed": "{} minus the last passed build’s",
 }
 _NO_THRESHOLD = {"saved": "as saved", "argmax": "top class", "none": "none"}
 
@@ -62,6 +62,9 @@ def threshold_of(page: Page, model: ModelResult) -> Cell:
     if decision.printed_threshold is None:
         return Cell(_NO_THRESHOLD.get(decision.source, "per label"))
     cell = cells.threshold(decision.printed_threshold)
+    counts = model.per_class[page.record.positive].counts if page.record.positive is not None else None
+    if counts and not counts["tp"] + counts["fp"]:
+        return replace(cell, text="flags nothing")
     if model.reversed:
         cell = cells.noted(replace(cell, text=f"≤ {cell.text}"), "≤", "")
     return cells.noted(cell, "on 1 minus the saved probability", "on 1 − p") if page.is_complemented(model) else cell
@@ -181,8 +184,14 @@ def in_thousand(count: float) -> str:
 
 
 def taken_for(model: ModelResult, label: str) -> Cell:
-    found = next((each for each in (*model.taken_for, *model.top_confusions) if each.actual == label), None)
-    return cells.with_part(Cell(found.predicted), "share", found.share, percent(found.share, 0)) if found else Cell("–")
+    """Return the class that a class is most often taken for, with any that tie."""
+    confusions = [confusion for confusion in (*model.taken_for, *model.top_confusions) if confusion.actual == label]
+    if not confusions:
+        return Cell("–")
+    share = confusions[0].share
+    tied = list(dict.fromkeys(confusion.predicted for confusion in confusions if confusion.share == share))
+    cell = Cell(listed(map(quoted, tied), 3, "or"), " or ".join(tied))
+    return cells.with_part(cell, "share", share, f"({percent(share, 0)}{' each' if len(tied) > 1 else ''})")
 
 
 def in_plain_words(page: Page, text: str) -> str:

@@ -66,9 +66,8 @@ def open_input(source: Source, decision: DecisionFile, reading: Reading, stack: 
     with read_errors(source.origin):
         size = pieces.size_of(path) if path and pieces.is_streamable(path) else None
     if path is None or size is None or max(size.rows, size.scores) <= BATCH_CELLS:
-        order = [label for label in decision.outputs[0].order if label] or decision.classes
-        order = list(options.classes) if set(options.classes) == set(order) else order
-        table = reading.open(source, known, order if decision.task == "multilabel" else None)
+        labels = _label_order(decision.outputs[0], decision, options) if decision.task == "multilabel" else None
+        table = reading.open(source, known, labels)
         table = replace(table, missing=options.missing)
         return Opened(source, table, lambda _: iter([table]))
     folder = stack.enter_context(scratch.folder())
@@ -85,6 +84,12 @@ def open_input(source: Source, decision: DecisionFile, reading: Reading, stack: 
             first += count
 
     return Opened(source, next(batches(whole.head.names)), batches)
+
+
+def _label_order(output: Output, decision: DecisionFile, options: Options) -> list[str]:
+    """Return the labels in the order that a bare matrix follows: that of --classes, or else of the saved columns."""
+    saved = [label for label in output.order if label] or decision.classes
+    return list(options.classes) if set(options.classes) == set(saved) else saved
 
 
 def locate(output: Output, inputs: Sequence[Opened], decision: DecisionFile, options: Options) -> Located:
@@ -128,8 +133,7 @@ def _in_table(
     if not (options.score or options.prediction) and (columns := _as_recorded(output, table, is_its_own)):
         return Located(opened, table, columns, id_column, model_columns)
     if decision.task == "multilabel":
-        order = [label for label in output.order if label] or decision.classes
-        table, found = models_of_labels(clues, order, True)
+        table, found = models_of_labels(clues, _label_order(output, decision, options), True)
     else:
         found = [models.with_confidence(clues, model, False) for model in models.models_of(clues, True)[0]]
     others += [model.name for model in found if model.name]

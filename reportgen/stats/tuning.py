@@ -13,6 +13,7 @@ from reportgen.stats.cut_tables import CutTable, Pools
 from reportgen.stats.logistic import logistic_fit
 
 _DUST = 1e-12
+_STEADIED = 0.8  # the share of the best threshold's optimism that the steadied one has
 
 
 @dataclass(frozen=True)
@@ -120,13 +121,14 @@ def _steadied(position: int, in_draws: Array, counts: Counts, merit: Formula) ->
 def of_winning(tunings: Sequence[Tuning]) -> tuple[Array, float]:
     """Return what winning adds to a model's flattery, beyond that of its thresholds, and the same for the objective.
 
-    This is Efron's bootstrap again, with the model chosen together with the thresholds.
+    This is Efron's bootstrap again, with the model chosen together with the thresholds. Tied winners share a resample.
     """
     at_best = np.nan_to_num([tuning.at_best[1:] for tuning in tunings], nan=-np.inf)
-    winners, resamples = at_best.argmax(0), np.arange(at_best.shape[1])
+    wins = at_best >= at_best.max(0) - _DUST
+    shares = wins / wins.sum(0) / wins.shape[1]
 
     def beyond_its_own(gaps: Array) -> Array:
-        return np.asarray((gaps - gaps.mean(1, keepdims=True))[winners, resamples].mean(0))
+        return np.asarray(np.tensordot(shares, gaps - gaps.mean(1, keepdims=True), 2).round(9))
 
     in_rates = beyond_its_own(np.array([tuning.flattery[:, 1:].swapaxes(0, 1) for tuning in tunings]))
     in_merit = beyond_its_own(np.nan_to_num([(tuning.at_best - tuning.if_rechosen)[1:] for tuning in tunings]))
@@ -156,7 +158,7 @@ def optimism(draws: Counts, picks: Array | None) -> tuple[float, float]:
         rates = ratio(flagged, flagged[:, -1:])
         gaps = (rates[np.arange(len(picks)), picks] - rates[0, picks])[1:]
         known = gaps[~np.isnan(gaps)]
-        return float(known.mean()) if len(known) else 0.0
+        return _STEADIED * float(known.mean()) if len(known) else 0.0
 
     return max(excess(draws.tp), 0.0), max(-excess(draws.fp), 0.0)
 

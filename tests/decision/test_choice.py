@@ -90,7 +90,7 @@ def test_each_label_gets_its_own_threshold():
 def test_a_champion_stays_unless_beaten_and_may_need_only_a_threshold():
     found = record(DRAW[["y_true", "sharp", "close"]], champion="close")
     choice = choice_of(found)
-    assert (found["recommendation"]["kind"], found["headline"][:20]) == ("keep", "Keep close, but flag")
+    assert (found["recommendation"]["kind"], found["headline"][:28]) == ("keep", "Keep close for now, but flag")
     assert choice["gain"]["value"] == approx(choice["value"] - given_value(found, "f1", "close"))
     beaten = choice_of(record(DRAW.assign(weak=binary(60_000, 0.12, m=0.8).m[:3000]), champion="weak"))
     assert beaten["model"] != "weak"

@@ -43,7 +43,10 @@ def test_a_mean_of_independent_models_wins_and_ships():
     assert "the best single model, it changes F1 by +0.0" in " ".join(found["verdict"])
     counted = confusion_matrix(test.y_true, report.decision.apply(test[["b", "a"]]).label.astype(int))
     assert counted.tolist() == model(found, report.decision.model)["confusion"]
-    assert record(held, in_use=report)["headline"] == f"The promise held. Keep {report.decision.model} as it is"
+    assert (
+        record(binary(3000, seed=2, a=1.4, b=1.3), in_use=report)["headline"]
+        == f"The promise held. Keep {report.decision.model} as it is"
+    )
 
 
 @pytest.mark.parametrize("form", ["classes", "confidence", "labels"])

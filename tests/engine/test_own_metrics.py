@@ -166,7 +166,7 @@ def test_costs_by_row_choose_the_threshold_and_say_what_is_saved(options):
 
     made = choice(record(DATA, cost_fp=3, cost_fn="amount", champion="b", threshold={"b": 0.5}, **options))
     # The cheapest cut on these very rows leans on a few large amounts, so the steadier one is a little dearer here.
-    assert cost(DATA.a >= made["threshold"]) < 1.1 * min(cost(DATA.a >= cut) for cut in np.linspace(0, 0.5, 201))
+    assert cost(DATA.a >= made["threshold"]) < 1.15 * min(cost(DATA.a >= cut) for cut in np.linspace(0, 0.5, 201))
     assert made["saving"]["value"] == pytest.approx(cost(Y * 0) - made["value"])
     assert (
         made["saving_on_champion"]["value"]

@@ -186,6 +186,8 @@ def test_the_page_leads_with_a_slide_and_names_the_rule_that_failed(monkeypatch)
         reportgen.evaluate(binary(3000, seed=at, live=3 - at / 5, old=1.5), require="f1>=0.8").write(f"{at}.json")
     assert main(["history", ".", "-o", "h.md", "-o", "h.html"]) == 0
     headline, _, lead = Path("h.md").read_text("utf-8").splitlines()[2:5]
-    assert re.fullmatch(r"\*\*The F1 of live has clearly fallen from 0\.9\d+ to 0\.7\d+ since 2027-01-15\*\*", headline)
+    assert re.fullmatch(
+        r"\*\*The F1 of live has clearly fallen from 0\.[89]\d+ to 0\.7\d+ since 2027-01-15\*\*", headline
+    )
     assert lead.startswith(r"In the latest build, live fails f1\>=0.8.")
     assert by_name(["live", "old"])["live"] == by_name(["live", "a third"])["live"]

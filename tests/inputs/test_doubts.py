@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import SAMPLES, binary, codes, doubts, given_value, multiclass, record, refusal, results, saved
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from sklearn.metrics import f1_score, roc_auc_score
 
 import reportgen
 from reportgen.cli import main
+from reportgen.inputs.roles import words
 
 DATA = binary(200, good=2.0, fair=1.5)
 Y, P, Q = DATA.y_true, DATA.good, DATA.fair
@@ -197,7 +198,18 @@ def test_an_unrelated_column_changes_no_figure_in_silence(layout, name, kind, se
     tables, rng = LAYOUTS[layout](), np.random.default_rng([seed, 1])
     clean = outcome(tables)
     assert clean
+    # Numbers under an output's name are a model's by that name, and shares in a wide table by the layout.
+    assume(not words.is_output(name) or kind in ("words", "keys", "empty"))
+    assume(layout != "wide" or kind not in ("shares", "constant"))
     assert outcome([table.assign(**{name: KINDS[kind](rng, 200)}) for table in tables]) in (None, clean)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_plainly_unrelated_column_is_neither_refused_nor_doubted(layout):
+    tables, towns = LAYOUTS[layout](), KINDS["words"](np.random.default_rng(0), 200)
+    clean = outcome(tables)
+    assert clean
+    assert outcome([tables[0].assign(town=towns), *tables[1:]]) == clean
 
 
 @pytest.mark.slow
@@ -211,7 +223,10 @@ def test_renaming_the_id_changes_no_figure_in_silence(names, ids, same_name):
     def tables(first, second):
         return [ONE.assign(**{first: ids}), pd.DataFrame({"y_score": Q, second: ids}).sample(frac=1, random_state=0)]
 
-    assert outcome(tables(names[0], names[0 if same_name else 1])) in (None, outcome(tables("id", "id")))
+    assume(ids is KEYS or not any(map(words.is_output, names)))
+    clean = outcome(tables("id", "id"))
+    assert clean
+    assert outcome(tables(names[0], names[0 if same_name else 1])) in (None, clean)
 
 
 @pytest.mark.parametrize("names", [("Customer ID", "customer_id"), ("id", "orderKey"), ("filename", "filename")])

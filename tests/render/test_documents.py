@@ -46,7 +46,7 @@ def test_the_demo():
     report.write("r.pdf", "r.html", "r.md")
     pages, found = pdf_pages("r.pdf"), report.to_dict()
     assert (len(pages) <= 7, words(pages[0]) <= 260) == (True, True)
-    for part in ("Replace logistic with boosting", "Flag no e-mails", "Before you sign", "3 of 3", "1,150 e-mails"):
+    for part in ("Replace logistic with forest", "Flag no e-mails", "Before you sign", "3 of 3", "1,150 e-mails"):
         assert part in pages[0]
     assert all(found["id"] in text and f"{at} of {len(pages)}" in text for at, text in enumerate(pages, 1))
     assert {"Which threshold?", "Would more data help?", "Sign-off"} <= {

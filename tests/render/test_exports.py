@@ -44,7 +44,7 @@ def test_values_stand_unrounded_under_their_own_headings(demo):
     brier = model(found, "forest")["metrics"]["brier"]
     row = tables["metrics"].set_index("Metric").loc["Brier score"]
     assert list(row[["forest", "forest low", "forest high"]]) == [brier["value"], brier["low"], brier["high"]]
-    assert list(tables["bands"].Capture) == [band["capture"] for band in model(found, "boosting")["bands"]]
+    assert list(tables["bands"].Capture) == [band["capture"] for band in model(found, "forest")["bands"]]
     assert tables["pairs"]["F1 p"].min() < 1e-6  # printed as <0.001
 
 
@@ -66,7 +66,8 @@ def test_every_table_and_figure_of_the_page_is_numbered_and_exported(demo):
     assert not [name for table in tables.values() for name in table.columns if not name or "*" in name]
     roc = figures["curves"].axes[0]
     assert roc.get_xlim()[1] < 0.35 and roc.get_ylim()[0] > 0.6
-    assert "boosting, AUC 0.989" in [text.get_text() for text in roc.texts]
+    assert "boosting, AUC 0.989" in [text.get_text() for text in figures["curves"].legends[0].texts]
+    assert len({(line.get_color(), line.get_linestyle()) for line in roc.lines if len(line.get_xdata()) > 2}) == 5
 
 
 def test_recall_at_equal_false_alarm_rates():

@@ -84,7 +84,7 @@ def test_the_cut_off_without_validation_rows_and_out_of_reach():
         0,
         False,
     ]
-    assert "No model can" in hopeless["conclusions"]["automation"]["sentence"]
+    assert "No cut-off is shown to reach" in hopeless["conclusions"]["automation"]["sentence"]
     assert "--confidence-column" in refusal(STATED.drop(columns="confidence"), target_accuracy=0.9)
 
 
@@ -120,7 +120,7 @@ def test_a_saved_confidence_gets_a_calibration_curve():
     assert "no column 'q'" in refusal(STATED, confidence_column="q")
     assert model(record(STATED.assign(confidence=100 * SURE)))["selective"] is None
     wide = pd.DataFrame({"y_true": GOOD.y_true, "a": ANSWER, "a_confidence": SURE, "b": ANSWER[::-1]})
-    assert [bool(model(record(wide), name)["selective"]) for name in "ab"] == [True, False]
+    assert [bool(model(record(wide, prediction=["a", "b"]), name)["selective"]) for name in "ab"] == [True, False]
 
 
 def test_a_confidence_in_one_of_two_labels_gives_an_auc_only_if_it_is_a_probability():

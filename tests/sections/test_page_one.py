@@ -29,7 +29,7 @@ def page_one(inputs, **options):
         (CLEAR, {}, "clearly_best", r"Use a, and flag scores of 0\.\d+ or more"),
         (CLEAR, {"champion": "b"}, "beats_champion", r"Replace b with a, .* It raises F1 by .* fewer misses"),
         (CLEAR, {"champion": "a"}, "champion_better", "Keep a.* It is clearly ahead of every challenger"),
-        (TIED, {"champion": "a"}, "no_clear_gain", "Keep a.* b does not clearly beat it; staying forgoes at most"),
+        (TIED, {"champion": "a"}, "no_clear_gain", "Keep a for now; b may well be better.* staying could lose"),
         (binary(9000, a=2, b=2), {}, "tie", "is as good in this test, and you lose at most 0.0"),
         (TIED, FAST_B, "preferred", "Use b, .* It has the lowest ms"),
         (

@@ -41,7 +41,7 @@ def is_planted(segment, inside=INSIDE):
 
 @pytest.mark.parametrize("engine", ["memory", "stream"])
 def test_a_planted_segment_is_found_counted_and_put_on_page_one(engine):
-    report = reportgen.evaluate(BLIND, features="all", engine=engine)
+    report = reportgen.evaluate(BLIND, score="m", features="all", engine=engine)
     found = report.to_dict()
     (worst,) = found["segments"]
     assert [each["name"] for each in found["models"]] == ["m"]
@@ -89,7 +89,7 @@ def test_without_a_segment_page_one_says_what_could_have_been_seen():
     report = reportgen.evaluate(DATA, features=FEATURES.to_numpy()[:, [0, 3]].astype(float), detail="brief")
     report.write("r.html")
     assert (
-        "times the errors in a tenth of the rows would likely have shown"
+        "confirmed no weak segment, which does not rule one out"
         in Path("r.html").read_text("utf-8").partition("<script")[0]
     )
 
@@ -97,7 +97,7 @@ def test_without_a_segment_page_one_says_what_could_have_been_seen():
 def test_useless_and_telling_columns_are_left_out_with_a_notice():
     more = {"customer_id": RNG.permutation(ROWS), "note": [f"text {at}" for at in range(ROWS)], "one": 1}
     table = BLIND.assign(**more, gap=(BLIND.y_true - BLIND.m).abs() * 10)
-    found = record(table, features="all")
+    found = record(table, score="m", features="all")
     said = " ".join(found["provenance"]["notices"])
     assert all(f"'{name}'" in said for name in (*more, "gap")) and found["segment_search"]["features"] == 4
     assert "there is no column 'agee' (--features)" in refusal(BLIND, features="agee")
@@ -105,9 +105,11 @@ def test_useless_and_telling_columns_are_left_out_with_a_notice():
 
 def test_the_search_changes_no_other_number_and_ignores_the_order_of_rows_and_columns():
     table = BLIND.round(1)
-    found = record(table, features="all")
+    found = record(table, score="m", features="all")
     assert found["models"] == record(table, score="m")["models"]
-    assert results(found) == results(record(table.sample(frac=1, random_state=0).iloc[:, ::-1], features="all"))
+    assert results(found) == results(
+        record(table.sample(frac=1, random_state=0).iloc[:, ::-1], score="m", features="all")
+    )
 
 
 def test_slices_open_with_the_level_that_loses_most():

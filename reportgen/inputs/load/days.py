@@ -11,7 +11,7 @@ from reportgen.stats.arrays import Array, in_any
 from reportgen.stats.design import Column
 
 DAYS = ("days", "")  # among the divisions, until the units are settled
-_FEWEST_DAYS = 6  # fewer cannot show how much days vary
+_FEWEST_DAYS = 10  # fewer cannot show how much days vary
 _MOST_MODELS = 3
 _LEVEL = 0.05
 

@@ -58,6 +58,7 @@ def read_outputs(
 def _by_label(table: Table, found: ModelColumns, labels: Collection[str]) -> ModelColumns:
     """Return a multilabel model's columns, in the order of the truth's labels."""
     by_key, parts = {cells.label_key(label): label for label in labels}, []
+    order: tuple[str, ...] = ()
     for prefix, given in (("proba_", found.class_scores), ("y_pred_", found.label_predictions)):
         columns = {
             label if label in labels else by_key.get(cells.label_key(label), label): name
@@ -70,13 +71,14 @@ def _by_label(table: Table, found: ModelColumns, labels: Collection[str]) -> Mod
             raise InputError(
                 f"{table.origin}: there is no {prefix}<label> column for {sample(lacking)}. Give one for each label."
             )
+        order = order or tuple(columns)
         parts.append({label: columns[label] for label in labels if columns})
     if not any(parts):
         raise InputError(
             f"{table.origin}: the truth has several labels, but no column holds predictions. Give proba_<label> or"
             " y_pred_<label> for each."
         )
-    return replace(found, class_scores=parts[0], label_predictions=parts[1])
+    return replace(found, class_scores=parts[0], label_predictions=parts[1], label_order=order)
 
 
 def _renamed(labels: Collection[str], classes: Collection[str], options: Options, notes: Notes) -> list[str]:

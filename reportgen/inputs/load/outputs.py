@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.inputs import cells
 from reportgen.inputs.load.binding import Binding, saved_scores
-from reportgen.inputs.load.blocks import Matrix, RawModel, take
+from reportgen.inputs.load.blocks import RawModel, take
 from reportgen.record.core import Output
 from reportgen.stats.arrays import Array
 
@@ -18,8 +18,10 @@ def output_of(model: RawModel, binding: Binding, names: Sequence[str]) -> Output
     columns, is_probability = model.columns, binding.described.probability
     is_raw = binding.scorer is not None and not is_probability
     order: list[str | None] = [names[at] if at < len(names) else None for at in binding.order]
-    if not order and isinstance(model.scores, Matrix):
-        order = list(model.scores.names or ())
+    score_columns = [columns.score] if columns.score else list(columns.class_scores.values())
+    if columns.label_order:
+        order = list(columns.label_order)
+        score_columns = [columns.class_scores[label] for label in columns.label_order if columns.class_scores]
     aliases = {key: names[at] for key, at in binding.classes.index.items()}
     return Output(
         model=model.name,
@@ -32,7 +34,7 @@ def output_of(model: RawModel, binding: Binding, names: Sequence[str]) -> Output
         order=order,
         aliases={key: name for key, name in aliases.items() if cells.label_key(key) != cells.label_key(name)},
         label_columns=[columns.prediction] if columns.prediction else list(columns.label_predictions.values()),
-        score_columns=[columns.score] if columns.score else list(columns.class_scores.values()),
+        score_columns=score_columns,
         confidence_column=columns.confidence,
     )
 

@@ -49,7 +49,10 @@ def is_restarted(key: Key) -> bool:
 
 def key_columns(clues: Clues, named: str | None = None) -> dict[str, Column]:
     """Return the columns with a different value in most rows, such as ids and file names. Scores are none of them."""
-    outputs = {*matching(clues.free, "(.*_)?(rank|percentile)(_.*)?"), *filter(words.is_output, clues.free)}
+    outputs = {
+        *matching(clues.free, "(.*_)?(rank|percentile)(_.*)?"),
+        *(name for name in clues.free if words.is_output(name) and clues.columns[name].numeric),
+    }
     if len(clues.free) > 50:  # spares their profiles
         outputs.update(matching(clues.free, r"p?-?\d+"))
     likely = [

@@ -1,4 +1,4 @@
-"""The wide layout, in which no header names a model: each column between 0 and 1 is one."""
+"""The wide layout, in which no header names a model: each column between 0 and 1, or of classes, is one."""
 
 import numpy as np
 
@@ -16,6 +16,8 @@ def wide_models(clues: Clues) -> tuple[ModelColumns, ...]:
         return ()
     clues.columns.prepare(clues.free)
     free = [name for name in clues.free if can_be_a_model(clues, name)]
+    if len(clues.classes) > 2 and free and all(map(clues.holds_classes, free)):
+        return tuple(ModelColumns(name, prediction=name) for name in free)
     inside = [name for name in free if _lies_in_unit_range(clues, name)]
     scores = [name for name in inside if clues.columns[name].fractions]
     scores = [name for name in scores if not _is_shown_again(clues, name, scores)]

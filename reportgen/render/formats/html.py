@@ -38,7 +38,7 @@ def markup(documents: Documents, kind: str, stamp: str, escapes: dict[int, str])
         documents.variables,
         **frame(env, kind, f"@page {{ size: {page.options.page_size} }}\n{documents.record.document.stylesheet or ''}"),
         sections={each.name: each for each in documents.sections},
-        rows_of=lambda table: documents.tables[table.name].inert_rows,
+        rows_of=lambda table: documents.tables[table.name].for_readers,
         image=lambda call: documents.drawings.image(Drawing(call, tuple(escapes.items()))),
         stamp=f"{stamp}; {documents.level}",
         embedded_record=Markup(archive.html_element(documents.saved.content) if kind == "html" else ""),

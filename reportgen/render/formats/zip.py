@@ -1,9 +1,10 @@
-"""The zip has every table as CSV, every figure as SVG and PNG, and the record."""
+"""The zip has every table as CSV, every figure as SVG and PNG, the comparison for a paper, and the record."""
 
 import io
 import zipfile
 
 from reportgen.record import archive
+from reportgen.render import paper
 from reportgen.render.documents import Documents
 from reportgen.render.formats import json
 
@@ -17,6 +18,9 @@ def render(documents: Documents) -> bytes:
     captions = (f"tables/{name}.csv: {each.title}\n" for name, each in documents.tables.items())
     files["captions.txt"] = "".join(captions).encode()
     files |= {f"tables/{name}.csv": table.csv() for name, table in documents.tables.items()}
+    with documents.guarded():
+        files["paper/comparison.tex"] = paper.table(documents.page).encode()
+        files["paper/methods_and_results.txt"] = paper.paragraph(documents.page).encode()
     with documents.guarded(), charts.figures(documents.charts, documents.page) as figures:
         for name, figure in figures.items():
             figure.savefig(image := io.BytesIO(), format="png", dpi=300, metadata={"Software": None})

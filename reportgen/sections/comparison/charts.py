@@ -12,7 +12,9 @@ def differences(frame: Frame) -> Figure:
     page, found = frame.page, gaps(frame.page)
     names = [each.name for each in page.featured if any(each.name in own for own in found.values())]
     titles = ["Cost" if metric == "expected_cost" else frame.title(metric) for metric in found]
-    figure, axes = frame.lists(names, [f"{title} less that of {frame.fit(page.subject.name, 0.8)}" for title in titles])
+    figure, axes = frame.lists(
+        names, [f"{title}: difference from {frame.fit(page.subject.name, 0.8)}" for title in titles]
+    )
     for ax, own in zip(axes, found.values(), strict=True):
         ax.axvline(0, color=ROLES["choice"], linewidth=0.8)
         for row, name in enumerate(names):

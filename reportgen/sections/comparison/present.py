@@ -123,7 +123,7 @@ def blocks(page: Page) -> Iterator[Block]:
         def column(metric: str) -> Column:
             own = found[metric]
             return lines.column(
-                heading(page, metric),
+                f"{heading(page, metric)} difference",
                 lambda each: (
                     cells.estimate(own[each.name], page.places(metric), True) if each.name in own else Cell("n/a")
                 ),
@@ -131,7 +131,7 @@ def blocks(page: Page) -> Iterator[Block]:
             )
 
         yield Table(
-            "differences", f"Each model less {name}.", [model_column(page, lines), *map(column, found)], detail="full"
+            "differences", f"Each model minus {name}.", [model_column(page, lines), *map(column, found)], detail="full"
         )
     if len(page.on_page_one) < len(page.models):
         yield ranking(page, page.models, f"All {len(page.models):,} models.", standard_if(len(page.models) <= 30))

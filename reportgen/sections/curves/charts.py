@@ -4,8 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from reportgen._util.wording import number
-from reportgen.document.canvas import CHANCE, CLEARED, cover, grid, label_axes
-from reportgen.document.colours import GREY
+from reportgen.document.canvas import CHANCE, Look, cover, dot, grid, label_axes, line
 from reportgen.sections.curves.present import drawn_curves
 from reportgen.sections.frame import Frame
 from reportgen.sections.record import ModelResult
@@ -52,20 +51,10 @@ def draw_roc(frame: Frame, ax: Axes) -> None:
     ax.plot([0, 1], [0, 1], **CHANCE)
     for name, drawn in drawn_curves(frame.page).items():
         ax.plot(drawn.fpr, drawn.tpr, **frame.line(name))
-    for at, model in enumerate(reversed(_named(frame))):
+    for model in reversed(_named(frame)):
         if point := _operating(frame, model):
             _mark(frame, ax, model.name, *point[:2])
-        label = f"{frame.fit(model.name, 1.3)}, AUC {number(model.metrics['roc_auc'].value)}"
-        ax.text(
-            0.98,
-            0.04 + 0.09 * at,
-            label,
-            color=frame.ink(model.name),
-            ha="right",
-            transform=ax.transAxes,
-            zorder=6,
-            bbox=CLEARED,
-        )
+    ax.grid(True)
     most_fpr, least_recall = _corner(frame)
     cover(ax, (0, most_fpr), (least_recall, 1))
     label_axes(ax, "False alarm rate", "Share caught (recall)")
@@ -94,18 +83,27 @@ def _draw_precision(frame: Frame, ax: Axes) -> None:
     cover(ax, (least_recall, 1), (low, high))
     if low < chance < high:
         ax.axhline(chance, **CHANCE)
-        ax.annotate(
-            "guessing",
-            (least_recall, chance),
-            (2, -8 if chance > low + 0.1 * (high - low) else 2),
-            textcoords="offset points",
-            color=GREY,
-        )
+    ax.grid(True)
     label_axes(ax, "Share caught (recall)", "Alarms right (precision)")
 
 
+def curve_keys(frame: Frame) -> list[tuple[str, Look]]:
+    """Return the legend: each model that has a colour of its own, with its AUC, then the rest, the dots and chance."""
+    page = frame.page
+    named = [name for name in drawn_curves(page) if page.role(name) != "other"]
+    keys = [
+        (f"{label}, AUC {number(page.by_name[name].metrics['roc_auc'].value)}", frame.line(name))
+        for name, label in zip(named, frame.labels(named, 1.3), strict=True)
+    ]
+    if len(named) < len(drawn_curves(page)):
+        keys.append(("other models", line("other")))
+    if any(_operating(frame, model) for model in _named(frame)):
+        keys.append(("at its threshold", dot("other")))
+    return [*keys, ("guessing", CHANCE)]
+
+
 def curves(frame: Frame) -> Figure:
-    figure, (roc, precision) = grid(2, 1.85, top=0.06)
+    figure, (roc, precision) = grid(2, 1.75, keys=curve_keys(frame), top=0.06)
     draw_roc(frame, roc)
     _draw_precision(frame, precision)
     return figure

@@ -9,6 +9,7 @@ from reportgen.document.blocks import (
     Block,
     Cell,
     Column,
+    Explorer,
     Figure,
     Lines,
     Table,
@@ -69,8 +70,9 @@ def blocks(page: Page) -> Iterator[Block]:
         caption += f" Each {class_word(page)} is set against the rest, and the curves are averaged."
     elif has_labels(page.subject):
         caption += " Dots are the thresholds."
-    caption += " Grey lines are the other models." * (len(curves) > 2)
     yield Figure(("curves",), caption, "ROC and precision–recall curves of the leading models.")
+    points = [{"name": page.short(name), "fpr": curve.fpr, "recall": curve.tpr} for name, curve in curves.items()]
+    yield Explorer({"curves": points, "prevalence": record.baseline.prevalence if record.positive else None})
     yield from matrices(page)
     if len(curves) > 1 and record.positive is not None:
         yield from _at_equal_rates(page, curves)

@@ -163,6 +163,26 @@ def blocks(page: Page) -> Iterator[Block]:
         yield Table("fairness_calibration", caption, columns, detail="full")
 
 
+def _of_the_rival(page: Page, rival: ModelResult, lines: Lines[ProtectedLevel]) -> list[Column]:
+    """Return the rival's selection rate and its ratio, to stand beside the choice's."""
+    ratios = {
+        (gap.column, gap.level): gap.ratio
+        for gap in page.record.fairness
+        if (gap.model, gap.metric) == (rival.name, "selection_rate") and gap.ratio.value is not None
+    }
+
+    def ratio(level: ProtectedLevel) -> Cell:
+        key = level.column, level.level
+        return cells.estimate(ratios[key], 2) if key in ratios else Cell("–")
+
+    rate = lines.column(
+        f"With {rival.name}",
+        lambda level: cells.share(level.models[rival.name]["selection_rate"].value),
+        "Rival's rate",
+    )
+    return [rate, lines.column("Ratio", ratio, "Rival's ratio")]
+
+
 def _rates(
     page: Page, model: ModelResult, levels: list[ProtectedLevel], found: dict[tuple[str, ...], Disparity]
 ) -> Table:
@@ -185,6 +205,8 @@ def _rates(
 
     columns = [lines.text("Level", lambda each: cells.with_part(Cell(each.level), "rows", each.rows, f"{each.rows:,}"))]
     columns += [each for metric, title in RATES.items() if has_labels(model) for each in of_rate(metric, title)]
+    for rival in [other for other in judged(page)[1:] if has_labels(other) and has_labels(model)]:
+        columns[3:3] = _of_the_rival(page, rival, lines)
     caption = (
         f"{model.name} by {column}, with each level’s size and its ratio to the reference. A rate needs 20 rows"
         " behind it in both."

@@ -86,6 +86,12 @@ def _in_short(page: Page) -> Iterator[tuple[str, str]]:
             f" other models{', with its labels as they are' if is_fixed else ' and thresholds'}.",
         )
     engine = page.record.provenance.engine
+    if any(combination.chosen_on == "cross_fitted" for combination in page.record.combinations):
+        yield (
+            "Combinations",
+            "Each fifth of the rows is scored by a combination that the other rows chose. The decision file holds the"
+            " one that all rows chose, so its answers on these rows differ a little.",
+        )
     if engine and engine.name != "memory":
         areas = (
             f"Binning moved no AUC by more than {_at_most(engine.roc_auc_error)} and no average precision by more"
@@ -102,7 +108,7 @@ def _in_short(page: Page) -> Iterator[tuple[str, str]]:
         and not page.finding("no_better_than_baseline")
         and (clear := [what for code, (what, applies) in _CHECKED.items() if applies(page) and not page.finding(code)])
     ):
-        yield "Checked", f"There is no sign of {listed(clear, 9, 'or')}."
+        yield "Checked", f"{page.subject.name} shows no sign of {listed(clear, 9, 'or')}."
 
 
 def _at_most(bound: float) -> str:

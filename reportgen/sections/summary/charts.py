@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from reportgen.document.canvas import dot_with_interval, grid, label_axes
-from reportgen.sections.curves.charts import draw_roc
+from reportgen.sections.curves.charts import curve_keys, draw_roc
 from reportgen.sections.frame import Frame
 from reportgen.sections.thresholds.charts import draw_sweep, sweep_keys
 
@@ -19,10 +19,10 @@ def leaderboard(frame: Frame) -> Figure:
 
 
 def at_a_glance(frame: Frame) -> Figure:
-    figure, (roc, sweep) = grid(2, 1.7, keys=sweep_keys(frame))
+    figure, (roc, sweep) = grid(2, 1.7, keys=[*curve_keys(frame), *sweep_keys(frame)])
     draw_roc(frame, roc)
     draw_sweep(frame, sweep, frame.page.subject, frame.page.subject)
-    label_axes(sweep, "Threshold")
+    label_axes(sweep, "Threshold", "Value")
     return figure
 
 

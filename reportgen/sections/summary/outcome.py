@@ -127,13 +127,18 @@ def in_a_thousand(page: Page) -> Iterator[Block]:
 
     yield Heading(f"What {'changes' if shown else 'it does'} in {page.per_thousand}", detail="brief")
     yield Table(
-        "in_a_thousand", "", [lines.text("Model", itemgetter(0)), *map(column, titles)], style="bars", detail="brief"
+        "in_a_thousand",
+        "",
+        [lines.text("Model", itemgetter(0)), *map(column, titles)],
+        style="bars",
+        detail="brief",
+        summary=f"What to expect in {page.per_thousand}.",
     )
 
 
 def weakest(page: Page) -> Iterator[Block]:
     model = page.subject
-    lines = Lines([entry for entry in weakest_classes(model)[:_WEAKEST] if entry[1].metrics["f1"].value != 1])
+    lines = Lines([entry for entry in weakest_classes(model) if entry[1].metrics["recall"].value != 1][:_WEAKEST])
 
     def share(metric: str, title: str) -> Column:
         values = {label: result.metrics[metric].value for label, result in lines.items}
@@ -148,6 +153,9 @@ def weakest(page: Page) -> Iterator[Block]:
     columns += [share("recall", "Caught"), share("precision", "Right when given")]
     if page.record.task == "multiclass":
         columns.append(lines.text("Most often taken for", lambda each: taken_for(model, each[0])))
+    if page.choice and page.choice.thresholds:
+        columns.append(lines.column("Threshold", lambda entry: cells.threshold(entry[1].threshold)))
+    summary = f"The weakest {class_word(page, 2)} of {model.name}, on new rows."
     if lines.items:
         yield Heading(f"Its weakest {class_word(page, len(lines.items))}", detail="brief")
-        yield Table("weakest", "", columns, style="bars", detail="brief")
+        yield Table("weakest", "", columns, summary=summary, style="bars", detail="brief")

@@ -40,6 +40,12 @@ def blocks(page: Page) -> Iterator[Block]:
     if answered := sum(each.disposition is not None for each in page.concerning):
         note = f"{counted(answered, 'finding')} {agree(answered, 'has', 'have')} been answered. "
         yield Paragraph([note, link("findings")], "note", detail="brief")
+    if page.options.limitations:
+        yield Paragraph(
+            ["The authors name limitations: read them before you rely on this. ", link("methods")],
+            "note",
+            detail="brief",
+        )
     searched = record.conclusions.get("segments")
     if searched and not page.record.segments:
         yield Paragraph(searched.sentence, "note", detail="brief")

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from reportgen._util.wording import capital, constant_answer, quoted, separating_digits
+from reportgen._util.wording import capital, constant_answer, listed, quoted, separating_digits
 from reportgen.document import cells
 from reportgen.document.blocks import Cell, Column, Detail, Drawn, Lines, Table, Text
 from reportgen.metrics.kinds import AtCapacity
@@ -11,6 +11,14 @@ from reportgen.options.table import IN_MEMORY
 from reportgen.sections.page import Page, as_given, has_labels
 from reportgen.sections.record import ModelResult
 from reportgen.sections.tables import class_word, heading, missing_of, name_of, released_heading, shown_if, threshold_of
+
+_NOT_OFFERED = {
+    "no_gain": "not offered: no gain",
+    "constraint_unmet": "not offered: misses the limit",
+    "no_better_than_baseline": "not offered: no better than baseline",
+    "no_better_than_chance": "not offered: no better than chance",
+    "constant_model": "not offered: constant",
+}
 
 
 def ranking(page: Page, models: Sequence[ModelResult], caption: Text, detail: Detail) -> Table:
@@ -60,12 +68,19 @@ def _name(page: Page, model: ModelResult) -> Cell:
         "choice": page.choice and model is page.subject,
         "champion": model.name == record.champion,
         "candidate": named and model.name == record.candidate and not (page.choice and model is page.subject),
-        "fails a rule" if excluded == "rule_failed" else "not offered": excluded and model is not page.subject,
+        _why_not(page, model.name): excluded and model is not page.subject,
     }
     said = ", ".join(role for role, holds in roles.items() if holds and len(page.models) > 1)
     return cells.noted(
         name_of(page, model.name), said, said.replace("choice, champion", "champion").replace("champion", "in use")
     )
+
+
+def _why_not(page: Page, name: str) -> str:
+    standing = page.standings.get(name)
+    if standing and standing.failed_rules:
+        return f"fails {listed(standing.failed_rules, 1)}"
+    return _NOT_OFFERED.get(page.record.recommendation.not_offered.get(name, ""), "not offered: see its finding")
 
 
 def _baseline(page: Page) -> Cell:
@@ -152,7 +167,7 @@ def explained(page: Page, models: Sequence[ModelResult]) -> str:
             "weighted": f" Weighted: each {each} counts by its size.",
         }.get(record.average or "", "")
     if page.deciding == "expected_cost":
-        text = f"Cost is per {page.per_thousand}, with {_costs(page)}. {text}"
+        text = f"Cost is per {page.per_thousand}, in your own units, with {_costs(page)}. {text}"
     for name in (name for name in page.headline if name in record.definitions):
         own = record.definitions[name]
         what = (

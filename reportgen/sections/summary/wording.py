@@ -15,6 +15,7 @@ from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ModelResult, Record
 from reportgen.sections.summary.combinations import about_combinations
 from reportgen.sections.summary.record import Choice, Recommendation
+from reportgen.sections.tables import in_thousand
 from reportgen.stats.limits import RATES, Limit
 
 _CONDITIONS = {
@@ -158,8 +159,11 @@ def _gain(page: Page, made: Recommendation, choice: Choice) -> str:
         and (not replaced or "beats_champion" in made.reasons or _excludes_zero(gain))
     ):
         by = f"{page.figure(metric, sign * gain.value)}{_span(page, metric, gain.low, gain.high, sign)}"
-        text = f"{'It' if replaced else 'The new threshold'} {'raises' if sign > 0 else 'lowers'} {title} by {by}"
-        text += f"{_at_equal(choice)}{_trade(page, choice)}."
+        who, change = "It" if replaced else "The new threshold", f"{'raises' if sign > 0 else 'lowers'} {title} by {by}"
+        if trade := _trade(page, choice):
+            text = f"{who} gives {trade} than {page.record.champion} does today, and {change}."
+        else:
+            text = f"{who} {change}{_at_equal(choice)}."
         if page.options.cost_columns and metric == "expected_cost" and replaced and not _excludes_zero(gain):
             text += " A few very costly errors could undo that."
         if replaced and (own := choice.gain_from_threshold) is not None:
@@ -170,14 +174,27 @@ def _gain(page: Page, made: Recommendation, choice: Choice) -> str:
                 if sign * own >= sign * gain.value
                 else page.figure(metric, sign * own)
             )
-            text += f" A new threshold alone would give {share} of that."
+            text += f" {page.record.champion} with a new threshold would give {share} of that."
         return text
     baseline = page.record.baseline.metrics.get(metric)
     against = ""
     if baseline and baseline.value is not None and not page.metrics[metric].held_equal:
         against = f", against {page.figure(metric, baseline.value)} for {_constant(page)}"
     figure = f"{page.figure(metric, choice.value)}{_span(page, metric, choice.low, choice.high)}"
-    return f"On new data, expect its {title} to be {figure}{against}."
+    return f"{_in_nouns(page)}On new data, expect its {title} to be {figure}{against}."
+
+
+def _in_nouns(page: Page) -> str:
+    """Say what the choice does, before any metric."""
+    model, task = page.subject, page.record.task
+    if not has_labels(model):
+        return ""
+    if task == "binary":
+        counts = page.expected(model)
+        caught, positives, alarms = map(in_thousand, (counts["tp"], counts["tp"] + counts["fn"], counts["fp"]))
+        return f"In {page.per_thousand} it catches {caught} of the {positives} positives, with {alarms} false alarms. "
+    right = "the right class" if task == "multiclass" else "every label right"
+    return f"Of {page.per_thousand}, {in_thousand(1000 * (model.metrics['accuracy'].value or 0))} get {right}. "
 
 
 def _excludes_zero(gap: Estimate) -> bool:
@@ -200,7 +217,7 @@ def _trade(page: Page, choice: Choice) -> str:
         for change, noun in changes
         if change >= 0.005
     ]
-    return f": {', for '.join(filter(None, map(listed, (fewer, more))))}" if fewer else ""
+    return " but ".join(filter(None, map(listed, (fewer, more)))) if fewer else ""
 
 
 def _at_most(page: Page, choice: Choice) -> str:
@@ -215,12 +232,13 @@ def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
     free = page.subject.as_given is not None and page.metrics[metric].needs == "labels"
     in_metric = f"{most} per 1,000 {page.rows}" if metric == "expected_cost" else f"{most} in {page.title(metric)}"
     unit = _unit(page, choice)
+    if_wrong = f"should another be better in truth, choosing {name} loses at most {in_metric}"
     if len(page.models) == 1:
         return f"No other threshold is likely to gain more than {most}." if free and choice.could_lose else ""
     if "preferred" in made.reasons and page.record.champion != name:
         key, end = page.options.preference
         others = others or [choice.rival or ""]
-        return f"It has the {end} {key} of the models that are about as good, and you lose at most {in_metric}."
+        return f"It has the {end} {key} of the models that are about as good; {if_wrong}."
     if better := likely_better(page, choice):
         lead = page.figure(metric, abs((page.by_name[better].metrics[metric].value or 0.0) - choice.value))
         return f"{better} is ahead by {lead}, but this test is too small to be sure; staying could lose {in_metric}."
@@ -242,11 +260,8 @@ def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
         if not choice.could_lose:
             return f"{listed(others, 3)} {agree(len(others), 'is', 'are')} close, but unlikely to do better."
         if any(abs(choice.value - (page.by_name[each].metrics[metric].value or 0)) > _CLOSE * unit for each in others):
-            return f"This test cannot rule out {listed(others, 3, 'or')}, but you lose at most {in_metric}."
-        return (
-            f"{listed(others, 3)} {agree(len(others), 'is', 'are')} as good in this test, and you lose at"
-            f" most {in_metric}."
-        )
+            return f"This test cannot rule out {listed(others, 3, 'or')}; {if_wrong}."
+        return f"{listed(others, 3)} {agree(len(others), 'is', 'are')} as good in this test; {if_wrong}."
     offered = "that meets the rules " * ("rule_failed" in made.not_offered.values())
     if not choice.could_lose:
         return f"No other model {offered}is likely to do better."
@@ -271,6 +286,10 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
             and page.by_name[each.model or ""].decision.source in ("given", "saved")
         ):
             yield each.message
+    if choice.thresholds:
+        cuts = [f"{label} {short(threshold)}" for label, threshold in choice.thresholds.items()]
+        yield f"The thresholds are {listed(cuts, 6)}{'; --decision writes them all' if len(cuts) > 6 else ''}."
+    yield from _clear_winners(page, choice)
     asked = page.options.rank_by
     if asked and page.metrics[asked].needs != "labels" and page.metrics[choice.metric].needs == "labels":
         yield f"{page.record.champion} has no {page.title(asked)}, so {page.title(choice.metric)} decides."
@@ -285,7 +304,7 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
     by_cause: dict[str, list[str]] = {}
     for name in dict.fromkeys([*ahead, *champion, *[named] * (named in made.not_offered)]):
         if name and name != failed and name not in (choice.model, *champion * bool(failed)):
-            by_cause.setdefault(_WHY_NOT.get(made.not_offered[name], "has a critical finding"), []).append(name)
+            by_cause.setdefault(_why_not(page, name), []).append(name)
     for cause, names in by_cause.items():
         yield f"{'Each of ' * (len(names) > 1)}{listed(names, 3)} {cause}, so it is not offered."
     if named and named not in (choice.model, failed, *made.not_offered, *made.contenders) and named in page.standings:
@@ -298,6 +317,28 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
     several = {each.model for each in page.record.runs if len(each.values) > 1}
     if once := [name for name in (choice.model, choice.rival) if name and several and name not in several]:
         yield f"{listed(once)} {agree(len(once), 'was', 'were')} trained only once, and the tests leave that luck out."
+
+
+def _clear_winners(page: Page, choice: Choice) -> Iterator[str]:
+    """Name a model that clearly beats the choice on F1 or AUC, and say why the choice stands."""
+    for metric in ("roc_auc", "f1"):
+        pairs = [pair for pair in page.record.pairs if (pair.metric, pair.b) == (metric, choice.model)]
+        winner = next((pair for pair in pairs if page.is_clear(pair) and pair.difference > 0), None)
+        if winner and metric != choice.metric:
+            why = f"does not clearly beat it on {page.title(choice.metric)}, which decides"
+            if winner.a in page.record.recommendation.not_offered:
+                why = _why_not(page, winner.a)
+            lead = page.figure(metric, winner.difference)
+            yield f"{winner.a} is clearly ahead on {page.title(metric)}, by {lead}, but {why}."
+            return
+
+
+def _why_not(page: Page, name: str) -> str:
+    advice = page.record.recommendation
+    rules = [rule for standing in advice.standings if standing.model == name for rule in standing.failed_rules]
+    if rules and advice.not_offered[name] == "rule_failed":
+        return f"fails {listed(rules, 2)}"
+    return _WHY_NOT.get(advice.not_offered[name], "has a critical finding")
 
 
 def _limits(page: Page, choice: Choice) -> str | None:
@@ -359,8 +400,8 @@ def _without_a_choice(page: Page, made: Recommendation) -> tuple[str, list[str]]
         why = page.subject.metrics[made.metric].reason
         return f"No model can be judged on {title}", [f"There is no value of {title}: {why}."]
     by_cause: dict[str, list[str]] = {}
-    for name, code in made.not_offered.items():
-        by_cause.setdefault(_WHY_NOT.get(code, "has a critical finding"), []).append(name)
+    for name in made.not_offered:
+        by_cause.setdefault(_why_not(page, name), []).append(name)
     verdict = [
         f"{'Each model' if len(names) == len(page.models) > 1 else 'Each of ' * (len(names) > 1) + listed(names, 3)}"
         f" {cause}."

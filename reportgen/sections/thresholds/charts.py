@@ -21,6 +21,7 @@ _LINES: dict[str, tuple[str, Look]] = {
     "recall": ("recall", {"color": GREY, "linewidth": 0.7}),
     "fpr": ("false alarm rate", {"color": GREY, "linewidth": 0.9, "linestyle": (0, (1, 1.3))}),
 }
+_UPRIGHT = (0, (3, 1.5))
 _PALE = "#c3c9d1"
 
 
@@ -37,7 +38,13 @@ def choice(frame: Frame) -> Figure:
     kept = [at for at, each in enumerate(sweep.threshold) if min(span) <= each <= max(span)]
     x, caught, alarms = ([own[at] for at in kept] for own in (sweep.threshold, sweep.caught, sweep.false_alarms))
     value, low, high = (np.array([own[at] for at in kept], float) for own in (sweep.value, sweep.low, sweep.high))
-    figure, (deciding, rates) = grid(2, 1.45, right=0.2)
+    flat = plateau(page, sweep)
+    keys: list[tuple[str, Look]] = [(f"{page.level} interval", {"color": blue, "alpha": 0.15, "linewidth": 6})]
+    if page.choice.printed_threshold is not None:
+        keys.append(("the threshold", {"color": blue, "linewidth": 0.8, "linestyle": _UPRIGHT}))
+    if flat:
+        keys.append(("about as good", {"color": GREY, "alpha": 0.1, "linewidth": 6}))
+    figure, (deciding, rates) = grid(2, 1.35, keys=keys, right=0.2)
     deciding.fill_between(x, low, high, color=blue, alpha=0.15, linewidth=0)
     deciding.plot(x, value, color=blue, linewidth=1.6)
     deciding.set_title(frame.title(sweep.metric))
@@ -58,18 +65,19 @@ def choice(frame: Frame) -> Figure:
         handletextpad=0.4,
     )
     rates.set_ylim(top=1.02)
-    for ax in (deciding, rates):
+    for ax, y_label in ((deciding, frame.fit(frame.title(sweep.metric), 1.4)), (rates, "Share")):
         ax.set_xmargin(0.01)
-        label_axes(ax, "Threshold")
-        if flat := plateau(page, sweep):
-            ax.axvspan(*flat[:2], color=blue, alpha=0.07, linewidth=0)
+        label_axes(ax, "Threshold", y_label)
+        if flat:
+            ax.axvspan(*flat[:2], color=GREY, alpha=0.1, linewidth=0)
         if page.choice.printed_threshold is not None:
-            ax.axvline(page.choice.printed_threshold, color=blue, linewidth=0.8)
+            ax.axvline(page.choice.printed_threshold, color=blue, linewidth=0.8, linestyle=_UPRIGHT)
     return figure
 
 
 def sweep_keys(frame: Frame) -> list[tuple[str, Look]]:
-    return [(label, {"color": ROLES["choice"]} | look) for label, look in _LINES.values()]
+    keys = [(label, {"color": ROLES["choice"]} | look) for label, look in _LINES.values()]
+    return [*keys, ("the threshold", {"color": ROLES["choice"], "linewidth": 0.6, "linestyle": _UPRIGHT})]
 
 
 def draw_sweep(frame: Frame, ax: Axes, model: ModelResult, whose: ModelResult | ClassResult) -> None:
@@ -82,7 +90,7 @@ def draw_sweep(frame: Frame, ax: Axes, model: ModelResult, whose: ModelResult | 
         coloured: Look = {"color": frame.colour(model.name), **look}
         ax.plot(start + points.threshold, values[:1] + values, drawstyle="steps-pre", **coloured)
     if whose.threshold is not None:
-        ax.axvline(whose.threshold, color=frame.colour(model.name), linewidth=0.6)
+        ax.axvline(whose.threshold, color=frame.colour(model.name), linewidth=0.6, linestyle=_UPRIGHT)
     cover(ax, (min(start + points.threshold), max(points.threshold)), (0, 1))
 
 
@@ -93,7 +101,7 @@ def sweep(frame: Frame) -> Figure:
     ]
     if page.record.task != "binary":
         panels = [(label, focus, result) for label, result in listed_classes(focus, 10) if result.sweep]
-    figure, axes = frame.panels([panel[0] for panel in panels], 1.0, "Threshold", sweep_keys(frame))
+    figure, axes = frame.panels([panel[0] for panel in panels], 1.0, "Threshold", sweep_keys(frame), "Value")
     for ax, (_, model, whose) in zip(axes, panels, strict=True):
         draw_sweep(frame, ax, model, whose)
     return figure
@@ -107,7 +115,7 @@ def distributions(frame: Frame) -> Figure:
         (f"actually {frame.fit(positive, 1)}", {"color": INK}),
         (f"actually {frame.fit(negative, 1)}", {"color": _PALE, "linewidth": 5}),
     ]
-    figure, axes = frame.panels(list(shares), 0.75, "Score", keys)
+    figure, axes = frame.panels(list(shares), 0.75, "Score", keys, "Share")
     for ax, own in zip(axes, shares.values(), strict=True):
         ax.stairs(own.negative, own.edges, fill=True, color=_PALE, linewidth=0)
         ax.stairs(own.positive, own.edges, color=INK, linewidth=1)

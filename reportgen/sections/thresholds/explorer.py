@@ -11,6 +11,7 @@ from reportgen.sections.page import Page
 from reportgen.sections.record import ModelResult
 from reportgen.sections.thresholds.points import operating_point
 from reportgen.sections.thresholds.record import OWN_POINT, OperatingPoint
+from reportgen.sections.thresholds.ways import ways
 
 
 def columns(page: Page) -> list[str]:
@@ -34,18 +35,37 @@ def explorer(page: Page) -> dict[str, Any] | None:
     return {"columns": columns(page), "models": found, "unit": page.wording.prose(page.per_thousand)} if found else None
 
 
-def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
+def stops_of(page: Page, model: ModelResult) -> list[OperatingPoint]:
+    """Return every threshold of a model that the record has counts for, those in any table too, lowest first."""
     sweep = model.sweep
     if sweep is None or not model.operating_points:
-        return None
-    points = [
+        return []
+    swept = [
         operating_point(threshold, [], tp, fp, sweep.positives, sweep.negatives, page.options)
         for threshold, tp, fp in zip(sweep.threshold, sweep.tp, sweep.fp, strict=True)
     ]
-    start = next((point for point in model.operating_points if OWN_POINT in point.notes), points[sweep.start])
-    # A named point takes the place of the swept one that flags the same rows.
-    by_rows = {round(point.flagged, 6): point for point in (*points, *model.operating_points, start)}
-    stops = sorted(by_rows.values(), key=lambda point: point.threshold)
+    named = []
+    if page.choice and page.choice.sweep and model is page.subject:
+        positives = 1000 * page.record.baseline.prevalence
+        named = [
+            operating_point(way.threshold, [], way.caught, way.false_alarms, positives, 1000 - positives, page.options)
+            for way in ways(page, page.choice, page.choice.sweep)
+            if way.threshold is not None
+        ]
+    by_threshold = {point.threshold: point for point in (*swept, *named, *model.operating_points)}
+    return sorted(by_threshold.values(), key=lambda point: point.threshold)
+
+
+def is_on_offer(page: Page, model: ModelResult) -> bool:
+    """Return whether a model may be the best for other costs. A rule that it fails now may hold at their threshold."""
+    return page.record.recommendation.not_offered.get(model.name) in (None, "rule_failed", "no_better_than_baseline")
+
+
+def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
+    if not (stops := stops_of(page, model)):
+        return None
+    assert model.sweep is not None
+    own = [point.threshold for point in stops if OWN_POINT in point.notes] or [model.sweep.threshold[model.sweep.start]]
     caveats = {
         "Page one has what to expect on new rows.": model.decision.source in ("tuned", "cross_fitted"),
         "Page one uses the saved labels, and these counts use the scores.": model.decision.source == "saved",
@@ -55,10 +75,11 @@ def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
     }
     return {
         "name": model.name,
-        "start": stops.index(start),
+        "offered": is_on_offer(page, model),
+        "start": [point.threshold for point in stops].index(own[0]),
         "caveat": page.wording.prose(" ".join(text for text, applies in caveats.items() if applies)),
         "stops": [
-            [_limited(point), "|".join([", ".join(point.notes), *(each.text for each in cells_of(point))])]
+            [_limited(point), "|".join([", ".join(point.notes), *(cell.text for cell in cells_of(point))])]
             for point in stops
         ],
     }

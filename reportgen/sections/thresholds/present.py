@@ -32,6 +32,7 @@ from reportgen.sections.tables import (
     which_classes,
 )
 from reportgen.sections.thresholds import explorer
+from reportgen.sections.thresholds.cost_ratios import cost_ratios
 from reportgen.sections.thresholds.record import OWN_POINT
 from reportgen.sections.thresholds.ways import other_ways, plateau
 
@@ -107,6 +108,8 @@ def blocks(page: Page) -> Iterator[Block]:
             f"{page.title(choice.sweep.metric)}, precision and recall of {choice.model} against the threshold.",
         )
         yield other_ways(page, choice, choice.sweep)
+    if page.record.task == "binary":
+        yield from cost_ratios(page)
     detail = standard_if(not (choice and choice.sweep))
     if page.record.task != "multiclass":
         yield _in_use(page, standard_if(choice is None))

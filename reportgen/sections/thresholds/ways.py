@@ -54,7 +54,7 @@ def plateau(page: Page, sweep: ChoiceSweep) -> tuple[float, float, str] | None:
     return (low, high, percent(_NEAR_COST, 0) if is_amount else f"{_NEAR:g}") if low < high else None
 
 
-def _ways(page: Page, choice: Choice, sweep: ChoiceSweep) -> Iterator[Way]:
+def ways(page: Page, choice: Choice, sweep: ChoiceSweep) -> Iterator[Way]:
     swept = list(map(Way, [""] * len(sweep.value), sweep.threshold, sweep.caught, sweep.false_alarms, sweep.value))
 
     def nearest(threshold: float) -> Way:
@@ -79,7 +79,7 @@ def _ways(page: Page, choice: Choice, sweep: ChoiceSweep) -> Iterator[Way]:
 
 
 def other_ways(page: Page, choice: Choice, sweep: ChoiceSweep) -> Table:
-    chosen, *others = _ways(page, choice, sweep)
+    chosen, *others = ways(page, choice, sweep)
     by_counts = {(round(each.caught, 6), round(each.false_alarms, 6)): each for each in reversed([chosen, *others])}
     lines, positives = (
         Lines(sorted(by_counts.values(), key=lambda each: -each.caught - each.false_alarms)),
