@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from reportgen._util.errors import InputError, ReportgenError, nearest
+from reportgen._util.errors import InputError, ReportgenError, did_you_mean, nearest
 from reportgen._util.paths import readable
 from reportgen._util.version import VERSION
 from reportgen._util.wording import counted, listed, printable, quoted
@@ -171,11 +171,7 @@ def _parse(arguments: list[str]) -> tuple[str, dict[str, Any]]:
         raise InputError(f"There is no command {quoted(arguments[0])}. {nearest(arguments[0], _COMMANDS, 'commands')}")
     parsed, unknown = parser.parse_known_intermixed_args(arguments[1:])
     if unknown:
-        hint = (
-            nearest(unknown[0].partition("=")[0], map(flag, FLAGS), "options").partition("The options")[0]
-            if command in _READING
-            else ""
-        )
+        hint = did_you_mean(unknown[0].partition("=")[0], map(flag, FLAGS)) if command in _READING else ""
         raise InputError(f"{quoted(unknown[0])} is not understood here. {hint}See `{parser.prog} --help`.")
     return command, vars(parsed)
 

@@ -25,6 +25,17 @@ class InputError(ReportgenError, ValueError):
     """The input or the usage is bad. The command exits with 2."""
 
 
+class UnreadableFile(InputError):
+    """A saved file cannot be used. A history lists the cause, and goes on."""
+
+    def __init__(self, origin: object, cause: str, cure: str) -> None:
+        super().__init__(origin, cause, cure)
+        self.origin, self.cause, self.cure = origin, cause, cure
+
+    def __str__(self) -> str:
+        return f"{self.origin}: {self.cause}. {self.cure}"
+
+
 def _slips_for(name: str, known: Iterable[str]) -> list[str]:
     """Return only a name that could have been mistyped as this one.
 
@@ -40,8 +51,12 @@ def _slips_for(name: str, known: Iterable[str]) -> list[str]:
 def nearest(name: str, known: Iterable[str], kind: str) -> str:
     """Return the cure for a mistyped name: the closest known one, and the choices."""
     names = list(known)
+    return f"{did_you_mean(name, names)}The {kind} are {sample(names, 20)}."
+
+
+def did_you_mean(name: str, names: Iterable[str]) -> str:
+    """Return a question about the closest known name, or nothing if none is close."""
     folded = {other.casefold(): other for other in names}
     meant = _OTHER_NAMES.get(name.casefold(), "")
     close = [meant] if meant in folded else _slips_for(name.casefold(), folded)
-    hint = f"Did you mean {quoted(folded[close[0]])}? " if close else ""
-    return f"{hint}The {kind} are {sample(names, 20)}."
+    return f"Did you mean {quoted(folded[close[0]])}? " if close else ""

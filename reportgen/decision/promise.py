@@ -71,7 +71,7 @@ def _cause(review: Review, decision: DecisionFile, metrics: list[str], broken: l
     if "roc_auc" in broken or fell("roc_auc", running.measures["roc_auc"]):
         return "ordering"
     # The share of positives moves precision, F1 and the cost, but not the rate within each class.
-    within_classes = [name for name in ("recall", "fpr") if name in metrics]
+    within_classes = [name for name in ("recall", "specificity") if name in metrics]
     if _has_another_share(review, decision) and not set(within_classes) & set(broken):
         return "prevalence"
     goal = decision.goal.metric

@@ -150,7 +150,7 @@ def grid(
 ) -> tuple[Figure, list[Axes]]:
     """Each panel has the same fixed margins, which takes half the time of a layout engine. Any legend is below."""
     whole, across = (_ALONE, 1) if count == 1 else (WIDTH, across)
-    key_columns = max(int(min(whole, WIDTH / 2) / (max((text_width(label) for label, _ in keys), default=0) + 0.45)), 1)
+    key_columns = max(int(min(whole, WIDTH / 2) / (max((text_width(label) for label, _ in keys), default=0) + 0.35)), 1)
     step, slot = top + height + bottom, whole / across
     total = math.ceil(count / across) * step + math.ceil(len(keys) / key_columns) * 0.18
     figure = Figure(figsize=(whole, total))

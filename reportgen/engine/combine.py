@@ -118,10 +118,10 @@ def _chosen(
         return []
     budget = _budget(options, list(reads))
     if held and reads.items() <= _readable(held).items():
-        recipes = choose_recipes(_rows(held, list(reads), held.truth)[0], reads, budget)
+        recipes = choose_recipes(_rows(held, list(reads), held.truth, options)[0], reads, budget)
         entries = [_Entry(_name(recipe), recipe, [], "validation") for recipe in recipes.values()]
     else:
-        rows, pool = _rows(data, list(reads), pools)
+        rows, pool = _rows(data, list(reads), pools, options)
         by_fold = [choose_recipes(rows.take(np.flatnonzero(pool != fold)), reads, budget) for fold in range(folds)]
         entries = [
             _Entry(_name(recipe), recipe, [recipes.get(kind, recipe) for recipes in by_fold], "cross_fitted")
@@ -195,7 +195,7 @@ def _said(names: Sequence[str], columns: Sequence[Array]) -> dict[str, Said]:
     return {name: Said(values, labels if values.ndim == 1 else None) for name, values, labels in pairs}
 
 
-def _rows(data: Predictions, names: Sequence[str], pools: Column) -> tuple[Rows, Array]:
+def _rows(data: Predictions, names: Sequence[str], pools: Column, options: Options) -> tuple[Rows, Array]:
     """Gather a sample of the rows in memory, with the pool of each."""
     design = data.design
     size = min(_MOST_ROWS, max(_MOST_SCORES // (len(names) * len(data.targets)), 1000), data.rows)
@@ -206,7 +206,10 @@ def _rows(data: Predictions, names: Sequence[str], pools: Column) -> tuple[Rows,
         design, marks, pools, data.truth, weights, known, *_columns(data, names)
     )
     actual = np.array([indicator(truth, at) for at in data.targets])
-    return Rows(_shape(data), actual, truth, np.ones(actual.shape) * weights * known, _said(names, outputs)), pool
+    metric = options.rank_by or "f1"
+    is_macro = data.task == "multiclass" and (options.form(metric) == ("f1", "macro") or metric == "balanced_accuracy")
+    weights = np.ones(actual.shape) * weights * known
+    return Rows(_shape(data), actual, truth, weights, _said(names, outputs), is_macro), pool
 
 
 def _with_model(

@@ -7,13 +7,12 @@ from functools import partial
 import numpy as np
 
 from reportgen._util.caching import remembered
-from reportgen.execution.streamed import StreamedDesign
 from reportgen.execution.threads import in_parallel, together
 from reportgen.inputs.predictions import Model, Predictions
 from reportgen.stats import areas
 from reportgen.stats.areas import AreaKind, class_size
 from reportgen.stats.arrays import first_highest
-from reportgen.stats.binning import rank_in_bins
+from reportgen.stats.binning import Sampling, rank_in_bins
 from reportgen.stats.design import Column, Design, as_array
 from reportgen.stats.tally import Ranked, Tally, rank
 
@@ -72,7 +71,7 @@ class Scored:
 
 
 def rank_rows(scores: Column, actual: Column, design: Design, at_tenths: bool = False) -> Ranked:
-    if isinstance(design, StreamedDesign):
+    if design.sampling:
         return rank_in_bins([(scores, actual)], class_size(actual, design), design, design.sampling)[0]
     return rank(as_array(scores), as_array(actual), design.whole.weights, tenths="as marks" if at_tenths else None)
 
@@ -83,7 +82,7 @@ def sort_scores(data: Predictions, model: Model, micro: bool) -> Scored | None:
         return None
     scores = data.scores_of(model)
     in_pool = [at for at in scores if data.pooled_classes[at]] if micro and data.positive is None else []
-    tallied = _binned if isinstance(data.design, StreamedDesign) else _sorted
+    tallied = partial(_binned, data.design.sampling) if data.design.sampling else _sorted
     return Scored(data, model, scores, *tallied(data, scores, in_pool))
 
 
@@ -115,17 +114,16 @@ def _sorted(data: Predictions, scores: dict[int, Column], in_pool: list[int]) ->
     return ranked, lambda: areas.pooled_tally([ranked[at] for at in in_pool], shared, data.design)
 
 
-def _binned(data: Predictions, scores: dict[int, Column], in_pool: list[int]) -> _Tallied:
+def _binned(sampling: Sampling, data: Predictions, scores: dict[int, Column], in_pool: list[int]) -> _Tallied:
     design, sizes = data.design, data.class_sizes
-    assert isinstance(design, StreamedDesign)
     problems = {at: (values, data.actual(at)) for at, values in scores.items()}
 
     def of_class(at: int) -> Ranked:
-        return rank_in_bins([problems[at]], sizes[at], design, design.sampling)[0]
+        return rank_in_bins([problems[at]], sizes[at], design, sampling)[0]
 
     def of_pool() -> list[Ranked]:
         size = areas.pooled_size([sizes[at] for at in in_pool], design.unit_count)
-        return rank_in_bins([problems[at] for at in in_pool], size, design, design.sampling)
+        return rank_in_bins([problems[at] for at in in_pool], size, design, sampling)
 
     own, pooled = together(lambda: in_parallel(of_class, data.targets, 0), lambda: in_pool and of_pool())
     cells = {at: each.run_cell for at, each in zip(in_pool, pooled, strict=True)}

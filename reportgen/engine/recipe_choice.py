@@ -16,6 +16,7 @@ from reportgen.stats.logistic import logistic_line
 _MOST_TRIED = 8  # models, the best first
 _FOR_A_THIRD = 0.01  # the share of the Brier score that a third model must save
 _AS_GOOD, _AS_GOOD_IN_BUDGET = 0.005, 0.001  # the share of it that a cheaper cascade may give up
+_TILT = 0.3  # the power of a class's share that a mean divides by; set on the rodents of benchmarks/promises.py
 _SHARES = np.arange(0.025, 0.9, 0.025)  # of the rows that a cascade passes on
 
 
@@ -28,10 +29,11 @@ class Rows:
     truth: Array
     weights: Array  # shaped like `actual`; 0 where a label is unknown
     said: dict[str, Said]
+    is_macro: bool  # there are many classes, and the deciding metric weighs them alike
 
     def take(self, rows: Array) -> "Rows":
         said = {name: output.take(rows) for name, output in self.said.items()}
-        return Rows(self.shape, self.actual[:, rows], self.truth[..., rows], self.weights[:, rows], said)
+        return Rows(self.shape, self.actual[:, rows], self.truth[..., rows], self.weights[:, rows], said, self.is_macro)
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def choose_recipes(rows: Rows, reads: Mapping[str, str], budget: Budget) -> dict
     ranked = sorted(parts, key=lambda name: (losses[name].sum(), name))
     recipes = {}
     if names := _best_mean(ranked[:_MOST_TRIED], errors, budget):
-        recipes["mean"] = Recipe("mean", [parts[name] for name in names])
+        recipes["mean"] = Recipe("mean", [_tilted(parts[name], rows) for name in names])
     doubts = {name: doubt(scaled[name], rows.shape) for name in budget.costs if name in scaled}
     if cascade := _best_cascade([name for name in ranked if name in doubts], losses, doubts, budget):
         recipes["cascade"] = Recipe("cascade", [parts[cascade.first], parts[cascade.second]], cascade.cut)
@@ -73,6 +75,15 @@ def _ingredient(name: str, reads: str, rows: Rows) -> Ingredient:
     else:
         lines = [_line(*of_target) for of_target in zip(values, rows.actual, rows.weights, strict=True)]
     return Ingredient(name, "scores" if reads == "scores" else "probabilities", lines)
+
+
+def _tilted(part: Ingredient, rows: Rows) -> Ingredient:
+    """Lift the rare classes where each class counts the same, since a mean of models leans to the common ones."""
+    if not rows.is_macro or part.reads == "confidence":
+        return part
+    sizes = (rows.actual * rows.weights).sum(1) + rows.weights.mean()
+    lifts = -_TILT * np.log(sizes / sizes.max())
+    return Ingredient(part.model, part.reads, [Line(round(float(lift), 3), part.lines[0].slope) for lift in lifts])
 
 
 def _line(values: Array, actual: Array, weights: Array) -> Line:

@@ -50,7 +50,8 @@ def on_common_scale(part: Ingredient, said: Said, shape: Shape) -> Array:
         spread = np.where(targets[:, None] == said.labels, sure, (1 - sure) / (shape.classes - 1))
         return np.nan_to_num(spread, nan=1 / shape.classes)  # an answer that is no class says nothing
     if shape.task == "multiclass":
-        return np.asarray(scipy.special.softmax(first.slope * values, axis=0))
+        intercepts = np.array([[line.intercept] for line in part.lines])
+        return np.asarray(scipy.special.softmax(intercepts + first.slope * values, axis=0))
     by_target = zip(values, part.lines, strict=True)
     return np.array([calibrated(row, line.intercept, line.slope) for row, line in by_target])
 

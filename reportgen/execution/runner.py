@@ -13,9 +13,16 @@ Parcel = tuple[int, pa.Table]  # some rows, and the number of the input that the
 class Unsupported(InputError):
     """Only the memory engine can do this, so `--engine auto` turns to it."""
 
+    def __init__(self, cause: str, cure: str = "") -> None:
+        super().__init__(cause, cure)
+        self.cause, self.cure = cause, cure
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.cure}".strip()
+
 
 def unsupported(what: str, cure: str = "") -> Unsupported:
-    return Unsupported(f"The stream and Spark engines cannot {what}. {cure or 'Use --engine memory.'}")
+    return Unsupported(f"The stream and Spark engines cannot {what}.", cure or "Use --engine memory.")
 
 
 class Parts(Protocol):

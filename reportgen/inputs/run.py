@@ -178,9 +178,7 @@ def _predictions(
         except Unsupported as refusal:
             if engine == "spark" or reading.options.engine != "auto":
                 raise
-            reading.notes.notices.append(
-                f"All the rows were held in memory. {str(refusal).partition('. ')[0].rstrip('.')}."
-            )
+            reading.notes.notices.append(f"All the rows were held in memory. {refusal.cause}")
             progress.expect_passes(0)
         else:
             reading.notes.extend(trial.notes)

@@ -109,12 +109,15 @@ def _refuse_unknown(given: Mapping[str, Any], known: list[str], kind: str) -> No
 
 
 def _convert(values: Mapping[str, Any], place: str) -> Options:
-    try:
-        plain = {name: _plain(name, value) for name, value in values.items()}
-        return Options(**vars(msgspec.convert(plain, OptionTable, strict=False)))
-    except msgspec.ValidationError as error:
-        cause, _, name = str(error).partition(" - at `$.")
-        raise InputError(f"{place} {quoted(name.rstrip('`'))} has the wrong kind of value. {cause}.") from None
+    """Convert each value to its declared type, one by one, so that an error can name its option."""
+    converted = {}
+    for declared in (declared for declared in fields(OptionTable) if declared.name in values):
+        try:
+            plain = _plain(declared.name, values[declared.name])
+            converted[declared.name] = msgspec.convert(plain, declared.type, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{place} {quoted(declared.name)} has the wrong kind of value. {error}.") from None
+    return Options(**converted)
 
 
 def _plain(name: str, value: Any) -> Any:

@@ -7,7 +7,7 @@ import re
 import zlib
 from pathlib import Path
 
-from reportgen._util.errors import InputError
+from reportgen._util.errors import InputError, UnreadableFile
 from reportgen.record import codec
 
 ATTACHMENT = "report.json"
@@ -39,7 +39,7 @@ def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Give a report saved as .html, .pdf or .json.") from None
+        raise UnreadableFile(path, str(error.strerror), "Give a report saved as .html, .pdf or .json.") from None
 
 
 def format_of(data: bytes) -> str:
@@ -59,14 +59,12 @@ def extract(path: Path) -> bytes:
     try:
         found = data if kind == "json" else _from_pdf(data) if kind == "pdf" else _from_html(data)
     except Exception as error:  # a damaged PDF makes pypdf raise almost anything
-        raise InputError(f"{path}: the file is damaged ({error}). Use the report as it was written.") from None
+        raise UnreadableFile(path, f"the file is damaged ({error})", "Use the report as it was written.") from None
     if (found is None or kind == "json") and _is_history(data, kind):
         raise IsHistory(f"{path}: this is a page of `reportgen history`, not a report. Give a report.")
     if found is None:
-        raise InputError(
-            f"{path}: this is not a reportgen report, or only its Markdown summary: it holds no record. Give an .html,"
-            " .pdf or .json file that `reportgen build` wrote."
-        )
+        cause = "this is not a reportgen report, or only its Markdown summary: it holds no record"
+        raise UnreadableFile(path, cause, "Give an .html, .pdf or .json file that `reportgen build` wrote.")
     return found
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from reportgen._util.errors import InputError
+from reportgen._util.errors import InputError, UnreadableFile
 from reportgen.metrics.formulas import from_formula
 from reportgen.metrics.kinds import Expression, Function, FunctionOfScores, Metric, Recorded
 from reportgen.metrics.registry import BUILT_IN, Registry
@@ -31,17 +31,14 @@ def to_dict(record: Record | Content) -> Content:
     return msgspec.json.decode(msgspec.json.encode(record), type=dict[str, Any])
 
 
-def damaged(origin: str, error: Exception) -> InputError:
-    return InputError(
-        f"{origin}: this is not a reportgen report, or a damaged one ({error}). Use the file as it was written."
-    )
+def damaged(origin: str, error: Exception) -> UnreadableFile:
+    cause = f"this is not a reportgen report, or a damaged one ({error})"
+    return UnreadableFile(origin, cause, "Use the file as it was written.")
 
 
-def edited(origin: str, recorded: str) -> InputError:
-    return InputError(
-        f"{origin}: the record does not match its id, {recorded}, so it was edited after it was written. Use the report"
-        " as it was written, or build it again."
-    )
+def edited(origin: str, recorded: str) -> UnreadableFile:
+    cause = f"the record does not match its id, {recorded}, so it was edited after it was written"
+    return UnreadableFile(origin, cause, "Use the report as it was written, or build it again.")
 
 
 def content_of(data: bytes, origin: str) -> Content:
@@ -50,12 +47,10 @@ def content_of(data: bytes, origin: str) -> Content:
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise damaged(origin, error) from None
     if not isinstance(content, dict) or type(content.get("format")) is not int or content["format"] < 1:
-        raise InputError(f"{origin}: this is not a reportgen report. Give a file that `reportgen build` wrote.")
+        raise UnreadableFile(origin, "this is not a reportgen report", "Give a file that `reportgen build` wrote.")
     if content["format"] > FORMAT:
-        raise InputError(
-            f"{origin}: the report has format {content['format']}, newer than the {FORMAT} that this version reads."
-            " Upgrade reportgen."
-        )
+        cause = f"the report has format {content['format']}, newer than the {FORMAT} that this version reads"
+        raise UnreadableFile(origin, cause, "Upgrade reportgen.")
     return content
 
 

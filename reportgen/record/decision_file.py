@@ -26,7 +26,7 @@ class Ingredient(Part, frozen=True):
 
     model: str
     reads: Literal["probabilities", "scores", "confidence"]
-    lines: Annotated[list[Line], msgspec.Meta(min_length=1)]  # with several labels, one for each
+    lines: Annotated[list[Line], msgspec.Meta(min_length=1)]  # one, or one for each class
 
 
 class Recipe(Part, frozen=True, omit_defaults=True):
@@ -147,6 +147,7 @@ def _fault(decision: DecisionFile) -> str | None:
         return "a threshold is missing"
     if recipe and recipe.kind == "cascade" and recipe.pass_on_from is None:
         return "its cascade has no cut"
-    if recipe and decision.task == "multilabel" and any(len(part.lines) != len(classes) for part in recipe.parts):
+    allowed = {"binary": [1], "multiclass": [1, len(classes)], "multilabel": [len(classes)]}[decision.task]
+    if recipe and any(len(part.lines) not in allowed for part in recipe.parts):
         return "its combination lacks a label"
     return None

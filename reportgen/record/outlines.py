@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from reportgen._util.errors import InputError
+from reportgen._util.errors import UnreadableFile
 from reportgen._util.wording import quoted
 from reportgen.record import archive, codec, migrations
 from reportgen.record.builds import Build, settings_in, warnings_in
@@ -157,8 +157,8 @@ def read_files(paths: Sequence[Path], figures: Sequence[str]) -> list[Entry | Sk
             found.append(read_entry(path, figures))
         except archive.IsHistory:
             continue
-        except InputError as error:
-            found.append(Skipped(path, str(error).removeprefix(f"{path}: ").partition(". ")[0].rstrip(".")))
+        except UnreadableFile as error:
+            found.append(Skipped(path, error.cause))
     return found
 
 

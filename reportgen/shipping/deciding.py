@@ -13,7 +13,7 @@ _CARRIED_OVER = (
     *("against_rest", "classes", "map", "missing", "blank_is_wrong", "keep_case", "id", "model_column"),
 )
 _PROMISED = {
-    "binary": ("f1", "recall", "precision", "fpr", "roc_auc"),
+    "binary": ("f1", "recall", "precision", "specificity", "roc_auc"),
     "multiclass": ("f1", "accuracy", "roc_auc"),
     "multilabel": ("f1", "recall", "precision", "roc_auc"),
 }

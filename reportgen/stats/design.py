@@ -8,13 +8,16 @@ import math
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from reportgen._util.caching import remembered
 from reportgen.stats.arrays import BLOCK, Array, blocks
 from reportgen.stats.sums import ByKey, add, summed
+
+if TYPE_CHECKING:
+    from reportgen.stats.binning import Sampling
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +68,11 @@ class Design:
     @property
     def is_weighted(self) -> bool:
         return self.weights is not None
+
+    @property
+    def sampling(self) -> "Sampling | None":
+        """How to sample the edges of bins, for rows that cannot be sorted. Those in memory can."""
+        return None
 
     @property
     def plain(self) -> bool:

@@ -81,7 +81,7 @@ def _holds_maps(table: Table, name: str) -> bool:
     kind = table.types[name]
     if pa.types.is_string(kind) or pa.types.is_large_string(kind):
         head = cells.flat(table.pick(name, np.arange(min(table.rows, 3))))
-        return bool(pc.match_substring_regex(head, _WRITTEN_MAP).true_count)
+        return bool(pc.match_substring_regex(head.cast(pa.string()), _WRITTEN_MAP).true_count)
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):
         return (
             pa.types.is_struct(kind.value_type)

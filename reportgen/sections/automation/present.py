@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-from msgspec.structs import asdict
-
 from reportgen._util.wording import agree, listed, percent, short
 from reportgen.document import cells
 from reportgen.document.blocks import (
@@ -15,7 +13,7 @@ from reportgen.document.blocks import (
     Lines,
     Table,
 )
-from reportgen.sections.automation.record import AutomationConclusion, Point, Selective, Target
+from reportgen.sections.automation.record import Point, Selective, Target
 from reportgen.sections.page import Page
 from reportgen.sections.tables import name_of
 
@@ -26,57 +24,49 @@ def title(_: Page) -> str:
     return "How much can be automated?"
 
 
-def conclude(page: Page) -> AutomationConclusion | None:
-    found = {model.name: own for model in page.models if (own := model.selective)}
-    if (focus := page.focus(lambda model: model.selective)) is None:
+def opener(page: Page) -> str | None:
+    focus = page.focus(lambda model: model.selective)
+    if focus is None or focus.selective is None:
         return None
-    targets = {name: own.target for name, own in found.items() if own.target}
-    if not targets:
-        return AutomationConclusion(focus.name, _point_near(found[focus.name], 0.5), [])
-    missed = [name for name, each in targets.items() if _outcome(each) == "clearly missed"]
-    usable = {
-        name: each
-        for name, each in targets.items()
-        if name not in missed and each.coverage and each.confidence is not None
+    targets = {
+        model.name: model.selective.target for model in page.models if model.selective and model.selective.target
     }
-    if not usable:
-        return AutomationConclusion(None, None, missed)
-    best = max(usable, key=lambda name: (page.choice is not None and name == page.subject.name, usable[name].coverage))
-    return AutomationConclusion(
-        best, Point(**{key: asdict(usable[best])[key] for key in Point.__struct_fields__}), missed
+    if targets:
+        return _against_the_target(page, targets)
+    point, whole = _point_near(focus.selective, 0.5), percent(focus.metrics["accuracy"].value)
+    if point.coverage == 1:
+        return f"{focus.name} is equally sure of most of its answers, and right on {whole} of all the rows."
+    return (
+        f"On the {percent(point.coverage, 0)} of rows where it is surest, {focus.name} is right"
+        f" {percent(point.accuracy)} of the time, against {whole} on all of them."
     )
 
 
-def word(found: AutomationConclusion, page: Page) -> str:
-    goal, point = page.options.target_accuracy, found.point
-    missed = f" {listed(found.missed, 4)} clearly {agree(len(found.missed), 'misses', 'miss')} it." * bool(found.missed)
-    if point is None or found.model is None:
-        promises = [own.target.best_promise or 0 for own in selective(page).values() if own.target]
-        most = f" The most that can be promised is {percent(max(promises))}." if any(promises) else ""
-        return f"No cut-off is shown to reach an accuracy of {percent(goal)}.{most}{missed}"
-    if goal is None:
-        whole = percent(page.by_name[found.model].metrics["accuracy"].value)
-        if point.coverage == 1:
-            return f"{found.model} is equally sure of most of its answers, and right on {whole} of all the rows."
-        return (
-            f"On the {percent(point.coverage, 0)} of rows where it is surest, {found.model} is right"
-            f" {percent(point.accuracy)} of the time, against {whole} on all of them."
-        )
-    others = {
-        each.name: each.selective.target.coverage
-        for each in page.models
-        if each.selective and each.selective.target and each.name not in found.missed
+def _against_the_target(page: Page, targets: dict[str, Target]) -> str:
+    goal = percent(page.options.target_accuracy)
+    missed = [name for name, target in targets.items() if _outcome(target) == "clearly missed"]
+    misses = f" {listed(missed, 4)} clearly {agree(len(missed), 'misses', 'miss')} it." if missed else ""
+    usable = {
+        name: target
+        for name, target in targets.items()
+        if name not in missed and target.coverage and target.confidence is not None
     }
-    leader = max(others, key=others.__getitem__)
-    more = f" {leader} automates more here: {percent(others[leader])}." * (others[leader] > point.coverage)
-    held = "held" if (point.accuracy or 0) >= goal - 1e-12 else "was missed, by no more than chance explains"
-    outcome = f"On the test rows the target {held} ({percent(point.accuracy)})."
-    if next(own.target for own in selective(page).values() if own.target).source == "test":
+    if not usable:
+        best_promise = max(target.best_promise or 0 for target in targets.values())
+        most = f" The most that can be promised is {percent(best_promise)}." if best_promise else ""
+        return f"No cut-off is shown to reach an accuracy of {goal}.{most}{misses}"
+    leader = max(usable, key=lambda name: usable[name].coverage)
+    name = page.subject.name if page.choice and page.subject.name in usable else leader
+    target, more = usable[name], ""
+    if usable[leader].coverage > target.coverage:
+        more = f" {leader} automates more here: {percent(usable[leader].coverage)}."
+    held = "held" if target.held else "was missed, by no more than chance explains"
+    outcome = f"On the test rows the target {held} ({percent(target.accuracy)})."
+    if target.source == "test":
         outcome = f"These rows chose the cut-off, with a margin for {page.level} confidence."
     return (
-        f"For an accuracy of {percent(goal)}, {found.model} automates {percent(point.coverage)} of the rows, which"
-        " leaves"
-        f" {percent(1 - point.coverage)} to a person. {outcome}{more}{missed}"
+        f"For an accuracy of {goal}, {name} automates {percent(target.coverage)} of the rows, which leaves"
+        f" {percent(1 - target.coverage)} to a person. {outcome}{more}{misses}"
     )
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from reportgen.record.core import Conclusion, Part
+from reportgen.record.core import Part
 
 
 class Point(Part, frozen=True, kw_only=True):
@@ -27,9 +27,3 @@ class Target(Point, frozen=True, kw_only=True):
 class Selective(Part, frozen=True):
     points: list[Point]  # exact, thinned, from the highest cut-off down
     target: Target | None = None
-
-
-class AutomationConclusion(Conclusion, frozen=True):
-    model: str | None  # that automates most without clearly missing the target; without a target, the focus
-    point: Point | None
-    missed: list[str]  # clearly

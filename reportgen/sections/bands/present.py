@@ -10,7 +10,7 @@ from reportgen.document.blocks import (
     Lines,
     Table,
 )
-from reportgen.sections.bands.record import SEPARATION, BandsConclusion
+from reportgen.sections.bands.record import SEPARATION
 from reportgen.sections.page import Page
 from reportgen.sections.record import ModelResult
 from reportgen.sections.tables import metric_column, missing_of, model_column, size_heading
@@ -24,25 +24,18 @@ def _has_bands(model: ModelResult) -> bool:
     return len(model.bands) > 1
 
 
-def conclude(page: Page) -> BandsConclusion | None:
+def opener(page: Page) -> str | None:
     if (model := page.focus(_has_bands)) is None:
         return None
-    bands = model.bands
-    top = next(band for band in bands if band.capture)
-    return BandsConclusion(
-        model.name, top.capture / top.lift, top.capture, [at for at, band in enumerate(bands, 1) if band.breaks_order]
-    )
-
-
-def word(found: BandsConclusion, page: Page) -> str:
-    end = "lowest" if page.by_name[found.model].reversed else "highest"
+    top = next(band for band in model.bands if band.capture)
     text = (
-        f"The {percent(found.top_share, 0)} of rows that {found.model} scores {end} hold"
-        f" {percent(found.top_capture, 0)} of the positives."
+        f"The {percent(top.capture / top.lift, 0)} of rows that {model.name} scores"
+        f" {'lowest' if model.reversed else 'highest'} hold {percent(top.capture, 0)} of the positives."
     )
-    if not found.breaks:
+    breaks = [str(place) for place, band in enumerate(model.bands, 1) if band.breaks_order]
+    if not breaks:
         return f"{text} No band has a clearly higher rate than the one before it."
-    which = f"{agree(len(found.breaks), 'band', 'bands')} {listed(map(str, found.breaks))}"
+    which = f"{agree(len(breaks), 'band', 'bands')} {listed(breaks)}"
     return f"{text} The order breaks at {which}, with a clearly higher rate than the band before."
 
 

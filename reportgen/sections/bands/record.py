@@ -1,6 +1,6 @@
 """These are the types that the section on bands adds to the record."""
 
-from reportgen.record.core import Conclusion, Count, Estimate, Part
+from reportgen.record.core import Count, Estimate, Part
 
 SEPARATION = ("gini", "ks", "lr_positive", "lr_negative")
 
@@ -14,10 +14,3 @@ class Band(Part, frozen=True):
     capture: float  # the share of all positives in this band and those above it
     lift: float  # of the same rows
     breaks_order: bool  # its rate is clearly above that of the band before
-
-
-class BandsConclusion(Conclusion, frozen=True):
-    model: str
-    top_share: float  # of the rows
-    top_capture: float
-    breaks: list[int]  # the bands' numbers, from 1

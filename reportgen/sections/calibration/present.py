@@ -12,7 +12,6 @@ from reportgen.document.blocks import (
     Lines,
     Table,
 )
-from reportgen.sections.calibration.record import CalibrationConclusion
 from reportgen.sections.page import Page
 from reportgen.sections.record import ClassResult, ModelResult
 from reportgen.sections.tables import class_word, listed_classes, missing_of, model_column, standard_if, which_classes
@@ -29,20 +28,17 @@ def title(_: Page) -> str:
     return "Can the scores be read as risks?"
 
 
-def conclude(page: Page) -> CalibrationConclusion | None:
+def opener(page: Page) -> str | None:
     if not any(model.output == "probabilities" or model.calibration for model in page.featured):
         return None
-    return CalibrationConclusion(page.flagged("miscalibrated"))
-
-
-def word(found: CalibrationConclusion, page: Page) -> str:
-    if page.subject.name in found.miscalibrated:
+    miscalibrated = page.flagged("miscalibrated")
+    if page.subject.name in miscalibrated:
         return (
             f"The scores of {page.subject.name} stray from the observed rates by more than chance, so do not read"
             " them as risks."
         )
-    if found.miscalibrated:
-        return f"Only the scores of {listed(found.miscalibrated)} stray clearly from the observed rates."
+    if miscalibrated:
+        return f"Only the scores of {listed(miscalibrated)} stray clearly from the observed rates."
     return "No model is flagged as miscalibrated, which takes a gap from the observed rates that is large and clear."
 
 

@@ -1,6 +1,6 @@
 """These are the types that the section on calibration adds to the record."""
 
-from reportgen.record.core import Conclusion, Part
+from reportgen.record.core import Part
 
 
 class ReliabilityStep(Part, frozen=True):
@@ -19,7 +19,3 @@ class Calibration(Part, frozen=True):
     steps: list[ReliabilityStep]
     p: float | None  # only where the miscalibration is large enough to matter; for multiclass, only the top label's
     error: float | None = None  # the root mean square gap between probability and rate, without the sample's noise
-
-
-class CalibrationConclusion(Conclusion, frozen=True):
-    miscalibrated: list[str]

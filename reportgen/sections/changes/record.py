@@ -1,8 +1,6 @@
 """These are the types that the section on changes adds to the record."""
 
-from typing import Literal
-
-from reportgen.record.core import Conclusion, Part
+from reportgen.record.core import Part
 
 
 class Change(Part, frozen=True):
@@ -29,9 +27,3 @@ class Previous(Part, frozen=True):
     changed: list[str] = []  # as in Build
     new_findings: list[str] | None = None  # the keys of warnings; null where that report has no keys
     gone_findings: list[str] | None = None
-
-
-class ChangesConclusion(Conclusion, frozen=True):
-    test_set: Literal["same", "same labels", "different"]
-    fell: list[str] = []  # the models that are clearly worse than in the latest build
-    sliding: list[str] = []

@@ -14,7 +14,7 @@ from reportgen.document.blocks import (
     Table,
 )
 from reportgen.record.core import Estimate
-from reportgen.sections.comparison.record import ClearPairs, ComparisonConclusion
+from reportgen.sections.comparison.record import ClearPairs
 from reportgen.sections.page import Page
 from reportgen.sections.summary.ranking import ranking
 from reportgen.sections.tables import heading, led_by, model_column, pair_table, released_heading, standard_if
@@ -24,27 +24,18 @@ def title(_: Page) -> str:
     return "How sure is the lead?"
 
 
-def conclude(page: Page) -> ComparisonConclusion:
-    own, counts = page.record, []
+def opener(page: Page) -> str:
+    counts = []
     for metric in page.ranked_headline:
-        if pairs := [pair for pair in own.pairs if pair.metric == metric]:
+        if pairs := [pair for pair in page.record.pairs if pair.metric == metric]:
             counts.append(ClearPairs(metric, sum(map(page.is_clear, pairs)), len(pairs)))
-    ruled_out = []
-    for metric in page.ranked_headline[:1]:  # where page one and the table of pairs would seem to disagree
-        beaten = {pair.b for pair in own.pairs if pair.metric == metric and page.is_clear(pair)}
-        ranking = page.record.rankings[metric]
-        ruled_out = [name for name in ranking.order if name not in beaten and name not in ranking.tied_with_best]
-    return ComparisonConclusion(counts, ruled_out, own.rows_needed)
-
-
-def word(found: ComparisonConclusion, page: Page) -> str:
     if len(page.models) == 1:
         return ""
     if page.choice and (sentences := list(_standings(page))):
         return " ".join(sentences)
-    if not found.metrics:
+    if not counts:
         return "No two models have a value of the same metric, so none can be compared in pairs."
-    return _clear_pairs(found.metrics, page)
+    return _clear_pairs(counts, page)
 
 
 def _standings(page: Page) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """These are the types that the section on comparison adds to the record."""
 
-from reportgen.record.core import Conclusion, Part
+from reportgen.record.core import Part
 
 
 class RowsNeeded(Part, frozen=True):
@@ -15,9 +15,3 @@ class ClearPairs(Part, frozen=True):
     metric: str
     clear: int
     pairs: int
-
-
-class ComparisonConclusion(Conclusion, frozen=True):
-    metrics: list[ClearPairs]
-    ruled_out: list[str]  # by page one, although no pair with them is clear
-    rows_needed: RowsNeeded | None

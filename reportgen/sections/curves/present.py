@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from reportgen._util.wording import listed, number
+from reportgen._util.wording import number
 from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
@@ -14,7 +14,7 @@ from reportgen.document.blocks import (
     Lines,
     Table,
 )
-from reportgen.sections.curves.record import Curves, CurvesConclusion
+from reportgen.sections.curves.record import Curves
 from reportgen.sections.errors.matrices import matrices
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.tables import class_word, led_by, name_of
@@ -28,18 +28,9 @@ def title(page: Page) -> str:
     )
 
 
-def conclude(page: Page) -> CurvesConclusion | None:
-    def best(metric: str) -> tuple[list[str], float]:
-        values = {model.name: value for model in page.models if (value := model.metrics[metric].value) is not None}
-        top = max(values.values(), default=0.0)
-        return [name for name, value in values.items() if value > top - 1e-12], top
-
+def opener(page: Page) -> str | None:
     if not any(model.curves for model in page.featured):
         return None
-    return CurvesConclusion(*best("roc_auc"), *best("average_precision"))
-
-
-def word(found: CurvesConclusion, page: Page) -> str:
     name = page.subject.name
     pairs = {
         led_by(each, name).b: each
@@ -49,7 +40,8 @@ def word(found: CurvesConclusion, page: Page) -> str:
     if (
         pair := next((pairs[each.name] for each in (page.rival, *page.models) if each and each.name in pairs), None)
     ) is None:
-        return f"{listed(found.highest_auc, 3)} has an AUC of {number(found.auc)}, where guessing would give 0.500."
+        best = page.by_name[next(iter(page.record.rankings["roc_auc"].order), name)]
+        return f"{best.name} has an AUC of {number(best.metrics['roc_auc'].value)}, where guessing would give 0.500."
     if page.is_clear(pair):
         ahead, behind = (pair.a, pair.b) if pair.difference > 0 else (pair.b, pair.a)
         return (

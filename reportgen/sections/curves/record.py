@@ -1,6 +1,6 @@
 """These are the types that the section on curves adds to the record."""
 
-from reportgen.record.core import Conclusion, Part
+from reportgen.record.core import Part
 
 
 class Curves(Part, frozen=True):
@@ -9,10 +9,3 @@ class Curves(Part, frozen=True):
     recall: list[float]
     precision: list[float]
     recall_at_fpr: dict[str, float] = {}  # the highest recall within each false alarm rate; for two classes
-
-
-class CurvesConclusion(Conclusion, frozen=True):
-    highest_auc: list[str]
-    auc: float
-    highest_average_precision: list[str]
-    average_precision: float

@@ -18,7 +18,6 @@ from reportgen.document.blocks import (
 )
 from reportgen.options.table import FLAGS, flag
 from reportgen.options.values import Options
-from reportgen.sections.data.record import DataConclusion
 from reportgen.sections.page import Page
 from reportgen.sections.tables import standard_if
 
@@ -29,14 +28,12 @@ def title(_: Page) -> str:
     return "Data"
 
 
-def conclude(page: Page) -> DataConclusion:
-    return DataConclusion(page.record.rows, page.record.provenance.rows_dropped)
-
-
-def word(found: DataConclusion, page: Page) -> str:
+def opener(page: Page) -> str:
     who = f"{page.models[0].name} is judged on" if len(page.models) == 1 else "Every model is judged on the same"
-    dropped = f"{counted(found.dropped, 'incomplete row')} {agree(found.dropped, 'was', 'were')} dropped"
-    return f"{who} {counted(found.rows, 'row', page.rows)}{f'; {dropped}' * bool(found.dropped)}."
+    text = f"{who} {counted(page.record.rows, 'row', page.rows)}"
+    if dropped := page.record.provenance.rows_dropped:
+        text += f"; {counted(dropped, 'incomplete row')} {agree(dropped, 'was', 'were')} dropped"
+    return f"{text}."
 
 
 def column_readings(page: Page) -> list[tuple[list[str], str]]:

@@ -16,7 +16,7 @@ from reportgen.document.blocks import (
     Table,
 )
 from reportgen.sections.errors.matrices import counts_of_all, matrices, of_many_classes
-from reportgen.sections.errors.record import LISTED_CLASSES, MOST_IN_A_TABLE, ErrorsConclusion
+from reportgen.sections.errors.record import LISTED_CLASSES, MOST_IN_A_TABLE
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ModelResult
 from reportgen.sections.tables import (
@@ -39,55 +39,40 @@ def title(page: Page) -> str:
     )
 
 
-def conclude(page: Page) -> ErrorsConclusion | None:
-    record, shared = page.record, page.record.errors
+def opener(page: Page) -> str | None:
+    shared = page.record.errors
     if shared is None or all(model.decision.source == "none" for model in page.featured):
         return None
-    model = labelled_focus(page)
-    return ErrorsConclusion(
-        model=model.name,
-        models=len(shared.models),
-        all_wrong=shared.all_wrong,
-        counts=None if record.positive is None else model.per_class[record.positive].counts,
-        wrong_labels=model.metrics["hamming_loss"].value if record.task == "multilabel" else None,
-        commonest=next(iter(model.top_confusions), None),
-        worst_classes={
-            label: f1 for label, result in weakest_classes(model)[:3] if (f1 := result.metrics["f1"].value or 0) < 1
-        }
-        if len(record.classes) > 4 or record.task == "multilabel"
-        else {},
-    )
-
-
-def word(found: ErrorsConclusion, page: Page) -> str:
-    text = _own_errors(found, page)
-    if found.worst_classes and page.record.task == "multilabel":
-        label, f1 = next(iter(found.worst_classes.items()))
-        text += f" Its worst label is {quoted(label)}, with an F1 of {number(f1)}."
-    if found.models == 1 or not found.all_wrong:
+    text = _own_errors(page, labelled_focus(page))
+    if len(shared.models) == 1 or not shared.all_wrong:
         return text
-    share = percent(found.all_wrong / page.record.design.total_weight)
-    return f"{text} On {share} of the rows{', by weight' * bool(page.options.weight)}, every model is wrong."
+    share = percent(shared.all_wrong / page.record.design.total_weight)
+    return f"{text} On {share} of the rows{', by weight' if page.options.weight else ''}, every model is wrong."
 
 
-def _own_errors(found: ErrorsConclusion, page: Page) -> str:
-    if counts := found.counts:
+def _own_errors(page: Page, model: ModelResult) -> str:
+    positive = page.record.positive
+    if positive is not None and (counts := model.per_class[positive].counts):
         alarms = f"{amount(counts['fp'])} false {'alarm' if counts['fp'] == 1 else 'alarms'}"
         return (
-            f"For the class {quoted(page.record.positive)}, {found.model} misses {amount(counts['fn'])} of"
-            f" {amount(counts['fn'] + counts['tp'])} and raises"
-            f" {alarms}{' (by weight)' if page.options.weight else ''}."
+            f"For the class {quoted(positive)}, {model.name} misses {amount(counts['fn'])} of"
+            f" {amount(counts['fn'] + counts['tp'])} and raises {alarms}{' (by weight)' if page.options.weight else ''}."
         )
-    if found.wrong_labels is not None:
-        return f"{found.model} gets {percent(found.wrong_labels)} of the single labels wrong."
-    if top := found.commonest:
+    if page.record.task == "multilabel":
+        text = f"{model.name} gets {percent(model.metrics['hamming_loss'].value)} of the single labels wrong."
+        for label, result in weakest_classes(model)[:1]:
+            if (f1 := result.metrics["f1"].value or 0) < 1:
+                text += f" Its worst label is {quoted(label)}, with an F1 of {number(f1)}."
+        return text
+    if model.top_confusions:
+        top = model.top_confusions[0]
         return (
-            f"{found.model} most often takes {quoted(top.actual)} for {quoted(top.predicted)}: {percent(top.share)} of"
+            f"{model.name} most often takes {quoted(top.actual)} for {quoted(top.predicted)}: {percent(top.share)} of"
             " that class’s rows."
         )
-    if page.by_name[found.model].invalid_answers:
-        return f"The only errors of {found.model} are answers that are no class."
-    return f"{found.model} makes no error on these rows."
+    if model.invalid_answers:
+        return f"The only errors of {model.name} are answers that are no class."
+    return f"{model.name} makes no error on these rows."
 
 
 def labelled_focus(page: Page) -> ModelResult:

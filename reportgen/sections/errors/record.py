@@ -1,6 +1,6 @@
 """These are the types that the section on errors adds to the record."""
 
-from reportgen.record.core import Conclusion, Count, Part
+from reportgen.record.core import Count, Part
 
 MOST_IN_A_TABLE, MOST_IN_A_MATRIX, LISTED_CLASSES = 16, 100, 20  # classes
 
@@ -39,13 +39,3 @@ class Recoverable(Part, frozen=True):
     rows: int
     accuracy_gain: float
     renames: dict[str, str]  # the commonest
-
-
-class ErrorsConclusion(Conclusion, frozen=True):
-    model: str
-    models: int  # that have labels
-    all_wrong: Count
-    counts: dict[str, Count] | None  # of the positive class of two
-    wrong_labels: float | None  # the share of a multilabel model's
-    commonest: Confusion | None
-    worst_classes: dict[str, float] = {}  # with their F1

@@ -16,7 +16,7 @@ from reportgen.document.blocks import (
     Paragraph,
     Table,
 )
-from reportgen.sections.fairness.record import FOUR_FIFTHS, Disparity, FairnessConclusion, ProtectedLevel
+from reportgen.sections.fairness.record import FOUR_FIFTHS, Disparity, ProtectedLevel
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ModelResult
 from reportgen.sections.tables import standard_if
@@ -31,33 +31,26 @@ def title(_: Page) -> str:
     return "Does it treat groups alike?"
 
 
-def conclude(page: Page) -> FairnessConclusion | None:
-    own = page.record
-    if not own.protected_levels:
-        return None
-    model = judged(page)[0].name
-    found = [each for each in own.fairness if each.model == model and each.metric == "selection_rate"]
-    large = [each for each in found if each.difference.value is not None]
-    small = [each.level for each in found if each not in large]
-    return FairnessConclusion(
-        model, min(large, key=_evenness, default=None), model in page.flagged("unequal_selection"), small
-    )
-
-
 def _evenness(each: Disparity) -> float:
     ratio = each.ratio.value
     return (0.0 if each.difference.value else 1.0) if ratio is None else min(ratio, 1 / ratio if ratio else math.inf)
 
 
-def word(found: FairnessConclusion, page: Page) -> str:
-    own = page.record
+def opener(page: Page) -> str | None:
+    if not page.record.protected_levels:
+        return None
+    model = judged(page)[0].name
+    gaps = [gap for gap in page.record.fairness if gap.model == model and gap.metric == "selection_rate"]
+    too_small = [gap.level for gap in gaps if gap.difference.value is None]
+    worst = min((gap for gap in gaps if gap.difference.value is not None), key=_evenness, default=None)
+    record = page.record
     small = (
-        f" {sample(found.too_small, 4)} {agree(len(found.too_small), 'is', 'are')} too small to judge, or the reference"
-        " is." * bool(found.too_small)
+        f" {sample(too_small, 4)} {agree(len(too_small), 'is', 'are')} too small to judge, or the reference"
+        " is." * bool(too_small)
     )
-    if (worst := found.worst) is None:
-        return f"No selection rates of {found.model} can be compared.{small}"
-    ratio, answer = worst.ratio.value, quoted(own.favourable)
+    if worst is None:
+        return f"No selection rates of {model} can be compared.{small}"
+    ratio, answer = worst.ratio.value, quoted(record.favourable)
     how = f"it answers {answer} {number(ratio, 2)} times as often as where it is {worst.reference}"
     if not ratio:
         how = (
@@ -65,13 +58,13 @@ def word(found: FairnessConclusion, page: Page) -> str:
             if ratio == 0
             else f"it answers {answer} there, but never where it is {worst.reference}"
         )
-    text = f"The widest gap of {found.model} is where {worst.column} is {worst.level}: {how}."
+    text = f"The widest gap of {model} is where {worst.column} is {worst.level}: {how}."
     ratios = [
         each.ratio
-        for each in own.fairness
-        if (each.model, each.metric) == (found.model, "selection_rate") and each.ratio.value is not None
+        for each in record.fairness
+        if (each.model, each.metric) == (model, "selection_rate") and each.ratio.value is not None
     ]
-    if found.clearly_outside:
+    if model in page.flagged("unequal_selection"):
         standing = "Some level is clearly beyond the four-fifths line."
     elif _evenness(worst) < FOUR_FIFTHS:
         standing = "That is beyond the four-fifths line, but not clearly so."

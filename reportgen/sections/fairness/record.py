@@ -1,6 +1,6 @@
 """These are the types that the section on fairness adds to the record."""
 
-from reportgen.record.core import Conclusion, Estimate, Metrics, Part
+from reportgen.record.core import Estimate, Metrics, Part
 
 FOUR_FIFTHS = 0.8
 
@@ -22,10 +22,3 @@ class ProtectedLevel(Part, frozen=True):
     rows: int
     observed: Estimate  # the share of the positive class or, of several, the favourable one
     models: dict[str, Metrics]  # its own rates, and `excess`: the observed rate less the mean probability
-
-
-class FairnessConclusion(Conclusion, frozen=True):
-    model: str
-    worst: Disparity | None  # the ratio of selection rates that is furthest from 1
-    clearly_outside: bool  # of four fifths, allowing for every level
-    too_small: list[str]

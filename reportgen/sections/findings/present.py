@@ -18,7 +18,6 @@ from reportgen.document.blocks import (
 )
 from reportgen.options.table import Disposition
 from reportgen.record.core import Finding, Requirement
-from reportgen.sections.findings.record import FindingsConclusion
 from reportgen.sections.page import Page
 
 _MOST_KEYS = 8
@@ -29,24 +28,17 @@ def title(page: Page) -> str:
     return capital(listed(["rules"] * bool(page.record.requirements) + ["findings"] * has_findings))
 
 
-def conclude(page: Page) -> FindingsConclusion | None:
+def opener(page: Page) -> str | None:
     rules, findings = page.record.requirements, page.record.findings
-    if not page.record.requirements and not findings and not since_previous(page):
+    if not rules and not findings and not since_previous(page):
         return None
-    critical = sum(finding.severity == "critical" for finding in findings)
-    answered = sum(finding.disposition is not None for finding in findings)
-    return FindingsConclusion(
-        page.record.candidate, len(rules), sum(rule.passed for rule in rules), len(findings), critical, answered
-    )
-
-
-def word(found: FindingsConclusion, page: Page) -> str:
-    sentences = [f"{found.model} {_outcome(found.passed, found.rules)}."] if found.rules else []
+    passed, answered = sum(rule.passed for rule in rules), sum(finding.disposition is not None for finding in findings)
+    sentences = [f"{page.record.candidate} {_outcome(passed, len(rules))}."] if rules else []
     own = len(to_act_on(page))
-    besides = [f"{found.answered:,} that {agree(found.answered, 'is', 'are')} answered"] * bool(found.answered)
-    if remarks := found.findings - own - found.answered:
+    besides = [f"{answered:,} that {agree(answered, 'is', 'are')} answered"] * bool(answered)
+    if remarks := len(findings) - own - answered:
         besides.append(f"{counted(remarks, 'remark')} that would not change the choice")
-    if found.findings or not sentences:
+    if findings or not sentences:
         others = f", besides {listed(besides)}" * bool(besides)
         sentences.append(f"The checks raised {counted(own, 'finding') if own else 'nothing'} to act on{others}.")
     return " ".join(sentences)

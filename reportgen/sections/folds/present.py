@@ -11,7 +11,6 @@ from reportgen.document.blocks import (
     Lines,
     Table,
 )
-from reportgen.sections.folds.record import FoldsConclusion
 from reportgen.sections.page import Page
 from reportgen.sections.tables import heading, mean_and_sd, model_column, pair_table, released_heading
 
@@ -20,13 +19,10 @@ def title(_: Page) -> str:
     return "Does it hold in every fold?"
 
 
-def conclude(page: Page) -> FoldsConclusion | None:
-    spreads = page.record.fold_spreads
-    return FoldsConclusion(spreads[0]) if spreads else None
-
-
-def word(found: FoldsConclusion, page: Page) -> str:
-    first = found.leader
+def opener(page: Page) -> str | None:
+    if not page.record.fold_spreads:
+        return None
+    first = page.record.fold_spreads[0]
     wins = f", and wins {first.wins or 'none'} of them" if len(page.models) > 1 else ""
     return (
         f"Across {first.folds} folds, {first.model} has {page.title(first.metric)} from {number(first.lowest)} to"

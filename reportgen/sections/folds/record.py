@@ -1,6 +1,6 @@
 """These are the types that the section on folds adds to the record."""
 
-from reportgen.record.core import Conclusion, Metrics, Part
+from reportgen.record.core import Metrics, Part
 
 
 class Fold(Part, frozen=True):
@@ -18,7 +18,3 @@ class FoldSpread(Part, frozen=True):
     highest: float
     wins: int  # folds in which it alone is best
     folds: int
-
-
-class FoldsConclusion(Conclusion, frozen=True):
-    leader: FoldSpread

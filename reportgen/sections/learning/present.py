@@ -11,7 +11,7 @@ from reportgen.document.blocks import (
     Paragraph,
     Table,
 )
-from reportgen.sections.learning.record import LearningConclusion, LearningCurve
+from reportgen.sections.learning.record import LearningCurve
 from reportgen.sections.page import Page
 from reportgen.sections.tables import name_of
 
@@ -22,16 +22,16 @@ def title(page: Page) -> str:
     return "Would longer training help?" if learning_curves(page)[0].axis == "epoch" else "Would more data help?"
 
 
-def conclude(page: Page) -> LearningConclusion | None:
+def opener(page: Page) -> str | None:
     curves = learning_curves(page)
-    return LearningConclusion(curves[0].axis, {curve.model: curve.verdict for curve in curves}) if curves else None
+    if not curves:
+        return None
+    verdicts = {curve.model: curve.verdict for curve in curves}
 
-
-def word(found: LearningConclusion, _: Page) -> str:
     def models(verdict: str) -> list[str]:
-        return [name for name, each in found.verdicts.items() if each == verdict]
+        return [name for name, reached in verdicts.items() if reached == verdict]
 
-    more = "Longer training" if found.axis == "epoch" else "More data"
+    more = "Longer training" if curves[0].axis == "epoch" else "More data"
     parts = [f"{outlook} {listed(models(verdict))}" for verdict, outlook in _OUTLOOKS.items() if models(verdict)]
     sentences = [f"{more} {'; it '.join(parts)}."] if parts else []
     if unclear := models("unclear"):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from reportgen.record.core import Conclusion, Part
+from reportgen.record.core import Part
 
 
 class CurvePoint(Part, frozen=True):
@@ -33,8 +33,3 @@ class LearningCurve(Part, frozen=True):
     best_epoch: float | None
     overfitting_from: float | None
     advice: str
-
-
-class LearningConclusion(Conclusion, frozen=True):
-    axis: Literal["train_size", "epoch"]
-    verdicts: dict[str, str]  # by model

@@ -10,7 +10,6 @@ from reportgen.document.blocks import (
     Paragraph,
     Span,
 )
-from reportgen.sections.methods.record import MethodsConclusion
 from reportgen.sections.page import Page
 
 _TERMS = {
@@ -44,20 +43,12 @@ def title(_: Page) -> str:
     return "Methods and terms"
 
 
-def conclude(page: Page) -> MethodsConclusion:
-    several = page.retrained
-    return MethodsConclusion(
-        page.options.confidence,
-        bool(several),
-        [each.name for each in page.models if several and each.name not in several],
-    )
-
-
-def word(found: MethodsConclusion, _: Page) -> str:
-    covered = " and retraining, not" if found.covers_retraining else ", not retraining, another seed or"
-    but = f" Retraining is not covered for {listed(found.trained_once, 4, 'or')}." if found.trained_once else ""
+def opener(page: Page) -> str:
+    trained_once = [model.name for model in page.models if page.retrained and model.name not in page.retrained]
+    covered = " and retraining, not" if page.retrained else ", not retraining, another seed or"
+    but = f" Retraining is not covered for {listed(trained_once, 4, 'or')}." if trained_once else ""
     return (
-        f"Intervals are at the {100 * found.confidence:g}% level. They cover the sampling of the test rows{covered} a"
+        f"Intervals are at the {page.level} level. They cover the sampling of the test rows{covered} a"
         f" shift in the data.{but}"
     )
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from reportgen.document import cells
 from reportgen.document.blocks import Block, Cell, Column, Lines, Table
-from reportgen.record.core import Conclusion
 from reportgen.sections.bands.record import SEPARATION
 from reportgen.sections.page import Page
 from reportgen.sections.record import ModelResult
@@ -19,11 +18,7 @@ def title(_: Page) -> str:
     return "Every metric"
 
 
-def conclude(_: Page) -> Conclusion:
-    return Conclusion()
-
-
-def word(*_: object) -> str:
+def opener(_: Page) -> str:
     return ""
 
 

@@ -13,7 +13,6 @@ from reportgen.document.blocks import (
     Table,
 )
 from reportgen.sections.page import Page
-from reportgen.sections.periods.record import PeriodsConclusion
 from reportgen.sections.tables import heading, standard_if, why_missing
 
 
@@ -21,26 +20,21 @@ def title(_: Page) -> str:
     return "Does it hold over time?"
 
 
-def conclude(page: Page) -> PeriodsConclusion | None:
+def opener(page: Page) -> str | None:
     periods = page.record.periods
-    undated = page.record.rows - sum(period.rows for period in periods)
-    return PeriodsConclusion(len(periods), page.flagged("decay"), undated) if periods else None
-
-
-def word(found: PeriodsConclusion, _: Page) -> str:
-    text = f"No model shows a clear downward trend over these {found.periods} periods."
-    if found.periods == 1:
+    if not periods:
+        return None
+    without_a_time = page.record.rows - sum(period.rows for period in periods)
+    text = f"No model shows a clear downward trend over these {len(periods)} periods."
+    if len(periods) == 1:
         text = "All the rows are from one period, so they show no trend."
-    elif who := found.decaying:
+    elif who := page.flagged("decay"):
         text = (
-            f"{listed(who, 4)} clearly {agree(len(who), 'gets', 'get')} worse over these {found.periods} periods,"
+            f"{listed(who, 4)} clearly {agree(len(who), 'gets', 'get')} worse over these {len(periods)} periods,"
             " whatever the mix of classes."
         )
-    undated = (
-        f" {counted(found.without_a_time, 'row')} without a time {agree(found.without_a_time, 'is', 'are')} left out"
-        " here."
-    )
-    return text + undated * bool(found.without_a_time)
+    undated = f" {counted(without_a_time, 'row')} without a time {agree(without_a_time, 'is', 'are')} left out here."
+    return text + undated * bool(without_a_time)
 
 
 def blocks(page: Page) -> Iterator[Block]:

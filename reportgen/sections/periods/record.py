@@ -1,6 +1,6 @@
 """These are the types that the section on periods adds to the record."""
 
-from reportgen.record.core import Conclusion, Estimate, Metrics, Part
+from reportgen.record.core import Estimate, Metrics, Part
 
 
 class Period(Part, frozen=True):
@@ -8,9 +8,3 @@ class Period(Part, frozen=True):
     rows: int
     positive_rate: Estimate | None
     models: dict[str, Metrics]
-
-
-class PeriodsConclusion(Conclusion, frozen=True):
-    periods: int
-    decaying: list[str]
-    without_a_time: int  # rows

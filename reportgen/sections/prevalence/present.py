@@ -13,7 +13,6 @@ from reportgen.document.blocks import (
     Table,
 )
 from reportgen.sections.page import Page
-from reportgen.sections.prevalence.record import PrevalenceConclusion
 from reportgen.sections.tables import heading, model_column
 
 
@@ -21,15 +20,13 @@ def title(_: Page) -> str:
     return "What does the prevalence in use change?"
 
 
-def conclude(page: Page) -> PrevalenceConclusion | None:
-    sampled = page.record.sampled_prevalence
-    return None if sampled is None else PrevalenceConclusion(sampled, page.record.baseline.prevalence)
-
-
-def word(found: PrevalenceConclusion, page: Page) -> str:
+def opener(page: Page) -> str | None:
+    sampled, in_use = page.record.sampled_prevalence, page.record.baseline.prevalence
+    if sampled is None:
+        return None
     return (
-        f"The class {quoted(page.record.positive)} is {percent(found.sampled)} of these rows, and is expected to be"
-        f" {percent(found.in_use)} in use. Every rate, cost and chosen threshold in this report is for the latter."
+        f"The class {quoted(page.record.positive)} is {percent(sampled)} of these rows, and is expected to be"
+        f" {percent(in_use)} in use. Every rate, cost and chosen threshold in this report is for the latter."
     )
 
 

@@ -14,7 +14,7 @@ from reportgen.document.blocks import (
     Table,
 )
 from reportgen.sections.page import Page
-from reportgen.sections.runs.record import Runs, RunsConclusion
+from reportgen.sections.runs.record import Runs
 from reportgen.sections.tables import heading, mean_and_sd, name_of, released_heading
 
 
@@ -22,20 +22,15 @@ def title(_: Page) -> str:
     return "How much does retraining matter?"
 
 
-def conclude(page: Page) -> RunsConclusion | None:
-    first = min(
-        (each for each in runs_shown(page) if each.spreads), key=lambda each: len(each.values) < 2, default=None
-    )
-    if first is None:
+def opener(page: Page) -> str | None:
+    measured = [runs for runs in runs_shown(page) if runs.spreads]
+    if not measured:
         return None
+    first = min(measured, key=lambda runs: len(runs.values) < 2)
     metric, spread = next(iter(first.spreads.items()))
-    return RunsConclusion(first.model, metric, len(first.values), spread, page.record.run_settling)
-
-
-def word(found: RunsConclusion, page: Page) -> str:
-    low, high = (number(end, page.places(found.metric)) for end in (found.spread.lowest, found.spread.highest))
-    text = f"Over {counted(found.runs, 'run')}, {found.model} has {page.title(found.metric)} from {low} to {high}."
-    if (tie := found.settling) is None or tie.needs == "no gap":
+    low, high = (number(end, page.places(metric)) for end in (spread.lowest, spread.highest))
+    text = f"Over {counted(len(first.values), 'run')}, {first.model} has {page.title(metric)} from {low} to {high}."
+    if (tie := page.record.run_settling) is None or tie.needs == "no gap":
         return text
     rows, runs = f"about {tie.rows or 0:,} test rows", f"about {tie.runs or 0:,} runs of each"
     cure = {

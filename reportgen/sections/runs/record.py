@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from reportgen.record.core import Conclusion, Part
+from reportgen.record.core import Part
 
 
 class RunSpread(Part, frozen=True):
@@ -28,11 +28,3 @@ class Settling(Part, frozen=True):
     needs: Literal["rows", "runs", "either", "both", "no gap"]
     runs: int | None  # of each algorithm, on these rows
     rows: int | None  # with these runs
-
-
-class RunsConclusion(Conclusion, frozen=True):
-    model: str
-    metric: str
-    runs: int
-    spread: RunSpread
-    settling: Settling | None

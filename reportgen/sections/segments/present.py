@@ -6,7 +6,7 @@ from reportgen._util.wording import capital, counted, in_words
 from reportgen.document import cells
 from reportgen.document.blocks import Block, Cell, Column, Lines, Paragraph, Span, Table
 from reportgen.sections.page import Page
-from reportgen.sections.segments.record import Segment, SegmentsConclusion
+from reportgen.sections.segments.record import Segment
 from reportgen.sections.segments.wording import cure, rule
 from reportgen.sections.tables import heading
 
@@ -22,18 +22,10 @@ def is_standard(page: Page) -> bool:
     return bool(page.record.segments)
 
 
-def conclude(page: Page) -> SegmentsConclusion | None:
-    kinds = [each.kind for each in page.record.segments]
-    return (
-        SegmentsConclusion(weak=kinds.count("weak"), behind=kinds.count("behind"))
-        if page.record.segment_search
-        else None
-    )
-
-
-def word(_: SegmentsConclusion, page: Page) -> str:
+def opener(page: Page) -> str | None:
     search, segments = page.record.segment_search, page.record.segments
-    assert search is not None
+    if search is None:
+        return None
     searched = f"A search of {counted(search.features, 'column')}"
     if not search.confirming_rows:
         return "There are too few independent rows to search for where it fails."

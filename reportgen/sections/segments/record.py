@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from reportgen.record.core import Conclusion, Metrics, Part
+from reportgen.record.core import Metrics, Part
 
 
 class Condition(Part, frozen=True):
@@ -37,8 +37,3 @@ class SegmentSearch(Part, frozen=True):
     model: str
     features: int
     confirming_rows: int
-
-
-class SegmentsConclusion(Conclusion, frozen=True):
-    weak: int
-    behind: int

@@ -16,7 +16,7 @@ from reportgen.document.blocks import (
 )
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ModelResult
-from reportgen.sections.slices.record import Slice, SlicesConclusion
+from reportgen.sections.slices.record import Slice
 from reportgen.sections.tables import heading, model_column, released_heading, why_missing
 
 _MOST_LEVELS, _WORST = 36, 5
@@ -26,27 +26,14 @@ def title(_: Page) -> str:
     return "Does it work for every slice?"
 
 
-def conclude(page: Page) -> SlicesConclusion | None:
-    levels = page.record.slices
-    if not levels:
+def opener(page: Page) -> str | None:
+    if not page.record.slices:
         return None
-    return SlicesConclusion(
-        weak_levels=[(level.column, level.level) for level in levels if level.weak_models],
-        weak_models=[model.name for model in page.models if any(model.name in level.weak_models for level in levels)],
-        levels=len(levels),
-        leader_loses=sum(level.leader_loses_to is not None for level in levels),
-        leader_loses_clearly=sum(level.clear_loss for level in levels),
-        unequal=list(dict.fromkeys(page.flagged("unequal_rates"))),
-        too_small=list(dict.fromkeys(name for gap in page.record.slice_gaps for name in gap.left_out)),
-    )
-
-
-def word(found: SlicesConclusion, page: Page) -> str:
     name, levels = page.subject.name, page.record.slices
     text = f"In no level is {name} clearly weaker than its mix of classes explains."
     if weak := [f"{each.column} is {each.level}" for each in _worst_first(page) if name in each.weak_models]:
         text = f"{name} does clearly worse where {listed(weak, 3, 'or')}."
-    elif name in found.unequal:
+    elif name in page.flagged("unequal_rates"):
         text = f"The error rates of {name} differ widely between levels."
     if ahead := sorted(f"{each.column} is {each.level}" for each in levels if each.clear_loss):
         text += f" Another model is clearly ahead of {_leader(page)} where {listed(ahead, 3, 'or')}."

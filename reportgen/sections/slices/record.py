@@ -1,6 +1,6 @@
 """These are the types that the section on slices adds to the record."""
 
-from reportgen.record.core import Conclusion, Metrics, Part
+from reportgen.record.core import Metrics, Part
 
 
 class Slice(Part, frozen=True):
@@ -25,13 +25,3 @@ class SliceGap(Part, frozen=True):
     low: float | None = None  # the interval allows for these two being picked from all the levels
     high: float | None = None
     left_out: list[str] = []  # levels that are too small to judge
-
-
-class SlicesConclusion(Conclusion, frozen=True):
-    weak_levels: list[tuple[str, str]]  # each a column and its level
-    weak_models: list[str]
-    levels: int
-    leader_loses: int  # in this many levels
-    leader_loses_clearly: int
-    unequal: list[str] = []  # the models with the finding unequal_rates
-    too_small: list[str] = []  # levels that were left out of some gap

@@ -12,7 +12,7 @@ from reportgen.document.blocks import (
 )
 from reportgen.sections.page import Page
 from reportgen.sections.record import ModelResult
-from reportgen.sections.stability.record import LARGE_SHIFT, StabilityConclusion
+from reportgen.sections.stability.record import LARGE_SHIFT
 from reportgen.sections.tables import missing_of, model_column
 
 
@@ -20,25 +20,20 @@ def title(_: Page) -> str:
     return "Have the scores moved?"
 
 
-def conclude(page: Page) -> StabilityConclusion | None:
-    found = {model.name: model.metrics["psi"] for model in page.models if _has_shift(model)}
+def opener(page: Page) -> str | None:
     if not with_shift(page):
         return None
+    indices = {model.name: model.metrics["psi"] for model in page.models if _has_shift(model)}
     shifted = page.flagged("population_shift")
-    unsure = [name for name, psi in found.items() if name not in shifted and (psi.high or 0) >= LARGE_SHIFT]
-    return StabilityConclusion(shifted, max(psi.value or 0 for psi in found.values()), unsure)
-
-
-def word(found: StabilityConclusion, page: Page) -> str:
+    unsure = [name for name, psi in indices.items() if name not in shifted and (psi.high or 0) >= LARGE_SHIFT]
     rows = "the reference" if page.options.reference else "the validation rows"
-    largest = f"the largest population stability index (PSI) is {number(found.largest)}"
-    if found.shifted:
-        return f"The scores of {listed(found.shifted, 4)} have clearly moved far from {rows}: {largest}."
-    if found.could_be_large:
-        return (
-            f"A large shift from {rows} can be neither shown nor ruled out for {listed(found.could_be_large, 4)}:"
-            f" {largest}."
-        )
+    largest = (
+        f"the largest population stability index (PSI) is {number(max(psi.value or 0 for psi in indices.values()))}"
+    )
+    if shifted:
+        return f"The scores of {listed(shifted, 4)} have clearly moved far from {rows}: {largest}."
+    if unsure:
+        return f"A large shift from {rows} can be neither shown nor ruled out for {listed(unsure, 4)}: {largest}."
     return f"No model’s scores have moved far from {rows}: {largest}, where {LARGE_SHIFT} is usually called large."
 
 

@@ -1,6 +1,6 @@
 """These are the types that the section on stability adds to the record."""
 
-from reportgen.record.core import Conclusion, Part
+from reportgen.record.core import Part
 
 LARGE_SHIFT = 0.25
 
@@ -10,9 +10,3 @@ class ScoreShift(Part, frozen=True):
     reference: list[float]  # the share of its rows in each
     now: list[float]
     reference_rows: int
-
-
-class StabilityConclusion(Conclusion, frozen=True):
-    shifted: list[str]
-    largest: float  # PSI
-    could_be_large: list[str]  # not shown to be, but its interval reaches that far

@@ -65,4 +65,4 @@ def _findings(page: Page) -> Iterator[Point]:
 
 def _of_the_threshold(page: Page) -> Iterator[Point]:
     if page.choice and (suits := suited_costs(page.choice)):
-        yield Point(f"{suits}.", " For other costs, see", "thresholds")
+        yield Point(f"{suits}.", " Other costs need another.", "thresholds")

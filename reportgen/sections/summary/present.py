@@ -58,7 +58,9 @@ def blocks(page: Page) -> Iterator[Block]:
 def _with_the_choice_marked(page: Page, action: str) -> Text:
     """A line breaks between the model and its threshold, if at all."""
     name = page.subject.name
-    found = re.fullmatch(rf"(.*?(?:[Uu]se|[Kk]eep|with) ){re.escape(name)}(, | as it is| for now|$)(.*)", action)
+    found = re.fullmatch(
+        rf"(.*?(?:[Uu]se|[Kk]eep|with) ){re.escape(name)}(, | as it is| for now[,;] | for now|$)(.*)", action
+    )
     return [found[1], Span(name, "choice"), found[2], Span(found[3], "clause")] if found and page.choice else action
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from reportgen._util.wording import capital, constant_answer, listed, quoted, separating_digits
+from reportgen._util.wording import capital, constant_answer, quoted, separating_digits
 from reportgen.document import cells
 from reportgen.document.blocks import Cell, Column, Detail, Drawn, Lines, Table, Text
 from reportgen.metrics.kinds import AtCapacity
@@ -79,7 +79,8 @@ def _name(page: Page, model: ModelResult) -> Cell:
 def _why_not(page: Page, name: str) -> str:
     standing = page.standings.get(name)
     if standing and standing.failed_rules:
-        return f"fails {listed(standing.failed_rules, 1)}"
+        first, *more = standing.failed_rules
+        return f"fails {first} and {len(more)} more" if more else f"fails {first}"
     return _NOT_OFFERED.get(page.record.recommendation.not_offered.get(name, ""), "not offered: see its finding")
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from reportgen.document import cells
 from reportgen.document.blocks import Block, Lines, Table
 from reportgen.sections.page import Page
-from reportgen.sections.suspects.record import SuspectsConclusion
 
 
 def title(_: Page) -> str:
@@ -16,23 +15,21 @@ def is_standard(page: Page) -> bool:
     return page.finding("label_noise") is not None
 
 
-def conclude(page: Page) -> SuspectsConclusion | None:
-    found = page.record.suspects
-    return SuspectsConclusion(rows=found.rows, changes_choice=found.best_without is not None) if found else None
-
-
-def word(_: SuspectsConclusion, page: Page) -> str:
-    found = page.record.suspects
-    assert found is not None
-    if not found.low:
+def opener(page: Page) -> str | None:
+    suspects = page.record.suspects
+    if suspects is None:
+        return None
+    if not suspects.low:
         return (
             "Wrong labels cannot be told from events that no model could foresee here, so they are not counted. The"
             " file that --errors writes ranks the rows by how doubtful their label is."
         )
-    text = f"About {found.rows:,} true labels ({found.low:,} to {found.high:,}) look wrong."
-    if found.left_out and len(page.models) > 1:
-        effect = f"{found.best_without} would be clearly ahead" if found.best_without else "the choice would stand"
-        text += f" Without the {found.left_out:,} likeliest, {effect}."
+    text = f"About {suspects.rows:,} true labels ({suspects.low:,} to {suspects.high:,}) look wrong."
+    if suspects.left_out and len(page.models) > 1:
+        effect = (
+            f"{suspects.best_without} would be clearly ahead" if suspects.best_without else "the choice would stand"
+        )
+        text += f" Without the {suspects.left_out:,} likeliest, {effect}."
     return f"{text} They are only suspects: models that share a blind spot also agree."
 
 

@@ -1,6 +1,6 @@
 """These are the types that the section on suspect labels adds to the record."""
 
-from reportgen.record.core import Conclusion, Part
+from reportgen.record.core import Part
 
 
 class SuspectPair(Part, frozen=True):
@@ -19,8 +19,3 @@ class Suspects(Part, frozen=True, kw_only=True):
     metric: str | None = None
     value_without: float | None = None  # of the choice
     best_without: str | None = None  # another model, if one is then clearly ahead of the choice and was not before
-
-
-class SuspectsConclusion(Conclusion, frozen=True):
-    rows: int
-    changes_choice: bool

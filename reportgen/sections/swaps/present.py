@@ -13,7 +13,6 @@ from reportgen.document.blocks import (
     Table,
 )
 from reportgen.sections.page import Page
-from reportgen.sections.swaps.record import SwapsConclusion
 from reportgen.sections.tables import size_heading
 
 
@@ -21,17 +20,14 @@ def title(_: Page) -> str:
     return "What would a switch change?"
 
 
-def conclude(page: Page) -> SwapsConclusion | None:
-    swaps = page.record.swaps
-    return SwapsConclusion(swaps[0].fixed, swaps[0].broken) if swaps and swaps[0].fixed + swaps[0].broken else None
-
-
-def word(found: SwapsConclusion, page: Page) -> str:
+def opener(page: Page) -> str | None:
+    if not any(swap.fixed + swap.broken for swap in page.record.swaps):
+        return None
     swap = page.record.swaps[0]
-    unit = " by weight" if page.options.weight else " row" if found.fixed == 1 else " rows"
+    unit = " by weight" if page.options.weight else " row" if swap.fixed == 1 else " rows"
     is_retuned = swap.against == page.record.champion and page.by_name[swap.against].as_given is not None
     old = f"{swap.against}, at its own best threshold," if is_retuned else swap.against
-    return f"Switching from {old} to {swap.model} fixes {amount(found.fixed)}{unit} and breaks {amount(found.broken)}."
+    return f"Switching from {old} to {swap.model} fixes {amount(swap.fixed)}{unit} and breaks {amount(swap.broken)}."
 
 
 def is_standard(page: Page) -> bool:

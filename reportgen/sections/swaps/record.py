@@ -1,6 +1,6 @@
 """These are the types that the section on swaps adds to the record."""
 
-from reportgen.record.core import Conclusion, Count, Estimate, Part
+from reportgen.record.core import Count, Estimate, Part
 
 
 class Moved(Part, frozen=True):
@@ -17,8 +17,3 @@ class Swap(Part, frozen=True):
     net: Estimate  # fixed less broken, as a share of the rows
     newly_flagged: Moved | None = None  # of two classes
     newly_cleared: Moved | None = None
-
-
-class SwapsConclusion(Conclusion, frozen=True):
-    fixed: Count
-    broken: Count

@@ -17,7 +17,7 @@ from reportgen.document.blocks import (
     Table,
 )
 from reportgen.metrics.kinds import AtCapacity
-from reportgen.record.core import Conclusion, LabelOrigin
+from reportgen.record.core import LabelOrigin
 from reportgen.sections.errors.record import LISTED_CLASSES
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ClassResult, ModelResult
@@ -54,16 +54,12 @@ def title(_: Page) -> str:
     return "Which threshold?"
 
 
-def conclude(page: Page) -> Conclusion | None:
+def opener(page: Page) -> str | None:
     classes = (result for model in page.featured for result in model.per_class.values())
-    if not any(model.sweep for model in page.featured) and not any(each.best_f1 for each in classes):
+    if not any(model.sweep for model in page.featured) and not any(result.best_f1 for result in classes):
         return None
     if page.record.task == "multiclass" and any(model.selective for model in page.featured):
         return None  # accuracy against coverage takes this page's place
-    return Conclusion()
-
-
-def word(_: Conclusion, page: Page) -> str:
     choice, model = page.choice, page.subject
     if page.record.task == "multiclass":
         return (

@@ -9,38 +9,32 @@ from reportgen.document.blocks import (
 )
 from reportgen.options.rules import number_rule
 from reportgen.sections.page import Page
-from reportgen.sections.tradeoffs.record import TradeoffsConclusion
 
 
 def title(page: Page) -> str:
     return f"Is the quality worth the {number_key(page)}?"
 
 
-def conclude(page: Page) -> TradeoffsConclusion | None:
-    given, decision = numbers(page), page.record.recommendation
-    if decision is None or len(given) < 2:
+def opener(page: Page) -> str | None:
+    given, key = numbers(page), number_key(page)
+    if len(given) < 2:
         return None
-    tied = {name: value for name, value in given.items() if name in decision.contenders}
-    least = (max if page.options.preference[1] == "highest" else min)(tied.values(), default=0.0)
-    return TradeoffsConclusion(
-        number_key(page), decision.metric, [name for name in tied if tied[name] == least], least, len(tied)
-    )
-
-
-def word(found: TradeoffsConclusion, page: Page) -> str:
-    title = page.title(found.metric)
-    if not found.contenders:
-        return f"No model that could be recommended on {title} has a value of {found.key}."
-    if found.contenders == 1:
+    tied = {name: value for name, value in given.items() if name in page.record.recommendation.contenders}
+    best = (max if page.options.preference[1] == "highest" else min)(tied.values(), default=0.0)
+    leaders = [name for name in tied if tied[name] == best]
+    title = page.title(page.deciding)
+    if not tied:
+        return f"No model that could be recommended on {title} has a value of {key}."
+    if len(tied) == 1:
         return (
-            f"{found.lowest[0]} has a {found.key} of {found.value:g}, and no other model with that number could be"
+            f"{leaders[0]} has a {key} of {best:g}, and no other model with that number could be"
             f" recommended on {title}."
         )
-    verb = agree(len(found.lowest), "has", "share")
+    verb = agree(len(leaders), "has", "share")
     return (
-        f"Of the {found.contenders} models that could be the best on {title}, {listed(found.lowest)} {verb} the"
+        f"Of the {len(tied)} models that could be the best on {title}, {listed(leaders)} {verb} the"
         f" {page.options.preference[1]}"
-        f" {found.key}, {found.value:g}."
+        f" {key}, {best:g}."
     )
 
 
