@@ -1,4 +1,4 @@
-"""This module holds the Python interface."""
+"""The Python interface."""
 
 import html
 import json
@@ -95,15 +95,15 @@ class Decision:
 
 
 class Report:
-    """This is a finished comparison. `evaluate` and `load` make one."""
+    """A finished comparison. `evaluate` and `load` make one."""
 
     def __init__(self, documents: Documents) -> None:
         self._documents = documents
 
     @property
     def passed(self) -> bool:
-        """Return whether every requirement holds, and is true when there are none."""
-        return all(each.passed for each in self._documents.record.requirements)
+        """Whether every requirement holds, and is true when there are none."""
+        return all(rule.passed for rule in self._documents.record.requirements)
 
     @property
     def decision(self) -> Decision | None:
@@ -116,7 +116,7 @@ class Report:
 
         The formats are .html, .pdf, .docx, .json, .md, .xml, .xlsx and .zip.
         """
-        reports = list(map(Path, paths or ["report.html"] * (card is None)))
+        reports = list(map(Path, paths or ((["report.html"]) if (card is None) else [])))
         writing.write(self._documents, reports, _path(card), None, {})
 
     def leaderboard(self) -> Any:
@@ -207,7 +207,7 @@ def evaluate(inputs: Any = None, /, **options: Unpack[Keywords]) -> Report:
 
 
 def build(inputs: Any, settings: Settings, outputs: list[Path]) -> tuple[Documents, dict[Path, bytes]]:
-    """This writes nothing. Beside the documents it gives the file of errors, if one is asked for."""
+    """Write nothing. Beside the documents it gives the file of errors, if one is asked for."""
     from reportgen.pipeline import build_record
 
     options = settings.options

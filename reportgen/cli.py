@@ -1,4 +1,4 @@
-"""This module holds the command line. Libraries are imported only once a command runs, so that --help is quick."""
+"""The command line. Libraries are imported only once a command runs, so that --help is quick."""
 
 import argparse
 import io
@@ -135,8 +135,8 @@ def _parser(command: str | None) -> _Parser:
         parser,
         list(FLAGS)
         if command in _READING
-        else ["detail", "word_template", "card", "decision"] * (command == "render")
-        + ["templates"] * (command != "history")
+        else ((["detail", "word_template", "card", "decision"]) if (command == "render") else [])
+        + ((["templates"]) if (command != "history") else [])
         + ["quiet"],
     )
     return parser
@@ -156,7 +156,7 @@ def _add_options(parser: _Parser, names: list[str]) -> None:
                 action="append" if repeatable else _LastWins,
                 type=kind,
                 metavar=declared.metavar,
-                help=declared.help.replace("%", "%%") + "; repeatable" * repeatable,
+                help=declared.help.replace("%", "%%") + (("; repeatable") if (repeatable) else ""),
             )
 
 
@@ -327,7 +327,7 @@ def _verify(given: dict[str, Any]) -> int:
         shown
         + [f"Could not check {line}" for line in outcome.unchecked]
         + [f"DIFFERS: {line}" for line in outcome.differences]
-        + ["No number was recomputed, so the figures are NOT verified."] * (not outcome.recomputed)
+        + ((["No number was recomputed, so the figures are NOT verified."]) if (not outcome.recomputed) else [])
     ):
         print(printable(line))
     return (

@@ -1,1 +1,1 @@
-"""This package holds errors, paths and wording, which every layer uses."""
+"""Errors, paths and wording, which every layer uses."""

@@ -1,4 +1,4 @@
-"""This module holds a property that is computed once."""
+"""A property that is computed once."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar, cast

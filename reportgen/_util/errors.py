@@ -1,4 +1,4 @@
-"""This module holds the errors that reportgen raises on purpose."""
+"""The errors that reportgen raises on purpose."""
 
 import difflib
 from collections.abc import Iterable

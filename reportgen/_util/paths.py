@@ -9,5 +9,5 @@ def readable(text: str) -> str:
 
 
 def on_disk(base: Path, path: str) -> Path:
-    """This undoes `readable`."""
+    """Undoe `readable`."""
     return base / os.fsdecode(path.encode("utf-8", "surrogateescape")) if os.name == "posix" else base / path

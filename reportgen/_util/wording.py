@@ -104,7 +104,7 @@ def separating_digits(values: Sequence[float | None], least: int = 3) -> int:
 
 
 def roughly(count: float) -> int:
-    """This rounds up to two significant digits, for estimates that deserve no more."""
+    """Round up to two significant digits, for estimates that deserve no more."""
     unit = 10 ** max(0, math.floor(math.log10(count)) - 1)
     return int(math.ceil(count / unit) * unit)
 

@@ -52,7 +52,7 @@ def _against_a_constant(review: Review, name: str, metric: Metric, own: Measure,
 
 
 def _against_the_base_rate(review: Review, model: ModelSummary, metric: Metric) -> Observation | None:
-    """A loss on probabilities must beat giving every row the share of each class."""
+    # A loss on probabilities must beat giving every row the share of each class.
     shares, own = review.facts.support / review.facts.total_weight, model.measures[metric.name].value
     if not isinstance(loss := metric.compute, Loss) or np.isnan(own):
         return None

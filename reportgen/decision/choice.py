@@ -86,7 +86,7 @@ def about_the_choice(review: Review, advice: Advice) -> Review:
     name, champion = advice.model or advice.candidate, review.options.champion
     others = [champion, advice.candidate if name == champion else None, *advice.rivals]
     rival = next(
-        (other for other in (*others, *(each.name for each in review.ranked)) if other not in (None, name)), None
+        (other for other in (*others, *(model.name for model in review.ranked)) if other not in (None, name)), None
     )
     return replace(review, subject=review.model(name), rival=rival)
 
@@ -101,7 +101,7 @@ def _unfit(findings: Sequence[Finding]) -> dict[str, str]:
 
 
 def _orders_rows(review: Review, name: str) -> bool:
-    """At its own best threshold, a model that can order the rows does no worse than the baseline."""
+    # At its own best threshold, a model that can order the rows does no worse than the baseline.
     model = review.model(name)
     return model.is_tuned and (review.estimate(model, "roc_auc").low or 0) > 0.5
 

@@ -1,4 +1,4 @@
-"""This module runs the checks, and leaves out each finding that another one explains."""
+"""Runs the checks, and leaves out each finding that another one explains."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ _GRAVITY = ("critical", "warning", "info")
 
 
 def find(review: Review, checks: Sequence[tuple[str, Check]], earlier: list[Finding]) -> list[Finding]:
-    """This adds to the earlier findings. Each check comes with the section that holds its evidence."""
+    """Add to the earlier findings. Each check comes with the section that holds its evidence."""
     found, checks = list(earlier), sorted(checks, key=lambda entry: entry[1].order)
     observed = for_each(lambda entry: list(entry[1].run(review)), checks)
     for (section, check), observations in zip(checks, observed, strict=True):
@@ -26,7 +26,7 @@ def find(review: Review, checks: Sequence[tuple[str, Check]], earlier: list[Find
 
 
 def _one_for_each_key(found: list[Finding]) -> list[Finding]:
-    """The worst keeps its evidence and its action, and the others add their messages."""
+    # The worst keeps its evidence and its action, and the others add their messages.
     merged: dict[str | None, Finding] = {}
     for each in found:
         first = merged.setdefault(each.key, each)
@@ -75,6 +75,6 @@ def in_reading_order(review: Review, found: list[Finding], checks: Sequence[Chec
 
 
 def _is_the_result(review: Review, code: str, model: str | None) -> bool:
-    """That even the best model only matches the baseline is the result of the review, not a symptom."""
+    # That even the best model only matches the baseline is the result of the review, not a symptom.
     leader = review.ranked[0].name
     return code == "no_better_than_baseline" and model == leader and review.engine.traits(leader).answers_as_baseline

@@ -1,4 +1,4 @@
-"""This module holds rankings, paired differences, and the models that could be the best."""
+"""Rankings, paired differences, and the models that could be the best."""
 
 import itertools
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Contest:
-    """These are the models that have a value of one metric, best first."""
+    """The models that have a value of one metric, best first."""
 
     metric: str
     order: list[str]
@@ -45,7 +45,7 @@ class Contest:
 
     def clearly_worse(self, name: str, than: str, alpha: float) -> bool:
         """This allows for all the pairs, as a sentence must that could have been about any of them."""
-        adjusted = (each.p_adjusted for each in self.pairs if (each.a, each.b) == (than, name))
+        adjusted = (pair.p_adjusted for pair in self.pairs if (pair.a, pair.b) == (than, name))
         return self.beats(than, name) and any(p is not None and p < alpha for p in adjusted)
 
     def beats(self, a: str, b: str) -> bool:
@@ -93,9 +93,9 @@ def contest(
     options: Options,
 ) -> Contest:
     """Rank the models on one metric, and test each pair."""
-    names, facts = [each.name for each in assessment.models], engine.facts
+    names, facts = [model.name for model in assessment.models], engine.facts
     entrants = [each for each in in_order(assessment.models, metric, facts, options) if each.measures[metric].defined]
-    order, span = [each.name for each in entrants], span_of(metric, facts, options)
+    order, span = [model.name for model in entrants], span_of(metric, facts, options)
     comparison = assessment.comparisons[metric].among([names.index(name) for name in order])
     if not order:
         return Contest(metric, order, comparison, Ranking([], [], {}), [], False, np.zeros((0, 0), bool), span)
@@ -119,7 +119,7 @@ def contest(
     beaten = compare.beaten_by(
         comparison, options.metrics[metric].direction, options.confidence, generator(options.seed, "max-t"), exact
     )
-    merits = [_standing(each, metric, facts, options) for each in entrants]
+    merits = [_standing(model, metric, facts, options) for model in entrants]
     over_a_limit = np.array([misses_a_limit for misses_a_limit, _ in merits])
     beaten[np.ix_(~over_a_limit, over_a_limit)] = False  # what was bought by missing a limit beats nobody
     could_be_best = ~beaten.any(1) & (~over_a_limit | over_a_limit.all())
@@ -173,7 +173,7 @@ def corrected_test(values: Array, facts: Facts) -> compare.Comparison | None:
 
 
 def _with_folds(comparison: compare.Comparison, values: Array, facts: Facts) -> compare.Comparison:
-    """Each fold has its own fit, which varies in a way that the rows alone do not show."""
+    # Each fold has its own fit, which varies in a way that the rows alone do not show.
     if (corrected := corrected_test(values, facts)) is not None:
         return replace(comparison, second=corrected, rows_only=False)
     known = [row[~np.isnan(row)] for row in values]

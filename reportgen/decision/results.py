@@ -1,4 +1,4 @@
-"""This module holds the envelope's entries for the models and the baseline."""
+"""The envelope's entries for the models and the baseline."""
 
 import itertools
 from typing import Any, TypeVar
@@ -21,7 +21,7 @@ Result = TypeVar("Result", bound=Part)
 
 
 def _shared_cut(model: ModelSummary, facts: Facts) -> int | None:
-    """Of several labels, only a given or default threshold is the same for all."""
+    # Of several labels, only a given or default threshold is the same for all.
     return next(iter(model.cuts), None) if facts.positive is not None or model.source in ("given", "default") else None
 
 

@@ -1,4 +1,4 @@
-"""This module holds the review that a section is given to measure and check, and what it gives back."""
+"""The review that a section is given to measure and check, and what it gives back."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -118,7 +118,7 @@ class Review:
         return [self.subject, *champion]
 
     def model(self, name: str) -> ModelSummary:
-        return next(each for each in self.ranked if each.name == name)
+        return next(model for model in self.ranked if model.name == name)
 
     def faulty(self, has_fault: Callable[[ModelSummary], bool]) -> Iterator["Faulty"]:
         """The models with this fault in any of their runs, since each run enters the means."""
@@ -139,7 +139,7 @@ class Review:
     @property
     def trained_once(self) -> list[str]:
         """These models have one run, while others have several."""
-        once = [each.name for each in self.ranked if len(each.runs) < 2]
+        once = [model.name for model in self.ranked if len(model.runs) < 2]
         return once if len(once) < len(self.ranked) else []
 
     def level_key(self, column: str | None, level: str | None) -> str | None:

@@ -1,4 +1,4 @@
-"""These are the blocks that a section presents itself with. Each is shown from some level of detail on."""
+"""The blocks that a section presents itself with. Each is shown from some level of detail on."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -134,7 +134,7 @@ class Column:
         """Only these may be broken to make the table fit."""
         return any(
             len(word) > 24
-            for text in (self.title, *(f"{each.text} {each.small}" for each in self.cells))
+            for text in (self.title, *(f"{cell.text} {cell.small}" for cell in self.cells))
             for word in text.split()
         )
 
@@ -156,7 +156,7 @@ class Table(Block):
     def is_slim(self) -> bool:
         """A few short columns would be lost across a whole page."""
         return len(self.columns) < 4 and all(
-            len(f"{cell.text}{cell.small}") < 24 for each in self.columns for cell in each.cells
+            len(f"{cell.text}{cell.small}") < 24 for column in self.columns for cell in column.cells
         )
 
     @property
@@ -176,7 +176,7 @@ class Section:
     @property
     def openers(self) -> int:
         """A user's template replaces the blocks after these."""
-        return sum(isinstance(each, Paragraph) and each.role == "opener" for each in self.blocks[:1])
+        return sum(isinstance(block, Paragraph) and block.role == "opener" for block in self.blocks[:1])
 
 
 @dataclass(frozen=True)

@@ -221,7 +221,7 @@ def line_with_band(ax: Axes, estimates: Sequence[Estimated | None], look: Look, 
     )
     if band:
         places = [at + side for at in range(len(values)) for side in (-0.5, 0.5)]
-        lows, highs = ([each for each in ends for _ in range(2)] for ends in (low, high))
+        lows, highs = ([end for end in ends for _ in range(2)] for ends in (low, high))
         ax.fill_between(places, lows, highs, color=look["color"], alpha=0.12, linewidth=0)
     ax.plot(values, marker="o", markersize=2.5 if len(values) <= 40 else 0, **look)
 

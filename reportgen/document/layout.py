@@ -65,7 +65,7 @@ def named(sections: Sequence[Section]) -> list[Section]:
         seen[block.kind, name] += 1
         return replace(block, name=name if seen[block.kind, name] == 1 else f"{name}_{seen[block.kind, name]}")
 
-    return [replace(each, blocks=list(map(with_name, each.blocks))) for each in sections]
+    return [replace(section, blocks=list(map(with_name, section.blocks))) for section in sections]
 
 
 def lay_out(sections: Sequence[Section], levels: Mapping[str, Detail], wording: Wording) -> list[Section]:
@@ -74,7 +74,9 @@ def lay_out(sections: Sequence[Section], levels: Mapping[str, Detail], wording: 
 
     def numbered(block: Block, level: Detail) -> Block:
         if isinstance(block, Table):
-            block = replace(block, columns=[each for each in block.columns if _LEVELS[each.detail] <= _LEVELS[level]])
+            block = replace(
+                block, columns=[column for column in block.columns if _LEVELS[column.detail] <= _LEVELS[level]]
+            )
         if not isinstance(block, Table | Figure) or not block.caption:
             return block
         counts[block.kind] += 1
@@ -122,11 +124,11 @@ def _worded(block: Block, text: Callable[[Text], Text], wording: Wording, said: 
     def column(own: Column) -> Column:
         cells = [
             replace(
-                each,
-                text=(wording.prose if each.tone == "prose" else wording.names)(each.text),
-                small=wording.names(each.small),
+                cell,
+                text=(wording.prose if cell.tone == "prose" else wording.names)(cell.text),
+                small=wording.names(cell.small),
             )
-            for each in own.cells
+            for cell in own.cells
         ]
         return replace(own, title=wording.prose(own.title), cells=cells)
 
@@ -144,7 +146,8 @@ def _worded(block: Block, text: Callable[[Text], Text], wording: Wording, said: 
             return replace(block, entries=[(printable(term), text(meaning)) for term, meaning in used])
         case KeyFigures():
             return replace(
-                block, figures=[replace(each, label=text(each.label), note=text(each.note)) for each in block.figures]
+                block,
+                figures=[replace(figure, label=text(figure.label), note=text(figure.note)) for figure in block.figures],
             )
         case Figure():
             return replace(block, caption=text(block.caption), alt=wording.prose(block.alt))
@@ -160,10 +163,10 @@ def words_of(block: Block) -> Iterator[str]:
         case Items():
             yield from map(plain, block.items)
         case KeyFigures():
-            yield from (plain(each.label) for each in block.figures)
+            yield from (plain(figure.label) for figure in block.figures)
         case Figure():
             yield plain(block.caption)
         case Table():
             yield plain(block.caption)
-            yield from (each.title for each in block.columns)
-            yield from (each.text for each in block.columns[0].cells)
+            yield from (column.title for column in block.columns)
+            yield from (cell.text for cell in block.columns[0].cells)

@@ -76,7 +76,7 @@ def sheet_of(table: Table, label: str, wording: Wording, level: str) -> Sheet:
 
 
 def _parts(cell: Cell, numeric: bool) -> dict[str, Value]:
-    """A column of numbers holds nothing else, so there any words become a note."""
+    # A column of numbers holds nothing else, so there any words become a note.
     words = None if cell.text in _SAYS_NOTHING else cell.text
     value = cell.value if cell.value is not None else words
     if not numeric or not isinstance(value, str):

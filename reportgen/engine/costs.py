@@ -12,7 +12,7 @@ from reportgen.stats.sums import ByKey, highest
 
 
 def total(data: Predictions, marks: Column, possible: Column | None = None) -> Measure:
-    """This is the cost of the marked rows per 1,000. Its interval allows for one more as large as any `possible`."""
+    """Return the cost of the marked rows per 1,000. Its interval allows for one more as large as any `possible`."""
     design, costs = data.design, data.row_costs
     scale = 1000 / design.total
 
@@ -44,7 +44,7 @@ def of_labels(data: Predictions, labels: Column) -> Measure:
 
 
 def saving(data: Predictions, labels: Column, against: Column) -> Measure:
-    """This is what the labels avoid of the others' costs, less what they add."""
+    """Return what the labels avoid of the others' costs, less what they add."""
     design = data.design
 
     def part(right: Column, wrong: Column) -> Measure:

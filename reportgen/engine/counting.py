@@ -1,4 +1,4 @@
-"""This module holds counts of actual rows, by what the models answer for them."""
+"""Counts of actual rows, by what the models answer for them."""
 
 from collections.abc import Sequence
 

@@ -141,13 +141,16 @@ class Engine:
         self, kind: str, names: Sequence[str], challenge: tuple[str, str] | None = None
     ) -> dict[Partition, list[Level]]:
         """`challenge` names a leader, and the metric on which to look for its rival in each level."""
-        options, partitions = self._options, [each for each in self.facts.partitions if each.kind == kind]
+        options, partitions = (
+            self._options,
+            [partition for partition in self.facts.partitions if partition.kind == kind],
+        )
         coded, paired = list(map(self._coded, partitions)), None if options.run else challenge
         data = self._data
         if kind == "time" and data.by_row:  # a period is judged as it was, not as a sample of days
             data = replace(data, design=data.by_row)
         found = levels.measure(data, self._by_model, coded, names, paired, options)
-        self._note_errors(each for own in found for level in own for each in level.measures.values())
+        self._note_errors(measure for own in found for level in own for measure in level.measures.values())
 
         def over_runs(level: Level) -> Level:
             level = replace(level, measures=runs.means_by_algorithm(level.measures, self._runs, options))
@@ -178,7 +181,7 @@ class Engine:
         return dict(zip(kinds, for_each(of_kind, kinds.values()), strict=True))
 
     def excess_positives(self, partition: Partition, of_class: int | None = None) -> list[Excess]:
-        """This sets each level's share of positives against the others', and then its share of negatives."""
+        """Set each level's share of positives against the others', and then its share of negatives."""
         design, coded = self._data.design, self._coded(partition)
         actual = self._data.actual(self._data.targets[0] if of_class is None else of_class)
 
@@ -216,7 +219,8 @@ class Engine:
         return replace(
             found,
             segments=[
-                replace(each, there=named(each.there), elsewhere=named(each.elsewhere)) for each in found.segments
+                replace(segment, there=named(segment.there), elsewhere=named(segment.elsewhere))
+                for segment in found.segments
             ],
         )
 

@@ -17,7 +17,7 @@ from reportgen.stats.design import Column, Design
 
 
 def _confidences(data: Predictions, labelings: Mapping[str, Column]) -> dict[str, Column]:
-    """These are of the models that have one. With several labels, it is that in the surest of a row's wrong answers."""
+    # These are of the models that have one. With several labels, it is that in the surest of a row's wrong answers.
 
     def of_wrong(truth: Array, said: Array, scores: Array) -> Array:
         return np.asarray(np.where(said != truth, np.where(said, scores, 1 - scores), 0).max(0))
@@ -60,7 +60,7 @@ def most_confident(
 
     def step(_: Design, ids: Any, truth: Array, *columns: Array) -> _Surest:
         rows = np.flatnonzero(np.all([in_any(labels != truth) for labels in columns[:models]], 0))
-        confidence = np.mean([each[rows] for each in columns[models:]] or [np.zeros(len(rows))], 0)
+        confidence = np.mean([column[rows] for column in columns[models:]] or [np.zeros(len(rows))], 0)
         found = (-confidence).tolist(), ids.take(rows).tolist(), _named(classes, truth.take(rows, -1)).tolist()
         return _Surest([], count) + _Surest(list(zip(*found, strict=True)), count)
 
@@ -103,7 +103,7 @@ def table(data: Predictions, labelings: Mapping[str, Column], doubts: Doubts) ->
 
 
 def _agreed(classes: int, truth: Array, answers: dict[str, Array], sure: dict[str, Array]) -> tuple[Array, Array]:
-    """The wrong answer with most support: the share of the models that give it, times their mean confidence."""
+    # The wrong answer with most support: the share of the models that give it, times their mean confidence.
     other, best = truth.copy(), np.zeros(truth.shape[-1])
     for answer in (answers[name] for name in sorted(answers)):
         same = {name: ~in_any(labels != answer) for name, labels in answers.items()}

@@ -63,7 +63,7 @@ def of_all_targets(metric: Metric, data: Predictions, options: Options) -> Formu
 
 
 def over_classes(metric: Metric, data: Predictions, options: Options) -> Formula:
-    """This is a metric of counts for all the classes together, which are on the last axis."""
+    """Return a metric of counts for all the classes together, which are on the last axis."""
     compute, average = metric.of_class, metric.form(options.average)[1].replace("samples", "macro")
     assert compute is not None
     if isinstance(compute, Expression):

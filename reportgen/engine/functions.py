@@ -31,7 +31,7 @@ _ONE_AT_A_TIME = threading.Lock()  # neither a user's function nor the filter of
 
 
 def _as_given(data: Predictions, codes: Array) -> Array:
-    """Classes are numbers or booleans again if they were, and several labels are the columns of a matrix."""
+    # Classes are numbers or booleans again if they were, and several labels are the columns of a matrix.
     if codes.ndim == 2:
         return codes.T.astype(int)
     if set(map(str.lower, data.classes)) <= {"true", "false"}:
@@ -42,7 +42,7 @@ def _as_given(data: Predictions, codes: Array) -> Array:
 
 
 def _call(metric: Metric, truth: Array, output: Array, weights: Array | None) -> float | str:
-    """The answer is a number, or else what went wrong."""
+    # The answer is a number, or else what went wrong.
     assert isinstance(metric.compute, Function) and metric.compute.call is not None
     with _ONE_AT_A_TIME, warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")

@@ -1,4 +1,4 @@
-"""This module holds the metrics that need only predicted labels, for every task and design."""
+"""The metrics that need only predicted labels, for every task and design."""
 
 import math
 from collections.abc import Collection, Iterable, Sequence
@@ -44,7 +44,7 @@ class LabelMeasures:
 
 @dataclass(frozen=True)
 class Labelled:
-    """These are the truth and some labels.
+    """The truth and some labels.
 
     Where few patterns stand for all the rows, no question about them takes a pass.
     """
@@ -154,15 +154,13 @@ def _count(data: Predictions, rows: Labelled, bootstrap: Bootstrap, options: Opt
     if data.known is not None:  # the unknown cells look like true negatives
         unknown = np.stack([bootstrap.sums(marks.view(np.int8), 2)[:, 0] for marks in data.known], -1)
         resampled = replace(resampled, tn=np.maximum(resampled.tn - unknown, 0))
-    point = Counts(*np.array([each.sums for each in cells], float).T)
+    point = Counts(*np.array([cell.sums for cell in cells], float).T)
     return _Counted(data, rows, cells, point, resampled, bootstrap, factor, options)
 
 
 def _of_positive_class(counted: _Counted, classes: list[Measures], positive: int) -> Measures:
-    """Of two classes, the positive one's measures are the model's, unless some answers are no class.
-
-    Such an answer is no alarm, but it does not clear a row either.
-    """
+    # Of two classes, the positive one's measures are the model's, unless some answers are no class.
+    # Such an answer is no alarm, but it does not clear a row either.
     if np.isclose(counted.point.fn.sum(), counted.point.fp.sum(), rtol=1e-12, atol=0):  # each miss is the other's alarm
         return classes[positive]
     own = {}
@@ -334,4 +332,4 @@ def _unbounded(value: float, own: Array, step: float, design: Design) -> Measure
 def no_labels(metrics: Iterable[Metric], data: Predictions) -> Measures:
     cure = "save y_pred beside them" if data.task == "multiclass" else "give --threshold or --optimize"
     reason = undefined(f"raw scores give no labels; {cure}")
-    return {each.name: reason for each in metrics if each.needs == "labels"}
+    return {metric.name: reason for metric in metrics if metric.needs == "labels"}

@@ -1,4 +1,4 @@
-"""This module holds the one way to measure by a partition, whether its levels are slices or folds."""
+"""The one way to measure by a partition, whether its levels are slices or folds."""
 
 import itertools
 from collections.abc import Sequence
@@ -76,7 +76,7 @@ def _levels_at_once(data: Predictions) -> int:
 def _of_scores(
     part: Predictions, metrics: Sequence[Metric], compared: Sequence[str], options: Options
 ) -> list[Measures]:
-    micro = any(each.form(options.average)[1] == "micro" for each in metrics) and bool(part.support.any())
+    micro = any(metric.form(options.average)[1] == "micro" for metric in metrics) and bool(part.support.any())
 
     def of_model(model: Model) -> Measures:
         losses = begin(lambda: measure_losses(part, model, metrics, compared, options))

@@ -1,4 +1,4 @@
-"""This module holds what the saved outputs themselves are like: constant, alike, or at odds with each other."""
+"""What the saved outputs themselves are like: constant, alike, or at odds with each other."""
 
 import itertools
 from functools import partial
@@ -100,7 +100,7 @@ def _below_the_highest(batch: BatchDesign, scores: Array, saved: Array) -> int:
 
 
 def _fewest_conflicts(scores: Column, flagged: Column, design: Design) -> tuple[int, int]:
-    """This counts the labels that no threshold explains, and the rows of the rarer label."""
+    """Count the labels that no threshold explains, and the rows of the rarer label."""
 
     def step(batch: BatchDesign, values: Array, marks: Array) -> tuple[ByKey, ByKey, int]:
         cleared, raised = np.max(values, where=~marks, initial=-np.inf), np.min(values, where=marks, initial=np.inf)

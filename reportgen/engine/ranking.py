@@ -58,7 +58,7 @@ class Scored:
 
     @remembered
     def top_label(self) -> tuple[Column, Column, Ranked]:
-        """Return a probability and whether it came true: the positive class's or, with more classes, the likeliest
+        """A probability and whether it came true: the positive class's or, with more classes, the likeliest
         class's.
         """
         data, design = self.data, self.data.design

@@ -24,7 +24,7 @@ def runs_of(data: Predictions) -> Runs:
 
 
 def median_runs(found: Assessment, runs: Runs, deciding: str, options: Options) -> dict[str, str]:
-    by_name = {each.name: each for each in found.models}
+    by_name = {model.name: model for model in found.models}
 
     def order(entry: tuple[str, str]) -> list[float]:
         return [options.metrics[metric].merit(by_name[entry[1]].measures[metric]) for metric in (deciding, "roc_auc")]
@@ -35,7 +35,7 @@ def median_runs(found: Assessment, runs: Runs, deciding: str, options: Options) 
 def combined(found: Assessment, runs: Runs, medians: dict[str, str], options: Options) -> Assessment:
     if not options.run:
         return found
-    by_name = {each.name: each for each in found.models}
+    by_name = {model.name: model for model in found.models}
     members = [[list(by_name).index(name) for name in own.values()] for own in runs.values()]
     return replace(
         found,
@@ -44,7 +44,7 @@ def combined(found: Assessment, runs: Runs, medians: dict[str, str], options: Op
             for name, own in runs.items()
         ],
         comparisons={
-            metric: comparison.of_means(members, np.array([each.measures[metric].value for each in found.models]))
+            metric: comparison.of_means(members, np.array([model.measures[metric].value for model in found.models]))
             for metric, comparison in found.comparisons.items()
         },
     )
@@ -71,9 +71,9 @@ def means_by_algorithm(measures: dict[str, Measures], runs: Runs, options: Optio
 
 
 def _means(runs: Sequence[Measures], options: Options) -> Measures:
-    shared = {name: options.metrics.get(name) for name in runs[0] if all(name in each for each in runs)}
+    shared = {name: options.metrics.get(name) for name in runs[0] if all(name in run for run in runs)}
     return {
-        name: mean_of_runs([each[name] for each in runs], (metric.low, metric.high) if metric else (-1, 1))
+        name: mean_of_runs([run[name] for run in runs], (metric.low, metric.high) if metric else (-1, 1))
         for name, metric in shared.items()
     }
 

@@ -20,7 +20,7 @@ def shares_of_rows(design: Design, sizes: Sequence[float], rng: np.random.Genera
 
 
 def gathered(design: Design, marks: Column, *columns: Column) -> list[Array]:
-    """These are the columns on the marked rows, in memory."""
+    """Return the columns on the marked rows, in memory."""
 
     def step(_: Design, kept: Array, *parts: Array) -> list[list[Array]]:
         rows = np.flatnonzero(kept)

@@ -1,4 +1,4 @@
-"""This module holds the metrics that need scores or probabilities, for every task and design."""
+"""The metrics that need scores or probabilities, for every task and design."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -65,7 +65,9 @@ def measure_losses(
 
 def with_cutoffs(data: Predictions, metrics: Iterable[Metric], options: Options) -> Predictions:
     """A capacity is filled from all the rows, so a slice has those of its rows that are among the top of all."""
-    wanted = list(dict.fromkeys(each.compute.capacity for each in metrics if isinstance(each.compute, AtCapacity)))
+    wanted = list(
+        dict.fromkeys(metric.compute.capacity for metric in metrics if isinstance(metric.compute, AtCapacity))
+    )
     if not wanted:
         return data
     at, counting = data.targets[0], data.design.unweighted()
@@ -90,13 +92,13 @@ def shift_of(data: Predictions, model: Model) -> Shift | None:
 def measure_scores(
     scored: Scored | None, metrics: Iterable[Metric], average: str, compared: Collection[str]
 ) -> Measures:
-    """This leaves out those of `measure_losses`. Only the metrics in `compared` keep spreads, which hold the rows."""
-    metrics = [each for each in metrics if each.needs != "labels"]
-    measures = {each.name: missing_output(scored) for each in metrics}
+    """Leave out those of `measure_losses`. Only the metrics in `compared` keep spreads, which hold the rows."""
+    metrics = [metric for metric in metrics if metric.needs != "labels"]
+    measures = {metric.name: missing_output(scored) for metric in metrics}
     if scored is None:
         return measures
-    fitted = [each for each in metrics if isinstance(each.compute, Recalibration) and scored.probability]
-    forms = {each.name: each.form(average) for each in metrics if isinstance(each.compute, FromTally)}
+    fitted = [metric for metric in metrics if isinstance(metric.compute, Recalibration) and scored.probability]
+    forms = {metric.name: metric.form(average) for metric in metrics if isinstance(metric.compute, FromTally)}
     distinct, paired = list(dict.fromkeys(forms.values())), {forms.get(name) for name in compared}
 
     def measure(form: tuple[str, str]) -> Measure:
@@ -115,7 +117,7 @@ def _recalibrated(
     metrics: Iterable[Metric], probability: Column, actual: Column, ranked: Ranked, data: Predictions
 ) -> Measures:
     slope, intercept = recalibration(probability, actual, ranked.tally, data.design)
-    return {each.name: slope if each.compute == Recalibration("slope") else intercept for each in metrics}
+    return {metric.name: slope if metric.compute == Recalibration("slope") else intercept for metric in metrics}
 
 
 def missing_output(scored: Scored | None) -> Measure:

@@ -41,7 +41,7 @@ def find(
     searched = min(data.rows / 2, _MOST_SEARCHED, max(_MOST_CELLS / bins, 2000))
     sizes = searched, min(data.rows - searched, _MOST_CONFIRMING)
     first, second = shares_of_rows(design, sizes, generator(options.seed, "segments"))
-    losses = [design.column(yardstick.losses, data.truth, each) for each in labels.values()]
+    losses = [design.column(yardstick.losses, data.truth, label) for label in labels.values()]
     expected = design.derived(yardstick.expected, data.truth)
     weights = design.derived(np.ones_like, expected) if design.weights is None else design.weights
     columns = data.actual(data.targets[0]), weights, expected, *losses, *(each.codes for each in data.features)
@@ -84,7 +84,7 @@ def find(
 def _confirmed(
     candidate: _Candidate, loss: Column, on_held: Callable[[Column], Column], design: Design, level: float
 ) -> float | None:
-    """This is the excess as a share of all the loss, if it is clear, large, and more than elsewhere."""
+    """Return the excess as a share of all the loss, if it is clear, large, and more than elsewhere."""
     marks, beyond, against = map(on_held, (candidate.marks, candidate.beyond, candidate.against))
 
     def step(batch: BatchDesign, own: Array, other: Array, inside: Array, tested: Array) -> Array:
@@ -113,7 +113,7 @@ def _confirmed(
 
 
 def _distinct(found: list[_Candidate], codes: Sequence[Array]) -> list[_Candidate]:
-    """Rows on which a model is both weak and behind are listed once."""
+    # Rows on which a model is both weak and behind are listed once.
     rows = [segments.marks(each.rule, *(codes[at] for at, _ in each.rule)) for each in found]
     weak = np.any([own for own, each in zip(rows, found, strict=True) if each.kind == "weak"], 0)
     return [
@@ -139,7 +139,7 @@ def _measured(
         data.truth,
         next(iter(labels.values())),
     )
-    pair = replace(data, models=tuple(each for each in data.models if each.name in labels))
+    pair = replace(data, models=tuple(model for model in data.models if model.name in labels))
     [(there, elsewhere)], errors, rows, weight = together(
         lambda: levels.measure(pair, labels, [Division(("there", "elsewhere"), sides)], names, None, options),
         lambda: design.sums(sides, 3, wrong),

@@ -57,7 +57,7 @@ def reliability(
 
 
 def stated_reliability(data: Predictions, model: Model) -> Reliability | None:
-    """This judges a confidence that was saved beside the labels, in place of probabilities."""
+    """Judge a confidence that was saved beside the labels, in place of probabilities."""
     if model.confidence is None or model.probability:
         return None
     right = data.design.column(np.equal, model.own_labels, data.truth)
@@ -101,7 +101,7 @@ def selective(
 
 
 def _by_confidence(confidence: Column, wrong: Column, design: Design) -> Selective:
-    """With the wrong rows as the tally's positives, each has its own bin, and so the best cut-off is an edge."""
+    # With the wrong rows as the tally's positives, each has its own bin, and so the best cut-off is an edge.
     ranked = rank_rows(confidence, wrong, design, at_tenths=True)
     share = ranked.tally.positives / design.total
     squares, clustering = together(
@@ -115,7 +115,7 @@ def _by_confidence(confidence: Column, wrong: Column, design: Design) -> Selecti
 
 
 def _most_coverage(found: Selective, target: float, confidence: float, df: float) -> int | None:
-    """This is the last bin down to which the accuracy's interval lies above the target.
+    """Return the last bin down to which the accuracy's interval lies above the target.
 
     Some of many cut-offs would get there by luck. So there is none unless one does under a bound that allows for that.
     """

@@ -114,7 +114,7 @@ def _bands(scored: Scored) -> Bands | None:
 
 
 def _class_measures(scored: Scored) -> dict[int, Measures]:
-    """Only a task with more than two classes has these."""
+    # Only a task with more than two classes has these.
     data = scored.data
     targets, drawn = data.targets if data.positive is None else [], len(data.classes) <= MOST_DRAWN_CLASSES
     found = in_parallel(lambda at: measure_class(scored, at, with_recalibration=drawn), targets, data.rows)

@@ -26,7 +26,7 @@ Output = Literal["probabilities", "scores", "labels"]
 
 @dataclass(frozen=True)
 class Partition:
-    """This is a division of the rows by the levels of a column, or by fold."""
+    """A division of the rows by the levels of a column, or by fold."""
 
     kind: str  # fold, or the option that names the column
     column: str
@@ -36,7 +36,7 @@ class Partition:
 
 @dataclass(frozen=True)
 class Facts:
-    """Return what is known before any model is measured."""
+    """What is known before any model is measured."""
 
     models: int
     has_invalid_answers: bool
@@ -72,7 +72,7 @@ class Facts:
     sampled_weights: bool
 
     def as_sampled(self, weight: Any, at: Any) -> Any:
-        """This takes the factors of --prevalence out of a weight of the rows of a class, or an array of them."""
+        """Take the factors of --prevalence out of a weight of the rows of a class, or an array of them."""
         if self.class_factors is None:
             return weight
         actual = np.asarray(weight / self.class_factors[at])
@@ -100,7 +100,7 @@ class Cut:
 
 @dataclass(frozen=True)
 class Reliability:
-    """This is a probability against whether it came true."""
+    """A probability against whether it came true."""
 
     tally: Tally
     squares: Tally | None  # of the weights
@@ -110,7 +110,7 @@ class Reliability:
 
 
 class Scores(Protocol):
-    """This is one model's tallies. They can be large, so they last only while the sections look at them."""
+    """One model's tallies. They can be large, so they last only while the sections look at them."""
 
     @property
     def probability(self) -> bool: ...
@@ -179,7 +179,7 @@ class Assessment:
 
 @dataclass(frozen=True)
 class Level:
-    """These are the same metrics on part of the rows. Labels stay as they were decided on all rows."""
+    """The same metrics on part of the rows. Labels stay as they were decided on all rows."""
 
     name: str
     rows: int
@@ -191,7 +191,7 @@ class Level:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Return how one level fares, with one class against the rest."""
+    """How one level fares, with one class against the rest."""
 
     name: str
     rows: int
@@ -227,7 +227,7 @@ class Moved:
 
 @dataclass(frozen=True)
 class Swap:
-    """Return what one model's labels change against another's."""
+    """What one model's labels change against another's."""
 
     fixed: Count
     broken: Count
@@ -244,7 +244,7 @@ class ErrorCounts:
 
 @dataclass(frozen=True)
 class Traits:
-    """Return what a model's saved output is like."""
+    """What a model's saved output is like."""
 
     constant: bool
     saves_baseline: bool  # its saved labels are the baseline's
@@ -257,7 +257,7 @@ class Traits:
 
 @dataclass(frozen=True)
 class Tuned:
-    """These are a model's best thresholds for one metric, beside the labels that it has."""
+    """A model's best thresholds for one metric, beside the labels that it has."""
 
     thresholds: dict[int, float]  # by target
     value: Measure  # to expect on new rows

@@ -48,7 +48,7 @@ class _Question:
         return found
 
     def margins(self, truth: Array, outputs: Sequence[Array]) -> tuple[Array, Array, Array, Array]:
-        """These are the log-odds of an event, whether the label says so, the other class, and the label's chance."""
+        """Return the log-odds of an event, whether the label says so, the other class, and the label's chance."""
         logits = np.tensordot(self.weights.astype(np.float32), self.evidence(outputs), 1).astype(float)
         if self.classes == 2:
             margins = logits[1] - logits[0]
@@ -81,13 +81,15 @@ class Doubts:
 def _split(truth: Array, outputs: Sequence[Array]) -> list[tuple[Array, list[Array]]]:
     if truth.ndim == 1:
         return [(truth.astype(np.intp), list(outputs))]
-    return [(own.astype(np.intp), [each[at] for each in outputs]) for at, own in enumerate(truth)]
+    return [(own.astype(np.intp), [output[at] for output in outputs]) for at, own in enumerate(truth)]
 
 
 def doubts(data: Predictions, options: Options) -> Doubts:
     models = sorted(data.models, key=lambda each: (not each.probability, each.scores is None, each.name))[:_MOST_MODELS]
-    kinds = ["labels" if each.scores is None else "probabilities" if each.probability else "scores" for each in models]
-    outputs = [each.own_labels if each.scores is None else each.scores for each in models]
+    kinds = [
+        "labels" if model.scores is None else "probabilities" if model.probability else "scores" for model in models
+    ]
+    outputs = [model.own_labels if model.scores is None else model.scores for model in models]
     size = min(data.rows, _MOST_ROWS, max(_MOST_CELLS // len(models) // len(data.classes), 500))
     counting, known = data.design.unweighted(), [] if data.known is None else [data.known]
     (marks,) = shares_of_rows(counting, [size], generator(options.seed, "suspects"))
@@ -126,5 +128,5 @@ def _scale(values: Array, kind: str) -> tuple[float, float]:
 def _fitted(question: _Question, truth: Array, outputs: Sequence[Array]) -> _Question:
     count = min(len(truth), max(_MOST_FITTED // len(outputs) // question.classes, 200))
     rows = np.linspace(0, len(truth) - 1, count).astype(np.intp)
-    weights = stacking_weights(question.evidence([each.take(rows, -1) for each in outputs]), truth[rows])
+    weights = stacking_weights(question.evidence([output.take(rows, -1) for output in outputs]), truth[rows])
     return replace(question, weights=weights)

@@ -39,7 +39,7 @@ class Yardstick:
         return replace(self, rates=self.others[self._at_mixes(self.others, np.array([share])).argmin()])
 
     def by_mix(self, shares: Array) -> Array:
-        """This is what that threshold would save in each row."""
+        """Return what that threshold would save in each row."""
         if self.others is None:
             return np.zeros_like(shares)
         saved = self._at_mixes(self.rates, _MIXES) - self._at_mixes(self.others, _MIXES).min(0)

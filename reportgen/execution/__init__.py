@@ -1,1 +1,1 @@
-"""This package runs passes over the rows, on a bounded pool of threads or on Spark, and reports their progress."""
+"""Runs passes over the rows, on a bounded pool of threads or on Spark, and reports their progress."""

@@ -33,7 +33,7 @@ class LocalRunner:
         return _Local(items, self.scratch)
 
     def both(self, parts: Iterable[Parts]) -> Parts:
-        listed = [each for each in parts if isinstance(each, _Local)]
+        listed = [part for part in parts if isinstance(part, _Local)]
         return _Local(lambda: itertools.chain(*(each.results() for each in listed)), self.scratch)
 
 
@@ -81,7 +81,7 @@ class _Local:
 
 
 def _write(folder: Path, waiting: dict[tuple[int, int], list[pa.Table]]) -> None:
-    """Each bucket is one file of Arrow streams, end to end."""
+    # Each bucket is one file of Arrow streams, end to end.
     for (bucket, owner), tables in waiting.items():
         rows = pa.concat_tables(tables, promote_options="permissive").combine_chunks()
         schema = rows.schema.with_metadata({"owner": str(owner)})

@@ -1,4 +1,4 @@
-"""This module holds what a run says while it works.
+"""What a run says while it works.
 
 The command shows it; a program may listen to the `reportgen` logger.
 """

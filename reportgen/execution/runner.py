@@ -1,4 +1,4 @@
-"""This module holds what the stream and Spark engines each provide: a way to run a function over every batch."""
+"""What the stream and Spark engines each provide: a way to run a function over every batch."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
@@ -26,7 +26,7 @@ def unsupported(what: str, cure: str = "") -> Unsupported:
 
 
 class Parts(Protocol):
-    """This is a lazy collection that is too large to hold.
+    """A lazy collection that is too large to hold.
 
     An InputError in any item reaches whoever asks for the total.
     """
@@ -34,10 +34,10 @@ class Parts(Protocol):
     def map(self, function: Callable[[Any], Any]) -> "Parts": ...
 
     def total(self) -> Any:
-        """This adds up the items, as stats.sums does."""
+        """Add up the items, as stats.sums does."""
 
     def kept(self) -> "Parts":
-        """These are the same items, saved for later passes if that is cheaper than reading them again."""
+        """Return the same items, saved for later passes if that is cheaper than reading them again."""
 
     def shuffled(self, buckets: int) -> "Parts":
         """Each item maps buckets to parcels. Each item of the result lists the parcels of one bucket."""
@@ -46,7 +46,7 @@ class Parts(Protocol):
 class Runner(Protocol):
     @property
     def keeps_batches(self) -> bool:
-        """Return whether `kept` saves anything."""
+        """Whether `kept` saves anything."""
 
     def parts(self, read: Callable[[int, int], Iterator[Any]], cuts: Sequence[int]) -> Parts:
         """`read` gives the batches between two rows. `cuts` holds the rows where it is cheap to start, and the end."""

@@ -104,7 +104,7 @@ class SparkRunner:
         return Distributed(self, self.session.range(0, len(spans), 1, len(spans)), len(spans), batches)
 
     def both(self, parts: Iterable[Parts]) -> Parts:
-        listed = tuple(each for each in parts if isinstance(each, Distributed))
+        listed = tuple(part for part in parts if isinstance(part, Distributed))
         return replace(listed[0], others=listed[1:])
 
 
@@ -158,7 +158,7 @@ class Distributed:
 
 
 def _together(frame: Any, partitions: int) -> Any:
-    """The items of a bucket come to one partition, each with its chunks in order."""
+    # The items of a bucket come to one partition, each with its chunks in order.
     numbered = frame.selectExpr("bucket", "last", "data", "monotonically_increasing_id() as number")
     return numbered.repartition(partitions, "bucket").sortWithinPartitions("bucket", "number")
 
@@ -185,7 +185,7 @@ def _parcels(items: Iterator[Any]) -> Iterator[tuple[int, Any]]:
 
 
 def _chunks(bucket: int, item: Any, codec: str) -> pa.RecordBatch:
-    """A tally is mostly small counts, and would fill the driver's heap if it were not compressed."""
+    # A tally is mostly small counts, and would fill the driver's heap if it were not compressed.
     plain = pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
     data = pickle.dumps((pa.compress(plain, codec, asbytes=True), len(plain), codec))
     ends = np.append(np.arange(0, len(data), _CHUNK), len(data)).astype(np.int32)

@@ -1,4 +1,4 @@
-"""This module holds the design of rows that are never all in memory.
+"""The design of rows that are never all in memory.
 
 Its columns are recipes, and its passes are questions.
 """
@@ -125,7 +125,7 @@ def needed(questions: Sequence[Question]) -> frozenset[Hashable]:
 
 
 def answer(questions: Sequence[Question], stored: Callable[[Hashable], Any]) -> tuple[Any, ...]:
-    """This runs every step on one batch."""
+    """Run every step on one batch."""
     known: dict[Any, Any] = {None: None}
     found: list[Any] = []
     for question in questions:

@@ -72,5 +72,5 @@ def for_each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[
 
 
 def together(*works: Callable[[], Any], size: int = 0) -> list[Any]:
-    """This runs work of different kinds, as `for_each` or, with a size, as `in_parallel` does."""
+    """Run work of different kinds, as `for_each` or, with a size, as `in_parallel` does."""
     return in_parallel(lambda work: work(), works, size)

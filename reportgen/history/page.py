@@ -69,7 +69,7 @@ def read(paths: Sequence[Path]) -> History:
 
 
 def write(paths: Sequence[Path], outputs: Sequence[Path]) -> str:
-    """This returns the page's answer, for the terminal."""
+    """Return the page's answer, for the terminal."""
     kinds = {path: output.format_of(path, HISTORY_EXTENSIONS) for path in outputs}
     progress.stage("Reading the reports")
     history = read(paths)
@@ -95,7 +95,7 @@ def _rows(history: History, folder: Path) -> list[dict[str, Any]]:
     rows = []
     for build in history.builds:
         files, outline = history.entries[build.id], history.entries[build.id][0].outline
-        links = sorted(_link(each.path, folder) for each in files if each.path)
+        links = sorted(_link(file.path, folder) for file in files if file.path)
         metadata = outline.provenance.options.get("metadata")
         rows.append(
             {

@@ -24,13 +24,13 @@ def _subject(row: Row) -> str:
 
 
 def followed(rows: Sequence[Row]) -> list[str]:
-    """These are the latest build's model, and those that are in most builds."""
+    """Return the latest build's model, and those that are in most builds."""
     counts = Counter(name for row in reversed(rows) for name in row["models"])
     return list(dict.fromkeys([_subject(rows[-1]), *(name for name, _ in counts.most_common())]))[:_MOST_MODELS]
 
 
 def _move(builds: Sequence[Build], name: str, metric: str) -> tuple[bool, str] | None:
-    """A change from the first build to the last is called clear only where their intervals do not meet."""
+    # A change from the first build to the last is called clear only where their intervals do not meet.
     known = [build for build in builds if (own := build.models.get(name, {}).get(metric)) and own.value is not None]
     if len(known) < 2 or (pair := like_with_like(known[0], known[-1], name, metric)) is None:
         return None
@@ -52,7 +52,7 @@ def _move(builds: Sequence[Build], name: str, metric: str) -> tuple[bool, str] |
 
 def answer(rows: Sequence[Row], builds: Sequence[Build], left_out: int) -> list[str]:
     """The first sentence is the headline."""
-    unused = [f"{counted(left_out, 'file')} could not be used."] * bool(left_out)
+    unused = ([f"{counted(left_out, 'file')} could not be used."]) if (left_out) else []
     if not rows:
         return ["There is no build to show.", *unused]
     moves = {name: [move for metric in _TITLES if (move := _move(builds, name, metric))] for name in followed(rows)}
@@ -65,14 +65,19 @@ def answer(rows: Sequence[Row], builds: Sequence[Build], left_out: int) -> list[
     if rows[-1]["promise_held"] is False:
         sentences.append("In the latest build, the decision in use broke its promise.")
     span = f"from {builds[0].time[:10]} to {builds[-1].time[:10]}" if len(builds) > 1 else f"on {builds[0].time[:10]}"
-    outcome = f"; {sum(not each.passed for each in builds) or 'none'} failed a rule" * any(row["rules"] for row in rows)
+    outcome = (
+        (f"; {sum(not each.passed for each in builds) or 'none'} failed a rule")
+        if (any(row["rules"] for row in rows))
+        else ""
+    )
     return [*sentences, f"{counted(len(builds), 'build')} {span}{outcome}.", *unused]
 
 
 def blocks(rows: Sequence[Row], builds: Sequence[Build], skipped: Sequence[Mapping[str, str]]) -> Iterator[Block]:
     headline, *rest = answer(rows, builds, len(skipped))
     yield Paragraph(headline.removesuffix("."), "headline")
-    yield from [Paragraph(" ".join(rest), "lead")] * bool(rest)
+    if rest:
+        yield Paragraph(" ".join(rest), "lead")
     if len(rows) > 1:
         yield Figure(("history",), TREND_CAPTION, "F1 and AUC of each model in each build.")
     if rows:

@@ -52,7 +52,7 @@ def read_stylesheet(path: Path) -> str:
 
 
 def folder_hash(folder: Path) -> str:
-    """This hashes a user's templates. They are code, so a record carries only this."""
+    """Hash a user's templates. They are code, so a record carries only this."""
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder. Give --templates the folder that holds your templates.")
     files, known = _files(folder), [*_files(built_in_folder()), *SECTION_TEMPLATES.values()]

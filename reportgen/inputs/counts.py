@@ -35,7 +35,7 @@ def expanded(inputs: list[Input], options: Options, strict: bool) -> list[Input]
         at: counts_in(each.table, name) for at, each in enumerate(inputs) if (name := each.table.find(options.count))
     }
     if not own and strict:
-        raise no_such_column(options.count, "--count", [each.table for each in inputs])
+        raise no_such_column(options.count, "--count", [source.table for source in inputs])
     if not own:
         return inputs
     id_columns = {plan.input: plan.roles.get("id") for plan, _ in plan_rows(inputs, options)[0]}

@@ -1,4 +1,4 @@
-"""This module says which engine reads these inputs."""
+"""Says which engine reads these inputs."""
 
 import math
 from collections.abc import Sequence

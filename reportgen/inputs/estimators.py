@@ -78,7 +78,7 @@ def _check_indexes(given: Given) -> None:
     indexes = []
     for role in _OF_ROWS:
         values = given[role].values() if isinstance(given.get(role), Mapping) else [given.get(role, ())]
-        indexes += [(role, each.index) for each in values if hasattr(each, "iloc")]
+        indexes += [(role, value.index) for value in values if hasattr(value, "iloc")]
     for role, index in indexes[1:]:
         if len(index) == len(indexes[0][1]) and not index.equals(indexes[0][1]):
             raise memory.unequal_indexes(f"{indexes[0][0]}=", f"{role}=")
@@ -102,7 +102,7 @@ def _with_thresholds(given: Given, answers: Mapping[str, list[Answers]]) -> Give
 
 
 def _with_validation(given: Given, inputs: Any, fitted: Mapping[str, Any]) -> Given:
-    """The validation rows may be a pair, of predictions or features and their truth, or one flat dict."""
+    # The validation rows may be a pair, of predictions or features and their truth, or one flat dict.
     held, side = given.get("validation"), {}
     if isinstance(held, tuple) and len(held) == 2 and np.ndim(held[1]) and not isinstance(held[0], str):
         held, side = held[0], {"truth": held[1]}
@@ -353,7 +353,7 @@ def _as_table(parts: list[Answers]) -> Any:
 
 
 def _curve(name: str, estimator: Any, features: Any, given: Given, splits: Splits, groups: Array | None) -> Any:
-    """The score is one that needs no threshold, where the estimator has one."""
+    # The score is one that needs no threshold, where the estimator has one.
     from sklearn.model_selection import learning_curve
 
     progress.stage(f"Fitting {name} on growing shares of the rows")

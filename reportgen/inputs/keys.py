@@ -1,4 +1,4 @@
-"""This module says how two columns of ids relate, and which row of one belongs to which of the other."""
+"""Says how two columns of ids relate, and which row of one belongs to which of the other."""
 
 import itertools
 import re
@@ -47,7 +47,7 @@ def _meet(first: Column, second: Column) -> bool:
 
 
 def _unwrapped(key: Column, others: Column) -> Column | None:
-    """These are the ids without some text that stands around every one, if they then meet the others."""
+    """Return the ids without some text that stands around every one, if they then meet the others."""
     head = key[:200].drop_null().to_pylist()
     starts, ends = _shared_starts(head), [text[::-1] for text in _shared_starts([text[::-1] for text in head])]
     for start, end, zeros in itertools.product(starts, ends, ("", "0*")) if len(head) > 1 else ():
@@ -58,7 +58,7 @@ def _unwrapped(key: Column, others: Column) -> Column | None:
 
 
 def _shared_starts(texts: Sequence[str]) -> list[str]:
-    """Each ends where a word or a number does. The longest come first."""
+    # Each ends where a word or a number does. The longest come first.
     same = itertools.takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))
     shared = "".join(letters[0] for letters in same).rstrip("0123456789")
     return [*[shared[: at.end()] for at in re.finditer(r"[^\W\d_]+|[\W_]", shared)][::-1][:4], ""]

@@ -1,4 +1,4 @@
-"""This module reads learning curves from a table, or as scikit-learn's `learning_curve` returns them."""
+"""Reads learning curves from a table, or as scikit-learn's `learning_curve` returns them."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -23,7 +23,7 @@ _PROCESS, _GROUPS = Path("/proc/self"), Path("/sys/fs/cgroup")
 
 
 def usable_memory() -> int | None:
-    """This is the least of the machine's memory, a container's limit, and what ulimit -v leaves. Windows tells none."""
+    """Return the least of the machine's memory, a container's limit, and what ulimit -v leaves. Windows tells none."""
     if not hasattr(os, "sysconf"):
         return None
     import resource
@@ -36,7 +36,7 @@ def usable_memory() -> int | None:
 
 
 def _container_limits() -> Iterator[int]:
-    """A control group of version 2 or 1 is bound by those above it too."""
+    # A control group of version 2 or 1 is bound by those above it too.
     for _, controllers, path in (line.split(":", 2) for line in _text(_PROCESS / "cgroup").splitlines()):
         folder, name = ("memory", "memory.limit_in_bytes") if controllers else ("", "memory.max")
         own = Path(path.lstrip("/"))

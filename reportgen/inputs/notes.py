@@ -1,4 +1,4 @@
-"""This module holds what reading has to tell the user, besides the rows."""
+"""What reading has to tell the user, besides the rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -27,7 +27,9 @@ class Notes:
 
     def joined_by(self, how: str) -> None:
         self.join = self.join or how
-        self.notices.append(f"Rows were joined by {how}{', since the inputs share no id' * (how == 'position')}.")
+        self.notices.append(
+            f"Rows were joined by {how}{', since the inputs share no id' if how == 'position' else ''}."
+        )
 
     def pin(self, tables: Sequence[TablePlan]) -> None:
         """A flag applies to every input, so only what all of them agree on can be pinned."""

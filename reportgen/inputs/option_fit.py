@@ -1,4 +1,4 @@
-"""This module checks that the options fit the data: that each model, class and metric they name exists."""
+"""Checks that the options fit the data: that each model, class and metric they name exists."""
 
 from collections.abc import Collection
 from dataclasses import replace

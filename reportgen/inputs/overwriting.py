@@ -1,4 +1,4 @@
-"""This module keeps a report from being written over its own inputs."""
+"""Keeps a report from being written over its own inputs."""
 
 from collections.abc import Iterable
 from pathlib import Path, PurePath
@@ -24,7 +24,7 @@ def protect_inputs(record: Record, outputs: Iterable[Path]) -> None:
 
 
 def _is_input(file: InputFile, output: Path) -> bool:
-    """The recorded paths start in the folder of the build, which need not be this one."""
+    # The recorded paths start in the folder of the build, which need not be this one.
     if not file.path or is_our_output(output):
         return False
     recorded = tuple(part for part in PurePath(file.path.replace("\\", "/")).parts if part != "..")

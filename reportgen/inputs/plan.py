@@ -1,4 +1,4 @@
-"""This module holds the plan: how each table will be read.
+"""The plan: how each table will be read.
 
 The deciding stage makes it, and the loading stage follows it.
 """
@@ -56,7 +56,7 @@ class ModelColumns:
 
 @dataclass(frozen=True)
 class Input:
-    """This is an opened table, and where it came from."""
+    """An opened table, and where it came from."""
 
     table: Table
     name: str
@@ -66,7 +66,7 @@ class Input:
 
 @dataclass(frozen=True)
 class TablePlan:
-    """This is one input, or one model's rows of a long table."""
+    """One input, or one model's rows of a long table."""
 
     source: Input
     table: Table
@@ -91,7 +91,7 @@ class TablePlan:
 
     @property
     def readings(self) -> dict[str, str]:
-        """Return what each column in use is read as."""
+        """What each column in use is read as."""
         words = {
             "id": "row ids",
             "fold": "folds",

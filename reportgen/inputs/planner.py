@@ -30,7 +30,7 @@ def make_plan(inputs: Sequence[Input], options: Options) -> Plan:
     classes = cells.classes_in(holder.table, holder.truth) if isinstance(holder.truth, str) else {}
     options = with_class_names(options, classes, holder.table.class_names.get(holder.truth_columns[0], ()))
     holder_ids, tables = _ids(holder), list[TablePlan]()
-    one_model = sum(each.has_models for each in inputs) > 1
+    one_model = sum(source.has_models for source in inputs) > 1
 
     def beside(columns: Sequence[str], rows: Array, ids: Column | None) -> dict[str, Profile]:
         return {name: evidence.profile_at(holder.table, name, rows, holder_ids, ids) for name in columns}
@@ -88,8 +88,8 @@ def _ids(plan: TablePlan) -> Column | None:
 
 
 def plan_rows(inputs: Sequence[Input], options: Options) -> tuple[list[Draft], list[Doubt]]:
-    """This plans everything but the models. The table that holds the truth comes first."""
-    elsewhere = any(not each.has_models for each in inputs if options.labels or each.table.find("y_true"))
+    """Plan everything but the models. The table that holds the truth comes first."""
+    elsewhere = any(not source.has_models for source in inputs if options.labels or source.table.find("y_true"))
     drafts = [
         (replace(plan, input=at), clues)
         for at, each in enumerate(inputs)

@@ -1,4 +1,4 @@
-"""This module holds what the inputs hand to the analysis: every model's answers on the same rows, in memory or
+"""What the inputs hand to the analysis: every model's answers on the same rows, in memory or
 streamed.
 """
 
@@ -59,13 +59,13 @@ class Model:
 
     @property
     def algorithm(self) -> str:
-        """Return the name that the user knows it by."""
+        """The name that the user knows it by."""
         return self.run_of[0] if self.run_of else self.name
 
 
 @dataclass(frozen=True)
 class Levels:
-    """This is a column of categories as it was read. The code -1 marks an empty cell."""
+    """A column of categories as it was read. The code -1 marks an empty cell."""
 
     names: tuple[str, ...]
     codes: Array
@@ -160,7 +160,7 @@ class Predictions:
 
     @property
     def targets(self) -> list[int]:
-        """Return the classes that have scores and thresholds: the positive one of two, otherwise all."""
+        """The classes that have scores and thresholds: the positive one of two, otherwise all."""
         return list(range(len(self.classes))) if self.positive is None else [self.positive]
 
     @remembered
@@ -170,7 +170,7 @@ class Predictions:
 
     @remembered
     def pooled_classes(self) -> Array:
-        """Return what a micro average runs over. A false alarm counts even where this slice has no such row."""
+        """What a micro average runs over. A false alarm counts even where this slice has no such row."""
         support = self.support if self.whole_support is None else self.whole_support
         return (support > 0) | (self.task == "multilabel")
 
@@ -191,11 +191,11 @@ class Predictions:
         return 1.0 if self.known is None else self.design.sum(self.known.mean(0)) / self.design.total
 
     def where_known(self, at: int, *columns: Column) -> tuple[Any, ...]:
-        """These are the design and the columns, without the rows on which this label is unknown."""
+        """Return the design and the columns, without the rows on which this label is unknown."""
         if self.known is None:
             return self.design, *columns
         rows = np.flatnonzero(self.known[at])
-        return self.design.take(rows), *(self.design.pick(each, rows) for each in columns)
+        return self.design.take(rows), *(self.design.pick(column, rows) for column in columns)
 
     def design_of(self, at: int) -> Design:
         """It keeps every row in its place, and gives no weight to those on which this label is unknown."""
@@ -213,7 +213,7 @@ class Predictions:
         return np.where(self.known, scores, scores.min(1, where=self.known, initial=scores.max(), keepdims=True))
 
     def of_label(self, at: int, model: Model) -> "Predictions":
-        """This is one label of one model, on the rows where it is known."""
+        """Return one label of one model, on the rows where it is known."""
         design, truth, scores = self.where_known(at, as_array(self.truth)[[at]], as_array(model.scores)[[at]])
         own = Model(model.name, scores, None, model.probability)
         return Predictions(self.task, (self.classes[at],), None, truth, (own,), design)

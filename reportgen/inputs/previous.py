@@ -1,4 +1,4 @@
-"""This module holds the earlier builds that --previous names, oldest first."""
+"""The earlier builds that --previous names, oldest first."""
 
 import os
 from collections.abc import Sequence

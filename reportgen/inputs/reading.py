@@ -1,4 +1,4 @@
-"""This module runs the stages on one set of inputs, and notes what was read."""
+"""Runs the stages on one set of inputs, and notes what was read."""
 
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -49,7 +49,7 @@ SIDE_ROLES = (
 
 @dataclass(frozen=True)
 class Reading:
-    """Return what one run reads with, and where it notes what it read."""
+    """What one run reads with, and where it notes what it read."""
 
     options: Options
     base: Path
@@ -87,7 +87,7 @@ def read_predictions(
     """`given` holds the arrays that Python passed as options. With `test`, these are the validation rows for it."""
     options, side = _options_for(reading.options, given, test)
     labels = labels_source(options, given)
-    for source in [*sources, *[labels] * bool(options.labels and test is None)]:
+    for source in [*sources, *(([labels]) if (options.labels and test is None) else [])]:
         reading.digest(source)  # started now, so that it runs beside the reading
     inputs = [Input(memory.side_table(side, options.classes), "", False, has_models=False)] if side else []
     if options.labels:
@@ -120,7 +120,9 @@ def read_predictions(
 
 
 def with_files_as_folds(options: Options, inputs: Sequence[Input]) -> Options:
-    is_stacked = options.run != selection.FILE_FOLD and any(selection.FILE_FOLD in each.table.types for each in inputs)
+    is_stacked = options.run != selection.FILE_FOLD and any(
+        selection.FILE_FOLD in source.table.types for source in inputs
+    )
     return replace(options, fold=selection.FILE_FOLD) if is_stacked and not options.fold else options
 
 
@@ -143,13 +145,13 @@ def note_plan(plan: Plan, read: Sequence[tuple[Source, str, int]], reading: Read
     """`read` holds each source with its role and its rows."""
     for source, role, rows in read:
         own = [
-            each
-            for each in plan.tables
-            if each.source.name == source.name and each.source.has_models == (role != "labels")
+            table
+            for table in plan.tables
+            if table.source.name == source.name and table.source.has_models == (role != "labels")
         ]
         reading.note(source, role, rows, reading.digest(source), **_how(own, reading.options))
     reading.notes.doubts.extend(plan.doubts)
-    reading.notes.notices += [notice for each in plan.tables for notice in each.notices]
+    reading.notes.notices += [notice for table in plan.tables for notice in table.notices]
     if read[-1][1] != "validation":
         reading.notes.pin(plan.tables)
 
@@ -224,7 +226,7 @@ def _open_labels(source: Source, reading: Reading) -> Table:
 
 
 def _label_names(described: list[Input], options: Options) -> Sequence[str] | None:
-    """For multilabel data, the labels in the order that a model's bare matrix follows."""
+    # For multilabel data, the labels in the order that a model's bare matrix follows.
     holder = plan_rows(described, options)[0][0][0] if described else None
     if holder is None or holder.table.made_from or not isinstance(truth := holder.truth, dict):
         return None
@@ -246,7 +248,7 @@ def _model_inputs(sources: list[Source], tables: list[Table], options: Options, 
 
 
 def keep_rows(inputs: list[Input], options: Options, notes: Notes, strict: bool) -> list[Input]:
-    """This keeps the rows that --where selects.
+    """Keep the rows that --where selects.
 
     A table without its column follows one that has it, by id or position.
     """
@@ -254,12 +256,12 @@ def keep_rows(inputs: list[Input], options: Options, notes: Notes, strict: bool)
     if not conditions:
         return inputs
     for column, _ in conditions if strict else ():
-        if not any(each.table.find(column) for each in inputs):
-            raise no_such_column(column, "--where", [each.table for each in inputs])
-    named = [[column for column, _ in conditions if each.table.find(column)] for each in inputs]
+        if not any(source.table.find(column) for source in inputs):
+            raise no_such_column(column, "--where", [source.table for source in inputs])
+    named = [[column for column, _ in conditions if source.table.find(column)] for source in inputs]
     drafts = [] if all(own == named[0] for own in named) else plan_rows(inputs, options)[0]
     ids = {plan.input: plan.roles.get("id") for plan, _ in drafts}
-    selected, masks = [], selection.kept_rows([each.table for each in inputs], conditions, ids, strict)
+    selected, masks = [], selection.kept_rows([source.table for source in inputs], conditions, ids, strict)
     for each, kept in zip(inputs, masks, strict=True):
         if not kept.any():
             raise InputError(f"{each.table.origin}: --where leaves none of its rows. Check the value, or leave it out.")

@@ -1,4 +1,4 @@
-"""This module reads each model's development scores.
+"""Reads each model's development scores.
 
 They need no true labels, so they are read as its test scores were.
 """

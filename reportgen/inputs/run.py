@@ -71,7 +71,7 @@ class Inputs:
 
 
 def as_files(inputs: Any, settings: Settings, path: Path) -> tuple[dict[Path, Any], Settings]:
-    """These are the tables for save_predictions=, and the settings that build the report from them."""
+    """Return the tables for save_predictions=, and the settings that build the report from them."""
     options = named_columns(settings.options, settings.data)
     if path.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(

@@ -70,7 +70,7 @@ def _outputs(data: Predictions, model: Model) -> dict[str, Any]:
 def options_for(data: Predictions, options: Options) -> Options:
     """These read the long table. The columns that Python gave as arrays now have the names in `options`."""
     spent: dict[str, Any] = {name: getattr(OptionTable, name) for name in _SPENT}
-    stated = any(each.confidence is not None and each.scores is None for each in data.models)
+    stated = any(model.confidence is not None and model.scores is None for model in data.models)
     return replace(
         options,
         **spent,
@@ -84,11 +84,11 @@ def options_for(data: Predictions, options: Options) -> Options:
 
 def curves_table(curves: list[CurveRuns]) -> pa.Table:
     lines = [
-        {"model": each.model, each.axis: float(step), "fold": fold, f"validation_{each.measure}": float(value)}
-        | ({} if each.train is None else {f"train_{each.measure}": float(each.train[at, fold])})
-        for each in curves
-        for at, step in enumerate(each.steps)
-        for fold, value in enumerate(each.validation[at])
+        {"model": curve.model, curve.axis: float(step), "fold": fold, f"validation_{curve.measure}": float(value)}
+        | ({} if curve.train is None else {f"train_{curve.measure}": float(curve.train[at, fold])})
+        for curve in curves
+        for at, step in enumerate(curve.steps)
+        for fold, value in enumerate(curve.validation[at])
         if not np.isnan(value)
     ]
     return pa.Table.from_pylist(lines)

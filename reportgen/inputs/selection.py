@@ -1,4 +1,4 @@
-"""This module says which rows make a table: --where keeps some, --stack joins files, and a long table is split by
+"""Says which rows make a table: --where keeps some, --stack joins files, and a long table is split by
 model.
 """
 

@@ -1,4 +1,4 @@
-"""This module turns each INPUT into the tables to read, and gives each a name."""
+"""Turns each INPUT into the tables to read, and gives each a name."""
 
 import os
 import re
@@ -74,8 +74,10 @@ def resolve(inputs: Any, base: Path, other_files: Collection[str], stack: bool, 
         return named_by_folder(sources, base)
     alone = Counter(runs.values())
     sources = [
-        replace(each, name=own if alone[own] == 1 else f"{own}/{each.name}") if (own := runs.get(each.path)) else each
-        for each in sources
+        replace(source, name=own if alone[own] == 1 else f"{own}/{source.name}")
+        if (own := runs.get(source.path))
+        else source
+        for source in sources
     ]
     limits.check_count(sources[0].origin, len(sources), limits.MODELS, "files", "Compare fewer models at a time.")
     return _distinctly_named(sources)
@@ -164,7 +166,7 @@ def _stem(path: str) -> str:
 
 
 def _distinctly_named(sources: list[Source]) -> list[Source]:
-    """Files of one name are told apart by the parts of their paths that differ."""
+    # Files of one name are told apart by the parts of their paths that differ.
     renamed = []
     for source in sources:
         twins = [PurePath(other.origin).parts for other in sources if other.name == source.name and not other.named]

@@ -1,4 +1,4 @@
-"""This module matches validation predictions to the test predictions, and looks for rows that are in both."""
+"""Matches validation predictions to the test predictions, and looks for rows that are in both."""
 
 import numpy as np
 import pyarrow as pa
@@ -73,7 +73,7 @@ def _text(ids: Column) -> Column:
 
 
 def _check_labels_file(test: Predictions, held: Predictions, overlap: int, options: Options) -> None:
-    """One labels file can serve both sets only if each of its rows belongs to exactly one of them."""
+    # One labels file can serve both sets only if each of its rows belongs to exactly one of them.
     held_ids = pa.array([], pa.string()) if held.ids is None else _text(held.ids)
     shared = test.ids is None or held.ids is None or pc.is_in(_text(test.ids), value_set=held_ids).true_count
     if held.truth_elsewhere and shared and not overlap:
@@ -112,10 +112,8 @@ def _overlap(test: Predictions, held: Predictions, pairs: list[tuple[Model, Mode
 
 
 def _streamed_overlap(ours: Column, theirs: Array, design: Design) -> int:
-    """The estimate comes from the rows whose hash is low.
-
-    Equal rows are in or out together, so they are a fair sample of the matches.
-    """
+    # The estimate comes from the rows whose hash is low.
+    # Equal rows are in or out together, so they are a fair sample of the matches.
     share = min(_MOST_COMPARED / (design.rows + len(theirs)), 1.0)
     limit = np.uint64(min(int(share * 2**64), 2**64 - 1))
 
@@ -128,7 +126,7 @@ def _streamed_overlap(ours: Column, theirs: Array, design: Design) -> int:
 
 
 def _saved_digits(*sides: Array) -> int | None:
-    """The same row may have been saved as float32, or with a few decimals, in one of the two sets."""
+    # The same row may have been saved as float32, or with a few decimals, in one of the two sets.
     heads = [side[:, :2000].astype(float) for side in sides]
     found = (at for at in range(2, 7) if any(np.allclose(head, head.round(at), rtol=1e-7, atol=0) for head in heads))
     return next(found, None)

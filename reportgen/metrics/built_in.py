@@ -49,7 +49,7 @@ def _within_one(rows: Answers) -> Array:
 
 
 def _among_the_top(count: int, truth: Array, scores: Array) -> Array:
-    """Where the true class ties for the last places, the chance that a random order would put it in."""
+    # Where the true class ties for the last places, the chance that a random order would put it in.
     own = np.take_along_axis(scores, truth[None].astype(np.intp), 0)
     return np.asarray(np.clip((count - (scores > own).sum(0)) / (scores == own).sum(0), 0, 1))
 

@@ -37,7 +37,7 @@ class _Node:
     def value(self, look_up: Callable[[str], Array]) -> Array:
         if isinstance(self.what, np.ufunc):
             with np.errstate(all="ignore"):
-                found = self.what(*(each.value(look_up) for each in self.parts))
+                found = self.what(*(part.value(look_up) for part in self.parts))
             return np.where(np.isfinite(found), found, np.nan)
         return look_up(self.what) if isinstance(self.what, str) else np.array(self.what)
 
@@ -115,7 +115,7 @@ def _of_class(tree: _Node, used: Mapping[str, Metric | None], counts: Counts) ->
 def _overall(
     tree: _Node, used: Mapping[str, Metric | None], counts: Counts, of_metric: Callable[[str], Array]
 ) -> Array:
-    """The counts of all the classes are added up, and a metric is the one that the report shows."""
+    # The counts of all the classes are added up, and a metric is the one that the report shows.
 
     def look_up(word: str) -> Array:
         metric = used[word]
@@ -129,7 +129,7 @@ def _overall(
 
 
 def _scale(compute: Expression) -> tuple[float, float, int]:
-    """Trials on all kinds of counts show whether it is a share, and how many decimals it needs."""
+    # Trials on all kinds of counts show whether it is a share, and how many decimals it needs.
     sizes = np.array([0, 1, 30, 1000, 1e6])
     values = compute.formula(Counts(*np.array(np.meshgrid(*[sizes] * 4)).reshape(4, -1)))
     values = values[~np.isnan(values)]

@@ -65,7 +65,7 @@ class AtCapacity(Computation):
 
 @dataclass(frozen=True)
 class Answers:
-    """This is a batch of rows: class codes or, for multilabel data, label-by-row matrices."""
+    """A batch of rows: class codes or, for multilabel data, label-by-row matrices."""
 
     truth: Array
     labels: Array
@@ -85,7 +85,7 @@ class RowShare(Computation):
 
 @dataclass(frozen=True)
 class RowMean(Computation):
-    """This is the mean of a value that each row has."""
+    """The mean of a value that each row has."""
 
     values: Callable[[Answers], Array]
     ceiling: Callable[[tuple[float, ...], int], float] = lambda _settings, _targets: 1.0
@@ -93,7 +93,7 @@ class RowMean(Computation):
 
 @dataclass(frozen=True)
 class FromMatrix(Computation):
-    """This is a formula over confusion matrices of ordered classes, whose last column holds the answers that are no
+    """A formula over confusion matrices of ordered classes, whose last column holds the answers that are no
     class.
     """
 
@@ -103,7 +103,7 @@ class FromMatrix(Computation):
 
 @dataclass(frozen=True)
 class ScoreMean(Computation):
-    """This is the mean of a value between 0 and 1 that each row has, from the truth and a score for each class."""
+    """The mean of a value between 0 and 1 that each row has, from the truth and a score for each class."""
 
     needs = "scores"
     values: Callable[[Array, Array], Array]
@@ -119,7 +119,7 @@ class FromTally(Computation):
 
 @dataclass(frozen=True)
 class Loss(Computation):
-    """This is the mean of a loss on a probability and its outcome."""
+    """The mean of a loss on a probability and its outcome."""
 
     needs = "probabilities"
     values: Callable[[Array, Array], Array]
@@ -129,7 +129,7 @@ class Loss(Computation):
 
 @dataclass(frozen=True)
 class Recalibration(Computation):
-    """This is a coefficient of the logistic fit of the outcome on logit(p)."""
+    """A coefficient of the logistic fit of the outcome on logit(p)."""
 
     needs = "probabilities"
     coefficient: Literal["slope", "intercept"]
@@ -137,7 +137,7 @@ class Recalibration(Computation):
 
 @dataclass(frozen=True)
 class FromReference(Computation):
-    """Return how far the scores have moved from the model's reference scores."""
+    """How far the scores have moved from the model's reference scores."""
 
     needs = "scores"
 
@@ -184,7 +184,7 @@ class Metric:
 
     @property
     def of_class(self) -> FromCounts | None:
-        """Return how one class's counts give it, if they do."""
+        """How one class's counts give it, if they do."""
         compute = self.compute.of_class if isinstance(self.compute, RowShare) else self.compute
         return compute if isinstance(compute, FromCounts) else None
 

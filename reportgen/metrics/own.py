@@ -17,7 +17,7 @@ _TAKEN = (*CELLS, "cost", "youden", "flagged", "open_findings")
 
 @dataclass(frozen=True)
 class Metric:
-    """This is a metric of your own, for `evaluate(metric={name: ...})`.
+    """A metric of your own, for `evaluate(metric={name: ...})`.
 
     The function takes the true labels and then the predicted labels or, with on="scores", the scores.
     """

@@ -1,4 +1,4 @@
-"""These are the sections of a report, in order. Each is a folder in sections/."""
+"""The names of the sections, for --section and --help. A test keeps them in step with sections/catalog.py."""
 
 PAGE_ONE = "summary"
 APPENDIX = ("findings", "metrics", "calibration", "data", "methods")

@@ -1,4 +1,4 @@
-"""This module holds the options of `evaluate`, as editors and `help()` show them.
+"""The options of `evaluate`, as editors and `help()` show them.
 
 A test keeps them in step with table.py.
 """
@@ -113,7 +113,7 @@ class Keywords(TypedDict, total=False):
 
 
 def described(function: Function) -> Function:
-    """This spells out `**options` in the function's signature and docstring."""
+    """Spell out `**options` in the function's signature and docstring."""
     defaults, signature = OptionTable(), inspect.signature(function)
     keywords = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(defaults, name, None))

@@ -1,4 +1,4 @@
-"""This module holds the small language of --require. It is parsed, never evaluated."""
+"""The small language of --require. It is parsed, never evaluated."""
 
 import math
 import operator
@@ -40,7 +40,7 @@ class Rule:
 
     @property
     def figure(self) -> str:
-        """Return the metric, with any class."""
+        """The metric, with any class."""
         return self.metric if self.label is None else f"{self.metric}[{self.label}]"
 
     def holds(self, value: float) -> bool:

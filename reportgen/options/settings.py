@@ -1,4 +1,4 @@
-"""This module turns flags, keyword arguments and a TOML file into checked Options."""
+"""Turns flags, keyword arguments and a TOML file into checked Options."""
 
 import json
 import logging
@@ -214,7 +214,7 @@ def _is_model_config(classes: Sequence[str]) -> bool:
 
 
 def _id2label(path: str) -> tuple[str, ...]:
-    """The record holds the names themselves, so it needs this file no more."""
+    # The record holds the names themselves, so it needs this file no more.
     try:
         names = json.loads(Path(path).read_text("utf-8-sig"))["id2label"]
         return tuple(str(names[str(at)]) for at in range(len(names)))

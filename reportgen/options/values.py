@@ -1,4 +1,4 @@
-"""This module holds the options of one report, and what follows from them."""
+"""The options of one report, and what follows from them."""
 
 import math
 import re
@@ -46,12 +46,12 @@ class Options(OptionTable):
 
     @property
     def fixed_costs(self) -> tuple[float, float] | None:
-        """These are the costs of a false alarm and of a miss, where they are the same in every row."""
+        """The costs of a false alarm and of a miss, where they are the same in every row."""
         return None if self.cost_fp is None or self.cost_columns else (float(self.cost_fp), float(self.cost_fn or 0))
 
     @property
     def reference_levels(self) -> dict[str, str | None]:
-        """Return each protected column, with the level that was named for it."""
+        """Each protected column, with the level that was named for it."""
         return {
             column.strip(): level.strip() or None
             for column, _, level in (text.partition("=") for text in self.protected)
@@ -59,7 +59,7 @@ class Options(OptionTable):
 
     @property
     def divisions(self) -> list[tuple[str, str]]:
-        """Return the columns whose levels divide the rows, each after the option that names it."""
+        """The columns whose levels divide the rows, each after the option that names it."""
         named = {"slice": self.slice, "protected": self.reference_levels, "time": [self.time] if self.time else []}
         return [(option, column) for option, columns in named.items() for column in columns]
 
@@ -69,7 +69,7 @@ class Options(OptionTable):
 
     @property
     def preference(self) -> tuple[str, str]:
-        """This is the number that --prefer names, and whether the lowest or the highest is preferred."""
+        """The number that --prefer names, and whether the lowest or the highest is preferred."""
         found = re.fullmatch(r"(?si)(.*?)\s*(?:=\s*(min|max))?", self.prefer or "")
         assert found is not None
         return found[1], "highest" if (found[2] or "").lower() == "max" else "lowest"
@@ -83,7 +83,7 @@ class Options(OptionTable):
         return self.models.get(model, ModelNote()).numbers.get(key)
 
     def settings_of(self, metric: str) -> tuple[float, ...] | None:
-        """These are the values of the options that a metric needs, or None if one is not given."""
+        """Return the values of the options that a metric needs, or None if one is not given."""
         values = tuple(getattr(self, setting) for setting in self.metrics[metric].settings)
         return None if any(value is None or value is False for value in values) else values
 

@@ -1,1 +1,1 @@
-"""This package holds the record: everything that a report shows, and no input rows."""
+"""The record: everything that a report shows, and no input rows."""

@@ -1,4 +1,4 @@
-"""This module puts the record into a document, and takes it out of any of the three formats that carry it."""
+"""Puts the record into a document, and takes it out of any of the three formats that carry it."""
 
 import base64
 import gzip

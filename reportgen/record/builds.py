@@ -1,4 +1,4 @@
-"""This module holds what a history keeps of each saved report."""
+"""What a history keeps of each saved report."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -30,7 +30,7 @@ class Build(Part, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def warnings_in(findings: Sequence[Finding]) -> dict[str, str | None]:
-    return {each.key or each.code: each.model for each in findings if each.severity != "info"}
+    return {finding.key or finding.code: finding.model for finding in findings if finding.severity != "info"}
 
 
 def settings_in(options: Mapping[str, Any]) -> dict[str, Any]:

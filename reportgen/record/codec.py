@@ -70,7 +70,7 @@ def options_of(record: Record) -> Options:
 
 
 def _registry(record: Record) -> Registry:
-    """A later version's own metrics come without a definition, and are shown under their names."""
+    # A later version's own metrics come without a definition, and are shown under their names.
     unknown = {name: Definition(name) for model in record.models for name in model.metrics if name not in BUILT_IN}
 
     def metric(name: str, each: Definition) -> Metric:

@@ -1,4 +1,4 @@
-"""This is the record's envelope, to which sections/record.py adds the keys of each section.
+"""The record's envelope, to which sections/record.py adds the keys of each section.
 
 Saved reports are decoded into these types, so a new field needs a default of None or an empty list or dict.
 """
@@ -101,7 +101,7 @@ class ModelResult(Part, frozen=True, kw_only=True):
 
 
 class Baseline(Part, frozen=True):
-    """This is the best model that always gives the same answer."""
+    """The best model that always gives the same answer."""
 
     answer: list[str]
     metrics: Metrics
@@ -184,7 +184,7 @@ class ReadingDoubt(Part, frozen=True):
 
 
 class ReadingPlan(Part, frozen=True):
-    """Return what `columns` and `bases` do not say about how the inputs were read."""
+    """What `columns` and `bases` do not say about how the inputs were read."""
 
     join: str | None  # what paired the rows of several inputs
     flags: list[str]  # that pin what was not given

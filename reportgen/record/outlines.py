@@ -1,4 +1,4 @@
-"""This module reads many saved reports quickly, for what a history needs of them."""
+"""Reads many saved reports quickly, for what a history needs of them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""This module holds a finished record, fresh or from a file."""
+"""A finished record, fresh or from a file."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -40,7 +40,7 @@ def render(documents: Documents) -> bytes:
 
 
 def _text(value: str) -> str:
-    """A JSON string is a YAML string."""
+    # A JSON string is a YAML string.
     return json.dumps(printable(value), ensure_ascii=False)
 
 

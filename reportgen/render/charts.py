@@ -15,7 +15,7 @@ from reportgen.document.canvas import STYLE
 from reportgen.document.colours import WIDTH
 from reportgen.render import fonts
 from reportgen.render.drawings import Image
-from reportgen.sections import catalog
+from reportgen.sections.charts import CHARTS
 from reportgen.sections.frame import Frame
 from reportgen.sections.page import Page
 
@@ -37,18 +37,18 @@ def figures(calls: Mapping[str, Sequence[str]], page: Page) -> Iterator[dict[str
 
 def _figure(call: Sequence[str], frame: Frame) -> Figure:
     name, *arguments = call
-    chart = next(own[name] for own in catalog.declared("charts", "CHARTS").values() if name in own)
+    chart = CHARTS[name]
     figure: Figure = chart(frame, *arguments)
     return figure
 
 
 def _texts_of(page: Page) -> str:
-    """A chart may show these words of the user's."""
+    # A chart may show these words of the user's.
     record = page.record
     levels = [
-        *(each.level for each in record.slices),
+        *(level.level for level in record.slices),
         *(each.level for each in record.protected_levels),
-        *(each.period for each in record.periods),
+        *(period.period for period in record.periods),
     ]
     numbers = [key for note in page.options.models.values() for key in note.numbers]
     return "".join(
@@ -78,7 +78,7 @@ def as_image(figure: Figure) -> Image:
 
 
 def _compact(svg: str) -> str:
-    """Two decimals of a point are plenty. Only the markup changes, never the text between the tags."""
+    # Two decimals of a point are plenty. Only the markup changes, never the text between the tags.
 
     def tag(found: re.Match[str]) -> str:
         markup = re.sub(r'(?<= d=")M[-\d.\sL]{200,}(?=z?\s*")', _in_steps, found[0])

@@ -70,9 +70,9 @@ class Documents:
     def tables(self) -> dict[str, Sheet]:
         """The exports hold every table and every chart, whatever the document shows."""
         labels = {
-            each.name: each.label for section in self.sections for each in section.blocks if isinstance(each, Table)
+            block.name: block.label for section in self.sections for block in section.blocks if isinstance(block, Table)
         }
-        tables = (each for section in self._everything for each in section.blocks if isinstance(each, Table))
+        tables = (block for section in self._everything for block in section.blocks if isinstance(block, Table))
         page = self.page
         sheets = {table.name: sheet_of(table, labels.get(table.name, ""), page.wording, page.level) for table in tables}
         return {name: sheet for name, sheet in sheets.items() if sheet.columns}
@@ -80,7 +80,10 @@ class Documents:
     @cached_property
     def charts(self) -> dict[str, tuple[str, ...]]:
         return {
-            each.name: each.call for section in self._everything for each in section.blocks if isinstance(each, Figure)
+            block.name: block.call
+            for section in self._everything
+            for block in section.blocks
+            if isinstance(block, Figure)
         }
 
     @property

@@ -18,7 +18,7 @@ _JOINED_SCRIPTS = (range(0x0590, 0x10A0), range(0x1780, 0x1800), range(0xFB1D, 0
 
 
 def bundled() -> dict[tuple[str, str], Path]:
-    """These are the files by family and weight."""
+    """Return the files by family and weight."""
     ours, theirs = built_in_folder() / "fonts", Path(matplotlib.get_data_path(), "fonts", "ttf")
     files = (ours / "regular.ttf", ours / "bold.ttf", theirs / "DejaVuSans.ttf", theirs / "DejaVuSans-Bold.ttf")
     return dict(zip(itertools.product(FAMILIES, ("normal", "bold")), files, strict=True))

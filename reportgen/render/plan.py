@@ -1,4 +1,4 @@
-"""This module says how the inputs were read, as `reportgen inspect` prints it."""
+"""Says how the inputs were read, as `reportgen inspect` prints it."""
 
 from collections.abc import Sequence
 

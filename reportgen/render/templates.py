@@ -1,4 +1,4 @@
-"""This module holds the Jinja environments.
+"""The Jinja environments.
 
 Users' text passes through here on its way into HTML or Markdown, and stays text.
 """

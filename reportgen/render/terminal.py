@@ -49,7 +49,7 @@ def summary(documents: Documents) -> str:
         ranking.pop()  # the baseline
     elif len(ranking) > room:
         ranking = [*ranking[: room - 1], f"and {counted(len(documents.record.models) - room + 2, 'more model')}"]
-    return "\n".join([*lead, "", *ranking, *[""] * bool(checks), *checks])
+    return "\n".join([*lead, "", *ranking, *(([""]) if (checks) else []), *checks])
 
 
 def _wrapped(text: str, bullet: str = "", most: int | None = None) -> list[str]:
@@ -68,8 +68,13 @@ def _wrapped(text: str, bullet: str = "", most: int | None = None) -> list[str]:
 
 def _ranking(table: Table) -> list[str]:
     def lines(columns: Sequence[Column], name_width: int) -> list[str]:
-        names = [shortened(each.text, name_width) + f" ({each.small})" * bool(each.small) for each in columns[0].cells]
-        rest = ([each.title, *(f"{cell.text} {cell.small}".strip() for cell in each.cells)] for each in columns[1:])
+        names = [
+            shortened(cell.text, name_width) + ((f" ({cell.small})") if (cell.small) else "")
+            for cell in columns[0].cells
+        ]
+        rest = (
+            [column.title, *(f"{cell.text} {cell.small}".strip() for cell in column.cells)] for column in columns[1:]
+        )
         return aligned([list(row) for row in zip([columns[0].title, *names], *rest, strict=True)], 1)
 
     # The intervals go from the right, and then the names get shorter, until the table fits.
@@ -79,7 +84,7 @@ def _ranking(table: Table) -> list[str]:
         for count in range(len(minor), -1, -1)
     )
     tries = [lines(columns, width) for columns in kept for width in (40, 24)] + [
-        lines([each for each in table.columns if not each.minor], 10)
+        lines([column for column in table.columns if not column.minor], 10)
     ]
     return next((each for each in tries if max(map(_width, each)) <= _WIDTH), tries[-1])
 
@@ -100,7 +105,7 @@ def failures(documents: Documents) -> list[str]:
     """The keys of open findings stand on lines of their own, to be copied."""
     page = documents.page
     lines = [f"{model} fails {listed(rules, 10)}." for model, rules in page.failures.items()]
-    if failed := [each.rule for each in page.record.requirements if each.is_on_findings and not each.passed]:
+    if failed := [rule.rule for rule in page.record.requirements if rule.is_on_findings and not rule.passed]:
         lines.append(f"The review fails {listed(failed)}. Mend these findings, or answer them in [dispositions]:")
-        lines += [f"  {printable(each.key or '')}" for each in page.open_findings]
+        lines += [f"  {printable(finding.key or '')}" for finding in page.open_findings]
     return lines

@@ -1,6 +1,7 @@
 """The sections' part in a run: what they ask the engine for, their checks, and the Record of their answers."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import msgspec
 
@@ -14,9 +15,9 @@ from reportgen.execution.threads import for_each, together
 from reportgen.options.rules import Rule
 from reportgen.options.values import Options
 from reportgen.record import codec
-from reportgen.record.core import FORMAT, Document, Finding, Output, Provenance, StudyDesign
-from reportgen.sections import catalog
-from reportgen.sections.findings.answers import with_answers
+from reportgen.record.core import FORMAT, Conclusion, Document, Finding, Output, Provenance, StudyDesign
+from reportgen.sections.catalog import PAGE_ONE, SECTIONS
+from reportgen.sections.findings import with_answers
 from reportgen.sections.page import Page
 from reportgen.sections.record import ClassResult, ModelResult, Record
 from reportgen.sections.summary.recommendation import recommend
@@ -40,7 +41,7 @@ def what_to_ask(facts: Facts, aim: Aim, options: Options, rules: list[Rule], pro
     names += [name for name in promised if options.settings_of(name) is not None]
     if options.prevalence is not None:
         names.append("selection_rate")
-    readers = catalog.declared("measure", "from_tallies").values()
+    readers = [section.from_tallies for section in SECTIONS if section.from_tallies]
 
     def from_tallies(scores: Scores) -> Keys:
         return _merged(*for_each(lambda read: read(scores, facts, options), readers))
@@ -54,12 +55,11 @@ def _distinct(names: list[str | None]) -> list[str]:
 
 def checks(of_choice: bool) -> list[tuple[str, Check]]:
     """Return the checks that run after the choice, or those that help to make it, each with its section."""
-    declared = catalog.declared("checks", "CHECKS")
-    return [(section, check) for section, own in declared.items() for check in own if check.of_choice == of_choice]
+    return [(section.name, check) for section in SECTIONS for check in section.checks if check.of_choice == of_choice]
 
 
 def rule_scopes() -> dict[str, RuleScope]:
-    return {name: scope for own in catalog.declared("checks", "SCOPES").values() for name, scope in own.items()}
+    return {name: scope for section in SECTIONS for name, scope in section.scopes.items()}
 
 
 def assemble(
@@ -73,10 +73,9 @@ def assemble(
     facts, options = review.facts, review.options
     if facts.partitions:
         progress.stage("Measuring slices and folds")
-    found, measured = together(
-        lambda: findings.find(review, checks(of_choice=True), early),
-        lambda: for_each(lambda measure: measure(review), catalog.declared("measure", "measure").values()),
-    )
+    find_the_rest = partial(findings.find, review, checks(of_choice=True), early)
+    measurings = [partial(section.measure, review) for section in SECTIONS if section.measure]
+    found, *measured = together(find_the_rest, *measurings)
     found = findings.in_reading_order(review, found, [check for _, check in checks(True) + checks(False)])
     bounds = {f"{name}_error": bound for name, bound in review.engine.error_bounds.items()}
     ranked_by = _distinct([review.deciding, options.rank_by, "f1", "roc_auc", *options.asked_metrics[:1]])
@@ -121,7 +120,13 @@ def assemble(
         **_merged(*(each.record for each in measured)),
     )
     record = with_words(Page(with_answers(record, options)))
-    return msgspec.structs.replace(record, conclusions=catalog.conclusions(Page(record)))
+    return msgspec.structs.replace(record, conclusions=_conclusions(Page(record)))
+
+
+def _conclusions(page: Page) -> dict[str, Conclusion]:
+    """Word the opening sentence of each section that has something to show."""
+    openers = {section.name: section.opener(page) for section in SECTIONS if section is not PAGE_ONE}
+    return {name: Conclusion(sentence=sentence) for name, sentence in openers.items() if sentence is not None}
 
 
 def _outputs(review: Review, provenance: Provenance) -> list[Output]:
@@ -133,7 +138,7 @@ def _outputs(review: Review, provenance: Provenance) -> list[Output]:
 
 
 def _merged(*parts: Keys) -> Keys:
-    """Where several parts have keys for each class, those are merged too."""
+    # Where several parts have keys for each class, those are merged too.
     found: Keys = {}
     for part in parts:
         classes = found.get("per_class", {})

@@ -1,4 +1,4 @@
-"""These are the blocks of a model card. It is about the choice alone, and marks what only its owner can supply."""
+"""The blocks of a model card. It is about the choice alone, and marks what only its owner can supply."""
 
 from collections.abc import Iterator
 
@@ -7,9 +7,9 @@ from reportgen.document import cells
 from reportgen.document.blocks import Block, Cell, Column, Facts, Heading, Items, Lines, Paragraph, Span, Table, Text
 from reportgen.options.table import ModelNote
 from reportgen.record.core import Estimate, Metrics
-from reportgen.sections.findings.present import merged
+from reportgen.sections.findings import merged
 from reportgen.sections.page import Page
-from reportgen.sections.segments.wording import rule
+from reportgen.sections.segments import rule
 from reportgen.sections.summary.present import context
 from reportgen.sections.summary.wording import cut, suited_costs
 from reportgen.sections.tables import heading
@@ -53,11 +53,11 @@ def blocks(page: Page) -> Iterator[Block]:
     yield Heading("Open findings")
     yield Items(list(merged(page.open_findings))) if page.open_findings else Paragraph("None.")
     answered: list[Text] = [
-        [f"{each.message} ", Span(f"{answer.status.capitalize()} by {answer.by}: {answer.note}", "verbatim")]
-        for each in page.concerning
-        if (answer := each.disposition)
+        [f"{finding.message} ", Span(f"{answer.status.capitalize()} by {answer.by}: {answer.note}", "verbatim")]
+        for finding in page.concerning
+        if (answer := finding.disposition)
     ]
-    yield from [Heading("Answered findings"), Items(answered)] * bool(answered)
+    yield from (([Heading("Answered findings"), Items(answered)]) if (answered) else [])
 
 
 def _supplied(text: str, key: str) -> Text:
@@ -76,7 +76,7 @@ def _threshold(page: Page) -> Iterator[Block]:
     by_label = {label: each.decision.printed_threshold for label, each in model.per_class.items() if each.decision}
     if model.decision.printed_threshold is not None and model.decision.source != "saved":
         suits = page.choice and suited_costs(page.choice)
-        yield Paragraph(f"To find {page.positives}, {cut(page, model)}. {source}" + f" {suits}." * bool(suits))
+        yield Paragraph(f"To find {page.positives}, {cut(page, model)}. {source}" + ((f" {suits}.") if (suits) else ""))
     elif page.record.task == "multilabel" and any(each is not None for each in by_label.values()):
         yield Paragraph(f"Each label has a threshold. {source.replace('It was', 'Each was')}")
         yield Items([f"{quoted(label)}: {short(each)}" for label, each in by_label.items()])
@@ -99,8 +99,12 @@ def _by_group(page: Page) -> Iterator[Block]:
     groups: dict[str, tuple[int, Metrics]] = {}
     for label, rows, own in (
         *((f"{each.column}: {each.level}", each.rows, each.models.get(name, {})) for each in record.protected_levels),
-        *((f"{each.column}: {each.level}", each.rows, each.models.get(name, {})) for each in record.slices),
-        *((f"Where {rule(each)}", each.measured_rows, each.metrics) for each in record.segments if each.model == name),
+        *((f"{level.column}: {level.level}", level.rows, level.models.get(name, {})) for level in record.slices),
+        *(
+            (f"Where {rule(segment)}", segment.measured_rows, segment.metrics)
+            for segment in record.segments
+            if segment.model == name
+        ),
     ):
         groups[label] = rows, groups.get(label, (0, {}))[1] | own
     if not groups:
@@ -112,5 +116,5 @@ def _by_group(page: Page) -> Iterator[Block]:
     for metric in metrics:
         found = [cells.estimate(own[metric]) if metric in own else Cell("–") for _, own in groups.values()]
         columns.append(Column(heading(page, metric), found))
-    held_out = " A segment is measured on the rows that the search did not see." * bool(record.segments)
+    held_out = (" A segment is measured on the rows that the search did not see.") if (record.segments) else ""
     yield Table("groups", f"In brackets are {page.level} intervals.{held_out}", columns)

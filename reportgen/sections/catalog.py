@@ -1,28 +1,59 @@
-"""The catalog finds what each section declares, by the names of its files."""
+"""Every section, in the order of the report."""
 
-import importlib
-import importlib.util
-from functools import cache
-from types import ModuleType
-from typing import Any
+from reportgen.sections import (
+    automation,
+    bands,
+    calibration,
+    comparison,
+    curves,
+    data,
+    findings,
+    folds,
+    learning,
+    methods,
+    metrics,
+    periods,
+    prevalence,
+    runs,
+    segments,
+    stability,
+    suspects,
+    swaps,
+    tradeoffs,
+)
+from reportgen.sections.changes import section as changes
+from reportgen.sections.errors import section as errors
+from reportgen.sections.fairness import section as fairness
+from reportgen.sections.section import SectionSpec
+from reportgen.sections.slices import section as slices
+from reportgen.sections.summary import section as summary
+from reportgen.sections.thresholds import section as thresholds
 
-from reportgen.options.contents import PAGE_ONE, SECTIONS
-from reportgen.record.core import Conclusion
-from reportgen.sections.page import Page
-
-
-@cache
-def modules(file: str) -> dict[str, ModuleType]:
-    """Return that file of each section that has one. Charts are imported only when one is drawn."""
-    paths = {name: f"reportgen.sections.{name}.{file}" for name in (PAGE_ONE, *SECTIONS)}
-    return {name: importlib.import_module(path) for name, path in paths.items() if importlib.util.find_spec(path)}
-
-
-def declared(file: str, member: str) -> dict[str, Any]:
-    return {name: getattr(module, member) for name, module in modules(file).items() if hasattr(module, member)}
-
-
-def conclusions(page: Page) -> dict[str, Conclusion]:
-    """Word the opening sentence of each section that has something to show."""
-    drawn = {name: conclude(page) for name, conclude in declared("present", "conclude").items()}
-    return {name: Conclusion(sentence=modules("present")[name].word(own, page)) for name, own in drawn.items() if own}
+PAGE_ONE = summary.SECTION
+SECTIONS: tuple[SectionSpec, ...] = (
+    PAGE_ONE,
+    comparison.SECTION,
+    runs.SECTION,
+    tradeoffs.SECTION,
+    changes.SECTION,
+    curves.SECTION,
+    errors.SECTION,
+    suspects.SECTION,
+    swaps.SECTION,
+    thresholds.SECTION,
+    automation.SECTION,
+    bands.SECTION,
+    prevalence.SECTION,
+    segments.SECTION,
+    slices.SECTION,
+    fairness.SECTION,
+    stability.SECTION,
+    periods.SECTION,
+    folds.SECTION,
+    learning.SECTION,
+    findings.SECTION,
+    metrics.SECTION,
+    calibration.SECTION,
+    data.SECTION,
+    methods.SECTION,
+)

@@ -7,28 +7,30 @@ from reportgen._util.wording import paragraphs
 from reportgen.document.blocks import Block, Cell, Column, Detail, Facts, Lines, Paragraph, Section, Span, Table
 from reportgen.document.layout import named
 from reportgen.options.contents import APPENDIX, PAGE_ONE, UNNUMBERED
-from reportgen.sections import catalog
+from reportgen.sections.catalog import SECTIONS
 from reportgen.sections.page import Page
+from reportgen.sections.section import SectionSpec
 from reportgen.sections.summary.checklist import points
 from reportgen.sections.tables import name_of, standard_if
 
 
 def all_sections(page: Page) -> list[Section]:
-    presenters, conclusions = catalog.modules("present"), page.record.conclusions
-    shown = [name for name, conclude in catalog.declared("present", "conclude").items() if conclude(page)]
+    """Return every section that has something to show, with all its blocks."""
+    shown = [_section(page, spec) for spec in SECTIONS if spec.opener(page) is not None]
+    body = [section for section in shown if not section.in_appendix]
+    about = Section("about", "About this review", list(_about(page)))
+    signoff = Section("signoff", "Sign-off", list(_signoff(page)))
+    appendix = [section for section in shown if section.in_appendix]
+    return named([section for section in (*body, about, signoff, *appendix) if section.blocks])
 
-    def section(name: str) -> Section:
-        opener = [Paragraph(found.sentence, "opener")] if (found := conclusions.get(name)) and found.sentence else []
-        own = presenters[name]
-        is_standard = not hasattr(own, "is_standard") or own.is_standard(page)
-        return Section(name, own.title(page), [*opener, *own.blocks(page)], standard_if(is_standard), name in APPENDIX)
 
-    about, signoff = (
-        Section("about", "About this review", list(_about(page))),
-        Section("signoff", "Sign-off", list(_signoff(page))),
-    )
-    body, appendix = ([section(name) for name in shown if (name in APPENDIX) == last] for last in (False, True))
-    return named([each for each in (section(PAGE_ONE), *body, about, signoff, *appendix) if each.blocks])
+def _section(page: Page, spec: SectionSpec) -> Section:
+    blocks = list(spec.blocks(page))
+    conclusion = page.record.conclusions.get(spec.name)  # as it was worded when the report was built
+    if conclusion and conclusion.sentence:
+        blocks.insert(0, Paragraph(conclusion.sentence, "opener"))
+    is_standard = spec.is_standard is None or spec.is_standard(page)
+    return Section(spec.name, spec.title(page), blocks, standard_if(is_standard), spec.name in APPENDIX)
 
 
 def levels(page: Page, sections: Sequence[Section], detail: Detail, customised: Collection[str]) -> dict[str, Detail]:
@@ -39,13 +41,15 @@ def levels(page: Page, sections: Sequence[Section], detail: Detail, customised: 
         asked |= {"automation"} if "thresholds" in asked and page.record.task == "multiclass" else set()
         asked |= {"metrics"} if "comparison" in asked else set()
         return {
-            each.name: "full" if each.name in asked else detail
-            for each in sections
-            if each.name in (*asked, *UNNUMBERED)
+            section.name: "full" if section.name in asked else detail
+            for section in sections
+            if section.name in (*asked, *UNNUMBERED)
         }
     needed = {*customised, *(each.section for each in points(page))}
     return {
-        each.name: detail for each in sections if detail == "full" or each.detail == "standard" or each.name in needed
+        section.name: detail
+        for section in sections
+        if detail == "full" or section.detail == "standard" or section.name in needed
     }
 
 
@@ -56,13 +60,15 @@ def _about(page: Page) -> Iterator[Block]:
     if entries := [*entries, *((key, str(value)) for key, value in options.metadata.items())]:
         yield Facts([(term, [Span(text, "verbatim")]) for term, text in entries])
     if (
-        lines := Lines([(each.name, options.models[each.name]) for each in page.models if each.name in options.models])
+        lines := Lines(
+            [(model.name, options.models[model.name]) for model in page.models if model.name in options.models]
+        )
     ).items:
         columns = [lines.text("Model", lambda each: name_of(page, each[0]))]
-        columns += [lines.text("Version", lambda each: each[1].version)] * any(note.version for _, note in lines.items)
-        columns += [lines.text("Notes", lambda each: " ".join(each[1].notes.split()))] * any(
-            note.notes for _, note in lines.items
-        )
+        if any(note.version for _, note in lines.items):
+            columns.append(lines.text("Version", lambda each: each[1].version))
+        if any(note.notes for _, note in lines.items):
+            columns.append(lines.text("Notes", lambda each: " ".join(each[1].notes.split())))
         for key in dict.fromkeys(key for _, note in lines.items for key in note.numbers):
             values = [note.numbers.get(key) for _, note in lines.items]
             columns.append(Column(key, [Cell("" if value is None else f"{value:g}", value) for value in values]))

@@ -1,10 +1,12 @@
 """A page is a record as its reader meets it: which models are shown, in what order, and in what words."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import asdict, replace
 
@@ -19,8 +21,10 @@ from reportgen.options.values import Options, with_combinations
 from reportgen.record import codec
 from reportgen.record.core import Finding, Pair
 from reportgen.record.decision_file import Combination
-from reportgen.sections.record import ClassResult, ModelResult, Record
 from reportgen.sections.summary.record import Choice, Standing
+
+if TYPE_CHECKING:
+    from reportgen.sections.record import ClassResult, ModelResult, Record
 
 FEATURED, ON_PAGE_ONE = 8, 8
 Item = TypeVar("Item")
@@ -51,7 +55,7 @@ class Page:
     def standings(self) -> dict[str, Standing]:
         """How each model compares with the choice, if there is one."""
         made = self.record.recommendation
-        return {each.model: each for each in made.standings} if made.choice else {}
+        return {standing.model: standing for standing in made.standings} if made.choice else {}
 
     @cached_property
     def by_name(self) -> dict[str, ModelResult]:
@@ -71,8 +75,8 @@ class Page:
 
     @cached_property
     def rival(self) -> ModelResult | None:
-        """This is the champion, or else the best of the others."""
-        names = [self.choice and self.choice.rival, self.record.champion, *(each.name for each in self.models)]
+        """The champion, or else the best of the others."""
+        names = [self.choice and self.choice.rival, self.record.champion, *(model.name for model in self.models)]
         return next((self.by_name[name] for name in names if name and name != self.subject.name), None)
 
     @cached_property
@@ -103,7 +107,7 @@ class Page:
     @cached_property
     def on_page_one(self) -> list[ModelResult]:
         """Long names wrap, and page one must stay one page."""
-        return self.leaders(5 if max(len(self.short(each.name)) for each in self.featured) > 28 else ON_PAGE_ONE)
+        return self.leaders(5 if max(len(self.short(model.name)) for model in self.featured) > 28 else ON_PAGE_ONE)
 
     def focus(self, qualifies: Callable[[ModelResult], object]) -> ModelResult | None:
         """One model gets the detail: the subject, or else the best that has it to show."""
@@ -116,7 +120,7 @@ class Page:
         return [each for each in (focus, other if other is not focus else None) if each and qualifies(each)]
 
     def digest(self, items: Sequence[Item], whose: Callable[[Item], str]) -> list[Item]:
-        """These are the subject's and its rival's, or else the first two."""
+        """Return the subject's and its rival's, or else the first two."""
         order = [each.name for each in (self.subject, self.rival) if each]
         return sorted(items, key=lambda each: (*order, whose(each)).index(whose(each)))[:2]
 
@@ -126,7 +130,7 @@ class Page:
 
     @cached_property
     def headline(self) -> list[str]:
-        """These are the ranked metrics, with the deciding one first."""
+        """The ranked metrics, with the deciding one first."""
         names = [self.deciding, self.record.rank_by, "f1", "roc_auc", *self.record.rankings]
         return [name for name in dict.fromkeys(names) if name in self.record.rankings]
 
@@ -173,7 +177,7 @@ class Page:
         """The default one says what was compared."""
         if self.options.title != OptionTable.title:
             return self.options.title
-        names, topic = [self.short(each.name) for each in self.models], self.options.positive_noun
+        names, topic = [self.short(model.name) for model in self.models], self.options.positive_noun
         if len(names) == 1:
             what = f"{names[0]} evaluated"
         elif len(names) <= 3 and len("".join(names)) < 45:
@@ -246,7 +250,7 @@ class Page:
     @property
     def retrained(self) -> list[str]:
         """These models have several training runs."""
-        return [each.model for each in self.record.runs if len(each.values) > 1]
+        return [run.model for run in self.record.runs if len(run.values) > 1]
 
     def flagged(self, code: str) -> list[str]:
         """These models have this finding."""
@@ -255,17 +259,17 @@ class Page:
     @cached_property
     def concerning(self) -> list[Finding]:
         """These findings are about the rows or the subject."""
-        return [each for each in self.record.findings if each.model in (None, self.subject.name)]
+        return [finding for finding in self.record.findings if finding.model in (None, self.subject.name)]
 
     @cached_property
     def open_findings(self) -> list[Finding]:
         """These warn about the rows or the subject, and nobody has answered them."""
-        return [each for each in self.concerning if each.severity != "info" and each.disposition is None]
+        return [finding for finding in self.concerning if finding.severity != "info" and finding.disposition is None]
 
     @cached_property
     def failed_rules(self) -> list[str]:
         """The rules that the candidate fails."""
-        return [each.rule for each in self.record.requirements if not each.passed and not each.is_on_findings]
+        return [rule.rule for rule in self.record.requirements if not rule.passed and not rule.is_on_findings]
 
     @cached_property
     def failures(self) -> dict[str, list[str]]:
@@ -277,12 +281,12 @@ class Page:
         return failures
 
     def is_answered(self, code: str) -> bool:
-        found = [each.disposition for each in self.concerning if each.code == code]
+        found = [finding.disposition for finding in self.concerning if finding.code == code]
         return bool(found) and all(found)
 
     def finding(self, *codes: str) -> Finding | None:
-        """This is the worst of these kinds that concerns the rows or the subject."""
-        return next((each for each in self.concerning if each.code in codes), None)
+        """Return the worst of these kinds that concerns the rows or the subject."""
+        return next((finding for finding in self.concerning if finding.code in codes), None)
 
     def asks_for(self, *metrics: str) -> bool:
         """An option or a rule names one of these metrics."""
@@ -298,5 +302,5 @@ def as_given(model: ModelResult) -> ModelResult:
     """Return the model with its figures from before tuning."""
     if (given := model.as_given) is None:
         return model
-    classes = {label: ClassResult(**asdict(result)) for label, result in given.per_class.items()}
+    classes = {label: replace(model.per_class[label], **asdict(result)) for label, result in given.per_class.items()}
     return replace(model, **asdict(given) | {"per_class": classes, "as_given": None})

@@ -1,4 +1,4 @@
-"""This is the whole record: the envelope, with the keys of every section. A new key needs an empty default."""
+"""The whole record: the envelope, with the keys of every section. A new key needs an empty default."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated
@@ -10,24 +10,24 @@ from reportgen.record.builds import Build
 from reportgen.record.core import Conclusion, Count, Estimate, Pair
 from reportgen.record.decision_file import Combination, DecisionFile
 from reportgen.record.promise import Promise
-from reportgen.sections.automation.record import Selective
-from reportgen.sections.bands.record import Band
-from reportgen.sections.calibration.record import Calibration
+from reportgen.sections.automation import Selective
+from reportgen.sections.bands import Band
+from reportgen.sections.calibration import Calibration
 from reportgen.sections.changes.record import Previous
-from reportgen.sections.comparison.record import RowsNeeded
-from reportgen.sections.curves.record import Curves
+from reportgen.sections.comparison import RowsNeeded
+from reportgen.sections.curves import Curves
 from reportgen.sections.errors.record import Confusion, Errors, Recoverable
 from reportgen.sections.fairness.record import Disparity, ProtectedLevel
-from reportgen.sections.folds.record import Fold, FoldSpread
-from reportgen.sections.learning.record import LearningCurve
-from reportgen.sections.periods.record import Period
-from reportgen.sections.runs.record import Runs, Settling
-from reportgen.sections.segments.record import Segment, SegmentSearch
+from reportgen.sections.folds import Fold, FoldSpread
+from reportgen.sections.learning import LearningCurve
+from reportgen.sections.periods import Period
+from reportgen.sections.runs import Runs, Settling
+from reportgen.sections.segments import Segment, SegmentSearch
 from reportgen.sections.slices.record import Slice, SliceGap
-from reportgen.sections.stability.record import ScoreShift
+from reportgen.sections.stability import ScoreShift
 from reportgen.sections.summary.record import Recommendation
-from reportgen.sections.suspects.record import Suspects
-from reportgen.sections.swaps.record import Swap
+from reportgen.sections.suspects import Suspects
+from reportgen.sections.swaps import Swap
 from reportgen.sections.thresholds.record import BestF1, Gain, Histogram, OperatingPoint, Sweep
 
 

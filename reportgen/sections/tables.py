@@ -1,9 +1,12 @@
 """The sections' tables of models, classes and pairs share these parts."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from operator import itemgetter
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -13,7 +16,9 @@ from reportgen.document.blocks import Block, Cell, Column, Detail, Drawn, Lines,
 from reportgen.options.rules import most_open, number_rule, parse_rule
 from reportgen.record.core import Estimate, Pair
 from reportgen.sections.page import Page, has_labels
-from reportgen.sections.record import ClassResult, ModelResult
+
+if TYPE_CHECKING:
+    from reportgen.sections.record import ClassResult, ModelResult
 
 TREND_CAPTION = "The band is each build’s own interval. A tick marks a build at which something else changed."
 _SCOPES = {
@@ -145,7 +150,7 @@ def weakest_classes(model: ModelResult) -> list[tuple[str, ClassResult]]:
 
 
 def listed_classes(model: ModelResult, most: int) -> list[tuple[str, ClassResult]]:
-    """These are all the classes in the truth or, where there are too many, the model's weakest."""
+    """Return all the classes in the truth or, where there are too many, the model's weakest."""
     weakest = weakest_classes(model)
     return weakest[:most] if len(weakest) > most else [entry for entry in model.per_class.items() if entry[1].support]
 

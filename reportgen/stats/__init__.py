@@ -1,1 +1,1 @@
-"""This package holds statistics on NumPy arrays. Nothing here knows of files, options or reports."""
+"""Statistics on NumPy arrays. Nothing here knows of files, options or reports."""

@@ -1,4 +1,4 @@
-"""This module holds areas under the ROC and precision-recall curves, with each row's influence on them."""
+"""Areas under the ROC and precision-recall curves, with each row's influence on them."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -35,7 +35,7 @@ class Area:
 
 @dataclass(frozen=True)
 class ClassSize:
-    """Return how much independent evidence each side of a one-against-the-rest problem has."""
+    """How much independent evidence each side of a one-against-the-rest problem has."""
 
     positive_rows: float
     negative_rows: float
@@ -96,7 +96,7 @@ def average_precision(tally: Tally, size: ClassSize) -> Area:
 
 
 def _precision_within(tally: Tally, size: ClassSize) -> tuple[Array, Array]:
-    """This is the precision at the average positive row of each mixed bin, and how far another order could move it."""
+    """Return the precision at the average positive row of each mixed bin, and how far another order could move it."""
     positive, negative, tp, fp = (each[tally.mixed] for each in (tally.positive, tally.negative, tally.tp, tally.fp))
     own = np.minimum(tally.positives / size.positive_rows, positive)  # a row counts towards its own precision
     caught = tp - (positive - own) / 2
@@ -128,7 +128,7 @@ def kolmogorov_smirnov(tally: Tally, size: ClassSize) -> Area:
 
 
 def _for_widest_gap(value: float, variance: float, step: float, df: float) -> Interval:
-    """The widest of many gaps is flattered by the choice, by about n ** (-2/3), so the lower end reaches further."""
+    # The widest of many gaps is flattered by the choice, by about n ** (-2/3), so the lower end reaches further.
     plain = bounded(value, variance, step, df)
     return lambda confidence: (max(plain(confidence)[0] - 0.35 * step ** (2 / 3), 0.0), plain(confidence)[1])
 
@@ -229,7 +229,7 @@ def one_class(kind: AreaKind, area: Area, ranked: Ranked, size: ClassSize, desig
 def mean_over_classes(
     kind: AreaKind, found: Sequence[Area], ranked: Sequence[Ranked], design: Design, weighted: bool
 ) -> Measure:
-    support = np.array([each.tally.positives for each in ranked])
+    support = np.array([model.tally.positives for model in ranked])
     shares = support / support.sum() if weighted else np.full(len(ranked), 1 / len(ranked))
     value = min(float(np.average([area.value for area in found], weights=shares)), 1.0)
     tables = [area.influence * share for area, share in zip(found, shares, strict=True)]
@@ -256,7 +256,9 @@ def pooled(
     kind: AreaKind, tally: Tally, ranked: Sequence[Ranked], sizes: Sequence[ClassSize], design: Design
 ) -> Measure:
     area = kind.of(tally, pooled_size(sizes, design.unit_count))
-    cells = [Ranked(tally, cell, cell, known=each.known) for each in ranked if (cell := each.pooled_cell) is not None]
+    cells = [
+        Ranked(tally, cell, cell, known=model.known) for model in ranked if (cell := model.pooled_cell) is not None
+    ]
     return _measure(kind, area, _looked_up([area.influence] * len(cells), cells, design), design)
 
 

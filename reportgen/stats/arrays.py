@@ -1,4 +1,4 @@
-"""This module holds array helpers that keep large inputs inside the cache and off the heap."""
+"""Array helpers that keep large inputs inside the cache and off the heap."""
 
 import zlib
 from collections.abc import Iterator
@@ -74,7 +74,7 @@ def in_any(marks: Array) -> Array:
 
 
 def mix(keys: Array) -> Array:
-    """This scrambles 64-bit keys in place (the SplitMix64 finaliser), the same on every machine."""
+    """Scramble 64-bit keys in place (the SplitMix64 finaliser), the same on every machine."""
     shifted = np.empty_like(keys)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         keys ^= np.right_shift(keys, np.uint64(shift), out=shifted)

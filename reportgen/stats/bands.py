@@ -1,4 +1,4 @@
-"""This module holds tenths of the rows by score.
+"""Tenths of the rows by score.
 
 Tied scores stay together, so there can be fewer bands, of unequal size.
 """

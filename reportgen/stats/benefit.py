@@ -1,4 +1,4 @@
-"""This module holds net benefit, for decision curves."""
+"""Net benefit, for decision curves."""
 
 import numpy as np
 

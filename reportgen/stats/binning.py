@@ -43,7 +43,7 @@ class Bins:
         return np.asarray(np.add(found, actual, dtype=np.intp))
 
     def _edges_upto(self, scores: Array, count: Array) -> Array:
-        """`count` is that of the edges in lower slots. Few slots have more than the two around one positive score."""
+        # `count` is that of the edges in lower slots. Few slots have more than the two around one positive score.
         for _ in range(2):
             count += scores >= self._padded.take(count)
         further = np.flatnonzero(scores >= self._padded.take(count))
@@ -61,13 +61,13 @@ class Bins:
 
     @remembered
     def _table(self) -> Array:
-        """Return each slot's cell or, where it holds an edge, the complement of the number of edges below it."""
+        """Each slot's cell or, where it holds an edge, the complement of the number of edges below it."""
         held = np.bincount(self._slots(self.edges), minlength=self._slot_count + 1)
         below = np.cumsum(held) - held
         return np.where(held, ~below, 2 * (len(self.edges) - below)).astype(np.int32)
 
     def _slots(self, scores: Array) -> Array:
-        """The slot never falls as the score rises. The bits of a positive number grow as its logarithm does."""
+        # The slot never falls as the score rises. The bits of a positive number grow as its logarithm does.
         ends, count = self.edges[[len(self.edges) // 200, -1]], self._slot_count
         if self.edges[0] >= 0:
             scores, ends = (values.view(f"i{values.itemsize}") for values in (scores, ends))
@@ -116,7 +116,7 @@ def rank_in_bins(
 
 
 def _runs(tally: Tally) -> Array:
-    """A run ends on both sides of a bin that takes either class past another share of its weight."""
+    # A run ends on both sides of a bin that takes either class past another share of its weight.
     passed = np.zeros(len(tally.tp) + 1, bool)
     for sums in (tally.tp, tally.fp):
         passed[1:] |= np.diff(np.floor(sums / (sums[-1] or 1) * _RUNS), prepend=0) > 0

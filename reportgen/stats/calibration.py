@@ -102,7 +102,7 @@ def _logit(probability: Array) -> Array:
 
 
 def _coefficient(logit: Column, actual: Column, design: Design, free: int, start: Array, close: float) -> Measure:
-    """This fits the first `free` of intercept and slope, and measures the last of those."""
+    # This fits the first `free` of intercept and slope, and measures the last of those.
     fit = _newton(logit, actual, design, start, free, close)
     if fit is None:
         return undefined("the logistic fit does not converge")

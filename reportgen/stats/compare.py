@@ -1,4 +1,4 @@
-"""This module holds paired comparisons of several models on one metric."""
+"""Paired comparisons of several models on one metric."""
 
 import itertools
 import math
@@ -60,7 +60,7 @@ class Comparison:
         return replace(self, difference=self.difference + offsets[:, None] - offsets)
 
     def plus(self, joint: Array, df: Array | float) -> "Comparison":
-        """This adds another source of variation, with Satterthwaite's degrees of freedom."""
+        """Add another source of variation, with Satterthwaite's degrees of freedom."""
         more = np.maximum(_of_differences(joint), 0)
         variance = self.se**2 + more
         both = np.nan_to_num(ratio(variance**2, self.se**4 / self.df + more**2 / df), nan=np.inf)

@@ -1,4 +1,4 @@
-"""This module holds metrics of predicted labels, as formulas over per-class counts.
+"""Metrics of predicted labels, as formulas over per-class counts.
 
 The last axis is the class. Any axis before it is a resample, so one formula gives a value and its bootstrap.
 """
@@ -21,7 +21,7 @@ class Counts:
 
     @staticmethod
     def stacked(parts: "Sequence[Counts]") -> "Counts":
-        return Counts(*(np.stack(cells, -1) for cells in zip(*(each.cells for each in parts), strict=True)))
+        return Counts(*(np.stack(cells, -1) for cells in zip(*(part.cells for part in parts), strict=True)))
 
     @property
     def cells(self) -> tuple[Array, Array, Array, Array]:
@@ -59,7 +59,7 @@ def _flagged_spread(c: Counts) -> Array:
 
 
 def _invalid_spread(c: Counts) -> Array:
-    """Answers that are no class count as one more column of the confusion matrix."""
+    # Answers that are no class count as one more column of the confusion matrix.
     total = (c.tp + c.fn).sum(-1)
     invalid = (c.fn - c.fp).sum(-1)
     return np.where(np.minimum(invalid, total - invalid) > 1e-12 * total, invalid * (total - invalid), 0.0)
@@ -104,7 +104,7 @@ def matrix_kappa(c: Counts) -> Array:
 def averaged(
     formula: Formula, average: str, counts: Counts, pooled: Array | bool = True, skip_undefined: bool = False
 ) -> Array:
-    """This averages over the classes in the truth. A class without a value counts as 0, unless it is skipped."""
+    """Average over the classes in the truth. A class without a value counts as 0, unless it is skipped."""
     support = counts.tp + counts.fn
     if average == "micro":
         return formula(counts.pooled(pooled))

@@ -1,4 +1,4 @@
-"""This module holds the study design: how much each row weighs, which rows were sampled together, and the pass over
+"""The study design: how much each row weighs, which rows were sampled together, and the pass over
 them.
 
 A statistic is a step that turns one batch of rows into sums, and a formula over the total of those sums.
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Derived:
-    """This is a column that is computed from others a batch at a time, and so is never held whole."""
+    """A column that is computed from others a batch at a time, and so is never held whole."""
 
     function: Callable[..., Any]
     columns: tuple["Column", ...]
@@ -58,7 +58,7 @@ def _part(column: Column, rows: slice) -> Array:
 
 @dataclass(frozen=True)
 class Design:
-    """This is the design of rows in memory. That of streamed rows has the same methods."""
+    """The design of rows in memory. That of streamed rows has the same methods."""
 
     rows: int
     weights: Column | None = None  # all above 0
@@ -80,7 +80,7 @@ class Design:
 
     @remembered
     def slots(self) -> int:
-        """Return how many codes the units have. Very many streamed groups share theirs."""
+        """How many codes the units have. Very many streamed groups share theirs."""
         return self.known_slots or (self.rows if self.units is None else int(as_array(self.units).max()) + 1)
 
     @property
@@ -89,7 +89,7 @@ class Design:
 
     @remembered
     def moments(self) -> tuple[float, float]:
-        """Return the sums of the weights, and of their squares."""
+        """The sums of the weights, and of their squares."""
         if self.weights is None:
             return float(self.rows), float(self.rows)
         return float((weights := as_array(self.weights)).sum()), float(weights @ weights)
@@ -159,7 +159,7 @@ class Design:
 
     def in_pieces(self, function: Callable[..., Any], *columns: Column) -> Column:
         """As `column`, for a function that needs much more memory than its result."""
-        widest = max(as_array(each).size for each in columns) // self.rows
+        widest = max(as_array(column).size for column in columns) // self.rows
         pieces = blocks(self.rows, max(BLOCK // widest, 64))
         return np.concatenate([_part(Derived(function, columns), rows) for rows in pieces], -1)
 

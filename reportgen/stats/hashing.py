@@ -1,4 +1,4 @@
-"""This module holds hashes of rows' content, and the test for two samples that share rows."""
+"""Hashes of rows' content, and the test for two samples that share rows."""
 
 from collections.abc import Iterable, Sequence
 

@@ -1,4 +1,4 @@
-"""This module holds a measured value with its uncertainty, and the shapes that its interval can take."""
+"""A measured value with its uncertainty, and the shapes that its interval can take."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ TOO_FEW_UNITS = "an interval needs two independent rows or groups"
 
 @dataclass(frozen=True)
 class Influence:
-    """Return how far each row moves a value, per unit of weight."""
+    """How far each row moves a value, per unit of weight."""
 
     column: Column
     design: Design
@@ -161,7 +161,7 @@ def for_losses(value: float, variance: float, step: float, df: float) -> Interva
 
 
 def widened(measure: Measure, variance: float, df: float, span: Bounds, source: str) -> Measure:
-    """This adds a second, independent source of variation. Each end moves out as MOVER has it."""
+    """Add a second, independent source of variation. Each end moves out as MOVER has it."""
     if (own := measure.interval) is None:
         return measure
 
@@ -308,7 +308,7 @@ def mean_of_rows(values: Column, design: Design, ceiling: float = 1.0) -> Measur
 
 
 def _mean_and_squares(values: Column, design: Design) -> tuple[float, float | None]:
-    """For independent rows, the same pass gives the sum of the squared influences."""
+    # For independent rows, the same pass gives the sum of the squared influences.
     if design.units is not None:
         return design.sum(values) / design.total, None
 

@@ -54,7 +54,7 @@ class Floors:
         return np.asarray(scipy.special.expit(self.slope * margins + self.offset))
 
     def wrong(self, margins: Array, labelled: Array) -> Array:
-        """This is the chance that each label is wrong."""
+        """Return the chance that each label is wrong."""
         p = self.chance(margins)
         against = np.where(labelled, (1 - p) * self.invented, p * self.missed)
         return np.asarray(

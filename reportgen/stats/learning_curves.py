@@ -1,4 +1,4 @@
-"""This module holds learning curves as they are read. They hold no test rows."""
+"""Learning curves as they are read. They hold no test rows."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from reportgen.stats.arrays import Array
 
 @dataclass(frozen=True)
 class CurveRuns:
-    """This is one model's learning curve: a value for each step (a training size or an epoch) and run."""
+    """One model's learning curve: a value for each step (a training size or an epoch) and run."""
 
     model: str
     axis: str  # train_size or epoch

@@ -1,4 +1,4 @@
-"""This module holds metrics of classes that have an order.
+"""Metrics of classes that have an order.
 
 An answer that is no class counts as the class furthest from the truth.
 """

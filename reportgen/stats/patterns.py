@@ -94,12 +94,12 @@ def one_by_one(
     order = _by_content(columns, np.ones(design.rows, np.int64), labelings)
     order = order[np.argsort(weights[0, order], kind="stable")]
     return Design(design.rows, weights[0, order]), [
-        (each if multilabel else each[0]).take(order, -1) for each in columns
+        (column if multilabel else column[0]).take(order, -1) for column in columns
     ]
 
 
 def _by_content(columns: Sequence[Array], repeats: Array, labelings: Sequence[Column]) -> Array:
-    """In this order of the patterns, neither the order nor the names of the models move the draws."""
+    # In this order of the patterns, neither the order nor the names of the models move the draws.
 
     def content(at: int) -> tuple[int, int, bytes]:
         said, right = (int((each @ repeats).sum()) for each in (columns[at], columns[at] == columns[0]))
@@ -127,5 +127,5 @@ def _distinct(columns: Sequence[Array], values: Sequence[Array | None]) -> _Seen
     present = np.flatnonzero(example >= 0)
     if len(present) > MOST_PATTERNS:
         return _Seen(None, np.empty(0))
-    sums = np.array([np.bincount(wide, each, size)[present] for each in values])
+    sums = np.array([np.bincount(wide, value, size)[present] for value in values])
     return _Seen(np.stack([column[example[present]] for column in columns]), sums)

@@ -1,4 +1,4 @@
-"""This module holds the four cells of a yes-or-no decision, and Wilson intervals for their ratios under any design."""
+"""The four cells of a yes-or-no decision, and Wilson intervals for their ratios under any design."""
 
 import math
 import operator

@@ -1,4 +1,4 @@
-"""This module holds a search for the rows on which a loss is higher than it should be, by conditions on one or two
+"""A search for the rows on which a loss is higher than it should be, by conditions on one or two
 columns.
 """
 
@@ -42,7 +42,7 @@ def search(columns: Sequence[Binned], targets: Sequence[Target], most: Sequence[
 
     The best single conditions are seeds. Each gets its best partner, which then gets its own best partner in turn.
     """
-    starts = np.cumsum([0, *(each.count for each in columns)])
+    starts = np.cumsum([0, *(column.count for column in columns)])
     bins = np.zeros((len(columns[0].codes), starts[-1]), np.float32)
     for start, each in zip(starts, columns, strict=False):
         bins[np.arange(len(bins)), each.codes + start] = 1
@@ -91,7 +91,7 @@ class _Search:
         )
 
     def _scores(self, sums: Array) -> Array:
-        """These say by how many standard errors a set of rows stands out. Few rows with a skewed loss do so easily."""
+        # These say by how many standard errors a set of rows stands out. Few rows with a skewed loss do so easily.
         excess, weight, positives, squares = np.maximum(
             sums, np.array([-np.inf, 1e-9, 0, 1e-9], np.float32).reshape(4, *[1] * (sums.ndim - 1))
         )
@@ -104,7 +104,7 @@ class _Search:
         return np.where((rows >= FEWEST_ROWS) & (share <= _LARGEST), z, -np.inf)
 
     def _within(self, rows: Array) -> Array:
-        """For each line of marks, this scores every further condition."""
+        # For each line of marks, this scores every further condition.
         by_bin = (self._values[:, None] * rows).reshape(-1, len(self._bins)) @ self._bins
         sums = (self._members @ by_bin.T).T
         return np.asarray(self._scores(sums.reshape(4, len(rows), -1)) - self._handicap)
@@ -153,7 +153,7 @@ class _Search:
 
 
 def _conditions(column: Binned, means: Array) -> list[tuple[tuple[int, ...], int]]:
-    """Each comes with how much longer it is to say than one level or one bound."""
+    # Each comes with how much longer it is to say than one level or one bound.
     known = column.count - 1
     if column.ordered:
         spans = (span for span in itertools.combinations(range(known + 1), 2) if span != (0, known))

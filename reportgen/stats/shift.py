@@ -1,4 +1,4 @@
-"""This module holds the population stability index: how far scores have moved from those of a reference sample."""
+"""The population stability index: how far scores have moved from those of a reference sample."""
 
 import math
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ def reference_of(scores: Array, design: Design) -> Reference:
 
 
 def _in_either_precision(edge: float, scores: Array) -> float:
-    """As float32, 0.7 is 0.69999999 and 0.3 is 0.30000001. Either is the same score as its twin in float64."""
+    # As float32, 0.7 is 0.69999999 and 0.3 is 0.30000001. Either is the same score as its twin in float64.
     with np.errstate(over="ignore"):
         twins = [edge, float(single := np.float32(edge)), float(str(single))]
     is_tie = np.count_nonzero(scores == edge) > 1

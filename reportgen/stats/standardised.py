@@ -1,4 +1,4 @@
-"""This module holds tests of one level against the others."""
+"""Tests of one level against the others."""
 
 import math
 from collections.abc import Iterable, Sequence

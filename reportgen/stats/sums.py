@@ -1,4 +1,4 @@
-"""This module holds what a step can make of a batch of rows, and how those results add up.
+"""What a step can make of a batch of rows, and how those results add up.
 
 Arrays add, lists are joined, tuples add item by item, and the classes here say how they do.
 """
@@ -25,7 +25,7 @@ def add(total: Any, part: Any) -> Any:
 
 @dataclass(frozen=True)
 class ByKey:
-    """This is the sum, lowest or highest of the values under each key.
+    """The sum, lowest or highest of the values under each key.
 
     A batch with fewer rows than keys only lists its values, so its cost does not depend on the number of keys.
     """
@@ -68,7 +68,7 @@ def highest(values: Any) -> ByKey:
 
 @dataclass(frozen=True)
 class Largest:
-    """This is the `count` largest values, in no order."""
+    """The `count` largest values, in no order."""
 
     values: Array
     count: int

@@ -1,4 +1,4 @@
-"""This module holds the tally: positive and negative weight at each score.
+"""The tally: positive and negative weight at each score.
 
 Curves, sweeps, AUC and calibration all read it.
 """
@@ -53,7 +53,7 @@ class Tally:
 
     @cached_property
     def mixed(self) -> Array:
-        """Return the bins that hold a positive row among other scores, in an order that is not known."""
+        """The bins that hold a positive row among other scores, in an order that is not known."""
         return np.flatnonzero((self.threshold != self.top) & (self.positive > 0))
 
     def by_run(self, by_cell: Array) -> Array:

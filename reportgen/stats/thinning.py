@@ -1,4 +1,4 @@
-"""This module keeps a curve small enough to store, without changing its shape."""
+"""Keeps a curve small enough to store, without changing its shape."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""This module says whether a figure falls over a series of independent samples."""
+"""Says whether a figure falls over a series of independent samples."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,1 +1,1 @@
-"""This package checks a saved report against its inputs and against its own record."""
+"""Checks a saved report against its inputs and against its own record."""

@@ -1,4 +1,4 @@
-"""This module says where two records differ."""
+"""Says where two records differ."""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""This module checks what an HTML or PDF file shows against the record inside it."""
+"""Checks what an HTML or PDF file shows against the record inside it."""
 
 import difflib
 import re

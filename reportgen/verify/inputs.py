@@ -1,4 +1,4 @@
-"""This module finds the recorded inputs, and checks that they are unchanged."""
+"""Finds the recorded inputs, and checks that they are unchanged."""
 
 from dataclasses import replace
 from pathlib import Path, PurePath, PureWindowsPath
@@ -100,7 +100,7 @@ def recorded_run(record: Record, data: Path) -> tuple[list[Source], Settings]:
 
 
 def _without_functions(options: Options) -> Options:
-    """A report holds no code, so whatever names a user's function is left out."""
+    # A report holds no code, so whatever names a user's function is left out.
     own = {name: metric for name, metric in options.metrics.own.items() if not isinstance(metric.compute, Function)}
     gone = options.metrics.own.keys() - own.keys()
     dropped = [rule.text for rule in rules_on_models(options.require, options.metrics) if rule.metric in gone]

@@ -1,4 +1,4 @@
-"""This module builds the report again, and compares its numbers with the recorded ones."""
+"""Builds the report again, and compares its numbers with the recorded ones."""
 
 from pathlib import Path
 from typing import Any

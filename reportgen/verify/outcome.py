@@ -14,7 +14,9 @@ class Outcome:
     recomputed: bool = False
 
     def report(self, differences: list[str], otherwise: str) -> None:
-        differences = [text + f" ({count} places)" * (count > 1) for text, count in Counter(differences).items()]
+        differences = [
+            text + ((f" ({count} places)") if (count > 1) else "") for text, count in Counter(differences).items()
+        ]
         self.differences.extend(differences[:_MOST_NAMED])
         if len(differences) > _MOST_NAMED:
             self.differences.append(f"and {len(differences) - _MOST_NAMED:,} more.")

@@ -1,4 +1,4 @@
-"""This module holds the steps of `reportgen verify`."""
+"""The steps of `reportgen verify`."""
 
 from pathlib import Path
 

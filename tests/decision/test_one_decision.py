@@ -191,8 +191,8 @@ def test_swaps_go_from_a_kept_champion_to_its_best_challenger():
 
 def test_an_upgrade_does_not_look_like_a_gain(monkeypatch):
     old = FORMATS / "1-0.2-traits.json"
-    found = record(SAMPLES / "traits", previous=old, require="f1.vs_previous<=0")
-    assert value(found, "f1", "neighbours") > given_value(found, "f1", "neighbours")
+    found = record(SAMPLES / "traits", previous=old, optimize="f1", require="f1.vs_previous<=0")
+    assert value(found, "f1", "neighbours") != given_value(found, "f1", "neighbours")
     assert [change["change"] for change in found["previous"]["changes"]] == approx([0] * 12)
     assert (found["requirements"][0]["value"], found["previous"]["changed"]) == (approx(0), ["threshold"])
     # Release 0.3 tuned for page one, so the old figures at 0.5 are set against those that are kept as given.

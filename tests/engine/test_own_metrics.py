@@ -61,7 +61,7 @@ def test_formulas_over_many_classes_and_labels():
     found = record(frames, metric=["both=f1+accuracy+f1_weighted", "hits=tp"], rank_by="both")
     parts = [value(found, name, "good") for name in ("f1", "accuracy", "f1_weighted")]
     assert (value(found, "both", "good"), value(found, "hits", "good")) == pytest.approx((sum(parts), 1000 * parts[1]))
-    found = record(scores, truth=truth, metric="net=tp-2*fp", rank_by="net")
+    found = record(scores, truth=truth, metric="net=tp-2*fp", optimize="net")
     said = scores["good"] >= 0.5
     assert given_value(found, "net", "good") == pytest.approx(1000 * (said * np.where(truth, 1, -2)).sum(1).mean())
     assert len(choice(found)["thresholds"]) == 3

@@ -92,7 +92,7 @@ def test_a_report_stands_alone_and_grows_by_little(play):
 @pytest.mark.parametrize(
     ("options", "changed", "text"),
     [
-        ({"threshold": 0.9}, ["threshold"], "moved from 0.5 to 0.9"),
+        ({"threshold": 0.9}, ["threshold"], "moved from 0.32 to 0.90"),
         ({"weight": np.linspace(1, 2, 400)}, ["weights"], "The weights changed"),
         ({"prevalence": 0.02}, ["prevalence"], "but count differently"),
         ({"models": {"good": {"version": "2"}}}, ["model version"], "A model version changed"),

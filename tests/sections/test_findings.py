@@ -7,7 +7,7 @@ from helpers import ROOT, binary, calibrated, codes, multiclass, multilabel, rec
 
 from reportgen.sections import catalog
 
-CHECKS = [check for own in catalog.declared("checks", "CHECKS").values() for check in own]
+CHECKS = [check for section in catalog.SECTIONS for check in section.checks]
 
 DATA = binary(1000, 0.4, good=2.5, fair=2)
 Y, GOOD = DATA.y_true, DATA.good
@@ -82,7 +82,11 @@ def test_one_cause_gives_one_finding(code):
 
 def test_every_finding_is_planted_and_documented():
     manual = (ROOT / "docs/reading-the-report.md").read_text("utf-8")
-    assert {check.run.__name__ for check in CHECKS} == {*PLANTED, "slow_decline"}  # in test_history.py
+    assert {check.run.__name__ for check in CHECKS} == {
+        *PLANTED,
+        "slow_decline",
+        "promise_broken",
+    }  # see test_history and test_in_use
     assert not [check for check in CHECKS if f"| `{check.run.__name__}` | {check.severity} |" not in manual]
 
 

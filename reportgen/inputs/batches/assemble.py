@@ -54,12 +54,12 @@ def load_streamed(found: Surveyed, options: Options, notes: Notes, stack: ExitSt
             raise unsupported(f"judge each label on other rows, and at {place} one is empty")
     columns = settle_columns(blocks, options, notes)
     scores = [columns.read(blocks, ("scores", at)) for at in range(len(columns.bindings))]
-    count, classes = sum(1 if each is None else len(each) for each in scores), len(columns.classes.names)
+    count, classes = sum(1 if score is None else len(score) for score in scores), len(columns.classes.names)
     if max(count, classes * len(scores) // 4) > MOST_SCORE_COLUMNS:
         raise unsupported(
             f"measure {len(scores):,} models on {classes:,} classes at once", "Compare fewer, or use --engine memory."
         )
-    precisions = [None if each is None else each.dtype for each in scores]
+    precisions = [None if score is None else score.dtype for score in scores]
     passes = Passes(Store(loader, columns, precisions, survey.text_keys), found.blocks)
     stack.enter_context(scheduling(passes.make_pass))
     source = _Streamed(found, blocks, passes, int(np.clip(_ALL_EDGES // count, *_EDGES)), options, notes.notices)
@@ -104,7 +104,7 @@ class _Streamed:
         return feature(self._in_specimen(role), name, lambda codes_of: Derived(codes_of, (Stored(role),), kept=True))
 
     def _random_keys(self, has_ids: bool) -> tuple[Column, Column]:
-        """The first keys, for samples and folds, do not depend on the rows' order. No two rows share the second."""
+        # The first keys, for samples and folds, do not depend on the rows' order. No two rows share the second.
         salt = generator(self.options.seed, "row keys").integers(2**64, dtype=np.uint64)
 
         def salted(keys: Array) -> Array:
@@ -134,7 +134,7 @@ def _refuse_infinite_probabilities(blocks: list[Block]) -> None:
 
 
 def _with_counts(blocks: list[Block], survey: Survey) -> list[Block]:
-    """The specimen's labels, with the counts of all the rows."""
+    # The specimen's labels, with the counts of all the rows.
     known = {}
     for key, levels in label_columns(blocks):
         names = tuple(dict.fromkeys([*levels.names, *sorted(survey.labels[key])]))

@@ -57,7 +57,7 @@ class Rows(Protocol):
     def only(self, at: int) -> "Rows": ...
     @property
     def ordered(self) -> bool:
-        """Return whether positions can pair several of them."""
+        """Whether positions can pair several of them."""
 
 
 def batch_size(columns: int) -> int:
@@ -85,14 +85,14 @@ def concatenated(batches: Sequence[Batch]) -> Batch:
 
 
 def _stacked(tables: Sequence[pa.Table]) -> pa.Table:
-    plain = [pa.table({name: cells.flat(each[name]) for name in each.column_names}) for each in tables]
+    plain = [pa.table({name: cells.flat(table[name]) for name in table.column_names}) for table in tables]
     return pa.concat_tables(plain, promote_options="permissive").combine_chunks()
 
 
 def side_by_side(
     inputs: Sequence[Pieces], names: Sequence[Collection[str]], size: int, start: int, stop: int
 ) -> Iterator[Batch]:
-    """This pairs the rows by position."""
+    """Pair the rows by position."""
     streams = [each.stretches(own, start, size) for each, own in zip(inputs, names, strict=True)]
     waiting = [pa.table({})] * len(inputs)
     while start < stop:
@@ -104,7 +104,7 @@ def side_by_side(
 
 
 def selected(heads: Sequence[Table], options: Options, batch: Batch, ids: Sequence[str] = ()) -> Batch:
-    """These are the rows that --where keeps. Without `ids`, the inputs are paired by position."""
+    """Return the rows that --where keeps. Without `ids`, the inputs are paired by position."""
     if not options.where or not batch.rows:
         return batch
     tables = [replace(table, missing=options.missing) for table in batch.tables(heads)]
@@ -120,7 +120,7 @@ def selected(heads: Sequence[Table], options: Options, batch: Batch, ids: Sequen
 
 @dataclass(frozen=True)
 class Sample:
-    """These are the rows with the `size` lowest keys, which are the same whatever batches they came in."""
+    """The rows with the `size` lowest keys, which are the same whatever batches they came in."""
 
     batch: Batch
     keys: Array

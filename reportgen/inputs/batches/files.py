@@ -21,7 +21,7 @@ class FileRows:
 
     @property
     def heads(self) -> list[Table]:
-        return [each.head for each in self.inputs]
+        return [source.head for source in self.inputs]
 
     def only(self, at: int) -> "FileRows":
         return replace(self, inputs=self.inputs[at : at + 1])
@@ -34,7 +34,7 @@ class FileRows:
 
 
 def _windows(inputs: Sequence[Pieces], _: int, rows: int) -> Iterator[Batch]:
-    length, names = SAMPLE_ROWS // _WINDOWS, [each.head.names for each in inputs]
+    length, names = SAMPLE_ROWS // _WINDOWS, [source.head.names for source in inputs]
     spans = [(start, start + length) for start in (at * (rows - length) // (_WINDOWS - 1) for at in range(_WINDOWS))]
     windows = (
         side_by_side(inputs, names, 8 * SAMPLE_ROWS, *span) for span in (spans if rows > SAMPLE_ROWS else [(0, rows)])

@@ -44,7 +44,7 @@ class FrameRows:
 
 
 def _larger(names: list[str], size: int, batches: Iterator[pa.RecordBatch]) -> Iterator[Batch]:
-    """Spark's own batches are small."""
+    # Spark's own batches are small.
     for _, group in itertools.groupby(_numbered(batches), lambda entry: entry[0] // size):
         yield Batch((pa.Table.from_batches([batch for _, batch in group]).combine_chunks().rename_columns(names),))
 
@@ -77,7 +77,7 @@ def frame_rows(frames: Sequence[Any], origins: Sequence[str], runner: SparkRunne
 
 
 def _as_arrow_takes_it(field: Any) -> Any:
-    """A vector goes as the struct that it is, and any type that Arrow lacks goes as text."""
+    # A vector goes as the struct that it is, and any type that Arrow lacks goes as text.
     from pyspark.errors import PySparkException
     from pyspark.sql import functions, types
     from pyspark.sql.pandas.types import to_arrow_type

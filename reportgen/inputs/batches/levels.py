@@ -1,4 +1,4 @@
-"""This module finds the groups and the slices' levels among streamed rows."""
+"""Finds the groups and the slices' levels among streamed rows."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -85,7 +85,7 @@ def streamed_levels(
 
 
 def _coarse(name: str, dates: bool, table: Table) -> Column:
-    """Times of day would make too many values, and no level depends on them."""
+    # Times of day would make too many values, and no level depends on them.
     column = table.column(name)
     if pa.types.is_timestamp(column.type):
         return local_days(column)

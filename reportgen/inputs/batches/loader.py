@@ -57,7 +57,7 @@ class Loader:
 
     @property
     def names(self) -> list[set[str]]:
-        """These are the columns to read from each input."""
+        """The columns to read from each input."""
         return [
             {name for column, _ in pairs(self.options, "where") if (name := head.find(column))}
             | {name for plan in self.plans if plan.input == at for name in _saved(plan, plan.readings)}
@@ -85,7 +85,7 @@ class Loader:
         if (odd := parts.keys() ^ wanted.keys()) and parts:
             self._check_absent(odd, parts, wanted)
         if odd:
-            return Loaded([], kept, LeftOut(max((each.rows for each in parts.values()), default=0)))
+            return Loaded([], kept, LeftOut(max((part.rows for part in parts.values()), default=0)))
         plans = [replace(plan, table=_remade(plan, parts[key])) for key, plan in wanted.items()]
         blocks = read_blocks(plans, options, notes, self.truth)
         found = align(blocks, options, notes, False) if self.is_joined else usable_rows(blocks, options)

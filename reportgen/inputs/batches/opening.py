@@ -1,4 +1,4 @@
-"""This module opens the inputs for the stream or Spark engine, and notes what was read."""
+"""Opens the inputs for the stream or Spark engine, and notes what was read."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -46,7 +46,7 @@ def read_in_batches(
 ) -> Predictions:
     """Temporary files and any Spark session of our own last as long as `stack`."""
     options, notes = reading.options, reading.notes
-    read = [(labels_source(options, given), "labels")] * bool(options.labels) + [
+    read = (([(labels_source(options, given), "labels")]) if (options.labels) else []) + [
         (source, "predictions") for source in sources
     ]
     for what in _beyond_batches([source for source, _ in read], given, options):
@@ -99,7 +99,7 @@ def _beyond_batches(sources: Sequence[Source], given: dict[str, Any], options: O
 def _open(
     engine: str, read: Sequence[tuple[Source, str]], reading: Reading, stack: ExitStack
 ) -> tuple[Rows, Runner, Sequence[Table]]:
-    """The tables are one for each source, while --stack makes one input of several."""
+    # The tables are one for each source, while --stack makes one input of several.
     sources, options = [source for source, _ in read], reading.options
     runner: Runner = LocalRunner(folder := stack.enter_context(scratch.folder()))
     if engine == "spark":

@@ -65,7 +65,7 @@ class Pairing:
 
     @cached_property
     def _likely_ids(self) -> list[str]:
-        """This is a column of distinct values that every input has."""
+        """A column of distinct values that every input has."""
         likely = [
             [
                 name
@@ -183,7 +183,7 @@ def _none_selected(head: Table, options: Options) -> InputError:
 
 
 def _refuse_unmatched_keys(drafts: Sequence[Draft], options: Options) -> None:
-    """Two inputs' columns may be one key in different orders, which samples of them cannot show."""
+    # Two inputs' columns may be one key in different orders, which samples of them cannot show.
     tables = [plan.source.table for plan, _ in drafts]
     outputs = {*options.score, *options.prediction}
     found = [

@@ -1,4 +1,4 @@
-"""This module runs the engine's questions over the loaded batches."""
+"""Runs the engine's questions over the loaded batches."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ _BUCKET_KEYS = 8_000_000
 
 @dataclass(frozen=True)
 class Store:
-    """Return a batch's stored columns, each of one type in every batch."""
+    """A batch's stored columns, each of one type in every batch."""
 
     loader: Loader
     columns: Columns
@@ -67,7 +67,7 @@ def count_distinct(hashes: Parts, rows: int) -> int:
 
 
 def _unique(keys: Array) -> Array:
-    """For hashes, sorting is many times faster than np.unique."""
+    # For hashes, sorting is many times faster than np.unique.
     keys = np.sort(keys)
     return np.asarray(keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]])
 

@@ -1,4 +1,4 @@
-"""This module opens Parquet and delimited files, or folders of them, so that any stretch of their rows can be read
+"""Opens Parquet and delimited files, or folders of them, so that any stretch of their rows can be read
 alone.
 """
 
@@ -45,7 +45,7 @@ Columns = dict[str, Column]
 
 @dataclass(frozen=True)
 class Piece:
-    """This is a file or a part of one."""
+    """A file or a part of one."""
 
     head: Table  # everything but the cells
     # From some names, the first row and the most rows at once, those columns a stretch at a time.
@@ -81,7 +81,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class Pieces:
-    """This is one input."""
+    """One input."""
 
     head: Table
     pieces: tuple[Piece, ...]
@@ -175,7 +175,7 @@ def stacked(files: Sequence[Pieces], names: Sequence[str]) -> Pieces:
         return replace(piece, head=head, constants={**piece.constants, FILE_FOLD: name})
 
     found = [marked(piece, name) for each, name in zip(files, names, strict=True) for piece in each.pieces]
-    return _combined(folder_of([each.head for each in files]), found)
+    return _combined(folder_of([file.head for file in files]), found)
 
 
 def _combined(origin: str, found: Sequence[Piece]) -> Pieces:

@@ -44,9 +44,9 @@ class Surveyed:
 
     @property
     def join(self) -> str | None:
-        """Return what paired the tables, if there were several."""
-        ids = [each.roles.get("id", "") for each in self.plan.tables]
-        how = listed(map(quoted, dict.fromkeys(ids))) + " and fold" * bool(self.plan.options.fold)
+        """What paired the tables, if there were several."""
+        ids = [table.roles.get("id", "") for table in self.plan.tables]
+        how = listed(map(quoted, dict.fromkeys(ids))) + ((" and fold") if (self.plan.options.fold) else "")
         return None if len(ids) == 1 else how if all(ids) else "position"
 
 
@@ -107,7 +107,7 @@ def _surveyed(
 
 
 def _ids_repeat(survey: Survey, blocks: Parts) -> bool:
-    """Two texts can share a hash, but all that follows is a join, which compares the ids themselves."""
+    # Two texts can share a hash, but all that follows is a join, which compares the ids themselves.
     ranges = survey.id_ranges
     if ranges is not None and all(before[1] < after[0] for before, after in itertools.pairwise(sorted(ranges))):
         return False

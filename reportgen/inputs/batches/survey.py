@@ -29,7 +29,7 @@ _MOST_ANSWERS = 100_000
 
 @dataclass(frozen=True)
 class Survey:
-    """Return what holds for all the rows.
+    """What holds for all the rows.
 
     Witnesses are rows that show it, such as one of each class and the highest score.
 
@@ -105,7 +105,7 @@ def surveyed(loader: Loader, batch: Batch) -> tuple[list[Block], Survey]:
 
 
 def _distinct(blocks: list[Block], keyed: Block) -> int:
-    """A join brings all the repeats of a row to one batch."""
+    # A join brings all the repeats of a row to one batch.
     truth, groups = truth_holders(blocks)[0].shared["truth"], _first(blocks, "group")
     if isinstance(truth, Levels):
         truth = np.unique(list(map(cells.label_key, truth.names)), return_inverse=True)[1][truth.codes]
@@ -123,7 +123,7 @@ def _surprises(loader: Loader, blocks: list[Block]) -> Iterator[tuple[Hashable, 
 
 
 def _behind(loader: Loader, batch: Batch, blocks: list[Block], row: int) -> Batch:
-    """These are the rows of each input that gave one row of the blocks."""
+    """Return the rows of each input that gave one row of the blocks."""
     places = [
         [as_array(block.positions)[row] for block in blocks if loader.input_of(block) == at]
         for at in range(len(loader.heads))

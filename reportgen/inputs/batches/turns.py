@@ -71,7 +71,7 @@ class _Numbered:
 
 
 def _the_same_batches(rows: Rows) -> Parts:
-    """With other columns, the batches might end elsewhere."""
+    # With other columns, the batches might end elsewhere.
     return rows.batches([rows.heads[0].names], batch.batch_size(len(rows.heads[0].names)))
 
 

@@ -1,4 +1,4 @@
-"""This package reads one column as numbers, categories or keys, however its cells were saved or typed."""
+"""Reads one column as numbers, categories or keys, however its cells were saved or typed."""
 
 from reportgen.inputs.cells.as_keys import key_codes, keys
 from reportgen.inputs.cells.as_labels import categories, classes_in, distinct_texts, labels, recode

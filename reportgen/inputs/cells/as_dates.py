@@ -60,7 +60,7 @@ def _iso(year: str, month: int, day: int) -> str:
 
 
 def _by_month_name(texts: pa.Array) -> list[str] | None:
-    """These are such as 5 Mar 2026, 05MAR2026, Thursday, March 5th, 2026 or March 2026."""
+    # These are such as 5 Mar 2026, 05MAR2026, Thursday, March 5th, 2026 or March 2026.
     found = []
     for text in texts.to_pylist():
         parts = re.findall(r"[a-z]{3,}|\d+", re.sub(rf"(?i){_TIME}$|(?<=\d)(st|nd|rd|th)\b", "", text, count=2).lower())
@@ -74,7 +74,7 @@ def _by_month_name(texts: pa.Array) -> list[str] | None:
 
 
 def _by_numbers(table: Table, name: str, texts: pa.Array, in_time: bool) -> list[str] | None:
-    """A number above 12 shows which is the day."""
+    # A number above 12 shows which is the day.
     matches = [_NUMBERS.fullmatch(text) for text in texts.to_pylist()] if _NUMBERS.fullmatch(str(texts[0])) else [None]
     dates = [(int(each[1]), int(each[2]), each[3]) for each in matches if each]
     if len(dates) < len(matches):

@@ -1,4 +1,4 @@
-"""This module reads a column as ids or groups."""
+"""Reads a column as ids or groups."""
 
 import numpy as np
 import pyarrow as pa

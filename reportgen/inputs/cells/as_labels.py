@@ -1,4 +1,4 @@
-"""This module reads a column as categories or labels."""
+"""Reads a column as categories or labels."""
 
 import re
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""This module reads a column as numbers, or as lists of them."""
+"""Reads a column as numbers, or as lists of them."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -206,7 +206,7 @@ def number_lists(table: Table, name: str, may_be_empty: bool) -> Array:
 
 
 def _spark_vectors(table: Table, name: str, column: Column) -> Column:
-    """The cells become lists. A sparse vector gives its size, and the indices of the values that are not 0."""
+    # The cells become lists. A sparse vector gives its size, and the indices of the values that are not 0.
     fields = {field.name for field in column.type}
     if "values" not in fields:
         raise table.refusal(

@@ -1,4 +1,4 @@
-"""This module holds what every reading of a column needs: plain Arrow arrays, and the refusal of a bad cell."""
+"""What every reading of a column needs: plain Arrow arrays, and the refusal of a bad cell."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""This module says which texts are one label, and which stand for a gap."""
+"""Says which texts are one label, and which stand for a gap."""
 
 import re
 import unicodedata

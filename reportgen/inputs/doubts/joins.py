@@ -1,4 +1,4 @@
-"""This module holds doubts about how the rows of several tables were paired."""
+"""Doubts about how the rows of several tables were paired."""
 
 from collections.abc import Iterator, Sequence
 
@@ -60,7 +60,7 @@ def _could_name_rows(key: Key) -> bool:
 
 
 def _first_lines(tables: Sequence[Table]) -> Iterator[Doubt]:
-    """Files of one column whose first lines are all the same could start with a header or with a row."""
+    # Files of one column whose first lines are all the same could start with a header or with a row.
     if any(len(table.names) > 1 or table.in_memory for table in tables):
         return
     first = {str(table.pick(VALUES, np.arange(1))[0]) if table.bare else table.names[0] for table in tables}

@@ -1,4 +1,4 @@
-"""This module holds doubts about which columns are the truth and the models."""
+"""Doubts about which columns are the truth and the models."""
 
 import math
 from collections.abc import Iterator
@@ -89,7 +89,7 @@ def _like_labels(plan: TablePlan, clues: Clues, name: str) -> bool:
     if plan.models[0].name and 0.3 < fit < 1:  # in a table of named models, it is likely to be one more
         return True
     scores = [clues.columns[own] for model in plan.models[:20] if (own := positive_score(clues, model))]
-    return fit < 1 and any(evidence.follows(each, (answers == clues.positive) * 1.0) for each in scores)
+    return fit < 1 and any(evidence.follows(score, (answers == clues.positive) * 1.0) for score in scores)
 
 
 def _like_scores(plan: TablePlan, clues: Clues, name: str) -> bool:

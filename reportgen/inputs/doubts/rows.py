@@ -1,4 +1,4 @@
-"""This module holds doubts about which rows belong in the test set, and how often."""
+"""Doubts about which rows belong in the test set, and how often."""
 
 import math
 from collections.abc import Iterator
@@ -93,7 +93,7 @@ def counted_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
             continue
         coarse = [other for other in clues.free if other != name and clues.columns[other].distinct <= 0.7 * rows]
         parts = [*plan.truth_columns, *(each for model in plan.models[:20] for each in model.readings), *coarse]
-        if len(set(zip(*(clues.columns[each].labels for each in parts), strict=True))) == rows:
+        if len(set(zip(*(clues.columns[part].labels for part in parts), strict=True))) == rows:
             yield Doubt(
                 f"each combination of {sample(parts)} stands only once, so {quoted(name)} may count the rows that"
                 " have it. Each line was read as one row.",

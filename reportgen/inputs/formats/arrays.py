@@ -1,4 +1,4 @@
-"""This module reads NumPy's .npy and .npz files. An array of Python objects is a pickle, and is never loaded."""
+"""Reads NumPy's .npy and .npz files. An array of Python objects is a pickle, and is never loaded."""
 
 import tokenize
 import zipfile

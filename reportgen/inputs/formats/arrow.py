@@ -1,4 +1,4 @@
-"""This module reads Parquet, Feather and Arrow streams."""
+"""Reads Parquet, Feather and Arrow streams."""
 
 import json
 from dataclasses import replace

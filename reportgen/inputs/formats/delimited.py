@@ -1,4 +1,4 @@
-"""This module reads CSV, TSV and other delimited text. Every cell is read as text, so no label or id is altered."""
+"""Reads CSV, TSV and other delimited text. Every cell is read as text, so no label or id is altered."""
 
 import csv
 import io
@@ -32,7 +32,7 @@ _Row = tuple[int, int, list[str]]  # first line, last line, cells
 
 @dataclass(frozen=True)
 class Layout:
-    """Return what the first lines of a file show."""
+    """What the first lines of a file show."""
 
     delimiter: str
     header: list[str]

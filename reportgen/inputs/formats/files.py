@@ -1,4 +1,4 @@
-"""This module opens a file, or a folder of parts, as a Table."""
+"""Opens a file, or a folder of parts, as a Table."""
 
 import gzip
 import hashlib

@@ -1,4 +1,4 @@
-"""This module reads a table that Spark, Dask or Arrow saved as a folder of parts, perhaps below key=value folders."""
+"""Reads a table that Spark, Dask or Arrow saved as a folder of parts, perhaps below key=value folders."""
 
 import gzip
 import re

@@ -20,7 +20,7 @@ Rows = Sequence[Sequence[str]]
 
 @dataclass(frozen=True)
 class Hints:
-    """This is what the user and the known layouts say about the text to be read."""
+    """What the user and the known layouts say about the text to be read."""
 
     known: Collection[str]  # the names by which a header is told from a title
     names: Sequence[str] = ()  # of --names
@@ -73,7 +73,7 @@ def find_header(origin: str, rows: Rows, hints: Hints) -> Header:
 
 
 def _kinds(rows: Rows, width: int) -> list[tuple[bool, set[str]]]:
-    """For each column, this says whether it holds numbers, and which cells."""
+    # For each column, this says whether it holds numbers, and which cells.
     columns = [{row[at].strip() for row in rows if len(row) == width} for at in range(width)]
     filled = [{cell for cell in column if cell.lower() not in MISSING} for column in columns]
     return [
@@ -83,7 +83,7 @@ def _kinds(rows: Rows, width: int) -> list[tuple[bool, set[str]]]:
 
 
 def _is_a_row(first: Sequence[str], rest: Rows) -> bool:
-    """Its cells are like those below them. A count from 0 is how pandas names columns, and models may have numbers."""
+    # Its cells are like those below them. A count from 0 is how pandas names columns, and models may have numbers.
     if (
         not rest
         or any(len(row) != len(first) for row in rest)
@@ -107,7 +107,7 @@ def _is_a_row(first: Sequence[str], rest: Rows) -> bool:
 
 
 def _is_foreign(row: Sequence[str], rest: Rows, surely: bool) -> bool:
-    """No cell is like those below it. That is sure only where some column holds numbers."""
+    # No cell is like those below it. That is sure only where some column holds numbers.
     pairs = list(zip(map(str.strip, row), _kinds(rest, len(row)), strict=True))
     words = [cell for cell, (numeric, _) in pairs if numeric and cell.lower() not in MISSING]
     alike = any(NUMBER.fullmatch(cell) if numeric else cell in cells for cell, (numeric, cells) in pairs)
@@ -115,7 +115,7 @@ def _is_foreign(row: Sequence[str], rest: Rows, surely: bool) -> bool:
 
 
 def _describes_types(row: Sequence[str], header: Sequence[str], rest: Rows) -> bool:
-    """Tools write the columns' types or roles there, or the classes that a column can hold."""
+    # Tools write the columns' types or roles there, or the classes that a column can hold.
     if len(row) != len(header) or list(row) == list(header):
         return False
     pairs = zip(map(str.strip, row), _kinds(rest, len(row)), strict=True)

@@ -1,4 +1,4 @@
-"""This module reads JSON and JSON Lines. Numbers stay text, so that long ids and the last digit of a score survive."""
+"""Reads JSON and JSON Lines. Numbers stay text, so that long ids and the last digit of a score survive."""
 
 import json
 import re
@@ -41,8 +41,8 @@ def read_json(origin: str, path: Path, text: str, hints: Hints) -> Table:
         line = text.count("\n", 0, offsets[row]) + 1
         return f"line {line}" if len(values) > 1 else f"line {line} (record {row + 1})"
 
-    if hints.records and any(isinstance(each, dict) and hints.records.split(".")[0] in each for each in values[:1]):
-        parts = [_at_path(origin, each, hints.records) for each in values]
+    if hints.records and any(isinstance(value, dict) and hints.records.split(".")[0] in value for value in values[:1]):
+        parts = [_at_path(origin, value, hints.records) for value in values]
     elif len(values) > 1 or isinstance(values[0], list):
         return _table(origin, values if len(values) > 1 else values[0], line_of)
     else:
@@ -72,7 +72,7 @@ def _at_path(origin: str, document: Any, path: str) -> Any:
 
 
 def _only_records(origin: str, document: Any, hints: Hints) -> Any:
-    """These are the rows, however deep they lie, unless several places could hold them."""
+    """Return the rows, however deep they lie, unless several places could hold them."""
     found = dict(_places(document, "", hints.known))
     recognised = [
         path
@@ -115,7 +115,7 @@ def _values(origin: str, text: str, at: int, gap: re.Pattern[str]) -> tuple[list
 
 
 def _records_in(document: Any, known: Collection[str]) -> list[Any]:
-    """One object may hold rows or columns, as pandas saves them."""
+    # One object may hold rows or columns, as pandas saves them.
     if not isinstance(document, dict) or not document:
         return [document]
     parts = list(document.values())

@@ -1,4 +1,4 @@
-"""This module spreads a column of maps, such as {"cat": 0.9, "dog": 0.1}, over a column for each key."""
+"""Spreads a column of maps, such as {"cat": 0.9, "dog": 0.1}, over a column for each key."""
 
 import itertools
 import json
@@ -46,7 +46,7 @@ def spread_maps(table: Table) -> Table:
 
 
 def _are_side_by_side(classes: list[list[str]], scores: list[list[str]]) -> bool:
-    """Each row lists some classes, in an order of its own, and as many scores."""
+    # Each row lists some classes, in an order of its own, and as many scores.
     alike = all(len(set(keys)) == len(keys) == len(values) for keys, values in zip(classes, scores, strict=True))
     keys, values = ([cell for each in side for cell in each] for side in (classes, scores))
     is_fraction = re.compile(r"[-+]?\d*\.\d*[1-9].*|.*\de-\d+").fullmatch
@@ -70,7 +70,7 @@ def _column(maps: list[dict[str, Any] | None], key: str) -> Column:
 
 
 def _names_models(table: Table, name: str) -> bool:
-    """A tuning grid names each model by a map of its settings, which unlike scores are the same in row after row."""
+    # A tuning grid names each model by a map of its settings, which unlike scores are the same in row after row.
     if not re.fullmatch(_OF_SETTINGS, name):
         return False
     head = table.pick(name, np.arange(min(table.rows, 200))).to_pylist()

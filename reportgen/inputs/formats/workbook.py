@@ -1,4 +1,4 @@
-"""This module reads Excel workbooks as the text that a CSV export would hold."""
+"""Reads Excel workbooks as the text that a CSV export would hold."""
 
 import re
 import zipfile

@@ -1,4 +1,4 @@
-"""This module joins the blocks by id, or by position, so that every model is judged on the same rows."""
+"""Joins the blocks by id, or by position, so that every model is judged on the same rows."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -55,7 +55,9 @@ def align(blocks: list[Block], options: Options, notes: Notes, spare_labels: boo
     if len(blocks) > 1:
         how = "position"
         if len(keyed) == len(blocks):
-            how = sample(dict.fromkeys(block.headers["id"] for block in keyed)) + " and fold" * bool(options.fold)
+            how = sample(dict.fromkeys(block.headers["id"] for block in keyed)) + (
+                (" and fold") if (options.fold) else ""
+            )
         notes.joined_by(how)
     usable = usable_rows(blocks, options)
     return Aligned(usable.blocks, usable.left_out + LeftOut(dropped, 0, copies), spare)
@@ -91,7 +93,7 @@ def note_left_out(origin: str, kept: int, left_out: LeftOut, notices: list[str])
 
 
 def _without_copies(block: Block) -> Block:
-    """A distributed sampler pads its last batch with rows that it has already seen."""
+    # A distributed sampler pads its last batch with rows that it has already seen.
     if "id" not in block.shared or keys.is_unique(key := row_key(block, True).drop_null()) or len(key) < block.rows:
         return block
     first = keys.first_rows(key)

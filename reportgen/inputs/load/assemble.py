@@ -34,7 +34,7 @@ from reportgen.stats.design import Column, Design
 
 
 class RowSource(Protocol):
-    """This is all that differs between rows in memory and streamed ones."""
+    """All that differs between rows in memory and streamed ones."""
 
     def column(self, name: Hashable) -> Any:
         """The name is one that `Columns.read` takes. The column is None where the inputs have none."""
@@ -147,7 +147,7 @@ def _features(blocks: list[Block], source: RowSource, notes: Notes) -> tuple[Fea
 
 
 def load_whole(plans: list[TablePlan], options: Options, notes: Notes, test: Predictions | None) -> Predictions:
-    """This empties `plans`, to let each table go once it is read. With `test`, these are its validation rows."""
+    """Empty `plans`, to let each table go once it is read. With `test`, these are its validation rows."""
     spare_labels = test is not None or bool(options.labels and options.validation and not options.drop_incomplete)
     blocks, left_out, spare_ids = align(read_blocks(plans, options, notes), options, notes, spare_labels)
     note_left_out(blocks[0].origin, blocks[0].rows, left_out, notes.notices)
@@ -156,8 +156,8 @@ def load_whole(plans: list[TablePlan], options: Options, notes: Notes, test: Pre
     data = replace(data, dropped=left_out.dropped, spare_ids=spare_ids, known=_known(blocks, notes))
     blocks.clear()
     pa.default_memory_pool().release_unused()
-    if test is not None and all(len({each.algorithm for each in side.models}) == 1 for side in (test, data)):
-        renamed = (replace(each, name=test.models[0].algorithm) for each in data.models)
+    if test is not None and all(len({model.algorithm for model in side.models}) == 1 for side in (test, data)):
+        renamed = (replace(model, name=test.models[0].algorithm) for model in data.models)
         data = replace(
             data, models=tuple(as_run(each, each.run_of[1] if each.run_of else None, options) for each in renamed)
         )
@@ -187,8 +187,8 @@ def with_reversals(data: Predictions, options: Options, notes: Notes, strict: bo
     for name in (name for name in options.reverse if name not in names and strict):
         raise InputError(f"--reverse: there is no model {quoted(name)}. {nearest(name, names, 'models')}")
     models = (
-        reverse(each, data.design, len(data.targets) == 1, notes) if each.algorithm in options.reverse else each
-        for each in data.models
+        reverse(model, data.design, len(data.targets) == 1, notes) if model.algorithm in options.reverse else model
+        for model in data.models
     )
     return replace(data, models=tuple(models))
 

@@ -1,4 +1,4 @@
-"""This module binds each model's labels and scores to the classes, by name.
+"""Binds each model's labels and scores to the classes, by name.
 
 The binding is decided once, and fits any rows.
 """
@@ -154,7 +154,9 @@ def _bind_score(model: RawModel, bare: Binding, notes: Notes) -> Binding:
     if classes.positive is None or (count > 2 and model.confidence is not None and model.scores is None):
         column = quoted(model.columns.score or model.columns.confidence)
         if model.labels is None:
-            cure = ", or name the class that it is for with --positive" + " and add --against-rest" * (count > 2)
+            cure = ", or name the class that it is for with --positive" + (
+                (" and add --against-rest") if (count > 2) else ""
+            )
             raise InputError(
                 f"{model.origin}, column {column}: one score cannot describe {count} classes ({sample(classes.names)})."
                 f"{classes.hint} Name its labels with --prediction, or give a proba_<class> column for"
@@ -237,7 +239,7 @@ def _bind_columns(model: RawModel, values: Array, bare: Binding, options: Option
 
 
 def _check_list_order(model: RawModel, labels: Levels, values: Array, classes: Classes) -> None:
-    """A list is taken to follow the sorted classes. The saved labels may show another order."""
+    # A list is taken to follow the sorted classes. The saved labels may show another order.
     highest = first_highest(values)[1]
     answers = [np.unique(labels.codes[highest == at]) for at in range(min(len(values), 100))]
     if all(len(found) == 1 for found in answers):

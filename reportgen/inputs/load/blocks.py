@@ -17,7 +17,7 @@ BLANK = "(blank)"  # the answer of a model that gave none, under --blank-is-wron
 
 @dataclass(frozen=True)
 class Matrix:
-    """This is one row of values for each class or label. `names` is None for a list whose classes are not named."""
+    """One row of values for each class or label. `names` is None for a list whose classes are not named."""
 
     names: tuple[str, ...] | None
     values: Array

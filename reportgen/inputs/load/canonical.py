@@ -1,4 +1,4 @@
-"""This module puts rows in an order that depends only on their content, and fingerprints the test set."""
+"""Puts rows in an order that depends only on their content, and fingerprints the test set."""
 
 import hashlib
 from collections.abc import Sequence
@@ -73,7 +73,7 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
 
 
 def _by_features(data: Predictions, keys: Array, order: Array) -> Array:
-    """Features and costs, too, only order the rows that are otherwise the same."""
+    # Features and costs, too, only order the rows that are otherwise the same.
     ordered = keys.take(order)
     same = ordered[1:] == ordered[:-1]
     tied = np.flatnonzero(np.append(same, False) | np.append(False, same))

@@ -1,4 +1,4 @@
-"""This module gives each class its place, where the classes have an order or look as if they might."""
+"""Gives each class its place, where the classes have an order or look as if they might."""
 
 import math
 from dataclasses import replace

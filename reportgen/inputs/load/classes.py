@@ -1,4 +1,4 @@
-"""This module settles the classes and the positive one. The truth decides them; a model's stray answer adds none."""
+"""Settles the classes and the positive one. The truth decides them; a model's stray answer adds none."""
 
 import difflib
 import re
@@ -28,7 +28,7 @@ _NO_LABEL = re.compile(
 
 @dataclass(frozen=True)
 class Spelling:
-    """Return which spellings are one label."""
+    """Which spellings are one label."""
 
     keep_case: bool
     apart: frozenset[str]  # labels that have probability columns of their own in more than one case
@@ -128,9 +128,13 @@ def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options
     elif options.positive is not None:
         raise InputError(
             f"{origin}: --positive needs two classes, but there are {len(names)}: {sample(names.values(), 10)}.{hint}"
-            + f" To judge {quoted(options.positive)} against all the others, add --against-rest;" * (not code)
+            + (
+                (f" To judge {quoted(options.positive)} against all the others, add --against-rest;")
+                if (not code)
+                else ""
+            )
             + f" {'T' if code else 't'}o judge every class, leave out --positive."
-            + " If one of them only marks rows that have no label yet, see --missing." * (not code)
+            + ((" If one of them only marks rows that have no label yet, see --missing.") if (not code) else "")
         )
     order = sorted(names, key=natural_key)
     at = None if positive is None else order.index(positive)
@@ -168,7 +172,7 @@ def _check_case(truth: Levels, models: Sequence[RawModel], spelling: Spelling, o
 def _class_keys(
     true_keys: set[str], predicted: list[Counter[str]], from_columns: Counter[str], spelling: Spelling, options: Options
 ) -> set[str]:
-    """The classes are those of the truth and, unless that is a yes-or-no question, those with a column of scores."""
+    # The classes are those of the truth and, unless that is a yes-or-no question, those with a column of scores.
     declared = {spelling.key(text) for text in options.classes}
     given = set() if options.positive is None else {spelling.key(options.positive)}
     if len(true_keys) == 2 and (given or cells.natural_positive(true_keys)) and not options.against_rest:
@@ -198,8 +202,10 @@ def _gap_code(counts: Counter[str], offered: set[str], spelling: Spelling) -> st
     for pair in (pair for pair in cells.NATURAL_PAIRS if set(pair) < keys.keys() and len(keys) == 3):
         codes += [key for key in keys if key not in pair and not cells.is_whole(key)]
     if len(numbers) == len(keys) > 2:
-        codes += [str(numbers[0])] * (numbers[0] < 0 <= numbers[1])
-        codes += [str(numbers[-1])] * (numbers[-1] > 2 * numbers[-2] + 2)
+        if numbers[0] < 0 <= numbers[1]:
+            codes.append(str(numbers[0]))
+        if numbers[-1] > 2 * numbers[-2] + 2:
+            codes.append(str(numbers[-1]))
     for key in (key for key in codes if key not in offered or key in ("-100", "-999")):
         rows = counted(counts[keys[key]], "row")
         return (
@@ -220,7 +226,7 @@ def _look_alikes(names: dict[str, str], true_keys: set[str], place: str) -> Iter
 
 
 def _joined(names: dict[str, str], true_keys: set[str], scored: Collection[str], place: str) -> Iterator[Doubt]:
-    """There may be too few classes such as a|b to show that the cells are sets."""
+    # There may be too few classes such as a|b to show that the cells are sets.
     parts = {key: [part.strip() for part in re.split(r"[|;,+]", key)] for key in sorted(true_keys)}
     joined = [names[key] for key, own in parts.items() if len(own) > 1 and set(own) <= true_keys]
     if joined and not scored:
@@ -241,7 +247,7 @@ def _slip(counts: Counter[str], offered: set[str], place: str) -> str:
 
 
 def _names(columns: list[Counter[str]], keys: set[str], spelling: Spelling, notices: list[str]) -> dict[str, str]:
-    """Each class takes its commonest spelling in the first column that has it, which is the truth."""
+    # Each class takes its commonest spelling in the first column that has it, which is the truth.
     names: dict[str, str] = {}
     seen: defaultdict[str, set[str]] = defaultdict(set)
     for at, counts in enumerate(columns):
@@ -263,7 +269,7 @@ def _names(columns: list[Counter[str]], keys: set[str], spelling: Spelling, noti
 
 
 def _add_positions(model: RawModel, width: int, names: dict[str, str], text_in_memory: bool) -> None:
-    """A list without names is read only where its order cannot be in doubt."""
+    # A list without names is read only where its order cannot be in doubt.
     positions = [str(at) for at in range(width)]
     # Past ten classes, a model fitted on numbers kept as text has them in another order: 1, 10, 11, 2.
     # Without a 0, the classes may as well be numbered from 1.

@@ -74,12 +74,12 @@ def _between(name: str, cuts: list[float], table: Table) -> Array:
 
 def _among_numbers(name: str, levels: Array, table: Table) -> Array:
     values = cells.parse_numbers(table.column(name), table.decimal_comma).values
-    kinds = [*(values == each for each in levels), ~np.isnan(values)]
+    kinds = [*(values == level for level in levels), ~np.isnan(values)]
     return np.select(kinds, range(len(kinds)), len(kinds)).astype(np.int8)
 
 
 def _texts(table: Table, name: str) -> tuple[list[str], Array]:
-    """These are the distinct cells, and each row's place among them. A date stands for its month."""
+    """Return the distinct cells, and each row's place among them. A date stands for its month."""
     column: Column = cells.flat(table.column(name))
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         column = pc.utf8_slice_codeunits(local_days(column).cast(pa.string()), 0, 7)

@@ -1,4 +1,4 @@
-"""This module turns a slice column into a few levels: categories, quantile bins of numbers, or periods of dates."""
+"""Turns a slice column into a few levels: categories, quantile bins of numbers, or periods of dates."""
 
 import itertools
 import re

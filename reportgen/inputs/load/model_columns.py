@@ -1,4 +1,4 @@
-"""This module reads the columns that hold the models' labels and scores."""
+"""Reads the columns that hold the models' labels and scores."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -23,7 +23,7 @@ from reportgen.stats.arrays import Array
 def read_models(
     plan: TablePlan, block: Block, truth: Levels | Matrix, options: Options, notes: Notes, several: bool
 ) -> Block:
-    """This adds the table's models to its shared columns. `several` says that there are other inputs with models."""
+    """Add the table's models to its shared columns. `several` says that there are other inputs with models."""
     table, source = plan.table, plan.source
     limits.check_count(table.origin, len(plan.models), limits.MODELS, "models", "Name the models with --score.")
     columns = sum(len(model.class_scores) or 1 for model in plan.models)
@@ -82,7 +82,7 @@ def _by_label(table: Table, found: ModelColumns, labels: Collection[str]) -> Mod
 
 
 def _renamed(labels: Collection[str], classes: Collection[str], options: Options, notes: Notes) -> list[str]:
-    """This applies --map, which passes over a model that already writes the classes as the truth does."""
+    """Apply --map, which passes over a model that already writes the classes as the truth does."""
     renames = {cells.label_key(old): (old, new) for old, new in pairs(options, "map")}
     own, true = ({cells.label_key(name) for name in names} if renames else set() for names in (labels, classes))
     targets = {cells.label_key(new) for _, new in renames.values()}
@@ -142,7 +142,7 @@ def _scores(
 
 
 def _check_range(table: Table, name: str, guessed: bool, scores: Array, notes: Notes) -> None:
-    """Probabilities with a stray value would pass for raw scores."""
+    # Probabilities with a stray value would pass for raw scores.
     if guessed and not cells.has_fractions(scores[:2000]) and not cells.has_fractions(scores):
         notes.notices.append(
             f"{table.origin}: {quoted(name)} holds only 0 and 1, and is read as a model's scores. If it holds labels,"

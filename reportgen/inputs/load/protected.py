@@ -1,4 +1,4 @@
-"""This module checks what the fairness options name, and crosses the protected columns."""
+"""Checks what the fairness options name, and crosses the protected columns."""
 
 import itertools
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""This module refuses a plan that lacks something: the truth, a model, or a column that a flag names."""
+"""Refuses a plan that lacks something: the truth, a model, or a column that a flag names."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""This module reads the columns that describe the rows: the truth, ids, weights, groups, folds and slices."""
+"""Reads the columns that describe the rows: the truth, ids, weights, groups, folds and slices."""
 
 from collections.abc import Collection
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""This module holds weights, groups and folds, and the rows that repeated cross-validation shows again."""
+"""Weights, groups and folds, and the rows that repeated cross-validation shows again."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -80,7 +80,7 @@ def one_group(options: Options) -> InputError:
 
 
 def fold_levels(values: pa.Array, options: Options) -> tuple[tuple[str, ...], Array]:
-    """These are the folds' names in order, and the place of each of the different `values` among them."""
+    """Return the folds' names in order, and the place of each of the different `values` among them."""
     limits.check_count(f"--fold {quoted(options.fold)}", len(values), limits.FOLDS, "folds", LEAVE_ONE_OUT)
     if len(found := values.to_pylist()) < 2:
         raise InputError(

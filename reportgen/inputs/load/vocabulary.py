@@ -1,4 +1,4 @@
-"""This module checks that a model calls the classes what the truth calls them, and finds the --map that would make it
+"""Checks that a model calls the classes what the truth calls them, and finds the --map that would make it
 so.
 """
 
@@ -29,11 +29,11 @@ def doubts(model: RawModel, truth: Levels, options: Options) -> Iterator[Doubt]:
 
 def _flags(renames: dict[str, str]) -> str:
     shown = [f"{old}={new}" for old, new in renames.items() if cells.label_key(old) != cells.label_key(new)]
-    return typed("map", *shown[:12]) + " and so on" * (len(shown) > 12)
+    return typed("map", *shown[:12]) + ((" and so on") if (len(shown) > 12) else "")
 
 
 def _stands_for(answers: Sequence[str], codes: Array, truth: Levels, wanted: Sequence[str]) -> dict[str, str]:
-    """For each of the wanted true classes, the answer that most of its rows get, if that is one of these."""
+    # For each of the wanted true classes, the answer that most of its rows get, if that is one of these.
     found = {}
     for name in wanted[:50]:
         given = Counter(codes[truth.codes == truth.names.index(name)].tolist())

@@ -1,4 +1,4 @@
-"""This module holds one frozen profile for each column, from a sample of its rows."""
+"""One frozen profile for each column, from a sample of its rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -53,7 +53,7 @@ class Profile:
 
     @cached_property
     def labels(self) -> Array:
-        """Return each cell as the key of a label; empty for a gap."""
+        """Each cell as the key of a label; empty for a gap."""
         if self.lists or pa.types.is_null(self.column.type):
             return np.full(len(self.column), "", object)
         encoded = self.column.cast(pa.float32()) if self.column.type == pa.float16() else self.column
@@ -101,5 +101,5 @@ class Profiles:
             pass
 
     def whole(self, name: str) -> Profile:
-        """This profiles every row, for what a sample cannot show."""
+        """Profile every row, for what a sample cannot show."""
         return self[name] if len(self.rows) == self.table.rows else profile(self.table.column(name), self.table)

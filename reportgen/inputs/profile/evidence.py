@@ -1,4 +1,4 @@
-"""This module relates a column's values to labels on the same rows: the evidence for or against a reading."""
+"""Relates a column's values to labels on the same rows: the evidence for or against a reading."""
 
 import math
 from collections import Counter

@@ -1,4 +1,4 @@
-"""This module says whether the levels of a column hold the same rows, as the models of a long table do."""
+"""Says whether the levels of a column hold the same rows, as the models of a long table do."""
 
 from collections.abc import Collection
 

@@ -58,7 +58,7 @@ def checked(clues: Clues, affix: str, members: Family) -> Family:
     """Return the members that hold the classes' scores, or none if the values rule that out."""
     output, bound = words.parse(affix).output, _bound(clues, members)
     profiles = [clues.columns[name] for name in bound.values()]
-    if bound and output not in words.SCORES and all(evidence.is_recoding(each, clues.truth) for each in profiles):
+    if bound and output not in words.SCORES and all(evidence.is_recoding(profile, clues.truth) for profile in profiles):
         return {}  # a one-hot truth
     if summing := _summing(clues, members, is_named=output is not None or not affix.strip()):
         return summing
@@ -67,12 +67,16 @@ def checked(clues: Clues, affix: str, members: Family) -> Family:
     if not bound or any(label.isdigit() or (affix.strip() and clues.columns[members[label]].share) for label in others):
         return {}
     is_named_class = output in words.SCORES and not all(map(str.isdigit, bound))
-    if not any(is_named_class or each.fractions or (each.share and output in words.SCORES) for each in profiles):
+    if not any(
+        is_named_class or profile.fractions or (profile.share and output in words.SCORES) for profile in profiles
+    ):
         return {}
     if len(bound) < max(len(clues.classes), 2):
-        is_bare = not affix.strip() and not any(map(str.isdigit, bound)) and all(each.probability for each in profiles)
+        is_bare = (
+            not affix.strip() and not any(map(str.isdigit, bound)) and all(profile.probability for profile in profiles)
+        )
         return bound if output or is_bare else {}
-    if len(bound) == 2 and all(map(str.isdigit, bound)) and all(each.share for each in profiles):
+    if len(bound) == 2 and all(map(str.isdigit, bound)) and all(profile.share for profile in profiles):
         if output is None:
             return {}
         cure = "They do not add up to 1, as two classes would. Name each model's column with --score."

@@ -43,6 +43,6 @@ def _gives_errors_away(clues: Clues, models: Sequence[ModelColumns], name: str) 
     sides = [clues.truth == label for label in clues.classes] if column.numeric and len(clues.classes) == 2 else []
     scores = (clues.columns[own] for model in models[:10] if sides and (own := positive_score(clues, model)))
     return any(
-        all(evidence.follows(replace(each, values=each.values[rows]), column.values[rows]) for rows in sides)
-        for each in scores
+        all(evidence.follows(replace(score, values=score.values[rows]), column.values[rows]) for rows in sides)
+        for score in scores
     )

@@ -1,4 +1,4 @@
-"""This module holds recognisers of families of columns with one for each label: a truth of 0 and 1, or a multilabel
+"""Recognisers of families of columns with one for each label: a truth of 0 and 1, or a multilabel
 model.
 """
 
@@ -29,7 +29,7 @@ def _key(label: str) -> str:
 
 
 def families(headers: Iterable[str], labels: Collection[str]) -> dict[str, Family]:
-    """These are the headers that hold a label, by what stands around it."""
+    """Return the headers that hold a label, by what stands around it."""
     by_key, found = {_key(label): label for label in labels}, defaultdict[str, Family](dict)
     for header in headers:
         cuts = [at.start() for at in re.finditer(r"[\W_]", header)]
@@ -88,7 +88,7 @@ def _without_affixes(headers: Sequence[str]) -> Family:
 
 
 def _answered(clues: Clues, labels: Collection[str], taken: Collection[str]) -> int:
-    """This is how many of the labels some model has a column for, or gives as its answer."""
+    """Return how many of the labels some model has a column for, or gives as its answer."""
     keys, free = set(map(cells.label_key, labels)), [name for name in clues.free if name not in taken]
     given = [len(keys & set(clues.answers(name))) for name in named_answers(clues)[:20]]
     return max([0, *given, *map(len, families(free, labels).values())])

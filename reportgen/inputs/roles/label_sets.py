@@ -1,4 +1,4 @@
-"""This module recognises cells that each hold a set of labels, and spreads them over a column for each label."""
+"""Recognises cells that each hold a set of labels, and spreads them over a column for each label."""
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
@@ -17,7 +17,7 @@ _CLOSING = {"[": "]", "{": "}", "(": ")", "c": ")"}
 
 
 def _distinct(column: Column) -> tuple[list[Any], Array]:
-    """These are the different cells, and which of them each row has."""
+    """Return the different cells, and which of them each row has."""
     column = cells.flat(column)
     if pa.types.is_nested(column.type):
         seen: dict[str, tuple[int, Any]] = {}
@@ -36,7 +36,7 @@ def _items(cell: Any, separator: str) -> list[str]:
 
 
 def _is_list(cell: Any) -> bool:
-    """A range such as (0, 10] is none."""
+    # A range such as (0, 10] is none.
     if not isinstance(cell, str):
         return cell is None or isinstance(cell, list)
     text = cell.strip()
@@ -60,7 +60,7 @@ def separator_in(column: Column, is_named: Callable[[str], bool]) -> str | None:
 
 
 def _are_sets(sets: Collection[frozenset[str]], separator: str, is_named: Callable[[str], bool]) -> bool:
-    """Labels occur in changing company. The words of a class, and the steps of a hierarchy, do not."""
+    # Labels occur in changing company. The words of a class, and the steps of a hierarchy, do not.
     mixed = [own for own in sets if len(own) > 1]
     items = frozenset[str]().union(*mixed)
     if all(map(is_named, items)):
@@ -95,7 +95,7 @@ class SetReading(NamedTuple):
     labels: list[str]
 
     def of(self, cell: Any) -> list[str] | None:
-        """This raises ValueError where the cell is written in another way."""
+        """Raise ValueError where the cell is written in another way."""
         items = None if cell is None else _items(cell, self.separator)
         if not items or self.way == "names":
             return None if self.way == "marks" else items
@@ -110,7 +110,7 @@ def read_sets(column: Column, separator: str, by_position: Sequence[str]) -> Set
     lists = [_items(cell, separator) for cell in _distinct(column)[0] if cell is not None]
     keys = [list(map(cells.label_key, each)) for each in lists if each]
     width, every = len(keys[0]) if keys else 0, {key for each in keys for key in each}
-    if separator == LIST and width > 1 and every <= {"0", "1"} and all(len(each) == width for each in keys):
+    if separator == LIST and width > 1 and every <= {"0", "1"} and all(len(key) == width for key in keys):
         return SetReading(
             separator, "marks", list(by_position if len(by_position) == width else map(str, range(width)))
         )

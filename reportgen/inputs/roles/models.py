@@ -26,7 +26,7 @@ def models_of(clues: Clues, one_model: bool, answer: str | None = None) -> Found
     if options.prediction:
         name = table.require(options.prediction[0], "--prediction")
         labels = Output(ModelColumns(prediction=name), "prediction", Basis.FLAG, words.parse(name).rest)
-        chosen = _with_partner(clues, labels, [each for each in outputs if name not in each.names])
+        chosen = _with_partner(clues, labels, [output for output in outputs if name not in output.names])
         return _found(clues, [chosen], None if one_model or not labels.subject else name)
     if answer:
         outputs.append(single(clues, answer, "prediction", Basis.WEAK_NAME))
@@ -42,8 +42,8 @@ def _key(output: Output) -> tuple[str, ...]:
 
 def _plain_labels(clues: Clues, outputs: Sequence[Output]) -> list[Output]:
     """Return the labels in a column such as `label` or `forest`, where no other column has that model's."""
-    scored = {_key(each) for each in outputs} | {()}
-    scored -= {_key(each) for each in outputs if each.columns.prediction}
+    scored = {_key(output) for output in outputs} | {()}
+    scored -= {_key(output) for output in outputs if output.columns.prediction}
     found = []
     for name in clues.free:
         header = words.parse(name)
@@ -70,7 +70,7 @@ def _groups(clues: Clues, outputs: Sequence[Output]) -> list[list[Output]]:
 
 
 def _has_both(outputs: Sequence[Output]) -> bool:
-    return len({bool(each.columns.prediction) for each in outputs}) == 2
+    return len({bool(output.columns.prediction) for output in outputs}) == 2
 
 
 def _is_a_feature(clues: Clues, output: Output) -> bool:
@@ -87,15 +87,15 @@ def _is_plausible(clues: Clues, group: Sequence[Output]) -> bool:
 
 def _best_of(clues: Clues, outputs: Sequence[Output]) -> list[Output]:
     """Return one model's labels and then its scores. Two equal claims that differ leave the role open."""
-    labels = [each for each in outputs if each.columns.prediction]
-    labels = [each for each in labels if each.basis > Basis.NAME or clues.holds_classes(each.names[0])] or labels
-    scores = [each for each in outputs if not each.columns.prediction]
+    labels = [output for output in outputs if output.columns.prediction]
+    labels = [label for label in labels if label.basis > Basis.NAME or clues.holds_classes(label.names[0])] or labels
+    scores = [output for output in outputs if not output.columns.prediction]
     chosen = []
     for claims, role, flag in ((labels, "the predicted labels", "--prediction"), (scores, "the scores", "--score")):
         if not claims:
             continue
         best = min(claims, key=lambda each: strength(clues, each))
-        equal = [each.names[0] for each in claims if strength(clues, each) == strength(clues, best)]
+        equal = [claim.names[0] for claim in claims if strength(clues, claim) == strength(clues, best)]
         if len({tuple(clues.columns[name].labels) for name in equal}) > 1 and not strength(clues, best)[0]:
             raise question(clues.columns.table.origin, role, equal, f"Name it with {flag}, once for each model.")
         chosen.append(best)

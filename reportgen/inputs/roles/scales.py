@@ -1,4 +1,4 @@
-"""This module recognises probabilities that were saved as percentages, as logarithms or as logits."""
+"""Recognises probabilities that were saved as percentages, as logarithms or as logits."""
 
 import numpy as np
 
@@ -62,7 +62,7 @@ def add_up(values: Array) -> bool:
 
 
 def _of_one_score(clues: Clues, name: str) -> Scale | None:
-    """The header must say so, or else the values must be about right as probabilities."""
+    # The header must say so, or else the values must be about right as probabilities.
     column, whole = clues.columns[name], clues.columns.whole(name).finite
     if not len(whole) or len(np.unique(column.finite[(column.finite < 0) | (column.finite > 1)])) < 3:
         return None  # a few strays are codes for a gap

@@ -1,4 +1,4 @@
-"""This module shapes the truth: sets of labels become a column for each label, and one-hot columns become one."""
+"""Shapes the truth: sets of labels become a column for each label, and one-hot columns become one."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -45,7 +45,7 @@ def _with_truth(draft: Draft, truth: str | dict[str, str], basis: Basis) -> Draf
 
 
 def _with_marks(draft: Draft, of_models: Sequence[Clues]) -> Draft:
-    """One of several labels may happen to be called y, or class."""
+    # One of several labels may happen to be called y, or class.
     plan, clues = draft
     if any(plan.bases[name] > Basis.WEAK_NAME for name in plan.truth_columns):
         return draft
@@ -83,7 +83,7 @@ def _with_sets(drafts: list[Draft], of_models: Sequence[Clues], options: Options
 
 
 def _check_empty_rows(plan: TablePlan, clues: Clues) -> None:
-    """Without an id or a number in every row, a row that has no labels looks like one that is not there."""
+    # Without an id or a number in every row, a row that has no labels looks like one that is not there.
     table = plan.table
     if table.empty_rows and "id" not in plan.roles and not any(clues.columns[name].fractions for name in table.names):
         raise InputError(
@@ -93,7 +93,7 @@ def _check_empty_rows(plan: TablePlan, clues: Clues) -> None:
 
 
 def _offered(clues: Clues, labels: Sequence[str]) -> Iterator[str]:
-    """A model may have a label that no row has."""
+    # A model may have a label that no row has.
     yield from (*clues.after(layouts.MULTILABEL_SCORE), *clues.after(layouts.MULTILABEL_PREDICTION))
     table, numbered = clues.columns.table, all(map(cells.is_whole, labels))
     given = filter(None, map(table.find, (*clues.options.prediction, *clues.options.score)))
@@ -105,7 +105,7 @@ def _offered(clues: Clues, labels: Sequence[str]) -> Iterator[str]:
 
 
 def _as_classes(draft: Draft, of_models: Sequence[Clues]) -> Draft:
-    """Columns of which exactly one is 1 in each row are classes."""
+    # Columns of which exactly one is 1 in each row are classes.
     plan, clues = draft
     truth, table = plan.truth, plan.table
     if not isinstance(truth, dict) or len(truth) < 2 or not of_models:
@@ -169,10 +169,12 @@ def on_shared_labels(plans: list[TablePlan], options: Options) -> tuple[list[Tab
             plan,
             truth=kept(plan.truth) if isinstance(plan.truth, dict) else plan.truth,
             models=tuple(
-                replace(each, class_scores=kept(each.class_scores), label_predictions=kept(each.label_predictions))
-                for each in plan.models
+                replace(model, class_scores=kept(model.class_scores), label_predictions=kept(model.label_predictions))
+                for model in plan.models
             ),
         )
         for plan in plans
     ]
-    return narrowed, [doubt] * (set(map(cells.label_key, shared)) != set(map(cells.label_key, options.classes)))
+    return narrowed, (
+        ([doubt]) if (set(map(cells.label_key, shared)) != set(map(cells.label_key, options.classes))) else []
+    )

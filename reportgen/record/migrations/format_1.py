@@ -75,7 +75,7 @@ def _advised(model: Content, advised: Content) -> Content:
 
 
 def _noted_as_given(record: Content) -> list[Content]:
-    """The gate of 0.3 judged a model at its labels as given, whatever page one advised."""
+    # The gate of 0.3 judged a model at its labels as given, whatever page one advised.
     tuned = [model["name"] for model in record["models"] if model.get("as_given")]
 
     def noted(rule: Content) -> Content:
@@ -140,7 +140,7 @@ def _reranked(record: Content, models: list[Content], metric: str) -> Content:
 
 
 def _was_ranked_at_another_threshold(record: Content, model: Content, standing: Content) -> bool:
-    """A replaced champion was ranked at its best threshold. The counts there follow from its rates, without runs."""
+    # A replaced champion was ranked at its best threshold. The counts there follow from its rates, without runs.
     is_other = standing["threshold"] != model["decision"]["printed_threshold"]
     return is_other and record["task"] == "binary" and not record["runs"]
 

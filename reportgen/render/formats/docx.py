@@ -39,12 +39,17 @@ def render(documents: Documents) -> bytes:
         else:
             frame = frames.ours(documents.page.options.page_size, f"{title} · report {record.id}")
         first, *others = documents.sections
-        calls = {each.name: each.call for own in documents.sections for each in own.blocks if isinstance(each, Figure)}
+        calls = {
+            block.name: block.call for own in documents.sections for block in own.blocks if isinstance(block, Figure)
+        }
         with charts.figures(calls, documents.page) as figures:
-            body = [*_top(frame, documents), *(made for each in first.blocks for made in _block(frame, each, figures))]
+            body = [
+                *_top(frame, documents),
+                *(made for block in first.blocks for made in _block(frame, block, figures)),
+            ]
             for at, section in enumerate(sorted(others, key=lambda each: (each.in_appendix, not each.number))):
                 body.append(_section_heading(frame, section, starts_page=not at))
-                body += [made for each in section.blocks for made in _block(frame, each, figures)]
+                body += [made for block in section.blocks for made in _block(frame, block, figures)]
         frame.document.element.body[:0] = body
         return _saved(frame.document, title, record.id, datetime.fromisoformat(record.provenance.time))
 
@@ -54,17 +59,19 @@ def _top(frame: Frame, documents: Documents) -> Iterator[Element]:
         yield frame.paragraph("Report Note", [pictures.logo(frame, logo)], w("jc", val="right"))
     yield frame.paragraph("Title", frame.bookmarked("summary", [run(documents.variables["title"])]))
     # A company's footer takes the place of ours, which is what names the report.
-    context = documents.variables["context"] + f" · report {documents.record.id}" * bool(documents.word_template)
+    context = documents.variables["context"] + (
+        (f" · report {documents.record.id}") if (documents.word_template) else ""
+    )
     yield frame.paragraph("Subtitle", [run(printable(context))], w("pBdr", border("bottom", INK, 4, 5)))
 
 
 def _unnumbered() -> Element:
-    """The text refers to sections by our numbers, so a template must not add its own."""
+    # The text refers to sections by our numbers, so a template must not add its own.
     return w("numPr", w("ilvl", val=0), w("numId", val=0))
 
 
 def _section_heading(frame: Frame, section: Section, starts_page: bool) -> Element:
-    text = f"{'Appendix ' * section.in_appendix}{section.number}\u2002" * bool(section.number) + section.title
+    text = ((f"{'Appendix ' * section.in_appendix}{section.number}\u2002") if (section.number) else "") + section.title
     content = frame.bookmarked(section.name, [run(text)])
     return frame.paragraph("Heading 1", content, w("pageBreakBefore") if starts_page else None, _unnumbered())
 
@@ -111,7 +118,7 @@ def _gap(frame: Frame) -> Element:
 
 
 def _caption(frame: Frame, block: Table | Figure) -> Element:
-    """The number is a field, so Word can list the tables and figures, and refer to them."""
+    # The number is a field, so Word can list the tables and figures, and refer to them.
     kind, number = block.label.split()
     label = frame.bookmarked(
         f"{block.kind}-{block.name}", [run(f"{kind}\u00a0"), field(f"SEQ {kind} \\* ARABIC", number)]

@@ -1,4 +1,4 @@
-"""This module writes one self-contained page, which the PDF is also laid out from."""
+"""Writes one self-contained page, which the PDF is also laid out from."""
 
 import base64
 import hashlib
@@ -26,7 +26,7 @@ def render(documents: Documents) -> bytes:
 
 
 def stamp() -> str:
-    """This names what lays a record out. Two documents with one stamp and one record have the same bytes."""
+    """Name what lays a record out. Two documents with one stamp and one record have the same bytes."""
     return f"reportgen layout {VERSION}, matplotlib {metadata.version('matplotlib')}"
 
 
@@ -37,7 +37,7 @@ def markup(documents: Documents, kind: str, stamp: str, escapes: dict[int, str])
     return env.get_template("report.html").render(
         documents.variables,
         **frame(env, kind, f"@page {{ size: {page.options.page_size} }}\n{documents.record.document.stylesheet or ''}"),
-        sections={each.name: each for each in documents.sections},
+        sections={section.name: section for section in documents.sections},
         rows_of=lambda table: documents.tables[table.name].for_readers,
         image=lambda call: documents.drawings.image(Drawing(call, tuple(escapes.items()))),
         stamp=f"{stamp}; {documents.level}",

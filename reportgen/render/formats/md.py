@@ -1,4 +1,4 @@
-"""This module writes page one, for a pull request."""
+"""Writes page one, for a pull request."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,8 @@ def _blocks(documents: Documents) -> Iterator[Block]:
         yield from _changes(documents) if isinstance(block, Paragraph) and block.role == "lead" else ()
     appendix = documents.laid_out({"findings": "standard"})
     for block in (block for section in appendix for block in section.blocks[section.openers :]):
-        yield from [Heading("Findings to act on")] * isinstance(block, Items)
+        if isinstance(block, Items):
+            yield Heading("Findings to act on")
         yield block
 
 
@@ -37,15 +38,15 @@ def _changes(documents: Documents) -> Iterator[Block]:
     page, previous = documents.page, documents.record.previous
     if previous:
         own = [
-            each
-            for each in previous.changes
-            if each.model == page.subject.name and each.metric in page.headline and each.change is not None
+            change
+            for change in previous.changes
+            if change.model == page.subject.name and change.metric in page.headline and change.change is not None
         ]
         figures = ", ".join(f"{page.title(each.metric)} {page.figure(each.metric, each.change, True)}" for each in own)
         yield Paragraph(
             [
                 Span("What changed.", "strong"),
                 f" {documents.record.conclusions['changes'].sentence}",
-                f" For {page.subject.name}: {figures}." * bool(own),
+                ((f" For {page.subject.name}: {figures}.") if (own) else ""),
             ]
         )

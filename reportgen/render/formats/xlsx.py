@@ -1,4 +1,4 @@
-"""This module writes a workbook with a sheet for each table."""
+"""Writes a workbook with a sheet for each table."""
 
 import io
 from datetime import datetime

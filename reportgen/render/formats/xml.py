@@ -17,7 +17,7 @@ class _Case(NamedTuple):
 
 
 def _of_rule(rule: Requirement) -> _Case:
-    """The name stays the same whichever model is the candidate, so that a service can follow the rule."""
+    # The name stays the same whichever model is the candidate, so that a service can follow the rule.
     found = "no value" if rule.value is None else number(rule.value, 0 if rule.is_on_findings else 4).replace("−", "-")
     text = f"{'The review' if rule.is_on_findings else rule.model} has {found}"
     if rule.note:
@@ -26,7 +26,7 @@ def _of_rule(rule: Requirement) -> _Case:
 
 
 def _of_finding(finding: Finding) -> _Case:
-    """An open finding is skipped, because only a rule may fail a build."""
+    # An open finding is skipped, because only a rule may fail a build.
     key, answer = finding.key or finding.code, finding.disposition
     if answer:
         return _Case(key, f"{finding.message} {answer.status.capitalize()} by {answer.by}: {answer.note}", None)
@@ -41,7 +41,7 @@ def _counts(cases: list[_Case]) -> dict[str, str]:
 def render(documents: Documents) -> bytes:
     record, page, title = documents.record, documents.page, printable(documents.page.options.title)
     suites = {title: list(map(_of_rule, record.requirements))}
-    if findings := [each for each in record.findings if each.disposition or each in page.open_findings]:
+    if findings := [finding for finding in record.findings if finding.disposition or finding in page.open_findings]:
         suites[f"{title}.findings"] = list(map(_of_finding, findings))
     totals = _counts([each for cases in suites.values() for each in cases])
     del totals["skipped"]  # the schema allows it on a suite alone

@@ -1,1 +1,1 @@
-"""This package holds the parts of a Word file: its frame and styles, its text, its tables and its pictures."""
+"""The parts of a Word file: its frame and styles, its text, its tables and its pictures."""

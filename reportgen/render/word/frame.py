@@ -1,4 +1,4 @@
-"""This module holds the empty document that a report is written into: a company's template, or ours."""
+"""The empty document that a report is written into: a company's template, or ours."""
 
 import io
 import zipfile
@@ -60,7 +60,7 @@ class Frame:
 
     @property
     def width(self) -> float:
-        """This is the width of the text, in points."""
+        """The width of the text, in points."""
         page = self.document.sections[-1]
         return float((page.page_width - page.left_margin - page.right_margin - (page.gutter or 0)) / Pt(1))
 
@@ -136,7 +136,7 @@ def from_template(path: Path) -> Frame:
 
 
 def _emptied(document: Any) -> Frame:
-    """The last section stays, with the headers and footers that it takes over from earlier ones."""
+    # The last section stays, with the headers and footers that it takes over from earlier ones.
     part, body = document.part, document.element.body
     last = body.get_or_add_sectPr()
     for reference in reversed(body.xpath(".//w:headerReference | .//w:footerReference")):

@@ -1,4 +1,4 @@
-"""This module holds native tables, with the column widths that their text needs, and a header row that repeats on every
+"""Native tables, with the column widths that their text needs, and a header row that repeats on every
 page.
 """
 
@@ -31,11 +31,14 @@ def _ems(text: str) -> float:
 
 
 def _needs(column: Column, stacked: bool) -> tuple[float, float]:
-    """In ems, this is the least width that breaks no word or number, and the width that breaks no line."""
+    # In ems, this is the least width that breaks no word or number, and the width that breaks no line.
     least = [min(_ems(word), 9) for word in column.title.split()]
     whole = [0.6 * _ems(column.title)]
     for cell in column.cells:
-        text, small = _ems("● " * bool(cell.dot) + cell.text), _SMALL * _ems(f" {cell.small}") * bool(cell.small)
+        text, small = (
+            _ems((("● ") if (cell.dot) else "") + cell.text),
+            _SMALL * _ems(f" {cell.small}") * bool(cell.small),
+        )
         if cell.drawn:
             least.append(_SCALE + (text + 0.4) * (cell.drawn.point is None))
             continue
@@ -47,9 +50,9 @@ def _needs(column: Column, stacked: bool) -> tuple[float, float]:
 
 
 def _fit(table: Table, room: float) -> tuple[list[float], float]:
-    """The text gets smaller only where the columns could not hold their words otherwise."""
+    # The text gets smaller only where the columns could not hold their words otherwise.
     styles = set(table.style.split())
-    least, whole = zip(*(_needs(each, bool(styles & _STACKED)) for each in table.columns), strict=True)
+    least, whole = zip(*(_needs(column, bool(styles & _STACKED)) for column in table.columns), strict=True)
     free = max(room - 2 * _PADDING * len(least), 1)
     points = max(5.0, min(_POINTS - ("dense" in styles), int(2 * free / sum(least)) / 2))
     # Short columns get all that they want first, so that only the long texts wrap.
@@ -85,7 +88,8 @@ def _cell(width: float, borders: list[Element], fill: str, place: str, *paragrap
 def _content(frame: Frame, cell: Cell, points: float, stacked: bool, bold: bool, grey: bool) -> Iterator[Element]:
     if cell.drawn:
         yield pictures.drawn(frame, cell.drawn, points * _SCALE, cell.text)
-        yield from [run(f" {cell.text}", look(points=points))] * (cell.drawn.point is None)
+        if cell.drawn.point is None:
+            yield run(f" {cell.text}", look(points=points))
         return
     if cell.dot:
         yield run("●\u00a0", look(colour=ROLES[cell.dot], points=_SMALL * points))
@@ -110,10 +114,11 @@ def table(frame: Frame, block: Table) -> Element:
             grey = is_header or at >= len(body) - block.footers
             stacked = bool(styles & _STACKED) and (not column.is_text or "stacked" not in styles)
             content = _content(frame, cell, points * (0.9 if is_header else 1), stacked, is_count and not grey, grey)
-            lines = [border("left", RULE)] * bool(is_count or ("signoff" in styles and made))
-            lines += [border("bottom", INK if is_header else RULE)] * (is_header or "bars" not in styles)
+            lines = ([border("left", RULE)]) if (is_count or ("signoff" in styles and made)) else []
+            if is_header or "bars" not in styles:
+                lines.append(border("bottom", INK if is_header else RULE))
             fill = next((_FILLS[each] for each in _FILLS if each in cell.tone.split()), "")
-            fill = fill or "#eaf1f8" * bool(block.marked and not is_header and block.marked[at])
+            fill = fill or (("#eaf1f8") if (block.marked and not is_header and block.marked[at]) else "")
             text = frame.paragraph("Report Table", content, w("keepNext") if stays else None, w("jc", val=side))
             made.append(_cell(width, lines, fill, "bottom" if is_header else "center" if is_count else "top", text))
         tall = w("trHeight", val=480) if "signoff" in styles and not is_header else None

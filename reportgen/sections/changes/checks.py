@@ -19,10 +19,10 @@ _LOOKS = 3  # every build asks again, so each takes only a share of the risk
 
 def slow_decline(review: Review) -> Iterator[Observation]:
     found = {
-        (each.name, metric): own
-        for each in review.ranked
+        (model.name, metric): own
+        for model in review.ranked
         for metric in _FOLLOWED
-        if (own := _slide(review, each, metric))
+        if (own := _slide(review, model, metric))
     }
     for each in review.ranked:
         for metric in (metric for metric in _FOLLOWED if (each.name, metric) in found):

@@ -42,9 +42,9 @@ def opener(page: Page) -> str | None:
     if others := [_CHANGES[what] for what in previous.changed if what in _CHANGES]:
         sentences.append(f"{capital(listed(others))} changed.")
     for metric in ("f1", "roc_auc"):
-        if fell := [each.model for each in previous.changes if each.metric == metric and (each.high or 0) < 0]:
+        if fell := [change.model for change in previous.changes if change.metric == metric and (change.high or 0) < 0]:
             sentences.append(f"{listed(fell, 4)} clearly fell on {page.title(metric)}.")
-    if untuned := list(dict.fromkeys(each.model for each in previous.changes if each.as_given)):
+    if untuned := list(dict.fromkeys(change.model for change in previous.changes if change.as_given)):
         sentences.append(
             f"Only one of the two reports tuned {listed(untuned, 3)}, so the changes are from before tuning."
         )
@@ -100,12 +100,13 @@ def blocks(page: Page) -> Iterator[Block]:
             " the two test sets as independent, so on the same rows they are too wide."
         )
         yield Table("changes", caption, [lines.text("Model", partial(name_of, page)), *map(column, metrics)])
-    notes = [f"The choice then was {previous.leader}."] * bool(previous.leader)
-    notes += [f"New: {listed(previous.added, 10)}."] * bool(previous.added)
-    notes += [f"No longer compared: {listed(previous.removed, 10)}."] * bool(previous.removed)
-    notes += ["If a model was only renamed, pass it as NAME=PATH with its earlier name."] * bool(
-        previous.added and previous.removed
-    )
+    notes = ([f"The choice then was {previous.leader}."]) if (previous.leader) else []
+    if previous.added:
+        notes.append(f"New: {listed(previous.added, 10)}.")
+    if previous.removed:
+        notes.append(f"No longer compared: {listed(previous.removed, 10)}.")
+    if previous.added and previous.removed:
+        notes.append("If a model was only renamed, pass it as NAME=PATH with its earlier name.")
     for each in page.featured if history else ():
         if (before := history[-1].thresholds.get(each.name)) not in (None, each.threshold):
             notes.append(f"The threshold of {each.name} moved from {before:.4g} to {threshold_of(page, each).text}.")

@@ -33,7 +33,7 @@ def constant_model(review: Review) -> Iterator[Observation]:
 
 
 def invalid_answers(review: Review) -> Iterator[Observation]:
-    for each in (each for each in review.ranked if each.invalid):
+    for each in (model for model in review.ranked if model.invalid):
         rows, rate = sum(each.invalid.values()), each.measures["invalid_rate"].value
         examples = listed((quoted(shortened(text, 40)) for text in each.invalid), 4)
         yield Observation(
@@ -57,7 +57,7 @@ def _cure(found: Recoverable | None) -> str:
 
 
 def order_ignored(review: Review) -> Iterator[Observation]:
-    names, candidate = [each.name for each in review.ranked if each.has_labels], review.subject.name
+    names, candidate = [model.name for model in review.ranked if model.has_labels], review.subject.name
     if review.options.ordinal or not review.facts.has_steps or len(names) < 2 or candidate not in names:
         return
     kappas, comparison = review.engine.quadratic_kappas(names)

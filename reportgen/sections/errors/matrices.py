@@ -1,14 +1,19 @@
-"""These are the confusion matrices, as tables."""
+"""The confusion matrices, as tables."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from reportgen._util.wording import amount, percent, quoted, shortened
 from reportgen.document import cells
 from reportgen.document.blocks import Block, Cell, Column, Detail, Figure, Lines, Table
 from reportgen.sections.errors.record import MOST_IN_A_TABLE
 from reportgen.sections.page import Page, has_labels
-from reportgen.sections.record import ModelResult
 from reportgen.sections.tables import in_thousand, model_column, size_heading, standard_if
+
+if TYPE_CHECKING:
+    from reportgen.sections.record import ModelResult
 
 _CELLS = {"tp": "caught", "fp": "false alarms (Type I)", "fn": "missed (Type II)", "tn": "rightly passed"}
 
@@ -32,7 +37,7 @@ def matrices(page: Page) -> Iterator[Block]:
                     (in_thousand if restated else amount)(counts[cell]),
                     counts[cell],
                     _CELLS[cell],
-                    tone=f"right {role}" * cell.startswith("t"),
+                    tone=((f"right {role}") if (cell.startswith("t")) else ""),
                 )
                 for cell in pair
             ]
@@ -75,7 +80,7 @@ def counts_of_all(page: Page, models: list[ModelResult]) -> Table:
         "False alarms (Type I)": (1 - yes, yes),
         "Cleared": (1 - yes, 1 - yes),
     }
-    if any(len((each.confusion or [[]])[0]) > 2 for each in models):
+    if any(len((model.confusion or [[]])[0]) > 2 for model in models):
         places |= {"No class, positive": (yes, 2), "No class, negative": (1 - yes, 2)}
 
     def column(title: str) -> Column:

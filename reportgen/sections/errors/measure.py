@@ -30,7 +30,7 @@ def measure(review: Review) -> Measured:
     shared, own = together(
         lambda: _shared_errors(review), lambda: for_each(partial(_confusions, review), review.ranked)
     )
-    return Measured({"errors": shared}, dict(zip((each.name for each in review.ranked), own, strict=True)))
+    return Measured({"errors": shared}, dict(zip((model.name for model in review.ranked), own, strict=True)))
 
 
 def _confusions(review: Review, model: ModelSummary) -> Keys:
@@ -67,7 +67,7 @@ def recoverable(review: Review, model: ModelSummary) -> Recoverable | None:
 
 
 def _side_by_side(matrix: Array) -> list[int]:
-    """This joins the two most confused groups of classes, by their most confused ends, until one is left."""
+    """Join the two most confused groups of classes, by their most confused ends, until one is left."""
     shares = np.nan_to_num(ratio(matrix, matrix.sum(1, keepdims=True)))
     likeness = shares + shares.T
     groups, between = [[at] for at in range(len(matrix))], likeness.copy()
@@ -83,7 +83,7 @@ def _side_by_side(matrix: Array) -> list[int]:
 
 
 def _shared_errors(review: Review) -> Errors | None:
-    names = [each.name for each in review.ranked if each.has_labels]
+    names = [model.name for model in review.ranked if model.has_labels]
     if not names:
         return None
     counts = review.engine.error_counts(names, _OVERLAP_MODELS)

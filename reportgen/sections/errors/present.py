@@ -56,7 +56,8 @@ def _own_errors(page: Page, model: ModelResult) -> str:
         alarms = f"{amount(counts['fp'])} false {'alarm' if counts['fp'] == 1 else 'alarms'}"
         return (
             f"For the class {quoted(positive)}, {model.name} misses {amount(counts['fn'])} of"
-            f" {amount(counts['fn'] + counts['tp'])} and raises {alarms}{' (by weight)' if page.options.weight else ''}."
+            f" {amount(counts['fn'] + counts['tp'])} and raises {alarms}"
+            f"{' (by weight)' if page.options.weight else ''}."
         )
     if page.record.task == "multilabel":
         text = f"{model.name} gets {percent(model.metrics['hamming_loss'].value)} of the single labels wrong."
@@ -98,7 +99,7 @@ def blocks(page: Page) -> Iterator[Block]:
 
 def _classes(page: Page, focus: ModelResult, labelled: list[ModelResult]) -> Iterator[Block]:
     lines = Lines(listed_classes(focus, LISTED_CLASSES if len(page.record.classes) <= MOST_IN_A_TABLE else 8))
-    metrics = ["precision", "recall", "f1"] + ["roc_auc"] * (focus.output != "labels")
+    metrics = ["precision", "recall", "f1"] + ((["roc_auc"]) if (focus.output != "labels") else [])
 
     def count(title: str, cell: str) -> Column:
         return lines.column(title, lambda each: cells.count((each[1].counts or {})[cell]))
@@ -118,8 +119,11 @@ def _classes(page: Page, focus: ModelResult, labelled: list[ModelResult]) -> Ite
         count("False alarms (Type I)", "fp"),
         count("Missed (Type II)", "fn"),
         *map(rate, metrics),
-        *[lines.text("Most often taken for", lambda each: taken_for(focus, each[0]))]
-        * (page.record.task == "multiclass" and len(page.record.classes) > MOST_IN_A_TABLE),
+        *(
+            ([lines.text("Most often taken for", lambda each: taken_for(focus, each[0]))])
+            if (page.record.task == "multiclass" and len(page.record.classes) > MOST_IN_A_TABLE)
+            else []
+        ),
     ]
     caption = (
         f"{which_classes(page, focus, len(lines.items))}, against the"

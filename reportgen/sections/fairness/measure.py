@@ -35,8 +35,10 @@ class Gap:
 
 
 def by_column(review: Review) -> dict[str, list[Outcomes]]:
-    partitions = [each for each in review.facts.partitions if each.kind == "protected"]
-    return dict(zip((each.column for each in partitions), for_each(review.engine.outcomes, partitions), strict=True))
+    partitions = [partition for partition in review.facts.partitions if partition.kind == "protected"]
+    return dict(
+        zip((partition.column for partition in partitions), for_each(review.engine.outcomes, partitions), strict=True)
+    )
 
 
 def gaps(review: Review) -> list[Gap]:
@@ -61,7 +63,7 @@ def gaps(review: Review) -> list[Gap]:
 
 
 def _is_judged(rate: Measure) -> bool:
-    """A rate needs enough independent rows in its own denominator."""
+    # A rate needs enough independent rows in its own denominator.
     return rate.interval is not None and rate.step * FEW_EVENTS <= 1 + 1e-9
 
 

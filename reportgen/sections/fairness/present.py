@@ -45,8 +45,9 @@ def opener(page: Page) -> str | None:
     worst = min((gap for gap in gaps if gap.difference.value is not None), key=_evenness, default=None)
     record = page.record
     small = (
-        f" {sample(too_small, 4)} {agree(len(too_small), 'is', 'are')} too small to judge, or the reference"
-        " is." * bool(too_small)
+        (f" {sample(too_small, 4)} {agree(len(too_small), 'is', 'are')} too small to judge, or the reference is.")
+        if (too_small)
+        else ""
     )
     if worst is None:
         return f"No selection rates of {model} can be compared.{small}"
@@ -60,9 +61,9 @@ def opener(page: Page) -> str | None:
         )
     text = f"The widest gap of {model} is where {worst.column} is {worst.level}: {how}."
     ratios = [
-        each.ratio
-        for each in record.fairness
-        if (each.model, each.metric) == (model, "selection_rate") and each.ratio.value is not None
+        gap.ratio
+        for gap in record.fairness
+        if (gap.model, gap.metric) == (model, "selection_rate") and gap.ratio.value is not None
     ]
     if model in page.flagged("unequal_selection"):
         standing = "Some level is clearly beyond the four-fifths line."
@@ -109,7 +110,7 @@ def blocks(page: Page) -> Iterator[Block]:
     )
     widest, models = _widest_gaps(page, model), judged(page)
     gaps: dict[tuple[str, ...], Disparity] = {
-        (each.column, each.level, each.metric): each for each in record.fairness if each.model == model.name
+        (gap.column, gap.level, gap.metric): gap for gap in record.fairness if gap.model == model.name
     }
     if more := len(by_column(page)) - len(widest):
         yield Paragraph(

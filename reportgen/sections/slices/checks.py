@@ -61,7 +61,7 @@ def unequal_rates(review: Review) -> Iterator[Observation]:
 
 
 def _rates(review: Review) -> dict[tuple[str, Partition, str, int | None], list[Excess]]:
-    """These are misses and false alarms or, with several classes, each one's misses: the others' false alarms."""
+    # These are misses and false alarms or, with several classes, each one's misses: the others' false alarms.
     found = review.once(excess_errors)
     if review.facts.task != "multiclass":
         return {(*pair, kind, None): excesses for pair, kinds in found.items() for kind, excesses in kinds.items()}

@@ -43,7 +43,7 @@ def measure(review: Review) -> Measured:
                     level=level.name,
                     rows=level.rows,
                     positive_rate=None if positive is None else float(level.shares[positive]),
-                    models={each.name: _figures(review, each, level) for each in review.ranked},
+                    models={model.name: _figures(review, model, level) for model in review.ranked},
                     leader_loses_to=level.rival[0] if level.rival else None,
                     clear_loss=level.rival is not None and level.rival[1] * tests < review.alpha,
                     weak_models=list(dict.fromkeys(weak)),
@@ -59,7 +59,9 @@ def measure(review: Review) -> Measured:
 
 
 def _harms(review: Review) -> dict[tuple[str, str], float]:
-    columns = [each for each in review.facts.partitions if each.kind == "slice" and review.subject.has_labels]
+    columns = [
+        partition for partition in review.facts.partitions if partition.kind == "slice" and review.subject.has_labels
+    ]
     found = for_each(lambda each: review.engine.harm_by_level(each, review.subject.name, review.error_metric), columns)
     return {
         (each.column, level): harm

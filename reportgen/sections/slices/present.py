@@ -35,7 +35,7 @@ def opener(page: Page) -> str | None:
         text = f"{name} does clearly worse where {listed(weak, 3, 'or')}."
     elif name in page.flagged("unequal_rates"):
         text = f"The error rates of {name} differ widely between levels."
-    if ahead := sorted(f"{each.column} is {each.level}" for each in levels if each.clear_loss):
+    if ahead := sorted(f"{level.column} is {level.level}" for level in levels if level.clear_loss):
         text += f" Another model is clearly ahead of {_leader(page)} where {listed(ahead, 3, 'or')}."
     return text
 
@@ -63,14 +63,16 @@ def blocks(page: Page) -> Iterator[Block]:
 
 
 def _level(level: Slice, model: ModelResult, text: str) -> Cell:
-    return cells.noted(Cell(text), "weak" * (model.name in level.weak_models))
+    return cells.noted(Cell(text), (("weak") if (model.name in level.weak_models) else ""))
 
 
 def _all_levels(page: Page) -> Iterator[Block]:
-    """Of many columns, only those with a finding are listed. The weak levels that lose most come first."""
+    # Of many columns, only those with a finding are listed. The weak levels that lose most come first.
     model, binary, columns = page.subject, page.record.task == "binary", by_column(page)
     found = list(
-        dict.fromkeys(each.column for each in page.concerning if each.column in columns and each.section == "slices")
+        dict.fromkeys(
+            finding.column for finding in page.concerning if finding.column in columns and finding.section == "slices"
+        )
     )
     worst = [each for each in _worst_first(page) if model.name in each.weak_models][:_WORST] if len(columns) > 1 else []
     shown: list[Slice] = []
@@ -89,8 +91,8 @@ def _all_levels(page: Page) -> Iterator[Block]:
         return Column(
             title,
             [
-                cells.estimate(each) if metric in ("f1", "roc_auc") else cells.estimated_share(each, 0)
-                for each in values
+                cells.estimate(value) if metric in ("f1", "roc_auc") else cells.estimated_share(value, 0)
+                for value in values
             ],
             minor=metric == "roc_auc",
         )
@@ -98,19 +100,18 @@ def _all_levels(page: Page) -> Iterator[Block]:
     table = [
         lines.text("Where", lambda each: _level(each, model, f"{each.column} is {each.level}")),
         lines.column("Rows", lambda each: cells.count(each.rows)),
-        *[lines.column("Positives", lambda each: cells.share(each.positive_rate, 0))] * binary,
+        *(([lines.column("Positives", lambda each: cells.share(each.positive_rate, 0))]) if (binary) else []),
         *(rate(model.name, metric, title) for metric, title in rates.items() if has_labels(model)),
-        *[rate(model.name, "roc_auc", heading(page, "roc_auc"))] * (model.output != "labels"),
+        *(([rate(model.name, "roc_auc", heading(page, "roc_auc"))]) if (model.output != "labels") else []),
     ]
     if page.today and page.today.name != model.name:
         metric, title = next(iter(rates.items()))
         title += " of the champion" if page.by_name[page.today.name].as_given else " now"
         table.append(Column(title, [cells.share(each.models[page.today.name][metric].value, 0) for each in shown]))
     caption = f"{model.name} in each level, with {page.level} intervals."
-    caption += " “Weak” marks errors beyond what a level’s mix of classes explains." * any(
-        model.name in each.weak_models for each in shown
-    )
-    if left := sum(any(each not in shown for each in levels) for levels in columns.values()):
+    if any(model.name in each.weak_models for each in shown):
+        caption += " “Weak” marks errors beyond what a level’s mix of classes explains."
+    if left := sum(any(level not in shown for level in levels) for levels in columns.values()):
         caption += f" --section slices shows {counted(left, 'more column')}."
     caption += _missing(page, shown, model, [*rates] * has_labels(model))
     yield Table(
@@ -126,7 +127,7 @@ def _all_levels(page: Page) -> Iterator[Block]:
 
 def _missing(page: Page, levels: list[Slice], model: ModelResult, metrics: list[str]) -> str:
     return why_missing(
-        page, ((quoted(each.level), name, each.models[model.name][name]) for each in levels for name in metrics)
+        page, ((quoted(level.level), name, level.models[model.name][name]) for level in levels for name in metrics)
     )
 
 
@@ -137,11 +138,11 @@ def _of_model(page: Page, levels: list[Slice], model: ModelResult) -> Table:
     columns = [
         lines.text("Level", lambda each: _level(each, model, each.level)),
         lines.column("Rows", lambda each: cells.count(each.rows)),
-        *[lines.column("Positive", lambda each: cells.share(each.positive_rate))] * binary,
+        *(([lines.column("Positive", lambda each: cells.share(each.positive_rate))]) if (binary) else []),
         *(
             Column(
                 heading(page, name),
-                [cells.estimate(each.models[model.name][name], page.places(name)) for each in levels],
+                [cells.estimate(level.models[model.name][name], page.places(name)) for level in levels],
                 released_heading(page, name),
             )
             for name in metrics
@@ -162,7 +163,7 @@ def _of_model(page: Page, levels: list[Slice], model: ModelResult) -> Table:
         "slices",
         caption,
         columns,
-        [model.name in each.weak_models for each in levels],
+        [model.name in level.weak_models for level in levels],
         {"Column": column, "Model": model.name},
         "stacked",
         detail="full",
@@ -194,5 +195,5 @@ def _gaps(page: Page, column: str) -> Iterator[Block]:
 
 
 def _leader(page: Page) -> str:
-    """Each level was searched for a model that is ahead of this one."""
+    # Each level was searched for a model that is ahead of this one.
     return next(iter(page.record.slices[0].models))

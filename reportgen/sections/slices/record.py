@@ -1,4 +1,4 @@
-"""These are the types that the section on slices adds to the record."""
+"""The types that the section on slices adds to the record."""
 
 from reportgen.record.core import Metrics, Part
 

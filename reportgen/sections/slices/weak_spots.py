@@ -27,7 +27,9 @@ class WeakSpot:
 
 def excess_errors(review: Review) -> dict[tuple[str, Partition], dict[str, list[Excess]]]:
     """They come by model and slice column."""
-    columns = [each for each in review.facts.partitions if each.kind == "slice" and len(each.levels) > 1]
+    columns = [
+        partition for partition in review.facts.partitions if partition.kind == "slice" and len(partition.levels) > 1
+    ]
     pairs = [(model.name, partition) for model in review.ranked if model.has_labels for partition in columns]
     if not pairs:
         return {}
@@ -52,7 +54,11 @@ def weak_spots(review: Review, columns: dict[Partition, list[Level]]) -> list[We
 
 def uneven_mixes(review: Review) -> list[Partition]:
     """In these columns, some level has clearly more positives than the others, or more negatives."""
-    columns = [each for each in review.facts.partitions if each.kind == "slice" and review.facts.positive is not None]
+    columns = [
+        partition
+        for partition in review.facts.partitions
+        if partition.kind == "slice" and review.facts.positive is not None
+    ]
     found = zip(columns, for_each(review.engine.excess_positives, columns), strict=True)
     return [each for each, levels in found if min(excess.p for excess in levels) * len(each.levels) < 0.025]
 

@@ -1,4 +1,4 @@
-"""These are the few things to check before deciding. They concern the choice or the data, never a model that lost."""
+"""The few things to check before deciding. They concern the choice or the data, never a model that lost."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ def conditions(page: Page) -> list[Finding]:
     """Every figure rests on these, so they stand under the headline."""
     held = [code for code in page.choice.conditions if not page.is_answered(code)] if page.choice else []
     codes = {"uncertain_reading", *held[:1]}
-    return [each for each in page.concerning if each.code in codes and not each.disposition][:2]
+    return [finding for finding in page.concerning if finding.code in codes and not finding.disposition][:2]
 
 
 def points(page: Page) -> list[Point]:
@@ -38,7 +38,7 @@ def points(page: Page) -> list[Point]:
 
 
 def _failed_rules(page: Page) -> Iterator[Point]:
-    if failed := [each for each in page.record.requirements if not each.passed and not each.is_on_findings]:
+    if failed := [rule for rule in page.record.requirements if not rule.passed and not rule.is_on_findings]:
         said = (f"{each.rule} ({'no value' if each.value is None else number(each.value, 4)})" for each in failed)
         yield Point(f"{failed[0].model} fails", f" {listed(said, 3)}.", "findings")
 

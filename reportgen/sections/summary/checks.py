@@ -56,7 +56,7 @@ def _at_chance(review: Review, model: ModelSummary) -> Observation | None:
 
 
 def no_better_than_chance(review: Review) -> Iterator[Observation]:
-    return filter(None, (_at_chance(review, each) for each in review.ranked))
+    return filter(None, (_at_chance(review, model) for model in review.ranked))
 
 
 def no_better_than_baseline(review: Review) -> Iterator[Observation]:

@@ -27,7 +27,7 @@ def key_figures(page: Page) -> list[KeyFigure]:
 
     def rate(label: str, read: Callable[[ModelResult], float | None]) -> list[KeyFigure]:
         value, now = read(model), read(page.today) if page.today else None
-        weighted = ", by weight" * bool(page.options.weight)
+        weighted = (", by weight") if (page.options.weight) else ""
         return (
             []
             if value is None
@@ -73,7 +73,7 @@ def _now(figure: str) -> str:
 
 
 def _places(value: float, now: float | None) -> int:
-    """Two rates that differ must not look the same."""
+    # Two rates that differ must not look the same.
     return int(not 0.05 <= value <= 0.95 or (now is not None and 0 < abs(value - now) < 0.01))
 
 
@@ -93,9 +93,7 @@ def _cost(page: Page) -> Iterator[KeyFigure]:
         saved = page.choice and page.choice.saving
         if saved and saved.value is not None and saved.value > 0:
             ends = cells.interval(saved, page.places("expected_cost") * (saved.value < 100))
-            than = (
-                f"{number(saved.value, int(saved.value < 100))}{f' ({ends})' * bool(ends)} less than flagging nothing"
-            )
+            than = f"{number(saved.value, int(saved.value < 100))}{f' ({ends})' if ends else ''} less than flagging nothing"
             now = "; ".join(filter(None, [now, than]))
         yield KeyFigure(page.figure("expected_cost", cost), f"cost per {page.per_thousand}", now)
 

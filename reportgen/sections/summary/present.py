@@ -15,6 +15,10 @@ def title(_: Page) -> str:
     return ""
 
 
+def opener(_: Page) -> str:
+    return ""  # the headline takes its place
+
+
 def blocks(page: Page) -> Iterator[Block]:
     record, models = page.record, page.on_page_one
     yield Paragraph(_with_the_choice_marked(page, record.headline), "headline", detail="brief")
@@ -37,7 +41,7 @@ def blocks(page: Page) -> Iterator[Block]:
         signing = page.options.reviewers or page.record.requirements
         yield Heading("Before you sign" if signing else "Check before you decide", detail="brief")
         yield Items(items, numbered=True, detail="brief")
-    if answered := sum(each.disposition is not None for each in page.concerning):
+    if answered := sum(finding.disposition is not None for finding in page.concerning):
         note = f"{counted(answered, 'finding')} {agree(answered, 'has', 'have')} been answered. "
         yield Paragraph([note, link("findings")], "note", detail="brief")
     if page.options.limitations:
@@ -56,7 +60,7 @@ def blocks(page: Page) -> Iterator[Block]:
 
 
 def _with_the_choice_marked(page: Page, action: str) -> Text:
-    """A line breaks between the model and its threshold, if at all."""
+    # A line breaks between the model and its threshold, if at all.
     name = page.subject.name
     found = re.fullmatch(
         rf"(.*?(?:[Uu]se|[Kk]eep|with) ){re.escape(name)}(, | as it is| for now[,;] | for now|$)(.*)", action
@@ -68,16 +72,19 @@ def context(page: Page) -> str:
     """This line says what the models were tested on."""
     record, design = page.record, page.record.design
     text = counted(record.rows, "test case", "test cases (rows)" if page.rows == "rows" else page.rows)
-    text += f", {design.distinct_rows:,} distinct" * (design.distinct_rows < record.rows)
+    if design.distinct_rows < record.rows:
+        text += f", {design.distinct_rows:,} distinct"
     text += f", in {counted(design.groups, 'group')}" if design.groups else ""
-    text += f", in {len(record.folds)} folds" * bool(record.folds)
-    text += ", weighted" * bool(page.options.weight)
+    if record.folds:
+        text += f", in {len(record.folds)} folds"
+    if page.options.weight:
+        text += ", weighted"
     if record.positive is not None:
         share = percent(record.baseline.prevalence, 0 if record.baseline.prevalence > 0.1 else 1)
         what = (
             f"positives ({quoted(record.positive)}, to be caught)" if page.positives == "positives" else page.positives
         )
-        text += f"; {'restated for ' * bool(page.options.prevalence)}{share} {what}"
+        text += f"; {'restated for ' if page.options.prevalence else ''}{share} {what}"
     else:
         text += f"; {len(record.classes):,} {class_word(page, len(record.classes))}"
     return printable(f"{text} · {record.provenance.time[:10]}")

@@ -1,7 +1,10 @@
 """The ranking of the models is the table that page one and the comparison share."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from reportgen._util.wording import capital, constant_answer, quoted, separating_digits
 from reportgen.document import cells
@@ -9,8 +12,10 @@ from reportgen.document.blocks import Cell, Column, Detail, Drawn, Lines, Table,
 from reportgen.metrics.kinds import AtCapacity
 from reportgen.options.table import IN_MEMORY
 from reportgen.sections.page import Page, as_given, has_labels
-from reportgen.sections.record import ModelResult
 from reportgen.sections.tables import class_word, heading, missing_of, name_of, released_heading, shown_if, threshold_of
+
+if TYPE_CHECKING:
+    from reportgen.sections.record import ModelResult
 
 _NOT_OFFERED = {
     "no_gain": "not offered: no gain",
@@ -54,7 +59,7 @@ def ranking(page: Page, models: Sequence[ModelResult], caption: Text, detail: De
         caption,
         columns,
         [*marked, False],
-        style="leaderboard" + " crowded" * (len(page.headline) > 2),
+        style="leaderboard" + ((" crowded") if (len(page.headline) > 2) else ""),
         footers=1,
         detail=detail,
     )
@@ -93,7 +98,9 @@ def _baseline(page: Page) -> Cell:
             f"Baseline: {answer}",
             tone="prose",
         )
-    return Cell(capital(answer.removeprefix("always " * (record.task == "multilabel"))), f"Baseline: {answer}")
+    return Cell(
+        capital(answer.removeprefix(("always ") if (record.task == "multilabel") else "")), f"Baseline: {answer}"
+    )
 
 
 def _of_metric(page: Page, lines: Lines[ModelResult], metric: str) -> tuple[Column, Column, Column]:
@@ -106,17 +113,19 @@ def _of_metric(page: Page, lines: Lines[ModelResult], metric: str) -> tuple[Colu
     def rank(model: ModelResult) -> Cell:
         if (place := page.record.rankings[metric].ranks.get(model.name)) is None:
             return Cell()
-        return cells.noted(cells.count(place), "could be the best" * page.could_be_best(model, metric))
+        return cells.noted(cells.count(place), (("could be the best") if (page.could_be_best(model, metric)) else ""))
 
     def figure(model: ModelResult) -> Cell:
         return replace(
-            cells.estimate(model.metrics[metric], digits), small="", tone="strong" * (metric == page.deciding)
+            cells.estimate(model.metrics[metric], digits),
+            small="",
+            tone=(("strong") if (metric == page.deciding) else ""),
         )
 
     def drawn(model: ModelResult) -> Cell:
         found = model.metrics[metric]
         if found.value is None or found.low is None or found.high is None:
-            return Cell("none" * (found.value is not None))
+            return Cell(("none") if (found.value is not None) else "")
         low, point, high = (
             (each - min(ends)) / (max(ends) - min(ends) or 1) for each in (found.low, found.value, found.high)
         )
@@ -153,7 +162,7 @@ def _as_they_are(page: Page, lines: Lines[ModelResult]) -> Iterator[Column]:
 
 def explained(page: Page, models: Sequence[ModelResult]) -> str:
     """The caption tells a new reader what the columns mean."""
-    record, sources = page.record, {each.decision.source for each in models}
+    record, sources = page.record, {model.decision.source for model in models}
     what = {"binary": "a case to catch", "multiclass": "a class’s own row", "multilabel": "a row with the label"}[
         record.task
     ]
@@ -178,7 +187,8 @@ def explained(page: Page, models: Sequence[ModelResult]) -> str:
         )
         text = f"{name} is {what}; {'higher' if own.direction > 0 else 'lower'} is better. {text}"
     text += _thresholds(page, sources)
-    text += " Values are means over training runs, and the intervals cover retraining." * bool(page.retrained)
+    if page.retrained:
+        text += " Values are means over training runs, and the intervals cover retraining."
     if days := record.design.days:
         text += f" The {days:,} days or periods differ, so the intervals allow for that, and cover new ones like them."
     elif page.options.time:

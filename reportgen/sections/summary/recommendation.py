@@ -71,9 +71,9 @@ def recommend(review: Review, advice: Advice, findings: Sequence[Finding]) -> Re
 
 
 def _kind(review: Review, advice: Advice) -> tuple[Kind, str | None, list[str]]:
-    """The kind also answers for the candidate, where that was named or fails the build."""
+    # The kind also answers for the candidate, where that was named or fails the build.
     options, named, reason = review.options, review.options.candidate, advice.reason
-    if not all(each.passed for each in advice.requirements):
+    if not all(rule.passed for rule in advice.requirements):
         return "reject", advice.candidate, ["rule_failed"]
     if not review.contest.order:
         return "undecided", advice.candidate, ["no_value"]
@@ -107,7 +107,7 @@ def _rests_on_few(review: Review, advice: Advice) -> bool:
 
 
 def _could_be_better(review: Review, unranked: str) -> bool:
-    """A model without a value is set aside only if it is clearly behind on the metric that it does have."""
+    # A model without a value is set aside only if it is clearly behind on the metric that it does have.
     other = review.contests["roc_auc" if review.metrics[review.deciding].needs == "labels" else "f1"]
     return not other.beats(review.subject.name, unranked)
 

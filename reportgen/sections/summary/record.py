@@ -1,4 +1,4 @@
-"""These are the types that page one adds to the record."""
+"""The types that page one adds to the record."""
 
 from typing import Literal
 

@@ -123,7 +123,7 @@ def likely_better(page: Page, choice: Choice) -> str | None:
     advice, metric = page.record.recommendation, page.metrics[choice.metric]
     if choice.model != page.record.champion or "no_clear_gain" not in advice.reasons:
         return None
-    leader = next(each for each in advice.standings if each.model not in advice.not_offered)
+    leader = next(standing for standing in advice.standings if standing.model not in advice.not_offered)
     is_large = choice.could_lose > _SMALL_LOSS * _unit(page, choice)
     lead = metric.direction * (leader.gap.value or 0) if leader.gap else 0
     return leader.model if is_large and lead > 0 else None
@@ -221,14 +221,14 @@ def _trade(page: Page, choice: Choice) -> str:
 
 
 def _at_most(page: Page, choice: Choice) -> str:
-    """The bound is rounded up, so that it still holds."""
+    # The bound is rounded up, so that it still holds.
     digits = page.places(choice.metric)
     return number(math.ceil(round(choice.could_lose * 10**digits, 6)) / 10**digits, digits)
 
 
 def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
     metric, name, most = choice.metric, choice.model, _at_most(page, choice)
-    others = [each.model for each in made.standings if each.could_be_best and each.model != name]
+    others = [standing.model for standing in made.standings if standing.could_be_best and standing.model != name]
     free = page.subject.as_given is not None and page.metrics[metric].needs == "labels"
     in_metric = f"{most} per 1,000 {page.rows}" if metric == "expected_cost" else f"{most} in {page.title(metric)}"
     unit = _unit(page, choice)
@@ -262,7 +262,7 @@ def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
         if any(abs(choice.value - (page.by_name[each].metrics[metric].value or 0)) > _CLOSE * unit for each in others):
             return f"This test cannot rule out {listed(others, 3, 'or')}; {if_wrong}."
         return f"{listed(others, 3)} {agree(len(others), 'is', 'are')} as good in this test; {if_wrong}."
-    offered = "that meets the rules " * ("rule_failed" in made.not_offered.values())
+    offered = ("that meets the rules ") if ("rule_failed" in made.not_offered.values()) else ""
     if not choice.could_lose:
         return f"No other model {offered}is likely to do better."
     return f"No other {'threshold or ' * free}model {offered}is likely to gain more than {most}."
@@ -302,11 +302,11 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
     ]
     failed = page.record.candidate if page.failed_rules else None
     by_cause: dict[str, list[str]] = {}
-    for name in dict.fromkeys([*ahead, *champion, *[named] * (named in made.not_offered)]):
+    for name in dict.fromkeys([*ahead, *champion, *(([named]) if (named in made.not_offered) else [])]):
         if name and name != failed and name not in (choice.model, *champion * bool(failed)):
             by_cause.setdefault(_why_not(page, name), []).append(name)
     for cause, names in by_cause.items():
-        yield f"{'Each of ' * (len(names) > 1)}{listed(names, 3)} {cause}, so it is not offered."
+        yield f"{'Each of ' if len(names) > 1 else ''}{listed(names, 3)} {cause}, so it is not offered."
     if named and named not in (choice.model, failed, *made.not_offered, *made.contenders) and named in page.standings:
         yield f"The candidate, {named}, is {'clearly worse' if page.standings[named].clearly_worse else 'behind'}."
     if "unranked_model" in made.reasons:
@@ -314,7 +314,7 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
             f"{listed(made.unranked, 3)} {agree(len(made.unranked), 'has', 'have')} no {page.title(choice.metric)},"
             " and could be better."
         )
-    several = {each.model for each in page.record.runs if len(each.values) > 1}
+    several = {run.model for run in page.record.runs if len(run.values) > 1}
     if once := [name for name in (choice.model, choice.rival) if name and several and name not in several]:
         yield f"{listed(once)} {agree(len(once), 'was', 'were')} trained only once, and the tests leave that luck out."
 
@@ -417,7 +417,7 @@ def _without_a_choice(page: Page, made: Recommendation) -> tuple[str, list[str]]
 
 
 def _steps(page: Page, made: Recommendation) -> Iterator[str]:
-    """These are for a script's log, where the page is not at hand."""
+    # These are for a script's log, where the page is not at hand.
     choice = made.choice
     for code in dict.fromkeys(
         [*(choice.conditions if choice else [made.not_offered.get(page.subject.name, "")]), *made.reasons]

@@ -8,7 +8,7 @@ from reportgen.decision.estimates import finite
 from reportgen.decision.limits import Miss, misses
 from reportgen.decision.review import BROKEN, Check, Observation, Review, clear_gain
 from reportgen.engine.summaries import ModelSummary, Tuned
-from reportgen.sections.curves.checks import is_reversed
+from reportgen.sections.curves import is_reversed
 from reportgen.stats.standardised import p_of_independent
 
 _MATERIAL, _MATERIAL_ELSEWHERE = 0.01, 0.05  # of the gain for a model that is in question or would lead, and any other
@@ -96,7 +96,7 @@ def cheaper_choice(review: Review) -> Iterator[Observation]:
     options, contest = review.options, review.contests.get("expected_cost")
     if contest is None or options.cost_fp is None or options.cost_fn is None:
         return
-    for each in (each for each in review.in_question if each.has_labels and not review.aim.goal.limits):
+    for each in (model for model in review.in_question if model.has_labels and not review.aim.goal.limits):
         cost, cheaper, elsewhere = each.measures["expected_cost"].value, [], {}
         for_cost = review.aim.goal.metric == "expected_cost" and each.is_tuned
         if not for_cost and (tuned := clear_gain(review, each.name, "expected_cost", _MATERIAL)):

@@ -1,4 +1,4 @@
-"""This module holds what the browser's threshold explorer shows.
+"""What the browser's threshold explorer shows.
 
 It is worded here, so that it cannot differ from the tables.
 """
@@ -26,7 +26,7 @@ def columns(page: Page) -> list[str]:
         "F1",
         "False alarm rate",
     ]
-    return titles + ["Cost"] * bool(page.options.fixed_costs)
+    return titles + ((["Cost"]) if (page.options.fixed_costs) else [])
 
 
 def explorer(page: Page) -> dict[str, Any] | None:
@@ -86,7 +86,7 @@ def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
 
 
 def _limited(point: OperatingPoint) -> list[float]:
-    """A limit can be put on the first three, and the threshold can be typed."""
+    # A limit can be put on the first three, and the threshold can be typed.
     return [*(float(f"{each:.7g}") for each in (point.false_alarms, point.missed, point.flagged)), point.threshold]
 
 

@@ -174,7 +174,7 @@ def _of_models(page: Page, detail: Detail) -> Iterator[Block]:
     if data := explorer.explorer(page):
         yield Explorer(data)
     for model in page.in_question(lambda each: each.operating_points):
-        points = Lines([each for each in model.operating_points if each.notes])
+        points = Lines([point for point in model.operating_points if point.notes])
         columns = [points.text("Point", lambda each: ", ".join(each.notes))]
         columns += map(Column, explorer.columns(page), zip(*map(explorer.cells_of, points.items), strict=True))
         caption = (
@@ -219,7 +219,7 @@ def _of_classes(page: Page) -> Iterator[Block]:
     optimistic: Detail = "full" if multilabel else "brief"
     columns = [
         lines.text(class_word(page).capitalize(), itemgetter(0)),
-        *[lines.column("Threshold", lambda each: threshold(each[1]))] * multilabel,
+        *(([lines.column("Threshold", lambda each: threshold(each[1]))]) if (multilabel) else []),
         *_promises(page, lines, lambda each: each[1].decision),
         lines.column("F1", lambda each: cells.decimal(each[1].metrics["f1"].value), "F1 in use"),
         lines.column(
@@ -235,5 +235,6 @@ def _of_classes(page: Page) -> Iterator[Block]:
         ),
     ]
     caption = f"{which_classes(page, model, len(lines.items))}."
-    caption += " The record has every label’s threshold." * (len(lines.items) < len(model.per_class) and multilabel)
+    if len(lines.items) < len(model.per_class) and multilabel:
+        caption += " The record has every label’s threshold."
     yield Table("class_thresholds", caption, columns, about={"Model": model.name})

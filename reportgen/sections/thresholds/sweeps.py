@@ -1,4 +1,4 @@
-"""This module reads a tally at every threshold: the sweep, operating points, gains and score distributions."""
+"""Reads a tally at every threshold: the sweep, operating points, gains and score distributions."""
 
 import math
 
@@ -58,7 +58,7 @@ def with_point(swept: Sweep, threshold: float, tp: float, fp: float) -> Sweep:
 
 
 def _sweep(thresholds: Array, tp: Array, fp: Array, start: int) -> Sweep:
-    """The first threshold flags every row."""
+    # The first threshold flags every row.
     return Sweep(
         threshold=thresholds.tolist(),
         tp=tp.tolist(),

@@ -1,4 +1,4 @@
-"""These are the other ways to run the chosen model, from the counts of its sweep."""
+"""The other ways to run the chosen model, from the counts of its sweep."""
 
 from collections.abc import Callable, Iterator
 from operator import itemgetter
@@ -26,7 +26,7 @@ class Way(NamedTuple):
 
 
 def plateau(page: Page, sweep: ChoiceSweep) -> tuple[float, float, str] | None:
-    """These are the ends of the stretch around the chosen threshold that does about as well, and how near that is."""
+    """Return the ends of the stretch around the chosen threshold that does about as well, and how near that is."""
     choice, metric = page.choice, page.metrics[sweep.metric]
     if (
         choice is None

@@ -1,1 +1,0 @@
-"""Can the probabilities be read as risks?"""

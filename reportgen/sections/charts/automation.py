@@ -1,0 +1,49 @@
+"""This chart shows accuracy against the share of rows that are answered."""
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from reportgen.document.canvas import CHANCE, cover, grid, label_axes, label_ends
+from reportgen.sections.automation import selective
+from reportgen.sections.frame import Frame
+
+
+def automation(frame: Frame) -> Figure:
+    goal, curves = frame.page.options.target_accuracy, selective(frame.page)
+    figure, (ax,) = grid(1, 1.5, right=1.0)
+    for name, own in curves.items():
+        coverage = [point.coverage for point in own.points]
+        if frame.page.role(name) == "choice":
+            low, high = zip(*(point.accuracy_interval or (0, 1) for point in own.points), strict=True)
+            ax.fill_between(coverage, low, high, color=frame.colour(name), alpha=0.12, linewidth=0)
+        ax.plot(
+            coverage,
+            [point.accuracy or 0 for point in own.points],
+            marker="." if len(coverage) < 6 else "",
+            **frame.line(name),
+        )
+        if own.target and own.target.accuracy is not None:
+            ax.plot([own.target.coverage], [own.target.accuracy], **frame.dot(name))
+    if goal is not None:
+        ax.axhline(goal, **CHANCE)
+    cover(
+        ax,
+        (0, 1),
+        (min(goal or 1, *(point.accuracy or 0 for own in curves.values() for point in own.points)) - 0.005, 1),
+    )
+    labels = frame.labels(list(curves), 0.9)
+    label_ends(
+        ax,
+        [
+            (own.points[-1].accuracy or 0, label, frame.colour(name))
+            for (name, own), label in zip(curves.items(), labels, strict=True)
+        ],
+    )
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    label_axes(ax, frame.say("Share of rows answered, surest first"))
+    ax.set_title("Accuracy")
+    return figure
+
+
+CHARTS = {"automation": automation}

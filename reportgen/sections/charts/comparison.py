@@ -1,0 +1,26 @@
+"""This chart shows each model's difference from the choice."""
+
+from matplotlib.figure import Figure
+
+from reportgen.document.canvas import dot_with_interval
+from reportgen.document.colours import ROLES
+from reportgen.sections.comparison import gaps
+from reportgen.sections.frame import Frame
+
+
+def differences(frame: Frame) -> Figure:
+    page, found = frame.page, gaps(frame.page)
+    names = [model.name for model in page.featured if any(model.name in own for own in found.values())]
+    titles = ["Cost" if metric == "expected_cost" else frame.title(metric) for metric in found]
+    figure, axes = frame.lists(
+        names, [f"{title}: difference from {frame.fit(page.subject.name, 0.8)}" for title in titles]
+    )
+    for ax, own in zip(axes, found.values(), strict=True):
+        ax.axvline(0, color=ROLES["choice"], linewidth=0.8)
+        for row, name in enumerate(names):
+            if name in own:
+                dot_with_interval(ax, own[name], row, frame.dot(name), 1.8)
+    return figure
+
+
+CHARTS = {"differences": differences}

@@ -1,0 +1,28 @@
+"""This chart shows each training run."""
+
+from matplotlib.figure import Figure
+
+from reportgen.document.canvas import dot_with_interval
+from reportgen.sections.frame import Frame
+from reportgen.sections.runs import run_metrics, runs_shown
+
+
+def runs(frame: Frame) -> Figure:
+    page = frame.page
+    shown, metrics = runs_shown(page), run_metrics(page)[:2]
+    figure, axes = frame.lists([each.model for each in shown], list(map(frame.title, metrics)), 0.3)
+    for ax, metric in zip(axes, metrics, strict=True):
+        for row, each in enumerate(shown):
+            values = [value for run in each.values.values() if (value := run[metric]) is not None]
+            ax.plot(
+                values,
+                [row - 0.16] * len(values),
+                **frame.dot(each.model, 3.5),
+                markerfacecolor="none",
+                markeredgewidth=0.7,
+            )
+            dot_with_interval(ax, page.by_name[each.model].metrics[metric], row + 0.16, frame.dot(each.model))
+    return figure
+
+
+CHARTS = {"runs": runs}

@@ -1,1 +1,0 @@
-"""Which differences are clear, and how many rows would settle a tie?"""

@@ -1,1 +1,0 @@
-"""How well do the scores order the rows?"""

@@ -1,1 +1,0 @@
-"""What was read, and can these rows carry a conclusion?"""

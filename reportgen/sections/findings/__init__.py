@@ -1,1 +1,0 @@
-"""Did the rules hold, and did a check fire?"""

@@ -1,1 +1,0 @@
-"""How much does a model vary across the folds?"""

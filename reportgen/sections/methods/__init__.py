@@ -1,1 +1,0 @@
-"""How were the figures computed, and what do they leave out?"""

@@ -1,1 +1,0 @@
-"""What is each model's value of every metric?"""

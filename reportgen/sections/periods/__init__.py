@@ -1,1 +1,0 @@
-"""This section says how the results move over time."""

@@ -1,1 +1,0 @@
-"""How much does an algorithm vary when it is trained again?"""

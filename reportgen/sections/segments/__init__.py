@@ -1,1 +1,0 @@
-"""This section says where the choice fails, from a search of the features."""

@@ -1,1 +1,0 @@
-"""This section says whether the scores have moved since development."""
