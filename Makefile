@@ -67,7 +67,7 @@ bench: $(VENV)/.spark pango $(PEERS)/.installed
 intervals: $(READY)
 	$(BIN)/python benchmarks/decisions.py
 	$(BIN)/python benchmarks/choice.py $(POPULATIONS)
-	$(BIN)/python benchmarks/promises.py $(POPULATIONS)
+	$(BIN)/python benchmarks/promises.py $(POPULATIONS) --classes $(CLASS_POPULATIONS)
 	$(BIN)/python benchmarks/segments.py
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/own_intervals.py
@@ -85,7 +85,7 @@ $(VENV)/.spark: $(READY)
 
 $(PEERS)/.installed:
 	$(PYTHON) -m venv $(PEERS)
-	$(PEERS)/bin/pip install -q evidently==0.7.23 'pandas<3' scikit-learn pyarrow
+	$(PEERS)/bin/pip install -q evidently==0.7.23 'pandas<3' scikit-learn pyarrow rapidstats==0.4.2
 	touch $@
 
 .tools/axe:

@@ -1,15 +1,14 @@
 """What people run today. `speed.py` starts this in an environment of its own.
 
-python benchmarks/peers.py evidently|scikit-learn|mllib FILE OUTPUT_FOLDER
+python benchmarks/peers.py evidently|scikit-learn|rapidstats|pyarrow|mllib FILE OUTPUT_FOLDER
 """
 
 import os
 import sys
 
-import pandas as pd
-
 
 def evidently(path, folder):
+    import pandas as pd
     from evidently import BinaryClassification, DataDefinition, Dataset, Report
     from evidently.presets import ClassificationPreset
 
@@ -21,6 +20,7 @@ def evidently(path, folder):
 
 
 def scikit_learn(path, _):
+    import pandas as pd
     from sklearn import metrics
 
     table = pd.read_parquet(path)
@@ -42,6 +42,28 @@ def scikit_learn(path, _):
             measure(truth, scores)
 
 
+def rapidstats(path, _):
+    import numpy as np
+    import polars
+    from rapidstats import metrics
+
+    table = polars.read_parquet(path)
+    truth = table["y_true"].cast(polars.Boolean)
+    for scores in (table[name] for name in table.columns if "model" in name):
+        metrics.confusion_matrix(truth, scores >= 0.5)
+        metrics.roc_auc(truth, scores)
+        metrics.average_precision(truth, scores)
+        metrics.brier_loss(truth, scores)
+        metrics.confusion_matrix_at_thresholds(truth, scores, thresholds=np.linspace(0, 1, 100).tolist())
+
+
+def pyarrow(path, folder):
+    """Read the columns that `reportgen apply` reads, and write them again."""
+    from pyarrow import parquet
+
+    parquet.write_table(parquet.read_table(path, columns=["id", "model_4"]), f"{folder}/copy.parquet")
+
+
 def mllib(path, _):
     """One model's AUC, with the evaluator's defaults, in a local session like reportgen's."""
     from pyspark.ml.evaluation import BinaryClassificationEvaluator
@@ -55,4 +77,11 @@ def mllib(path, _):
 
 
 if __name__ == "__main__":
-    {"evidently": evidently, "scikit-learn": scikit_learn, "mllib": mllib}[sys.argv[1]](*sys.argv[2:])
+    peers = {
+        "evidently": evidently,
+        "scikit-learn": scikit_learn,
+        "rapidstats": rapidstats,
+        "pyarrow": pyarrow,
+        "mllib": mllib,
+    }
+    peers[sys.argv[1]](*sys.argv[2:])

@@ -2,7 +2,7 @@
 
 python benchmarks/speed.py --peers PEERS_PYTHON [GROUP ...]
 
-The groups are small, features, million, designs, wide, large, stream, spark, huge and history, and billion, which
+The groups are small, features, million, rapidstats, shipping, designs, wide, models, large, stream, spark, huge and history, and billion, which
 runs only when named.
 The data sets are made once, under .tools/data. They take 10 GB, and 25 GB more with billion. Needs Linux or macOS.
 """
@@ -25,7 +25,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 DATA = HERE.parent / ".tools" / "data"
 COMMAND = Path(sys.executable).with_name("reportgen")
-EARLIER = "1485a51"  # release 0.2
+EARLIER = "5ea2f0b"  # release 0.3
 PART = 10_000_000  # rows that are made at once
 WARM_CALLS = """
 import statistics, sys, timeit, pandas, reportgen
@@ -187,13 +187,50 @@ def size():
     return f"{(DATA / 'report.json').stat().st_size / 1000:.0f} kB"
 
 
+def shipping(million):
+    decision = DATA / "decision.json"
+    build(million, "--decision", decision, repeats=1)
+    features = {
+        "`--combine`": ["--combine"],
+        "`--in-use`": ["--in-use", decision],
+        "a limit": ["--optimize", "recall>=0.8"],
+    }
+    for title, path in (("100,000", data("100k.parquet", 100_000, 5)), ("1,000,000", million)):
+        base, *runs = in_turns(
+            partial(build, path), *(partial(build, path, *flags) for flags in features.values()), rounds=3
+        )
+        for feature, run in zip(features, runs, strict=True):
+            row(f"{title} rows with {feature}", run, ("the plain report", base), 1.5)
+    path = data("10m.parquet", 10_000_000, 5)
+    peer, run = in_turns(
+        partial(timed, sys.executable, HERE / "peers.py", "pyarrow", path, DATA),
+        partial(timed, COMMAND, "apply", decision, path, "-o", DATA / "answers.parquet", "--quiet"),
+        rounds=3,
+    )
+    row("`apply` on 10,000,000 rows", run, ("PyArrow", peer), 1.5)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True)
     parser.add_argument(
         "groups",
         nargs="*",
-        default=["small", "features", "million", "designs", "wide", "large", "stream", "spark", "huge", "history"],
+        default=[
+            "small",
+            "features",
+            "million",
+            "rapidstats",
+            "shipping",
+            "designs",
+            "wide",
+            "models",
+            "large",
+            "stream",
+            "spark",
+            "huge",
+            "history",
+        ],
     )
     arguments = parser.parse_args()
     groups, peers = set(arguments.groups), [arguments.peers, HERE / "peers.py"]
@@ -209,7 +246,7 @@ def main():
             partial(build, small, to="html pdf"),
             rounds=9,
         )
-        row("10,000 rows, 4 models, CSV to HTML", html, ("Evidently", peer), 0.18)
+        row("10,000 rows, 4 models, CSV to HTML", html, ("Evidently", peer), 0.2)
         row("The same, with the PDF too", both, ("Evidently", peer), 0.4)
         row("The same from Python, warm, to HTML", warm(data("10k.parquet", 10_000, 4), DATA / "warm.html"), seconds=1)
     searches = ((10_000, 9, 1.1), (1_000_000, 3, 2)) if "features" in groups else ()
@@ -221,7 +258,7 @@ def main():
             rounds=rounds,
         )
         row(f"{rows:,} rows and 20 `--features`, to HTML", run, ("without them", base), most)
-    if groups & {"million", "designs", "large"}:
+    if groups & {"million", "rapidstats", "shipping", "designs", "large"}:
         million = data("1m.parquet", 1_000_000, 5)
     if "million" in groups:
         peer, from_text, run = in_turns(
@@ -232,6 +269,11 @@ def main():
         )
         row(f"1,000,000 rows, 5 models, Parquet to JSON ({size()})", run, ("scikit-learn", peer), 0.15)
         row("The same from CSV", from_text, ("the million rows", run), 1.5)
+    if "rapidstats" in groups:
+        peer, run = in_turns(partial(timed, *peers, "rapidstats", million, DATA), partial(build, million), rounds=5)
+        row("1,000,000 rows, 5 models, Parquet to JSON", run, ("rapidstats", peer), 0.5)
+    if "shipping" in groups:
+        shipping(million)
     if "designs" in groups:
         path = data("designs.parquet", 1_000_000, 5)
         flags = {"--slice": "region", "--weight": "weight", "--group": "patient"}
@@ -247,7 +289,8 @@ def main():
             partial(timed, *earlier_release(), "build", *files, "-o", DATA / "earlier.html", "--quiet"),
             rounds=3,
         )
-        row("50,000 rows, 1,000 classes, 3 models, to HTML", run, ("release 0.2", before), 0.5, gigabytes=3)
+        row("50,000 rows, 1,000 classes, 3 models, to HTML", run, ("release 0.3", before), 0.5, gigabytes=3)
+    if "models" in groups:
         row(
             "100,000 rows, 100 models, to HTML",
             build(data("models.parquet", 100_000, 100), to="html", repeats=3),
@@ -263,7 +306,7 @@ def main():
         before, peer, after = [ours(), ours()], timed(*peers, "scikit-learn", path, DATA, repeats=1), [ours(), ours()]
         run = typical(before + after)
         streamed = "the 10M streamed", run
-        row("10,000,000 rows, 5 models, streamed", run, ("scikit-learn", peer), 0.05)
+        row("10,000,000 rows, 5 models, streamed", run, ("scikit-learn", peer), 0.045)
         run = build(data("100m.parquet", 100_000_000, 5), repeats=1)
         row(f"100,000,000 rows, 5 models, streamed ({size()})", run, streamed, 11, gigabytes=1.5)
     if "spark" in groups:

@@ -95,7 +95,13 @@ class Decision:
 
 
 class Report:
-    """A finished comparison. `evaluate` and `load` make one."""
+    """A finished comparison, as `evaluate` and `load` give it.
+
+    Example:
+        print(report)  # page one
+        report.write("report.pdf", "report.json")
+        best = report.leaderboard().iloc[0]
+    """
 
     def __init__(self, documents: Documents) -> None:
         self._documents = documents
@@ -171,9 +177,20 @@ class Report:
 def evaluate(inputs: Any = None, /, **options: Unpack[Keywords]) -> Report:
     """Compare classifiers from their predictions, or from the estimators themselves.
 
-    `inputs` is a path, a list of paths, a table, or a dict from each model's name to a path, table, array or estimator.
-    Estimators need `features` and `truth`.
-    Each option has the name of its flag, with _ for -. Bad input raises InputError.
+    Args:
+        inputs: A path, a list of paths, a table, or a dict from each model's name to a path, table, array or
+            estimator. Arrays need `truth`, and estimators need `features` too.
+        **options: Those listed below. Each has the name of its flag, with _ for -.
+
+    Returns:
+        The report. A failed rule raises nothing, but makes `Report.passed` false.
+
+    Raises:
+        InputError: The inputs or options are bad. The message gives the place and the cure.
+
+    Example:
+        report = reportgen.evaluate({"forest": forest_scores, "logit": logit_scores}, truth=y_test)
+        report.write("report.html")
     """
     previous = options.get("previous")
     earlier = list(previous) if isinstance(previous, list | tuple) else [previous]
@@ -231,7 +248,17 @@ def load(
     detail: str | None = None,
     word_template: PathLike | None = None,
 ) -> Report:
-    """Open a report saved as .json, .html or .pdf. One that was built with custom templates needs them again."""
+    """Open a saved report.
+
+    Args:
+        path: A report saved as .json, .html or .pdf.
+        templates: The custom templates that it was built with, if any.
+        detail: "brief", "standard" or "full", in place of the recorded level.
+        word_template: A Word file whose styles and page layout .docx output takes.
+
+    Example:
+        reportgen.load("report.pdf", detail="full").write("full.html")
+    """
     return Report(opened(path, templates, detail, word_template))
 
 

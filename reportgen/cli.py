@@ -35,13 +35,36 @@ _COMMANDS = {
     "verify": "check a saved report against its inputs and its own record",
     "history": "write one page of trends and builds for many saved reports",
 }
+_COMMON = (
+    *("truth", "score", "positive", "cost_fp", "cost_fn", "optimize", "champion", "require", "slice", "decision"),
+    *("in_use", "config"),
+)
+_JOBS = {
+    "Columns": "To name the columns",
+    "Reading": "To change how the files are read",
+    "Comparing": "To change what is compared",
+    "Thresholds": "To choose thresholds on other rows",
+    "Diagnosis": "To find where a model fails",
+    "Many classes": "To judge many classes, and list the errors",
+    "Study design": "To say how the rows were sampled",
+    "Validation": "To check drift and fairness",
+    "Review": "To choose among the models, and compare with earlier builds",
+    "Scale": "To read large inputs",
+    "Document": "To shape the document",
+}
 _READING = ("build", "inspect")
+_OPTIONS = {
+    "build": tuple(FLAGS),
+    "inspect": tuple(FLAGS),
+    "apply": (*READING_OPTIONS, "quiet"),
+    "render": ("detail", "word_template", "card", "decision", "templates", "quiet"),
+    "verify": ("templates", "quiet"),
+    "history": ("quiet",),
+}
 _EXAMPLES = {
     "build": """examples:
   reportgen build predictions/ --positive spam -o report.html -o report.pdf
-  reportgen build scores.csv --truth churned --score forest --score logit --slice region
-  reportgen build test/ --validation validation/ --optimize 'precision>=0.9'
-  reportgen build old=v1.csv new=v2.csv --champion old --require 'f1.vs_champion.low>=-0.01'
+  reportgen build old=v1.csv new=v2.csv --champion old --cost-fp 1 --cost-fn 8 --decision decision.json
 
 The simplest input is one file for each model, with the columns y_true and y_score,
 y_pred or proba_<class>, and an optional id.""",
@@ -95,15 +118,15 @@ def _parser(command: str | None) -> _Parser:
     parser = _Parser(
         f"reportgen {command}",
         f"%(prog)s {usage}",
-        f"{_COMMANDS[command].capitalize()}.",
-        f"{_EXAMPLES[command]}\n\n{_EXIT_CODES}",
+        f"{_COMMANDS[command].capitalize()}.\n\n{_EXAMPLES[command]}",
+        _EXIT_CODES,
         **settings,
     )
     if command == "apply":
         parser.add_argument("decision", type=Path, metavar="DECISION", help="a decision file, or a saved report")
         parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, a folder of files, or NAME=PATH")
         parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help=".csv or .parquet")
-        _add_options(parser, [*READING_OPTIONS, "quiet"])
+        _add_options(parser, _OPTIONS[command])
         return parser
     if command in _READING:
         parser.add_argument("inputs", nargs="*", metavar="INPUT", help="a file, a folder of files, or NAME=PATH")
@@ -131,33 +154,30 @@ def _parser(command: str | None) -> _Parser:
             metavar="FILE",
             help=argparse.SUPPRESS if command == "inspect" else f"{endings}; repeatable{default}",
         )
-    _add_options(
-        parser,
-        list(FLAGS)
-        if command in _READING
-        else ((["detail", "word_template", "card", "decision"]) if (command == "render") else [])
-        + ((["templates"]) if (command != "history") else [])
-        + ["quiet"],
-    )
+    _add_options(parser, _OPTIONS[command])
     return parser
 
 
-def _add_options(parser: _Parser, names: list[str]) -> None:
-    groups = {title: parser.add_argument_group(title) for title in dict.fromkeys(FLAGS[name].group for name in names)}
-    for name in names:
-        declared, group = FLAGS[name], groups[FLAGS[name].group]
+def _add_options(parser: _Parser, names: Sequence[str]) -> None:
+    """Add flags under the heading of their job, with those that most builds need first."""
+    common = [name for name in _COMMON if name in names] if len(names) > len(_COMMON) else []
+    groups: dict[str, argparse._ArgumentGroup] = {}
+    for name in dict.fromkeys([*common, *names]):
+        declared = FLAGS[name]
+        title = "Most builds need only these" if name in common else _JOBS[declared.group]
+        if title not in groups:
+            groups[title] = parser.add_argument_group(title)
         if not declared.metavar:
-            group.add_argument(flag(name), action="store_true", default=None, help=declared.help)
-        else:
-            repeatable = name in REPEATABLE
-            kind = str if declared.is_path else readable
-            group.add_argument(
-                flag(name),
-                action="append" if repeatable else _LastWins,
-                type=kind,
-                metavar=declared.metavar,
-                help=declared.help.replace("%", "%%") + (("; repeatable") if (repeatable) else ""),
-            )
+            groups[title].add_argument(flag(name), action="store_true", default=None, help=declared.help)
+            continue
+        repeatable = name in REPEATABLE
+        groups[title].add_argument(
+            flag(name),
+            action="append" if repeatable else _LastWins,
+            type=str if declared.is_path else readable,
+            metavar=declared.metavar,
+            help=declared.help.replace("%", "%%") + ("; repeatable" if repeatable else ""),
+        )
 
 
 def _parse(arguments: list[str]) -> tuple[str, dict[str, Any]]:

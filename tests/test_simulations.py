@@ -8,9 +8,10 @@ from helpers import ROOT
 
 
 @pytest.mark.slow
-def test_the_simulation_of_coverage_still_runs():
-    command = [sys.executable, ROOT / "benchmarks/intervals.py", "--runs", "5", "--only", "ties"]
+def test_the_intervals_cover_with_tied_scores():
+    command = [sys.executable, ROOT / "benchmarks/intervals.py", "--runs", "60", "--only", "ties"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert not done.stderr
-    assert "| ties | 400 | 20% | 0.615 |" in done.stdout
-    assert "| log_loss |" in done.stdout
+    [row] = [line for line in done.stdout.splitlines() if line.startswith("| ties | 400 | 20% | 0.615 |")]
+    coverages = [float(cell.strip(" %")) for cell in row.split("|")[5:7]]
+    assert all(85 <= coverage <= 100 for coverage in coverages), row

@@ -10,7 +10,10 @@ _PARAMETER = re.compile(r"""["']?([A-Za-z_][\w.]*)["']?\s*[=:]\s*(\([^()]*\)|\[[
 
 
 def short_names(names: Sequence[str]) -> dict[str, str]:
-    """Only the names that change are listed, longest first. Those of a tuning grid keep the parameters that differ."""
+    """Shorten the long names.
+
+    Only the names that change are listed, longest first. Those of a tuning grid keep the parameters that differ.
+    """
     long = [name for name in names if len(name) > _LONG]
     start = dict(zip(names, names, strict=True)) | (
         _by_parameters([name for name in names if _PARAMETER.search(name)]) if long else {}

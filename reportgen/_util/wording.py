@@ -83,7 +83,7 @@ def amount(count: float) -> str:
 
 
 def short(threshold: float | None) -> str:
-    """A threshold is written in full, so that it cuts as it should, and without a long run of zeros or nines."""
+    """Write a threshold in full, so that it cuts as it should, and without a long run of zeros or nines."""
     if threshold is None:
         return "n/a"
     exact = Decimal(repr(threshold + 0.0)).normalize()
@@ -110,7 +110,7 @@ def roughly(count: float) -> int:
 
 
 def natural_key(text: str) -> tuple[float, list[tuple[int, str]], str]:
-    """This key sorts numbers, and intervals such as (0, 5], by value, and fold2 before fold10."""
+    """Return a key that sorts numbers, and intervals such as (0, 5], by value, and fold2 before fold10."""
     leading = re.fullmatch(r"[(\[]?(-?[0-9]{1,15}(\.[0-9]+)?|-inf)(, .+[)\]])?", text)
     value = float(leading[1]) if leading else math.inf
     runs = re.split(r"([0-9]+)", text.casefold())

@@ -56,7 +56,7 @@ def _finding(review: Review, section: str, check: Check, seen: Observation) -> F
 
 
 def in_reading_order(review: Review, found: list[Finding], checks: Sequence[Check]) -> list[Finding]:
-    """Doubts about the reading come first, then the gravest findings.
+    """Sort the findings: doubts about the reading first, then the gravest.
 
     Within a severity, those that bear on the decision come first.
     """

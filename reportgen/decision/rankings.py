@@ -44,7 +44,7 @@ class Contest:
         )
 
     def clearly_worse(self, name: str, than: str, alpha: float) -> bool:
-        """This allows for all the pairs, as a sentence must that could have been about any of them."""
+        """Return whether one model is clearly behind another, allowing for all the pairs."""
         adjusted = (pair.p_adjusted for pair in self.pairs if (pair.a, pair.b) == (than, name))
         return self.beats(than, name) and any(p is not None and p < alpha for p in adjusted)
 
@@ -165,7 +165,7 @@ def fold_values(folds: Sequence[Level], models: Sequence[str], metric: str) -> A
 
 
 def corrected_test(values: Array, facts: Facts) -> compare.Comparison | None:
-    """The answer is None where each "fold" holds every row, as a training run does."""
+    """Return the corrected t-test, or None where each "fold" holds every row, as a training run does."""
     tested = facts.rows / values.shape[1]
     return (
         compare.corrected_t(values, tested / (facts.distinct_rows - tested)) if tested < facts.distinct_rows else None

@@ -92,7 +92,7 @@ def model_keys(model: ModelSummary, facts: Facts, options: Options) -> Keys:
 
 
 def in_saved_units(result: Result, negated: bool) -> Result:
-    """Every score and threshold goes back to how the model saved it, where --reverse negated them."""
+    """Turn every score and threshold back to how the model saved it, where --reverse negated them."""
 
     def turned(value: Any, key: str = "") -> Any:
         if isinstance(value, dict):

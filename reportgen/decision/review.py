@@ -41,7 +41,10 @@ class Candidate:
         return self.model.name
 
     def confidence(self, options: Options) -> float:
-        """The best of several is flattered by the picking, so its bounds must hold for all of them at once."""
+        """Return the level of the candidate's intervals.
+
+        The best of several is flattered by the picking, so its bounds must hold for all of them at once.
+        """
         return 1 - (1 - options.confidence) / self.picked_from
 
 
@@ -121,7 +124,7 @@ class Review:
         return next(model for model in self.ranked if model.name == name)
 
     def faulty(self, has_fault: Callable[[ModelSummary], bool]) -> Iterator["Faulty"]:
-        """The models with this fault in any of their runs, since each run enters the means."""
+        """Yield the models with this fault in any of their runs, since each run enters the means."""
         for model in self.ranked:
             runs = model.runs if len(model.runs) > 1 else {"": model}
             found = [run for run, each in runs.items() if has_fault(each)]

@@ -30,7 +30,10 @@ def plain(text: Text) -> str:
 
 
 def link(target: str) -> Span:
-    """The layout words it, as in Section 2, or drops it where its target is not shown."""
+    """Return a link to a section, table or figure.
+
+    The layout words it, as in Section 2, or drops it where its target is not shown.
+    """
     return Span("", "link", target)
 
 

@@ -61,7 +61,7 @@ _ALONE = 4.6  # inches; a single panel is a little wider than a half
 
 
 def text_width(text: str) -> float:
-    """The width is in inches, and on the safe side."""
+    """Return a text's width in inches, on the safe side."""
     return sum(
         0.12
         if unicodedata.east_asian_width(each) in "WF" or each in "MWmw@%"
@@ -86,7 +86,7 @@ class Canvas:
         return next((cut for cut in cuts if text_width(cut) <= inches), text[:4])
 
     def labels(self, texts: Sequence[str], inches: float) -> list[str]:
-        """They are numbered if cutting them to fit would make two alike."""
+        """Cut texts to fit, and number them if that makes two alike."""
         fitted = [self.fit(text, inches) for text in texts]
         if len(set(fitted)) < len(set(texts)):
             return [f"{at}. {self.fit(text, inches - 0.2)}" for at, text in enumerate(texts, 1)]
@@ -113,7 +113,7 @@ class Canvas:
     def lists(
         self, names: Sequence[str], x_labels: Sequence[str], row: float = 0.19, keys: Sequence[tuple[str, Look]] = ()
     ) -> tuple[Figure, list[Axes]]:
-        """Each panel lists the same names from top to bottom."""
+        """Return panels that each list the same names from top to bottom."""
         labels = self.labels(names, 1.3)
         figure, axes = grid(
             len(x_labels), len(names) * row + 0.06, keys=keys, left=max(map(text_width, labels)) + 0.12, top=0.06
@@ -148,7 +148,10 @@ def grid(
     top: float = 0.22,
     bottom: float = 0.4,
 ) -> tuple[Figure, list[Axes]]:
-    """Each panel has the same fixed margins, which takes half the time of a layout engine. Any legend is below."""
+    """Return a figure with a grid of panels.
+
+    Each panel has the same fixed margins, which takes half the time of a layout engine. Any legend is below.
+    """
     whole, across = (_ALONE, 1) if count == 1 else (WIDTH, across)
     key_columns = max(int(min(whole, WIDTH / 2) / (max((text_width(label) for label, _ in keys), default=0) + 0.35)), 1)
     step, slot = top + height + bottom, whole / across
@@ -183,7 +186,7 @@ def _tick(value: float, _: object) -> str:
 
 
 def label_axes(ax: Axes, x_label: str, y_label: str = "") -> None:
-    """They stand at fixed distances, which also spares Matplotlib from measuring the ticks."""
+    """Label the axes, at fixed distances, which spares Matplotlib from measuring the ticks."""
     box = ax.get_position()
     width, height = ax.figure.get_size_inches() * (box.width, box.height)  # type: ignore[union-attr]
     ax.set_xlabel(x_label)
@@ -193,7 +196,7 @@ def label_axes(ax: Axes, x_label: str, y_label: str = "") -> None:
 
 
 def as_rows(ax: Axes, labels: Sequence[str]) -> None:
-    """The vertical axis becomes a list, with its first entry on top."""
+    """Make the vertical axis a list, with its first entry on top."""
     ax.set_ylim(len(labels) - 0.5, -0.5)
     ax.set_yticks(range(len(labels)), labels)
     ax.tick_params("y", labelcolor=INK, pad=3)
@@ -214,7 +217,10 @@ def dot_with_interval(ax: Axes, estimate: Estimated, row: float, look: Look, wid
 
 
 def line_with_band(ax: Axes, estimates: Sequence[Estimated | None], look: Look, band: bool = True) -> None:
-    """Each step of a series has a point, and a band as wide as the step. A missing value leaves a gap."""
+    """Draw a series.
+
+    Each step of a series has a point, and a band as wide as the step. A missing value leaves a gap.
+    """
     values, low, high = (
         [math.nan if each is None or getattr(each, part) is None else getattr(each, part) for each in estimates]
         for part in ("value", "low", "high")
@@ -227,7 +233,7 @@ def line_with_band(ax: Axes, estimates: Sequence[Estimated | None], look: Look, 
 
 
 def as_series(ax: Axes, labels: Sequence[str]) -> None:
-    """As many steps are named as there is room for, and the latest always."""
+    """Name as many steps as there is room for, and the latest always."""
     inches = ax.bbox.width / ax.figure.dpi
     step = math.ceil(len(labels) * (max(map(text_width, labels)) + 0.12) / inches)
     shown = range(len(labels) - 1, -1, -step)
@@ -236,7 +242,7 @@ def as_series(ax: Axes, labels: Sequence[str]) -> None:
 
 
 def label_ends(ax: Axes, ends: Sequence[tuple[float, str, str]]) -> None:
-    """Lines are named at the right edge, from each one's height, name and colour. Names that would touch move apart."""
+    """Name lines at the right edge, from each one's height, name and colour. Names that would touch move apart."""
     low, high = ax.get_ylim()
     room, above = 0.13 * ax.figure.dpi / ax.bbox.height, math.inf
     for at, (height, name, colour) in enumerate(sorted(ends, reverse=True)):

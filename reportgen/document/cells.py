@@ -44,7 +44,10 @@ def threshold(value: float | None) -> Cell:
 
 
 def noted(cell: Cell, note: str, shown: str | None = None) -> Cell:
-    """The export has a column for the note even where it is empty, so that a script can count on it."""
+    """Add a note to a cell.
+
+    The export has a column for the note even where it is empty, so that a script can count on it.
+    """
     small = " ".join(filter(None, [cell.small, note if shown is None or not note else shown]))
     said = "; ".join(map(str, filter(None, [cell.parts.get("note"), note])))
     return replace(cell, small=small, parts={**cell.parts, "note": said or None})

@@ -12,7 +12,10 @@ _BY_NAME = ("#0072b2", "#b8540f", "#00825f", "#a8508a", "#8c7a00", "#333333", "#
 
 
 def by_name(names: Sequence[str]) -> dict[str, str]:
-    """In trends a name keeps its colour. Of two that would share one, the one that came first does."""
+    """Return a colour for each name.
+
+    In trends a name keeps its colour. Of two that would share one, the one that came first does.
+    """
     found: dict[str, str] = {}
     for name in names:
         start = zlib.crc32(name.encode())

@@ -55,7 +55,10 @@ def _in_the_same_case(word: str, found: re.Match[str]) -> str:
 
 
 def named(sections: Sequence[Section]) -> list[Section]:
-    """A second table or figure of one kind ends in _2, whichever of them are shown."""
+    """Give each table and figure its own name.
+
+    A second table or figure of one kind ends in _2, whichever of them are shown.
+    """
     seen = Counter[tuple[str, str]]()
 
     def with_name(block: Block) -> Block:
@@ -69,7 +72,10 @@ def named(sections: Sequence[Section]) -> list[Section]:
 
 
 def lay_out(sections: Sequence[Section], levels: Mapping[str, Detail], wording: Wording) -> list[Section]:
-    """`levels` holds the sections to show, each with its level of detail. The first section is page one."""
+    """Pick, number and word the blocks to show.
+
+    `levels` holds the sections to show, each with its level of detail. The first section is page one.
+    """
     counts, labels, shown = Counter[str](), dict[str, str](), []
 
     def numbered(block: Block, level: Detail) -> Block:

@@ -20,7 +20,10 @@ class Step(NamedTuple):
 
 
 def over_builds(canvas: Canvas, steps: Sequence[Step], names: Sequence[str], titles: Mapping[str, str]) -> Figure:
-    """The first name gets a band. `titles` holds each panel's metric."""
+    """Draw some models over the builds.
+
+    The first name gets a band. `titles` holds each panel's metric.
+    """
     kinds = list(dict.fromkeys(what for step in steps for what in step.changed))
     colours = by_name(list(dict.fromkeys(name for step in steps for name in sorted(step.models))))
     labels = canvas.labels(names, 0.8)

@@ -44,7 +44,7 @@ def count(
     aim: str,
     options: Options,
 ) -> Counted:
-    """The baseline is the constant answer that is best by `aim`."""
+    """Count every model's labels, beside the constant answer that is best by `aim`."""
     progress.stage("Counting and resampling")
     answer, constant = trivial_answer(data, aim, options)
     labels = {name: each.labels for name, each in labellings.items() if each.labels is not None}

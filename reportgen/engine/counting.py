@@ -43,7 +43,7 @@ def error_counts(rows: Labelled, paired: int, facts: Facts) -> ErrorCounts:
 
 
 def swap(rows: Labelled, facts: Facts) -> Swap:
-    """The switch goes from the second model's labels to the first's."""
+    """Count what a switch from the second model's labels to the first's changes."""
     design, positive = rows.design, facts.positive
     change = design.column(lambda new, old: old.view(np.int8) - new + np.int8(1), rows.wrong(0), rows.wrong(1))
 

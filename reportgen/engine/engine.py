@@ -140,7 +140,10 @@ class Engine:
     def by_level(
         self, kind: str, names: Sequence[str], challenge: tuple[str, str] | None = None
     ) -> dict[Partition, list[Level]]:
-        """`challenge` names a leader, and the metric on which to look for its rival in each level."""
+        """Measure the models in each level of one kind of column.
+
+        `challenge` names a leader, and the metric on which to look for its rival in each level.
+        """
         options, partitions = (
             self._options,
             [partition for partition in self.facts.partitions if partition.kind == kind],
@@ -161,7 +164,7 @@ class Engine:
         }
 
     def excess_errors(self, partition: Partition, model: str, of_class: int | None = None) -> dict[str, list[Excess]]:
-        """For each kind of error, or one class's misses, this sets each level against what its classes predict."""
+        """Set each level's errors of each kind, or one class's misses, against what its classes predict."""
         data, coded, own = self._data, self._coded(partition), self._runs[model]
         kinds = {"error rate": True} if data.task == "multiclass" else {"miss rate": True, "false alarm rate": False}
         kinds, targets = (kinds, data.targets) if of_class is None else ({"miss rate": True}, [of_class])
@@ -192,7 +195,10 @@ class Engine:
         return [each for side in for_each(excess, (actual, design.derived(np.logical_not, actual))) for each in side]
 
     def outcomes(self, partition: Partition) -> list[Outcomes]:
-        """The selection rate is that of the favourable class, and the rest is of the positive one if there is one."""
+        """Measure the outcomes in each protected level.
+
+        The selection rate is that of the favourable class, and the rest is of the positive one if there is one.
+        """
         return [
             replace(level, measures=runs.means_by_algorithm(level.measures, self._runs, self._options))
             for level in levels.outcomes(self._data, self._by_model, self._coded(partition))
@@ -208,7 +214,7 @@ class Engine:
         return yardstick.of_two_classes(data.positive, own, merit, swept)
 
     def segments(self, models: Sequence[str], aim: str, names: Sequence[str]) -> Search:
-        """The search is for where the first model fails, or is behind the second."""
+        """Search for where the first model fails, or is behind the second."""
         runs = {self._median[name]: name for name in models}
         labels = {run: self._by_model[run] for run in runs}
         found = segments.find(self._data, labels, self._yardstick(models[0], aim), names, self._options)
@@ -232,7 +238,7 @@ class Engine:
         return self._doubts().noise
 
     def without_suspects(self, model: str, metric: str) -> Level:
-        """All models are measured here without the rows whose label is more likely wrong than right."""
+        """Measure all the models without the rows whose label is more likely wrong than right."""
         doubts, design = self._doubts(), self._data.design
         kept = Division(("kept",), design.in_pieces(doubts.suspected, self._data.truth, *doubts.outputs))
         paired = None if self._options.run else (model, metric)
@@ -246,7 +252,7 @@ class Engine:
         return counting.swap(self._labelled([model, against]), self.facts)
 
     def selective(self, model: str) -> Selective | None:
-        """The answer is None where nothing says how sure the model is."""
+        """Return accuracy against coverage, or None where nothing says how sure the model is."""
         shown = self._shown(model)
         return selective.selective(
             self._data, shown, self._by_model[shown.name], self._labellings[shown.name].cuts, self._held, self._options
@@ -270,13 +276,13 @@ class Engine:
         return {name: Line(*line) for name, line in zip(asked, lines, strict=True) if line}
 
     def quadratic_kappas(self, models: Sequence[str]) -> tuple[list[float], Comparison]:
-        """These are for classes that only look as if they had an order."""
+        """Measure and compare the quadratic kappas, for classes that only look as if they had an order."""
         found = measure_labels(self._data, self._labelled(models), ["quadratic_kappa"], self._options)
         kappas = [each.overall["quadratic_kappa"] for each in found]
         return [each.value for each in kappas], compare(kappas, self.discordant(models))
 
     def error_rows(self) -> pa.Table:
-        """This table is for --errors, and never for the record."""
+        """Return the table for --errors, which never enters the record."""
         return error_rows.table(self._data, self._by_model, self._doubts())
 
     def confusion(self, model: str, as_given: bool = False) -> Array:
@@ -289,18 +295,18 @@ class Engine:
         return counting.error_counts(self._labelled(models), paired, self.facts)
 
     def discordant(self, models: Sequence[str]) -> Array:
-        """For each two models, this counts the rows that only one of them gets right."""
+        """Count, for each two models, the rows that only one of them gets right."""
         rows = self._labelled(models)
         if self._data.task == "multilabel":  # there a row can hold several errors
             return count_disagreements([rows.wrong(at) for at in range(len(models))], rows.design)
         return np.asarray(self._counted().disagreements[np.ix_(*[self._positions(models)] * 2)])
 
     def most_confident_errors(self, count: int) -> list[tuple[str, str, float | None]]:
-        """Each is a row that every model gets wrong: its id, its true label, and the mean confidence."""
+        """Return the id, true label and mean confidence of the surest rows that every model gets wrong."""
         return error_rows.most_confident(self._data, self._by_model, count)
 
     def traits(self, model: str) -> Traits:
-        """The name may also be that of one run."""
+        """Return what the output of a model, or of one run, is like."""
         return self._traits[self._median.get(model, model)]()
 
     def same_output(self, first: str, second: str) -> bool:
@@ -355,7 +361,7 @@ class Engine:
         return Measure(difference, variance, "paired bootstrap", symmetric(difference, variance, self._tuner.df))
 
     def saving(self, model: str, against: str | None) -> Measure:
-        """For two classes, this is the cost that a model saves on another's labels as given, or on flagging nothing."""
+        """Return the cost that a two-class model saves on another's labels as given, or on flagging nothing."""
         data, fixed = self._data, self._options.fixed_costs
         assert data.positive is not None
         if fixed:

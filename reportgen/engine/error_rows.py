@@ -72,7 +72,7 @@ def most_confident(
 
 
 def table(data: Predictions, labelings: Mapping[str, Column], doubts: Doubts) -> Any:
-    """It has each row that some model gets wrong. Those most likely to have a wrong true label come first."""
+    """Return each row that some model gets wrong, those most likely to have a wrong true label first."""
     if not labelings:
         raise InputError("--errors needs labels, and raw scores give none. Save y_pred too, or pass --optimize f1.")
     design, classes, key = data.design, data.classes, "row" if data.ids is None else "id"

@@ -13,7 +13,7 @@ from reportgen.stats.counts import Counts, Formula, averaged, within_rows
 
 
 def of_rows(metric: Metric, data: Predictions, options: Options) -> Callable[[Array, Array], Array] | None:
-    """For a metric that is a mean over the rows, this gives each row's value from its truth and labels."""
+    """Return what gives each row's value from its truth and labels, for a metric that is a mean over the rows."""
     compute, settings = metric.compute, options.settings_of(metric.name) or ()
     answers = partial(Answers, classes=len(data.classes), positive=data.positive, settings=settings, steps=data.steps)
     if isinstance(compute, RowShare | RowMean):
@@ -26,7 +26,7 @@ def of_rows(metric: Metric, data: Predictions, options: Options) -> Callable[[Ar
 
 
 def of_one_target(metric: Metric, data: Predictions, options: Options) -> Formula:
-    """Of two classes this is the metric itself, and of several labels its value for one of them."""
+    """Return the metric's formula for two classes, or for one of several labels."""
     compute, binary = metric.compute, data.positive is not None
     if isinstance(compute, FromCounts):
         if not (binary and metric.average):
@@ -47,7 +47,10 @@ def of_one_target(metric: Metric, data: Predictions, options: Options) -> Formul
 
 
 def of_all_targets(metric: Metric, data: Predictions, options: Options) -> Formula:
-    """The targets are on the last axis. For a metric that needs whole rows, this is the nearest to it."""
+    """Return the metric's formula for all the targets.
+
+    The targets are on the last axis. For a metric that needs whole rows, this is the nearest to it.
+    """
     compute, formula = metric.compute, of_one_target(metric, data, options)
     if data.positive is not None:
         return lambda counts: formula(counts)[..., 0]

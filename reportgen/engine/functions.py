@@ -74,7 +74,10 @@ def _on(rows: Array, arguments: tuple[Array, Array, Array | None]) -> tuple[Arra
 
 
 def measured(metric: Metric, data: Predictions, output: Array, options: Options) -> Measure:
-    """The output is a model's labels or its scores. Every model gets the same resamples, which pairs them."""
+    """Measure a user's function on one model.
+
+    The output is a model's labels or its scores. Every model gets the same resamples, which pairs them.
+    """
     design, arguments = data.design, _arguments(metric, data, output)
     if isinstance(value := _call(metric, *arguments), str):
         return undefined(f"its function {value.partition(':')[0]}")
@@ -102,7 +105,7 @@ def _drawn(design: Design, rng: np.random.Generator) -> Array:
 
 
 def with_functions_tried(data: Predictions, options: Options) -> Options:
-    """Each function is tried once on each model, so that a fault is an error and not a missing value."""
+    """Try each function once on each model, so that a fault is an error and not a missing value."""
     own = dict(options.metrics.own)
     for name, metric in own.items():
         if isinstance(metric.compute, Function):
@@ -186,7 +189,7 @@ def _stand_in(metric: Metric, data: Predictions) -> Formula:
         return _number(_call(metric, truth[counts > 0], labels[counts > 0], counts[counts > 0]))
 
     def slopes(counts: Array, value: float) -> Array:
-        """A little weight moves from the largest cell to each other one."""
+        """Return how the function changes as a little weight moves from the largest cell to each other one."""
         steps = np.ceil(np.sqrt(counts / (unit := counts.sum() / data.rows)) / 2).clip(1) * unit
         moves = (np.eye(4) - np.eye(4)[counts.argmax()]) * steps[:, None]
         return np.asarray(

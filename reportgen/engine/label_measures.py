@@ -58,7 +58,7 @@ class Labelled:
         return self.design.column(lambda truth, labels: in_any(labels != truth), self.truth, self.labelings[at])
 
     def confusion_cells(self, classes: int) -> Column:
-        """The cells are those of the first labels, with a last column for the answers that are no class."""
+        """Return the confusion matrix of the first labels, with a last column for the answers that are no class."""
         return self.design.derived(
             lambda truth, labels: truth.astype(np.intp) * (classes + 1) + labels, self.truth, self.labelings[0]
         )

@@ -30,7 +30,7 @@ def measure(
     challenge: tuple[str, str] | None,
     options: Options,
 ) -> list[list[Level]]:
-    """The levels of all the columns share their passes."""
+    """Measure the models in each level of some columns, which share their passes."""
 
     metrics, compared = [options.metrics[name] for name in names], challenge[1:] if challenge else ()
 

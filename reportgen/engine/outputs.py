@@ -26,7 +26,7 @@ def same(first: Column | None, second: Column | None, design: Design) -> bool:
 
 
 def first_alike(data: Predictions) -> dict[str, str]:
-    """For each model, the first one that has the same scores and saved labels."""
+    """Return, for each model, the first one that has the same scores and saved labels."""
     kinds = [(model.scores is not None, model.labels is not None) for model in data.models]
     owners = [at for at, kind in enumerate(kinds) for _ in range(sum(kind))]
 

@@ -33,13 +33,13 @@ class Scored:
         return self.model.probability
 
     def area(self, kind: AreaKind, at: int) -> areas.Area:
-        """It is kept, since each average and the class's own figures all need it."""
+        """Return one class's area, which is kept since each average needs it too."""
         if (kind, at) not in self._areas:
             self._areas[kind, at] = kind.of(self.ranked[at].tally, self.data.class_sizes[at])
         return self._areas[kind, at]
 
     def alone(self, at: int) -> tuple["Scored", int]:
-        """This holds only the rows on which the class is known, and gives the place of the class in it."""
+        """Return the rows on which a class is known, and the place of the class among them."""
         if self.data.known is None:
             return self, at
         part = self.data.of_label(at, self.model)

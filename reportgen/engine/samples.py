@@ -12,7 +12,7 @@ _POOLS = 30_000
 
 
 def shares_of_rows(design: Design, sizes: Sequence[float], rng: np.random.Generator) -> list[Column]:
-    """Each column marks about that many rows, and no row is marked twice."""
+    """Return columns that each mark about so many rows, and no row twice."""
     pools, count = design.pools(_POOLS, rng)
     ends = np.maximum(np.cumsum(sizes) / design.rows * count, 1).round()
     sides = np.searchsorted(ends, rng.permutation(count), "right").astype(np.int8)

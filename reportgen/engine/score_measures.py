@@ -64,7 +64,10 @@ def measure_losses(
 
 
 def with_cutoffs(data: Predictions, metrics: Iterable[Metric], options: Options) -> Predictions:
-    """A capacity is filled from all the rows, so a slice has those of its rows that are among the top of all."""
+    """Give each model its cut for each capacity.
+
+    A capacity is filled from all the rows, so a slice has those of its rows that are among the top of all.
+    """
     wanted = list(
         dict.fromkeys(metric.compute.capacity for metric in metrics if isinstance(metric.compute, AtCapacity))
     )
@@ -125,7 +128,7 @@ def missing_output(scored: Scored | None) -> Measure:
 
 
 def measure_class(scored: Scored, at: int, with_recalibration: bool) -> Measures:
-    """One class is measured against the rest."""
+    """Measure one class against the rest."""
     scored, at = scored.alone(at)
     design, scores, actual = scored.data.design, scored.scores[at], scored.data.actual(at)
     fitted = [BUILT_IN[name] for name in PER_CLASS if isinstance(BUILT_IN[name].compute, Recalibration)]

@@ -36,7 +36,7 @@ class _Candidate:
 def find(
     data: Predictions, labels: dict[str, Column], yardstick: Yardstick, names: Sequence[str], options: Options
 ) -> Search:
-    """The labels are those of a model, and then of its rival if there is one."""
+    """Find the segments, from the labels of a model and then of any rival."""
     design, bins = data.design, sum(each.bins for each in data.features)
     searched = min(data.rows / 2, _MOST_SEARCHED, max(_MOST_CELLS / bins, 2000))
     sizes = searched, min(data.rows - searched, _MOST_CONFIRMING)
@@ -159,7 +159,7 @@ def _condition(feature: Feature, bins: tuple[int, ...]) -> Condition:
 
 
 def harm_by_level(data: Predictions, labels: Column, yardstick: Yardstick, coded: Division) -> list[float]:
-    """Each level's loss beyond what the yardstick allows is given as a share of all the loss."""
+    """Return each level's loss beyond what the yardstick allows, as a share of all the loss."""
     design, count = data.design, len(coded.names)
     columns = (
         None,

@@ -25,7 +25,7 @@ _LOOKS = 4  # nested cut-offs are about as many chances as this
 
 
 def confidence_of(data: Predictions, model: Model, labels: Column) -> Column | None:
-    """The confidence is as it was saved, or else the top probability.
+    """Return the confidence in each answer: as it was saved, or else the top probability.
 
     Of two classes, a threshold may make the other one the answer.
     """
@@ -123,7 +123,7 @@ def _most_coverage(found: Selective, target: float, confidence: float, df: float
     accuracy = tally.fp / (tally.tp + tally.fp)
 
     def clear(level: float) -> Array:
-        """This is Wilson's test, with half a row taken off."""
+        """Mark the cut-offs that pass Wilson's test, with half a row taken off."""
         margin = critical(level, df) * np.sqrt(target * (1 - target) / found.sizes) + 0.5 / found.sizes
         return np.asarray(accuracy - margin >= target)
 

@@ -119,7 +119,7 @@ class Scores(Protocol):
     @property
     def pooled(self) -> Tally: ...
     def reliability(self, target: int | None) -> Reliability:
-        """It is that of one class or, for None, of the likeliest."""
+        """Return the reliability of one class or, for None, of the likeliest."""
 
     @property
     def bands(self) -> Bands | None:

@@ -31,7 +31,7 @@ class _Question:
     floors: Floors | None = None
 
     def evidence(self, outputs: Sequence[Array]) -> Array:
-        """Its axes are model, class and row."""
+        """Return the models' evidence, by model, class and row."""
         found = np.zeros((len(outputs) + (self.classes == 2), self.classes, outputs[0].shape[-1]), np.float32)
         for own, kind, (mean, spread), values in zip(found, self.kinds, self.scales, outputs, strict=False):
             if kind == "labels":
@@ -71,7 +71,7 @@ class Doubts:
         return np.asarray(1 - np.array(list(found)))
 
     def suspected(self, truth: Array, *outputs: Array) -> Array:
-        """These labels are more likely wrong than right."""
+        """Mark the labels that are more likely wrong than right."""
         found = np.zeros(truth.shape[-1], bool)
         for each, own in zip(self.questions, _split(truth, outputs), strict=True):
             found |= each.floors.wrong(*each.margins(*own)[:2]) > 0.5 if each.floors else False

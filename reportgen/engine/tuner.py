@@ -48,7 +48,10 @@ class Tuner:
     def __init__(
         self, data: Predictions, grids: Mapping[str, Grids], fixed: Sequence[Mapping[str, Labelling]], options: Options
     ) -> None:
-        """`grids` and each of `fixed` go by run. The tables will also hold the labels in `fixed`."""
+        """Begin to fill the tables.
+
+        `grids` and each of `fixed` go by run. The tables will also hold the labels in `fixed`.
+        """
         self.data, self.runs, self._options, self._fixed = data, runs_of(data), options, fixed
         is_wide = len(data.models) * len(data.targets) > 200  # many tables must be small
         pools, resamples = (_POOLS // 4, _RESAMPLES // 3) if is_wide else (_POOLS, _RESAMPLES)

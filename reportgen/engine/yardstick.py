@@ -33,7 +33,7 @@ class Yardstick:
         return np.asarray((rates * self.costs) @ np.array([1 - shares, shares])[:: 1 if self.positive else -1])
 
     def suited_to(self, share: float) -> "Yardstick":
-        """Rows with this share of positives are held against the threshold that is best for them."""
+        """Return the yardstick at the threshold that is best for rows with this share of positives."""
         if self.others is None:
             return self
         return replace(self, rates=self.others[self._at_mixes(self.others, np.array([share])).argmin()])
@@ -47,14 +47,17 @@ class Yardstick:
 
 
 def of_classes(data: Predictions, counts: Counts) -> Yardstick:
-    """Without a positive class, every error costs the same."""
+    """Return the yardstick for a task without a positive class, where every error costs the same."""
     missed, alarms = (np.nan_to_num(ratio(a, a + b)) for a, b in ((counts.fn, counts.tp), (counts.fp, counts.tn)))
     rates = np.column_stack([alarms, missed]) if data.task == "multilabel" else missed
     return Yardstick(np.ones_like(rates), rates)
 
 
 def of_two_classes(positive: int, counts: Counts, merit: Formula, swept: Sweep | None) -> Yardstick:
-    """An error costs what it takes from the aim. Where the threshold suits other costs, it is those that count."""
+    """Return the yardstick for two classes.
+
+    An error costs what it takes from the aim. Where the threshold suits other costs, it is those that count.
+    """
     step = 1e-6 * float(np.sum(counts.cells))
     mended = Counts(
         *(np.ravel(counts.cells)[:, None] + step * np.array([[0, 1, 0], [0, -1, 0], [0, 0, -1], [0, 0, 1]]))

@@ -23,7 +23,10 @@ class _Passes:
     share: float = 0.0
 
     def bar(self) -> str:
-        """The number of passes is an estimate, which grows when it proves too low."""
+        """Return the progress bar.
+
+        The number of passes is an estimate, which grows when it proves too low.
+        """
         done = self.done + self.share
         whole = done / max(self.expected, self.done + 1)
         filled = int(_BAR * whole)

@@ -47,7 +47,10 @@ class _Local:
         return replace(self, steps=(*self.steps, function))
 
     def results(self) -> Iterator[Any]:
-        """They come in the order of the batches, so that the number of cores changes no digit of a sum."""
+        """Yield each batch's result.
+
+        They come in the order of the batches, so that the number of cores changes no digit of a sum.
+        """
         workers = pa.cpu_count()
         return in_order(
             lambda item: reduce(lambda value, step: step(value), self.steps, item), self.items(), workers, workers + 1

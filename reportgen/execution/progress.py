@@ -14,7 +14,7 @@ def stage(name: str) -> None:
 
 
 def expect_passes(count: int) -> None:
-    """The rows will be read about this many times from now on."""
+    """Note that the rows will be read about this many times from now on."""
     log.log(PASSES, "expect", extra={"amount": count})
 
 
@@ -23,5 +23,5 @@ def next_pass() -> None:
 
 
 def advance(share: float) -> None:
-    """This much of the pass is done."""
+    """Note that this much of the pass is done."""
     log.log(PASSES, "advance", extra={"amount": share})

@@ -60,7 +60,10 @@ def no_thread(error: BaseException) -> ReportgenError:
 
 
 def as_a_limit(error: BaseException) -> ReportgenError | None:
-    """Each library reports a want of memory or of threads in words of its own."""
+    """Return a library's error as our own, if it reports a limit of the machine.
+
+    Each library reports a want of memory or of threads in words of its own.
+    """
     text = str(error).lower()
     if isinstance(error, MemoryError) or any(
         each in text for each in ("failed to map segment", "cannot allocate memory")

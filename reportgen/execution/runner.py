@@ -40,7 +40,10 @@ class Parts(Protocol):
         """Return the same items, saved for later passes if that is cheaper than reading them again."""
 
     def shuffled(self, buckets: int) -> "Parts":
-        """Each item maps buckets to parcels. Each item of the result lists the parcels of one bucket."""
+        """Regroup the items by bucket.
+
+        Each item maps buckets to parcels. Each item of the result lists the parcels of one bucket.
+        """
 
 
 class Runner(Protocol):
@@ -49,7 +52,10 @@ class Runner(Protocol):
         """Whether `kept` saves anything."""
 
     def parts(self, read: Callable[[int, int], Iterator[Any]], cuts: Sequence[int]) -> Parts:
-        """`read` gives the batches between two rows. `cuts` holds the rows where it is cheap to start, and the end."""
+        """Return the batches of some rows, in parts.
+
+        `read` gives the batches between two rows. `cuts` holds the rows where it is cheap to start, and the end.
+        """
 
     def both(self, parts: Iterable[Parts]) -> Parts:
-        """The items of one follow those of the other."""
+        """Return the items of one collection, and then those of the other."""

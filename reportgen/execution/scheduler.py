@@ -34,7 +34,7 @@ class Scheduler:
         return self._wait(reply)
 
     def begin(self, work: Callable[[], Result]) -> Callable[[], Result]:
-        """The function that this returns waits for the work, and gives its result."""
+        """Begin some work, and return the function that waits for its result."""
         outcome: Future[Result] = Future()
 
         def run() -> None:
@@ -68,7 +68,7 @@ class Scheduler:
                 answered.pop()[1].set_result(answers.pop(0))
 
     def close(self) -> None:
-        """A greenlet that is left waiting would hold its arrays for good."""
+        """End the waiting greenlets, which would otherwise hold their arrays for good."""
         for task in list(self._unfinished):
             task.parent = getcurrent()
             task.throw()

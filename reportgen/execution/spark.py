@@ -40,7 +40,7 @@ Opener = Callable[[Iterator[pa.RecordBatch]], Iterator[Any]]
 
 
 def runner_for(frames: Sequence[Any], stack: ExitStack) -> "SparkRunner":
-    """It uses the caller's session, or else a local one that ends with the report."""
+    """Return a runner on the caller's session, or else on a local one that ends with the report."""
     try:
         from pyspark.errors import PySparkRuntimeError
         from pyspark.sql import SparkSession

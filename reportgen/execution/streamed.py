@@ -81,7 +81,7 @@ class StreamedDesign(Design):
         return StreamedDesign(self.rows, anchor=self.anchor, keys=self.keys, draws=self.draws, edges=self.edges)
 
     def measured(self) -> "StreamedDesign":
-        """With its rows counted and weighed, and without the slots that none of them has."""
+        """Return the design with its rows counted and weighed, and without the slots that none of them has."""
         rows, moments, by_unit = self.add_up(_totals, size=self.known_slots) or (0, np.zeros(2), None)
         design = replace(self, rows=rows, known={"moments": tuple(moments.tolist())})
         if by_unit is None:
@@ -110,7 +110,7 @@ def _totals(batch: BatchDesign) -> tuple[int, Array, ByKey | None]:
 
 
 def needed(questions: Sequence[Question]) -> frozenset[Hashable]:
-    """The names of the stored columns that these questions read."""
+    """Return the names of the stored columns that these questions read."""
     seen: set[int] = set()
 
     def names(column: Column | None) -> Iterator[Hashable]:

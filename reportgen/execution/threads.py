@@ -18,7 +18,9 @@ _IN_WORKER = ContextVar("in_worker", default=False)
 
 
 def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], size: int) -> list[Result]:
-    """`size` is the number of scores in one item: threads do not pay for small ones, and large ones need the memory.
+    """Apply a function to each item, on threads where that pays.
+
+    `size` is the number of scores in one item: threads do not pay for small ones, and large ones need the memory.
 
     A call from inside another's threads runs in its turn, since the cores are already busy. Where the rows are
     streamed, all the items run at once, so that they share their passes.
@@ -29,7 +31,7 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], size:
 
 
 def lazily(function: Callable[[Item], Result], items: Sequence[Item], size: int, ahead: int = 0) -> Iterator[Result]:
-    """This is `in_parallel` for work that makes no pass, and whose results are too large to hold at once."""
+    """Work as `in_parallel` does, where no pass is made and the results are too large to hold at once."""
     workers = min(cpu_count(), len(items), 1 if size < 20_000 else 8 if size < 5_000_000 else 2)
     if workers < 2 or _IN_WORKER.get():
         return map(function, items)
@@ -37,7 +39,7 @@ def lazily(function: Callable[[Item], Result], items: Sequence[Item], size: int,
 
 
 def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers: int, ahead: int) -> Iterator[Result]:
-    """This is `map` on threads. It takes only a few items `ahead`, so there can be more than memory would hold."""
+    """Map on threads, taking only a few items `ahead`, so that there can be more than memory would hold."""
     pool = ThreadPoolExecutor(workers, initializer=_IN_WORKER.set, initargs=(True,))
     try:
         started: deque[Future[Result]] = deque()
@@ -59,7 +61,7 @@ def submit(pool: ThreadPoolExecutor, function: Callable[..., Result], *arguments
 
 
 def begin(work: Callable[[], Result]) -> Callable[[], Result]:
-    """The function that this returns gives the work's result. Rows in memory need no waiting, so it is done at once."""
+    """Begin some work, and return the function that gives its result. For rows in memory it is done at once."""
     if scheduler := CURRENT.get():
         return scheduler.begin(work)
     result = work()
@@ -67,7 +69,7 @@ def begin(work: Callable[[], Result]) -> Callable[[], Result]:
 
 
 def for_each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """For rows in memory this is a plain loop. Streamed rows are read once for all the items."""
+    """Apply a function to each item. Streamed rows are read once for all of them."""
     return in_parallel(function, list(items), 0)
 
 

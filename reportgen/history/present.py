@@ -51,7 +51,7 @@ def _move(builds: Sequence[Build], name: str, metric: str) -> tuple[bool, str] |
 
 
 def answer(rows: Sequence[Row], builds: Sequence[Build], left_out: int) -> list[str]:
-    """The first sentence is the headline."""
+    """Return the sentences that lead the page, the headline first."""
     unused = ([f"{counted(left_out, 'file')} could not be used."]) if (left_out) else []
     if not rows:
         return ["There is no build to show.", *unused]

@@ -28,7 +28,10 @@ def counts_in(table: Table, name: str) -> Array:
 
 
 def expanded(inputs: list[Input], options: Options, strict: bool) -> list[Input]:
-    """A table without the column follows one that has it, by id or else by position."""
+    """Repeat each line as often as --count says.
+
+    A table without the column follows one that has it, by id or else by position.
+    """
     if not options.count:
         return inputs
     own = {

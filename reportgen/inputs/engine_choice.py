@@ -20,7 +20,10 @@ _SHARE, _ALWAYS_FITS = 0.5, 50 << 20  # the estimate is rough, and streaming nee
 
 
 def choose_engine(sources: Sequence[Source], given: dict[str, Any], reading: Reading) -> str:
-    """The record names the engine, so a report verifies on a machine that would have chosen another."""
+    """Return the engine for these inputs.
+
+    The record names the engine, so a report verifies on a machine that would have chosen another.
+    """
     options, base = reading.options, reading.base
     if any(memory.is_spark(data) for data in (given.get("labels"), *(source.data for source in sources))):
         if options.engine not in ("auto", "spark"):

@@ -36,12 +36,15 @@ class Answers:
 
 
 def is_estimator(data: Any) -> bool:
-    """A frame may have a column of such a name."""
+    """Return whether something predicts.
+
+    A frame may have a column of such a name.
+    """
     return not memory.is_table(data) and any(callable(getattr(data, name, None)) for name in _METHODS)
 
 
 def as_predictions(inputs: Any, given: Given, cv: Any) -> tuple[Any, Given]:
-    """The inputs and the options come back with predictions in place of any estimators."""
+    """Return the inputs and the options, with predictions in place of any estimators."""
     several = inputs if isinstance(inputs, list | tuple) else [inputs]
     if several and all(map(is_estimator, several)):
         kinds = [type(each).__name__ for each in several]

@@ -93,7 +93,7 @@ def relation(first: Column, second: Column) -> Relation:
 
 
 def shift(first: Column, second: Column) -> int:
-    """This number, added to the first set of ids, makes the second; it is 0 if none does."""
+    """Return the number that turns the first set of ids into the second when added, or 0 if none does."""
     if (
         cells.is_text(first)
         or cells.is_text(second)
@@ -112,7 +112,7 @@ def positions(wanted: Column, among: Column) -> Array:
 
 
 def first_rows(key: Column) -> Array:
-    """For each row, the first that has its id."""
+    """Return, for each row, the first that has its id."""
     return positions(key, key)
 
 

@@ -32,7 +32,10 @@ class Notes:
         )
 
     def pin(self, tables: Sequence[TablePlan]) -> None:
-        """A flag applies to every input, so only what all of them agree on can be pinned."""
+        """Note the flags that would pin this reading.
+
+        A flag applies to every input, so only what all of them agree on can be pinned.
+        """
         with_models = [plan for plan in tables if plan.models]
         choices = {
             "truth": {_pin("truth", plan, plan.truth) for plan in tables if plan.truth},

@@ -59,7 +59,7 @@ def fitting_decision(
 
 
 def check_fit(data: Predictions, options: Options, notices: list[str], in_use: DecisionFile | None) -> list[Rule]:
-    """The rules come back with each class spelled as the data spells it."""
+    """Refuse options that do not fit the data, and return the rules with each class spelled as the data has it."""
     models, given = {model.algorithm: model for model in data.models}, thresholds(options)
     named = [("--champion", options.champion), ("--candidate", options.candidate)]
     for option, name in (

@@ -183,7 +183,7 @@ class Predictions:
         return self.known_sizes or for_each(of_class, range(len(self.classes)))
 
     def class_named(self, given: str) -> str:
-        """A class that was saved as a number answers to that too."""
+        """Return a class's name. One that was saved as a number answers to that too."""
         return {str(at): name for at, name in enumerate(self.class_names)}.get(given, given)
 
     @remembered
@@ -198,15 +198,18 @@ class Predictions:
         return self.design.take(rows), *(self.design.pick(column, rows) for column in columns)
 
     def design_of(self, at: int) -> Design:
-        """It keeps every row in its place, and gives no weight to those on which this label is unknown."""
+        """Return the design with no weight on the rows where this label is unknown."""
         return self.design if self.known is None else self.design.reweighted(self.known[at].astype(float))
 
     def judged(self, labels: Column) -> Column:
-        """Where the truth is unknown, no answer is wrong."""
+        """Return the labels as they are judged: where the truth is unknown, no answer is wrong."""
         return labels if self.known is None else as_array(labels) & self.known
 
     def judged_scores(self, model: Model) -> Column:
-        """Where the truth is unknown, a score is the lowest of the others, so that it moves no threshold."""
+        """Return the scores as they are judged.
+
+        Where the truth is unknown, a score is the lowest of the others, so that it moves no threshold.
+        """
         if self.known is None:
             return model.own_scores
         scores = as_array(model.own_scores)
@@ -222,7 +225,7 @@ class Predictions:
         return self.design.column(partial(indicator, index=index), self.truth)
 
     def scores_of(self, model: Model) -> dict[int, Column]:
-        """The scores come by target class."""
+        """Return a model's scores, by target class."""
         scores = self.judged_scores(model)
         return {at: self.design.column(itemgetter(row), scores) for row, at in enumerate(self.targets)}
 
@@ -243,7 +246,7 @@ class Predictions:
         return replace(found, known_sizes=found.class_sizes)
 
     def at_prevalence(self, share: float) -> "Predictions":
-        """With each of the two classes reweighted, so that the positive one has this share of the same total."""
+        """Reweight the two classes, so that the positive one has this share of the same total."""
         wanted = np.where(np.arange(2) == self.positive, share, 1 - share)
         factors = wanted * self.design.total / self.support
         design = self.design.reweighted(self.design.column(factors.take, self.truth))
@@ -253,7 +256,7 @@ class Predictions:
         )
 
     def take(self, rows: Column) -> "Predictions":
-        """These rows alone, with the scores but none of the other columns."""
+        """Return these rows alone, with the scores but none of the other columns."""
         design = self.design
         models = tuple(
             replace(

@@ -21,7 +21,10 @@ from reportgen.record.saved import Saved
 
 
 def read_previous(given: Any, data: Predictions, rules: Sequence[Rule], reading: Reading) -> list[Build]:
-    """`given` holds what Python passed: reports, perhaps among paths. One report alone brings its own history."""
+    """Read the earlier builds.
+
+    `given` holds what Python passed: reports, perhaps among paths. One report alone brings its own history.
+    """
     options, notices = reading.options, reading.notes.notices
     given = options.previous if given is None else given
     items: list[Any] = list(given) if isinstance(given, list | tuple) else [given]

@@ -59,7 +59,7 @@ class Reading:
     hashes: dict[str, Future[str]] = field(default_factory=dict)  # by path
 
     def open(self, source: Source, known: Collection[str], labels: Sequence[str] | None = None) -> Table:
-        """`labels` names the columns of a bare multilabel matrix."""
+        """Open a source as a table. `labels` names the columns of a bare multilabel matrix."""
         if source.path is None:
             return spread_maps(memory.as_model(source.origin, source.data, labels))
         table = files.read_table(
@@ -84,7 +84,10 @@ class Reading:
 def read_predictions(
     sources: list[Source], given: dict[str, Any], reading: Reading, test: Predictions | None = None
 ) -> Predictions:
-    """`given` holds the arrays that Python passed as options. With `test`, these are the validation rows for it."""
+    """Read some sources into memory.
+
+    `given` holds the arrays that Python passed as options. With `test`, these are the validation rows for it.
+    """
     options, side = _options_for(reading.options, given, test)
     labels = labels_source(options, given)
     for source in [*sources, *(([labels]) if (options.labels and test is None) else [])]:
@@ -127,7 +130,7 @@ def with_files_as_folds(options: Options, inputs: Sequence[Input]) -> Options:
 
 
 def add_kept_columns(plans: list[TablePlan], options: Options) -> None:
-    """This comes after the planning, so that --keep changes no reading."""
+    """Add the columns of --keep, after the planning, so that they change no reading."""
     for wanted in options.keep if options.errors else ():
         at = next((at for at, plan in enumerate(plans) if plan.table.find(wanted)), None)
         if at is None:
@@ -142,7 +145,7 @@ def labels_source(options: Options, given: dict[str, Any]) -> Source:
 
 
 def note_plan(plan: Plan, read: Sequence[tuple[Source, str, int]], reading: Reading) -> None:
-    """`read` holds each source with its role and its rows."""
+    """Note how each source was read. `read` holds each with its role and its rows."""
     for source, role, rows in read:
         own = [
             table
@@ -158,7 +161,7 @@ def note_plan(plan: Plan, read: Sequence[tuple[Source, str, int]], reading: Read
 
 @contextmanager
 def explained_by(plan: Plan) -> Iterator[None]:
-    """A doubt about the plan is often the cause of a refusal."""
+    """Add the plan's doubts to a refusal, since they are often its cause."""
     try:
         yield
     except InputError as error:

@@ -21,7 +21,7 @@ _SPENT = (
 
 
 def long_table(data: Predictions, options: Options) -> pa.Table:
-    """The rows keep the order in which they came."""
+    """Return the predictions as one long table, with the rows in the order in which they came."""
     order, truth = np.argsort(as_array(data.source_rows)), as_array(data.truth)
     shared: dict[str, Any] = {} if data.ids is None else {"id": data.ids}
     if truth.ndim == 1:
@@ -68,7 +68,7 @@ def _outputs(data: Predictions, model: Model) -> dict[str, Any]:
 
 
 def options_for(data: Predictions, options: Options) -> Options:
-    """These read the long table. The columns that Python gave as arrays now have the names in `options`."""
+    """Return the options that read the long table. Columns that Python gave as arrays have their names in `options`."""
     spent: dict[str, Any] = {name: getattr(OptionTable, name) for name in _SPENT}
     stated = any(model.confidence is not None and model.scores is None for model in data.models)
     return replace(

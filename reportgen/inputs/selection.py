@@ -23,7 +23,9 @@ FILE_FOLD = "(file)"  # the column that --stack adds
 
 
 def matching_rows(table: Table, conditions: Sequence[tuple[str, str]], strict: bool) -> Array | None:
-    """Values of one column are alternatives, and every column must match. None if no condition applies here.
+    """Mark the rows that meet the conditions of --where.
+
+    Values of one column are alternatives, and every column must match. None if no condition applies here.
 
     Unless `strict`, a condition that no row meets does not apply.
     """
@@ -47,7 +49,10 @@ def matching_rows(table: Table, conditions: Sequence[tuple[str, str]], strict: b
 def kept_rows(
     tables: Sequence[Table], conditions: Sequence[tuple[str, str]], id_columns: Mapping[int, str | None], strict: bool
 ) -> list[Array]:
-    """A table that lacks a column of --where follows one that has it, by id or else by position."""
+    """Mark the rows to keep in each table.
+
+    A table that lacks a column of --where follows one that has it, by id or else by position.
+    """
     masks = [matching_rows(table, conditions, strict) for table in tables]
     columns = [{column for column, _ in conditions if table.find(column)} for table in tables]
     kept = [np.ones(each.rows, bool) if own is None else own.copy() for each, own in zip(tables, masks, strict=True)]
@@ -64,7 +69,7 @@ def kept_rows(
 
 
 def stacked(tables: Sequence[Table], names: Sequence[str]) -> Table:
-    """One model's files become one table, with a column that names each row's file."""
+    """Join one model's files in one table, with a column that names each row's file."""
     return joined(
         folder_of(tables), [table.with_constant(FILE_FOLD, name) for table, name in zip(tables, names, strict=True)]
     )
@@ -75,7 +80,10 @@ def folder_of(tables: Sequence[Table]) -> str:
 
 
 def fold_names(by_model: Sequence[Sequence[Table]]) -> list[list[str]]:
-    """Where the models' files have different names, as in rf_1 and lr_1, only the part that varies is kept."""
+    """Name each model's folds after their files.
+
+    Where the models' files have different names, as in rf_1 and lr_1, only the part that varies is kept.
+    """
     found = list(map(_file_names, by_model))
     if len({tuple(own) for own in found if len(own) > 1}) < 2:
         return found
@@ -113,7 +121,10 @@ def split_by_model(table: Table, columns: Sequence[str], what: str = "model") ->
 
 
 def split_by_run(table: Table, column: str | None) -> list[tuple[str | None, Table]]:
-    """A model that was trained only once may leave the column empty."""
+    """Split a table by its runs.
+
+    A model that was trained only once may leave the column empty.
+    """
     if column is None or (cells.categories(table, column).codes < 0).all():
         return [(None, table)]
     return list(split_by_model(table, [column], "run"))

@@ -33,7 +33,9 @@ class Source:
 
 
 def resolve(inputs: Any, base: Path, other_files: Collection[str], stack: bool, notices: list[str]) -> list[Source]:
-    """`other_files` have another role, such as the labels, so a folder's listing leaves them out.
+    """Return the sources that the inputs stand for.
+
+    `other_files` have another role, such as the labels, so a folder's listing leaves them out.
 
     With `stack`, the files of one folder share its name, which makes them the folds of one model.
     """

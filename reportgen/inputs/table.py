@@ -86,7 +86,7 @@ class Table:
         return pa.chunked_array([chunk.take(own - start) for chunk, start, own in parts], column.type)
 
     def take(self, rows: Array) -> "Table":
-        """These rows alone. Messages still point at their places in the file."""
+        """Return these rows alone. Messages still point at their places in the file."""
         return replace(
             self,
             rows=len(rows),
@@ -101,7 +101,7 @@ class Table:
     def with_columns(
         self, added: Mapping[str, tuple[Any, Callable[[], Column]]], without: Collection[str] = ()
     ) -> "Table":
-        """`added` gives the type of each new column, and a function that makes it. They come first."""
+        """Put new columns first. `added` gives the type of each, and a function that makes it."""
         return replace(
             self,
             types={name: kind for name, (kind, _) in added.items()}
@@ -111,7 +111,7 @@ class Table:
         )
 
     def with_made(self, recipe: Recipe) -> "Table":
-        """The new columns take the place of those that they were made from."""
+        """Replace some columns with those that a recipe makes from them."""
         made, surprises = recipe.make(self)
         saved = [name for source in recipe.sources for name in self.made_from.get(source, [source])]
         added = {name: (cells.type, bound(made.get, name)) for name, cells in made.items()}
@@ -265,7 +265,7 @@ def without_views(column: Column) -> Column:
 
 
 def from_arrow(origin: str, data: Any, place: Place = numbered_row) -> Table:
-    """A column that stands twice with the same values counts once."""
+    """Return an Arrow table as ours. A column that stands twice with the same values counts once."""
     names, columns = clean_names(origin, data.column_names, may_repeat=True), dict[str, Column]()
     for name, cells in zip(names, map(without_views, data.columns), strict=True):
         if (first := columns.setdefault(name, cells)) is not cells and not first.equals(cells):

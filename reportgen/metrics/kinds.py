@@ -171,7 +171,7 @@ class Metric:
         return self.compute.needs
 
     def form(self, average: str) -> tuple[str, str]:
-        """Under the macro average, `f1` and `f1_macro` have the same form: the plain metric, and its average."""
+        """Return the plain metric and its average. Under the macro average, `f1` and `f1_macro` have the same form."""
         return self.base, self.average or average
 
     def merit(self, measure: Measure) -> float:

@@ -32,7 +32,10 @@ def name_in(entry: str) -> str:
 
 
 def registry(entries: Collection[str], lower: Collection[str], functions: Mapping[str, kinds.Metric]) -> Registry:
-    """An entry is NAME=FORMULA, or the name of a function or a built-in metric."""
+    """Return the registry with the user's metrics.
+
+    An entry is NAME=FORMULA, or the name of a function or a built-in metric.
+    """
     own: dict[str, kinds.Metric] = {}
     for entry in entries:
         name, formula = name_in(entry), entry.partition("=")[2].strip()

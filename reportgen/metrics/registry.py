@@ -82,7 +82,7 @@ class Registry(Mapping[str, Metric]):
         return len(self._listed)
 
     def title(self, name: str, average: str | None = None) -> str:
-        """A sentence names a metric with its average: 'F1' for two classes, and 'macro F1' for more."""
+        """Return a metric's name for a sentence: 'F1' for two classes, and 'macro F1' for more."""
         return self.get(f"{name}_{average}", self[name]).title
 
 

@@ -49,7 +49,7 @@ class Rule:
 
 
 def most_open(text: str) -> int | None:
-    """A rule on open findings allows this many. It judges the review and no model, so it has no part in the choice."""
+    """Return how many findings a rule lets stay open, or None for a rule on models."""
     if not re.match(rf"(?i)\s*{OPEN_FINDINGS}\b", text):
         return None
     found = re.fullmatch(r"\s*\w+\s*(<=?)\s*(\d{1,9})\s*", text)

@@ -88,7 +88,7 @@ class Options(OptionTable):
         return None if any(value is None or value is False for value in values) else values
 
     def metrics_for(self, task: Task) -> list[str]:
-        """Every record of this task holds these metrics."""
+        """Return the metrics that every record of this task holds."""
         return [
             name
             for name, metric in self.metrics.items()

@@ -45,7 +45,10 @@ def settings_in(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def has_another_threshold(before: Build, after: Build, model: str) -> bool:
-    """A threshold that is tuned for the same goal in both builds may move without counting as a change."""
+    """Return whether a model's threshold changed between two builds.
+
+    A threshold that is tuned for the same goal in both builds may move without counting as a change.
+    """
     tuned = [model in build.as_given for build in (before, after)]
     if all(tuned):
         return before.settings.get("optimize") != after.settings.get("optimize")
@@ -89,7 +92,7 @@ def changes_between(before: Build, after: Build, same_rows: bool | None = None) 
 
 
 def in_order(builds: Sequence[Build]) -> list[Build]:
-    """They come oldest first, each report once, and with what changed at each. Their given order plays no part."""
+    """Return the builds oldest first, each report once, and with what changed at each."""
     latest = {build.id: build for build in sorted(builds, key=lambda build: build.time)}
     ordered = sorted(latest.values(), key=lambda build: (build.time, build.id))
     return [

@@ -96,7 +96,7 @@ def definitions(metrics: Registry) -> dict[str, Definition]:
 
 
 def identify(content: Content) -> str:
-    """A hash of the content: the same analysis has the same id whenever and wherever it ran."""
+    """Return a hash of the content, so that the same analysis has the same id whenever and wherever it ran."""
     provenance = {key: value for key, value in content["provenance"].items() if key not in ("time", "versions")}
     content = content | {"id": None, "provenance": provenance}
     return hashlib.sha256(msgspec.json.encode(_without_empty(content), order="sorted")).hexdigest()[:16]

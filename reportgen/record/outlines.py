@@ -150,7 +150,7 @@ def reports_in(folder: Path) -> list[Path]:
 
 
 def read_files(paths: Sequence[Path], figures: Sequence[str]) -> list[Entry | Skipped]:
-    """A page of `reportgen history` is passed over."""
+    """Read saved reports for a history, and pass over any page of `reportgen history`."""
     found: list[Entry | Skipped] = []
     for path in paths:
         try:

@@ -26,7 +26,7 @@ def seal(record: Whole) -> Saved[Whole]:
 
 
 def read(path: Path, kind: type[Whole]) -> Saved[Whole]:
-    """An edited report is read too, since `verify` must be able to say so."""
+    """Read a saved report, even an edited one, since `verify` must be able to say so."""
     origin = str(path)
     saved = codec.content_of(archive.extract(path), origin)
     try:

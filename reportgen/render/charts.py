@@ -29,7 +29,7 @@ def draw(call: Sequence[str], page: Page, escapes: dict[int, str]) -> Image:
 
 @contextmanager
 def figures(calls: Mapping[str, Sequence[str]], page: Page) -> Iterator[dict[str, Figure]]:
-    """These are for use apart from the report, so they get any font that the names need."""
+    """Draw the charts for use apart from the report, with any font that the names need."""
     texts = _texts_of(page)
     with styled(texts), matplotlib.rc_context({"font.family": fonts.families_for(texts)}):
         yield {name: _figure(call, Frame(page.wording, {}, page)) for name, call in calls.items()}

@@ -108,7 +108,10 @@ class Documents:
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        """A loaded record can be well-formed yet contradict itself, and a user's template can be wrong."""
+        """Turn a failure in presenting into a clear error.
+
+        A loaded record can be well-formed yet contradict itself, and a user's template can be wrong.
+        """
         try:
             yield
         except Exception as error:

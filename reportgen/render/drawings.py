@@ -12,7 +12,10 @@ class Image(NamedTuple):
     has_halves: bool  # a phone stacks them
 
     def url(self, font: str = "") -> str:
-        """An image in a page cannot see the page's fonts, so there it needs a style that carries one."""
+        """Return the drawing as a data URL.
+
+        An image in a page cannot see the page's fonts, so there it needs a style that carries one.
+        """
         svg = self.svg.replace("<defs>", f"<defs><style>{font}</style>", 1) if font else self.svg
         return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 

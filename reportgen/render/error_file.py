@@ -8,7 +8,7 @@ from reportgen.document.sheets import as_text
 
 
 def plain(table: Any, suffix: str) -> bytes:
-    """Every cell is written as it is, to be read again."""
+    """Write a table with every cell as it is, to be read again."""
     import pyarrow.csv
     import pyarrow.parquet
 

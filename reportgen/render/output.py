@@ -42,7 +42,10 @@ def check_place(path: Path, flag: str) -> None:
 
 
 def write_all(contents: Mapping[Path, bytes]) -> None:
-    """Every file is complete on disk before any takes the place of an older one, and a failure puts those back."""
+    """Write all the files, or none.
+
+    Every file is complete on disk before any takes the place of an older one, and a failure puts those back.
+    """
     targets = {path.resolve(): (path, data) for path, data in contents.items()}
     drafts, older = ({each: each.with_name(f".reportgen-{secrets.token_hex(6)}.tmp") for each in targets} for _ in "ab")
     existing, placed = {each for each in targets if each.exists()}, list[Path]()

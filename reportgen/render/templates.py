@@ -56,7 +56,10 @@ def _environment(folder: Path | None, html: bool) -> "Environment":
         return value if isinstance(value, Markup) else Markup(markdown_text(value))
 
     def as_code(text: str) -> str:
-        """A text with anything to escape is safer outside backticks."""
+        """Write a text as code in Markdown.
+
+        A text with anything to escape is safer outside backticks.
+        """
         return Markup(f"`{text}`") if text and markdown_text(text) == text else text
 
     # Each section has a template that a user can replace. Ours only shows the section's blocks.

@@ -16,7 +16,7 @@ def _width(text: str) -> int:
 
 
 def aligned(rows: list[list[str]], text_columns: int) -> list[str]:
-    """The first columns hold text, and keep to the left."""
+    """Align rows of cells. The first columns hold text, and keep to the left."""
     rows = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     lines = []
@@ -31,7 +31,7 @@ def aligned(rows: list[list[str]], text_columns: int) -> list[str]:
 
 
 def summary(documents: Documents) -> str:
-    """This is page one: the headline and its reasons, the ranking, and the checks."""
+    """Return page one as text: the headline and its reasons, the ranking, and the checks."""
     lead: list[str] = []
     checks: list[str] = []
     ranking: list[str] = []
@@ -102,7 +102,10 @@ def as_read(documents: Documents) -> list[str]:
 
 
 def failures(documents: Documents) -> list[str]:
-    """The keys of open findings stand on lines of their own, to be copied."""
+    """Return the lines that say why the build fails.
+
+    The keys of open findings stand on lines of their own, to be copied.
+    """
     page = documents.page
     lines = [f"{model} fails {listed(rules, 10)}." for model, rules in page.failures.items()]
     if failed := [rule.rule for rule in page.record.requirements if rule.is_on_findings and not rule.passed]:

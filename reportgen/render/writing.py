@@ -14,7 +14,10 @@ from reportgen.shipping.deciding import decision_of, obstacle
 
 
 def check_paths(reports: Sequence[Path], others: Mapping[str, str | Path | None], template: str | Path | None) -> None:
-    """`others` holds the further files by their flags. This needs no record, so it can come before the work."""
+    """Refuse paths that cannot be written, or that clash.
+
+    `others` holds the further files by their flags. This needs no record, so it can come before the work.
+    """
     taken = {path.resolve(): "-o" for path in reports if output.format_of(path)}
     for flag, path in ((flag, Path(path)) for flag, path in others.items() if path):
         output.check_place(path, flag)

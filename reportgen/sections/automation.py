@@ -55,7 +55,10 @@ class Selective(Part, frozen=True):
 
 
 def measure(review: Review) -> Measured:
-    """Two classes have their thresholds instead, unless a target is given."""
+    """Measure accuracy against coverage.
+
+    Two classes have their thresholds instead, unless a target is given.
+    """
     wanted = review.facts.task == "multiclass" or review.options.target_accuracy is not None
     names = [model.name for model in review.ranked if wanted and model.has_labels]
     found = dict(zip(names, in_parallel(review.engine.selective, names, review.facts.rows), strict=True))

@@ -130,7 +130,8 @@ def blocks(page: Page) -> Iterator[Block]:
     assert model is not None
     bands = Lines(model.bands)
     places = [
-        cells.noted(cells.count(at), "out of order" * band.breaks_order) for at, band in enumerate(model.bands, 1)
+        cells.noted(cells.count(at), ("out of order" if band.breaks_order else ""))
+        for at, band in enumerate(model.bands, 1)
     ]
     columns = [
         Column("Band", places, is_text=True),

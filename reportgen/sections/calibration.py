@@ -76,7 +76,7 @@ def from_tallies(scores: Scores, facts: Facts, options: Options) -> Keys:
 
 
 def stated(review: Review) -> dict[str, Calibration]:
-    """Models that saved a confidence beside their labels get a curve too."""
+    """Return the calibration of each model that saved a confidence beside its labels."""
 
     def fit(name: str) -> Calibration | None:
         found = review.engine.stated_reliability(name)

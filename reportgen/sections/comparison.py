@@ -49,7 +49,7 @@ def measure(review: Review) -> Measured:
 
 
 def tie_variances(review: Review, rival: int) -> tuple[float, float, float]:
-    """Of the leader's gap, this gives the variance from rows, that from runs, and the total at which it would show."""
+    """Return the variance of the leader's gap from rows, that from runs, and the total at which the gap would show."""
     contest = review.contest
     comparison, bound = contest.comparison, critical(1 - 2 * review.alpha / max(len(contest.order) - 1, 2))
     se = (
@@ -211,7 +211,7 @@ def is_standard(page: Page) -> bool:
 
 
 def gaps(page: Page) -> dict[str, dict[str, Estimate]]:
-    """For two metrics, this has each other model's value less that of the subject."""
+    """Return, for two metrics, each other model's value less the subject's."""
     name, found = page.subject.name, dict[str, dict[str, Estimate]]()
     if page.choice:
         found[page.deciding] = {standing.model: standing.gap for standing in page.standings.values() if standing.gap}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
+import msgspec
 import numpy as np
 
 from reportgen._util.wording import number
@@ -36,7 +37,9 @@ class Curves(Part, frozen=True):
     tpr: list[float]
     recall: list[float]
     precision: list[float]
-    recall_at_fpr: dict[str, float] = {}  # the highest recall within each false alarm rate; for two classes
+    recall_at_fpr: dict[str, float] = msgspec.field(
+        default_factory=dict
+    )  # the highest recall within each false alarm rate; for two classes
 
 
 _EQUAL_RATES = (0.001, 0.01, 0.02, 0.05, 0.1, 0.2)

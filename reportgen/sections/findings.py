@@ -112,7 +112,10 @@ def _outcome(passed: int, rules: int) -> str:
 
 
 def to_act_on(page: Page) -> list[Finding]:
-    """A model that is broken, unlike one that is weak, might be the best once it is mended."""
+    """Return the findings that a reader should act on.
+
+    A model that is broken, unlike one that is weak, might be the best once it is mended.
+    """
     weak = "no_better_than_baseline" if page.choice else None
     return [
         finding
@@ -150,7 +153,7 @@ def blocks(page: Page) -> Iterator[Block]:
 
 
 def since_previous(page: Page) -> list[str | Span]:
-    """As elsewhere, warnings about models that lost are left to the record."""
+    """Word the warnings that are new or gone, but not those about models that lost."""
     previous = page.record.previous
     if previous is None or previous.new_findings is None:
         return []
@@ -208,7 +211,10 @@ def _every_finding(page: Page) -> Table:
 
 
 def status_of(page: Page, finding: Finding) -> str:
-    """Only the open and the expired ones count for open_findings."""
+    """Return a finding's status.
+
+    Only the open and the expired ones count for open_findings.
+    """
     if finding.disposition:
         return finding.disposition.status
     return "remark" if finding not in page.open_findings else "expired" if finding.expired else "open"
@@ -233,7 +239,7 @@ def _rules(name: str, rules: list[Requirement], whose: str) -> Table:
 
 
 def merged(findings: list[Finding]) -> Iterator[Text]:
-    """Findings of one kind become one, with the worst case first."""
+    """Yield one item for each kind of finding, with the worst case first."""
     by_code: defaultdict[str, list[Finding]] = defaultdict(list)
     for each in findings:
         by_code[each.code].append(each)

@@ -24,7 +24,7 @@ class Frame(Canvas):
         return ROLES[self.page.role(model)]
 
     def ink(self, model: str) -> str:
-        """A grey line's label is darker than the line."""
+        """Return the colour of a model's label, which for a grey line is darker than the line."""
         return GREY if self.page.role(model) == "other" else self.colour(model)
 
     def title(self, metric: str) -> str:

@@ -70,7 +70,7 @@ def measure(review: Review) -> Measured:
 
 
 def learning_curves(review: Review) -> list[LearningCurve]:
-    """This reads each curve, and projects it only where a fit has earned it."""
+    """Read each curve, and project it only where a fit has earned that."""
     runs = review.curves
     finals = [(curve, _sign(curve) * float(np.nanmean(curve.validation[-1]))) for curve in runs]
     return [_read(curve, max(final for other, final in finals if other.measure == curve.measure)) for curve in runs]
@@ -290,7 +290,9 @@ def shown_curves(page: Page) -> list[LearningCurve]:
 def blocks(page: Page) -> Iterator[Block]:
     lines = Lines(shown_curves(page))
     with_gap = any(each.gap is not None for each in lines.items)
-    caption = "Learning curves, with bands of one standard deviation." + " A wide gap means overfitting." * with_gap
+    caption = "Learning curves, with bands of one standard deviation." + (
+        " A wide gap means overfitting." if with_gap else ""
+    )
     if lines.items[0].axis == "epoch":
         caption += " The upright line is the best epoch."
     yield Figure(("learning",), caption, "Training and validation curves for each model.", detail="full")

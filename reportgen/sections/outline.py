@@ -34,7 +34,10 @@ def _section(page: Page, spec: SectionSpec) -> Section:
 
 
 def levels(page: Page, sections: Sequence[Section], detail: Detail, customised: Collection[str]) -> dict[str, Detail]:
-    """A section that is asked for by name is shown in full. So that no link is in vain, evidence is always shown."""
+    """Return the sections to show, each with its level of detail.
+
+    A section that is asked for by name is shown in full. So that no link is in vain, evidence is always shown.
+    """
     if detail == "brief":
         return {PAGE_ONE: detail}
     if asked := set(page.options.section):

@@ -95,7 +95,7 @@ class Page:
         return [self.by_name[name] for name in dict.fromkeys(ranked + sorted(self.by_name, key=natural_key))]
 
     def leaders(self, count: int) -> list[ModelResult]:
-        """The subject and the champion are among these, wherever they rank."""
+        """Return the best models, with the subject and the champion wherever they rank."""
         named = {self.record.champion, self.record.candidate, self.subject.name} & self.by_name.keys()
         others = [model.name for model in self.models if model.name not in named][: max(count - len(named), 0)]
         return [model for model in self.models if model.name in named or model.name in others]
@@ -110,11 +110,11 @@ class Page:
         return self.leaders(5 if max(len(self.short(model.name)) for model in self.featured) > 28 else ON_PAGE_ONE)
 
     def focus(self, qualifies: Callable[[ModelResult], object]) -> ModelResult | None:
-        """One model gets the detail: the subject, or else the best that has it to show."""
+        """Return the model that gets the detail: the subject, or else the best that has it to show."""
         return next(filter(qualifies, [self.subject, *self.featured]), None)
 
     def in_question(self, qualifies: Callable[[ModelResult], object] = lambda _: True) -> list[ModelResult]:
-        """The focus comes first. The champion gets the same detail, or its challenger where the champion stays."""
+        """Return the focus and then the champion, or its challenger where the champion stays."""
         focus, other = self.focus(qualifies), self.by_name.get(self.record.champion or "")
         other = self.rival if other is focus and self.choice else other
         return [each for each in (focus, other if other is not focus else None) if each and qualifies(each)]
@@ -195,7 +195,7 @@ class Page:
         return "1,000 rows" + (" in use" if self.options.prevalence else ", by weight" if self.options.weight else "")
 
     def in_a_thousand(self, positives: float, negatives: float) -> tuple[float, float]:
-        """Counts of actual rows become counts in 1,000, at the prevalence in use."""
+        """Turn counts of actual rows into counts in 1,000, at the prevalence in use."""
         label, share = self.record.positive or "", self.record.baseline.prevalence
         classes = self.subject.per_class
         sizes = classes[label].support, sum(each.support for name, each in classes.items() if name != label)
@@ -223,7 +223,7 @@ class Page:
         return self.short_names.get(name, name)
 
     def is_complemented(self, model: ModelResult) -> bool:
-        """Under --reverse a probability becomes 1 - p, and its thresholds are on that."""
+        """Return whether --reverse made a probability 1 - p, so that its thresholds are on that."""
         return model.name in self.options.reverse and model.output == "probabilities"
 
     @cached_property
@@ -253,7 +253,7 @@ class Page:
         return [run.model for run in self.record.runs if len(run.values) > 1]
 
     def flagged(self, code: str) -> list[str]:
-        """These models have this finding."""
+        """Return the models that have a finding."""
         return list(dict.fromkeys(finding.model or "" for finding in self.record.findings if finding.code == code))
 
     @cached_property
@@ -289,7 +289,7 @@ class Page:
         return next((finding for finding in self.concerning if finding.code in codes), None)
 
     def asks_for(self, *metrics: str) -> bool:
-        """An option or a rule names one of these metrics."""
+        """Return whether an option or a rule names one of these metrics."""
         named = [self.options.rank_by, *(rule.metric for rule in rules_on_models(self.options.require, self.metrics))]
         return any(name in metrics for name in named)
 

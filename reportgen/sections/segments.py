@@ -216,7 +216,7 @@ def title(_: Page) -> str:
 
 
 def is_standard(page: Page) -> bool:
-    """Without a segment, page one says all that there is to say."""
+    """Return whether there is a segment to show. Without one, page one says all that there is to say."""
     return bool(page.record.segments)
 
 

@@ -51,14 +51,17 @@ def metric_column(page: Page, models: Lines[ModelResult], metric: str, detail: D
 
 
 def heading(page: Page, metric: str) -> str:
-    """Only the section on fairness speaks of a selection rate, where it is that of the wanted outcome."""
+    """Return the heading of a metric's column.
+
+    Only the section on fairness speaks of a selection rate, where it is that of the wanted outcome.
+    """
     if metric == "accuracy" and page.record.task == "multilabel":
         return "Exact match"
     return "Flagged" if metric == "selection_rate" else capital(page.title(metric))
 
 
 def released_heading(page: Page, metric: str) -> str:
-    """An exported column has none of the user's nouns."""
+    """Return the heading of an exported column, which has none of the user's nouns."""
     return capital(page.metrics.title(metric, page.record.average))
 
 
@@ -76,7 +79,7 @@ def threshold_of(page: Page, model: ModelResult) -> Cell:
 
 
 def why_missing(page: Page, estimates: Iterable[tuple[str, str, Estimate]]) -> str:
-    """Each estimate comes after whose it is and its metric. There is one sentence for each reason."""
+    """Return a sentence for each reason why values are missing. Each estimate comes after its owner and its metric."""
     missing: defaultdict[str | None, list[tuple[str, str]]] = defaultdict(list)
     for who, metric, estimate in estimates:
         if estimate.value is None:
@@ -105,7 +108,7 @@ def led_by(pair: Pair, first: str) -> Pair:
 
 
 def pair_table(page: Page, name: str, pairs: Iterable[Pair], caption: str) -> Iterator[Block]:
-    """It has every pair of up to five models and, of more, the leader against each of the others."""
+    """Yield the table of every pair of up to five models or, of more, of the leader against each of the others."""
     position = {model.name: at for at, model in enumerate(page.featured)}
     found: defaultdict[tuple[str, str], dict[str, Pair]] = defaultdict(dict)
     for pair in pairs:
@@ -143,7 +146,7 @@ def pair_table(page: Page, name: str, pairs: Iterable[Pair], caption: str) -> It
 
 
 def weakest_classes(model: ModelResult) -> list[tuple[str, ClassResult]]:
-    """Only the classes in the truth are listed."""
+    """Return the classes in the truth, the weakest first."""
     metric = "f1" if has_labels(model) else "roc_auc"
     present = (entry for entry in model.per_class.items() if entry[1].support)
     return sorted(present, key=lambda entry: (entry[1].metrics[metric].value or 0, -entry[1].support))
@@ -170,7 +173,7 @@ def size_heading(page: Page) -> str:
 
 
 def standard_if(asked: object) -> Detail:
-    """Some blocks are in the standard report only where an option, a rule or a finding asks for them."""
+    """Return the level of a block that the standard report has only if an option, a rule or a finding asks for it."""
     return "standard" if asked else "full"
 
 
@@ -184,7 +187,7 @@ def bar(role: str, share: float, text: str, value: float | None) -> Cell:
 
 
 def in_thousand(count: float) -> str:
-    """A count in 1,000 rows has a decimal only where it is small."""
+    """Word a count in 1,000 rows, with a decimal only where it is small."""
     return number(count, 0 if count >= 9.95 or not count else 1)
 
 

@@ -46,7 +46,7 @@ def number_key(page: Page) -> str:
 
 
 def numbers(page: Page) -> dict[str, float]:
-    """These models have the number, and a value of the deciding metric to set against it."""
+    """Return the number of each model that has it, and a value of the deciding metric to set against it."""
     ranked = (model.name for model in page.models if model.metrics[page.deciding].value is not None)
     return {name: value for name in ranked if (value := page.options.number(name, number_key(page))) is not None}
 

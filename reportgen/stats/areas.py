@@ -242,7 +242,7 @@ def mean_over_classes(
 
 
 def pooled_tally(ranked: Sequence[Ranked], shared: Array, design: Design) -> Tally:
-    """Every class's scores in one tally. Its bins are the shared positive scores and the gaps around them."""
+    """Pool every class's scores in one tally, whose bins are the shared positive scores and the gaps around them."""
     bins = 2 * len(shared) + 1
     sums = np.zeros(2 * bins)
     for each in ranked:

@@ -84,5 +84,8 @@ def mix(keys: Array) -> Array:
 
 
 def generator(seed: int, purpose: str) -> np.random.Generator:
-    """Each purpose has its own random numbers, so switching one analysis on moves no other."""
+    """Return the random numbers for one purpose.
+
+    Each purpose has its own random numbers, so switching one analysis on moves no other.
+    """
     return np.random.default_rng([seed, zlib.crc32(purpose.encode())])

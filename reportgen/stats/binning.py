@@ -33,7 +33,7 @@ class Bins:
     edges: Array  # the lowest score of each, ascending
 
     def cells(self, scores: Array, actual: Array) -> Array:
-        """The cells are as in Ranked.
+        """Return the cell of each row, as in Ranked.
 
         Most scores are far from any edge, and a table finds those ten times faster than a search.
         """
@@ -84,7 +84,10 @@ def rank_in_bins(
     design: Design,
     sampling: Sampling,
 ) -> list[Ranked]:
-    """Each problem is some scores, and which rows are positive. Several share one tally, as a micro average needs."""
+    """Tally scores in bins, without sorting the rows.
+
+    Each problem is some scores, and which rows are positive. Several share one tally, as a micro average needs.
+    """
     bins = Bins(_edges(problems, size, design, sampling))
     count = len(bins.edges)
 

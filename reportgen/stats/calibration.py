@@ -127,7 +127,7 @@ def _derivatives(line: Array, free: int, logit: Column, actual: Column, design: 
     """Return the gradient, the information and the scatter, in one pass."""
 
     def terms(values: Array, x: Array) -> list[Array]:
-        """For the intercept, and for the slope if that is free."""
+        """Return the terms for the intercept, and for the slope if that is free."""
         return [values] if free == 1 else [values, values * x]
 
     def step(batch: BatchDesign, x: Array, y: Array) -> tuple[Any, ...]:

@@ -30,12 +30,15 @@ class Cutoff:
 
 
 def neighbours(count: float) -> float:
-    """This many rows on each side of a cut show the precision there."""
+    """Return how many rows on each side of a cut show the precision there."""
     return float(max(20.0, count**0.8 / 2))
 
 
 def cutoff(scores: Column, actual: Column, capacity: Capacity, design: Design, sample: Array) -> Cutoff:
-    """A sample of the scores brackets the cut, and one pass then brings the rows within the bracket."""
+    """Find the score at which a capacity is full.
+
+    A sample of the scores brackets the cut, and one pass then brings the rows within the bracket.
+    """
     total = design.total if capacity.is_share else design.rows
     filled = min(capacity.amount if capacity.is_share else capacity.amount / total, 1.0)
     near, falling = neighbours(min(filled, 1 - filled) * design.rows) / design.rows, np.sort(sample)[::-1]
@@ -83,7 +86,10 @@ def cutoff(scores: Column, actual: Column, capacity: Capacity, design: Design, s
 def among_the_top(
     rate: str, scores: Column, actual: Column, capacity: Capacity, cut: Cutoff, design: Design, moves: bool
 ) -> Measure:
-    """Where the cut `moves` with these rows, a row that takes a place pushes out one at the cut."""
+    """Measure the rows within a capacity.
+
+    Where the cut `moves` with these rows, a row that takes a place pushes out one at the cut.
+    """
     is_precision = rate == "precision"
 
     def step(batch: BatchDesign, part: Array, marks: Array) -> Array:

@@ -56,7 +56,7 @@ class Comparison:
         return np.asarray(np.minimum(2 * np.minimum(tail, tail.T), 1))
 
     def shifted(self, offsets: Array) -> "Comparison":
-        """Each model's value moves by its offset."""
+        """Return the comparison with each model's value moved by its offset."""
         return replace(self, difference=self.difference + offsets[:, None] - offsets)
 
     def plus(self, joint: Array, df: Array | float) -> "Comparison":
@@ -68,7 +68,7 @@ class Comparison:
         return replace(self, se=np.sqrt(variance), df=df, covariance=self.covariance + joint, rows_only=False)
 
     def with_retraining(self, variances: Array, runs: Array) -> "Comparison":
-        """`variances` holds each model's variance between its runs."""
+        """Return the comparison with each model's variance between its runs added."""
         own = np.where(runs > 1, variances / runs, 0.0)
         parts = own**2 / np.maximum(runs - 1, 1)
         df = np.nan_to_num(ratio((own[:, None] + own) ** 2, parts[:, None] + parts), nan=1.0)
@@ -96,7 +96,10 @@ def _of_differences(joint: Array) -> Array:
 
 
 def compare(measures: Sequence[Measure], disagreements: Array | None = None) -> Comparison:
-    """`disagreements` counts, for each pair, the units that they get differently right."""
+    """Compare some measures in pairs.
+
+    `disagreements` counts, for each pair, the units that they get differently right.
+    """
     values = np.array([measure.value for measure in measures])
     difference = values[:, None] - values
     difference[np.abs(difference) < 1e-13] = 0
@@ -163,7 +166,7 @@ def beaten_by(
 
 
 def count_disagreements(errors: Sequence[Column], design: Design) -> Array:
-    """For each two models, the number of units on which they make a different number of errors."""
+    """Count, for each two models, the units on which they make a different number of errors."""
 
     def differing(parts: Sequence[Array], count: Callable[[Array], int]) -> Array:
         counts = np.zeros((len(parts), len(parts)), np.int64)

@@ -129,7 +129,7 @@ class Design:
         ]
 
     def add_up(self, step: Callable[..., Any], *columns: Column, size: int = 0) -> Any:
-        """One pass gives the total of `step(batch's design, *batch's columns)` over the batches, as stats.sums adds.
+        """Return the total of `step(batch's design, *batch's columns)` over the batches, in one pass.
 
         A step may run on another machine, so it should hold on to little. `size` warns of a total of many numbers.
         """
@@ -139,7 +139,7 @@ class Design:
         return replace(self, units=units)
 
     def for_each(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """The items do not depend on each other, so on streamed rows they share their passes."""
+        """Apply a function to independent items, which on streamed rows share their passes."""
         return [function(item) for item in items]
 
     def together(self, *works: Callable[[], Any]) -> list[Any]:
@@ -154,17 +154,17 @@ class Design:
         return column if len(self.batches) > 1 else _part(column, slice(None))
 
     def column(self, function: Callable[..., Any], *columns: Column) -> Column:
-        """As `derived`, for a column that is used often enough to keep."""
+        """Return a column as `derived` does, for one that is used often enough to keep."""
         return _part(Derived(function, columns), slice(None))
 
     def in_pieces(self, function: Callable[..., Any], *columns: Column) -> Column:
-        """As `column`, for a function that needs much more memory than its result."""
+        """Return a column as `column` does, for a function that needs much more memory than its result."""
         widest = max(as_array(column).size for column in columns) // self.rows
         pieces = blocks(self.rows, max(BLOCK // widest, 64))
         return np.concatenate([_part(Derived(function, columns), rows) for rows in pieces], -1)
 
     def pick(self, column: Column, rows: Column) -> Column:
-        """`rows` holds positions, as `column(np.flatnonzero, marks)` gives them."""
+        """Return a column on some rows, given by their positions."""
         return self.column(partial(np.take, axis=-1), column, rows)
 
     def take(self, rows: Column) -> "Design":
@@ -195,7 +195,7 @@ class Design:
         return total.array()
 
     def by_unit(self, *columns: Column) -> Array:
-        """For grouped rows, this gives each column's weighted total in each unit."""
+        """Return each column's weighted total in each unit, for grouped rows."""
         totals = self.add_up(
             lambda batch, *parts: tuple(map(batch.per_unit, parts)), *columns, size=self.slots * len(columns)
         )
@@ -223,7 +223,7 @@ class Design:
         return 1.0 if self.units is None else self.scatter(residuals)[1]
 
     def products(self, *influences: Column) -> Array:
-        """For each two columns, this sums over the units the product of their weighted totals."""
+        """Return, for each two columns, the sum over the units of the product of their weighted totals."""
 
         def step(batch: BatchDesign, *parts: Array) -> Array:
             return _gram(
@@ -265,7 +265,10 @@ class BatchDesign(Design):
         return int(np.count_nonzero(marks))
 
     def per_unit(self, values: Array) -> ByKey:
-        """A group can span batches, so only the total of these may be squared."""
+        """Return the weighted total of each unit.
+
+        A group can span batches, so only the total of these may be squared.
+        """
         return summed(np.asarray(self.units), self.weighted(values), self.slots)
 
 

@@ -11,7 +11,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def row_hashes(columns: Array) -> Array:
-    """Each row of a column, or of several stacked, gets one hash."""
+    """Return one hash for each row of a column, or of several stacked."""
     stacked = np.atleast_2d(columns)
     keys = np.zeros(stacked.shape[1], np.uint64)
     for block in blocks(len(keys), BLOCK // 2):
@@ -23,7 +23,7 @@ def row_hashes(columns: Array) -> Array:
 
 
 def output_hashes(output: Sequence[Array | None]) -> Array:
-    """Each row gets one hash of what a model saved for it."""
+    """Return, for each row, one hash of what a model saved for it."""
     own, *more = (row_hashes(values) for values in output if values is not None)
     for other in more:
         mix(own)
@@ -32,7 +32,7 @@ def output_hashes(output: Sequence[Array | None]) -> Array:
 
 
 def content_hashes(truth: Array, outputs: Iterable[Array], in_any_order: bool = False) -> Array:
-    """Each row gets a hash of its truth and of the hashes of the models' outputs.
+    """Return, for each row, a hash of its truth and of the models' outputs.
 
     Each model's part is salted, or two rows that swap two models' scores would be alike. With `in_any_order` the
     salt comes from the model's own content, so that its place among the others does not count.
@@ -65,7 +65,7 @@ def shared_rows(first: Array, second: Array, share: float | None = None) -> int:
 
 
 def same_under_one_id(first: Array, second: Array) -> int:
-    """Of rows that are paired by id, this many match, if that is more than any other pairing would give."""
+    """Count the rows that match when paired by id, if that is more than any other pairing would give."""
     contents, codes = np.unique(np.concatenate([first, second]), return_inverse=True)
     shares = [np.bincount(part, minlength=len(contents)) / len(first) for part in np.split(codes, 2)]
     # Files sorted by class or score match under restarted ids too, but then their neighbours match as well.

@@ -44,7 +44,7 @@ class Measure:
         return not math.isnan(self.value)
 
     def without_spread(self) -> "Measure":
-        """A spread can hold on to every row."""
+        """Return the measure without its spread, which can hold on to every row."""
         return self if self.spread is None else replace(self, spread=None)
 
 
@@ -130,7 +130,10 @@ def symmetric(value: float, variance: float, df: float) -> Interval:
 
 
 def unbounded(value: float, spread: Array, step: float, df: float) -> Interval:
-    """The resamples' skew lengthens one side, and one more error of `step` is allowed for."""
+    """Return the interval of a metric that has no bounds.
+
+    The resamples' skew lengthens one side, and one more error of `step` is allowed for.
+    """
     variance = float(spread @ spread)
     skew = float(np.clip((spread**3).sum() * len(spread) ** 0.5 / variance**1.5, -1, 1)) if variance > 1e-200 else 0.0
 
@@ -198,7 +201,7 @@ def rescaled(measure: Measure, factor: float, offset: float) -> Measure:
 
 
 def quotient(top: Measure, bottom: Measure) -> Measure:
-    """The two rates are independent, and the second is above 0.
+    """Return the ratio of two independent rates, of which the second is above 0.
 
     The interval is Donner and Zou's MOVER-R on their own.
     """
@@ -219,7 +222,7 @@ def quotient(top: Measure, bottom: Measure) -> Measure:
 
 
 def difference(first: Measure, second: Measure) -> Measure:
-    """The two measures are independent, and the interval is the one that Newcombe builds from theirs."""
+    """Return the difference of two independent measures, with Newcombe's interval."""
     value, ours, theirs = first.value - second.value, first.interval, second.interval
     if ours is None or theirs is None:
         return Measure(value, reason=first.reason or second.reason)
@@ -235,7 +238,10 @@ def difference(first: Measure, second: Measure) -> Measure:
 
 
 def mean_of_runs(runs: Sequence[Measure], span: Bounds) -> Measure:
-    """Runs on the same rows err together, so the rows' part of the interval is the mean of theirs."""
+    """Return the mean of several runs' measures.
+
+    Runs on the same rows err together, so the rows' part of the interval is the mean of theirs.
+    """
     if len(runs) == 1:
         return runs[0]
     if (lacking := next((run for run in runs if not run.defined), None)) is not None:
@@ -259,7 +265,7 @@ def mean_of_runs(runs: Sequence[Measure], span: Bounds) -> Measure:
 
 
 def covariance(spreads: Sequence[Array | Influence]) -> Array:
-    """The measures are of one kind, and on the same rows."""
+    """Return the covariances of measures of one kind on the same rows."""
     influences = [spread for spread in spreads if isinstance(spread, Influence)]
     if not influences:
         resamples = np.stack([spread for spread in spreads if not isinstance(spread, Influence)])
@@ -296,7 +302,10 @@ def mean_of_rows(values: Column, design: Design, ceiling: float = 1.0) -> Measur
     influence = design.derived(lambda part: (part - mean) * (1 / total), values)
 
     def of_losses(variance: float, clustering: float) -> Interval:
-        """This allows for one more error, as surprising as one in rows ** 1.5."""
+        """Return a mean loss with its interval.
+
+        This allows for one more error, as surprising as one in rows ** 1.5.
+        """
         return for_losses(mean, variance, clustering / rows * 1.5 * math.log(rows + 1), df)
 
     def within_bounds(variance: float, clustering: float) -> Interval:
@@ -313,7 +322,10 @@ def _mean_and_squares(values: Column, design: Design) -> tuple[float, float | No
         return design.sum(values) / design.total, None
 
     def step(batch: BatchDesign, part: Array) -> list[tuple[Any, ...]]:
-        """The squares are about the batch's own mean, since those about 0 would lose their digits."""
+        """Return one batch's sums.
+
+        The squares are about the batch's own mean, since those about 0 would lose their digits.
+        """
         total = float(batch.weighted(part).sum())
         gaps = np.subtract(part, centre := total / batch.total, dtype=float)
         heavy = gaps if batch.weights is None else gaps * batch.squares
@@ -326,7 +338,7 @@ def _mean_and_squares(values: Column, design: Design) -> tuple[float, float | No
 
 
 def moved(measure: Measure, offset: float, span: Bounds) -> Measure:
-    """The value and its interval move by the offset, but stay within the span."""
+    """Move a value and its interval by an offset, within the span."""
     if not offset or not measure.defined:
         return measure
     shifted = rescaled(measure, 1, offset)

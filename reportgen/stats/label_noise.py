@@ -13,7 +13,10 @@ _SURE = 0.95
 
 
 def stacking_weights(evidence: Array, truth: Array) -> Array:
-    """The softmax of the models' evidence, weighted by these, is calibrated. Its axes are model, class and row."""
+    """Fit the weights that stack the models.
+
+    The softmax of the models' evidence, weighted by these, is calibrated. Its axes are model, class and row.
+    """
     weights = np.full(len(evidence), 0.5 / len(evidence))
     given, flat = evidence[:, truth, np.arange(len(truth))].sum(1, dtype=float), evidence.reshape(len(evidence), -1)
 
@@ -63,7 +66,10 @@ class Floors:
 
 
 def floors(margins: Array, labelled: Array, z: float, both: bool = True) -> Floors:
-    """The rates are found by profile likelihood on a grid. Unless `both`, no label invents an event."""
+    """Estimate the rates at which labels miss and invent an event.
+
+    The rates are found by profile likelihood on a grid. Unless `both`, no label invents an event.
+    """
     order = np.argsort(margins, kind="stable")
     # The bins are narrowest at the ends, where the floors show.
     starts = np.unique((np.sin(np.linspace(0, np.pi / 2, _BINS, endpoint=False)) ** 2 * len(order)).astype(np.intp))

@@ -88,7 +88,7 @@ def compress(
 def one_by_one(
     truth: Column, labelings: Sequence[Column], design: Design, multilabel: bool = False
 ) -> tuple[Design, list[Array]]:
-    """A few weighted rows stand for themselves, in an order that is the same on every engine."""
+    """Make a pattern of each of a few weighted rows, in an order that is the same on every engine."""
     found = design.add_up(lambda batch, *parts: tuple([each] for each in (batch.weights, *parts)), truth, *labelings)
     weights, *columns = (np.atleast_2d(np.concatenate(each, -1)) for each in found)
     order = _by_content(columns, np.ones(design.rows, np.int64), labelings)

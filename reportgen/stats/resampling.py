@@ -81,7 +81,7 @@ def plan(design: Design, resamples: int, rng: np.random.Generator) -> Bootstrap:
 
 
 def spread(replicates: Array, design: Design) -> Array:
-    """The replicates are centred and scaled so that inner products are covariances.
+    """Return the replicates, centred and scaled so that inner products are covariances.
 
     A resample without a value adds nothing.
     """
@@ -97,7 +97,10 @@ def spread(replicates: Array, design: Design) -> Array:
 
 
 def centred(values: Array) -> Array:
-    """The inner product of two of these is a covariance. A draw without a value adds nothing."""
+    """Centre and scale some draws.
+
+    The inner product of two of these is a covariance. A draw without a value adds nothing.
+    """
     usable = np.isfinite(values)
     gaps = np.where(usable, values - (values[usable].mean() if usable.any() else 0), 0)
     return np.asarray(gaps / np.sqrt(max(usable.sum() - 1, 1)))

@@ -38,7 +38,7 @@ class Target:
 
 
 def search(columns: Sequence[Binned], targets: Sequence[Target], most: Sequence[int]) -> list[list[Rule]]:
-    """For each target, these are the most promising rules. Each stands out even without the rows of those before it.
+    """Return the most promising rules for each target. Each stands out even without the rows of those before it.
 
     The best single conditions are seeds. Each gets its best partner, which then gets its own best partner in turn.
     """
@@ -59,7 +59,7 @@ def search(columns: Sequence[Binned], targets: Sequence[Target], most: Sequence[
 
 
 def marks(rule: Rule, *codes: Array) -> Array:
-    """The codes are those of the rule's own columns."""
+    """Mark the rows that meet the rule, from the codes of its columns."""
     found = (np.isin(np.arange(128), bins).take(own) for (_, bins), own in zip(rule, codes, strict=True))
     return np.asarray(np.logical_and.reduce(list(found)))
 
@@ -165,5 +165,5 @@ def _conditions(column: Binned, means: Array) -> list[tuple[tuple[int, ...], int
 
 
 def p_of_excess(mean: float, variance: float, df: float) -> float:
-    """The test is one-sided."""
+    """Return the one-sided p-value of an excess."""
     return float(scipy.special.stdtr(min(df, 1e12), -mean / variance**0.5)) if variance > 0 else 1.0

@@ -80,7 +80,10 @@ def shift(scores: Column, reference: Reference, design: Design) -> Shift:
     )
 
     def interval(confidence: float) -> Bounds:
-        """A small index is a noncentral chi-square, and one with nearly empty bins varies more than that says."""
+        """Return the interval of the stability index.
+
+        A small index is a noncentral chi-square, and one with nearly empty bins varies more than that says.
+        """
         half, tail, seen = critical(confidence) * math.sqrt(variance), (1 - confidence) / 2, value / noise
         ends = [value, value]
         if seen < 1e4:

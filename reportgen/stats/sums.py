@@ -14,7 +14,10 @@ _NEUTRAL = {np.add: 0, np.minimum: np.inf, np.maximum: -np.inf}
 
 
 def add(total: Any, part: Any) -> Any:
-    """This may change `total`. None stands for no rows."""
+    """Add a batch's sums to the total.
+
+    This may change `total`. None stands for no rows.
+    """
     if total is None or part is None:
         return part if total is None else total
     if isinstance(total, tuple):
@@ -52,7 +55,7 @@ class ByKey:
 
 
 def summed(keys: Array, values: Array | None, size: int) -> ByKey:
-    """Without values, the rows are counted."""
+    """Add up the values under each key or, without values, count the rows."""
     if size <= len(keys):
         return ByKey(np.bincount(keys, values, size))
     return ByKey(np.broadcast_to(np.int64(1), len(keys)) if values is None else values.astype(float), keys, size)

@@ -90,7 +90,7 @@ class Ranked:
     known: Array | None = None  # the rows that the tally counts, if not all
 
     def retallied(self, factors: Column | None, design: Design) -> Tally:
-        """Each row's weight is multiplied."""
+        """Tally the rows again, with each one's weight multiplied."""
         return self.tally.with_sums(design.sums(self.cell, 2 * len(self.tally.threshold), factors))
 
 
@@ -101,7 +101,7 @@ def rank(
     shared: Array | None = None,
     tenths: Literal["apart", "as marks"] | None = None,
 ) -> Ranked:
-    """The scores are sorted once.
+    """Sort the scores, and tally the rows at each.
 
     `shared` holds every class's positive scores. `tenths` also asks for the exact tenths of the rows, in a tally
     apart or as edges of this one too.
@@ -165,7 +165,7 @@ def _tenths_of_rows(ascending: Array, positive: Array, weights: Array | None) ->
 
 
 def tenths_of_bins(tally: Tally) -> Tally:
-    """These are as near to tenths of the rows as whole bins come."""
+    """Return the bins that come nearest to tenths of the rows."""
     last = np.union1d(_tenths(tally.tp + tally.fp), len(tally.tp) - 1)
     first = np.append(0, last[:-1] + 1)
     sums = (np.add.reduceat(side, first) for side in (tally.positive, tally.negative))
@@ -184,7 +184,7 @@ def grid(lowest: float, highest: float) -> Array:
 
 
 def in_precision(thresholds: Array | float, dtype: np.dtype[np.generic]) -> Array:
-    """Thresholds in the scores' own precision, so that a float32 score of 0.7 reaches the threshold 0.7."""
+    """Return thresholds in the scores' own precision, so that a float32 score of 0.7 reaches the threshold 0.7."""
     with np.errstate(over="ignore"):
         return np.asarray(thresholds, float).astype(dtype)
 
@@ -195,7 +195,7 @@ def as_written(score: np.generic) -> float:
 
 
 def shortest_between(below: Array, upto: Array) -> Array:
-    """For each pair, a number of few decimals above `below` and at most `upto`: it cuts the rows as `upto` does."""
+    """Return, for each pair, a number of few decimals above `below` and at most `upto`."""
     result, open_ = upto.astype(float), np.ones(len(upto), bool)
     for digits in range(3, 23):
         with np.errstate(over="ignore"):

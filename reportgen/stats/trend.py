@@ -22,7 +22,10 @@ class Trend:
 def trend(
     times: Sequence[float], values: Sequence[float], variances: Sequence[float], sizes: Sequence[float]
 ) -> Trend | None:
-    """The points are weighted by their sizes, since a variance near a bound depends on the value itself."""
+    """Fit a line to a figure over time.
+
+    The points are weighted by their sizes, since a variance near a bound depends on the value itself.
+    """
     if len(times) < 3:  # two points cannot tell a fall from a wobble
         return None
     x, y, own, weights = (np.array(each, float) for each in (times, values, variances, sizes))

@@ -27,7 +27,7 @@ class Difference:
 
 
 def differences(recorded: Any, fresh: Any, place: Place, tolerance: float) -> Iterator[Difference]:
-    """Keys that only the fresh record has are no difference."""
+    """List where two records differ. Keys that only the fresh one has are no difference."""
     if isinstance(recorded, dict) and isinstance(fresh, dict):
         for key, value in recorded.items():
             yield from differences(value, fresh.get(key), (*place, key or "''"), tolerance)

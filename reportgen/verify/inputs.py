@@ -20,7 +20,7 @@ from reportgen.verify.outcome import Outcome
 
 
 def locate(recorded: str, data: Path) -> str:
-    """The path is as it was recorded, or as Windows meant it.
+    """Return a path as it was recorded, or as Windows meant it.
 
     An absolute path is first tried below --data, by its end.
     """

@@ -99,7 +99,7 @@ def test_previous():
 
 @pytest.mark.parametrize(
     ("champion", "reading"),
-    [("poor", "than poor does today, and raises F1 by"), ("good", "clearly ahead of every challenger")],
+    [("poor", "against poor as it runs today, and raises F1 by"), ("good", "clearly ahead of every challenger")],
 )
 def test_the_verdict_reads_challenger_against_champion(champion, reading):
     assert reading in " ".join(record(binary(3000, good=2.5, fair=2, poor=1), champion=champion)["verdict"])

@@ -27,10 +27,20 @@ def page_one(inputs, **options):
     ("inputs", "options", "reason", "expected"),
     [
         (CLEAR, {}, "clearly_best", r"Use a, and flag scores of 0\.\d+ or more"),
-        (CLEAR, {"champion": "b"}, "beats_champion", r"Replace b with a, .* It raises F1 by .* fewer misses"),
+        (
+            CLEAR,
+            {"champion": "b"},
+            "beats_champion",
+            r"Replace b with a, .* It gives .* fewer misses, against b as it runs today, and raises F1 by",
+        ),
         (CLEAR, {"champion": "a"}, "champion_better", "Keep a.* It is clearly ahead of every challenger"),
         (TIED, {"champion": "a"}, "no_clear_gain", "Keep a for now; b may well be better.* staying could lose"),
-        (binary(9000, a=2, b=2), {}, "tie", "is as good in this test, and you lose at most 0.0"),
+        (
+            binary(9000, a=2, b=2),
+            {},
+            "tie",
+            "is as good in this test; should another be better in truth, choosing a loses at most 0.0",
+        ),
         (TIED, FAST_B, "preferred", "Use b, .* It has the lowest ms"),
         (
             CLEAR,

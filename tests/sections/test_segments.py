@@ -145,13 +145,17 @@ def test_wrong_labels_are_found_as_well_as_cleanlab_finds_them():
 def test_suspects_name_their_classes():
     table = binary(6000, 0.4, sharp=4, echo=3.2)
     wrong = (table.y_true == 0) & (np.arange(6000) % 8 == 0) & (table.echo > 1e-4)
+    # Positives alone could be events that no model foresees, so some labels are wrong the other way too.
+    dropped = (table.y_true == 1) & (np.arange(6000) % 40 == 0)
     # One model has learned a third of the wrong labels.
     table = table.assign(
-        y_true=table.y_true + wrong, echo=np.where(wrong & (np.arange(6000) % 3 == 0), 0.9, table.echo)
+        y_true=table.y_true + wrong - dropped, echo=np.where(wrong & (np.arange(6000) % 3 == 0), 0.9, table.echo)
     )
     found = record(table, threshold=0.5, champion="echo", candidate="sharp")["suspects"]
     assert (found["pairs"][0]["given"], found["pairs"][0]["likelier"]) == ("1", "0")
-    assert found["low"] <= found["rows"] <= found["high"] and found["rows"] == pytest.approx(wrong.sum(), rel=0.5)
+    assert found["low"] <= found["rows"] <= found["high"] and found["rows"] == pytest.approx(
+        (wrong | dropped).sum(), rel=0.5
+    )
 
 
 def test_a_lone_model_is_never_ahead_of_itself():

@@ -42,7 +42,7 @@ _IDS = Derived(key_hashes, (Stored("id"),), kept=True)
 
 
 def load_streamed(found: Surveyed, options: Options, notes: Notes, stack: ExitStack) -> Predictions:
-    """The rows can be read for as long as `stack` lasts."""
+    """Load Predictions whose rows can be read for as long as `stack` lasts."""
     survey, loader = found.survey, found.loader
     note_left_out(loader.heads[0].origin, survey.rows, survey.left_out, notes.notices)
     notes.used |= survey.used

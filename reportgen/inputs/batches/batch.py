@@ -38,7 +38,7 @@ class Batch:
         return np.asarray(self.cells[at][POSITION].to_numpy())
 
     def take(self, *rows: Array) -> "Batch":
-        """One array of rows serves for every input."""
+        """Return the same rows of every input."""
         return Batch(tuple(each.take(own) for each, own in zip(self.cells, itertools.cycle(rows))))
 
     def tables(self, heads: Sequence[Table]) -> list[Table]:
@@ -52,7 +52,7 @@ class Rows(Protocol):
     def heads(self) -> Sequence[Table]: ...
     def batches(self, names: Sequence[Collection[str]], size: int) -> Parts: ...
     def some_batches(self) -> Parts:
-        """These have every column, and a few thousand rows from all over."""
+        """Return a few thousand rows from all over, with every column."""
 
     def only(self, at: int) -> "Rows": ...
     @property
@@ -65,7 +65,7 @@ def batch_size(columns: int) -> int:
 
 
 def as_table(head: Table, rows: pa.Table) -> Table:
-    """Messages about it point at places in the whole input."""
+    """Return a batch as a table, whose messages point at places in the whole input."""
     positions = rows[POSITION]
     return replace(
         head,
@@ -80,7 +80,7 @@ def as_table(head: Table, rows: pa.Table) -> Table:
 
 
 def concatenated(batches: Sequence[Batch]) -> Batch:
-    """A column that some of them lack is empty in their rows."""
+    """Join some parts. A column that some of them lack is empty in their rows."""
     return Batch(tuple(map(_stacked, zip(*(batch.cells for batch in batches), strict=True))))
 
 
@@ -141,7 +141,7 @@ def sampled(batch: Batch, ranks: Array | None = None, size: int = SAMPLE_ROWS) -
 
 
 def in_file_order(batch: Batch) -> Batch:
-    """Each row is kept once."""
+    """Return the rows in the order of the file, each once."""
     return batch.take(*(np.unique(batch.positions(at), return_index=True)[1] for at in range(len(batch.cells))))
 
 
@@ -168,7 +168,7 @@ class Join:
         return key_hashes(ids.fill_null("" if cells.is_text(ids) else 0))
 
     def sample(self, at: int, batch: Batch) -> tuple[Sample, ByKey, ByKey] | None:
-        """This samples one input, and gives its lowest and highest id if those are numbers.
+        """Sample one input, and give its lowest and highest id if those are numbers.
 
         All samples hold the same ids.
         """
@@ -188,7 +188,7 @@ class Join:
         return {bucket: (at, part) for bucket, part in by_bucket(rows, self._hashes(at, rows), self.buckets).items()}
 
     def gather(self, parcels: Sequence[Parcel]) -> Batch:
-        """An input that has no row in the bucket gets an empty table."""
+        """Gather one bucket's rows. An input that has none there gets an empty table."""
         parts = [[rows for owner, rows in parcels if owner == at] for at in range(len(self.heads))]
         empty = pa.table({POSITION: pa.array([], pa.int64())})
         return in_file_order(Batch(tuple(_stacked(own) if own else empty for own in parts)))

@@ -41,7 +41,10 @@ class Loader:
     ids: Sequence[str]  # the column that joins each input, if there is one
 
     def narrowed(self, needed: Collection[Hashable]) -> "Loader":
-        """A pass reads only what it needs. But any column can decide whether a row is complete, or a copy."""
+        """Return the loader for some of the columns.
+
+        A pass reads only what it needs. But any column can decide whether a row is complete, or a copy.
+        """
         if self.options.drop_incomplete or self.is_joined:
             return self
         with_models = any(isinstance(name, tuple) for name in needed)

@@ -108,7 +108,10 @@ class Pairing:
         return True
 
     def joined(self, refusal: Unsupported | None) -> tuple[Rows, Join, Batch]:
-        """The last of these is a sample. `refusal` says why positions did not pair the rows."""
+        """Join the inputs' batches by id.
+
+        The last of these is a sample. `refusal` says why positions did not pair the rows.
+        """
         rows, heads, options = self.rows, self.heads, self.options
         splitting = [
             list(dict.fromkeys([*plan.model_columns, *own]))

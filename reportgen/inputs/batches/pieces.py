@@ -94,7 +94,7 @@ class Pieces:
         ] + offsets[-1:]
 
     def stretches(self, names: Collection[str], first: int, size: int) -> Iterator[Columns]:
-        """They run from this row to the end."""
+        """Yield some columns a stretch at a time, from this row to the end."""
         for piece in self.pieces:
             if first < piece.head.rows:
                 yield from piece.stretches(names, max(first, 0), size)
@@ -168,7 +168,7 @@ def open_pieces(origin: str, path: Path, encoding: str | None, hints: Hints, und
 
 
 def stacked(files: Sequence[Pieces], names: Sequence[str]) -> Pieces:
-    """This is `selection.stacked` for files that are read in batches."""
+    """Join one model's files as `selection.stacked` does, for files that are read in batches."""
 
     def marked(piece: Piece, name: str) -> Piece:
         head = replace(piece.head, types={FILE_FOLD: pa.string(), **piece.head.types})
@@ -205,7 +205,7 @@ def in_memory(table: Table) -> Pieces:
 
 
 def repeated(table: Table, counts: Array) -> Pieces:
-    """Each line comes as often as its count says, however many rows that makes."""
+    """Repeat each line as often as its count says, however many rows that makes."""
     ends, columns = np.cumsum(counts), {name: flat(table.column(name)) for name in table.names}
 
     def read(names: list[str], first: int, size: int) -> Iterator[Columns]:

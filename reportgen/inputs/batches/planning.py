@@ -51,7 +51,10 @@ class Surveyed:
 
 
 def survey_inputs(rows: Rows, inputs: Sequence[Input], options: Options, runner: Runner) -> Surveyed:
-    """Rows are read in their order where that pairs them. Otherwise those that share an id are brought together."""
+    """Survey the inputs, and settle how their rows are paired.
+
+    Rows are read in their order where that pairs them. Otherwise those that share an id are brought together.
+    """
     heads = [replace(head, missing=options.missing) for head in rows.heads]
     for column, _ in pairs(options, "where"):
         if not any(head.find(column) for head in heads):

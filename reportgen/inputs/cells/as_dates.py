@@ -25,7 +25,7 @@ _DAY_AND_YEAR = ((4,), (1, 4), (2, 4), (1, 2), (2, 2))  # in digits
 
 
 def as_days(table: Table, name: str, in_time: bool) -> Array | None:
-    """The answer is None if the column holds something else. Only for --time is an unclear order refused."""
+    """Read a column as days, or return None if it holds something else. Only --time refuses an unclear order."""
     column = table.column(name)
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         column = local_days(column).cast(pa.string())
@@ -49,7 +49,10 @@ def as_days(table: Table, name: str, in_time: bool) -> Array | None:
 
 
 def local_days(column: Column) -> Column:
-    """Pandas brings a time-zone database, which Arrow lacks on Windows."""
+    """Return the days in the column's own time zone.
+
+    Pandas brings a time-zone database, which Arrow lacks on Windows.
+    """
     if getattr(column.type, "tz", None):
         column = pa.array(column.to_pandas().dt.tz_localize(None))
     return column.cast(pa.date32(), safe=False)

@@ -54,7 +54,7 @@ def _text(value: object) -> str:
 
 
 def recode(levels: Levels, names: list[str | None]) -> Levels:
-    """Each level gets a new name. Levels of one name merge, and those named None or blank become empty."""
+    """Rename the levels. Those of one name merge, and those named None or blank become empty."""
     kept = {name: at for at, name in enumerate(dict.fromkeys(name for name in names if name and name.strip()))}
     mapping = np.array([kept.get(name or "", -1) for name in names] + [-1], code_type(len(kept)))
     return Levels(tuple(kept), mapping.take(levels.codes), levels.from_strings)
@@ -67,7 +67,10 @@ def labels(
     true_classes: Collection[str] | None = None,
     beside: Collection[str] = (),
 ) -> Levels:
-    """`true_classes` is given for predicted labels. `beside` holds the labels in the rest of a streamed column."""
+    """Read a column as labels.
+
+    `true_classes` is given for predicted labels. `beside` holds the labels in the rest of a streamed column.
+    """
     levels = categories(table, name)
     # NA is a class among words, but a gap among numbers, beside yes and no, and where no true label is NA.
     found = [label_key(text) for text in levels.names]

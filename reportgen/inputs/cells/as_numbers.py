@@ -163,7 +163,10 @@ def _plain_floats(column: Column) -> Array | None:
 
 
 def are_raw(finite: Array) -> bool:
-    """Only a whole column can say, so a batch keeps its infinities."""
+    """Return whether these are raw scores.
+
+    Only a whole column can say, so a batch keeps its infinities.
+    """
     return bool(((finite < 0) | (finite > 1)).any()) or not finite.any()
 
 

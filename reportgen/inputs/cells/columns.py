@@ -14,7 +14,7 @@ from reportgen.stats.arrays import Array
 
 
 def flat(column: Column) -> Column:
-    """The column becomes one contiguous array of plain values."""
+    """Return a column as one contiguous array of plain values."""
     if pa.types.is_dictionary(column.type):
         chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
         column = pa.chunked_array([flat(chunk.dictionary).take(chunk.indices) for chunk in chunks])
@@ -52,7 +52,7 @@ def holds_lists(column: Column, of_words: bool = False) -> bool:
 
 
 def as_list(cell: object) -> list[str] | None:
-    """A list stays one, as does text that is written as JSON, Python, NumPy or R write one. It is never evaluated."""
+    """Return a cell's list, also from text as JSON, Python, NumPy or R write one. It is never evaluated."""
     if isinstance(cell, list):
         return [str(item) for item in cell]
     found = re.fullmatch(r"(?s)\s*(?:[\[{]|c?\()(.*)[\]})]\s*", cell) if isinstance(cell, str) else None

@@ -17,7 +17,7 @@ NATURAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))  # false and true have 
 
 
 def tidy(text: str) -> str:
-    """Spaces that do not break, and those of no width, look like any other or like none."""
+    """Replace spaces that do not break, and drop those of no width."""
     return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_SPACES)
 
 

@@ -23,7 +23,7 @@ _CHECKS = (
 
 
 def about(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
-    """`clues.free` holds the columns that the plan leaves aside."""
+    """Return the doubts about one table's plan. `clues.free` holds the columns that it leaves aside."""
     for check in _CHECKS:
         for doubt in check(plan, clues):
             yield Doubt(f"{plan.source.table.origin}: {doubt.cause}", doubt.cure, doubt.settles)

@@ -151,7 +151,10 @@ def unrelated_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
 
 
 def no_probabilities(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
-    """Only its range made this column a probability, and it lies on one side of 0.5 and far from the base rate."""
+    """Doubt that a column holds probabilities.
+
+    Only its range made this column a probability, and it lies on one side of 0.5 and far from the base rate.
+    """
     model, options = plan.models[0] if len(plan.models) == 1 else ModelColumns(), clues.options
     if (
         not model.score

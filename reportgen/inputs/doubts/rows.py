@@ -103,7 +103,10 @@ def counted_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
 
 
 def shared_subjects(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
-    """Rows of one patient, say, share their truth and the models' errors, and so are fewer pieces of evidence."""
+    """Look for a column whose rows belong together.
+
+    Rows of one patient, say, share their truth and the models' errors, and so are fewer pieces of evidence.
+    """
     options, model = clues.options, next(iter(plan.models), None)
     if model is None or not model.readings or not clues.classes or options.group or options.count or options.fold:
         return

@@ -18,7 +18,7 @@ from reportgen.stats.arrays import Array
 
 
 def read_numpy(origin: str, path: Path, labels: Sequence[str] | None) -> Table:
-    """`labels` names the columns of a bare multilabel matrix."""
+    """Read a NumPy file. `labels` names the columns of a bare multilabel matrix."""
     arrays = _load(origin, path)
     lengths = Counter(len(array) for array in arrays.values() if array.ndim)
     if not lengths:

@@ -117,7 +117,7 @@ def _with_notes(table: Table, schema: pa.Schema) -> Table:
 
 
 def class_names(schema: pa.Schema) -> dict[str, list[str]]:
-    """A Hugging Face dataset notes them in the file."""
+    """Return the names of numbered classes, which a Hugging Face dataset notes in its file."""
     try:
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         return {

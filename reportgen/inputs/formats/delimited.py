@@ -46,7 +46,10 @@ class Layout:
 
 
 def read_delimited(origin: str, load: Callable[[], bytes], hints: Hints) -> Table:
-    """`load` gives UTF-8. It is called again to find a line number, so that the text need not be kept."""
+    """Read a delimited file.
+
+    `load` gives UTF-8. It is called again to find a line number, so that the text need not be kept.
+    """
     data = load()
     layout = find_layout(origin, data, hints)
     place = partial(line_of, origin, layout, lambda: load()[layout.start :], layout.lines)
@@ -92,7 +95,7 @@ def find_layout(origin: str, data: bytes, hints: Hints) -> Layout:
 
 
 def read_rows(origin: str, layout: Layout, data: bytes, start: int, lines_before: int, place: Place) -> Table:
-    """The rows are those from the byte `start` on, which may be the whole file or a stretch of it."""
+    """Read the rows from the byte `start` on, which may be the whole file or a stretch of it."""
     delimiter, header, names = layout.delimiter, layout.header, layout.names
 
     def audit() -> None:

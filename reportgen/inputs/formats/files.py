@@ -42,7 +42,7 @@ def sha256(path: Path) -> str:
 
 
 def read_table(origin: str, path: Path, options: Options, hints: Hints, labels: Sequence[str] | None = None) -> Table:
-    """`labels` names the columns of a bare matrix."""
+    """Read a file of any format as a table. `labels` names the columns of a bare matrix."""
     with reading(origin):
         if parts_of(path):
             table = _read_folder(origin, path, options, hints)

@@ -52,7 +52,10 @@ def kind_of(path: Path) -> str | None:
 
 
 def live_parts(origin: str, folder: Path) -> list[Path]:
-    """A table format keeps deleted rows on disk, and only its log says which files still count."""
+    """Return the files of a folder that still count.
+
+    A table format keeps deleted rows on disk, and only its log says which files still count.
+    """
     parts, resolved = parts_of(folder), folder.resolve()
     for root in (resolved, *resolved.parents[:3]) if folder.is_dir() else ():
         if (root / ".hoodie").is_dir() or (

@@ -102,7 +102,10 @@ def side_table(given: Mapping[str, Any], classes: Sequence[str]) -> Table:
 
 
 def slice_columns(data: Any, role: str, taken: Collection[str]) -> list[tuple[str, Any]]:
-    """A feature is renamed where an array has `taken` its name, as weight= does."""
+    """Return the named columns in what Python gave.
+
+    A feature is renamed where an array has `taken` its name, as weight= does.
+    """
     if role == "features" and not is_table(data) and (matrix := _matrix("features=", data)).ndim == 2:
         return [(f"x{at}", cells) for at, cells in enumerate(matrix.T)]
     if role == "features" and is_table(data):

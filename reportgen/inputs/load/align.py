@@ -38,7 +38,10 @@ class Aligned(NamedTuple):
 
 
 def align(blocks: list[Block], options: Options, notes: Notes, spare_labels: bool) -> Aligned:
-    """`spare_labels` lets a labels file hold more rows than the predictions, as when it serves validation rows too."""
+    """Bring every block to the same rows.
+
+    `spare_labels` lets a labels file hold more rows than the predictions, as when it serves validation rows too.
+    """
     sizes, blocks = [block.rows for block in blocks], list(map(_without_copies, blocks))
     copies = sum(
         (Counter({block.origin: size - block.rows}) for block, size in zip(blocks, sizes, strict=True)), Counter[str]()
@@ -168,7 +171,7 @@ def _refuse_duplicates(block: Block, key: Column, options: Options) -> None:
         )
     raise InputError(
         f"{block.origin}, {block.place(cells.first(repeat))}, column {quoted(block.headers['id'])}:"
-        f" {'at least ' * block.partial}{counted(int(repeat.sum()), 'duplicate id')}, such as"
+        f" {'at least ' if block.partial else ''}{counted(int(repeat.sum()), 'duplicate id')}, such as"
         f" {sample(key.filter(pa.array(repeat)).unique()[:3].to_pylist())}. {cure}."
     )
 
@@ -224,7 +227,7 @@ def _unmatched(lacks: Block, has: Block, ids: Column, none_match: bool) -> Input
             " not 7. If the files are the folds of one model, pass --stack."
         )
     return InputError(
-        f"{lacks.origin}: it lacks {'at least ' * lacks.partial}{counted(len(ids), 'id')} of {has.origin}, such as"
+        f"{lacks.origin}: it lacks {'at least ' if lacks.partial else ''}{counted(len(ids), 'id')} of {has.origin}, such as"
         f" {sample(ids[:3].to_pylist())}."
         f" {cure}"
     )
@@ -261,6 +264,6 @@ def disagreement(first: Block, second: Block, role: str, rows: Array, values: tu
     return InputError(
         f"{second.origin}, {second.place(row)}, column {quoted(second.headers[role])}: {quoted(values[1])}{example}, "
         f"but {first.origin}, {first.place(row)}, has {quoted(values[0])}. "
-        f"They disagree on {'the true label of ' if role == 'truth' else ''}{'at least ' * first.partial}"
+        f"They disagree on {'the true label of ' if role == 'truth' else ''}{'at least ' if first.partial else ''}"
         f"{counted(int(rows.sum()), 'row')}. {cure}"
     )

@@ -37,7 +37,7 @@ class RowSource(Protocol):
     """All that differs between rows in memory and streamed ones."""
 
     def column(self, name: Hashable) -> Any:
-        """The name is one that `Columns.read` takes. The column is None where the inputs have none."""
+        """Return a column by a name that `Columns.read` takes, or None where the inputs have none."""
 
     def study_design(self) -> StudyDesign: ...
 
@@ -68,7 +68,10 @@ class InMemory:
 
 
 def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: Options, notes: Notes) -> Predictions:
-    """`blocks` hold all the rows, or else a sample that leads to the same reading."""
+    """Make Predictions of the blocks.
+
+    `blocks` hold all the rows, or else a sample that leads to the same reading.
+    """
     classes, truth, raw = columns.classes, source.column("truth"), named_models(blocks)
     design, folds, distinct, ids = source.study_design()
     counting = design.unweighted()
@@ -196,7 +199,9 @@ def with_reversals(data: Predictions, options: Options, notes: Notes, strict: bo
 def read_blocks(
     plans: list[TablePlan], options: Options, notes: Notes, known: Levels | Matrix | None = None
 ) -> list[Block]:
-    """The first plan holds the truth. The blocks come in the order of the inputs, those without models last.
+    """Read the cells of each plan's table.
+
+    The first plan holds the truth. The blocks come in the order of the inputs, those without models last.
 
     `known` names the true labels, for a batch that may lack some.
     """
@@ -217,7 +222,7 @@ def read_blocks(
 
 
 def as_run(model: Model, run: str | None, options: Options) -> Model:
-    """The engine measures each run as a model of its own, so each needs its own name."""
+    """Name a model after its run, since the engine measures each run as a model of its own."""
     return (
         model if run is None else replace(model, name=f"{model.name} ({options.run} {run})", run_of=(model.name, run))
     )

@@ -125,7 +125,7 @@ def bind_multilabel(model: RawModel, classes: Classes, options: Options) -> Bind
 
 
 def reverse(model: Model, design: Design, one_target: bool, notes: Notes) -> Model:
-    """This is for a model whose lower scores mean positive. Saved labels are its answers, and stay."""
+    """Turn the scores of a model whose lower ones mean positive. Saved labels are its answers, and stay."""
     if model.scores is None:
         notes.notices.append(f"--reverse has no effect on {quoted(model.name)}, which has labels only.")
         return model
@@ -300,7 +300,7 @@ def _in_unit_range(values: Array) -> bool:
 
 
 def complement(probability: Array) -> Array:
-    """This is 1 - p, without the dust that would put 1 - 0.9 below a threshold of 0.1."""
+    """Return 1 - p, without the dust that would put 1 - 0.9 below a threshold of 0.1."""
     rest = 1 - probability
     short = np.round(rest.astype(float), np.finfo(rest.dtype).precision).astype(rest.dtype)
     return np.where(np.abs(short - rest) <= np.finfo(rest.dtype).eps / 4, short, rest)

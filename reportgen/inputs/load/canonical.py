@@ -105,7 +105,7 @@ def fingerprint(truth: Column, class_keys: Sequence[str], ids: Column | None, de
 
 
 def key_hashes(keys: Column) -> Array:
-    """Each id or group gets 64 bits. No two whole numbers share theirs."""
+    """Return 64 bits for each id or group. No two whole numbers share theirs."""
     if not cells.is_text(keys):
         return mix(keys.to_numpy().astype(np.uint64))
     from pandas.util import hash_array

@@ -67,7 +67,7 @@ def counts_of(levels: Levels) -> Counter[str]:
 
 
 def column_classes(model: RawModel, options: Options) -> Sequence[str]:
-    """The class of each column of scores, where its header or --classes says so."""
+    """Return the class of each column of scores, where its header or --classes says so."""
     if not isinstance(model.scores, Matrix):
         return ()
     named, given = model.scores.names or (), [cells.label_key(name) for name in options.classes]
@@ -83,7 +83,7 @@ def column_classes(model: RawModel, options: Options) -> Sequence[str]:
 
 
 def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options: Options, notes: Notes) -> Classes:
-    """`holders` are the blocks that have the truth."""
+    """Settle the classes and the positive one, from the blocks that hold the truth."""
     truths, origin = [block.shared["truth"] for block in holders], holders[0].origin
     folded = [Counter(map(cells.label_key, column_classes(model, options))) for model in models]
     spelling = Spelling(options.keep_case, frozenset(key for each in folded for key in each if each[key] > 1))

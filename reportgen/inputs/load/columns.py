@@ -29,7 +29,7 @@ class Columns:
     multilabel: bool
 
     def read(self, blocks: list[Block], name: Any) -> Any:
-        """A column is named by its role, or by one of MODEL_COLUMNS with the number of a model."""
+        """Return a column by its role, or by one of MODEL_COLUMNS with the number of a model."""
         if isinstance(name, tuple):
             kind, at = name
             return getattr(self.bindings[at], kind)([model for block in blocks for model in block.models][at])
@@ -85,7 +85,7 @@ def truth_holders(blocks: list[Block]) -> list[Block]:
 
 
 def one_truth(holders: list[Block], coded: list[Array]) -> Array:
-    """Every input that has the true labels must have the same ones."""
+    """Return the true labels, on which every input that has them must agree."""
     for block, other in zip(holders[1:], coded[1:], strict=True):
         if (differs := in_any(other != coded[0])).any():
             row = cells.first(differs)
@@ -118,7 +118,10 @@ def named_models(blocks: list[Block]) -> list[RawModel]:
 
 
 def one_column(blocks: list[Block], role: str) -> Table:
-    """Inputs must agree on a slice. Of a feature, the first is taken."""
+    """Return the column that has one role.
+
+    Inputs must agree on a slice. Of a feature, the first is taken.
+    """
     block, (kind, _, name) = next(block for block in blocks if role in block.shared), role.partition(" ")
     column = agreed(blocks, role) if kind == "slice" else block.shared[role]
     return Table(block.origin, {name: column.type}, block.rows, lambda _: column, block.place, partial=block.partial)

@@ -28,7 +28,7 @@ _MOST_LEVELS, _LONGEST = 30, 60
 
 
 def feature(sample: Table, name: str, encode: Encoder) -> Feature | str:
-    """The answer is a reason where the column is of no use."""
+    """Return a column as a feature, or the reason why it is of no use."""
     if pa.types.is_nested(sample.types[name]):
         return IDS
     parsed = cells.parse_numbers(sample.column(name), sample.decimal_comma)

@@ -47,7 +47,7 @@ def read_models(
 def read_outputs(
     table: Table, found: ModelColumns, classes: Collection[str], options: Options, notes: Notes
 ) -> tuple[Levels | Matrix | None, Array | Matrix | None, Array | None]:
-    """One model's labels, scores and confidence."""
+    """Read one model's labels, scores and confidence."""
     return (
         _labels(table, found, classes, options, notes),
         _scores(table, found, classes, options, notes),

@@ -9,7 +9,7 @@ from reportgen.inputs.profile.columns import Profiles
 from reportgen.inputs.roles import layouts, words
 from reportgen.inputs.roles.clues import Clues, question
 from reportgen.inputs.roles.rows import truth_candidates
-from reportgen.inputs.table import UNNAMED_INDEX, Table
+from reportgen.inputs.table import UNNAMED_INDEX, Table, normalised
 from reportgen.options.table import flag
 from reportgen.options.values import Options
 
@@ -29,7 +29,10 @@ def check_named_columns(plans: Sequence[TablePlan], options: Options, validation
         if column and not any(role in plan.roles for plan in plans) and not (validation and role in ("id", "group")):
             also = ", which the validation rows need too" if validation else ""
             raise no_such_column(column, flag(option) + also, tables)
-    if options.confidence_column and not any(model.confidence for plan in plans for model in plan.models):
+    stated = [model.confidence for plan in plans for model in plan.models if model.confidence]
+    if options.confidence_column and not any(
+        normalised(name).endswith(normalised(options.confidence_column)) for name in stated
+    ):
         if not any(table.find(options.confidence_column) for table in tables):
             raise no_such_column(options.confidence_column, "--confidence-column", tables)
         raise InputError(

@@ -48,7 +48,10 @@ def study_design(blocks: list[Block], truth: Array, options: Options, notices: l
 
 
 def same_rows(keyed: Block, truth: Array, groups: Array | None) -> Array:
-    """A row that comes again in another fold has the same code, and must have the same truth and group."""
+    """Code each distinct row.
+
+    A row that comes again in another fold has the same code, and must have the same truth and group.
+    """
     codes = cells.key_codes(keyed.shared["id"])
     for values, what in ((truth, "true label"), (groups, "group")) if codes.max() + 1 < keyed.rows else ():
         _check_repeats(keyed, codes, values, what)
@@ -98,7 +101,7 @@ def _check_repeats(block: Block, same_row: Any, values: Any, what: str) -> None:
         row = cells.first(differs)
         raise InputError(
             f"{block.origin}, {block.place(row)}: the id {quoted(block.shared['id'][row])} has another {what} than at"
-            f" {block.place(int(first_seen[row]))} ({'at least ' * block.partial}"
+            f" {block.place(int(first_seen[row]))} ({'at least ' if block.partial else ''}"
             f"{counted(int(differs.sum()), 'such row')}). An id must name the same row in every fold, not restart in"
             " each."
         )

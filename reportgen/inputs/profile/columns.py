@@ -96,7 +96,7 @@ class Profiles:
         return self._known[name]
 
     def prepare(self, names: Sequence[str]) -> None:
-        """These will all be asked for, so threads can read them."""
+        """Profile these columns on threads, ahead of their use."""
         for _ in lazily(self.__getitem__, names, self.table.rows, ahead=8):
             pass
 

@@ -31,7 +31,7 @@ def labels_at(holder: Table, truth: str, rows: Array, holder_ids: Column | None,
 
 
 def correlation(first: Array, second: Array) -> float:
-    """This is Spearman's correlation, on the rows that have both values."""
+    """Return Spearman's correlation, on the rows that have both values."""
     known, ranks = ~np.isnan(first) & ~np.isnan(second), []
     for values in (first[known], second[known]):
         _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
@@ -41,7 +41,7 @@ def correlation(first: Array, second: Array) -> float:
 
 
 def leaning(values: Array, labels: Array, label: str) -> float:
-    """The values are higher by this many standard errors in the rows of this label."""
+    """Return by how many standard errors the values are higher in the rows of this label."""
     return correlation(values, np.where(labels == "", np.nan, labels == label)) * math.sqrt(len(values))
 
 
@@ -52,7 +52,7 @@ def kappa(first: Array, second: Array) -> float:
 
 
 def signal(column: Profile, labels: Array) -> float:
-    """A column says more about the labels than chance would, by this many standard errors."""
+    """Return by how many standard errors a column says more about the labels than chance would."""
     common = [label for label, _ in Counter(labels).most_common(3) if label]
     found = [abs(leaning(column.values, labels, label)) for label in common[: 1 if len(common) < 3 else 3]]
     return max([*found, 0 if column.fractions else kappa(column.labels, labels) * math.sqrt(len(labels))])

@@ -8,7 +8,7 @@ from reportgen.options.values import Options, pairs
 
 
 def with_class_names(options: Options, true_keys: Collection[str], in_file: Sequence[str]) -> Options:
-    """The models' classes are renamed to the truth's, as by --map. `in_file` holds any names saved with the truth."""
+    """Rename the models' classes to the truth's, as --map does. `in_file` holds any names saved with the truth."""
     if not true_keys:
         return options
     given = options.classes if _are_names(options.classes) else ()

@@ -73,7 +73,7 @@ def key_columns(clues: Clues, named: str | None = None) -> dict[str, Column]:
 
 
 def shared_keys(tables: Sequence[Clues], named: Sequence[str | None]) -> Iterator[Key]:
-    """`named` holds each table's column that is known to be an id."""
+    """Yield the keys that several tables share. `named` holds each table's column that is known to be an id."""
     found = [key_columns(clues, name) for clues, name in zip(tables, named, strict=True)]
     seen: set[tuple[int, str | None]] = set()
     for first, name in ((at, name) for at in range(2) for name in found[at] if (at, name) not in seen):

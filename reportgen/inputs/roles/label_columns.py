@@ -42,7 +42,7 @@ def families(headers: Iterable[str], labels: Collection[str]) -> dict[str, Famil
 
 
 def marked_truth(clues: Clues, others: Sequence[Clues], only_labels: bool) -> Family | None:
-    """Columns of 0 and 1 are the truth where the models, whose tables are `others`, answer to the same labels."""
+    """Return the columns of 0 and 1 to whose labels the models, in the tables `others`, answer."""
     marks = [
         name
         for name in clues.free
@@ -100,7 +100,10 @@ def has_one_each(table: Table, columns: Iterable[str]) -> bool:
 
 
 def models_of_labels(clues: Clues, labels: Sequence[str], ordered: bool) -> tuple[Table, list[ModelColumns]]:
-    """Sets and lists become columns of the table. `ordered` says that a list of scores would follow `labels`."""
+    """Return the multilabel models of a table.
+
+    Sets and lists become columns of the table. `ordered` says that a list of scores would follow `labels`.
+    """
     table, options = clues.columns.table, clues.options
     given = [table.require(name, "--score") for name in options.score]
     given += [table.require(name, "--prediction") for name in options.prediction]

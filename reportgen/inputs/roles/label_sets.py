@@ -44,7 +44,10 @@ def _is_list(cell: Any) -> bool:
 
 
 def separator_in(column: Column, is_named: Callable[[str], bool]) -> str | None:
-    """The answer is None for classes. `is_named` says whether a model or the user has a class or label of some name."""
+    """Return what separates the labels in a cell.
+
+    The answer is None for classes. `is_named` says whether a model or the user has a class or label of some name.
+    """
     if not cells.is_text(column) and not pa.types.is_nested(column.type):
         return None
     found = _distinct(column)[0]
@@ -73,7 +76,7 @@ def _are_sets(sets: Collection[frozenset[str]], separator: str, is_named: Callab
 
 
 def separator_for(column: Column, labels: Collection[str]) -> str | None:
-    """This is for a model's answers, once the labels are known. The answer is None where the cells name few of them."""
+    """Return what separates the labels in a model's answers, or None where the cells name few of them."""
     found, keys = _distinct(column)[0], set(map(cells.label_key, labels))
     if all(map(_is_list, found)) and any(found):
         items = pa.array([item for cell in found for item in _items(cell, LIST)], pa.string())
@@ -106,7 +109,10 @@ class SetReading(NamedTuple):
 
 
 def read_sets(column: Column, separator: str, by_position: Sequence[str]) -> SetReading:
-    """A list of 0 and 1 has a place for each label. `by_position` names those places, and labels that are numbers."""
+    """Read each cell as a set of labels.
+
+    A list of 0 and 1 has a place for each label. `by_position` names those places, and labels that are numbers.
+    """
     lists = [_items(cell, separator) for cell in _distinct(column)[0] if cell is not None]
     keys = [list(map(cells.label_key, each)) for each in lists if each]
     width, every = len(keys[0]) if keys else 0, {key for each in keys for key in each}

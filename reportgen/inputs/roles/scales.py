@@ -18,7 +18,7 @@ _RAW = r".*(logit|odds|margin|decision|point|rank|percentile).*"
 
 
 def as_probabilities(values: Array, scale: Scale | None) -> Array:
-    """The classes are on the first axis."""
+    """Turn scores, with the classes on the first axis, into probabilities."""
     if scale is None:
         return values
     if scale == "percentages":
@@ -31,7 +31,10 @@ def as_probabilities(values: Array, scale: Scale | None) -> Array:
 
 
 def scale_of(clues: Clues, model: ModelColumns) -> Scale | None:
-    """Scores stay as they were saved where the user gives a threshold in their units, or asks for one."""
+    """Return the scale on which a model saved its probabilities, if not as they are.
+
+    Scores stay as they were saved where the user gives a threshold in their units, or asks for one.
+    """
     options, names = clues.options, [*model.class_scores.values()] or [model.score or ""]
     in_own_units = (
         options.asks_for_thresholds
@@ -56,7 +59,7 @@ def scale_of(clues: Clues, model: ModelColumns) -> Scale | None:
 
 
 def add_up(values: Array) -> bool:
-    """In nearly every row, the classes have all the probability between them, on one of the scales."""
+    """Return whether, in nearly every row, the classes have all the probability between them on one of the scales."""
     shares = (values, values / 100) if np.nanmin(values, initial=0) >= 0 else (as_probabilities(values, "logarithms"),)
     return any(np.mean(np.abs(each.sum(0) - 1) <= 0.02) > 0.9 for each in shares)
 
@@ -75,7 +78,7 @@ def _of_one_score(clues: Clues, name: str) -> Scale | None:
 
 
 def are_about_right(shares: Array, clues: Clues) -> bool:
-    """As probabilities of the positive class, they are right on average and better than the base rate."""
+    """Return whether, as probabilities of the positive class, they are right on average and beat the base rate."""
     known = ~np.isnan(shares) & (clues.truth != "")
     actual = clues.truth[known] == clues.positive
     if len(actual) < 50:

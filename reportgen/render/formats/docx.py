@@ -71,7 +71,9 @@ def _unnumbered() -> Element:
 
 
 def _section_heading(frame: Frame, section: Section, starts_page: bool) -> Element:
-    text = ((f"{'Appendix ' * section.in_appendix}{section.number}\u2002") if (section.number) else "") + section.title
+    text = (
+        (f"{'Appendix ' if section.in_appendix else ''}{section.number}\u2002") if (section.number) else ""
+    ) + section.title
     content = frame.bookmarked(section.name, [run(text)])
     return frame.paragraph("Heading 1", content, w("pageBreakBefore") if starts_page else None, _unnumbered())
 

@@ -72,7 +72,7 @@ class Frame:
         return [w("bookmarkStart", id=number, name=anchor(target)), *content, w("bookmarkEnd", id=number)]
 
     def new_list(self, numbered: bool) -> int:
-        """Each list has a numbering of its own, so that each starts at 1."""
+        """Begin a list with a numbering of its own, so that it starts at 1."""
         known = self.document.part.numbering_part.element
         number = 1 + max(map(int, known.xpath("*/@w:abstractNumId | */@w:numId")), default=0)
         level = w(

@@ -52,7 +52,7 @@ def field(instruction: str, shown: str) -> Element:
 
 
 def anchor(target: str) -> str:
-    """A bookmark's name has at most 40 letters, digits and underscores."""
+    """Return a bookmark's name, of at most 40 letters, digits and underscores."""
     name = target.replace("-", "_")
     return name if len(name) <= 40 else f"{name[:31]}_{zlib.crc32(name.encode()):08x}"
 

@@ -41,7 +41,7 @@ def chart(frame: Frame, figure: Any, alt: str) -> Element:
 
 
 def drawn(frame: Frame, own: Drawn, width: float, alt: str) -> Element:
-    """`width` is that of the whole scale, in points."""
+    """Draw a cell's bar or interval, on a scale that is `width` points wide."""
     across, high, colour = round(8 * width), 64, ROLES[own.role]
     if own.point is None:
         bar = Image.new("RGB", (8 + round(own.end * (across - 8)), high), colour)

@@ -25,7 +25,7 @@ def _squares(cells: list[tuple[float, float]], colours: list[Any]) -> PolyCollec
 
 
 def classes(frame: Frame) -> Figure:
-    """Each class's F1 for each model stands in one block, or in two side by side."""
+    """Draw each class's F1 for each model, in one block or in two side by side."""
     rows = weakest_classes(labelled_focus(frame.page))[:_MOST_ROWS]
     models = list(filter(has_labels, frame.page.featured))
     blocks = 2 if len(rows) > 14 and len(models) <= 4 else 1

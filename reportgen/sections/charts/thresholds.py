@@ -26,7 +26,7 @@ _PALE = "#c3c9d1"
 
 
 def choice(frame: Frame) -> Figure:
-    """The axis covers the thresholds at which something is flagged and something is not."""
+    """Draw the choice at the thresholds at which something is flagged and something is not."""
     page, blue, grey = frame.page, ROLES["choice"], ROLES["other"]
     assert page.choice and page.choice.sweep
     sweep, positives = page.choice.sweep, 1000 * page.record.baseline.prevalence

@@ -19,7 +19,7 @@ _CELLS = {"tp": "caught", "fp": "false alarms (Type I)", "fn": "missed (Type II)
 
 
 def matrices(page: Page) -> Iterator[Block]:
-    """For two classes, these are the subject's and its rival's, side by side."""
+    """Yield the confusion matrices: for two classes, the subject's and its rival's side by side."""
     record, restated = page.record, page.options.prevalence is not None
     rival = page.today or page.rival
     models = [each for each in (page.subject, rival) if each and has_labels(each)]
@@ -144,7 +144,9 @@ def _matrix(page: Page, model: ModelResult, detail: Detail) -> Table:
         name = classes[at] if at < len(classes) else "No class"
         return lines.column(str(at + 1) if numbered and at < len(classes) else name, cell, name)
 
-    actual = lines.text("Actual", lambda at: Cell(f"{at + 1}. " * numbered + shortened(classes[at], 28), classes[at]))
+    actual = lines.text(
+        "Actual", lambda at: Cell((f"{at + 1}. " if numbered else "") + shortened(classes[at], 28), classes[at])
+    )
     caption = f"The confusion matrix of {model.name}: actual classes down, its answers across."
     if page.record.design.distinct_rows < page.record.rows:
         caption += " The counts are for one repeat of the cross-validation, on average."

@@ -40,7 +40,10 @@ def weak_slice(review: Review) -> Iterator[Observation]:
 
 
 def unequal_rates(review: Review) -> Iterator[Observation]:
-    """A large, clear gap matters to the people in that level, whether or not the model is at fault."""
+    """Report a level whose error rates differ widely from the rest.
+
+    A large, clear gap matters to the people in that level, whether or not the model is at fault.
+    """
     found, gaps = _rates(review), []
     first = [each.name for each in review.in_question]
     tests = Counter[str]()

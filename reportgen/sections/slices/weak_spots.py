@@ -26,7 +26,7 @@ class WeakSpot:
 
 
 def excess_errors(review: Review) -> dict[tuple[str, Partition], dict[str, list[Excess]]]:
-    """They come by model and slice column."""
+    """Return each level's excess errors, by model and slice column."""
     columns = [
         partition for partition in review.facts.partitions if partition.kind == "slice" and len(partition.levels) > 1
     ]
@@ -53,7 +53,7 @@ def weak_spots(review: Review, columns: dict[Partition, list[Level]]) -> list[We
 
 
 def uneven_mixes(review: Review) -> list[Partition]:
-    """In these columns, some level has clearly more positives than the others, or more negatives."""
+    """Return the columns in which some level has clearly more positives than the others, or more negatives."""
     columns = [
         partition
         for partition in review.facts.partitions

@@ -26,14 +26,14 @@ class Point(NamedTuple):
 
 
 def conditions(page: Page) -> list[Finding]:
-    """Every figure rests on these, so they stand under the headline."""
+    """Return the findings that every figure rests on, which stand under the headline."""
     held = [code for code in page.choice.conditions if not page.is_answered(code)] if page.choice else []
     codes = {"uncertain_reading", *held[:1]}
     return [finding for finding in page.concerning if finding.code in codes and not finding.disposition][:2]
 
 
 def points(page: Page) -> list[Point]:
-    """Those that could change the decision most come first."""
+    """Return the things to check, those that could change the decision most first."""
     return [*_failed_rules(page), *_findings(page), *_of_the_threshold(page)][:_MOST]
 
 

@@ -22,7 +22,7 @@ _WEAKEST = 5
 
 
 def key_figures(page: Page) -> list[KeyFigure]:
-    """The rules and the costs come before the rates that matter least."""
+    """Return page one's three figures. The rules and the costs come before the rates that matter least."""
     model, task = page.subject, page.record.task
 
     def rate(label: str, read: Callable[[ModelResult], float | None]) -> list[KeyFigure]:
@@ -93,7 +93,8 @@ def _cost(page: Page) -> Iterator[KeyFigure]:
         saved = page.choice and page.choice.saving
         if saved and saved.value is not None and saved.value > 0:
             ends = cells.interval(saved, page.places("expected_cost") * (saved.value < 100))
-            than = f"{number(saved.value, int(saved.value < 100))}{f' ({ends})' if ends else ''} less than flagging nothing"
+            amount = number(saved.value, 1 if saved.value < 100 else 0)
+            than = f"{amount} ({ends}) less than flagging nothing" if ends else f"{amount} less than flagging nothing"
             now = "; ".join(filter(None, [now, than]))
         yield KeyFigure(page.figure("expected_cost", cost), f"cost per {page.per_thousand}", now)
 

@@ -69,7 +69,7 @@ def _with_the_choice_marked(page: Page, action: str) -> Text:
 
 
 def context(page: Page) -> str:
-    """This line says what the models were tested on."""
+    """Return the line that says what the models were tested on."""
     record, design = page.record, page.record.design
     text = counted(record.rows, "test case", "test cases (rows)" if page.rows == "rows" else page.rows)
     if design.distinct_rows < record.rows:

@@ -27,7 +27,7 @@ _NOT_OFFERED = {
 
 
 def ranking(page: Page, models: Sequence[ModelResult], caption: Text, detail: Detail) -> Table:
-    """Its last line is the baseline."""
+    """Return the table of the models, with the baseline as its last line."""
     lines, baseline = Lines(models), page.record.baseline.metrics
 
     def with_baseline(column: Column, metric: str = "") -> Column:
@@ -161,7 +161,7 @@ def _as_they_are(page: Page, lines: Lines[ModelResult]) -> Iterator[Column]:
 
 
 def explained(page: Page, models: Sequence[ModelResult]) -> str:
-    """The caption tells a new reader what the columns mean."""
+    """Return the caption, which tells a new reader what the columns mean."""
     record, sources = page.record, {model.decision.source for model in models}
     what = {"binary": "a case to catch", "multiclass": "a class’s own row", "multilabel": "a row with the label"}[
         record.task

@@ -161,7 +161,7 @@ def _gain(page: Page, made: Recommendation, choice: Choice) -> str:
         by = f"{page.figure(metric, sign * gain.value)}{_span(page, metric, gain.low, gain.high, sign)}"
         who, change = "It" if replaced else "The new threshold", f"{'raises' if sign > 0 else 'lowers'} {title} by {by}"
         if trade := _trade(page, choice):
-            text = f"{who} gives {trade} than {page.record.champion} does today, and {change}."
+            text = f"{who} gives {trade}, against {page.record.champion} as it runs today, and {change}."
         else:
             text = f"{who} {change}{_at_equal(choice)}."
         if page.options.cost_columns and metric == "expected_cost" and replaced and not _excludes_zero(gain):
@@ -201,23 +201,23 @@ def _excludes_zero(gap: Estimate) -> bool:
     return gap.low is not None and gap.high is not None and gap.low * gap.high > 0
 
 
-def _trade(page: Page, choice: Choice) -> str:
-    """Return what is given up for the gain. A metric of scores does not say what a threshold does."""
-    label, today = page.record.positive, page.today
-    if label is None or today is None or choice.held_equal or page.metrics[choice.metric].needs != "labels":
-        return ""
+def _trade(page: Page, choice: Choice) -> str | None:
+    """Return which errors become fewer, and which more. A metric of scores does not say what a threshold does."""
+    today = page.today
+    if page.record.positive is None or today is None or choice.held_equal:
+        return None
+    if page.metrics[choice.metric].needs != "labels":
+        return None
     new, old = page.expected(page.subject), page.expected(today)
-    changes = [
-        (new[cell] / old[cell] - 1 if old[cell] else float(new[cell] > 0), noun)
-        for cell, noun in (("fp", "false alarms"), ("fn", "misses"))
-    ]
-    fewer = [f"{percent(-change, 0)} fewer {noun}" for change, noun in changes if change <= -0.005]
-    more = [
-        f"{percent(change, 0) + ' ' if change < 1 else 'many ' * (change > 1)}more {noun}"
-        for change, noun in changes
-        if change >= 0.005
-    ]
-    return " but ".join(filter(None, map(listed, (fewer, more)))) if fewer else ""
+    fewer, more = [], []
+    for cell, noun in (("fp", "false alarms"), ("fn", "misses")):
+        if new[cell] <= 0.995 * old[cell] and old[cell]:
+            fewer.append(f"{percent(1 - new[cell] / old[cell], 0)} fewer {noun}")
+        elif new[cell] > 2 * old[cell]:
+            more.append(f"over twice the {noun}" if old[cell] else f"more {noun}")
+        elif new[cell] >= 1.005 * old[cell] and old[cell]:
+            more.append(f"{percent(new[cell] / old[cell] - 1, 0)} more {noun}")
+    return " but ".join(listed(changes) for changes in (fewer, more) if changes) if fewer else None
 
 
 def _at_most(page: Page, choice: Choice) -> str:
@@ -265,7 +265,7 @@ def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
     offered = ("that meets the rules ") if ("rule_failed" in made.not_offered.values()) else ""
     if not choice.could_lose:
         return f"No other model {offered}is likely to do better."
-    return f"No other {'threshold or ' * free}model {offered}is likely to gain more than {most}."
+    return f"No other {'threshold or ' if free else ''}model {offered}is likely to gain more than {most}."
 
 
 def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:

@@ -92,7 +92,7 @@ def _unmet(review: Review, model: ModelSummary, miss: Miss) -> Observation:
 
 
 def cheaper_choice(review: Review) -> Iterator[Observation]:
-    """Costs that were given are heeded even where they do not decide."""
+    """Report a cheaper threshold or model, even where the costs do not decide."""
     options, contest = review.options, review.contests.get("expected_cost")
     if contest is None or options.cost_fp is None or options.cost_fn is None:
         return

@@ -120,7 +120,10 @@ def operating_points(tally: Tally, probability: bool, options: Options) -> list[
 
 
 def gains(tally: Tally) -> list[Gain]:
-    """Where the cut falls among tied scores, their positives count in proportion."""
+    """Return the share of the positives among the highest scores.
+
+    Where the cut falls among tied scores, their positives count in proportion.
+    """
     if not tally.has_both_classes:
         return []
     flagged = np.append(0, tally.tp + tally.fp)
