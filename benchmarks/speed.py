@@ -2,8 +2,8 @@
 
 python benchmarks/speed.py --peers PEERS_PYTHON [GROUP ...]
 
-The groups are small, features, million, rapidstats, shipping, designs, wide, models, large, stream, spark, huge and history, and billion, which
-runs only when named.
+The groups are small, features, million, rapidstats, shipping, designs, wide, models, large, stream, longer, spark, huge
+and history, and billion, which runs only when named.
 The data sets are made once, under .tools/data. They take 10 GB, and 25 GB more with billion. Needs Linux or macOS.
 """
 
@@ -226,8 +226,7 @@ def main():
             "wide",
             "models",
             "large",
-            "stream",
-            "spark",
+            "stream", "longer", "spark",
             "huge",
             "history",
         ],
@@ -305,8 +304,9 @@ def main():
         # The peer takes minutes, so it runs once, in the middle of ours.
         before, peer, after = [ours(), ours()], timed(*peers, "scikit-learn", path, DATA, repeats=1), [ours(), ours()]
         run = typical(before + after)
-        streamed = "the 10M streamed", run
         row("10,000,000 rows, 5 models, streamed", run, ("scikit-learn", peer), 0.045)
+    if "longer" in groups:
+        streamed = "the 10M streamed", build(data("10m.parquet", 10_000_000, 5), "--engine", "stream", repeats=3)
         run = build(data("100m.parquet", 100_000_000, 5), repeats=1)
         row(f"100,000,000 rows, 5 models, streamed ({size()})", run, streamed, 11, gigabytes=1.5)
     if "spark" in groups:

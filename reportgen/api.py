@@ -224,7 +224,7 @@ def evaluate(inputs: Any = None, /, **options: Unpack[Keywords]) -> Report:
 
 
 def build(inputs: Any, settings: Settings, outputs: list[Path]) -> tuple[Documents, dict[Path, bytes]]:
-    """Write nothing. Beside the documents it gives the file of errors, if one is asked for."""
+    """Return the documents, and the file of errors if one is asked for. Nothing is written."""
     from reportgen.pipeline import build_record
 
     options = settings.options

@@ -11,6 +11,7 @@ from helpers import ROOT, SAMPLES, write
 
 from reportgen.cli import main
 from reportgen.options.table import FLAGS, flag
+import reportgen
 
 PAGES = {
     path: path.read_text("utf-8")
@@ -21,7 +22,7 @@ EXAMPLES = {
     for path, text in PAGES.items()
     if (found := re.findall(r"(?s)```(sh|python|toml)\n(.*?)```", text))
 }
-CONFIGS = {"tutorial.md": "review.toml", "review.md": "sample_data/mortality/review.toml"}
+CONFIGS = {"tutorial.md": "review.toml", "review.md": "sample_data/mortality/review.toml", "shipping.md": "budget.toml"}
 
 
 @pytest.mark.slow
@@ -41,6 +42,9 @@ def test_examples_run(page):
         write("review.toml", Path("review.toml").read_text().replace("0.6", "0.99"))
         assert main(["build", "--config", "review.toml", "-o", "summary.md"]) == 3
         assert "**Build failed: forest misses" in Path("summary.md").read_text("utf-8")
+    if page == "shipping.md":
+        assert reportgen.load("february.html").to_dict()["headline"] == "The promise held. Keep forest as it is"
+        assert reportgen.Decision.load("budget.json").model == "logistic then forest"
     if page == "review.md":
         filed = " ".join(docx.Document("review.docx").element.xpath("//w:t/text()"))
         assert all("free to the applicant" in each for each in (filed, Path("card.md").read_text("utf-8")))

@@ -197,8 +197,8 @@ def blocks(page: Page) -> Iterator[Block]:
     )
     yield Facts([("Report", [made, Span("reportgen verify", "code"), " checks it against the inputs."])])
     fingerprint = (
-        f"{provenance.fingerprint[:32]}, a fingerprint of the {'ids and ' if provenance.has_ids else ''}true labels in any"
-        " order."
+        f"{provenance.fingerprint[:32]}, a fingerprint of the {'ids and ' if provenance.has_ids else ''}true labels"
+        " in any order."
     )
     pinned = (
         [("Pinned by", [Span(" ".join(provenance.plan.flags), "code")])]

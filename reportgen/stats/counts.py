@@ -40,7 +40,7 @@ class Counts:
         return Counts(*((cell * kept).sum(-1) for cell in self.cells))
 
     def apply(self, formula: Callable[["Counts"], Array]) -> Array:
-        """Apply a formula a few resamples at a time, since with many classes whole temporaries would not fit the cache."""
+        """Apply a formula a few resamples at a time, so that with many classes its temporaries fit the cache."""
         parts = blocks(len(self.tp), max(BLOCK // 2 // self.tp.shape[-1], 1))
         return np.concatenate([formula(self.at(at)) for at in parts])
 

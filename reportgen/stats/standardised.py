@@ -96,7 +96,7 @@ def lower_than_mean(measure: Measure, others: Sequence[tuple[Measure, int]]) -> 
 
 
 def p_of_independent(first: Measure, second: Measure) -> float:
-    """Return the two-sided p-value of two independent measures, from the ends of their intervals that face each other."""
+    """Return the two-sided p-value of two independent measures, from the facing ends of their intervals."""
     lower, higher = sorted((first, second), key=lambda measure: measure.value)
     if lower.interval is None or higher.interval is None:
         return 1.0

@@ -17,6 +17,8 @@ from pyarrow import parquet
 import reportgen
 from reportgen.inputs import limits
 from reportgen.inputs.table import from_arrow
+from hypothesis import assume
+from helpers import doubts
 
 CLEAN = "id,y_true,y_score\n1,ham,0.125\n2,spam,0.931\n3,spam,0.4\n4,ham,0.5\n"
 WRITERS = {
@@ -59,6 +61,7 @@ def test_one_data_set_gives_one_result(seed, kind, layout):
         ]
         options = {"labels": saved(shuffled[["id", "y_true"]], "truth", kind)} if layout == "labels" else {}
     found, expected = record(inputs, **options), record(data)
+    assume(not doubts(expected))  # in a wide table, a column that predicts nothing may be no model
     assert results(found) == results(expected)
     assert found["provenance"]["fingerprint"] == expected["provenance"]["fingerprint"]
 

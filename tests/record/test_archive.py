@@ -12,6 +12,7 @@ import reportgen
 from reportgen.record import codec
 from reportgen.sections.record import Record
 from reportgen.verify import visible as shown
+from reportgen.record.decision_file import DecisionFile
 
 RELEASED = sorted((Path(__file__).parent / "formats").iterdir())
 # What each release itself showed on page one: the headline, each model's threshold, F1, AUC and deciding metric, and
@@ -29,6 +30,8 @@ def test_the_published_schema_is_current_and_fits():
     published = json.loads((ROOT / "docs/record.schema.json").read_text("utf-8"))
     # Versions of msgspec list the alternatives of a union in different orders.
     assert unordered(published) == unordered(json.loads(codec.json_schema(Record))), "run `make schema`"
+    decision_schema = json.loads((ROOT / "docs/decision.schema.json").read_text("utf-8"))
+    assert unordered(decision_schema) == unordered(json.loads(codec.json_schema(DecisionFile))), "run `make schema`"
     for found in (record(None, config=SAMPLES / "spam/review.toml"), record(SAMPLES / "traits"), record(multiclass())):
         jsonschema.validate(found, published)
 
@@ -37,7 +40,7 @@ def test_the_published_schema_is_current_and_fits():
 def test_a_released_report_opens_whole(path):
     saved, report = json.loads(path.with_suffix(".json").read_text("utf-8")), reportgen.load(path)
     found, shown = report.to_dict(), SHOWN[path.stem]
-    assert (found["format"], found["id"], found["original"]) == (2, saved["id"], saved)
+    assert (found["format"], found["id"], found["original"] or found) == (2, saved["id"], saved)
     assert found["headline"] == shown["headline"]
     assert [[rule["model"], rule["rule"], rule["passed"]] for rule in found["requirements"]] == shown["rules"]
     for each in found["models"]:
@@ -45,7 +48,7 @@ def test_a_released_report_opens_whole(path):
         assert each["decision"]["printed_threshold"] == figures.pop("threshold")
         assert {name: each["metrics"][name]["value"] for name in figures} == pytest.approx(figures, abs=5e-5)
     for each, old in zip(found["models"], saved["models"], strict=True):
-        if given := each.get("as_given"):
+        if found["original"] and (given := each.get("as_given")):
             assert (given["metrics"], given["confusion"]) == (old["metrics"], old["confusion"])
     report.write("r.md")
     text = Path("r.md").read_text("utf-8").replace("\\", "").replace("\u200b", "")

@@ -17,6 +17,9 @@ from pytest import approx
 from sklearn.metrics import roc_curve
 
 import reportgen
+import zipfile
+import numpy as np
+from helpers import binary
 
 FORMULAS = ["=1+1", "@SUM(A1)", "-2+3", "+cmd", "http://example.org"]
 
@@ -139,3 +142,26 @@ def test_the_released_tables_columns_and_figures_keep_their_names(name, released
     for table, columns in released["tables"].items():
         assert set(columns) <= set(tables[table].columns), table
     assert set(released["figures"]) <= set(report.figures())
+
+
+def test_the_cheapest_choice_for_each_ratio_is_within_reach_of_brute_force():
+    table = binary(3000, 0.15, a=1.5, b=1.4)
+    for row in reportgen.evaluate(table).tables()["cost_ratios"].itertuples():
+        prices = np.where(table.y_true, row[1], 1)
+
+        def cost(flagged, prices=prices):
+            return 1000 * np.mean((flagged != table.y_true) * prices)
+
+        assert row.Cost == pytest.approx(cost(table[row.Model] >= row.Threshold), abs=0.01)
+        assert row.Cost <= 1.03 * min(cost(table[name] >= cut) for name in "ab" for cut in np.linspace(0, 1, 201))
+
+
+def test_the_zip_has_a_table_and_a_paragraph_for_a_paper():
+    report = reportgen.evaluate(binary(**{"a_1 & 5%": 2, r"\\input{x}": 1}))
+    report.write("r.zip")
+    with zipfile.ZipFile("r.zip") as bundle:
+        latex, paragraph = (bundle.read(f"paper/{name}").decode() for name in ("comparison.tex", "methods_and_results.txt"))
+    f1 = f"{report.leaderboard().f1[0]:.3f}"
+    assert rf"a\_1 \& 5\% & {f1} (" in latex
+    assert r"\input" not in latex
+    assert f"a_1 & 5% had F1 {f1}" in paragraph

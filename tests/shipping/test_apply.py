@@ -192,3 +192,11 @@ def test_a_failed_build_leaves_the_decision_and_a_saved_report_gives_it():
     assert main(["render", "r.html", "--decision", "again.json"]) == 0
     assert Path("again.json").read_bytes() == before == Path("d.json").read_bytes()
     assert len(before) < 3000
+
+
+@pytest.mark.parametrize("path", sorted((Path(__file__).parent / "formats").glob("*.json")), ids=lambda path: path.name)
+def test_a_released_decision_opens_whole_and_answers_as_it_did(path):
+    decision, content = reportgen.Decision.load(path), json.loads(path.read_text("utf-8"))
+    flights = pd.read_csv(ROOT / "sample_data/flights/predictions.csv")
+    assert decision.to_dict() == content
+    assert (decision.apply(flights).label == "1").tolist() == (flights[content["model"]] >= content["threshold"]).tolist()

@@ -13,8 +13,8 @@ import reportgen
 from reportgen.cli import main
 
 
-def month(seed, share=0.3):
-    return binary(3000, share, seed, good=1.8, poor=1.0)
+def month(seed):
+    return binary(3000, 0.3, seed, good=1.8, poor=1.0)
 
 
 def shuffled(table):
@@ -43,7 +43,7 @@ def test_a_sound_month_keeps_the_decision_and_passes():
     ("table", "cause"),
     [
         (shuffled(month(1)), "ordering"),
-        (month(1, share=0.12), "prevalence"),
+        (month(1).query("y_true == 0 or index % 3 == 0"), "prevalence"),
         (month(1).assign(good=lambda table: expit(logit(table.good) - 2)), "threshold"),
     ],
 )

@@ -227,9 +227,8 @@ def _unmatched(lacks: Block, has: Block, ids: Column, none_match: bool) -> Input
             " not 7. If the files are the folds of one model, pass --stack."
         )
     return InputError(
-        f"{lacks.origin}: it lacks {'at least ' if lacks.partial else ''}{counted(len(ids), 'id')} of {has.origin}, such as"
-        f" {sample(ids[:3].to_pylist())}."
-        f" {cure}"
+        f"{lacks.origin}: it lacks {'at least ' if lacks.partial else ''}{counted(len(ids), 'id')} of {has.origin},"
+        f" such as {sample(ids[:3].to_pylist())}. {cure}"
     )
 
 

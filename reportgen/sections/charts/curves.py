@@ -103,7 +103,7 @@ def curve_keys(frame: Frame) -> list[tuple[str, Look]]:
 
 
 def curves(frame: Frame) -> Figure:
-    figure, (roc, precision) = grid(2, 1.75, keys=curve_keys(frame), top=0.06)
+    figure, (roc, precision) = grid(2, 1.55, keys=curve_keys(frame), top=0.06)
     draw_roc(frame, roc)
     _draw_precision(frame, precision)
     return figure
