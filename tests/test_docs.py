@@ -9,9 +9,9 @@ import docx
 import pytest
 from helpers import ROOT, SAMPLES, write
 
+import reportgen
 from reportgen.cli import main
 from reportgen.options.table import FLAGS, flag
-import reportgen
 
 PAGES = {
     path: path.read_text("utf-8")

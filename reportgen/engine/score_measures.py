@@ -41,7 +41,7 @@ def measure_losses(
     kinds = (
         ()
         if model.scores is None
-        else (FromReference, ScoreMean, AtCapacity, FunctionOfScores, *[Loss] * model.probability)
+        else (FromReference, ScoreMean, AtCapacity, FunctionOfScores, *([Loss] if model.probability else []))
     )
 
     def measure(metric: Metric) -> tuple[str, Measure]:

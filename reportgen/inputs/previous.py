@@ -13,7 +13,7 @@ from reportgen.inputs.cells import label_key
 from reportgen.inputs.predictions import Predictions
 from reportgen.inputs.reading import Reading
 from reportgen.inputs.sources import Source
-from reportgen.options.rules import SCOPES, Rule
+from reportgen.options.rules import Rule
 from reportgen.record import outlines
 from reportgen.record.builds import Build, in_order
 from reportgen.record.core import Metrics
@@ -30,7 +30,7 @@ def read_previous(given: Any, data: Predictions, rules: Sequence[Rule], reading:
     items: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
     if items and all(isinstance(item, Build) for item in items):  # as a saved report has them
         return list(items)
-    ruled = [rule.figure for rule in rules if SCOPES.get(rule.scope or "") == "previous"]
+    ruled = [rule.figure for rule in rules if rule.is_on_history]
     followed = list(
         dict.fromkeys(["f1", "roc_auc", options.rank_by or options.goal.metric, *options.asked_metrics, *ruled])
     )

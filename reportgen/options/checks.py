@@ -77,6 +77,6 @@ def check(options: Options) -> None:
     if options.champion is not None and options.champion == options.candidate:
         raise InputError("--champion and --candidate name the same model. Name its challenger as the candidate.")
     for rule in rules:
-        option = SCOPES.get(rule.scope or "")
+        option = SCOPES[rule.scope] if rule.scope else None
         if option and not getattr(options, option):
             raise InputError(f"--require {quoted(rule.text)} has nothing to compare. Add {flag(option)}.")

@@ -43,9 +43,18 @@ class Rule:
         """The metric, with any class."""
         return self.metric if self.label is None else f"{self.metric}[{self.label}]"
 
+    @property
+    def is_on_history(self) -> bool:
+        """Whether it compares with an earlier build."""
+        return _looks_back(self.scope)
+
     def holds(self, value: float) -> bool:
         # Rounded, so that 0.78 - 0.80 meets ">= -0.02" as it does on paper.
         return bool(_OPERATORS[self.operator](round(value, 12), self.limit))
+
+
+def _looks_back(scope: str | None) -> bool:
+    return scope is not None and SCOPES[scope] == "previous"
 
 
 def most_open(text: str) -> int | None:
@@ -100,17 +109,17 @@ def parse_rule(text: str, metrics: Registry) -> Rule:
         raise refusal(f".worst_ratio is for {listed(RATIO_METRICS)}.")
     if scope == "worst_ratio" and "<" in comparison:
         raise refusal("the worst ratio is the lower rate over the higher, so more is better. Write >=.")
-    if SCOPES.get(scope or "") == "previous" and end:
+    if _looks_back(scope) and end:
         raise refusal(
             f"a saved report holds no rows to pair, so a change’s interval is too rough for a rule. Remove .{end}."
         )
     of_class = metric in PER_CLASS or (metrics[metric].of_class and not metrics[metric].average)
-    if label and (not of_class or SCOPES.get(scope or "", "previous") != "previous"):
+    if label and (not of_class or (scope and not _looks_back(scope))):
         raise refusal("a rule for one class takes a plain metric, then .low, .high or .vs_previous.")
     declared = metrics[metric]
     if scope in ("worst_slice", "worst_period", "vs_champion", "vs_best_previous") and not declared.direction:
         raise refusal(f"neither higher nor lower {declared.title} is better, so it has no .{scope}.")
-    low, high = (-declared.span, declared.span) if (scope or "").startswith("vs_") else (declared.low, declared.high)
+    low, high = (-declared.span, declared.span) if scope and scope.startswith("vs_") else (declared.low, declared.high)
     if not low <= float(limit) <= high or not math.isfinite(float(limit)):
         raise refusal(f"the value lies between {low:g} and {high:g}. Write shares as 0.8, not 80.")
     return Rule(text, metric, label, scope, end, comparison, float(limit))

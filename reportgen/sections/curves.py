@@ -100,8 +100,10 @@ def reversed_scores(review: Review) -> Iterator[Observation]:
     for name, subject, each in review.faulty(lambda each: is_reversed(review, each)):
         auc = each.measures["roc_auc"].value
         # Shuffled rows give an AUC a little below a half, now and then.
-        order = "that its rows are in the order of the true labels, and " * (
-            review.facts.truth_elsewhere and auc > 0.35
+        order = (
+            "that its rows are in the order of the true labels, and "
+            if review.facts.truth_elsewhere and auc > 0.35
+            else ""
         )
         yield Observation(
             name,
@@ -168,7 +170,7 @@ def blocks(page: Page) -> Iterator[Block]:
 def _at_equal_rates(page: Page, curves: dict[str, Curves]) -> Iterator[Block]:
     # At least five rows stand behind each rate.
     record, lines, first = page.record, Lines(list(curves)), next(iter(curves))
-    negatives = record.rows * (1 - page.subject.per_class[record.positive or ""].support / record.design.total_weight)
+    negatives = record.rows * (1 - page.subject.per_class[page.positive].support / record.design.total_weight)
 
     def column(rate: str) -> Column:
         def cell(name: str) -> Cell:

@@ -110,7 +110,8 @@ def blocks(page: Page) -> Iterator[Block]:
         own = Lines([spreads.get((model.name, metric)) for model in page.featured])
         means = [mean_and_sd(each.mean, each.sd, page.places(metric)) if each else Cell("n/a") for each in own.items]
         columns.append(Column(heading(page, metric), means, released_heading(page, metric)))
-        columns += [own.column("Wins", lambda each: Cell(f"{each.wins} of {each.folds}" if each else ""))] * several
+        if several:
+            columns.append(own.column("Wins", lambda each: Cell(f"{each.wins} of {each.folds}" if each else "")))
     caption = "The mean and standard deviation across folds, as counted on these rows" + (
         ", and the folds that each model wins" if several else ""
     )

@@ -308,7 +308,7 @@ def blocks(page: Page) -> Iterator[Block]:
             "Verdict",
             lambda each: each.verdict + ("" if each.plateau_from is None else f" from {amount(each.plateau_from)}"),
         ),
-        *[lines.column("Gap", lambda each: cells.decimal(each.gap))] * with_gap,
+        *([lines.column("Gap", lambda each: cells.decimal(each.gap))] if with_gap else []),
         lines.text("What follows", lambda each: each.advice),
     ]
     yield Table("learning", "What each learning curve says.", columns, detail="full")

@@ -54,12 +54,22 @@ class Page:
     @cached_property
     def standings(self) -> dict[str, Standing]:
         """How each model compares with the choice, if there is one."""
-        made = self.record.recommendation
-        return {standing.model: standing for standing in made.standings} if made.choice else {}
+        advice = self.record.recommendation
+        return {standing.model: standing for standing in advice.standings} if advice.choice else {}
 
     @cached_property
     def by_name(self) -> dict[str, ModelResult]:
         return {model.name: model for model in self.record.models}
+
+    @property
+    def champion(self) -> ModelResult | None:
+        return None if self.record.champion is None else self.by_name[self.record.champion]
+
+    @property
+    def positive(self) -> str:
+        """The positive class, for code that runs only on two classes."""
+        assert self.record.positive is not None
+        return self.record.positive
 
     @cached_property
     def subject(self) -> ModelResult:
@@ -70,8 +80,8 @@ class Page:
     @property
     def has_a_model(self) -> bool:
         """Whether the report advises a model."""
-        made = self.record.recommendation
-        return made.choice is not None or made.kind in ("adopt", "keep")
+        advice = self.record.recommendation
+        return advice.choice is not None or advice.kind in ("adopt", "keep")
 
     @cached_property
     def rival(self) -> ModelResult | None:
@@ -82,7 +92,7 @@ class Page:
     @cached_property
     def today(self) -> ModelResult | None:
         """The champion with its labels as given, unless the advice leaves it so."""
-        champion = self.by_name.get(self.record.champion or "")
+        champion = self.champion
         if champion is None or (champion is self.subject and champion.as_given is None):
             return None
         given = as_given(champion)
@@ -115,7 +125,7 @@ class Page:
 
     def in_question(self, qualifies: Callable[[ModelResult], object] = lambda _: True) -> list[ModelResult]:
         """Return the focus and then the champion, or its challenger where the champion stays."""
-        focus, other = self.focus(qualifies), self.by_name.get(self.record.champion or "")
+        focus, other = self.focus(qualifies), self.champion
         other = self.rival if other is focus and self.choice else other
         return [each for each in (focus, other if other is not focus else None) if each and qualifies(each)]
 
@@ -196,7 +206,7 @@ class Page:
 
     def in_a_thousand(self, positives: float, negatives: float) -> tuple[float, float]:
         """Turn counts of actual rows into counts in 1,000, at the prevalence in use."""
-        label, share = self.record.positive or "", self.record.baseline.prevalence
+        label, share = self.positive, self.record.baseline.prevalence
         classes = self.subject.per_class
         sizes = classes[label].support, sum(each.support for name, each in classes.items() if name != label)
         return 1000 * share * positives / (sizes[0] or 1), 1000 * (1 - share) * negatives / (sizes[1] or 1)

@@ -10,15 +10,13 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from helpers import binary, csv, doubts, given_value, model, record, refusal, results, write
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
 
 import reportgen
 from reportgen.inputs import limits
 from reportgen.inputs.table import from_arrow
-from hypothesis import assume
-from helpers import doubts
 
 CLEAN = "id,y_true,y_score\n1,ham,0.125\n2,spam,0.931\n3,spam,0.4\n4,ham,0.5\n"
 WRITERS = {

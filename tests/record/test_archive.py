@@ -10,9 +10,9 @@ from sklearn.metrics import confusion_matrix
 
 import reportgen
 from reportgen.record import codec
+from reportgen.record.decision_file import DecisionFile
 from reportgen.sections.record import Record
 from reportgen.verify import visible as shown
-from reportgen.record.decision_file import DecisionFile
 
 RELEASED = sorted((Path(__file__).parent / "formats").iterdir())
 # What each release itself showed on page one: the headline, each model's threshold, F1, AUC and deciding metric, and

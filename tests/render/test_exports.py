@@ -17,9 +17,6 @@ from pytest import approx
 from sklearn.metrics import roc_curve
 
 import reportgen
-import zipfile
-import numpy as np
-from helpers import binary
 
 FORMULAS = ["=1+1", "@SUM(A1)", "-2+3", "+cmd", "http://example.org"]
 
@@ -160,7 +157,9 @@ def test_the_zip_has_a_table_and_a_paragraph_for_a_paper():
     report = reportgen.evaluate(binary(**{"a_1 & 5%": 2, r"\\input{x}": 1}))
     report.write("r.zip")
     with zipfile.ZipFile("r.zip") as bundle:
-        latex, paragraph = (bundle.read(f"paper/{name}").decode() for name in ("comparison.tex", "methods_and_results.txt"))
+        latex, paragraph = (
+            bundle.read(f"paper/{name}").decode() for name in ("comparison.tex", "methods_and_results.txt")
+        )
     f1 = f"{report.leaderboard().f1[0]:.3f}"
     assert rf"a\_1 \& 5\% & {f1} (" in latex
     assert r"\input" not in latex

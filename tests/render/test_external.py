@@ -213,7 +213,7 @@ def test_copying_and_downloads(browser, site):
     for table, rtol in ((pd.read_csv(io.StringIO(text), sep="\t"), 1e-3), (pd.read_csv(io.BytesIO(content)), 1e-12)):
         assert "Cost per 1,000 e-mails" in table
         assert table.Model.iloc[-1].endswith("the ends of a 95% interval.")
-        table = table[:-1].set_axis(expected.columns, axis=1)  # noqa: PLW2901
+        table = table[:-1].set_axis(expected.columns, axis=1)
         assert list(table.Model) == list(expected.Model)
         numbers = expected.select_dtypes("number")
         pd.testing.assert_frame_equal(table[numbers.columns], numbers, check_dtype=False, rtol=rtol)

@@ -199,4 +199,6 @@ def test_a_released_decision_opens_whole_and_answers_as_it_did(path):
     decision, content = reportgen.Decision.load(path), json.loads(path.read_text("utf-8"))
     flights = pd.read_csv(ROOT / "sample_data/flights/predictions.csv")
     assert decision.to_dict() == content
-    assert (decision.apply(flights).label == "1").tolist() == (flights[content["model"]] >= content["threshold"]).tolist()
+    assert (decision.apply(flights).label == "1").tolist() == (
+        flights[content["model"]] >= content["threshold"]
+    ).tolist()

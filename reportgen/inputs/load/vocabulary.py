@@ -100,6 +100,8 @@ def _columns(
         renames = {name: str(at) for at, name in enumerate(named)}
     elif numbered and len(found) == len(classes) and len(renames) < len(classes):
         renames = dict(zip(sorted(named, key=natural_key), classes.values(), strict=True))
-    ways = [f"rename them, as in {_flags(renames) or '--map FROM=TO'}", *["give their order with --classes"] * numbered]
+    ways = [f"rename them, as in {_flags(renames) or '--map FROM=TO'}"]
+    if numbered:
+        ways.append("give their order with --classes")
     cure = f"Columns bind to classes by name: {listed(ways, 2, 'or')}. If each is a model, name them with --score."
     yield Doubt(cause, cure, settles=len(extra) == len(found) or numbered or bool(renames))

@@ -67,4 +67,4 @@ def runs(text: Text) -> Iterator[Element]:
             case Span(style="code"):
                 yield run(part.text, look(fill="#f1f3f6"))
             case _:
-                yield run(part.text, look(part.style != "verbatim", ROLES["choice"] * (part.style == "choice")))
+                yield run(part.text, look(part.style != "verbatim", ROLES["choice"] if part.style == "choice" else ""))

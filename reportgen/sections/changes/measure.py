@@ -7,7 +7,6 @@ from reportgen.decision.estimates import as_measure, estimate, estimates
 from reportgen.decision.results import model_threshold
 from reportgen.decision.review import Measured, Review
 from reportgen.engine.summaries import ModelSummary
-from reportgen.options.rules import SCOPES
 from reportgen.options.values import Options
 from reportgen.record.builds import Alike, Build, changes_between, like_with_like, settings_in
 from reportgen.record.core import Estimate, Metrics
@@ -35,7 +34,7 @@ def this_build(review: Review) -> Build:
     """Return the build in hand as a history would keep it, with the figures that are compared."""
     facts, options = review.facts, review.options
     names = [review.deciding, "f1", "roc_auc", "precision", "recall"]
-    ruled = [rule for rule in review.rules if SCOPES.get(rule.scope or "") == "previous"]
+    ruled = [rule for rule in review.rules if rule.is_on_history]
 
     def figures(model: ModelSummary) -> Metrics:
         measures = {name: model.measures[name] for name in names}

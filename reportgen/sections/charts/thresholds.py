@@ -110,7 +110,7 @@ def sweep(frame: Frame) -> Figure:
 def distributions(frame: Frame) -> Figure:
     record = frame.page.record
     shares = {model.name: own for model in frame.page.featured if (own := model.histogram)}
-    positive, negative = record.positive or "", next(label for label in record.classes if label != record.positive)
+    positive, negative = frame.page.positive, next(label for label in record.classes if label != record.positive)
     keys: list[tuple[str, Look]] = [
         (f"actually {frame.fit(positive, 1)}", {"color": INK}),
         (f"actually {frame.fit(negative, 1)}", {"color": _PALE, "linewidth": 5}),

@@ -27,7 +27,7 @@ def matrices(page: Page) -> Iterator[Block]:
         return
 
     def of_model(model: ModelResult) -> Iterator[Column]:
-        counts = page.counted(model) if restated else model.per_class[record.positive or ""].counts or {}
+        counts = page.counted(model) if restated else model.per_class[page.positive].counts or {}
         name, role = model.name, page.role(model.name)
         if model is page.today and model is not page.by_name[name]:
             name, role = "now" if name == page.subject.name else f"{name} now", "champion"
@@ -67,13 +67,13 @@ def _accuracy_note(page: Page) -> str:
 
 
 def _as_counted(page: Page) -> str:
-    is_corrected = page.subject.per_class[page.record.positive or ""].expected_counts is not None
+    is_corrected = page.subject.per_class[page.positive].expected_counts is not None
     return " These are counted here, while page one has what to expect on new rows." if is_corrected else ""
 
 
 def counts_of_all(page: Page, models: list[ModelResult]) -> Table:
     record, lines = page.record, Lines(models)
-    yes = record.classes.index(record.positive or "")
+    yes = record.classes.index(page.positive)
     places = {
         "Caught": (yes, yes),
         "Missed (Type II)": (yes, 1 - yes),

@@ -113,7 +113,7 @@ def _all_levels(page: Page) -> Iterator[Block]:
         caption += " “Weak” marks errors beyond what a level’s mix of classes explains."
     if left := sum(any(level not in shown for level in levels) for levels in columns.values()):
         caption += f" --section slices shows {counted(left, 'more column')}."
-    caption += _missing(page, shown, model, [*rates] * has_labels(model))
+    caption += _missing(page, shown, model, list(rates) if has_labels(model) else [])
     yield Table(
         "levels",
         caption,

@@ -66,9 +66,9 @@ def ranking(page: Page, models: Sequence[ModelResult], caption: Text, detail: De
 
 
 def _name(page: Page, model: ModelResult) -> Cell:
-    record, made = page.record, page.record.recommendation
+    record, advice = page.record, page.record.recommendation
     named = record.requirements or page.options.candidate
-    excluded = page.choice and made.not_offered.get(model.name)
+    excluded = page.choice and advice.not_offered.get(model.name)
     roles = {
         "choice": page.choice and model is page.subject,
         "champion": model.name == record.champion,

@@ -105,11 +105,11 @@ def _constant(page: Page) -> str:
     return f"always answering {constant_answer(record.baseline.answer, record.task == 'multilabel')}"
 
 
-def _headline(page: Page, made: Recommendation, choice: Choice) -> str:
+def _headline(page: Page, advice: Recommendation, choice: Choice) -> str:
     action = _action(page, choice)
     if conditions := [code for code in choice.conditions if not page.is_answered(code)]:
         return f"{_CONDITIONS[conditions[0]]}; if the figures hold, {action[0].lower()}{action[1:]}"
-    if _is_last_resort(made, choice):
+    if _is_last_resort(advice, choice):
         if choice.threshold is not None and page.subject.metrics["precision"].value is None:
             return f"Flag no {page.rows}: no model is shown to do better"
         return f"No model clearly beats {_constant(page)}; if you need one, {action[0].lower()}{action[1:]}"
@@ -134,8 +134,8 @@ def _unit(page: Page, choice: Choice) -> float:
     return 1 if page.metrics[choice.metric].span <= 2 else 2 * abs(choice.value)
 
 
-def _is_last_resort(made: Recommendation, choice: Choice) -> bool:
-    return choice.model in made.not_offered
+def _is_last_resort(advice: Recommendation, choice: Choice) -> bool:
+    return choice.model in advice.not_offered
 
 
 def _span(page: Page, metric: str, low: float | None, high: float | None, sign: int = 1) -> str:
@@ -149,14 +149,14 @@ def _at_equal(choice: Choice) -> str:
     return f" at the same {_RATES.get(kind, kind)}" if kind else ""
 
 
-def _gain(page: Page, made: Recommendation, choice: Choice) -> str:
+def _gain(page: Page, advice: Recommendation, choice: Choice) -> str:
     metric, title, gain = choice.metric, page.title(choice.metric), choice.gain
     sign, replaced = page.metrics[metric].direction, page.record.champion != choice.model
     if (
         gain
         and gain.value is not None
         and sign * gain.value > 0
-        and (not replaced or "beats_champion" in made.reasons or _excludes_zero(gain))
+        and (not replaced or "beats_champion" in advice.reasons or _excludes_zero(gain))
     ):
         by = f"{page.figure(metric, sign * gain.value)}{_span(page, metric, gain.low, gain.high, sign)}"
         who, change = "It" if replaced else "The new threshold", f"{'raises' if sign > 0 else 'lowers'} {title} by {by}"
@@ -226,16 +226,16 @@ def _at_most(page: Page, choice: Choice) -> str:
     return number(math.ceil(round(choice.could_lose * 10**digits, 6)) / 10**digits, digits)
 
 
-def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
+def _risk(page: Page, advice: Recommendation, choice: Choice) -> str:
     metric, name, most = choice.metric, choice.model, _at_most(page, choice)
-    others = [standing.model for standing in made.standings if standing.could_be_best and standing.model != name]
+    others = [standing.model for standing in advice.standings if standing.could_be_best and standing.model != name]
     free = page.subject.as_given is not None and page.metrics[metric].needs == "labels"
     in_metric = f"{most} per 1,000 {page.rows}" if metric == "expected_cost" else f"{most} in {page.title(metric)}"
     unit = _unit(page, choice)
     if_wrong = f"should another be better in truth, choosing {name} loses at most {in_metric}"
     if len(page.models) == 1:
         return f"No other threshold is likely to gain more than {most}." if free and choice.could_lose else ""
-    if "preferred" in made.reasons and page.record.champion != name:
+    if "preferred" in advice.reasons and page.record.champion != name:
         key, end = page.options.preference
         others = others or [choice.rival or ""]
         return f"It has the {end} {key} of the models that are about as good; {if_wrong}."
@@ -246,7 +246,7 @@ def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
         if not others:
             lead = (
                 "It is clearly ahead of every challenger"
-                if "champion_better" in made.reasons
+                if "champion_better" in advice.reasons
                 else "No challenger clearly beats it"
             )
             return f"{lead}." if not choice.could_lose else f"{lead}, and staying forgoes at most {in_metric}."
@@ -262,13 +262,13 @@ def _risk(page: Page, made: Recommendation, choice: Choice) -> str:
         if any(abs(choice.value - (page.by_name[each].metrics[metric].value or 0)) > _CLOSE * unit for each in others):
             return f"This test cannot rule out {listed(others, 3, 'or')}; {if_wrong}."
         return f"{listed(others, 3)} {agree(len(others), 'is', 'are')} as good in this test; {if_wrong}."
-    offered = ("that meets the rules ") if ("rule_failed" in made.not_offered.values()) else ""
+    offered = ("that meets the rules ") if ("rule_failed" in advice.not_offered.values()) else ""
     if not choice.could_lose:
         return f"No other model {offered}is likely to do better."
     return f"No other {'threshold or ' if free else ''}model {offered}is likely to gain more than {most}."
 
 
-def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
+def _asides(page: Page, advice: Recommendation, choice: Choice) -> Iterator[str]:
     """Explain a surprising figure, or why a model was passed over."""
     if share := page.subject.decision.tied_share:
         yield (
@@ -294,24 +294,30 @@ def _asides(page: Page, made: Recommendation, choice: Choice) -> Iterator[str]:
     if asked and page.metrics[asked].needs != "labels" and page.metrics[choice.metric].needs == "labels":
         yield f"{page.record.champion} has no {page.title(asked)}, so {page.title(choice.metric)} decides."
     order, named = list(page.standings), page.options.candidate
-    ahead = [name for name in order[: order.index(choice.model)] if made.not_offered.get(name) not in (None, "no_gain")]
+    ahead = [
+        name for name in order[: order.index(choice.model)] if advice.not_offered.get(name) not in (None, "no_gain")
+    ]
     champion = [
         name
-        for name in made.not_offered
-        if name == page.record.champion != choice.model and "beats_champion" not in made.reasons
+        for name in advice.not_offered
+        if name == page.record.champion != choice.model and "beats_champion" not in advice.reasons
     ]
     failed = page.record.candidate if page.failed_rules else None
     by_cause: dict[str, list[str]] = {}
-    for name in dict.fromkeys([*ahead, *champion, *(([named]) if (named in made.not_offered) else [])]):
+    for name in dict.fromkeys([*ahead, *champion, *(([named]) if (named in advice.not_offered) else [])]):
         if name and name != failed and name not in (choice.model, *champion * bool(failed)):
             by_cause.setdefault(_why_not(page, name), []).append(name)
     for cause, names in by_cause.items():
         yield f"{'Each of ' if len(names) > 1 else ''}{listed(names, 3)} {cause}, so it is not offered."
-    if named and named not in (choice.model, failed, *made.not_offered, *made.contenders) and named in page.standings:
+    if (
+        named
+        and named not in (choice.model, failed, *advice.not_offered, *advice.contenders)
+        and named in page.standings
+    ):
         yield f"The candidate, {named}, is {'clearly worse' if page.standings[named].clearly_worse else 'behind'}."
-    if "unranked_model" in made.reasons:
+    if "unranked_model" in advice.reasons:
         yield (
-            f"{listed(made.unranked, 3)} {agree(len(made.unranked), 'has', 'have')} no {page.title(choice.metric)},"
+            f"{listed(advice.unranked, 3)} {agree(len(advice.unranked), 'has', 'have')} no {page.title(choice.metric)},"
             " and could be better."
         )
     several = {run.model for run in page.record.runs if len(run.values) > 1}
@@ -392,15 +398,15 @@ def _limit_that_may_pass(page: Page) -> Limit | None:
     return limit if is_new and ("<" in rule.operator) == (limit.sign < 0) and 0 < rule.limit < 1 else None
 
 
-def _without_a_choice(page: Page, made: Recommendation) -> tuple[str, list[str]]:
-    causes, title = set(made.not_offered.values()), page.title(made.metric)
+def _without_a_choice(page: Page, advice: Recommendation) -> tuple[str, list[str]]:
+    causes, title = set(advice.not_offered.values()), page.title(advice.metric)
     none = f"Do not use {page.subject.name}" if len(page.models) == 1 else "Use none of these models"
-    blocking = next((code for code in made.reasons if code in _CONDITIONS), None)
-    if not made.standings and not causes:
-        why = page.subject.metrics[made.metric].reason
+    blocking = next((code for code in advice.reasons if code in _CONDITIONS), None)
+    if not advice.standings and not causes:
+        why = page.subject.metrics[advice.metric].reason
         return f"No model can be judged on {title}", [f"There is no value of {title}: {why}."]
     by_cause: dict[str, list[str]] = {}
-    for name in made.not_offered:
+    for name in advice.not_offered:
         by_cause.setdefault(_why_not(page, name), []).append(name)
     verdict = [
         f"{'Each model' if len(names) == len(page.models) > 1 else 'Each of ' * (len(names) > 1) + listed(names, 3)}"
@@ -412,22 +418,22 @@ def _without_a_choice(page: Page, made: Recommendation) -> tuple[str, list[str]]
     if blocking:
         return _CONDITIONS[blocking], verdict
     if causes & {"reversed_scores", "no_better_than_chance"} == causes:
-        return "Check that the predictions match their rows and classes", [*verdict, *_steps(page, made)]
+        return "Check that the predictions match their rows and classes", [*verdict, *_steps(page, advice)]
     return f"{none} as {'it is' if len(page.models) == 1 else 'they are'}", verdict
 
 
-def _steps(page: Page, made: Recommendation) -> Iterator[str]:
+def _steps(page: Page, advice: Recommendation) -> Iterator[str]:
     # These are for a script's log, where the page is not at hand.
-    choice = made.choice
+    choice = advice.choice
     for code in dict.fromkeys(
-        [*(choice.conditions if choice else [made.not_offered.get(page.subject.name, "")]), *made.reasons]
+        [*(choice.conditions if choice else [advice.not_offered.get(page.subject.name, "")]), *advice.reasons]
     ):
         if (finding := page.finding(code)) and not page.is_answered(code):
             yield finding.action
-    if page.record.positive is not None and list(made.not_offered.values()) == ["reversed_scores"] * len(page.models):
+    if page.record.positive is not None and list(advice.not_offered.values()) == ["reversed_scores"] * len(page.models):
         yield "If the scores are for the other class, name that with --positive."
-    if "unranked_model" in made.reasons or "no_value" in made.reasons:
-        raw = any(not has_labels(page.by_name[name]) for name in made.unranked)
+    if "unranked_model" in advice.reasons or "no_value" in advice.reasons:
+        raw = any(not has_labels(page.by_name[name]) for name in advice.unranked)
         yield (
             "Save the predicted labels too, or rank by AUC with --rank-by roc_auc."
             if raw
