@@ -37,7 +37,7 @@ def summary(documents: Documents) -> str:
     ranking: list[str] = []
     for block in documents.at("brief")[0].blocks:
         if isinstance(block, Paragraph):
-            lead += _wrapped(plain(block.text), most=2 if block.role == "headline" else 4)
+            lead += _wrapped(plain(block.text), most=2 if block.role == "headline" else 7)
         elif isinstance(block, Items):
             checks += [line for item in block.items for line in _wrapped(plain(item), "- ", 2)]
         elif isinstance(block, Table) and block.style.startswith("leaderboard"):
@@ -92,7 +92,9 @@ def _ranking(table: Table) -> list[str]:
 def as_read(documents: Documents) -> list[str]:
     """Routine notices share the first line. One that names a flag asks for an action, and gets a line of its own."""
     record = documents.record
-    lines = [f"Read {counted(len(record.models), 'model')} on {counted(record.rows, 'row')}."]
+    lines = [
+        f"Read {counted(len(record.models) - len(record.combinations), 'model')} on {counted(record.rows, 'row')}."
+    ]
     for notice in map(printable, record.provenance.notices):
         if "--" not in notice and _width(joined := f"{lines[0]} {notice}") <= _WIDTH:
             lines[0] = joined

@@ -199,7 +199,7 @@ def taken_for(model: ModelResult, label: str) -> Cell:
     share = confusions[0].share
     tied = list(dict.fromkeys(confusion.predicted for confusion in confusions if confusion.share == share))
     cell = Cell(listed(map(quoted, tied), 3, "or"), " or ".join(tied))
-    return cells.with_part(cell, "share", share, f"({percent(share, 0)}{' each' if len(tied) > 1 else ''})")
+    return cells.with_part(cell, "share", share, f"in {percent(share, 0)}{' each' if len(tied) > 1 else ''}")
 
 
 def in_plain_words(page: Page, text: str) -> str:

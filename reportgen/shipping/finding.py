@@ -158,7 +158,10 @@ def _clues(table: Table, decision: DecisionFile, options: Options) -> Clues:
 
 def _id_of(clues: Clues, decision: DecisionFile) -> str | None:
     recorded = decision.options.get("id")
-    return (clues.columns.table.find(recorded) if isinstance(recorded, str) else None) or rows.id_of(clues)
+    if name := (clues.columns.table.find(recorded) if isinstance(recorded, str) else None) or rows.id_of(clues):
+        return name
+    keys = matching(clues.free, ".+_id")  # such as patient_id; it is only copied, and joins nothing by itself
+    return keys[0] if len(keys) == 1 and len(decision.outputs) == 1 else None
 
 
 def _model_columns(clues: Clues, decision: DecisionFile, is_named: bool) -> tuple[str, ...]:

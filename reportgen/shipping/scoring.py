@@ -57,8 +57,16 @@ def score(
         scores = _of_each_class(table, values, order, output, decision)
     else:
         scores = _of_positive(table, values, order, positive, output)
-    highest = np.array(order)[values.argmax(0)] if order and len(order) > 1 else None
+    highest = _highest(values, order, output, decision) if order and len(order) > 1 else None
     return Scored(_turned(scores, output), labels, highest, confidence)
+
+
+def _highest(values: Array, order: list[int], output: Output, decision: DecisionFile) -> Array:
+    """Return the class of the highest score. Of tied classes it is the first as they were saved for the report."""
+    recorded = [_code(name, output, decision) for name in output.order or decision.classes if name is not None]
+    places = [recorded.index(code) if code in recorded else len(recorded) for code in order]
+    columns = np.argsort(places, kind="stable")
+    return np.asarray(np.array(order)[columns][values[columns].argmax(0)])
 
 
 def _turned(scores: Array, output: Output) -> Array:

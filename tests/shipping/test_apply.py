@@ -202,3 +202,12 @@ def test_a_released_decision_opens_whole_and_answers_as_it_did(path):
     assert (decision.apply(flights).label == "1").tolist() == (
         flights[content["model"]] >= content["threshold"]
     ).tolist()
+
+
+def test_the_order_of_the_columns_breaks_no_tie():
+    truth, _, shares = three_classes()
+    votes = np.random.default_rng(0).multinomial(5, shares) / 5
+    columns = pd.DataFrame(votes, columns=["proba_cat", "proba_dog", "proba_owl"])
+    report = reportgen.evaluate({"m": columns}, truth=truth)
+    answers = assert_reproduces(report, columns.iloc[:, ::-1].assign(patient_id=range(500)), truth)
+    assert answers.id.tolist() == list(range(500))

@@ -58,7 +58,7 @@ def _findings(page: Page) -> Iterator[Point]:
                     f" {number(each.evidence['error'], 2)}."
                 )
                 if page.choice and page.choice.calibration:
-                    first += " The decision file corrects them."
+                    first += " reportgen apply corrects them."
             lead = re.split(r", (?=against|so |and |but |which )|: |; ", first)[0]
             yield Point(lead, first[len(lead) :], "findings" if each.section in ("summary", "data") else each.section)
 

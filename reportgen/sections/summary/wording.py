@@ -166,7 +166,8 @@ def _gain(page: Page, advice: Recommendation, choice: Choice) -> str:
             text = f"{who} {change}{_at_equal(choice)}."
         if page.options.cost_columns and metric == "expected_cost" and replaced and not _excludes_zero(gain):
             text += " A few very costly errors could undo that."
-        if replaced and (own := choice.gain_from_threshold) is not None:
+        is_sound = page.record.champion not in page.flagged("no_better_than_chance")
+        if replaced and is_sound and (own := choice.gain_from_threshold) is not None:
             share = (
                 "none"
                 if sign * own < 10.0 ** -page.places(metric)
