@@ -13,5 +13,5 @@ def test_the_intervals_cover_with_tied_scores():
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert not done.stderr
     [row] = [line for line in done.stdout.splitlines() if line.startswith("| ties | 400 | 20% | 0.615 |")]
-    coverages = [float(cell.split()[0].rstrip("%")) for cell in row.split("|")[5:7]]
+    coverages = [float(cell.split()[0].rstrip("%")) for cell in row.split("|")[5:8:2]]
     assert all(85 <= coverage <= 100 for coverage in coverages), row
