@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import binary, doubts, given_value, record, refusal
+from helpers import binary, doubts, given_value, model, record, refusal, saved
 from pytest import approx
 from sklearn.metrics import f1_score, roc_auc_score
 
@@ -74,3 +74,9 @@ def test_repeated_texts_are_no_ids():
         name: pd.DataFrame({"text": texts, "y_true": Y, "y_pred": own}) for name, own in (("a", SAID), ("b", OTHER))
     }
     assert figures(record(tables)) == {"a": of(SAID), "b": of(OTHER)}
+
+
+def test_a_flagged_column_names_its_model_unless_it_only_says_score():
+    table = binary(model=2)
+    assert model(record(saved(table), score="model"))["name"] == "model"
+    assert model(record(saved(table.rename(columns={"model": "score"})), score="score"))["name"] == "m"

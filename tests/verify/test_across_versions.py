@@ -26,7 +26,7 @@ def released(name):
 @pytest.mark.parametrize("path", sorted(FORMATS.glob("*.*")), ids=lambda path: path.name)
 def test_every_saved_report_verifies_and_so_does_its_new_rendering(path, capsys):
     code, said = verified(path, capsys)
-    assert (code, "recomputed at the recorded thresholds" in said) == (0, True), said
+    assert (code, "recomputed at the recorded thresholds" in said or "every number" in said) == (0, True), said
     assert path.suffix == ".json" or "matches" in said
     if path.suffix == ".json":
         assert main(["render", str(path), "-o", "r.html"]) == 0

@@ -222,7 +222,7 @@ def _flagged(clues: Clues, one_model: bool) -> Found:
 
 def _one_flagged(clues: Clues, score: str, prediction: str | None, one_model: bool) -> ModelColumns:
     is_called_confidence = bool(matching([score], *clues.layout.confidence))
-    is_plain = one_model or not words.stem(score) or is_called_confidence
+    is_plain = one_model or is_called_confidence or (words.is_output(score) and not words.stem(score))
     name = None if is_plain else words.stem(score) if prediction else score
     if prediction is None:
         given = Output(ModelColumns(score=score), "score", Basis.FLAG, () if is_plain else words.parse(score).rest)

@@ -182,7 +182,7 @@ def _gain(page: Page, advice: Recommendation, choice: Choice) -> str:
     if baseline and baseline.value is not None and not page.metrics[metric].held_equal:
         against = f", against {page.figure(metric, baseline.value)} for {_constant(page)}"
     figure = f"{page.figure(metric, choice.value)}{_span(page, metric, choice.low, choice.high)}"
-    return f"{_in_nouns(page)}On new data, expect its {title} to be {figure}{against}."
+    return f"{page.wording.prose(_in_nouns(page))}On new data, expect its {title} to be {figure}{against}."
 
 
 def _in_nouns(page: Page) -> str:
