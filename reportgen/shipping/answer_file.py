@@ -2,6 +2,7 @@
 
 import itertools
 import secrets
+import shutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -28,6 +29,8 @@ def write(batches: Iterator[pa.Table], path: Path) -> int:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with _writer(draft, path.suffix.lower(), first.schema) as writer, ThreadPoolExecutor(1) as beside:
+            if target.exists():
+                shutil.copymode(target, draft)
             writing: Future[None] | None = None
             for batch in itertools.chain([first], batches):
                 if writing:

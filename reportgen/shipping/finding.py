@@ -1,5 +1,6 @@
 """Finding a decision's models among new predictions, which have no truth, and reading them a batch at a time."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -130,7 +131,9 @@ def _in_table(
         clues = _clues(by_model.get(output.model, table), decision, options)
     taken = {id_column, *model_columns}
     clues = replace(clues, free=tuple(name for name in clues.free if name not in taken))
-    if not (options.score or options.prediction) and (columns := _as_recorded(output, table, is_its_own)):
+    is_anothers = opened.source.name in decision.compared_with
+    is_found = is_its_own or (_names_its_columns(output) and not is_anothers)
+    if is_found and not (options.score or options.prediction) and (columns := _as_recorded(output, table)):
         return Located(opened, table, columns, id_column, model_columns)
     if decision.task == "multilabel":
         table, found = models_of_labels(clues, _label_order(output, decision, options), True)
@@ -177,15 +180,20 @@ def _model_columns(clues: Clues, decision: DecisionFile, is_named: bool) -> tupl
     return tuple(columns)
 
 
-def _as_recorded(output: Output, table: Table, is_its_own: bool) -> ModelColumns | None:
-    """Return the model's columns if the table has them as they were, or has one that is named after the model."""
+def _names_its_columns(output: Output) -> bool:
+    """Return whether the model's name stands in a column of its own as whole words: y_score does not name "c"."""
+    words = re.compile(rf"(?<![^\W_]){re.escape(output.model)}(?![^\W_])", re.IGNORECASE)
+    return any(words.search(name) for name in (*output.score_columns, *output.label_columns))
+
+
+def _as_recorded(output: Output, table: Table) -> ModelColumns | None:
+    """Return the model's columns if the table has them as they were."""
     has_classes = len(output.score_columns) == len(output.order) > 0 and None not in output.order
     scores = output.score_columns if all(name in table.types for name in output.score_columns) else []
     labels = output.label_columns if all(name in table.types for name in output.label_columns) else []
     confidence = output.confidence_column if output.confidence_column in table.types else None
-    is_named = any(output.model.lower() in name.lower() for name in (*scores, *labels))
     is_whole = scores == output.score_columns and (scores or labels)
-    if not is_whole or not (is_its_own or is_named) or len(labels) > 1:
+    if not is_whole or len(labels) > 1:
         return None
     prediction = labels[0] if labels else None
     if len(scores) > 1 or has_classes:

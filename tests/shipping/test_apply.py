@@ -211,3 +211,24 @@ def test_the_order_of_the_columns_breaks_no_tie():
     report = reportgen.evaluate({"m": columns}, truth=truth)
     answers = assert_reproduces(report, columns.iloc[:, ::-1].assign(patient_id=range(500)), truth)
     assert answers.id.tolist() == list(range(500))
+
+
+@pytest.mark.parametrize("name", ["c", "score"])
+def test_a_name_within_a_usual_column_does_not_claim_another_models_file(name):
+    table = binary(good=2, poor=0.5)
+    for file, column in ((name, "good"), ("other", "poor")):
+        pd.DataFrame({"y_true": table.y_true, "y_score": table[column]}).to_csv(f"{file}.csv", index=False)
+    decision = reportgen.evaluate([f"{name}.csv", "other.csv"]).decision
+    assert decision.model == name
+    with pytest.raises(reportgen.InputError, match=f"no predictions of '{name}'"):
+        decision.apply("other.csv")
+    assert decision.apply(["other.csv", f"{name}.csv"]).equals(decision.apply(f"{name}.csv"))
+
+
+@pytest.mark.parametrize("name", ["answers.csv", "answers.parquet"])
+def test_answers_that_were_private_stay_so(name):
+    data = saved(binary(a=2))
+    reportgen.evaluate(data).decision.save("d.json")
+    Path(name).touch(0o600)
+    assert main(["apply", "d.json", str(data), "-o", name]) == 0
+    assert (Path(name).stat().st_mode & 0o777, Path(name).stat().st_size > 0) == (0o600, True)
