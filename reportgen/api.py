@@ -108,7 +108,7 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        """Whether every requirement holds, and is true when there are none."""
+        """Whether every requirement holds. It is true when there are none."""
         return all(rule.passed for rule in self._documents.record.requirements)
 
     @property

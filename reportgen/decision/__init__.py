@@ -1,1 +1,1 @@
-"""Every section starts from what is here: rankings, eligibility, findings and rules."""
+"""Every section starts from what is here: rankings, findings, rules and the choice."""

@@ -13,7 +13,7 @@ from reportgen.options.values import Options
 from reportgen.record.core import Finding, Requirement
 
 # The interval between two tuned models already holds the luck of their thresholds, which the bound adds again, and the
-# more so on few events. These factors on it make the bound hold in about 96% of the draws of benchmarks/choice.py.
+# more so on few events. These factors on it make the bound hold in 97% or more of the draws of benchmarks/choice.py.
 _EVENTS, _REACH = (200, 1000), (0.8, 1.15)
 _WORTH_A_SECOND_MODEL = 0.003
 
@@ -23,7 +23,7 @@ class Advice:
     model: str | None
     reason: str
     contenders: list[str]  # on offer, and not clearly beaten by another that is
-    not_offered: dict[str, str]  # the code of the finding that excludes each, or rule_failed
+    not_offered: dict[str, str]  # the code of the finding that excludes each, rule_failed or no_gain
     rivals: list[str]  # the other models that could be the best, best first
     candidate: str  # the model that the gate judges
     rules: dict[str, list[Requirement]]  # that each model had to pass to be chosen

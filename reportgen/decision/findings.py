@@ -13,7 +13,7 @@ _GRAVITY = ("critical", "warning", "info")
 
 
 def find(review: Review, checks: Sequence[tuple[str, Check]], earlier: list[Finding]) -> list[Finding]:
-    """Add to the earlier findings. Each check comes with the section that holds its evidence."""
+    """Return the earlier findings and those of some checks, each paired with the section of its evidence."""
     found, checks = list(earlier), sorted(checks, key=lambda entry: entry[1].order)
     observed = for_each(lambda entry: list(entry[1].run(review)), checks)
     for (section, check), observations in zip(checks, observed, strict=True):

@@ -38,6 +38,6 @@ def misses(model: ModelSummary, facts: Facts, options: Options) -> Iterator[Miss
 def _interval(model: ModelSummary, at: int, limit: Limit, confidence: float) -> tuple[float, float]:
     """Return the cautious and the hopeful end of a limited rate on the test rows, as a mean over the runs."""
     rates = [rate(run.cells[at], RATES[limit.metric]) for run in model.runs.values() or [model]]
-    ends = [rate.interval(confidence) if rate.interval else (rate.value, rate.value) for rate in rates]
+    ends = [each.interval(confidence) if each.interval else (each.value, each.value) for each in rates]
     cautious, hopeful = np.mean(ends, 0).tolist()[:: limit.sign]
     return cautious, hopeful

@@ -70,7 +70,7 @@ def span_of(metric: str, facts: Facts, options: Options) -> float:
 
 
 def _standing(model: ModelSummary, metric: str, facts: Facts, options: Options) -> tuple[bool, float]:
-    """Lower is better. On the goal's metric, a model that misses a limit comes after all that meet it."""
+    """Return a model's sort key. On the goal's metric, one that misses a limit comes after all that meet it."""
     misses_a_limit = metric == options.goal.metric and any(misses(model, facts, options))
     return misses_a_limit, options.metrics[metric].merit(model.measures[metric])
 

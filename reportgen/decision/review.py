@@ -134,14 +134,14 @@ class Review:
                 yield Faulty(model.name, in_run(model.name, found[0]), runs[found[0]])
 
     def once(self, question: Callable[["Review"], Result]) -> Result:
-        """Work that several sections, or a section's measuring and its checks, all need is done only once."""
+        """Return the answer to a question, which is worked out only for the first section or check that asks."""
         if question not in self.answers:
             self.answers[question] = begin(partial(question, self))
         return cast(Result, self.answers[question]())
 
     @property
     def trained_once(self) -> list[str]:
-        """These models have one run, while others have several."""
+        """The models that have one run, if others have several."""
         once = [model.name for model in self.ranked if len(model.runs) < 2]
         return once if len(once) < len(self.ranked) else []
 

@@ -16,7 +16,7 @@ from reportgen.engine.samples import gathered, shares_of_rows
 from reportgen.inputs.cells import label_key
 from reportgen.inputs.predictions import Model, Predictions
 from reportgen.inputs.run import Inputs
-from reportgen.options.rules import number_rule
+from reportgen.options.rules import rules_on_numbers
 from reportgen.options.values import Options, with_combinations
 from reportgen.record.decision_file import Combination, DecisionFile, Recipe
 from reportgen.stats.arrays import Array, code_type, generator, indicator
@@ -151,7 +151,7 @@ def _name(recipe: Recipe) -> str:
 
 def _budget(options: Options, names: Sequence[str]) -> Budget:
     """Return the cost that a rule or --prefer names."""
-    rules = [rule for text in options.require if (rule := number_rule(text, options.metrics))]
+    rules = rules_on_numbers(options.require, options.metrics)
     limits = [rule for rule in rules if "<" in rule.operator]
     key, end = (limits[0].metric, "lowest") if limits else options.preference
     costs = {name: cost for name in names if (cost := options.number(name, key)) is not None and end == "lowest"}
@@ -161,7 +161,7 @@ def _budget(options: Options, names: Sequence[str]) -> Budget:
 def _numbers(recipe: Recipe, passed_on: float | None, options: Options) -> dict[str, float]:
     """Add up the parts' costs. A number of which more is better is no cost, and a combination has none."""
     shares = [1.0] * len(recipe.parts) if passed_on is None else [1.0, passed_on]
-    rules = [rule for text in options.require if (rule := number_rule(text, options.metrics))]
+    rules = rules_on_numbers(options.require, options.metrics)
     merits = {rule.metric for rule in rules if ">" in rule.operator}
     if options.preference[1] == "highest":
         merits.add(options.preference[0])

@@ -73,6 +73,11 @@ def rules_on_models(texts: Iterable[str], metrics: Registry) -> list[Rule]:
     return [parse_rule(text, metrics) for text in on_metrics]
 
 
+def rules_on_numbers(texts: Iterable[str], metrics: Registry) -> list[Rule]:
+    """Return the rules on numbers in [models]."""
+    return [rule for text in texts if (rule := number_rule(text, metrics))]
+
+
 def number_rule(text: str, metrics: Registry) -> Rule | None:
     """Return the rule if it is on a number in [models], such as latency_ms<=5."""
     parts = re.fullmatch(rf"\s*(.+?)\s*(>=|<=|>|<)\s*({NUMBER})\s*", text)

@@ -90,6 +90,11 @@ class DecisionFile(Part, frozen=True, kw_only=True, omit_defaults=True, forbid_u
     options: dict[str, Any] = {}  # of the build, which --in-use and apply take over
 
     @property
+    def positive_code(self) -> int | None:
+        """The place of the positive class among the classes."""
+        return None if self.positive is None else self.classes.index(self.positive)
+
+    @property
     def targets(self) -> list[str]:
         """The classes that have scores: the positive one of two, and otherwise all."""
         return self.classes if self.positive is None else [self.positive]

@@ -10,8 +10,8 @@ from reportgen.record.core import Estimate, Metrics
 from reportgen.sections.findings import merged
 from reportgen.sections.page import Page
 from reportgen.sections.segments import rule
+from reportgen.sections.summary.phrases import cut, suited_costs
 from reportgen.sections.summary.present import context
-from reportgen.sections.summary.wording import cut, suited_costs
 from reportgen.sections.tables import heading
 
 _FIGURES = ("f1", "roc_auc", "precision", "recall", "accuracy", "average_precision")

@@ -9,7 +9,7 @@ from reportgen.document.blocks import (
     Block,
     Figure,
 )
-from reportgen.options.rules import number_rule
+from reportgen.options.rules import rules_on_numbers
 from reportgen.sections.page import Page
 from reportgen.sections.section import SectionSpec
 
@@ -56,7 +56,7 @@ def is_standard(page: Page) -> bool:
 
 
 def _ruled_key(page: Page) -> str | None:
-    return next((rule.metric for text in page.options.require if (rule := number_rule(text, page.metrics))), None)
+    return next((rule.metric for rule in rules_on_numbers(page.options.require, page.metrics)), None)
 
 
 def blocks(page: Page) -> Iterator[Block]:

@@ -131,21 +131,20 @@ def _whole(batches: Sequence[_Batch]) -> _Batch:
 
 
 def _answer(decision: DecisionFile, batch: _Batch) -> dict[str, Any]:
-    positive = None if decision.positive is None else decision.classes.index(decision.positive)
     passed_on = None
     if recipe := decision.combination:
         said = {part.model: _said(batch, part.model, part.reads) for part in recipe.parts}
-        scores, passed_on = follow(recipe, said, Shape(decision.task, len(decision.classes), positive))
+        scores, passed_on = follow(recipe, said, Shape(decision.task, len(decision.classes), decision.positive_code))
         scored, is_probability = Scored(scores, None, scores.argmax(0), None), True
     else:
         output = decision.outputs[0]
         scored, is_probability = batch.scored[output.model], output.gives == "probabilities" and not output.reversed
-    labels = _labels(decision, scored, positive, batch.origin)
+    labels = _labels(decision, scored, batch.origin)
     probabilities = scored.scores if is_probability else None
     if decision.task == "multilabel":
         columns = _of_several_labels(decision, labels, probabilities)
     else:
-        columns = _of_one_class(decision, labels, probabilities, scored.confidence, positive, batch.origin)
+        columns = _of_one_class(decision, labels, probabilities, scored.confidence, batch.origin)
     return columns if passed_on is None else columns | {"passed_on": passed_on}
 
 
@@ -162,9 +161,9 @@ def _lacks(origin: str, model: str, what: str) -> InputError:
     return InputError(f"{origin}: the decision needs the {what} of {quoted(model)}. Save them as for the report.")
 
 
-def _labels(decision: DecisionFile, scored: Scored, positive: int | None, origin: str) -> Array:
+def _labels(decision: DecisionFile, scored: Scored, origin: str) -> Array:
     """Return a class code for each row or, with several labels, a mark for each label and row."""
-    cuts = decision.cuts
+    cuts, positive = decision.cuts, decision.positive_code
     if decision.labels_from == "saved":
         if scored.labels is not None:
             return scored.labels
@@ -188,9 +187,9 @@ def _of_one_class(
     labels: Array,
     probabilities: Array | None,
     stated: Array | None,
-    positive: int | None,
     origin: str,
 ) -> dict[str, Any]:
+    positive = decision.positive_code
     no_class = labels == len(decision.classes)
     codes = pa.array(labels, mask=no_class) if no_class.any() else pa.array(labels)
     columns = {"label": pa.DictionaryArray.from_arrays(codes, decision.classes, safe=False)}

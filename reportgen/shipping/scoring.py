@@ -44,7 +44,7 @@ def score(
     spellings = [*decision.classes, *output.aliases]
     answers, saved, confidence = read_outputs(table, columns, spellings, options, Notes())
     labels = _labels(table, answers, output, decision)
-    positive = None if decision.positive is None else decision.classes.index(decision.positive)
+    positive = decision.positive_code
     if output.confidence_is_score and confidence is not None and labels is not None:
         scores = np.where(labels == positive, confidence, complement(confidence))[None]
         return Scored(_turned(scores, output), labels, None, confidence)

@@ -12,7 +12,7 @@ from reportgen.inputs.profile.columns import Profile, profile
 from reportgen.inputs.table import Column, Table
 from reportgen.stats.arrays import Array
 
-SOME, CLEAR = 2.0, 2.5  # in standard errors
+CLEAR = 2.5  # in standard errors
 _FEWEST_ORDERS = math.log(10_000)  # in which the values could stand, so that no column follows another by chance
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reportgen._util.wording import listed, number
 from reportgen.record.core import Finding
 from reportgen.sections.page import Page
-from reportgen.sections.summary.wording import suited_costs
+from reportgen.sections.summary.phrases import suited_costs
 
 _MOST = 3
 _MISLEADING = 0.05  # a smaller miscalibration changes no decision

@@ -64,7 +64,7 @@ class Recommendation(Part, frozen=True):
     threshold: float | None
     reasons: list[str]  # codes; the first settles the kind
     contenders: list[str]  # the models that can be offered and that no other of those clearly beats
-    not_offered: dict[str, str]  # the code of the finding that excludes each, or rule_failed
+    not_offered: dict[str, str]  # the code of the finding that excludes each, rule_failed or no_gain
     unranked: list[str]  # without a value of the metric
     choice: Choice | None = None
     standings: list[Standing] = []  # best first
