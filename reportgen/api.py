@@ -122,7 +122,7 @@ class Report:
 
         The formats are .html, .pdf, .docx, .json, .md, .xml, .xlsx and .zip.
         """
-        reports = list(map(Path, paths or ((["report.html"]) if (card is None) else [])))
+        reports = list(map(Path, paths or (["report.html"] if card is None else [])))
         writing.write(self._documents, reports, _path(card), None, {})
 
     def leaderboard(self) -> Any:

@@ -347,7 +347,7 @@ def _verify(given: dict[str, Any]) -> int:
         shown
         + [f"Could not check {line}" for line in outcome.unchecked]
         + [f"DIFFERS: {line}" for line in outcome.differences]
-        + ((["No number was recomputed, so the figures are NOT verified."]) if (not outcome.recomputed) else [])
+        + (["No number was recomputed, so the figures are NOT verified."] if not outcome.recomputed else [])
     ):
         print(printable(line))
     return (

@@ -52,7 +52,7 @@ def _move(builds: Sequence[Build], name: str, metric: str) -> tuple[bool, str] |
 
 def answer(rows: Sequence[Row], builds: Sequence[Build], left_out: int) -> list[str]:
     """Return the sentences that lead the page, the headline first."""
-    unused = ([f"{counted(left_out, 'file')} could not be used."]) if (left_out) else []
+    unused = [f"{counted(left_out, 'file')} could not be used."] if left_out else []
     if not rows:
         return ["There is no build to show.", *unused]
     moves = {name: [move for metric in _TITLES if (move := _move(builds, name, metric))] for name in followed(rows)}
@@ -66,8 +66,8 @@ def answer(rows: Sequence[Row], builds: Sequence[Build], left_out: int) -> list[
         sentences.append("In the latest build, the decision in use broke its promise.")
     span = f"from {builds[0].time[:10]} to {builds[-1].time[:10]}" if len(builds) > 1 else f"on {builds[0].time[:10]}"
     outcome = (
-        (f"; {sum(not each.passed for each in builds) or 'none'} failed a rule")
-        if (any(row["rules"] for row in rows))
+        f"; {sum(not each.passed for each in builds) or 'none'} failed a rule"
+        if any(row["rules"] for row in rows)
         else ""
     )
     return [*sentences, f"{counted(len(builds), 'build')} {span}{outcome}.", *unused]

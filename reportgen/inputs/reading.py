@@ -90,7 +90,7 @@ def read_predictions(
     """
     options, side = _options_for(reading.options, given, test)
     labels = labels_source(options, given)
-    for source in [*sources, *(([labels]) if (options.labels and test is None) else [])]:
+    for source in [*sources, *([labels] if (options.labels and test is None) else [])]:
         reading.digest(source)  # started now, so that it runs beside the reading
     inputs = [Input(memory.side_table(side, options.classes), "", False, has_models=False)] if side else []
     if options.labels:

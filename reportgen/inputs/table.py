@@ -128,7 +128,7 @@ class Table:
 
     def counted(self, rows: Array, noun: str) -> str:
         """Return how many rows are marked, for a message."""
-        return (("at least ") if (self.partial) else "") + counted(int(rows.sum()), noun)
+        return ("at least " if self.partial else "") + counted(int(rows.sum()), noun)
 
     def refusal(self, name: str, row: int | None, problem: str) -> InputError:
         place = "" if row is None else f", {self.place(row)}"

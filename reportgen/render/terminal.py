@@ -49,7 +49,7 @@ def summary(documents: Documents) -> str:
         ranking.pop()  # the baseline
     elif len(ranking) > room:
         ranking = [*ranking[: room - 1], f"and {counted(len(documents.record.models) - room + 2, 'more model')}"]
-    return "\n".join([*lead, "", *ranking, *(([""]) if (checks) else []), *checks])
+    return "\n".join([*lead, "", *ranking, *([""] if checks else []), *checks])
 
 
 def _wrapped(text: str, bullet: str = "", most: int | None = None) -> list[str]:
@@ -69,8 +69,7 @@ def _wrapped(text: str, bullet: str = "", most: int | None = None) -> list[str]:
 def _ranking(table: Table) -> list[str]:
     def lines(columns: Sequence[Column], name_width: int) -> list[str]:
         names = [
-            shortened(cell.text, name_width) + ((f" ({cell.small})") if (cell.small) else "")
-            for cell in columns[0].cells
+            shortened(cell.text, name_width) + (f" ({cell.small})" if cell.small else "") for cell in columns[0].cells
         ]
         rest = (
             [column.title, *(f"{cell.text} {cell.small}".strip() for cell in column.cells)] for column in columns[1:]

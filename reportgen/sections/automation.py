@@ -185,11 +185,11 @@ def blocks(page: Page) -> Iterator[Block]:
     )
     yield Figure(
         ("automation",),
-        caption + ((" Dots are the cut-offs.") if (goal is not None) else ""),
+        caption + (" Dots are the cut-offs." if goal is not None else ""),
         "Accuracy against the share of rows that each model answers.",
     )
     lacking = [model.name for model in page.featured if model.name not in found]
-    note = (f" Nothing says how sure {listed(lacking, 4, 'or')} is of an answer.") if (lacking) else ""
+    note = f" Nothing says how sure {listed(lacking, 4, 'or')} is of an answer." if lacking else ""
     names, targets = (
         Lines(list(found)).text("Model", partial(name_of, page)),
         Lines([each.target for each in found.values() if each.target]),
@@ -226,7 +226,7 @@ def blocks(page: Page) -> Iterator[Block]:
 def _surest(lines: Lines[Selective], coverage: float) -> Column:
     def cell(found: Selective) -> Cell:
         point = _point_near(found, coverage)
-        note = (f"{percent(point.coverage, 0)} from {short(point.confidence)}") if (coverage < 1) else ""
+        note = f"{percent(point.coverage, 0)} from {short(point.confidence)}" if coverage < 1 else ""
         return cells.noted(cells.share_between(point.accuracy, point.accuracy_interval), note)
 
     return lines.column("All rows" if coverage == 1 else f"Surest {percent(coverage, 0)}", cell)

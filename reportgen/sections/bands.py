@@ -82,7 +82,7 @@ def from_tallies(scores: Scores, facts: Facts, options: Options) -> Keys:
 
 
 def _rate(share: float, size: float, facts: Facts) -> Measure:
-    method, df = "Wilson" + ((", effective size") if (not facts.plain) else ""), facts.df if facts.units else math.inf
+    method, df = "Wilson" + (", effective size" if not facts.plain else ""), facts.df if facts.units else math.inf
     return Measure(share, share * (1 - share) / size, method, lambda level: wilson(share, size, critical(level, df)))
 
 
@@ -140,8 +140,8 @@ def blocks(page: Page) -> Iterator[Block]:
         bands.column("Positives", lambda band: cells.count(band.positives), minor=True),
         bands.column("Observed rate", lambda band: cells.estimated_share(band.observed)),
         *(
-            ([bands.column("Predicted", lambda band: cells.share(band.predicted))])
-            if (model.output == "probabilities")
+            [bands.column("Predicted", lambda band: cells.share(band.predicted))]
+            if model.output == "probabilities"
             else []
         ),
         bands.column("Capture", lambda band: cells.share(band.capture)),

@@ -57,7 +57,7 @@ def blocks(page: Page) -> Iterator[Block]:
         for finding in page.concerning
         if (answer := finding.disposition)
     ]
-    yield from (([Heading("Answered findings"), Items(answered)]) if (answered) else [])
+    yield from ([Heading("Answered findings"), Items(answered)] if answered else [])
 
 
 def _supplied(text: str, key: str) -> Text:
@@ -76,7 +76,7 @@ def _threshold(page: Page) -> Iterator[Block]:
     by_label = {label: each.decision.printed_threshold for label, each in model.per_class.items() if each.decision}
     if model.decision.printed_threshold is not None and model.decision.source != "saved":
         suits = page.choice and suited_costs(page.choice)
-        yield Paragraph(f"To find {page.positives}, {cut(page, model)}. {source}" + ((f" {suits}.") if (suits) else ""))
+        yield Paragraph(f"To find {page.positives}, {cut(page, model)}. {source}" + (f" {suits}." if suits else ""))
     elif page.record.task == "multilabel" and any(each is not None for each in by_label.values()):
         yield Paragraph(f"Each label has a threshold. {source.replace('It was', 'Each was')}")
         yield Items([f"{quoted(label)}: {short(each)}" for label, each in by_label.items()])
@@ -116,5 +116,5 @@ def _by_group(page: Page) -> Iterator[Block]:
     for metric in metrics:
         found = [cells.estimate(own[metric]) if metric in own else Cell("–") for _, own in groups.values()]
         columns.append(Column(heading(page, metric), found))
-    held_out = (" A segment is measured on the rows that the search did not see.") if (record.segments) else ""
+    held_out = " A segment is measured on the rows that the search did not see." if record.segments else ""
     yield Table("groups", f"In brackets are {page.level} intervals.{held_out}", columns)

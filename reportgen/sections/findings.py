@@ -80,9 +80,7 @@ _MOST_KEYS = 8
 
 def title(page: Page) -> str:
     has_findings = bool(page.record.findings or since_previous(page))
-    return capital(
-        listed(((["rules"]) if (page.record.requirements) else []) + ((["findings"]) if (has_findings) else []))
-    )
+    return capital(listed((["rules"] if page.record.requirements else []) + (["findings"] if has_findings else [])))
 
 
 def opener(page: Page) -> str | None:
@@ -92,11 +90,11 @@ def opener(page: Page) -> str | None:
     passed, answered = sum(rule.passed for rule in rules), sum(finding.disposition is not None for finding in findings)
     sentences = [f"{page.record.candidate} {_outcome(passed, len(rules))}."] if rules else []
     own = len(to_act_on(page))
-    besides = ([f"{answered:,} that {agree(answered, 'is', 'are')} answered"]) if (answered) else []
+    besides = [f"{answered:,} that {agree(answered, 'is', 'are')} answered"] if answered else []
     if remarks := len(findings) - own - answered:
         besides.append(f"{counted(remarks, 'remark')} that would not change the choice")
     if findings or not sentences:
-        others = (f", besides {listed(besides)}") if (besides) else ""
+        others = f", besides {listed(besides)}" if besides else ""
         sentences.append(f"The checks raised {counted(own, 'finding') if own else 'nothing'} to act on{others}.")
     return " ".join(sentences)
 
@@ -170,7 +168,7 @@ def since_previous(page: Page) -> list[str | Span]:
 
 def _keys(keys: list[str]) -> list[str | Span]:
     shown = [part for key in keys[:_MOST_KEYS] for part in (" ", Span(key, "code"))]
-    return [*shown, ((" …") if (len(keys) > _MOST_KEYS) else "")]
+    return [*shown, (" …" if len(keys) > _MOST_KEYS else "")]
 
 
 def _answers(answered: list[tuple[Finding, Disposition]]) -> Table:
@@ -179,7 +177,7 @@ def _answers(answered: list[tuple[Finding, Disposition]]) -> Table:
     def status(finding: Finding, answer: Disposition) -> Cell:
         if finding.expired:
             return cells.noted(Cell("Expired", tone="critical"), f"was {answer.status} until {answer.until}")
-        return cells.noted(Cell(answer.status.capitalize()), ((f"until {answer.until}") if (answer.until) else ""))
+        return cells.noted(Cell(answer.status.capitalize()), (f"until {answer.until}" if answer.until else ""))
 
     columns = [
         lines.text("Finding", lambda each: cells.noted(Cell(each[0].message, tone="prose"), each[0].key or "")),
@@ -205,7 +203,7 @@ def _every_finding(page: Page) -> Table:
         lines.text("Action", lambda each: each.action),
         lines.text("Status", lambda each: status_of(page, each)),
         *map(of_answer, ("by", "note", "until")),
-        lines.text("New", lambda each: ("yes") if (each.key in ((previous and previous.new_findings) or [])) else ""),
+        lines.text("New", lambda each: "yes" if each.key in ((previous and previous.new_findings) or []) else ""),
     ]
     return Table("findings", "Every finding, with any answer.", columns, shown=False)
 
@@ -245,7 +243,7 @@ def merged(findings: list[Finding]) -> Iterator[Text]:
         by_code[each.code].append(each)
     for worst, *more in by_code.values():
         keys = list(dict.fromkeys(each.key or each.code for each in (worst, *more)))
-        also = (f" There {agree(len(more), 'is', 'are')} {len(more):,} more of this kind.") if (more) else ""
+        also = f" There {agree(len(more), 'is', 'are')} {len(more):,} more of this kind." if more else ""
         yield [
             Span(f"{worst.severity.capitalize()}.", "strong"),
             f" {worst.message}{also} {worst.action}",

@@ -119,8 +119,8 @@ def _in_full(page: Page) -> Iterator[tuple[str, str]]:
         "Formulas",
         formulas
         + (
-            (" Averages run over the classes in the truth; a class that is never predicted has precision 0.")
-            if (record.task != "binary")
+            " Averages run over the classes in the truth; a class that is never predicted has precision 0."
+            if record.task != "binary"
             else ""
         ),
     )
@@ -131,9 +131,9 @@ def _in_full(page: Page) -> Iterator[tuple[str, str]]:
             f" the same shape from a variance: that of {options.resamples:,} bootstrap draws for counts, and that of"
             " each row’s influence for scores (DeLong’s, for one AUC). Log loss has a gamma interval, and the"
             " calibration fits normal ones. Tuned thresholds add their own variation."
-            + ((" The variance between runs is added to that of the rows.") if (options.run) else "")
+            + (" The variance between runs is added to that of the rows." if options.run else "")
             + (
-                (" Weights, groups and repeated rows enter through the effective sample size.")
+                " Weights, groups and repeated rows enter through the effective sample size."
                 if (options.weight or options.group or record.design.distinct_rows < record.rows)
                 else ""
             )
@@ -150,7 +150,7 @@ def _in_full(page: Page) -> Iterator[tuple[str, str]]:
             (
                 f"Differences are paired: {tests}. A model could be the best unless a rival beats it under a max-t"
                 " bound. It is called clearly worse only after Holm’s adjustment over all pairs."
-                + ((" The corrected test on the folds must agree.") if (record.fold_pairs) else "")
+                + (" The corrected test on the folds must agree." if record.fold_pairs else "")
             ),
         )
 

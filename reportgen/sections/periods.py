@@ -47,7 +47,7 @@ def by_period(review: Review) -> list[Level]:
                 review.deciding,
                 *review.options.asked_metrics,
                 *ruled,
-                *((["selection_rate"]) if (review.facts.task == "binary") else []),
+                *(["selection_rate"] if review.facts.task == "binary" else []),
             ]
         )
     )
@@ -114,7 +114,7 @@ def _worst_period(review: Review, candidate: Candidate, rule: Rule, _: Measure) 
     judged = [(review.options.time or "", level) for level in periods if level.rows >= FEWEST_ROWS]
     value, note = worst_level(review, candidate, rule, judged)
     small = len(periods) - len(judged)
-    return value, note + ((f"; {counted(small, 'period')} too small to judge") if (small) else "")
+    return value, note + (f"; {counted(small, 'period')} too small to judge" if small else "")
 
 
 CHECKS = (Check(decay, "warning", 111, BROKEN, of_choice=True),)
@@ -152,7 +152,7 @@ def blocks(page: Page) -> Iterator[Block]:
         yield Figure(("periods",), caption, "The ranked metrics of the leading models in each period.")
     lines, metrics = (
         Lines(periods[-12:]),
-        ["f1", "roc_auc", "balanced_accuracy"] + ((["selection_rate"]) if (binary) else []),
+        ["f1", "roc_auc", "balanced_accuracy"] + (["selection_rate"] if binary else []),
     )
 
     def column(metric: str) -> Column:

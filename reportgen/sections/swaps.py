@@ -74,7 +74,7 @@ def is_standard(page: Page) -> bool:
 
 
 def blocks(page: Page) -> Iterator[Block]:
-    swap, in_use = page.record.swaps[0], ((" in use") if (page.options.prevalence) else "")
+    swap, in_use = page.record.swaps[0], (" in use" if page.options.prevalence else "")
     net = f"{number(swap.net.value, 3, True)} ({cells.interval(swap.net, 3, True) or 'no interval'})"
     note = f"The share of rows{in_use} that are right changes by {net}."
     if page.options.run:

@@ -15,7 +15,7 @@ class Outcome:
 
     def report(self, differences: list[str], otherwise: str) -> None:
         differences = [
-            text + ((f" ({count} places)") if (count > 1) else "") for text, count in Counter(differences).items()
+            text + (f" ({count} places)" if count > 1 else "") for text, count in Counter(differences).items()
         ]
         self.differences.extend(differences[:_MOST_NAMED])
         if len(differences) > _MOST_NAMED:

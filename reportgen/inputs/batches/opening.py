@@ -46,7 +46,7 @@ def read_in_batches(
 ) -> Predictions:
     """Temporary files and any Spark session of our own last as long as `stack`."""
     options, notes = reading.options, reading.notes
-    read = (([(labels_source(options, given), "labels")]) if (options.labels) else []) + [
+    read = ([(labels_source(options, given), "labels")] if options.labels else []) + [
         (source, "predictions") for source in sources
     ]
     for what in _beyond_batches([source for source, _ in read], given, options):

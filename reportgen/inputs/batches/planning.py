@@ -46,7 +46,7 @@ class Surveyed:
     def join(self) -> str | None:
         """What paired the tables, if there were several."""
         ids = [table.roles.get("id", "") for table in self.plan.tables]
-        how = listed(map(quoted, dict.fromkeys(ids))) + ((" and fold") if (self.plan.options.fold) else "")
+        how = listed(map(quoted, dict.fromkeys(ids))) + (" and fold" if self.plan.options.fold else "")
         return None if len(ids) == 1 else how if all(ids) else "position"
 
 

@@ -58,9 +58,7 @@ def align(blocks: list[Block], options: Options, notes: Notes, spare_labels: boo
     if len(blocks) > 1:
         how = "position"
         if len(keyed) == len(blocks):
-            how = sample(dict.fromkeys(block.headers["id"] for block in keyed)) + (
-                (" and fold") if (options.fold) else ""
-            )
+            how = sample(dict.fromkeys(block.headers["id"] for block in keyed)) + (" and fold" if options.fold else "")
         notes.joined_by(how)
     usable = usable_rows(blocks, options)
     return Aligned(usable.blocks, usable.left_out + LeftOut(dropped, 0, copies), spare)

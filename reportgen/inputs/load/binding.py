@@ -155,7 +155,7 @@ def _bind_score(model: RawModel, bare: Binding, notes: Notes) -> Binding:
         column = quoted(model.columns.score or model.columns.confidence)
         if model.labels is None:
             cure = ", or name the class that it is for with --positive" + (
-                (" and add --against-rest") if (count > 2) else ""
+                " and add --against-rest" if count > 2 else ""
             )
             raise InputError(
                 f"{model.origin}, column {column}: one score cannot describe {count} classes ({sample(classes.names)})."

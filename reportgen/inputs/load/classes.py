@@ -128,13 +128,9 @@ def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options
     elif options.positive is not None:
         raise InputError(
             f"{origin}: --positive needs two classes, but there are {len(names)}: {sample(names.values(), 10)}.{hint}"
-            + (
-                (f" To judge {quoted(options.positive)} against all the others, add --against-rest;")
-                if (not code)
-                else ""
-            )
+            + (f" To judge {quoted(options.positive)} against all the others, add --against-rest;" if not code else "")
             + f" {'T' if code else 't'}o judge every class, leave out --positive."
-            + ((" If one of them only marks rows that have no label yet, see --missing.") if (not code) else "")
+            + (" If one of them only marks rows that have no label yet, see --missing." if not code else "")
         )
     order = sorted(names, key=natural_key)
     at = None if positive is None else order.index(positive)

@@ -29,7 +29,7 @@ def doubts(model: RawModel, truth: Levels, options: Options) -> Iterator[Doubt]:
 
 def _flags(renames: dict[str, str]) -> str:
     shown = [f"{old}={new}" for old, new in renames.items() if cells.label_key(old) != cells.label_key(new)]
-    return typed("map", *shown[:12]) + ((" and so on") if (len(shown) > 12) else "")
+    return typed("map", *shown[:12]) + (" and so on" if len(shown) > 12 else "")
 
 
 def _stands_for(answers: Sequence[str], codes: Array, truth: Levels, wanted: Sequence[str]) -> dict[str, str]:

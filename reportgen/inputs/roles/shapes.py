@@ -176,5 +176,5 @@ def on_shared_labels(plans: list[TablePlan], options: Options) -> tuple[list[Tab
         for plan in plans
     ]
     return narrowed, (
-        ([doubt]) if (set(map(cells.label_key, shared)) != set(map(cells.label_key, options.classes))) else []
+        [doubt] if set(map(cells.label_key, shared)) != set(map(cells.label_key, options.classes)) else []
     )

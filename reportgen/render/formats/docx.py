@@ -59,9 +59,7 @@ def _top(frame: Frame, documents: Documents) -> Iterator[Element]:
         yield frame.paragraph("Report Note", [pictures.logo(frame, logo)], w("jc", val="right"))
     yield frame.paragraph("Title", frame.bookmarked("summary", [run(documents.variables["title"])]))
     # A company's footer takes the place of ours, which is what names the report.
-    context = documents.variables["context"] + (
-        (f" · report {documents.record.id}") if (documents.word_template) else ""
-    )
+    context = documents.variables["context"] + (f" · report {documents.record.id}" if documents.word_template else "")
     yield frame.paragraph("Subtitle", [run(printable(context))], w("pBdr", border("bottom", INK, 4, 5)))
 
 
@@ -72,7 +70,7 @@ def _unnumbered() -> Element:
 
 def _section_heading(frame: Frame, section: Section, starts_page: bool) -> Element:
     text = (
-        (f"{'Appendix ' if section.in_appendix else ''}{section.number}\u2002") if (section.number) else ""
+        f"{'Appendix ' if section.in_appendix else ''}{section.number}\u2002" if section.number else ""
     ) + section.title
     content = frame.bookmarked(section.name, [run(text)])
     return frame.paragraph("Heading 1", content, w("pageBreakBefore") if starts_page else None, _unnumbered())

@@ -47,6 +47,6 @@ def _changes(documents: Documents) -> Iterator[Block]:
             [
                 Span("What changed.", "strong"),
                 f" {documents.record.conclusions['changes'].sentence}",
-                ((f" For {page.subject.name}: {figures}.") if (own) else ""),
+                (f" For {page.subject.name}: {figures}." if own else ""),
             ]
         )

@@ -36,7 +36,7 @@ def _needs(column: Column, stacked: bool) -> tuple[float, float]:
     whole = [0.6 * _ems(column.title)]
     for cell in column.cells:
         text, small = (
-            _ems((("● ") if (cell.dot) else "") + cell.text),
+            _ems(("● " if cell.dot else "") + cell.text),
             _SMALL * _ems(f" {cell.small}") * bool(cell.small),
         )
         if cell.drawn:
@@ -114,11 +114,11 @@ def table(frame: Frame, block: Table) -> Element:
             grey = is_header or at >= len(body) - block.footers
             stacked = bool(styles & _STACKED) and (not column.is_text or "stacked" not in styles)
             content = _content(frame, cell, points * (0.9 if is_header else 1), stacked, is_count and not grey, grey)
-            lines = ([border("left", RULE)]) if (is_count or ("signoff" in styles and made)) else []
+            lines = [border("left", RULE)] if (is_count or ("signoff" in styles and made)) else []
             if is_header or "bars" not in styles:
                 lines.append(border("bottom", INK if is_header else RULE))
             fill = next((_FILLS[each] for each in _FILLS if each in cell.tone.split()), "")
-            fill = fill or (("#eaf1f8") if (block.marked and not is_header and block.marked[at]) else "")
+            fill = fill or ("#eaf1f8" if (block.marked and not is_header and block.marked[at]) else "")
             text = frame.paragraph("Report Table", content, w("keepNext") if stays else None, w("jc", val=side))
             made.append(_cell(width, lines, fill, "bottom" if is_header else "center" if is_count else "top", text))
         tall = w("trHeight", val=480) if "signoff" in styles and not is_header else None

@@ -100,7 +100,7 @@ def blocks(page: Page) -> Iterator[Block]:
             " the two test sets as independent, so on the same rows they are too wide."
         )
         yield Table("changes", caption, [lines.text("Model", partial(name_of, page)), *map(column, metrics)])
-    notes = ([f"The choice then was {previous.leader}."]) if (previous.leader) else []
+    notes = [f"The choice then was {previous.leader}."] if previous.leader else []
     if previous.added:
         notes.append(f"New: {listed(previous.added, 10)}.")
     if previous.removed:

@@ -37,7 +37,7 @@ def matrices(page: Page) -> Iterator[Block]:
                     (in_thousand if restated else amount)(counts[cell]),
                     counts[cell],
                     _CELLS[cell],
-                    tone=((f"right {role}") if (cell.startswith("t")) else ""),
+                    tone=f"right {role}" if cell.startswith("t") else "",
                 )
                 for cell in pair
             ]

@@ -99,7 +99,7 @@ def blocks(page: Page) -> Iterator[Block]:
 
 def _classes(page: Page, focus: ModelResult, labelled: list[ModelResult]) -> Iterator[Block]:
     lines = Lines(listed_classes(focus, LISTED_CLASSES if len(page.record.classes) <= MOST_IN_A_TABLE else 8))
-    metrics = ["precision", "recall", "f1"] + ((["roc_auc"]) if (focus.output != "labels") else [])
+    metrics = ["precision", "recall", "f1"] + (["roc_auc"] if focus.output != "labels" else [])
 
     def count(title: str, cell: str) -> Column:
         return lines.column(title, lambda each: cells.count((each[1].counts or {})[cell]))
@@ -120,7 +120,7 @@ def _classes(page: Page, focus: ModelResult, labelled: list[ModelResult]) -> Ite
         count("Missed (Type II)", "fn"),
         *map(rate, metrics),
         *(
-            ([lines.text("Most often taken for", lambda each: taken_for(focus, each[0]))])
+            [lines.text("Most often taken for", lambda each: taken_for(focus, each[0]))]
             if (page.record.task == "multiclass" and len(page.record.classes) > MOST_IN_A_TABLE)
             else []
         ),

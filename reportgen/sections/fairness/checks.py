@@ -44,7 +44,7 @@ def _worst_ratio(review: Review, candidate: Candidate, rule: Rule, _: Measure) -
     """Return the lower rate over the higher, so that a reference level that fares worst hides nothing."""
     found, confidence = _of(review, candidate.name, rule.metric), candidate.confidence(review.options)
     judged = [(end_of(gap.lower_over_higher, rule, confidence), gap) for gap in found if gap.judged]
-    small = (f"; {counted(len(found) - len(judged), 'level')} too small to judge") if (len(judged) < len(found)) else ""
+    small = f"; {counted(len(found) - len(judged), 'level')} too small to judge" if len(judged) < len(found) else ""
     if not judged:
         return math.nan, f"no two levels can be compared{small}"
     value, gap = min(judged, key=lambda entry: entry[0])

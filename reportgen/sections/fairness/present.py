@@ -45,8 +45,8 @@ def opener(page: Page) -> str | None:
     worst = min((gap for gap in gaps if gap.difference.value is not None), key=_evenness, default=None)
     record = page.record
     small = (
-        (f" {sample(too_small, 4)} {agree(len(too_small), 'is', 'are')} too small to judge, or the reference is.")
-        if (too_small)
+        f" {sample(too_small, 4)} {agree(len(too_small), 'is', 'are')} too small to judge, or the reference is."
+        if too_small
         else ""
     )
     if worst is None:

@@ -63,7 +63,7 @@ def blocks(page: Page) -> Iterator[Block]:
 
 
 def _level(level: Slice, model: ModelResult, text: str) -> Cell:
-    return cells.noted(Cell(text), (("weak") if (model.name in level.weak_models) else ""))
+    return cells.noted(Cell(text), ("weak" if model.name in level.weak_models else ""))
 
 
 def _all_levels(page: Page) -> Iterator[Block]:
@@ -100,9 +100,9 @@ def _all_levels(page: Page) -> Iterator[Block]:
     table = [
         lines.text("Where", lambda each: _level(each, model, f"{each.column} is {each.level}")),
         lines.column("Rows", lambda each: cells.count(each.rows)),
-        *(([lines.column("Positives", lambda each: cells.share(each.positive_rate, 0))]) if (binary) else []),
+        *([lines.column("Positives", lambda each: cells.share(each.positive_rate, 0))] if binary else []),
         *(rate(model.name, metric, title) for metric, title in rates.items() if has_labels(model)),
-        *(([rate(model.name, "roc_auc", heading(page, "roc_auc"))]) if (model.output != "labels") else []),
+        *([rate(model.name, "roc_auc", heading(page, "roc_auc"))] if model.output != "labels" else []),
     ]
     if page.today and page.today.name != model.name:
         metric, title = next(iter(rates.items()))
@@ -138,7 +138,7 @@ def _of_model(page: Page, levels: list[Slice], model: ModelResult) -> Table:
     columns = [
         lines.text("Level", lambda each: _level(each, model, each.level)),
         lines.column("Rows", lambda each: cells.count(each.rows)),
-        *(([lines.column("Positive", lambda each: cells.share(each.positive_rate))]) if (binary) else []),
+        *([lines.column("Positive", lambda each: cells.share(each.positive_rate))] if binary else []),
         *(
             Column(
                 heading(page, name),

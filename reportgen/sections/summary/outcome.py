@@ -27,7 +27,7 @@ def key_figures(page: Page) -> list[KeyFigure]:
 
     def rate(label: str, read: Callable[[ModelResult], float | None]) -> list[KeyFigure]:
         value, now = read(model), read(page.today) if page.today else None
-        weighted = (", by weight") if (page.options.weight) else ""
+        weighted = ", by weight" if page.options.weight else ""
         return (
             []
             if value is None

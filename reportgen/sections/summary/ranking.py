@@ -59,7 +59,7 @@ def ranking(page: Page, models: Sequence[ModelResult], caption: Text, detail: De
         caption,
         columns,
         [*marked, False],
-        style="leaderboard" + ((" crowded") if (len(page.headline) > 2) else ""),
+        style="leaderboard" + (" crowded" if len(page.headline) > 2 else ""),
         footers=1,
         detail=detail,
     )
@@ -98,9 +98,7 @@ def _baseline(page: Page) -> Cell:
             f"Baseline: {answer}",
             tone="prose",
         )
-    return Cell(
-        capital(answer.removeprefix(("always ") if (record.task == "multilabel") else "")), f"Baseline: {answer}"
-    )
+    return Cell(capital(answer.removeprefix("always " if record.task == "multilabel" else "")), f"Baseline: {answer}")
 
 
 def _of_metric(page: Page, lines: Lines[ModelResult], metric: str) -> tuple[Column, Column, Column]:
@@ -113,19 +111,19 @@ def _of_metric(page: Page, lines: Lines[ModelResult], metric: str) -> tuple[Colu
     def rank(model: ModelResult) -> Cell:
         if (place := page.record.rankings[metric].ranks.get(model.name)) is None:
             return Cell()
-        return cells.noted(cells.count(place), (("could be the best") if (page.could_be_best(model, metric)) else ""))
+        return cells.noted(cells.count(place), ("could be the best" if page.could_be_best(model, metric) else ""))
 
     def figure(model: ModelResult) -> Cell:
         return replace(
             cells.estimate(model.metrics[metric], digits),
             small="",
-            tone=(("strong") if (metric == page.deciding) else ""),
+            tone="strong" if metric == page.deciding else "",
         )
 
     def drawn(model: ModelResult) -> Cell:
         found = model.metrics[metric]
         if found.value is None or found.low is None or found.high is None:
-            return Cell(("none") if (found.value is not None) else "")
+            return Cell("none" if found.value is not None else "")
         low, point, high = (
             (each - min(ends)) / (max(ends) - min(ends) or 1) for each in (found.low, found.value, found.high)
         )

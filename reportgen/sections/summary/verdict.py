@@ -151,7 +151,7 @@ def about_risk(page: Page, advice: Recommendation, choice: Choice) -> str:
         if any(abs(choice.value - (page.by_name[each].metrics[metric].value or 0)) > _CLOSE * unit for each in others):
             return f"This test cannot rule out {listed(others, 3, 'or')}; {if_wrong}."
         return f"{listed(others, 3)} {agree(len(others), 'is', 'are')} as good in this test; {if_wrong}."
-    offered = ("that meets the rules ") if ("rule_failed" in advice.not_offered.values()) else ""
+    offered = "that meets the rules " if "rule_failed" in advice.not_offered.values() else ""
     if not choice.could_lose:
         return f"No other model {offered}is likely to do better."
     return f"No other {'threshold or ' if free else ''}model {offered}is likely to gain more than {most}."

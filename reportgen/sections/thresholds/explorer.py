@@ -26,7 +26,7 @@ def columns(page: Page) -> list[str]:
         "F1",
         "False alarm rate",
     ]
-    return titles + ((["Cost"]) if (page.options.fixed_costs) else [])
+    return titles + (["Cost"] if page.options.fixed_costs else [])
 
 
 def explorer(page: Page) -> dict[str, Any] | None:

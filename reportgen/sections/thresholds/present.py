@@ -219,7 +219,7 @@ def _of_classes(page: Page) -> Iterator[Block]:
     optimistic: Detail = "full" if multilabel else "brief"
     columns = [
         lines.text(class_word(page).capitalize(), itemgetter(0)),
-        *(([lines.column("Threshold", lambda each: threshold(each[1]))]) if (multilabel) else []),
+        *([lines.column("Threshold", lambda each: threshold(each[1]))] if multilabel else []),
         *_promises(page, lines, lambda each: each[1].decision),
         lines.column("F1", lambda each: cells.decimal(each[1].metrics["f1"].value), "F1 in use"),
         lines.column(
