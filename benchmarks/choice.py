@@ -198,6 +198,17 @@ def summary(title, trial, runs):
     return f"| {' | '.join(cells)} |", len(loss) < runs or held < 0.93 - 2 * np.sqrt(0.07 * 0.93 / runs)
 
 
+def print_lines(summarise, trials, only, runs):
+    """Print a table's line for each trial whose title matches, and return 1 if any missed its target."""
+    trials = {title: trial for title, trial in trials.items() if re.search(only, title)}
+    failed = False
+    with ProcessPoolExecutor() as pool:
+        for line, missed in pool.map(summarise, trials, trials.values(), [runs] * len(trials)):
+            print(line, flush=True)
+            failed |= missed
+    return int(failed)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("populations", nargs="*")
@@ -215,15 +226,9 @@ def main():
         "40 classes, long-tailed": partial(many_classes, count=40),
     }
     trials |= {"3 labels": several_labels}
-    trials = {title: trial for title, trial in trials.items() if re.search(arguments.only, title)}
     print("| Population and design | A choice | Mean loss | Mean `could_lose` | It held | Bias of `value` |")
     print("| --- | --: | --: | --: | --: | --: |")
-    failed = False
-    with ProcessPoolExecutor() as pool:
-        for line, missed in pool.map(summary, trials, trials.values(), [arguments.runs] * len(trials)):
-            print(line, flush=True)
-            failed |= missed
-    return int(failed)
+    return print_lines(summary, trials, arguments.only, arguments.runs)
 
 
 if __name__ == "__main__":

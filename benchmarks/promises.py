@@ -8,7 +8,6 @@ The populations are those of choice.py. It fails if a promise clearly holds less
 import argparse
 import re
 import zlib
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 
@@ -202,15 +201,9 @@ def main():
     for name in arguments.classes:
         trials[f"{Path(name).stem}; `--combine`"] = partial(combined_classes, name=name)
     trials["40 close models; 1,000 rows"] = partial(plain, table=forty_models, rows=1000)
-    trials = {title: trial for title, trial in trials.items() if re.search(arguments.only, title)}
     print("| Population and design | A choice | On the whole population |")
     print("| --- | --: | --- |")
-    failed = False
-    with ProcessPoolExecutor() as pool:
-        for line, missed in pool.map(summary, trials, trials.values(), [arguments.runs] * len(trials)):
-            print(line, flush=True)
-            failed |= missed
-    return int(failed)
+    return populations.print_lines(summary, trials, arguments.only, arguments.runs)
 
 
 if __name__ == "__main__":
