@@ -8,6 +8,8 @@ from reportgen._util.wording import listed, number, printable
 from reportgen.sections.page import Page
 
 _DECIMAL = re.compile(r"[−-]?\d[\d,]*\.\d+(?:e[−+-]?\d+)?")
+# Between a row's name and its first figure stand a note such as "choice" or "fails f1>=0.8", and ranks. Prose has more.
+_START_OF_ROW = re.compile(r"(?:[a-z\s,]*fails\s+\S+)?[a-z\d\s,:★–/]{0,60}?[−-]?\d[\d,]*\.\d")
 _FEWEST_SHOWN = 3  # every layout's page one has at least this many of the leading models
 _REACH = 16  # the most decimals in one row
 
@@ -44,9 +46,9 @@ def _rows(text: str, labels: Mapping[str, set[str]], name: str) -> Iterator[list
     mentions = list(re.finditer(rf"(?<![\w.])(?:{pattern})(?![\d_.])", text))
     own = {"".join(label.split()) for label in labels[name]}
     for mention, after in zip(mentions, [*mentions[1:], None], strict=False):
-        decimals = _DECIMAL.findall(text[mention.end() : after.start() if after else None])[:_REACH]
-        if "".join(mention[0].split()) in own and re.match(r"[a-z ,\s★–/]{0,40}[−-]?\d", text[mention.end() :]):
-            yield decimals
+        rest = text[mention.end() : after.start() if after else None]
+        if "".join(mention[0].split()) in own and _START_OF_ROW.match(rest):
+            yield _DECIMAL.findall(rest)[:_REACH]
 
 
 def _shows(decimals: Sequence[str], figures: Sequence[float]) -> bool:

@@ -169,3 +169,12 @@ def test_this_layout_can_be_checked_by_a_later_version_at_any_detail(kind, capsy
     assert "Checked that the visible document matches" in verified(f"r.{kind}", capsys, ".")[1]
     monkeypatch.setattr("reportgen.verify.document.VERSION", "9.0.0")
     assert "Checked that the leaderboard matches" in verified(f"r.{kind}", capsys, ".")[1]
+
+
+@pytest.mark.parametrize("kind", ["html", pytest.param("pdf", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("options", [{"require": "roc_auc>=0.8"}, {"combine": True}, {}], ids=str)
+def test_a_later_version_reads_rows_with_notes_and_takes_no_list_of_names_for_a_row(kind, options, capsys, monkeypatch):
+    distances = {"m1": 2, "m2": 0.7, "m3": 0} if options else {f"m{at}": 1.5 for at in range(14)}
+    reportgen.evaluate(saved(binary(**distances)), **options).write(f"r.{kind}")
+    monkeypatch.setattr("reportgen.verify.document.VERSION", "9.0.0")
+    assert "Checked that the leaderboard matches" in verified(f"r.{kind}", capsys, ".")[1]
