@@ -69,18 +69,24 @@ def _with_notices(plan: TablePlan, rest: Clues) -> TablePlan:
                 f"{origin}: the values of {scores} are read as {model.saved_as}, and shown as probabilities."
             )
     if plan.models and not plan.layout and not (rest.options.score or rest.options.features):
-        is_named = bool(plan.models[0].name)
-        aside = [
-            name
-            for name in rest.free
-            if wide.can_be_a_model(rest, name)
-            and (words.is_output(name) or rest.columns[name].probability or (is_named and rest.holds_classes(name)))
-        ]
+        aside = [name for name in rest.free if _could_be_a_model(rest, name, bool(plan.models[0].name))]
         if aside:
+            flags = sorted({"--prediction" if rest.holds_classes(name) else "--score" for name in aside}, reverse=True)
             notices.append(
-                f"{origin}: left aside {sample(aside, 12)}. If that includes a model, name each with --score."
+                f"{origin}: left aside {sample(aside, 12)}. If that includes a model, name each model with"
+                f" {' or '.join(flags)}."
             )
     return replace(plan, notices=tuple(notices))
+
+
+def _could_be_a_model(rest: Clues, name: str, among_named_models: bool) -> bool:
+    column, output = rest.columns[name], words.parse(name).output
+    is_points = output == "score" and not column.fractions  # such as credit_score
+    return wide.can_be_a_model(rest, name) and (
+        column.probability
+        or (output is not None and not is_points)
+        or (among_named_models and rest.holds_classes(name))
+    )
 
 
 def _ids(plan: TablePlan) -> Column | None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import binary, doubts, given_value, model, record, refusal, saved
+from helpers import binary, doubts, given_value, model, record, refusal, saved, write
 from pytest import approx
 from sklearn.metrics import f1_score, roc_auc_score
 
@@ -80,3 +80,52 @@ def test_a_flagged_column_names_its_model_unless_it_only_says_score():
     table = binary(model=2)
     assert model(record(saved(table), score="model"))["name"] == "model"
     assert model(record(saved(table.rename(columns={"model": "score"})), score="score"))["name"] == "m"
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        (
+            {"True_Label": Y, "Predicted_Label": SAID, "Ensemble_Predicted": OTHER},
+            {"Predicted_Label": of(SAID), "Ensemble_Predicted": of(OTHER)},
+        ),
+        (
+            {"Default": OTHER, "Actual Status": Y, "Predicted Status": SAID, "Probability of Default": P},
+            {"model": of(SAID, P)},
+        ),
+        ({"real_label": Y, "model_label": SAID, "prob_0": 1 - P, "prob_1": P}, {"model": of(SAID, P)}),
+        (
+            {"Sentence": [f"this is text {at}" for at in range(300)], "BERT": SAID, "XLNet": OTHER, "Truth_label": Y},
+            {"BERT": of(SAID), "XLNet": of(OTHER)},
+        ),
+    ],
+)
+def test_every_model_with_labels_is_read(columns, expected):
+    assert figures(record(pd.DataFrame(columns))) == expected
+
+
+def test_the_notice_names_the_flag_that_fits_and_no_points():
+    table = pd.DataFrame({"y_true": Y, "y_pred": SAID, "old_pred": SAID, "credit_score": np.arange(300) + 500})
+    [notice] = record(table)["provenance"]["notices"]
+    assert notice.endswith("left aside 'old_pred'. If that includes a model, name each model with --prediction.")
+
+
+def test_lines_in_quotes_as_a_whole_are_named_as_the_cause():
+    assert "each line is in quotes as a whole" in refusal(write("m.csv", '"pred,true_label"\n"0,0"\n"1,1"\n'))
+
+
+def test_a_wide_column_that_equals_the_truth_is_not_dropped_in_silence():
+    assert "'BERT' equals the truth" in str(doubts(record(pd.DataFrame({"BERT": Y, "SVM": SAID, "Truth_label": Y}))))
+
+
+def test_a_class_number_and_its_name_are_one_truth_and_no_two_labels():
+    names, truth, said = np.array(["fist", "palm", "wave"]), np.arange(300) % 3, np.arange(300) // 2 % 3
+    table = {"y_true_id": truth, "y_true_name": names[truth], "y_pred_id": said, "y_pred_name": names[said]}
+    assert figures(record(pd.DataFrame(table))) == {"model": approx([f1_score(truth, said, average="macro"), None])}
+
+
+def test_the_classes_follow_all_the_words_that_mark_an_output():
+    table = pd.DataFrame(
+        {"label": np.arange(300) % 3, "pred_prob_a": P / 2, "pred_prob_b": P / 2, "pred_prob_c": 1 - P}
+    )
+    assert "--map a=0 --map b=1 --map c=2" in refusal(table.assign(pred_label=SAID))

@@ -16,6 +16,7 @@ _CHECKS = (
     rows.shared_subjects,
     models.other_truth,
     models.left_aside,
+    models.perfect_columns,
     models.scores_against_labels,
     models.unrelated_columns,
     models.no_probabilities,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen._util.wording import agree, listed, quoted, sample
+from reportgen._util.wording import agree, quoted, sample
 from reportgen.inputs.doubts.rows import FEWEST_ROWS
 from reportgen.inputs.plan import Basis, Doubt, ModelColumns, TablePlan
 from reportgen.inputs.profile import evidence
@@ -47,9 +47,12 @@ def other_truth(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     if not model.prediction and (
         (own == 1 and not canonical) or ((rival or plan.bases[truth] < Basis.NAME) and (own == 1 or at_some_threshold))
     ):
+        cure = f"If it does hold the true labels, confirm that with {typed('truth', truth)}."
+        if rival:
+            cure = f"Name the truth with --truth: it could be {quoted(rival)} or {quoted(truth)}."
         yield Doubt(
             f"{quoted(truth)} was read as the truth, but on every row it is what the scores decide, like a prediction.",
-            f"Name the truth with --truth: it could be {listed(map(quoted, filter(None, [rival, truth])), 2, 'or')}.",
+            cure,
         )
     for name in (name for name in fits if fits[name] > own + 0.1):
         recoded = evidence.is_recoding(clues.columns[name], clues.truth)
@@ -76,6 +79,16 @@ def left_aside(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
         yield Doubt(
             f"{sample(found)} {verbs}.", "Name each model's scores with --score, or its labels with --prediction."
         )
+
+
+def perfect_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """Doubt a wide table's column that equals the truth: it may be a copy, or a model that makes no error."""
+    if not plan.models or any(plan.bases[name] != Basis.PLACE for name in plan.models[0].readings):
+        return
+    unnamed = [name for name in clues.free if not words.parse(name).roles & {"truth", "label"}]
+    if found := [name for name in unnamed if (clues.answers(name) == clues.truth).all()]:
+        verbs = agree(len(found), "equals the truth, and was", "equal the truth, and were")
+        yield Doubt(f"{sample(found)} {verbs} left aside.", "Name each model with --score or --prediction.")
 
 
 def _like_labels(plan: TablePlan, clues: Clues, name: str) -> bool:

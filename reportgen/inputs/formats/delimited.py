@@ -64,6 +64,11 @@ def find_layout(origin: str, data: bytes, hints: Hints) -> Layout:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_LENGTH))
     delimiter, head = _find_delimiter(origin, data, hints.known)
     rows = [cells for _, _, cells in head]
+    if _is_quoted_whole(rows, hints.known):
+        raise InputError(
+            f"{origin}: each line is in quotes as a whole, so the file has only one column. A spreadsheet does that"
+            " where it expects another separator. Use the file as it was first saved, or remove those quotes."
+        )
     if bare := _is_one_bare_column(data, rows, hints.known):
         found = Header(
             hints.names if len(hints.names) == 1 else [VALUES],
@@ -171,6 +176,12 @@ def _find_delimiter(origin: str, data: bytes, known: Collection[str]) -> tuple[s
     return max(readings, key=lambda reading: reading[0])[1:]
 
 
+def _is_quoted_whole(rows: list[list[str]], known: Collection[str]) -> bool:
+    headers = rows[0][0].split(",")
+    is_one_column = all(len(row) == 1 for row in rows)
+    return is_one_column and len(headers) > 1 and any(normalised(header) in known for header in headers)
+
+
 def _is_spaced(rows: list[list[str]], known: Collection[str]) -> bool:
     """Return whether spaces part the columns, rather than the words of a single one."""
     header, last = rows[0], rows[-1]
@@ -235,7 +246,7 @@ def _check_row(origin: str, line: int, cells: list[str], header: list[str], deli
         )
     if len(cells) != len(header):
         cause = (
-            "The row is incomplete or the file was cut off: save it again."
+            "If it is a note under the table, remove it. If the row is incomplete or cut off, save the file again."
             if len(cells) < len(header)
             else f"Put quotes around any cell that holds {delimiter!r}, or give every column a header."
         )

@@ -308,8 +308,8 @@ def _positive(
         rarer = min(sorted(names.values(), reverse=True), key=counts.__getitem__)
         raise InputError(
             f"{origin}: the classes are {sample(sorted(names.values()))}, and nothing says which is positive. Name the"
-            f" one that the models should find, and that high scores stand for. Most often that is the rarer, as in"
-            f" {listed((typed('positive', name) for name in (rarer, *(set(names.values()) - {rarer}))), 2, 'or')}."
+            f" one that the models should find, and that high scores stand for. Most often that is the rarer"
+            f" class, which here is {typed('positive', rarer)}."
         )
     if wanted not in names and len(names) == 2:
         raise _no_class(given, names)

@@ -58,8 +58,9 @@ def _check_models(plan: TablePlan) -> None:
         cure = "Name each model's scores with --score, or its labels with --prediction."
         if plan.truth:
             cure += " If this file has only the true labels, give it with --labels."
+        columns, unused = Profiles(table), [name for name in table.names[:200] if name not in plan.readings]
         raise _open_role(
-            table, "a model's predictions", [name for name in table.names if name not in plan.readings], cure
+            table, "a model's predictions", [name for name in unused if not columns[name].is_free_text], cure
         )
     if any(plan.truth in (model.score, model.prediction) for model in plan.models if plan.truth):
         raise table.refusal(

@@ -65,6 +65,11 @@ class Profile:
     def distinct(self) -> int:
         return 0 if self.lists else len(np.unique(self.finite) if self.fractions else self.column.drop_null().unique())
 
+    @property
+    def is_free_text(self) -> bool:
+        """Whether it holds sentences or names, nearly each of them once, which can be no model's output."""
+        return not self.numeric and self.distinct > max(20, 0.8 * len(self.column))
+
 
 def profile(column: Column, table: Table) -> Profile:
     column = cells.flat(cells.without_codes(column, table.missing))

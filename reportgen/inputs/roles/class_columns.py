@@ -1,5 +1,6 @@
 """Families of columns with one score for each class: headers that differ by exactly the classes."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -16,7 +17,12 @@ def families(clues: Clues) -> Iterator[tuple[str, Family]]:
     """Yield each family with the text around its classes. No column is in two."""
     found = [(affix, checked(clues, affix, members)) for affix, members in _candidates(clues)]
     taken: set[str] = set()
-    for affix, family in sorted(found, key=lambda entry: (-len(entry[1]), -len(_bound(clues, entry[1])))):
+
+    def fit(entry: tuple[str, Family]) -> tuple[int, int, int]:
+        affix, family = entry
+        return len(family), len(_bound(clues, family)), len(affix)
+
+    for affix, family in sorted(found, key=fit, reverse=True):
         if family and taken.isdisjoint(family.values()):
             taken.update(family.values())
             yield affix, family
@@ -35,8 +41,7 @@ def _candidates(clues: Clues) -> Iterator[tuple[str, Family]]:
     """Yield, for each text found around a class or before a name, the numeric columns with that text."""
     spellings = {re.sub(r"\W", "_", key): text for key, text in clues.classes.items() if not cells.is_whole(key)}
     anchors = [*sorted(clues.classes, key=len)[-3:], *(old for old, _ in pairs(clues.options, "map")[:12]), "0"]
-    starts = (re.match(r"([^\W_]+[\W_]+).", name) for name in clues.free)
-    affixes = {(start[1], "") for start in starts if start and words.is_output(start[1])}
+    affixes = {(start, "") for start in map(_leading_outputs, clues.free) if start}
     for anchor in anchors:
         spelled = {"0": r"0(\.0)?|false", "1": r"1(\.0)?|true"}.get(anchor, re.escape(anchor) + r"(\.0)?")
         spelled = spelled if cells.is_whole(anchor) else re.sub(r"\W", r"[\\W_]", anchor)
@@ -52,6 +57,13 @@ def _candidates(clues: Clues) -> Iterator[tuple[str, Family]]:
             family[known] = name
         family.pop("", None)
         yield f"{prefix} {suffix}", family
+
+
+def _leading_outputs(header: str) -> str:
+    """Return the start of a header as far as each word marks an output, as `predicted_prob_` does."""
+    parts = re.findall(r"[^\W_]+[\W_]+(?=.)", header)
+    start = "".join(itertools.takewhile(words.is_output, parts))
+    return start if header.startswith(start) else ""
 
 
 def checked(clues: Clues, affix: str, members: Family) -> Family:

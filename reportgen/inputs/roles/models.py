@@ -30,7 +30,7 @@ def models_of(clues: Clues, one_model: bool, answer: str | None = None) -> Found
         return _found(clues, [chosen], None if one_model or not labels.subject else name)
     if answer:
         outputs.append(single(clues, answer, "prediction", Basis.WEAK_NAME))
-    if groups := _groups(clues, [*outputs, *_plain_labels(clues, outputs)]):
+    if groups := _groups(clues, [*outputs, *_plain_labels(clues, outputs)], one_model):
         return _found(clues, groups)
     wide = wide_models(clues)
     return wide, {name: Basis.PLACE for model in wide for name in model.readings}
@@ -55,22 +55,36 @@ def _plain_labels(clues: Clues, outputs: Sequence[Output]) -> list[Output]:
     return found
 
 
-def _groups(clues: Clues, outputs: Sequence[Output]) -> list[list[Output]]:
-    """Return each model's labels and scores. A header that names no model makes the table that of one model."""
+def _groups(clues: Clues, outputs: Sequence[Output], one_model: bool) -> list[list[Output]]:
+    """Return each model's labels and scores.
+
+    A header that names no model makes the table that of one model, but for the labels that name another.
+    """
     by_model: dict[tuple[str, ...], list[Output]] = {}
     for output in sorted(outputs, key=lambda each: clues.columns.table.names.index(each.names[0])):
         by_model.setdefault(_key(output), []).append(output)
-    if () in by_model:
-        chosen = _best_of(clues, by_model[()])
+    if unnamed := by_model.pop((), None):
+        chosen = _best_of(clues, unnamed)
         others = [each for each in outputs if _key(each) and not _has_both(by_model[_key(each)])]
-        return [chosen if len(chosen) == 2 else _with_partner(clues, chosen[0], others)]
+        main = chosen if len(chosen) == 2 else _with_partner(clues, chosen[0], others)
+        if one_model or not _is_named_for_labels(clues, chosen[0]):
+            return [main]
+        further = [own for own in by_model.values() if any(_is_named_for_labels(clues, each) for each in own)]
+        return [main, *(_best_of(clues, own) for own in further)]
     groups = [_best_of(clues, own) for own in by_model.values()]
     plausible = [group for group in groups if _is_plausible(clues, group)]
     return plausible or [group for group in groups if not _is_a_feature(clues, group[0])]
 
 
+def _is_named_for_labels(clues: Clues, output: Output) -> bool:
+    """Return whether the words of a header, and no tool's layout, make a column of classes a prediction."""
+    labels = output.columns.prediction
+    return output.basis == Basis.NAME and labels is not None and clues.holds_classes(labels)
+
+
 def _has_both(outputs: Sequence[Output]) -> bool:
-    return len({bool(output.columns.prediction) for output in outputs}) == 2
+    """Return whether these are a model's labels and scores. A plain column beside its scores may be a feature."""
+    return len({bool(output.columns.prediction) for output in outputs if output.basis > Basis.WEAK_NAME}) == 2
 
 
 def _is_a_feature(clues: Clues, output: Output) -> bool:
@@ -137,9 +151,11 @@ def _found(clues: Clues, groups: Sequence[Sequence[Output]], lone_name: str | No
         model = replace(scores.columns, prediction=prediction)
         if model.score:
             model = _scored(clues, model.score, prediction, scores.kind == "confidence")
-        name = "_".join(group[0].subject) if len(model.readings) > 1 else group[0].names[0]
+        name = "_".join(group[0].subject) if len(model.readings) > 1 else None
         is_named = len(groups) > 1 or (len(group) == 1 and group[0].subject)
-        models.append(replace(model, name=name if is_named and group[0].basis < Basis.FLAG else lone_name))
+        models.append(
+            replace(model, name=(name or group[0].names[0]) if is_named and group[0].basis < Basis.FLAG else lone_name)
+        )
     return tuple(models), {name: each.basis for group in groups for each in group for name in each.names}
 
 

@@ -95,6 +95,12 @@ def _says_the_same(clues: Clues, name: str, other: str) -> bool:
     return bool((ours.labels == theirs.labels).all()) or (is_recoded and ours.distinct == theirs.distinct)
 
 
+def _are_forms_of_one_truth(clues: Clues, by_label: dict[str, str]) -> bool:
+    """Return whether these are columns such as y_true_id and y_true_name, and no marks for labels of those names."""
+    is_named = any(words.parse(label).rest for label in by_label)
+    return not is_named and not all(clues.columns[name].share for name in by_label.values())
+
+
 def truth_of(clues: Clues, only_labels: bool) -> tuple[str | dict[str, str] | None, Basis]:
     """Return the column of true labels, or one for each label."""
     table = clues.columns.table
@@ -106,7 +112,8 @@ def truth_of(clues: Clues, only_labels: bool) -> tuple[str | dict[str, str] | No
             if len(named) > 1:
                 raise question(table.origin, "the true labels", named, "Name it with --truth.")
             return named[0], basis
-    if several := clues.after(layouts.MULTILABEL_TRUTH):
+    several = clues.after(layouts.MULTILABEL_TRUTH)
+    if several and not _are_forms_of_one_truth(clues, several):
         limits.check_labels(table.origin, len(several))
         return several, Basis.OUR_NAME
     if candidates := truth_candidates(clues):

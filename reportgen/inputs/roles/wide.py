@@ -15,7 +15,7 @@ def wide_models(clues: Clues) -> tuple[ModelColumns, ...]:
     if clues.columns.table.nameless:
         return ()
     clues.columns.prepare(clues.free)
-    free = [name for name in clues.free if can_be_a_model(clues, name)]
+    free = [name for name in clues.free if can_be_a_model(clues, name) and not clues.columns[name].is_free_text]
     if len(clues.classes) > 2 and free and all(map(clues.holds_classes, free)):
         return tuple(ModelColumns(name, prediction=name) for name in free)
     inside = [name for name in free if _lies_in_unit_range(clues, name)]
@@ -24,9 +24,9 @@ def wide_models(clues: Clues) -> tuple[ModelColumns, ...]:
     marks = [name for name in inside if not clues.columns[name].fractions and len(clues.classes) <= 2]
     if not scores:  # beside other data, columns of 0 and 1 are as likely to be features
         marks = [name for name in marks if len(inside) == len(free) and clues.holds_classes(name)]
-    else:
-        marks = [name for name in marks if _beats_chance(clues, name)]
-        _refuse_cuts(clues, scores, marks)
+        return tuple(ModelColumns(name, prediction=name) for name in marks)
+    marks = [name for name in marks if _beats_chance(clues, name)]
+    _refuse_cuts(clues, scores, marks)
     return tuple(ModelColumns(name, score=name, in_unit_range=True) for name in inside if name in (*scores, *marks))
 
 

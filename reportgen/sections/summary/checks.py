@@ -49,10 +49,16 @@ def _at_chance(review: Review, model: ModelSummary) -> Observation | None:
     if found.value >= promising and not (near and shortfall(review, model)):
         return None
     message = (
-        f"{model.name} does {'no' if found.low <= chance else 'hardly'} better than its own answers shuffled:"
+        f"{model.name} is {_how_much_better(found.value, found.low, chance)} than its own answers shuffled:"
         f" {review.title(metric)} {number(found.value)}, where chance gives {chance:g}."
     )
     return Observation(model.name, message, _CHECK_THE_READING, {metric: found.value, "chance": chance})
+
+
+def _how_much_better(value: float, low: float, chance: float) -> str:
+    if value <= chance:
+        return "no better"
+    return "not clearly better" if low <= chance else "hardly better"
 
 
 def no_better_than_chance(review: Review) -> Iterator[Observation]:

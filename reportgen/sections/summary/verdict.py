@@ -146,6 +146,8 @@ def about_risk(page: Page, advice: Recommendation, choice: Choice) -> str:
     if others:
         if choice.could_lose > _SMALL_LOSS * unit:
             return f"This test cannot tell it from {listed(others, 3, 'or')}, and you could lose up to {in_metric}."
+        if all(page.by_name[each].metrics[metric].value == choice.value for each in others) and not choice.could_lose:
+            return f"{listed(others, 3)} {agree(len(others), 'is', 'are')} just as good in this test."
         if not choice.could_lose:
             return f"{listed(others, 3)} {agree(len(others), 'is', 'are')} close, but unlikely to do better."
         if any(abs(choice.value - (page.by_name[each].metrics[metric].value or 0)) > _CLOSE * unit for each in others):
