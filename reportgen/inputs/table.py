@@ -265,14 +265,22 @@ def without_views(column: Column) -> Column:
 
 
 def from_arrow(origin: str, data: Any, place: Place = numbered_row) -> Table:
-    """Return an Arrow table as ours. A column that stands twice with the same values counts once."""
+    """Return an Arrow table as ours. A header that stands over two different columns is refused once it is read."""
     names, columns = clean_names(origin, data.column_names, may_repeat=True), dict[str, Column]()
+    ambiguous = set()
     for name, cells in zip(names, map(without_views, data.columns), strict=True):
         if (first := columns.setdefault(name, cells)) is not cells and not first.equals(cells):
+            ambiguous.add(name)
+
+    def column(name: str) -> Column:
+        if name in ambiguous:
             raise _repeated(origin, name, names.count(name), ", with different values")
-    return Table(
+        return columns[name]
+
+    table = Table(
         origin, {name: cells.type for name, cells in columns.items()}, data.num_rows, columns.__getitem__, place
     )
+    return replace(table, column=column, picker=table.pick) if ambiguous else table
 
 
 def from_text(origin: str, names: Sequence[str], columns: Sequence[Sequence[str | None]], place: Place) -> Table:

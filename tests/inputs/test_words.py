@@ -129,3 +129,9 @@ def test_the_classes_follow_all_the_words_that_mark_an_output():
         {"label": np.arange(300) % 3, "pred_prob_a": P / 2, "pred_prob_b": P / 2, "pred_prob_c": 1 - P}
     )
     assert "--map a=0 --map b=1 --map c=2" in refusal(table.assign(pred_label=SAID))
+
+
+def test_a_header_that_stands_twice_is_refused_only_where_it_is_read():
+    rows = "".join(f"{at},{at * 2.5},{truth},{said}\n" for at, (truth, said) in enumerate(zip(Y, SAID, strict=True)))
+    assert figures(record(write("m.csv", "amount,amount,actual,predicted\n" + rows))) == {"m": of(SAID)}
+    assert "'amount' appears 2 times" in refusal("m.csv", weight="amount")
