@@ -135,3 +135,8 @@ def test_a_header_that_stands_twice_is_refused_only_where_it_is_read():
     rows = "".join(f"{at},{at * 2.5},{truth},{said}\n" for at, (truth, said) in enumerate(zip(Y, SAID, strict=True)))
     assert figures(record(write("m.csv", "amount,amount,actual,predicted\n" + rows))) == {"m": of(SAID)}
     assert "'amount' appears 2 times" in refusal("m.csv", weight="amount")
+
+
+def test_a_true_classification_is_the_truth():
+    table = pd.DataFrame({"actual_type": OTHER, "actual_classification": Y, "predicted_classification": SAID})
+    assert list(figures(record(table)).values()) == [of(SAID)]

@@ -28,7 +28,12 @@ _THINGS = frozenset(  # that a row can be, or be saved in
     {"file", "filename", "fname", "filepath", "path", "image", "img", "row", "record", "sample", "instance", "case"}
     | {"customer", "patient", "no", "nr"}
 )
-_PHRASES = {"p value": "pvalue", "correct (label|class|answer)": "true", "^model (label|class|answer)$": "pred"}
+_PHRASES = {
+    "p value": "pvalue",
+    "correct (label|class|answer)": "true",
+    "(true|actual|gold|expected) (classification|decision)": "true",
+    "^model (label|class|answer)$": "pred",
+}
 SCORES = ("probability", "score", "logit")
 OUTPUTS = ("confidence", *SCORES, "prediction")  # of several in one header, the first decides
 
