@@ -140,3 +140,9 @@ def test_a_header_that_stands_twice_is_refused_only_where_it_is_read():
 def test_a_true_classification_is_the_truth():
     table = pd.DataFrame({"actual_type": OTHER, "actual_classification": Y, "predicted_classification": SAID})
     assert list(figures(record(table)).values()) == [of(SAID)]
+
+
+def test_the_probability_of_a_class_called_true_is_no_other_task():
+    names = np.array(["a", "b"])
+    table = {"True_Text": names[Y], "Pred_Text": names[SAID], "True_News_Prob": 1 - P, "Fake_News_Prob": P}
+    assert figures(record(pd.DataFrame(table), positive="b")) == {"model": of(SAID, P)}

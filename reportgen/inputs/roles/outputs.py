@@ -91,7 +91,8 @@ def _by_words(clues: Clues, name: str) -> Output | None:
 def _subject(clues: Clues, text: str) -> tuple[str, ...] | None:
     """Return the words that name a model, or None for a column of another task, which has a truth of its own."""
     header, ours = words.parse(text), words.parse(clues.truth_name).subject
-    tasks = [words.parse(name).subject for name in clues.free if "truth" in words.parse(name).roles] if ours else []
+    headers = map(words.parse, clues.free if ours else ())
+    tasks = [other.subject for other in headers if "truth" in other.roles and other.roles.isdisjoint(words.SCORES)]
     if any(task and task != ours and task <= header.subject for task in tasks):
         return None
     return tuple(word for word in header.rest if word.lower() not in ours)
