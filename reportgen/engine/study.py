@@ -8,7 +8,7 @@ from reportgen.engine.score_measures import measure_class, measure_losses, measu
 from reportgen.engine.selective import reliability
 from reportgen.engine.summaries import Aim, Asked, Keys, Reliability, Result
 from reportgen.execution import progress
-from reportgen.execution.threads import begin, in_parallel, together
+from reportgen.execution.threads import begin, for_each, in_parallel, together
 from reportgen.inputs.predictions import Model, Predictions
 from reportgen.options.values import Options
 from reportgen.record.core import MOST_DRAWN_CLASSES
@@ -53,8 +53,8 @@ class _Tallies:
         return self.scored.pooled
 
     def for_each_class(self, function: Callable[[int], Result]) -> dict[int, Result]:
-        data = self.scored.data
-        return dict(zip(data.targets, in_parallel(function, data.targets, data.rows), strict=True))
+        targets = self.scored.data.targets
+        return dict(zip(targets, for_each(function, targets), strict=True))  # tallies are too small for threads
 
     def reliability(self, target: int | None) -> Reliability:
         scored, data = self.scored, self.scored.data

@@ -74,6 +74,10 @@ class Table:
     def names(self) -> tuple[str, ...]:
         return tuple(self.types)
 
+    def holds_floats(self, name: str) -> bool:
+        """Return whether the column's type says so, which spares reading it."""
+        return bool(pa.types.is_floating(self.types[name]))
+
     def pick(self, name: str, rows: Array) -> Column:
         if self.picker:
             return self.picker(name, rows)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.stats.arrays import Array, ratio
-from reportgen.stats.design import BatchDesign, Column, Design, as_array, effective, kish
+from reportgen.stats.design import BatchDesign, Column, Derived, Design, as_array, effective, kish
 from reportgen.stats.intervals import (
     Bounds,
     Influence,
@@ -150,7 +150,7 @@ AVERAGE_PRECISION = AreaKind(average_precision, False, _for_precision, "score in
 KS = AreaKind(kolmogorov_smirnov, True, _for_widest_gap, "score interval with allowance for the maximum")
 
 
-def _looked_up(by_cell: Sequence[Array], ranked: Sequence[Ranked], design: Design) -> Column:
+def _looked_up(by_cell: Sequence[Array], ranked: Sequence[Ranked]) -> Derived:
     """Return each row's total over some tables, at its cell in each.
 
     A row that a tally does not count gets 0 there.
@@ -168,7 +168,7 @@ def _looked_up(by_cell: Sequence[Array], ranked: Sequence[Ranked], design: Desig
     def cells(each: Ranked, table: Array) -> Column:
         return each.run_cell if each.known is None else np.where(each.known, as_array(each.run_cell), len(table) - 1)
 
-    return design.derived(total, *map(cells, ranked, tables))
+    return Derived(total, tuple(map(cells, ranked, tables)))
 
 
 def _measure(
@@ -221,7 +221,7 @@ def one_class(kind: AreaKind, area: Area, ranked: Ranked, size: ClassSize, desig
     method = "DeLong" if kind is AUC and design.plain else "influence"
     rows = np.stack([ranked.tally.negative, ranked.tally.positive], 1).ravel()
     squares = float(rows @ area.influence**2) if design.plain else None
-    measure = _measure(kind, area, _looked_up([area.influence], [ranked], design), design, method, squares)
+    measure = _measure(kind, area, _looked_up([area.influence], [ranked]), design, method, squares)
     measure = measure if kind.compares_pairs else _with_heavy_negatives(measure, ranked.tally, size)
     return replace(measure, df=min(design.df, max(scarcer - 1, 1)))
 
@@ -235,7 +235,7 @@ def mean_over_classes(
     tables = [area.influence * share for area, share in zip(found, shares, strict=True)]
     for table, area in zip(tables, found, strict=True) if weighted else ():  # a row also moves its own class's share
         table[1::2] += (area.value - value) / support.sum()
-    influence = _looked_up(tables, ranked, design)
+    influence = _looked_up(tables, ranked)
     step = max(area.step * share for area, share in zip(found, shares, strict=True))
     error = float(shares @ [area.error for area in found])
     return _measure(kind, replace(found[0], value=value, step=step, error=error), influence, design)
@@ -259,7 +259,7 @@ def pooled(
     cells = [
         Ranked(tally, cell, cell, known=model.known) for model in ranked if (cell := model.pooled_cell) is not None
     ]
-    return _measure(kind, area, _looked_up([area.influence] * len(cells), cells, design), design)
+    return _measure(kind, area, _looked_up([area.influence] * len(cells), cells), design)
 
 
 def hand_till(
@@ -271,7 +271,7 @@ def hand_till(
     scale, count = ratio(1, support), len(ranked)
     factors = design.column(scale.take, truth)
     found = design.for_each(lambda at: auc(ranked[at].retallied(factors, design), sizes[at]), range(count))
-    raw = _looked_up([area.influence for area in found], ranked, design)
+    raw = design.column(np.asarray, _looked_up([area.influence for area in found], ranked))
     means = design.sums(truth, len(scale), raw) * scale  # each class's total weight is fixed
     influence = design.derived(lambda part, code: (part - means[code]) * scale[code] / count, raw, truth)
     step = max(1 / size.positive_rows for size in sizes) * 2 / 3 / count

@@ -55,27 +55,34 @@ class Bins:
         """No score reaches NaN."""
         return np.append(self.edges, self.edges.dtype.type(np.nan))
 
-    @property
-    def _slot_count(self) -> int:
-        return max(len(self.edges) * _SLOTS_PER_EDGE, min(len(self.edges) * 64, 1 << 17))
-
     @remembered
     def _table(self) -> Array:
         """Each slot's cell or, where it holds an edge, the complement of the number of edges below it."""
-        held = np.bincount(self._slots(self.edges), minlength=self._slot_count + 1)
+        slots = self._slots(self.edges).clip(0)
+        held = np.bincount(slots, minlength=slots[-1] + 2)
         below = np.cumsum(held) - held
         return np.where(held, ~below, 2 * (len(self.edges) - below)).astype(np.int32)
 
+    @remembered
+    def _scale(self) -> tuple[int, int]:
+        """How many of a key's last bits play no part in its slot, and what is left of the first slot's keys."""
+        most = max(len(self.edges) * _SLOTS_PER_EDGE, min(len(self.edges) * 64, 1 << 17))
+        low, high = self._keys(self.edges[[min(len(self.edges) // 200 + 1, len(self.edges) - 1), -1]]).tolist()
+        dropped = max(((high - low) // most).bit_length(), 1)
+        return dropped, low >> dropped
+
+    def _keys(self, scores: Array) -> Array:
+        """Return whole numbers that never fall as the score rises."""
+        if self.edges[min(1, len(self.edges) - 1)] >= 0:  # the bits of a positive number grow as its logarithm does
+            return scores.view(f"i{scores.itemsize}")
+        reach = min(float(np.abs(self.edges).max()), float(np.finfo(self.edges.dtype).max))
+        return np.asarray(np.divide(scores.clip(-reach, reach), reach / 2**40 or 1, dtype=float).astype(np.int64))
+
     def _slots(self, scores: Array) -> Array:
-        # The slot never falls as the score rises. The bits of a positive number grow as its logarithm does.
-        ends, count = self.edges[[len(self.edges) // 200, -1]], self._slot_count
-        if self.edges[0] >= 0:
-            scores, ends = (values.view(f"i{values.itemsize}") for values in (scores, ends))
-        low, high = ends.astype(float)
-        with np.errstate(over="ignore"):
-            slots = np.subtract(scores, low, dtype=float)
-            slots *= count / np.clip(high - low, 1e-300, 1e300)
-        return np.asarray(np.clip(slots, 0, count, out=slots).astype(np.intp))
+        dropped, first = self._scale
+        slots: Array = np.right_shift(self._keys(scores), dropped, dtype=np.intp)
+        slots -= first
+        return slots
 
 
 def rank_in_bins(

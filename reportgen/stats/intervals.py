@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from reportgen.stats.arrays import Array
-from reportgen.stats.design import BatchDesign, Column, Design
+from reportgen.stats.design import BatchDesign, Column, Derived, Design
 
 Bounds = tuple[float, float]
 Interval = Callable[[float], Bounds]  # from the confidence level
@@ -299,7 +299,7 @@ def mean_of_rows(values: Column, design: Design, ceiling: float = 1.0) -> Measur
     """Return the mean of a value between 0 and `ceiling` that each row has."""
     total, rows, df = design.total, design.effective_rows, design.df
     mean, squares = _mean_and_squares(values, design)
-    influence = design.derived(lambda part: (part - mean) * (1 / total), values)
+    influence = Derived(lambda part: (part - mean) * (1 / total), (values,))  # only a comparison needs it
 
     def of_losses(variance: float, clustering: float) -> Interval:
         """Return a mean loss with its interval.

@@ -43,7 +43,7 @@ class Patterns(BatchDesign):
         return found if self.is_weighted or factors is not None else np.rint(found).astype(np.int64)
 
     def products(self, *influences: Column) -> Array:
-        stacked = np.stack(list(map(as_array, influences)))
+        stacked = np.stack([as_array(self.column(np.asarray, influence)) for influence in influences])
         return np.asarray(stacked * self.squares @ stacked.T)
 
 

@@ -143,6 +143,6 @@ def test_a_true_classification_is_the_truth():
 
 
 def test_the_probability_of_a_class_called_true_is_no_other_task():
-    names = np.array(["a", "b"])
+    names = np.array(["genuine", "hoax"])
     table = {"True_Text": names[Y], "Pred_Text": names[SAID], "True_News_Prob": 1 - P, "Fake_News_Prob": P}
-    assert figures(record(pd.DataFrame(table), positive="b")) == {"model": of(SAID, P)}
+    assert figures(record(pd.DataFrame(table), positive="hoax")) == {"model": of(SAID, P)}

@@ -26,7 +26,8 @@ def spread_maps(table: Table) -> Table:
     for name in [name for name in table.names if _holds_maps(table, name) and not _names_models(table, name)]:
         table = _spread(table, name, [as_map(cell) for cell in table.column(name).to_pylist()], [name])
     head = np.arange(min(table.rows, 50))
-    listing = [name for name in table.names[:200] if cells.holds_lists(table.pick(name, head), of_words=True)]
+    others = [name for name in table.names[:200] if not table.holds_floats(name)]
+    listing = [name for name in others if cells.holds_lists(table.pick(name, head), of_words=True)]
     lists = {
         name: [cells.as_list(cell) or [] for cell in table.pick(name, head).to_pylist()]
         for name in listing[1:] and listing

@@ -27,7 +27,8 @@ def read_models(
     table, source = plan.table, plan.source
     limits.check_count(table.origin, len(plan.models), limits.MODELS, "models", "Name the models with --score.")
     columns = sum(len(model.class_scores) or 1 for model in plan.models)
-    limits.check_memory(table.origin, limits.analysis_bytes(table.rows, columns))
+    if not table.partial:
+        limits.check_memory(table.origin, limits.analysis_bytes(table.rows, columns))
     name, origin = source.name, table.origin
     if plan.model_name is not None:
         name = source.name if source.named and not plan.among_others else plan.model_name

@@ -51,7 +51,7 @@ def key_columns(clues: Clues, named: str | None = None) -> dict[str, Column]:
     """Return the columns with a different value in most rows, such as ids and file names. Scores are none of them."""
     outputs = {
         *matching(clues.free, "(.*_)?(rank|percentile)(_.*)?"),
-        *(name for name in clues.free if words.is_output(name) and clues.columns[name].numeric),
+        *(name for name in clues.free if words.is_output(name) and _holds_numbers(clues, name)),
     }
     if len(clues.free) > 50:  # spares their profiles
         outputs.update(matching(clues.free, r"p?-?\d+"))
@@ -70,6 +70,10 @@ def key_columns(clues: Clues, named: str | None = None) -> dict[str, Column]:
         except InputError:  # long prose, or numbers that have lost digits
             continue
     return found
+
+
+def _holds_numbers(clues: Clues, name: str) -> bool:
+    return clues.columns.table.holds_floats(name) or clues.columns[name].numeric
 
 
 def shared_keys(tables: Sequence[Clues], named: Sequence[str | None]) -> Iterator[Key]:
