@@ -21,6 +21,7 @@ from reportgen.document.layout import Wording
 
 Look = dict[str, Any]
 CHANCE: Look = {"color": GREY, "linewidth": 0.6, "linestyle": (0, (1.5, 2))}
+BAND: Look = {"color": GREY, "alpha": 0.2, "linewidth": 6}
 CLEARED: Look = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}  # behind a label among lines
 STYLE: dict[str, Any] = {
     "font.size": 8.5,
@@ -185,14 +186,14 @@ def _tick(value: float, _: object) -> str:
     return f"{0 if abs(value) < 1e-15 else value:.5g}".replace("-", "−")
 
 
-def label_axes(ax: Axes, x_label: str, y_label: str = "") -> None:
+def label_axes(ax: Axes, x_label: str, y_label: str = "", y_distance: float = 0.37) -> None:
     """Label the axes, at fixed distances, which spares Matplotlib from measuring the ticks."""
     box = ax.get_position()
     width, height = ax.figure.get_size_inches() * (box.width, box.height)  # type: ignore[union-attr]
     ax.set_xlabel(x_label)
     ax.set_ylabel(y_label)
     ax.xaxis.set_label_coords(0.5, -0.22 / height)
-    ax.yaxis.set_label_coords(-0.37 / width, 0.5)
+    ax.yaxis.set_label_coords(-y_distance / width, 0.5)
 
 
 def as_rows(ax: Axes, labels: Sequence[str]) -> None:

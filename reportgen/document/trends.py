@@ -6,7 +6,7 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from reportgen._util.wording import capital
-from reportgen.document.canvas import Canvas, as_series, grid, label_ends, line_with_band
+from reportgen.document.canvas import Canvas, Look, as_series, grid, label_ends, line_with_band
 from reportgen.document.cells import Estimated
 from reportgen.document.colours import GREY, INK, by_name
 
@@ -19,7 +19,13 @@ class Step(NamedTuple):
     changed: Sequence[str]
 
 
-def over_builds(canvas: Canvas, steps: Sequence[Step], names: Sequence[str], titles: Mapping[str, str]) -> Figure:
+def over_builds(
+    canvas: Canvas,
+    steps: Sequence[Step],
+    names: Sequence[str],
+    titles: Mapping[str, str],
+    keys: Sequence[tuple[str, Look]] = (),
+) -> Figure:
     """Draw some models over the builds.
 
     The first name gets a band. `titles` holds each panel's metric.
@@ -27,9 +33,9 @@ def over_builds(canvas: Canvas, steps: Sequence[Step], names: Sequence[str], tit
     kinds = list(dict.fromkeys(what for step in steps for what in step.changed))
     colours = by_name(list(dict.fromkeys(name for step in steps for name in sorted(step.models))))
     labels = canvas.labels(names, 0.8)
-    figure, axes = grid(len(titles), _HEIGHT, left=0.45, right=0.95, bottom=0.26 + 0.14 * len(kinds))
+    figure, axes = grid(len(titles), _HEIGHT, keys=keys, left=0.45, right=0.95, bottom=0.26 + 0.14 * len(kinds))
     for ax, (metric, title) in zip(axes, titles.items(), strict=True):
-        ax.set_title(canvas.say(capital(title)))
+        ax.set_title(canvas.say(f"{capital(title)}, by build"))
         ends = []
         for name, label in zip(names, labels, strict=True):
             series = [step.models.get(name, {}).get(metric) for step in steps]

@@ -32,7 +32,7 @@ def figures(calls: Mapping[str, Sequence[str]], page: Page) -> Iterator[dict[str
     """Draw the charts for use apart from the report, with any font that the names need."""
     texts = _texts_of(page)
     with styled(texts), matplotlib.rc_context({"font.family": fonts.families_for(texts)}):
-        yield {name: _figure(call, Frame(page.wording, {}, page)) for name, call in calls.items()}
+        yield {name: _figure(call, Frame(page.wording, {}, page, stands_alone=True)) for name, call in calls.items()}
 
 
 def _figure(call: Sequence[str], frame: Frame) -> Figure:

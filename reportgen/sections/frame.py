@@ -13,6 +13,19 @@ from reportgen.sections.page import Page
 @dataclass(frozen=True)
 class Frame(Canvas):
     page: Page
+    stands_alone: bool = False  # it is saved apart from the report, and so has no caption
+
+    def captioned(self, *keys: tuple[str, Look]) -> list[tuple[str, Look]]:
+        """Return the legend's entries for what a caption explains in the report."""
+        return list(keys) if self.stands_alone else []
+
+    @property
+    def band_key(self) -> tuple[str, Look]:
+        return f"{self.page.level} interval", canvas.BAND
+
+    @property
+    def whisker_key(self) -> tuple[str, Look]:
+        return f"{self.page.level} interval", {"color": GREY, "linewidth": 1.4}
 
     def line(self, model: str) -> Look:
         return canvas.line(self.page.role(model))

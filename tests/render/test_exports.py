@@ -164,3 +164,18 @@ def test_the_zip_has_a_table_and_a_paragraph_for_a_paper():
     assert rf"a\_1 \& 5\% & {f1} (" in latex
     assert r"\input" not in latex
     assert f"a_1 & 5% had F1 {f1}" in paragraph
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sample", ["spam", "mortality", "definitions"])
+def test_a_saved_chart_names_its_axes_bands_and_lines(sample):
+    for name, figure in reportgen.evaluate(config=SAMPLES / sample / "review.toml").figures().items():
+        if figure.get_suptitle():  # a heat map
+            continue
+        legends = [*figure.legends, *filter(None, (ax.get_legend() for ax in figure.axes))]
+        keys = " ".join(text.get_text() for legend in legends for text in legend.texts)
+        first, last = figure.axes[0], figure.axes[-1]
+        is_a_list = first.yaxis_inverted()
+        assert keys and last.get_xlabel() and (first.get_ylabel() or is_a_list), name
+        if is_a_list or any(ax.collections for ax in figure.axes):
+            assert "interval" in keys or "deviation" in keys, name

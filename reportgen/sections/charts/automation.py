@@ -3,14 +3,17 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from reportgen.document.canvas import CHANCE, cover, grid, label_axes, label_ends
+from reportgen.document.canvas import CHANCE, cover, dot, grid, label_axes, label_ends
 from reportgen.sections.automation import selective
 from reportgen.sections.frame import Frame
 
 
 def automation(frame: Frame) -> Figure:
     goal, curves = frame.page.options.target_accuracy, selective(frame.page)
-    figure, (ax,) = grid(1, 1.5, right=1.0)
+    keys = [frame.band_key]
+    if goal is not None:
+        keys += [("the target", CHANCE), ("the cut-off", dot("other"))]
+    figure, (ax,) = grid(1, 1.5, keys=frame.captioned(*keys), left=0.66, right=1.0, top=0.08)
     for name, own in curves.items():
         coverage = [point.coverage for point in own.points]
         if frame.page.role(name) == "choice":
@@ -41,8 +44,7 @@ def automation(frame: Frame) -> Figure:
     )
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
-    label_axes(ax, frame.say("Share of rows answered, surest first"))
-    ax.set_title("Accuracy")
+    label_axes(ax, frame.say("Share of rows answered, surest first"), "Accuracy", y_distance=0.51)
     return figure
 
 

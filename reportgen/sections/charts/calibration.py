@@ -7,6 +7,7 @@ from operator import itemgetter
 from matplotlib.figure import Figure
 
 from reportgen.document.canvas import CHANCE, cover, grid, label_axes, line
+from reportgen.document.colours import GREY
 from reportgen.sections.calibration import calibrated_focus
 from reportgen.sections.frame import Frame
 from reportgen.sections.tables import listed_classes
@@ -21,7 +22,8 @@ def reliability(frame: Frame, by: str) -> Figure:
         panels = [
             (label, focus.name, fit) for label, result in listed_classes(focus, 10) if (fit := result.calibration)
         ]
-    figure, axes = frame.panels([panel[0] for panel in panels], 0.95, "Predicted")
+    keys = frame.captioned(("observed rate", {"color": GREY}), frame.band_key, ("calibrated", CHANCE))
+    figure, axes = frame.panels([panel[0] for panel in panels], 0.95, "Predicted", keys, "Observed")
     for ax, (_, name, fit) in zip(axes, panels, strict=True):
         x = [end for step in fit.steps for end in (step.start, step.end)]
         observed, low, high = (
@@ -37,12 +39,11 @@ def reliability(frame: Frame, by: str) -> Figure:
 
 def decision(frame: Frame) -> Figure:
     curves = {model.name: model.net_benefit for model in frame.page.featured if model.net_benefit}
-    keys = [
-        *frame.keys([name for name in curves if frame.page.role(name) != "other"]),
-        ("others", line("other")),
-        ("flag all", CHANCE),
-    ]
-    figure, (ax,) = grid(1, 1.3, keys=keys, top=0.06)
+    named = [name for name in curves if frame.page.role(name) != "other"]
+    keys = list(zip(frame.labels(named, 1.3), map(frame.line, named), strict=True))
+    if len(named) < len(curves):
+        keys.append(("other models", line("other")))
+    figure, (ax,) = grid(1, 1.3, keys=[*keys, ("flag all", CHANCE)], top=0.06)
     for benefits, look in [
         (frame.page.record.baseline.net_benefit, CHANCE),
         *((own, frame.line(name)) for name, own in curves.items()),

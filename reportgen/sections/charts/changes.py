@@ -17,7 +17,8 @@ def history(frame: Frame) -> Figure:
         )
     )
     names = list(dict.fromkeys(each.name for each in (page.subject, *page.leaders(5))))
-    return over_builds(frame, steps, names, {metric: page.title(metric) for metric in ("f1", "roc_auc")})
+    titles = {metric: page.title(metric) for metric in ("f1", "roc_auc")}
+    return over_builds(frame, steps, names, titles, frame.captioned(frame.band_key))
 
 
 CHARTS = {"history": history}

@@ -2,21 +2,22 @@
 
 from matplotlib.figure import Figure
 
-from reportgen.document.canvas import dot_with_interval
+from reportgen.document.canvas import Look, dot_with_interval
 from reportgen.document.colours import ROLES
 from reportgen.sections.comparison import gaps
 from reportgen.sections.frame import Frame
+
+_ZERO: Look = {"color": ROLES["choice"], "linewidth": 0.8}
 
 
 def differences(frame: Frame) -> Figure:
     page, found = frame.page, gaps(frame.page)
     names = [model.name for model in page.featured if any(model.name in own for own in found.values())]
     titles = ["Cost" if metric == "expected_cost" else frame.title(metric) for metric in found]
-    figure, axes = frame.lists(
-        names, [f"{title}: difference from {frame.fit(page.subject.name, 0.8)}" for title in titles]
-    )
+    x_labels = [f"{title}: difference from {frame.fit(page.subject.name, 0.8)}" for title in titles]
+    figure, axes = frame.lists(names, x_labels, keys=frame.captioned(frame.whisker_key, ("no difference", _ZERO)))
     for ax, own in zip(axes, found.values(), strict=True):
-        ax.axvline(0, color=ROLES["choice"], linewidth=0.8)
+        ax.axvline(0, **_ZERO)
         for row, name in enumerate(names):
             if name in own:
                 dot_with_interval(ax, own[name], row, frame.dot(name), 1.8)

@@ -43,6 +43,12 @@ def _corner(frame: Frame) -> tuple[float, float]:
     return _span(max(across)), 1 - _span(max(down))
 
 
+def _shows_guessing(frame: Frame) -> bool:
+    """Return whether the diagonal crosses the corner that is shown."""
+    most_fpr, least_recall = _corner(frame)
+    return most_fpr >= least_recall
+
+
 def _mark(frame: Frame, ax: Axes, name: str, x: float, y: float) -> None:
     ax.plot([x], [y], **frame.dot(name, 6.5), markeredgecolor="white", markeredgewidth=0.8)
 
@@ -81,7 +87,7 @@ def _draw_precision(frame: Frame, ax: Axes) -> None:
     low, high = min(seen, default=0), min(1.1 * max(seen, default=1), 1)
     low = max(low - 0.15 * (high - low), 0) if least_recall else 0
     cover(ax, (least_recall, 1), (low, high))
-    if low < chance < high:
+    if low < chance < high and _shows_guessing(frame):
         ax.axhline(chance, **CHANCE)
     ax.grid(True)
     label_axes(ax, "Share caught (recall)", "Alarms right (precision)")
@@ -99,7 +105,7 @@ def curve_keys(frame: Frame) -> list[tuple[str, Look]]:
         keys.append(("other models", line("other")))
     if any(_operating(frame, model) for model in _named(frame)):
         keys.append(("at its threshold", dot("other")))
-    return [*keys, ("guessing", CHANCE)]
+    return [*keys, ("guessing", CHANCE)] if _shows_guessing(frame) else keys
 
 
 def curves(frame: Frame) -> Figure:

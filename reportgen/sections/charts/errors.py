@@ -6,6 +6,7 @@ from typing import Any
 from matplotlib import colormaps
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.transforms import Affine2D
 
 from reportgen._util.wording import amount, number
 from reportgen.document.canvas import text_width
@@ -16,7 +17,7 @@ from reportgen.sections.page import has_labels
 from reportgen.sections.tables import weakest_classes
 
 _MOST_ROWS = 60
-_ROW = 0.125  # inches
+_ROW, _NOTE = 0.125, 0.24  # inches
 
 
 def _squares(cells: list[tuple[float, float]], colours: list[Any]) -> PolyCollection:
@@ -61,7 +62,7 @@ def classes(frame: Frame) -> Figure:
         )
         ax.set(xlim=(-0.5, len(models) - 0.5), ylim=(down - 0.5, -0.5))
         ax.set_axis_off()
-    return figure
+    return _with_note(frame, figure, "The F1 of each model in each class. Darker is worse.")
 
 
 def confusion(frame: Frame) -> Figure:
@@ -104,6 +105,18 @@ def confusion(frame: Frame) -> Figure:
         ax.axvline(at - 0.5, color=RULE, linewidth=0.3, zorder=0)
     for side in ax.spines.values():
         side.set(visible=True, color=RULE)
+    return _with_note(frame, figure, "Actual classes down, answers across. Darker is a larger share.")
+
+
+def _with_note(frame: Frame, figure: Figure, note: str) -> Figure:
+    """Make room above a heat map that stands alone, for what its caption would say."""
+    if frame.stands_alone:
+        width, height = figure.get_size_inches()
+        wider, taller = max(width, text_width(note)), height + _NOTE
+        figure.set_size_inches(wider, taller)
+        for ax in figure.axes:
+            ax.set_position(ax.get_position().transformed(Affine2D().scale(width / wider, height / taller)))
+        figure.suptitle(note, x=0.01, y=1 - 0.04 / taller, ha="left", size=8)
     return figure
 
 

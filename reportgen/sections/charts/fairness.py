@@ -13,8 +13,9 @@ def fairness(frame: Frame, column: str) -> Figure:
         [each.name for each in judged(frame.page)],
         ("recall", "fpr"),
     )
+    keys = frame.keys(names) + frame.captioned(frame.whisker_key)
     figure, axes = frame.lists(
-        [each.level for each in levels], [RATES[each] for each in metrics], 0.1 + 0.07 * len(names), frame.keys(names)
+        [each.level for each in levels], [RATES[each] for each in metrics], 0.1 + 0.07 * len(names), keys
     )
     for ax, metric in zip(axes, metrics, strict=True):
         for row, level in enumerate(levels):

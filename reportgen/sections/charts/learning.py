@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from matplotlib.figure import Figure
 
-from reportgen.document.canvas import CHANCE
+from reportgen.document.canvas import BAND, CHANCE, Look
 from reportgen.document.colours import GREY
 from reportgen.sections.frame import Frame
 from reportgen.sections.learning import shown_curves
 
-_TRAINING: dict[str, Any] = {"color": GREY, "linestyle": (0, (4, 2)), "linewidth": 0.9}
+_TRAINING: Look = {"color": GREY, "linestyle": (0, (4, 2)), "linewidth": 0.9}
 
 
 def learning(frame: Frame, of_choice: bool = False) -> Figure:
@@ -20,9 +19,11 @@ def learning(frame: Frame, of_choice: bool = False) -> Figure:
     keys = [(f"validation {curves[0].measure}", {"color": frame.ink(curves[0].model), "linewidth": 1.4})]
     if any(curve.gap is not None for curve in curves):
         keys.append((f"training {curves[0].measure}", _TRAINING))
-    figure, axes = frame.panels(
-        [curve.model for curve in curves], 0.85, "Epoch" if curves[0].axis == "epoch" else "Training rows", keys
-    )
+    keys += frame.captioned(("one standard deviation", BAND))
+    if any(curve.best_epoch is not None for curve in curves):
+        keys.append(("the best epoch", CHANCE))
+    x_label, y_label = "Epoch" if curves[0].axis == "epoch" else "Training rows", curves[0].measure.capitalize()
+    figure, axes = frame.panels([curve.model for curve in curves], 0.85, x_label, keys, y_label)
     for ax, curve in zip(axes, curves, strict=True):
         steps = [point.step for point in curve.points]
         validation = {

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from reportgen.document.canvas import as_series, grid, line_with_band
+from reportgen.document.canvas import as_series, grid, label_axes, line_with_band
 from reportgen.document.colours import INK
 from reportgen.sections.frame import Frame
 
@@ -18,7 +18,8 @@ def periods(frame: Frame) -> Figure:
         for metric, title in titles.items()
         if any(each.models[name][metric].value is not None for each in found for name in names)
     }
-    figure, axes = grid(max(len(titles) + binary, 1), 0.95, keys=frame.keys(names), bottom=0.26)
+    keys = frame.keys(names) + frame.captioned(frame.band_key)
+    figure, axes = grid(max(len(titles) + binary, 1), 0.95, keys=keys, bottom=0.4 if frame.stands_alone else 0.26)
     for ax, (metric, title) in zip(axes, titles.items(), strict=False):
         ax.set_title(title)
         for name in names:
@@ -28,6 +29,8 @@ def periods(frame: Frame) -> Figure:
         line_with_band(axes[-1], [each.positive_rate for each in found], {"color": INK})
     for ax in axes:
         as_series(ax, frame.labels([each.period for each in found], 1.2))
+        if frame.stands_alone:
+            label_axes(ax, frame.fit(page.options.time or "Period", 2), frame.fit(ax.get_title("left"), 1.1))
     return figure
 
 

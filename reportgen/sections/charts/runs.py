@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from reportgen.document.canvas import dot_with_interval
+from reportgen.document.canvas import dot, dot_with_interval
 from reportgen.sections.frame import Frame
 from reportgen.sections.runs import run_metrics, runs_shown
 
@@ -10,7 +10,9 @@ from reportgen.sections.runs import run_metrics, runs_shown
 def runs(frame: Frame) -> Figure:
     page = frame.page
     shown, metrics = runs_shown(page), run_metrics(page)[:2]
-    figure, axes = frame.lists([each.model for each in shown], list(map(frame.title, metrics)), 0.3)
+    one_run = dot("other", 3.5) | {"markerfacecolor": "none"}
+    keys = frame.captioned(("one run", one_run), ("the mean", dot("other")), frame.whisker_key)
+    figure, axes = frame.lists([each.model for each in shown], list(map(frame.title, metrics)), 0.3, keys)
     for ax, metric in zip(axes, metrics, strict=True):
         for row, each in enumerate(shown):
             values = [value for run in each.values.values() if (value := run[metric]) is not None]

@@ -10,8 +10,9 @@ from reportgen.sections.slices.present import by_column
 def slices(frame: Frame, column: str) -> Figure:
     page, levels = frame.page, by_column(frame.page)[column]
     names, metrics = [each.name for each in (page.subject, page.rival) if each], page.ranked_headline[:2]
+    keys = frame.keys(names) + frame.captioned(frame.whisker_key)
     figure, axes = frame.lists(
-        [each.level for each in levels], list(map(frame.title, metrics)), 0.1 + 0.08 * len(names), frame.keys(names)
+        [each.level for each in levels], list(map(frame.title, metrics)), 0.1 + 0.08 * len(names), keys
     )
     for ax, metric in zip(axes, metrics, strict=True):
         for row, level in enumerate(levels):

@@ -12,7 +12,7 @@ _REFERENCE = "#c3c9d1"
 def stability(frame: Frame) -> Figure:
     models = with_shift(frame.page)
     keys = [(frame.say("these rows"), frame.dot(models[0].name)), ("reference", {"color": _REFERENCE, "linewidth": 5})]
-    figure, axes = frame.panels([model.name for model in models], 0.8, "Bin of the reference", keys)
+    figure, axes = frame.panels([model.name for model in models], 0.8, "Bin of the reference", keys, "Share")
     shifts = [found for model in models if (found := model.shift)]
     for ax, model, found in zip(axes, models, shifts, strict=True):
         bins = range(1, len(found.now) + 1)

@@ -11,7 +11,9 @@ from reportgen.sections.frame import Frame
 def leaderboard(frame: Frame) -> Figure:
     page = frame.page
     models, metrics = page.on_page_one, page.ranked_headline
-    figure, axes = frame.lists([model.name for model in models], list(map(frame.title, metrics)))
+    figure, axes = frame.lists(
+        [model.name for model in models], list(map(frame.title, metrics)), keys=[frame.whisker_key]
+    )
     for ax, metric in zip(axes, metrics, strict=True):
         for row, model in enumerate(models):
             dot_with_interval(ax, model.metrics[metric], row, frame.dot(model.name))

@@ -47,7 +47,6 @@ def choice(frame: Frame) -> Figure:
     figure, (deciding, rates) = grid(2, 1.35, keys=keys, right=0.2)
     deciding.fill_between(x, low, high, color=blue, alpha=0.15, linewidth=0)
     deciding.plot(x, value, color=blue, linewidth=1.6)
-    deciding.set_title(frame.title(sweep.metric))
     if page.metrics[sweep.metric].direction < 0 and (least := float(np.nanmin(value))) > 0:
         deciding.set_ylim(0, min(4 * least, 1.05 * float(np.nanmax(high))))
     recall = [each / positives for each in caught]

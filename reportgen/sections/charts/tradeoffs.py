@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from reportgen.document.canvas import grid, label_axes
+from reportgen.document.canvas import dot, grid, label_axes
 from reportgen.sections.frame import Frame
 from reportgen.sections.tradeoffs import number_key, numbers
 
@@ -11,9 +11,9 @@ def tradeoff(frame: Frame) -> Figure:
     page, given = frame.page, numbers(frame.page)
     shown = sorted((model for model in page.featured if model.name in given), key=lambda model: given[model.name])
     names = frame.labels([model.name for model in shown], 1.3)
-    figure, (ax,) = grid(
-        1, 1.9, keys=[(label, frame.dot(model.name)) for label, model in zip(names, shown, strict=True)]
-    )
+    keys = [(label, frame.dot(model.name)) for label, model in zip(names, shown, strict=True)]
+    keys += frame.captioned(frame.whisker_key, ("clearly beaten", dot("other") | {"markerfacecolor": "white"}))
+    figure, (ax,) = grid(1, 1.9, keys=keys)
     for model in shown:
         cost, quality = given[model.name], model.metrics[page.deciding]
         look = frame.dot(model.name, 5)
