@@ -8,9 +8,9 @@ import numpy as np
 
 from reportgen.decision.estimates import estimates
 from reportgen.decision.review import Review
-from reportgen.engine.summaries import Facts, Keys, ModelSummary
+from reportgen.engine.summaries import Facts, ModelSummary
 from reportgen.options.values import Options
-from reportgen.record.core import AsGiven, Baseline, ClassResult, Count, LabelOrigin, Part
+from reportgen.record.core import AsGiven, Baseline, ClassResult, Count, LabelOrigin, ModelResult, Part
 from reportgen.stats.arrays import Array
 from reportgen.stats.benefit import net_benefit_of_treating_all
 from reportgen.stats.counts import Counts
@@ -53,42 +53,42 @@ def as_given(review: Review, name: str) -> AsGiven:
     model, facts = review.as_given[name], review.facts
     has_matrix = model.has_labels and facts.task == "binary"
     confusion = matrix_in_record(review.engine.confusion(name, as_given=True)) if has_matrix else None
-    keys = model_keys(model, facts, review.options)
-    classes = {label: ClassResult(**own) for label, own in keys["per_class"].items()}
+    result = model_result(model, facts, review.options)
     return AsGiven(
-        threshold=keys["threshold"],
-        decision=keys["decision"],
+        threshold=result.threshold,
+        decision=result.decision,
         confusion=confusion,
-        metrics=keys["metrics"],
-        per_class=classes,
+        metrics=result.metrics,
+        per_class=dict(result.per_class),
     )
 
 
-def model_keys(model: ModelSummary, facts: Facts, options: Options) -> Keys:
-    decided = {at: cut.decision for at, cut in model.cuts.items()}
+def model_result(model: ModelSummary, facts: Facts, options: Options) -> ModelResult:
+    """Return a model's entry in the record, before the sections add to it."""
+    origins = {at: cut.decision for at, cut in model.cuts.items()}
     classes = {
-        name: {
-            "support": facts.per_repeat(facts.as_sampled(facts.support[at], at)).item(),
-            "metrics": estimates(model.per_class[name], options.confidence),
-            "counts": _actual_counts(model, at, facts) if model.cells else None,
-            "expected_counts": counts_in(model.expected, at, facts) if model.expected else None,
-            "threshold": model.cuts[at].threshold if at in model.cuts else None,
-            "decision": decided.get(at),
-        }
+        name: ClassResult(
+            support=facts.per_repeat(facts.as_sampled(facts.support[at], at)).item(),
+            metrics=estimates(model.per_class[name], options.confidence),
+            counts=_actual_counts(model, at, facts) if model.cells else None,
+            expected_counts=counts_in(model.expected, at, facts) if model.expected else None,
+            threshold=model.cuts[at].threshold if at in model.cuts else None,
+            decision=origins.get(at),
+        )
         for at, name in enumerate(facts.classes)
     }
     shared = _shared_cut(model, facts)
-    return {
-        "name": model.name,
-        "output": model.output,
-        "threshold": model_threshold(model, facts),
-        "decision": LabelOrigin(source=model.source) if shared is None else decided[shared],
-        "metrics": estimates(model.measures, options.confidence),
-        "per_class": classes,
-        "invalid_answers": dict(itertools.islice(model.invalid.items(), _LISTED_ANSWERS)),
-        "reversed": model.negated or None,
-        "saved_as": model.saved_as,
-    }
+    return ModelResult(
+        name=model.name,
+        output=model.output,
+        threshold=model_threshold(model, facts),
+        decision=LabelOrigin(source=model.source) if shared is None else origins[shared],
+        metrics=estimates(model.measures, options.confidence),
+        per_class=classes,
+        invalid_answers=dict(itertools.islice(model.invalid.items(), _LISTED_ANSWERS)),
+        reversed=model.negated or None,
+        saved_as=model.saved_as,
+    )
 
 
 def in_saved_units(result: Result, negated: bool) -> Result:

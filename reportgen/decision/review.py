@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 from reportgen._util.wording import EMPTY_LEVEL, OTHER_LEVELS, constant_answer, counted, in_run
 from reportgen.decision.estimates import estimate
 from reportgen.decision.rankings import Contest
-from reportgen.engine.summaries import Aim, Facts, Keys, Level, ModelSummary, Tuned
+from reportgen.engine.summaries import Aim, Facts, Level, ModelSummary, Tuned
 from reportgen.execution.threads import begin
 from reportgen.metrics.registry import Registry
 from reportgen.options.goals import Goal
@@ -157,14 +157,6 @@ class Review:
         sizes = zip(self.facts.classes, self.facts.events, strict=True)
         counts = [(name, events) for name, events in sizes if events or self.facts.task == "binary"]
         return min(counts, key=lambda entry: entry[1])
-
-
-@dataclass(frozen=True)
-class Measured:
-    """A section adds these keys to the record, and to each model. A model's `per_class` holds keys for each class."""
-
-    record: Keys = field(default_factory=dict)
-    models: Mapping[str, Keys] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

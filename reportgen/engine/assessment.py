@@ -130,7 +130,7 @@ def _summary(
         probability_sum=model.probability_sum,
         negated=model.negated,
         saved_as=model.saved_as,
-        tallied=study.tallied,
+        from_tallies=study.from_tallies,
     )
 
 

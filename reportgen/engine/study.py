@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from reportgen.engine.ranking import Scored, sort_scores
 from reportgen.engine.score_measures import measure_class, measure_losses, measure_scores
 from reportgen.engine.selective import reliability
-from reportgen.engine.summaries import Aim, Asked, Keys, Reliability, Result
+from reportgen.engine.summaries import Aim, Asked, Reliability, Result
 from reportgen.execution import progress
 from reportgen.execution.threads import begin, for_each, in_parallel, together
 from reportgen.inputs.predictions import Model, Predictions
@@ -23,7 +23,7 @@ from reportgen.stats.tally import Tally
 class FromScores:
     measures: Measures
     per_class: dict[int, Measures] = field(default_factory=dict)
-    tallied: Callable[[], Keys] = dict
+    from_tallies: Callable[[], object] = lambda: None
 
 
 @dataclass(frozen=True)

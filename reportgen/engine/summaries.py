@@ -20,7 +20,6 @@ from reportgen.stats.proportions import Cells
 from reportgen.stats.tally import Tally
 
 Result = TypeVar("Result")
-Keys = dict[str, Any]  # of the record, or of a model in it
 Output = Literal["probabilities", "scores", "labels"]
 
 
@@ -132,7 +131,7 @@ class Scores(Protocol):
 class Asked:
     names: Sequence[str]  # the metrics to measure
     compared: Sequence[str]  # those to compare in pairs
-    from_tallies: Callable[[Scores], Keys]
+    from_tallies: Callable[[Scores], object]  # the engine only hands the result back
 
 
 @dataclass(frozen=True)
@@ -149,7 +148,7 @@ class ModelSummary:
     probability_sum: float | None
     negated: bool
     saved_as: Scale | None
-    tallied: Callable[[], Keys]  # what the sections made of its tallies; empty without scores
+    from_tallies: Callable[[], object]  # what the sections made of its tallies; None without scores
     runs: "dict[str, ModelSummary]" = field(default_factory=dict)  # with --run; `measures` are their means
     median_run: str | None = None  # the one that gives the counts, thresholds and curves
     expected: Counts | None = None  # of each class on new rows, where `measures` are not those of `cells`

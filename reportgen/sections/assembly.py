@@ -1,15 +1,16 @@
 """The sections' part in a run: what they ask the engine for, their checks, and the Record of their answers."""
 
+import operator
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 
-import msgspec
+from msgspec.structs import asdict, replace
 
 from reportgen.decision import findings, results
 from reportgen.decision.choice import Advice
 from reportgen.decision.promise import promise_of
-from reportgen.decision.review import Check, Measured, Review, RuleScope
-from reportgen.engine.summaries import Aim, Asked, Facts, Keys, ModelSummary, Scores
+from reportgen.decision.review import Check, Review, RuleScope
+from reportgen.engine.summaries import Aim, Asked, Facts, ModelSummary, Scores
 from reportgen.execution import progress
 from reportgen.execution.threads import for_each, together
 from reportgen.options.rules import Rule
@@ -18,6 +19,7 @@ from reportgen.record import codec
 from reportgen.record.core import FORMAT, Conclusion, Document, Finding, Output, Provenance, StudyDesign
 from reportgen.sections.catalog import PAGE_ONE, SECTIONS
 from reportgen.sections.findings import with_answers
+from reportgen.sections.keys import ClassKeys, Measured, ModelKeys, RecordKeys, Tallied, tallied
 from reportgen.sections.page import Page
 from reportgen.sections.record import ClassResult, ModelResult, Record
 from reportgen.sections.summary.recommendation import recommend
@@ -43,8 +45,8 @@ def what_to_ask(facts: Facts, aim: Aim, options: Options, rules: list[Rule], pro
         names.append("selection_rate")
     readers = [section.from_tallies for section in SECTIONS if section.from_tallies]
 
-    def from_tallies(scores: Scores) -> Keys:
-        return _merged(*for_each(lambda read: read(scores, facts, options), readers))
+    def from_tallies(scores: Scores) -> Tallied:
+        return reduce(operator.or_, for_each(lambda read: read(scores, facts, options), readers))
 
     return Asked(_distinct(names), _distinct(paired), from_tallies)
 
@@ -79,6 +81,9 @@ def assemble(
     found = findings.in_reading_order(review, found, [check for _, check in checks(True) + checks(False)])
     bounds = {f"{name}_error": bound for name, bound in review.engine.error_bounds.items()}
     ranked_by = _distinct([review.deciding, options.rank_by, "f1", "roc_auc", *options.asked_metrics[:1]])
+    of_sections = RecordKeys()
+    for section in measured:
+        of_sections |= section.record
     record = Record(
         format=FORMAT,
         id="",
@@ -104,9 +109,9 @@ def assemble(
             absent_classes=[name for name, support in zip(facts.classes, facts.support, strict=True) if not support],
         ),
         document=document,
-        provenance=msgspec.structs.replace(
+        provenance=replace(
             provenance,
-            engine=msgspec.structs.replace(provenance.engine, **bounds),
+            engine=replace(provenance.engine, **bounds),
             outputs=_outputs(review, provenance),
         ),
         definitions=codec.definitions(options.metrics),
@@ -117,10 +122,10 @@ def assemble(
         combinations=list(review.combinations.values()),
         in_use=review.in_use,
         promise=review.once(promise_of),
-        **_merged(*(each.record for each in measured)),
+        **of_sections,
     )
     record = with_words(Page(with_answers(record, options)))
-    return msgspec.structs.replace(record, conclusions=_conclusions(Page(record)))
+    return replace(record, conclusions=_conclusions(Page(record)))
 
 
 def _conclusions(page: Page) -> dict[str, Conclusion]:
@@ -137,23 +142,16 @@ def _outputs(review: Review, provenance: Provenance) -> list[Output]:
     return [by_name[name] for name in names]
 
 
-def _merged(*parts: Keys) -> Keys:
-    # Where several parts have keys for each class, those are merged too.
-    found: Keys = {}
-    for part in parts:
-        classes = found.get("per_class", {})
-        found |= part
-        if "per_class" in part:
-            found["per_class"] = classes | {
-                name: classes.get(name, {}) | own for name, own in part["per_class"].items()
-            }
-    return found
-
-
 def _model(model: ModelSummary, review: Review, measured: list[Measured]) -> ModelResult:
-    own = results.model_keys(model, review.facts, review.options)
-    keys = _merged(own, model.tallied(), *(each.models.get(model.name, {}) for each in measured))
-    keys["per_class"] = {name: ClassResult(**own) for name, own in keys["per_class"].items()}
-    if model.is_tuned:
-        keys["as_given"] = results.as_given(review, model.name)
-    return results.in_saved_units(ModelResult(**keys), model.negated)
+    """Return a model's entry, with what the sections add to it and to its classes."""
+    plain, from_scores = results.model_result(model, review.facts, review.options), tallied(model)
+    keys = from_scores.model.copy()
+    for section in measured:
+        keys |= section.models.get(model.name, ModelKeys())
+    per_class = {
+        name: ClassResult(**asdict(result), **from_scores.classes.get(name, ClassKeys()))
+        for name, result in plain.per_class.items()
+    }
+    as_given = results.as_given(review, model.name) if model.is_tuned else None
+    entry = ModelResult(**asdict(replace(plain, per_class=per_class, as_given=as_given)), **keys)
+    return results.in_saved_units(entry, model.negated)

@@ -10,7 +10,7 @@ import numpy as np
 
 from reportgen._util.wording import agree, listed, percent, short
 from reportgen.decision.estimates import finite
-from reportgen.decision.review import Measured, Review
+from reportgen.decision.review import Review
 from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
@@ -23,6 +23,7 @@ from reportgen.document.blocks import (
 from reportgen.engine import summaries
 from reportgen.execution.threads import in_parallel
 from reportgen.record.core import Part
+from reportgen.sections.keys import Measured
 from reportgen.sections.page import Page
 from reportgen.sections.section import SectionSpec
 from reportgen.sections.tables import name_of

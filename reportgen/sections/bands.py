@@ -17,9 +17,10 @@ from reportgen.document.blocks import (
     Lines,
     Table,
 )
-from reportgen.engine.summaries import Facts, Keys, Scores
+from reportgen.engine.summaries import Facts, Scores
 from reportgen.options.values import Options
 from reportgen.record.core import Count, Estimate, Part
+from reportgen.sections.keys import Tallied
 from reportgen.sections.page import Page
 from reportgen.sections.section import SectionSpec
 from reportgen.sections.tables import metric_column, missing_of, model_column, size_heading
@@ -46,9 +47,9 @@ class Band(Part, frozen=True):
     breaks_order: bool  # its rate is clearly above that of the band before
 
 
-def from_tallies(scores: Scores, facts: Facts, options: Options) -> Keys:
+def from_tallies(scores: Scores, facts: Facts, options: Options) -> Tallied:
     if (found := scores.bands) is None or facts.positive is None:
-        return {}
+        return Tallied()
     tally, weight = scores.tallies[facts.positive], found.positive + found.negative
     rates = [
         _rate(share, size, facts)
@@ -78,7 +79,7 @@ def from_tallies(scores: Scores, facts: Facts, options: Options) -> Keys:
         )
         for at, rate in enumerate(rates)
     ]
-    return {"bands": bands, "ks_threshold": widest}
+    return Tallied({"bands": bands, "ks_threshold": widest})
 
 
 def _rate(share: float, size: float, facts: Facts) -> Measure:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reportgen._util.wording import counted, listed, number
-from reportgen.decision.review import BROKEN, Check, Measured, Observation, Review
+from reportgen.decision.review import BROKEN, Check, Observation, Review
 from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
@@ -18,10 +18,11 @@ from reportgen.document.blocks import (
     Lines,
     Table,
 )
-from reportgen.engine.summaries import Facts, Keys, ModelSummary, Reliability, Scores
+from reportgen.engine.summaries import Facts, ModelSummary, Reliability, Scores
 from reportgen.execution.threads import for_each
 from reportgen.options.values import Options
 from reportgen.record.core import MOST_DRAWN_CLASSES, Part
+from reportgen.sections.keys import Measured, Tallied, tallied
 from reportgen.sections.page import Page
 from reportgen.sections.section import SectionSpec
 from reportgen.sections.tables import class_word, listed_classes, missing_of, model_column, standard_if, which_classes
@@ -60,9 +61,9 @@ MATERIAL_SHARE = 0.01
 _CHOSEN_STEPS = 1.6
 
 
-def from_tallies(scores: Scores, facts: Facts, options: Options) -> Keys:
+def from_tallies(scores: Scores, facts: Facts, options: Options) -> Tallied:
     if not scores.probability:
-        return {}
+        return Tallied()
     # Curves share one budget of points, so the record stays small however many there are.
     steps = min(max(3000 // facts.models // len(facts.targets), 30) // 4, 40) * (
         len(facts.classes) <= MOST_DRAWN_CLASSES
@@ -70,9 +71,11 @@ def from_tallies(scores: Scores, facts: Facts, options: Options) -> Keys:
     multiclass = facts.task == "multiclass"  # there the top label is tested instead of each class
     fits = scores.for_each_class(lambda at: _fit(scores.reliability(at), facts, options, steps, not multiclass))
     if facts.positive is not None:
-        return {"calibration": fits[facts.positive], "net_benefit": net_benefit(scores.tallies[facts.positive])}
+        return Tallied(
+            {"calibration": fits[facts.positive], "net_benefit": net_benefit(scores.tallies[facts.positive])}
+        )
     overall = _fit(scores.reliability(None), facts, options, 40, True) if multiclass else None
-    return {"calibration": overall, "per_class": {facts.classes[at]: {"calibration": fit} for at, fit in fits.items()}}
+    return Tallied({"calibration": overall}, {facts.classes[at]: {"calibration": fit} for at, fit in fits.items()})
 
 
 def stated(review: Review) -> dict[str, Calibration]:
@@ -125,8 +128,8 @@ def _fit(seen: Reliability, facts: Facts, options: Options, most_steps: int, tes
 
 def _fits(review: Review, model: ModelSummary) -> list[Calibration]:
     if review.facts.task == "multilabel":
-        return [keys["calibration"] for keys in model.tallied().get("per_class", {}).values() if "calibration" in keys]
-    return list(filter(None, [review.once(stated).get(model.name) or model.tallied().get("calibration")]))
+        return [fit for keys in tallied(model).classes.values() if (fit := keys.get("calibration"))]
+    return list(filter(None, [review.once(stated).get(model.name) or tallied(model).model.get("calibration")]))
 
 
 def miscalibrated(review: Review) -> Iterator[Observation]:

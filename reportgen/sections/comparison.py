@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen._util.wording import agree, listed, number, roughly
-from reportgen.decision.review import BROKEN, Candidate, Check, Measured, Observation, Review
+from reportgen.decision.review import BROKEN, Candidate, Check, Observation, Review
 from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
@@ -21,6 +21,7 @@ from reportgen.document.blocks import (
 )
 from reportgen.options.rules import Rule
 from reportgen.record.core import Estimate, Part
+from reportgen.sections.keys import Measured
 from reportgen.sections.page import Page
 from reportgen.sections.section import SectionSpec
 from reportgen.sections.summary.ranking import ranking

@@ -20,10 +20,11 @@ from reportgen.document.blocks import (
     Lines,
     Table,
 )
-from reportgen.engine.summaries import Facts, Keys, ModelSummary, Scores
+from reportgen.engine.summaries import Facts, ModelSummary, Scores
 from reportgen.options.values import Options, typed
 from reportgen.record.core import Part
 from reportgen.sections.errors.matrices import matrices
+from reportgen.sections.keys import Tallied
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.section import SectionSpec
 from reportgen.sections.tables import class_word, led_by, name_of
@@ -45,8 +46,8 @@ class Curves(Part, frozen=True):
 _EQUAL_RATES = (0.001, 0.01, 0.02, 0.05, 0.1, 0.2)
 
 
-def from_tallies(scores: Scores, facts: Facts, options: Options) -> Keys:
-    return {"curves": _curves(scores, facts, options)}
+def from_tallies(scores: Scores, facts: Facts, options: Options) -> Tallied:
+    return Tallied({"curves": _curves(scores, facts, options)})
 
 
 def _curves(scores: Scores, facts: Facts, options: Options) -> Curves | None:

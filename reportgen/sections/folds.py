@@ -9,7 +9,7 @@ import numpy as np
 from reportgen._util.wording import number
 from reportgen.decision.estimates import estimates
 from reportgen.decision.rankings import corrected_test, fold_values, list_pairs, span_of
-from reportgen.decision.review import Measured, Review
+from reportgen.decision.review import Review
 from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
@@ -20,6 +20,7 @@ from reportgen.document.blocks import (
 )
 from reportgen.metrics.kinds import Metric
 from reportgen.record.core import Metrics, Pair, Part
+from reportgen.sections.keys import Measured
 from reportgen.sections.page import Page
 from reportgen.sections.section import SectionSpec
 from reportgen.sections.tables import heading, mean_and_sd, model_column, pair_table, released_heading

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from reportgen._util.wording import amount, listed, number
-from reportgen.decision.review import Measured, Review
+from reportgen.decision.review import Review
 from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
@@ -19,6 +19,7 @@ from reportgen.document.blocks import (
     Table,
 )
 from reportgen.record.core import Part
+from reportgen.sections.keys import Measured
 from reportgen.sections.page import Page
 from reportgen.sections.section import SectionSpec
 from reportgen.sections.tables import name_of

@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen._util.wording import EMPTY_LEVEL, agree, counted, listed, number, quoted
 from reportgen.decision.estimates import estimate, estimates
-from reportgen.decision.review import BROKEN, FEWEST_ROWS, Candidate, Check, Measured, Observation, Review, worst_level
+from reportgen.decision.review import BROKEN, FEWEST_ROWS, Candidate, Check, Observation, Review, worst_level
 from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
@@ -21,6 +21,7 @@ from reportgen.document.blocks import (
 from reportgen.engine.summaries import Level
 from reportgen.options.rules import Rule
 from reportgen.record.core import Estimate, Metrics, Part
+from reportgen.sections.keys import Measured
 from reportgen.sections.page import Page
 from reportgen.sections.section import SectionSpec
 from reportgen.sections.tables import heading, standard_if, why_missing

@@ -10,7 +10,7 @@ import numpy as np
 from reportgen._util.wording import percent, quoted
 from reportgen.decision.estimates import finite
 from reportgen.decision.results import counts_in
-from reportgen.decision.review import Measured, Review
+from reportgen.decision.review import Review
 from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
@@ -20,6 +20,7 @@ from reportgen.document.blocks import (
     Table,
 )
 from reportgen.engine.summaries import ModelSummary
+from reportgen.sections.keys import Measured, ModelKeys
 from reportgen.sections.page import Page
 from reportgen.sections.section import SectionSpec
 from reportgen.sections.tables import heading, model_column
@@ -42,7 +43,9 @@ def measure(review: Review) -> Measured:
         formulas = {name: compute.formula for name in _RESTATED if (compute := review.metrics[name].of_class)}
         return {name: finite(float(formula(counts).mean())) for name, formula in formulas.items()}
 
-    models = {each.name: {"as_sampled": as_sampled(each)} for each in review.ranked if each.has_labels}
+    models: dict[str, ModelKeys] = {
+        each.name: {"as_sampled": as_sampled(each)} for each in review.ranked if each.has_labels
+    }
     return Measured(
         {"sampled_prevalence": float(facts.as_sampled(facts.support[positive], positive) / facts.total_weight)}, models
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen._util.wording import counted, number, roughly
 from reportgen.decision.estimates import finite
-from reportgen.decision.review import Measured, Review
+from reportgen.decision.review import Review
 from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
@@ -23,6 +23,7 @@ from reportgen.document.blocks import (
 from reportgen.engine.summaries import ModelSummary
 from reportgen.record.core import Part
 from reportgen.sections.comparison import rows_needed, tie_variances
+from reportgen.sections.keys import Measured
 from reportgen.sections.page import Page
 from reportgen.sections.section import SectionSpec
 from reportgen.sections.tables import heading, mean_and_sd, name_of, released_heading

@@ -10,11 +10,12 @@ import scipy
 
 from reportgen._util.wording import EMPTY_LEVEL, capital, counted, in_words, listed, number, percent
 from reportgen.decision.estimates import estimates
-from reportgen.decision.review import BROKEN, Check, Measured, Observation, Review
+from reportgen.decision.review import BROKEN, Check, Observation, Review
 from reportgen.document import cells
 from reportgen.document.blocks import Block, Cell, Column, Lines, Paragraph, Span, Table
 from reportgen.engine import summaries
 from reportgen.record.core import Estimate, Metrics, Part
+from reportgen.sections.keys import Measured
 from reportgen.sections.page import Page
 from reportgen.sections.section import SectionSpec
 from reportgen.sections.tables import heading

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from reportgen._util.wording import listed, number
-from reportgen.decision.review import BROKEN, Check, Measured, Observation, Review
+from reportgen.decision.review import BROKEN, Check, Observation, Review
 from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
@@ -16,6 +16,7 @@ from reportgen.document.blocks import (
 )
 from reportgen.execution.threads import for_each
 from reportgen.record.core import Part
+from reportgen.sections.keys import Measured
 from reportgen.sections.page import Page
 from reportgen.sections.section import SectionSpec
 from reportgen.sections.tables import missing_of, model_column

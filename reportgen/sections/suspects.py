@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from reportgen._util.wording import number, roughly
 from reportgen.decision.estimates import finite
-from reportgen.decision.review import Check, Measured, Observation, Review
+from reportgen.decision.review import Check, Observation, Review
 from reportgen.document import cells
 from reportgen.document.blocks import Block, Lines, Table
 from reportgen.record.core import Part
+from reportgen.sections.keys import Measured
 from reportgen.sections.page import Page
 from reportgen.sections.section import SectionSpec
 

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from reportgen._util.wording import amount, number
 from reportgen.decision.estimates import estimate
-from reportgen.decision.review import Measured, Review
+from reportgen.decision.review import Review
 from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
@@ -18,6 +18,7 @@ from reportgen.document.blocks import (
 )
 from reportgen.engine import summaries
 from reportgen.record.core import Count, Estimate, Part
+from reportgen.sections.keys import Measured
 from reportgen.sections.page import Page
 from reportgen.sections.section import SectionSpec
 from reportgen.sections.tables import size_heading

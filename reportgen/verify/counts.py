@@ -12,12 +12,13 @@ from reportgen.engine import assessment, counting, labelling, runs
 from reportgen.engine.facts import facts_of
 from reportgen.engine.labelling import Labelling
 from reportgen.engine.study import study_all
-from reportgen.engine.summaries import Aim, Asked, Cut, Keys
+from reportgen.engine.summaries import Aim, Asked, Cut
 from reportgen.inputs.predictions import Model, Predictions
 from reportgen.inputs.run import Inputs, read_inputs
 from reportgen.metrics.kinds import FromCounts, FromTally, Loss, RowMean, RowShare
 from reportgen.options.goals import Goal
 from reportgen.options.values import Options
+from reportgen.record import core
 from reportgen.record.core import LabelOrigin
 from reportgen.sections.page import as_given
 from reportgen.sections.record import ModelResult, Record
@@ -85,13 +86,17 @@ def _labelling(data: Predictions, model: Model, recorded: ModelResult | None, op
     return labelling.at_cuts(data, model, cuts)
 
 
+def _class_counts(model: core.ModelResult) -> dict[str, object]:
+    return {"per_class": {label: {"counts": result.counts} for label, result in model.per_class.items()}}
+
+
 def _differences(
     record: Record, models: list[ModelResult], read: Inputs, options: Options, place: tuple[str, ...]
 ) -> Iterator[Difference]:
     data, by_name, facts = read.data, {model.name: model for model in models}, facts_of(read.data, None)
     plain = (FromCounts, RowShare, RowMean, FromTally, Loss)
     names = [name for name in options.metrics_for(data.task) if isinstance(options.metrics[name].compute, plain)]
-    asked = Asked(names, [], lambda _: {})
+    asked = Asked(names, [], lambda _: None)
     studies = study_all(data, Aim("f1", Goal("f1")), options, asked)
     labellings = {model.name: _labelling(data, model, by_name.get(model.algorithm), options) for model in data.models}
     counted = assessment.count(data, studies, labellings, asked, "f1", options)
@@ -106,8 +111,7 @@ def _differences(
         where = ("models", f"[{model.name}]", *place)
         is_counted = model.decision.source not in ("cross_fitted", "none") and shown.has_labels
         if is_counted:
-            fresh: Keys = {"per_class": results.model_keys(shown, facts, options)["per_class"]}
-            saved: Keys = {"per_class": {label: {"counts": own.counts} for label, own in model.per_class.items()}}
+            fresh, saved = _class_counts(results.model_result(shown, facts, options)), _class_counts(model)
             if model.confusion:
                 matrix = counting.confusion(counted.rows.among([labelled.index(shown.name)]), facts)
                 saved["confusion"], fresh["confusion"] = model.confusion, results.matrix_in_record(matrix)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from reportgen.decision.estimates import as_measure, estimate, estimates
 from reportgen.decision.results import model_threshold
-from reportgen.decision.review import Measured, Review
+from reportgen.decision.review import Review
 from reportgen.engine.summaries import ModelSummary
 from reportgen.options.values import Options
 from reportgen.record.builds import Alike, Build, changes_between, like_with_like, settings_in
 from reportgen.record.core import Estimate, Metrics
 from reportgen.sections.changes.record import Change, Previous
+from reportgen.sections.keys import Measured
 from reportgen.stats.intervals import Measure, difference
 
 _FREE_OF_PREVALENCE = ("roc_auc", "gini", "ks", "psi")

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from reportgen.decision.results import matrix_in_record
-from reportgen.decision.review import Measured, Review
-from reportgen.engine.summaries import Keys, ModelSummary
+from reportgen.decision.review import Review
+from reportgen.engine.summaries import ModelSummary
 from reportgen.execution.threads import for_each, together
 from reportgen.sections.errors.record import (
     LISTED_CLASSES,
@@ -19,6 +19,7 @@ from reportgen.sections.errors.record import (
     Recoverable,
     SharedError,
 )
+from reportgen.sections.keys import Measured, ModelKeys
 from reportgen.stats.arrays import Array, ratio
 
 _TOP_CONFUSIONS = 15
@@ -33,7 +34,7 @@ def measure(review: Review) -> Measured:
     return Measured({"errors": shared}, dict(zip((model.name for model in review.ranked), own, strict=True)))
 
 
-def _confusions(review: Review, model: ModelSummary) -> Keys:
+def _confusions(review: Review, model: ModelSummary) -> ModelKeys:
     """Return the matrix, where it is small enough to read, and the commonest confusions."""
     classes, count = review.facts.classes, len(review.facts.classes)
     if review.facts.task == "multilabel" or not model.has_labels:

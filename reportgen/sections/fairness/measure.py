@@ -5,11 +5,12 @@ import math
 from dataclasses import dataclass
 
 from reportgen.decision.estimates import estimate, estimates
-from reportgen.decision.review import FEW_EVENTS, Measured, Review
+from reportgen.decision.review import FEW_EVENTS, Review
 from reportgen.engine.summaries import Outcomes
 from reportgen.execution.threads import for_each
 from reportgen.options.rules import RATIO_METRICS
 from reportgen.sections.fairness.record import Disparity, ProtectedLevel
+from reportgen.sections.keys import Measured
 from reportgen.stats.intervals import Measure, difference, quotient, undefined
 
 

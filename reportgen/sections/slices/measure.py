@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from reportgen.decision.estimates import estimates
-from reportgen.decision.review import FEWEST_ROWS, Measured, Review
+from reportgen.decision.review import FEWEST_ROWS, Review
 from reportgen.engine.summaries import Level, ModelSummary, Partition
 from reportgen.execution.threads import for_each, together
 from reportgen.record.core import Metrics
+from reportgen.sections.keys import Measured
 from reportgen.sections.slices.record import Slice, SliceGap
 from reportgen.sections.slices.weak_spots import WeakSpot, excess_errors, uneven_mixes, weak_spots
 from reportgen.stats.intervals import difference
