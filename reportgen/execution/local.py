@@ -4,14 +4,14 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from reportgen.execution import progress
-from reportgen.execution.runner import Parcel, Parts
+from reportgen.execution.runner import Parcel, Parts, through_steps
 from reportgen.execution.scratch import subfolder, writing
 from reportgen.execution.threads import in_order
 from reportgen.stats.sums import add
@@ -33,12 +33,18 @@ class LocalRunner:
         return _Local(items, self.scratch)
 
     def both(self, parts: Iterable[Parts]) -> Parts:
-        listed = [part for part in parts if isinstance(part, _Local)]
-        return _Local(lambda: itertools.chain(*(each.results() for each in listed)), self.scratch)
+        local_parts = [part for part in parts if isinstance(part, _Local)]
+
+        def items() -> Iterator[Any]:
+            return itertools.chain(*(part.results() for part in local_parts))
+
+        return _Local(items, self.scratch)
 
 
 @dataclass(frozen=True)
 class _Local:
+    """The `Parts` of the stream engine: a source of items, and the steps that each goes through."""
+
     items: Callable[[], Iterator[Any]]
     scratch: Path
     steps: tuple[Callable[[Any], Any], ...] = ()
@@ -52,9 +58,7 @@ class _Local:
         They come in the order of the batches, so that the number of cores changes no digit of a sum.
         """
         workers = pa.cpu_count()
-        return in_order(
-            lambda item: reduce(lambda value, step: step(value), self.steps, item), self.items(), workers, workers + 1
-        )
+        return in_order(partial(through_steps, self.steps), self.items(), workers, workers + 1)
 
     def total(self) -> Any:
         return reduce(add, self.results(), None)
@@ -65,14 +69,14 @@ class _Local:
     def shuffled(self, buckets: int) -> Parts:
         folder = subfolder(self.scratch)
         waiting: defaultdict[tuple[int, int], list[pa.Table]] = defaultdict(list)
-        held = 0
+        buffered_bytes = 0
         for parcels in self.results():
             for bucket, (owner, rows) in parcels.items():
                 waiting[bucket, owner].append(rows)
-                held += rows.nbytes
-            if held > _BUFFERED:
+                buffered_bytes += rows.nbytes
+            if buffered_bytes > _BUFFERED:
                 _write(folder, waiting)
-                held = 0
+                buffered_bytes = 0
         _write(folder, waiting)
 
         def items() -> Iterator[Path]:

@@ -6,7 +6,7 @@ The command shows it; a program may listen to the `reportgen` logger.
 import logging
 
 log = logging.getLogger("reportgen")
-PASSES = logging.DEBUG - 5  # the level of the news below, which comes many times a second
+PASSES = logging.DEBUG - 5  # the level of the events below, which come many times a second
 
 
 def stage(name: str) -> None:

@@ -8,6 +8,9 @@ from reportgen._util.errors import ReportgenError
 
 _LEAST_ADDRESSES = 560_000 * 1024  # the libraries map nearly this much, and some abort where they cannot
 _FEW_PROCESSES = 64
+# How the libraries word their errors, for which they have no types.
+_NO_MEMORY = ("failed to map segment", "cannot allocate memory")
+_NO_THREAD = ("start new thread", "launch worker thread", "resource temporarily unavailable")
 
 
 def _limit(name: str) -> float:
@@ -15,8 +18,8 @@ def _limit(name: str) -> float:
         return float("inf")
     import resource
 
-    most = resource.getrlimit(getattr(resource, name))[0]
-    return float("inf") if most == resource.RLIM_INFINITY else most
+    soft_limit = resource.getrlimit(getattr(resource, name))[0]
+    return float("inf") if soft_limit == resource.RLIM_INFINITY else soft_limit
 
 
 def check_limits() -> None:
@@ -31,24 +34,26 @@ def check_limits() -> None:
 
 
 def _try_threads() -> None:
-    """Arrow aborts where it cannot start one, so under a tight limit all that a run needs are tried first."""
+    """Check that all the threads of a run can start. Arrow aborts where it cannot start one."""
     ended = threading.Event()
     threads = [threading.Thread(target=ended.wait) for _ in range(2 * (os.cpu_count() or 1) + 4)]
     try:
-        for each in threads:
-            each.start()
+        for thread in threads:
+            thread.start()
     except RuntimeError as error:
         raise no_thread(error) from None
     finally:
         ended.set()
-        for each in filter(threading.Thread.is_alive, threads):
-            each.join()
+        for thread in threads:
+            if thread.is_alive():
+                thread.join()
 
 
 def out_of_memory() -> ReportgenError:
-    if (most := _limit("RLIMIT_AS")) < float("inf"):
+    limit = _limit("RLIMIT_AS")
+    if limit < float("inf"):
         return ReportgenError(
-            f"The {most / 1e6:,.0f} MB of memory that ulimit -v allows are not enough. Raise that limit."
+            f"The {limit / 1e6:,.0f} MB of memory that ulimit -v allows are not enough. Raise that limit."
         )
     return ReportgenError("The machine ran out of memory. Use a larger one, --engine stream, or fewer models.")
 
@@ -60,15 +65,10 @@ def no_thread(error: BaseException) -> ReportgenError:
 
 
 def as_a_limit(error: BaseException) -> ReportgenError | None:
-    """Return a library's error as our own, if it reports a limit of the machine.
-
-    Each library reports a want of memory or of threads in words of its own.
-    """
+    """Return a library's error as our own, if it reports a limit of the machine."""
     text = str(error).lower()
-    if isinstance(error, MemoryError) or any(
-        each in text for each in ("failed to map segment", "cannot allocate memory")
-    ):
+    if isinstance(error, MemoryError) or any(phrase in text for phrase in _NO_MEMORY):
         return out_of_memory()
-    if any(each in text for each in ("start new thread", "launch worker thread", "resource temporarily unavailable")):
+    if any(phrase in text for phrase in _NO_THREAD):
         return no_thread(error)
     return None

@@ -11,7 +11,7 @@ Parcel = tuple[int, pa.Table]  # some rows, and the number of the input that the
 
 
 class Unsupported(InputError):
-    """Only the memory engine can do this, so `--engine auto` turns to it."""
+    """A request that only the memory engine can meet. `--engine auto` then turns to that engine."""
 
     def __init__(self, cause: str, cure: str = "") -> None:
         super().__init__(cause, cure)
@@ -21,8 +21,15 @@ class Unsupported(InputError):
         return f"{self.cause} {self.cure}".strip()
 
 
-def unsupported(what: str, cure: str = "") -> Unsupported:
-    return Unsupported(f"The stream and Spark engines cannot {what}.", cure or "Use --engine memory.")
+def unsupported(what: str, cure: str = "Use --engine memory.") -> Unsupported:
+    return Unsupported(f"The stream and Spark engines cannot {what}.", cure)
+
+
+def through_steps(steps: Iterable[Callable[[Any], Any]], item: Any) -> Any:
+    """Pass an item through the functions that `Parts.map` was given, in order."""
+    for step in steps:
+        item = step(item)
+    return item
 
 
 class Parts(Protocol):

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from greenlet import getcurrent, greenlet
 
 Result = TypeVar("Result")
-# It may answer only the first of the questions, and the others then wait for the next pass.
+# A pass turns questions into answers. It may answer only the first few, and the others then wait for the next pass.
 Pass = Callable[[list[Any]], list[Any]]
 CURRENT: ContextVar["Scheduler | None"] = ContextVar("scheduler", default=None)
 
@@ -29,6 +29,7 @@ class Scheduler:
         self._asked: list[tuple[Any, Future[Any]]] = []
 
     def ask(self, question: Any) -> Any:
+        """Return the answer to a question, after waiting for the pass that gives it."""
         reply: Future[Any] = Future()
         self._asked.append((question, reply))
         return self._wait(reply)
@@ -63,9 +64,10 @@ class Scheduler:
             while self._ready:
                 self._ready.popleft().switch()
             answers = self._make_pass([question for question, _ in self._asked])
-            answered, self._asked = self._asked[: len(answers)][::-1], self._asked[len(answers) :]
-            while answered:  # each answer is let go as soon as its analysis is done with it
-                answered.pop()[1].set_result(answers.pop(0))
+            answered = deque(self._asked[: len(answers)])
+            self._asked = self._asked[len(answers) :]
+            while answered:  # nothing here names a reply, so each answer is freed once its analysis is done with it
+                answered.popleft()[1].set_result(answers.pop(0))
 
     def close(self) -> None:
         """End the waiting greenlets, which would otherwise hold their arrays for good."""

@@ -21,7 +21,7 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from reportgen._util.errors import InputError, ReportgenError
-from reportgen.execution.runner import Parts
+from reportgen.execution.runner import Parts, through_steps
 from reportgen.stats.sums import add
 
 _APP_NAME = "reportgen"
@@ -62,7 +62,9 @@ def runner_for(frames: Sequence[Any], stack: ExitStack) -> "SparkRunner":
 
 def _start(builder: Any) -> Any:
     if not os.environ.keys() & {"PYSPARK_GATEWAY_PORT", "SPARK_REMOTE"}:  # otherwise spark-submit or a server decides
-        if not shutil.which("java", path=os.path.join(home, "bin") if (home := os.environ.get("JAVA_HOME")) else None):  # noqa: PTH118
+        java_home = os.environ.get("JAVA_HOME")
+        search_path = os.path.join(java_home, "bin") if java_home else None  # noqa: PTH118
+        if not shutil.which("java", path=search_path):
             raise InputError(
                 "--engine spark needs Java 17 or later. Install it, as with apt install openjdk-17-jre-headless, and"
                 " put it on PATH or in JAVA_HOME. Or use --engine stream."
@@ -75,14 +77,16 @@ def _start(builder: Any) -> Any:
 
 @contextmanager
 def jobs() -> Iterator[None]:
+    """Turn the failure of a Spark job into one short error of our own."""
     try:
         yield
     except ReportgenError:
         raise
     except Exception as error:  # Py4J, gRPC and PySpark each have their own
-        cause = re.findall(r"(?m)^\S*(?:Error|Exception): .*", str(error))[-1:] or [str(error)]
+        error_lines = re.findall(r"(?m)^\S*(?:Error|Exception): .*", str(error))
+        cause = error_lines[-1] if error_lines else str(error)
         raise ReportgenError(
-            f"A Spark job failed: {cause[0][:300]}. Check that every executor has this version of reportgen, can"
+            f"A Spark job failed: {cause[:300]}. Check that every executor has this version of reportgen, can"
             " read the inputs, and has the memory; Spark's logs say more."
         ) from error
 
@@ -96,10 +100,12 @@ class SparkRunner:
 
     def parts(self, read: Callable[[int, int], Iterator[Any]], cuts: Sequence[int]) -> Parts:
         even = np.linspace(0, cuts[-1], self.cores + 1)
-        spans = list(itertools.pairwise(sorted({cuts[at] for at in np.searchsorted(cuts, even)})))
+        spans = list(itertools.pairwise(sorted({cuts[position] for position in np.searchsorted(cuts, even)})))
 
         def batches(numbers: Iterator[pa.RecordBatch]) -> Iterator[Any]:
-            return (each for own in numbers for at in own["id"].to_pylist() for each in read(*spans[at]))
+            for span_numbers in numbers:
+                for number in span_numbers["id"].to_pylist():
+                    yield from read(*spans[number])
 
         return Distributed(self, self.session.range(0, len(spans), 1, len(spans)), len(spans), batches)
 
@@ -110,7 +116,10 @@ class SparkRunner:
 
 @dataclass(frozen=True)
 class Distributed:
-    """An InputError travels as an item, since Spark would retry its task and then wrap it in a Java trace."""
+    """The `Parts` of the Spark engine: a DataFrame that holds items, and the steps that each goes through.
+
+    An InputError travels as an item, since Spark would retry its task and then wrap it in a Java trace.
+    """
 
     runner: SparkRunner
     frame: Any
@@ -120,15 +129,18 @@ class Distributed:
     others: tuple["Distributed", ...] = ()  # their items come too
 
     def map(self, function: Callable[[Any], Any]) -> Parts:
-        others = tuple(replace(each, steps=(*each.steps, function)) for each in self.others)
+        others = tuple(replace(other, steps=(*other.steps, function)) for other in self.others)
         return replace(self, steps=(*self.steps, function), others=others)
 
     def _saved(self, keyed: Callable[[Iterator[Any]], Iterable[tuple[int, Any]]], codec: str) -> tuple[Any, int]:
-        every = [self, *self.others]
+        """Return a DataFrame of the finished items in pickled chunks, and its number of partitions."""
+        sources = [self, *self.others]
         frames = [
-            each.frame.mapInArrow(partial(_run, each.opener, each.steps, keyed, codec), _SCHEMA) for each in every
+            source.frame.mapInArrow(partial(_run, source.opener, source.steps, keyed, codec), _SCHEMA)
+            for source in sources
         ]
-        return reduce(lambda first, second: first.unionAll(second), frames), sum(each.partitions for each in every)
+        union = reduce(lambda first, second: first.unionAll(second), frames)
+        return union, sum(source.partitions for source in sources)
 
     def total(self) -> Any:
         with jobs():
@@ -146,7 +158,8 @@ class Distributed:
 
         with jobs():
             frame, partitions = self._saved(enumerate, "lz4")
-            frame = frame.coalesce(fewer := min(partitions, 2 * self.runner.cores))
+            fewer = min(partitions, 2 * self.runner.cores)
+            frame = frame.coalesce(fewer)
             with suppress(PySparkException):  # a serverless cluster caches nothing, and reads the rows again
                 # On disk, so that the executors' memory stays the caller's. The system caches what it can.
                 self.runner.stack.callback(frame.persist(StorageLevel.DISK_ONLY).unpersist, blocking=True)
@@ -154,7 +167,8 @@ class Distributed:
 
     def shuffled(self, buckets: int) -> Parts:
         with jobs():
-            return Distributed(self.runner, _together(self._saved(_parcels, "lz4")[0], buckets), buckets, _buckets)
+            frame, _ = self._saved(_parcels, "lz4")
+            return Distributed(self.runner, _together(frame, buckets), buckets, _buckets)
 
 
 def _together(frame: Any, partitions: int) -> Any:
@@ -170,7 +184,7 @@ def _run(
     codec: str,
     batches: Iterator[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
-    items = (reduce(lambda value, step: step(value), steps, _unless_a_fault(item)) for item in opener(batches))
+    items = (through_steps(steps, _unless_a_fault(item)) for item in opener(batches))
     with threadpool_limits(1, "blas"):
         for bucket, item in keyed(_up_to_a_fault(items)):
             yield _chunks(bucket, item, codec)
@@ -181,7 +195,11 @@ def _one_total(items: Iterator[Any]) -> list[tuple[int, Any]]:
 
 
 def _parcels(items: Iterator[Any]) -> Iterator[tuple[int, Any]]:
-    return (entry for item in items for entry in ([(0, item)] if isinstance(item, InputError) else item.items()))
+    for item in items:
+        if isinstance(item, InputError):
+            yield 0, item
+        else:
+            yield from item.items()
 
 
 def _chunks(bucket: int, item: Any, codec: str) -> pa.RecordBatch:
@@ -196,6 +214,7 @@ def _chunks(bucket: int, item: Any, codec: str) -> pa.RecordBatch:
 
 
 def _joined(rows: Iterable[Any]) -> Iterator[tuple[int, Any]]:
+    """Yield the buckets and items that `_chunks` cut up."""
     waiting = []
     for bucket, last, data in rows:
         waiting.append(data)
@@ -205,7 +224,8 @@ def _joined(rows: Iterable[Any]) -> Iterator[tuple[int, Any]]:
 
 
 def _rows(batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
-    return (row for each in batches for row in zip(*(own.to_pylist() for own in each.columns[:3]), strict=True))
+    for batch in batches:
+        yield from zip(*(column.to_pylist() for column in batch.columns[:3]), strict=True)
 
 
 def _items(batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:

@@ -19,10 +19,11 @@ from reportgen.stats.sums import ByKey, summed
 
 @dataclass(frozen=True)
 class Question:
+    """A sum that an analysis waits for: a step to run on every batch, and the columns that it reads."""
+
     step: Callable[..., Any]
-    columns: tuple[
-        Column | None, ...
-    ]  # any column as long as the rows, the weights, the units, and then the step's own
+    # Any column as long as the rows, the weights, the units, and then the step's own.
+    columns: tuple[Column | None, ...]
     slots: int
     size: int  # about how many numbers the answer holds
 
@@ -34,7 +35,7 @@ class StreamedDesign(Design):
     draws: Column  # the same, but never shared by rows that are alike
     edges: int  # how many scores of a class to sample for a tally's bins
     groups: int = 0  # where there are more of them than slots
-    known: Mapping[str, Any] = field(default_factory=dict)
+    known: Mapping[str, Any] = field(default_factory=dict)  # values for Design's remembered properties
 
     def __post_init__(self) -> None:
         vars(self).update(self.known)
@@ -64,7 +65,8 @@ class StreamedDesign(Design):
     in_pieces = column
 
     def take(self, rows: Column) -> "StreamedDesign":
-        weights, units = (None if each is None else self.pick(each, rows) for each in (self.weights, self.units))
+        weights = None if self.weights is None else self.pick(self.weights, rows)
+        units = None if self.units is None else self.pick(self.units, rows)
         keys, draws = self.pick(self.keys, rows), self.pick(self.draws, rows)
         # Many parts are measured at once, so each gets fewer bins.
         return replace(
@@ -99,9 +101,13 @@ class StreamedDesign(Design):
     def pools(self, most: int, rng: np.random.Generator) -> tuple[Column, int]:
         if self.units is not None:
             return super().pools(most, rng)
-        salt, kind = rng.integers(2**64, dtype=np.uint64), code_type(most)
-        # Multiplying the upper half of the bits spreads them faster than a remainder would.
-        return self.column(lambda part: ((mix(part ^ salt) >> 32) * most >> 32).astype(kind), self.draws), most
+        salt, dtype = rng.integers(2**64, dtype=np.uint64), code_type(most)
+
+        def pool_of(draws: Array) -> Array:
+            # Multiplying the upper half of the bits spreads them faster than a remainder would.
+            return ((mix(draws ^ salt) >> 32) * most >> 32).astype(dtype)
+
+        return self.column(pool_of, self.draws), most
 
 
 def _totals(batch: BatchDesign) -> tuple[int, Array, ByKey | None]:
@@ -126,23 +132,27 @@ def needed(questions: Sequence[Question]) -> frozenset[Hashable]:
 
 def answer(questions: Sequence[Question], stored: Callable[[Hashable], Any]) -> tuple[Any, ...]:
     """Run every step on one batch."""
-    known: dict[Any, Any] = {None: None}
-    found: list[Any] = []
+    cache: dict[Column | None, Any] = {None: None}
+    answers: list[Any] = []
     for question in questions:
-        anchor = _value(question.columns[0], stored, known)
-        if not (rows := anchor.shape[-1]):
-            found.append(None)
+        anchor = _value(question.columns[0], stored, cache)
+        rows = anchor.shape[-1]
+        if not rows:
+            answers.append(None)
             continue
-        weights, units, *own = (_value(column, stored, known) for column in question.columns[1:])
-        found.append(question.step(BatchDesign(rows, weights, units, question.slots), *own))
-    return tuple(found)
+        weights, units, *arguments = (_value(column, stored, cache) for column in question.columns[1:])
+        answers.append(question.step(BatchDesign(rows, weights, units, question.slots), *arguments))
+    return tuple(answers)
 
 
-def _value(column: Column | None, stored: Callable[[Hashable], Any], known: dict[Any, Any]) -> Any:
-    if column in known:
-        return known[column]
+def _value(column: Column | None, stored: Callable[[Hashable], Any], cache: dict[Column | None, Any]) -> Any:
+    if column in cache:
+        return cache[column]
     if isinstance(column, Stored):
-        return known.setdefault(column, stored(column.name))
+        cache[column] = stored(column.name)
+        return cache[column]
     assert isinstance(column, Derived)
-    value = column.function(*(_value(source, stored, known) for source in column.columns))
-    return known.setdefault(column, value) if column.kept else value
+    value = column.function(*(_value(source, stored, cache) for source in column.columns))
+    if column.kept:
+        cache[column] = value
+    return value

@@ -26,16 +26,23 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], size:
     streamed, all the items run at once, so that they share their passes.
     """
     if CURRENT.get():
-        return [result() for result in [begin(partial(function, item)) for item in items]]
+        waits = [begin(partial(function, item)) for item in items]
+        return [wait() for wait in waits]
     return list(lazily(function, items, size, ahead=len(items)))
 
 
 def lazily(function: Callable[[Item], Result], items: Sequence[Item], size: int, ahead: int = 0) -> Iterator[Result]:
     """Work as `in_parallel` does, where no pass is made and the results are too large to hold at once."""
-    workers = min(cpu_count(), len(items), 1 if size < 20_000 else 8 if size < 5_000_000 else 2)
+    workers = min(cpu_count(), len(items), _most_workers(size))
     if workers < 2 or _IN_WORKER.get():
         return map(function, items)
     return in_order(function, items, workers, ahead or workers)
+
+
+def _most_workers(size: int) -> int:
+    if size < 20_000:
+        return 1
+    return 8 if size < 5_000_000 else 2
 
 
 def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers: int, ahead: int) -> Iterator[Result]:
@@ -53,7 +60,7 @@ def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers:
         pool.shutdown(wait=False, cancel_futures=True)  # so that Ctrl-C does not wait for the queue
 
 
-def submit(pool: ThreadPoolExecutor, function: Callable[..., Result], *arguments: Any) -> "Future[Result]":
+def submit(pool: ThreadPoolExecutor, function: Callable[..., Result], *arguments: object) -> "Future[Result]":
     try:
         return pool.submit(function, *arguments)
     except RuntimeError as error:
