@@ -43,15 +43,20 @@ def _cost(rows: Answers) -> Array:
     return np.asarray(costs.sum(0) if costs.ndim == 2 else costs)
 
 
+def _highest_cost(costs: tuple[float, ...], targets: int) -> float:
+    return 1000 * max(costs) * targets
+
+
 def _within_one(rows: Answers) -> Array:
     assert rows.steps is not None
-    return np.asarray(np.abs(np.append(rows.steps, np.inf)[rows.labels] - rows.steps[rows.truth]) <= 1)
+    answered = np.append(rows.steps, np.inf)[rows.labels]  # an answer that is no class is never near
+    return np.asarray(np.abs(answered - rows.steps[rows.truth]) <= 1)
 
 
 def _among_the_top(count: int, truth: Array, scores: Array) -> Array:
     # Where the true class ties for the last places, the chance that a random order would put it in.
-    own = np.take_along_axis(scores, truth[None].astype(np.intp), 0)
-    return np.asarray(np.clip((count - (scores > own).sum(0)) / (scores == own).sum(0), 0, 1))
+    true_score = np.take_along_axis(scores, truth[None].astype(np.intp), 0)
+    return np.asarray(np.clip((count - (scores > true_score).sum(0)) / (scores == true_score).sum(0), 0, 1))
 
 
 def top_k(count: int) -> Metric:
@@ -111,12 +116,16 @@ PLAIN = {
     "fpr": Metric(
         "false alarm rate",
         FromCounts(Rate((FP,), (TN,)), _NO_NEGATIVES, set_by_truth=True, of_negatives=True),
-        -1,
+        direction=-1,
         held_equal="recall",
         on_request=True,
     ),
     "fnr": Metric(
-        "false negative rate", FromCounts(Rate((FN,), (TP,)), _NO_POSITIVES), -1, held_equal="fpr", on_request=True
+        "false negative rate",
+        FromCounts(Rate((FN,), (TP,)), _NO_POSITIVES),
+        direction=-1,
+        held_equal="fpr",
+        on_request=True,
     ),
     "selection_rate": Metric(
         "selection rate",
@@ -147,7 +156,7 @@ PLAIN = {
         FromCounts(
             Quotient(Rate((FN,), (TP,)), Rate((TN,), (FP,))), "it needs a positive row and a negative one cleared"
         ),
-        -1,
+        direction=-1,
         held_equal="fpr",
         high=math.inf,
         tasks=("binary",),
@@ -162,7 +171,7 @@ PLAIN = {
     "mae": Metric(
         "mean error in steps",
         FromMatrix(ordinal.mean_absolute_error),
-        -1,
+        direction=-1,
         high=math.inf,
         tasks=("multiclass",),
         settings=("ordinal",),
@@ -170,15 +179,19 @@ PLAIN = {
     "within_one": Metric("share within one step", RowShare(_within_one), tasks=("multiclass",), settings=("ordinal",)),
     "exact_match": Metric("exact match", RowShare(_right), tasks=("multilabel",)),
     "hamming_loss": Metric(
-        "Hamming loss", RowMean(lambda rows: (rows.labels != rows.truth).mean(0)), -1, tasks=("multilabel",)
+        "Hamming loss", RowMean(lambda rows: (rows.labels != rows.truth).mean(0)), direction=-1, tasks=("multilabel",)
     ),
     "invalid_rate": Metric(
-        "invalid answers", RowShare(lambda rows: rows.labels == rows.classes), -1, tasks=_SINGLE_LABEL, on_request=True
+        "invalid answers",
+        RowShare(lambda rows: rows.labels == rows.classes),
+        direction=-1,
+        tasks=_SINGLE_LABEL,
+        on_request=True,
     ),
     "expected_cost": Metric(
         "cost per 1,000 rows",
-        RowMean(_cost, ceiling=lambda costs, targets: 1000 * max(costs) * targets),
-        -1,
+        RowMean(_cost, ceiling=_highest_cost),
+        direction=-1,
         high=math.inf,
         tasks=("binary", "multilabel"),
         settings=("cost_fp", "cost_fn"),
@@ -190,12 +203,21 @@ PLAIN = {
     ),
     "gini": Metric("Gini", FromTally(areas.AUC, scale=(2, -1)), low=-1, tasks=("binary",)),
     "ks": Metric("KS", FromTally(areas.KS), tasks=("binary",)),
-    "psi": Metric("PSI", FromReference(), -1, high=math.inf, tasks=_SINGLE_LABEL, on_request=True),
+    "psi": Metric("PSI", FromReference(), direction=-1, high=math.inf, tasks=_SINGLE_LABEL, on_request=True),
     "average_precision": Metric("average precision", FromTally(areas.AVERAGE_PRECISION)),
-    "brier": Metric("Brier score", Loss(calibration.squared_errors), -1, high=2),
-    "log_loss": Metric("log loss", Loss(calibration.log_losses, math.inf, of_true_class=True), -1, high=math.inf),
-    "calibration_slope": Metric("calibration slope", Recalibration("slope"), 0, -math.inf, math.inf, _SINGLE_LABEL),
+    "brier": Metric("Brier score", Loss(calibration.squared_errors), direction=-1, high=2),
+    "log_loss": Metric(
+        "log loss", Loss(calibration.log_losses, math.inf, of_true_class=True), direction=-1, high=math.inf
+    ),
+    "calibration_slope": Metric(
+        "calibration slope", Recalibration("slope"), direction=0, low=-math.inf, high=math.inf, tasks=_SINGLE_LABEL
+    ),
     "calibration_in_the_large": Metric(
-        "calibration-in-the-large", Recalibration("intercept"), 0, -math.inf, math.inf, _SINGLE_LABEL
+        "calibration-in-the-large",
+        Recalibration("intercept"),
+        direction=0,
+        low=-math.inf,
+        high=math.inf,
+        tasks=_SINGLE_LABEL,
     ),
 }

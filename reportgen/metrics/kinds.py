@@ -35,7 +35,7 @@ class FromCounts(Computation):
 
 @dataclass(frozen=True, kw_only=True)
 class Expression(FromCounts):
-    """A user wrote this formula. Over several classes, `overall` takes their counts and gives each metric by name."""
+    """A user's formula. Over several classes, `overall` takes their counts and gives each metric by name."""
 
     text: str
     overall: Callable[[Counts, Callable[[str], Array]], Array]
@@ -43,7 +43,7 @@ class Expression(FromCounts):
 
 @dataclass(frozen=True)
 class Function(Computation):
-    """A user's function is called on the rows themselves. A saved report has only its name."""
+    """A user's function, which is called on the rows themselves. A saved report has only its name."""
 
     name: str
     call: Callable[..., object] | None = None
@@ -56,7 +56,7 @@ class FunctionOfScores(Function):
 
 @dataclass(frozen=True)
 class AtCapacity(Computation):
-    """Precision or recall is taken among the rows with the highest scores."""
+    """Precision or recall among the rows with the highest scores."""
 
     needs = "scores"
     rate: Literal["precision", "recall"]
@@ -88,14 +88,13 @@ class RowMean(Computation):
     """The mean of a value that each row has."""
 
     values: Callable[[Answers], Array]
+    # The highest value of a row, from the metric's settings and the number of targets.
     ceiling: Callable[[tuple[float, ...], int], float] = lambda _settings, _targets: 1.0
 
 
 @dataclass(frozen=True)
 class FromMatrix(Computation):
-    """A formula over confusion matrices of ordered classes, whose last column holds the answers that are no
-    class.
-    """
+    """A formula over confusion matrices of ordered classes. Their last column holds the answers that are no class."""
 
     formula: Callable[[Array, Array], Array]  # from the matrices, and each class's place
     undefined: str = ""
@@ -111,6 +110,8 @@ class ScoreMean(Computation):
 
 @dataclass(frozen=True)
 class FromTally(Computation):
+    """An area, such as AUC, from the tally of the scores."""
+
     needs = "scores"
     area: AreaKind
     over_pairs_of_classes: bool = False
@@ -144,7 +145,7 @@ class FromReference(Computation):
 
 @dataclass(frozen=True)
 class Recorded(Computation):
-    """A saved report has its values, but this version has no way to compute it."""
+    """A metric whose values are in a saved report, but which this version cannot compute."""
 
 
 @dataclass(frozen=True)
@@ -175,7 +176,7 @@ class Metric:
         return self.base, self.average or average
 
     def merit(self, measure: Measure) -> float:
-        """Lower is better. It is rounded, so that two ways of reaching one value tie."""
+        """Return a key for sorting, lowest for the best. It is rounded, so that two ways of reaching one value tie."""
         return -round(measure.value, 12) * self.direction if measure.defined else math.inf
 
     def in_units(self, margin: float, value: float) -> float:

@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from reportgen._util.errors import InputError, nearest
+from reportgen._util.errors import InputError, did_you_mean, nearest
 from reportgen._util.wording import quoted
 from reportgen.metrics import kinds
 from reportgen.metrics.formulas import CELLS, from_formula
@@ -22,7 +22,7 @@ class Metric:
     The function takes the true labels and then the predicted labels or, with on="scores", the scores.
     """
 
-    function: Callable[..., Any]
+    function: Callable[..., object]
     on: Literal["labels", "scores"] = "labels"
     higher_is_better: bool = True
 
@@ -36,35 +36,38 @@ def registry(entries: Collection[str], lower: Collection[str], functions: Mappin
 
     An entry is NAME=FORMULA, or the name of a function or a built-in metric.
     """
-    own: dict[str, kinds.Metric] = {}
+    defined: dict[str, kinds.Metric] = {}
     for entry in entries:
         name, formula = name_in(entry), entry.partition("=")[2].strip()
         if "=" not in entry and name not in functions:
             if name not in BUILT_IN:
-                hint = nearest(name, BUILT_IN, "metrics").partition("The metrics")[0]
+                hint = did_you_mean(name, BUILT_IN)
                 raise InputError(
                     f"--metric {quoted(entry)} is not built in. {hint}Write your own as in profit=90*tp-10*fp."
                 )
             continue
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,39}", name):
             raise InputError(f"--metric: {quoted(name)} cannot be a name. Use up to 40 letters, digits and _.")
-        if name in own or name.lower() in (*_TAKEN, *own) or canonical(name.lower()) in BUILT_IN:
+        if name in defined or name.lower() in (*_TAKEN, *defined) or canonical(name.lower()) in BUILT_IN:
             raise InputError(f"--metric: the name {quoted(name)} is taken. Choose another.")
-        own[name] = functions.get(name) or from_formula(name, formula, -1 if name in lower else 1, BUILT_IN)
-    for name in (name for name in lower if name not in own):
-        hint = nearest(name, own, "names") if own else "Define it with --metric."
-        raise InputError(f"--lower-is-better: {quoted(name)} is no metric of your own. {hint}")
-    return Registry(own)
+        direction = -1 if name in lower else 1
+        defined[name] = functions.get(name) or from_formula(name, formula, direction, BUILT_IN)
+    for name in lower:
+        if name not in defined:
+            hint = nearest(name, defined, "names") if defined else "Define it with --metric."
+            raise InputError(f"--lower-is-better: {quoted(name)} is no metric of your own. {hint}")
+    return Registry(defined)
 
 
-def from_function(name: str, given: Any, lower: Collection[str]) -> kinds.Metric:
-    own = given if isinstance(given, Metric) else Metric(given)
-    if not callable(own.function) or own.on not in ("labels", "scores"):
+def from_function(name: str, given: object, lower: Collection[str]) -> kinds.Metric:
+    """Return the metric for a user's function, which may come bare or in a `Metric`."""
+    declared = Metric(given) if callable(given) and not isinstance(given, Metric) else given
+    if not isinstance(declared, Metric) or not callable(declared.function) or declared.on not in ("labels", "scores"):
         raise InputError(
             f'metric={quoted(name)}: give a formula, a function, or reportgen.Metric(function, on="scores").'
         )
-    inner = getattr(own.function, "func", own.function)
-    called = getattr(inner, "__name__", type(inner).__name__)
-    kind = kinds.Function if own.on == "labels" else kinds.FunctionOfScores
-    direction = 1 if own.higher_is_better and name not in lower else -1
-    return kinds.Metric(name, kind(called, own.function), direction, -math.inf, math.inf)
+    inner = getattr(declared.function, "func", declared.function)  # a partial has no name of its own
+    function_name = getattr(inner, "__name__", type(inner).__name__)
+    kind = kinds.Function if declared.on == "labels" else kinds.FunctionOfScores
+    direction = 1 if declared.higher_is_better and name not in lower else -1
+    return kinds.Metric(name, kind(function_name, declared.function), direction, -math.inf, math.inf)

@@ -19,7 +19,9 @@ _AT_CAPACITY = re.compile(rf"(precision|recall)_at_(?:([0-9]{{1,12}})|({_DECIMAL
 def _with_averages(plain: Mapping[str, Metric]) -> dict[str, Metric]:
     table = {name: replace(metric, name=name, base=name) for name, metric in plain.items()}
     for name, metric in plain.items():
-        for average in AVERAGES if metric.averaged else ():
+        if not metric.averaged:
+            continue
+        for average in AVERAGES:
             per_row = average == "samples"
             table[f"{name}_{average}"] = replace(
                 metric,
@@ -35,20 +37,24 @@ def _with_averages(plain: Mapping[str, Metric]) -> dict[str, Metric]:
 
 @lru_cache(maxsize=256)
 def _of_a_family(name: str) -> Metric | None:
+    """Return the metric for a name that holds a number, such as top_3_accuracy, f0.5_macro or recall_at_10pct."""
     plain = {}
-    if found := _TOP_K.fullmatch(name):
-        plain[name] = top_k(int(found[1]))
-    elif (found := _F_BETA.fullmatch(name)) and float(found[2]):
-        plain[found[1]] = f_beta(float(found[2]))
-    elif found := _AT_CAPACITY.fullmatch(name):
-        capacity = Capacity(int(found[2]), False) if found[2] else Capacity(float(found[3]) / 100, True)
+    if match := _TOP_K.fullmatch(name):
+        plain[name] = top_k(int(match[1]))
+    elif match := _F_BETA.fullmatch(name):
+        base, beta = match[1], float(match[2])
+        if beta:
+            plain[base] = f_beta(beta)
+    elif match := _AT_CAPACITY.fullmatch(name):
+        rate, rows, percent = match.groups()
+        capacity = Capacity(int(rows), is_share=False) if rows else Capacity(float(percent) / 100, is_share=True)
         if 0 < capacity.amount <= (1 if capacity.is_share else math.inf):
-            plain[name] = at_capacity("precision" if found[1] == "precision" else "recall", capacity)
+            plain[name] = at_capacity("precision" if rate == "precision" else "recall", capacity)
     return _with_averages(plain).get(name)
 
 
 _LISTED = _with_averages(PLAIN)
-# Each class has these too.
+# The metrics that are also given for each class.
 PER_CLASS = tuple(
     name
     for name, metric in PLAIN.items()
@@ -61,7 +67,7 @@ def canonical(name: str) -> str:
 
 
 class Registry(Mapping[str, Metric]):
-    """It also answers for families such as top_<k>_accuracy, but does not list their members."""
+    """The metrics by name. It also answers for families such as top_<k>_accuracy, but does not list their members."""
 
     def __init__(self, own: Mapping[str, Metric] | None = None, numbers: Iterable[str] = ()) -> None:
         self.numbers = frozenset(numbers)  # the keys in [models], which a rule may name as it does a metric
@@ -71,8 +77,8 @@ class Registry(Mapping[str, Metric]):
     def __getitem__(self, name: str) -> Metric:
         if name in self._listed:
             return self._listed[name]
-        if found := _of_a_family(name):
-            return found
+        if metric := _of_a_family(name):
+            return metric
         raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:
