@@ -16,26 +16,30 @@ from reportgen._util.errors import InputError, ReportgenError
 def check_path(path: Path, inputs: Sequence[str]) -> None:
     if path.suffix.lower() not in (".csv", ".parquet") or path.is_dir():
         raise InputError(f"{path}: the extension picks the format of the answers. End the name in .csv or .parquet.")
-    for given in (Path(name) for entry in inputs for name in (entry, entry.partition("=")[2]) if name):
-        if path.exists() and given.resolve() in (path.resolve(), *path.resolve().parents):
-            raise InputError(f"{path}: this is one of the inputs, and would be lost. Give another path to -o.")
+    if not path.exists():
+        return
+    target = path.resolve()
+    for entry in inputs:
+        for name in (entry, entry.partition("=")[2]):  # a path, or NAME=PATH
+            if name and Path(name).resolve() in (target, *target.parents):
+                raise InputError(f"{path}: this is one of the inputs, and would be lost. Give another path to -o.")
 
 
 def write(batches: Iterator[pa.Table], path: Path) -> int:
-    """Write every batch, and return the rows. The file takes its name only once it is complete."""
+    """Write every batch, and return the number of rows. The file takes its name only once it is complete."""
     first, rows = next(batches), 0
     target = path.resolve()
     draft = target.with_name(f".reportgen-{secrets.token_hex(6)}.tmp")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with _writer(draft, path.suffix.lower(), first.schema) as writer, ThreadPoolExecutor(1) as beside:
+        with _writer(draft, path.suffix.lower(), first.schema) as writer, ThreadPoolExecutor(1) as background:
             if target.exists():
                 shutil.copymode(target, draft)
             writing: Future[None] | None = None
             for batch in itertools.chain([first], batches):
                 if writing:
                     writing.result()
-                writing = beside.submit(writer.write_table, batch.cast(first.schema, safe=False))
+                writing = background.submit(writer.write_table, batch.cast(first.schema, safe=False))
                 rows += len(batch)
             if writing:
                 writing.result()

@@ -1,6 +1,5 @@
 """A decision's answers for new predictions."""
 
-import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -48,7 +47,7 @@ class _Batch:
     scored: dict[str, Scored]  # by model
 
 
-def answers(decision: DecisionFile, inputs: Any, given: Mapping[str, Any]) -> Iterator[Answers]:
+def answers(decision: DecisionFile, inputs: object, given: Mapping[str, Any]) -> Iterator[Answers]:
     """Yield the answers a batch at a time, in the order of the input. `given` holds options for reading it."""
     carried = {name: decision.options[name] for name in _FROM_THE_DECISION if name in decision.options}
     options = settle({**carried, "positive": decision.positive, **given}).options
@@ -56,7 +55,8 @@ def answers(decision: DecisionFile, inputs: Any, given: Mapping[str, Any]) -> It
         reading = Reading(options, Path(), stack.enter_context(ThreadPoolExecutor(1)))
         sources = resolve(inputs, Path(), (), False, [])
         wanted = [source for source in sources if source.name in (output.model for output in decision.outputs)]
-        sources = wanted if len(wanted) == len(decision.outputs) else sources
+        if len(wanted) == len(decision.outputs):
+            sources = wanted
         opened = [open_input(source, decision, reading, stack) for source in sources]
         located = [locate(output, opened, decision, options) for output in decision.outputs]
         is_one_table = all(place.opened is located[0].opened and not place.model_columns for place in located)
@@ -64,7 +64,8 @@ def answers(decision: DecisionFile, inputs: Any, given: Mapping[str, Any]) -> It
             batches = _batches(located, decision.outputs, decision, options)
         else:
             pairs = zip(located, decision.outputs, strict=True)
-            batches = iter([_joined([list(_batches([place], [output], decision, options)) for place, output in pairs])])
+            by_model = [list(_batches([place], [output], decision, options)) for place, output in pairs]
+            batches = iter([_joined(by_model)])
         for batch in batches:
             columns = {} if batch.ids is None else {"id": batch.ids}
             yield Answers(pa.table(columns | _answer(decision, batch)), batch.index)
@@ -78,7 +79,8 @@ def _batches(
     for batch in first.opened.batches([name for place in located for name in place.needed]):
         scored, table = {}, None
         for place, output in zip(located, outputs, strict=True):
-            if (table := place.rows_of(batch, output.model)) is not None:
+            table = place.rows_of(batch, output.model)
+            if table is not None:
                 scored[output.model] = score(table, place.columns, output, decision, options, is_first)
         if table is not None:
             is_first = False
@@ -96,49 +98,55 @@ def _joined(by_model: Sequence[Sequence[_Batch]]) -> _Batch:
     first, *others = map(_whole, by_model)
     scored = dict(first.scored)
     for other in others:
-        [(model, own)], rows = other.scored.items(), _count(first)
+        [(model, other_scored)] = other.scored.items()
+        rows = _count(first)
         if first.ids is not None and other.ids is not None:
-            ours, theirs = (ids.cast(pa.string()) for ids in (first.ids, other.ids))
-            places = keys.positions(ours, theirs)
-            if (places < 0).any() or pc.count_distinct(theirs).as_py() < len(theirs):
+            our_ids, their_ids = (ids.cast(pa.string()) for ids in (first.ids, other.ids))
+            places = keys.positions(our_ids, their_ids)
+            if (places < 0).any() or pc.count_distinct(their_ids).as_py() < len(their_ids):
                 raise InputError(
                     f"{other.origin}: {quoted(model)} needs exactly one row for each id in {first.origin}."
                 )
-            own = own.take(places)
+            other_scored = other_scored.take(places)
         elif _count(other) != rows:
             raise InputError(
                 f"{other.origin}: it has {_count(other):,} rows, but {first.origin} has {rows:,}. Add ids."
             )
-        scored[model] = own
+        scored[model] = other_scored
     return _Batch(first.origin, first.ids, first.index, scored)
 
 
 def _count(batch: _Batch) -> int:
-    return int(
-        next(part for scored in batch.scored.values() for part in vars(scored).values() if part is not None).shape[-1]
-    )
+    """Return the number of rows."""
+    arrays = (array for scored in batch.scored.values() for array in vars(scored).values())
+    return int(next(array for array in arrays if array is not None).shape[-1])
 
 
 def _whole(batches: Sequence[_Batch]) -> _Batch:
+    """Concatenate one model's batches."""
     first = batches[0]
     [model] = first.scored
     by_field = zip(*(vars(batch.scored[model]).values() for batch in batches), strict=True)
     scored = Scored(*(None if parts[0] is None else np.concatenate(parts, -1) for parts in by_field))
-    ids = (
-        None if first.ids is None else cells.flat(pa.concat_tables(pa.table({"id": batch.ids}) for batch in batches)[0])
-    )
+    ids = None
+    if first.ids is not None:
+        id_table = pa.concat_tables(pa.table({"id": batch.ids}) for batch in batches)
+        ids = cells.flat(id_table["id"])
     return _Batch(first.origin, ids, first.index, {model: scored})
 
 
 def _answer(decision: DecisionFile, batch: _Batch) -> dict[str, Any]:
+    """Return the columns of a batch's answers, by name."""
     passed_on = None
     if recipe := decision.combination:
         said = {part.model: _said(batch, part.model, part.reads) for part in recipe.parts}
         scores, passed_on = follow(recipe, said, Shape(decision.task, len(decision.classes), decision.positive_code))
-        scored, is_probability = Scored(scores, None, scores.argmax(0), None), True
+        scored = Scored(scores, labels=None, highest=scores.argmax(0), confidence=None)
+        is_probability = True
     else:
         output = decision.outputs[0]
-        scored, is_probability = batch.scored[output.model], output.gives == "probabilities" and not output.reversed
+        scored = batch.scored[output.model]
+        is_probability = output.gives == "probabilities" and not output.reversed
     labels = _labels(decision, scored, batch.origin)
     probabilities = scored.scores if is_probability else None
     if decision.task == "multilabel":
@@ -174,8 +182,11 @@ def _labels(decision: DecisionFile, scored: Scored, origin: str) -> Array:
         return scored.highest
     if not cuts or scored.scores is None:
         raise _lacks(origin, decision.model, "scores")
-    flags = np.array(list(itertools.starmap(reaches, zip(cuts, scored.scores, strict=True))))
-    return flags if positive is None else np.asarray(flags[0] if positive else ~flags[0]).view(np.int8)
+    flags = np.array([reaches(cut, scores) for cut, scores in zip(cuts, scored.scores, strict=True)])
+    if positive is None:
+        return flags
+    is_second_class = flags[0] if positive == 1 else ~flags[0]
+    return np.asarray(is_second_class).view(np.int8)
 
 
 def _calibrated(probabilities: Array, line: Line | None) -> Array:
@@ -186,22 +197,24 @@ def _of_one_class(
     decision: DecisionFile,
     labels: Array,
     probabilities: Array | None,
-    stated: Array | None,
+    saved_confidence: Array | None,
     origin: str,
 ) -> dict[str, Any]:
     positive = decision.positive_code
     no_class = labels == len(decision.classes)
     codes = pa.array(labels, mask=no_class) if no_class.any() else pa.array(labels)
     columns = {"label": pa.DictionaryArray.from_arrays(codes, decision.classes, safe=False)}
-    confidence = stated if probabilities is None or decision.labels_from == "saved" else None
+    confidence = saved_confidence if probabilities is None or decision.labels_from == "saved" else None
     if confidence is None and probabilities is not None and (positive is None or decision.refer_under is not None):
         top = probabilities.max(0)
         confidence = top if positive is None else np.where(labels == positive, top, 1 - top)
     if probabilities is not None and decision.positive is not None:
         columns["probability"] = _calibrated(probabilities[0], decision.calibration.get(decision.positive))
     elif confidence is not None:
-        right = _calibrated(confidence, decision.calibration.get(ANSWER))
-        columns["probability"] = right if positive is None else np.where(labels == positive, right, 1 - right)
+        chance_of_right = _calibrated(confidence, decision.calibration.get(ANSWER))
+        columns["probability"] = (
+            chance_of_right if positive is None else np.where(labels == positive, chance_of_right, 1 - chance_of_right)
+        )
     if decision.refer_under is not None:
         if confidence is None:
             raise _lacks(origin, decision.model, "confidence")
@@ -210,11 +223,12 @@ def _of_one_class(
 
 
 def _of_several_labels(decision: DecisionFile, flags: Array, probabilities: Array | None) -> dict[str, Any]:
-    _, given = np.nonzero(flags.T)
+    _, flagged_labels = np.nonzero(flags.T)
     starts = np.append(0, np.cumsum(flags.sum(0)))
-    sets = pa.LargeListArray.from_arrays(starts, pa.array(decision.classes).take(given))
+    sets = pa.LargeListArray.from_arrays(starts, pa.array(decision.classes).take(flagged_labels))
     columns = {"label": pc.binary_join(sets, "|")}
     columns |= {f"label_{name}": marks for name, marks in zip(decision.classes, flags, strict=True)}
-    for name, values in zip(decision.classes, () if probabilities is None else probabilities, strict=False):
-        columns[f"probability_{name}"] = _calibrated(values, decision.calibration.get(name))
+    if probabilities is not None:
+        for name, values in zip(decision.classes, probabilities, strict=False):
+            columns[f"probability_{name}"] = _calibrated(values, decision.calibration.get(name))
     return columns

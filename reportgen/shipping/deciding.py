@@ -1,6 +1,6 @@
 """The decision file of a report. It follows from the record alone, so a saved report gives it too."""
 
-from typing import Any
+from typing import Any, Literal
 
 from reportgen._util.wording import listed
 from reportgen.options.table import OptionTable
@@ -37,12 +37,17 @@ def decision_of(page: Page) -> DecisionFile | None:
         return None
     combination = page.combinations.get(model.name)
     outputs = record.provenance.outputs or [_as_far_as_known(page)]
-    versions = [options.models[name].version for name in (output.model for output in outputs) if name in options.models]
-    target = model.selective.target if model.selective else None
-    refer_under = None
-    if target:
-        refer_under = _EVERY_ANSWER if target.confidence is None else target.confidence
-    has_thresholds = choice.threshold is not None or bool(choice.thresholds)
+    versions = [options.models[output.model].version for output in outputs if output.model in options.models]
+    costs = None
+    if options.cost_fp is not None and options.cost_fn is not None:
+        costs = Costs(options.cost_fp, options.cost_fn)
+    labels_from: Literal["threshold", "highest", "saved"]
+    if choice.threshold is not None or choice.thresholds:
+        labels_from = "threshold"
+    elif choice.source == "argmax":
+        labels_from = "highest"
+    else:
+        labels_from = "saved"
     goal = options.goal
     return DecisionFile(
         format=FORMAT,
@@ -52,15 +57,15 @@ def decision_of(page: Page) -> DecisionFile | None:
         task=record.task,
         classes=record.classes,
         positive=record.positive,
-        labels_from="threshold" if has_thresholds else "highest" if choice.source == "argmax" else "saved",
+        labels_from=labels_from,
         threshold=choice.threshold,
         thresholds=choice.thresholds,
-        refer_under=refer_under,
+        refer_under=_refer_under(page),
         calibration=choice.calibration,
         combination=combination.recipe if combination else None,
         outputs=outputs,
         goal=Goal(goal.metric, [limit.text for limit in goal.limits]),
-        costs=None if options.cost_fp is None or options.cost_fn is None else Costs(options.cost_fp, options.cost_fn),
+        costs=costs,
         confidence=options.confidence,
         promised=_promised(page),
         share_of_positives=None if record.positive is None else record.baseline.prevalence,
@@ -68,6 +73,14 @@ def decision_of(page: Page) -> DecisionFile | None:
         compared_with=[other.name for other in page.models if other is not model][:50],
         options=_options(page),
     )
+
+
+def _refer_under(page: Page) -> float | None:
+    """Return the confidence under which an answer goes to a person, if there is a target accuracy."""
+    selective = page.subject.selective
+    if not selective or not selective.target:
+        return None
+    return _EVERY_ANSWER if selective.target.confidence is None else selective.target.confidence
 
 
 def _promised(page: Page) -> dict[str, Promised]:
@@ -82,6 +95,7 @@ def _promised(page: Page) -> dict[str, Promised]:
 
 
 def _options(page: Page) -> dict[str, Any]:
+    """Return the options that a decision carries over, without those at their defaults."""
     given = {name: getattr(page.options, name) for name in _CARRIED_OVER}
     return {
         name: list(value) if isinstance(value, tuple) else value

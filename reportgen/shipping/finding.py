@@ -33,6 +33,8 @@ BATCH_CELLS = 1 << 20  # a file with more scores than this is read in batches
 
 @dataclass(frozen=True)
 class Opened:
+    """An input that is ready to be read."""
+
     source: Source
     head: Table  # the first batch
     batches: Callable[[Sequence[str]], Iterator[Table]]  # with at least these columns
@@ -50,8 +52,11 @@ class Located:
 
     @property
     def needed(self) -> list[str]:
-        names = [*self.columns.readings, *self.model_columns, *filter(None, [self.id])]
-        return list(self.opened.head.names) if self.head.made_from else names
+        """The columns to read from each batch."""
+        if self.head.made_from:
+            return list(self.opened.head.names)
+        names = [*self.columns.readings, *self.model_columns]
+        return [*names, self.id] if self.id else names
 
     def rows_of(self, batch: Table, model: str) -> Table | None:
         """Return a model's rows of a batch, with the same made columns as in the first."""
@@ -72,19 +77,19 @@ def open_input(source: Source, decision: DecisionFile, reading: Reading, stack: 
         table = replace(table, missing=options.missing)
         return Opened(source, table, lambda _: iter([table]))
     folder = stack.enter_context(scratch.folder())
-    whole = pieces.open_pieces(source.origin, path, options.encoding, hints_for(options, known), folder)
+    streamed = pieces.open_pieces(source.origin, path, options.encoding, hints_for(options, known), folder)
 
     def batches(names: Sequence[str]) -> Iterator[Table]:
-        first = 0
-        for columns in whole.stretches(names, 0, max(BATCH_CELLS // len(decision.targets) // 4, 1)):
+        start = 0
+        for columns in streamed.stretches(names, 0, max(BATCH_CELLS // len(decision.targets) // 4, 1)):
             count = len(next(iter(columns.values())))
-            numbered = whole.head.take(np.arange(first, first + count))
-            types = {name: whole.head.types[name] for name in columns}
+            numbered = streamed.head.take(np.arange(start, start + count))
+            types = {name: streamed.head.types[name] for name in columns}
             batch = replace(numbered, types=types, column=columns.__getitem__, picker=None, partial=True)
             yield spread_maps(replace(batch, missing=options.missing))
-            first += count
+            start += count
 
-    return Opened(source, next(batches(whole.head.names)), batches)
+    return Opened(source, next(batches(streamed.head.names)), batches)
 
 
 def _label_order(output: Output, decision: DecisionFile, options: Options) -> list[str]:
@@ -96,13 +101,13 @@ def _label_order(output: Output, decision: DecisionFile, options: Options) -> li
 def locate(output: Output, inputs: Sequence[Opened], decision: DecisionFile, options: Options) -> Located:
     """Find a model by the name of its input, or else by its name within one. A lone, nameless model is taken for it."""
     named = [opened for opened in inputs if opened.source.name == output.model]
-    others = list[str]()
+    other_models = list[str]()
     for opened in named or inputs:
         is_lone = len(inputs) == len(decision.outputs) == 1 and opened.source.name not in decision.compared_with
-        is_its_own = bool(named) or (is_lone and not opened.source.named)
-        if located := _in_table(output, opened, is_its_own, decision, options, others):
+        is_models_table = bool(named) or (is_lone and not opened.source.named)
+        if located := _in_table(output, opened, is_models_table, decision, options, other_models):
             return located
-    seen = others or [opened.source.name for opened in inputs]
+    seen = other_models or [opened.source.name for opened in inputs]
     raise missing_model(inputs[0].source.origin if len(inputs) == 1 else "The inputs", output.model, seen)
 
 
@@ -115,9 +120,17 @@ def missing_model(origin: str, model: str, seen: Sequence[str]) -> InputError:
 
 
 def _in_table(
-    output: Output, opened: Opened, is_its_own: bool, decision: DecisionFile, options: Options, others: list[str]
+    output: Output,
+    opened: Opened,
+    is_models_table: bool,
+    decision: DecisionFile,
+    options: Options,
+    other_models: list[str],
 ) -> Located | None:
-    """Look for a model in one table, and add the names of any other models to `others`."""
+    """Look for a model in one table, and add the names of any other models to `other_models`.
+
+    `is_models_table` says that the table is known to be this model's, so its columns need not name the model.
+    """
     table = opened.head
     clues = _clues(table, decision, options)
     id_column = table.require(options.id, "--id") if options.id else _id_of(clues, decision)
@@ -125,26 +138,32 @@ def _in_table(
     if model_columns:
         by_model = dict(split_by_model(table, model_columns))
         if output.model not in by_model and not table.partial:
-            others += by_model
+            other_models += by_model
             return None
-        is_its_own = True
+        is_models_table = True
         clues = _clues(by_model.get(output.model, table), decision, options)
     taken = {id_column, *model_columns}
     clues = replace(clues, free=tuple(name for name in clues.free if name not in taken))
-    is_anothers = opened.source.name in decision.compared_with
-    is_found = is_its_own or (_names_its_columns(output) and not is_anothers)
-    if is_found and not (options.score or options.prediction) and (columns := _as_recorded(output, table)):
-        return Located(opened, table, columns, id_column, model_columns)
+    is_rivals_table = opened.source.name in decision.compared_with
+    may_be_as_recorded = is_models_table or (_names_its_columns(output) and not is_rivals_table)
+    has_given_columns = bool(options.score or options.prediction)
+    if may_be_as_recorded and not has_given_columns:
+        columns = _as_recorded(output, table)
+        if columns:
+            return Located(opened, table, columns, id_column, model_columns)
     if decision.task == "multilabel":
-        table, found = models_of_labels(clues, _label_order(output, decision, options), True)
+        table, candidates = models_of_labels(clues, _label_order(output, decision, options), True)
     else:
-        found = [models.with_confidence(clues, model, False) for model in models.models_of(clues, True)[0]]
-    others += [model.name for model in found if model.name]
-    own = [model for model in found if output.model in (model.name, *model.readings)]
-    if not own and is_its_own and len(found) == 1:
-        is_told = options.score or options.prediction or opened.source.name == output.model
-        own = found if found[0].name is None or is_told else []
-    return Located(opened, table, own[0], id_column, model_columns) if own and own[0].readings else None
+        candidates = [models.with_confidence(clues, model, False) for model in models.models_of(clues, True)[0]]
+    other_models += [model.name for model in candidates if model.name]
+    matches = [model for model in candidates if output.model in (model.name, *model.readings)]
+    if not matches and is_models_table and len(candidates) == 1:
+        was_pointed_out = has_given_columns or opened.source.name == output.model
+        if candidates[0].name is None or was_pointed_out:
+            matches = candidates
+    if not matches or not matches[0].readings:
+        return None
+    return Located(opened, table, matches[0], id_column, model_columns)
 
 
 def _clues(table: Table, decision: DecisionFile, options: Options) -> Clues:
@@ -161,13 +180,16 @@ def _clues(table: Table, decision: DecisionFile, options: Options) -> Clues:
 
 def _id_of(clues: Clues, decision: DecisionFile) -> str | None:
     recorded = decision.options.get("id")
-    if name := (clues.columns.table.find(recorded) if isinstance(recorded, str) else None) or rows.id_of(clues):
+    if isinstance(recorded, str) and (name := clues.columns.table.find(recorded)):
+        return name
+    if name := rows.id_of(clues):
         return name
     keys = matching(clues.free, ".+_id")  # such as patient_id; it is only copied, and joins nothing by itself
     return keys[0] if len(keys) == 1 and len(decision.outputs) == 1 else None
 
 
 def _model_columns(clues: Clues, decision: DecisionFile, is_named: bool) -> tuple[str, ...]:
+    """Return the columns that say which model each row of a long table belongs to."""
     table = clues.columns.table
     if given := clues.options.model_column:
         return tuple(table.require(name, "--model-column") for name in given)
@@ -192,8 +214,7 @@ def _as_recorded(output: Output, table: Table) -> ModelColumns | None:
     scores = output.score_columns if all(name in table.types for name in output.score_columns) else []
     labels = output.label_columns if all(name in table.types for name in output.label_columns) else []
     confidence = output.confidence_column if output.confidence_column in table.types else None
-    is_whole = scores == output.score_columns and (scores or labels)
-    if not is_whole or len(labels) > 1:
+    if scores != output.score_columns or not (scores or labels) or len(labels) > 1:
         return None
     prediction = labels[0] if labels else None
     if len(scores) > 1 or has_classes:

@@ -59,4 +59,7 @@ def take_over(values: dict[str, Any]) -> tuple[DecisionFile, dict[str, Any]]:
             raise InputError(f"--in-use: the decision's costs were an array. Give {name}= for the new rows too.")
     if "threshold" in values and "=" not in str(values["threshold"]) and not isinstance(values["threshold"], dict):
         defaults.pop("optimize", None)  # one threshold for all leaves nothing to tune
-    return decision, defaults | values | ({"in_use": IN_MEMORY} if given is decision else {})
+    options = defaults | values
+    if isinstance(given, DecisionFile):
+        options["in_use"] = IN_MEMORY
+    return decision, options

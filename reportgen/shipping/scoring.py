@@ -1,4 +1,4 @@
-"""One model's new predictions become scores and labels here, as they did in the report."""
+"""Turns one model's new predictions into scores and labels, in the same way as the report did."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ from reportgen.record.core import Output
 from reportgen.record.decision_file import DecisionFile
 from reportgen.stats.arrays import Array
 
-_ENOUGH_TO_TELL = 20  # rows, for their scale
+_ENOUGH_TO_TELL = 20  # the fewest rows from which the scale of scores is judged
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,10 @@ def score(
     if output.confidence_is_score and confidence is not None and labels is not None:
         scores = np.where(labels == positive, confidence, complement(confidence))[None]
         return Scored(_turned(scores, output), labels, None, confidence)
-    if saved is None or output.gives == "labels":
-        return Scored(None, labels, None, confidence if saved is None or isinstance(saved, Matrix) else saved)
+    if saved is None:
+        return Scored(None, labels, None, confidence)
+    if output.gives == "labels":  # a single column of numbers beside them is their confidence
+        return Scored(None, labels, None, confidence if isinstance(saved, Matrix) else saved)
     values = saved.values if isinstance(saved, Matrix) else saved[None]
     values = _on_its_scale(table, columns, values, output, is_first)
     order = _order(table, saved, output, decision) if isinstance(saved, Matrix) else None
@@ -70,7 +72,12 @@ def _highest(values: Array, order: list[int], output: Output, decision: Decision
 
 
 def _turned(scores: Array, output: Output) -> Array:
-    return complement(scores) if output.complement else 0 - scores if output.reversed else scores
+    """Return the scores so that higher means positive."""
+    if output.complement:
+        return complement(scores)
+    if output.reversed:
+        return 0 - scores  # unlike -scores, this gives no negative zero
+    return scores
 
 
 def _code(text: str, output: Output, decision: DecisionFile) -> int:
@@ -78,7 +85,7 @@ def _code(text: str, output: Output, decision: DecisionFile) -> int:
     classes = decision.classes
     if text in classes:
         return classes.index(text)
-    keys = {cells.label_key(name): at for at, name in enumerate(classes)}
+    keys = {cells.label_key(name): code for code, name in enumerate(classes)}
     keys |= {alias: classes.index(name) for alias, name in output.aliases.items() if name in classes}
     return keys.get(cells.label_key(text), len(classes))
 
@@ -101,13 +108,13 @@ def _labels(table: Table, answers: Levels | Matrix | None, output: Output, decis
 def _on_its_scale(table: Table, columns: ModelColumns, values: Array, output: Output, is_first: bool) -> Array:
     """Return saved scores as the report took them, and refuse those on another scale."""
     name = next(iter(columns.class_scores.values()), columns.score or next(iter(columns.readings)))
-    was = output.saved_as or ("probabilities" if output.gives == "probabilities" else "raw scores")
-    cure = f"{quoted(output.model)} had {was} when the decision was made. Save its scores on that scale."
+    scale = output.saved_as or ("probabilities" if output.gives == "probabilities" else "raw scores")
+    cure = f"{quoted(output.model)} had {scale} when the decision was made. Save its scores on that scale."
     converted = as_probabilities(values, output.saved_as)
     if output.gives == "probabilities" and not (converted.min() >= 0 and converted.max() <= 1):
         row = cells.first(np.asarray(((converted < 0) | (converted > 1)).any(0)))
         raise table.refusal(name, row, f"this score is on another scale: {cure}")
-    if not is_first or table.rows < _ENOUGH_TO_TELL or was == "probabilities":
+    if not is_first or table.rows < _ENOUGH_TO_TELL or scale == "probabilities":
         return converted
     low, high = output.usual_range or (-np.inf, np.inf)
     if values.min() >= 0 and values.max() <= 1 and (low < -0.1 or high > 1.5):
@@ -123,9 +130,10 @@ def _order(table: Table, saved: Matrix, output: Output, decision: DecisionFile) 
     recorded = [no_class if name is None else _code(name, output, decision) for name in output.order]
     by_name = [_code(name, output, decision) for name in names]
     is_numbered = names == [str(at) for at in range(len(names))] and no_class in by_name
-    if names == output.score_columns or ((not names or is_numbered) and len(saved.values) == len(recorded)):
+    names_classes = bool(names) and not is_numbered
+    if names == output.score_columns or (not names_classes and len(saved.values) == len(recorded)):
         return recorded
-    if names and not is_numbered:
+    if names_classes:
         return by_name
     if len(saved.values) != no_class:
         raise InputError(
@@ -140,6 +148,7 @@ def _order(table: Table, saved: Matrix, output: Output, decision: DecisionFile) 
 def _of_each_class(
     table: Table, values: Array, order: list[int] | None, output: Output, decision: DecisionFile
 ) -> Array:
+    """Arrange the values in the order of the decision's classes. `order` holds the class of each saved column."""
     classes = decision.classes
     needed = [name for name in classes if name in output.order or not output.order]
     if lacking := [name for name in needed if classes.index(name) not in (order or ())]:
@@ -148,14 +157,14 @@ def _of_each_class(
             " the decision."
         )
     assert order is not None
-    known = [at for at, code in enumerate(order) if code < len(classes)]
-    if len(known) < len(order) and decision.task == "multiclass":
+    class_columns = [column for column, code in enumerate(order) if code < len(classes)]
+    if len(class_columns) < len(order) and decision.task == "multiclass":
         raise InputError(
             f"{table.origin}: {quoted(output.model)} scores a class that is not among {sample(classes)}. Make a new"
             " decision for the new classes."
         )
     arranged = np.zeros((len(classes), values.shape[1]), values.dtype)
-    arranged[[order[at] for at in known]] = values[known]
+    arranged[[order[column] for column in class_columns]] = values[class_columns]
     return arranged
 
 
@@ -163,8 +172,10 @@ def _of_positive(table: Table, values: Array, order: list[int] | None, positive:
     if order is None:
         return values
     if positive in order:
-        at = order.index(positive)
-        return np.asarray(values[[at]] - values[[1 - at]] if output.is_difference and len(order) == 2 else values[[at]])
+        column = order.index(positive)
+        if output.is_difference and len(order) == 2:
+            return np.asarray(values[[column]] - values[[1 - column]])
+        return np.asarray(values[[column]])
     if order == [1 - positive] and output.gives == "probabilities":
         return complement(values)
     raise InputError(f"{table.origin}: {quoted(output.model)} has no score for the positive class. Save that one.")
