@@ -39,48 +39,55 @@ class History:
 
 
 def _read_all(paths: Sequence[Path]) -> list[outlines.Entry | outlines.Skipped]:
-    for path in (path for path in paths if not path.exists()):
-        raise InputError(f"{path}: there is no such file or folder. Give saved reports, or folders of them.")
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: there is no such file or folder. Give saved reports, or folders of them.")
     files = [file for path in paths for file in (outlines.reports_in(path) if path.is_dir() else [path])]
     return outlines.read_files(files, _FIGURES)
 
 
 def read(paths: Sequence[Path]) -> History:
-    found = _read_all(paths)
-    entries = sorted(
-        (each for each in found if isinstance(each, outlines.Entry)), key=lambda each: each.build.time, reverse=True
-    )
-    skipped = [each for each in found if isinstance(each, outlines.Skipped)]
-    if not entries and not skipped:
+    """Read saved reports, and skip those that are unreadable or cannot be compared with the rest."""
+    results = _read_all(paths)
+    if not results:
         raise InputError(
             f"There is no report in {listed(map(str, paths))}. Give reports saved as .html, .pdf or .json."
         )
-    # The commonest kind of report is the one to follow, and of two as common, the later.
-    kinds = Counter(tuple(each.outline.kind.items()) for each in {each.build.id: each for each in entries}.values())
+    entries = [result for result in results if isinstance(result, outlines.Entry)]
+    entries.sort(key=lambda entry: entry.build.time, reverse=True)
+    skipped = [result for result in results if isinstance(result, outlines.Skipped)]
+    kind = _commonest_kind(entries)
     by_id: dict[str, list[outlines.Entry]] = {}
-    for each in entries:
-        if reason := outlines.mismatch(each.outline.kind, dict(kinds.most_common(1)[0][0])):
-            skipped.append(outlines.Skipped(each.path or Path(), reason))
-        elif each.path not in (other.path for other in by_id.setdefault(each.build.id, [])):
-            by_id[each.build.id].append(each)
-    return History(
-        in_order([own[0].build for own in by_id.values()]), by_id, sorted(skipped, key=lambda each: each.path)
-    )
+    for entry in entries:
+        if reason := outlines.mismatch(entry.outline.kind, kind):
+            skipped.append(outlines.Skipped(entry.path or Path(), reason))
+            continue
+        copies = by_id.setdefault(entry.build.id, [])
+        if all(copy.path != entry.path for copy in copies):
+            copies.append(entry)
+    builds = in_order([copies[0].build for copies in by_id.values()])
+    return History(builds, by_id, sorted(skipped, key=lambda file: file.path))
+
+
+def _commonest_kind(latest_first: Sequence[outlines.Entry]) -> dict[str, str | None]:
+    """Return the commonest kind of report, and of two as common, the later."""
+    one_per_id = {entry.build.id: entry for entry in latest_first}
+    counts = Counter(tuple(entry.outline.kind.items()) for entry in one_per_id.values())
+    return dict(counts.most_common(1)[0][0]) if counts else {}
 
 
 def write(paths: Sequence[Path], outputs: Sequence[Path]) -> str:
-    """Return the page's answer, for the terminal."""
+    """Write the page to each of `outputs`, and return its leading sentences, for the terminal."""
     kinds = {path: output.format_of(path, HISTORY_EXTENSIONS) for path in outputs}
     progress.stage("Reading the reports")
     history = read(paths)
-    entries = [each for own in history.entries.values() for each in own]
-    read_files = {
-        path.resolve() for path in [*(each.path for each in entries), *(each.path for each in history.skipped)] if path
-    }
-    for path in (path for path in outputs if path.resolve() in read_files):
-        raise InputError(f"{path}: this is one of the reports, and would be lost. Give another path to -o.")
-    for each in history.skipped:
-        progress.log.warning(f"{readable(str(each.path))} is left out: {each.reason}.")
+    read_files = {entry.path.resolve() for copies in history.entries.values() for entry in copies if entry.path}
+    read_files |= {file.path.resolve() for file in history.skipped}
+    for path in outputs:
+        if path.resolve() in read_files:
+            raise InputError(f"{path}: this is one of the reports, and would be lost. Give another path to -o.")
+    for file in history.skipped:
+        progress.log.warning(f"{readable(str(file.path))} is left out: {file.reason}.")
     output.write_all({path: _render(history, kind, path.parent) for path, kind in kinds.items()})
     for path in outputs:
         progress.log.info(f"Wrote {path}")
@@ -94,7 +101,8 @@ def _link(path: Path, folder: Path) -> str:
 def _rows(history: History, folder: Path) -> list[dict[str, Any]]:
     rows = []
     for build in history.builds:
-        files, outline = history.entries[build.id], history.entries[build.id][0].outline
+        files = history.entries[build.id]
+        outline = files[0].outline
         links = sorted(_link(file.path, folder) for file in files if file.path)
         metadata = outline.provenance.options.get("metadata")
         rows.append(
@@ -119,7 +127,7 @@ def _rows(history: History, folder: Path) -> list[dict[str, Any]]:
 
 def _render(history: History, kind: str, folder: Path) -> bytes:
     rows = _rows(history, folder)
-    skipped = [{"file": readable(_link(each.path, folder)), "reason": each.reason} for each in history.skipped]
+    skipped = [{"file": readable(_link(file.path, folder)), "reason": file.reason} for file in history.skipped]
     data = msgspec.json.encode({"history": rows, "skipped": skipped})
     if kind == "json":
         return msgspec.json.format(data, indent=1) + b"\n"
@@ -127,20 +135,21 @@ def _render(history: History, kind: str, folder: Path) -> bytes:
     blocks = lay_out(everything, {"history": "standard"}, _AS_IT_IS)[0].blocks
     if kind == "md":
         return md.within_limit(environment(None, html=False).get_template("history.md").render(blocks=blocks))
-    env, escapes = environment(None, html=True), fonts.escapes_for(data.decode()) if kind == "pdf" else {}
+    env = environment(None, html=True)
+    escapes = fonts.escapes_for(data.decode()) if kind == "pdf" else {}
     time = history.builds[-1].time if history.builds else "1970-01-01T00:00:00Z"
     page = env.get_template("history.html").render(
         html.frame(env, kind, ""),
         blocks=blocks,
-        rows_of=lambda table: sheet_of(table, "", Wording({}, {}), "").for_readers,
+        rows_of=lambda table: sheet_of(table, "", _AS_IT_IS, "").for_readers,
         time=time,
         stamp=HISTORY_STAMP,
         image=lambda _: _chart(history, present.followed(rows), escapes),
     )
-    with scratch.folder() as folder:
-        return (
-            page.encode() if kind == "html" else pdf.write(page.translate(escapes), data, "history.json", time, folder)
-        )
+    if kind == "html":
+        return page.encode()
+    with scratch.folder() as scratch_folder:
+        return pdf.write(page.translate(escapes), data, "history.json", time, scratch_folder)
 
 
 def _chart(history: History, names: list[str], escapes: dict[int, str]) -> Image:
@@ -150,9 +159,6 @@ def _chart(history: History, names: list[str], escapes: dict[int, str]) -> Image
 
     steps = [Step(build.time[:10], build.models, build.changed) for build in history.builds]
     average = history.entries[history.builds[-1].id][0].outline.average
+    titles = {metric: BUILT_IN.title(metric, average) for metric in _FIGURES}
     with charts.styled("".join(names).translate(escapes)):
-        return charts.as_image(
-            over_builds(
-                Canvas(_AS_IT_IS, escapes), steps, names, {each: BUILT_IN.title(each, average) for each in _FIGURES}
-            )
-        )
+        return charts.as_image(over_builds(Canvas(_AS_IT_IS, escapes), steps, names, titles))

@@ -19,7 +19,7 @@ _EMBEDDED = re.compile(rb'<script type="application/(json|gzip)" id="reportgen-r
 
 
 class IsHistory(InputError):
-    """The index of a folder of reports often lies among them."""
+    """The file is a page of `reportgen history`, which often lies among the reports."""
 
 
 def html_element(content: codec.Content) -> str:
@@ -43,13 +43,11 @@ def read_bytes(path: Path) -> bytes:
 
 
 def format_of(data: bytes) -> str:
-    return (
-        "pdf"
-        if data.startswith(b"%PDF")
-        else "json"
-        if data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
-        else "html"
-    )
+    if data.startswith(b"%PDF"):
+        return "pdf"
+    if data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+        return "json"
+    return "html"
 
 
 def extract(path: Path) -> bytes:
@@ -57,15 +55,15 @@ def extract(path: Path) -> bytes:
     data = read_bytes(path)
     kind = format_of(data)
     try:
-        found = data if kind == "json" else _from_pdf(data) if kind == "pdf" else _from_html(data)
+        record = _record_in(data, kind)
     except Exception as error:  # a damaged PDF makes pypdf raise almost anything
         raise UnreadableFile(path, f"the file is damaged ({error})", "Use the report as it was written.") from None
-    if (found is None or kind == "json") and _is_history(data, kind):
+    if (record is None or kind == "json") and _is_history(data, kind):
         raise IsHistory(f"{path}: this is a page of `reportgen history`, not a report. Give a report.")
-    if found is None:
+    if record is None:
         cause = "this is not a reportgen report, or only its Markdown summary: it holds no record"
         raise UnreadableFile(path, cause, "Give an .html, .pdf or .json file that `reportgen build` wrote.")
-    return found
+    return record
 
 
 def _is_history(data: bytes, kind: str) -> bool:
@@ -76,11 +74,20 @@ def _is_history(data: bytes, kind: str) -> bool:
     return getattr(PdfReader(io.BytesIO(data)).metadata, "creator", "") == HISTORY_STAMP
 
 
+def _record_in(data: bytes, kind: str) -> bytes | None:
+    if kind == "json":
+        return data
+    return _from_pdf(data) if kind == "pdf" else _from_html(data)
+
+
 def _from_html(data: bytes) -> bytes | None:
-    found = _EMBEDDED.search(data)
-    if found is None or found[1] == b"json":
-        return found and found[2]
-    with gzip.open(io.BytesIO(base64.b64decode(found[2]))) as file:
+    element = _EMBEDDED.search(data)
+    if element is None:
+        return None
+    packing, text = element.groups()
+    if packing == b"json":
+        return text
+    with gzip.open(io.BytesIO(base64.b64decode(text))) as file:
         return file.read(_MOST_UNPACKED)
 
 

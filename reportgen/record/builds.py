@@ -30,17 +30,18 @@ class Build(Part, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def warnings_in(findings: Sequence[Finding]) -> dict[str, str | None]:
+    """Return the model of each warning or critical finding, by the finding's key."""
     return {finding.key or finding.code: finding.model for finding in findings if finding.severity != "info"}
 
 
 def settings_in(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options that were set, of those that change what a figure means."""
     given = {name: options.get(name) for name in ("weight", "prevalence", "cost_fp", "cost_fn", "ordinal")}
     given["optimize"] = sorted(options.get("optimize") or ()) or None
-    given |= {
-        f"metric {name.strip()}": "".join(formula.split())
-        for name, _, formula in (each.partition("=") for each in options.get("metric") or ())
-        if formula
-    }
+    for definition in options.get("metric") or ():
+        name, _, formula = definition.partition("=")
+        if formula:
+            given[f"metric {name.strip()}"] = "".join(formula.split())
     return {name: value for name, value in given.items() if value is not None and value is not False}
 
 
@@ -73,11 +74,14 @@ def like_with_like(before: Build, after: Build, model: str, figure: str) -> Alik
     old, new = figures(before, after).get(figure), figures(after, before).get(figure)
     if old is None or new is None or old.value is None or new.value is None:
         return None
-    return Alike(old, new, (old, new) != (before.models[model].get(figure), after.models[model].get(figure)))
+    as_reported = (before.models[model].get(figure), after.models[model].get(figure))
+    return Alike(old, new, as_given=(old, new) != as_reported)
 
 
 def changes_between(before: Build, after: Build, same_rows: bool | None = None) -> list[str]:
-    same_rows = before.fingerprint == after.fingerprint if same_rows is None else same_rows
+    """Return the names of what differs between two builds. Without `same_rows`, their fingerprints tell that."""
+    if same_rows is None:
+        same_rows = before.fingerprint == after.fingerprint
     shared = before.models.keys() & after.models.keys()
     restated = before.settings.get("prevalence") != after.settings.get("prevalence")
     differs = {
@@ -88,7 +92,7 @@ def changes_between(before: Build, after: Build, same_rows: bool | None = None) 
         "threshold": any(has_another_threshold(before, after, name) for name in shared),
         "model version": any(before.versions.get(name) != after.versions.get(name) for name in shared),
     }
-    return [what for what, found in differs.items() if found]
+    return [what for what, has_changed in differs.items() if has_changed]
 
 
 def in_order(builds: Sequence[Build]) -> list[Build]:

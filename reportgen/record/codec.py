@@ -1,4 +1,4 @@
-"""The record is written as JSON and read back as untrusted input here. Its id and schema are here too."""
+"""Writes the record as JSON and reads it back as untrusted input. Also gives its id and its schema."""
 
 import hashlib
 import math
@@ -72,27 +72,37 @@ def options_of(record: Record) -> Options:
 def _registry(record: Record) -> Registry:
     # A later version's own metrics come without a definition, and are shown under their names.
     unknown = {name: Definition(name) for model in record.models for name in model.metrics if name not in BUILT_IN}
+    defined = unknown | record.definitions
+    return Registry({name: _metric(name, definition) for name, definition in defined.items()})
 
-    def metric(name: str, each: Definition) -> Metric:
+
+def _metric(name: str, definition: Definition) -> Metric:
+    if definition.formula:
         with suppress(InputError):  # a later version may know more names
-            if each.formula:
-                return replace(from_formula(name, each.formula, each.direction, BUILT_IN), title=each.title)
-        compute = (
-            (FunctionOfScores if each.on == "scores" else Function)(each.function) if each.function else Recorded()
-        )
-        return Metric(each.title, compute, each.direction, -math.inf, math.inf, digits=each.digits)
-
-    return Registry({name: metric(name, each) for name, each in (unknown | record.definitions).items()})
+            metric = from_formula(name, definition.formula, definition.direction, BUILT_IN)
+            return replace(metric, title=definition.title)
+    compute: Recorded | FunctionOfScores | Function
+    if not definition.function:
+        compute = Recorded()
+    elif definition.on == "scores":
+        compute = FunctionOfScores(definition.function)
+    else:
+        compute = Function(definition.function)
+    return Metric(definition.title, compute, definition.direction, -math.inf, math.inf, digits=definition.digits)
 
 
 def definitions(metrics: Registry) -> dict[str, Definition]:
-    def definition(each: Metric) -> Definition:
-        found, compute = Definition(each.title, each.direction, each.digits), each.compute
-        if isinstance(compute, Function):
-            return msgspec.structs.replace(found, function=compute.name, on=compute.needs)
-        return msgspec.structs.replace(found, formula=compute.text) if isinstance(compute, Expression) else found
+    """Return what the record keeps of each metric that is not built in."""
+    return {name: _definition(metric) for name, metric in metrics.own.items()}
 
-    return {name: definition(each) for name, each in metrics.own.items()}
+
+def _definition(metric: Metric) -> Definition:
+    definition = Definition(metric.title, metric.direction, metric.digits)
+    if isinstance(metric.compute, Function):
+        return msgspec.structs.replace(definition, function=metric.compute.name, on=metric.compute.needs)
+    if isinstance(metric.compute, Expression):
+        return msgspec.structs.replace(definition, formula=metric.compute.text)
+    return definition
 
 
 def identify(content: Content) -> str:
@@ -103,7 +113,7 @@ def identify(content: Content) -> str:
 
 
 def _without_empty(value: Any) -> Any:
-    """Empty keys do not count, so a tool that drops or adds nulls changes no id."""
+    """Drop the keys whose values are empty, so that a tool that drops or adds nulls changes no id."""
     if type(value) is dict:
         return {
             key: _without_empty(item) if type(item) in _NESTED else item

@@ -114,7 +114,7 @@ def encode(decision: DecisionFile) -> bytes:
     return msgspec.json.format(msgspec.json.encode(decision), indent=2) + b"\n"
 
 
-def decode(content: Any, origin: str) -> DecisionFile:
+def decode(content: object, origin: str) -> DecisionFile:
     """Check the JSON values of a decision file, and return them as one."""
     if not isinstance(content, dict) or type(content.get("format")) is not int or content["format"] < 1:
         raise damaged(origin, "it has no format")

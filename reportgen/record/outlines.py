@@ -71,7 +71,7 @@ class Outline(Part, frozen=True, kw_only=True):
 
     @property
     def kind(self) -> dict[str, str | None]:
-        """Reports that differ in any of these cannot be compared."""
+        """The kind of report. Reports that differ in any part of it cannot be compared."""
         return {"task": self.task, "positive class": self.positive, "averaging": self.average}
 
 
@@ -108,23 +108,25 @@ def _build(outline: Outline, figures: Sequence[str]) -> Build:
     provenance, options = outline.provenance, outline.provenance.options
 
     def of_model(model: _Figures) -> Metrics:
-        found = {name: model.metrics[name] for name in figures if name in model.metrics}
+        estimates = {name: model.metrics[name] for name in figures if name in model.metrics}
         for name in figures:
             metric, bracket, label = name.removesuffix("]").partition("[")
             if bracket and label in model.per_class and metric in model.per_class[label].metrics:
-                found[name] = msgspec.convert(model.per_class[label].metrics[metric], Estimate)
-        return found
+                estimates[name] = msgspec.convert(model.per_class[label].metrics[metric], Estimate)
+        return estimates
 
     choice = outline.recommendation.choice
-    given = {model.name: model.as_given for model in outline.models if model.as_given}
+    before_tuning = {model.name: model.as_given for model in outline.models if model.as_given}
     return Build(
         id=outline.id,
         time=provenance.time,
         fingerprint=provenance.fingerprint,
         passed=all(rule.passed for rule in outline.requirements),
         models={model.name: of_model(model) for model in outline.models},
-        as_given={name: of_model(own) for name, own in given.items()},
-        given_thresholds={name: own.threshold for name, own in given.items() if own.threshold is not None},
+        as_given={name: of_model(untuned) for name, untuned in before_tuning.items()},
+        given_thresholds={
+            name: untuned.threshold for name, untuned in before_tuning.items() if untuned.threshold is not None
+        },
         rows=outline.rows,
         effective_rows=outline.design.effective_rows,
         has_ids=provenance.has_ids,
@@ -151,21 +153,23 @@ def reports_in(folder: Path) -> list[Path]:
 
 def read_files(paths: Sequence[Path], figures: Sequence[str]) -> list[Entry | Skipped]:
     """Read saved reports for a history, and pass over any page of `reportgen history`."""
-    found: list[Entry | Skipped] = []
+    results: list[Entry | Skipped] = []
     for path in paths:
         try:
-            found.append(read_entry(path, figures))
+            results.append(read_entry(path, figures))
         except archive.IsHistory:
             continue
         except UnreadableFile as error:
-            found.append(Skipped(path, error.cause))
-    return found
+            results.append(Skipped(path, error.cause))
+    return results
 
 
 def mismatch(
     theirs: dict[str, str | None], ours: dict[str, str | None], same: Callable[[str], str] = str.casefold
 ) -> str | None:
-    for what, before in theirs.items():
-        if same(before or "") != same(ours[what] or ""):
-            return f"its {what} is {quoted(before)} rather than {quoted(ours[what])}, so its figures cannot be compared"
+    """Return why two kinds of report cannot be compared, if they cannot. `same` normalises the values."""
+    for what, their_value in theirs.items():
+        if same(their_value or "") != same(ours[what] or ""):
+            difference = f"{quoted(their_value)} rather than {quoted(ours[what])}"
+            return f"its {what} is {difference}, so its figures cannot be compared"
     return None

@@ -20,6 +20,7 @@ class Saved(Generic[Whole]):
 
 
 def seal(record: Whole) -> Saved[Whole]:
+    """Give a fresh record its id."""
     content = codec.to_dict(record)
     content["id"] = codec.identify(content)
     return Saved(msgspec.structs.replace(record, id=content["id"]), content)
@@ -33,7 +34,7 @@ def read(path: Path, kind: type[Whole]) -> Saved[Whole]:
         content, matches_id = migrations.upgraded(saved)
     except (LookupError, TypeError, AttributeError, ArithmeticError) as error:
         raise codec.damaged(origin, error) from None
-    return Saved(codec.decode(content, origin, kind), content, origin, matches_id, content is not saved)
+    return Saved(codec.decode(content, origin, kind), content, origin, matches_id, was_migrated=content is not saved)
 
 
 def read_intact(path: Path, kind: type[Whole]) -> Saved[Whole]:

@@ -4,8 +4,6 @@ Format 1 has its main keys at the labels as given. Release 0.3 added `advised`, 
 that its page one showed, and `standings`, with the deciding metric for new rows. Those become the main keys.
 """
 
-from typing import Any
-
 from reportgen.record.codec import Content
 from reportgen.record.migrations.format_1_headlines import words_before_the_choice
 
@@ -19,7 +17,9 @@ def migrated(saved: Content) -> Content:
     record = {key: value for key, value in saved.items() if key != "advised"}
     record["format"] = 2
     record["provenance"] = _provenance(saved["provenance"])
-    record["conclusions"] = {name: own for name, own in (saved.get("conclusions") or {}).items() if own}
+    record["conclusions"] = {
+        name: conclusion for name, conclusion in (saved.get("conclusions") or {}).items() if conclusion
+    }
     record["recommendation"] = saved.get("recommendation") or _no_recommendation(saved)
     if saved.get("headline") is None:
         record |= words_before_the_choice(saved)
@@ -42,13 +42,13 @@ def _provenance(saved: Content) -> Content:
 
 
 def _no_recommendation(saved: Content) -> Content:
-    """Release 0.1 made none."""
+    """Return an undecided recommendation, for release 0.1, which made none."""
     nothing: Content = {"model": None, "threshold": None, "reasons": [], "contenders": [], "not_offered": {}}
     return nothing | {"kind": "undecided", "metric": saved["rank_by"], "unranked": []}
 
 
 def _as_given(model: Content) -> Content:
-    classes = {label: {key: own.get(key) for key in _OF_CLASS} for label, own in model["per_class"].items()}
+    classes = {label: {key: result.get(key) for key in _OF_CLASS} for label, result in model["per_class"].items()}
     return {key: model[key] for key in ("threshold", "decision", "confusion", "metrics")} | {"per_class": classes}
 
 
@@ -58,18 +58,24 @@ def _advised_models(saved: Content) -> list[Content]:
 
 
 def _advised(model: Content, advised: Content) -> Content:
-    """Cross-fitted metrics were already those of new rows, so only the counts of such a model change."""
+    """Return a model with its figures at the advised thresholds.
+
+    Cross-fitted metrics were already those of new rows, so only the counts of such a model change.
+    """
     is_cross_fitted = model["decision"]["source"] == "cross_fitted"
 
     def overlaid(whole: Content, part: Content) -> Content:
         metrics = whole["metrics"] if is_cross_fitted else whole["metrics"] | part["metrics"]
-        decision = part["decision"] and part["decision"] | {"source": "tuned"}
+        decision = part["decision"]
+        if decision:
+            decision = decision | {"source": "tuned"}
         return whole | part | {"metrics": metrics, "decision": decision}
 
-    classes = {label: overlaid(own, advised["per_class"][label]) for label, own in model["per_class"].items()}
+    classes = {label: overlaid(result, advised["per_class"][label]) for label, result in model["per_class"].items()}
     if is_cross_fitted:
         classes = {
-            label: own | {"expected_counts": model["per_class"][label]["counts"]} for label, own in classes.items()
+            label: result | {"expected_counts": model["per_class"][label]["counts"]}
+            for label, result in classes.items()
         }
     return overlaid(model, advised) | {"per_class": classes, "as_given": None if is_cross_fitted else _as_given(model)}
 
@@ -160,11 +166,12 @@ def _retuned(record: Content, model: Content, standing: Content, metric: str) ->
 
     def unknown(metrics: Content) -> Content:
         of_labels = record["baseline"]["metrics"].keys() - {"roc_auc"}
-        return {name: _NOT_RECORDED if name in of_labels else own for name, own in metrics.items()}
+        return {name: _NOT_RECORDED if name in of_labels else estimate for name, estimate in metrics.items()}
 
-    def of_class(label: str, known: Content, *cells: Any) -> Content:
-        own, counts = model["per_class"][label], dict(zip(("tn", "fp", "fn", "tp"), cells, strict=True))
-        return {**own, "metrics": unknown(own["metrics"]) | known, "counts": counts}
+    def of_class(label: str, known: Content, *cells: float) -> Content:
+        result = model["per_class"][label]
+        counts = dict(zip(("tn", "fp", "fn", "tp"), cells, strict=True))
+        return {**result, "metrics": unknown(result["metrics"]) | known, "counts": counts}
 
     by_class = {
         positive: of_class(positive, rates, tn, fp, fn, tp) | cut,
@@ -198,5 +205,5 @@ def ranking_as_shown(saved: Content) -> dict[str, list[float]]:
         estimates = {name: model["metrics"][name] for name in ("f1", "roc_auc")}
         if standing := standings.get(model["name"]):
             estimates |= {"f1": standing["at_threshold"]["f1"], advice["metric"]: standing["value"]}
-        shown[model["name"]] = [own["value"] for own in estimates.values() if own["value"] is not None]
+        shown[model["name"]] = [estimate["value"] for estimate in estimates.values() if estimate["value"] is not None]
     return shown

@@ -29,7 +29,9 @@ def _headline(saved: Content, advice: Content) -> tuple[str, str]:
     if reason in _HELD_UP:
         return _HELD_UP[reason]
     if reason == "poor_threshold":
-        held_back = listed(dict.fromkeys(each["model"] for each in saved["findings"] if each["code"] == reason), 3)
+        held_back = listed(
+            dict.fromkeys(finding["model"] for finding in saved["findings"] if finding["code"] == reason), 3
+        )
         return (
             "Settle the thresholds before choosing",
             f"At another threshold, {held_back} would have a clearly higher F1.",
@@ -41,6 +43,7 @@ def _headline(saved: Content, advice: Content) -> tuple[str, str]:
 
 
 def _by_reason(saved: Content, advice: Content) -> dict[str, tuple[str, str]]:
+    """Return, for each reason that a recommendation may have, the headline and the sentence on how certain it is."""
     candidate, champion, rules = saved["candidate"], saved["champion"], saved["requirements"]
     name, title = advice["model"] or candidate, BUILT_IN.title(advice["metric"], saved["average"])
     count = saved["design"]["distinct_rows"]
@@ -48,7 +51,12 @@ def _by_reason(saved: Content, advice: Content) -> dict[str, tuple[str, str]]:
     contenders, unranked = advice["contenders"], advice["unranked"] or [name]
     others = [other for other in contenders if other != name]
     keep = f"Keep {name}"
-    use = f"Use {name}" if champion is None else keep if champion == name else f"Replace {champion} with {name}"
+    if champion is None:
+        use = f"Use {name}"
+    elif champion == name:
+        use = keep
+    else:
+        use = f"Replace {champion} with {name}"
     use += _at(saved, advice["model"])
     failed = f"{sum(not rule['passed'] for rule in rules)} of the {len(rules)} requirements"
     close = f", though {listed(others, 3)} {agree(len(others), 'is', 'are')} too close to it to call" if others else ""
@@ -91,6 +99,7 @@ def _by_reason(saved: Content, advice: Content) -> dict[str, tuple[str, str]]:
 
 
 def _at(saved: Content, name: str | None) -> str:
+    """Return the clause that names a model's threshold, or an empty one."""
     model = next((model for model in saved["models"] if model["name"] == name), None)
     if model is None or model["decision"]["printed_threshold"] is None or model["decision"]["source"] == "saved":
         return ""
