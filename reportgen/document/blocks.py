@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Span:
-    """A span is a stretch of text with a look of its own. Users' own words are `verbatim`, and so is code."""
+    """A stretch of text with a look of its own. Users' own words are `verbatim`, and so is code."""
 
     text: str
     style: Literal["strong", "code", "verbatim", "choice", "clause", "link"]
@@ -26,7 +26,7 @@ def spans(text: Text) -> list[str | Span]:
 
 
 def plain(text: Text) -> str:
-    return "".join(each if isinstance(each, str) else each.text for each in spans(text)).strip()
+    return "".join(part if isinstance(part, str) else part.text for part in spans(text)).strip()
 
 
 def link(target: str) -> Span:
@@ -95,14 +95,14 @@ class Figure(Block):
 
 @dataclass(frozen=True)
 class Explorer(Block):
-    """Only a browser shows it."""
+    """The data of an interactive block, which only a browser shows."""
 
     data: Mapping[str, object]
 
 
 @dataclass(frozen=True)
 class Drawn:
-    """A cell may draw a bar or an interval. Each place runs from 0 to 1."""
+    """A bar or an interval that is drawn in a cell. Each place runs from 0 to 1."""
 
     role: str
     start: float
@@ -134,12 +134,9 @@ class Column:
 
     @property
     def has_long_words(self) -> bool:
-        """Only these may be broken to make the table fit."""
-        return any(
-            len(word) > 24
-            for text in (self.title, *(f"{cell.text} {cell.small}" for cell in self.cells))
-            for word in text.split()
-        )
+        """Whether it has words so long that they may be broken to make the table fit."""
+        texts = [self.title, *(f"{cell.text} {cell.small}" for cell in self.cells)]
+        return any(len(word) > 24 for text in texts for word in text.split())
 
 
 @dataclass(frozen=True)
@@ -157,7 +154,7 @@ class Table(Block):
 
     @property
     def is_slim(self) -> bool:
-        """A few short columns would be lost across a whole page."""
+        """Whether it has only a few short columns, which would be lost across a whole page."""
         return len(self.columns) < 4 and all(
             len(f"{cell.text}{cell.small}") < 24 for column in self.columns for cell in column.cells
         )
@@ -178,13 +175,14 @@ class Section:
 
     @property
     def openers(self) -> int:
-        """A user's template replaces the blocks after these."""
-        return sum(isinstance(block, Paragraph) and block.role == "opener" for block in self.blocks[:1])
+        """The number of opening paragraphs, 0 or 1. A user's template replaces the blocks after them."""
+        first = self.blocks[0] if self.blocks else None
+        return 1 if isinstance(first, Paragraph) and first.role == "opener" else 0
 
 
 @dataclass(frozen=True)
 class Lines(Generic[Item]):
-    """A table has a line for each of these items, and its columns are made from them."""
+    """The items of a table, one for each line, from which its columns are made."""
 
     items: Sequence[Item]
 
@@ -197,7 +195,7 @@ class Lines(Generic[Item]):
         minor: bool = False,
         exported: bool = True,
     ) -> Column:
-        return Column(title, list(map(cell, self.items)), name, False, detail, exported, minor)
+        return Column(title, list(map(cell, self.items)), name, detail=detail, exported=exported, minor=minor)
 
     def text(
         self,
@@ -207,5 +205,5 @@ class Lines(Generic[Item]):
         detail: Detail | None = "brief",
         minor: bool = False,
     ) -> Column:
-        cells = [Cell(each) if isinstance(each, str) else each for each in map(cell, self.items)]
-        return Column(title, cells, name, True, detail, True, minor)
+        cells = [Cell(content) if isinstance(content, str) else content for content in map(cell, self.items)]
+        return Column(title, cells, name, is_text=True, detail=detail, minor=minor)

@@ -1,4 +1,4 @@
-"""All charts share this canvas: colours by role, fixed margins, and labels that fit.
+"""What all charts share: colours by role, fixed margins, and labels that fit.
 
 A chart is one or two halves, each whole in itself, so that a phone can stack them without another drawing.
 """
@@ -63,14 +63,15 @@ _ALONE = 4.6  # inches; a single panel is a little wider than a half
 
 def text_width(text: str) -> float:
     """Return a text's width in inches, on the safe side."""
-    return sum(
-        0.12
-        if unicodedata.east_asian_width(each) in "WF" or each in "MWmw@%"
-        else 0.074
-        if each.isupper() or not each.isascii()
-        else 0.06
-        for each in text
-    )
+    return sum(map(_character_width, text))
+
+
+def _character_width(character: str) -> float:
+    if unicodedata.east_asian_width(character) in "WF" or character in "MWmw@%":
+        return 0.12
+    if character.isupper() or not character.isascii():
+        return 0.074
+    return 0.06
 
 
 @dataclass(frozen=True)
@@ -101,14 +102,15 @@ class Canvas:
         keys: Sequence[tuple[str, Look]] = (),
         y_label: str = "",
     ) -> tuple[Figure, list[Axes]]:
-        """Small multiples stand four in a row, or two."""
+        """Return a figure of small multiples, four in a row, or two if there are no more."""
         across = 4 if len(titles) > 2 else 2
         figure, axes = grid(
             len(titles), height * (1 if across == 4 else 1.25), across, keys, left=0.52 if y_label else 0.42, right=0.1
         )
         for at, (ax, title) in enumerate(zip(axes, self.labels(titles, WIDTH / across - 0.55), strict=True)):
             ax.set_title(title)
-            label_axes(ax, self.say(x_label) if at >= len(axes) - across else "", "" if at % across else y_label)
+            is_at_bottom, is_at_left = at >= len(axes) - across, at % across == 0
+            label_axes(ax, self.say(x_label) if is_at_bottom else "", y_label if is_at_left else "")
         return figure, axes
 
     def lists(
@@ -153,26 +155,31 @@ def grid(
 
     Each panel has the same fixed margins, which takes half the time of a layout engine. Any legend is below.
     """
-    whole, across = (_ALONE, 1) if count == 1 else (WIDTH, across)
-    key_columns = max(int(min(whole, WIDTH / 2) / (max((text_width(label) for label, _ in keys), default=0) + 0.35)), 1)
-    step, slot = top + height + bottom, whole / across
-    total = math.ceil(count / across) * step + math.ceil(len(keys) / key_columns) * 0.18
-    figure = Figure(figsize=(whole, total))
+    figure_width, across = (_ALONE, 1) if count == 1 else (WIDTH, across)
+    key_width = max((text_width(label) for label, _ in keys), default=0) + 0.35
+    key_columns = max(int(min(figure_width, WIDTH / 2) / key_width), 1)
+    row_height, column_width = top + height + bottom, figure_width / across
+    figure_height = math.ceil(count / across) * row_height + math.ceil(len(keys) / key_columns) * 0.18
+    figure = Figure(figsize=(figure_width, figure_height))
     axes = []
-    for row, place in (divmod(at, across) for at in range(count)):
+    for panel in range(count):
+        row, column = divmod(panel, across)
         box = (
-            (place * slot + left) / whole,
-            1 - (row * step + top + height) / total,
-            (slot - left - right) / whole,
-            height / total,
+            (column * column_width + left) / figure_width,
+            1 - (row * row_height + top + height) / figure_height,
+            (column_width - left - right) / figure_width,
+            height / figure_height,
         )
-        axes.append(ax := figure.add_axes(box))
-        for axis, inches in ((ax.xaxis, slot - left - right), (ax.yaxis, height * 1.5)):
-            axis.set_major_locator(MaxNLocator(min(max(int(inches / 0.5), 2), 5), steps=[1, 2, 5, 10], min_n_ticks=3))
+        ax = figure.add_axes(box)
+        axes.append(ax)
+        for axis, inches in ((ax.xaxis, column_width - left - right), (ax.yaxis, height * 1.5)):
+            most_intervals = min(max(int(inches / 0.5), 2), 5)
+            axis.set_major_locator(MaxNLocator(most_intervals, steps=[1, 2, 5, 10], min_n_ticks=3))
             axis.set_major_formatter(FuncFormatter(_tick))
         label_axes(ax, "")
     if keys:
-        lines, labels = [Line2D([], [], **look) for _, look in keys], [label for label, _ in keys]
+        lines = [Line2D([], [], **look) for _, look in keys]
+        labels = [label for label, _ in keys]
         figure.legend(
             lines, labels, loc="lower left", ncols=key_columns, borderaxespad=0, columnspacing=1.2, labelspacing=0.3
         )
@@ -205,6 +212,7 @@ def as_rows(ax: Axes, labels: Sequence[str]) -> None:
 
 
 def cover(ax: Axes, x: tuple[float, float], y: tuple[float, float]) -> None:
+    """Set the limits of the axes to these ranges, with a little room around them."""
     for limit, (low, high) in ((ax.set_xlim, x), (ax.set_ylim, y)):
         room = 0.02 * (high - low) or 0.02
         limit(low - room, high + room)
@@ -222,15 +230,18 @@ def line_with_band(ax: Axes, estimates: Sequence[Estimated | None], look: Look, 
 
     Each step of a series has a point, and a band as wide as the step. A missing value leaves a gap.
     """
-    values, low, high = (
-        [math.nan if each is None or getattr(each, part) is None else getattr(each, part) for each in estimates]
-        for part in ("value", "low", "high")
-    )
+    values, low, high = (_with_gaps(estimates, part) for part in ("value", "low", "high"))
     if band:
         places = [at + side for at in range(len(values)) for side in (-0.5, 0.5)]
         lows, highs = ([end for end in ends for _ in range(2)] for ends in (low, high))
         ax.fill_between(places, lows, highs, color=look["color"], alpha=0.12, linewidth=0)
     ax.plot(values, marker="o", markersize=2.5 if len(values) <= 40 else 0, **look)
+
+
+def _with_gaps(estimates: Sequence[Estimated | None], part: str) -> list[float]:
+    """Return one part of each estimate, with NaN for what is missing."""
+    numbers = (None if estimate is None else getattr(estimate, part) for estimate in estimates)
+    return [math.nan if number is None else number for number in numbers]
 
 
 def as_series(ax: Axes, labels: Sequence[str]) -> None:
@@ -245,9 +256,11 @@ def as_series(ax: Axes, labels: Sequence[str]) -> None:
 def label_ends(ax: Axes, ends: Sequence[tuple[float, str, str]]) -> None:
     """Name lines at the right edge, from each one's height, name and colour. Names that would touch move apart."""
     low, high = ax.get_ylim()
-    room, above = 0.13 * ax.figure.dpi / ax.bbox.height, math.inf
-    for at, (height, name, colour) in enumerate(sorted(ends, reverse=True)):
-        above = min(max((height - low) / (high - low), (len(ends) - 1 - at) * room), above - room, 1)
-        ax.text(
-            1.02, above, name, color=GREY if colour == ROLES["other"] else colour, va="center", transform=ax.transAxes
-        )
+    line_height = 0.13 * ax.figure.dpi / ax.bbox.height  # like the places below, as a share of the panel's height
+    place = math.inf
+    for rank, (height, name, colour) in enumerate(sorted(ends, reverse=True)):
+        wanted = (height - low) / (high - low)
+        room_for_the_rest = (len(ends) - 1 - rank) * line_height
+        place = min(max(wanted, room_for_the_rest), place - line_height, 1)
+        text_colour = GREY if colour == ROLES["other"] else colour
+        ax.text(1.02, place, name, color=text_colour, va="center", transform=ax.transAxes)

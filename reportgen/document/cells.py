@@ -1,4 +1,4 @@
-"""Numbers become cells here, which print them rounded and export them whole."""
+"""Makes table cells of numbers. A cell prints its number rounded, and exports it whole."""
 
 from dataclasses import replace
 from typing import Protocol
@@ -44,13 +44,14 @@ def threshold(value: float | None) -> Cell:
 
 
 def noted(cell: Cell, note: str, shown: str | None = None) -> Cell:
-    """Add a note to a cell.
+    """Add a note to a cell. The document prints `shown` in its place, if that is given.
 
     The export has a column for the note even where it is empty, so that a script can count on it.
     """
-    small = " ".join(filter(None, [cell.small, note if shown is None or not note else shown]))
-    said = "; ".join(map(str, filter(None, [cell.parts.get("note"), note])))
-    return replace(cell, small=small, parts={**cell.parts, "note": said or None})
+    printed = shown if note and shown is not None else note
+    small = " ".join(filter(None, [cell.small, printed]))
+    notes = "; ".join(str(text) for text in (cell.parts.get("note"), note) if text)
+    return replace(cell, small=small, parts={**cell.parts, "note": notes or None})
 
 
 def with_part(cell: Cell, part: str, value: float | None, shown: str) -> Cell:
@@ -64,19 +65,21 @@ def bounded(value: float | None, ends: Bounded, digits: int = 3, signed: bool = 
     return noted(cell, "no interval") if value is not None and ends.low is None else cell
 
 
-def estimate(found: Estimated, digits: int = 3, signed: bool = False) -> Cell:
-    return bounded(found.value, found, digits, signed)
+def estimate(estimated: Estimated, digits: int = 3, signed: bool = False) -> Cell:
+    return bounded(estimated.value, estimated, digits, signed)
 
 
 def share_between(value: float | None, ends: tuple[float | None, float | None] | None, digits: int = 1) -> Cell:
     if ends is None or ends[0] is None:
         return share(value, digits)
-    small = f"{percent(ends[0], digits)}{' to ' if ends[0] < 0 else '–'}{percent(ends[1], digits)}"
-    return replace(share(value, digits), small=small, parts={"low": ends[0], "high": ends[1]})
+    low, high = ends[0], ends[1]
+    joint = " to " if low < 0 else "–"
+    small = f"{percent(low, digits)}{joint}{percent(high, digits)}"
+    return replace(share(value, digits), small=small, parts={"low": low, "high": high})
 
 
-def estimated_share(found: Estimated, digits: int = 1) -> Cell:
-    return share_between(found.value, (found.low, found.high), digits)
+def estimated_share(estimated: Estimated, digits: int = 1) -> Cell:
+    return share_between(estimated.value, (estimated.low, estimated.high), digits)
 
 
 def strong(cell: Cell, when: bool = True) -> Cell:

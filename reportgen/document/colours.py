@@ -16,9 +16,9 @@ def by_name(names: Sequence[str]) -> dict[str, str]:
 
     In trends a name keeps its colour. Of two that would share one, the one that came first does.
     """
-    found: dict[str, str] = {}
+    colours: dict[str, str] = {}
     for name in names:
         start = zlib.crc32(name.encode())
         choices = [_BY_NAME[(start + step) % len(_BY_NAME)] for step in range(len(_BY_NAME))]
-        found[name] = next((each for each in choices if each not in found.values()), choices[0])
-    return found
+        colours[name] = next((colour for colour in choices if colour not in colours.values()), choices[0])
+    return colours

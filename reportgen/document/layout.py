@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from string import ascii_uppercase
@@ -31,7 +31,7 @@ _LEVELS = {"brief": 0, "standard": 1, "full": 2, None: 3}
 
 @dataclass(frozen=True)
 class Wording:
-    """Long names are shortened in all text, and the user's nouns take the place of ours."""
+    """How a report words its text: with long names shortened, and the user's nouns in place of ours."""
 
     short_names: Mapping[str, str]
     nouns: Mapping[str, str]
@@ -50,8 +50,8 @@ class Wording:
         return text
 
 
-def _in_the_same_case(word: str, found: re.Match[str]) -> str:
-    return capital(word) if found[0][0].isupper() else word
+def _in_the_same_case(word: str, match: re.Match[str]) -> str:
+    return capital(word) if match[0][0].isupper() else word
 
 
 def named(sections: Sequence[Section]) -> list[Section]:
@@ -66,7 +66,8 @@ def named(sections: Sequence[Section]) -> list[Section]:
             return block
         name = block.name if isinstance(block, Table) else block.call[0]
         seen[block.kind, name] += 1
-        return replace(block, name=name if seen[block.kind, name] == 1 else f"{name}_{seen[block.kind, name]}")
+        count = seen[block.kind, name]
+        return replace(block, name=name if count == 1 else f"{name}_{count}")
 
     return [replace(section, blocks=list(map(with_name, section.blocks))) for section in sections]
 
@@ -76,7 +77,8 @@ def lay_out(sections: Sequence[Section], levels: Mapping[str, Detail], wording: 
 
     `levels` holds the sections to show, each with its level of detail. The first section is page one.
     """
-    counts, labels, shown = Counter[str](), dict[str, str](), []
+    counts = Counter[str]()
+    labels: dict[str, str] = {}  # such as "Table 3", by the target of a link
 
     def numbered(block: Block, level: Detail) -> Block:
         if isinstance(block, Table):
@@ -86,70 +88,81 @@ def lay_out(sections: Sequence[Section], levels: Mapping[str, Detail], wording: 
         if not isinstance(block, Table | Figure) or not block.caption:
             return block
         counts[block.kind] += 1
-        labels[f"{block.kind}-{block.name}"] = label = f"{block.kind.capitalize()}\u00a0{counts[block.kind]}"
+        label = f"{block.kind.capitalize()}\u00a0{counts[block.kind]}"
+        labels[f"{block.kind}-{block.name}"] = label
         return replace(block, label=label)
 
-    for section in (each for each in sections if each.name in levels):
+    shown = []
+    for section in sections:
+        if section.name not in levels:
+            continue
         level = levels[section.name]
-        kept = [
-            each for each in section.blocks if _LEVELS[each.detail] <= _LEVELS[level] and getattr(each, "shown", True)
-        ]
-        kept = [each for each in kept if not (each.is_digest and level == "full")]
         number = ""
         if section.title and section.name not in ("about", "signoff"):
-            counts[part := "Appendix" if section.in_appendix else "Section"] += 1
+            part = "Appendix" if section.in_appendix else "Section"
+            counts[part] += 1
             number = ascii_uppercase[counts[part] - 1] if section.in_appendix else str(counts[part])
             labels[section.name] = f"{part}\u00a0{number}"
-        shown.append(replace(section, number=number, blocks=[numbered(each, level) for each in kept]))
-    said = " ".join(text for each in shown for block in each.blocks for text in words_of(block)).lower()
-
-    def worded(text: Text) -> list[str | Span]:
-        found: list[str | Span] = []
-        for part in spans(text):
-            if isinstance(part, str):
-                found.append(wording.prose(part))
-            elif part.style != "link":
-                found.append(
-                    replace(part, text=(printable if part.style in ("code", "verbatim") else wording.prose)(part.text))
-                )
-            elif part.target in labels:
-                found.append(replace(part, text=labels[part.target]))
-        return found
-
+        blocks = [numbered(block, level) for block in section.blocks if _is_shown(block, level)]
+        shown.append(replace(section, number=number, blocks=blocks))
+    shown_blocks = [block for section in shown for block in section.blocks]
+    all_words = " ".join(text for block in shown_blocks for text in words_of(block)).lower()
     return [
         replace(
-            each,
-            title=wording.prose(each.title),
-            blocks=[_worded(block, worded, wording, said) for block in each.blocks],
+            section,
+            title=wording.prose(section.title),
+            blocks=[_worded(block, wording, labels, all_words) for block in section.blocks],
         )
-        for each in shown
+        for section in shown
     ]
 
 
-def _worded(block: Block, text: Callable[[Text], Text], wording: Wording, said: str) -> Block:
-    def column(own: Column) -> Column:
-        cells = [
-            replace(
-                cell,
-                text=(wording.prose if cell.tone == "prose" else wording.names)(cell.text),
-                small=wording.names(cell.small),
-            )
-            for cell in own.cells
-        ]
-        return replace(own, title=wording.prose(own.title), cells=cells)
+def _is_shown(block: Block, level: Detail) -> bool:
+    if isinstance(block, Table | Figure) and not block.shown:
+        return False
+    if block.is_digest and level == "full":
+        return False
+    return _LEVELS[block.detail] <= _LEVELS[level]
 
+
+def _worded_text(text: Text, wording: Wording, labels: Mapping[str, str]) -> list[str | Span]:
+    """Word a text. A link gets the label of its target, or is dropped if that is not shown."""
+    parts: list[str | Span] = []
+    for part in spans(text):
+        if isinstance(part, str):
+            parts.append(wording.prose(part))
+        elif part.style in ("code", "verbatim"):
+            parts.append(replace(part, text=printable(part.text)))
+        elif part.style != "link":
+            parts.append(replace(part, text=wording.prose(part.text)))
+        elif part.target in labels:
+            parts.append(replace(part, text=labels[part.target]))
+    return parts
+
+
+def _worded_column(column: Column, wording: Wording) -> Column:
+    cells = []
+    for cell in column.cells:
+        text = wording.prose(cell.text) if cell.tone == "prose" else wording.names(cell.text)
+        cells.append(replace(cell, text=text, small=wording.names(cell.small)))
+    return replace(column, title=wording.prose(column.title), cells=cells)
+
+
+def _worded(block: Block, wording: Wording, labels: Mapping[str, str], all_words: str) -> Block:
+    """Word a block. `all_words` is the document's text in lower case, which tells the terms that it uses."""
+    text = partial(_worded_text, wording=wording, labels=labels)
     match block:
         case Heading() | Paragraph():
             return replace(block, text=text(block.text))
         case Items():
             return replace(block, items=list(map(text, block.items)))
         case Facts():
-            used = (
-                each
-                for each in block.entries
-                if not block.only_if_used or re.search(rf"\b{re.escape(each[0].lower())}", said)
-            )
-            return replace(block, entries=[(printable(term), text(meaning)) for term, meaning in used])
+            entries = [
+                (printable(term), text(meaning))
+                for term, meaning in block.entries
+                if not block.only_if_used or re.search(rf"\b{re.escape(term.lower())}", all_words)
+            ]
+            return replace(block, entries=entries)
         case KeyFigures():
             return replace(
                 block,
@@ -158,7 +171,8 @@ def _worded(block: Block, text: Callable[[Text], Text], wording: Wording, said: 
         case Figure():
             return replace(block, caption=text(block.caption), alt=wording.prose(block.alt))
         case Table():
-            return replace(block, caption=text(block.caption), columns=list(map(column, block.columns)))
+            columns = [_worded_column(column, wording) for column in block.columns]
+            return replace(block, caption=text(block.caption), columns=columns)
     return block
 
 

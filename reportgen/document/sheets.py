@@ -34,7 +34,7 @@ class Sheet:
 
     @property
     def inert_rows(self) -> list[list[Value]]:
-        """The heading comes first, and no text is left that a spreadsheet would run as a formula."""
+        """All rows, the heading first, with no text left that a spreadsheet would run as a formula."""
         return [[as_text(cell) for cell in row] for row in self.all_rows]
 
     @property
@@ -43,7 +43,8 @@ class Sheet:
         return [list(map(as_text, self.headings)), *self.inert_rows[1:], [as_text(self.title)]]
 
     def csv(self) -> bytes:
-        csv.writer(text := io.StringIO()).writerows(self.inert_rows)
+        text = io.StringIO()
+        csv.writer(text).writerows(self.inert_rows)
         return text.getvalue().encode("utf-8-sig")  # without the mark, Excel guesses the encoding
 
     def frame(self) -> Any:
@@ -58,16 +59,21 @@ def sheet_of(table: Table, label: str, wording: Wording, level: str) -> Sheet:
     """Return a table as data. `level` is that of its intervals."""
     columns: dict[str, list[Value]] = {}
     headings, has_intervals = [], False
-    for column in (each for each in table.columns if each.exported):
+    for column in table.columns:
+        if not column.exported:
+            continue
         numeric = any(isinstance(cell.value, int | float) for cell in column.cells)
-        found = [_parts(cell, numeric) for cell in column.cells]
-        for part in sorted(dict.fromkeys(part for each in found for part in each), key=lambda part: part == "note"):
+        cell_parts = [_parts(cell, numeric) for cell in column.cells]
+        part_names = dict.fromkeys(part for parts in cell_parts for part in parts)
+        longer_title = max(column.title, column.name, key=len) if column.name else column.title
+        for part in sorted(part_names, key=lambda part: part == "note"):  # the note comes last
             name = printable(f"{column.name or column.title} {part}".strip())
-            headings.append(wording.prose(f"{max(column.title, column.name or '', key=len)} {part}".strip()))
+            headings.append(wording.prose(f"{longer_title} {part}".strip()))
             has_intervals |= part == "low"
             while name in columns:
                 name += "*"
-            columns[name] = [printable(value) if isinstance(value := each.get(part), str) else value for each in found]
+            values = (parts.get(part) for parts in cell_parts)
+            columns[name] = [printable(value) if isinstance(value, str) else value for value in values]
     rows = [[*row, *map(printable, table.about.values())] for row in zip(*columns.values(), strict=True)]
     caption = wording.prose(plain(table.caption) or table.summary)
     if has_intervals:
@@ -76,13 +82,16 @@ def sheet_of(table: Table, label: str, wording: Wording, level: str) -> Sheet:
 
 
 def _parts(cell: Cell, numeric: bool) -> dict[str, Value]:
-    # A column of numbers holds nothing else, so there any words become a note.
+    """Return what a cell exports, by the suffix of each column. Its value has the empty suffix."""
     words = None if cell.text in _SAYS_NOTHING else cell.text
     value = cell.value if cell.value is not None else words
     if not numeric or not isinstance(value, str):
         return {"": value, **cell.parts}
-    return {"": None, **cell.parts, "note": "; ".join(map(str, filter(None, [value, cell.parts.get("note")])))}
+    # A column of numbers holds nothing else, so there any words become a note.
+    note = "; ".join(str(text) for text in (value, cell.parts.get("note")) if text)
+    return {"": None, **cell.parts, "note": note}
 
 
-def as_text(cell: Any) -> Any:
+def as_text(cell: Value) -> Value:
+    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -1,4 +1,4 @@
-"""A report and the page of `reportgen history` share this chart of figures over builds."""
+"""The chart of figures over builds, for a report and for the page of `reportgen history`."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -30,24 +30,24 @@ def over_builds(
 
     The first name gets a band. `titles` holds each panel's metric.
     """
-    kinds = list(dict.fromkeys(what for step in steps for what in step.changed))
+    changes = list(dict.fromkeys(change for step in steps for change in step.changed))
     colours = by_name(list(dict.fromkeys(name for step in steps for name in sorted(step.models))))
     labels = canvas.labels(names, 0.8)
-    figure, axes = grid(len(titles), _HEIGHT, keys=keys, left=0.45, right=0.95, bottom=0.26 + 0.14 * len(kinds))
+    figure, axes = grid(len(titles), _HEIGHT, keys=keys, left=0.45, right=0.95, bottom=0.26 + 0.14 * len(changes))
     for ax, (metric, title) in zip(axes, titles.items(), strict=True):
         ax.set_title(canvas.say(f"{capital(title)}, by build"))
         ends = []
         for name, label in zip(names, labels, strict=True):
             series = [step.models.get(name, {}).get(metric) for step in steps]
             line_with_band(ax, series, {"color": colours[name]}, band=name == names[0])
-            ends += [(each.value, label, colours[name]) for each in series if each and each.value is not None][-1:]
+            values = [estimate.value for estimate in series if estimate and estimate.value is not None]
+            if values:
+                ends.append((values[-1], label, colours[name]))
         as_series(ax, [step.label for step in steps])
         label_ends(ax, ends)
-        for row, what in enumerate(kinds):
-            height, marked = (
-                -(0.26 + 0.14 * row) / _HEIGHT,
-                [at for at, step in enumerate(steps) if what in step.changed],
-            )
+        for row, change in enumerate(changes):
+            height = -(0.26 + 0.14 * row) / _HEIGHT
+            marked = [at for at, step in enumerate(steps) if change in step.changed]
             ax.plot(
                 marked,
                 [height] * len(marked),
@@ -58,5 +58,5 @@ def over_builds(
                 transform=ax.get_xaxis_transform(),
                 scaley=False,
             )
-            ax.text(1.02, height, what, va="center", color=GREY, transform=ax.transAxes)
+            ax.text(1.02, height, change, va="center", color=GREY, transform=ax.transAxes)
     return figure
