@@ -31,8 +31,8 @@ def render(documents: Documents) -> bytes:
     documents.check_templates()
     with documents.guarded():
         page = documents.page
-        whole = replace(page.wording, short_names={})
-        (section,) = lay_out([Section("card", "", list(card.blocks(page)))], {"card": "standard"}, whole)
+        with_full_names = replace(page.wording, short_names={})
+        (section,) = lay_out([Section("card", "", list(card.blocks(page)))], {"card": "standard"}, with_full_names)
         name = page.subject.name if page.has_a_model else "No model is offered"
         template = environment(documents.templates, html=False).get_template("card.md")
         body = template.render(documents.variables, name=name, blocks=section.blocks)
@@ -45,18 +45,22 @@ def _text(value: str) -> str:
 
 
 def _front_matter(page: Page) -> Iterator[str]:
-    given = {key.casefold(): value for key, value in page.options.metadata.items()}
-    if (licence := given.get("license", "").strip().lower()) in _LICENCES:
+    metadata = {key.casefold(): value for key, value in page.options.metadata.items()}
+    licence = metadata.get("license", "").strip().lower()
+    if licence in _LICENCES:
         yield f"license: {_text(licence)}"
     yield "tags: [classification]"
     # The Hub takes results only for a dataset that has an id.
-    dataset_id = given.get("dataset_id", given.get("dataset", ""))
-    if not page.has_a_model or not _DATASET_ID.fullmatch(dataset_id) or not (figures := card.figures(page)):
+    dataset_id = metadata.get("dataset_id", metadata.get("dataset", ""))
+    if not page.has_a_model or not _DATASET_ID.fullmatch(dataset_id):
+        return
+    figures = card.figures(page)
+    if not figures:
         return
     yield from ("model-index:", f"- name: {_text(page.subject.name)}", "  results:", "  - task:")
-    yield f"      type: {_text(given.get('task', 'classification'))}"
+    yield f"      type: {_text(metadata.get('task', 'classification'))}"
     yield "    dataset:"
-    yield f"      name: {_text(given.get('dataset', dataset_id))}"
+    yield f"      name: {_text(metadata.get('dataset', dataset_id))}"
     yield f"      type: {_text(dataset_id)}"
     yield "    metrics:"
     for metric, estimate in figures.items():

@@ -1,4 +1,4 @@
-"""Any section's chart becomes an SVG image here."""
+"""Draws any section's chart, as an SVG image or as a Matplotlib figure."""
 
 import io
 import itertools
@@ -43,11 +43,11 @@ def _figure(call: Sequence[str], frame: Frame) -> Figure:
 
 
 def _texts_of(page: Page) -> str:
-    # A chart may show these words of the user's.
+    """Return all the user's words that a chart may show, which decide the fonts that it needs."""
     record = page.record
     levels = [
         *(level.level for level in record.slices),
-        *(each.level for each in record.protected_levels),
+        *(level.level for level in record.protected_levels),
         *(period.period for period in record.periods),
     ]
     numbers = [key for note in page.options.models.values() for key in note.numbers]
@@ -69,7 +69,8 @@ def styled(texts: str) -> Iterator[None]:
 
 
 def as_svg(figure: Figure) -> str:
-    figure.savefig(buffer := io.StringIO(), format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    buffer = io.StringIO()
+    figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return _compact(buffer.getvalue())
 
 
@@ -78,21 +79,35 @@ def as_image(figure: Figure) -> Image:
 
 
 def _compact(svg: str) -> str:
-    # Two decimals of a point are plenty. Only the markup changes, never the text between the tags.
+    """Make an SVG smaller. Only the markup changes, never the text between the tags."""
+    without_prologue = svg[svg.index("<svg") :]
+    compacted = re.sub(r"<[^>]+>", _compact_tag, without_prologue)
+    return re.sub(r">\s*\n\s*<", "><", compacted)
 
-    def tag(found: re.Match[str]) -> str:
-        markup = re.sub(r'(?<= d=")M[-\d.\sL]{200,}(?=z?\s*")', _in_steps, found[0])
-        markup = re.sub(r' (d|x|y)="[^"]*"', lambda place: re.sub(r"(\.\d\d)\d+", r"\1", place[0]), markup)
-        markup = re.sub(r'(?<=<g) id="[^"]*"| transform="rotate\(-0 [^"]*"', "", markup)
-        return re.sub(r"\s+", " ", markup).replace("'DejaVu Sans'", "'DejaVu Sans', sans-serif")
 
-    return re.sub(r">\s*\n\s*<", "><", re.sub(r"<[^>]+>", tag, svg[svg.index("<svg") :]))
+def _compact_tag(tag: re.Match[str]) -> str:
+    markup = re.sub(r'(?<= d=")M[-\d.\sL]{200,}(?=z?\s*")', _in_steps, tag[0])
+    markup = re.sub(r' (d|x|y)="[^"]*"', _with_two_decimals, markup)
+    markup = re.sub(r'(?<=<g) id="[^"]*"| transform="rotate\(-0 [^"]*"', "", markup)
+    return re.sub(r"\s+", " ", markup).replace("'DejaVu Sans'", "'DejaVu Sans', sans-serif")
+
+
+def _with_two_decimals(attribute: re.Match[str]) -> str:
+    return re.sub(r"(\.\d\d)\d+", r"\1", attribute[0])
 
 
 def _in_steps(line: re.Match[str]) -> str:
     """Return a long line as moves from point to point, in tenths of a point. That takes a third of the room."""
-    tenths = [round(10 * float(each)) for each in re.findall(r"[-\d.]+", line[0])]
+    tenths = [round(10 * float(coordinate)) for coordinate in re.findall(r"[-\d.]+", line[0])]
     points = list(zip(tenths[::2], tenths[1::2], strict=True))
-    moves = (((x - from_x) / 10, (y - from_y) / 10) for (from_x, from_y), (x, y) in itertools.pairwise(points))
-    steps = (f"l{x:g} {y:g}" if x and y else f"h{x:g}" if x else f"v{y:g}" for x, y in moves if x or y)
-    return f"M{points[0][0] / 10:g} {points[0][1] / 10:g}{''.join(steps)}"
+    start_x, start_y = points[0]
+    steps = [f"M{start_x / 10:g} {start_y / 10:g}"]
+    for (from_x, from_y), (to_x, to_y) in itertools.pairwise(points):
+        dx, dy = (to_x - from_x) / 10, (to_y - from_y) / 10
+        if dx and dy:
+            steps.append(f"l{dx:g} {dy:g}")
+        elif dx:
+            steps.append(f"h{dx:g}")
+        elif dy:
+            steps.append(f"v{dy:g}")
+    return "".join(steps)

@@ -1,4 +1,4 @@
-"""One record is made ready for any format here: its page, its sections as blocks, and its tables and charts."""
+"""One record, ready for any format: its page, its sections as blocks, and its tables and charts."""
 
 import traceback
 from collections.abc import Iterator, Mapping
@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from reportgen._util.errors import InputError, ReportgenError
 from reportgen._util.wording import printable
-from reportgen.document.blocks import Detail, Figure, Section, Table
+from reportgen.document.blocks import Block, Detail, Figure, Section, Table
 from reportgen.document.layout import lay_out
 from reportgen.document.sheets import Sheet, sheet_of
 from reportgen.inputs.branding import folder_hash
@@ -22,6 +22,10 @@ from reportgen.sections.record import Record
 from reportgen.sections.summary.present import context
 
 
+def _blocks_of(sections: list[Section]) -> list[Block]:
+    return [block for section in sections for block in section.blocks]
+
+
 @dataclass(frozen=True)
 class Documents:
     saved: Saved[Record]
@@ -29,7 +33,7 @@ class Documents:
     detail: Detail | None = None  # in place of the recorded one
     word_template: Path | None = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         """Leave what is cached behind, so that a report can be pickled."""
         return Documents, (self.saved, self.templates, self.detail, self.word_template)
 
@@ -55,6 +59,7 @@ class Documents:
         return self.detail or cast(Detail, self.page.options.detail)
 
     def at(self, level: Detail) -> list[Section]:
+        """Return the sections as they are laid out at one level of detail."""
         customised = [path.stem for path in self.templates.glob("sections/*.html")] if self.templates else []
         return self.laid_out(outline.levels(self.page, self._everything, level, customised))
 
@@ -63,32 +68,26 @@ class Documents:
 
     @cached_property
     def sections(self) -> list[Section]:
-        """These are shown, and page one is the first."""
+        """The sections that are shown, page one first."""
         return self.at(self.level)
 
     @cached_property
     def tables(self) -> dict[str, Sheet]:
-        """The exports hold every table and every chart, whatever the document shows."""
-        labels = {
-            block.name: block.label for section in self.sections for block in section.blocks if isinstance(block, Table)
-        }
-        tables = (block for section in self._everything for block in section.blocks if isinstance(block, Table))
+        """Every table by name, for the exports, whether or not the document shows it."""
+        labels = {block.name: block.label for block in _blocks_of(self.sections) if isinstance(block, Table)}
+        tables = (block for block in _blocks_of(self._everything) if isinstance(block, Table))
         page = self.page
         sheets = {table.name: sheet_of(table, labels.get(table.name, ""), page.wording, page.level) for table in tables}
         return {name: sheet for name, sheet in sheets.items() if sheet.columns}
 
     @cached_property
     def charts(self) -> dict[str, tuple[str, ...]]:
-        return {
-            block.name: block.call
-            for section in self._everything
-            for block in section.blocks
-            if isinstance(block, Figure)
-        }
+        """The call that draws each chart, by name, whether or not the document shows it."""
+        return {block.name: block.call for block in _blocks_of(self._everything) if isinstance(block, Figure)}
 
     @property
     def variables(self) -> dict[str, Any]:
-        """Every template gets these."""
+        """The variables that every template gets."""
         page = self.page
         return {
             "record": self.record,

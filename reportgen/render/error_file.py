@@ -1,4 +1,4 @@
-"""These write the files of rows. In that of --errors, text stays text when a spreadsheet opens it."""
+"""Encodes a table of rows, such as that of --errors, as CSV or Parquet."""
 
 import csv
 import io
@@ -12,14 +12,20 @@ def plain(table: Any, suffix: str) -> bytes:
     import pyarrow.csv
     import pyarrow.parquet
 
-    (pyarrow.parquet.write_table if suffix == ".parquet" else pyarrow.csv.write_csv)(table, binary := io.BytesIO())
+    binary = io.BytesIO()
+    if suffix == ".parquet":
+        pyarrow.parquet.write_table(table, binary)
+    else:
+        pyarrow.csv.write_csv(table, binary)
     return binary.getvalue()
 
 
 def encode(table: Any, suffix: str) -> bytes:
+    """Write a table so that its text stays text when a spreadsheet opens it."""
     if suffix == ".parquet":
         return plain(table, suffix)
-    writer = csv.writer(text := io.StringIO())
+    text = io.StringIO()
+    writer = csv.writer(text)
     writer.writerow(map(as_text, table.column_names))
     for batch in table.to_batches(1 << 16):
         writer.writerows(zip(*(map(as_text, column.to_pylist()) for column in batch.columns), strict=True))

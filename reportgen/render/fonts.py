@@ -1,4 +1,4 @@
-"""A character is drawn by the report's own face, or else by Matplotlib's DejaVu Sans, or else by an installed font."""
+"""Finds a font for each character: the report's own, or else Matplotlib's DejaVu Sans, or else an installed one."""
 
 import itertools
 import unicodedata
@@ -30,16 +30,16 @@ def register() -> None:
 
 
 def needs_shaping(text: str) -> bool:
-    """WeasyPrint draws the text of an SVG letter by letter, which breaks these scripts."""
+    """Return whether a text has a script that breaks when drawn letter by letter, as WeasyPrint does in an SVG."""
     return not text.isascii() and any(ord(character) in script for character in set(text) for script in _JOINED_SCRIPTS)
 
 
 def _beyond_dejavu(text: str) -> frozenset[str]:
     font = FT2Font(str(bundled()["DejaVu Sans", "normal"]))
     return frozenset(
-        each
-        for each in set(text)
-        if unicodedata.category(each) not in ("Cc", "Cf", "Cs") and not font.get_char_index(ord(each))
+        character
+        for character in set(text)
+        if unicodedata.category(character) not in ("Cc", "Cf", "Cs") and not font.get_char_index(ord(character))
     )
 
 
@@ -54,13 +54,11 @@ def _search(characters: frozenset[str]) -> tuple[list[str], frozenset[str]]:
         except (OSError, RuntimeError):
             continue
         # Colour emoji are raster images, which PDF/A forbids, and a last-resort font draws only boxes.
-        if (
-            font.scalable
-            and "Last" not in font.family_name
-            and (found := {each for each in lacking if font.get_char_index(ord(each))})
-        ):
-            paths.append(path)
-            lacking -= found
+        if font.scalable and "Last" not in font.family_name:
+            covered = {character for character in lacking if font.get_char_index(ord(character))}
+            if covered:
+                paths.append(path)
+                lacking -= covered
         if not lacking:
             break
     return paths, frozenset(lacking)
@@ -68,23 +66,25 @@ def _search(characters: frozenset[str]) -> tuple[list[str], frozenset[str]]:
 
 def families_for(text: str) -> list[str]:
     families = list(FAMILIES)
-    for path in _search(_beyond_dejavu(text))[0]:
-        if all(
-            known.fname != path for known in font_manager.fontManager.ttflist
-        ):  # installed since Matplotlib listed them
+    paths, _ = _search(_beyond_dejavu(text))
+    for path in paths:
+        is_listed = any(font.fname == path for font in font_manager.fontManager.ttflist)
+        if not is_listed:  # it was installed after Matplotlib made its list
             font_manager.fontManager.addfont(path)
         families.append(FT2Font(path).family_name)
     return families
 
 
 def escapes_for(text: str) -> dict[int, str]:
-    """Return a translation of each character that no font has into its code point: a missing glyph would fail
-    PDF/A.
+    """Return a translation of each character that no font has into its code point.
+
+    A missing glyph would fail PDF/A.
     """
-    lacking = sorted(_search(_beyond_dejavu(text))[1])
+    _, without_font = _search(_beyond_dejavu(text))
+    lacking = sorted(without_font)
     if lacking:
         log.warning(
             f"No installed font has {listed(lacking, 8, 'or')}, so the PDF shows code points instead. Install one, such"
             " as Debian's fonts-noto-cjk or fonts-noto-core."
         )
-    return {ord(each): f"[U+{ord(each):04X}]" for each in lacking}
+    return {ord(character): f"[U+{ord(character):04X}]" for character in lacking}

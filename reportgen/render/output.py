@@ -1,4 +1,4 @@
-"""Files are written here so that all are complete, or all are as they were before."""
+"""Writes files so that all are complete, or all are as they were before."""
 
 import contextlib
 import errno
@@ -23,7 +23,7 @@ _CURES = {
 def format_of(path: Path, allowed: Sequence[str] = EXTENSIONS) -> str:
     kind = path.suffix.lower().removeprefix(".")
     if kind not in allowed:
-        endings = listed((f".{each}" for each in allowed), 20, "or")
+        endings = listed((f".{extension}" for extension in allowed), 20, "or")
         raise InputError(f"{path}: the extension picks the format. End the name in {endings}.")
     check_place(path, "-o")
     return kind
@@ -41,14 +41,20 @@ def check_place(path: Path, flag: str) -> None:
         raise InputError(f"{path}: this is a folder, or its folder is a file. Give another path to {flag}.")
 
 
+def _temporary_beside(target: Path) -> Path:
+    return target.with_name(f".reportgen-{secrets.token_hex(6)}.tmp")
+
+
 def write_all(contents: Mapping[Path, bytes]) -> None:
     """Write all the files, or none.
 
     Every file is complete on disk before any takes the place of an older one, and a failure puts those back.
     """
     targets = {path.resolve(): (path, data) for path, data in contents.items()}
-    drafts, older = ({each: each.with_name(f".reportgen-{secrets.token_hex(6)}.tmp") for each in targets} for _ in "ab")
-    existing, placed = {each for each in targets if each.exists()}, list[Path]()
+    drafts = {target: _temporary_beside(target) for target in targets}
+    older = {target: _temporary_beside(target) for target in targets}  # links to the files that are replaced
+    existing = {target for target in targets if target.exists()}
+    placed: list[Path] = []  # to be undone after a failure
     try:
         for target, (path, data) in targets.items():  # noqa: B007 (the message names the path)
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -71,7 +77,10 @@ def write_all(contents: Mapping[Path, bytes]) -> None:
     finally:
         for target in placed:
             with contextlib.suppress(OSError):
-                older[target].replace(target) if target in existing else target.unlink()
+                if target in existing:
+                    older[target].replace(target)
+                else:
+                    target.unlink()
         for draft in (*drafts.values(), *older.values()):
             with contextlib.suppress(OSError):
                 draft.unlink()

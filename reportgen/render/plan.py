@@ -11,18 +11,20 @@ def plan_table(
     provenance: Provenance, models: Sequence[str], rows: int, classes: Sequence[str], positive: str | None
 ) -> str:
     assert provenance.plan is not None
-    alike: dict[tuple[tuple[str, str, str], ...], list[str]] = {}
+    files_by_readings: dict[tuple[tuple[str, str, str], ...], list[str]] = {}
     for file in provenance.inputs:
         by_reading: dict[tuple[str, str], list[str]] = {}
         for column, reading in sorted(file.columns.items(), key=lambda item: item[1] == "left aside"):
             basis = file.bases.get(column, "").replace("tool's", file.layout or "our")
             by_reading.setdefault((reading, basis), []).append(column)
         readings = tuple((listed(columns, 5), *how) for how, columns in by_reading.items())
-        alike.setdefault(readings, []).append(file.path or file.name)
+        files_by_readings.setdefault(readings, []).append(file.path or file.name)
     table = [["Input", "Column", "Read as", "Because of"]]
-    for readings, files in alike.items():
+    for readings, files in files_by_readings.items():
         table += [["" if at else listed(files, 2), *reading] for at, reading in enumerate(readings)]
-    task = sample(classes, 8) + ("" if positive is None else f"; {quoted(positive)} is positive")
+    task = sample(classes, 8)
+    if positive is not None:
+        task += f"; {quoted(positive)} is positive"
     lines = [
         *aligned(table, 4),
         "",

@@ -43,7 +43,7 @@ def _environment(folder: Path | None, html: bool) -> "Environment":
     from markupsafe import Markup, escape
 
     def isolated(text: str) -> Markup:
-        """Right-to-left words would reorder the figures beside them."""
+        """Escape a text, and isolate its right-to-left words, which would reorder the figures beside them."""
         parts = _RIGHT_TO_LEFT_RUN.split(printable(text))
         return Markup().join(
             Markup("<bdi>{}</bdi>").format(part) if at % 2 else escape(part) for at, part in enumerate(parts)

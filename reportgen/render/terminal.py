@@ -1,4 +1,4 @@
-"""Page one becomes plain text here."""
+"""Page one as plain text, for the terminal."""
 
 import textwrap
 import unicodedata
@@ -12,7 +12,9 @@ _WIDTH, _LINES = 100, 19  # one more line says what was written
 
 
 def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(each) else 1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
+    """Return how many columns of a terminal a text takes."""
+    spacing = (character for character in text if not unicodedata.combining(character))
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in spacing)
 
 
 def aligned(rows: list[list[str]], text_columns: int) -> list[str]:
@@ -49,11 +51,14 @@ def summary(documents: Documents) -> str:
         ranking.pop()  # the baseline
     elif len(ranking) > room:
         ranking = [*ranking[: room - 1], f"and {counted(len(documents.record.models) - room + 2, 'more model')}"]
-    return "\n".join([*lead, "", *ranking, *([""] if checks else []), *checks])
+    lines = [*lead, "", *ranking]
+    if checks:
+        lines += ["", *checks]
+    return "\n".join(lines)
 
 
 def _wrapped(text: str, bullet: str = "", most: int | None = None) -> list[str]:
-    """Wide characters take two columns, so a text that has them gets shorter lines."""
+    """Wrap a text into at most `most` lines. Wide characters take two columns, so they make the lines shorter."""
     width = _WIDTH if _width(text) <= len(text) else _WIDTH // 2
     return textwrap.wrap(
         text,
@@ -67,35 +72,40 @@ def _wrapped(text: str, bullet: str = "", most: int | None = None) -> list[str]:
 
 
 def _ranking(table: Table) -> list[str]:
-    def lines(columns: Sequence[Column], name_width: int) -> list[str]:
-        names = [
-            shortened(cell.text, name_width) + (f" ({cell.small})" if cell.small else "") for cell in columns[0].cells
-        ]
-        rest = (
-            [column.title, *(f"{cell.text} {cell.small}".strip() for cell in column.cells)] for column in columns[1:]
-        )
-        return aligned([list(row) for row in zip([columns[0].title, *names], *rest, strict=True)], 1)
+    """Return the ranking's lines. Minor columns go from the right, and names get shorter, until it fits."""
+    minor = [at for at, column in enumerate(table.columns) if column.minor]
+    for kept in range(len(minor), -1, -1):
+        columns = [column for at, column in enumerate(table.columns) if at not in minor[kept:]]
+        for name_width in (40, 24):
+            lines = _ranking_lines(columns, name_width)
+            if max(map(_width, lines)) <= _WIDTH:
+                return lines
+    return _ranking_lines([column for column in table.columns if not column.minor], 10)
 
-    # The intervals go from the right, and then the names get shorter, until the table fits.
-    minor = [at for at, each in enumerate(table.columns) if each.minor]
-    kept = (
-        [each for at, each in enumerate(table.columns) if at not in minor[count:]]
-        for count in range(len(minor), -1, -1)
-    )
-    tries = [lines(columns, width) for columns in kept for width in (40, 24)] + [
-        lines([column for column in table.columns if not column.minor], 10)
-    ]
-    return next((each for each in tries if max(map(_width, each)) <= _WIDTH), tries[-1])
+
+def _ranking_lines(columns: Sequence[Column], name_width: int) -> list[str]:
+    names, *figures = columns
+    rows = [[column.title for column in columns]]
+    for name, *cells in zip(names.cells, *(column.cells for column in figures), strict=True):
+        label = shortened(name.text, name_width)
+        if name.small:
+            label += f" ({name.small})"
+        rows.append([label, *(f"{cell.text} {cell.small}".strip() for cell in cells)])
+    return aligned(rows, 1)
 
 
 def as_read(documents: Documents) -> list[str]:
-    """Routine notices share the first line. One that names a flag asks for an action, and gets a line of its own."""
+    """Return the lines that say what was read.
+
+    Routine notices share the first line. One that names a flag asks for an action, and gets a line of its own.
+    """
     record = documents.record
     lines = [
         f"Read {counted(len(record.models) - len(record.combinations), 'model')} on {counted(record.rows, 'row')}."
     ]
     for notice in map(printable, record.provenance.notices):
-        if "--" not in notice and _width(joined := f"{lines[0]} {notice}") <= _WIDTH:
+        joined = f"{lines[0]} {notice}"
+        if "--" not in notice and _width(joined) <= _WIDTH:
             lines[0] = joined
         else:
             lines += _wrapped(notice)

@@ -1,4 +1,4 @@
-"""Every file of a run is made here before any is written, so that they land together."""
+"""Writes the files of a run. All are rendered before any is written, so that they land together."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,8 +18,14 @@ def check_paths(reports: Sequence[Path], others: Mapping[str, str | Path | None]
 
     `others` holds the further files by their flags. This needs no record, so it can come before the work.
     """
-    taken = {path.resolve(): "-o" for path in reports if output.format_of(path)}
-    for flag, path in ((flag, Path(path)) for flag, path in others.items() if path):
+    taken: dict[Path, str] = {}  # the flag that writes each file
+    for path in reports:
+        output.format_of(path)  # refuses an unknown extension, or a folder
+        taken[path.resolve()] = "-o"
+    for flag, given in others.items():
+        if not given:
+            continue
+        path = Path(given)
         output.check_place(path, flag)
         if flag == "--card" and path.suffix.lower() != ".md":
             raise InputError(f"--card {quoted(path)}: a model card is Markdown. End the name in .md.")

@@ -1,10 +1,13 @@
-"""A Word file walks the same blocks as the HTML. It is made to be edited, so it carries no record."""
+"""Writes a Word file from the same blocks as the HTML. It is made to be edited, so it carries no record."""
 
 import io
 import zipfile
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
+
+from docx.shared import Pt
+from matplotlib.figure import Figure as Chart
 
 from reportgen._util.wording import printable
 from reportgen.document.blocks import (
@@ -39,17 +42,18 @@ def render(documents: Documents) -> bytes:
         else:
             frame = frames.ours(documents.page.options.page_size, f"{title} · report {record.id}")
         first, *others = documents.sections
-        calls = {
-            block.name: block.call for own in documents.sections for block in own.blocks if isinstance(block, Figure)
-        }
+        blocks = [block for section in documents.sections for block in section.blocks]
+        calls = {block.name: block.call for block in blocks if isinstance(block, Figure)}
+        # In the body, and again in the appendix, the sections without a number come last.
+        others.sort(key=lambda section: (section.in_appendix, not section.number))
         with charts.figures(calls, documents.page) as figures:
-            body = [
-                *_top(frame, documents),
-                *(made for block in first.blocks for made in _block(frame, block, figures)),
-            ]
-            for at, section in enumerate(sorted(others, key=lambda each: (each.in_appendix, not each.number))):
-                body.append(_section_heading(frame, section, starts_page=not at))
-                body += [made for block in section.blocks for made in _block(frame, block, figures)]
+            body = list(_top(frame, documents))
+            for block in first.blocks:
+                body += _block(frame, block, figures)
+            for at, section in enumerate(others):
+                body.append(_section_heading(frame, section, starts_page=at == 0))
+                for block in section.blocks:
+                    body += _block(frame, block, figures)
         frame.document.element.body[:0] = body
         return _saved(frame.document, title, record.id, datetime.fromisoformat(record.provenance.time))
 
@@ -58,8 +62,9 @@ def _top(frame: Frame, documents: Documents) -> Iterator[Element]:
     if logo := documents.record.document.logo:
         yield frame.paragraph("Report Note", [pictures.logo(frame, logo)], w("jc", val="right"))
     yield frame.paragraph("Title", frame.bookmarked("summary", [run(documents.variables["title"])]))
-    # A company's footer takes the place of ours, which is what names the report.
-    context = documents.variables["context"] + (f" · report {documents.record.id}" if documents.word_template else "")
+    context = documents.variables["context"]
+    if documents.word_template:  # its footer takes the place of ours, which is what names the report
+        context += f" · report {documents.record.id}"
     yield frame.paragraph("Subtitle", [run(printable(context))], w("pBdr", border("bottom", INK, 4, 5)))
 
 
@@ -69,21 +74,23 @@ def _unnumbered() -> Element:
 
 
 def _section_heading(frame: Frame, section: Section, starts_page: bool) -> Element:
-    text = (
-        f"{'Appendix ' if section.in_appendix else ''}{section.number}\u2002" if section.number else ""
-    ) + section.title
+    text = section.title
+    if section.number:
+        label = f"Appendix {section.number}" if section.in_appendix else section.number
+        text = f"{label}\u2002{text}"
     content = frame.bookmarked(section.name, [run(text)])
     return frame.paragraph("Heading 1", content, w("pageBreakBefore") if starts_page else None, _unnumbered())
 
 
-def _block(frame: Frame, block: Block, figures: Mapping[str, Any]) -> Iterator[Element]:
+def _block(frame: Frame, block: Block, figures: Mapping[str, Chart]) -> Iterator[Element]:
     match block:
         case Paragraph(role="doubt"):
             yield frame.paragraph("Normal", runs(block.text), w("pBdr", border("left", RED, 18, 6)), shading("#fdf1ef"))
         case Paragraph(role="headline") if len(plain(block.text)) > 84:
-            yield (made := frame.paragraph("Report Headline", runs(block.text)))
-            for each in made.r_lst:
-                each.get_or_add_rPr().get_or_add_sz().val = 16 * 12700
+            headline = frame.paragraph("Report Headline", runs(block.text))
+            for text_run in headline.r_lst:
+                text_run.get_or_add_rPr().get_or_add_sz().val = Pt(16)
+            yield headline
         case Paragraph():
             leads_on = w("keepNext") if block.role == "opener" else None
             yield frame.paragraph(_ROLES.get(block.role, "Normal"), runs(block.text), leads_on)
@@ -113,7 +120,7 @@ def _block(frame: Frame, block: Block, figures: Mapping[str, Any]) -> Iterator[E
 
 
 def _gap(frame: Frame) -> Element:
-    """Word would join two tables that have no paragraph between them."""
+    """Return a thin, empty paragraph. Word would join two tables that have none between them."""
     return frame.paragraph("Report Table", [], w("spacing", line=100, lineRule="exact"))
 
 
@@ -127,18 +134,17 @@ def _caption(frame: Frame, block: Table | Figure) -> Element:
 
 
 def _saved(document: Any, title: str, identifier: str, time: datetime) -> bytes:
-    """Neither the clock nor the author of a template gets into the file."""
-    about = document.core_properties
-    about._element.clear()
-    about.title, about.identifier, about.author, about.created, about.modified = (
-        title[:255],
-        identifier,
-        "reportgen",
-        time,
-        time,
-    )
-    document.save(draft := io.BytesIO())
-    with zipfile.ZipFile(draft) as given, zipfile.ZipFile(saved := io.BytesIO(), "w") as dated:
-        for name in given.namelist():
-            dated.writestr(zipfile.ZipInfo(name), given.read(name), zipfile.ZIP_DEFLATED)
+    """Return the file's bytes. Neither the clock nor the author of a template gets into them."""
+    properties = document.core_properties
+    properties._element.clear()
+    properties.title = title[:255]
+    properties.identifier = identifier
+    properties.author = "reportgen"
+    properties.created = time
+    properties.modified = time
+    draft, saved = io.BytesIO(), io.BytesIO()
+    document.save(draft)
+    with zipfile.ZipFile(draft) as dated, zipfile.ZipFile(saved, "w") as undated:
+        for name in dated.namelist():
+            undated.writestr(zipfile.ZipInfo(name), dated.read(name), zipfile.ZIP_DEFLATED)
     return saved.getvalue()

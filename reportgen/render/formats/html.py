@@ -34,9 +34,12 @@ def markup(documents: Documents, kind: str, stamp: str, escapes: dict[int, str])
     from markupsafe import Markup
 
     env, page = environment(documents.templates, html=True), documents.page
+    more_style = f"@page {{ size: {page.options.page_size} }}\n"
+    if stylesheet := documents.record.document.stylesheet:
+        more_style += stylesheet
     return env.get_template("report.html").render(
         documents.variables,
-        **frame(env, kind, f"@page {{ size: {page.options.page_size} }}\n{documents.record.document.stylesheet or ''}"),
+        **frame(env, kind, more_style),
         sections={section.name: section for section in documents.sections},
         rows_of=lambda table: documents.tables[table.name].for_readers,
         image=lambda call: documents.drawings.image(Drawing(call, tuple(escapes.items()))),
@@ -53,7 +56,7 @@ def _face(file: str, weight: str) -> str:
 
 
 def frame(env: "Environment", kind: str, more_style: str) -> dict[str, object]:
-    """Any page needs these: the style, the script, and the policy that allows those two and nothing else."""
+    """Return what any page needs: the style, the script, and the policy that allows those two and nothing else."""
     from markupsafe import Markup
 
     def source(name: str) -> str:

@@ -1,4 +1,4 @@
-"""This format is the record alone."""
+"""Writes the record alone."""
 
 from reportgen.record import codec
 from reportgen.render.documents import Documents

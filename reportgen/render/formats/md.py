@@ -20,33 +20,32 @@ def render(documents: Documents) -> bytes:
 def _blocks(documents: Documents) -> Iterator[Block]:
     for block in documents.at("brief")[0].blocks:
         yield block
-        yield from _changes(documents) if isinstance(block, Paragraph) and block.role == "lead" else ()
-    appendix = documents.laid_out({"findings": "standard"})
-    for block in (block for section in appendix for block in section.blocks[section.openers :]):
-        if isinstance(block, Items):
-            yield Heading("Findings to act on")
-        yield block
+        if isinstance(block, Paragraph) and block.role == "lead":
+            yield from _changes(documents)
+    for section in documents.laid_out({"findings": "standard"}):
+        for block in section.blocks[section.openers :]:
+            if isinstance(block, Items):
+                yield Heading("Findings to act on")
+            yield block
 
 
 def within_limit(text: str) -> bytes:
-    if len(data := text.encode()) <= _MOST_BYTES:
+    """Encode a text, cut at the end of a line if it is too long for a comment."""
+    data = text.encode()
+    if len(data) <= _MOST_BYTES:
         return data
     return data[: data.rfind(b"\n", 0, _MOST_BYTES) + 1] + b"\nThe rest is cut to fit a comment; the HTML has it all.\n"
 
 
 def _changes(documents: Documents) -> Iterator[Block]:
     page, previous = documents.page, documents.record.previous
-    if previous:
-        own = [
-            change
-            for change in previous.changes
-            if change.model == page.subject.name and change.metric in page.headline and change.change is not None
-        ]
-        figures = ", ".join(f"{page.title(each.metric)} {page.figure(each.metric, each.change, True)}" for each in own)
-        yield Paragraph(
-            [
-                Span("What changed.", "strong"),
-                f" {documents.record.conclusions['changes'].sentence}",
-                (f" For {page.subject.name}: {figures}." if own else ""),
-            ]
-        )
+    if not previous:
+        return
+    figures = [
+        f"{page.title(change.metric)} {page.figure(change.metric, change.change, True)}"
+        for change in previous.changes
+        if change.model == page.subject.name and change.metric in page.headline and change.change is not None
+    ]
+    of_subject = f" For {page.subject.name}: {', '.join(figures)}." if figures else ""
+    sentence = documents.record.conclusions["changes"].sentence
+    yield Paragraph([Span("What changed.", "strong"), f" {sentence}", of_subject])

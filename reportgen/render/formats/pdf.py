@@ -1,4 +1,4 @@
-"""The HTML becomes a tagged PDF/A-3u, with the record attached."""
+"""Lays the HTML out as a tagged PDF/A-3u, with the record attached."""
 
 import contextlib
 import io
@@ -47,7 +47,7 @@ def pango_version() -> int:
 
 
 def write(markup: str, attached: bytes, name: str, time: str, folder: Path) -> bytes:
-    pango_version()
+    pango_version()  # fails with advice if Pango is missing
     import weasyprint
     from weasyprint.text.fonts import FontConfiguration
     from weasyprint.urls import FatalURLFetchingError, URLFetcher, URLFetcherResponse

@@ -1,4 +1,4 @@
-"""JUnit has a test case for each rule and for each warning, which CI services show as they show tests."""
+"""Writes JUnit XML, with a test case for each rule and each warning, which CI services show as they show tests."""
 
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -18,8 +18,11 @@ class _Case(NamedTuple):
 
 def _of_rule(rule: Requirement) -> _Case:
     # The name stays the same whichever model is the candidate, so that a service can follow the rule.
-    found = "no value" if rule.value is None else number(rule.value, 0 if rule.is_on_findings else 4).replace("−", "-")
-    text = f"{'The review' if rule.is_on_findings else rule.model} has {found}"
+    value = "no value"
+    if rule.value is not None:
+        value = number(rule.value, 0 if rule.is_on_findings else 4).replace("−", "-")
+    subject = "The review" if rule.is_on_findings else rule.model
+    text = f"{subject} has {value}"
     if rule.note:
         text += f" ({rule.note})"
     return _Case(rule.rule, text, None if rule.passed else "failure")
@@ -34,8 +37,9 @@ def _of_finding(finding: Finding) -> _Case:
 
 
 def _counts(cases: list[_Case]) -> dict[str, str]:
-    failures, skipped = (str(sum(each.result == kind for each in cases)) for kind in ("failure", "skipped"))
-    return {"tests": str(len(cases)), "failures": failures, "errors": "0", "skipped": skipped}
+    results = [case.result for case in cases]
+    failures, skipped = results.count("failure"), results.count("skipped")
+    return {"tests": str(len(cases)), "failures": str(failures), "errors": "0", "skipped": str(skipped)}
 
 
 def render(documents: Documents) -> bytes:
@@ -43,7 +47,7 @@ def render(documents: Documents) -> bytes:
     suites = {title: list(map(_of_rule, record.requirements))}
     if findings := [finding for finding in record.findings if finding.disposition or finding in page.open_findings]:
         suites[f"{title}.findings"] = list(map(_of_finding, findings))
-    totals = _counts([each for cases in suites.values() for each in cases])
+    totals = _counts([case for cases in suites.values() for case in cases])
     del totals["skipped"]  # the schema allows it on a suite alone
     root = ElementTree.Element("testsuites", totals, name="reportgen")
     for name, cases in suites.items():
@@ -51,13 +55,15 @@ def render(documents: Documents) -> bytes:
             root, "testsuite", _counts(cases), name=name, time="0", timestamp=record.provenance.time[:-1]
         )
         ElementTree.SubElement(ElementTree.SubElement(suite, "properties"), "property", name="report", value=record.id)
-        for each in cases:
-            own, text = printable(each.name), printable(each.text)
-            case = ElementTree.SubElement(suite, "testcase", classname=f"reportgen.{name}", name=own, time="0")
-            if each.result == "failure":
-                ElementTree.SubElement(case, "failure", message=text, type="requirement").text = f"{own}: {text}"
-            elif each.result:
-                ElementTree.SubElement(case, each.result, message=text)
-            ElementTree.SubElement(case, "system-out").text = text
+        for case in cases:
+            case_name, text = printable(case.name), printable(case.text)
+            element = ElementTree.SubElement(suite, "testcase", classname=f"reportgen.{name}", name=case_name, time="0")
+            if case.result == "failure":
+                ElementTree.SubElement(
+                    element, "failure", message=text, type="requirement"
+                ).text = f"{case_name}: {text}"
+            elif case.result:
+                ElementTree.SubElement(element, case.result, message=text)
+            ElementTree.SubElement(element, "system-out").text = text
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True)) + b"\n"

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -54,6 +55,8 @@ _STYLES = {
 
 @dataclass(frozen=True)
 class Frame:
+    """A python-docx document, and what is needed to add to it."""
+
     document: Any
     styles: dict[str, str]  # their ids, which differ with the language of a template
     numbers: "count[int]" = field(default_factory=lambda: count(10_000))  # above those in a template's header
@@ -64,7 +67,7 @@ class Frame:
         page = self.document.sections[-1]
         return float((page.page_width - page.left_margin - page.right_margin - (page.gutter or 0)) / Pt(1))
 
-    def paragraph(self, style: str, content: Any, *properties: Element | None) -> Element:
+    def paragraph(self, style: str, content: Iterable[Element], *properties: Element | None) -> Element:
         return w("p", w("pPr", w("pStyle", val=self.styles[style]), *properties), *content)
 
     def bookmarked(self, target: str, content: list[Element]) -> list[Element]:
@@ -73,8 +76,8 @@ class Frame:
 
     def new_list(self, numbered: bool) -> int:
         """Begin a list with a numbering of its own, so that it starts at 1."""
-        known = self.document.part.numbering_part.element
-        number = 1 + max(map(int, known.xpath("*/@w:abstractNumId | */@w:numId")), default=0)
+        numbering = self.document.part.numbering_part.element
+        number = 1 + max(map(int, numbering.xpath("*/@w:abstractNumId | */@w:numId")), default=0)
         level = w(
             "lvl",
             w("start", val=1),
@@ -83,12 +86,13 @@ class Frame:
             w("pPr", w("ind", left=300, hanging=300)),
             ilvl=0,
         )
-        known.insert_element_before(w("abstractNum", level, abstractNumId=number), "w:num", "w:numIdMacAtCleanup")
-        known.insert_element_before(w("num", w("abstractNumId", val=number), numId=number), "w:numIdMacAtCleanup")
+        numbering.insert_element_before(w("abstractNum", level, abstractNumId=number), "w:num", "w:numIdMacAtCleanup")
+        numbering.insert_element_before(w("num", w("abstractNumId", val=number), numId=number), "w:numIdMacAtCleanup")
         return number
 
 
 def ours(page_size: str, footer: str) -> Frame:
+    """Return an empty document in our own styles."""
     document = docx.Document()
     for style in list(document.styles):
         if style.element.get(qn("w:default")) != "1":
@@ -112,15 +116,7 @@ def ours(page_size: str, footer: str) -> Frame:
 
 def from_template(path: Path) -> Frame:
     try:
-        with zipfile.ZipFile(path) as given, zipfile.ZipFile(plain := io.BytesIO(), "w") as copy:
-            for name in given.namelist():  # a .dotx differs from a .docx in this one word
-                data = given.read(name)
-                is_index = name == "[Content_Types].xml"
-                copy.writestr(
-                    name, data.replace(_TEMPLATE, _TEMPLATE.replace(b"template", b"document")) if is_index else data
-                )
-        document = docx.Document(plain)
-        frame = _emptied(document)
+        frame = _emptied(docx.Document(_as_docx(path)))
         if frame.width < 200:
             raise InputError(f"{path}: its margins leave too little room for tables. Make them narrower.")
     except OSError as error:
@@ -135,42 +131,67 @@ def from_template(path: Path) -> Frame:
     return frame
 
 
+def _as_docx(path: Path) -> io.BytesIO:
+    """Copy a .docx or a .dotx as a .docx. They differ in one word of their content types."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(path) as original, zipfile.ZipFile(buffer, "w") as copy:
+        for name in original.namelist():
+            data = original.read(name)
+            if name == "[Content_Types].xml":
+                data = data.replace(_TEMPLATE, _TEMPLATE.replace(b"template", b"document"))
+            copy.writestr(name, data)
+    return buffer
+
+
 def _emptied(document: Any) -> Frame:
+    """Remove a document's text, and add the numbering and the styles that it lacks."""
     # The last section stays, with the headers and footers that it takes over from earlier ones.
     part, body = document.part, document.element.body
     last = body.get_or_add_sectPr()
     for reference in reversed(body.xpath(".//w:headerReference | .//w:footerReference")):
-        if not any(each.tag == reference.tag and each.type_ == reference.type_ for each in last):
+        if not any(child.tag == reference.tag and child.type_ == reference.type_ for child in last):
             last.insert(0, reference)
     body[:] = [last]
     page = document.sections[0]
     page.page_width, page.page_height = page.page_width or Mm(210), page.page_height or Mm(297)
-    page.left_margin, page.right_margin = (
-        Mm(25) if each is None else each for each in (page.left_margin, page.right_margin)
-    )
+    if page.left_margin is None:
+        page.left_margin = Mm(25)
+    if page.right_margin is None:
+        page.right_margin = Mm(25)
     for owner, kinds in ((part, _OF_THE_BODY), (part.package, ("thumbnail",))):
         for name, related in list(owner.rels.items()):
             if related.reltype.rpartition("/")[2].startswith(kinds):
                 del owner.rels[name]
-    if not any(each.reltype == RELATIONSHIP_TYPE.NUMBERING for each in part.rels.values()):
+    if not any(related.reltype == RELATIONSHIP_TYPE.NUMBERING for related in part.rels.values()):
         package: Package = part.package
         numbering = NumberingPart(PackURI("/word/numbering.xml"), CONTENT_TYPE.WML_NUMBERING, w("numbering"), package)
         part.relate_to(numbering, RELATIONSHIP_TYPE.NUMBERING)
-    known = {(each.name or "").lower(): each for each in document.styles if each.type == WD_STYLE_TYPE.PARAGRAPH}
+    return Frame(document, _style_ids(document))
+
+
+def _style_ids(document: Any) -> dict[str, str]:
+    """Return the id of each style that a report uses, after adding those that the document lacks."""
+    by_name = {
+        word_style.name.lower(): word_style
+        for word_style in document.styles
+        if word_style.name and word_style.type == WD_STYLE_TYPE.PARAGRAPH
+    }
     for name, style in _STYLES.items():
-        if name.lower() not in known:
-            made = document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH, builtin=not name.startswith("Report"))
-            made.base_style, known[name.lower()] = known.get("normal"), made
-            _apply(made, style)
-    return Frame(document, {name: known[name.lower()].style_id for name in _STYLES})
+        if name.lower() not in by_name:
+            added = document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH, builtin=not name.startswith("Report"))
+            added.base_style = by_name.get("normal")
+            _apply(added, style)
+            by_name[name.lower()] = added
+    return {name: by_name[name.lower()].style_id for name in _STYLES}
 
 
-def _apply(made: Any, style: _Style) -> None:
-    made.font.size, made.font.bold = Pt(style.points), style.bold
-    made.font.color.rgb = RGBColor.from_string(style.colour[1:])
-    spacing = made.paragraph_format
+def _apply(word_style: Any, style: _Style) -> None:
+    word_style.font.size, word_style.font.bold = Pt(style.points), style.bold
+    word_style.font.color.rgb = RGBColor.from_string(style.colour[1:])
+    spacing = word_style.paragraph_format
     spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(style.before), Pt(style.after), 1.0
-    spacing.first_line_indent, made.quick_style = 0, True
+    spacing.first_line_indent = 0
+    word_style.quick_style = True
     if style.outline is not None:
         spacing.keep_with_next = True
-        made.element.pPr.append(w("outlineLvl", val=style.outline))
+        word_style.element.pPr.append(w("outlineLvl", val=style.outline))

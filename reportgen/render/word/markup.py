@@ -1,4 +1,4 @@
-"""WordprocessingML is built here as elements, never from strings, so users' text stays text."""
+"""Builds WordprocessingML as elements, never from strings, so that users' text stays text."""
 
 import zlib
 from collections.abc import Iterator
@@ -15,24 +15,30 @@ RED, GREEN = "#a8201a", "#1b6b43"
 
 
 def w(tag: str, *children: Element | None, **attributes: object) -> Element:
-    """Word is strict about the order of children, so callers give them in the order of its schema."""
+    """Return the element `w:tag`, without the children that are None.
+
+    Word is strict about the order of children, so callers give them in the order of its schema.
+    """
     values = {qn(f"w:{name}"): str(value).removeprefix("#") for name, value in attributes.items()}
-    made = OxmlElement(f"w:{tag}", values)
-    made.extend(each for each in children if each is not None)
-    return made
+    element = OxmlElement(f"w:{tag}", values)
+    element.extend(child for child in children if child is not None)
+    return element
 
 
-def look(bold: bool = False, colour: str = "", points: float = 0, fill: str = "") -> Element | None:
+def look(
+    bold: bool = False, colour: str | None = None, points: float | None = None, fill: str | None = None
+) -> Element | None:
+    """Return the properties of a run of text, or None if it is plain."""
     properties = [
         w("b") if bold else None,
         w("color", val=colour) if colour else None,
         w("sz", val=round(2 * points)) if points else None,
         shading(fill),
     ]
-    return w("rPr", *properties) if any(each is not None for each in properties) else None
+    return w("rPr", *properties) if any(element is not None for element in properties) else None
 
 
-def shading(fill: str) -> Element | None:
+def shading(fill: str | None) -> Element | None:
     return w("shd", val="clear", color="auto", fill=fill) if fill else None
 
 
@@ -41,10 +47,10 @@ def border(side: str, colour: str, eighths: int = 4, space: int = 0) -> Element:
 
 
 def run(text: str, properties: Element | None = None) -> Element:
-    held = w("t")
-    held.text = text
-    held.set(qn("xml:space"), "preserve")
-    return w("r", properties, held)
+    text_element = w("t")
+    text_element.text = text
+    text_element.set(qn("xml:space"), "preserve")
+    return w("r", properties, text_element)
 
 
 def field(instruction: str, shown: str) -> Element:
@@ -66,5 +72,9 @@ def runs(text: Text) -> Iterator[Element]:
                 yield w("hyperlink", run(part.text, look(colour=ROLES["choice"])), anchor=anchor(part.target))
             case Span(style="code"):
                 yield run(part.text, look(fill="#f1f3f6"))
+            case Span(style="verbatim"):
+                yield run(part.text)
+            case Span(style="choice"):
+                yield run(part.text, look(bold=True, colour=ROLES["choice"]))
             case _:
-                yield run(part.text, look(part.style != "verbatim", ROLES["choice"] if part.style == "choice" else ""))
+                yield run(part.text, look(bold=True))

@@ -3,7 +3,6 @@
 import base64
 import io
 import re
-from typing import Any
 from xml.etree import ElementTree
 
 from docx.opc.constants import RELATIONSHIP_TYPE
@@ -12,6 +11,7 @@ from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Pt
+from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
 from reportgen.document.blocks import Drawn
@@ -27,27 +27,31 @@ _SVG = (
 
 
 def _picture(frame: Frame, image: Image.Image, width: float, alt: str) -> Element:
-    image.save(data := io.BytesIO(), "png")
+    data = io.BytesIO()
+    image.save(data, "png")
     inline = frame.document.part.new_pic_inline(data, Pt(width), Pt(width * image.height / image.width))
-    inline.docPr.id = number = next(frame.numbers)
+    number = next(frame.numbers)
+    inline.docPr.id = number
     inline.docPr.name = f"Picture {number}"
     inline.docPr.set("descr", alt)
     return w("r", w("drawing", inline))
 
 
-def chart(frame: Frame, figure: Any, alt: str) -> Element:
-    figure.savefig(data := io.BytesIO(), format="png", dpi=_DPI, pil_kwargs={"compress_level": 1})
+def chart(frame: Frame, figure: Figure, alt: str) -> Element:
+    data = io.BytesIO()
+    figure.savefig(data, format="png", dpi=_DPI, pil_kwargs={"compress_level": 1})
     return _picture(frame, Image.open(data).convert("RGB"), min(72 * figure.get_figwidth(), frame.width), alt)
 
 
-def drawn(frame: Frame, own: Drawn, width: float, alt: str) -> Element:
+def drawn(frame: Frame, shape: Drawn, width: float, alt: str) -> Element:
     """Draw a cell's bar or interval, on a scale that is `width` points wide."""
-    across, high, colour = round(8 * width), 64, ROLES[own.role]
-    if own.point is None:
-        bar = Image.new("RGB", (8 + round(own.end * (across - 8)), high), colour)
+    pixels_wide, pixels_high, colour = round(8 * width), 64, ROLES[shape.role]
+    if shape.point is None:
+        bar = Image.new("RGB", (8 + round(shape.end * (pixels_wide - 8)), pixels_high), colour)
         return _picture(frame, bar, bar.width / 8, alt)
-    pen = ImageDraw.Draw(image := Image.new("RGBA", (across, high), "#ffffff00"))
-    start, end, point = (24 + each * (across - 48) for each in (own.start, own.end, own.point))
+    image = Image.new("RGBA", (pixels_wide, pixels_high), "#ffffff00")
+    pen = ImageDraw.Draw(image)
+    start, end, point = (24 + place * (pixels_wide - 48) for place in (shape.start, shape.end, shape.point))
     pen.line((start, 40, end, 40), colour, 11)
     pen.ellipse((point - 20, 20, point + 20, 60), colour)
     return _picture(frame, image, width, alt)
@@ -63,9 +67,9 @@ def logo(frame: Frame, url: str) -> Element:
         image = Image.new("RGBA", (round(100 * min(max(ratio, 0.1), 20)), 100), "#ffffff00")
     else:
         image = Image.open(io.BytesIO(data), formats=["png", "jpeg"]).convert("RGBA")
-    made = _picture(frame, image, min(28 * image.width / image.height, 130), "Logo")
+    picture = _picture(frame, image, min(28 * image.width / image.height, 130), "Logo")
     if "svg" in kind:
         part = frame.document.part
-        held = Part(PackURI("/word/media/report-logo.svg"), "image/svg+xml", data, part.package)
-        made.xpath(".//a:blip")[0].append(parse_xml(_SVG.format(part.relate_to(held, RELATIONSHIP_TYPE.IMAGE))))
-    return made
+        svg_part = Part(PackURI("/word/media/report-logo.svg"), "image/svg+xml", data, part.package)
+        picture.xpath(".//a:blip")[0].append(parse_xml(_SVG.format(part.relate_to(svg_part, RELATIONSHIP_TYPE.IMAGE))))
+    return picture
