@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from reportgen.stats.intervals import (
     linearised,
     mean_of_rows,
 )
+from reportgen.stats.sums import ByKey
 from reportgen.stats.tally import Ranked, Tally
 
 _UNSEEN_SHARE = 0.6  # of what one more heavy negative would take off; set by the down-sampled settings in benchmarks/
@@ -46,16 +46,20 @@ class ClassSize:
 
 
 def class_size(actual: Column, design: Design) -> ClassSize:
-    def step(batch: BatchDesign, marks: Array) -> tuple[Any, ...]:
+    def step(batch: BatchDesign, marks: Array) -> tuple[Array] | tuple[Array, ByKey, ByKey]:
         count = np.count_nonzero(marks)
         counts = np.array([batch.rows - count, count], float)
-        sums = [counts if each is None else np.bincount(marks, each, 2) for each in (batch.weights, batch.squares)]
-        by_unit = () if batch.units is None else (batch.per_unit(~marks), batch.per_unit(marks))
-        return np.array([counts, *sums]), *by_unit
+        if batch.weights is None:
+            totals = np.array([counts, counts, counts])
+        else:
+            totals = np.array([counts, np.bincount(marks, batch.weights, 2), np.bincount(marks, batch.squares, 2)])
+        if batch.units is None:
+            return (totals,)
+        return totals, batch.per_unit(~marks), batch.per_unit(marks)
 
     (counts, weights, squares), *by_unit = design.add_up(step, actual, size=2 * design.known_slots)
     rows = list(map(effective, weights.tolist(), squares.tolist())) if design.is_weighted else counts.tolist()
-    units = [kish(side.array()) for side in by_unit] or rows
+    units = [kish(side.array()) for side in by_unit] if by_unit else rows
     return ClassSize(rows[1], rows[0], units[1], units[0], (int(counts[0]), int(counts[1])), (weights[0], weights[1]))
 
 
@@ -97,9 +101,10 @@ def average_precision(tally: Tally, size: ClassSize) -> Area:
 
 def _precision_within(tally: Tally, size: ClassSize) -> tuple[Array, Array]:
     """Return the precision at the average positive row of each mixed bin, and how far another order could move it."""
-    positive, negative, tp, fp = (each[tally.mixed] for each in (tally.positive, tally.negative, tally.tp, tally.fp))
-    own = np.minimum(tally.positives / size.positive_rows, positive)  # a row counts towards its own precision
-    caught = tp - (positive - own) / 2
+    positive, negative = tally.positive[tally.mixed], tally.negative[tally.mixed]
+    tp, fp = tally.tp[tally.mixed], tally.fp[tally.mixed]
+    row_weight = np.minimum(tally.positives / size.positive_rows, positive)  # a row counts towards its own precision
+    caught = tp - (positive - row_weight) / 2
     middle = caught / (caught + fp - negative / 2)
     least, most = np.nan_to_num(ratio(tp - positive, tp - positive + fp)), tp / (tp + fp - negative)
     return middle, np.maximum(most - middle, middle - least)
@@ -112,14 +117,12 @@ def widest_gap(tally: Tally) -> int:
 
 
 def kolmogorov_smirnov(tally: Tally, size: ClassSize) -> Area:
-    at = widest_gap(tally)
-    flagged, recall, alarms = (
-        np.arange(len(tally.tp)) <= at,
-        tally.tp[at] / tally.positives,
-        tally.fp[at] / tally.negatives,
-    )
+    widest = widest_gap(tally)
+    flagged = np.arange(len(tally.tp)) <= widest
+    recall, alarms = tally.tp[widest] / tally.positives, tally.fp[widest] / tally.negatives
     influence = np.empty(2 * len(flagged))
-    influence[1::2], influence[::2] = (flagged - recall) / tally.positives, (alarms - flagged) / tally.negatives
+    influence[1::2] = (flagged - recall) / tally.positives
+    influence[::2] = (alarms - flagged) / tally.negatives
     within = np.minimum(tally.positive[tally.mixed] / tally.positives, tally.negative[tally.mixed] / tally.negatives)
     step = 1 / size.positive_rows + 1 / size.negative_rows
     return Area(
@@ -130,7 +133,12 @@ def kolmogorov_smirnov(tally: Tally, size: ClassSize) -> Area:
 def _for_widest_gap(value: float, variance: float, step: float, df: float) -> Interval:
     # The widest of many gaps is flattered by the choice, by about n ** (-2/3), so the lower end reaches further.
     plain = bounded(value, variance, step, df)
-    return lambda confidence: (max(plain(confidence)[0] - 0.35 * step ** (2 / 3), 0.0), plain(confidence)[1])
+
+    def interval(confidence: float) -> Bounds:
+        low, high = plain(confidence)
+        return max(low - 0.35 * step ** (2 / 3), 0.0), high
+
+    return interval
 
 
 def _for_precision(value: float, variance: float, step: float, df: float) -> Interval:
@@ -139,6 +147,8 @@ def _for_precision(value: float, variance: float, step: float, df: float) -> Int
 
 @dataclass(frozen=True)
 class AreaKind:
+    """How one kind of area is computed, and how it gets its interval."""
+
     of: Callable[[Tally, ClassSize], Area]
     compares_pairs: bool  # of a positive and a negative row, as AUC does
     shape: Callable[[float, float, float, float], Interval]  # from the value, variance, step and degrees of freedom
@@ -155,18 +165,24 @@ def _looked_up(by_cell: Sequence[Array], ranked: Sequence[Ranked]) -> Derived:
 
     A row that a tally does not count gets 0 there.
     """
-    distinct = {id(table): (table, each.tally) for table, each in zip(by_cell, ranked, strict=True)}  # a pool has one
+    distinct = {
+        id(table): (table, of_class.tally) for table, of_class in zip(by_cell, ranked, strict=True)
+    }  # a pool has one
     padded = {key: np.append(tally.by_run(table), 0) for key, (table, tally) in distinct.items()}
     tables = [padded[id(table)] for table in by_cell]
 
     def total(*parts: Array) -> Array:
-        found = tables[0].take(parts[0])
+        sums = tables[0].take(parts[0])
         for table, part in zip(tables[1:], parts[1:], strict=True):
-            found += table.take(part)
-        return np.asarray(found)
+            sums += table.take(part)
+        return np.asarray(sums)
 
-    def cells(each: Ranked, table: Array) -> Column:
-        return each.run_cell if each.known is None else np.where(each.known, as_array(each.run_cell), len(table) - 1)
+    def cells(of_class: Ranked, table: Array) -> Column:
+        return (
+            of_class.run_cell
+            if of_class.known is None
+            else np.where(of_class.known, as_array(of_class.run_cell), len(table) - 1)
+        )
 
     return Derived(total, tuple(map(cells, ranked, tables)))
 
@@ -183,18 +199,20 @@ def _measure(
         return kind.shape(area.value, variance, min(area.step * clustering, 1.0), design.df)
 
     # An AUC's influence is already unbiased within each class.
-    found = linearised(
+    measure = linearised(
         area.value, influence, design, f"{method}, {kind.method}", interval, kind is AUC, known_squares=squares
     )
-    return replace(found, error=area.error)
+    return replace(measure, error=area.error)
 
 
 def _with_heavy_negatives(measure: Measure, tally: Tally, size: ClassSize) -> Measure:
-    """Average precision turns on the few negatives among the top scores, and a thinned sample tends to lack them.
+    """Lower the interval of average precision where the negatives were down-sampled.
 
-    Where one outweighs a hundredth of the positives, the lower end allows for one more at the very top.
+    It turns on the few negatives among the top scores, and a thinned sample tends to lack them. Where one outweighs
+    a hundredth of the positives, the lower end allows for one more at the very top.
     """
-    if not size.negative_rows or (own := measure.interval) is None or not isinstance(measure.spread, Influence):
+    original = measure.interval
+    if not size.negative_rows or original is None or not isinstance(measure.spread, Influence):
         return measure
     negative, positive = tally.negatives / size.negative_rows, tally.positives / size.positive_rows
     if negative <= 3 * positive or tally.positives >= 100 * negative:
@@ -204,7 +222,7 @@ def _with_heavy_negatives(measure: Measure, tally: Tally, size: ClassSize) -> Me
     unseen = _UNSEEN_SHARE * float(tally.positive @ losses) / tally.positives
 
     def interval(confidence: float) -> Bounds:
-        low, high = own(confidence)
+        low, high = original(confidence)
         return max(measure.value - math.hypot(measure.value - low, critical(confidence) * unseen), 0.0), high
 
     variance = measure.variance + unseen**2
@@ -222,32 +240,34 @@ def one_class(kind: AreaKind, area: Area, ranked: Ranked, size: ClassSize, desig
     rows = np.stack([ranked.tally.negative, ranked.tally.positive], 1).ravel()
     squares = float(rows @ area.influence**2) if design.plain else None
     measure = _measure(kind, area, _looked_up([area.influence], [ranked]), design, method, squares)
-    measure = measure if kind.compares_pairs else _with_heavy_negatives(measure, ranked.tally, size)
+    if not kind.compares_pairs:
+        measure = _with_heavy_negatives(measure, ranked.tally, size)
     return replace(measure, df=min(design.df, max(scarcer - 1, 1)))
 
 
 def mean_over_classes(
-    kind: AreaKind, found: Sequence[Area], ranked: Sequence[Ranked], design: Design, weighted: bool
+    kind: AreaKind, areas: Sequence[Area], ranked: Sequence[Ranked], design: Design, weighted: bool
 ) -> Measure:
-    support = np.array([model.tally.positives for model in ranked])
+    support = np.array([of_class.tally.positives for of_class in ranked])
     shares = support / support.sum() if weighted else np.full(len(ranked), 1 / len(ranked))
-    value = min(float(np.average([area.value for area in found], weights=shares)), 1.0)
-    tables = [area.influence * share for area, share in zip(found, shares, strict=True)]
-    for table, area in zip(tables, found, strict=True) if weighted else ():  # a row also moves its own class's share
-        table[1::2] += (area.value - value) / support.sum()
+    value = min(float(np.average([area.value for area in areas], weights=shares)), 1.0)
+    tables = [area.influence * share for area, share in zip(areas, shares, strict=True)]
+    if weighted:  # a row also moves its own class's share
+        for table, area in zip(tables, areas, strict=True):
+            table[1::2] += (area.value - value) / support.sum()
     influence = _looked_up(tables, ranked)
-    step = max(area.step * share for area, share in zip(found, shares, strict=True))
-    error = float(shares @ [area.error for area in found])
-    return _measure(kind, replace(found[0], value=value, step=step, error=error), influence, design)
+    step = max(area.step * share for area, share in zip(areas, shares, strict=True))
+    error = float(shares @ [area.error for area in areas])
+    return _measure(kind, replace(areas[0], value=value, step=step, error=error), influence, design)
 
 
 def pooled_tally(ranked: Sequence[Ranked], shared: Array, design: Design) -> Tally:
     """Pool every class's scores in one tally, whose bins are the shared positive scores and the gaps around them."""
     bins = 2 * len(shared) + 1
     sums = np.zeros(2 * bins)
-    for each in ranked:
+    for of_class in ranked:
         weights = 1.0 if design.weights is None else as_array(design.weights)
-        np.add.at(sums, as_array(each.pooled_cell), weights if each.known is None else weights * each.known)
+        np.add.at(sums, as_array(of_class.pooled_cell), weights if of_class.known is None else weights * of_class.known)
     edges = np.append(np.repeat(shared[::-1], 2), -np.inf)
     return Tally(edges, edges, sums[1::2], sums[::2])
 
@@ -257,7 +277,9 @@ def pooled(
 ) -> Measure:
     area = kind.of(tally, pooled_size(sizes, design.unit_count))
     cells = [
-        Ranked(tally, cell, cell, known=model.known) for model in ranked if (cell := model.pooled_cell) is not None
+        Ranked(tally, of_class.pooled_cell, of_class.pooled_cell, known=of_class.known)
+        for of_class in ranked
+        if of_class.pooled_cell is not None
     ]
     return _measure(kind, area, _looked_up([area.influence] * len(cells), cells), design)
 
@@ -265,18 +287,19 @@ def pooled(
 def hand_till(
     ranked: Sequence[Ranked], sizes: Sequence[ClassSize], truth: Column, support: Array, design: Design
 ) -> Measure:
-    """Return the mean AUC over all pairs of classes, which is one-against-the-rest with every class weighing the
-    same.
+    """Return the mean AUC over all pairs of classes.
+
+    That is one-against-the-rest, with every class weighing the same.
     """
     scale, count = ratio(1, support), len(ranked)
     factors = design.column(scale.take, truth)
-    found = design.for_each(lambda at: auc(ranked[at].retallied(factors, design), sizes[at]), range(count))
-    raw = design.column(np.asarray, _looked_up([area.influence for area in found], ranked))
+    areas = design.for_each(lambda index: auc(ranked[index].retallied(factors, design), sizes[index]), range(count))
+    raw = design.column(np.asarray, _looked_up([area.influence for area in areas], ranked))
     means = design.sums(truth, len(scale), raw) * scale  # each class's total weight is fixed
     influence = design.derived(lambda part, code: (part - means[code]) * scale[code] / count, raw, truth)
     step = max(1 / size.positive_rows for size in sizes) * 2 / 3 / count
-    value, error = np.mean([(area.value, area.error) for area in found], 0).tolist()
-    return _measure(AUC, replace(found[0], value=value, step=step, error=error), influence, design)
+    value, error = np.mean([(area.value, area.error) for area in areas], 0).tolist()
+    return _measure(AUC, replace(areas[0], value=value, step=step, error=error), influence, design)
 
 
 def auc_within_rows(scores: Column, truth: Column, false: Column, design: Design) -> Measure:
@@ -289,7 +312,8 @@ def auc_within_rows(scores: Column, truth: Column, false: Column, design: Design
         return np.asarray(wins / (actual.sum(0) * others.sum(0)))
 
     rows = design.column(lambda actual, others: np.flatnonzero(actual.any(0) & others.any(0)), truth, false)
-    if not (mixed := design.take(rows)).rows:
+    mixed = design.take(rows)
+    if not mixed.rows:
         return Measure(math.nan, reason="no row has both a true and a false label")
-    columns = (design.pick(each, rows) for each in (scores, truth, false))
+    columns = (design.pick(column, rows) for column in (scores, truth, false))
     return mean_of_rows(mixed.derived(share_of_pairs, *columns), mixed)

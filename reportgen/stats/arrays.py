@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 BLOCK = 1 << 16
@@ -15,7 +15,7 @@ def blocks(length: int, size: int = BLOCK) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, length, size))
 
 
-def ratio(top: Any, bottom: Any) -> Array:
+def ratio(top: ArrayLike, bottom: Array | float) -> Array:
     """Return a quotient that is NaN, without a warning, where the denominator is 0."""
     with np.errstate(divide="ignore", invalid="ignore"):
         quotient = np.asarray(np.divide(top, bottom))
@@ -47,8 +47,9 @@ def sorted_with_order(values: Array) -> tuple[Array, Array]:
 
 
 def first_highest(columns: Array | list[Array]) -> tuple[Array, Array]:
-    """Return each row's highest value and the first column that has it, without the transposed copy that `argmax`
-    makes.
+    """Return each row's highest value, and the first column that has it.
+
+    This avoids the transposed copy that `argmax` makes.
     """
     best, where = columns[0].copy(), np.zeros(len(columns[0]), np.int16)
     for at in range(1, len(columns)):
@@ -59,7 +60,11 @@ def first_highest(columns: Array | list[Array]) -> tuple[Array, Array]:
 
 def code_type(count: int) -> type[np.signedinteger[Any]]:
     """Return the smallest type that holds -1 and every code up to `count`."""
-    return np.int8 if count < 2**7 else np.int16 if count < 2**15 else np.int32 if count < 2**31 else np.int64
+    if count < 2**7:
+        return np.int8
+    if count < 2**15:
+        return np.int16
+    return np.int32 if count < 2**31 else np.int64
 
 
 def indicator(labels: Array, index: int) -> Array:

@@ -14,7 +14,7 @@ from reportgen.stats.tally import Ranked, printable_thresholds, tenths_of_bins
 
 @dataclass(frozen=True)
 class Bands:
-    """From the highest scores down."""
+    """The bands of rows, from the highest scores down."""
 
     thresholds: Array  # as they are printed
     positive: Array
@@ -35,15 +35,16 @@ def bands(ranked: Ranked, scores: Column, actual: Column, design: Design) -> Ban
         return codes
 
     def step(batch: BatchDesign, codes: Array, part: Array) -> Array:
-        squares = [] if batch.weights is None else [np.bincount(codes, batch.squares, len(cuts))]
-        return np.array([np.bincount(codes, batch.weighted(part), len(cuts)), *squares])
+        score_sums = np.bincount(codes, batch.weighted(part), len(cuts))
+        if batch.weights is None:
+            return np.array([score_sums])
+        return np.array([score_sums, np.bincount(codes, batch.squares, len(cuts))])
 
     codes, rates = design.column(band, scores), positive / weight
     total, *squares = design.add_up(step, codes, scores)
-    clustering = (
-        1.0
-        if design.units is None
-        else design.clustering(design.derived(lambda at, marks: marks - rates[at], codes, actual))
-    )
+    clustering = 1.0
+    if design.units is not None:
+        residuals = design.derived(lambda code, marks: marks - rates[code], codes, actual)
+        clustering = design.clustering(residuals)
     sizes = (weight**2 / squares[0] if squares else weight) / clustering
     return Bands(printable_thresholds(tenths, np.arange(len(cuts))), positive, negative, sizes, total / weight)

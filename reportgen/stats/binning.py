@@ -7,7 +7,7 @@ The edges are scores that rows have, so raw, tied and bunched scores are binned 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,12 +15,14 @@ from reportgen._util.caching import remembered
 from reportgen.stats.areas import ClassSize
 from reportgen.stats.arrays import Array
 from reportgen.stats.design import BatchDesign, Column, Design
-from reportgen.stats.sums import ByKey, add, highest, largest, lowest, summed
+from reportgen.stats.sums import ByKey, Largest, add, highest, largest, lowest, summed
 from reportgen.stats.tally import Ranked, Tally, grid, in_precision
 
 _TOP = 2048  # precision changes fastest among the highest scores, so these positive ones are always edges
 _RUNS = 1024
 _SLOTS_PER_EDGE = 4
+# Some negative scores, some positive ones, the top positive ones, and the lowest and highest of all.
+_Sample = tuple[list[Array], list[Array], Largest, ByKey, ByKey]
 
 
 class Sampling(NamedTuple):
@@ -37,10 +39,10 @@ class Bins:
 
         Most scores are far from any edge, and a table finds those ten times faster than a search.
         """
-        found = self._table.take(self._slots(scores), mode="clip")
-        near = np.flatnonzero(found < 0)
-        found[near] = 2 * (len(self.edges) - self._edges_upto(scores.take(near), ~found.take(near).astype(np.intp)))
-        return np.asarray(np.add(found, actual, dtype=np.intp))
+        cells = self._table.take(self._slots(scores), mode="clip")
+        near = np.flatnonzero(cells < 0)
+        cells[near] = 2 * (len(self.edges) - self._edges_upto(scores.take(near), ~cells.take(near).astype(np.intp)))
+        return np.asarray(np.add(cells, actual, dtype=np.intp))
 
     def _edges_upto(self, scores: Array, count: Array) -> Array:
         # `count` is that of the edges in lower slots. Few slots have more than the two around one positive score.
@@ -52,7 +54,7 @@ class Bins:
 
     @remembered
     def _padded(self) -> Array:
-        """No score reaches NaN."""
+        """The edges and then NaN, which no score reaches."""
         return np.append(self.edges, self.edges.dtype.type(np.nan))
 
     @remembered
@@ -98,12 +100,15 @@ def rank_in_bins(
     bins = Bins(_edges(problems, size, design, sampling))
     count = len(bins.edges)
 
-    def step(batch: BatchDesign, *columns: Array) -> Any:
+    def step(batch: BatchDesign, *columns: Array) -> tuple[ByKey, ...]:
         def of_problem(scores: Array, actual: Array) -> tuple[ByKey, ...]:
             cells = bins.cells(scores, actual)
-            at = cells >> 1
-            ends = (ByKey(scores, at, count, combine) for combine in (np.minimum, np.maximum))
-            return summed(cells, batch.weights, 2 * count), *ends
+            bin_of_row = cells >> 1
+            return (
+                summed(cells, batch.weights, 2 * count),
+                ByKey(scores, bin_of_row, count, np.minimum),
+                ByKey(scores, bin_of_row, count, np.maximum),
+            )
 
         return reduce(add, map(of_problem, columns[::2], columns[1::2]))
 
@@ -113,7 +118,8 @@ def rank_in_bins(
     used = low <= high
     tally = Tally(low[used], high[used], sums[1::2][used], sums[::2][used])
     runs = _runs(tally)
-    tally, ends = replace(tally, runs=runs), np.append(runs[1:], len(tally.threshold)) - 1
+    tally = replace(tally, runs=runs)
+    ends = np.append(runs[1:], len(tally.threshold)) - 1
     fine, coarse = Bins(tally.threshold[::-1].copy()), Bins(tally.threshold[ends][::-1].copy())
     return [
         Ranked(
@@ -135,54 +141,55 @@ def _runs(tally: Tally) -> Array:
 
 
 def _edges(problems: Sequence[tuple[Column, Column]], size: ClassSize, design: Design, sampling: Sampling) -> Array:
+    """Return the edges of the bins, ascending, from one pass that samples the scores."""
     wanted = (sampling.edges // 2, sampling.edges)  # of negative rows, and of positive ones
 
-    def step(batch: BatchDesign, keys: Array, *columns: Array) -> Any:
+    def step(batch: BatchDesign, keys: Array, *columns: Array) -> _Sample:
+        draws = (keys >> 33).astype(np.int32)
+
         def sample(scores: Array, rows: Array, side: int) -> Array:
             # A heavy row is the likelier to be taken, so that no bin holds much weight.
-            chance: Any = wanted[side] / max(size.counts[side], 1)
+            chance: Array | float = wanted[side] / max(size.counts[side], 1)
             if batch.weights is not None and size.weights[side]:
                 chance = np.maximum(chance, batch.weights * (wanted[side] / size.weights[side]))
             return scores.take(np.flatnonzero((draws < chance * 2.0**31) & rows))
 
-        draws = (keys >> 33).astype(np.int32)
-        return reduce(
-            add,
-            (
-                (
-                    [sample(scores, ~actual, 0)],
-                    [sample(scores, actual, 1)],
-                    largest(scores[actual], _TOP),
-                    lowest(scores.min()),
-                    highest(scores.max()),
-                )
-                for scores, actual in zip(columns[::2], columns[1::2], strict=True)
-            ),
-        )
+        def of_problem(scores: Array, actual: Array) -> _Sample:
+            return (
+                [sample(scores, ~actual, 0)],
+                [sample(scores, actual, 1)],
+                largest(scores[actual], _TOP),
+                lowest(scores.min()),
+                highest(scores.max()),
+            )
 
-    negative, positive, top, low, high = design.add_up(
-        step, sampling.keys, *(each for pair in problems for each in pair)
-    )
-    low, high, kind = low.array(), high.array(), low.array().dtype
+        return reduce(add, map(of_problem, columns[::2], columns[1::2]))
+
+    columns = [column for problem in problems for column in problem]
+    negative, positive, top, low, high = design.add_up(step, sampling.keys, *columns)
+    low, high = low.array(), high.array()
+    dtype = low.dtype
     negative, times = np.unique(np.concatenate(negative), return_counts=True)
     # These get a bin to themselves, so that ties at them count as ties.
-    alone = np.concatenate([*positive, top.values, negative[times > 1], np.array([low, high], kind)])
-    cuts = in_precision(grid(float(low), float(high)), kind)
+    alone = np.concatenate([*positive, top.values, negative[times > 1], np.array([low, high], dtype)])
+    cuts = in_precision(grid(float(low), float(high)), dtype)
     with np.errstate(over="ignore"):
-        edges = np.unique(np.concatenate([alone, np.nextafter(alone, kind.type(np.inf)), negative, cuts])) + 0.0
+        edges = np.unique(np.concatenate([alone, np.nextafter(alone, dtype.type(np.inf)), negative, cuts])) + 0.0
     return np.asarray(edges[(edges >= low) & (edges <= high)])
 
 
 def roundest(low: float, near: float, high: float) -> float:
     """Return the number of fewest digits from `low` to `high`, and of those the closest to `near`."""
-    low, near, high = (float(each) for each in (low, near, high))
+    low, near, high = float(low), float(near), float(high)
     if low <= 0 <= high:
         return 0.0
     first = -int(np.floor(np.log10(max(abs(low), abs(high)))))
     for digits in range(first, first + 17):
         for parts in (1, 2):  # whole steps, and then halves
             step = 10.0**-digits / parts
-            fitting = [round(at * step, digits + 1) for at in (np.floor(near / step), np.ceil(near / step))]
-            if fitting := [float(each) for each in fitting if low <= each <= high]:
-                return min(fitting, key=lambda each: abs(each - near))
+            multiples = (np.floor(near / step), np.ceil(near / step))
+            candidates = [round(multiple * step, digits + 1) for multiple in multiples]
+            fitting = [float(candidate) for candidate in candidates if low <= candidate <= high]
+            if fitting:
+                return min(fitting, key=lambda candidate: abs(candidate - near))
     return near

@@ -88,9 +88,10 @@ def recalibration(probability: Column, actual: Column, tally: Tally, design: Des
             return undefined("the probabilities of the two outcomes do not overlap")
         start = np.array([0.0, 1.0] if free == 1 else [odds, 0.0])
         large = design.rows > _WARM_UP_ROWS or not isinstance(logit, np.ndarray)
-        rough = _newton(middles, outcomes, Design(len(bins), weights), start, free) if large else None
-        if rough:
-            return _coefficient(logit, actual, design, free, rough.line, _CLOSE)
+        if large:
+            rough = _newton(middles, outcomes, Design(len(bins), weights), start, free)
+            if rough:
+                return _coefficient(logit, actual, design, free, rough.line, _CLOSE)
         return _coefficient(logit, actual, design, free, start, _EXACT)
 
     return design.for_each(coefficient, (2, 1))
@@ -132,17 +133,18 @@ def _derivatives(line: Array, free: int, logit: Column, actual: Column, design: 
 
     def step(batch: BatchDesign, x: Array, y: Array) -> tuple[Any, ...]:
         fitted = _fitted(line, x)
-        residuals, variances = terms(y - fitted, x), terms(batch.weighted(fitted * (1 - fitted)), x)
-        weighted = [batch.weighted(each) for each in residuals]
-        gradient = np.array([each.sum() for each in weighted])
-        information = np.array([[each.sum()] if free == 1 else [each.sum(), each @ x] for each in variances])
+        residuals = terms(y - fitted, x)
+        variances = terms(batch.weighted(fitted * (1 - fitted)), x)
+        weighted = [batch.weighted(residual) for residual in residuals]
+        gradient = np.array([term.sum() for term in weighted])
+        information = np.array([[term.sum()] if free == 1 else [term.sum(), term @ x] for term in variances])
         if batch.units is None:
             return gradient, information, np.array([[a @ b for b in weighted] for a in weighted])
         return gradient, information, None, *map(batch.per_unit, residuals)
 
     gradient, information, scatter, *by_unit = design.add_up(step, logit, actual, size=free * design.known_slots)
     if by_unit:
-        totals = np.stack([each.array() for each in by_unit])
+        totals = np.stack([total.array() for total in by_unit])
         scatter = totals @ totals.T
     return gradient, information, scatter
 
@@ -170,7 +172,10 @@ def _newton(
 
 
 def miscalibration_p(probability: Column, actual: Column, design: Design) -> float:
-    """Do outcomes stray from the probabilities in level, spread or shape? Four score tests, Bonferroni-adjusted."""
+    """Return the p-value of outcomes straying from the probabilities in level, spread or shape.
+
+    It comes from four score tests, Bonferroni-adjusted.
+    """
 
     def contrast(degree: int, values: Array) -> Array:
         centred = 2 * values.astype(float) - 1
@@ -194,25 +199,24 @@ def miscalibration_p(probability: Column, actual: Column, design: Design) -> flo
         # The larger of the promised and the seen variance, so that one surprise cannot decide it.
         variance = max(promised, squares - total**2 / design.unit_count)
         if variance > 0:
-            smallest = min(
-                smallest, 2 * float(scipy.special.stdtr(min(design.df, 1e12), -abs(total) / math.sqrt(variance)))
-            )
+            p = 2 * float(scipy.special.stdtr(min(design.df, 1e12), -abs(total) / math.sqrt(variance)))
+            smallest = min(smallest, p)
     return min(4 * smallest, 1.0)
 
 
 def calibration_error(probability: Array, positive: Array, weight: Array, squares: Array) -> float:
-    """Return the root mean square gap between probability and rate, from groups of rows in the order of their
-    probability.
+    """Return the root mean square gap between probability and rate.
 
-    The isotonic fit follows the noise too. Here the bins are fixed, and each one's own noise is taken off.
+    The arguments describe groups of rows, in the order of their probability. The isotonic fit follows the noise too.
+    Here the bins are fixed, and each one's own noise is taken off.
     """
     total = weight.sum()
     count = int(np.clip((total**2 / squares.sum()) ** (1 / 3) * 3, 2, 100))
     bins = np.minimum(((np.cumsum(weight) - weight / 2) / total * count).astype(int), count - 1)
-    mass, gaps, own = (np.bincount(bins, part) for part in (weight, positive - weight * probability, squares))
+    mass, gaps, bin_squares = (np.bincount(bins, part) for part in (weight, positive - weight * probability, squares))
     rate = np.divide(positive, weight, out=np.zeros(len(weight)), where=weight > 0)
     diagonal = np.bincount(bins, squares * (rate * (1 - probability) ** 2 + (1 - rate) * probability**2))
     # Leaving out each row's product with itself leaves the square of the bin's mean gap without bias.
-    usable = mass**2 - own > 1e-9 * mass**2
-    squared = (gaps**2 - diagonal)[usable] / (mass**2 - own)[usable]
+    usable = mass**2 - bin_squares > 1e-9 * mass**2
+    squared = (gaps**2 - diagonal)[usable] / (mass**2 - bin_squares)[usable]
     return math.sqrt(max(float(mass[usable] @ squared / mass[usable].sum()), 0.0)) if usable.any() else 0.0

@@ -18,7 +18,7 @@ _MAX_T_DRAWS = 10_000
 
 @dataclass(frozen=True)
 class Comparison:
-    """These are matrices with one row and one column for each model."""
+    """The differences between models, as matrices with one row and one column for each model."""
 
     difference: Array  # row minus column
     se: Array  # NaN where no interval is possible
@@ -33,23 +33,28 @@ class Comparison:
         rows = np.ix_(models, models)
         matrices = (self.difference, self.se, self.df, self.covariance, self.least_reach, self.retraining)
         difference, se, df, joint, least, retraining = (matrix[rows] for matrix in matrices)
-        return Comparison(
-            difference, se, df, joint, least, retraining, self.rows_only, self.second and self.second.among(models)
-        )
+        second = self.second.among(models) if self.second else None
+        return Comparison(difference, se, df, joint, least, retraining, self.rows_only, second)
 
     def interval(self, a: int, b: int, confidence: float, normal: bool = False) -> Bounds:
         half = critical(confidence, math.inf if normal else float(self.df[a, b])) * float(self.se[a, b])
         half = float(np.maximum(half, self.least_reach[a, b] * (critical(confidence) / critical(0.95)) ** 2))
         low, high = float(self.difference[a, b]) - half, float(self.difference[a, b]) + half
-        others = self.second.interval(a, b, confidence) if self.second else (low, high)
-        return (low, high) if math.isnan(low + others[0]) else (min(low, others[0]), max(high, others[1]))
+        if self.second is None:
+            return low, high
+        second_low, second_high = self.second.interval(a, b, confidence)
+        if math.isnan(low + second_low):
+            return low, high
+        return min(low, second_low), max(high, second_high)
 
     def tail(self, normal: bool = False) -> Array:
         """One-sided p-values for 'the row is lower than the column'."""
         t = np.where(self.se == 0, 0.0, ratio(self.difference, self.se))
         result: Array = scipy.special.ndtr(t) if normal else scipy.special.stdtr(np.minimum(self.df, 1e12), t)
         result = np.where(np.abs(self.difference) <= self.least_reach, np.maximum(result, 0.025), result)
-        return np.where(np.isnan(result), np.nan, np.fmax(result, self.second.tail())) if self.second else result
+        if self.second is None:
+            return result
+        return np.where(np.isnan(result), np.nan, np.fmax(result, self.second.tail()))
 
     def p_values(self, normal: bool = False) -> Array:
         tail = self.tail(normal)
@@ -69,13 +74,13 @@ class Comparison:
 
     def with_retraining(self, variances: Array, runs: Array) -> "Comparison":
         """Return the comparison with each model's variance between its runs added."""
-        own = np.where(runs > 1, variances / runs, 0.0)
-        parts = own**2 / np.maximum(runs - 1, 1)
-        df = np.nan_to_num(ratio((own[:, None] + own) ** 2, parts[:, None] + parts), nan=1.0)
-        return replace(self.plus(np.diag(own), df), retraining=_of_differences(np.diag(own)))
+        of_mean = np.where(runs > 1, variances / runs, 0.0)
+        parts = of_mean**2 / np.maximum(runs - 1, 1)
+        df = np.nan_to_num(ratio((of_mean[:, None] + of_mean) ** 2, parts[:, None] + parts), nan=1.0)
+        return replace(self.plus(np.diag(of_mean), df), retraining=_of_differences(np.diag(of_mean)))
 
     def of_means(self, members: Sequence[Sequence[int]], values: Array) -> "Comparison":
-        """Between groups of runs. `values` holds each run's."""
+        """Return the comparison between the means of groups of runs. `values` holds each run's value."""
 
         def means(matrix: Array) -> Array:
             return np.array([[matrix[np.ix_(a, b)].mean() for b in members] for a in members])
@@ -103,7 +108,7 @@ def compare(measures: Sequence[Measure], disagreements: Array | None = None) -> 
     values = np.array([measure.value for measure in measures])
     difference = values[:, None] - values
     difference[np.abs(difference) < 1e-13] = 0
-    spreads = {at: measure.spread for at, measure in enumerate(measures) if measure.spread is not None}
+    spreads = {model: measure.spread for model, measure in enumerate(measures) if measure.spread is not None}
     joint = np.full((len(measures), len(measures)), np.nan)
     if spreads:
         joint[np.ix_(list(spreads), list(spreads))] = covariance(list(spreads.values()))
@@ -113,7 +118,8 @@ def compare(measures: Sequence[Measure], disagreements: Array | None = None) -> 
     # Rows on which two models would differ may be missing from the sample. Tango's interval allows for z² of them.
     steps = np.array([measure.step if disagreements is not None else 0.0 for measure in measures])
     least = critical(0.95) ** 2 * np.maximum.outer(steps, steps)
-    if (unseen := (variance == 0) & ~np.eye(len(measures), dtype=bool)).any():
+    unseen = (variance == 0) & ~np.eye(len(measures), dtype=bool)
+    if unseen.any():
         # Such as a perfect model against a constant one: the rows show no variance, but the intervals know better.
         reach = np.array([_reach(measure) for measure in measures])
         variance = np.where(unseen & (difference != 0), reach[:, None] ** 2 + reach**2, variance)
@@ -121,8 +127,10 @@ def compare(measures: Sequence[Measure], disagreements: Array | None = None) -> 
             unseen & (difference == 0) & (least == 0), critical(0.95) * np.maximum.outer(reach, reach), least
         )
     # A difference that binning the scores could have made is never called real.
-    least = np.maximum(least, np.add.outer(*[[measure.error for measure in measures]] * 2))
-    df = np.minimum.outer(*[[measure.df for measure in measures]] * 2)
+    errors = [measure.error for measure in measures]
+    least = np.maximum(least, np.add.outer(errors, errors))
+    dfs = [measure.df for measure in measures]
+    df = np.minimum.outer(dfs, dfs)
     if disagreements is not None:
         # A difference in labels rests on those units alone. These degrees of freedom track McNemar's exact test.
         df = np.minimum(df, np.maximum(disagreements - 1, 1))
@@ -138,30 +146,30 @@ def _reach(measure: Measure) -> float:
 def beaten_by(
     comparison: Comparison, direction: int, confidence: float, rng: np.random.Generator, exact: Array | None = None
 ) -> Array:
-    """Return whether the row's model is beaten by the column's, under a one-sided max-t bound over all of its
-    rivals.
+    """Return whether the row's model is beaten by the column's.
 
-    `exact` holds two-sided p-values of an exact test, which must agree.
+    The bound is a one-sided max-t over all of its rivals. `exact` holds two-sided p-values of an exact test, which
+    must agree.
     """
     tail = comparison.tail()
-    tail = tail if exact is None else np.maximum(tail, exact / 2)
+    if exact is not None:
+        tail = np.maximum(tail, exact / 2)
     behind = np.nan_to_num(-scipy.special.ndtri(np.clip(tail if direction > 0 else tail.T, 1e-300, 1 - 1e-16)))
     # Never below the two-sided bound: of two equal models, one would otherwise win 10% of the time.
-    least, widest = (
-        critical(confidence) + 1e-9,
-        scipy.special.ndtri(1 - (1 - confidence) / max(len(behind) - 1, 2)),
-    )  # Bonferroni's
+    least = critical(confidence) + 1e-9
+    widest = scipy.special.ndtri(1 - (1 - confidence) / max(len(behind) - 1, 2))  # Bonferroni's
     bounds = np.full(len(behind), max(least, widest))
-    if (unsure := np.flatnonzero(((behind > least) & (behind <= widest)).any(1))).size:
+    unsure = np.flatnonzero(((behind > least) & (behind <= widest)).any(1))
+    if unsure.size:
         joint = np.nan_to_num(comparison.covariance)
         values, vectors = np.linalg.eigh(joint)
         draws = (
             rng.standard_normal((_MAX_T_DRAWS, len(behind))) @ (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
         )
-        for at in unsure:
-            rivals = comparison.se[at] > 0
-            chance = ((draws[:, rivals] - draws[:, [at]]) / comparison.se[at, rivals]).max(1, initial=0)
-            bounds[at] = np.clip(np.quantile(chance, confidence), least, bounds[at])
+        for model in unsure:
+            rivals = comparison.se[model] > 0
+            chance = ((draws[:, rivals] - draws[:, [model]]) / comparison.se[model, rivals]).max(1, initial=0)
+            bounds[model] = np.clip(np.quantile(chance, confidence), least, bounds[model])
     return np.asarray(behind > bounds[:, None])
 
 

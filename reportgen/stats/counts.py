@@ -5,7 +5,7 @@ The last axis is the class. Any axis before it is a resample, so one formula giv
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from types import EllipsisType
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Counts:
     def cells(self) -> tuple[Array, Array, Array, Array]:
         return self.tn, self.fp, self.fn, self.tp
 
-    def at(self, *index: Any) -> "Counts":
+    def at(self, *index: int | list[int] | slice | Array | EllipsisType) -> "Counts":
         return Counts(*(cell[index] for cell in self.cells))
 
     def scaled(self, factor: Array | float) -> "Counts":
@@ -42,7 +42,7 @@ class Counts:
     def apply(self, formula: Callable[["Counts"], Array]) -> Array:
         """Apply a formula a few resamples at a time, so that with many classes its temporaries fit the cache."""
         parts = blocks(len(self.tp), max(BLOCK // 2 // self.tp.shape[-1], 1))
-        return np.concatenate([formula(self.at(at)) for at in parts])
+        return np.concatenate([formula(self.at(block)) for block in parts])
 
 
 Formula = Callable[[Counts], Array]
@@ -89,7 +89,7 @@ def kappa(c: Counts) -> Array:
 
 # With one label per row, these three are defined on the whole confusion matrix rather than averaged over classes.
 def mean_recall(c: Counts) -> Array:
-    return averaged(lambda each: ratio(each.tp, each.tp + each.fn), "macro", c)
+    return averaged(lambda counts: ratio(counts.tp, counts.tp + counts.fn), "macro", c)
 
 
 def matrix_mcc(c: Counts) -> Array:

@@ -38,6 +38,8 @@ def draw_pools(design: Design, most: int, resamples: int, rng: np.random.Generat
 
 @dataclass(frozen=True)
 class CutTable:
+    """The positive and negative weight that each threshold flags in each pool."""
+
     thresholds: Array  # falling; the first flags no row, and the last every row
     tp: Array  # pools by thresholds
     fp: Array
@@ -122,22 +124,23 @@ def _near(limit: Limit, counts: Counts, rows: float) -> Array:
     return near[evenly_along([slack[near]], _NEAR_A_LIMIT)]
 
 
-def _roundest(below: Array, upto: Array, kind: np.dtype[np.generic]) -> Array:
+def _roundest(below: Array, upto: Array, dtype: np.dtype[np.generic]) -> Array:
     """Return, for each pair, the number of fewest digits that lies above `below` and at most at `upto`."""
     result, middle, unsettled = upto.copy(), below / 2 + upto / 2, below < upto
     first = -int(np.log10(np.abs(upto).max() or 1))
     for digits in range(first, min(first + 20, 300)):
         candidate = np.array([round(value, digits) for value in middle[unsettled].tolist()])
-        stored = in_precision(candidate, kind)
+        stored = in_precision(candidate, dtype)
         fits = (stored > below[unsettled]) & (stored <= upto[unsettled])
-        at = np.flatnonzero(unsettled)[fits]
-        result[at], unsettled[at] = candidate[fits], False
+        settled = np.flatnonzero(unsettled)[fits]
+        result[settled], unsettled[settled] = candidate[fits], False
     return np.asarray(result + 0.0)
 
 
 def cut_table(scores: Column, actual: Column, thresholds: Array, pools: Pools, factors: Column | None) -> CutTable:
     """Count what each threshold flags. `factors` multiply the weights, as a cost for each row does."""
-    count, size = len(thresholds), pools.count * len(thresholds) * 2
+    count = len(thresholds)
+    size = pools.count * count * 2
     by_type: dict[np.dtype[np.generic], Bins] = {}
 
     def keys(part: Array, marks: Array, pool: Array) -> Array:

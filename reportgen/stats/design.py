@@ -1,5 +1,4 @@
-"""The study design: how much each row weighs, which rows were sampled together, and the pass over
-them.
+"""The study design: how much each row weighs, which rows were sampled together, and the pass over them.
 
 A statistic is a step that turns one batch of rows into sums, and a formula over the total of those sums.
 """
@@ -31,7 +30,7 @@ class Derived:
 
 @dataclass(frozen=True)
 class Stored:
-    """Each batch of streamed rows brings this column."""
+    """A column that each batch of streamed rows brings."""
 
     name: Hashable
 
@@ -43,7 +42,7 @@ Result = TypeVar("Result")
 
 
 def as_array(column: Column | None) -> Array:
-    """Code that only runs on rows in memory, or on one batch, takes the array itself."""
+    """Return a column as the array that it is, in code that only runs on rows in memory or on one batch."""
     assert isinstance(column, np.ndarray)
     return column
 
@@ -51,9 +50,9 @@ def as_array(column: Column | None) -> Array:
 def _part(column: Column, rows: slice) -> Array:
     if isinstance(column, Derived):
         return cast(Array, column.function(*(_part(source, rows) for source in column.columns)))
-    return cast(
-        Array, column[..., rows] if isinstance(column, np.ndarray) else cast(Any, column)[rows]
-    )  # ids are Arrow's
+    if isinstance(column, np.ndarray):
+        return column[..., rows]
+    return cast(Array, cast(Any, column)[rows])  # ids are Arrow's
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,8 @@ class Design:
         """The sums of the weights, and of their squares."""
         if self.weights is None:
             return float(self.rows), float(self.rows)
-        return float((weights := as_array(self.weights)).sum()), float(weights @ weights)
+        weights = as_array(self.weights)
+        return float(weights.sum()), float(weights @ weights)
 
     @property
     def total(self) -> float:
@@ -108,18 +108,22 @@ class Design:
 
     @remembered
     def df(self) -> float:
-        """Return degrees of freedom of a variance that is estimated between groups."""
+        """The degrees of freedom of a variance that is estimated between groups."""
         return math.inf if self.units is None else max(kish(self.unit_weights) - 1, 1.0)
 
     @remembered
     def whole(self) -> "BatchDesign":
-        """All the rows are one batch here, so they must be in memory."""
-        weights, units = (None if each is None else as_array(each) for each in (self.weights, self.units))
+        """The design of all the rows as one batch. They must be in memory."""
+        weights = None if self.weights is None else as_array(self.weights)
+        units = None if self.units is None else as_array(self.units)
         return BatchDesign(self.rows, weights, units, self.known_slots)
 
     @remembered
     def batches(self) -> "list[tuple[slice, BatchDesign]]":
-        """They are small enough for the cache, unless each would bring a sum for every group."""
+        """The rows and the design of each batch.
+
+        Batches are small enough for the cache, unless each would bring a sum for every group.
+        """
         if self.units is not None or self.rows <= BLOCK:
             return [(slice(None), self.whole)]
         weights = self.whole.weights
@@ -168,9 +172,11 @@ class Design:
         return self.column(partial(np.take, axis=-1), column, rows)
 
     def take(self, rows: Column) -> "Design":
+        """Return the design of some rows, given by their positions."""
         rows, weights, units = as_array(rows), self.whole.weights, self.whole.units
         if units is not None:
-            units = (np.cumsum(np.bincount(kept := units[rows]) > 0) - 1)[kept]
+            kept = units[rows]
+            units = (np.cumsum(np.bincount(kept) > 0) - 1)[kept]  # coded without gaps again
         return Design(len(rows), None if weights is None else weights[rows], units)
 
     def reweighted(self, factors: Column) -> "Design":
@@ -191,27 +197,31 @@ class Design:
         def step(batch: BatchDesign, part: Array, scale: Array | None = None) -> ByKey:
             return summed(part, batch.weights if scale is None else batch.weighted(scale), count)
 
-        total: ByKey = self.add_up(step, codes, *([] if factors is None else [factors]), size=count)
+        columns = (codes,) if factors is None else (codes, factors)
+        total: ByKey = self.add_up(step, *columns, size=count)
         return total.array()
 
     def by_unit(self, *columns: Column) -> Array:
         """Return each column's weighted total in each unit, for grouped rows."""
-        totals = self.add_up(
-            lambda batch, *parts: tuple(map(batch.per_unit, parts)), *columns, size=self.slots * len(columns)
-        )
+
+        def step(batch: BatchDesign, *parts: Array) -> tuple[ByKey, ...]:
+            return tuple(map(batch.per_unit, parts))
+
+        totals = self.add_up(step, *columns, size=self.slots * len(columns))
         return np.stack([total.array() for total in totals])
 
     def scatter(self, residuals: Column) -> tuple[float, float]:
-        """Return the sum over the units of the residuals' squared totals, and the factor by which groups inflate
-        it.
+        """Return the sum over the units of the residuals' squared totals, and the factor by which groups inflate it.
 
         With few residuals to go by, the factor tends to the worst case: that a group's rows are copies of each other.
         """
         if self.units is None:
             return float(self.products(residuals)[0, 0]), 1.0
-        totals, by_row = self.add_up(
-            lambda batch, part: (batch.per_unit(part), (batch.weighted(part) ** 2).sum()), residuals, size=self.slots
-        )
+
+        def step(batch: BatchDesign, part: Array) -> tuple[ByKey, float]:
+            return batch.per_unit(part), (batch.weighted(part) ** 2).sum()
+
+        totals, by_row = self.add_up(step, residuals, size=self.slots)
         squares = totals.array() ** 2
         by_unit, fourth_powers = float(squares.sum()), float(squares @ squares)
         worst = max(self.effective_rows / (self.df + 1), 1.0)
@@ -226,26 +236,27 @@ class Design:
         """Return, for each two columns, the sum over the units of the product of their weighted totals."""
 
         def step(batch: BatchDesign, *parts: Array) -> Array:
-            return _gram(
-                np.stack([batch.weighted(part) for part in parts]) if parts[1:] else batch.weighted(parts[0])[None]
-            )
+            if len(parts) == 1:  # stacking would copy it
+                return _gram(batch.weighted(parts[0])[None])
+            return _gram(np.stack([batch.weighted(part) for part in parts]))
 
         return np.asarray(self.add_up(step, *influences)) if self.units is None else _gram(self.by_unit(*influences))
 
     def of_units(self, values: Array) -> Column:
-        """Return each row the value of its unit."""
+        """Return, for each row, the value of its unit."""
         return values if self.units is None else self.column(values.take, self.units)
 
     def pools(self, most: int, rng: np.random.Generator) -> tuple[Column, int]:
         """Return a random pool for each row, and how many there are. Units stay whole, and a few have one each."""
         count = min(self.slots, most)
-        own = np.arange(count) if count == self.slots else rng.integers(count, size=self.slots, dtype=np.int16)
-        return self.of_units(own), count
+        if count == self.slots:
+            return self.of_units(np.arange(count)), count
+        return self.of_units(rng.integers(count, size=self.slots, dtype=np.int16)), count
 
 
 @dataclass(frozen=True)
 class BatchDesign(Design):
-    """A step is given this for its batch, whose columns are arrays."""
+    """The design of one batch, as a step is given it. Its columns are arrays."""
 
     weights: Array | None = None
     units: Array | None = None

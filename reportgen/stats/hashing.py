@@ -24,11 +24,11 @@ def row_hashes(columns: Array) -> Array:
 
 def output_hashes(output: Sequence[Array | None]) -> Array:
     """Return, for each row, one hash of what a model saved for it."""
-    own, *more = (row_hashes(values) for values in output if values is not None)
+    combined, *more = (row_hashes(values) for values in output if values is not None)
     for other in more:
-        mix(own)
-        own += other
-    return own
+        mix(combined)
+        combined += other
+    return combined
 
 
 def content_hashes(truth: Array, outputs: Iterable[Array], in_any_order: bool = False) -> Array:
@@ -38,18 +38,18 @@ def content_hashes(truth: Array, outputs: Iterable[Array], in_any_order: bool = 
     salt comes from the model's own content, so that its place among the others does not count.
     """
     keys, salts = row_hashes(truth), set[int]()
-    for own in outputs:
-        salt = int(own.sum()) >> 1 if in_any_order else 0
+    for hashes in outputs:
+        salt = int(hashes.sum()) >> 1 if in_any_order else 0
         while salt in salts:
             salt += 1
         salts.add(salt)
         for block in blocks(len(keys)):
-            keys[block] += mix(own[block] ^ np.uint64(salt))
+            keys[block] += mix(hashes[block] ^ np.uint64(salt))
     return keys
 
 
 def shared_rows(first: Array, second: Array, share: float | None = None) -> int:
-    """About this many rows are in both samples, by their content hashes; it is 0 if chance explains the matches.
+    """Estimate how many rows are in both samples, by their content hashes. It is 0 if chance explains the matches.
 
     Coarse scores repeat by chance. But in separate samples, the two rows of a content that occurs exactly twice
     fall on different sides no more often than a coin says. `share` is that of the first among all the rows.
@@ -58,7 +58,8 @@ def shared_rows(first: Array, second: Array, share: float | None = None) -> int:
         return len(first)
     _, codes, counts = np.unique(np.concatenate([first, second]), return_inverse=True, return_counts=True)
     twice = counts == 2
-    pairs, across = int(twice.sum()), int((np.bincount(codes[: len(first)], minlength=len(counts))[twice] == 1).sum())
+    in_first = np.bincount(codes[: len(first)], minlength=len(counts))
+    pairs, across = int(twice.sum()), int((in_first[twice] == 1).sum())
     share = share or len(first) / (len(first) + len(second))
     chance = 2 * share * (1 - share)
     return round((across - chance * pairs) / (1 - chance)) if _beyond_chance(across, pairs, chance) else 0

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import scipy
@@ -101,10 +100,13 @@ def for_auc(value: float, variance: float, step: float, df: float) -> Interval:
     def interval(confidence: float) -> Bounds:
         reach = critical(confidence, df) ** 2 / count
         inside, outside = near, 1.0
-        for _ in range(45 if near < 1 else 0):
-            end = (inside + outside) / 2
-            fits = (end - near) ** 2 <= reach * (end * (1 - end)) ** 1.5 / math.sqrt(near * (1 - near))
-            inside, outside = (end, outside) if fits else (inside, end)
+        if near < 1:
+            for _ in range(45):  # bisection
+                end = (inside + outside) / 2
+                if (end - near) ** 2 <= reach * (end * (1 - end)) ** 1.5 / math.sqrt(near * (1 - near)):
+                    inside = end
+                else:
+                    outside = end
         if variance > step * near * (1 - near):
             outside = max(outside, 1 - for_losses(1 - near, variance, 0, df)(confidence)[0])
         low, high = cautious(confidence)
@@ -156,20 +158,22 @@ def for_losses(value: float, variance: float, step: float, df: float) -> Interva
 
     def interval(confidence: float) -> Bounds:
         level = float(scipy.special.ndtr(critical(confidence, df)))
-        return min(quantile(value, variance, 1 - level), value), quantile(
-            value + step, variance + step**2, min(level, 1 - 1e-16)
-        )
+        low = quantile(value, variance, 1 - level)
+        high = quantile(value + step, variance + step**2, min(level, 1 - 1e-16))
+        return min(low, value), high
 
     return interval
 
 
 def widened(measure: Measure, variance: float, df: float, span: Bounds, source: str) -> Measure:
     """Add a second, independent source of variation. Each end moves out as MOVER has it."""
-    if (own := measure.interval) is None:
+    original = measure.interval
+    if original is None:
         return measure
 
     def interval(confidence: float) -> Bounds:
-        (low, high), more = own(confidence), critical(confidence, df) * math.sqrt(variance)
+        low, high = original(confidence)
+        more = critical(confidence, df) * math.sqrt(variance)
         value = measure.value
         return max(value - math.hypot(value - low, more), span[0]), min(value + math.hypot(high - value, more), span[1])
 
@@ -180,21 +184,23 @@ def widened(measure: Measure, variance: float, df: float, span: Bounds, source: 
 
 def rescaled(measure: Measure, factor: float, offset: float) -> Measure:
     """Return `factor * measure + offset`."""
-    own, spread = measure.interval, measure.spread
+    original, spread = measure.interval, measure.spread
 
     def interval(confidence: float) -> Bounds:
-        assert own is not None
-        low, high = sorted(factor * end + offset for end in own(confidence))
+        assert original is not None
+        low, high = sorted(factor * end + offset for end in original(confidence))
         return low, high
 
     if isinstance(spread, Influence):
         spread = replace(spread, correction=spread.correction * factor**2)
+    elif isinstance(spread, np.ndarray):
+        spread = spread * factor
     return replace(
         measure,
         value=factor * measure.value + offset,
         variance=factor**2 * measure.variance,
-        interval=own and interval,
-        spread=spread * factor if isinstance(spread, np.ndarray) else spread,
+        interval=interval if original else None,
+        spread=spread,
         step=abs(factor) * measure.step,
         error=abs(factor) * measure.error,
     )
@@ -205,17 +211,20 @@ def quotient(top: Measure, bottom: Measure) -> Measure:
 
     The interval is Donner and Zou's MOVER-R on their own.
     """
-    value, ours, theirs = top.value / bottom.value, top.interval, bottom.interval
-    if ours is None or theirs is None:
+    value, top_interval, bottom_interval = top.value / bottom.value, top.interval, bottom.interval
+    if top_interval is None or bottom_interval is None:
         return Measure(value, reason=top.reason or bottom.reason)
 
     def interval(confidence: float) -> Bounds:
-        (low, high), (least, most), a, b = ours(confidence), theirs(confidence), top.value, bottom.value
+        a, b = top.value, bottom.value
+        low, high = top_interval(confidence)
+        least, most = bottom_interval(confidence)
         # The smaller root is written so that nothing cancels.
         root = math.sqrt(max((a * b) ** 2 - low * most * (2 * a - low) * (2 * b - most), 0))
         lower = low * (2 * a - low) / (a * b + root) if a else 0.0
         root = math.sqrt(max((a * b) ** 2 - high * least * (2 * a - high) * (2 * b - least), 0))
-        return lower, (a * b + root) / (least * (2 * b - least)) if least else math.inf
+        upper = (a * b + root) / (least * (2 * b - least)) if least else math.inf
+        return lower, upper
 
     variance = (top.variance + value**2 * bottom.variance) / bottom.value**2
     return Measure(value, variance, "MOVER-R", interval, df=min(top.df, bottom.df))
@@ -223,12 +232,12 @@ def quotient(top: Measure, bottom: Measure) -> Measure:
 
 def difference(first: Measure, second: Measure) -> Measure:
     """Return the difference of two independent measures, with Newcombe's interval."""
-    value, ours, theirs = first.value - second.value, first.interval, second.interval
-    if ours is None or theirs is None:
+    value, first_interval, second_interval = first.value - second.value, first.interval, second.interval
+    if first_interval is None or second_interval is None:
         return Measure(value, reason=first.reason or second.reason)
 
     def interval(confidence: float) -> Bounds:
-        (low, high), (least, most) = ours(confidence), theirs(confidence)
+        (low, high), (least, most) = first_interval(confidence), second_interval(confidence)
         return (
             value - math.hypot(first.value - low, most - second.value),
             value + math.hypot(high - first.value, second.value - least),
@@ -244,18 +253,17 @@ def mean_of_runs(runs: Sequence[Measure], span: Bounds) -> Measure:
     """
     if len(runs) == 1:
         return runs[0]
-    if (lacking := next((run for run in runs if not run.defined), None)) is not None:
-        return (
-            lacking
-            if not any(run.defined for run in runs)
-            else undefined(f"in one of its runs, {lacking.reason or 'it has no value'}")
-        )
+    lacking = [run for run in runs if not run.defined]
+    if len(lacking) == len(runs):
+        return lacking[0]
+    if lacking:
+        return undefined(f"in one of its runs, {lacking[0].reason or 'it has no value'}")
     values, intervals = np.array([run.value for run in runs]), [run.interval for run in runs if run.interval]
     if len(intervals) < len(runs):
         return Measure(float(values.mean()), reason=next(run.reason for run in runs if not run.interval))
 
     def interval(confidence: float) -> Bounds:
-        low, high = np.mean([each(confidence) for each in intervals], 0).tolist()
+        low, high = np.mean([of_run(confidence) for of_run in intervals], 0).tolist()
         return low, high
 
     mean = replace(
@@ -270,7 +278,7 @@ def covariance(spreads: Sequence[Array | Influence]) -> Array:
     if not influences:
         resamples = np.stack([spread for spread in spreads if not isinstance(spread, Influence)])
         return np.asarray(resamples @ resamples.T)
-    return influences[0].design.products(*(each.column for each in influences)) * influences[0].correction
+    return influences[0].design.products(*(influence.column for influence in influences)) * influences[0].correction
 
 
 def linearised(
@@ -302,7 +310,7 @@ def mean_of_rows(values: Column, design: Design, ceiling: float = 1.0) -> Measur
     influence = Derived(lambda part: (part - mean) * (1 / total), (values,))  # only a comparison needs it
 
     def of_losses(variance: float, clustering: float) -> Interval:
-        """Return a mean loss with its interval.
+        """Return the interval of a mean loss.
 
         This allows for one more error, as surprising as one in rows ** 1.5.
         """
@@ -321,13 +329,14 @@ def _mean_and_squares(values: Column, design: Design) -> tuple[float, float | No
     if design.units is not None:
         return design.sum(values) / design.total, None
 
-    def step(batch: BatchDesign, part: Array) -> list[tuple[Any, ...]]:
+    def step(batch: BatchDesign, part: Array) -> list[tuple[float | Array, ...]]:
         """Return one batch's sums.
 
         The squares are about the batch's own mean, since those about 0 would lose their digits.
         """
         total = float(batch.weighted(part).sum())
-        gaps = np.subtract(part, centre := total / batch.total, dtype=float)
+        centre = total / batch.total
+        gaps = np.subtract(part, centre, dtype=float)
         heavy = gaps if batch.weights is None else gaps * batch.squares
         return [(total, centre, heavy @ gaps, heavy.sum(), batch.moments[1])]
 
@@ -348,4 +357,4 @@ def moved(measure: Measure, offset: float, span: Bounds) -> Measure:
         low, high = np.clip(shifted.interval(confidence), *span).tolist()
         return low, high
 
-    return replace(shifted, value=float(np.clip(shifted.value, *span)), interval=shifted.interval and interval)
+    return replace(shifted, value=float(np.clip(shifted.value, *span)), interval=interval if shifted.interval else None)

@@ -18,26 +18,32 @@ def stacking_weights(evidence: Array, truth: Array) -> Array:
     The softmax of the models' evidence, weighted by these, is calibrated. Its axes are model, class and row.
     """
     weights = np.full(len(evidence), 0.5 / len(evidence))
-    given, flat = evidence[:, truth, np.arange(len(truth))].sum(1, dtype=float), evidence.reshape(len(evidence), -1)
+    of_truth = evidence[:, truth, np.arange(len(truth))].sum(1, dtype=float)
+    flat = evidence.reshape(len(evidence), -1)
 
-    def fit(own: Array) -> tuple[float, Array]:
-        logits = np.tensordot(own.astype(evidence.dtype), evidence, 1)
+    def fit(candidate: Array) -> tuple[float, Array]:
+        """Return the penalised log likelihood of some weights, and the chances that they give."""
+        logits = np.tensordot(candidate.astype(evidence.dtype), evidence, 1)
         highest = logits.max(0)
-        totals = (odds := np.exp(logits - highest)).sum(0)
-        return float(own @ given - (highest + np.log(totals)).sum(dtype=float) - own @ own / 2), odds / totals
+        odds = np.exp(logits - highest)
+        totals = odds.sum(0)
+        likelihood = candidate @ of_truth - (highest + np.log(totals)).sum(dtype=float) - candidate @ candidate / 2
+        return float(likelihood), odds / totals
 
     likelihood, chances = fit(weights)
     for _ in range(_STEPS):
         means = np.einsum("mkn,kn->mn", evidence, chances).astype(float)
         curvature = (flat * chances.ravel()) @ flat.T - means @ means.T + np.eye(len(weights))
-        step = np.linalg.lstsq(curvature, given - means.sum(1) - weights)[0]
+        step = np.linalg.lstsq(curvature, of_truth - means.sum(1) - weights)[0]
         for _ in range(6):
-            if (trial := fit(weights + step))[0] > likelihood:
+            new_likelihood, new_chances = fit(weights + step)
+            if new_likelihood > likelihood:
                 break
             step /= 2
         else:
             break
-        gain, weights, (likelihood, chances) = trial[0] - likelihood, weights + step, trial
+        gain = new_likelihood - likelihood
+        weights, likelihood, chances = weights + step, new_likelihood, new_chances
         if gain < 0.01:
             break
     return weights
@@ -45,7 +51,10 @@ def stacking_weights(evidence: Array, truth: Array) -> Array:
 
 @dataclass(frozen=True)
 class Floors:
-    """An event has the chance expit(slope * margin + offset), and its label is then wrong at one of two rates."""
+    """A fitted model of wrong labels.
+
+    An event has the chance expit(slope * margin + offset), and its label is then wrong at one of two rates.
+    """
 
     shares: Array  # of the labels that are wrong: the likeliest, and the ends of its interval
     slope: float
@@ -59,10 +68,9 @@ class Floors:
     def wrong(self, margins: Array, labelled: Array) -> Array:
         """Return the chance that each label is wrong."""
         p = self.chance(margins)
-        against = np.where(labelled, (1 - p) * self.invented, p * self.missed)
-        return np.asarray(
-            against / (against + np.where(labelled, p * (1 - self.missed), (1 - p) * (1 - self.invented)) + 1e-300)
-        )
+        if_wrong = np.where(labelled, (1 - p) * self.invented, p * self.missed)
+        if_right = np.where(labelled, p * (1 - self.missed), (1 - p) * (1 - self.invented))
+        return np.asarray(if_wrong / (if_wrong + if_right + 1e-300))
 
 
 def floors(margins: Array, labelled: Array, z: float, both: bool = True) -> Floors:
@@ -75,10 +83,10 @@ def floors(margins: Array, labelled: Array, z: float, both: bool = True) -> Floo
     starts = np.unique((np.sin(np.linspace(0, np.pi / 2, _BINS, endpoint=False)) ** 2 * len(order)).astype(np.intp))
     starts = np.unique(np.searchsorted(margins[order], margins[order][starts]))
     rows, hits, x = (
-        np.add.reduceat(each[order].astype(float), starts) for each in (np.ones(len(order)), labelled, margins)
+        np.add.reduceat(values[order].astype(float), starts) for values in (np.ones(len(order)), labelled, margins)
     )
     x /= rows
-    missed, invented = (each.reshape(-1, 1) for each in np.meshgrid(_FLOORS, _FLOORS if both else [0.0]))
+    missed, invented = (rates.reshape(-1, 1) for rates in np.meshgrid(_FLOORS, _FLOORS if both else [0.0]))
     slope, offset, room = np.ones_like(missed), np.zeros_like(missed), 1 - missed - invented
     for step in range(_STEPS + 1):  # Fisher scoring, at every point of the grid at once
         p = scipy.special.expit(slope * x + offset)
@@ -86,11 +94,11 @@ def floors(margins: Array, labelled: Array, z: float, both: bool = True) -> Floo
         if step == _STEPS:
             break
         gradient = room * p * (1 - p)
-        information, score = (
-            rows * gradient**2 / (seen * (1 - seen)),
-            (hits - rows * seen) * gradient / (seen * (1 - seen)),
-        )
-        a, b, c, u, v = information @ x**2 + 0.1, information @ x, information.sum(1) + 0.1, score @ x, score.sum(1)
+        information = rows * gradient**2 / (seen * (1 - seen))
+        score = (hits - rows * seen) * gradient / (seen * (1 - seen))
+        # The steps in slope and offset solve [[a, b], [b, c]] @ steps = [u, v].
+        a, b, c = information @ x**2 + 0.1, information @ x, information.sum(1) + 0.1
+        u, v = score @ x, score.sum(1)
         slope = slope + np.clip((c * u - b * v) / (a * c - b * b), -slope[:, 0] / 2, slope[:, 0])[:, None]
         offset = offset + np.clip((a * v - b * u) / (a * c - b * b), -1, 1)[:, None]
     likelihood = np.log(seen) @ hits + np.log1p(-seen) @ (rows - hits)

@@ -54,7 +54,7 @@ def sure_rates(limit: Limit, by_pool: Counts, size: ClassSize, confidence: float
     effective number of rows. `group_df` is None where the rows are independent.
     """
     cells = RATES[limit.metric]
-    good, bad = (cells.hits, cells.misses)[:: limit.sign]
+    good, bad = (cells.hits, cells.misses) if limit.sign > 0 else (cells.misses, cells.hits)
     row_weights = np.repeat(ratio(np.array(size.weights), np.array([size.negative_rows, size.positive_rows])), 2)
     row_weights = np.nan_to_num(row_weights, nan=1.0)
 
@@ -70,9 +70,8 @@ def sure_rates(limit: Limit, by_pool: Counts, size: ClassSize, confidence: float
     wanted = limit.value if limit.sign > 0 else 1 - limit.value
     rows = base.sum(0) / ((1 - wanted) * typical_weight(good) + wanted * typical_weight(bad))
     if group_df is not None:
-        rows = (
-            rows / _clustering(won, base, rows, wanted) * (critical(confidence) / critical(confidence, group_df)) ** 2
-        )
+        clustering = _clustering(won, base, rows, wanted)
+        rows = rows / clustering * (critical(confidence) / critical(confidence, group_df)) ** 2
     tail = (1 - confidence) / 2 / _CHANCES.get(limit.metric, 1)
     hits = np.nan_to_num(share) * rows
     bound = np.where(hits > 0, scipy.special.betaincinv(np.maximum(hits, 1e-9), rows - hits + 1, tail), 0.0)

@@ -14,7 +14,10 @@ MOST_PATTERNS = 1024
 
 @dataclass(frozen=True, kw_only=True)
 class Patterns(BatchDesign):
-    """Its columns have one entry for each pattern, and `weights` holds each one's total. `rows` still counts rows."""
+    """The design of rows that were merged into patterns.
+
+    Its columns have one entry for each pattern, and `weights` holds each one's total. `rows` still counts rows.
+    """
 
     repeats: Array
     sums_of_squares: Array | None  # None for rows without weights
@@ -39,8 +42,8 @@ class Patterns(BatchDesign):
         return int(self.repeats @ marks)
 
     def sums(self, codes: Column, count: int, factors: Column | None = None) -> Array:
-        found = super().sums(codes, count, factors)
-        return found if self.is_weighted or factors is not None else np.rint(found).astype(np.int64)
+        totals = super().sums(codes, count, factors)
+        return totals if self.is_weighted or factors is not None else np.rint(totals).astype(np.int64)
 
     def products(self, *influences: Column) -> Array:
         stacked = np.stack([as_array(self.column(np.asarray, influence)) for influence in influences])
@@ -49,6 +52,8 @@ class Patterns(BatchDesign):
 
 @dataclass(frozen=True)
 class _Seen:
+    """The distinct patterns in some batches."""
+
     table: Array | None  # a row for each column and a column for each pattern; None once there are too many
     sums: Array  # the rows, their weights and their squares
 
@@ -80,17 +85,21 @@ def compress(
     order = _by_content(columns, repeats, labelings)
     weights, squares = seen.sums[1:, order] if design.is_weighted else (repeats[order], None)
     patterns = Patterns(design.rows, weights, repeats=repeats[order], sums_of_squares=squares)
-    return patterns, [
-        column[0, order] if not multilabel else np.ascontiguousarray(column[:, order]) for column in columns
-    ]
+    if multilabel:
+        return patterns, [np.ascontiguousarray(column[:, order]) for column in columns]
+    return patterns, [column[0, order] for column in columns]
 
 
 def one_by_one(
     truth: Column, labelings: Sequence[Column], design: Design, multilabel: bool = False
 ) -> tuple[Design, list[Array]]:
     """Make a pattern of each of a few weighted rows, in an order that is the same on every engine."""
-    found = design.add_up(lambda batch, *parts: tuple([each] for each in (batch.weights, *parts)), truth, *labelings)
-    weights, *columns = (np.atleast_2d(np.concatenate(each, -1)) for each in found)
+
+    def step(batch: BatchDesign, *parts: Array) -> tuple[list[Array | None], ...]:
+        return tuple([part] for part in (batch.weights, *parts))  # lists add up by joining
+
+    collected = design.add_up(step, truth, *labelings)
+    weights, *columns = (np.atleast_2d(np.concatenate(parts, -1)) for parts in collected)
     order = _by_content(columns, np.ones(design.rows, np.int64), labelings)
     order = order[np.argsort(weights[0, order], kind="stable")]
     return Design(design.rows, weights[0, order]), [
@@ -99,23 +108,27 @@ def one_by_one(
 
 
 def _by_content(columns: Sequence[Array], repeats: Array, labelings: Sequence[Column]) -> Array:
-    # In this order of the patterns, neither the order nor the names of the models move the draws.
+    """Return an order of the patterns in which neither the order nor the names of the models move the draws."""
 
-    def content(at: int) -> tuple[int, int, bytes]:
-        said, right = (int((each @ repeats).sum()) for each in (columns[at], columns[at] == columns[0]))
-        return said, right, own[..., :4096].tobytes() if isinstance(own := labelings[at - 1], np.ndarray) else b""
+    def content(position: int) -> tuple[int, int, bytes]:
+        labels, labeling = columns[position], labelings[position - 1]  # the first column is the truth
+        label_sum = int((labels @ repeats).sum())
+        right = int(((labels == columns[0]) @ repeats).sum())
+        first_rows = labeling[..., :4096].tobytes() if isinstance(labeling, np.ndarray) else b""
+        return label_sum, right, first_rows
 
-    return np.lexsort(np.vstack([columns[at] for at in [0, *sorted(range(1, len(columns)), key=content)]])[::-1])
+    models = sorted(range(1, len(columns)), key=content)
+    return np.lexsort(np.vstack([columns[position] for position in [0, *models]])[::-1])
 
 
 def _distinct(columns: Sequence[Array], values: Sequence[Array | None]) -> _Seen:
     keys, size = np.zeros(len(columns[0]), np.int32), 1
-    for at, column in enumerate(columns, 1):
+    for columns_read, column in enumerate(columns, 1):
         radix = int(column.max()) + 1
         keys *= radix
         keys += column
         size *= radix
-        if size > MOST_PATTERNS and at < len(columns):
+        if size > MOST_PATTERNS and columns_read < len(columns):
             seen = np.zeros(size, bool)
             seen[keys] = True
             size = int(np.count_nonzero(seen))

@@ -28,14 +28,15 @@ class Rate:
     as_f1: bool = False  # the share is the Jaccard index J, and the value 2J / (1 + J)
 
     def __call__(self, counts: Counts) -> Array:
-        cells = (counts.tn, counts.fp, counts.fn, counts.tp)
-        won, lost = (reduce(operator.add, (cells[at] for at in side)) for side in (self.hits, self.misses))
+        cells = counts.cells
+        won = reduce(operator.add, (cells[cell] for cell in self.hits))
+        lost = reduce(operator.add, (cells[cell] for cell in self.misses))
         return ratio(2 * won, 2 * won + lost) if self.as_f1 else ratio(won, won + lost)
 
 
 @dataclass(frozen=True)
 class Quotient:
-    """One rate is among the positive rows, and the other among the negative rows."""
+    """A rate among the positive rows, divided by one among the negative rows."""
 
     top: Rate
     bottom: Rate
@@ -94,9 +95,9 @@ def rate(cells: Cells, which: Rate) -> Measure:
         measure,
         value=2 * won / (2 * won + lost),
         variance=measure.variance * 4 / (1 + measure.value) ** 4,
-        interval=measure.interval and f1_from_jaccard(measure.interval),
+        interval=f1_from_jaccard(measure.interval) if measure.interval else None,
         step=measure.step * 2 / (1 + measure.value) ** 2,
-        method=measure.method and f"{measure.method} on J",
+        method=f"{measure.method} on J" if measure.method else "",
     )
 
 
@@ -123,7 +124,7 @@ def _proportion(cells: Cells, which: Rate, share: float, total: float) -> Measur
     overlap = joint / separate if separate > 0 else 1.0
     cautious = not which.as_f1  # F1's index moves in finer steps than the rates, and needs no such allowance
     by_unit = [overlap * _lump(cells.sums, cells.products, side, 1, cautious) for side in (hits, misses)]
-    row_products = [[square * (a == b) for b in range(4)] for a, square in enumerate(cells.squares)]
+    row_products = [[square if a == b else 0 for b in range(4)] for a, square in enumerate(cells.squares)]
     by_row = [_lump(cells.sums, row_products, side, _TRUST_IN_CLASS, cautious) for side in (hits, misses)]
     df = max(cells.df / 2, 1)  # a few groups hold most of the errors
     # Where one class is down-sampled, the share moves in coarse steps, and each end allows for part of one.
@@ -140,7 +141,8 @@ def _proportion(cells: Cells, which: Rate, share: float, total: float) -> Measur
             ends[end] = wilson(min(max(share + (2 * end - 1) * coarse, 0), 1), total / lump, z)[end]
         # With only a few rows on one side, Wilson's end falls short of Poisson's (Brown, Cai and DasGupta).
         for end, rare in ((0, share), (1, 1 - share)):
-            if 0 < (rows := rare * total / by_row[end]) < 3.5:
+            rows = rare * total / by_row[end]
+            if 0 < rows < 3.5:
                 least = rare * float(scipy.special.gammaincinv(max(rows, 1), 1 - confidence)) / max(rows, 1)
                 ends[end] = max(ends[1], 1 - least) if end else min(ends[0], least)
         return ends[0], ends[1]

@@ -42,10 +42,11 @@ class Bootstrap:
         design = self.design
         if multilabel:
 
-            def of_label(at: int) -> Array:
-                return self.sums(
-                    design.derived(lambda ours, said: ours[at].view(np.int8) * 2 + said[at], truth, labels), 4
-                )
+            def of_label(label: int) -> Array:
+                def cell(actual: Array, answer: Array) -> Array:
+                    return np.asarray(actual[label].view(np.int8) * 2 + answer[label])
+
+                return self.sums(design.derived(cell, truth, labels), 4)
 
             cells = design.for_each(of_label, range(classes))
             return Counts(*np.stack(cells, axis=-1).swapaxes(0, 1))
@@ -65,14 +66,13 @@ class Bootstrap:
 
 def plan(design: Design, resamples: int, rng: np.random.Generator) -> Bootstrap:
     if isinstance(design, Patterns):
-        own = np.arange(len(design.repeats))
+        pool_of_pattern = np.arange(len(design.repeats))
         if not design.is_weighted:  # one multinomial draw equals resampling the rows
-            return Bootstrap(
-                own, rng.multinomial(design.rows, design.repeats / design.rows, resamples) / design.repeats, design
-            )
+            drawn = rng.multinomial(design.rows, design.repeats / design.rows, resamples)
+            return Bootstrap(pool_of_pattern, drawn / design.repeats, design)
         # A pattern's weight varies as a count of this many equal rows does. Every metric is a ratio of such weights.
         sizes = np.asarray(design.weights) ** 2 / design.squares
-        return Bootstrap(own, rng.poisson(sizes, (resamples, len(sizes))) / sizes, design)
+        return Bootstrap(pool_of_pattern, rng.poisson(sizes, (resamples, len(sizes))) / sizes, design)
     # Random pools of whole units are themselves independent units, and 1,024 of them fix a variance to about 4%.
     pool, count = design.pools(MOST_POOLS, rng)
     picks = rng.integers(count, size=(resamples, count)) + np.arange(resamples)[:, None] * count

@@ -45,14 +45,15 @@ def reference_of(scores: Array, design: Design) -> Reference:
     if not len(edges) and scores.min() < scores.max():  # nine in ten have the highest score
         edges = np.array([scores[scores < scores.max()].max()], float)
     shares = design.sums(_bins(edges, scores), len(edges) + 1) / design.total
-    cuts = np.array([_in_either_precision(each, scores) for each in edges])
+    cuts = np.array([_in_either_precision(edge, scores) for edge in edges])
     return Reference(edges, shares, design.rows, design.effective_rows, cuts)
 
 
 def _in_either_precision(edge: float, scores: Array) -> float:
     # As float32, 0.7 is 0.69999999 and 0.3 is 0.30000001. Either is the same score as its twin in float64.
     with np.errstate(over="ignore"):
-        twins = [edge, float(single := np.float32(edge)), float(str(single))]
+        single = np.float32(edge)
+        twins = [edge, float(single), float(str(single))]
     is_tie = np.count_nonzero(scores == edge) > 1
     return max(twins) if is_tie and max(twins) < float(scores[scores > edge].min(initial=np.inf)) else edge
 
@@ -73,7 +74,9 @@ def shift(scores: Column, reference: Reference, design: Design) -> Shift:
     sizes = design.effective_rows / clustering, reference.effective_rows / clustering
     now = np.where(shares > 0, shares, np.minimum(0.5 / design.effective_rows, before / 2))  # or the index is infinite
     logs = np.log(now / before)
-    value, noise, df = float((now - before) @ logs), 1 / sizes[0] + 1 / sizes[1], len(before) - 1
+    value = float((now - before) @ logs)
+    noise = 1 / sizes[0] + 1 / sizes[1]
+    df = len(before) - 1
     pulls = (logs + 1 - before / now, now), (1 - logs - now / before, before)
     variance = sum(
         float(share @ (pull - share @ pull) ** 2) / size for (pull, share), size in zip(pulls, sizes, strict=True)
@@ -96,6 +99,5 @@ def shift(scores: Column, reference: Reference, design: Design) -> Shift:
     psi = Measure(value, variance, "noncentral chi-square and delta", interval)
     # Pearson's statistic, since the index itself runs high on few rows.
     pooled = (shares * sizes[0] + before * sizes[1]) / sum(sizes)
-    return Shift(
-        reference, shares, psi, float(scipy.special.chdtrc(df, ((shares - before) ** 2 / pooled).sum() / noise))
-    )
+    pearson = ((shares - before) ** 2 / pooled).sum() / noise
+    return Shift(reference, shares, psi, float(scipy.special.chdtrc(df, pearson)))

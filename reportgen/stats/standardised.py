@@ -14,6 +14,8 @@ from reportgen.stats.intervals import Measure, critical
 
 @dataclass(frozen=True)
 class Excess:
+    """How far one level's error rate lies above that of the other rows."""
+
     rate: float
     elsewhere: float  # for the same mix of classes
     p: float  # one-sided
@@ -36,18 +38,20 @@ def excess_errors(strata: Iterable[tuple[Column, Column]], level: Column, count:
     trials, errors, expected, squares, shared = np.zeros((5, count))
     residuals: list[tuple[Column, Column, float]] = []
     independent = 0.0
-    for (member, wrong), sums in design.for_each(
-        lambda stratum: (stratum, design.add_up(step, *stratum, level)), strata
-    ):
-        weight, lost, own_squares, lost_squares = sums
+
+    def with_sums(stratum: tuple[Column, Column]) -> tuple[tuple[Column, Column], Array]:
+        return stratum, design.add_up(step, *stratum, level)
+
+    for (member, wrong), sums in design.for_each(with_sums, strata):
+        weight, lost, weight_squares, lost_squares = sums
         if not weight.any():
             continue
         rate = lost.sum() / weight.sum()
         trials, errors, expected = trials + weight, errors + lost, expected + weight * rate
-        squares += own_squares
+        squares += weight_squares
         shared += weight**2 / weight.sum()
         residuals.append((member, wrong, rate))
-        independent += lost_squares.sum() * (1 - rate) ** 2 + (own_squares - lost_squares).sum() * rate**2
+        independent += lost_squares.sum() * (1 - rate) ** 2 + (weight_squares - lost_squares).sum() * rate**2
     # Groups, and several labels in one row, make errors come together.
     clustering = 1.0
     if independent > 0:
@@ -60,25 +64,25 @@ def excess_errors(strata: Iterable[tuple[Column, Column]], level: Column, count:
 
         columns = [column for member, wrong, _ in residuals for column in (member, wrong)]
         clustering = max(float(design.products(design.derived(residual, *columns))[0, 0] / independent), 1.0)
-    found = []
-    for at in range(count):
-        rest = 1 - shared[at] / trials[at] if trials[at] else 0.0  # the level is part of the overall rate
-        if rest < 1e-9 or errors[at] <= expected[at] * (1 + 1e-12):
-            found.append(Excess(math.nan, math.nan, 1.0))
+    excesses = []
+    for code in range(count):
+        rest = 1 - shared[code] / trials[code] if trials[code] else 0.0  # the level is part of the overall rate
+        if rest < 1e-9 or errors[code] <= expected[code] * (1 + 1e-12):
+            excesses.append(Excess(math.nan, math.nan, 1.0))
             continue
-        lump = squares[at] / trials[at] * clustering * rest
-        rate, overall = float(errors[at] / trials[at]), float(expected[at] / trials[at])
-        p = float(
-            scipy.special.betainc(errors[at] / lump, max(trials[at] - errors[at], 0) / lump + 1, overall)
-        )  # a binomial tail
+        lump = squares[code] / trials[code] * clustering * rest
+        rate, overall = float(errors[code] / trials[code]), float(expected[code] / trials[code])
+        hits, misses = errors[code] / lump, max(trials[code] - errors[code], 0) / lump
+        p = float(scipy.special.betainc(hits, misses + 1, overall))  # a binomial tail
         elsewhere = max(rate - (rate - overall) / rest, 0.0)
-        found.append(Excess(rate, elsewhere, p, float((rate - elsewhere) * trials[at] / design.total)))
-    return found
+        excesses.append(Excess(rate, elsewhere, p, float((rate - elsewhere) * trials[code] / design.total)))
+    return excesses
 
 
 def lower_than_mean(measure: Measure, others: Sequence[tuple[Measure, int]]) -> tuple[float, float, float]:
-    """Return a value, the mean of independent others weighted by their rows, and the one-sided p-value of its being
-    lower.
+    """Return a value, the mean of some others, and the one-sided p-value of its being lower.
+
+    The others are independent of it, and are weighted by their rows.
     """
     usable = [(other, rows) for other, rows in others if other.interval is not None]
     if measure.interval is None or not usable:
@@ -87,11 +91,9 @@ def lower_than_mean(measure: Measure, others: Sequence[tuple[Measure, int]]) -> 
     mean = float(shares @ [other.value for other, _ in usable])
     variance = max(measure.variance, ((measure.interval(0.95)[1] - measure.value) / critical(0.95)) ** 2)
     variance += float(shares**2 @ [other.variance for other, _ in usable])
-    p = (
-        float(scipy.special.stdtr(min(measure.df, 1e12), (measure.value - mean) / math.sqrt(variance)))
-        if variance
-        else 1.0
-    )
+    if not variance:
+        return measure.value, mean, 1.0
+    p = float(scipy.special.stdtr(min(measure.df, 1e12), (measure.value - mean) / math.sqrt(variance)))
     return measure.value, mean, p
 
 

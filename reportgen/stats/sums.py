@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from reportgen.stats.arrays import Array
 
@@ -61,11 +62,11 @@ def summed(keys: Array, values: Array | None, size: int) -> ByKey:
     return ByKey(np.broadcast_to(np.int64(1), len(keys)) if values is None else values.astype(float), keys, size)
 
 
-def lowest(values: Any) -> ByKey:
+def lowest(values: ArrayLike) -> ByKey:
     return ByKey(np.array(values), combine=np.minimum)
 
 
-def highest(values: Any) -> ByKey:
+def highest(values: ArrayLike) -> ByKey:
     return ByKey(np.array(values), combine=np.maximum)
 
 

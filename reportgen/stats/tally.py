@@ -18,7 +18,7 @@ GRID_STEPS = 100
 
 @dataclass(frozen=True)
 class Tally:
-    """The bins run from the highest score down.
+    """The positive and negative weight in each bin of scores, from the highest score down.
 
     Each score that a positive row has is a bin of its own. Between them, runs of negative rows share a bin:
     no optimum lies inside such a run and no area depends on it, so every result stays exact.
@@ -61,7 +61,7 @@ class Tally:
         if self.runs is None:
             return by_cell
         weights = np.stack([self.negative, self.positive], 1)
-        sums = (np.add.reduceat(each, self.runs) for each in (by_cell.reshape(-1, 2) * weights, weights))
+        sums = (np.add.reduceat(values, self.runs) for values in (by_cell.reshape(-1, 2) * weights, weights))
         return np.asarray(np.nan_to_num(ratio(*sums)).ravel())
 
     def with_sums(self, sums: Array) -> "Tally":
@@ -82,6 +82,8 @@ class Tally:
 
 @dataclass(frozen=True)
 class Ranked:
+    """A tally, and the place of each row in it."""
+
     tally: Tally
     cell: Column  # of each row: twice its bin, plus 1 if it is positive
     run_cell: Column  # the same by runs of bins, which streamed rows find much faster
@@ -109,8 +111,12 @@ def rank(
     rows = len(scores)
     ascending, order = sorted_with_order(scores)
     positive = actual.take(order)
-    by_tenths = _tenths_of_rows(ascending, positive, None if weights is None else weights[order]) if tenths else None
-    starts = _bin_starts(ascending, positive, by_tenths.threshold if by_tenths and tenths == "as marks" else None)
+    by_tenths = marks = None
+    if tenths:
+        by_tenths = _tenths_of_rows(ascending, positive, None if weights is None else weights[order])
+        if tenths == "as marks":
+            marks = by_tenths.threshold
+    starts = _bin_starts(ascending, positive, marks)
     count = len(starts)
     lowest, highest = ascending[starts][::-1], ascending[np.append(starts[1:], rows) - 1][::-1]
     pooled_cell = None
@@ -196,16 +202,16 @@ def as_written(score: np.generic) -> float:
 
 def shortest_between(below: Array, upto: Array) -> Array:
     """Return, for each pair, a number of few decimals above `below` and at most `upto`."""
-    result, open_ = upto.astype(float), np.ones(len(upto), bool)
+    result, unsettled = upto.astype(float), np.ones(len(upto), bool)
     for digits in range(3, 23):
         with np.errstate(over="ignore"):
             scaled = result * 10.0**digits
         for rounding in (np.rint, np.floor):
             candidate = rounding(scaled) / 10.0**digits
             stored = in_precision(candidate, upto.dtype)
-            fits = open_ & (stored > below) & (stored <= upto)
-            result[fits], open_ = candidate[fits], open_ & ~fits
-        if not open_.any():
+            fits = unsettled & (stored > below) & (stored <= upto)
+            result[fits], unsettled = candidate[fits], unsettled & ~fits
+        if not unsettled.any():
             break
     result += 0.0  # -0.0 would print with its sign
     return result

@@ -10,8 +10,8 @@ def evenly_along(coordinates: list[Array], count: int) -> Array:
     if len(coordinates[0]) <= count:
         return np.arange(len(coordinates[0]))
     distance = np.append(0, np.cumsum(sum(np.abs(np.diff(values)) for values in coordinates)))
-    at = np.searchsorted(distance, np.linspace(0, distance[-1], count))
-    return np.unique(np.append(at, len(distance) - 1))
+    positions = np.searchsorted(distance, np.linspace(0, distance[-1], count))
+    return np.unique(np.append(positions, len(distance) - 1))
 
 
 def rounded(values: Array) -> list[float]:

@@ -28,18 +28,19 @@ def trend(
     """
     if len(times) < 3:  # two points cannot tell a fall from a wobble
         return None
-    x, y, own, weights = (np.array(each, float) for each in (times, values, variances, sizes))
+    x, y, noise, weights = (np.array(series, float) for series in (times, values, variances, sizes))
     centred = x - np.average(x, weights=weights)
     contrast = weights * centred / (weights @ centred**2)
-    own = np.maximum(own, max(float(np.median(own * weights)), 1e-24) / weights)  # a perfect point shows no variance
-    slope, variance = float(contrast @ y), float(contrast**2 @ own)
+    # A perfect point shows no variance, so the median sets a floor.
+    noise = np.maximum(noise, max(float(np.median(noise * weights)), 1e-24) / weights)
+    slope, variance = float(contrast @ y), float(contrast**2 @ noise)
     if len(x) <= 4:
         residuals = y - np.average(y, weights=weights) - slope * centred
-        scatter = max(float(residuals**2 @ (1 / own)) / (len(x) - 2), 1e-12)
+        scatter = max(float(residuals**2 @ (1 / noise)) / (len(x) - 2), 1e-12)
         p_of_scatter = float(scipy.special.stdtr(len(x) - 2, slope / np.sqrt(variance * scatter)))
     else:
         # The largest jump is left out, so that a sudden fall is not taken for noise.
-        jumps = np.sort(np.diff(y - slope * x) ** 2 / (own[1:] + own[:-1]))[:-1]
+        jumps = np.sort(np.diff(y - slope * x) ** 2 / (noise[1:] + noise[:-1]))[:-1]
         scatter = max(float(jumps.mean()) * (1 + 4 / len(jumps)), 1e-12)
         p_of_scatter = (
             0.0 if scatter <= 1 else float(scipy.special.stdtr(len(x) - 2, slope / np.sqrt(variance * scatter)))
@@ -49,7 +50,7 @@ def trend(
 
 def is_gradual(times: Sequence[float], values: Sequence[float], sizes: Sequence[float]) -> bool:
     """Return whether a straight line fits better than any single step does."""
-    x, y, weights = (np.array(each, float) for each in (times, values, sizes))
+    x, y, weights = (np.array(series, float) for series in (times, values, sizes))
 
     def explained(shape: Array) -> float:
         centred = shape - np.average(shape, weights=weights)

@@ -87,9 +87,9 @@ def tune(
         rechosen = best(objective.of_target(counts + others), constraint.in_resamples if constraint else None)
         in_resamples.append(counts.at(np.arange(len(rechosen)), rechosen))
         on_all_rows.append(counts.at(0, rechosen))
-    own, whole = Counts.stacked(in_resamples), Counts.stacked(on_all_rows)
-    flattery = np.nan_to_num([_recall(own) - _recall(whole), _false_alarms(whole) - _false_alarms(own)])
-    return Tuning(chosen, attainable, picks, objective.overall(own), objective.overall(whole), flattery)
+    resampled, whole = Counts.stacked(in_resamples), Counts.stacked(on_all_rows)
+    flattery = np.nan_to_num([_recall(resampled) - _recall(whole), _false_alarms(whole) - _false_alarms(resampled)])
+    return Tuning(chosen, attainable, picks, objective.overall(resampled), objective.overall(whole), flattery)
 
 
 def _with_others(objective: Objective, others: Counts, counts: Counts) -> Array:
@@ -138,11 +138,16 @@ def of_winning(tunings: Sequence[Tuning]) -> tuple[Array, float]:
 def _other_labels(tables: Sequence[CutTable], objective: Objective) -> list[Counts]:
     """Return, for a pooled objective, the counts of all labels but one, at about their best thresholds."""
     others = [Counts(*np.zeros(4))] * len(tables)
-    for _ in range(3 if objective.pooled else 0):
+    if not objective.pooled:
+        return others
+    for _ in range(3):
         counts = [table.counts(np.ones(len(table.weights))) for table in tables]
-        tuned = [own.at(best(objective.of_target(own + rest))) for own, rest in zip(counts, others, strict=True)]
+        tuned = [
+            of_label.at(best(objective.of_target(of_label + rest)))
+            for of_label, rest in zip(counts, others, strict=True)
+        ]
         total = Counts.stacked(tuned).pooled(True)
-        others = [total + own.scaled(-1) for own in tuned]
+        others = [total + of_label.scaled(-1) for of_label in tuned]
     return others
 
 
@@ -171,13 +176,13 @@ def on_new_rows(counts: Counts, in_recall: Array, in_false_alarms: Array) -> Cou
     return Counts(counts.tn - alarms, counts.fp + alarms, counts.fn + missed, counts.tp - missed)
 
 
-def suited_costs(counts: Counts, at: int) -> tuple[float, float] | None:
+def suited_costs(counts: Counts, position: int) -> tuple[float, float] | None:
     """Return how many false alarms a miss may cost for a threshold to be within about 2% of the cheapest."""
-    if not counts.tp[at] or not counts.tn[at] or not counts.fp[at] + counts.fn[at]:
+    if not counts.tp[position] or not counts.tn[position] or not counts.fp[position] + counts.fn[position]:
         return None
     ratios = np.geomspace(1e-4, 1e5, 433)
     costs = counts.fp + ratios[:, None] * counts.fn
-    excess = ratio(costs[:, at], costs.min(1))
+    excess = ratio(costs[:, position], costs.min(1))
     if np.isnan(excess).all() or np.nanmin(excess) > 1.25:
         return None
     suited = ratios[excess <= np.nanmin(excess) + 0.02]
