@@ -77,8 +77,9 @@ def assemble(
         progress.stage("Measuring slices and folds")
     find_the_rest = partial(findings.find, review, checks(of_choice=True), early)
     measurings = [partial(section.measure, review) for section in SECTIONS if section.measure]
-    found, *measured = together(find_the_rest, *measurings)
-    found = findings.in_reading_order(review, found, [check for _, check in checks(True) + checks(False)])
+    all_findings, *measured = together(find_the_rest, *measurings)
+    all_checks = [check for _, check in checks(of_choice=True) + checks(of_choice=False)]
+    all_findings = findings.in_reading_order(review, all_findings, all_checks)
     bounds = {f"{name}_error": bound for name, bound in review.engine.error_bounds.items()}
     ranked_by = _distinct([review.deciding, options.rank_by, "f1", "roc_auc", *options.asked_metrics[:1]])
     of_sections = RecordKeys()
@@ -98,7 +99,7 @@ def assemble(
         models=for_each(lambda name: _model(review.model(name), review, measured), review.as_given),
         baseline=results.baseline(facts, review.baseline_labels, review.baseline, options),
         rankings={name: review.contests[name].ranking for name in ranked_by},
-        findings=found,
+        findings=all_findings,
         requirements=advice.requirements,
         design=StudyDesign(
             total_weight=facts.total_weight if facts.sampled_weights else facts.rows,
@@ -118,7 +119,7 @@ def assemble(
         headline="",
         verdict=[],
         next_step="",
-        recommendation=recommend(review, advice, found),
+        recommendation=recommend(review, advice, all_findings),
         combinations=list(review.combinations.values()),
         in_use=review.in_use,
         promise=review.once(promise_of),

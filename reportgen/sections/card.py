@@ -6,7 +6,7 @@ from reportgen._util.wording import paragraphs, quoted, short
 from reportgen.document import cells
 from reportgen.document.blocks import Block, Cell, Column, Facts, Heading, Items, Lines, Paragraph, Span, Table, Text
 from reportgen.options.table import ModelNote
-from reportgen.record.core import Estimate, Metrics
+from reportgen.record.core import Metrics
 from reportgen.sections.findings import merged
 from reportgen.sections.page import Page
 from reportgen.sections.segments import rule
@@ -47,8 +47,12 @@ def blocks(page: Page) -> Iterator[Block]:
     yield from _described("Data", options.data_description, "data_description")
     yield Paragraph(f"The test: {context(page).rpartition(' · ')[0]}. The training data was not examined.")
     if page.has_a_model:
-        yield from (Heading("Threshold"), *_threshold(page), Heading("Results"), _results(page))
-        yield from (Heading("Results by group"), *_by_group(page))
+        yield Heading("Threshold")
+        yield from _threshold(page)
+        yield Heading("Results")
+        yield _results(page)
+        yield Heading("Results by group")
+        yield _by_group(page)
     yield from _described("Limitations", options.limitations, "limitations")
     yield Heading("Open findings")
     yield Items(list(merged(page.open_findings))) if page.open_findings else Paragraph("None.")
@@ -57,7 +61,9 @@ def blocks(page: Page) -> Iterator[Block]:
         for finding in page.concerning
         if (answer := finding.disposition)
     ]
-    yield from ([Heading("Answered findings"), Items(answered)] if answered else [])
+    if answered:
+        yield Heading("Answered findings")
+        yield Items(answered)
 
 
 def _supplied(text: str, key: str) -> Text:
@@ -68,53 +74,64 @@ def _supplied(text: str, key: str) -> Text:
 
 def _described(title: str, text: str, key: str) -> Iterator[Block]:
     yield Heading(title)
-    yield from (Paragraph(_supplied(each, key)) for each in paragraphs(text) or [""])
+    for paragraph in paragraphs(text) or [""]:  # an empty one is marked as missing
+        yield Paragraph(_supplied(paragraph, key))
 
 
 def _threshold(page: Page) -> Iterator[Block]:
     model, source = page.subject, _SOURCES[page.subject.decision.source]
-    by_label = {label: each.decision.printed_threshold for label, each in model.per_class.items() if each.decision}
+    by_label = {
+        label: result.decision.printed_threshold for label, result in model.per_class.items() if result.decision
+    }
     if model.decision.printed_threshold is not None and model.decision.source != "saved":
-        suits = page.choice and suited_costs(page.choice)
-        yield Paragraph(f"To find {page.positives}, {cut(page, model)}. {source}" + (f" {suits}." if suits else ""))
-    elif page.record.task == "multilabel" and any(each is not None for each in by_label.values()):
+        text = f"To find {page.positives}, {cut(page, model)}. {source}"
+        if page.choice and (suits := suited_costs(page.choice)):
+            text += f" {suits}."
+        yield Paragraph(text)
+    elif page.record.task == "multilabel" and any(threshold is not None for threshold in by_label.values()):
         yield Paragraph(f"Each label has a threshold. {source.replace('It was', 'Each was')}")
-        yield Items([f"{quoted(label)}: {short(each)}" for label, each in by_label.items()])
+        yield Items([f"{quoted(label)}: {short(threshold)}" for label, threshold in by_label.items()])
     else:
         yield Paragraph(source)
 
 
 def _results(page: Page) -> Table:
-    lines = Lines(list(figures(page).items()))
+    estimates = figures(page)
+    lines = Lines(list(estimates))
     columns = [
-        lines.text("Metric", lambda each: heading(page, each[0])),
-        lines.column("Value", lambda each: cells.decimal(each[1].value, page.places(each[0]))),
-        lines.column(f"{page.level} interval", lambda each: Cell(cells.interval(each[1], page.places(each[0])))),
+        lines.text("Metric", lambda name: heading(page, name)),
+        lines.column("Value", lambda name: cells.decimal(estimates[name].value, page.places(name))),
+        lines.column(f"{page.level} interval", lambda name: Cell(cells.interval(estimates[name], page.places(name)))),
     ]
     return Table("results", "What to expect on new data.", columns)
 
 
-def _by_group(page: Page) -> Iterator[Block]:
+def _groups(page: Page) -> Iterator[tuple[str, int, Metrics]]:
+    """Yield the label, the rows and the subject's metrics of each protected level, slice and weak segment."""
     record, name = page.record, page.subject.name
-    groups: dict[str, tuple[int, Metrics]] = {}
-    for label, rows, own in (
-        *((f"{each.column}: {each.level}", each.rows, each.models.get(name, {})) for each in record.protected_levels),
-        *((f"{level.column}: {level.level}", level.rows, level.models.get(name, {})) for level in record.slices),
-        *(
-            (f"Where {rule(segment)}", segment.measured_rows, segment.metrics)
-            for segment in record.segments
-            if segment.model == name
-        ),
-    ):
-        groups[label] = rows, groups.get(label, (0, {}))[1] | own
+    for protected in record.protected_levels:
+        yield f"{protected.column}: {protected.level}", protected.rows, protected.models.get(name, {})
+    for level in record.slices:
+        yield f"{level.column}: {level.level}", level.rows, level.models.get(name, {})
+    for segment in record.segments:
+        if segment.model == name:
+            yield f"Where {rule(segment)}", segment.measured_rows, segment.metrics
+
+
+def _by_group(page: Page) -> Block:
+    sizes: dict[str, int] = {}
+    groups: dict[str, Metrics] = {}
+    for label, rows, metrics in _groups(page):
+        sizes[label] = rows
+        groups[label] = groups.get(label, {}) | metrics  # a level may be both protected and a slice
     if not groups:
-        yield Paragraph([Span("Missing.", "strong"), " Name the columns with --slice or --protected."])
-        return
-    lines, absent = Lines(list(groups)), Estimate(None, None, None, None, None)
-    metrics = [each for each in _BY_GROUP if any(own.get(each, absent).value is not None for _, own in groups.values())]
-    columns = [lines.text("Group", str), lines.column("Rows", lambda label: cells.count(groups[label][0]))]
-    for metric in metrics:
-        found = [cells.estimate(own[metric]) if metric in own else Cell("–") for _, own in groups.values()]
-        columns.append(Column(heading(page, metric), found))
-    held_out = " A segment is measured on the rows that the search did not see." if record.segments else ""
-    yield Table("groups", f"In brackets are {page.level} intervals.{held_out}", columns)
+        return Paragraph([Span("Missing.", "strong"), " Name the columns with --slice or --protected."])
+    lines = Lines(list(groups))
+    columns = [lines.text("Group", str), lines.column("Rows", lambda label: cells.count(sizes[label]))]
+    for metric in _BY_GROUP:
+        estimates = [metrics.get(metric) for metrics in groups.values()]
+        if any(estimate and estimate.value is not None for estimate in estimates):
+            values = [cells.estimate(estimate) if estimate else Cell("–") for estimate in estimates]
+            columns.append(Column(heading(page, metric), values))
+    held_out = " A segment is measured on the rows that the search did not see." if page.record.segments else ""
+    return Table("groups", f"In brackets are {page.level} intervals.{held_out}", columns)

@@ -41,14 +41,16 @@ def levels(page: Page, sections: Sequence[Section], detail: Detail, customised: 
     if detail == "brief":
         return {PAGE_ONE: detail}
     if asked := set(page.options.section):
-        asked |= {"automation"} if "thresholds" in asked and page.record.task == "multiclass" else set()
-        asked |= {"metrics"} if "comparison" in asked else set()
+        if "thresholds" in asked and page.record.task == "multiclass":
+            asked.add("automation")
+        if "comparison" in asked:
+            asked.add("metrics")
         return {
             section.name: "full" if section.name in asked else detail
             for section in sections
             if section.name in (*asked, *UNNUMBERED)
         }
-    needed = {*customised, *(each.section for each in points(page))}
+    needed = {*customised, *(point.section for point in points(page))}
     return {
         section.name: detail
         for section in sections
@@ -60,26 +62,30 @@ def _about(page: Page) -> Iterator[Block]:
     options = page.options
     texts = {"Purpose": options.purpose, "Intended use": options.intended_use}
     entries = [(term, " ".join(paragraphs(text))) for term, text in texts.items() if text]
-    if entries := [*entries, *((key, str(value)) for key, value in options.metadata.items())]:
+    entries += [(key, str(value)) for key, value in options.metadata.items()]
+    if entries:
         yield Facts([(term, [Span(text, "verbatim")]) for term, text in entries])
-    if (
-        lines := Lines(
-            [(model.name, options.models[model.name]) for model in page.models if model.name in options.models]
-        )
-    ).items:
-        columns = [lines.text("Model", lambda each: name_of(page, each[0]))]
-        if any(note.version for _, note in lines.items):
-            columns.append(lines.text("Version", lambda each: each[1].version))
-        if any(note.notes for _, note in lines.items):
-            columns.append(lines.text("Notes", lambda each: " ".join(each[1].notes.split())))
-        for key in dict.fromkeys(key for _, note in lines.items for key in note.numbers):
-            values = [note.numbers.get(key) for _, note in lines.items]
-            columns.append(Column(key, [Cell("" if value is None else f"{value:g}", value) for value in values]))
-        yield Table("models", "The models.", columns)
+    names = [model.name for model in page.models if model.name in options.models]
+    if names:
+        yield _notes_on_models(page, names)
+
+
+def _notes_on_models(page: Page, names: list[str]) -> Table:
+    notes = Lines([page.options.models[name] for name in names])
+    columns = [Lines(names).text("Model", lambda name: name_of(page, name))]
+    if any(note.version for note in notes.items):
+        columns.append(notes.text("Version", lambda note: note.version))
+    if any(note.notes for note in notes.items):
+        columns.append(notes.text("Notes", lambda note: " ".join(note.notes.split())))
+    for key in dict.fromkeys(key for note in notes.items for key in note.numbers):
+        values = [note.numbers.get(key) for note in notes.items]
+        columns.append(Column(key, [Cell("" if value is None else f"{value:g}", value) for value in values]))
+    return Table("models", "The models.", columns)
 
 
 def _signoff(page: Page) -> Iterator[Block]:
-    if (roles := Lines(page.options.reviewers)).items:
+    if page.options.reviewers:
+        roles = Lines(page.options.reviewers)
         empty = (roles.text(title, lambda _: "") for title in ("Name", "Decision", "Date", "Signature"))
-        columns = [replace(each, exported=False) for each in (roles.text("Role", str), *empty)]
+        columns = [replace(column, exported=False) for column in (roles.text("Role", str), *empty)]
         yield Table("signoff", "", columns, style="signoff")

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from reportgen.sections.record import ClassResult, ModelResult, Record
 
 FEATURED, ON_PAGE_ONE = 8, 8
+_MEANS_YES = ("true", "yes", "y", "t", "positive", "pos")
 Item = TypeVar("Item")
 
 
@@ -86,7 +87,8 @@ class Page:
     @cached_property
     def rival(self) -> ModelResult | None:
         """The champion, or else the best of the others."""
-        names = [self.choice and self.choice.rival, self.record.champion, *(model.name for model in self.models)]
+        rival_of_choice = self.choice.rival if self.choice else None
+        names = [rival_of_choice, self.record.champion, *(model.name for model in self.models)]
         return next((self.by_name[name] for name in names if name and name != self.subject.name), None)
 
     @cached_property
@@ -100,7 +102,7 @@ class Page:
 
     @cached_property
     def models(self) -> list[ModelResult]:
-        """They come best first, and those without a value of any ranked metric follow."""
+        """Every model, best first. Those without a value of any ranked metric come last."""
         ranked = [name for metric in self.headline for name in self.record.rankings[metric].order]
         return [self.by_name[name] for name in dict.fromkeys(ranked + sorted(self.by_name, key=natural_key))]
 
@@ -112,12 +114,14 @@ class Page:
 
     @cached_property
     def featured(self) -> list[ModelResult]:
+        """The models that the sections' tables and charts show."""
         return self.leaders(FEATURED)
 
     @cached_property
     def on_page_one(self) -> list[ModelResult]:
-        """Long names wrap, and page one must stay one page."""
-        return self.leaders(5 if max(len(self.short(model.name)) for model in self.featured) > 28 else ON_PAGE_ONE)
+        """The models that page one lists. There are fewer where long names wrap, so that it stays one page."""
+        longest_name = max(len(self.short(model.name)) for model in self.featured)
+        return self.leaders(5 if longest_name > 28 else ON_PAGE_ONE)
 
     def focus(self, qualifies: Callable[[ModelResult], object]) -> ModelResult | None:
         """Return the model that gets the detail: the subject, or else the best that has it to show."""
@@ -126,16 +130,24 @@ class Page:
     def in_question(self, qualifies: Callable[[ModelResult], object] = lambda _: True) -> list[ModelResult]:
         """Return the focus and then the champion, or its challenger where the champion stays."""
         focus, other = self.focus(qualifies), self.champion
-        other = self.rival if other is focus and self.choice else other
-        return [each for each in (focus, other if other is not focus else None) if each and qualifies(each)]
+        if other is focus and self.choice:
+            other = self.rival
+        models = [focus] if other is focus else [focus, other]
+        return [model for model in models if model and qualifies(model)]
 
     def digest(self, items: Sequence[Item], whose: Callable[[Item], str]) -> list[Item]:
-        """Return the subject's and its rival's, or else the first two."""
-        order = [each.name for each in (self.subject, self.rival) if each]
-        return sorted(items, key=lambda each: (*order, whose(each)).index(whose(each)))[:2]
+        """Return two of the items: the subject's and its rival's, or else the first. `whose` names an item's model."""
+        preferred = [model.name for model in (self.subject, self.rival) if model]
+
+        def place(item: Item) -> int:
+            name = whose(item)
+            return preferred.index(name) if name in preferred else len(preferred)
+
+        return sorted(items, key=place)[:2]
 
     @property
     def deciding(self) -> str:
+        """The metric that decides between the models."""
         return self.record.recommendation.metric
 
     @cached_property
@@ -155,6 +167,7 @@ class Page:
         return [self.title(metric) for metric in metrics]
 
     def places(self, metric: str) -> int:
+        """Return the decimal places that a metric is shown with."""
         return self.metrics[metric].digits if metric in self.metrics else 3
 
     def figure(self, metric: str, value: float | None, signed: bool = False) -> str:
@@ -162,14 +175,18 @@ class Page:
 
     @property
     def rows(self) -> str:
+        """The user's word for the rows."""
         return self.options.noun
 
     @cached_property
     def positives(self) -> str:
-        """Unless the user has a word for them, a class with a name of its own gives one."""
-        label = self.record.positive or ""
-        is_word = any(map(str.isalpha, label)) and label.lower() not in ("true", "yes", "y", "t", "positive", "pos")
-        return self.options.positive_noun or (f"{quoted(label)} {self.rows}" if is_word else "positives")
+        """The word for the positive rows: the user's, or else the class's name if that is a telling word."""
+        if self.options.positive_noun:
+            return self.options.positive_noun
+        label = self.record.positive
+        if label and any(map(str.isalpha, label)) and label.lower() not in _MEANS_YES:
+            return f"{quoted(label)} {self.rows}"
+        return "positives"
 
     @cached_property
     def short_names(self) -> dict[str, str]:
@@ -184,7 +201,7 @@ class Page:
 
     @property
     def report_title(self) -> str:
-        """The default one says what was compared."""
+        """The title that the user gave, or else one that says what was compared."""
         if self.options.title != OptionTable.title:
             return self.options.title
         names, topic = [self.short(model.name) for model in self.models], self.options.positive_noun
@@ -192,24 +209,25 @@ class Page:
             what = f"{names[0]} evaluated"
         elif len(names) <= 3 and len("".join(names)) < 45:
             what = f"{listed(names)} compared"
+        elif topic:
+            what = f"{in_words(len(names))} models compared"
         else:
-            what = (
-                f"{in_words(len(names))} models compared"
-                if topic
-                else f"{self.short(self.subject.name)} and {in_words(len(names) - 1)} other models compared"
-            )
+            what = f"{self.short(self.subject.name)} and {in_words(len(names) - 1)} other models compared"
         return f"{capital(topic)}: {what}" if topic else what
 
     @property
     def per_thousand(self) -> str:
-        return "1,000 rows" + (" in use" if self.options.prevalence else ", by weight" if self.options.weight else "")
+        if self.options.prevalence:
+            return "1,000 rows in use"
+        return "1,000 rows, by weight" if self.options.weight else "1,000 rows"
 
     def in_a_thousand(self, positives: float, negatives: float) -> tuple[float, float]:
         """Turn counts of actual rows into counts in 1,000, at the prevalence in use."""
         label, share = self.positive, self.record.baseline.prevalence
         classes = self.subject.per_class
-        sizes = classes[label].support, sum(each.support for name, each in classes.items() if name != label)
-        return 1000 * share * positives / (sizes[0] or 1), 1000 * (1 - share) * negatives / (sizes[1] or 1)
+        all_positives = classes[label].support
+        all_negatives = sum(result.support for name, result in classes.items() if name != label)
+        return 1000 * share * positives / (all_positives or 1), 1000 * (1 - share) * negatives / (all_negatives or 1)
 
     def counted(self, model: ModelResult) -> dict[str, float]:
         """Return a two-class model's four counts in 1,000 of these rows."""
@@ -221,12 +239,12 @@ class Page:
         return self._per_thousand(positives.expected_counts or positives.counts)
 
     def _of_positives(self, model: ModelResult) -> ClassResult:
-        assert self.record.positive is not None
-        return model.per_class[self.record.positive]
+        return model.per_class[self.positive]
 
     def _per_thousand(self, counts: Mapping[str, float] | None) -> dict[str, float]:
         assert counts is not None
-        (tp, fp), (fn, tn) = (self.in_a_thousand(counts[a], counts[b]) for a, b in (("tp", "fp"), ("fn", "tn")))
+        tp, fp = self.in_a_thousand(counts["tp"], counts["fp"])
+        fn, tn = self.in_a_thousand(counts["fn"], counts["tn"])
         return {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
 
     def short(self, name: str) -> str:
@@ -255,25 +273,26 @@ class Page:
 
     @property
     def level(self) -> str:
+        """The confidence level in words, such as "95%"."""
         return f"{100 * self.options.confidence:g}%"
 
     @property
     def retrained(self) -> list[str]:
-        """These models have several training runs."""
+        """The models that have several training runs."""
         return [run.model for run in self.record.runs if len(run.values) > 1]
 
     def flagged(self, code: str) -> list[str]:
-        """Return the models that have a finding."""
+        """Return the models that have a finding of this kind."""
         return list(dict.fromkeys(finding.model or "" for finding in self.record.findings if finding.code == code))
 
     @cached_property
     def concerning(self) -> list[Finding]:
-        """These findings are about the rows or the subject."""
+        """The findings about the rows or the subject."""
         return [finding for finding in self.record.findings if finding.model in (None, self.subject.name)]
 
     @cached_property
     def open_findings(self) -> list[Finding]:
-        """These warn about the rows or the subject, and nobody has answered them."""
+        """The warnings about the rows or the subject that nobody has answered."""
         return [finding for finding in self.concerning if finding.severity != "info" and finding.disposition is None]
 
     @cached_property
@@ -291,8 +310,8 @@ class Page:
         return failures
 
     def is_answered(self, code: str) -> bool:
-        found = [finding.disposition for finding in self.concerning if finding.code == code]
-        return bool(found) and all(found)
+        answers = [finding.disposition for finding in self.concerning if finding.code == code]
+        return bool(answers) and all(answers)
 
     def finding(self, *codes: str) -> Finding | None:
         """Return the worst of these kinds that concerns the rows or the subject."""

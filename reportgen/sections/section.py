@@ -26,8 +26,6 @@ class SectionSpec:
     blocks: Callable[[Page], Iterable[Block]]
     is_standard: Callable[[Page], bool] | None = None  # for one that the standard report may do without
     measure: Callable[[Review], Measured] | None = None  # gives its keys of the record
-    from_tallies: Callable[[Scores, Facts, Options], Tallied] | None = (
-        None  # gives a model's keys from its ranked scores
-    )
+    from_tallies: Callable[[Scores, Facts, Options], Tallied] | None = None  # gives a model's keys from its scores
     checks: Sequence[Check] = ()  # raise its findings
     scopes: Mapping[str, RuleScope] = field(default_factory=dict)  # give rules their suffixes, such as .worst_slice

@@ -1,4 +1,4 @@
-"""The sections' tables of models, classes and pairs share these parts."""
+"""The parts that the sections' tables of models, classes and pairs share."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def model_column(page: Page, models: Lines[ModelResult], title: str = "Model") -
 def metric_column(page: Page, models: Lines[ModelResult], metric: str, detail: Detail | None = "brief") -> Column:
     return models.column(
         heading(page, metric),
-        lambda each: cells.estimate(each.metrics[metric], page.places(metric)),
+        lambda model: cells.estimate(model.metrics[metric], page.places(metric)),
         released_heading(page, metric),
         detail,
     )
@@ -97,10 +97,13 @@ def missing_of(page: Page, models: Iterable[ModelResult], metrics: Sequence[str]
 
 
 def missing_of_classes(page: Page, classes: Iterable[tuple[str, ClassResult]], metrics: Sequence[str]) -> str:
-    return why_missing(page, ((quoted(label), name, each.metrics[name]) for label, each in classes for name in metrics))
+    return why_missing(
+        page, ((quoted(label), name, result.metrics[name]) for label, result in classes for name in metrics)
+    )
 
 
 def led_by(pair: Pair, first: str) -> Pair:
+    """Return the pair with this model first, and its difference turned round if need be."""
     if pair.a == first:
         return pair
     low, high = (None if end is None else -end for end in (pair.high, pair.low))
@@ -110,27 +113,26 @@ def led_by(pair: Pair, first: str) -> Pair:
 def pair_table(page: Page, name: str, pairs: Iterable[Pair], caption: str) -> Iterator[Block]:
     """Yield the table of every pair of up to five models or, of more, of the leader against each of the others."""
     position = {model.name: at for at, model in enumerate(page.featured)}
-    found: defaultdict[tuple[str, str], dict[str, Pair]] = defaultdict(dict)
+    by_names: defaultdict[tuple[str, str], dict[str, Pair]] = defaultdict(dict)
     for pair in pairs:
-        if (
-            pair.a in position
-            and pair.b in position
-            and (len(position) <= 5 or 0 in (position[pair.a], position[pair.b]))
-        ):
+        if pair.a not in position or pair.b not in position:
+            continue
+        has_leader = position[pair.a] == 0 or position[pair.b] == 0
+        if len(position) <= 5 or has_leader:
             pair = led_by(pair, min(pair.a, pair.b, key=position.__getitem__))
-            found[pair.a, pair.b][pair.metric] = pair
-    lines = Lines(sorted(found, key=lambda names: (position[names[0]], position[names[1]])))
+            by_names[pair.a, pair.b][pair.metric] = pair
+    lines = Lines(sorted(by_names, key=lambda names: (position[names[0]], position[names[1]])))
 
     def of_metric(metric: str) -> list[Column]:
         def difference(names: tuple[str, str]) -> Cell:
-            pair = found[names].get(metric)
-            return cells.bounded(pair.difference, pair, page.places(metric), True) if pair else Cell("n/a")
+            pair = by_names[names].get(metric)
+            return cells.bounded(pair.difference, pair, page.places(metric), signed=True) if pair else Cell("n/a")
 
         def p(names: tuple[str, str]) -> Cell:
-            pair = found[names].get(metric)
-            return (
-                cells.strong(Cell(p_value(pair.p_adjusted), pair.p_adjusted), page.is_clear(pair)) if pair else Cell()
-            )
+            pair = by_names[names].get(metric)
+            if pair is None:
+                return Cell()
+            return cells.strong(Cell(p_value(pair.p_adjusted), pair.p_adjusted), page.is_clear(pair))
 
         title = released_heading(page, metric)
         return [
@@ -138,28 +140,44 @@ def pair_table(page: Page, name: str, pairs: Iterable[Pair], caption: str) -> It
             lines.column("p", p, f"{title} p"),
         ]
 
-    if metrics := [metric for metric in page.headline if any(metric in own for own in found.values())]:
-        both = lines.text("Pair", lambda names: f"{names[0]} − {names[1]}")
-        apart = [lines.text(title, itemgetter(at), detail=None) for at, title in enumerate(("First", "Second"))]
-        columns = [replace(both, exported=False), *apart, *(each for metric in metrics for each in of_metric(metric))]
+    metrics = [metric for metric in page.headline if any(metric in by_metric for by_metric in by_names.values())]
+    if metrics:
+        # The report shows the two names in one column, and the exports in two.
+        columns = [
+            replace(lines.text("Pair", " − ".join), exported=False),
+            lines.text("First", itemgetter(0), detail=None),
+            lines.text("Second", itemgetter(1), detail=None),
+        ]
+        for metric in metrics:
+            columns += of_metric(metric)
         yield Table(name, caption, columns, style="stacked", detail="full")
 
 
 def weakest_classes(model: ModelResult) -> list[tuple[str, ClassResult]]:
     """Return the classes in the truth, the weakest first."""
     metric = "f1" if has_labels(model) else "roc_auc"
-    present = (entry for entry in model.per_class.items() if entry[1].support)
-    return sorted(present, key=lambda entry: (entry[1].metrics[metric].value or 0, -entry[1].support))
+
+    def strength(entry: tuple[str, ClassResult]) -> tuple[float, float]:
+        _, result = entry
+        return result.metrics[metric].value or 0, -result.support
+
+    return sorted(_classes_in_truth(model), key=strength)
+
+
+def _classes_in_truth(model: ModelResult) -> list[tuple[str, ClassResult]]:
+    return [(label, result) for label, result in model.per_class.items() if result.support]
 
 
 def listed_classes(model: ModelResult, most: int) -> list[tuple[str, ClassResult]]:
     """Return all the classes in the truth or, where there are too many, the model's weakest."""
     weakest = weakest_classes(model)
-    return weakest[:most] if len(weakest) > most else [entry for entry in model.per_class.items() if entry[1].support]
+    return weakest[:most] if len(weakest) > most else _classes_in_truth(model)
 
 
 def class_word(page: Page, count: int = 1) -> str:
-    return agree(count, *(("label", "labels") if page.record.task == "multilabel" else ("class", "classes")))
+    if page.record.task == "multilabel":
+        return agree(count, "label", "labels")
+    return agree(count, "class", "classes")
 
 
 def which_classes(page: Page, model: ModelResult, shown: int) -> str:
@@ -178,7 +196,7 @@ def standard_if(asked: object) -> Detail:
 
 
 def shown_if(condition: object) -> Detail | None:
-    """Otherwise the column is only exported."""
+    """Return the level of a column that is shown if the condition holds, and otherwise only exported."""
     return "brief" if condition else None
 
 
@@ -203,6 +221,7 @@ def taken_for(model: ModelResult, label: str) -> Cell:
 
 
 def in_plain_words(page: Page, text: str) -> str:
+    """Word a rule for a reader."""
     if (most := most_open(text)) is not None:
         return f"at most {counted(most, 'open finding')}" if most else "no open finding"
     if rule := number_rule(text, page.metrics):
@@ -210,11 +229,15 @@ def in_plain_words(page: Page, text: str) -> str:
     else:
         rule = parse_rule(text, page.metrics)
         what = page.title(rule.metric) + (f" of {quoted(rule.label)}" if rule.label else "")
-    sure = {"low": " at its lower bound", "high": " at its upper bound"}.get(rule.end or "", "")
+    if rule.scope in _SCOPES:
+        what = _SCOPES[rule.scope].format(what)
     sign = {">=": "≥", "<=": "≤"}.get(rule.operator, rule.operator)
-    return f"{_SCOPES.get(rule.scope or '', '{}').format(what)} {sign}\u00a0{rule.limit:g}{sure}".replace(
-        "\u00a0-", "\u00a0−"
-    )
+    words = f"{what} {sign}\u00a0{rule.limit:g}".replace("\u00a0-", "\u00a0−")
+    if rule.end == "low":
+        words += " at its lower bound"
+    elif rule.end == "high":
+        words += " at its upper bound"
+    return words
 
 
 def mean_and_sd(mean: float, sd: float | None, digits: int) -> Cell:
