@@ -1,4 +1,4 @@
-"""This section says how much can be automated: accuracy against coverage as the confidence cut-off moves."""
+"""How much can be automated? This is accuracy against coverage as the confidence cut-off moves."""
 
 from __future__ import annotations
 
@@ -60,33 +60,36 @@ def measure(review: Review) -> Measured:
 
     Two classes have their thresholds instead, unless a target is given.
     """
-    wanted = review.facts.task == "multiclass" or review.options.target_accuracy is not None
-    names = [model.name for model in review.ranked if wanted and model.has_labels]
-    found = dict(zip(names, in_parallel(review.engine.selective, names, review.facts.rows), strict=True))
-    return Measured(models={name: {"selective": _selective(review, own)} for name, own in found.items() if own})
+    if review.facts.task != "multiclass" and review.options.target_accuracy is None:
+        return Measured()
+    names = [model.name for model in review.ranked if model.has_labels]
+    curves = dict(zip(names, in_parallel(review.engine.selective, names, review.facts.rows), strict=True))
+    return Measured(models={name: {"selective": _selective(review, curve)} for name, curve in curves.items() if curve})
 
 
-def _selective(review: Review, found: summaries.Selective) -> Selective:
-    tally, confidence = found.tally, review.options.confidence
-    upto, z = tally.tp + tally.fp, critical(confidence, review.facts.df)
+def _selective(review: Review, curve: summaries.Selective) -> Selective:
+    tally, confidence = curve.tally, review.options.confidence
+    answered, z = tally.tp + tally.fp, critical(confidence, review.facts.df)
     steps = 50 if len(review.ranked) <= 10 else 20
-    bins = np.unique(np.searchsorted(upto, np.arange(1, steps + 1) / steps * upto[-1] * (1 - 1e-12)))
+    bins = np.unique(np.searchsorted(answered, np.arange(1, steps + 1) / steps * answered[-1] * (1 - 1e-12)))
 
     def bounds(share: float, size: float) -> tuple[float, float]:
         low, high = wilson(min(share, 1.0), size, z)
         return round(low, 5), round(high, 5)
 
-    points = [
-        Point(
-            confidence=cut,
-            coverage=(coverage := float(upto[at] / upto[-1])),
-            accuracy=(accuracy := float(tally.fp[at] / upto[at])),
-            coverage_interval=bounds(coverage, float(found.sizes[-1])),
-            accuracy_interval=bounds(accuracy, float(found.sizes[at])),
+    points = []
+    for at, cut in zip(bins, printable_thresholds(tally, bins).tolist(), strict=True):
+        coverage, accuracy = float(answered[at] / answered[-1]), float(tally.fp[at] / answered[at])
+        points.append(
+            Point(
+                confidence=cut,
+                coverage=coverage,
+                accuracy=accuracy,
+                coverage_interval=bounds(coverage, float(curve.sizes[-1])),
+                accuracy_interval=bounds(accuracy, float(curve.sizes[at])),
+            )
         )
-        for at, cut in zip(bins, printable_thresholds(tally, bins).tolist(), strict=True)
-    ]
-    chosen, goal = found.automated, review.options.target_accuracy
+    chosen, goal = curve.automated, review.options.target_accuracy
     if chosen is None or goal is None:
         return Selective(points)
     target = Target(
@@ -104,6 +107,11 @@ def _selective(review: Review, found: summaries.Selective) -> Selective:
 
 
 _SHOWN_COVERAGES = (0.25, 0.5, 0.75, 1.0)
+_HOW_CHOSEN = {
+    "validation": "chosen on the validation rows and judged here",
+    "test": "chosen so that its accuracy is clearly at least that",
+    "cross_fitted": "judged on rows that did not choose it, so that the cut-off itself gives other figures here",
+}
 
 
 def title(_: Page) -> str:
@@ -156,8 +164,8 @@ def _against_the_target(page: Page, targets: dict[str, Target]) -> str:
     )
 
 
-def _point_near(found: Selective, coverage: float) -> Point:
-    return next(point for point in found.points if point.coverage >= coverage - 1e-9)
+def _point_near(curve: Selective, coverage: float) -> Point:
+    return next(point for point in curve.points if point.coverage >= coverage - 1e-9)
 
 
 def _outcome(target: Target) -> str:
@@ -167,12 +175,15 @@ def _outcome(target: Target) -> str:
         return "no row answered"
     if target.source == "test":
         return "shown"
-    clearly = target.accuracy_interval is not None and target.accuracy_interval[1] < target.goal
-    return "held" if target.held else "clearly missed" if clearly else "missed within chance"
+    if target.held:
+        return "held"
+    if target.accuracy_interval is not None and target.accuracy_interval[1] < target.goal:
+        return "clearly missed"
+    return "missed within chance"
 
 
 def selective(page: Page) -> dict[str, Selective]:
-    return {model.name: own for model in page.featured if (own := model.selective)}
+    return {model.name: model.selective for model in page.featured if model.selective}
 
 
 def is_standard(page: Page) -> bool:
@@ -180,53 +191,44 @@ def is_standard(page: Page) -> bool:
 
 
 def blocks(page: Page) -> Iterator[Block]:
-    found, goal = selective(page), page.options.target_accuracy
+    curves, goal = selective(page), page.options.target_accuracy
     caption = (
         f"A lower cut-off on confidence answers more rows, and less accurately. The band is a {page.level} interval."
     )
-    yield Figure(
-        ("automation",),
-        caption + (" Dots are the cut-offs." if goal is not None else ""),
-        "Accuracy against the share of rows that each model answers.",
-    )
-    lacking = [model.name for model in page.featured if model.name not in found]
+    if goal is not None:
+        caption += " Dots are the cut-offs."
+    yield Figure(("automation",), caption, "Accuracy against the share of rows that each model answers.")
+    lacking = [model.name for model in page.featured if model.name not in curves]
     note = f" Nothing says how sure {listed(lacking, 4, 'or')} is of an answer." if lacking else ""
-    names, targets = (
-        Lines(list(found)).text("Model", partial(name_of, page)),
-        Lines([each.target for each in found.values() if each.target]),
-    )
-    if not targets.items:
+    names = Lines(list(curves)).text("Model", partial(name_of, page))
+    targets = [curve.target for curve in curves.values() if curve.target]
+    if targets:
+        caption = f"The cut-off for an accuracy of {percent(goal)}, {_HOW_CHOSEN[targets[0].source]}."
+        columns = _target_columns(Lines(targets))
+    else:
         caption = (
             "Accuracy on the surest rows, with the confidence that it takes. Rows of equal confidence stay together."
         )
-        yield Table(
-            "automation",
-            caption + note,
-            [names, *(_surest(Lines(list(found.values())), each) for each in _SHOWN_COVERAGES)],
-            style="stacked",
-        )
-        return
-    columns = [
-        names,
-        targets.column(
-            "Cut-off", lambda each: Cell("none") if each.confidence is None else cells.threshold(each.confidence)
-        ),
-        targets.column("Automated", lambda each: cells.share_between(each.coverage, each.coverage_interval)),
-        targets.column("To a person", lambda each: cells.share(1 - each.coverage), minor=True),
-        targets.column("Accuracy", lambda each: cells.share_between(each.accuracy, each.accuracy_interval)),
+        columns = [_surest(Lines(list(curves.values())), coverage) for coverage in _SHOWN_COVERAGES]
+    yield Table("automation", caption + note, [names, *columns], style="stacked")
+
+
+def _target_columns(targets: Lines[Target]) -> list[Column]:
+    def cut_off(target: Target) -> Cell:
+        return Cell("none") if target.confidence is None else cells.threshold(target.confidence)
+
+    return [
+        targets.column("Cut-off", cut_off),
+        targets.column("Automated", lambda target: cells.share_between(target.coverage, target.coverage_interval)),
+        targets.column("To a person", lambda target: cells.share(1 - target.coverage), minor=True),
+        targets.column("Accuracy", lambda target: cells.share_between(target.accuracy, target.accuracy_interval)),
         targets.text("Target", _outcome),
     ]
-    how = {
-        "validation": "chosen on the validation rows and judged here",
-        "test": "chosen so that its accuracy is clearly at least that",
-        "cross_fitted": "judged on rows that did not choose it, so that the cut-off itself gives other figures here",
-    }[targets.items[0].source]
-    yield Table("automation", f"The cut-off for an accuracy of {percent(goal)}, {how}.{note}", columns, style="stacked")
 
 
 def _surest(lines: Lines[Selective], coverage: float) -> Column:
-    def cell(found: Selective) -> Cell:
-        point = _point_near(found, coverage)
+    def cell(curve: Selective) -> Cell:
+        point = _point_near(curve, coverage)
         note = f"{percent(point.coverage, 0)} from {short(point.confidence)}" if coverage < 1 else ""
         return cells.noted(cells.share_between(point.accuracy, point.accuracy_interval), note)
 

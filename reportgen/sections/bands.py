@@ -1,4 +1,4 @@
-"""This section says how far apart the scores keep the two classes, and what each tenth of the rows holds."""
+"""How far apart do the scores keep the two classes, and what does each tenth of the rows hold?"""
 
 from __future__ import annotations
 
@@ -48,19 +48,20 @@ class Band(Part, frozen=True):
 
 
 def from_tallies(scores: Scores, facts: Facts, options: Options) -> Tallied:
-    if (found := scores.bands) is None or facts.positive is None:
+    tenths = scores.bands
+    if tenths is None or facts.positive is None:
         return Tallied()
-    tally, weight = scores.tallies[facts.positive], found.positive + found.negative
+    tally, weight = scores.tallies[facts.positive], tenths.positive + tenths.negative
     rates = [
         _rate(share, size, facts)
-        for share, size in zip((found.positive / weight).tolist(), found.sizes.tolist(), strict=True)
+        for share, size in zip((tenths.positive / weight).tolist(), tenths.sizes.tolist(), strict=True)
     ]
-    capture, reach = (np.cumsum(sums) / sums.sum() for sums in (found.positive, weight))
-    cuts, widest = found.thresholds.tolist(), float(printable_thresholds(tally, np.array([widest_gap(tally)]))[0])
-    positives, negatives = (
-        facts.as_sampled(found.positive, facts.positive),
-        facts.as_sampled(found.negative, 1 - facts.positive),
-    )
+    capture = np.cumsum(tenths.positive) / tenths.positive.sum()
+    flagged_share = np.cumsum(weight) / weight.sum()
+    thresholds = tenths.thresholds.tolist()
+    ks_threshold = float(printable_thresholds(tally, np.array([widest_gap(tally)]))[0])
+    positives = facts.as_sampled(tenths.positive, facts.positive)
+    negatives = facts.as_sampled(tenths.negative, 1 - facts.positive)
 
     def breaks_order(at: int) -> bool:
         higher = at > 0 and rates[at].value > rates[at - 1].value
@@ -68,22 +69,23 @@ def from_tallies(scores: Scores, facts: Facts, options: Options) -> Tallied:
 
     bands = [
         Band(
-            threshold=cuts[at],
+            threshold=thresholds[at],
             rows=(positives[at] + negatives[at]).item(),
             positives=positives[at].item(),
             observed=estimate(rate, options.confidence),
-            predicted=float(found.mean_score[at]) if scores.probability else None,
+            predicted=float(tenths.mean_score[at]) if scores.probability else None,
             capture=float(capture[at]),
-            lift=float(capture[at] / reach[at]),
+            lift=float(capture[at] / flagged_share[at]),
             breaks_order=breaks_order(at),
         )
         for at, rate in enumerate(rates)
     ]
-    return Tallied({"bands": bands, "ks_threshold": widest})
+    return Tallied({"bands": bands, "ks_threshold": ks_threshold})
 
 
 def _rate(share: float, size: float, facts: Facts) -> Measure:
-    method, df = "Wilson" + (", effective size" if not facts.plain else ""), facts.df if facts.units else math.inf
+    method = "Wilson" if facts.plain else "Wilson, effective size"
+    df = facts.df if facts.units else math.inf
     return Measure(share, share * (1 - share) / size, method, lambda level: wilson(share, size, critical(level, df)))
 
 
@@ -115,24 +117,32 @@ def is_standard(page: Page) -> bool:
 
 
 def blocks(page: Page) -> Iterator[Block]:
+    yield _separation_table(page)
+    yield _bands_table(page)
+
+
+def _separation_table(page: Page) -> Table:
     models = Lines(page.featured)
     metrics = [name for name in SEPARATION if any(model.metrics[name].value is not None for model in page.featured)]
     columns = [model_column(page, models)]
     for metric in metrics:
         columns.append(metric_column(page, models, metric))
         if metric == "ks":
-            columns.append(models.column("KS at", lambda each: cells.threshold(each.ks_threshold), minor=True))
+            columns.append(models.column("KS at", lambda model: cells.threshold(model.ks_threshold), minor=True))
     caption = (
         "Gini is twice the AUC less 1. KS is the widest gap between recall and the false alarm rate. A flag"
         " multiplies the odds of a positive by the positive likelihood ratio, and no flag by the negative one."
     )
-    yield Table("discrimination", caption + missing_of(page, page.featured, metrics), columns, style="stacked")
+    return Table("discrimination", caption + missing_of(page, page.featured, metrics), columns, style="stacked")
+
+
+def _bands_table(page: Page) -> Table:
     model = page.focus(_has_bands)
     assert model is not None
     bands = Lines(model.bands)
     places = [
-        cells.noted(cells.count(at), ("out of order" if band.breaks_order else ""))
-        for at, band in enumerate(model.bands, 1)
+        cells.noted(cells.count(place), "out of order" if band.breaks_order else "")
+        for place, band in enumerate(model.bands, 1)
     ]
     columns = [
         Column("Band", places, is_text=True),
@@ -140,11 +150,10 @@ def blocks(page: Page) -> Iterator[Block]:
         bands.column(size_heading(page), lambda band: cells.count(band.rows), minor=True),
         bands.column("Positives", lambda band: cells.count(band.positives), minor=True),
         bands.column("Observed rate", lambda band: cells.estimated_share(band.observed)),
-        *(
-            [bands.column("Predicted", lambda band: cells.share(band.predicted))]
-            if model.output == "probabilities"
-            else []
-        ),
+    ]
+    if model.output == "probabilities":
+        columns.append(bands.column("Predicted", lambda band: cells.share(band.predicted)))
+    columns += [
         bands.column("Capture", lambda band: cells.share(band.capture)),
         bands.column("Lift", lambda band: cells.decimal(band.lift, 2)),
     ]
@@ -154,7 +163,7 @@ def blocks(page: Page) -> Iterator[Block]:
     )
     if page.options.prevalence:
         caption += " The tenths and rates are those in use; the counts are of the test rows."
-    yield Table("bands", caption, columns, [band.breaks_order for band in model.bands], {"Model": model.name})
+    return Table("bands", caption, columns, [band.breaks_order for band in model.bands], {"Model": model.name})
 
 
 SECTION = SectionSpec("bands", title, opener, blocks, is_standard=is_standard, from_tallies=from_tallies)

@@ -13,6 +13,7 @@ from reportgen.decision.review import BROKEN, Check, Observation, Review
 from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
+    Cell,
     Column,
     Figure,
     Lines,
@@ -59,49 +60,57 @@ MATERIAL_SHARE = 0.01
 
 # The steps were chosen from the data, which a plain interval ignores. benchmarks/fitted_intervals.py set this factor.
 _CHOSEN_STEPS = 1.6
+_MOST_STEPS = 40
 
 
 def from_tallies(scores: Scores, facts: Facts, options: Options) -> Tallied:
     if not scores.probability:
         return Tallied()
-    # Curves share one budget of points, so the record stays small however many there are.
-    steps = min(max(3000 // facts.models // len(facts.targets), 30) // 4, 40) * (
-        len(facts.classes) <= MOST_DRAWN_CLASSES
-    )
+    if len(facts.classes) > MOST_DRAWN_CLASSES:
+        most_steps = 0
+    else:  # curves share one budget of points, so the record stays small however many there are
+        points = max(3000 // facts.models // len(facts.targets), 30)
+        most_steps = min(points // 4, _MOST_STEPS)
     multiclass = facts.task == "multiclass"  # there the top label is tested instead of each class
-    fits = scores.for_each_class(lambda at: _fit(scores.reliability(at), facts, options, steps, not multiclass))
+    fits = scores.for_each_class(
+        lambda target: _fit(scores.reliability(target), facts, options, most_steps, tested=not multiclass)
+    )
     if facts.positive is not None:
         return Tallied(
             {"calibration": fits[facts.positive], "net_benefit": net_benefit(scores.tallies[facts.positive])}
         )
-    overall = _fit(scores.reliability(None), facts, options, 40, True) if multiclass else None
-    return Tallied({"calibration": overall}, {facts.classes[at]: {"calibration": fit} for at, fit in fits.items()})
+    overall = _fit(scores.reliability(None), facts, options, _MOST_STEPS, tested=True) if multiclass else None
+    return Tallied(
+        {"calibration": overall}, {facts.classes[target]: {"calibration": fit} for target, fit in fits.items()}
+    )
 
 
 def stated(review: Review) -> dict[str, Calibration]:
     """Return the calibration of each model that saved a confidence beside its labels."""
 
     def fit(name: str) -> Calibration | None:
-        found = review.engine.stated_reliability(name)
-        return _fit(found, review.facts, review.options, 40, True) if found else None
+        reliability = review.engine.stated_reliability(name)
+        return _fit(reliability, review.facts, review.options, _MOST_STEPS, tested=True) if reliability else None
 
     names = [model.name for model in review.ranked]
-    return {name: found for name, found in zip(names, for_each(fit, names), strict=True) if found}
+    fits = zip(names, for_each(fit, names), strict=True)
+    return {name: calibration for name, calibration in fits if calibration}
 
 
 def measure(review: Review) -> Measured:
     return Measured(models={name: {"calibration": fit} for name, fit in review.once(stated).items()})
 
 
-def _fit(seen: Reliability, facts: Facts, options: Options, most_steps: int, tested: bool) -> Calibration:
-    tally, brier = seen.tally, seen.brier
+def _fit(reliability: Reliability, facts: Facts, options: Options, most_steps: int, tested: bool) -> Calibration:
+    """Fit an isotonic curve of the observed rate, and decompose the Brier score by it."""
+    tally, brier = reliability.tally, reliability.brier
     positive, weight = tally.positive[::-1].astype(float), (tally.positive + tally.negative)[::-1].astype(float)
     starts = isotonic_starts(positive, weight)
     ends = np.append(starts[1:], len(weight)) - 1
     weights = np.add.reduceat(weight, starts)
     observed = np.minimum(np.add.reduceat(positive, starts) / weights, 1)
-    own_squares = (seen.squares.positive + seen.squares.negative)[::-1] if seen.squares else weight
-    sizes = weights**2 / np.add.reduceat(own_squares, starts) / seen.clustering
+    squares = (reliability.squares.positive + reliability.squares.negative)[::-1] if reliability.squares else weight
+    sizes = weights**2 / np.add.reduceat(squares, starts) / reliability.clustering
     prevalence = tally.positives / (tally.positives + tally.negatives)
     uncertainty, variances = prevalence * (1 - prevalence), weights * observed * (1 - observed) / weights.sum()
     recalibrated = float(variances.sum())
@@ -121,31 +130,32 @@ def _fit(seen: Reliability, facts: Facts, options: Options, most_steps: int, tes
         discrimination=max(uncertainty - recalibrated, 0.0),
         uncertainty=uncertainty,
         steps=steps,
-        p=seen.p() if material and tested else None,
-        error=calibration_error((lowest + highest.astype(float)) / 2, positive, weight, own_squares),
+        p=reliability.p() if material and tested else None,
+        error=calibration_error((lowest + highest.astype(float)) / 2, positive, weight, squares),
     )
 
 
 def _fits(review: Review, model: ModelSummary) -> list[Calibration]:
     if review.facts.task == "multilabel":
         return [fit for keys in tallied(model).classes.values() if (fit := keys.get("calibration"))]
-    return list(filter(None, [review.once(stated).get(model.name) or tallied(model).model.get("calibration")]))
+    fit = review.once(stated).get(model.name) or tallied(model).model.get("calibration")
+    return [fit] if fit else []
 
 
 def miscalibrated(review: Review) -> Iterator[Observation]:
     fits = {model.name: _fits(review, model) for model in review.ranked}
     tests = sum(map(len, fits.values()))
-    for each in review.ranked:
-        name = each.name
+    for model in review.ranked:
+        name = model.name
         failing = [fit for fit in fits[name] if fit.p is not None and fit.p * tests < review.alpha]
         if failing:
             worst = max(failing, key=lambda fit: fit.error or 0)
             where = f" for {counted(len(failing), 'label')}; at worst" if review.facts.task == "multilabel" else ":"
+            scores = "probabilities" if model.output == "probabilities" else "confidences"
             yield Observation(
                 name,
-                f"The {'probabilities' if each.output == 'probabilities' else 'confidences'} of {name} are"
-                f" miscalibrated{where} they are off by about"
-                f" {number(worst.error, 2)} (root mean square).",
+                f"The {scores} of {name} are miscalibrated{where} they are off by about {number(worst.error, 2)}"
+                " (root mean square).",
                 "Recalibrate before reading the scores as risks.",
                 {"error": worst.error, "miscalibration": worst.miscalibration, "brier": worst.brier, "p": worst.p},
             )
@@ -189,10 +199,7 @@ def is_standard(page: Page) -> bool:
 
 
 def blocks(page: Page) -> Iterator[Block]:
-    models, asked = (
-        Lines([model for model in page.featured if model.calibration]),
-        standard_if(page.asks_for(*_ASKED_BY)),
-    )
+    models = Lines([model for model in page.featured if model.calibration])
     band = f"with a {page.level} band. A calibrated model follows the diagonal."
     if models.items:
         what = (
@@ -200,11 +207,9 @@ def blocks(page: Page) -> Iterator[Block]:
             if page.record.task == "multiclass"
             else "The observed rate against the predicted probability"
         )
-        band += "".join(
-            f" For {each.name}, that is its saved confidence."
-            for each in models.items
-            if each.output != "probabilities"
-        )
+        for model in models.items:
+            if model.output != "probabilities":
+                band += f" For {model.name}, that is its saved confidence."
         alt = "Observed rate against predicted probability."
         yield Figure(("reliability", "model"), f"{what}, {band}", alt, detail="full")
         yield Figure(("reliability_of_choice",), f"{what}, {band}", alt, is_digest=True)
@@ -214,10 +219,10 @@ def blocks(page: Page) -> Iterator[Block]:
             _EXPLAINED + missing_of(page, models.items, list(_FITS)),
             [model_column(page, models), *columns],
             style="stacked",
-            detail=asked,
+            detail=standard_if(is_standard(page)),
         )
     if page.record.task != "binary" and (focus := calibrated_focus(page)):
-        classes = Lines([entry for entry in listed_classes(focus, 10) if entry[1].calibration])
+        classes = Lines([(label, result) for label, result in listed_classes(focus, 10) if result.calibration])
         which = which_classes(page, focus, len(classes.items))
         if any(result.calibration and result.calibration.steps for _, result in classes.items):
             yield Figure(
@@ -248,20 +253,20 @@ def blocks(page: Page) -> Iterator[Block]:
         )
 
 
-def _columns(results: Sequence[ModelResult | ClassResult], brier: str) -> list[Column]:
-    parts = {"brier": brier} | {name: name.capitalize() for name in ("miscalibration", "discrimination", "uncertainty")}
+def _columns(results: Sequence[ModelResult | ClassResult], brier_title: str) -> list[Column]:
+    def part(name: str) -> list[Cell]:
+        return [cells.decimal(getattr(result.calibration, name), 4) for result in results]
+
     columns = [
-        Column(
-            title,
-            [cells.decimal(getattr(each.calibration, part), 4) for each in results],
-            minor=part in ("discrimination", "uncertainty"),
-        )
-        for part, title in parts.items()
+        Column(brier_title, part("brier")),
+        Column("Miscalibration", part("miscalibration")),
+        Column("Discrimination", part("discrimination"), minor=True),
+        Column("Uncertainty", part("uncertainty"), minor=True),
     ]
-    fitted = {name: title for name, title in _FITS.items() if all(name in each.metrics for each in results)}
-    return columns + [
-        Column(title, [cells.estimate(each.metrics[name], 2) for each in results]) for name, title in fitted.items()
-    ]
+    for metric, title in _FITS.items():
+        if all(metric in result.metrics for result in results):
+            columns.append(Column(title, [cells.estimate(result.metrics[metric], 2) for result in results]))
+    return columns
 
 
 SECTION = SectionSpec(

@@ -38,9 +38,8 @@ class Curves(Part, frozen=True):
     tpr: list[float]
     recall: list[float]
     precision: list[float]
-    recall_at_fpr: dict[str, float] = msgspec.field(
-        default_factory=dict
-    )  # the highest recall within each false alarm rate; for two classes
+    # The highest recall within each false alarm rate, for two classes.
+    recall_at_fpr: dict[str, float] = msgspec.field(default_factory=dict)
 
 
 _EQUAL_RATES = (0.001, 0.01, 0.02, 0.05, 0.1, 0.2)
@@ -60,16 +59,13 @@ def _curves(scores: Scores, facts: Facts, options: Options) -> Curves | None:
         tally = tallies[0] if facts.positive is not None else scores.pooled
         fpr, tpr, recall, precision = _paths(tally)
         roc, pr = evenly_along([fpr, tpr], points), evenly_along([recall, precision], points)
+        rates = _EQUAL_RATES if facts.positive is not None else ()
         return Curves(
             fpr=rounded(fpr[roc]),
             tpr=rounded(tpr[roc]),
             recall=rounded(recall[pr]),
             precision=rounded(precision[pr]),
-            recall_at_fpr={
-                str(rate): float(tpr[np.searchsorted(fpr, rate + 1e-12) - 1])
-                for rate in _EQUAL_RATES
-                if facts.positive is not None
-            },
+            recall_at_fpr={str(rate): float(tpr[np.searchsorted(fpr, rate + 1e-12) - 1]) for rate in rates},
         )
     steps = np.linspace(0, 1, min(points, 101))
     fpr_grid, recall_grid = steps**3, 1 - (1 - steps) ** 2  # densest where good models differ
@@ -77,7 +73,8 @@ def _curves(scores: Scores, facts: Facts, options: Options) -> Curves | None:
     for tally in tallies:
         fpr, tpr, recall, precision = _paths(tally)
         heights.append([np.interp(fpr_grid, fpr, tpr), precision[np.searchsorted(recall[:-1], recall_grid)]])
-    tpr, precision = np.average(heights, 0, [tally.positives for tally in tallies] if average == "weighted" else None)
+    weights = [tally.positives for tally in tallies] if average == "weighted" else None
+    tpr, precision = np.average(heights, axis=0, weights=weights)
     return Curves(
         fpr=[0.0, *rounded(fpr_grid)],
         tpr=[0.0, *rounded(tpr)],
@@ -87,6 +84,7 @@ def _curves(scores: Scores, facts: Facts, options: Options) -> Curves | None:
 
 
 def _paths(tally: Tally) -> tuple[Array, Array, Array, Array]:
+    """Return the ROC curve's false and true positive rates, then the other curve's recall and precision."""
     fpr, tpr = np.append(0, tally.fp / tally.negatives), np.append(0, tally.tp / tally.positives)
     catches = np.flatnonzero(tally.positive)
     return fpr, tpr, tpr[catches + 1], tally.tp[catches] / (tally.tp[catches] + tally.fp[catches])
@@ -98,14 +96,11 @@ def is_reversed(review: Review, model: ModelSummary) -> bool:
 
 
 def reversed_scores(review: Review) -> Iterator[Observation]:
-    for name, subject, each in review.faulty(lambda each: is_reversed(review, each)):
-        auc = each.measures["roc_auc"].value
+    for name, subject, run in review.faulty(partial(is_reversed, review)):
+        auc = run.measures["roc_auc"].value
         # Shuffled rows give an AUC a little below a half, now and then.
-        order = (
-            "that its rows are in the order of the true labels, and "
-            if review.facts.truth_elsewhere and auc > 0.35
-            else ""
-        )
+        may_be_shuffled = review.facts.truth_elsewhere and auc > 0.35
+        order = "that its rows are in the order of the true labels, and " if may_be_shuffled else ""
         yield Observation(
             name,
             f"{subject} has an AUC of {number(auc)}, worse than chance: its scores seem to belong to another"
@@ -119,38 +114,36 @@ CHECKS = (Check(reversed_scores, "critical", 40, BROKEN),)
 
 
 def title(page: Page) -> str:
-    return (
-        "What is caught, and what is missed?"
-        if page.record.task == "binary"
-        else "How well do the scores order the rows?"
-    )
+    if page.record.task == "binary":
+        return "What is caught, and what is missed?"
+    return "How well do the scores order the rows?"
 
 
 def opener(page: Page) -> str | None:
     if not any(model.curves for model in page.featured):
         return None
     name = page.subject.name
-    pairs = {
-        led_by(each, name).b: each
-        for each in page.record.pairs
-        if each.metric == "roc_auc" and name in (each.a, each.b)
+    by_opponent = {
+        led_by(pair, name).b: pair
+        for pair in page.record.pairs
+        if pair.metric == "roc_auc" and name in (pair.a, pair.b)
     }
-    if (
-        pair := next((pairs[each.name] for each in (page.rival, *page.models) if each and each.name in pairs), None)
-    ) is None:
+    opponents = [model.name for model in (page.rival, *page.models) if model and model.name in by_opponent]
+    if not opponents:
         best = page.by_name[next(iter(page.record.rankings["roc_auc"].order), name)]
         return f"{best.name} has an AUC of {number(best.metrics['roc_auc'].value)}, where guessing would give 0.500."
+    pair = by_opponent[opponents[0]]
     if page.is_clear(pair):
         ahead, behind = (pair.a, pair.b) if pair.difference > 0 else (pair.b, pair.a)
         return (
             f"{ahead} orders the rows clearly better than {behind}: on average it catches more for the same false"
             " alarms."
         )
-    return f"Neither {name} nor {led_by(pair, name).b} orders the rows clearly better than the other."
+    return f"Neither {name} nor {opponents[0]} orders the rows clearly better than the other."
 
 
 def drawn_curves(page: Page) -> dict[str, Curves]:
-    return {model.name: own for model in page.featured if (own := model.curves)}
+    return {model.name: model.curves for model in page.featured if model.curves}
 
 
 def blocks(page: Page) -> Iterator[Block]:
@@ -169,7 +162,6 @@ def blocks(page: Page) -> Iterator[Block]:
 
 
 def _at_equal_rates(page: Page, curves: dict[str, Curves]) -> Iterator[Block]:
-    # At least five rows stand behind each rate.
     record, lines, first = page.record, Lines(list(curves)), next(iter(curves))
     negatives = record.rows * (1 - page.subject.per_class[page.positive].support / record.design.total_weight)
 
@@ -177,10 +169,13 @@ def _at_equal_rates(page: Page, curves: dict[str, Curves]) -> Iterator[Block]:
         def cell(name: str) -> Cell:
             recall = curves[name].recall_at_fpr[rate]
             gap = None if name == first else recall - curves[first].recall_at_fpr[rate]
-            return cells.with_part(cells.decimal(recall), "gap", gap, "" if gap is None else number(gap, 3, True))
+            return cells.with_part(
+                cells.decimal(recall), "gap", gap, "" if gap is None else number(gap, 3, signed=True)
+            )
 
         return lines.column(f"At {100 * float(rate):g}% false alarms", cell, f"At {100 * float(rate):g}%")
 
+    # At least five rows stand behind each rate.
     if rates := [rate for rate in curves[first].recall_at_fpr if float(rate) * negatives >= 5]:
         caption = f"The highest recall within each false alarm rate, and its gap from {first}. The gaps are not tested."
         yield Table(

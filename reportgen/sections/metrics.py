@@ -30,13 +30,16 @@ def opener(_: Page) -> str:
 
 
 def _names(page: Page) -> list[str]:
-    # Each metric is listed once. The other averages are in the record.
-    again = _REPEATS.get(page.record.average or "", []) if page.record.task == "multiclass" else []
+    """Return the metrics to show, each once. The other averages are in the record."""
+    average = page.record.average
+    may_repeat = _REPEATS.get(average, []) if average and page.record.task == "multiclass" else []
 
     def is_repeat(name: str) -> bool:
-        same = "recall" if name == "balanced_accuracy" else "accuracy"
-        values = [[model.metrics[each].value or 0 for each in (name, same)] for model in page.featured]
-        return name in again and all(abs(ours - theirs) < 1e-12 for ours, theirs in values)
+        if name not in may_repeat:
+            return False
+        twin = "recall" if name == "balanced_accuracy" else "accuracy"
+        gaps = [(model.metrics[name].value or 0) - (model.metrics[twin].value or 0) for model in page.featured]
+        return all(abs(gap) < 1e-12 for gap in gaps)
 
     shown = [
         name
@@ -51,7 +54,10 @@ def _names(page: Page) -> list[str]:
 
 
 def blocks(page: Page) -> Iterator[Block]:
-    lines, across = Lines(_names(page)), 5 if len(page.featured) <= 5 else 4
+    lines = Lines(_names(page))
+    if not lines.items:
+        return
+    per_table = 5 if len(page.featured) <= 5 else 4
 
     def column(model: ModelResult) -> Column:
         return lines.column(model.name, lambda name: cells.estimate(model.metrics[name], page.places(name)))
@@ -60,12 +66,13 @@ def blocks(page: Page) -> Iterator[Block]:
         title = heading(page, metric)
         return Cell(title, title if metric == "accuracy" else released_heading(page, metric))
 
-    for start in range(0, len(page.featured) * bool(lines.items), across):
-        models = page.featured[start : start + across]
+    for start in range(0, len(page.featured), per_table):
+        models = page.featured[start : start + per_table]
         caption = f"Each value with its {page.level} interval, at the thresholds of page one"
         caption += f". Lower is better for the Brier score and losses.{missing_of(page, models, lines.items)}"
         columns = [lines.text("Metric", name), *map(column, models)]
-        yield Table("metrics", caption, columns, style="dense", detail=standard_if(not start or page.subject in models))
+        detail = standard_if(start == 0 or page.subject in models)
+        yield Table("metrics", caption, columns, style="dense", detail=detail)
 
 
 SECTION = SectionSpec("metrics", title, opener, blocks)

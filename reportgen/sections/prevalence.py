@@ -1,9 +1,8 @@
-"""This section says what --prevalence changes: the figures on these rows, beside those to expect in use."""
+"""What does --prevalence change? The figures on these rows stand beside those to expect in use."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
     Column,
+    Detail,
     Lines,
     Paragraph,
     Table,
@@ -44,11 +44,10 @@ def measure(review: Review) -> Measured:
         return {name: finite(float(formula(counts).mean())) for name, formula in formulas.items()}
 
     models: dict[str, ModelKeys] = {
-        each.name: {"as_sampled": as_sampled(each)} for each in review.ranked if each.has_labels
+        model.name: {"as_sampled": as_sampled(model)} for model in review.ranked if model.has_labels
     }
-    return Measured(
-        {"sampled_prevalence": float(facts.as_sampled(facts.support[positive], positive) / facts.total_weight)}, models
-    )
+    prevalence = float(facts.as_sampled(facts.support[positive], positive) / facts.total_weight)
+    return Measured({"sampled_prevalence": prevalence}, models)
 
 
 def title(_: Page) -> str:
@@ -69,24 +68,20 @@ def blocks(page: Page) -> Iterator[Block]:
     lines = Lines([model for model in page.featured if model.as_sampled])
 
     def both(metric: str) -> list[Column]:
-        title = heading(page, metric)
-        here = lines.column(
-            f"{title} here", lambda each: cells.decimal(each.as_sampled[metric]), minor=metric == "selection_rate"
-        )
-        in_use = lines.column(
-            "In use",
-            lambda each: cells.estimate(each.metrics[metric]),
-            f"{title} in use",
-            minor=metric == "selection_rate",
-        )
+        title, minor = heading(page, metric), metric == "selection_rate"
         # Page one has F1 for new rows, and NPV changes little.
-        return [replace(each, detail="full" if metric in ("f1", "npv") else "brief") for each in (here, in_use)]
+        detail: Detail = "full" if metric in ("f1", "npv") else "brief"
+        here = [cells.decimal(model.as_sampled[metric]) for model in lines.items]
+        in_use = [cells.estimate(model.metrics[metric]) for model in lines.items]
+        return [
+            Column(f"{title} here", here, detail=detail, minor=minor),
+            Column("In use", in_use, f"{title} in use", detail=detail, minor=minor),
+        ]
 
     if lines.items:
-        columns = [
-            model_column(page, lines),
-            *(each for metric in ("precision", "npv", "f1", "selection_rate") for each in both(metric)),
-        ]
+        columns = [model_column(page, lines)]
+        for metric in _RESTATED:
+            columns += both(metric)
         yield Table("prevalence", "The same labels, as counted on these rows and as restated.", columns)
     yield Paragraph(
         "Restating assumes that each class’s rows in use are like its rows here. Recall, the false alarm rate and"

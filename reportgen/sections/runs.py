@@ -63,11 +63,13 @@ def measure(review: Review) -> Measured:
 
 def _runs(model: ModelSummary, names: list[str]) -> Runs:
     spreads = {}
-    for name in (name for name in names if model.measures[name].defined):
+    for name in names:
+        if not model.measures[name].defined:
+            continue
         values = np.array([run.measures[name].value for run in model.runs.values()])
         sd = float(values.std(ddof=1)) if len(values) > 1 else None
         spreads[name] = RunSpread(float(values.mean()), sd, float(values.min()), float(values.max()))
-    by_run = {run: {name: finite(each.measures[name].value) for name in names} for run, each in model.runs.items()}
+    by_run = {label: {name: finite(run.measures[name].value) for name in names} for label, run in model.runs.items()}
     return Runs(model.name, model.median_run, by_run, spreads)
 
 
@@ -76,7 +78,8 @@ def settling(review: Review) -> Settling | None:
     if tie is None or not review.options.run:
         return None
     of_rows, of_runs, needed = tie_variances(review, review.contest.order.index(tie.b))
-    count, runs = max(len(model.runs) for model in review.ranked if model.name in (tie.a, tie.b)), None
+    count = max(len(model.runs) for model in review.ranked if model.name in (tie.a, tie.b))
+    runs = None
     if of_runs > 0 and needed > of_rows:
         runs = max(roughly(max(count * of_runs / (needed - of_rows), 1)), count + 1)
     share = of_runs / (of_rows + of_runs) if of_rows + of_runs > 0 else 0.0
@@ -95,7 +98,7 @@ def opener(page: Page) -> str | None:
     measured = [runs for runs in runs_shown(page) if runs.spreads]
     if not measured:
         return None
-    first = min(measured, key=lambda runs: len(runs.values) < 2)
+    first = next((runs for runs in measured if len(runs.values) > 1), measured[0])
     metric, spread = next(iter(first.spreads.items()))
     low, high = (number(end, page.places(metric)) for end in (spread.lowest, spread.highest))
     text = f"Over {counted(len(first.values), 'run')}, {first.model} has {page.title(metric)} from {low} to {high}."
@@ -117,7 +120,7 @@ def runs_shown(page: Page) -> list[Runs]:
 
 
 def run_metrics(page: Page) -> list[str]:
-    return list(dict.fromkeys(metric for each in runs_shown(page) for metric in each.spreads))[:3]
+    return list(dict.fromkeys(metric for runs in runs_shown(page) for metric in runs.spreads))[:3]
 
 
 def blocks(page: Page) -> Iterator[Block]:
@@ -136,10 +139,11 @@ def blocks(page: Page) -> Iterator[Block]:
     )
     yield Figure(("runs",), caption, "Each run as a ring, above the mean and its interval.")
     columns = [
-        lines.text("Model", lambda each: name_of(page, each.model)),
-        lines.column("Runs", lambda each: cells.count(len(each.values))),
+        lines.text("Model", lambda runs: name_of(page, runs.model)),
+        lines.column("Runs", lambda runs: cells.count(len(runs.values))),
+        *map(column, run_metrics(page)),
+        lines.text("Median run", lambda runs: runs.median_run or ""),
     ]
-    columns += [*map(column, run_metrics(page)), lines.text("Median run", lambda each: each.median_run or "")]
     yield Table(
         "runs", "The mean as counted on these rows, with the standard deviation between runs.", columns, detail="full"
     )

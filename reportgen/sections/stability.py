@@ -1,4 +1,4 @@
-"""This section says whether the scores have moved since development."""
+"""Have the scores moved since development?"""
 
 from __future__ import annotations
 
@@ -37,26 +37,28 @@ class ScoreShift(Part, frozen=True):
 
 
 def shifts(review: Review) -> dict[str, Shift]:
-    names = [model.name for model in review.ranked if review.facts.has_reference]
-    return {name: found for name, found in zip(names, for_each(review.engine.shift, names), strict=True) if found}
+    if not review.facts.has_reference:
+        return {}
+    names = [model.name for model in review.ranked]
+    return {name: shift for name, shift in zip(names, for_each(review.engine.shift, names), strict=True) if shift}
 
 
 def measure(review: Review) -> Measured:
-    def of_model(found: Shift) -> ScoreShift:
-        before = found.reference
-        return ScoreShift(before.edges.tolist(), before.shares.tolist(), found.shares.tolist(), before.rows)
+    def of_model(shift: Shift) -> ScoreShift:
+        before = shift.reference
+        return ScoreShift(before.edges.tolist(), before.shares.tolist(), shift.shares.tolist(), before.rows)
 
-    return Measured(models={name: {"shift": of_model(found)} for name, found in review.once(shifts).items()})
+    return Measured(models={name: {"shift": of_model(shift)} for name, shift in review.once(shifts).items()})
 
 
 def population_shift(review: Review) -> Iterator[Observation]:
-    found = review.once(shifts)
-    for each in (model for model in review.ranked if model.name in found):
-        psi, p = each.measures["psi"].value, min(found[each.name].p * len(found), 1.0)
+    by_model = review.once(shifts)
+    for name, shift in by_model.items():
+        psi, p = review.model(name).measures["psi"].value, min(shift.p * len(by_model), 1.0)
         if psi >= LARGE_SHIFT and p < review.alpha:
             yield Observation(
-                each.name,
-                f"The scores of {each.name} have moved from the reference by more than sampling explains: PSI is"
+                name,
+                f"The scores of {name} have moved from the reference by more than sampling explains: PSI is"
                 f" {number(psi)}, and {LARGE_SHIFT} is usually called large.",
                 "Find out how these rows differ, and check the threshold and the calibration on them.",
                 {"psi": psi, "p_adjusted": p},
@@ -109,16 +111,17 @@ def blocks(page: Page) -> Iterator[Block]:
         model_column(page, lines),
         lines.column(
             "Size of the reference",
-            lambda each: cells.count(each.shift.reference_rows if each.shift else 0),
+            lambda model: cells.count(model.shift.reference_rows if model.shift else 0),
             "Reference rows",
         ),
+        lines.column("PSI", lambda model: cells.estimate(model.metrics["psi"])),
     ]
-    columns.append(lines.column("PSI", lambda each: cells.estimate(each.metrics["psi"])))
     caption = (
         f"The population stability index (PSI). From {LARGE_SHIFT} it is a large"
         f" shift.{missing_of(page, page.featured, ['psi'])}"
     )
-    yield Table("stability", caption, columns, [each.name in page.flagged("population_shift") for each in lines.items])
+    shifted = page.flagged("population_shift")
+    yield Table("stability", caption, columns, [model.name in shifted for model in lines.items])
 
 
 SECTION = SectionSpec("stability", title, opener, blocks, is_standard=is_standard, measure=measure, checks=CHECKS)

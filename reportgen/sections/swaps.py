@@ -1,9 +1,8 @@
-"""This section says what changes if we switch: the rows that are fixed and broken, and the swap set."""
+"""What would a switch of models change? These are the rows that it fixes and breaks, and the swap set."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from operator import itemgetter
 
 from reportgen._util.wording import amount, number
 from reportgen.decision.estimates import estimate
@@ -12,6 +11,7 @@ from reportgen.document import cells
 from reportgen.document.blocks import (
     Block,
     Cell,
+    Column,
     Lines,
     Paragraph,
     Table,
@@ -64,10 +64,11 @@ def opener(page: Page) -> str | None:
     if not any(swap.fixed + swap.broken for swap in page.record.swaps):
         return None
     swap = page.record.swaps[0]
-    unit = " by weight" if page.options.weight else " row" if swap.fixed == 1 else " rows"
+    rows = "row" if swap.fixed == 1 else "rows"
+    unit = "by weight" if page.options.weight else rows
     is_retuned = swap.against == page.record.champion and page.by_name[swap.against].as_given is not None
     old = f"{swap.against}, at its own best threshold," if is_retuned else swap.against
-    return f"Switching from {old} to {swap.model} fixes {amount(swap.fixed)}{unit} and breaks {amount(swap.broken)}."
+    return f"Switching from {old} to {swap.model} fixes {amount(swap.fixed)} {unit} and breaks {amount(swap.broken)}."
 
 
 def is_standard(page: Page) -> bool:
@@ -75,22 +76,24 @@ def is_standard(page: Page) -> bool:
 
 
 def blocks(page: Page) -> Iterator[Block]:
-    swap, in_use = page.record.swaps[0], (" in use" if page.options.prevalence else "")
-    net = f"{number(swap.net.value, 3, True)} ({cells.interval(swap.net, 3, True) or 'no interval'})"
+    swap = page.record.swaps[0]
+    in_use = " in use" if page.options.prevalence else ""
+    interval = cells.interval(swap.net, 3, signed=True) or "no interval"
+    net = f"{number(swap.net.value, 3, signed=True)} ({interval})"
     note = f"The share of rows{in_use} that are right changes by {net}."
     if page.options.run:
         note += " These are the two median runs."
     if not (swap.newly_flagged and swap.newly_cleared):
         yield Paragraph(note, "note")
         return
-    lines = Lines([("Newly flagged", swap.newly_flagged), ("Newly cleared", swap.newly_cleared)])
+    lines = Lines([swap.newly_flagged, swap.newly_cleared])
     columns = [
-        lines.text(f"Under {swap.model}", itemgetter(0)),
-        lines.column(size_heading(page), lambda each: cells.count(each[1].rows)),
-        lines.column("Positives", lambda each: cells.count(each[1].positives)),
+        Column(f"Under {swap.model}", [Cell("Newly flagged"), Cell("Newly cleared")], is_text=True),
+        lines.column(size_heading(page), lambda moved: cells.count(moved.rows)),
+        lines.column("Positives", lambda moved: cells.count(moved.positives)),
         lines.column(
             f"Positive rate{in_use}",
-            lambda each: cells.estimated_share(each[1].positive_rate) if each[1].rows else Cell("no rows"),
+            lambda moved: cells.estimated_share(moved.positive_rate) if moved.rows else Cell("no rows"),
         ),
     ]
     yield Table("swaps", f"The rows on which the two decide differently. {note}", columns)

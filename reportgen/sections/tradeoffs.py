@@ -23,11 +23,12 @@ def opener(page: Page) -> str | None:
     if len(given) < 2:
         return None
     tied = {name: value for name, value in given.items() if name in page.record.recommendation.contenders}
-    best = (max if page.options.preference[1] == "highest" else min)(tied.values(), default=0.0)
-    leaders = [name for name in tied if tied[name] == best]
     title = page.title(page.deciding)
     if not tied:
         return f"No model that could be recommended on {title} has a value of {key}."
+    _, direction = page.options.preference
+    best = max(tied.values()) if direction == "highest" else min(tied.values())
+    leaders = [name for name in tied if tied[name] == best]
     if len(tied) == 1:
         return (
             f"{leaders[0]} has a {key} of {best:g}, and no other model with that number could be"
@@ -36,12 +37,12 @@ def opener(page: Page) -> str | None:
     verb = agree(len(leaders), "has", "share")
     return (
         f"Of the {len(tied)} models that could be the best on {title}, {listed(leaders)} {verb} the"
-        f" {page.options.preference[1]}"
-        f" {key}, {best:g}."
+        f" {direction} {key}, {best:g}."
     )
 
 
 def number_key(page: Page) -> str:
+    """Return the name of the number to weigh: the preferred one, or else one that a rule names, or else the first."""
     return page.options.preference[0] or _ruled_key(page) or next(iter(page.options.number_keys), "")
 
 
