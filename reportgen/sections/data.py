@@ -85,19 +85,18 @@ def few_groups(review: Review) -> Iterator[Observation]:
 
 
 def imbalance(review: Review) -> Iterator[Observation]:
-    support = review.facts.support
-    majority, accuracy = review.facts.classes[int(np.argmax(support))], float(support.max() / review.facts.total_weight)
+    facts, support = review.facts, review.facts.support
     rarest = int(np.argmin(np.where(support > 0, support, np.inf)))
-    if review.facts.task != "multilabel" and support.max() > 4 * support[rarest]:
-        share, name = float(support[rarest] / review.facts.total_weight), quoted(review.facts.classes[rarest])
+    if facts.task != "multilabel" and support.max() > 4 * support[rarest]:
+        majority, minority = quoted(facts.classes[int(np.argmax(support))]), quoted(facts.classes[rarest])
+        accuracy, share = float(support.max() / facts.total_weight), float(support[rarest] / facts.total_weight)
         if accuracy > 0.5:
             how = (
-                f"{name} is {percent(share)} of the rows{' in use' if review.options.prevalence else ''}, and always"
-                f" answering {quoted(majority)} is right"
-                f" {percent(accuracy)} of the time"
+                f"{minority} is {percent(share)} of the rows{' in use' if review.options.prevalence else ''}, and"
+                f" always answering {majority} is right {percent(accuracy)} of the time"
             )
         else:
-            how = f"{quoted(majority)} is {support.max() / support[rarest]:,.1f} times as common as {name}"
+            how = f"{majority} is {support.max() / support[rarest]:,.1f} times as common as {minority}"
         yield Observation(
             None,
             f"The classes are imbalanced: {how}.",
@@ -151,27 +150,24 @@ def column_readings(page: Page) -> list[tuple[list[str], str]]:
         for column, reading in file.columns.items():
             by_reading[reading].append(column)
         if by_reading:
-            parts = [
-                f"{reading}: {listed(names, 8)}"
-                for reading, names in sorted(by_reading.items(), key=lambda item: item[0] == "left aside")
-            ]
-            alike["; ".join(parts) + (f" ({file.layout} layout)" if file.layout else "")].append(
-                file.path or f"{file.name} (in memory)"
-            )
+            readings = sorted(by_reading, key=lambda reading: reading == "left aside")  # that one comes last
+            text = "; ".join(f"{reading}: {listed(by_reading[reading], 8)}" for reading in readings)
+            if file.layout:
+                text += f" ({file.layout} layout)"
+            alike[text].append(file.path or f"{file.name} (in memory)")
     return [(files, text) for text, files in alike.items()]
 
 
-def _chosen_options(page: Page) -> list[tuple[str, str]]:
-    # These differ from their defaults, and are written as one would type them.
-    defaults = Options()
-    chosen = [
-        (name, getattr(page.options, name)) for name in FLAGS if getattr(page.options, name) != getattr(defaults, name)
-    ]
-    return [
-        (flag(name), "" if value is True else shlex.quote(str(value)))
-        for name, values in chosen
-        for value in (values if isinstance(values, tuple) else [values])
-    ]
+def _chosen_options(page: Page) -> list[str]:
+    """Return the options that differ from their defaults, as one would type them."""
+    defaults, typed = Options(), []
+    for name in FLAGS:
+        chosen = getattr(page.options, name)
+        if chosen == getattr(defaults, name):
+            continue
+        values = chosen if isinstance(chosen, tuple) else [chosen]
+        typed += [flag(name) if value is True else f"{flag(name)} {shlex.quote(str(value))}" for value in values]
+    return typed
 
 
 def blocks(page: Page) -> Iterator[Block]:
@@ -180,32 +176,31 @@ def blocks(page: Page) -> Iterator[Block]:
     columns = [
         files.text(
             "Input and its SHA-256",
-            lambda each: cells.noted(Cell(each.path or each.name), each.sha256 or "in memory, so not hashed"),
+            lambda file: cells.noted(Cell(file.path or file.name), file.sha256 or "in memory, so not hashed"),
             "Input",
         ),
-        files.text("Role", lambda each: each.role),
-        files.column("Rows", lambda each: cells.count(each.rows)),
+        files.text("Role", lambda file: file.role),
+        files.column("Rows", lambda file: cells.count(file.rows)),
     ]
     yield Table(
         "inputs", "The inputs.", columns, style="dense inputs", detail=standard_if(len(files.items) <= _MOST_FILES)
     )
     yield Facts(list(_as_read(page)))
     versions = ", ".join(f"{name} {version}" for name, version in provenance.versions.items())
-    made = (
+    origin = (
         f"{record.id}, made {provenance.time} by reportgen {provenance.versions.get('reportgen', '')}. Its HTML"
         " and PDF carry its record: "
     )
-    yield Facts([("Report", [made, Span("reportgen verify", "code"), " checks it against the inputs."])])
+    yield Facts([("Report", [origin, Span("reportgen verify", "code"), " checks it against the inputs."])])
     fingerprint = (
         f"{provenance.fingerprint[:32]}, a fingerprint of the {'ids and ' if provenance.has_ids else ''}true labels"
         " in any order."
     )
-    pinned = (
-        [("Pinned by", [Span(" ".join(provenance.plan.flags), "code")])]
-        if provenance.plan and provenance.plan.flags
-        else []
-    )
-    yield Facts([*pinned, ("Test set", fingerprint), ("Versions", f"{versions}.")], detail="full")
+    entries: list[tuple[str, Text]] = []
+    if provenance.plan and provenance.plan.flags:
+        entries.append(("Pinned by", [Span(" ".join(provenance.plan.flags), "code")]))
+    entries += [("Test set", fingerprint), ("Versions", f"{versions}.")]
+    yield Facts(entries, detail="full")
 
 
 def _as_read(page: Page) -> Iterator[tuple[str, Text]]:
@@ -225,7 +220,8 @@ def _as_read(page: Page) -> Iterator[tuple[str, Text]]:
         yield "Notices", " ".join(notices)
     if design.absent_classes:
         absent = listed(map(quoted, design.absent_classes), 10, "or")
-        yield "Absent", f"No row is of {absent}{'; averages run over the others' * (page.record.task != 'binary')}."
+        averages = "" if page.record.task == "binary" else "; averages run over the others"
+        yield "Absent", f"No row is of {absent}{averages}."
     if page.options.weight:
         yield (
             "Weights",
@@ -240,7 +236,7 @@ def _as_read(page: Page) -> Iterator[tuple[str, Text]]:
     if design.groups:
         yield "Groups", f"{design.groups:,}. Intervals, tests and cross-fitting take the group as the unit."
     if options := _chosen_options(page):
-        yield "Options", [Span(" ".join(f"{name} {value}".strip() for name, value in options), "code")]
+        yield "Options", [Span(" ".join(options), "code")]
 
 
 SECTION = SectionSpec("data", title, opener, blocks, checks=CHECKS)

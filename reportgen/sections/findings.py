@@ -34,16 +34,18 @@ if TYPE_CHECKING:
 
 
 def with_answers(record: Record, options: Options) -> Record:
+    """Return the record with the answers to its findings, what is new or gone, and the rules on open findings."""
     # A reviewer copies a key as it is printed.
-    answers = {printable(key): each for key, each in options.dispositions.items()}
+    answers = {printable(key): answer for key, answer in options.dispositions.items()}
     today = record.provenance.time[:10]
 
     def answered(finding: Finding) -> Finding:
         answer = answers.get(printable(finding.key or ""))
-        is_expired = answer is not None and (answer.until or today) < today
-        return replace(finding, expired=answer) if is_expired else replace(finding, disposition=answer)
+        if answer and answer.until and answer.until < today:
+            return replace(finding, expired=answer)
+        return replace(finding, disposition=answer)
 
-    keys = [printable(each.key or "") for each in record.findings]
+    keys = [printable(finding.key or "") for finding in record.findings]
     notices = [_unmatched(key, keys) for key in answers if key not in keys]
     record = replace(
         record,
@@ -52,35 +54,46 @@ def with_answers(record: Record, options: Options) -> Record:
     )
     if record.previous and (before := record.history[-1].findings) is not None:
         now = warnings_in(record.findings)
-        new, gone = ([key for key in these if key not in those] for these, those in ((now, before), (before, now)))
+        new = [key for key in now if key not in before]
+        gone = [key for key in before if key not in now]
         record = replace(record, previous=replace(record.previous, new_findings=new, gone_findings=gone))
     return replace(record, requirements=_with_rules_on_findings(Page(record), options))
 
 
 def _unmatched(key: str, keys: list[str]) -> str:
-    alike = [each for each in keys if each.startswith(f"{key}:")]
-    alike = alike or [each for each in keys if each.partition(":")[0] == key.partition(":")[0]]
+    """Word the notice for an answer whose key is that of no finding."""
+    alike = [other for other in keys if other.startswith(f"{key}:")]
+    if not alike:
+        code = key.partition(":")[0]
+        alike = [other for other in keys if other.partition(":")[0] == code]
     cure = f"Of that kind there is {listed(map(quoted, alike), 3)}." if alike else "Correct its key, or remove it."
     return f"The answer to {quoted(key)} in [dispositions] matches no finding. {cure}"
 
 
 def _with_rules_on_findings(page: Page, options: Options) -> list[Requirement]:
-    keys, on_models = [finding.key or "" for finding in page.open_findings], iter(page.record.requirements)
+    """Judge the rules on open findings, and put them among those on models in the order given."""
+    keys = [finding.key or "" for finding in page.open_findings]
     note = f"open: {listed(keys, 8)}" if keys else "none is open"
-    return [
-        next(on_models)
-        if (most := most_open(text)) is None
-        else Requirement(text, page.record.candidate, float(len(keys)), len(keys) <= most, note)
-        for text in options.require
-    ]
+    on_models, requirements = iter(page.record.requirements), []
+    for text in options.require:
+        most = most_open(text)
+        if most is None:
+            requirements.append(next(on_models))
+        else:
+            requirements.append(Requirement(text, page.record.candidate, float(len(keys)), len(keys) <= most, note))
+    return requirements
 
 
 _MOST_KEYS = 8
 
 
 def title(page: Page) -> str:
-    has_findings = bool(page.record.findings or since_previous(page))
-    return capital(listed((["rules"] if page.record.requirements else []) + (["findings"] if has_findings else [])))
+    topics = []
+    if page.record.requirements:
+        topics.append("rules")
+    if page.record.findings or since_previous(page):
+        topics.append("findings")
+    return capital(listed(topics))
 
 
 def opener(page: Page) -> str | None:
@@ -89,13 +102,15 @@ def opener(page: Page) -> str | None:
         return None
     passed, answered = sum(rule.passed for rule in rules), sum(finding.disposition is not None for finding in findings)
     sentences = [f"{page.record.candidate} {_outcome(passed, len(rules))}."] if rules else []
-    own = len(to_act_on(page))
+    actionable = len(to_act_on(page))
     besides = [f"{answered:,} that {agree(answered, 'is', 'are')} answered"] if answered else []
-    if remarks := len(findings) - own - answered:
+    if remarks := len(findings) - actionable - answered:
         besides.append(f"{counted(remarks, 'remark')} that would not change the choice")
     if findings or not sentences:
         others = f", besides {listed(besides)}" if besides else ""
-        sentences.append(f"The checks raised {counted(own, 'finding') if own else 'nothing'} to act on{others}.")
+        sentences.append(
+            f"The checks raised {counted(actionable, 'finding') if actionable else 'nothing'} to act on{others}."
+        )
     return " ".join(sentences)
 
 
@@ -134,15 +149,14 @@ def blocks(page: Page) -> Iterator[Block]:
         yield _rules("requirements", record.requirements, record.candidate)
     if choice and choice.requirements and choice.model != record.candidate:
         yield _rules("requirements_of_choice", choice.requirements, f"the choice, {choice.model}")
-    own = to_act_on(page)
-    others = [finding for finding in page.record.findings if finding not in own and not finding.disposition]
-    if own:
-        yield Items(list(merged(own)))
+    actionable = to_act_on(page)
+    others = [finding for finding in page.record.findings if finding not in actionable and not finding.disposition]
+    if actionable:
+        yield Items(list(merged(actionable)))
     if others:
         yield Items(list(merged(others)), detail="full")
-    if answered := [
-        (finding, answer) for finding in page.record.findings if (answer := finding.disposition or finding.expired)
-    ]:
+    answered = [(finding, answer) for finding in record.findings if (answer := finding.disposition or finding.expired)]
+    if answered:
         yield _answers(answered)
     if changed := since_previous(page):
         yield Paragraph(changed)
@@ -155,7 +169,7 @@ def since_previous(page: Page) -> list[str | Span]:
     previous = page.record.previous
     if previous is None or previous.new_findings is None:
         return []
-    relevant = {finding.key for finding in page.concerning} | {each.key for each in to_act_on(page)}
+    relevant = {finding.key for finding in page.concerning + to_act_on(page)}
     before = page.record.history[-1].findings or {}
     changes = {
         "New since the previous report:": [key for key in previous.new_findings if key in relevant],
@@ -163,7 +177,11 @@ def since_previous(page: Page) -> list[str | Span]:
             key for key in previous.gone_findings or [] if before.get(key) in (None, page.subject.name)
         ],
     }
-    return [part for lead, keys in changes.items() if keys for part in (Span(lead, "strong"), *_keys(keys), " ")]
+    parts: list[str | Span] = []
+    for lead, keys in changes.items():
+        if keys:
+            parts += [Span(lead, "strong"), *_keys(keys), " "]
+    return parts
 
 
 def _keys(keys: list[str]) -> list[str | Span]:
@@ -172,38 +190,39 @@ def _keys(keys: list[str]) -> list[str | Span]:
 
 
 def _answers(answered: list[tuple[Finding, Disposition]]) -> Table:
-    lines = Lines(answered)
-
     def status(finding: Finding, answer: Disposition) -> Cell:
         if finding.expired:
             return cells.noted(Cell("Expired", tone="critical"), f"was {answer.status} until {answer.until}")
-        return cells.noted(Cell(answer.status.capitalize()), (f"until {answer.until}" if answer.until else ""))
+        return cells.noted(Cell(answer.status.capitalize()), f"until {answer.until}" if answer.until else "")
 
+    findings = Lines([finding for finding, _ in answered])
+    answers = Lines([answer for _, answer in answered])
     columns = [
-        lines.text("Finding", lambda each: cells.noted(Cell(each[0].message, tone="prose"), each[0].key or "")),
-        lines.text("Answer", lambda each: status(*each)),
-        lines.text("By", lambda each: each[1].by),
-        lines.text("Why", lambda each: each[1].note),
+        findings.text("Finding", lambda finding: cells.noted(Cell(finding.message, tone="prose"), finding.key or "")),
+        Column("Answer", [status(finding, answer) for finding, answer in answered], is_text=True),
+        answers.text("By", lambda answer: answer.by),
+        answers.text("Why", lambda answer: answer.note),
     ]
     return Table("dispositions", "The answers to findings. They change no figure.", columns, style="dense inputs")
 
 
 def _every_finding(page: Page) -> Table:
     lines, previous = Lines(page.record.findings), page.record.previous
-
-    def of_answer(part: str) -> Column:
-        return lines.text(part.capitalize(), lambda each: getattr(each.disposition or each.expired, part, "") or "")
+    new_keys = previous.new_findings if previous and previous.new_findings else []
+    answers = Lines([finding.disposition or finding.expired for finding in page.record.findings])
 
     columns = [
-        lines.text("Key", lambda each: each.key or ""),
-        lines.text("Code", lambda each: each.code),
-        lines.text("Severity", lambda each: each.severity),
-        lines.text("Model", lambda each: each.model or ""),
-        lines.text("Message", lambda each: each.message),
-        lines.text("Action", lambda each: each.action),
-        lines.text("Status", lambda each: status_of(page, each)),
-        *map(of_answer, ("by", "note", "until")),
-        lines.text("New", lambda each: "yes" if each.key in ((previous and previous.new_findings) or []) else ""),
+        lines.text("Key", lambda finding: finding.key or ""),
+        lines.text("Code", lambda finding: finding.code),
+        lines.text("Severity", lambda finding: finding.severity),
+        lines.text("Model", lambda finding: finding.model or ""),
+        lines.text("Message", lambda finding: finding.message),
+        lines.text("Action", lambda finding: finding.action),
+        lines.text("Status", lambda finding: status_of(page, finding)),
+        answers.text("By", lambda answer: answer.by if answer else ""),
+        answers.text("Note", lambda answer: answer.note if answer else ""),
+        answers.text("Until", lambda answer: answer.until if answer and answer.until else ""),
+        lines.text("New", lambda finding: "yes" if finding.key in new_keys else ""),
     ]
     return Table("findings", "Every finding, with any answer.", columns, shown=False)
 
@@ -215,34 +234,36 @@ def status_of(page: Page, finding: Finding) -> str:
     """
     if finding.disposition:
         return finding.disposition.status
-    return "remark" if finding not in page.open_findings else "expired" if finding.expired else "open"
+    if finding not in page.open_findings:
+        return "remark"
+    return "expired" if finding.expired else "open"
 
 
 def _rules(name: str, rules: list[Requirement], whose: str) -> Table:
+    def result(rule: Requirement) -> Cell:
+        return Cell("Passed", tone="passed") if rule.passed else Cell("Failed", tone="critical")
+
+    def basis(rule: Requirement) -> Cell:
+        return Cell(rule.note or "the value on all rows", tone="" if rule.is_on_findings else "prose")
+
     lines = Lines(rules)
     columns = [
-        lines.text("Requirement", lambda each: Cell(each.rule, tone="code")),
-        lines.text(
-            "Result",
-            lambda each: Cell("Passed" if each.passed else "Failed", tone="passed" if each.passed else "critical"),
-        ),
-        lines.column("Value", lambda each: cells.decimal(each.value, 0 if each.is_on_findings else 4)),
-        lines.text(
-            "Basis",
-            lambda each: Cell(each.note or "the value on all rows", tone="" if each.is_on_findings else "prose"),
-        ),
+        lines.text("Requirement", lambda rule: Cell(rule.rule, tone="code")),
+        lines.text("Result", result),
+        lines.column("Value", lambda rule: cells.decimal(rule.value, 0 if rule.is_on_findings else 4)),
+        lines.text("Basis", basis),
     ]
-    about = "the review" if all(rule.is_on_findings for rule in rules) else whose
-    return Table(name, f"The rules on {about}.", columns)
+    subject = "the review" if all(rule.is_on_findings for rule in rules) else whose
+    return Table(name, f"The rules on {subject}.", columns)
 
 
 def merged(findings: list[Finding]) -> Iterator[Text]:
     """Yield one item for each kind of finding, with the worst case first."""
     by_code: defaultdict[str, list[Finding]] = defaultdict(list)
-    for each in findings:
-        by_code[each.code].append(each)
+    for finding in findings:
+        by_code[finding.code].append(finding)
     for worst, *more in by_code.values():
-        keys = list(dict.fromkeys(each.key or each.code for each in (worst, *more)))
+        keys = list(dict.fromkeys(finding.key or finding.code for finding in (worst, *more)))
         also = f" There {agree(len(more), 'is', 'are')} {len(more):,} more of this kind." if more else ""
         yield [
             Span(f"{worst.severity.capitalize()}.", "strong"),

@@ -45,47 +45,53 @@ class FoldSpread(Part, frozen=True):
 
 
 def measure(review: Review) -> Measured:
+    if not review.folds:
+        return Measured({"folds": [], "fold_spreads": [], "fold_pairs": []})
     options, models = review.options, [model.name for model in review.ranked]
     folds = [
         Fold(
             level.name,
             level.rows,
-            {model: estimates(found, options.confidence) for model, found in level.measures.items()},
+            {model: estimates(measures, options.confidence) for model, measures in level.measures.items()},
         )
         for level in review.folds
     ]
     spreads: list[FoldSpread] = []
     pairs: list[Pair] = []
-    for name in dict.fromkeys([review.deciding, "f1", "roc_auc"]) if folds else ():
+    for name in dict.fromkeys([review.deciding, "f1", "roc_auc"]):
         values = fold_values(review.folds, models, name)
         spreads += _spreads(models, review.metrics[name], values)
         if (test := corrected_test(values, review.facts)) is not None:
             span = span_of(name, review.facts, options)
-            found = list_pairs(
+            tested = list_pairs(
                 models, name, test, test.p_values(), "Nadeau–Bengio corrected t", span, options.confidence
             )
-            pairs += [pair for pair in found if pair.p is not None]
+            pairs += [pair for pair in tested if pair.p is not None]
     return Measured({"folds": folds, "fold_spreads": spreads, "fold_pairs": pairs})
 
 
 def _spreads(models: list[str], metric: Metric, values: Array) -> list[FoldSpread]:
+    """Return the spread of each model with values in two folds or more. `values` has a row for each model."""
     merits = np.nan_to_num(values.round(12) * metric.direction, nan=-np.inf)
     best = merits == merits.max(0)
     wins = (best & (best.sum(0) == 1) & ~np.isnan(values)).sum(1)
-    return [
-        FoldSpread(
-            model=model,
-            metric=metric.name,
-            mean=float(known.mean()),
-            sd=float(known.std(ddof=1)),
-            lowest=float(known.min()),
-            highest=float(known.max()),
-            wins=int(won),
-            folds=len(known),
-        )
-        for model, row, won in zip(models, values, wins, strict=True)
-        if len(known := row[~np.isnan(row)]) > 1
-    ]
+    spreads = []
+    for model, row, won in zip(models, values, wins, strict=True):
+        known = row[~np.isnan(row)]
+        if len(known) > 1:
+            spreads.append(
+                FoldSpread(
+                    model=model,
+                    metric=metric.name,
+                    mean=float(known.mean()),
+                    sd=float(known.std(ddof=1)),
+                    lowest=float(known.min()),
+                    highest=float(known.max()),
+                    wins=int(won),
+                    folds=len(known),
+                )
+            )
+    return spreads
 
 
 def title(_: Page) -> str:
@@ -104,38 +110,47 @@ def opener(page: Page) -> str | None:
 
 
 def blocks(page: Page) -> Iterator[Block]:
-    record, models, several = page.record, Lines(page.featured), len(page.models) > 1
-    spreads = {(each.model, each.metric): each for each in record.fold_spreads}
-    metrics, columns = list(dict.fromkeys(metric for _, metric in spreads)), [model_column(page, models)]
-    for metric in metrics:
-        own = Lines([spreads.get((model.name, metric)) for model in page.featured])
-        means = [mean_and_sd(each.mean, each.sd, page.places(metric)) if each else Cell("n/a") for each in own.items]
-        columns.append(Column(heading(page, metric), means, released_heading(page, metric)))
-        if several:
-            columns.append(own.column("Wins", lambda each: Cell(f"{each.wins} of {each.folds}" if each else "")))
-    caption = "The mean and standard deviation across folds, as counted on these rows" + (
-        ", and the folds that each model wins" if several else ""
-    )
-    yield Table("fold_means", f"{caption}.", columns, style="dense")
+    metrics = list(dict.fromkeys(spread.metric for spread in page.record.fold_spreads))
+    yield _means_table(page, metrics)
     caption = (
         "Nadeau and Bengio’s corrected t-test on the folds’ differences, which allows for overlapping training sets."
         " p is Holm-adjusted."
     )
-    yield from pair_table(page, "fold_pairs", record.fold_pairs, caption)
-    folds, first = Lines(record.folds[:30]), metrics[0]
-    columns = [folds.text("Fold", lambda each: each.fold), folds.column("Rows", lambda each: cells.count(each.rows))]
+    yield from pair_table(page, "fold_pairs", page.record.fold_pairs, caption)
+    yield _folds_table(page, metrics[0])
+
+
+def _means_table(page: Page, metrics: list[str]) -> Table:
+    several = len(page.models) > 1
+    by_key = {(spread.model, spread.metric): spread for spread in page.record.fold_spreads}
+    columns = [model_column(page, Lines(page.featured))]
+    for metric in metrics:
+        spreads = [by_key.get((model.name, metric)) for model in page.featured]
+        places = page.places(metric)
+        means = [mean_and_sd(spread.mean, spread.sd, places) if spread else Cell("n/a") for spread in spreads]
+        columns.append(Column(heading(page, metric), means, released_heading(page, metric)))
+        if several:
+            wins = [Cell(f"{spread.wins} of {spread.folds}") if spread else Cell() for spread in spreads]
+            columns.append(Column("Wins", wins))
+    caption = "The mean and standard deviation across folds, as counted on these rows"
+    if several:
+        caption += ", and the folds that each model wins"
+    return Table("fold_means", f"{caption}.", columns, style="dense")
+
+
+def _folds_table(page: Page, metric: str) -> Table:
+    folds = Lines(page.record.folds[:30])
+    columns = [folds.text("Fold", lambda fold: fold.fold), folds.column("Rows", lambda fold: cells.count(fold.rows))]
     columns += [
         Column(
             model.name,
-            [cells.decimal(each.models[model.name][first].value, page.places(first)) for each in folds.items],
+            [cells.decimal(fold.models[model.name][metric].value, page.places(metric)) for fold in folds.items],
         )
         for model in page.leaders(5)
     ]
-    caption = (
-        f"{heading(page, first)} in {'each fold' if len(record.folds) <= 30 else 'the first 30 folds'}. It is n/a"
-        " where a fold lacks a class or a model lacks the output."
-    )
-    yield Table("folds", caption, columns, detail="full")
+    which = "each fold" if len(page.record.folds) <= 30 else "the first 30 folds"
+    caption = f"{heading(page, metric)} in {which}. It is n/a where a fold lacks a class or a model lacks the output."
+    return Table("folds", caption, columns, detail="full")
 
 
 SECTION = SectionSpec("folds", title, opener, blocks, measure=measure)

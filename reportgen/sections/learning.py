@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
@@ -28,6 +29,9 @@ from reportgen.stats.calibration import isotonic_starts
 from reportgen.stats.intervals import critical
 from reportgen.stats.learning_curves import CurveRuns
 
+Verdict = Literal["plateau", "improving", "worsening", "unclear"]
+Fit = Literal["overfitting", "underfitting", "balanced"]
+
 
 class CurvePoint(Part, frozen=True):
     step: float
@@ -46,21 +50,19 @@ class Projection(Part, frozen=True):
 
 class LearningCurve(Part, frozen=True):
     model: str
-    verdict: Literal["plateau", "improving", "worsening", "unclear"]
+    verdict: Verdict
     points: list[CurvePoint]
     axis: Literal["train_size", "epoch"]
     measure: Literal["score", "error"]
     plateau_from: float | None
     gap: float | None
-    fit: Literal["overfitting", "underfitting", "balanced"] | None
+    fit: Fit | None
     projection: Projection | None
     best_epoch: float | None
     overfitting_from: float | None
     advice: str
 
 
-Verdict = Literal["plateau", "improving", "worsening", "unclear"]
-Fit = Literal["overfitting", "underfitting", "balanced"]
 FLAT = 0.005  # a change smaller than this, over one doubling of the data, is no change
 WIDE_GAP = 0.03
 _MOST_POINTS = 120
@@ -72,9 +74,10 @@ def measure(review: Review) -> Measured:
 
 def learning_curves(review: Review) -> list[LearningCurve]:
     """Read each curve, and project it only where a fit has earned that."""
-    runs = review.curves
-    finals = [(curve, _sign(curve) * float(np.nanmean(curve.validation[-1]))) for curve in runs]
-    return [_read(curve, max(final for other, final in finals if other.measure == curve.measure)) for curve in runs]
+    finals: defaultdict[str, list[float]] = defaultdict(list)  # the last validation values, by measure
+    for curve in review.curves:
+        finals[curve.measure].append(_sign(curve) * float(np.nanmean(curve.validation[-1])))
+    return [_read(curve, max(finals[curve.measure])) for curve in review.curves]
 
 
 def _sign(curve: CurveRuns) -> int:
@@ -82,11 +85,10 @@ def _sign(curve: CurveRuns) -> int:
 
 
 def _read(curve: CurveRuns, best_final: float) -> LearningCurve:
-    """Everything here is on a scale where higher is better."""
+    """Return a curve's verdict, fit and advice. Its values are signed here so that higher is better."""
     merit = _sign(curve) * np.nanmean(curve.validation, 1)
-    scale = (
-        100 if np.abs(merit).min() > 5 and np.abs(merit).max() <= 100 else max(abs(float(merit[-1])), 1.0)
-    )  # percentages
+    in_percent = np.abs(merit).min() > 5 and np.abs(merit).max() <= 100
+    scale = 100 if in_percent else max(abs(float(merit[-1])), 1.0)
     flat = FLAT * scale
     trained = None if curve.train is None else _sign(curve) * np.nanmean(curve.train, 1)
     gap = None if trained is None else float(trained[-1] - merit[-1])
@@ -97,11 +99,17 @@ def _read(curve: CurveRuns, best_final: float) -> LearningCurve:
         # It underfits if it is poor even on its own training rows: far from perfect, or below what a rival reaches.
         perfect = scale if curve.measure == "score" and merit[-1] > 0 else 0
         poor = perfect - trained[-1] > 0.1 * scale or trained[-1] < best_final - 2 * flat
-        fit = "overfitting" if gap > WIDE_GAP * scale else "underfitting" if poor else "balanced"
+        if gap > WIDE_GAP * scale:
+            fit = "overfitting"
+        elif poor:
+            fit = "underfitting"
+        else:
+            fit = "balanced"
     plateau_from = overfitting_from = None
     if verdict == "plateau":
         away = np.flatnonzero(np.abs(merit - merit[-2:].mean()) > flat + _noise(merit))
-        plateau_from = float(curve.steps[min(away[-1] + 1, len(merit) - 2) if len(away) else 0])
+        start = min(away[-1] + 1, len(merit) - 2) if len(away) else 0
+        plateau_from = float(curve.steps[start])
     best = int(np.argmax(merit))
     if by_epoch and verdict == "worsening" and (trained is None or trained[-1] > trained[best]):
         overfitting_from = float(curve.steps[best + 1])
@@ -152,12 +160,13 @@ def _noise(merit: Array) -> float:
     peak, squares, pooled = int(np.argmax(merit)), 0.0, 0
     for side in (merit[: peak + 1], merit[peak:][::-1]):
         for step in np.split(side, isotonic_starts(side, np.ones(len(side)))[1:]):
-            squares, pooled = squares + float(step.var()) * len(step), pooled + len(step) - 1
+            squares += float(step.var()) * len(step)
+            pooled += len(step) - 1
     return math.sqrt(squares / max(pooled, len(merit) / 3))
 
 
 def _size_verdict(curve: CurveRuns, merit: Array, flat: float) -> Verdict:
-    """Return the slope over the last doubling of the data, against its uncertainty."""
+    """Judge a curve by its slope over the last doubling of the data, against the slope's uncertainty."""
     if len(merit) < 3:
         return "unclear"
     doublings = np.log2(curve.steps)
@@ -166,20 +175,26 @@ def _size_verdict(curve: CurveRuns, merit: Array, flat: float) -> Verdict:
     contrast /= contrast @ contrast
     slope, runs = float(contrast @ merit[start:]), curve.validation[start:]
     margin = 2 * _noise(merit) * float(np.linalg.norm(contrast))
-    if (count := int((~np.isnan(runs)).sum(1).min())) > 1:
+    count = int((~np.isnan(runs)).sum(1).min())  # the fewest runs at any size
+    if count > 1:
         paired = curve.paired and not np.isnan(runs).any()
         variance = (contrast @ runs).var(ddof=1) if paired else contrast**2 @ np.nanvar(runs, 1, ddof=1)
         margin = critical(0.9, count - 1) * math.sqrt(variance / count)
     # Near a perfect score, a small step can still be a good share of the errors that are left.
-    if slope > max(min(flat, max(_room(curve, merit), flat / 2) / 5), margin) or -slope > max(flat, margin):
-        return "improving" if slope > 0 else "worsening"
+    least_gain = min(flat, max(_room(curve, merit), flat / 2) / 5)
+    if slope > max(least_gain, margin):
+        return "improving"
+    if -slope > max(flat, margin):
+        return "worsening"
     return "plateau" if abs(slope) <= flat and slope + margin <= 3 * flat else "unclear"
 
 
 def _room(curve: CurveRuns, merit: Array) -> float:
     """Return how far the last point is from perfect, where the scale shows that."""
     last = float(merit[-1])
-    return 1 - last if 0 <= last <= 1 and curve.measure == "score" else -last if last <= 0 else math.inf
+    if curve.measure == "score" and 0 <= last <= 1:
+        return 1 - last
+    return -last if last <= 0 else math.inf
 
 
 def _epoch_verdict(merit: Array, flat: float) -> Verdict:
@@ -195,7 +210,10 @@ def _epoch_verdict(merit: Array, flat: float) -> Verdict:
 
 
 def _projection(curve: CurveRuns, merit: Array, flat: float) -> Projection | None:
-    """Return power laws a + b / n**c. One counts only if, fitted without the last point, it predicts that point."""
+    """Return the gain from doubling the data, by fitting power laws a + b / n**c.
+
+    There is none unless a fit without the last point predicts that point.
+    """
     if len(merit) < 5:
         return None
     sizes = curve.steps / curve.steps[-1]
@@ -229,16 +247,18 @@ def _size_advice(verdict: Verdict, fit: Fit | None, projection: Projection | Non
                 f"Doubling the training data should gain about {number(projection.gain)} ({number(projection.low)} to"
                 f" {number(projection.high)})."
             )
-        return advice + {
-            "overfitting": " It overfits, so fewer features may help too.",
-            "underfitting": " A richer model may help too.",
-        }.get(fit or "", "")
+        if fit == "overfitting":
+            advice += " It overfits, so fewer features may help too."
+        elif fit == "underfitting":
+            advice += " A richer model may help too."
+        return advice
     if verdict == "plateau":
-        cure = {
-            "overfitting": " It overfits: try fewer features or more regularisation.",
-            "underfitting": " It underfits: try a richer model or better features.",
-        }
-        return "More of the same data is unlikely to help." + cure.get(fit or "", "")
+        advice = "More of the same data is unlikely to help."
+        if fit == "overfitting":
+            advice += " It overfits: try fewer features or more regularisation."
+        elif fit == "underfitting":
+            advice += " It underfits: try a richer model or better features."
+        return advice
     if verdict == "worsening":
         return "It gets worse with more data: check the added rows, and whether training converges."
     return "The curve does not settle it: measure more sizes or more folds."
@@ -289,30 +309,28 @@ def shown_curves(page: Page) -> list[LearningCurve]:
 
 
 def blocks(page: Page) -> Iterator[Block]:
-    lines = Lines(shown_curves(page))
-    with_gap = any(each.gap is not None for each in lines.items)
-    caption = "Learning curves, with bands of one standard deviation." + (
-        " A wide gap means overfitting." if with_gap else ""
-    )
-    if lines.items[0].axis == "epoch":
+    curves = shown_curves(page)
+    with_gap = any(curve.gap is not None for curve in curves)
+    caption = "Learning curves, with bands of one standard deviation."
+    if with_gap:
+        caption += " A wide gap means overfitting."
+    if curves[0].axis == "epoch":
         caption += " The upright line is the best epoch."
     yield Figure(("learning",), caption, "Training and validation curves for each model.", detail="full")
     yield Figure(("learning_of_choice",), caption, "Training and validation curves.", is_digest=True)
-    yield from (
-        Paragraph(f"{each.model}: {each.advice}", "note", is_digest=True)
-        for each in lines.items
-        if each.model == page.subject.name
-    )
-    columns = [
-        lines.text("Model", lambda each: name_of(page, each.model)),
-        lines.text(
-            "Verdict",
-            lambda each: each.verdict + ("" if each.plateau_from is None else f" from {amount(each.plateau_from)}"),
-        ),
-        *([lines.column("Gap", lambda each: cells.decimal(each.gap))] if with_gap else []),
-        lines.text("What follows", lambda each: each.advice),
-    ]
+    for curve in curves:
+        if curve.model == page.subject.name:
+            yield Paragraph(f"{curve.model}: {curve.advice}", "note", is_digest=True)
+    lines = Lines(curves)
+    columns = [lines.text("Model", lambda curve: name_of(page, curve.model)), lines.text("Verdict", _verdict_text)]
+    if with_gap:
+        columns.append(lines.column("Gap", lambda curve: cells.decimal(curve.gap)))
+    columns.append(lines.text("What follows", lambda curve: curve.advice))
     yield Table("learning", "What each learning curve says.", columns, detail="full")
+
+
+def _verdict_text(curve: LearningCurve) -> str:
+    return curve.verdict if curve.plateau_from is None else f"{curve.verdict} from {amount(curve.plateau_from)}"
 
 
 SECTION = SectionSpec("learning", title, opener, blocks, measure=measure)

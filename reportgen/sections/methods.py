@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from decimal import ROUND_UP, Context
 
 from reportgen._util.wording import listed, paragraphs
@@ -30,15 +30,6 @@ _TERMS = {
     "Brier score": "The mean squared error of the probabilities.",
     "Hamming loss": "The share of single labels that are wrong.",
     "Champion": "The model in use now.",
-}
-_CHECKED: dict[str, tuple[str, Callable[[Page], object]]] = {
-    "suspiciously_perfect": ("a result too good to be true", lambda _: True),
-    "reversed_scores": ("reversed scores", lambda page: page.subject.output != "labels"),
-    "miscalibrated": (
-        "clear miscalibration",
-        lambda page: page.subject.calibration and not page.finding("suspiciously_perfect"),
-    ),
-    "population_shift": ("a large shift in the scores", lambda page: page.subject.shift),
 }
 
 
@@ -87,26 +78,34 @@ def _in_short(page: Page) -> Iterator[tuple[str, str]]:
             " one that all rows chose, so its answers on these rows differ a little.",
         )
     if engine and engine.name != "memory":
-        areas = (
-            f"Binning moved no AUC by more than {_at_most(engine.roc_auc_error)} and no average precision by more"
-            f" than {_at_most(engine.average_precision_error)}."
-        )
+        areas = "So are the areas."
+        if engine.roc_auc_error or engine.average_precision_error:
+            areas = (
+                f"Binning moved no AUC by more than {_at_most(engine.roc_auc_error)} and no average precision by more"
+                f" than {_at_most(engine.average_precision_error)}."
+            )
         how = "read in batches" if engine.name == "stream" else "measured on Spark"
-        yield (
-            "Engine",
-            f"The rows were {how}, and the scores were binned. Figures at a threshold are exact. "
-            + (areas if engine.roc_auc_error or engine.average_precision_error else "So are the areas."),
-        )
-    if (
-        page.choice
-        and not page.finding("no_better_than_baseline")
-        and (clear := [what for code, (what, applies) in _CHECKED.items() if applies(page) and not page.finding(code)])
-    ):
-        yield "Checked", f"{page.subject.name} shows no sign of {listed(clear, 9, 'or')}."
+        yield "Engine", f"The rows were {how}, and the scores were binned. Figures at a threshold are exact. {areas}"
+    if page.choice and not page.finding("no_better_than_baseline"):
+        faults = _faults_ruled_out(page)
+        if faults:
+            yield "Checked", f"{page.subject.name} shows no sign of {listed(faults, 9, 'or')}."
+
+
+def _faults_ruled_out(page: Page) -> list[str]:
+    """Return the faults that the subject could be checked for, and that no check found."""
+    checked = {"suspiciously_perfect": "a result too good to be true"}
+    if page.subject.output != "labels":
+        checked["reversed_scores"] = "reversed scores"
+    if page.subject.calibration and not page.finding("suspiciously_perfect"):
+        checked["miscalibrated"] = "clear miscalibration"
+    if page.subject.shift:
+        checked["population_shift"] = "a large shift in the scores"
+    return [fault for code, fault in checked.items() if not page.finding(code)]
 
 
 def _at_most(bound: float) -> str:
-    # It is rounded up to one digit, so that it still holds.
+    """Word a bound to one digit, rounded up so that it still holds."""
     return f"{Context(1, ROUND_UP).create_decimal(bound):f}"
 
 
@@ -115,44 +114,34 @@ def _in_full(page: Page) -> Iterator[tuple[str, str]]:
     formulas = (
         "Precision = TP / (TP + FP). Recall = TP / (TP + FN). F1 = 2TP / (2TP + FP + FN). In AUC, a tie counts as half."
     )
-    yield (
-        "Formulas",
-        formulas
-        + (
-            " Averages run over the classes in the truth; a class that is never predicted has precision 0."
-            if record.task != "binary"
-            else ""
-        ),
+    if record.task != "binary":
+        formulas += " Averages run over the classes in the truth; a class that is never predicted has precision 0."
+    yield "Formulas", formulas
+
+    intervals = (
+        "Wilson’s for proportions, and for F1 on J = TP / (TP + FP + FN), mapped by 2J / (1 + J). Others take"
+        f" the same shape from a variance: that of {options.resamples:,} bootstrap draws for counts, and that of"
+        " each row’s influence for scores (DeLong’s, for one AUC). Log loss has a gamma interval, and the"
+        " calibration fits normal ones. Tuned thresholds add their own variation."
     )
-    yield (
-        "Intervals",
-        (
-            "Wilson’s for proportions, and for F1 on J = TP / (TP + FP + FN), mapped by 2J / (1 + J). Others take"
-            f" the same shape from a variance: that of {options.resamples:,} bootstrap draws for counts, and that of"
-            " each row’s influence for scores (DeLong’s, for one AUC). Log loss has a gamma interval, and the"
-            " calibration fits normal ones. Tuned thresholds add their own variation."
-            + (" The variance between runs is added to that of the rows." if options.run else "")
-            + (
-                " Weights, groups and repeated rows enter through the effective sample size."
-                if (options.weight or options.group or record.design.distinct_rows < record.rows)
-                else ""
-            )
-        ),
-    )
-    if methods := sorted({pair.method for pair in record.pairs}):
-        tests = "; ".join(
-            f"{method} for"
-            f" {listed(page.titles(dict.fromkeys(each.metric for each in record.pairs if each.method == method)))}"
-            for method in methods
+    if options.run:
+        intervals += " The variance between runs is added to that of the rows."
+    if options.weight or options.group or record.design.distinct_rows < record.rows:
+        intervals += " Weights, groups and repeated rows enter through the effective sample size."
+    yield "Intervals", intervals
+
+    tests = []
+    for method in sorted({pair.method for pair in record.pairs}):
+        metrics = dict.fromkeys(pair.metric for pair in record.pairs if pair.method == method)
+        tests.append(f"{method} for {listed(page.titles(metrics))}")
+    if tests:
+        comparisons = (
+            f"Differences are paired: {'; '.join(tests)}. A model could be the best unless a rival beats it under a"
+            " max-t bound. It is called clearly worse only after Holm’s adjustment over all pairs."
         )
-        yield (
-            "Comparisons",
-            (
-                f"Differences are paired: {tests}. A model could be the best unless a rival beats it under a max-t"
-                " bound. It is called clearly worse only after Holm’s adjustment over all pairs."
-                + (" The corrected test on the folds must agree." if record.fold_pairs else "")
-            ),
-        )
+        if record.fold_pairs:
+            comparisons += " The corrected test on the folds must agree."
+        yield "Comparisons", comparisons
 
 
 SECTION = SectionSpec("methods", title, opener, blocks)

@@ -1,4 +1,4 @@
-"""This section says how the results move over time."""
+"""How do the results move over time?"""
 
 from __future__ import annotations
 
@@ -40,20 +40,13 @@ _METRICS = ("f1", "roc_auc", "precision", "recall", "balanced_accuracy", "accura
 
 
 def by_period(review: Review) -> list[Level]:
-    ruled = [rule.metric for rule in review.rules if rule.scope == "worst_period"]
-    names = list(
-        dict.fromkeys(
-            [
-                *_METRICS,
-                review.deciding,
-                *review.options.asked_metrics,
-                *ruled,
-                *(["selection_rate"] if review.facts.task == "binary" else []),
-            ]
-        )
-    )
-    levels = (level for own in review.engine.by_level("time", names).values() for level in own)
-    return [level for level in levels if level.name != EMPTY_LEVEL]
+    """Return the measures of each period, without the rows that have no time."""
+    names = [*_METRICS, review.deciding, *review.options.asked_metrics]
+    names += [rule.metric for rule in review.rules if rule.scope == "worst_period"]
+    if review.facts.task == "binary":
+        names.append("selection_rate")
+    by_column = review.engine.by_level("time", list(dict.fromkeys(names)))
+    return [level for levels in by_column.values() for level in levels if level.name != EMPTY_LEVEL]
 
 
 def measure(review: Review) -> Measured:
@@ -77,36 +70,36 @@ _WATCHED = ("roc_auc", "balanced_accuracy")
 
 def decay(review: Review) -> Iterator[Observation]:
     periods = review.once(by_period)
-    trends = {
-        (model.name, metric): found
-        for model in review.ranked
-        for metric in _WATCHED
-        if (found := _trend(review, periods, model.name, metric))
-    }
-    for each in review.ranked:
-        falling = (
-            metric
-            for metric in _WATCHED
-            if (found := trends.get((each.name, metric))) and found.falls(review.alpha, len(trends), MATERIAL_FALL)
-        )
-        if metric := next(falling, None):
-            fall = trends[each.name, metric]
-            yield Observation(
-                each.name,
-                f"The {review.title(metric)} of {each.name} clearly falls over time, by about {number(-fall.change)}"
-                f" between {periods[0].name} and {periods[-1].name}.",
-                "Judge it on the latest periods, and plan when to retrain.",
-                {"change": fall.change, "p_adjusted": min(2 * fall.p * len(trends), 1.0)},
-            )
+    trends = {model.name: _trends(review, periods, model.name) for model in review.ranked}
+    tests = sum(map(len, trends.values()))
+    for name, by_metric in trends.items():
+        for metric, line in by_metric.items():
+            if line.falls(review.alpha, tests, MATERIAL_FALL):
+                yield Observation(
+                    name,
+                    f"The {review.title(metric)} of {name} clearly falls over time, by about {number(-line.change)}"
+                    f" between {periods[0].name} and {periods[-1].name}.",
+                    "Judge it on the latest periods, and plan when to retrain.",
+                    {"change": line.change, "p_adjusted": min(2 * line.p * tests, 1.0)},
+                )
+                break  # one finding for each model
+
+
+def _trends(review: Review, periods: list[Level], model: str) -> dict[str, Trend]:
+    """Return a model's trend in each watched metric that has one."""
+    lines = {metric: _trend(review, periods, model, metric) for metric in _WATCHED}
+    return {metric: line for metric, line in lines.items() if line}
 
 
 def _trend(review: Review, periods: list[Level], model: str, metric: str) -> Trend | None:
     # A period that lacks a class averages over other classes, so it is left out.
     present, points = review.facts.support > 0, []
     for at, level in enumerate(periods):
-        found = level.measures[model][metric]
-        if found.interval and level.shares[present].all():
-            points.append((at, found.value, found.variance, level.rows / float(np.sum(1 / level.shares[present]))))
+        measured = level.measures[model][metric]
+        if measured.interval and level.shares[present].all():
+            points.append(
+                (at, measured.value, measured.variance, level.rows / float(np.sum(1 / level.shares[present])))
+            )
     return trend(*zip(*points, strict=True)) if points else None
 
 
@@ -139,8 +132,9 @@ def opener(page: Page) -> str | None:
             f"{listed(who, 4)} clearly {agree(len(who), 'gets', 'get')} worse over these {len(periods)} periods,"
             " whatever the mix of classes."
         )
-    undated = f" {counted(without_a_time, 'row')} without a time {agree(without_a_time, 'is', 'are')} left out here."
-    return text + undated * bool(without_a_time)
+    if without_a_time:
+        text += f" {counted(without_a_time, 'row')} without a time {agree(without_a_time, 'is', 'are')} left out here."
+    return text
 
 
 def blocks(page: Page) -> Iterator[Block]:
@@ -151,33 +145,30 @@ def blocks(page: Page) -> Iterator[Block]:
             " and balanced accuracy."
         )
         yield Figure(("periods",), caption, "The ranked metrics of the leading models in each period.")
-    lines, metrics = (
-        Lines(periods[-12:]),
-        ["f1", "roc_auc", "balanced_accuracy"] + (["selection_rate"] if binary else []),
-    )
+    lines = Lines(periods[-12:])
+    metrics = ["f1", "roc_auc", "balanced_accuracy"]
+    if binary:
+        metrics.append("selection_rate")
 
     def column(metric: str) -> Column:
         cell = cells.estimated_share if metric == "selection_rate" else cells.estimate
         return Column(
             heading(page, metric),
-            [cell(each.models[model.name][metric]) for each in lines.items],
+            [cell(period.models[model.name][metric]) for period in lines.items],
             minor=metric == "selection_rate",
         )
 
     columns = [
-        lines.text(page.options.time or "Period", lambda each: each.period),
-        lines.column("Rows", lambda each: cells.count(each.rows)),
+        lines.text(page.options.time or "Period", lambda period: period.period),
+        lines.column("Rows", lambda period: cells.count(period.rows)),
     ]
     if binary:
-        columns.append(
-            lines.column(
-                "Positive",
-                lambda each: cells.estimated_share(each.positive_rate) if each.positive_rate else Cell(),
-                minor=True,
-            )
-        )
+        rates = [period.positive_rate for period in lines.items]
+        shares = [cells.estimated_share(rate) if rate else Cell() for rate in rates]
+        columns.append(Column("Positive", shares, minor=True))
     missing = why_missing(
-        page, ((quoted(each.period), name, each.models[model.name][name]) for each in lines.items for name in metrics)
+        page,
+        ((quoted(period.period), name, period.models[model.name][name]) for period in lines.items for name in metrics),
     )
     caption = f"{model.name} in {'each period' if len(periods) <= 12 else 'the last 12 periods'}.{missing}"
     ruled = any("worst_period" in rule.rule for rule in page.record.requirements)

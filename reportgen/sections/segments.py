@@ -1,9 +1,9 @@
-"""This section says where the choice fails, from a search of the features."""
+"""Where does the choice fail? A search of the features finds out."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Literal, cast
+from typing import Literal
 
 import numpy as np
 import scipy
@@ -56,19 +56,20 @@ class SegmentSearch(Part, frozen=True):
 
 
 def rule(segment: Segment) -> str:
+    """Word the conditions that the segment's rows meet."""
     return " and ".join(map(_condition, segment.conditions))
 
 
-def _condition(found: Condition) -> str:
-    if found.levels:
-        levels = ("missing" if level == EMPTY_LEVEL else level for level in found.levels)
-        return f"{found.column} is {listed(levels, 9, 'or')}"
-    if found.whole and found.low is not None and found.high is not None:
-        span = dict.fromkeys(map(_plain, (found.low + 1, found.high)))
-        return f"{found.column} is {' to '.join(span)}"
-    ends = {"above": found.low, "at most": found.high}
+def _condition(condition: Condition) -> str:
+    if condition.levels:
+        levels = ("missing" if level == EMPTY_LEVEL else level for level in condition.levels)
+        return f"{condition.column} is {listed(levels, 9, 'or')}"
+    if condition.whole and condition.low is not None and condition.high is not None:
+        span = dict.fromkeys(map(_plain, (condition.low + 1, condition.high)))
+        return f"{condition.column} is {' to '.join(span)}"
+    ends = {"above": condition.low, "at most": condition.high}
     said = (f"{word} {_plain(end)}" for word, end in ends.items() if end is not None)
-    return f"{found.column} is {' but '.join(said)}"
+    return f"{condition.column} is {' but '.join(said)}"
 
 
 def _plain(value: float) -> str:
@@ -78,27 +79,27 @@ def _plain(value: float) -> str:
 
 def failure(segment: Segment, title: str) -> str:
     """Return the plainest figure that shows the fault. The title is that of its first metric."""
-    own, rest = segment.metrics, segment.elsewhere
+    there, elsewhere = segment.metrics, segment.elsewhere
     held = f"{percent(segment.share, 0)} of the rows"
     if segment.kind == "behind":
-        metric = next(iter(own))
-        values = [number(each[metric].value, 2) for each in (own, segment.rival_metrics)]
+        metric = next(iter(there))
+        value, rival_value = number(there[metric].value, 2), number(segment.rival_metrics[metric].value, 2)
         return (
-            f"Where {rule(segment)}, {segment.model} is behind {segment.rival}: {title} {values[0]} against"
-            f" {values[1]}, on {held}."
+            f"Where {rule(segment)}, {segment.model} is behind {segment.rival}: {title} {value} against"
+            f" {rival_value}, on {held}."
         )
     if segment.share_of_errors > 1.3 * segment.share:
         fault = f"{held} hold {percent(segment.share_of_errors, 0)} of its errors"
     else:
         gaps = {
-            name: (rest[name].value or 0) - (own[name].value or 0)
+            name: (elsewhere[name].value or 0) - (there[name].value or 0)
             for name in ("f1", "recall", "precision")
-            if name in own and own[name].value is not None
+            if name in there and there[name].value is not None
         }
         worst = max(gaps, key=gaps.__getitem__, default="accuracy")
         fault = (
-            f"its {'F1' if worst == 'f1' else worst} is {number(own[worst].value, 2)} on {held}, against"
-            f" {number(rest[worst].value, 2)} elsewhere"
+            f"its {'F1' if worst == 'f1' else worst} is {number(there[worst].value, 2)} on {held}, against"
+            f" {number(elsewhere[worst].value, 2)} elsewhere"
         )
     return f"Where {rule(segment)}, {segment.model} does clearly worse: {fault}."
 
@@ -129,20 +130,25 @@ def searched(review: Review) -> tuple[list[Segment], SegmentSearch | None]:
     model = review.subject
     if not review.facts.has_features or not model.has_labels:
         return [], None
-    others = [review.rival, review.options.champion, *(each.name for each in review.ranked)]
+    others = [review.rival, review.options.champion, *(other.name for other in review.ranked)]
     rival = next((name for name in others if name and name != model.name and review.model(name).has_labels), None)
     shown = ["recall", "precision", "fpr"] if review.facts.task == "binary" else []
     names = list(dict.fromkeys([review.error_metric, "f1", "accuracy", *shown, "roc_auc"]))
-    found = review.engine.segments([model.name, *filter(None, [rival])], review.error_metric, names)
+    compared = [model.name, rival] if rival else [model.name]
+    search = review.engine.segments(compared, review.error_metric, names)
     metric = review.metrics[review.error_metric]
 
     def holds(segment: summaries.Segment) -> bool:
-        """To be behind is to be worse than the rival there, by the figure that the reader sees."""
-        merits = [metric.merit(segment.there.measures[name][metric.name]) for name in (model.name, rival or model.name)]
-        return segment.kind == "weak" or merits[1] < merits[0]
+        """Return whether a segment is weak, or worse than the rival by the figure that the reader sees."""
+        if segment.kind == "weak":
+            return True
+        if rival is None:
+            return False
+        measures = segment.there.measures
+        return metric.merit(measures[rival][metric.name]) < metric.merit(measures[model.name][metric.name])
 
-    segments = [_segment(review, each, rival) for each in found.segments if holds(each)][:_MOST]
-    return segments, SegmentSearch(model.name, found.features, found.confirming_rows)
+    segments = [_segment(review, segment, rival) for segment in search.segments if holds(segment)][:_MOST]
+    return segments, SegmentSearch(model.name, search.features, search.confirming_rows)
 
 
 def measure(review: Review) -> Measured:
@@ -150,25 +156,26 @@ def measure(review: Review) -> Measured:
     return Measured({"segments": segments, "segment_search": search})
 
 
-def _segment(review: Review, found: summaries.Segment, rival: str | None) -> Segment:
+def _segment(review: Review, segment: summaries.Segment, rival: str | None) -> Segment:
     model, confidence, positive = review.subject.name, review.options.confidence, review.facts.positive
-    there, elsewhere = (estimates(each.measures[model], confidence) for each in (found.there, found.elsewhere))
+    there = estimates(segment.there.measures[model], confidence)
+    elsewhere = estimates(segment.elsewhere.measures[model], confidence)
     return Segment(
-        kind=cast(Any, found.kind),
+        kind="weak" if segment.kind == "weak" else "behind",
         model=model,
-        conditions=[Condition(**vars(each)) for each in found.conditions],
-        rows=found.rows,
-        share=found.share,
-        measured_rows=found.there.rows,
-        share_of_errors=found.share_of_errors,
-        harm=found.harm,
-        cause=_cause(there["roc_auc"], elsewhere["roc_auc"]) if found.kind == "weak" else None,
-        positive_rate=None if positive is None else float(found.there.shares[positive]),
-        positive_rate_elsewhere=None if positive is None else float(found.elsewhere.shares[positive]),
+        conditions=[Condition(**vars(condition)) for condition in segment.conditions],
+        rows=segment.rows,
+        share=segment.share,
+        measured_rows=segment.there.rows,
+        share_of_errors=segment.share_of_errors,
+        harm=segment.harm,
+        cause=_cause(there["roc_auc"], elsewhere["roc_auc"]) if segment.kind == "weak" else None,
+        positive_rate=None if positive is None else float(segment.there.shares[positive]),
+        positive_rate_elsewhere=None if positive is None else float(segment.elsewhere.shares[positive]),
         metrics=there,
         elsewhere=elsewhere,
         rival=rival,
-        rival_metrics=estimates(found.there.measures[rival], confidence) if rival else {},
+        rival_metrics=estimates(segment.there.measures[rival], confidence) if rival else {},
     )
 
 
@@ -185,7 +192,7 @@ def _cause(there: Estimate, elsewhere: Estimate) -> Literal["ordering", "thresho
 def weak_segment(review: Review) -> Iterator[Observation]:
     """Yield the worst segment, and every other on which the choice is weak."""
     segments = review.once(searched)[0]
-    for segment in [*segments[:1], *(each for each in segments[1:] if each.kind == "weak")]:
+    for segment in [*segments[:1], *(other for other in segments[1:] if other.kind == "weak")]:
         yield Observation(
             segment.model,
             failure(segment, review.title(review.error_metric)),
@@ -230,37 +237,37 @@ def opener(page: Page) -> str | None:
         return "There are too few independent rows to search for where it fails."
     if not segments:
         return f"{searched} confirmed no weak segment, which does not rule one out."
-    found = f"{in_words(len(segments))} segment{'s' if len(segments) > 1 else ''}"
-    return f"{searched} found {found} where {search.model} falls short."
+    how_many = f"{in_words(len(segments))} segment{'s' if len(segments) > 1 else ''}"
+    return f"{searched} found {how_many} where {search.model} falls short."
 
 
 def blocks(page: Page) -> Iterator[Block]:
-    if not (lines := Lines(page.record.segments)).items:
+    lines = Lines(page.record.segments)
+    if not lines.items:
         return
     first, by_threshold = lines.items[0], page.record.task != "multiclass"
     metric = next(iter(first.metrics))
 
     def beside(title: str, name: str, places: int) -> Column:
-        def cell(each: Segment) -> Cell:
-            other = each.elsewhere[name].value
-            shown = cells.decimal(other, places).text
-            found = cells.with_part(cells.decimal(each.metrics[name].value, places), "elsewhere", other, f"({shown})")
-            return cells.with_part(
-                cells.with_part(found, "low", each.metrics[name].low, ""), "high", each.metrics[name].high, ""
-            )
+        def cell(segment: Segment) -> Cell:
+            there, elsewhere = segment.metrics[name], segment.elsewhere[name].value
+            figure = cells.decimal(there.value, places)
+            figure = cells.with_part(figure, "elsewhere", elsewhere, f"({number(elsewhere, places)})")
+            figure = cells.with_part(figure, "low", there.low, "")
+            return cells.with_part(figure, "high", there.high, "")
 
         return lines.column(title, cell)
 
-    def fault(each: Segment) -> str:
-        if each.kind == "behind":
-            return f"behind {each.rival}"
-        return "scores are shifted" if each.cause == "threshold" and not by_threshold else _CAUSES[each.cause]
+    def fault(segment: Segment) -> str:
+        if segment.kind == "behind":
+            return f"behind {segment.rival}"
+        return "scores are shifted" if segment.cause == "threshold" and not by_threshold else _CAUSES[segment.cause]
 
     places = min(page.places(metric), 2)
     columns = [
         lines.text("Where", rule),
-        lines.column("Rows", lambda each: cells.share(each.share, 0)),
-        lines.column("Errors", lambda each: cells.share(each.share_of_errors, 0)),
+        lines.column("Rows", lambda segment: cells.share(segment.share, 0)),
+        lines.column("Errors", lambda segment: cells.share(segment.share_of_errors, 0)),
         beside(heading(page, metric), metric, places),
     ]
     if page.record.task == "binary" and metric != "recall":
@@ -271,7 +278,7 @@ def blocks(page: Page) -> Iterator[Block]:
         theirs = f"{heading(page, metric)} of {first.rival}"
         columns.append(
             lines.column(
-                theirs, lambda each: cells.decimal(each.rival_metrics[metric].value, places), "Rival", minor=True
+                theirs, lambda segment: cells.decimal(segment.rival_metrics[metric].value, places), "Rival", minor=True
             )
         )
     caption = (
@@ -281,8 +288,9 @@ def blocks(page: Page) -> Iterator[Block]:
     yield Table(
         "segments", caption, [*columns, lines.text("Fault", fault)], about={"Model": first.model}, style="dense"
     )
-    for each in {each.cause: each for each in lines.items if each.cause}.values():
-        yield Paragraph([Span(f"{capital(fault(each))}.", "strong"), f" {cure(each, by_threshold)}"])
+    by_cause = {segment.cause: segment for segment in lines.items if segment.cause}
+    for segment in by_cause.values():
+        yield Paragraph([Span(f"{capital(fault(segment))}.", "strong"), f" {cure(segment, by_threshold)}"])
 
 
 SECTION = SectionSpec("segments", title, opener, blocks, is_standard=is_standard, measure=measure, checks=CHECKS)

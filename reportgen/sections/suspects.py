@@ -1,4 +1,4 @@
-"""This section says how many of the true labels may be wrong, and whether that matters."""
+"""How many of the true labels may be wrong, and does that matter?"""
 
 from __future__ import annotations
 
@@ -41,7 +41,8 @@ _MOST_PAIRS = 5
 def estimated(review: Review) -> Suspects | None:
     if (noise := review.engine.noise()) is None:
         return None
-    classes, (rows, low, high) = review.facts.classes, map(round, noise.rows)
+    classes = review.facts.classes
+    rows, low, high = map(round, noise.rows)
 
     def pair(given: int, other: int, count: float) -> SuspectPair:
         if review.facts.task != "multilabel":
@@ -50,22 +51,23 @@ def estimated(review: Review) -> Suspects | None:
         return SuspectPair(sides[other], sides[1 - other], round(count))
 
     largest = sorted(noise.pairs.items(), key=lambda entry: (-round(entry[1]), entry[0]))[:_MOST_PAIRS]
-    found = Suspects(rows=rows, low=low, high=high, pairs=[pair(*key, count) for key, count in largest if count >= 1])
+    suspects = Suspects(
+        rows=rows, low=low, high=high, pairs=[pair(*key, count) for key, count in largest if count >= 1]
+    )
     model, metric = review.subject, review.metrics[review.deciding]
     if not low or not model.measures[metric.name].defined:
-        return found
+        return suspects
     rest = review.engine.without_suspects(model.name, metric.name)
     other, p = rest.rival or (model.name, 1.0)
-    merits = [metric.merit(each.measures[metric.name]) for each in (review.model(other), model)]
-    is_new = other != model.name and merits[0] >= merits[1]
+    other_merit = metric.merit(review.model(other).measures[metric.name])
+    is_new = other != model.name and other_merit >= metric.merit(model.measures[metric.name])
+    overtakes = is_new and p * (len(review.ranked) - 1) < review.alpha and not metric.held_equal
     return replace(
-        found,
+        suspects,
         left_out=review.facts.rows - rest.rows,
         metric=metric.name,
         value_without=finite(rest.measures[model.name][metric.name].value),
-        best_without=other
-        if is_new and p * (len(review.ranked) - 1) < review.alpha and not metric.held_equal
-        else None,
+        best_without=other if overtakes else None,
     )
 
 
@@ -77,23 +79,27 @@ _LEAST_SHARE, _OF_THE_SHORTFALL = 0.01, 0.25
 
 
 def label_noise(review: Review) -> Iterator[Observation]:
-    """Wrong labels matter where they change the choice, or make up much of what it seems to lack."""
-    found, model = review.once(estimated), review.subject
-    if found is None or found.metric is None or found.value_without is None:
+    """Warn of wrong labels where they change the choice, or make up much of what it seems to lack."""
+    suspects, model = review.once(estimated), review.subject
+    if suspects is None or suspects.metric is None or suspects.value_without is None:
         return
-    metric, value = review.metrics[found.metric], model.measures[found.metric].value
+    metric, value = review.metrics[suspects.metric], model.measures[suspects.metric].value
     room = (metric.high if metric.direction > 0 else metric.low) - value
-    matters = room and (found.value_without - value) / room >= _OF_THE_SHORTFALL
-    if found.best_without or (matters and found.low >= max(_LEAST_SHARE * review.facts.rows, 10)):
-        figures = [number(each, metric.digits) for each in (found.value_without, value)]
-        effect = f"the {review.title(metric.name)} of {model.name} would be {figures[0]}, not {figures[1]}"
+    matters = room != 0 and (suspects.value_without - value) / room >= _OF_THE_SHORTFALL
+    if suspects.best_without or (matters and suspects.low >= max(_LEAST_SHARE * review.facts.rows, 10)):
+        if suspects.best_without:
+            effect = f"{suspects.best_without} would be ahead of {model.name}"
+        else:
+            effect = (
+                f"the {review.title(metric.name)} of {model.name} would be"
+                f" {number(suspects.value_without, metric.digits)}, not {number(value, metric.digits)}"
+            )
         yield Observation(
             None,
-            f"About {roughly(found.rows):,} true labels look wrong, and without the likeliest"
-            f" {f'{found.best_without} would be ahead of {model.name}' if found.best_without else effect}.",
+            f"About {roughly(suspects.rows):,} true labels look wrong, and without the likeliest {effect}.",
             "They are only suspects, since models with one blind spot also agree. Have someone check the rows with the"
             " highest label_doubt in the file that --errors writes.",
-            {"rows": found.rows, "low": found.low, "value_without": found.value_without},
+            {"rows": suspects.rows, "low": suspects.low, "value_without": suspects.value_without},
         )
 
 
@@ -127,12 +133,13 @@ def opener(page: Page) -> str | None:
 
 
 def blocks(page: Page) -> Iterator[Block]:
-    found = page.record.suspects
-    if found and found.low and (lines := Lines(found.pairs)).items:
+    suspects = page.record.suspects
+    if suspects and suspects.low and suspects.pairs:
+        lines = Lines(suspects.pairs)
         columns = [
-            lines.text("Labelled", lambda each: each.given),
-            lines.text("More likely", lambda each: each.likelier),
-            lines.column("Rows", lambda each: cells.count(each.rows)),
+            lines.text("Labelled", lambda pair: pair.given),
+            lines.text("More likely", lambda pair: pair.likelier),
+            lines.column("Rows", lambda pair: cells.count(pair.rows)),
         ]
         yield Table("suspects", "The commonest kinds of suspect label, as estimated counts.", columns)
 
