@@ -165,6 +165,8 @@ def _add_options(parser: _Parser, names: Sequence[str]) -> None:
     for name in dict.fromkeys([*common, *names]):
         declared = FLAGS[name]
         title = "Most builds need only these" if name in common else _JOBS[declared.group]
+        if len(names) <= len(_COMMON) or name == "quiet":
+            title = "Further options"
         if title not in groups:
             groups[title] = parser.add_argument_group(title)
         if not declared.metavar:

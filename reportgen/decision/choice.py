@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen.decision.requirements import concerns_a_challenger
 from reportgen.decision.review import Review
+from reportgen.engine.summaries import ModelSummary
 from reportgen.options.rules import most_open
 from reportgen.options.values import Options
 from reportgen.record.core import Finding, Requirement
@@ -193,9 +194,13 @@ def could_lose(review: Review, rivals: Sequence[str]) -> float:
     tail, reach = review.alpha / max(close, 2), 1.0
     if review.subject.source == "tuned" and review.deciding == review.aim.goal.metric and not review.aim.goal.limits:
         tail, reach = review.alpha, float(np.interp(review.scarcest()[1], _EVENTS, _REACH))
-    usual, most = _threshold_loss(review, 1 - max(tail, review.alpha / 2))
+    level = 1 - max(tail, review.alpha / 2)
+    usual, most = _threshold_loss(review, review.subject, level)
     bounds = [most]
-    for gain, highest in (_most_gained(review, name, model, 1 - 2 * tail) for name in rivals):
+    for name in rivals:
+        gain, highest = _most_gained(review, name, model, 1 - 2 * tail)
+        if review.aim.goal.limits:  # the margin on a limit costs one model much more than another
+            usual, most = _threshold_loss(review, review.model(name), level)
         bounds.append(gain + usual + math.hypot(reach * (highest - gain), most - usual))
     value = review.subject.measures[metric.name].value
     room = metric.high - value if metric.direction > 0 else value - metric.low
@@ -204,9 +209,9 @@ def could_lose(review: Review, rivals: Sequence[str]) -> float:
     return room if math.isfinite(room) else abs(value)
 
 
-def _threshold_loss(review: Review, level: float) -> tuple[float, float]:
-    """Return what the subject's threshold loses against its best one: on average, and at most."""
-    model, goal = review.subject, review.aim.goal
+def _threshold_loss(review: Review, model: ModelSummary, level: float) -> tuple[float, float]:
+    """Return what a model's threshold loses against its best one: on average, and at most."""
+    goal = review.aim.goal
     if model.source in ("given", "saved") or review.deciding != goal.metric or not review.engine.can_tune(model.name):
         return 0.0, 0.0
     losses = review.engine.tuned(model.name, goal).losses[1:]

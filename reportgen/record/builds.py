@@ -20,6 +20,8 @@ class Build(Part, frozen=True, kw_only=True, omit_defaults=True):
     has_ids: bool
     confidence: float
     leader: str | None = None  # the choice, or else the first in the ranking
+    candidate: str | None = None  # the model that the rules judged
+    release: str | None = None  # of reportgen, since another may tune in another way
     as_given: dict[str, Metrics] = {}  # of the tuned models, the same figures before tuning
     given_thresholds: dict[str, float] = {}  # and the thresholds for those
     thresholds: dict[str, float] = {}
@@ -61,21 +63,33 @@ class Alike(NamedTuple):
 
     before: Estimate
     after: Estimate
-    as_given: bool  # one of the two is from before tuning
+    as_given: bool  # at least one of the two is from before tuning
 
 
-def like_with_like(before: Build, after: Build, model: str, figure: str) -> Alike | None:
-    """Return a figure in two builds. If only one tuned the model, take its figure at the other's threshold, if any."""
+def like_with_like(before: Build, after: Build, model: str, figure: str, earlier: str | None = None) -> Alike | None:
+    """Return a model's figure in two builds, or that of an `earlier` model in the first.
 
-    def figures(build: Build, other: Build) -> Metrics:
-        is_matched = model not in other.as_given and build.given_thresholds.get(model) == other.thresholds.get(model)
-        return build.as_given[model] if model in build.as_given and is_matched else build.models.get(model, {})
-
-    old, new = figures(before, after).get(figure), figures(after, before).get(figure)
+    Unless both were tuned in the same way, the figures before tuning are taken, where those are at one threshold.
+    """
+    earlier = earlier or model
+    as_reported = before.models.get(earlier, {}).get(figure), after.models.get(model, {}).get(figure)
+    old, new = as_reported
+    are_tuned_alike = earlier in before.as_given and model in after.as_given and before.release == after.release
+    if not are_tuned_alike and _threshold_as_given(before, earlier) == _threshold_as_given(after, model):
+        untuned = before.as_given.get(earlier, {}).get(figure, old), after.as_given.get(model, {}).get(figure, new)
+        if all(map(_has_value, untuned)):
+            old, new = untuned
     if old is None or new is None or old.value is None or new.value is None:
         return None
-    as_reported = (before.models[model].get(figure), after.models[model].get(figure))
     return Alike(old, new, as_given=(old, new) != as_reported)
+
+
+def _threshold_as_given(build: Build, model: str) -> float | None:
+    return (build.given_thresholds if model in build.as_given else build.thresholds).get(model)
+
+
+def _has_value(estimate: Estimate | None) -> bool:
+    return estimate is not None and estimate.value is not None
 
 
 def changes_between(before: Build, after: Build, same_rows: bool | None = None) -> list[str]:

@@ -132,6 +132,8 @@ def _build(outline: Outline, figures: Sequence[str]) -> Build:
         has_ids=provenance.has_ids,
         confidence=float(options.get("confidence", 0.95)),
         leader=choice.model if choice else next(iter(outline.rankings[outline.rank_by].order), None),
+        candidate=outline.candidate,
+        release=provenance.versions.get("reportgen"),
         thresholds={model.name: model.threshold for model in outline.models if model.threshold is not None},
         versions={
             name: str(note["version"]) for name, note in options.get("models", {}).items() if note.get("version")

@@ -55,33 +55,49 @@ def _slide(review: Review, model: ModelSummary, metric: str) -> tuple[Trend, int
     return (found, len(points), is_gradual(times, values, sizes)) if found else None
 
 
+def _predecessor(review: Review, name: str, build: Build) -> str:
+    """Return the earlier model that one must keep up with.
+
+    A model that the user names follows its own past. Any other must match the model that the rules judged then, or a
+    gate would pass by turning to a model that was always worse.
+    """
+    is_named = name in (review.options.candidate, review.options.champion)
+    return build.candidate if build.candidate and not is_named else name
+
+
 def _against(review: Review, name: str, rule: Rule, builds: Sequence[Build]) -> tuple[float, str]:
     """Return a model's change since the best of these builds, and a note on it."""
+    if not builds:
+        return math.nan, "there is no earlier report"
     sign = review.metrics[rule.metric].direction
-    pairs = [(pair, build) for build in builds if (pair := since(review, build, name, rule.figure))]
-    if pairs:
+    compared = [(since(review, build, name, rule.figure, _predecessor(review, name, build)), build) for build in builds]
+    if pairs := [(pair, build) for pair, build in compared if pair]:
         pair, build = max(reversed(pairs), key=lambda entry: sign * (entry[0].before.value or 0))
         note = f"the change since report {build.id} of {build.time[:10]}"
+        if (earlier := _predecessor(review, name, build)) != name:
+            note += f", which judged {earlier}"
         if pair.as_given:
-            note += ", before tuning, since only one of the two tuned the threshold"
+            note += ", before tuning, since the two did not tune the threshold alike"
         return (pair.after.value or 0) - (pair.before.value or 0), note
-    if not builds:
-        return math.nan, "no earlier report passed its rules" if review.history else "there is no earlier report"
-    if what := unlike(rule.metric, builds[-1], review.options):
+    latest = builds[-1]
+    if what := unlike(rule.metric, latest, review.options):
         return math.nan, f"the previous report has {what}"
-    if name not in builds[-1].models:
+    if _predecessor(review, name, latest) not in latest.models:
         return math.nan, (
-            f"the previous report has no model named {name}, only {sample(builds[-1].models, 4)}; to give this one its"
+            f"the previous report has no model named {name}, only {sample(latest.models, 4)}; to give this one its"
             " earlier name, pass it as NAME=PATH"
         )
     return math.nan, "the previous report has no value"
+
+
+def _last_passed(history: Sequence[Build]) -> Sequence[Build]:
+    """Return the last build that passed or, until one has, the first, which had nothing to be compared with."""
+    return [build for build in history if build.passed][-1:] or history[:1]
 
 
 CHECKS = (Check(slow_decline, "warning", 114, BROKEN),)
 SCOPES: dict[str, RuleScope] = {
     "vs_previous": lambda review, model, rule, _: _against(review, model.name, rule, review.history[-1:]),
     "vs_best_previous": lambda review, model, rule, _: _against(review, model.name, rule, review.history),
-    "vs_last_passed": lambda review, model, rule, _: _against(
-        review, model.name, rule, [build for build in review.history if build.passed][-1:]
-    ),
+    "vs_last_passed": lambda review, model, rule, _: _against(review, model.name, rule, _last_passed(review.history)),
 }

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from reportgen._util.version import VERSION
 from reportgen.decision.estimates import as_measure, estimate, estimates
 from reportgen.decision.results import model_threshold
 from reportgen.decision.review import Review
@@ -60,6 +61,7 @@ def this_build(review: Review) -> Build:
         effective_rows=facts.effective_rows,
         has_ids=facts.has_ids,
         confidence=options.confidence,
+        release=VERSION,
         as_given={model.name: figures(model) for model in given},
         given_thresholds=thresholds(given),
         thresholds=thresholds(review.ranked),
@@ -68,11 +70,11 @@ def this_build(review: Review) -> Build:
     )
 
 
-def since(review: Review, build: Build, model: str, figure: str) -> Alike | None:
+def since(review: Review, build: Build, model: str, figure: str, earlier: str | None = None) -> Alike | None:
     """Return a figure then and now, if the two can be compared."""
     if unlike(figure.partition("[")[0], build, review.options):
         return None
-    return like_with_like(build, review.once(this_build), model, figure)
+    return like_with_like(build, review.once(this_build), model, figure, earlier)
 
 
 def measure(review: Review) -> Measured:

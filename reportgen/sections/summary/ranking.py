@@ -66,19 +66,20 @@ def ranking(page: Page, models: Sequence[ModelResult], caption: Text, detail: De
 
 
 def _name(page: Page, model: ModelResult) -> Cell:
-    record, advice = page.record, page.record.recommendation
-    named = record.requirements or page.options.candidate
-    excluded = page.choice and advice.not_offered.get(model.name)
-    roles = {
-        "choice": page.choice and model is page.subject,
-        "champion": model.name == record.champion,
-        "candidate": named and model.name == record.candidate and not (page.choice and model is page.subject),
-        _why_not(page, model.name): excluded and model is not page.subject,
-    }
-    said = ", ".join(role for role, holds in roles.items() if holds and len(page.models) > 1)
-    return cells.noted(
-        name_of(page, model.name), said, said.replace("choice, champion", "champion").replace("champion", "in use")
-    )
+    """Return a model's name with its roles. A reader sees the champion as "in use"."""
+    record, is_choice = page.record, page.choice is not None and model is page.subject
+    roles, shown = [], []
+    if len(page.models) > 1:
+        if is_choice:
+            roles.append("choice")
+        if model.name == record.champion:
+            roles.append("champion")
+        if model.name == record.candidate and not is_choice and (record.requirements or page.options.candidate):
+            roles.append("candidate")
+        if page.choice and not is_choice and model.name in record.recommendation.not_offered:
+            roles.append(_why_not(page, model.name))
+        shown = ["in use", *roles[roles.index("champion") + 1 :]] if "champion" in roles else roles
+    return cells.noted(name_of(page, model.name), ", ".join(roles), ", ".join(shown))
 
 
 def _why_not(page: Page, name: str) -> str:
