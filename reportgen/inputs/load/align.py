@@ -13,7 +13,7 @@ from reportgen._util.wording import counted, quoted, sample
 from reportgen.inputs import cells, keys
 from reportgen.inputs.formats.memory import unequal_indexes
 from reportgen.inputs.keys import comparable
-from reportgen.inputs.load.blocks import Block, Matrix, gaps, subset, take
+from reportgen.inputs.load.blocks import Block, BlockColumn, Matrix, gaps, subset, take
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.predictions import Levels
 from reportgen.inputs.table import Column
@@ -23,6 +23,8 @@ from reportgen.stats.arrays import Array
 
 @dataclass(frozen=True)
 class LeftOut:
+    """How many rows were left out, by the reason."""
+
     dropped: int = 0
     weightless: int = 0
     copies: Counter[str] = field(default_factory=Counter)  # by origin
@@ -42,16 +44,17 @@ def align(blocks: list[Block], options: Options, notes: Notes, spare_labels: boo
 
     `spare_labels` lets a labels file hold more rows than the predictions, as when it serves validation rows too.
     """
-    sizes, blocks = [block.rows for block in blocks], list(map(_without_copies, blocks))
-    copies = sum(
-        (Counter({block.origin: size - block.rows}) for block, size in zip(blocks, sizes, strict=True)), Counter[str]()
-    )
+    sizes = [block.rows for block in blocks]
+    blocks = [_without_copies(block) for block in blocks]
+    copies: Counter[str] = Counter()
+    for block, size in zip(blocks, sizes, strict=True):
+        if block.rows < size:
+            copies[block.origin] += size - block.rows
     keyed = [block for block in blocks if "id" in block.shared]
     dropped, spare = 0, None
     if len(keyed) == len(blocks):
-        if spare_labels and (listed := next((block.shared["id"] for block in blocks if not block.models), None)):
-            listed, judged = comparable(listed, next(block.shared["id"] for block in blocks if block.models))
-            spare = listed.filter(pc.invert(pc.is_in(listed, value_set=judged)))
+        if spare_labels:
+            spare = _spare_ids(blocks)
         blocks, dropped = _by_id(blocks, options, spare_labels)
     else:
         _check_positions(blocks, keyed, options)
@@ -64,12 +67,22 @@ def align(blocks: list[Block], options: Options, notes: Notes, spare_labels: boo
     return Aligned(usable.blocks, usable.left_out + LeftOut(dropped, 0, copies), spare)
 
 
+def _spare_ids(blocks: list[Block]) -> Column | None:
+    """Return the ids of a labels file that the first model lacks."""
+    listed = next((block.shared["id"] for block in blocks if not block.models), None)
+    if not listed:
+        return None
+    listed, judged = comparable(listed, next(block.shared["id"] for block in blocks if block.models))
+    return listed.filter(pc.invert(pc.is_in(listed, value_set=judged)))
+
+
 def usable_rows(blocks: list[Block], options: Options) -> Aligned:
-    """Incomplete rows, and those of weight 0, are left out."""
+    """Leave out the rows of weight 0 and, under --drop-incomplete, the incomplete ones."""
     incomplete = np.zeros(blocks[0].rows, bool)
-    for block in blocks if options.drop_incomplete else []:
-        for value in _needed(block):
-            incomplete |= gaps(value)
+    if options.drop_incomplete:
+        for block in blocks:
+            for column in _needed(block):
+                incomplete |= gaps(column)
     weights = next((block.shared["weight"] for block in blocks if "weight" in block.shared), None)
     unusable = incomplete if weights is None else incomplete | (weights == 0)
     if unusable.any():
@@ -95,30 +108,37 @@ def note_left_out(origin: str, kept: int, left_out: LeftOut, notices: list[str])
 
 def _without_copies(block: Block) -> Block:
     # A distributed sampler pads its last batch with rows that it has already seen.
-    if "id" not in block.shared or keys.is_unique(key := row_key(block, True).drop_null()) or len(key) < block.rows:
+    if "id" not in block.shared:
+        return block
+    key = row_key(block, with_fold=True).drop_null()
+    if keys.is_unique(key) or len(key) < block.rows:
         return block
     first = keys.first_rows(key)
-    outputs = [value for model in block.models for value in (model.labels, model.scores, model.confidence)]
-    for value in (*block.shared.values(), *outputs):
-        if value is not None and not _same(value, take(value, first)):
+    for column in (*block.shared.values(), *_outputs(block)):
+        if column is not None and not _same(column, take(column, first)):
             return block
     return subset(block, np.unique(first))
 
 
 def _same(first: Any, second: Any) -> bool:
+    """Return whether two columns of one kind are equal."""
     if isinstance(first, Levels):
         return np.array_equal(first.codes, second.codes)
     if isinstance(first, Matrix):
         return _same(first.values, second.values)
-    return (
-        np.array_equal(first, second, equal_nan=True) if isinstance(first, np.ndarray) else bool(first.equals(second))
-    )
+    if isinstance(first, np.ndarray):
+        return np.array_equal(first, second, equal_nan=True)
+    return bool(first.equals(second))
 
 
-def _needed(block: Block) -> list[Any]:
+def _outputs(block: Block) -> list[BlockColumn | None]:
+    return [column for model in block.models for column in (model.labels, model.scores, model.confidence)]
+
+
+def _needed(block: Block) -> list[BlockColumn]:
+    """Return the columns in which a gap makes a row incomplete."""
     shared = [block.shared.get(role) for role in ("truth", "id", "fold", "group", "weight", "cost_fp", "cost_fn")]
-    outputs = [value for model in block.models for value in (model.labels, model.scores, model.confidence)]
-    return [value for value in shared + outputs if value is not None]
+    return [column for column in (*shared, *_outputs(block)) if column is not None]
 
 
 def _check_positions(blocks: list[Block], keyed: list[Block], options: Options) -> None:
@@ -130,7 +150,7 @@ def _check_positions(blocks: list[Block], keyed: list[Block], options: Options) 
                 " id column to each. If they are the folds of one model, pass --stack."
             )
     for block in keyed:
-        _refuse_duplicates(block, row_key(block, True), options)
+        _refuse_duplicates(block, row_key(block, with_fold=True), options)
         ours, theirs = comparable(block.shared["id"], keyed[0].shared["id"])
         if not ours.equals(theirs):
             bare = next(other for other in blocks if "id" not in other.shared)
@@ -157,8 +177,8 @@ def _refuse_duplicates(block: Block, key: Column, options: Options) -> None:
     if keys.is_unique(present):
         return
     codes = cells.key_codes(key.cast(pa.string()).fill_null(""))
-    repeat = cells.mask(key.is_valid())
-    repeat = repeat & ~np.isin(np.arange(len(key)), np.unique(codes, return_index=True)[1])
+    first_rows = np.unique(codes, return_index=True)[1]
+    repeat = cells.mask(key.is_valid()) & ~np.isin(np.arange(len(key)), first_rows)
     cure = "Give each row its own id"
     if options.fold:
         cure += "; in repeated cross-validation, give each repeat's folds their own names instead, as in Fold1.Rep2"
@@ -175,14 +195,15 @@ def _refuse_duplicates(block: Block, key: Column, options: Options) -> None:
 
 
 def _by_id(blocks: list[Block], options: Options, spare_labels: bool) -> tuple[list[Block], int]:
-    nameless = [int(row_key(block, True).null_count) for block in blocks]
+    """Return the blocks with the rows that all of them have, in one order, and the number of rows dropped."""
+    nameless = [int(row_key(block, with_fold=True).null_count) for block in blocks]  # the rows without an id
     blocks = [
-        subset(block, np.flatnonzero(~gaps(row_key(block, True)))) if count else block
+        subset(block, np.flatnonzero(~gaps(row_key(block, with_fold=True)))) if count else block
         for block, count in zip(blocks, nameless, strict=True)
     ]
     first = max((block for block in blocks if block.models), key=lambda block: "fold" in block.shared)
-    _refuse_duplicates(first, row_key(first, True), options)
-    positions: list[Array | None] = []
+    _refuse_duplicates(first, row_key(first, with_fold=True), options)
+    positions: list[Array | None] = []  # of the rows of `first` in each block; None where the order is the same
     surplus: set[str] = set()
     for block in blocks:
         with_fold = "fold" in block.shared and "fold" in first.shared
@@ -193,27 +214,31 @@ def _by_id(blocks: list[Block], options: Options, spare_labels: bool) -> tuple[l
             positions.append(None)
             continue
         _refuse_duplicates(block, theirs, options)
-        found = pc.index_in(ours, value_set=theirs)
-        lacking, extra = ours.filter(found.is_null()), theirs.filter(pc.invert(pc.is_in(theirs, value_set=ours)))
-        extra = extra[:0] if spare_labels and not block.models else extra
+        matches = pc.index_in(ours, value_set=theirs)
+        lacking = ours.filter(matches.is_null())
+        extra = theirs.filter(pc.invert(pc.is_in(theirs, value_set=ours)))
+        if spare_labels and not block.models:
+            extra = extra[:0]
         none_match = len(lacking) == len(ours) and not block.partial
-        if none_match or (not options.drop_incomplete and len(lacking) + len(extra)):
-            raise _unmatched(*((block, first, lacking) if len(lacking) else (first, block, extra)), none_match)
+        if none_match or (not options.drop_incomplete and (len(lacking) or len(extra))):
+            if len(lacking):
+                raise _unmatched(block, first, lacking, none_match)
+            raise _unmatched(first, block, extra, none_match)
         surplus.update(map(str, extra.to_pylist()))
-        positions.append(found.fill_null(-1).to_numpy())
+        positions.append(matches.fill_null(-1).to_numpy())
     common = np.ones(first.rows, bool)
-    for found in positions:
-        if found is not None:
-            common &= found >= 0
+    for rows in positions:
+        if rows is not None:
+            common &= rows >= 0
     kept = np.flatnonzero(common)
-    joined = [
-        (
-            replace(block, index=None)
-            if found is None and common.all()
-            else subset(block, kept if found is None else found[kept])
-        )
-        for block, found in zip(blocks, positions, strict=True)
-    ]
+    joined = []
+    for block, rows in zip(blocks, positions, strict=True):
+        if rows is not None:
+            joined.append(subset(block, rows[kept]))
+        elif common.all():
+            joined.append(replace(block, index=None))
+        else:
+            joined.append(subset(block, kept))
     return joined, max(first.rows - len(kept) + len(surplus), *nameless)
 
 
@@ -239,10 +264,12 @@ def agreed(blocks: list[Block], role: str) -> Any:
             differs = ~np.isclose(ours, theirs, rtol=1e-6, atol=0)
         elif ours.type != theirs.type and role.startswith("slice"):
             continue  # 1.0 in one format may be written 1 in another
-        elif (pair := comparable(ours, theirs))[0].equals(pair[1]):
-            continue
         else:
-            differs = cells.mask(pc.not_equal(*(each.cast(pa.string()).fill_null("") for each in pair)))
+            left, right = comparable(ours, theirs)
+            if left.equals(right):
+                continue
+            left, right = left.cast(pa.string()).fill_null(""), right.cast(pa.string()).fill_null("")
+            differs = cells.mask(pc.not_equal(left, right))
         if differs.any():
             row = cells.first(differs)
             raise disagreement(holders[0], block, role, differs, (ours[row], theirs[row]))
@@ -253,9 +280,8 @@ def disagreement(first: Block, second: Block, role: str, rows: Array, values: tu
     row = cells.first(rows)
     by_id = "id" in first.shared and "id" in second.shared
     example = f" (id {quoted(second.shared['id'][row])})" if by_id else ""
-    cure = "Save every model's predictions for the same test set" + (
-        "." if by_id else ", in the same order or with an id column."
-    )
+    cure = "Save every model's predictions for the same test set"
+    cure += "." if by_id else ", in the same order or with an id column."
     if role == "truth" and second.models and not first.models:
         cure += f" If the column holds the predicted labels, pass {typed('prediction', second.headers[role])}."
     return InputError(

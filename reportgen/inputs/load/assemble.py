@@ -1,6 +1,5 @@
-"""One loader makes Predictions of a plan's tables, whether their rows are all in memory or come in batches."""
+"""Makes Predictions of a plan's tables, whether their rows are all in memory or come in batches."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol
@@ -16,7 +15,7 @@ from reportgen.inputs.load.align import align, note_left_out
 from reportgen.inputs.load.binding import reverse
 from reportgen.inputs.load.blocks import Block, Matrix
 from reportgen.inputs.load.canonical import fingerprint, in_canonical_order
-from reportgen.inputs.load.columns import Columns, named_models, settle_columns, truth_holders
+from reportgen.inputs.load.columns import ColumnName, Columns, named_models, settle_columns, truth_holders
 from reportgen.inputs.load.days import DAYS
 from reportgen.inputs.load.features import CONSTANT, IDS, feature
 from reportgen.inputs.load.levels import Kind, slice_levels, without_small_levels
@@ -36,7 +35,7 @@ from reportgen.stats.design import Column, Design
 class RowSource(Protocol):
     """All that differs between rows in memory and streamed ones."""
 
-    def column(self, name: Hashable) -> Any:
+    def column(self, name: ColumnName) -> Any:
         """Return a column by a name that `Columns.read` takes, or None where the inputs have none."""
 
     def study_design(self) -> StudyDesign: ...
@@ -53,7 +52,7 @@ class InMemory:
     options: Options
     notes: Notes
 
-    def column(self, name: Hashable) -> Any:
+    def column(self, name: ColumnName) -> Any:
         return self.columns.read(self.blocks, name)
 
     def study_design(self) -> StudyDesign:
@@ -72,35 +71,35 @@ def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: 
 
     `blocks` hold all the rows, or else a sample that leads to the same reading.
     """
-    classes, truth, raw = columns.classes, source.column("truth"), named_models(blocks)
+    classes, truth, raw_models = columns.classes, source.column("truth"), named_models(blocks)
     design, folds, distinct, ids = source.study_design()
     counting = design.unweighted()
+    class_names = _reported_names(classes.names, options)
 
-    def model(at: int) -> Model:
-        binding = columns.bindings[at]
-        found = replace(binding.described, **{kind: source.column((kind, at)) for kind in MODEL_COLUMNS})
-        output = output_of(raw[at], binding, named)
-        found = replace(found, has_default_labels=raw[at].columns.has_default_labels, output=output)
-        if binding.stray and found.labels is not None:
-            strays = round(counting.sum(counting.derived(partial(np.equal, len(classes.names)), found.labels)))
-            found = replace(found, invalid={binding.stray: strays} if strays else {})
-        return as_run(found, raw[at].run, options)
+    def load_model(at: int) -> Model:
+        raw, binding = raw_models[at], columns.bindings[at]
+        model = replace(binding.described, **{kind: source.column((kind, at)) for kind in MODEL_COLUMNS})
+        output = output_of(raw, binding, class_names)
+        model = replace(model, has_default_labels=raw.columns.has_default_labels, output=output)
+        if binding.stray and model.labels is not None:
+            strays = round(counting.sum(counting.derived(partial(np.equal, len(classes.names)), model.labels)))
+            model = replace(model, invalid={binding.stray: strays} if strays else {})
+        return as_run(model, raw.run, options)
 
-    def division(key: tuple[str, str]) -> tuple[Division, list[str]]:
+    def load_division(key: tuple[str, str]) -> tuple[Division, list[str]]:
         notices: list[str] = []  # kept apart, so that their order does not depend on the passes
-        column, in_time = key[1], key[0] == "time"
+        option, column = key
+        in_time = option == "time"
         levels = source.levels(column, "time" if in_time else "slice", counting, notices)
         return without_small_levels(levels, column, in_time, counting, design.rows / distinct, notices), notices
 
-    task: Task = "multilabel" if columns.multilabel else "multiclass" if classes.positive is None else "binary"
-    by_number = {str(at): name for at, name in enumerate(options.class_names)}
-    by_number |= {f"not {number}": f"not {name}" for number, name in by_number.items()}
-    named = tuple(by_number.get(cells.label_key(name), name) for name in classes.names)
-    data = Predictions(task, named, classes.positive, truth, (), design, class_names=options.class_names)
+    data = Predictions(
+        _task(columns), class_names, classes.positive, truth, (), design, class_names=options.class_names
+    )
     sizes, models, divisions, days, with_ids, without_ids = together(
         lambda: None if isinstance(truth, np.ndarray) else data.class_sizes,  # which would otherwise take a pass
-        lambda: for_each(model, range(len(raw))),
-        lambda: for_each(division, options.divisions),
+        lambda: for_each(load_model, range(len(raw_models))),
+        lambda: for_each(load_division, options.divisions),
         lambda: {DAYS: source.levels(options.time, "days", counting, [])} if options.time else {},
         lambda: fingerprint(truth, classes.keys, ids, design),
         lambda: fingerprint(truth, classes.keys, None, design) if options.previous else "",
@@ -125,32 +124,50 @@ def assemble(blocks: list[Block], columns: Columns, source: RowSource, options: 
     )
 
 
+def _task(columns: Columns) -> Task:
+    if columns.multilabel:
+        return "multilabel"
+    return "multiclass" if columns.classes.positive is None else "binary"
+
+
+def _reported_names(classes: tuple[str, ...], options: Options) -> tuple[str, ...]:
+    """Return the classes as the report calls them: one that was saved as a number gets its name."""
+    by_number = {str(at): name for at, name in enumerate(options.class_names)}
+    by_number |= {f"not {number}": f"not {name}" for number, name in by_number.items()}
+    return tuple(by_number.get(cells.label_key(name), name) for name in classes)
+
+
 def _costs(data: Predictions, source: RowSource, options: Options) -> Column:
     if data.positive is None:
         raise InputError(
             "A column of costs needs two classes. Give each cost as a number, or pick a class with --positive and"
             " --against-rest."
         )
-    named, fixed = list(options.cost_columns), {name: getattr(options, name) for name in ("cost_fp", "cost_fn")}
+    roles = list(options.cost_columns)
+    fixed = {"cost_fp": options.cost_fp, "cost_fn": options.cost_fn}
 
-    def of_rows(actual: Array, *columns: Array) -> Array:
-        costs = fixed | dict(zip(named, columns, strict=True))
-        return np.where(actual, costs["cost_fn"], costs["cost_fp"])
+    def cost_of_error(actual: Array, *columns: Array) -> Array:
+        costs: dict[str, Any] = fixed | dict(zip(roles, columns, strict=True))
+        return np.asarray(np.where(actual, costs["cost_fn"], costs["cost_fp"]))
 
-    return data.design.column(of_rows, data.actual(data.positive), *map(source.column, named))
+    return data.design.column(cost_of_error, data.actual(data.positive), *map(source.column, roles))
 
 
 def _features(blocks: list[Block], source: RowSource, notes: Notes) -> tuple[Feature, ...]:
-    named = sorted({role[8:] for block in blocks for role in block.shared if role.startswith("feature ")})
-    found = dict(zip(named, lazily(source.feature, named, blocks[0].rows, len(named)), strict=True))
+    roles = {role for block in blocks for role in block.shared}
+    names = sorted(role.removeprefix("feature ") for role in roles if role.startswith("feature "))
+    outcomes = dict(zip(names, lazily(source.feature, names, blocks[0].rows, len(names)), strict=True))
     for reason in (IDS, CONSTANT):
-        if left := [name for name in named if found[name] == reason]:
-            notes.notices.append(f"The search for segments leaves out {sample(left, 12)}: {reason}.")
-    return tuple(each for each in found.values() if isinstance(each, Feature))
+        if left_out := [name for name in names if outcomes[name] == reason]:
+            notes.notices.append(f"The search for segments leaves out {sample(left_out, 12)}: {reason}.")
+    return tuple(outcome for outcome in outcomes.values() if isinstance(outcome, Feature))
 
 
 def load_whole(plans: list[TablePlan], options: Options, notes: Notes, test: Predictions | None) -> Predictions:
-    """Empty `plans`, to let each table go once it is read. With `test`, these are its validation rows."""
+    """Load all the rows into memory. With `test`, these are its validation rows.
+
+    `plans` is emptied, to let each table go once it is read.
+    """
     spare_labels = test is not None or bool(options.labels and options.validation and not options.drop_incomplete)
     blocks, left_out, spare_ids = align(read_blocks(plans, options, notes), options, notes, spare_labels)
     note_left_out(blocks[0].origin, blocks[0].rows, left_out, notes.notices)
@@ -159,20 +176,32 @@ def load_whole(plans: list[TablePlan], options: Options, notes: Notes, test: Pre
     data = replace(data, dropped=left_out.dropped, spare_ids=spare_ids, known=_known(blocks, notes))
     blocks.clear()
     pa.default_memory_pool().release_unused()
-    if test is not None and all(len({model.algorithm for model in side.models}) == 1 for side in (test, data)):
-        renamed = (replace(model, name=test.models[0].algorithm) for model in data.models)
-        data = replace(
-            data, models=tuple(as_run(each, each.run_of[1] if each.run_of else None, options) for each in renamed)
-        )
+    if test is not None and _has_one_algorithm(test) and _has_one_algorithm(data):
+        data = replace(data, models=tuple(_renamed(model, test.models[0].algorithm, options) for model in data.models))
     data = with_reversals(data, options, notes, strict=test is None)
-    if wanted := bool(options.show_ids or options.validation or options.errors):
-        data = replace(data, source_rows=np.arange(data.rows) if data.source_rows is None else data.source_rows)
-    return in_canonical_order(data, wanted)
+    keep_source_rows = bool(options.show_ids or options.validation or options.errors)
+    if keep_source_rows and data.source_rows is None:
+        data = replace(data, source_rows=np.arange(data.rows))
+    return in_canonical_order(data, keep_source_rows)
+
+
+def _has_one_algorithm(data: Predictions) -> bool:
+    return len({model.algorithm for model in data.models}) == 1
+
+
+def _renamed(model: Model, algorithm: str, options: Options) -> Model:
+    run = model.run_of[1] if model.run_of else None
+    return as_run(replace(model, name=algorithm), run, options)
 
 
 def _known(blocks: list[Block], notes: Notes) -> Array | None:
+    """Return which labels are known in which rows, or None unless a multilabel truth has empty cells."""
     holder = truth_holders(blocks)[0]
-    if not isinstance(truth := holder.shared["truth"], Matrix) or (known := truth.values >= 0).all():
+    truth = holder.shared["truth"]
+    if not isinstance(truth, Matrix):
+        return None
+    known = truth.values >= 0
+    if known.all():
         return None
     for label, values in zip(truth.names or (), truth.values, strict=True):
         if (values < 0).any() and not (values == 0).any():
@@ -186,9 +215,11 @@ def _known(blocks: list[Block], notes: Notes) -> Array | None:
 
 
 def with_reversals(data: Predictions, options: Options, notes: Notes, strict: bool = True) -> Predictions:
+    """Apply --reverse. With `strict`, a name that no model has is refused."""
     names = list(dict.fromkeys(model.algorithm for model in data.models))
-    for name in (name for name in options.reverse if name not in names and strict):
-        raise InputError(f"--reverse: there is no model {quoted(name)}. {nearest(name, names, 'models')}")
+    for name in options.reverse:
+        if strict and name not in names:
+            raise InputError(f"--reverse: there is no model {quoted(name)}. {nearest(name, names, 'models')}")
     models = (
         reverse(model, data.design, len(data.targets) == 1, notes) if model.algorithm in options.reverse else model
         for model in data.models
@@ -206,23 +237,32 @@ def read_blocks(
     `known` names the true labels, for a batch that may lack some.
     """
     several = len({plan.source.name for plan in plans if plan.models}) > 1
-    blocks: list[tuple[tuple[bool, int], Block]] = []
+    known_names = known.names if known else None
+    truth = known
+    blocks: list[tuple[tuple[bool, int], Block]] = []  # each after its sort key
     while plans:
         plan = plans.pop(0)
-        block = read_shared(plan, options.drop_incomplete, known.names or () if known else ())
-        truth = known or (blocks[0][1] if blocks else block).shared["truth"]
-        in_use = [*plan.truth_columns, *(name for model in plan.models for name in model.readings)]
-        in_use += [name for role, name in plan.roles.items() if role.startswith(("slice", "feature"))]
-        for code in options.missing:
-            if any(cells.coded_rows(plan.table.column(name), code).any() for name in in_use):
-                notes.used.add(typed("missing", code))
-        block = read_models(plan, block, truth, options, notes, several) if plan.models else block
+        block = read_shared(plan, options.drop_incomplete, known_names or ())
+        if truth is None:
+            truth = block.shared["truth"]
+        _note_missing_codes(plan, options, notes)
+        if plan.models:
+            block = read_models(plan, block, truth, options, notes, several)
         blocks.append(((not plan.source.has_models, plan.position), block))
     return [block for _, block in sorted(blocks, key=lambda entry: entry[0])]
 
 
+def _note_missing_codes(plan: TablePlan, options: Options, notes: Notes) -> None:
+    """Note which codes of --missing occur in the columns in use."""
+    in_use = [*plan.truth_columns, *(name for model in plan.models for name in model.readings)]
+    in_use += [name for role, name in plan.roles.items() if role.startswith(("slice", "feature"))]
+    for code in options.missing:
+        if any(cells.coded_rows(plan.table.column(name), code).any() for name in in_use):
+            notes.used.add(typed("missing", code))
+
+
 def as_run(model: Model, run: str | None, options: Options) -> Model:
     """Name a model after its run, since the engine measures each run as a model of its own."""
-    return (
-        model if run is None else replace(model, name=f"{model.name} ({options.run} {run})", run_of=(model.name, run))
-    )
+    if run is None:
+        return model
+    return replace(model, name=f"{model.name} ({options.run} {run})", run_of=(model.name, run))

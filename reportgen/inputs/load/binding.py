@@ -27,26 +27,29 @@ Scorer = Callable[[Array, Array | None], Array]  # from the saved scores and the
 
 @dataclass(frozen=True)
 class Binding:
+    """How one model's saved outputs become class codes and scores. It has a method for each of MODEL_COLUMNS."""
+
     described: Model  # without its rows
     classes: Classes
     scorer: Scorer | None = None
     by_highest: Array | None = None  # the class of each column of scores, where the highest gives the labels
-    stray: str = ""  # what the answer is called when the highest score is that of no class
+    stray: str | None = None  # what the answer is called when the highest score is that of no class
     ends: tuple[float, float] | None = None  # what stands for the infinite scores
     order: tuple[int, ...] = ()  # the class of each column of scores
     is_difference: bool = False  # the score is that of two raw ones
 
     def labels(self, model: RawModel) -> Array | None:
         if self.by_highest is not None:
-            return np.asarray(self.by_highest[first_highest(_finite(saved_scores(model), self.ends))[1]])
+            highest = first_highest(_finite(saved_scores(model), self.ends))[1]
+            return np.asarray(self.by_highest[highest])
         return None if model.labels is None else self.classes.codes(model.labels)
 
     def scores(self, model: RawModel) -> Array | None:
         if self.scorer is None:
             return None
-        return self.scorer(
-            _finite(saved_scores(model), self.ends), None if model.confidence is None else self.labels(model)
-        )
+        scores = _finite(saved_scores(model), self.ends)
+        labels = None if model.confidence is None else self.labels(model)
+        return self.scorer(scores, labels)
 
     def confidence(self, model: RawModel) -> Array | None:
         return model.confidence
@@ -54,9 +57,8 @@ class Binding:
     def mended(self, model: RawModel) -> Array | None:
         if not self.described.mends or not isinstance(model.labels, Levels):
             return None
-        return self.classes.codes(
-            replace(model.labels, names=tuple(self.described.mends.get(text, text) for text in model.labels.names))
-        )
+        names = tuple(self.described.mends.get(text, text) for text in model.labels.names)
+        return self.classes.codes(replace(model.labels, names=names))
 
 
 def bind(model: RawModel, classes: Classes, options: Options, notes: Notes) -> Binding:
@@ -65,18 +67,9 @@ def bind(model: RawModel, classes: Classes, options: Options, notes: Notes) -> B
         answers = sorted(counts_of(model.labels).items(), key=lambda entry: (-entry[1], entry[0]))
         invalid = {text: count for text, count in answers if classes.find(text) == len(classes.names)}
     ends = None if model.scores is None else _ends(saved_scores(model), options)
-    bare = Binding(
-        Model(
-            model.name,
-            None,
-            None,
-            saved_as=model.columns.saved_as,
-            invalid=invalid,
-            mends=_mends(invalid, classes.names),
-        ),
-        classes,
-        ends=ends,
-    )
+    mends = _mends(invalid, classes.names)
+    described = Model(model.name, None, None, saved_as=model.columns.saved_as, invalid=invalid, mends=mends)
+    bare = Binding(described, classes, ends=ends)
     if isinstance(model.scores, Matrix):
         return _bind_columns(model, _finite(model.scores.values, ends), bare, options, notes)
     return _bind_score(model, bare, notes)
@@ -95,6 +88,7 @@ def _mends(answers: Iterable[str], classes: Sequence[str]) -> dict[str, str]:
 
 
 def saved_scores(model: RawModel) -> Array:
+    """Return the saved numbers that the model's scores come from: its confidence, or else its scores."""
     if model.confidence is not None and (
         model.scores is None or (model.columns.gives_score and not isinstance(model.scores, Matrix))
     ):
@@ -104,7 +98,7 @@ def saved_scores(model: RawModel) -> Array:
 
 
 def _ends(scores: Array, options: Options) -> tuple[float, float] | None:
-    """Infinite scores rank below, or above, every other score and every given threshold."""
+    """Return stand-ins for infinite scores, below and above every other score and every given threshold."""
     if not np.isinf(scores).any():
         return None
     known = np.append(scores[np.isfinite(scores)], [0, *thresholds(options).values()])
@@ -129,16 +123,11 @@ def reverse(model: Model, design: Design, one_target: bool, notes: Notes) -> Mod
     if model.scores is None:
         notes.notices.append(f"--reverse has no effect on {quoted(model.name)}, which has labels only.")
         return model
+    labels = None if model.argmax else model.labels
     if model.probability and one_target:
         notes.notices.append(f"The scores of {quoted(model.name)} are taken as 1 minus those saved, thresholds too.")
-        return replace(
-            model,
-            scores=design.column(complement, model.scores),
-            labels=None if model.argmax else model.labels,
-            argmax=False,
-        )
+        return replace(model, scores=design.column(complement, model.scores), labels=labels, argmax=False)
     notes.notices.append(f"For {quoted(model.name)}, a score at or below a threshold is positive.")
-    labels = None if model.argmax else model.labels
     return replace(
         model,
         scores=design.column(partial(np.subtract, 0), model.scores),
@@ -150,17 +139,20 @@ def reverse(model: Model, design: Design, one_target: bool, notes: Notes) -> Mod
 
 
 def _bind_score(model: RawModel, bare: Binding, notes: Notes) -> Binding:
-    classes, count, positive = bare.classes, len(bare.classes.index), bare.classes.positive
-    if classes.positive is None or (count > 2 and model.confidence is not None and model.scores is None):
+    """Bind a model that has at most one score in each row."""
+    classes = bare.classes
+    count, positive = len(classes.index), classes.positive
+    if positive is None or (count > 2 and model.confidence is not None and model.scores is None):
         column = quoted(model.columns.score or model.columns.confidence)
         if model.labels is None:
-            cure = ", or name the class that it is for with --positive" + (
-                " and add --against-rest" if count > 2 else ""
-            )
+            cure = "Name its labels with --prediction, or give a proba_<class> column for each"
+            if "--missing" not in classes.hint:
+                cure += ", or name the class that it is for with --positive"
+                if count > 2:
+                    cure += " and add --against-rest"
             raise InputError(
                 f"{model.origin}, column {column}: one score cannot describe {count} classes ({sample(classes.names)})."
-                f"{classes.hint} Name its labels with --prediction, or give a proba_<class> column for"
-                f" each{cure * ('--missing' not in classes.hint)}."
+                f"{classes.hint} {cure}."
             )
         if model.scores is not None:
             notes.notices.append(
@@ -190,6 +182,7 @@ def _bind_score(model: RawModel, bare: Binding, notes: Notes) -> Binding:
 
 
 def _bind_columns(model: RawModel, values: Array, bare: Binding, options: Options, notes: Notes) -> Binding:
+    """Bind a model that has a score for each class."""
     classes = bare.classes
     named = column_classes(model, options)
     if not named and isinstance(model.labels, Levels):
@@ -207,12 +200,14 @@ def _bind_columns(model: RawModel, values: Array, bare: Binding, options: Option
         worst, allowed = float(sums[np.argmax(np.abs(sums - 1))]), _rounding_allowance(values)
         if abs(worst - 1) > allowed and (probability or np.median(np.abs(sums - 1)) <= allowed):
             probability, total = False, worst
-    # Two probabilities have a threshold of 0.5 instead.
-    argmax = model.labels is None and (
-        (probability or len(values) > 2)
-        if len(values) > 2 or classes.positive is None
-        else len(values) == 2 and not _in_unit_range(values)
-    )
+    if model.labels is not None:
+        argmax = False
+    elif len(values) > 2:
+        argmax = True
+    elif classes.positive is None:
+        argmax = probability
+    else:  # two probabilities have a threshold of 0.5 instead
+        argmax = len(values) == 2 and not _in_unit_range(values)
     described = replace(bare.described, probability=probability, argmax=argmax, probability_sum=total)
     bound = replace(
         bare,
@@ -227,7 +222,8 @@ def _bind_columns(model: RawModel, values: Array, bare: Binding, options: Option
         notes.doubts.append(
             Doubt(cause, f"If the task has more than two classes, pass {typed('classes', *named[:12])}.")
         )
-        bound = replace(bound, stray=" or ".join(extra[:3]) * argmax)
+        if argmax:
+            bound = replace(bound, stray=" or ".join(extra[:3]))
     if classes.positive in order and len(values) == 2 and not _in_unit_range(values) and _are_logits(values):
         notes.notices.append(
             f"{model.origin}: its two columns are raw scores, such as logits, so its score is the positive class's"
@@ -242,8 +238,8 @@ def _check_list_order(model: RawModel, labels: Levels, values: Array, classes: C
     # A list is taken to follow the sorted classes. The saved labels may show another order.
     highest = first_highest(values)[1]
     answers = [np.unique(labels.codes[highest == at]) for at in range(min(len(values), 100))]
-    if all(len(found) == 1 for found in answers):
-        order = [labels.names[found[0]] for found in answers]
+    if all(len(codes) == 1 for codes in answers):
+        order = [labels.names[codes[0]] for codes in answers]
         keys = [classes.spelling.key(name) for name in order]
         if sorted(keys) == sorted(classes.index) and keys != list(classes.index):
             raise InputError(
@@ -276,7 +272,8 @@ def _of_each_class(model: RawModel, order: list[int], probability: bool, classes
     count = len(classes.names)
     if order == list(range(count)):
         return lambda saved, _: saved
-    if lacking := [classes.names[at] for at in sorted(set(range(len(classes.names))) - set(order))]:
+    scored = set(order)
+    if lacking := [classes.names[at] for at in range(count) if at not in scored]:
         if not probability or len(order) == 1:
             raise InputError(
                 f"{model.origin}: there is no probability column for {sample(lacking)}.{classes.hint} Give a column"
@@ -307,10 +304,18 @@ def complement(probability: Array) -> Array:
 
 
 def _are_logits(values: Array) -> bool:
-    """Percentages, log probabilities, or a margin and its negative are not: there either column tells all."""
-    spread, own = (np.subtract(*np.quantile(part, [0.9, 0.1])) for part in (values.sum(0), values[0]))
-    logs = np.abs(np.logaddexp(*values)) < 0.02
-    return bool(spread > 0.05 * own and logs.mean() < 0.9)
+    """Return whether two columns of raw scores vary apart from each other, as logits do.
+
+    Percentages, log probabilities, or a margin and its negative do not: there either column tells all.
+    """
+    are_log_probabilities = np.abs(np.logaddexp(*values)) < 0.02
+    return bool(_spread(values.sum(0)) > 0.05 * _spread(values[0]) and are_log_probabilities.mean() < 0.9)
+
+
+def _spread(values: Array) -> np.floating:
+    high, low = np.quantile(values, [0.9, 0.1])
+    spread: np.floating = high - low
+    return spread
 
 
 def _rounding_allowance(values: Array) -> float:

@@ -2,14 +2,14 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from reportgen.inputs import cells
 from reportgen.inputs.plan import ModelColumns
 from reportgen.inputs.predictions import Levels
-from reportgen.inputs.table import Place
+from reportgen.inputs.table import Column, Place
 from reportgen.stats.arrays import Array, in_any
 
 BLANK = "(blank)"  # the answer of a model that gave none, under --blank-is-wrong
@@ -23,8 +23,13 @@ class Matrix:
     values: Array
 
 
+BlockColumn: TypeAlias = Levels | Matrix | Array | Column
+
+
 @dataclass(frozen=True)
 class RawModel:
+    """One model's outputs as they were saved, before they are bound to the classes."""
+
     name: str
     origin: str
     columns: ModelColumns
@@ -40,21 +45,24 @@ class Block:
     origin: str
     place: Place
     rows: int
-    # By role: truth, id, fold, group, weight and "slice <name>".
+    # The columns that describe the rows, by role. The truth is Levels or a Matrix; weights and costs are NumPy arrays;
+    # the id, fold, group, "slice <name>", "feature <name>" and "keep <name>" are Arrow columns.
     shared: dict[str, Any]
     headers: dict[str, str]  # the column behind each role
     models: tuple[RawModel, ...] = ()
-    index: Any = None
-    partial: bool = False  # these two as in Table
-    positions: Array | None = None
+    index: Any = None  # of a pandas object
+    partial: bool = False  # a batch or a sample of a streamed table
+    positions: Array | None = None  # of its rows in the input, where it holds only some of them
     table: int = 0  # the position of its plan
     surprises: Mapping[Hashable, int] = field(default_factory=dict)  # as in Table, but each is one of `positions`
 
 
 def take(value: Any, rows: Array) -> Any:
     """Return the given rows of any kind of column."""
-    if value is None or isinstance(value, np.ndarray):
-        return None if value is None else value[rows]
+    if value is None:
+        return None
+    if isinstance(value, np.ndarray):
+        return value[rows]
     if isinstance(value, Levels):
         return replace(value, codes=value.codes[rows])
     if isinstance(value, Matrix):
@@ -69,7 +77,7 @@ def take(value: Any, rows: Array) -> Any:
     return value.take(rows)
 
 
-def gaps(value: Any) -> Array:
+def gaps(value: BlockColumn) -> Array:
     """Return the rows in which a column has no value."""
     if isinstance(value, Levels):
         return np.asarray(value.codes < 0)

@@ -19,18 +19,14 @@ _TIE_BITS, _HALF = np.uint64(12), np.uint64(32)
 
 
 def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions:
-    """Random splits and resamples follow this order, so no result depends on the order of the input.
+    """Sort the rows by a hash of their content.
+
+    Random splits and resamples follow this order, so no result depends on the order of the input.
 
     The scores are permuted in place: they are our own copies, and a second copy may not fit.
     """
     design, truth = data.design.whole, as_array(data.truth)
-    outputs = [
-        [
-            None if each is None else as_array(each)
-            for each in (model.scores, model.labels, model.confidence if model.scores is None else None)
-        ]
-        for model in sorted(data.models, key=lambda model: model.name)
-    ]
+    outputs = [_outputs(model) for model in sorted(data.models, key=lambda model: model.name)]
     keys: Array = content_hashes(truth, lazily(output_hashes, outputs, data.rows), in_any_order=True)
     if data.known is not None:
         keys = mix(keys) + row_hashes(data.known)
@@ -45,15 +41,16 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
     if extra := [as_array(levels.codes) for levels in (*data.divisions.values(), data.folds) if levels is not None]:
         keys |= row_hashes(np.stack(extra)) >> (np.uint64(64) - _TIE_BITS)
     order = keys.argsort()
-    order = _by_features(data, keys, order) if data.features or data.costs is not None else order
+    if data.features or data.costs is not None:
+        order = _by_features(data, keys, order)
     del keys
     columns = [column for scores, *_ in outputs if scores is not None for column in scores]
     # + 0 turns -0.0 into 0.0
     in_parallel(lambda column: np.add(column.take(order), 0.0, out=column), columns, data.rows)
 
     def in_order(model: Model) -> dict[str, Any]:
-        own = {kind: getattr(model, kind) for kind in MODEL_COLUMNS if kind != "scores"}
-        return {kind: column.take(order, -1) for kind, column in own.items() if column is not None}
+        by_kind = {kind: getattr(model, kind) for kind in MODEL_COLUMNS if kind != "scores"}
+        return {kind: column.take(order, -1) for kind, column in by_kind.items() if column is not None}
 
     weights, units = (None if column is None else column[order] for column in (design.weights, design.units))
     return replace(
@@ -63,13 +60,19 @@ def in_canonical_order(data: Predictions, keep_source_rows: bool) -> Predictions
         models=tuple(replace(model, **in_order(model)) for model in data.models),
         design=Design(design.rows, weights, units),
         divisions={key: replace(levels, codes=as_array(levels.codes)[order]) for key, levels in data.divisions.items()},
-        features=tuple(replace(each, codes=as_array(each.codes).take(order)) for each in data.features),
+        features=tuple(replace(feature, codes=as_array(feature.codes).take(order)) for feature in data.features),
         costs=None if data.costs is None else as_array(data.costs)[order],
-        folds=data.folds and replace(data.folds, codes=as_array(data.folds.codes)[order]),
+        folds=None if data.folds is None else replace(data.folds, codes=as_array(data.folds.codes)[order]),
         ids=data.ids.take(order) if keep_source_rows and data.ids is not None else None,
         source_rows=np.asarray(data.source_rows)[order] if keep_source_rows else None,
         kept={name: column.take(order) for name, column in data.kept.items()},
     )
+
+
+def _outputs(model: Model) -> list[Array | None]:
+    """Return a model's scores, its labels and, if it has no scores, its confidence."""
+    confidence = model.confidence if model.scores is None else None
+    return [None if column is None else as_array(column) for column in (model.scores, model.labels, confidence)]
 
 
 def _by_features(data: Predictions, keys: Array, order: Array) -> Array:
@@ -77,10 +80,12 @@ def _by_features(data: Predictions, keys: Array, order: Array) -> Array:
     ordered = keys.take(order)
     same = ordered[1:] == ordered[:-1]
     tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
-    columns = [each.codes for each in data.features] + ([] if data.costs is None else [data.costs])
+    columns = [feature.codes for feature in data.features]
+    if data.costs is not None:
+        columns.append(data.costs)
     mixed = np.zeros(len(tied), np.uint64)
-    for each in columns:
-        mixed = mix(mixed + row_hashes(as_array(each).take(order[tied])))
+    for column in columns:
+        mixed = mix(mixed + row_hashes(as_array(column).take(order[tied])))
     order[tied] = order[tied][np.lexsort((mixed, ordered[tied]))]
     return order
 
@@ -100,7 +105,8 @@ def fingerprint(truth: Column, class_keys: Sequence[str], ids: Column | None, de
             keys += id_keys
         return np.array([mix(keys).sum(), mix(keys).sum()])
 
-    sums = design.unweighted().add_up(step, truth, *([] if ids is None else [ids]))
+    columns = [truth] if ids is None else [truth, ids]
+    sums = design.unweighted().add_up(step, *columns)
     return hashlib.sha256(f"{design.rows} {sums[0]} {sums[1]}".encode()).hexdigest()
 
 

@@ -48,17 +48,18 @@ class Classes:
 
     @property
     def keys(self) -> list[str]:
-        """There is one for each class."""
+        """One key for each class."""
         return list(self.index) if len(self.index) == len(self.names) else list(map(cells.label_key, self.names))
 
     def find(self, text: str) -> int:
-        """What is no class gets the code after the last class."""
+        """Return a label's code. One that is no class gets the code after the last class."""
         return self.index.get(self.spelling.key(text), len(self.names))
 
     def codes(self, levels: Levels | Matrix) -> Array:
         if isinstance(levels, Matrix):  # of several labels in each row
             return np.asarray(levels.values == 1)
-        return np.asarray(np.array(list(map(self.find, levels.names)), code_type(len(self.names))).take(levels.codes))
+        class_of_level = np.array([self.find(name) for name in levels.names], code_type(len(self.names)))
+        return np.asarray(class_of_level.take(levels.codes))
 
 
 def counts_of(levels: Levels) -> Counter[str]:
@@ -85,8 +86,7 @@ def column_classes(model: RawModel, options: Options) -> Sequence[str]:
 def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options: Options, notes: Notes) -> Classes:
     """Settle the classes and the positive one, from the blocks that hold the truth."""
     truths, origin = [block.shared["truth"] for block in holders], holders[0].origin
-    folded = [Counter(map(cells.label_key, column_classes(model, options))) for model in models]
-    spelling = Spelling(options.keep_case, frozenset(key for each in folded for key in each if each[key] > 1))
+    spelling = _spelling(models, options)
     if any(
         isinstance(model.scores, Matrix) and column_classes(model, options) != model.scores.names for model in models
     ):
@@ -105,36 +105,47 @@ def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options
             _add_positions(model, len(model.scores.values), names, truths[0].from_strings)
             offered |= set(names)
     place = f"{origin}, column {quoted(holders[0].headers['truth'])}"
-    code = _gap_code(true_counts[0], offered, spelling)
-    hint = f" {code}" if code else _slip(true_counts[0], offered, place)
+    gap_cure = _gap_cure(true_counts[0], offered, spelling)
+    hint = f" {gap_cure}" if gap_cure else _slip_hint(true_counts[0], offered, place)
     if doubtful := [name for name in names.values() if name.lower() in cells.NOT_A_WORD]:
         notes.notices.append(
             f"{sample(doubtful)} is read as a class. If it marks a gap, pass {typed('missing', doubtful[0])}."
         )
     notes.doubts.extend([*_look_alikes(names, true_keys, place), *_joined(names, true_keys, from_columns, place)])
-    if code and (options.against_rest or (options.positive is None and len(names) > 2)):
+    if gap_cure and (options.against_rest or (options.positive is None and len(names) > 2)):
         read = f"counted as not {quoted(options.positive)}" if options.against_rest else "read as a class"
-        notes.doubts.append(Doubt(f"{place}: a true label that looks like a mark for unknown was {read}.", code))
+        notes.doubts.append(Doubt(f"{place}: a true label that looks like a mark for unknown was {read}.", gap_cure))
     if len(names) > 2 and options.against_rest:
         return _against_rest(names, options, spelling)
     if options.against_rest:
         notes.notices.append("--against-rest has no effect on two classes.")
     positive = None
     if len(names) <= 2:
-        lone = {spelling.key(found[0]) for model in models if len(found := column_classes(model, options)) == 1}
+        scored = [column_classes(model, options) for model in models]
+        lone = {spelling.key(classes[0]) for classes in scored if len(classes) == 1}
         # With stray answers and no positive class, both classes count alike.
         if len(true_keys) < 2 or offered <= true_keys or lone or options.positive or cells.natural_positive(names):
             positive = _positive(names, lone, options.positive, spelling, origin, true_counts[0])
     elif options.positive is not None:
+        cause = f"{origin}: --positive needs two classes, but there are {len(names)}: {sample(names.values(), 10)}."
+        if gap_cure:
+            raise InputError(f"{cause}{hint} To judge every class, leave out --positive.")
         raise InputError(
-            f"{origin}: --positive needs two classes, but there are {len(names)}: {sample(names.values(), 10)}.{hint}"
-            + (f" To judge {quoted(options.positive)} against all the others, add --against-rest;" if not code else "")
-            + f" {'T' if code else 't'}o judge every class, leave out --positive."
-            + (" If one of them only marks rows that have no label yet, see --missing." if not code else "")
+            f"{cause}{hint} To judge {quoted(options.positive)} against all the others, add --against-rest; to judge"
+            " every class, leave out --positive. If one of them only marks rows that have no label yet, see --missing."
         )
     order = sorted(names, key=natural_key)
-    at = None if positive is None else order.index(positive)
-    return Classes(tuple(names[key] for key in order), {key: at for at, key in enumerate(order)}, at, spelling, hint)
+    index = {key: at for at, key in enumerate(order)}
+    positive_code = None if positive is None else index[positive]
+    return Classes(tuple(names[key] for key in order), index, positive_code, spelling, hint)
+
+
+def _spelling(models: Sequence[RawModel], options: Options) -> Spelling:
+    apart: set[str] = set()
+    for model in models:
+        columns_per_key = Counter(map(cells.label_key, column_classes(model, options)))
+        apart.update(key for key, count in columns_per_key.items() if count > 1)
+    return Spelling(options.keep_case, frozenset(apart))
 
 
 def _check_case(truth: Levels, models: Sequence[RawModel], spelling: Spelling, origin: str) -> None:
@@ -155,9 +166,9 @@ def _check_case(truth: Levels, models: Sequence[RawModel], spelling: Spelling, o
     for model in models:
         if not isinstance(model.labels, Levels):
             continue
-        own_sides = sides_in(model.labels)
-        both = (true_sides >= 0) & (own_sides >= 0)
-        if evidence.kappa(true_sides[both], own_sides[both]) * both.sum() ** 0.5 > 3:
+        predicted_sides = sides_in(model.labels)
+        both = (true_sides >= 0) & (predicted_sides >= 0)
+        if evidence.kappa(true_sides[both], predicted_sides[both]) * both.sum() ** 0.5 > 3:
             raise InputError(
                 f"{origin}: the true labels {sample(common[0])} differ only in case, but both are common and"
                 f" {quoted(model.name)} tells them apart. If they are two classes, pass --keep-case; if they are one,"
@@ -172,11 +183,12 @@ def _class_keys(
     declared = {spelling.key(text) for text in options.classes}
     given = set() if options.positive is None else {spelling.key(options.positive)}
     if len(true_keys) == 2 and (given or cells.natural_positive(true_keys)) and not options.against_rest:
-        return true_keys | (set() if given else declared)
+        return true_keys if given else true_keys | declared
     keys = true_keys | declared | {spelling.key(text) for text in from_columns}
     if len(keys) == 1 and not cells.natural_positive(keys) and given <= keys:  # only the answers can name the other
         answers = [text for text, _ in sum(predicted, Counter[str]()).most_common() if text != BLANK]
-        keys |= set([key for text in answers if (key := spelling.key(text)) not in keys][: 1 if given else None])
+        others = [key for key in map(spelling.key, answers) if key not in keys]
+        keys.update(others[:1] if given else others)
     return keys
 
 
@@ -190,31 +202,34 @@ def _against_rest(names: dict[str, str], options: Options, spelling: Spelling) -
     return Classes(tuple(order), index, positive, spelling, "")
 
 
-def _gap_code(counts: Counter[str], offered: set[str], spelling: Spelling) -> str:
+def _gap_cure(counts: Counter[str], offered: set[str], spelling: Spelling) -> str | None:
     """Return the cure for a true label such as -100, which stands apart from the others."""
     keys = {spelling.key(text): text for text in counts}
     numbers = sorted(int(key) for key in keys if cells.is_whole(key))
     codes = [key for key in keys if _NO_LABEL.fullmatch(key)]
-    for pair in (pair for pair in cells.NATURAL_PAIRS if set(pair) < keys.keys() and len(keys) == 3):
-        codes += [key for key in keys if key not in pair and not cells.is_whole(key)]
+    for pair in cells.NATURAL_PAIRS:
+        if len(keys) == 3 and set(pair) < keys.keys():
+            codes += [key for key in keys if key not in pair and not cells.is_whole(key)]
     if len(numbers) == len(keys) > 2:
         if numbers[0] < 0 <= numbers[1]:
             codes.append(str(numbers[0]))
         if numbers[-1] > 2 * numbers[-2] + 2:
             codes.append(str(numbers[-1]))
-    for key in (key for key in codes if key not in offered or key in ("-100", "-999")):
-        rows = counted(counts[keys[key]], "row")
-        return (
-            f"If {keys[key]} ({rows}) marks rows without a label, pass {typed('missing', keys[key])} --drop-incomplete."
-        )
-    return ""
+    for key in codes:
+        if key not in offered or key in ("-100", "-999"):
+            label = keys[key]
+            rows = counted(counts[label], "row")
+            return f"If {label} ({rows}) marks rows without a label, pass {typed('missing', label)} --drop-incomplete."
+    return None
 
 
 def _look_alikes(names: dict[str, str], true_keys: set[str], place: str) -> Iterator[Doubt]:
-    """Return true labels that differ only by a full stop, or by full-width letters."""
+    """Yield a doubt for true labels that differ only by a full stop, or by full-width letters."""
     seen: dict[str, str] = {}
     for key in sorted(true_keys):
-        if (first := seen.setdefault(unicodedata.normalize("NFKC", key).rstrip(".,;"), key)) != key:
+        plain = unicodedata.normalize("NFKC", key).rstrip(".,;")
+        first = seen.setdefault(plain, key)
+        if first != key:
             yield Doubt(
                 f"{place}: {sample([names[first], names[key]])} were read as two classes.",
                 "If they are one, write them alike.",
@@ -224,9 +239,9 @@ def _look_alikes(names: dict[str, str], true_keys: set[str], place: str) -> Iter
 def _joined(names: dict[str, str], true_keys: set[str], scored: Collection[str], place: str) -> Iterator[Doubt]:
     # There may be too few classes such as a|b to show that the cells are sets.
     parts = {key: [part.strip() for part in re.split(r"[|;,+]", key)] for key in sorted(true_keys)}
-    joined = [names[key] for key, own in parts.items() if len(own) > 1 and set(own) <= true_keys]
+    joined = [names[key] for key, labels in parts.items() if len(labels) > 1 and set(labels) <= true_keys]
     if joined and not scored:
-        single = [names[key] for key, own in parts.items() if len(own) == 1]
+        single = [names[key] for key, labels in parts.items() if len(labels) == 1]
         yield Doubt(
             f"{place}: {sample(joined)} was read as a class of its own, but looks like a set of labels.",
             f"If a row can have several, pass {typed('classes', *single[:30])}; if not,"
@@ -234,9 +249,11 @@ def _joined(names: dict[str, str], true_keys: set[str], scored: Collection[str],
         )
 
 
-def _slip(counts: Counter[str], offered: set[str], place: str) -> str:
+def _slip_hint(counts: Counter[str], offered: set[str], place: str) -> str:
+    """Return a sentence to append about a rare true label that may be a typing error. It is empty if there is none."""
     rare = sorted((count, text) for text, count in counts.items() if count == 1 or count <= 0.02 * counts.total())
-    for count, text in [each for each in rare if cells.label_key(each[1]) not in offered][:20]:
+    never_predicted = [(count, text) for count, text in rare if cells.label_key(text) not in offered]
+    for count, text in never_predicted[:20]:
         if count <= 0.02 * counts.total() or difflib.get_close_matches(text, counts.keys() - {text}, 1, 0.8):
             return f" If {quoted(text)} is a slip ({counted(count, 'row')} in {place}), correct it."
     return ""
@@ -265,16 +282,17 @@ def _names(columns: list[Counter[str]], keys: set[str], spelling: Spelling, noti
 
 
 def _add_positions(model: RawModel, width: int, names: dict[str, str], text_in_memory: bool) -> None:
-    # A list without names is read only where its order cannot be in doubt.
+    """Complete `names` from the positions in a list of scores, or refuse a list whose order is in doubt."""
     positions = [str(at) for at in range(width)]
     # Past ten classes, a model fitted on numbers kept as text has them in another order: 1, 10, 11, 2.
     # Without a 0, the classes may as well be numbered from 1.
     if names.keys() <= set(positions) and (width <= 10 or not text_in_memory) and (width == 2 or "0" in names):
         for key in positions:
             names.setdefault(key, key)
-    elif len(names) != width or not (
-        names.keys() == {"no", "yes"} or all(len(key.lstrip("-")) == 1 and cells.is_whole(key) for key in names)
-    ):
+        return
+    are_digits = all(len(key.lstrip("-")) == 1 and cells.is_whole(key) for key in names)
+    has_obvious_order = are_digits or names.keys() == {"no", "yes"}
+    if len(names) != width or not has_obvious_order:
         raise InputError(
             f"{model.origin}: each row has {width} scores, but nothing says which class each is for; the labels are"
             f" {sample(names.values(), 10)}. Give their order with --classes, once for each (in Python,"
@@ -296,10 +314,10 @@ def _positive(
     by_lower = {key.lower(): key for key in names}
     for negative, positive in cells.NATURAL_PAIRS:
         if by_lower.keys() <= {negative, positive} and len(by_lower) == len(names):
-            words = any(name.isalpha() for name in names.values())
+            in_words = any(name.isalpha() for name in names.values())
             for key in (negative, positive):
                 if key not in by_lower:
-                    names[key] = {"0": "false", "1": "true"}.get(key, key) if words else key
+                    names[key] = {"0": "false", "1": "true"}.get(key, key) if in_words else key
             wanted = wanted or by_lower.get(positive, positive)
             break
     if wanted is None and len(lone) == 1:

@@ -1,4 +1,4 @@
-"""The classes and the models' bindings are settled once. They then turn any blocks into the columns of Predictions."""
+"""Settles the classes and the models' bindings once, and with them turns any blocks into the columns of Predictions."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,9 +17,12 @@ from reportgen.inputs.load.blocks import Block, Matrix, RawModel
 from reportgen.inputs.load.classes import Classes, Spelling, settle_classes
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.plan import settle
+from reportgen.inputs.predictions import Levels
 from reportgen.inputs.table import Table
 from reportgen.options.values import Options
 from reportgen.stats.arrays import Array, in_any
+
+ColumnName = str | tuple[str, int]  # a role, or one of MODEL_COLUMNS with the number of a model
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,12 @@ class Columns:
     bindings: Sequence[Binding]
     multilabel: bool
 
-    def read(self, blocks: list[Block], name: Any) -> Any:
-        """Return a column by its role, or by one of MODEL_COLUMNS with the number of a model."""
+    def read(self, blocks: list[Block], name: ColumnName) -> Any:
+        """Return a column of the blocks, or None where they have none. Its type depends on the name."""
         if isinstance(name, tuple):
             kind, at = name
-            return getattr(self.bindings[at], kind)([model for block in blocks for model in block.models][at])
+            models = [model for block in blocks for model in block.models]
+            return getattr(self.bindings[at], kind)(models[at])
         if name == "position":
             return blocks[0].positions
         if name == "truth":
@@ -63,7 +67,8 @@ def settle_columns(blocks: list[Block], options: Options, notes: Notes) -> Colum
 def _labels(holders: list[Block], options: Options, notes: Notes) -> Classes:
     truth = holders[0].shared["truth"]
     for block in holders:
-        if not isinstance(own := block.shared["truth"], Matrix) or own.names != truth.names:
+        other = block.shared["truth"]
+        if not isinstance(other, Matrix) or other.names != truth.names:
             raise InputError(
                 f"{block.origin} and {holders[0].origin} have different columns of true labels. Give both the same"
                 " y_true_<label> columns."
@@ -81,6 +86,7 @@ def _labels(holders: list[Block], options: Options, notes: Notes) -> Classes:
 
 
 def truth_holders(blocks: list[Block]) -> list[Block]:
+    """Return the blocks that have true labels, those without models first."""
     return sorted((block for block in blocks if "truth" in block.shared), key=lambda block: bool(block.models))
 
 
@@ -89,28 +95,28 @@ def one_truth(holders: list[Block], coded: list[Array]) -> Array:
     for block, other in zip(holders[1:], coded[1:], strict=True):
         if (differs := in_any(other != coded[0])).any():
             row = cells.first(differs)
-            said = [
-                ", ".join(np.array(truth.names)[truth.values[:, row] == 1])
-                if isinstance(truth, Matrix)
-                else truth.names[truth.codes[row]]
-                for truth in (holders[0].shared["truth"], block.shared["truth"])
-            ]
-            raise disagreement(holders[0], block, "truth", differs, (said[0], said[1]))
+            labels = _label_in_row(holders[0].shared["truth"], row), _label_in_row(block.shared["truth"], row)
+            raise disagreement(holders[0], block, "truth", differs, labels)
     return coded[0]
 
 
+def _label_in_row(truth: Levels | Matrix, row: int) -> str:
+    if isinstance(truth, Matrix):
+        return ", ".join(np.array(truth.names)[truth.values[:, row] == 1])
+    return truth.names[int(truth.codes[row])]
+
+
 def named_models(blocks: list[Block]) -> list[RawModel]:
+    """Return all the models. Those that share a name get their input's name in front."""
     models = [model for block in blocks for model in block.models]
     limits.check_count(models[0].origin, len(models), limits.MODELS, "models", "Compare fewer at a time.")
     counts = Counter((model.name, model.run) for model in models)
-    renamed = [
-        (
-            replace(model, name=f"{model.source}/{model.name}")
-            if counts[model.name, model.run] > 1 and model.source != model.name
-            else model
-        )
-        for model in models
-    ]
+    renamed = []
+    for model in models:
+        if counts[model.name, model.run] > 1 and model.source != model.name:
+            renamed.append(replace(model, name=f"{model.source}/{model.name}"))
+        else:
+            renamed.append(model)
     for (name, _), count in Counter((model.name, model.run) for model in renamed).items():
         if count > 1:
             raise InputError(f"{count} models are named {quoted(name)}. Give each input its own name, as in NAME=PATH.")
@@ -122,6 +128,7 @@ def one_column(blocks: list[Block], role: str) -> Table:
 
     Inputs must agree on a slice. Of a feature, the first is taken.
     """
-    block, (kind, _, name) = next(block for block in blocks if role in block.shared), role.partition(" ")
+    block = next(block for block in blocks if role in block.shared)
+    kind, _, name = role.partition(" ")
     column = agreed(blocks, role) if kind == "slice" else block.shared[role]
     return Table(block.origin, {name: column.type}, block.rows, lambda _: column, block.place, partial=block.partial)

@@ -1,4 +1,4 @@
-"""Rows of one day share its weather, outage or campaign. Where that shows, the days become the units of evidence."""
+"""Makes days the units of evidence where the rows of one day are alike, as they share its weather or outage."""
 
 from dataclasses import replace
 from functools import partial
@@ -30,9 +30,11 @@ def with_days_as_units(data: Predictions) -> Predictions:
     models = sorted(data.models, key=lambda model: model.name)[:_MOST_MODELS]
     watched = [design.derived(partial(np.multiply, 1.0), data.actual(data.targets[0]))]
     watched += [_errors(data, model) for model in models]
-    if min(design.for_each(partial(_p_of_equal_days, data, days), watched)) * len(watched) > _LEVEL:
+    p_values = design.for_each(partial(_p_of_equal_days, data, days), watched)
+    if min(p_values) * len(watched) > _LEVEL:  # Bonferroni
         return data
-    units = design.column((np.cumsum(used) - 1).astype(np.int32).take, days.codes)
+    unit_of_day = (np.cumsum(used) - 1).astype(np.int32)
+    units = design.column(unit_of_day.take, days.codes)
     by_day = replace(data, design=design.with_units(units, int(used.sum())), by_row=design, known_sizes=None)
     return replace(by_day, known_sizes=by_day.class_sizes)
 

@@ -1,4 +1,4 @@
-"""Each feature is cut into a few bins, at round numbers or by its commonest levels, for the search for segments."""
+"""Cuts each feature into a few bins, at round numbers or by its commonest levels, for the search for segments."""
 
 import itertools
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from reportgen.stats.binning import roundest
 from reportgen.stats.design import Column as AnyColumn
 from reportgen.stats.segments import FEWEST_ROWS
 
-# From a function of a table with the one column, it makes the codes of all the rows.
+# Takes a function that codes a table with the one column, and returns the codes of all the rows.
 Encoder = Callable[[Callable[[Table], Array]], AnyColumn]
 IDS, CONSTANT = "ids or free text", "nearly constant"
 _QUANTILES = np.array([0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98])
@@ -37,30 +37,32 @@ def feature(sample: Table, name: str, encode: Encoder) -> Feature | str:
         return _of_levels(sample, name, encode)
     values = np.sort(parsed.values[np.isfinite(parsed.values)])
     distinct = values[np.append(True, values[1:] != values[:-1])] if len(values) else values
-    middle = values[len(values) // 2 :][:1]
-    if max(np.count_nonzero(values == middle) if len(values) else 0, sample.rows - len(values)) > 0.99 * sample.rows:
+    # A value that fills nearly every row must be the median.
+    at_median = np.count_nonzero(values == values[len(values) // 2]) if len(values) else 0
+    empty = sample.rows - len(values)
+    if max(at_median, empty) > 0.99 * sample.rows:
         return CONSTANT
-    named = matching([name], layouts.IDS, layouts.SAVED_INDEX, r".*_(id|key|no|number)")
-    if (
-        len(distinct) > 0.95 * len(values) > 20
-        and not cells.has_fractions(values[:1000])
-        and (named or np.ptp(values) < 2 * len(values))
-    ):
+    named_as_id = matching([name], layouts.IDS, layouts.SAVED_INDEX, r".*_(id|key|no|number)")
+    nearly_unique = len(distinct) > 0.95 * len(values) > 20
+    if nearly_unique and not cells.has_fractions(values[:1000]) and (named_as_id or np.ptp(values) < 2 * len(values)):
         return IDS
     if len(distinct) <= 2:
-        levels = tuple(np.format_float_positional(each, trim="-") for each in distinct)
+        levels = tuple(np.format_float_positional(value, trim="-") for value in distinct)
         return Feature(name, levels, (), encode(partial(_among_numbers, name, distinct)))
     whole, cuts = not cells.has_fractions(distinct), _round_cuts(values, distinct)
-    cuts = sorted({float(np.floor(each)) for each in cuts}) if whole else cuts
+    if whole:
+        cuts = sorted({float(np.floor(cut)) for cut in cuts})
     return Feature(name, (), tuple(cuts), encode(partial(_between, name, cuts)), whole)
 
 
 def _round_cuts(values: Array, distinct: Array) -> list[float]:
-    """Near each quantile, this takes the number with the fewest digits."""
+    """Return the number with the fewest digits near each quantile."""
     if len(distinct) <= len(_QUANTILES):
         return sorted({roundest(low, low, np.nextafter(high, low)) for low, high in itertools.pairwise(distinct)})
-    ends = values[((len(values) - 1) * (_QUANTILES + np.array([[-1], [0], [1]]) * _SLACK)).astype(np.intp)]
-    return sorted({cut for each in ends.T.tolist() if (cut := roundest(*each)) < values[-1]})
+    shares = _QUANTILES + np.array([[-1], [0], [1]]) * _SLACK
+    windows = values[((len(values) - 1) * shares).astype(np.intp)].T.tolist()
+    cuts = {roundest(low, near, high) for low, near, high in windows}
+    return sorted(cut for cut in cuts if cut < values[-1])
 
 
 def _between(name: str, cuts: list[float], table: Table) -> Array:

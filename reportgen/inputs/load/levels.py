@@ -31,7 +31,7 @@ def slice_levels(
 ) -> Division:
     """Return a column's levels. `rows` says how many rows each cell stands for, if the table lists only distinct ones.
 
-    Levels in time are more, and come oldest first. The kind "days" leaves each date a level of its own.
+    A column of time may have more levels, and they come oldest first. The kind "days" gives each date its own.
     """
     in_time = kind != "slice"
     column, most = table.column(name), _MOST_TIMES if in_time else MOST_LEVELS
@@ -53,16 +53,9 @@ def slice_levels(
 
 
 def _named_periods(table: Table, name: str) -> Levels:
-    """Numbers, or names such as 2026-03 and week 9, whose order cannot be in doubt."""
+    """Return periods in order. They must be numbers, or names such as 2026-03 and week 9 whose order is plain."""
     levels = cells.categories(table, name)
-    keys = [cells.label_key(text) for text in levels.names]
-    levels = cells.recode(
-        levels,
-        [
-            None if key in cells.MISSING else key if cells.is_whole(key) else text.strip()
-            for key, text in zip(keys, levels.names, strict=True)
-        ],
-    )
+    levels = cells.recode(levels, [_period_name(text) for text in levels.names])
     numbers = cells.parse_numbers(pa.array(levels.names, pa.string()), table.decimal_comma).values
     by_number = not np.isnan(numbers).any()
     shapes = {re.sub(r"[0-9]+", "0", text.lower()) for text in levels.names}
@@ -75,9 +68,15 @@ def _named_periods(table: Table, name: str) -> Levels:
             f" {_MOST_TIMES} periods as numbers or with the year first, as in 2026-01 or 2026 Q1.",
         )
     order = sorted(range(len(numbers)), key=lambda at: numbers[at] if by_number else natural_key(levels.names[at]))
-    return Levels(
-        tuple(levels.names[at] for at in order), np.append(np.argsort(order), -1).astype(np.int16)[levels.codes]
-    )
+    new_codes = np.append(np.argsort(order), -1).astype(np.int16)  # the last is for empty cells
+    return Levels(tuple(levels.names[at] for at in order), new_codes[levels.codes])
+
+
+def _period_name(text: str) -> str | None:
+    key = cells.label_key(text)
+    if key in cells.MISSING:
+        return None
+    return key if cells.is_whole(key) else text.strip()
 
 
 def _with_empty(levels: Levels) -> Division:
@@ -90,9 +89,8 @@ def _with_empty(levels: Levels) -> Division:
 
 def _categories(table: Table, name: str, keep_case: bool, notices: list[str], rows: Array | None) -> Levels:
     levels = cells.categories(table, name)
-    counts = dict(
-        zip(levels.names, np.bincount(levels.codes + 1, rows, len(levels.names) + 1)[1:].tolist(), strict=True)
-    )
+    rows_per_level = np.bincount(levels.codes + 1, rows, len(levels.names) + 1)[1:]  # without the empty cells
+    counts = dict(zip(levels.names, rows_per_level.tolist(), strict=True))
     spelled: dict[str, str] = {}
     sizes: Counter[str] = Counter()
     merged = {}
@@ -129,12 +127,12 @@ def quantile_ranges(values: Array, in_time: bool, rows: Array | None = None) -> 
     count = _MOST_PERIODS if in_time else _BINS
     known = np.isfinite(values)
     distinct, codes = np.unique(values[known], return_inverse=True)
-    upto = np.cumsum(np.bincount(codes, None if rows is None else rows[known]))
+    cumulative = np.cumsum(np.bincount(codes, None if rows is None else rows[known]))
     is_whole = not cells.has_fractions(distinct)
 
     def edge(quantile: int) -> float:
         shares = (quantile + np.array([-_SLACK, 0, _SLACK])) / count
-        low, near, high = np.searchsorted(upto, shares * upto[-1], "right").clip(1, len(distinct) - 1)
+        low, near, high = np.searchsorted(cumulative, shares * cumulative[-1], "right").clip(1, len(distinct) - 1)
         above = distinct[low - 1] + 1 if is_whole else np.nextafter(distinct[low - 1], np.inf)
         return roundest(above, distinct[near], distinct[high])
 
@@ -184,7 +182,7 @@ def without_small_levels(
 
 
 def _periods(days: Array, in_time: bool) -> Levels:
-    """Return the finest of days, weeks, months, quarters and years that gives at most so many levels."""
+    """Return the finest of days, weeks, months, quarters, years and decades that gives few enough levels."""
     known, most = ~np.isnat(days), _MOST_DRAWN_PERIODS if in_time else _MOST_PERIODS
     distinct, codes = np.unique(days[known], return_inverse=True)
     months = distinct.astype("datetime64[M]")
@@ -198,11 +196,14 @@ def _periods(days: Array, in_time: bool) -> Levels:
     ]
     if not in_time and len(set(scales[2])) >= 3:  # as slices, months read better than weeks
         del scales[1]
-    decades = [f"{str(month)[:3]}0s" for month in months]
-    names = next(
-        (scale for scale in scales if len(set(scale)) <= (max(MOST_LEVELS, most) if scale is scales[-1] else most)),
-        decades,
-    )
+    fitting = [scale for scale in scales if len(set(scale)) <= most]
+    years = scales[-1]
+    if fitting:
+        names = fitting[0]
+    elif len(set(years)) <= MOST_LEVELS:
+        names = years
+    else:
+        names = [f"{str(month)[:3]}0s" for month in months]
     all_codes = np.full(len(days), -1)
     all_codes[known] = codes
     return cells.recode(Levels(tuple(names), all_codes), list(names))

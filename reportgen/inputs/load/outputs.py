@@ -1,6 +1,7 @@
 """A model's binding as plain data, from which a decision can read its later predictions alike."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -21,11 +22,11 @@ def output_of(model: RawModel, binding: Binding, names: Sequence[str]) -> Output
     score_columns = [columns.score] if columns.score else list(columns.class_scores.values())
     if columns.label_order:
         order = list(columns.label_order)
-        score_columns = [columns.class_scores[label] for label in columns.label_order if columns.class_scores]
+        score_columns = [columns.class_scores[label] for label in columns.label_order] if columns.class_scores else []
     aliases = {key: names[at] for key, at in binding.classes.index.items()}
     return Output(
         model=model.name,
-        gives="scores" if is_raw else "probabilities" if is_probability else "labels",
+        gives=_gives(binding),
         saved_as=columns.saved_as,
         is_difference=binding.is_difference,
         confidence_is_score=is_probability and saved_scores(model) is model.confidence,
@@ -37,6 +38,12 @@ def output_of(model: RawModel, binding: Binding, names: Sequence[str]) -> Output
         score_columns=score_columns,
         confidence_column=columns.confidence,
     )
+
+
+def _gives(binding: Binding) -> Literal["probabilities", "scores", "labels"]:
+    if binding.described.probability:
+        return "probabilities"
+    return "labels" if binding.scorer is None else "scores"
 
 
 def usual_range(scores: Array) -> tuple[float, float] | None:
@@ -53,15 +60,18 @@ def is_same_scale(then: tuple[float, float] | None, now: tuple[float, float] | N
     """Return whether two usual ranges differ by no more than drift could explain."""
     if then is None or now is None or then[0] == then[1] or now[0] == now[1]:
         return True
-    before, after = then[1] - then[0], now[1] - now[0]
-    return 1 / 20 < after / before < 20 and max(now[0] - then[1], then[0] - now[1]) < 3 * before
+    old_width, new_width = then[1] - then[0], now[1] - now[0]
+    gap = max(now[0] - then[1], then[0] - now[1])
+    return 1 / 20 < new_width / old_width < 20 and gap < 3 * old_width
 
 
 def _has_usual_labels(model: RawModel, binding: Binding) -> bool:
+    """Return whether the first rows' saved labels are just the highest score, or a probability cut at 0.5."""
     if model.labels is None or model.scores is None or binding.scorer is None:
         return False
     saved = saved_scores(model)
-    head = take(model, np.arange(min(saved.shape[-1], _CELLS_COMPARED * saved.shape[-1] // saved.size)))
+    rows = saved.shape[-1]
+    head = take(model, np.arange(min(rows, _CELLS_COMPARED * rows // saved.size)))
     labels, scores, positive = binding.labels(head), binding.scores(head), binding.classes.positive
     assert labels is not None
     assert scores is not None

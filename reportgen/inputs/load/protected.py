@@ -20,7 +20,7 @@ def with_protected(data: Predictions, options: Options) -> Predictions:
     if not columns:
         return data
     design, divisions, references = data.design, dict(data.divisions), {}
-    named = {name for name in columns if options.reference_levels.get(name)}
+    chosen = {name for name in columns if options.reference_levels.get(name)}
     for name, levels in columns.items():
         given = options.reference_levels.get(name)
         if given is None:
@@ -37,19 +37,20 @@ def with_protected(data: Predictions, options: Options) -> Predictions:
         crossed = Division(tuple(names), design.column(cross, ours.codes, theirs.codes))
         crossed = without_small_levels(crossed, column, False, design.unweighted(), data.rows / data.distinct_rows, [])
         divisions["protected", column] = crossed
-        named |= {column} if {first, second} <= named else set()
+        if first in chosen and second in chosen:
+            chosen.add(column)
         references[column] = both if both in crossed.names else _largest(crossed, design)
     if options.favourable is None and data.positive is None:
         raise InputError("--protected needs the outcome that people want. Name that class with --favourable.")
     favourable = data.positive
     if options.favourable is not None:
-        favourable = data.classes.index(
-            _named(data.class_named(options.favourable), data.classes, "--favourable", "class")
-        )
-    return replace(data, divisions=divisions, protected=Protected(references, frozenset(named), favourable or 0))
+        outcome = _named(data.class_named(options.favourable), data.classes, "--favourable", "class")
+        favourable = data.classes.index(outcome)
+    return replace(data, divisions=divisions, protected=Protected(references, frozenset(chosen), favourable or 0))
 
 
 def _named(given: str, names: tuple[str, ...], option: str, kind: str) -> str:
+    """Return the one of `names` that an option means: the exact match, or else the only one spelled alike."""
     alike = [name for name in names if name == given] or [name for name in names if label_key(name) == label_key(given)]
     if len(alike) != 1:
         raise InputError(f"{option}: there is no {kind} {quoted(given)}. {nearest(given, names, 'choices')}")

@@ -18,32 +18,19 @@ def check_named_columns(plans: Sequence[TablePlan], options: Options, validation
     tables = [plan.table for plan in plans if plan.source.name]
     if not any(plan.truth for plan in plans):
         raise _no_truth(tables, options, validation)
-    wanted = {role: getattr(options, role) for role in ("id", "weight", "group", "fold")} | options.cost_columns
-    named = [(role, role, column) for role, column in wanted.items()]
-    named += [
-        ("features", f"feature {name}", name)
-        for name in options.named_features
-        if name not in (options.group, options.id)
-    ]
-    for option, role, column in named + [(option, f"slice {name}", name) for option, name in options.divisions]:
-        if column and not any(role in plan.roles for plan in plans) and not (validation and role in ("id", "group")):
+    for option, role, column in _named_columns(options):
+        is_optional = validation and role in ("id", "group")
+        if column and not is_optional and not any(role in plan.roles for plan in plans):
             also = ", which the validation rows need too" if validation else ""
             raise no_such_column(column, flag(option) + also, tables)
-    stated = [model.confidence for plan in plans for model in plan.models if model.confidence]
-    if options.confidence_column and not any(
-        normalised(name).endswith(normalised(options.confidence_column)) for name in stated
-    ):
-        if not any(table.find(options.confidence_column) for table in tables):
-            raise no_such_column(options.confidence_column, "--confidence-column", tables)
-        raise InputError(
-            f"--confidence-column {quoted(options.confidence_column)} needs one model's saved labels beside it. Name"
-            " those"
-            f" with --prediction or, for several models, call each one's column <model>_{options.confidence_column}."
-        )
+    if options.confidence_column:
+        _check_confidence(options.confidence_column, plans, tables)
     if options.run and not any(plan.run_column for plan in plans):
         raise no_such_column(options.run, "--run", tables)
     from_python = any("id" in plan.roles and not plan.source.name for plan in plans)
-    for plan in (plan for plan in plans if plan.source.name):
+    for plan in plans:
+        if not plan.source.name:
+            continue
         if options.id and not from_python and "id" not in plan.roles:
             raise no_such_column(options.id, "--id", [plan.table])
         if not plan.source.has_models and not plan.truth and not set(plan.roles) - {"id"}:
@@ -52,17 +39,40 @@ def check_named_columns(plans: Sequence[TablePlan], options: Options, validation
             _check_models(plan)
 
 
+def _named_columns(options: Options) -> list[tuple[str, str, str | None]]:
+    """Return the option, the role and the column of everything that a flag can name."""
+    by_role = {role: getattr(options, role) for role in ("id", "weight", "group", "fold")} | options.cost_columns
+    features = [name for name in options.named_features if name not in (options.group, options.id)]
+    return [
+        *((role, role, column) for role, column in by_role.items()),
+        *(("features", f"feature {name}", name) for name in features),
+        *((option, f"slice {name}", name) for option, name in options.divisions),
+    ]
+
+
+def _check_confidence(column: str, plans: Sequence[TablePlan], tables: Sequence[Table]) -> None:
+    in_use = [model.confidence for plan in plans for model in plan.models if model.confidence]
+    if any(normalised(name).endswith(normalised(column)) for name in in_use):
+        return
+    if not any(table.find(column) for table in tables):
+        raise no_such_column(column, "--confidence-column", tables)
+    raise InputError(
+        f"--confidence-column {quoted(column)} needs one model's saved labels beside it. Name those with --prediction"
+        f" or, for several models, call each one's column <model>_{column}."
+    )
+
+
 def _check_models(plan: TablePlan) -> None:
     table = plan.table
     if not plan.models:
         cure = "Name each model's scores with --score, or its labels with --prediction."
         if plan.truth:
             cure += " If this file has only the true labels, give it with --labels."
-        columns, unused = Profiles(table), [name for name in table.names[:200] if name not in plan.readings]
-        raise _open_role(
-            table, "a model's predictions", [name for name in unused if not columns[name].is_free_text], cure
-        )
-    if any(plan.truth in (model.score, model.prediction) for model in plan.models if plan.truth):
+        profiles = Profiles(table)
+        unused = [name for name in table.names[:200] if name not in plan.readings]
+        candidates = [name for name in unused if not profiles[name].is_free_text]
+        raise _open_role(table, "a model's predictions", candidates, cure)
+    if plan.truth and any(plan.truth in (model.score, model.prediction) for model in plan.models):
         raise table.refusal(
             plan.truth_columns[0],
             None,
@@ -77,6 +87,7 @@ def _check_models(plan: TablePlan) -> None:
 
 
 def _open_role(table: Table, role: str, columns: Sequence[str], cure: str) -> InputError:
+    """Return the error for a role that no column was given. `columns` are those that might fill it."""
     if table.nameless:
         cure = "The file has no header, so name its columns with --names, as in y_true,y_score."
     if candidates := [name for name in columns if name != UNNAMED_INDEX]:

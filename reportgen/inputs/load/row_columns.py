@@ -50,9 +50,8 @@ def read_truth(table: Table, truth: str | dict[str, str], lenient: bool, known: 
         return indicators(table, {label: truth[label] for label in sorted(truth, key=natural_key)}, True)
     head = cells.parse_numbers(table.pick(truth, np.arange(min(table.rows, 2000))), table.decimal_comma).values
     distinct = len(np.unique(head[np.isfinite(head)]))
-    if np.isfinite(head).mean() > 0.9 and (
-        distinct > min(20, len(head) / 2) if cells.has_fractions(head) else distinct > max(100, 0.98 * len(head))
-    ):
+    most_classes = min(20, len(head) / 2) if cells.has_fractions(head) else max(100, 0.98 * len(head))
+    if np.isfinite(head).mean() > 0.9 and distinct > most_classes:
         raise table.refusal(
             truth,
             None,
@@ -60,13 +59,8 @@ def read_truth(table: Table, truth: str | dict[str, str], lenient: bool, known: 
             "reportgen compares classifiers: name the column of classes with --truth.",
         )
     last = head[-1]
-    if (
-        not table.partial
-        and len(head) == table.rows > 10
-        and last > 2
-        and last == np.nansum(head[:-1])
-        and distinct == 3
-    ):
+    is_whole_table = not table.partial and len(head) == table.rows
+    if is_whole_table and table.rows > 10 and last > 2 and last == np.nansum(head[:-1]) and distinct == 3:
         raise table.refusal(
             truth, table.rows - 1, f"{last:g} is the sum of the labels above it. Remove the totals row."
         )
@@ -101,21 +95,9 @@ def indicators(table: Table, names: dict[str, str], lenient: bool) -> Matrix:
 def _read_role(plan: TablePlan, role: str, name: str, lenient: bool) -> Column | Array:
     table = plan.table
     if role == "weight":
-        weights = cells.numbers(replace(table, missing=()), name, lenient).astype(float)
-        if (wrong := (weights < 0) | (weights > _WEIGHTS[1]) | ((weights > 0) & (weights < _WEIGHTS[0]))).any():
-            row = cells.first(wrong)
-            cause = "is negative" if weights[row] < 0 else f"lies outside {_WEIGHTS[0]:g} to {_WEIGHTS[1]:g}"
-            raise table.refusal(name, row, f"the weight {weights[row]:g} {cause}. Correct or rescale the weights.")
-        if not table.partial and not (weights > 0).any():
-            raise table.refusal(name, None, "every weight is 0. Give weights above 0, or leave out --weight.")
-        return weights
+        return _read_weights(table, name, lenient)
     if role.startswith("cost"):
-        costs = cells.numbers(table, name, lenient).astype(float)
-        if (wrong := (costs < 0) | (costs > 1e15)).any():
-            cost = costs[row := cells.first(wrong)]
-            cause = "is negative" if cost < 0 else "is too large"
-            raise table.refusal(name, row, f"the cost {cost:g} {cause}. Give each row a cost of 0 or more.")
-        return costs
+        return _read_costs(table, name, lenient)
     if role.startswith("keep"):
         return cells.flat(table.column(name))
     if role.startswith(("slice", "feature")):
@@ -124,3 +106,26 @@ def _read_role(plan: TablePlan, role: str, name: str, lenient: bool) -> Column |
         parts = (cells.keys(table, part, lenient).cast(pa.string()) for part in plan.fold_parts)
         return pc.binary_join_element_wise(*parts, ".")
     return cells.keys(table, name, lenient)
+
+
+def _read_weights(table: Table, name: str, lenient: bool) -> Array:
+    weights = cells.numbers(replace(table, missing=()), name, lenient).astype(float)
+    lowest, highest = _WEIGHTS
+    wrong = (weights < 0) | (weights > highest) | ((weights > 0) & (weights < lowest))
+    if wrong.any():
+        row = cells.first(wrong)
+        cause = "is negative" if weights[row] < 0 else f"lies outside {lowest:g} to {highest:g}"
+        raise table.refusal(name, row, f"the weight {weights[row]:g} {cause}. Correct or rescale the weights.")
+    if not table.partial and not (weights > 0).any():
+        raise table.refusal(name, None, "every weight is 0. Give weights above 0, or leave out --weight.")
+    return weights
+
+
+def _read_costs(table: Table, name: str, lenient: bool) -> Array:
+    costs = cells.numbers(table, name, lenient).astype(float)
+    wrong = (costs < 0) | (costs > 1e15)
+    if wrong.any():
+        row = cells.first(wrong)
+        cause = "is negative" if costs[row] < 0 else "is too large"
+        raise table.refusal(name, row, f"the cost {costs[row]:g} {cause}. Give each row a cost of 0 or more.")
+    return costs

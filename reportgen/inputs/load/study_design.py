@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -29,15 +29,21 @@ class StudyDesign(NamedTuple):
 
 
 def study_design(blocks: list[Block], truth: Array, options: Options, notices: list[str]) -> StudyDesign:
-    rows, keyed = blocks[0].rows, next((block for block in blocks if "id" in block.shared), None)
-    groups, fold = (agreed(blocks, role) if getattr(options, role) else None for role in ("group", "fold"))
-    units, folds, distinct = None if groups is None else cells.key_codes(groups), None, rows
+    rows = blocks[0].rows
+    keyed = next((block for block in blocks if "id" in block.shared), None)
+    groups = agreed(blocks, "group") if options.group else None
+    fold = agreed(blocks, "fold") if options.fold else None
+    units = None if groups is None else cells.key_codes(groups)
+    folds, distinct = None, rows
     if fold is not None:
         encoded = fold.cast(pa.string()).dictionary_encode()
         names, codes = fold_levels(encoded.dictionary, options)
         folds = Division(names, codes[encoded.indices.to_numpy()])
-        if keyed and (distinct := int((same := same_rows(keyed, truth, units)).max()) + 1) < rows and units is None:
-            units = same
+        if keyed:
+            row_codes = same_rows(keyed, truth, units)
+            distinct = int(row_codes.max()) + 1
+            if distinct < rows and units is None:
+                units = row_codes
         notices += about_folds(names, bool(keyed), rows, distinct, options)
     if units is not None and units.max() + 1 == rows:
         units = None
@@ -53,14 +59,19 @@ def same_rows(keyed: Block, truth: Array, groups: Array | None) -> Array:
     A row that comes again in another fold has the same code, and must have the same truth and group.
     """
     codes = cells.key_codes(keyed.shared["id"])
-    for values, what in ((truth, "true label"), (groups, "group")) if codes.max() + 1 < keyed.rows else ():
-        _check_repeats(keyed, codes, values, what)
+    if codes.max() + 1 < keyed.rows:
+        _check_repeats(keyed, codes, truth, "true label")
+        if groups is not None:
+            _check_repeats(keyed, codes, groups, "group")
     return codes
 
 
 def about_folds(names: Sequence[str], has_ids: bool, rows: int, distinct: int, options: Options) -> Iterator[str]:
+    """Yield the notices about the folds. Repeated folds without ids are refused."""
     if not has_ids:
-        if len({found[1] for name in names if (found := re.search(r"(?i)rep(?:eat)?\D?(\d+)", name))}) > 1:
+        matches = [re.search(r"(?i)rep(?:eat)?\D?(\d+)", name) for name in names]
+        repeats = {match[1] for match in matches if match}
+        if len(repeats) > 1:
             raise InputError(
                 f"--fold {quoted(options.fold)}: the folds are repeated, but no id says which rows are the same. Name"
                 " the row ids with --id."
@@ -85,17 +96,16 @@ def one_group(options: Options) -> InputError:
 def fold_levels(values: pa.Array, options: Options) -> tuple[tuple[str, ...], Array]:
     """Return the folds' names in order, and the place of each of the different `values` among them."""
     limits.check_count(f"--fold {quoted(options.fold)}", len(values), limits.FOLDS, "folds", LEAVE_ONE_OUT)
-    if len(found := values.to_pylist()) < 2:
+    unsorted = values.to_pylist()
+    if len(unsorted) < 2:
         raise InputError(
             f"--fold {quoted(options.fold)}: every row is in one fold. Name the column of folds, or leave out --fold."
         )
-    names = sorted(found, key=natural_key)
-    return tuple(names), np.array([names.index(name) for name in found], np.int16)
+    names = sorted(unsorted, key=natural_key)
+    return tuple(names), np.array([names.index(name) for name in unsorted], np.int16)
 
 
-def _check_repeats(block: Block, same_row: Any, values: Any, what: str) -> None:
-    if values is None:
-        return
+def _check_repeats(block: Block, same_row: Array, values: Array, what: str) -> None:
     first_seen = np.unique(same_row, return_index=True)[1][same_row]
     if (differs := in_any(values != values.take(first_seen, -1))).any():
         row = cells.first(differs)

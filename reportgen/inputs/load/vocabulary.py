@@ -1,6 +1,4 @@
-"""Checks that a model calls the classes what the truth calls them, and finds the --map that would make it
-so.
-"""
+"""Checks that a model calls the classes what the truth calls them, and suggests a --map where it does not."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,12 +17,11 @@ from reportgen.stats.arrays import Array, first_highest
 
 def doubts(model: RawModel, truth: Levels, options: Options) -> Iterator[Doubt]:
     classes = {cells.label_key(text): text for text in sorted(counts_of(truth), key=natural_key)}
-    if isinstance(model.scores, Matrix) and len(named := column_classes(model, options)) == len(model.scores.values):
+    named = column_classes(model, options)
+    if isinstance(model.scores, Matrix) and len(named) == len(model.scores.values):
         yield from _columns(model, named, model.scores.values, truth, classes, options)
     if isinstance(model.labels, Levels):
-        yield from _labels(
-            model, model.labels, truth, classes, {cells.label_key(name) for name in column_classes(model, options)}
-        )
+        yield from _labels(model, model.labels, truth, classes, {cells.label_key(name) for name in named})
 
 
 def _flags(renames: dict[str, str]) -> str:
@@ -33,45 +30,51 @@ def _flags(renames: dict[str, str]) -> str:
 
 
 def _stands_for(answers: Sequence[str], codes: Array, truth: Levels, wanted: Sequence[str]) -> dict[str, str]:
-    # For each of the wanted true classes, the answer that most of its rows get, if that is one of these.
-    found = {}
+    """Map an answer to the wanted true class most of whose rows get it. Empty `answers` are passed over."""
+    renames = {}
     for name in wanted[:50]:
         given = Counter(codes[truth.codes == truth.names.index(name)].tolist())
-        (code, count), total = given.most_common(1)[0], given.total()
-        if count > total / 2 and answers[code] and count > np.count_nonzero(codes == code) / 3:
-            found[answers[code]] = name
-    return found
+        code, count = given.most_common(1)[0]
+        if count > given.total() / 2 and answers[code] and count > np.count_nonzero(codes == code) / 3:
+            renames[answers[code]] = name
+    return renames
 
 
 def _lone_and_alike(ours: dict[str, str], theirs: dict[str, str]) -> bool:
     return len(ours) == len(theirs) == 1 and cells.is_whole(*ours) == cells.is_whole(*theirs)
 
 
-def _labels(model: RawModel, labels: Levels, truth: Levels, classes: dict[str, str], own: set[str]) -> Iterator[Doubt]:
-    found = {cells.label_key(text): text for text in sorted(counts_of(labels), key=natural_key) if text != BLANK}
-    if not found.keys() - classes.keys() or _lone_and_alike(classes, found):
+def _labels(
+    model: RawModel, labels: Levels, truth: Levels, classes: dict[str, str], scored: set[str]
+) -> Iterator[Doubt]:
+    predicted = {cells.label_key(text): text for text in sorted(counts_of(labels), key=natural_key) if text != BLANK}
+    if not predicted.keys() - classes.keys() or _lone_and_alike(classes, predicted):
         return
     place = f"{model.origin}, column {quoted(model.columns.prediction)}"
-    both = f"{place}: the predicted labels ({sample(found.values())}) and the true ones ({sample(classes.values())})"
-    in_order = dict(zip(found.values(), classes.values(), strict=False)) if len(found) == len(classes) else {}
+    both = (
+        f"{place}: the predicted labels ({sample(predicted.values())}) and the true ones ({sample(classes.values())})"
+    )
+    in_order = dict(zip(predicted.values(), classes.values(), strict=False)) if len(predicted) == len(classes) else {}
     foreign = [text if cells.label_key(text) not in classes and text != BLANK else "" for text in labels.names]
-    renames = _stands_for(foreign, labels.codes, truth, [text for key, text in classes.items() if key not in found])
-    if not found.keys() & classes.keys():
-        example = _flags(renames if len(renames) == len(classes) else in_order or renames) or "--map FROM=TO"
+    renames = _stands_for(foreign, labels.codes, truth, [text for key, text in classes.items() if key not in predicted])
+    if not predicted.keys() & classes.keys():
+        likely = in_order if in_order and len(renames) != len(classes) else renames
+        example = _flags(likely) or "--map FROM=TO"
         cure = (
             f"Say which is which, as in {example}, once you have checked it. If the column holds scores, name it with"
             " --score."
         )
         yield Doubt(f"{both} do not overlap.", cure, settles=True)
-    elif in_order and len(classes) > 1 and all(map(cells.is_whole, classes | found)):
+    elif in_order and len(classes) > 1 and all(map(cells.is_whole, classes | predicted)):
         steps = {int(cells.label_key(new)) - int(cells.label_key(old)) for old, new in in_order.items()}
-        if steps in ({1}, {-1}) or (set(classes | found) == {"-1", "0", "1"} and len(classes) == 2):
+        if steps in ({1}, {-1}) or (set(classes | predicted) == {"-1", "0", "1"} and len(classes) == 2):
             by_rows = _stands_for(labels.names, labels.codes, truth, list(classes.values()))
             cure = f"If they are, pass {_flags(by_rows if len(by_rows) == len(classes) else in_order)}."
             yield Doubt(f"{both} look like two numberings of the same classes.", cure, settles=True)
-    if renames := {
-        old: new for old, new in renames.items() if cells.label_key(old) not in own and counts_of(labels)[old] > 2
-    }:
+    renames = {
+        old: new for old, new in renames.items() if cells.label_key(old) not in scored and counts_of(labels)[old] > 2
+    }
+    if renames:
         cause = (
             f"{place}: {sample(renames)} counted as wrong, but may stand for {sample(renames.values())}, never"
             " predicted."
@@ -82,26 +85,26 @@ def _labels(model: RawModel, labels: Levels, truth: Levels, classes: dict[str, s
 def _columns(
     model: RawModel, named: Sequence[str], values: Array, truth: Levels, classes: dict[str, str], options: Options
 ) -> Iterator[Doubt]:
-    found = {cells.label_key(name): name for name in named}
-    extra = [name for key, name in found.items() if key not in classes]
-    lacking = [text for key, text in classes.items() if key not in found]
+    scored = {cells.label_key(name): name for name in named}
+    extra = [name for key, name in scored.items() if key not in classes]
+    lacking = [text for key, text in classes.items() if key not in scored]
     # Bare numbers from 0 may be positions even where every true label is among them.
     unsure = list(model.columns.class_scores.values()) == list(named) and extra[:1] == ["0"] and len(named) > 2
-    if not extra or not (lacking or (unsure and not options.classes)) or _lone_and_alike(classes, found):
+    if not extra or not (lacking or (unsure and not options.classes)) or _lone_and_alike(classes, scored):
         return
     cause = (
         f"{model.origin}: the columns {sample(model.columns.class_scores.values() or named)} name the classes"
         f" {sample(named)}, but the true labels are {sample(classes.values())}."
     )
-    numbered = sorted(found, key=natural_key) == list(map(str, range(len(found)))) and len(found) > 1
-    by_position = set(classes) <= set(map(str, range(len(found))))
+    numbered = sorted(scored, key=natural_key) == list(map(str, range(len(scored)))) and len(scored) > 1
+    by_position = set(classes) <= set(map(str, range(len(scored))))
     renames = _stands_for([name if name in extra else "" for name in named], first_highest(values)[1], truth, lacking)
     if by_position and not numbered:  # as mljar saves the truth
         renames = {name: str(at) for at, name in enumerate(named)}
-    elif numbered and len(found) == len(classes) and len(renames) < len(classes):
+    elif numbered and len(scored) == len(classes) and len(renames) < len(classes):
         renames = dict(zip(sorted(named, key=natural_key), classes.values(), strict=True))
     ways = [f"rename them, as in {_flags(renames) or '--map FROM=TO'}"]
     if numbered:
         ways.append("give their order with --classes")
     cure = f"Columns bind to classes by name: {listed(ways, 2, 'or')}. If each is a model, name them with --score."
-    yield Doubt(cause, cure, settles=len(extra) == len(found) or numbered or bool(renames))
+    yield Doubt(cause, cure, settles=len(extra) == len(scored) or numbered or bool(renames))
