@@ -38,15 +38,15 @@ class Batch:
         return np.asarray(self.cells[at][POSITION].to_numpy())
 
     def take(self, *rows: Array) -> "Batch":
-        """Return the same rows of every input."""
-        return Batch(tuple(each.take(own) for each, own in zip(self.cells, itertools.cycle(rows))))
+        """Return some rows of every input. Give one array of rows for each input, or one for all."""
+        return Batch(tuple(table.take(wanted) for table, wanted in zip(self.cells, itertools.cycle(rows))))
 
     def tables(self, heads: Sequence[Table]) -> list[Table]:
-        return [as_table(head, each) for head, each in zip(heads, self.cells, strict=True)]
+        return [as_table(head, rows) for head, rows in zip(heads, self.cells, strict=True)]
 
 
 class Rows(Protocol):
-    """These are some inputs whose rows are paired by position."""
+    """Some inputs, whose batches pair their rows by position."""
 
     @property
     def heads(self) -> Sequence[Table]: ...
@@ -54,7 +54,9 @@ class Rows(Protocol):
     def some_batches(self) -> Parts:
         """Return a few thousand rows from all over, with every column."""
 
-    def only(self, at: int) -> "Rows": ...
+    def only(self, at: int) -> "Rows":
+        """Return one of the inputs alone."""
+
     @property
     def ordered(self) -> bool:
         """Whether positions can pair several of them."""
@@ -80,7 +82,7 @@ def as_table(head: Table, rows: pa.Table) -> Table:
 
 
 def concatenated(batches: Sequence[Batch]) -> Batch:
-    """Join some parts. A column that some of them lack is empty in their rows."""
+    """Put batches end to end. A column that some of them lack is empty in their rows."""
     return Batch(tuple(map(_stacked, zip(*(batch.cells for batch in batches), strict=True))))
 
 
@@ -93,7 +95,7 @@ def side_by_side(
     inputs: Sequence[Pieces], names: Sequence[Collection[str]], size: int, start: int, stop: int
 ) -> Iterator[Batch]:
     """Pair the rows by position."""
-    streams = [each.stretches(own, start, size) for each, own in zip(inputs, names, strict=True)]
+    streams = [source.stretches(columns, start, size) for source, columns in zip(inputs, names, strict=True)]
     waiting = [pa.table({})] * len(inputs)
     while start < stop:
         waiting = [rows if len(rows) else pa.table(next(stream)) for rows, stream in zip(waiting, streams, strict=True)]
@@ -109,12 +111,14 @@ def selected(heads: Sequence[Table], options: Options, batch: Batch, ids: Sequen
         return batch
     tables = [replace(table, missing=options.missing) for table in batch.tables(heads)]
     kept = selection.kept_rows(tables, pairs(options, "where"), dict(enumerate(ids)), True)
-    for table, own in zip(tables, kept, strict=True) if not ids else ():
-        if (differs := own != kept[0]).any():
-            raise Unsupported(
-                f"{table.origin}, {table.place(cells.first(differs))}: --where keeps other rows here than in"
-                f" {tables[0].origin}. Give both the same values, or use --engine memory."
-            )
+    if not ids:
+        for table, keeps in zip(tables, kept, strict=True):
+            differs = keeps != kept[0]
+            if differs.any():
+                raise Unsupported(
+                    f"{table.origin}, {table.place(cells.first(differs))}: --where keeps other rows here than in"
+                    f" {tables[0].origin}. Give both the same values, or use --engine memory."
+                )
     return batch.take(*map(np.flatnonzero, kept))
 
 
@@ -147,7 +151,7 @@ def in_file_order(batch: Batch) -> Batch:
 
 @dataclass(frozen=True)
 class Join:
-    """Rows with one id go to one bucket, which is small enough to join in memory."""
+    """A join by id. Rows with one id go to one bucket, which is small enough to join in memory."""
 
     heads: Sequence[Table]
     columns: Sequence[str]  # of the ids, in each input
@@ -157,11 +161,11 @@ class Join:
     turns_within: Sequence[Collection[str]] = ()  # without ids, the rows are numbered within these columns' values
 
     def _ids(self, at: int, rows: pa.Table) -> Column:
-        found = cells.keys(as_table(self.heads[at], rows), self.columns[at], self.options.drop_incomplete)
+        ids = cells.keys(as_table(self.heads[at], rows), self.columns[at], self.options.drop_incomplete)
         whole = all(
             pa.types.is_signed_integer(head.types[name]) for head, name in zip(self.heads, self.columns, strict=True)
         )
-        return found if whole else keys.plain_text(found)
+        return ids if whole else keys.plain_text(ids)
 
     def _hashes(self, at: int, rows: pa.Table) -> Array:
         ids = self._ids(at, rows)
@@ -191,11 +195,12 @@ class Join:
         """Gather one bucket's rows. An input that has none there gets an empty table."""
         parts = [[rows for owner, rows in parcels if owner == at] for at in range(len(self.heads))]
         empty = pa.table({POSITION: pa.array([], pa.int64())})
-        return in_file_order(Batch(tuple(_stacked(own) if own else empty for own in parts)))
+        return in_file_order(Batch(tuple(_stacked(tables) if tables else empty for tables in parts)))
 
 
 def by_bucket(rows: pa.Table, hashes: Array, buckets: int) -> dict[int, pa.Table]:
     codes = ((hashes >> 32) * buckets >> 32).astype(np.uint16)
     sizes, order = np.bincount(codes), np.argsort(codes, kind="stable")
     # Taken one by one, so that no parcel holds on to the whole batch.
-    return {at: rows.take(own) for at, own in enumerate(np.split(order, np.cumsum(sizes)[:-1])) if len(own)}
+    groups = np.split(order, np.cumsum(sizes)[:-1])
+    return {bucket: rows.take(members) for bucket, members in enumerate(groups) if len(members)}

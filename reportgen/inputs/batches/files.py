@@ -1,6 +1,5 @@
 """Files, or one table in memory, become rows for either engine."""
 
-import itertools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -34,9 +33,12 @@ class FileRows:
 
 
 def _windows(inputs: Sequence[Pieces], _: int, rows: int) -> Iterator[Batch]:
-    length, names = SAMPLE_ROWS // _WINDOWS, [source.head.names for source in inputs]
-    spans = [(start, start + length) for start in (at * (rows - length) // (_WINDOWS - 1) for at in range(_WINDOWS))]
-    windows = (
-        side_by_side(inputs, names, 8 * SAMPLE_ROWS, *span) for span in (spans if rows > SAMPLE_ROWS else [(0, rows)])
-    )
-    return itertools.chain.from_iterable(windows)
+    """Yield the sample: evenly spaced stretches of rows, or all the rows if they are few."""
+    names = [source.head.names for source in inputs]
+    spans = [(0, rows)]
+    if rows > SAMPLE_ROWS:
+        length = SAMPLE_ROWS // _WINDOWS
+        starts = [window * (rows - length) // (_WINDOWS - 1) for window in range(_WINDOWS)]
+        spans = [(start, start + length) for start in starts]
+    for start, stop in spans:
+        yield from side_by_side(inputs, names, 8 * SAMPLE_ROWS, start, stop)

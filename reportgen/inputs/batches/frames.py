@@ -18,7 +18,7 @@ from reportgen.inputs.table import EmptyTable, Table, from_arrow
 
 @dataclass(frozen=True)
 class FrameRows:
-    """These are Spark DataFrames. Their rows have no order that would pair them."""
+    """The Rows of Spark DataFrames, which have no order that would pair them."""
 
     frames: Sequence[Any]
     heads: Sequence[Table]
@@ -39,17 +39,19 @@ class FrameRows:
     def _batches(self, frame: Any, names: list[str], size: int) -> Parts:
         numbers = {name: str(at) for at, name in enumerate(self.heads[0].names)} | {POSITION: "position"}
         names = [*names, POSITION]
-        own = frame.select([numbers[name] for name in names])
-        return Distributed(self.runner, own, self.partitions[0], partial(_larger, names, size))
+        chosen = frame.select([numbers[name] for name in names])
+        return Distributed(self.runner, chosen, self.partitions[0], partial(_larger, names, size))
 
 
 def _larger(names: list[str], size: int, batches: Iterator[pa.RecordBatch]) -> Iterator[Batch]:
-    # Spark's own batches are small.
+    """Merge Spark's small batches into batches of about `size` rows."""
     for _, group in itertools.groupby(_numbered(batches), lambda entry: entry[0] // size):
-        yield Batch((pa.Table.from_batches([batch for _, batch in group]).combine_chunks().rename_columns(names),))
+        table = pa.Table.from_batches([batch for _, batch in group]).combine_chunks()
+        yield Batch((table.rename_columns(names),))
 
 
 def _numbered(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[int, pa.RecordBatch]]:
+    """Yield each batch that has rows, with the number of rows before it."""
     rows = 0
     for batch in filter(len, batches):
         yield rows, batch

@@ -30,27 +30,27 @@ class _Counts:
             return _Counts(None)
         both = pa.concat_tables([self.table, other.table], promote_options="permissive")
         merged = both.group_by("values", use_threads=False).aggregate([("counts", "sum")])
-        return _Counts(
-            merged.select(["values", "counts_sum"]).rename_columns(["values", "counts"])
-            if len(merged) <= MOST_VALUES
-            else None
-        )
+        if len(merged) > MOST_VALUES:
+            return _Counts(None)
+        return _Counts(merged.select(["values", "counts_sum"]).rename_columns(["values", "counts"]))
 
 
 def value_counts(column: Column, design: StreamedDesign) -> tuple[Column, Array] | None:
     """Return the distinct values in order and the rows of each, or None where there are too many."""
 
     def step(_: object, values: Column) -> _Counts:
-        found = values.value_counts()
-        return _Counts(pa.Table.from_struct_array(found) if len(found) <= MOST_VALUES else None)
+        counts = values.value_counts()
+        return _Counts(pa.Table.from_struct_array(counts) if len(counts) <= MOST_VALUES else None)
 
-    if (table := design.add_up(step, column).table) is None:
+    table = design.add_up(step, column).table
+    if table is None:
         return None
     table = table.sort_by("values")
     return cells.flat(table["values"]), table["counts"].to_numpy()
 
 
 def codes_among(values: Column, codes: Array, column: Column) -> Array:
+    """Return the code of each cell of `column`. `codes` has one for each of the distinct `values`."""
     return np.asarray(codes.take(pc.index_in(column.cast(values.type), value_set=values).to_numpy()))
 
 
@@ -60,7 +60,8 @@ def streamed_levels(
     stored = Stored(f"slice {name}")
     if pa.types.is_nested(specimen.types[name]):
         return slice_levels(specimen, name, keep_case, notices)  # which refuses it
-    column = design.column(partial(_coarse, name, as_days(specimen, name, False) is not None), stored)
+    holds_dates = as_days(specimen, name, False) is not None
+    column = design.column(partial(_coarse, name, holds_dates), stored)
     if counted := value_counts(column, design):
         values, rows = counted
         listed = replace(
@@ -79,8 +80,9 @@ def streamed_levels(
             f"slice by {quoted(name)}, which has more than {MOST_VALUES:,} levels", "Slice by a coarser column."
         )
     numbers = design.column(lambda table: cells.numbers(table, name, True).astype(float), stored)
-    chance = 4 * MOST_VALUES / design.rows * 2.0**31
-    sample = design.add_up(lambda _, keys, part: [part[keys >> 33 < chance]], design.keys, numbers)
+    # The top 31 bits of the rows' random keys pick about 4 * MOST_VALUES of them.
+    cutoff = 4 * MOST_VALUES / design.rows * 2.0**31
+    sample = design.add_up(lambda _, keys, part: [part[(keys >> 33) < cutoff]], design.keys, numbers)
     return in_ranges(numbers, quantile_ranges(np.concatenate(sample), kind != "slice"), design)
 
 

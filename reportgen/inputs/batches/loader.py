@@ -1,4 +1,4 @@
-"""One batch is read by the plan here, as `load_whole` reads all the rows."""
+"""Reads one batch by the plan, as `load_whole` reads all the rows."""
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -61,19 +61,23 @@ class Loader:
     @property
     def names(self) -> list[set[str]]:
         """The columns to read from each input."""
-        return [
-            {name for column, _ in pairs(self.options, "where") if (name := head.find(column))}
-            | {name for plan in self.plans if plan.input == at for name in _saved(plan, plan.readings)}
-            for at, head in enumerate(self.heads)
-        ]
+        by_input = []
+        for at, head in enumerate(self.heads):
+            names = {name for column, _ in pairs(self.options, "where") if (name := head.find(column))}
+            for plan in self._plans_of(at):
+                names |= _saved(plan, plan.readings)
+            by_input.append(names)
+        return by_input
 
     @property
     def widths(self) -> list[int]:
-        """A column of sets or lists becomes many."""
+        """The number of columns of each input, where a column of sets or lists counts as many."""
         return [
-            max(len(own), *(len(plan.readings) for plan in self.plans if plan.input == at))
-            for at, own in enumerate(self.names)
+            max(len(names), *(len(plan.readings) for plan in self._plans_of(at))) for at, names in enumerate(self.names)
         ]
+
+    def _plans_of(self, at: int) -> list[TablePlan]:
+        return [plan for plan in self.plans if plan.input == at]
 
     def load(self, batch: Batch) -> list[Block]:
         return self.read(batch, Notes()).blocks
@@ -83,43 +87,54 @@ class Loader:
         if all(map(len, batch.cells)):
             batch = selected(self.heads, options, batch, self.ids)
         parts = dict(self._parts(batch))
-        kept = sum(len(batch.cells[at]) for at in {plan.input for plan in self.plans if plan.source.has_models})
+        inputs_with_models = {plan.input for plan in self.plans if plan.source.has_models}
+        kept = sum(len(batch.cells[at]) for at in inputs_with_models)
         wanted = {(plan.input, plan.model_name, plan.run): plan for plan in self.plans}
-        if (odd := parts.keys() ^ wanted.keys()) and parts:
-            self._check_absent(odd, parts, wanted)
-        if odd:
+        unmatched = parts.keys() ^ wanted.keys()
+        if unmatched:
+            if parts:
+                self._check_absent(unmatched, parts, wanted)
             return Loaded([], kept, LeftOut(max((part.rows for part in parts.values()), default=0)))
         plans = [replace(plan, table=_remade(plan, parts[key])) for key, plan in wanted.items()]
         blocks = read_blocks(plans, options, notes, self.truth)
-        found = align(blocks, options, notes, False) if self.is_joined else usable_rows(blocks, options)
+        aligned = align(blocks, options, notes, False) if self.is_joined else usable_rows(blocks, options)
         # The way back to a row's place is long, and need not be saved with every batch.
-        blocks = [replace(block, place=numbered_row) for block in found.blocks if block.rows]
-        return Loaded(blocks, kept, found.left_out)
+        blocks = [replace(block, place=numbered_row) for block in aligned.blocks if block.rows]
+        return Loaded(blocks, kept, aligned.left_out)
 
     def _parts(self, batch: Batch) -> Iterator[tuple[_Key, Table]]:
-        for at, table in ((at, each) for at, each in enumerate(batch.tables(self.heads)) if each.rows):
-            plan = next(each for each in self.plans if each.input == at)
+        """Yield the rows of each input, model and run in the batch."""
+        for at, table in enumerate(batch.tables(self.heads)):
+            if not table.rows:
+                continue
+            plan = self._plans_of(at)[0]
             by_model = split_by_model(table, plan.model_columns) if plan.model_columns else [(None, table)]
-            for name, own in by_model:
-                yield from (((at, name, run), part) for run, part in split_by_run(own, plan.run_column))
+            for model, model_rows in by_model:
+                for run, run_rows in split_by_run(model_rows, plan.run_column):
+                    yield (at, model, run), run_rows
 
-    def _check_absent(self, odd: Collection[_Key], parts: Collection[_Key], wanted: Collection[_Key]) -> None:
+    def _check_absent(self, unmatched: Collection[_Key], parts: Collection[_Key], wanted: Collection[_Key]) -> None:
         def origin(key: _Key) -> str:
-            named = [f"{what} {quoted(name)}" for what, name in (("model", key[1]), ("run", key[2])) if name]
-            return ", ".join([self.heads[key[0]].origin, *named])
+            at, model, run = key
+            named = [f"{what} {quoted(name)}" for what, name in (("model", model), ("run", run)) if name]
+            return ", ".join([self.heads[at].origin, *named])
 
-        for key in (key for key in odd if key not in wanted):
-            raise Unsupported(f"{origin(key)}: it has far fewer rows than the others. Leave it out with --where.")
+        for key in unmatched:
+            if key not in wanted:
+                raise Unsupported(f"{origin(key)}: it has far fewer rows than the others. Leave it out with --where.")
         if not self.options.drop_incomplete:
+            absent, present = min(unmatched, key=str), next(iter(parts))
             raise Unsupported(
-                f"{origin(min(odd, key=str))}: it lacks many ids of {origin(next(iter(parts)))}. Save the same rows, or"
-                " pass --drop-incomplete."
+                f"{origin(absent)}: it lacks many ids of {origin(present)}. Save the same rows, or pass"
+                " --drop-incomplete."
             )
 
     def input_of(self, block: Block) -> int:
         return next(plan.input for plan in self.plans if plan.position == block.table)
 
     def placed(self, blocks: list[Block]) -> list[Block]:
+        """Return the blocks with messages that point at their rows' places in the inputs."""
+
         def place(block: Block) -> Place:
             return lambda row: self.heads[self.input_of(block)].place(int(as_array(block.positions)[row]))
 
@@ -127,11 +142,16 @@ class Loader:
 
 
 def _saved(plan: TablePlan, names: Collection[str]) -> set[str]:
+    """Return the saved columns that these come from."""
     return {source for name in names for source in plan.table.made_from.get(name, [name])}
 
 
 def _remade(plan: TablePlan, table: Table) -> Table:
-    read = _saved(plan, plan.readings) if plan.table.recipes else set()
-    for recipe in (each for each in plan.table.recipes if _saved(plan, each.names) <= read):
-        table = table.with_made(recipe)
+    """Apply the plan's recipes to a batch, where their sources were read."""
+    if not plan.table.recipes:
+        return table
+    read = _saved(plan, plan.readings)
+    for recipe in plan.table.recipes:
+        if _saved(plan, recipe.names) <= read:
+            table = table.with_made(recipe)
     return table

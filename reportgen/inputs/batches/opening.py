@@ -44,47 +44,58 @@ from reportgen.options.values import Options
 def read_in_batches(
     engine: str, sources: Sequence[Source], given: dict[str, Any], reading: Reading, stack: ExitStack
 ) -> Predictions:
-    """Temporary files and any Spark session of our own last as long as `stack`."""
+    """Read the inputs a batch at a time. Temporary files and any Spark session of our own last as long as `stack`."""
     options, notes = reading.options, reading.notes
-    read = ([(labels_source(options, given), "labels")] if options.labels else []) + [
-        (source, "predictions") for source in sources
-    ]
-    for what in _beyond_batches([source for source, _ in read], given, options):
-        raise unsupported(what)
+    read = [(source, "predictions") for source in sources]
+    if options.labels:
+        read.insert(0, (labels_source(options, given), "labels"))
+    if obstacle := next(_beyond_batches([source for source, _ in read], given, options), None):
+        raise unsupported(obstacle)
     for source, _ in read:
         reading.digest(source)
-    progress.expect_passes(6 + 2 * bool(options.weight or options.group) + 6 * bool(options.divisions))
+    progress.expect_passes(_expected_passes(options))
     rows, runner, heads = _open(engine, read, reading, stack)
     notes.notices += [notice for head in heads for notice in head.notices]
-    notes.notices += [IDLE_STACK] * (options.stack and len(rows.heads) == len(heads))
+    if options.stack and len(rows.heads) == len(heads):
+        notes.notices.append(IDLE_STACK)
     named = {(source.name, role): source.named for source, role in read}
     inputs = [
         Input(head, name, is_named, role != "labels")
         for head, ((name, role), is_named) in zip(rows.heads, named.items(), strict=True)
     ]
-    found = survey_inputs(rows, inputs, with_files_as_folds(options, inputs), runner)
-    if not (rows.ordered or found.has_ids) and (options.errors or options.show_ids):
+    surveyed = survey_inputs(rows, inputs, with_files_as_folds(options, inputs), runner)
+    if not (rows.ordered or surveyed.has_ids) and (options.errors or options.show_ids):
         raise unsupported("list the errors of a DataFrame whose rows have no ids", "Name its ids with --id.")
-    note_plan(
-        found.plan, [(source, role, head.rows) for head, (source, role) in zip(heads, read, strict=True)], reading
-    )
+    sizes = [(source, role, head.rows) for head, (source, role) in zip(heads, read, strict=True)]
+    note_plan(surveyed.plan, sizes, reading)
     if options.where:
-        before = sum(each.table.rows for each in inputs if each.has_models)
-        notes.notices.append(where_notice(before, found.survey.selected, options))
-    if found.join:
-        notes.joined_by(found.join)
-    with explained_by(found.plan):
-        return load_streamed(found, found.plan.options, notes, stack)
+        before = sum(opened.table.rows for opened in inputs if opened.has_models)
+        notes.notices.append(where_notice(before, surveyed.survey.selected, options))
+    if surveyed.join:
+        notes.joined_by(surveyed.join)
+    with explained_by(surveyed.plan):
+        return load_streamed(surveyed, surveyed.plan.options, notes, stack)
+
+
+def _expected_passes(options: Options) -> int:
+    passes = 6
+    if options.weight or options.group:
+        passes += 2
+    if options.divisions:
+        passes += 6
+    return passes
 
 
 def _beyond_batches(sources: Sequence[Source], given: dict[str, Any], options: Options) -> Iterator[str]:
+    """Yield what was asked for that cannot be done in batches."""
     for name, metric in options.metrics.own.items():
         if isinstance(metric.compute, Function):
             yield f"call the function of the metric {quoted(name)}, which needs all the rows at once"
     if options.labels and options.validation:
         yield "take --labels together with --validation"
-    for role in (role for role in SIDE_ROLES if role in given):
-        yield f"take an array as {role}=, only the name of a column"
+    for role in SIDE_ROLES:
+        if role in given:
+            yield f"take an array as {role}=, only the name of a column"
     frames = [memory.is_spark(source.data) for source in sources]
     if options.count and (len(sources) > 1 or any(frames) or options.id):
         yield "take --count with several inputs, with --id or on a Spark DataFrame"
@@ -99,9 +110,10 @@ def _beyond_batches(sources: Sequence[Source], given: dict[str, Any], options: O
 def _open(
     engine: str, read: Sequence[tuple[Source, str]], reading: Reading, stack: ExitStack
 ) -> tuple[Rows, Runner, Sequence[Table]]:
-    # The tables are one for each source, while --stack makes one input of several.
+    """Return the rows, their runner, and the head of each source. Under --stack, several sources are one input."""
     sources, options = [source for source, _ in read], reading.options
-    runner: Runner = LocalRunner(folder := stack.enter_context(scratch.folder()))
+    folder = stack.enter_context(scratch.folder())
+    runner: Runner = LocalRunner(folder)
     if engine == "spark":
         frames = [source.data for source in sources if memory.is_spark(source.data)]
         runner = cluster = spark.runner_for(frames, stack)
@@ -123,9 +135,11 @@ def _open(
             for source in sources
         ]
     by_name = defaultdict[tuple[str, str], list[Pieces]](list)
-    for (source, role), each in zip(read, opened, strict=True):
-        by_name[source.name, role].append(each)
-    groups = [sorted(own, key=lambda each: natural_key(each.head.origin)) for own in by_name.values()]
-    folds = selection.fold_names([[each.head for each in own] for own in groups])
-    inputs = [pieces.stacked(own, names) if len(own) > 1 else own[0] for own, names in zip(groups, folds, strict=True)]
-    return FileRows(inputs, runner), runner, [each.head for each in opened]
+    for (source, role), file in zip(read, opened, strict=True):
+        by_name[source.name, role].append(file)
+    groups = [sorted(files, key=lambda file: natural_key(file.head.origin)) for files in by_name.values()]
+    folds = selection.fold_names([[file.head for file in files] for files in groups])
+    inputs = [
+        pieces.stacked(files, names) if len(files) > 1 else files[0] for files, names in zip(groups, folds, strict=True)
+    ]
+    return FileRows(inputs, runner), runner, [file.head for file in opened]

@@ -29,93 +29,92 @@ from reportgen.inputs.plan import Input
 from reportgen.inputs.planner import plan_rows
 from reportgen.inputs.profile import repeats
 from reportgen.inputs.roles import layouts
+from reportgen.inputs.roles.clues import Clues
 from reportgen.inputs.roles.joins import key_columns
 from reportgen.inputs.roles.shapes import Draft
-from reportgen.inputs.table import Table, matching
+from reportgen.inputs.table import Column, Table, matching
 from reportgen.options.values import Options, typed
 
 
 @dataclass(frozen=True)
 class Pairing:
+    """Works out from samples how the rows of some inputs belong together."""
+
     rows: Rows
     heads: Sequence[Table]
     inputs: Sequence[Input]
     options: Options
 
     @cached_property
-    def _apart(self) -> list[Batch]:
+    def _samples(self) -> list[Batch]:
+        """A sample of each input alone, regardless of --where."""
         options = replace(self.options, where=())
         return [sample_of(self.rows.only(at), self.heads[at : at + 1], options) for at in range(len(self.heads))]
 
     @cached_property
     def _tables(self) -> list[Table]:
-        return [each.tables([head])[0] for each, head in zip(self._apart, self.heads, strict=True)]
+        return [sample.tables([head])[0] for sample, head in zip(self._samples, self.heads, strict=True)]
 
     @cached_property
     def _drafts(self) -> list[Draft]:
-        return [
-            plan_rows([replace(each, table=table)], self.options)[0][0]
-            for each, table in zip(self.inputs, self._tables, strict=True)
-        ]
+        drafts = []
+        for source, table in zip(self.inputs, self._tables, strict=True):
+            input_drafts = plan_rows([replace(source, table=table)], self.options)[0]
+            drafts.append(input_drafts[0])
+        return drafts
 
     @cached_property
     def _named_ids(self) -> list[str]:
-        named = [plan.roles.get("id", "") for plan, _ in self._drafts]
-        return named if all(named) else []
+        """Each input's column of ids, or nothing unless they all have one."""
+        names = [plan.roles.get("id", "") for plan, _ in self._drafts]
+        return names if all(names) else []
 
     @cached_property
     def _likely_ids(self) -> list[str]:
-        """A column of distinct values that every input has."""
-        likely = [
-            [
-                name
-                for name, values in key_columns(clues).items()
-                if keys.is_unique(values) and not clues.columns[name].fractions
-            ]
-            for _, clues in self._drafts
-        ]
-        shared = [
-            name
-            for name in likely[0]
-            if all(name in own for own in likely) and not matching([name], layouts.SAVED_INDEX)
-        ]
-        return shared[:1] * len(self.heads)
+        """A column of distinct values that every input has, once for each input, or nothing."""
+        candidates = [_unique_columns(clues) for _, clues in self._drafts]
+        for name in candidates[0]:
+            if all(name in names for names in candidates) and not matching([name], layouts.SAVED_INDEX):
+                return [name] * len(self.heads)
+        return []
 
     @cached_property
     def _splitting(self) -> list[list[str]]:
-        """In each input, these columns may name the model or the run of a row."""
+        """The columns of each input that may name the model or the run of a row."""
         options = self.options
         given = [*options.model_column, *filter(None, [options.run])]
         taken = [*(name for _, name in options.divisions), *options.named_features, options.group, options.fold]
 
-        def of(at: int, head: Table) -> list[str]:
+        def in_input(at: int, head: Table) -> list[str]:
             guessed = [] if options.model_column else matching(head.names, layouts.MODEL_NAMES)
             guessed = [name for name in guessed if name not in map(head.find, filter(None, taken))]
             varied = [name for name in guessed if 0 < repeats.codes(self._tables[at], name).max() < limits.MODELS]
             return list(dict.fromkeys([*varied, *filter(None, map(head.find, given))]))
 
-        return [of(at, head) if self.inputs[at].has_models else [] for at, head in enumerate(self.heads)]
+        return [in_input(at, head) if self.inputs[at].has_models else [] for at, head in enumerate(self.heads)]
 
     def may_go_by_position(self) -> bool:
-        if any(self._splitting) or len(self.heads) == 1:
-            return not any(self._splitting)
+        if any(self._splitting):
+            return False
+        if len(self.heads) == 1:
+            return True
         if not self.rows.ordered or len({head.rows for head in self.heads}) > 1:
             return False
         if columns := self._named_ids or self._likely_ids:
             ids = [cells.keys(table, name, True) for table, name in zip(self._tables, columns, strict=True)]
-            return all(ours.equals(theirs) for ours, theirs in (keys.comparable(ids[0], other) for other in ids[1:]))
+            return all(_same_keys(ids[0], other) for other in ids[1:])
         _refuse_unmatched_keys(self._drafts, self.options)
         return True
 
     def joined(self, refusal: Unsupported | None) -> tuple[Rows, Join, Batch]:
-        """Join the inputs' batches by id.
+        """Return the rows, their join by id, and a sample of the joined rows.
 
-        The last of these is a sample. `refusal` says why positions did not pair the rows.
+        `refusal` says why positions did not pair the rows.
         """
         rows, heads, options = self.rows, self.heads, self.options
         splitting = [
-            list(dict.fromkeys([*plan.model_columns, *own]))
-            for (plan, _), own in zip(self._drafts, self._splitting, strict=True)
+            list(dict.fromkeys([*plan.model_columns, *guessed]))
+            for (plan, _), guessed in zip(self._drafts, self._splitting, strict=True)
         ]
         size = SAMPLE_ROWS // 4 if any(splitting) else SAMPLE_ROWS
         if self._named_ids:
@@ -134,51 +133,63 @@ class Pairing:
             join = Join(numbered, [TURN] * len(heads), options, sampled_ids=size, turns_within=splitting)
         else:
             sizes = listed(f"{head.origin} has {counted(head.rows, 'row')}" for head in heads)
-            what = (
-                "pair the rows of a long table without ids"
-                if any(splitting)
-                else "join these inputs, which share no id"
-            )
-            raise (not any(splitting) and refusal) or unsupported(f"{what} ({sizes})", "Name their ids with --id.")
-        return rows, join, _joined_sample(rows, join, self._apart)
+            cure = "Name their ids with --id."
+            if any(splitting):
+                raise unsupported(f"pair the rows of a long table without ids ({sizes})", cure)
+            raise refusal or unsupported(f"join these inputs, which share no id ({sizes})", cure)
+        return rows, join, _joined_sample(rows, join, self._samples)
+
+
+def _unique_columns(clues: Clues) -> list[str]:
+    return [
+        name
+        for name, values in key_columns(clues).items()
+        if keys.is_unique(values) and not clues.columns[name].fractions
+    ]
+
+
+def _same_keys(first: Column, second: Column) -> bool:
+    ours, theirs = keys.comparable(first, second)
+    return bool(ours.equals(theirs))
 
 
 def sample_of(rows: Rows, heads: Sequence[Table], options: Options) -> Batch:
-    every = [head.names for head in heads]
-    batches = rows.batches(every, batch.batch_size(sum(map(len, every)))) if options.where else rows.some_batches()
-    found: Sample = batches.map(partial(selected, heads, options)).map(sampled).total()
-    if not found.batch.rows:
+    """Return a sample of the rows that --where keeps, with every column."""
+    names = [head.names for head in heads]
+    batches = rows.batches(names, batch.batch_size(sum(map(len, names)))) if options.where else rows.some_batches()
+    sample: Sample = batches.map(partial(selected, heads, options)).map(sampled).total()
+    if not sample.batch.rows:
         raise _none_selected(heads[0], options)
-    return in_file_order(concatenated([found.batch]))
+    return in_file_order(concatenated([sample.batch]))
 
 
 def _joined_sample(rows: Rows, join: Join, apart: Sequence[Batch]) -> Batch:
     heads = join.heads
-    found = [
+    samples = [
         rows.only(at).batches([head.names], batch.batch_size(len(head.names))).map(partial(join.sample, at)).total()
         for at, head in enumerate(heads)
     ]
-    if None in found:
-        raise _none_selected(heads[found.index(None)], join.options)
-    ends = np.array([[low.array(), high.array()] for _, low, high in found])
+    if None in samples:
+        raise _none_selected(heads[samples.index(None)], join.options)
+    ends = np.array([[low.array(), high.array()] for _, low, high in samples])  # each input's lowest and highest id
     for head, (low, high) in zip(heads, ends - ends[0], strict=True):
         if head.rows == heads[0].rows and low == high != 0 and np.ptp(ends[0]) + 1 == head.rows:
             raise Unsupported(
                 f"The ids of {head.origin} are those of {heads[0].origin} shifted by {low:.0f}. If they are the same"
                 " rows, number them alike in both."
             )
-    sample = join.gather([(at, each[0].batch.cells[0]) for at, each in enumerate(found)])
-    ids = [cells.keys(table, name, True) for table, name in zip(sample.tables(heads), join.columns, strict=True)]
-    shared = [np.all([keys.positions(own, other) >= 0 for other in ids], 0) for own in ids]
+    joined = join.gather([(at, sample.batch.cells[0]) for at, (sample, _, _) in enumerate(samples)])
+    ids = [cells.keys(table, name, True) for table, name in zip(joined.tables(heads), join.columns, strict=True)]
+    shared = [np.all([keys.positions(ours, theirs) >= 0 for theirs in ids], 0) for ours in ids]
     if not shared[0].any() and not join.turns_within:
         examples = listed(
-            f"{quoted(each.cells[0][name][0])} in {head.origin}"
-            for each, name, head in zip(apart, join.columns, heads, strict=True)
+            f"{quoted(unjoined.cells[0][name][0])} in {head.origin}"
+            for unjoined, name, head in zip(apart, join.columns, heads, strict=True)
         )
         raise Unsupported(
             f"The inputs share few ids or none; theirs are written like {examples}. Save the same rows in each."
         )
-    return sample.take(*map(np.flatnonzero, shared))
+    return joined.take(*map(np.flatnonzero, shared))
 
 
 def _none_selected(head: Table, options: Options) -> InputError:
@@ -189,7 +200,7 @@ def _refuse_unmatched_keys(drafts: Sequence[Draft], options: Options) -> None:
     # Two inputs' columns may be one key in different orders, which samples of them cannot show.
     tables = [plan.source.table for plan, _ in drafts]
     outputs = {*options.score, *options.prediction}
-    found = [
+    candidates = [
         {
             name: values
             for name, values in key_columns(clues, plan.roles.get("id")).items()
@@ -199,11 +210,11 @@ def _refuse_unmatched_keys(drafts: Sequence[Draft], options: Options) -> None:
     ]
 
     def unmatched(at: int, other: int) -> list[str]:
-        pairs = {
-            name: [keys.comparable(values, theirs) for theirs in found[other].values()]
-            for name, values in found[at].items()
-        }
-        return [name for name, own in pairs.items() if not any(ours.equals(theirs) for ours, theirs in own)]
+        return [
+            name
+            for name, values in candidates[at].items()
+            if not any(_same_keys(values, theirs) for theirs in candidates[other].values())
+        ]
 
     for a, b in itertools.combinations(range(len(tables)), 2):
         if (ours := unmatched(a, b)) and (theirs := unmatched(b, a)):

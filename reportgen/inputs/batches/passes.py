@@ -28,14 +28,16 @@ class Store:
 
     loader: Loader
     columns: Columns
-    precisions: Sequence[Any]  # of each model's scores, since the parts of a folder may differ in it
+    precisions: Sequence[np.dtype | None]  # of each model's scores, since the parts of a folder may differ in it
     text_keys: Collection[str]
 
     def column(self, blocks: list[Block], name: Any) -> Any:
-        found = self.columns.read(self.loader.placed(blocks), name)
-        if isinstance(name, tuple) and name[0] in ("scores", "confidence"):  # + 0 turns -0.0 into 0.0
-            return np.add(found, 0, dtype=self.precisions[name[1]] if name[0] == "scores" else None)
-        return found.cast(pa.string()) if name in self.text_keys or name == "fold" else found
+        column = self.columns.read(self.loader.placed(blocks), name)
+        if isinstance(name, tuple):
+            kind, at = name
+            if kind in ("scores", "confidence"):  # + 0 turns -0.0 into 0.0
+                return np.add(column, 0, dtype=self.precisions[at] if kind == "scores" else None)
+        return column.cast(pa.string()) if name in self.text_keys or name == "fold" else column
 
     def answer(self, questions: Sequence[Question], blocks: list[Block]) -> tuple[Any, ...] | None:
         return answer(questions, partial(self.column, blocks)) if blocks else None
@@ -51,14 +53,14 @@ class Passes:
         return self.blocks(needed(questions)).map(partial(self.store.answer, questions))
 
     def make_pass(self, questions: list[Question]) -> list[Any]:
+        """Answer as many of the first questions as fit in one pass, and at least one."""
         fitting = np.searchsorted(np.cumsum([question.size for question in questions]), _MOST_NUMBERS)
         return list(self._answers(questions[: max(int(fitting), 1)]).total())
 
     def distinct(self, hashes: Column, anchor: Column, rows: int) -> int:
         question = Question(lambda _, keys: keys, (anchor, None, None, hashes), 0, 0)
-        return count_distinct(
-            self._answers([question]).map(lambda found: found[0] if found else np.empty(0, np.uint64)), rows
-        )
+        by_batch = self._answers([question]).map(lambda answers: answers[0] if answers else np.empty(0, np.uint64))
+        return count_distinct(by_batch, rows)
 
 
 def count_distinct(hashes: Parts, rows: int) -> int:

@@ -1,6 +1,4 @@
-"""Opens Parquet and delimited files, or folders of them, so that any stretch of their rows can be read
-alone.
-"""
+"""Opens Parquet and delimited files, or folders of them, so that any stretch of their rows can be read alone."""
 
 import gzip
 import io
@@ -10,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -48,33 +46,30 @@ class Piece:
     """A file or a part of one."""
 
     head: Table  # everything but the cells
-    # From some names, the first row and the most rows at once, those columns a stretch at a time.
+    # Takes column names, the first row and the most rows at once, and yields those columns a stretch at a time.
     read: Callable[[list[str], int, int], Iterator[Columns]]
     starts: Sequence[int] = (0,)  # the rows where reading can begin without cost
-    counters: Mapping[str, range] = field(default_factory=dict)
-    constants: Mapping[str, str | None] = field(default_factory=dict)
-    casts: Mapping[str, Any] = field(default_factory=dict)  # to the types that all the parts share
+    counters: Mapping[str, range] = field(default_factory=dict)  # columns that are not saved but count up, as an index
+    constants: Mapping[str, str | None] = field(default_factory=dict)  # columns that are not saved but have one value
+    casts: Mapping[str, pa.DataType] = field(default_factory=dict)  # to the types that all the parts share
 
     def stretches(self, names: Collection[str], first: int, size: int) -> Iterator[Columns]:
         saved = [name for name in self.head.names if name not in self.counters and name not in self.constants]
+        wanted = [name for name in saved if name in names] or saved[:1]  # at least one, to count the rows
         with reading(self.head.origin):
-            for found in self.read([name for name in saved if name in names] or saved[:1], first, size):
-                rows = len(next(iter(found.values())))
-                found |= {
-                    name: arrow.as_column(ids[first : first + rows])
-                    for name, ids in self.counters.items()
-                    if name in names
-                }
-                found |= {
-                    name: pa.repeat(pa.scalar(value, self.head.types[name]), rows)
-                    for name, value in self.constants.items()
-                    if name in names
-                }
-                found |= {
-                    name: flat(found[name]).cast(kind, safe=False) for name, kind in self.casts.items() if name in found
-                }
+            for columns in self.read(wanted, first, size):
+                rows = len(next(iter(columns.values())))
+                for name, ids in self.counters.items():
+                    if name in names:
+                        columns[name] = arrow.as_column(ids[first : first + rows])
+                for name, value in self.constants.items():
+                    if name in names:
+                        columns[name] = pa.repeat(pa.scalar(value, self.head.types[name]), rows)
+                for name, kind in self.casts.items():
+                    if name in columns:
+                        columns[name] = flat(columns[name]).cast(kind, safe=False)
                 first += rows
-                yield found
+                yield columns
             if first != self.head.rows:
                 raise OSError("it has fewer rows than it says")
 
@@ -88,10 +83,12 @@ class Pieces:
 
     @property
     def cuts(self) -> list[int]:
-        offsets = [0, *itertools.accumulate(piece.head.rows for piece in self.pieces)]
-        return [
-            offset + start for offset, piece in zip(offsets, self.pieces, strict=False) for start in piece.starts
-        ] + offsets[-1:]
+        """The rows where reading can begin without cost, and then the number of rows."""
+        cuts, offset = [], 0
+        for piece in self.pieces:
+            cuts += [offset + start for start in piece.starts]
+            offset += piece.head.rows
+        return [*cuts, offset]
 
     def stretches(self, names: Collection[str], first: int, size: int) -> Iterator[Columns]:
         """Yield some columns a stretch at a time, from this row to the end."""
@@ -112,27 +109,30 @@ class Size(NamedTuple):
 
 
 def size_of(path: Path) -> Size:
-    """Parquet states its size. That of a text file is judged from its beginning."""
-    found = np.zeros(3)
+    """Return the size of a file or folder. Parquet states its own; that of text is judged from its beginning."""
+    total = np.zeros(3)
     for part in parts_of(path) or [path]:
-        if kind_of(part) == "parquet":
-            about = parquet.read_metadata(part)
-            chunks = (
-                about.row_group(at).column(own)
-                for at in range(about.num_row_groups)
-                for own in range(about.num_columns)
-            )
-            found += (
-                about.num_rows,
-                sum(each.num_values for each in chunks if each.physical_type in ("FLOAT", "DOUBLE")),
-                0,
-            )
-            continue
-        with part.open("rb") as file:
-            data = (gzip.GzipFile(fileobj=file) if part.name.lower().endswith(".gz") else file).read(_LOOKED_AT)
-            times = part.stat().st_size / file.tell() if len(data) == _LOOKED_AT else 1
-        found += times * data.count(b"\n") - 1, times * data.count(b"."), times * len(data)
-    return Size(*map(int, found))
+        total += _parquet_size(part) if kind_of(part) == "parquet" else _text_size(part)
+    return Size(*map(int, total))
+
+
+def _parquet_size(path: Path) -> tuple[float, float, float]:
+    metadata = parquet.read_metadata(path)
+    floats = 0
+    for group in range(metadata.num_row_groups):
+        for column in range(metadata.num_columns):
+            chunk = metadata.row_group(group).column(column)
+            if chunk.physical_type in ("FLOAT", "DOUBLE"):
+                floats += chunk.num_values
+    return metadata.num_rows, floats, 0
+
+
+def _text_size(path: Path) -> tuple[float, float, float]:
+    with path.open("rb") as file:
+        stream = gzip.GzipFile(fileobj=file) if path.name.lower().endswith(".gz") else file
+        data = stream.read(_LOOKED_AT)
+        scale = path.stat().st_size / file.tell() if len(data) == _LOOKED_AT else 1
+    return scale * data.count(b"\n") - 1, scale * data.count(b"."), scale * len(data)
 
 
 def _opened(path: Path) -> io.BufferedIOBase:
@@ -140,31 +140,32 @@ def _opened(path: Path) -> io.BufferedIOBase:
 
 
 def open_pieces(origin: str, path: Path, encoding: str | None, hints: Hints, under: Path) -> Pieces:
-    """Text is split into cells once, and kept `under` a temporary folder."""
+    """Open a file or a folder. Text is split into cells once, and kept `under` a temporary folder."""
     if not is_streamable(path):
         raise unsupported(
             f"read {origin}, which is neither Parquet nor CSV", "Save it as Parquet, or use --engine memory."
         )
-    found: list[Piece] = []
+    pieces: list[Piece] = []
     for part in live_parts(origin, path) if path.is_dir() else [path]:
         name = origin if part == path else f"{origin}/{part.relative_to(path).as_posix()}"
         try:
             with reading(name):
-                own = (
-                    [_parquet(name, part.absolute())]
-                    if kind_of(part) == "parquet"
-                    else _text(name, part, encoding, hints, under)
-                )
+                if kind_of(part) == "parquet":
+                    of_part = [_parquet(name, part.absolute())]
+                else:
+                    of_part = _text(name, part, encoding, hints, under)
         except EmptyTable:  # Spark writes its first part even when that has no rows
             if part == path:
                 raise
             continue
-        found += own if part == path else [_in_folder(piece, partition_of(part, path)) for piece in own]
-    if not (found := [piece for piece in found if piece.head.rows and piece.head.names]):
+        if part != path:
+            of_part = [_in_folder(piece, partition_of(part, path)) for piece in of_part]
+        pieces += [piece for piece in of_part if piece.head.rows and piece.head.names]
+    if not pieces:
         raise EmptyTable(f"{origin}: there are no rows. Save the predictions again.")
     logged = logged_columns(path)
-    whole = _combined(origin, [_with_gaps(piece, logged) for piece in found])
-    return replace(whole, head=replace(whole.head, ends_mid_line=found[-1].head.ends_mid_line and not parts_of(path)))
+    whole = _combined(origin, [_with_gaps(piece, logged) for piece in pieces])
+    return replace(whole, head=replace(whole.head, ends_mid_line=pieces[-1].head.ends_mid_line and not parts_of(path)))
 
 
 def stacked(files: Sequence[Pieces], names: Sequence[str]) -> Pieces:
@@ -174,19 +175,19 @@ def stacked(files: Sequence[Pieces], names: Sequence[str]) -> Pieces:
         head = replace(piece.head, types={FILE_FOLD: pa.string(), **piece.head.types})
         return replace(piece, head=head, constants={**piece.constants, FILE_FOLD: name})
 
-    found = [marked(piece, name) for each, name in zip(files, names, strict=True) for piece in each.pieces]
-    return _combined(folder_of([file.head for file in files]), found)
+    pieces = [marked(piece, name) for file, name in zip(files, names, strict=True) for piece in file.pieces]
+    return _combined(folder_of([file.head for file in files]), pieces)
 
 
-def _combined(origin: str, found: Sequence[Piece]) -> Pieces:
-    head = joined(origin, [piece.head for piece in found])
-    kinds = {name: {piece.head.types[name] for piece in found} for name in head.names}
-    casts = {name: _common_type(own) for name, own in kinds.items() if len(own) > 1}
-    return Pieces(replace(head, types={**head.types, **casts}), tuple(replace(piece, casts=casts) for piece in found))
+def _combined(origin: str, pieces: Sequence[Piece]) -> Pieces:
+    head = joined(origin, [piece.head for piece in pieces])
+    kinds = {name: {piece.head.types[name] for piece in pieces} for name in head.names}
+    casts = {name: _common_type(types) for name, types in kinds.items() if len(types) > 1}
+    return Pieces(replace(head, types={**head.types, **casts}), tuple(replace(piece, casts=casts) for piece in pieces))
 
 
-def _common_type(kinds: Collection[Any]) -> Any:
-    """Any cell can be read from its text."""
+def _common_type(kinds: Collection[pa.DataType]) -> pa.DataType:
+    """Return a type that holds all of these, or else text, from which any cell can be read."""
     plain = [kind.value_type if pa.types.is_dictionary(kind) else kind for kind in kinds]
     try:
         return pa.unify_schemas([pa.schema({"cells": kind}) for kind in plain], promote_options="permissive").types[0]
@@ -285,8 +286,10 @@ def _text(origin: str, path: Path, encoding: str | None, hints: Hints, under: Pa
 
     def save(chunk: tuple[int, tuple[int, bytes]]) -> Piece | None:
         at, (lines, data) = chunk
-        start, lines = (0, lines) if at else (layout.start, layout.lines)
-        if at and not data.strip():
+        start = 0
+        if at == 0:  # the chunk with the header
+            start, lines = layout.start, layout.lines
+        elif not data.strip():
             return None
         place = partial(delimited.line_of, origin, layout, partial(_chunk, chunks, at, start), lines)
         table = delimited.read_rows(origin, layout, data, start, lines, place)
@@ -304,22 +307,31 @@ def _chunk(chunks: Callable[[], Iterator[tuple[int, bytes]]], at: int, start: in
 
 
 def _chunks(origin: str, path: Path, encoding: str | None) -> Iterator[tuple[int, bytes]]:
-    """Return whole rows as UTF-8, each stretch with the number of lines before it."""
+    """Yield whole rows as UTF-8, each stretch with the number of lines before it."""
     lines = 0
     with (
         files.decoding(origin, encoding, lambda _: _first_undecodable(path, encoding)),
         io.TextIOWrapper(_opened(path), encoding or "utf-8", newline="") as file,  # type: ignore[type-var]
     ):
         while text := file.read(_TEXT_AT_ONCE):
-            rest, quotes = [file.readline(limits.CELL_LENGTH * 16)], text.count('"')
-            while (
-                (quotes := quotes + rest[-1].count('"')) % 2 and rest[-1] and len(rest) < 10_000
-            ):  # a cell spans lines
-                rest.append(file.readline(limits.CELL_LENGTH * 16))
-            text += "".join(rest)
-            data = (text if lines else text.removeprefix("\ufeff").removeprefix("# ")).encode()
+            text += _rest_of_row(file, text.count('"'))
+            if not lines:
+                text = text.removeprefix("\ufeff").removeprefix("# ")
+            data = text.encode()
             yield lines, files.checked_text(origin, data)
             lines += data.count(b"\n") or data.count(b"\r")
+
+
+def _rest_of_row(file: TextIO, quotes: int) -> str:
+    """Read to the end of the line, and on while a quoted cell spans lines. `quotes` counts those read so far."""
+    lines: list[str] = []
+    while len(lines) < 10_000:
+        line = file.readline(limits.CELL_LENGTH * 16)
+        lines.append(line)
+        quotes += line.count('"')
+        if not line or quotes % 2 == 0:
+            break
+    return "".join(lines)
 
 
 def _first_undecodable(path: Path, encoding: str | None) -> int:

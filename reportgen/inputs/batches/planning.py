@@ -1,10 +1,9 @@
 """The reading is planned from a sample, and that plan is then tried on every row."""
 
 import itertools
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -35,19 +34,25 @@ _MOST_PLANS = 3
 
 @dataclass(frozen=True)
 class Surveyed:
+    """A plan that holds for every row, and the means to read the rows again."""
+
     plan: Plan
     loader: Loader
     survey: Survey
     specimen: Batch  # a sample, and the witnesses
-    blocks: Callable[[Collection[Any]], Parts]  # from the names of the stored columns that a pass needs
+    blocks: Callable[[Collection[Hashable]], Parts]  # from the names of the stored columns that a pass needs
     has_ids: bool
 
     @property
     def join(self) -> str | None:
         """What paired the tables, if there were several."""
         ids = [table.roles.get("id", "") for table in self.plan.tables]
-        how = listed(map(quoted, dict.fromkeys(ids))) + (" and fold" if self.plan.options.fold else "")
-        return None if len(ids) == 1 else how if all(ids) else "position"
+        if len(ids) == 1:
+            return None
+        if not all(ids):
+            return "position"
+        columns = listed(map(quoted, dict.fromkeys(ids)))
+        return f"{columns} and fold" if self.plan.options.fold else columns
 
 
 def survey_inputs(rows: Rows, inputs: Sequence[Input], options: Options, runner: Runner) -> Surveyed:
@@ -84,24 +89,25 @@ def _surveyed(
         read = _reader(rows, loader, join, runner)
         loaded = read(loader).map(partial(surveyed, loader)).kept()
         with explained_by(plan):
-            survey: Survey = loaded.map(lambda found: found[1]).total()
-        if witnesses := [each for _, each in survey.witnesses.values()]:
+            survey: Survey = loaded.map(lambda blocks_and_survey: blocks_and_survey[1]).total()
+        if witnesses := [witness for _, witness in survey.witnesses.values()]:
             sample = concatenated([sample, in_file_order(concatenated(witnesses))])
             # A DataFrame's rows may have other positions in each job. A row that comes twice is then taken for a copy.
-            sample = in_file_order(sample) if rows.ordered else sample
+            if rows.ordered:
+                sample = in_file_order(sample)
         # A class or a label that the sample lacked can change how the other columns are read.
         if not survey.has_surprises:
             break
         if attempt == _MOST_PLANS:
             raise unsupported(f"settle on one reading of {heads[0].origin}, whose rows are written in several ways")
 
-    def blocks(needed: Collection[Any]) -> Parts:
+    def blocks(needed: Collection[Hashable]) -> Parts:
         if runner.keeps_batches:
-            return loaded.map(lambda found: found[0])
+            return loaded.map(lambda blocks_and_survey: blocks_and_survey[0])
         narrow = loader.narrowed(needed)
         return read(narrow).map(narrow.load)
 
-    keyed = next((each for each in loader.plans if "id" in each.roles), None)
+    keyed = next((table_plan for table_plan in loader.plans if "id" in table_plan.roles), None)
     if keyed and not join and _ids_repeat(survey, blocks({"id"})):
         if keyed.bases.get(keyed.roles["id"]) != Basis.WEAK_NAME:
             raise Misaligned(f"{keyed.table.origin}: some of its ids repeat. Give every input a column of ids.")
@@ -118,14 +124,15 @@ def _ids_repeat(survey: Survey, blocks: Parts) -> bool:
 
 
 def _reader(rows: Rows, loader: Loader, join: Join | None, runner: Runner) -> Callable[[Loader], Parts]:
+    """Return a function that gives the batches for `loader`, or for a narrower one."""
     if join is None:
         return lambda narrow: rows.batches(narrow.names, batch.batch_size(sum(loader.widths)))
     progress.stage("Joining the rows by id")
     total = sum(head.rows * (width + 1) for head, width in zip(join.heads, loader.widths, strict=True))
     join = replace(join, buckets=min(total // _BUCKET_CELLS + 1, 2**16 - 1))
     parcels = (
-        rows.only(at).batches([own], batch.batch_size(width)).map(partial(join.scatter, at))
-        for at, (own, width) in enumerate(zip(loader.names, loader.widths, strict=True))
+        rows.only(at).batches([names], batch.batch_size(width)).map(partial(join.scatter, at))
+        for at, (names, width) in enumerate(zip(loader.names, loader.widths, strict=True))
     )
     joined = runner.both(parcels).shuffled(join.buckets).map(join.gather)
     return lambda _: joined
@@ -135,23 +142,27 @@ def _planned(
     heads: Sequence[Table], inputs: Sequence[Input], sample: Batch, join: Join | None, options: Options
 ) -> tuple[Plan, Loader]:
     tables = [replace(table, ends_mid_line=False) for table in sample.tables(heads)]
-    for table in (table for table in tables if spread_maps(table).names != table.names):
-        raise unsupported(f"read the maps from class to probability in {table.origin}", "Save a column for each class.")
+    for table in tables:
+        if spread_maps(table).names != table.names:
+            raise unsupported(
+                f"read the maps from class to probability in {table.origin}", "Save a column for each class."
+            )
     try:
-        plan = make_plan([replace(each, table=table) for each, table in zip(inputs, tables, strict=True)], options)
+        plan = make_plan([replace(source, table=table) for source, table in zip(inputs, tables, strict=True)], options)
         with explained_by(plan):
             check_named_columns(plan.tables, options, False)
     except InputError as error:  # all the rows may tell more than a sample does
         raise Unsupported(str(error)) from None
-    for each in plan.tables:
-        _check_pairing(each, join)
-        if any(model.ranked for model in each.models):
-            raise unsupported(f"read the ranked classes in {each.table.origin}")
+    for table_plan in plan.tables:
+        _check_pairing(table_plan, join)
+        if any(model.ranked for model in table_plan.models):
+            raise unsupported(f"read the ranked classes in {table_plan.table.origin}")
     holder = plan.tables[0]
-    truth = read_truth(holder.table, holder.truth or "", True, ())
+    assert holder.truth is not None
+    truth = read_truth(holder.table, holder.truth, True, ())
     known = replace(truth, values=np.empty(0)) if isinstance(truth, Matrix) else replace(truth, codes=np.empty(0))
     ids = join.columns if join and not join.turns_within else ()
-    plans = [_without_cells(each, heads[each.input], ids) for each in plan.tables]
+    plans = [_without_cells(table_plan, heads[table_plan.input], ids) for table_plan in plan.tables]
     plan = replace(plan, tables=list(plans))
     add_kept_columns(plans, options)
     return plan, Loader(heads, plans, known, plan.options, join is not None, ids)
@@ -161,15 +172,19 @@ def _check_pairing(plan: TablePlan, join: Join | None) -> None:
     split_by = {*plan.model_columns, *filter(None, [plan.run_column])}
     if split_by and join is None:
         raise Misaligned(f"{plan.table.origin} is a long table. Name the ids of its rows with --id.")
-    for name in sorted(split_by ^ set(join.turns_within[plan.input])) if join and join.turns_within else ():
+    if join is None or not join.turns_within:
+        return
+    if disputed := split_by ^ set(join.turns_within[plan.input]):
         raise unsupported(
-            f"tell whether {quoted(name)} in {plan.table.origin} names a model in each row",
+            f"tell whether {quoted(min(disputed))} in {plan.table.origin} names a model in each row",
             "Name the ids with --id, or the models with --model-column.",
         )
 
 
 def _without_cells(plan: TablePlan, head: Table, ids: Sequence[str]) -> TablePlan:
-    own = plan.table
-    table = replace(without_cells(head), types=own.types, made_from=own.made_from, recipes=own.recipes)
-    roles = plan.roles | ({"id": ids[plan.input]} if ids else {})
+    planned = plan.table
+    table = replace(without_cells(head), types=planned.types, made_from=planned.made_from, recipes=planned.recipes)
+    roles = dict(plan.roles)
+    if ids:
+        roles["id"] = ids[plan.input]
     return replace(plan, table=table, source=replace(plan.source, table=table), roles=roles)

@@ -18,23 +18,30 @@ from reportgen.options.values import Options
 from reportgen.stats.arrays import Array
 
 TURN = "\0turn"
-_Part = tuple[str, ...]
+_Part = tuple[str, ...]  # the values that name one model, or one run of it
 
 
 @dataclass(frozen=True)
 class _Counter:
+    """Counts and numbers the rows of each part of one long table."""
+
     head: Table
     columns: Sequence[str]
     options: Options
 
     def parts(self, rows: Batch) -> Iterator[tuple[_Part, Array]]:
-        table, names, codes = rows.tables([self.head])[0], [tuple[str, ...]()], np.zeros(rows.rows, np.intp)
-        for levels in (cells.categories(table, name) for name in self.columns if rows.rows):
-            words = [*(name.strip() for name in levels.names), ""]
-            own = np.array(list(map(words.index, words)))[levels.codes]
-            present, codes = np.unique(codes * len(words) + own, return_inverse=True)
-            names = [(*names[at // len(words)], words[at % len(words)]) for at in present]
-        return zip(names, Levels(("",) * len(names), codes).rows_by_level(), strict=True)
+        """Yield each part that the batch has, with its rows."""
+        (table,) = rows.tables([self.head])
+        parts: list[_Part] = [()]
+        codes = np.zeros(rows.rows, np.intp)
+        if rows.rows:
+            for column in self.columns:
+                levels = cells.categories(table, column)
+                words = [*(name.strip() for name in levels.names), ""]
+                word_codes = np.array([words.index(word) for word in words])[levels.codes]
+                present, codes = np.unique(codes * len(words) + word_codes, return_inverse=True)
+                parts = [(*parts[pair // len(words)], words[pair % len(words)]) for pair in present]
+        return zip(parts, Levels(("",) * len(parts), codes).rows_by_level(), strict=True)
 
     def sizes(self, whole: Batch) -> list[tuple[int, Counter[_Part]]]:
         parts = self.parts(selected([self.head], self.options, whole))
@@ -42,7 +49,8 @@ class _Counter:
 
     def numbered(self, before: Mapping[int, Counter[_Part]], names: Collection[str], whole: Batch) -> Batch:
         kept = selected([self.head], self.options, whole)
-        turns, (table,) = np.empty(kept.rows, np.int64), kept.cells
+        (table,) = kept.cells
+        turns = np.empty(kept.rows, np.int64)
         for name, rows in self.parts(kept):
             turns[rows] = before[whole.last_row][name] + np.arange(len(rows))
         wanted = [name for name in table.column_names if name in names or name == POSITION]
@@ -51,6 +59,8 @@ class _Counter:
 
 @dataclass(frozen=True)
 class _Numbered:
+    """Rows whose batches have the column TURN."""
+
     rows: Rows
     counters: Sequence[_Counter]
     before: Sequence[Mapping[int, Counter[_Part]]]  # by the last row of a batch, each part's rows in earlier ones
@@ -76,11 +86,13 @@ def _the_same_batches(rows: Rows) -> Parts:
 
 
 def in_turns(rows: Rows, heads: Sequence[Table], columns: Sequence[Sequence[str]], options: Options) -> Rows:
-    counters = [_Counter(head, own, options) for head, own in zip(heads, columns, strict=True)]
-    found = []
+    """Return the rows with their turns, counted within the values of each input's `columns`."""
+    counters = [_Counter(head, names, options) for head, names in zip(heads, columns, strict=True)]
+    by_input = []
     for at, counter in enumerate(counters):
         before, so_far = {}, Counter[_Part]()
-        for last, sizes in sorted(_the_same_batches(rows.only(at)).map(counter.sizes).total()):
-            before[last], so_far = so_far, so_far + sizes
-        found.append(before)
-    return _Numbered(rows, counters, found)
+        for last_row, sizes in sorted(_the_same_batches(rows.only(at)).map(counter.sizes).total()):
+            before[last_row] = so_far
+            so_far = so_far + sizes  # a new Counter, since `before` keeps the old one
+        by_input.append(before)
+    return _Numbered(rows, counters, by_input)
