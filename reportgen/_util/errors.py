@@ -18,7 +18,7 @@ _OTHER_NAMES = {
 
 
 class ReportgenError(Exception):
-    """The message explains this failure. The command exits with 1."""
+    """A failure that its message explains. The command exits with 1."""
 
 
 class InputError(ReportgenError, ValueError):
@@ -36,16 +36,19 @@ class UnreadableFile(InputError):
         return f"{self.origin}: {self.cause}. {self.cure}"
 
 
-def _slips_for(name: str, known: Iterable[str]) -> list[str]:
-    """Return only a name that could have been mistyped as this one.
+def _intended(name: str, known: Iterable[str]) -> str | None:
+    """Return a known name that could have been mistyped or cut short as this one.
 
     Something merely similar would be bad advice.
     """
     bare = {other.lstrip("-"): other for other in known}
     name = name.lstrip("-")
-    close = difflib.get_close_matches(name, bare, n=1, cutoff=0.75)
-    begun = [other for other in bare if len(name) > 2 and other.startswith(name)]
-    return [bare[other] for other in close or begun[: len(begun) == 1]]
+    if close := difflib.get_close_matches(name, bare, n=1, cutoff=0.75):
+        return bare[close[0]]
+    completions = [other for other in bare if other.startswith(name)]
+    if len(name) > 2 and len(completions) == 1:
+        return bare[completions[0]]
+    return None
 
 
 def nearest(name: str, known: Iterable[str], kind: str) -> str:
@@ -57,6 +60,6 @@ def nearest(name: str, known: Iterable[str], kind: str) -> str:
 def did_you_mean(name: str, names: Iterable[str]) -> str:
     """Return a question about the closest known name, or nothing if none is close."""
     folded = {other.casefold(): other for other in names}
-    meant = _OTHER_NAMES.get(name.casefold(), "")
-    close = [meant] if meant in folded else _slips_for(name.casefold(), folded)
-    return f"Did you mean {quoted(folded[close[0]])}? " if close else ""
+    synonym = _OTHER_NAMES.get(name.casefold(), "")
+    meant = synonym if synonym in folded else _intended(name.casefold(), folded)
+    return "" if meant is None else f"Did you mean {quoted(folded[meant])}? "

@@ -1,4 +1,4 @@
-"""Paths and arguments become text here, also in an ASCII locale, where Python leaves some bytes undecoded."""
+"""Turns paths and arguments into text, also in an ASCII locale, where Python leaves some bytes undecoded."""
 
 import os
 from pathlib import Path
@@ -9,5 +9,5 @@ def readable(text: str) -> str:
 
 
 def on_disk(base: Path, path: str) -> Path:
-    """Undoe `readable`."""
+    """Return the file that a path from `readable` names, relative to `base`."""
     return base / os.fsdecode(path.encode("utf-8", "surrogateescape")) if os.name == "posix" else base / path

@@ -1,6 +1,5 @@
 """Numbers and lists as they read in a sentence or a table."""
 
-import itertools
 import math
 import re
 import unicodedata
@@ -14,7 +13,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 def printable(text: str) -> str:
     """Return users' text with each control character spelled out as an escape."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], unicodedata.normalize("NFC", text))
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], unicodedata.normalize("NFC", text))
 
 
 def shortened(text: str, width: int) -> str:
@@ -33,7 +32,8 @@ def listed(items: Iterable[str], most: int = 5, conjunction: str = "and") -> str
     words = list(items)
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    all_but_last = ", ".join(words[:-1])
+    return f" {conjunction} ".join(part for part in (all_but_last, *words[-1:]) if part)
 
 
 def sample(items: Iterable[object], most: int = 5) -> str:
@@ -41,11 +41,14 @@ def sample(items: Iterable[object], most: int = 5) -> str:
 
 
 def constant_answer(labels: Sequence[str], multilabel: bool) -> str:
-    return ("every label" if labels else "no label") if multilabel else quoted(labels[0])
+    if not multilabel:
+        return quoted(labels[0])
+    return "every label" if labels else "no label"
 
 
 def counted(count: int, singular: str, plural: str = "") -> str:
-    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+    noun = agree(count, singular, plural or f"{singular}s")
+    return f"{count:,} {noun}"
 
 
 def agree(count: int, singular: str, plural: str) -> str:
@@ -89,8 +92,13 @@ def short(threshold: float | None) -> str:
     exact = Decimal(repr(threshold + 0.0)).normalize()
     if 0 < 1 - exact < Decimal("1e-5"):
         return f"1 − {1 - exact:e}".replace("-", "−")
-    text = f"{exact:f}" if not exact or 1e-6 <= abs(threshold) < 1e15 else f"{exact:e}"
-    return (f"{exact:.2f}" if round(threshold, 2) == threshold and abs(threshold) < 1e15 else text).replace("-", "−")
+    if round(threshold, 2) == threshold and abs(threshold) < 1e15:
+        text = f"{exact:.2f}"
+    elif 1e-6 <= abs(threshold) < 1e15:
+        text = f"{exact:f}"
+    else:
+        text = f"{exact:e}"
+    return text.replace("-", "−")
 
 
 def p_value(p: float | None) -> str:
@@ -100,7 +108,10 @@ def p_value(p: float | None) -> str:
 def separating_digits(values: Sequence[float | None], least: int = 3) -> int:
     """Return `least` decimals, or as many as tell the two best different values apart."""
     leaders = sorted({round(value, 12) for value in values if value is not None}, reverse=True)[:2]
-    return next(d for d in itertools.count(least) if len({round(value, d) for value in leaders}) == len(leaders))
+    digits = least
+    while len({round(value, digits) for value in leaders}) < len(leaders):
+        digits += 1
+    return digits
 
 
 def roughly(count: float) -> int:
