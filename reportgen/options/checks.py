@@ -27,7 +27,8 @@ def check(options: Options) -> None:
         )
     for name, allowed in choices.items():
         given = getattr(options, name)
-        for value in given if name in REPEATABLE else [given]:
+        values = given if name in REPEATABLE else [given]
+        for value in values:
             if value is not None and value not in allowed:
                 raise InputError(f"{flag(name)} cannot be {quoted(value)}. {nearest(value, allowed, 'choices')}")
     ranges = {
@@ -63,7 +64,7 @@ def check(options: Options) -> None:
         raise InputError(
             f"--errors {quoted(options.errors)}: the extension picks the format. End it in .csv or .parquet."
         )
-    pairs(options, "where")
+    pairs(options, "where")  # refuses one that is not COL=VALUE
     renames = set(pairs(options, "map"))
     if len(dict(renames)) < len(renames):
         raise InputError("--map gives one label two new names. Give each label one.")

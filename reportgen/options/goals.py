@@ -32,11 +32,13 @@ def parse_goal(texts: Sequence[str], metrics: Registry) -> Goal:
     if len(named) > 1:
         raise InputError(f"--optimize names {listed(named)}, but one threshold cannot be best for both. Keep one.")
     if len({limit.metric for limit in limits}) < len(limits):
-        raise InputError(f"--optimize limits one rate twice: {listed(each.text for each in limits)}. Keep one.")
+        raise InputError(f"--optimize limits one rate twice: {listed(limit.text for limit in limits)}. Keep one.")
     if named:
         return Goal(named[0], limits)
     on_recall = [limit.metric == "recall" for limit in limits]
-    return Goal("precision" if all(on_recall) else "f1" if any(on_recall) else "recall", limits)
+    if all(on_recall):
+        return Goal("precision", limits)
+    return Goal("f1" if any(on_recall) else "recall", limits)
 
 
 def _parse(text: str, metrics: Registry) -> str | Limit:
@@ -44,12 +46,14 @@ def _parse(text: str, metrics: Registry) -> str | Limit:
     name = text.strip() if text.strip() in metrics else _METRICS.get(compact, canonical(compact))
     if name in metrics and metrics[name].has_a_best_threshold:
         return name
-    match = _LIMIT.fullmatch(re.sub(r"^\w+", lambda word: _OTHER_NAMES.get(word[0], word[0]), compact))
+    with_our_name = re.sub(r"^\w+", lambda word: _OTHER_NAMES.get(word[0], word[0]), compact)
+    match = _LIMIT.fullmatch(with_our_name)
     if not match:
         raise InputError(f"--optimize {quoted(text)}: {_why_no_goal(text, metrics.get(name), metrics)}")
-    if not 0 <= float(match[2]) <= 1:
+    rate, share = match[1].rstrip("<>="), float(match[2])
+    if not 0 <= share <= 1:
         raise InputError(f"--optimize {quoted(text)}: the limit is a share between 0 and 1. Write 0.8, not 80.")
-    return Limit(match[1][:-2], float(match[2]))
+    return Limit(rate, share)
 
 
 def _why_no_goal(text: str, metric: Metric | None, metrics: Registry) -> str:

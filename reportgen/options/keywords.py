@@ -121,10 +121,12 @@ def described(function: Function) -> Function:
     ]
     inputs = next(iter(signature.parameters.values()))
     function.__signature__ = signature.replace(parameters=[inputs, *keywords])  # type: ignore[attr-defined]
-    lines = [
-        f"{name}:"
-        f" {FLAGS[name].help if name in FLAGS else PYTHON_ONLY.get(name, 'for the report, as in the config file')}"
-        for name in Keywords.__annotations__
-    ]
+    lines = [f"{name}: {_help(name)}" for name in Keywords.__annotations__]
     function.__doc__ = f"{inspect.getdoc(function)}\n\nOptions:\n" + textwrap.indent("\n".join(lines), "    ")
     return function
+
+
+def _help(name: str) -> str:
+    if name in FLAGS:
+        return FLAGS[name].help
+    return PYTHON_ONLY.get(name, "for the report, as in the config file")

@@ -30,11 +30,13 @@ OPEN_FINDINGS = "open_findings"
 
 @dataclass(frozen=True)
 class Rule:
+    """One --require, in the form metric[label].scope.end >= limit."""
+
     text: str
     metric: str
     label: str | None
-    scope: str | None
-    end: str | None
+    scope: str | None  # one of SCOPES
+    end: str | None  # of the interval: low or high
     operator: str
     limit: float
 
@@ -61,10 +63,12 @@ def most_open(text: str) -> int | None:
     """Return how many findings a rule lets stay open, or None for a rule on models."""
     if not re.match(rf"(?i)\s*{OPEN_FINDINGS}\b", text):
         return None
-    found = re.fullmatch(r"\s*\w+\s*(<=?)\s*(\d{1,9})\s*", text)
-    if not found or (most := int(found[2]) - (found[1] == "<")) < 0:
-        raise InputError(f"--require {quoted(text)}: give the most that may be open, as in '{OPEN_FINDINGS}<=0'.")
-    return most
+    if match := re.fullmatch(r"\s*\w+\s*(<=?)\s*(\d{1,9})\s*", text):
+        comparison, limit = match.groups()
+        most = int(limit) - 1 if comparison == "<" else int(limit)
+        if most >= 0:
+            return most
+    raise InputError(f"--require {quoted(text)}: give the most that may be open, as in '{OPEN_FINDINGS}<=0'.")
 
 
 def rules_on_models(texts: Iterable[str], metrics: Registry) -> list[Rule]:
@@ -80,22 +84,25 @@ def rules_on_numbers(texts: Iterable[str], metrics: Registry) -> list[Rule]:
 
 def number_rule(text: str, metrics: Registry) -> Rule | None:
     """Return the rule if it is on a number in [models], such as latency_ms<=5."""
-    parts = re.fullmatch(rf"\s*(.+?)\s*(>=|<=|>|<)\s*({NUMBER})\s*", text)
-    if not parts or parts[1] not in metrics.numbers or parts[1] in metrics:
+    match = re.fullmatch(rf"\s*(.+?)\s*(>=|<=|>|<)\s*({NUMBER})\s*", text)
+    if not match:
         return None
-    return Rule(text, parts[1], None, None, None, parts[2], float(parts[3]))
+    name, comparison, limit = match.groups()
+    if name not in metrics.numbers or name in metrics:
+        return None
+    return Rule(text, name, label=None, scope=None, end=None, operator=comparison, limit=float(limit))
 
 
 def parse_rule(text: str, metrics: Registry) -> Rule:
     def refusal(cause: str) -> InputError:
         return InputError(f"--require {quoted(text)}: {cause}")
 
-    found = _RULE.fullmatch(text)
-    if not found:
+    match = _RULE.fullmatch(text)
+    if not match:
         raise refusal(
             "this is not a rule. Write, in quotes, a form such as 'f1>=0.8', 'recall.low>=0.7' or 'recall[spam]>=0.9'."
         )
-    metric, label, suffixes, comparison, limit = found.groups()
+    metric, label, suffixes, comparison, limit = match.groups()
     metric = metric if metric in metrics else canonical(metric.lower())
     if metric not in metrics:
         if metric in metrics.numbers:
@@ -118,10 +125,10 @@ def parse_rule(text: str, metrics: Registry) -> Rule:
         raise refusal(
             f"a saved report holds no rows to pair, so a change’s interval is too rough for a rule. Remove .{end}."
         )
-    of_class = metric in PER_CLASS or (metrics[metric].of_class and not metrics[metric].average)
+    declared = metrics[metric]
+    of_class = metric in PER_CLASS or (declared.of_class and not declared.average)
     if label and (not of_class or (scope and not _looks_back(scope))):
         raise refusal("a rule for one class takes a plain metric, then .low, .high or .vs_previous.")
-    declared = metrics[metric]
     if scope in ("worst_slice", "worst_period", "vs_champion", "vs_best_previous") and not declared.direction:
         raise refusal(f"neither higher nor lower {declared.title} is better, so it has no .{scope}.")
     low, high = (-declared.span, declared.span) if scope and scope.startswith("vs_") else (declared.low, declared.high)

@@ -6,7 +6,7 @@ import math
 import os
 import re
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from numbers import Number, Real
@@ -25,7 +25,7 @@ from reportgen.options.goals import NUMBER
 from reportgen.options.table import FLAGS, IN_MEMORY, REPEATABLE, OptionTable
 from reportgen.options.values import Options
 
-_NAMES = [each.name for each in fields(OptionTable)]
+_NAMES = [option.name for option in fields(OptionTable)]
 _MAY_HOLD_DATA = (
     "truth",
     "id",
@@ -45,7 +45,7 @@ _MAY_HOLD_DATA = (
     "cost_fp",
     "cost_fn",
 )
-_TEXTUAL = {each.name for each in fields(OptionTable) if each.type in (str, str | None)} | REPEATABLE
+_TEXTUAL = {option.name for option in fields(OptionTable) if option.type in (str, str | None)} | REPEATABLE
 # From the given values to the decision in use, and the values with its defaults.
 TakeOver = Callable[[dict[str, Any]], tuple[object, dict[str, Any]]]
 
@@ -64,8 +64,8 @@ class Settings:
 def settle(given: Mapping[str, Any], take_over: TakeOver | None = None) -> Settings:
     """Return checked settings. Flags win over the config file, and that over the decision in use."""
     values = {name: value for name, value in given.items() if value is not None}
-    held = {"validation_side": values.pop("validation_side")} if "validation_side" in values else {}
-    _refuse_unknown(values | dict.fromkeys(given.keys() - held.keys()), _NAMES, "option")
+    extra_data = {"validation_side": values.pop("validation_side")} if "validation_side" in values else {}
+    _refuse_unknown([*values, *(given.keys() - extra_data.keys())], _NAMES, "option")
     if "config" in values:
         saved = _read_toml(os.fspath(values["config"]))
         if "require" in saved and "require" in values:
@@ -75,14 +75,17 @@ def settle(given: Mapping[str, Any], take_over: TakeOver | None = None) -> Setti
         values = saved | values
     named = frozenset(name for name in values if values[name] is not False)
     if "in_use" in values and take_over:
-        held["in_use"], values = take_over(values)
+        extra_data["in_use"], values = take_over(values)
     inputs, outputs = tuple(values.pop("inputs", ())), tuple(values.pop("output", ()))
     data = {name: values[name] for name in _MAY_HOLD_DATA if name in values and not _is_text(values[name], name)}
     values |= dict.fromkeys(data, IN_MEMORY)
-    own, lower = values.get("metric"), _plain("lower_is_better", values.get("lower_is_better", ()))
-    called = {name: each for name, each in own.items() if not isinstance(each, str)} if isinstance(own, Mapping) else {}
+    lower_is_better = _plain("lower_is_better", values.get("lower_is_better", ()))
     options = _convert(values, "Option")
-    functions = {str(name): from_function(str(name), each, lower) for name, each in called.items()}
+    functions = {}
+    if isinstance(values.get("metric"), Mapping):
+        for name, definition in values["metric"].items():
+            if not isinstance(definition, str):  # a string is a formula
+                functions[str(name)] = from_function(str(name), definition, lower_is_better)
     own_metrics = registry(options.metric, options.lower_is_better, functions).own
     options = replace(options, metrics=Registry(own_metrics, options.number_keys))
     if _is_model_config(options.classes):
@@ -90,19 +93,21 @@ def settle(given: Mapping[str, Any], take_over: TakeOver | None = None) -> Setti
     if options.ordinal and not options.rank_by:
         options = replace(options, rank_by="quadratic_kappa")
     check(options)
-    return Settings(options, data | held, inputs, outputs, named)
+    return Settings(options, data | extra_data, inputs, outputs, named)
 
 
 def _is_text(value: object, name: str) -> bool:
+    """Return whether a flag could have given this value: names, paths or a number, rather than the data itself."""
     if name == "protected" and isinstance(value, Mapping):  # from columns to their reference levels, or to their cells
         return all(isinstance(level, str | Number) for level in value.values())
     if name.startswith("cost_") and isinstance(value, Real):
         return True
-    several = name in REPEATABLE and isinstance(value, list | tuple)
-    return all(isinstance(item, str | os.PathLike) for item in (value if several else [value])) or type(value) is int  # type: ignore[attr-defined]
+    if name in REPEATABLE and isinstance(value, list | tuple):
+        return all(isinstance(item, str | os.PathLike) for item in value)
+    return isinstance(value, str | os.PathLike) or type(value) is int
 
 
-def _refuse_unknown(given: Mapping[str, Any], known: list[str], kind: str) -> None:
+def _refuse_unknown(given: Iterable[str], known: list[str], kind: str) -> None:
     for name in given:
         if name not in known:
             raise InputError(f"There is no {kind} {quoted(name)}. {nearest(name, known, 'choices')}")
@@ -111,7 +116,9 @@ def _refuse_unknown(given: Mapping[str, Any], known: list[str], kind: str) -> No
 def _convert(values: Mapping[str, Any], place: str) -> Options:
     """Convert each value to its declared type, one by one, so that an error can name its option."""
     converted = {}
-    for declared in (declared for declared in fields(OptionTable) if declared.name in values):
+    for declared in fields(OptionTable):
+        if declared.name not in values:
+            continue
         try:
             plain = _plain(declared.name, values[declared.name])
             converted[declared.name] = msgspec.convert(plain, declared.type, strict=False)
@@ -128,8 +135,11 @@ def _plain(name: str, value: Any) -> Any:
         if name == "threshold":
             return [f"{model}={threshold}" for model, threshold in value.items()]
         if name in ("where", "map", "protected"):
-            each = ((key, entry if isinstance(entry, list | tuple) else [entry]) for key, entry in value.items())
-            return [f"{key}={entry}" for key, entries in each for entry in entries]
+            texts = []
+            for key, entry in value.items():
+                entries = entry if isinstance(entry, list | tuple) else [entry]
+                texts += [f"{key}={item}" for item in entries]
+            return texts
         if name == "metric":
             return [f"{key}={entry}" if isinstance(entry, str) else str(key) for key, entry in value.items()]
         if name == "metadata":
@@ -149,32 +159,32 @@ def _plain(name: str, value: Any) -> Any:
     if name == "rank_by" and isinstance(value, str):
         return canonical(value)
     if name == "page_size" and isinstance(value, str):
-        return {"a4": "A4"}.get(value.lower(), value.lower())
+        return "A4" if value.lower() == "a4" else value.lower()
     return _text(value) if name in _TEXTUAL else value
 
 
-def _text(value: Any) -> Any:
+def _text(value: object) -> object:
     return str(value) if isinstance(value, Number | os.PathLike | str) or hasattr(value, "item") else value
 
 
-def _model_note(model: str, note: Any) -> Any:
+def _model_note(model: str, note: object) -> dict[str, object]:
     if not isinstance(note, Mapping):
         raise InputError(
             f"[models]: {quoted(model)} needs a table of version, notes and numbers. If it is an option, move it above"
             " [models]."
         )
     texts = {key: value for key, value in note.items() if key in ("version", "notes") or not isinstance(value, Real)}
-    for key in (
-        key for key in texts if key not in ("version", "notes") and re.fullmatch(NUMBER, str(texts[key]).strip())
-    ):
-        raise InputError(
-            f"[models]: {quoted(key)} of {quoted(model)} is in quotes, so it is text. Write {key} = {texts[key]}."
-        )
+    for key, text in texts.items():
+        if key not in ("version", "notes") and re.fullmatch(NUMBER, str(text).strip()):
+            raise InputError(
+                f"[models]: {quoted(key)} of {quoted(model)} is in quotes, so it is text. Write {key} = {text}."
+            )
     _refuse_unknown(texts, ["version", "notes"], f"text for model {quoted(model)} named")
     numbers = {str(key): float(value) for key, value in note.items() if key not in texts}
-    for key in (key for key, value in numbers.items() if not math.isfinite(value)):
-        raise InputError(f"[models]: {quoted(key)} of {quoted(model)} is {numbers[key]}. Give a finite number.")
-    return {key: str(value) for key, value in texts.items()} | {"numbers": numbers}
+    for key, number in numbers.items():
+        if not math.isfinite(number):
+            raise InputError(f"[models]: {quoted(key)} of {quoted(model)} is {number}. Give a finite number.")
+    return {**{key: str(text) for key, text in texts.items()}, "numbers": numbers}
 
 
 def _read_toml(path: str) -> dict[str, Any]:
@@ -189,8 +199,9 @@ def _read_toml(path: str) -> dict[str, Any]:
         values, [name for name in _NAMES if name != "config"] + ["inputs", "output"], f"key in {path} named"
     )
     folder = Path(path).parent
-    if _is_model_config(given := _plain("classes", values.get("classes", ()))):
-        values["classes"] = _beside(folder, given[0], False)
+    classes = _plain("classes", values.get("classes", ()))
+    if _is_model_config(classes):
+        values["classes"] = _beside(folder, classes[0], named=False)
     for name, value in values.items():
         if name in ("inputs", "output") or (name in FLAGS and FLAGS[name].is_path):
             several = name in ("inputs", "output", "validation", "reference", "previous")
@@ -204,6 +215,7 @@ def _read_toml(path: str) -> dict[str, Any]:
 
 
 def _beside(folder: Path, entry: str, named: bool) -> str:
+    """Return a path of the config file as seen from here. With `named`, it may be NAME=PATH."""
     split = re.fullmatch(r"([^=]+=)(.+)", entry) if named and not (folder / entry).exists() else None
     name, path = split.groups() if split else ("", entry)
     return name + (folder / path).as_posix()
@@ -214,7 +226,7 @@ def _is_model_config(classes: Sequence[str]) -> bool:
 
 
 def _id2label(path: str) -> tuple[str, ...]:
-    # The record holds the names themselves, so it needs this file no more.
+    """Return the class names in a model's config.json. The record holds them, so it needs this file no more."""
     try:
         names = json.loads(Path(path).read_text("utf-8-sig"))["id2label"]
         return tuple(str(names[str(at)]) for at in range(len(names)))

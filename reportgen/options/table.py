@@ -169,8 +169,8 @@ class OptionTable:
     dispositions: dict[str, Disposition] = field(default_factory=dict)  # by the key of the finding that each answers
 
 
-FLAGS: dict[str, Flag] = {each.name: each.metadata["flag"] for each in fields(OptionTable) if each.metadata}
-REPEATABLE = frozenset(each.name for each in fields(OptionTable) if each.default == ())
+FLAGS: dict[str, Flag] = {option.name: option.metadata["flag"] for option in fields(OptionTable) if option.metadata}
+REPEATABLE = frozenset(option.name for option in fields(OptionTable) if option.default == ())
 
 
 def flag(name: str) -> str:

@@ -42,20 +42,25 @@ class Options(OptionTable):
 
     @property
     def cost_columns(self) -> dict[str, str]:
-        return {name: value for name in ("cost_fp", "cost_fn") if isinstance(value := getattr(self, name), str)}
+        """The costs that name a column, by option."""
+        costs = {"cost_fp": self.cost_fp, "cost_fn": self.cost_fn}
+        return {name: cost for name, cost in costs.items() if isinstance(cost, str)}
 
     @property
     def fixed_costs(self) -> tuple[float, float] | None:
         """The costs of a false alarm and of a miss, where they are the same in every row."""
-        return None if self.cost_fp is None or self.cost_columns else (float(self.cost_fp), float(self.cost_fn or 0))
+        if self.cost_fp is None or self.cost_columns:
+            return None
+        return float(self.cost_fp), float(self.cost_fn or 0)
 
     @property
     def reference_levels(self) -> dict[str, str | None]:
         """Each protected column, with the level that was named for it."""
-        return {
-            column.strip(): level.strip() or None
-            for column, _, level in (text.partition("=") for text in self.protected)
-        }
+        levels = {}
+        for text in self.protected:
+            column, _, level = text.partition("=")
+            levels[column.strip()] = level.strip() or None
+        return levels
 
     @property
     def divisions(self) -> list[tuple[str, str]]:
@@ -70,9 +75,10 @@ class Options(OptionTable):
     @property
     def preference(self) -> tuple[str, str]:
         """The number that --prefer names, and whether the lowest or the highest is preferred."""
-        found = re.fullmatch(r"(?si)(.*?)\s*(?:=\s*(min|max))?", self.prefer or "")
-        assert found is not None
-        return found[1], "highest" if (found[2] or "").lower() == "max" else "lowest"
+        match = re.fullmatch(r"(?si)(.*?)\s*(?:=\s*(min|max))?", self.prefer or "")
+        assert match is not None
+        key, direction = match.groups(default="min")
+        return key, "highest" if direction.lower() == "max" else "lowest"
 
     @property
     def number_keys(self) -> list[str]:
@@ -106,7 +112,7 @@ def with_combinations(options: Options, numbers: Mapping[str, dict[str, float]])
 
 
 def thresholds(options: Options) -> dict[str | None, float]:
-    """Given thresholds by model; the key None holds the one for all models."""
+    """Return the given thresholds by model. The key None holds the one for all models."""
     given: dict[str | None, float] = {}
     for text in options.threshold:
         model, _, written = text.rpartition("=")
@@ -123,18 +129,20 @@ def thresholds(options: Options) -> dict[str | None, float]:
 
 def pairs(options: Options, name: str) -> list[tuple[str, str]]:
     """Return the two sides of each --where or --map. A class such as <=50K keeps its own equals sign."""
-    found = []
+    split = []
     for text in getattr(options, name):
         sides = re.fullmatch(r"(.*?[^<>=!]|[<>]?=[^=]+)=(.*)", text, re.DOTALL)
         if not sides or (name == "map" and not sides[2].strip()):
             example = "split=test" if name == "where" else "LABEL_1=spam"
             raise InputError(f"{flag(name)} {quoted(text)}: write it as {FLAGS[name].metavar}, such as {example}.")
-        found.append((sides[1].strip(), sides[2].strip()))
-    return found
+        split.append((sides[1].strip(), sides[2].strip()))
+    return split
 
 
 def typed(name: str, *values: object) -> str:
     """Return a flag with each of these values, as one would type it in a shell."""
-    return " ".join(
-        f"{flag(name)}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}" for value in values
-    )
+    flags = []
+    for text in map(str, values):
+        separator = "=" if text.startswith("-") else " "  # or the value would pass for a flag
+        flags.append(f"{flag(name)}{separator}{shlex.quote(text)}")
+    return " ".join(flags)
