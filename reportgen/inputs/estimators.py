@@ -1,7 +1,7 @@
-"""Estimators are asked for their predictions here, by duck typing. Only cross-validation needs scikit-learn."""
+"""Asks estimators for their predictions, by duck typing. Only cross-validation needs scikit-learn."""
 
 import importlib.util
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +20,7 @@ _METHODS = ("predict_proba", "decision_function", "predict")
 _OF_ROWS = ("truth", "id", "weight", "group", "slice", "protected", "time", "features", "cost_fp", "cost_fn")
 _USUAL_CUTS = {"predict_proba": 0.5, "decision_function": 0.0}
 _MOST_FEATURES = 200
-Given = dict[str, Any]
+Given = dict[str, Any]  # the keyword arguments of `evaluate`, not yet checked
 Splits = list[tuple[Array, Array]]
 
 
@@ -35,45 +35,50 @@ class Answers:
     threshold: float | None = None  # of the estimator's own, which gives them
 
 
-def is_estimator(data: Any) -> bool:
-    """Return whether something predicts.
-
-    A frame may have a column of such a name.
-    """
+def is_estimator(data: object) -> bool:
+    """Return whether something has a method that predicts. A frame with a column called predict does not count."""
     return not memory.is_table(data) and any(callable(getattr(data, name, None)) for name in _METHODS)
 
 
 def as_predictions(inputs: Any, given: Given, cv: Any) -> tuple[Any, Given]:
     """Return the inputs and the options, with predictions in place of any estimators."""
-    several = inputs if isinstance(inputs, list | tuple) else [inputs]
-    if several and all(map(is_estimator, several)):
-        kinds = [type(each).__name__ for each in several]
-        names = kinds if len(set(kinds)) == len(kinds) else [" ".join(repr(each).split()) for each in several]
-        if len(set(names)) < len(names):
-            raise InputError("Two of the estimators look the same. Give a dict from a name to each.")
-        inputs = dict(zip(names, several, strict=True))
-    fitted = {name: each for name, each in inputs.items() if is_estimator(each)} if isinstance(inputs, Mapping) else {}
+    items = inputs if isinstance(inputs, list | tuple) else [inputs]
+    if items and all(map(is_estimator, items)):
+        inputs = _by_name(items)
+    estimators = {}
+    if isinstance(inputs, Mapping):
+        estimators = {name: model for name, model in inputs.items() if is_estimator(model)}
     if given.get("learning_curves") is False:
         given = {name: value for name, value in given.items() if name != "learning_curves"}
-    if (cv is not None and not (fitted and len(fitted) == len(inputs))) or (
-        given.get("learning_curves") is True and cv is None
-    ):
+    only_estimators = bool(estimators) and len(estimators) == len(inputs)
+    if (cv is not None and not only_estimators) or (given.get("learning_curves") is True and cv is None):
         raise InputError(
             "cv= needs an estimator for every model, and learning_curves=True needs cv=. Give those, or leave it out."
         )
-    if not fitted:
-        return inputs, _with_validation(given, inputs, fitted)
+    if not estimators:
+        return inputs, _with_validation(given, inputs, estimators)
     features = given.get("features")
     if features is None or isinstance(features, str) or isinstance(given.get("truth", ""), str):
         raise InputError("Estimators need rows to predict, and their true labels. Give features=X and truth=y.")
     _check_indexes(given)
-    given = _with_searchable_features(_with_validation(given, inputs, fitted), features)
+    given = _with_validation(given, inputs, estimators)
+    given = _with_searchable_features(given, features)
     if cv is not None:
-        answers, given = _cross_validated(fitted, features, given, cv)
+        answers, given = _cross_validated(estimators, features, given, cv)
     else:
-        answers = {name: [_ask(name, each, features, given)] for name, each in fitted.items()}
+        answers = {name: [_ask(name, estimator, features, given)] for name, estimator in estimators.items()}
     tables = {name: _as_table(parts) for name, parts in answers.items()}
     return inputs | tables, _with_thresholds(given, answers)
+
+
+def _by_name(estimators: Sequence[object]) -> dict[str, object]:
+    """Name estimators after their classes or, where two share one, by their repr."""
+    names = [type(estimator).__name__ for estimator in estimators]
+    if len(set(names)) < len(names):
+        names = [" ".join(repr(estimator).split()) for estimator in estimators]
+    if len(set(names)) < len(names):
+        raise InputError("Two of the estimators look the same. Give a dict from a name to each.")
+    return dict(zip(names, estimators, strict=True))
 
 
 def _check_indexes(given: Given) -> None:
@@ -82,45 +87,66 @@ def _check_indexes(given: Given) -> None:
     for role in _OF_ROWS:
         values = given[role].values() if isinstance(given.get(role), Mapping) else [given.get(role, ())]
         indexes += [(role, value.index) for value in values if hasattr(value, "iloc")]
+    if not indexes:
+        return
+    first_role, first_index = indexes[0]
     for role, index in indexes[1:]:
-        if len(index) == len(indexes[0][1]) and not index.equals(indexes[0][1]):
-            raise memory.unequal_indexes(f"{indexes[0][0]}=", f"{role}=")
+        if len(index) == len(first_index) and not index.equals(first_index):
+            raise memory.unequal_indexes(f"{first_role}=", f"{role}=")
 
 
 def _with_thresholds(given: Given, answers: Mapping[str, list[Answers]]) -> Given:
     """Fix the threshold of each estimator that states its own."""
     added: dict[str, object] = {}
     for name, parts in answers.items():
-        own = {part.threshold for part in parts}
-        if len(own) == 1 and None not in own and not given.keys() & {"optimize", "validation"}:
-            added[name] = own.pop()
+        thresholds = {part.threshold for part in parts}
+        if len(thresholds) == 1 and None not in thresholds and not given.keys() & {"optimize", "validation"}:
+            added[name] = thresholds.pop()
     stated = given.get("threshold", ())
     if isinstance(stated, Mapping):
         stated = [f"{name}={value}" for name, value in stated.items()]
     texts = list(map(str, stated if isinstance(stated, list | tuple) else [stated]))
     fixed = {text.rpartition("=")[0] for text in texts}
-    if not added or "" in fixed:
+    if not added or "" in fixed:  # a threshold without a name is for every model
         return given
     return given | {"threshold": [*texts, *(f"{name}={value}" for name, value in added.items() if name not in fixed)]}
 
 
-def _with_validation(given: Given, inputs: Any, fitted: Mapping[str, Any]) -> Given:
-    # The validation rows may be a pair, of predictions or features and their truth, or one flat dict.
-    held, side = given.get("validation"), {}
-    if isinstance(held, tuple) and len(held) == 2 and np.ndim(held[1]) and not isinstance(held[0], str):
-        held, side = held[0], {"truth": held[1]}
-        if fitted and not isinstance(held, Mapping):
-            held = {name: _as_table([_ask(name, each, held, given)]) for name, each in fitted.items()}
-    if isinstance(held, Mapping) and isinstance(inputs, Mapping) and held.keys() & inputs.keys():
+def _with_validation(given: Given, inputs: object, estimators: Mapping[str, object]) -> Given:
+    """Split validation= into the predictions and the columns beside them, such as the truth.
+
+    It may be a pair, of predictions or features and their truth, or one flat dict.
+    """
+    validation, side = given.get("validation"), {}
+    if (
+        isinstance(validation, tuple)
+        and len(validation) == 2
+        and np.ndim(validation[1])
+        and not isinstance(validation[0], str)
+    ):
+        validation, side["truth"] = validation
+        if estimators and not isinstance(validation, Mapping):
+            features = validation
+            validation = {
+                name: _as_table([_ask(name, estimator, features, given)]) for name, estimator in estimators.items()
+            }
+    if isinstance(validation, Mapping) and isinstance(inputs, Mapping) and validation.keys() & inputs.keys():
         roles = {"y_true": "truth"} | {role: role for role in ("truth", "id", "weight", "group", "cost_fp", "cost_fn")}
-        side |= {roles[key]: held[key] for key in held if key in roles and key not in inputs}
-        held = {key: each for key, each in held.items() if key not in roles or key in inputs}
-    return given | {"validation": held, "validation_side": side} if side else given
+        predictions = {}
+        for key, values in validation.items():
+            if key in roles and key not in inputs:
+                side[roles[key]] = values
+            else:
+                predictions[key] = values
+        validation = predictions
+    if not side:
+        return given
+    return given | {"validation": validation, "validation_side": side}
 
 
-def _with_searchable_features(given: Given, features: Any) -> Given:
-    """Texts, images, and sparse or very wide matrices are for the estimators alone."""
-    shape: Any = getattr(features, "shape", ())
+def _with_searchable_features(given: Given, features: object) -> Given:
+    """Drop features= unless it is a table to search. Texts, images, and sparse or very wide matrices are not."""
+    shape: tuple[int, ...] = getattr(features, "shape", ())
     if len(shape) == 2 and shape[1] <= _MOST_FEATURES and not hasattr(features, "toarray"):
         return given
     return {name: value for name, value in given.items() if name != "features"}
@@ -128,18 +154,18 @@ def _with_searchable_features(given: Given, features: Any) -> Given:
 
 @contextmanager
 def _asking(name: str, what: str) -> Iterator[None]:
+    """Turn whatever an estimator raises into an InputError."""
     try:
         yield
     except InputError:
         raise
     except Exception as error:
-        cure = (
-            "Fit it first, or give cv=."
-            if type(error).__name__ == "NotFittedError"
-            else "Check that the features suit it."
-        )
-        said = " ".join(str(error).split())[:300].rstrip(".")
-        raise InputError(f"{quoted(name)}: {what} raised {type(error).__name__}: {said}. {cure}") from error
+        if type(error).__name__ == "NotFittedError":
+            cure = "Fit it first, or give cv=."
+        else:
+            cure = "Check that the features suit it."
+        message = " ".join(str(error).split())[:300].rstrip(".")
+        raise InputError(f"{quoted(name)}: {what} raised {type(error).__name__}: {message}. {cure}") from error
 
 
 def _ask(name: str, estimator: Any, features: Any, given: Given) -> Answers:
@@ -152,7 +178,8 @@ def _ask(name: str, estimator: Any, features: Any, given: Given) -> Answers:
     if np.ndim(given["truth"]) == 2 and np.shape(given["truth"])[1] > 1:
         return _of_labels(estimator, outputs, memory.label_names(given["truth"], given.get("classes", ())))
     arrays = {method: np.asarray(output) for method, output in outputs.items()}
-    classes, (method, scores) = list(map(str, getattr(estimator, "classes_", ()))), next(iter(arrays.items()))
+    classes = list(map(str, getattr(estimator, "classes_", ())))
+    method, scores = next(iter(arrays.items()))
     if not classes:  # as with a booster, whose predict gives scores
         return Answers({VALUES: scores}, {}, adds_labels=False)
     labels = {"y_pred": arrays["predict"]} if "predict" in arrays else {}
@@ -160,12 +187,13 @@ def _ask(name: str, estimator: Any, features: Any, given: Given) -> Answers:
         return Answers({}, labels)
     if len(classes) == 2 and scores.shape[1:] in ((), (2,)):
         return _of_two_classes(estimator, arrays, classes, given)
+    scores_each_class = scores.shape[1:] == (len(classes),)
     is_highest = np.ones(1, bool)
-    if labels and scores.shape[1:] == (len(classes),):
+    if labels and scores_each_class:
         is_highest = np.array(classes)[scores.argmax(1)] == labels["y_pred"].ravel().astype(str)
-    if labels and method == "decision_function" and (scores.shape[1:] != (len(classes),) or is_highest.mean() < 0.9):
+    if labels and method == "decision_function" and (not scores_each_class or is_highest.mean() < 0.9):
         return Answers({}, labels)  # the margins are between pairs of classes, and score no class
-    if scores.shape[1:] != (len(classes),):
+    if not scores_each_class:
         raise InputError(
             f"{quoted(name)}: {method} gives the shape {scores.shape} for {len(classes)} classes. Give its"
             " predictions instead."
@@ -184,9 +212,11 @@ def _of_two_classes(estimator: Any, outputs: dict[str, Array], classes: list[str
     side = 0 if positive == keys[0] else 1
     of_positive = {}
     for method, output in outputs.items():
-        if method != "predict" and output.ndim == 2:
+        if method == "predict":
+            continue
+        if output.ndim == 2:
             of_positive[method] = output[:, side]
-        elif method != "predict":  # a score for the second class
+        else:  # a score for the second class
             of_positive[method] = output if side else 2 * _USUAL_CUTS[method] - output
     method, scores = next(iter(of_positive.items()))
     columns = _by_class(method, classes, outputs[method]) if outputs[method].ndim == 2 else {"y_score": scores}
@@ -194,11 +224,12 @@ def _of_two_classes(estimator: Any, outputs: dict[str, Array], classes: list[str
         return Answers(columns, {}, adds_labels=False)
     labels = {"y_pred": outputs["predict"].ravel()}
     flagged = labels["y_pred"].astype(str) == classes[side]
-    own = getattr(estimator, "best_threshold_", getattr(estimator, "threshold", None))
-    if isinstance(own, float | np.floating):
-        return Answers(columns, labels, threshold=float(own) if np.array_equal(scores >= own, flagged) else None)
+    threshold = getattr(estimator, "best_threshold_", getattr(estimator, "threshold", None))
+    if isinstance(threshold, float | np.floating):
+        gives_labels = np.array_equal(scores >= threshold, flagged)
+        return Answers(columns, labels, threshold=float(threshold) if gives_labels else None)
     is_plain = method == "predict_proba" and np.array_equal(scores >= 0.5, flagged)
-    return Answers(columns, labels, not is_plain, _is_usual_cut(of_positive, flagged))
+    return Answers(columns, labels, adds_labels=not is_plain, is_usual=_is_usual_cut(of_positive, flagged))
 
 
 def _is_usual_cut(scores: Mapping[str, Array], flagged: Array) -> bool:
@@ -217,8 +248,10 @@ def _of_labels(estimator: Any, outputs: dict[str, Any], names: list[str]) -> Ans
 
     method, scores = next(iter(outputs.items()))
     if isinstance(scores, list):  # for each label a column for each of its values, of which a constant label has one
-        values = getattr(estimator, "classes_", [np.arange(2)] * len(scores))
-        scores = np.column_stack([part @ (np.asarray(own) == 1) for part, own in zip(scores, values, strict=True)])
+        classes_by_label = getattr(estimator, "classes_", [np.arange(2)] * len(scores))
+        scores = np.column_stack(
+            [matrix @ (np.asarray(classes) == 1) for matrix, classes in zip(scores, classes_by_label, strict=True)]
+        )
     scores = np.asarray(scores)
     if method == "predict" and np.isin(scores, (0, 1)).all():
         return Answers({}, columns("y_pred", scores.astype(int)))
@@ -240,19 +273,21 @@ def _cross_validated(
         raise InputError("cv= makes the folds and judges every row. Leave out fold= and validation=.")
     groups = _groups(features, given)
     splits = _splits(cv, features, given["truth"], groups)
-    answers = {name: _out_of_fold(name, each, features, given, splits, groups) for name, each in estimators.items()}
+    answers = {
+        name: _out_of_fold(name, estimator, features, given, splits, groups) for name, estimator in estimators.items()
+    }
     rows = np.concatenate([test for _, test in splits])
-    own = {
+    fold_options = {
         role: _take(given[role], rows) for role in _OF_ROWS if role in given and not _names_columns(given[role], role)
     }
-    own["fold"] = np.repeat(np.arange(1, len(splits) + 1), [len(test) for _, test in splits])
+    fold_options["fold"] = np.repeat(np.arange(1, len(splits) + 1), [len(test) for _, test in splits])
     if len(np.unique(rows)) < len(rows):  # repeated folds show a row again
-        own.setdefault("id", rows)
+        fold_options.setdefault("id", rows)
     if given.get("learning_curves") is True:
-        own["learning_curves"] = {
-            name: _curve(name, each, features, given, splits, groups) for name, each in estimators.items()
+        fold_options["learning_curves"] = {
+            name: _curve(name, estimator, features, given, splits, groups) for name, estimator in estimators.items()
         }
-    return answers, given | own
+    return answers, given | fold_options
 
 
 def _out_of_fold(
@@ -283,7 +318,9 @@ def _fit_parameters(estimator: Any, groups: Array | None) -> Iterator[dict[str, 
 
     parts = estimator.get_params().values()
     splitters = [part for part in parts if hasattr(part, "split") and hasattr(part, "get_metadata_routing")]
-    if groups is not None and any(each.get_metadata_routing().consumes("split", ["groups"]) for each in splitters):
+    if groups is not None and any(
+        splitter.get_metadata_routing().consumes("split", ["groups"]) for splitter in splitters
+    ):
         with sklearn.config_context(enable_metadata_routing=True):
             yield {"params": {"groups": groups}}
     else:
@@ -298,33 +335,37 @@ def _groups(features: Any, given: Given) -> Array | None:
     return None if groups is None else np.asarray(groups)
 
 
-def _names_columns(value: Any, role: str) -> bool:
-    several = (
-        list(value.values())
-        if isinstance(value, Mapping)
-        else value
-        if isinstance(value, list | tuple) and role in ("slice", "protected")
-        else [value]
-    )
-    return all(isinstance(each, str | int | float) for each in several)
+def _names_columns(value: object, role: str) -> bool:
+    """Return whether an option holds names or constants, rather than a value for each row."""
+    if isinstance(value, Mapping):
+        items = list(value.values())
+    elif isinstance(value, list | tuple) and role in ("slice", "protected"):
+        items = list(value)
+    else:
+        items = [value]
+    return all(isinstance(item, str | int | float) for item in items)
 
 
 def _splits(cv: Any, features: Any, truth: Any, groups: Array | None) -> Splits:
     from sklearn import model_selection
 
     if isinstance(cv, int) and groups is not None:
-        cv = (model_selection.StratifiedGroupKFold if np.ndim(truth) == 1 else model_selection.GroupKFold)(max(cv, 2))
+        splitter = model_selection.StratifiedGroupKFold if np.ndim(truth) == 1 else model_selection.GroupKFold
+        cv = splitter(max(cv, 2))
     try:
         splits = list(model_selection.check_cv(cv, truth, classifier=True).split(features, truth, groups))
     except (ValueError, TypeError) as error:
         raise InputError(
             f"cv=: {str(error).rstrip('.')}. Give a number of folds, or a splitter that suits these rows."
         ) from None
-    for at, (train, test) in enumerate(splits if groups is not None else (), 1):
-        if groups is not None and (shared := np.intersect1d(groups[train], groups[test])).size:
+    if groups is None:
+        return splits
+    for fold, (train, test) in enumerate(splits, 1):
+        shared = np.intersect1d(groups[train], groups[test])
+        if shared.size:
             raise InputError(
-                f"cv=: fold {at} trains and tests on the group {quoted(shared[0])}, which flatters every model. Give a"
-                " number of folds, or a splitter such as GroupKFold."
+                f"cv=: fold {fold} trains and tests on the group {quoted(shared[0])}, which flatters every model. Give"
+                " a number of folds, or a splitter such as GroupKFold."
             )
     return splits
 
@@ -334,19 +375,21 @@ def _take(data: Any, rows: Array) -> Any:
     from sklearn.utils import _safe_indexing  # public, despite its name
 
     if isinstance(data, Mapping):
-        return {name: _take(each, rows) for name, each in data.items()}
+        return {name: _take(values, rows) for name, values in data.items()}
     taken = _safe_indexing(data, rows)
     return taken.reset_index(drop=True) if hasattr(taken, "iloc") else taken
 
 
-def _as_table(parts: list[Answers]) -> Any:
+def _as_table(parts: list[Answers]) -> Array | dict[str, Array]:
     """Join the answers for several folds. A class that a fold never saw has no chance there."""
     with_labels, with_scores = any(part.adds_labels for part in parts), all(part.scores for part in parts)
     tables = [(part.scores if with_scores else {}) | (part.labels if with_labels else {}) for part in parts]
 
     def column(table: dict[str, Array], name: str) -> Array:
+        if name in table:
+            return table[name]
         rows = len(next(iter(table.values())))
-        return table[name] if name in table else np.full(rows, 0.0 if name.startswith("proba") else -1e9)
+        return np.full(rows, 0.0 if name.startswith("proba") else -1e9)
 
     names = dict.fromkeys(name for table in tables for name in table)
     joined = {name: np.concatenate([column(table, name) for table in tables]) for name in names}
@@ -356,21 +399,20 @@ def _as_table(parts: list[Answers]) -> Any:
 
 
 def _curve(name: str, estimator: Any, features: Any, given: Given, splits: Splits, groups: Array | None) -> Any:
-    # The score is one that needs no threshold, where the estimator has one.
+    """Return an estimator's learning curve: of ROC AUC where it scores two classes, and otherwise of macro F1."""
     from sklearn.model_selection import learning_curve
 
     progress.stage(f"Fitting {name} on growing shares of the rows")
     truth = given["truth"]
-    ranks = (
-        np.ndim(truth) == 1 and len(np.unique(truth)) == 2 and any(hasattr(estimator, each) for each in _METHODS[:2])
-    )
+    is_binary = np.ndim(truth) == 1 and len(np.unique(truth)) == 2
+    has_auc = is_binary and (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function"))
     with _asking(name, "its learning curve"), _fit_parameters(estimator, groups) as parameters:
         return learning_curve(
             estimator,
             features,
             truth,
             cv=splits,
-            scoring="roc_auc" if ranks else "f1_macro",
+            scoring="roc_auc" if has_auc else "f1_macro",
             shuffle=True,
             random_state=given.get("seed", 0) % 2**32,
             **parameters,

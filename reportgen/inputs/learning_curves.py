@@ -21,58 +21,48 @@ _MOST_STEPS = 100_000
 
 def curves_from_table(table: Table, only_model: str | None) -> tuple[list[CurveRuns], dict[str, str]]:
     """Return the curves, and how each column was read."""
-
-    def one(pattern: str, needed: str = "") -> str | None:
-        found = matching(table.names, pattern)
-        if len(found) > 1:
-            raise InputError(
-                f"{table.origin}: {sample(found)} cannot both describe one learning curve. Keep one of them."
-            )
-        if needed and not found:
-            raise InputError(
-                f"{table.origin}: a learning curve needs a column {needed}; the columns are {sample(table.names, 12)}."
-                " Rename or add it."
-            )
-        return found[0] if found else None
-
-    step_column = one("train_size|epoch", "train_size or epoch") or ""
-    validation = one("(validation|val)_(score|error|loss)", "validation_score or validation_error") or ""
+    step_column = _required_column(table, "train_size|epoch", "train_size or epoch")
+    validation = _required_column(table, "(validation|val)_(score|error|loss)", "validation_score or validation_error")
     measure = "score" if matching([validation], ".*score") else "error"
-    train, model, fold = one("train_(score|error|loss)"), one("model", "" if only_model else "model"), one("fold")
+    train = _column(table, "train_(score|error|loss)")
+    model = _column(table, "model") if only_model else _required_column(table, "model", "model")
+    fold = _column(table, "fold")
     if train and not matching([train], f"train_({_MEASURES[measure]})"):
         raise InputError(
             f"{table.origin}: {sample([train, validation])} measure different things. Give two scores or two errors."
         )
     axis = "epoch" if matching([step_column], "epoch") else "train_size"
-    steps, values = cells.numbers(table, step_column, False), cells.numbers(table, validation, False)
-    if (wrong := steps < 0 if axis == "epoch" else steps <= 0).any():
+    steps, validation_values = cells.numbers(table, step_column, False), cells.numbers(table, validation, False)
+    wrong = steps < 0 if axis == "epoch" else steps <= 0
+    if wrong.any():
         raise table.refusal(step_column, cells.first(wrong), "this must be above 0. Correct the cell.")
-    trained = cells.numbers(table, train, True) if train else None
-    names = (
-        np.array([only_model] * table.rows)
-        if model is None
-        else np.array(cells.keys(table, model, False).to_pylist()).astype(str)
-    )
+    train_values = cells.numbers(table, train, True) if train else None
+    if model is None:
+        names = np.array([only_model] * table.rows)
+    else:
+        names = np.array(cells.keys(table, model, False).to_pylist()).astype(str)
     folds = np.zeros(table.rows, int) if fold is None else cells.key_codes(cells.keys(table, fold, False))
     curves = []
     for name in sorted(set(names.tolist()), key=natural_key):
         rows = np.flatnonzero(names == name)
-        rows = rows[np.lexsort((values[rows], folds[rows], steps[rows]))]
-        distinct, starts, at = np.unique(steps[rows], return_index=True, return_inverse=True)
+        rows = rows[np.lexsort((validation_values[rows], folds[rows], steps[rows]))]
+        distinct, starts, step_index = np.unique(steps[rows], return_index=True, return_inverse=True)
         # Without a fold column, the rows of one step are repeated runs that cannot be paired across steps.
-        run = np.unique(folds[rows], return_inverse=True)[1] if fold else np.arange(len(rows)) - starts[at]
+        run = np.unique(folds[rows], return_inverse=True)[1] if fold else np.arange(len(rows)) - starts[step_index]
         limits.check_count(
             table.origin, len(distinct) * (int(run.max()) + 1), _MOST_STEPS, "points on one curve", "Keep every tenth."
         )
-        if (twice := np.append(False, (np.diff(at) == 0) & (np.diff(run) == 0))).any():
+        twice = np.append(False, (np.diff(step_index) == 0) & (np.diff(run) == 0))
+        if twice.any():
             raise table.refusal(
                 step_column,
                 int(rows[cells.first(twice)]),
                 f"{quoted(name)} has this step twice in one fold. Remove one row.",
             )
-        grids = [None if column is None else _grid(column[rows], at, run) for column in (trained, values)]
-        assert grids[1] is not None
-        curves.append(CurveRuns(name, axis, measure, distinct, grids[0], grids[1], paired=fold is not None))
+        train_grid = None if train_values is None else _grid(train_values[rows], step_index, run)
+        validation_grid = _grid(validation_values[rows], step_index, run)
+        assert validation_grid is not None
+        curves.append(CurveRuns(name, axis, measure, distinct, train_grid, validation_grid, paired=fold is not None))
     used = {
         step_column: "steps",
         validation: f"validation {measure}",
@@ -83,7 +73,25 @@ def curves_from_table(table: Table, only_model: str | None) -> tuple[list[CurveR
     return curves, {name: reading for name, reading in used.items() if name}
 
 
+def _column(table: Table, pattern: str) -> str | None:
+    names = matching(table.names, pattern)
+    if len(names) > 1:
+        raise InputError(f"{table.origin}: {sample(names)} cannot both describe one learning curve. Keep one of them.")
+    return names[0] if names else None
+
+
+def _required_column(table: Table, pattern: str, description: str) -> str:
+    name = _column(table, pattern)
+    if name is None:
+        raise InputError(
+            f"{table.origin}: a learning curve needs a column {description}; the columns are {sample(table.names, 12)}."
+            " Rename or add it."
+        )
+    return name
+
+
 def _grid(values: Array, step: Array, run: Array) -> Array | None:
+    """Return the values as a step-by-run matrix, or None if some step has none."""
     grid = np.full((step.max() + 1, run.max() + 1), np.nan)
     grid[step, run] = values
     return None if np.isnan(grid).all(1).any() else grid

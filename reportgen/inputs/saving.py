@@ -1,4 +1,4 @@
-"""What was read from memory becomes one long table, from which the same report can be built and verified."""
+"""Turns what was read from memory into one long table, from which the same report can be built and verified."""
 
 from dataclasses import replace
 from typing import Any
@@ -29,20 +29,17 @@ def long_table(data: Predictions, options: Options) -> pa.Table:
     else:
         unknown = np.zeros_like(truth) if data.known is None else ~data.known
         shared |= {
-            f"y_true_{name}": pa.array(own * 1, mask=gaps)
-            for name, own, gaps in zip(data.classes, truth, unknown, strict=True)
+            f"y_true_{name}": pa.array(actual.astype(int), mask=gaps)
+            for name, actual, gaps in zip(data.classes, truth, unknown, strict=True)
         }
     tables = []
     for model in data.models:
-        names = {model_column(data): model.algorithm} | (
-            {options.run: model.run_of[1]} if options.run and model.run_of else {}
-        )
+        names = {model_column(data): model.algorithm}
+        if options.run and model.run_of:
+            _, names[options.run] = model.run_of
         columns = {name: pa.repeat(value, data.rows) for name, value in names.items()} | shared | _outputs(data, model)
-        tables.append(
-            pa.table(data.kept | columns)
-            .select([*columns, *(name for name in data.kept if name not in columns)])
-            .take(order)
-        )
+        headers = [*columns, *(name for name in data.kept if name not in columns)]
+        tables.append(pa.table(data.kept | columns).select(headers).take(order))
     return pa.concat_tables(tables, promote_options="permissive")
 
 
@@ -51,26 +48,28 @@ def model_column(data: Predictions) -> str:
 
 
 def _outputs(data: Predictions, model: Model) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+    columns: dict[str, Any] = {}
     if model.labels is not None and not (model.argmax and data.positive is None):
         labels = as_array(model.labels)
         if labels.ndim == 1:
-            found["y_pred"] = pa.array([*data.classes, "(no class)"]).take(labels)
+            columns["y_pred"] = pa.array([*data.classes, "(no class)"]).take(labels)
         else:
-            found |= {f"y_pred_{name}": own * 1 for name, own in zip(data.classes, labels, strict=True)}
+            columns |= {f"y_pred_{name}": row.astype(int) for name, row in zip(data.classes, labels, strict=True)}
     if model.has_default_labels:
-        found[DEFAULT_LABELS] = np.ones(data.rows, bool)
+        columns[DEFAULT_LABELS] = np.ones(data.rows, bool)
     if model.scores is not None:
         prefix = "proba" if model.probability or data.task == "multilabel" else "score"
         names = ["y_score"] if data.positive is not None else [f"{prefix}_{name}" for name in data.classes]
-        found |= dict(zip(names, as_array(model.scores), strict=True))
-    return found | ({"confidence": model.confidence} if model.confidence is not None and model.scores is None else {})
+        columns |= dict(zip(names, as_array(model.scores), strict=True))
+    elif model.confidence is not None:
+        columns["confidence"] = model.confidence
+    return columns
 
 
 def options_for(data: Predictions, options: Options) -> Options:
     """Return the options that read the long table. Columns that Python gave as arrays have their names in `options`."""
     spent: dict[str, Any] = {name: getattr(OptionTable, name) for name in _SPENT}
-    stated = any(model.confidence is not None and model.scores is None for model in data.models)
+    has_confidence = any(model.confidence is not None and model.scores is None for model in data.models)
     return replace(
         options,
         **spent,
@@ -78,17 +77,23 @@ def options_for(data: Predictions, options: Options) -> Options:
         model_column=(model_column(data),),
         classes=data.classes if options.ordinal else (),
         positive=None if data.positive is None else data.classes[data.positive],
-        confidence_column="confidence" if stated else None,
+        confidence_column="confidence" if has_confidence else None,
     )
 
 
 def curves_table(curves: list[CurveRuns]) -> pa.Table:
-    lines = [
-        {"model": curve.model, curve.axis: float(step), "fold": fold, f"validation_{curve.measure}": float(value)}
-        | ({} if curve.train is None else {f"train_{curve.measure}": float(curve.train[at, fold])})
-        for curve in curves
-        for at, step in enumerate(curve.steps)
-        for fold, value in enumerate(curve.validation[at])
-        if not np.isnan(value)
-    ]
+    lines = []
+    for curve in curves:
+        for (index, fold), value in np.ndenumerate(curve.validation):
+            if np.isnan(value):
+                continue
+            line = {
+                "model": curve.model,
+                curve.axis: float(curve.steps[index]),
+                "fold": fold,
+                f"validation_{curve.measure}": float(value),
+            }
+            if curve.train is not None:
+                line[f"train_{curve.measure}"] = float(curve.train[index, fold])
+            lines.append(line)
     return pa.Table.from_pylist(lines)
