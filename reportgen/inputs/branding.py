@@ -1,4 +1,4 @@
-"""The record carries the logo and the stylesheet, and a hash of any custom templates."""
+"""Reads the logo and the stylesheet, and hashes any custom templates, for the record."""
 
 import base64
 import hashlib
@@ -25,6 +25,7 @@ def _read(path: Path, flag: str) -> bytes:
 
 
 def read_logo(path: Path) -> str:
+    """Return the image as a data URI."""
     from xml.etree import ElementTree
 
     from PIL import Image
@@ -58,10 +59,11 @@ def folder_hash(folder: Path) -> str:
     files, known = _files(folder), [*_files(built_in_folder()), *SECTION_TEMPLATES.values()]
     if not files.keys() & known:
         first = next(iter(files), "")
-        moved = next((name for name in known if Path(name).name == Path(first).name), first)
+        example = f", not even {quoted(first)}" if files else ""
+        intended = next((name for name in known if Path(name).name == Path(first).name), first)
         raise InputError(
-            f"{folder}: no file there has the path of a built-in template{first and f', not even {quoted(first)}'}."
-            f" {nearest(moved, known, 'templates')}"
+            f"{folder}: no file there has the path of a built-in template{example}."
+            f" {nearest(intended, known, 'templates')}"
         )
     return _hash(files)
 
@@ -71,18 +73,19 @@ def built_in_folder() -> Path:
 
 
 def _files(folder: Path) -> dict[str, Path]:
-    found = {
-        path.relative_to(folder).as_posix(): path
-        for path in folder.rglob("*")
-        if path.suffix in _SUFFIXES and path.is_file()
-    }
-    return dict(sorted((name, path) for name, path in found.items() if not re.search(r"(^|/)\.", name)))
+    """Return a folder's templates by relative path, without hidden files."""
+    files = {}
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder).as_posix()
+        is_hidden = re.search(r"(^|/)\.", name)
+        if path.suffix in _SUFFIXES and path.is_file() and not is_hidden:
+            files[name] = path
+    return dict(sorted(files.items()))
 
 
 def _hash(files: dict[str, Path]) -> str:
     digest = hashlib.sha256()
     for name, path in files.items():
-        digest.update(
-            name.encode("utf-8", "surrogateescape") + hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).digest()
-        )
+        content = path.read_bytes().replace(b"\r\n", b"\n")
+        digest.update(name.encode("utf-8", "surrogateescape") + hashlib.sha256(content).digest())
     return digest.hexdigest()

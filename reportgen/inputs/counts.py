@@ -12,14 +12,15 @@ from reportgen.inputs import cells, keys, limits
 from reportgen.inputs.load.required import no_such_column
 from reportgen.inputs.plan import Input
 from reportgen.inputs.planner import plan_rows
-from reportgen.inputs.table import Table
+from reportgen.inputs.table import Column, Table
 from reportgen.options.values import Options
 from reportgen.stats.arrays import Array
 
 
 def counts_in(table: Table, name: str) -> Array:
     values = cells.numbers(replace(table, missing=()), name, False)
-    if (wrong := (values < 0) | (values != values.round()) | (values > 1e12)).any():
+    wrong = (values < 0) | (values != values.round()) | (values > 1e12)
+    if wrong.any():
         row = cells.first(wrong)
         raise table.refusal(name, row, f"{values[row]:g} is no count of rows. If these are weights, use --weight.")
     if not values.any():
@@ -34,32 +35,42 @@ def expanded(inputs: list[Input], options: Options, strict: bool) -> list[Input]
     """
     if not options.count:
         return inputs
-    own = {
-        at: counts_in(each.table, name) for at, each in enumerate(inputs) if (name := each.table.find(options.count))
-    }
-    if not own and strict:
-        raise no_such_column(options.count, "--count", [source.table for source in inputs])
-    if not own:
+    saved_counts = {}
+    for position, source in enumerate(inputs):
+        if name := source.table.find(options.count):
+            saved_counts[position] = counts_in(source.table, name)
+    if not saved_counts:
+        if strict:
+            raise no_such_column(options.count, "--count", [source.table for source in inputs])
         return inputs
-    id_columns = {plan.input: plan.roles.get("id") for plan, _ in plan_rows(inputs, options)[0]}
-    ids = {at: cells.keys(inputs[at].table, name, True) for at, name in id_columns.items() if name}
-    first, found = next(iter(own)), []
-    for at, each in enumerate(inputs):
-        table, counts = each.table, own[first]
-        if at in ids and first in ids and at not in own:
-            counts = np.append(counts, 1)[keys.positions(ids[at], ids[first])]
-        elif at in ids and at in own:
-            counts = own[at]
-        elif len(counts) != table.rows or not np.array_equal(own.get(at, counts), counts):
+    drafts, _ = plan_rows(inputs, options)
+    id_columns = {plan.input: plan.roles.get("id") for plan, _ in drafts}
+    ids = {position: cells.keys(inputs[position].table, name, True) for position, name in id_columns.items() if name}
+    first = next(iter(saved_counts))
+    repeated = []
+    for position, source in enumerate(inputs):
+        table, counts = source.table, saved_counts[first]
+        if position in ids and position in saved_counts:
+            counts = saved_counts[position]
+        elif position in ids and first in ids:
+            counts = np.append(counts, 1)[keys.positions(ids[position], ids[first])]  # an unknown id counts once
+        elif len(counts) != table.rows or not np.array_equal(saved_counts.get(position, counts), counts):
             raise InputError(
                 f"{table.origin} and {inputs[first].table.origin} differ in their lines or in {quoted(options.count)},"
                 " so nothing pairs their rows. Count all the models together, in one table with a column for each."
             )
         limits.check_memory(table.origin, limits.analysis_bytes(int(counts.sum()), len(table.names)))
-        table = table.take(lines := np.repeat(np.arange(table.rows), counts))
-        if name := id_columns.get(at):  # each of a line's rows needs an id of its own
-            copy = pa.array(np.arange(len(lines)) - (np.cumsum(counts) - counts)[lines] + 1).cast(pa.string())
-            numbered = pc.binary_join_element_wise(keys.plain_text(ids[at]).take(lines).cast(pa.string()), copy, " #")
+        lines = np.repeat(np.arange(table.rows), counts)
+        table = table.take(lines)
+        if name := id_columns.get(position):
+            numbered = _numbered_ids(ids[position], counts, lines)
             table = table.with_columns({name: (pa.string(), numbered.slice)})
-        found.append(replace(each, table=replace(table, index=None)))
-    return found
+        repeated.append(replace(source, table=replace(table, index=None)))
+    return repeated
+
+
+def _numbered_ids(ids: Column, counts: Array, lines: Array) -> Column:
+    """Return an id for each of a line's rows, as in "7 #1" and "7 #2"."""
+    first_rows = np.cumsum(counts) - counts
+    copy_numbers = pa.array(np.arange(len(lines)) - first_rows[lines] + 1).cast(pa.string())
+    return pc.binary_join_element_wise(keys.plain_text(ids).take(lines).cast(pa.string()), copy_numbers, " #")

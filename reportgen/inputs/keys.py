@@ -29,7 +29,10 @@ class Relation(IntEnum):
 
 
 def comparable(first: Column, second: Column) -> tuple[Column, Column]:
-    """Beside whole numbers, 7.0 is what pandas makes of 7. Where only one side is wrapped, as in tensor(7), it is 7."""
+    """Return two columns of ids, spelled alike.
+
+    Beside whole numbers, 7.0 is what pandas makes of 7. Where only one side is wrapped, as in tensor(7), it is 7.
+    """
     if first.type != second.type:
         first, second = plain_text(first), plain_text(second)
     if not cells.is_text(first) or first[:1].equals(second[:1]) or _meet(first, second):
@@ -43,14 +46,18 @@ def comparable(first: Column, second: Column) -> tuple[Column, Column]:
 
 
 def _meet(first: Column, second: Column) -> bool:
+    """Return whether an id near the top of the first column is in the second."""
     return bool(pc.is_in(second, value_set=first[:200].drop_null()).true_count)
 
 
 def _unwrapped(key: Column, others: Column) -> Column | None:
     """Return the ids without some text that stands around every one, if they then meet the others."""
     head = key[:200].drop_null().to_pylist()
-    starts, ends = _shared_starts(head), [text[::-1] for text in _shared_starts([text[::-1] for text in head])]
-    for start, end, zeros in itertools.product(starts, ends, ("", "0*")) if len(head) > 1 else ():
+    if len(head) < 2:
+        return None
+    starts = _shared_starts(head)
+    ends = [end[::-1] for end in _shared_starts([text[::-1] for text in head])]
+    for start, end, zeros in itertools.product(starts, ends, ("", "0*")):
         pattern = f"^{re.escape(start)}{zeros}(.+){re.escape(end)}$"
         if (start or end) and _meet(pc.replace_substring_regex(key[:200], pattern, r"\1"), others):
             return pc.replace_substring_regex(key, pattern, r"\1")
@@ -58,10 +65,11 @@ def _unwrapped(key: Column, others: Column) -> Column | None:
 
 
 def _shared_starts(texts: Sequence[str]) -> list[str]:
-    # Each ends where a word or a number does. The longest come first.
+    """Return up to four prefixes of all the texts, longest first, and then "". Each ends with a word or a sign."""
     same = itertools.takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))
     shared = "".join(letters[0] for letters in same).rstrip("0123456789")
-    return [*[shared[: at.end()] for at in re.finditer(r"[^\W\d_]+|[\W_]", shared)][::-1][:4], ""]
+    prefixes = [shared[: token.end()] for token in re.finditer(r"[^\W\d_]+|[\W_]", shared)]
+    return [*reversed(prefixes[-4:]), ""]
 
 
 def plain_text(key: Column) -> Column:
@@ -82,24 +90,23 @@ def is_counter(key: Column) -> bool:
 
 def relation(first: Column, second: Column) -> Relation:
     first, second = comparable(first, second)
-    if not is_unique(first) or (not first.equals(second) and not is_unique(second)):
-        return Relation.REPEATING if not first.equals(second) and first.sort().equals(second.sort()) else Relation.NONE
     if first.equals(second):
-        return Relation.SAME_ORDER
+        return Relation.SAME_ORDER if is_unique(first) else Relation.NONE
+    if not is_unique(first) or not is_unique(second):
+        return Relation.REPEATING if first.sort().equals(second.sort()) else Relation.NONE
     shared = pc.is_in(first, value_set=second).true_count
     if shared == len(first) == len(second):
         return Relation.REORDERED
-    return Relation.DISJOINT if not shared else Relation.SHIFTED if shift(first, second) else Relation.OVERLAPPING
+    if not shared:
+        return Relation.DISJOINT
+    return Relation.SHIFTED if shift(first, second) else Relation.OVERLAPPING
 
 
 def shift(first: Column, second: Column) -> int:
     """Return the number that turns the first set of ids into the second when added, or 0 if none does."""
-    if (
-        cells.is_text(first)
-        or cells.is_text(second)
-        or len(first) != len(second)
-        or first.null_count + second.null_count
-    ):
+    if cells.is_text(first) or cells.is_text(second):
+        return 0
+    if len(first) != len(second) or first.null_count or second.null_count:
         return 0
     steps = np.sort(second.to_numpy()) - np.sort(first.to_numpy())
     return int(steps[0]) if (steps == steps[0]).all() else 0
@@ -121,12 +128,14 @@ def without_copies(table: Table, key: Column) -> Column:
     if is_unique(key):
         return key
     first = first_rows(key)
-    again = np.flatnonzero(first != np.arange(len(key)))
-    some = again[:100]
-    for name in table.names if 0 < len(again) <= len(key) // 2 else ():
-        if (
-            name not in _SAVED_INDEXES
-            and table.pick(name, some).to_pylist() != table.pick(name, first[some]).to_pylist()
-        ):
-            return key
-    return key.take(np.unique(first)) if len(again) <= len(key) // 2 else key
+    repeats = np.flatnonzero(first != np.arange(len(key)))
+    if len(repeats) > len(key) // 2:
+        return key
+    if len(repeats) and not _are_copies(table, repeats[:100], first[repeats[:100]]):
+        return key
+    return key.take(np.unique(first))
+
+
+def _are_copies(table: Table, rows: Array, originals: Array) -> bool:
+    names = [name for name in table.names if name not in _SAVED_INDEXES]
+    return all(table.pick(name, rows).to_pylist() == table.pick(name, originals).to_pylist() for name in names)

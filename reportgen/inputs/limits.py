@@ -1,4 +1,4 @@
-"""These limits are far above real use, so that a wrong file is refused before it exhausts the machine."""
+"""Limits on the size of inputs. They are far above real use, and refuse a wrong file before it exhausts the machine."""
 
 import os
 from collections.abc import Iterator
@@ -29,19 +29,29 @@ def usable_memory() -> int | None:
     import resource
 
     page = os.sysconf("SC_PAGE_SIZE")
-    found = [os.sysconf("SC_PHYS_PAGES") * page, *_container_limits()]
-    if (most := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
-        found.append(max(most - page * int((_text(_PROCESS / "statm") or "0").split()[0]), 0))
-    return min(found)
+    ceilings = [os.sysconf("SC_PHYS_PAGES") * page, *_container_limits()]
+    address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if address_space != resource.RLIM_INFINITY:
+        statm = _text(_PROCESS / "statm")
+        pages_in_use = int(statm.split()[0]) if statm else 0
+        ceilings.append(max(address_space - page * pages_in_use, 0))
+    return min(ceilings)
 
 
 def _container_limits() -> Iterator[int]:
-    # A control group of version 2 or 1 is bound by those above it too.
-    for _, controllers, path in (line.split(":", 2) for line in _text(_PROCESS / "cgroup").splitlines()):
-        folder, name = ("memory", "memory.limit_in_bytes") if controllers else ("", "memory.max")
-        own = Path(path.lstrip("/"))
-        for each in (own, *own.parents) if not controllers or "memory" in controllers.split(",") else ():
-            yield from map(int, filter(str.isdigit, _text(_GROUPS / folder / each / name).split()))
+    """Yield the memory limits of this process's control groups, and of those above them."""
+    for line in _text(_PROCESS / "cgroup").splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers:  # version 2
+            root, name = _GROUPS, "memory.max"
+        elif "memory" in controllers.split(","):  # version 1
+            root, name = _GROUPS / "memory", "memory.limit_in_bytes"
+        else:
+            continue
+        group = Path(path.lstrip("/"))
+        for folder in (group, *group.parents):
+            words = _text(root / folder / name).split()
+            yield from (int(word) for word in words if word.isdigit())
 
 
 def _text(path: Path) -> str:

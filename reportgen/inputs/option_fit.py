@@ -9,7 +9,7 @@ from reportgen._util.wording import quoted, sample
 from reportgen.inputs.cells import label_key
 from reportgen.inputs.formats.folders import KINDS, suffix_of
 from reportgen.inputs.load.outputs import is_same_scale
-from reportgen.inputs.predictions import Predictions
+from reportgen.inputs.predictions import Model, Predictions
 from reportgen.metrics.kinds import AtCapacity, Function
 from reportgen.options.rules import Rule, rules_on_models
 from reportgen.options.table import flag
@@ -29,20 +29,22 @@ def fitting_decision(
         notices.append(f"--champion overrides {quoted(decision.model)}, so the promise in --in-use is not checked.")
         return None
     models = {model.algorithm: model for model in data.models}
-    for then in decision.outputs:
-        if then.model not in models:
+    for earlier in decision.outputs:
+        if earlier.model not in models:
             raise InputError(
-                f"--in-use: the model in use, {quoted(then.model)}, is not among these predictions."
-                f" {nearest(then.model, models, 'models')} Add its predictions, or give it that name with NAME=PATH."
+                f"--in-use: the model in use, {quoted(earlier.model)}, is not among these predictions."
+                f" {nearest(earlier.model, models, 'models')} Add its predictions, or give it that name with NAME=PATH."
             )
-        now = models[then.model].output
-        assert now is not None
+        current = models[earlier.model].output
+        assert current is not None
         needs_scores = decision.combination is not None or decision.labels_from == "threshold"
-        if needs_scores and (now.gives != then.gives or not is_same_scale(then.usual_range, now.usual_range)):
-            what = f"{now.gives} on another scale" if now.gives == then.gives else now.gives
+        if needs_scores and (
+            current.gives != earlier.gives or not is_same_scale(earlier.usual_range, current.usual_range)
+        ):
+            what = f"{current.gives} on another scale" if current.gives == earlier.gives else current.gives
             raise InputError(
-                f"--in-use: {quoted(then.model)} had {then.gives} when the decision was made, but has {what} here, so"
-                " its threshold cannot carry over. Save its predictions as they were saved then."
+                f"--in-use: {quoted(earlier.model)} had {earlier.gives} when the decision was made, but has {what}"
+                " here, so its threshold cannot carry over. Save its predictions as they were saved then."
             )
     positive = "" if data.positive is None else data.classes[data.positive]
     has_fixed_classes = decision.combination is not None or data.task != "multiclass"
@@ -60,13 +62,29 @@ def fitting_decision(
 
 def check_fit(data: Predictions, options: Options, notices: list[str], in_use: DecisionFile | None) -> list[Rule]:
     """Refuse options that do not fit the data, and return the rules with each class spelled as the data has it."""
-    models, given = {model.algorithm: model for model in data.models}, thresholds(options)
+    models = {model.algorithm: model for model in data.models}
+    _check_model_names(models, options, in_use)
+    _check_thresholds(data, models, options, notices)
+    _check_task(data, models, options)
+    _check_preference(models, options)
+    rules = [_with_class(rule, data) for rule in rules_on_models(options.require, options.metrics)]
+    for metric in (options.rank_by, options.goal.metric, *options.asked_metrics, *(rule.metric for rule in rules)):
+        if metric:
+            _check_metric(metric, data, options)
+    return rules
+
+
+def _check_model_names(models: Collection[str], options: Options, in_use: DecisionFile | None) -> None:
     named = [("--champion", options.champion), ("--candidate", options.candidate)]
-    for option, name in (
-        named + [("--threshold", name) for name in given] + [("[models]", name) for name in options.models]
-    ):
+    named += [("--threshold", name) for name in thresholds(options)]
+    named += [("[models]", name) for name in options.models]
+    for option, name in named:
         if name is not None and name not in models and not (in_use and name == in_use.model):
             raise InputError(f"{option}: there is no model {quoted(name)}. {nearest(name, models, 'models')}")
+
+
+def _check_thresholds(data: Predictions, models: dict[str, Model], options: Options, notices: list[str]) -> None:
+    given = thresholds(options)
     asks_for_thresholds = bool(options.optimize) if options.combine else options.asks_for_thresholds
     if data.task == "multiclass" and (given or asks_for_thresholds or options.cost_fp is not None):
         raise InputError(
@@ -83,48 +101,55 @@ def check_fit(data: Predictions, options: Options, notices: list[str], in_use: D
     if unscored and (None in given or asks_for_thresholds):
         notices.append(f"There are no scores for {sample(unscored)}, so the saved labels are used.")
     for name, model in models.items():
-        if model.probability and not 0 <= (threshold := given.get(name, given.get(None, 0))) <= 1:
+        threshold = given.get(name, given.get(None, 0))
+        if model.probability and not 0 <= threshold <= 1:
             notices.append(f"The threshold {threshold:g} lies outside 0 to 1, although the scores are probabilities.")
+
+
+def _check_task(data: Predictions, models: dict[str, Model], options: Options) -> None:
     if options.prevalence is not None and (data.task != "binary" or not data.support.all()):
         raise InputError("--prevalence needs two classes, and rows of both. Leave it out.")
-    sure = [model.probability or model.confidence is not None for model in models.values()]
-    if options.target_accuracy is not None and (data.task == "multilabel" or not any(sure)):
+    has_confidence = any(model.probability or model.confidence is not None for model in models.values())
+    if options.target_accuracy is not None and (data.task == "multilabel" or not has_confidence):
         raise InputError(
             "--target-accuracy needs one answer in each row, and how sure a model is of it. Save each class's"
             " probability, or name a column beside the labels with --confidence-column."
         )
     if options.average == "samples" and data.task != "multilabel":
         raise InputError("--average samples needs several labels in each row. Use macro, weighted or micro.")
-    if options.prefer and all(options.number(name, options.preference[0]) is None for name in models):
-        known = options.number_keys
-        cure = (
-            nearest(options.preference[0], known, "numbers")
-            if known
-            else "Give each one, as in forest = { latency_ms = 12 }."
+
+
+def _check_preference(models: Collection[str], options: Options) -> None:
+    if not options.prefer:
+        return
+    key, _ = options.preference
+    if any(options.number(name, key) is not None for name in models):
+        return
+    if options.number_keys:
+        cure = nearest(key, options.number_keys, "numbers")
+    else:
+        cure = "Give each one, as in forest = { latency_ms = 12 }."
+    raise InputError(f"--prefer {quoted(options.prefer)}: no model has such a number in [models]. {cure}")
+
+
+def _check_metric(metric: str, data: Predictions, options: Options) -> None:
+    declared = options.metrics[metric]
+    if isinstance(declared.compute, AtCapacity) and declared.compute.capacity.amount > data.rows:
+        raise InputError(
+            f"{quoted(metric)} counts more rows than the {data.rows:,} that there are. Give fewer, or a share as"
+            " in recall_at_10pct."
         )
-        raise InputError(f"--prefer {quoted(options.prefer)}: no model has such a number in [models]. {cure}")
-    rules = [_with_class(rule, data) for rule in rules_on_models(options.require, options.metrics)]
-    for metric in filter(
-        None, (options.rank_by, options.goal.metric, *options.asked_metrics, *(rule.metric for rule in rules))
-    ):
-        declared = options.metrics[metric]
-        if isinstance(declared.compute, AtCapacity) and declared.compute.capacity.amount > data.rows:
-            raise InputError(
-                f"{quoted(metric)} counts more rows than the {data.rows:,} that there are. Give fewer, or a share as"
-                " in recall_at_10pct."
-            )
-        if isinstance(declared.compute, Function) and metric == options.goal.metric and data.positive is None:
-            raise InputError(
-                f"The function {quoted(metric)} cannot choose a threshold for each label. Write it as a formula, or"
-                " give --optimize f1."
-            )
-        borrowed = declared.needs == "labels" and "multiclass" in declared.tasks and metric not in options.metrics.own
-        if data.task not in declared.tasks and not borrowed:
-            raise InputError(
-                f"The metric {quoted(metric)} is for {' and '.join(declared.tasks)} data, and this is {data.task}."
-                " Choose another."
-            )
-    return rules
+    if isinstance(declared.compute, Function) and metric == options.goal.metric and data.positive is None:
+        raise InputError(
+            f"The function {quoted(metric)} cannot choose a threshold for each label. Write it as a formula, or"
+            " give --optimize f1."
+        )
+    fits_any_task = declared.needs == "labels" and "multiclass" in declared.tasks and metric not in options.metrics.own
+    if data.task not in declared.tasks and not fits_any_task:
+        raise InputError(
+            f"The metric {quoted(metric)} is for {' and '.join(declared.tasks)} data, and this is {data.task}."
+            " Choose another."
+        )
 
 
 def idle_options(
@@ -134,31 +159,39 @@ def idle_options(
 
     `used` holds those that changed a cell.
     """
-    kinds = {KINDS.get(suffix_of(Path(file.path)) or "", "folder") for file in files if file.path}
-    idle = {
-        "average": data.task == "binary"
-        and f"on two classes, where F1 is that of the positive class. To average, use --rank-by f1_{options.average}",
-        "sheet": "workbook" not in kinds and "without a workbook",
-        "records": "json" not in kinds and "folder" not in kinds and "without a JSON file",
-        "encoding": not kinds & {"delimited", "json", "folder"} and "without a text file",
-        "classes": data.task == "binary"
-        and "--classes" not in used
-        and not data.class_names
-        and "on two classes without a list of scores",
-        "blank_is_wrong": "--blank-is-wrong" not in used and "where no predicted label is blank",
-        "features": not data.features and "without a column that can be searched",
-        "favourable": not options.protected and "without --protected",
-        "margin": not (options.prefer and options.champion) and "without --prefer and --champion",
-        "keep": not options.errors and "without --errors",
-        "show_ids": "errors" not in (options.section or ["errors"]) and "without --section errors",
-    }
-    notices = [f"{flag(name)} has no effect {why}." for name, why in idle.items() if why and name in given]
+    suffixes = [suffix_of(Path(file.path)) for file in files if file.path]
+    kinds = {KINDS.get(suffix, "folder") if suffix else "folder" for suffix in suffixes}
+    is_binary = data.task == "binary"
+    cases = [  # the option, whether it is idle, and why
+        (
+            "average",
+            is_binary,
+            f"on two classes, where F1 is that of the positive class. To average, use --rank-by f1_{options.average}",
+        ),
+        ("sheet", "workbook" not in kinds, "without a workbook"),
+        ("records", not kinds & {"json", "folder"}, "without a JSON file"),
+        ("encoding", not kinds & {"delimited", "json", "folder"}, "without a text file"),
+        (
+            "classes",
+            is_binary and "--classes" not in used and not data.class_names,
+            "on two classes without a list of scores",
+        ),
+        ("blank_is_wrong", "--blank-is-wrong" not in used, "where no predicted label is blank"),
+        ("features", not data.features, "without a column that can be searched"),
+        ("favourable", not options.protected, "without --protected"),
+        ("margin", not (options.prefer and options.champion), "without --prefer and --champion"),
+        ("keep", not options.errors, "without --errors"),
+        ("show_ids", bool(options.section) and "errors" not in options.section, "without --section errors"),
+    ]
+    notices = [f"{flag(name)} has no effect {why}." for name, is_idle, why in cases if is_idle and name in given]
     if options.metrics.own and not (options.rank_by or options.optimize or options.require):
         name = next(iter(options.metrics.own))
         notices.append(f"The choice does not go by {name}. For that, add {typed('rank_by', name)}.")
-    cells = [typed("missing", code) for code in options.missing]
-    cells += [typed("map", f"{old}={new}") for old, new in pairs(options, "map")]
-    return notices + [f"{text} has no effect: no label or score is written so." for text in cells if text not in used]
+    cell_flags = [typed("missing", code) for code in options.missing]
+    cell_flags += [typed("map", f"{old}={new}") for old, new in pairs(options, "map")]
+    return notices + [
+        f"{text} has no effect: no label or score is written so." for text in cell_flags if text not in used
+    ]
 
 
 def _with_class(rule: Rule, data: Predictions) -> Rule:

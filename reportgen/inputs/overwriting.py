@@ -11,16 +11,16 @@ from reportgen.record.core import InputFile, Record
 
 
 def protect_inputs(record: Record, outputs: Iterable[Path]) -> None:
-    for output in (path for path in outputs if path.is_file()):
-        # Writing over the previous report is a normal way to keep a running baseline.
-        for file in (
-            file
-            for file in record.provenance.inputs
-            if not file.role.startswith("previous") and _is_input(file, output)
-        ):
-            raise InputError(
-                f"{output}: this is one of the report's inputs, {file.path}, and would be lost. Give another path."
-            )
+    # Writing over the previous report is a normal way to keep a running baseline.
+    protected = [file for file in record.provenance.inputs if not file.role.startswith("previous")]
+    for output in outputs:
+        if not output.is_file():
+            continue
+        for file in protected:
+            if _is_input(file, output):
+                raise InputError(
+                    f"{output}: this is one of the report's inputs, {file.path}, and would be lost. Give another path."
+                )
 
 
 def _is_input(file: InputFile, output: Path) -> bool:
@@ -30,7 +30,5 @@ def _is_input(file: InputFile, output: Path) -> bool:
     recorded = tuple(part for part in PurePath(file.path.replace("\\", "/")).parts if part != "..")
     target = PurePath(readable(str(output.resolve())))
     # It may have changed since, or be one part of a folder.
-    return (
-        any(place.parts[-len(recorded) :] == recorded for place in (target, *target.parents))
-        or sha256(output) == file.sha256
-    )
+    has_its_path = any(place.parts[-len(recorded) :] == recorded for place in (target, *target.parents))
+    return has_its_path or sha256(output) == file.sha256

@@ -25,7 +25,7 @@ class Basis(IntEnum):
 
     @property
     def words(self) -> str:
-        return ("layout", "name", "name", "name", "tool's layout", "flag")[self - 1]
+        return {Basis.PLACE: "layout", Basis.TOOL: "tool's layout", Basis.FLAG: "flag"}.get(self, "name")
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,14 @@ class ModelColumns:
 
     @property
     def readings(self) -> dict[str, str]:
-        found: dict[str, list[str | None]] = {
+        """What each of the model's columns is read as."""
+        columns: dict[str, list[str | None]] = {
             "predicted labels": [self.prediction, *self.label_predictions.values()],
             "scores": [self.score],
             "probability of the predicted class": [self.confidence],
             "class scores": [*self.class_scores.values(), *self.ranked, *self.ranked.values()],
         }
-        return {name: reading for reading, names in found.items() for name in names if name}
+        return {name: reading for reading, names in columns.items() for name in names if name}
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,9 @@ class TablePlan:
 
     @property
     def truth_columns(self) -> list[str]:
-        return list(self.truth.values()) if isinstance(self.truth, dict) else [self.truth] if self.truth else []
+        if isinstance(self.truth, dict):
+            return list(self.truth.values())
+        return [self.truth] if self.truth else []
 
     @property
     def readings(self) -> dict[str, str]:
@@ -100,19 +103,21 @@ class TablePlan:
             "cost_fp": "costs",
             "cost_fn": "costs",
         }
-        found = {name: "feature" for role, name in self.roles.items() if role.startswith("feature ")}
-        found |= {name: "slice" for role, name in self.roles.items() if not role.startswith("feature ")}
-        found |= {name: words[role] for role, name in self.roles.items() if role in words}
-        found |= dict.fromkeys(self.fold_parts, "folds") | dict.fromkeys(self.model_columns, "model names")
-        found |= {self.run_column: "runs"} if self.run_column else {}
+        # Of a column's several readings, the last one wins.
+        readings = {name: "feature" for role, name in self.roles.items() if role.startswith("feature ")}
+        readings |= {name: "slice" for role, name in self.roles.items() if not role.startswith("feature ")}
+        readings |= {name: words[role] for role, name in self.roles.items() if role in words}
+        readings |= dict.fromkeys(self.fold_parts, "folds") | dict.fromkeys(self.model_columns, "model names")
+        if self.run_column:
+            readings[self.run_column] = "runs"
         for model in self.models:
-            found |= model.readings
-        return found | dict.fromkeys(self.truth_columns, "true labels")
+            readings |= model.readings
+        return readings | dict.fromkeys(self.truth_columns, "true labels")
 
 
 @dataclass(frozen=True)
 class Doubt:
-    """This is another reading that the values make likely."""
+    """Another reading that the values make likely."""
 
     cause: str
     cure: str  # the flags for it

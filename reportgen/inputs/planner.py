@@ -23,34 +23,42 @@ from reportgen.stats.arrays import Array
 
 
 def make_plan(inputs: Sequence[Input], options: Options) -> Plan:
+    """Decide how each table will be read. The holder is the table that holds the truth."""
     drafts, raised = plan_rows(inputs, options)
-    holder, of_holder = drafts[0]
+    holder, holder_clues = drafts[0]
     if not holder.truth:
         return Plan([plan for plan, _ in drafts], [], options)
+    truth_name = holder.truth if isinstance(holder.truth, str) else ""
     classes = cells.classes_in(holder.table, holder.truth) if isinstance(holder.truth, str) else {}
     options = with_class_names(options, classes, holder.table.class_names.get(holder.truth_columns[0], ()))
-    holder_ids, tables = _ids(holder), list[TablePlan]()
-    one_model = sum(source.has_models for source in inputs) > 1
+    holder_ids = _ids(holder)
+    one_model = sum(source.has_models for source in inputs) > 1  # in each table
 
-    def beside(columns: Sequence[str], rows: Array, ids: Column | None) -> dict[str, Profile]:
-        return {name: evidence.profile_at(holder.table, name, rows, holder_ids, ids) for name in columns}
+    def holder_profiles(columns: Sequence[str], sampled_rows: Array, ids: Column | None) -> dict[str, Profile]:
+        return {name: evidence.profile_at(holder.table, name, sampled_rows, holder_ids, ids) for name in columns}
 
+    tables: list[TablePlan] = []
     for plan, clues in drafts:
-        ids, rows = None if plan is holder else _ids(plan), clues.columns.rows
-        truth = evidence.labels_at(holder.table, holder.truth_columns[0], rows, holder_ids, ids)
-        unused = () if holder.source.has_models else _rest(holder, of_holder).free
+        ids = None if plan is holder else _ids(plan)
+        sampled_rows = clues.columns.rows
+        truth = evidence.labels_at(holder.table, holder.truth_columns[0], sampled_rows, holder_ids, ids)
+        unused = () if holder.source.has_models else _rest(holder, holder_clues).free
+        described = partial(holder_profiles, unused, sampled_rows, ids)
         clues = replace(
-            clues, options=options, classes=classes, truth=truth, described=partial(beside, unused, rows, ids)
+            clues, options=options, classes=classes, truth=truth, truth_name=truth_name, described=described
         )
-        clues = replace(clues, truth_name=holder.truth if isinstance(holder.truth, str) else "")
         if plan.source.has_models:
             plan = _with_models(plan, _rest(plan, clues), holder, one_model or bool(plan.model_columns))
-            clues = clues if plan.table is clues.columns.table else with_table((plan, clues), plan.table)[1]
+            if plan.table is not clues.columns.table:
+                _, clues = with_table((plan, clues), plan.table)
             plan = _with_notices(_with_scales(plan, clues), _rest(plan, clues))
-        raised += doubts.about(plan, rest := _rest(plan, clues))
-        tables.append(with_features(plan, rest, tables) if EVERY_COLUMN in options.features else plan)
-    tables, of_labels = on_shared_labels(tables, options)
-    return Plan(tables, settle(raised + of_labels), options)
+        rest = _rest(plan, clues)
+        raised += doubts.about(plan, rest)
+        if EVERY_COLUMN in options.features:
+            plan = with_features(plan, rest, tables)
+        tables.append(plan)
+    tables, label_doubts = on_shared_labels(tables, options)
+    return Plan(tables, settle(raised + label_doubts), options)
 
 
 def _with_scales(plan: TablePlan, clues: Clues) -> TablePlan:
@@ -95,33 +103,39 @@ def _ids(plan: TablePlan) -> Column | None:
 
 def plan_rows(inputs: Sequence[Input], options: Options) -> tuple[list[Draft], list[Doubt]]:
     """Plan everything but the models. The table that holds the truth comes first."""
-    elsewhere = any(not source.has_models for source in inputs if options.labels or source.table.find("y_true"))
-    drafts = [
-        (replace(plan, input=at), clues)
-        for at, each in enumerate(inputs)
-        for plan, clues in _with_row_roles(each, options, elsewhere)
-    ]
-    drafts = with_shapes([(replace(plan, position=at), clues) for at, (plan, clues) in enumerate(drafts)], options)
-    holder = next((draft for draft in drafts if draft[0].truth), drafts[0])
-    drafts = [holder, *(draft for draft in drafts if draft is not holder)]
-    if not holder[0].truth:
+    truth_elsewhere = any(not source.has_models for source in inputs if options.labels or source.table.find("y_true"))
+    drafts: list[Draft] = []
+    for index, source in enumerate(inputs):
+        for plan, clues in _with_row_roles(source, options, truth_elsewhere):
+            drafts.append((replace(plan, input=index, position=len(drafts)), clues))
+    drafts = with_shapes(drafts, options)
+    holder = next((draft for draft in drafts if draft[0].truth), None)
+    if holder is None:
+        return drafts, []
+    return _with_joining_ids([holder, *(draft for draft in drafts if draft is not holder)], options)
+
+
+def _with_joining_ids(drafts: list[Draft], options: Options) -> tuple[list[Draft], list[Doubt]]:
+    """Take the columns that join the tables for their ids, and return any doubts about the join."""
+    if len(drafts) == 1:
         return drafts, []
     with_truth = [replace(clues, free=(*_rest(plan, clues).free, *plan.truth_columns[:1])) for plan, clues in drafts]
-    named = [plan.roles.get("id") for plan, _ in drafts]
-    shared = list(joins.shared_keys(with_truth, named)) if len(drafts) > 1 else []
-    key = joins.joining_key(shared, named)
-    for at, name in enumerate(key.columns if key else ()):
-        plan, clues = drafts[at]
-        if name and name != plan.roles.get("id"):
-            drafts[at] = (
-                replace(plan, roles=plan.roles | {"id": name}, bases=plan.bases | {name: Basis.WEAK_NAME}),
-                clues,
-            )
-    if len(drafts) == 1 or (all(named) and not key):
+    id_columns = [plan.roles.get("id") for plan, _ in drafts]
+    shared = list(joins.shared_keys(with_truth, id_columns))
+    key = joins.joining_key(shared, id_columns)
+    if key:
+        for index, name in enumerate(key.columns):
+            plan, clues = drafts[index]
+            if name and name != plan.roles.get("id"):
+                plan = replace(plan, roles=plan.roles | {"id": name}, bases=plan.bases | {name: Basis.WEAK_NAME})
+                drafts[index] = plan, clues
+    elif all(id_columns):
         return drafts, []
     plans = [plan for plan, _ in drafts]
     raised = doubts.joins.about([plan.table for plan in plans], shared, key, options)
-    return drafts, raised or ([] if key else list(doubts.joins.shuffled_alone(plans))[:1])
+    if not raised and not key:
+        raised = list(doubts.joins.shuffled_alone(plans))[:1]
+    return drafts, raised
 
 
 def _rest(plan: TablePlan, clues: Clues) -> Clues:
@@ -135,19 +149,21 @@ def _rest(plan: TablePlan, clues: Clues) -> Clues:
 
 
 def _with_row_roles(source: Input, options: Options, truth_elsewhere: bool) -> Iterator[Draft]:
+    """Find the columns that describe the rows, such as the truth and the id. A long table gives several drafts."""
     table = source.table
     wanted = {role: getattr(options, role) for role in ("id", "fold", "group", "weight")}
     wanted |= {f"slice {name}": name for _, name in options.divisions}
     wanted |= options.cost_columns
     wanted |= {f"feature {name}": name for name in options.named_features if name not in (options.group, options.id)}
     roles = {role: name for role, given in wanted.items() if given and (name := table.find(given))}
-    outputs = {
-        table.find(name) for name in (*options.score, *options.prediction, *options.model_column) if source.has_models
-    }
+    outputs: set[str | None] = set()
+    if source.has_models:
+        outputs = {table.find(name) for name in (*options.score, *options.prediction, *options.model_column)}
     if not truth_elsewhere and options.truth:
         outputs.discard(table.find(options.truth))
     run = table.find(options.run) if options.run and source.has_models else None
-    reserved = {run, DEFAULT_LABELS, options.count and table.find(options.count), *outputs}
+    count = table.find(options.count) if options.count else None
+    reserved = {run, DEFAULT_LABELS, count, *outputs}
     reserved |= {name for role, name in roles.items() if role != "group" and not role.startswith("slice ")}
     free = tuple(name for name in table.names if name not in reserved)
     clues = Clues(Profiles(table), options, layouts.NO_TOOL, free)
@@ -163,8 +179,8 @@ def _with_row_roles(source: Input, options: Options, truth_elsewhere: bool) -> I
     plan = replace(plan, bases=bases | dict.fromkeys(plan.truth_columns, truth_basis), run_column=run)
     if source.has_models:
         unclaimed = replace(clues, free=tuple(name for name in clues.free if name not in plan.readings))
-        long, basis = rows.model_columns_of(unclaimed, next(iter(plan.truth_columns), None), roles.get("id"))
-        plan = replace(plan, model_columns=long, bases=plan.bases | dict.fromkeys(long, basis))
+        model_columns, basis = rows.model_columns_of(unclaimed, next(iter(plan.truth_columns), None), roles.get("id"))
+        plan = replace(plan, model_columns=model_columns, bases=plan.bases | dict.fromkeys(model_columns, basis))
     if not plan.model_columns and run is None:
         yield plan, clues
     else:
@@ -174,48 +190,67 @@ def _with_row_roles(source: Input, options: Options, truth_elsewhere: bool) -> I
 def _split(plan: TablePlan, clues: Clues) -> Iterator[Draft]:
     """Yield the rows of each model and run of a long table."""
     table, run = plan.table, plan.run_column
-    by_model: Sequence[tuple[str | None, Table]] = (
-        list(split_by_model(table, plan.model_columns)) if plan.model_columns else [(None, table)]
-    )
-    for name, run_name, part in ((name, *each) for name, own in by_model for each in split_by_run(own, run)):
-        profiles = Profiles(part)  # here a model that has only labels leaves its scores empty, and the other way round
-        free = tuple(column for column in clues.free if not words.is_output(column) or not profiles[column].empty)
-        split = replace(plan, table=part, model_name=name, among_others=len(by_model) > 1, run=run_name)
-        yield split, replace(clues, columns=profiles, free=free)
+    by_model: Sequence[tuple[str | None, Table]] = [(None, table)]
+    if plan.model_columns:
+        by_model = list(split_by_model(table, plan.model_columns))
+    for name, model_table in by_model:
+        for run_name, part in split_by_run(model_table, run):
+            profiles = Profiles(part)
+            # Here a model that has only labels leaves its scores empty, and the other way round.
+            free = tuple(column for column in clues.free if not words.is_output(column) or not profiles[column].empty)
+            split = replace(plan, table=part, model_name=name, among_others=len(by_model) > 1, run=run_name)
+            yield split, replace(clues, columns=profiles, free=free)
 
 
 def _with_models(plan: TablePlan, clues: Clues, holder: TablePlan, one_model: bool) -> TablePlan:
     if isinstance(holder.truth, dict):
-        if isinstance(plan.truth, str) and plan.truth in holder.truth:  # a label that happens to be called y
-            plan, clues = replace(plan, truth=None), replace(clues, free=(*clues.free, *plan.truth_columns))
-        labels, given = list(holder.truth), list(clues.options.classes)
-        numbered = sorted(labels, key=natural_key) == list(map(str, range(len(labels))))
-        labels = given if set(given) == set(labels) else sorted(labels, key=natural_key) if numbered else labels
-        table, several = models_of_labels(clues, labels, numbered or labels == given or not holder.table.made_from)
-        bases = {name: Basis.OUR_NAME for each in several for name in each.readings}
-        return _with_default_labels(replace(plan, table=table, models=tuple(several), bases=plan.bases | bases), clues)
-    stated = plan.table.find(clues.options.confidence_column) if clues.options.confidence_column else None
-    clues = replace(clues, free=tuple(name for name in clues.free if name != stated))
+        return _with_multilabel_models(plan, clues, holder, list(holder.truth))
+    confidence = plan.table.find(clues.options.confidence_column) if clues.options.confidence_column else None
+    clues = replace(clues, free=tuple(name for name in clues.free if name != confidence))
     answer = _answer_under_the_truths_name(plan, clues, holder, one_model)
     if answer:
         plan = replace(plan, truth=None)
-    found, bases = models.models_of(clues, one_model, answer)
-    found = tuple(models.with_confidence(clues, each, len(found) > 1) for each in found)
-    added = {each.confidence: Basis.FLAG if stated else Basis.NAME for each in found if each.confidence}
-    return _with_default_labels(replace(plan, models=found, bases=plan.bases | added | bases), clues)
+    table_models, bases = models.models_of(clues, one_model, answer)
+    table_models = tuple(models.with_confidence(clues, model, len(table_models) > 1) for model in table_models)
+    confidence_basis = Basis.FLAG if confidence else Basis.NAME
+    confidence_bases = {model.confidence: confidence_basis for model in table_models if model.confidence}
+    return _with_default_labels(replace(plan, models=table_models, bases=plan.bases | confidence_bases | bases), clues)
+
+
+def _with_multilabel_models(plan: TablePlan, clues: Clues, holder: TablePlan, labels: list[str]) -> TablePlan:
+    if isinstance(plan.truth, str) and plan.truth in labels:  # a label that happens to be called y
+        clues = replace(clues, free=(*clues.free, plan.truth))
+        plan = replace(plan, truth=None)
+    given = list(clues.options.classes)
+    numbers = [str(number) for number in range(len(labels))]
+    is_numbered = sorted(labels, key=natural_key) == numbers
+    if set(given) == set(labels):
+        labels = given
+    elif is_numbered:
+        labels = numbers
+    has_order = is_numbered or labels == given or not holder.table.made_from
+    table, table_models = models_of_labels(clues, labels, has_order)
+    bases = {name: Basis.OUR_NAME for model in table_models for name in model.readings}
+    return _with_default_labels(replace(plan, table=table, models=tuple(table_models), bases=plan.bases | bases), clues)
 
 
 def _answer_under_the_truths_name(plan: TablePlan, clues: Clues, holder: TablePlan, one_model: bool) -> str | None:
     """Return a column that is named like the truth but differs from --labels, as in a contest's submission."""
     if holder.source.has_models or clues.options.score or clues.options.prediction:
         return None
-    own = plan.truth if isinstance(plan.truth, str) else plan.table.find(clues.truth_name)
-    if own is None or not ((clues.columns[own].labels != clues.truth) & (clues.truth != "")).any():
+    column = plan.truth if isinstance(plan.truth, str) else plan.table.find(clues.truth_name)
+    if column is None:
         return None
-    others = models.models_of(replace(clues, free=tuple(name for name in clues.free if name != own)), one_model)[0]
-    if not others or others[0].in_unit_range or clues.holds_scores(own):
-        return own
-    return own if not others[0].prediction and models.gives_labels(clues, others[0], own) else None
+    differs = (clues.columns[column].labels != clues.truth) & (clues.truth != "")
+    if not differs.any():
+        return None
+    without_column = replace(clues, free=tuple(name for name in clues.free if name != column))
+    others, _ = models.models_of(without_column, one_model)
+    if not others or others[0].in_unit_range or clues.holds_scores(column):
+        return column
+    if not others[0].prediction and models.gives_labels(clues, others[0], column):
+        return column
+    return None
 
 
 def _with_default_labels(plan: TablePlan, clues: Clues) -> TablePlan:

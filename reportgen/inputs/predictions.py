@@ -1,6 +1,4 @@
-"""What the inputs hand to the analysis: every model's answers on the same rows, in memory or
-streamed.
-"""
+"""What the inputs hand to the analysis: every model's answers on the same rows, in memory or streamed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -38,9 +36,7 @@ class Model:
     run_of: tuple[str, str] | None = None  # with --run, the algorithm and the run that this is
     reference: Reference | None = None  # its scores in development
     confidence: Column | None = None  # in the saved label, where that was saved
-    mends: dict[str, str] = field(
-        default_factory=dict
-    )  # invalid answers that are a class but for punctuation or markup
+    mends: dict[str, str] = field(default_factory=dict)  # answers that are a class but for punctuation or markup
     cutoffs: dict[Capacity, Cutoff] = field(default_factory=dict)  # among all the rows, for the metrics that need them
     mended: Column | None = None  # the labels, were those taken for their classes
     output: Output | None = None  # how it was saved
@@ -48,7 +44,7 @@ class Model:
 
     @property
     def own_scores(self) -> Column:
-        """This is for a model that is known to have scores."""
+        """The scores of a model that is known to have them."""
         assert self.scores is not None
         return self.scores
 
@@ -79,25 +75,27 @@ class Levels:
 
 @dataclass(frozen=True)
 class Division:
-    """Slices, periods, protected attributes and folds each divide the rows into a few levels."""
+    """A division of the rows into a few levels: slices, periods, a protected attribute or folds."""
 
     names: tuple[str, ...]
     codes: Column
     ranges: bool = False  # each level is a range of numbers
 
     def rows_by_level(self) -> Sequence[Column]:
-        if isinstance(self.codes, np.ndarray):
-            return (
-                [np.flatnonzero(self.codes == at) for at in range(len(self.names))]
-                if len(self.names) < 8
-                else Levels(self.names, self.codes).rows_by_level()
-            )
-        return [Derived(partial(_rows_with, at), (self.codes,), kept=True) for at in range(len(self.names))]
+        levels = range(len(self.names))
+        if not isinstance(self.codes, np.ndarray):
+            return [Derived(partial(_rows_with, level), (self.codes,), kept=True) for level in levels]
+        if len(levels) < 8:  # a few passes are faster than a sort
+            return [_rows_with(level, self.codes) for level in levels]
+        return Levels(self.names, self.codes).rows_by_level()
 
 
 @dataclass(frozen=True)
 class Feature:
-    """Its codes number the levels and then the rarer ones together, or else the ranges. The next marks a gap."""
+    """A column of --features, in bins.
+
+    Its codes number the levels and then the rarer ones together, or else the ranges. The next code marks a gap.
+    """
 
     name: str
     levels: tuple[str, ...]
@@ -176,30 +174,30 @@ class Predictions:
 
     @remembered
     def class_sizes(self) -> list[ClassSize]:
-        def of_class(at: int) -> ClassSize:
-            design, actual = self.where_known(at, self.actual(at))
+        def of_class(index: int) -> ClassSize:
+            design, actual = self.where_known(index, self.actual(index))
             return class_size(actual, design)
 
         return self.known_sizes or for_each(of_class, range(len(self.classes)))
 
     def class_named(self, given: str) -> str:
         """Return a class's name. One that was saved as a number answers to that too."""
-        return {str(at): name for at, name in enumerate(self.class_names)}.get(given, given)
+        return {str(number): name for number, name in enumerate(self.class_names)}.get(given, given)
 
     @remembered
     def known_share(self) -> float:
         return 1.0 if self.known is None else self.design.sum(self.known.mean(0)) / self.design.total
 
-    def where_known(self, at: int, *columns: Column) -> tuple[Any, ...]:
+    def where_known(self, label: int, *columns: Column) -> tuple[Any, ...]:
         """Return the design and the columns, without the rows on which this label is unknown."""
         if self.known is None:
             return self.design, *columns
-        rows = np.flatnonzero(self.known[at])
+        rows = np.flatnonzero(self.known[label])
         return self.design.take(rows), *(self.design.pick(column, rows) for column in columns)
 
-    def design_of(self, at: int) -> Design:
+    def design_of(self, label: int) -> Design:
         """Return the design with no weight on the rows where this label is unknown."""
-        return self.design if self.known is None else self.design.reweighted(self.known[at].astype(float))
+        return self.design if self.known is None else self.design.reweighted(self.known[label].astype(float))
 
     def judged(self, labels: Column) -> Column:
         """Return the labels as they are judged: where the truth is unknown, no answer is wrong."""
@@ -215,11 +213,11 @@ class Predictions:
         scores = as_array(model.own_scores)
         return np.where(self.known, scores, scores.min(1, where=self.known, initial=scores.max(), keepdims=True))
 
-    def of_label(self, at: int, model: Model) -> "Predictions":
+    def of_label(self, label: int, model: Model) -> "Predictions":
         """Return one label of one model, on the rows where it is known."""
-        design, truth, scores = self.where_known(at, as_array(self.truth)[[at]], as_array(model.scores)[[at]])
-        own = Model(model.name, scores, None, model.probability)
-        return Predictions(self.task, (self.classes[at],), None, truth, (own,), design)
+        design, truth, scores = self.where_known(label, as_array(self.truth)[[label]], as_array(model.scores)[[label]])
+        label_model = Model(model.name, scores, None, model.probability)
+        return Predictions(self.task, (self.classes[label],), None, truth, (label_model,), design)
 
     def actual(self, index: int) -> Column:
         return self.design.column(partial(indicator, index=index), self.truth)
@@ -227,7 +225,7 @@ class Predictions:
     def scores_of(self, model: Model) -> dict[int, Column]:
         """Return a model's scores, by target class."""
         scores = self.judged_scores(model)
-        return {at: self.design.column(itemgetter(row), scores) for row, at in enumerate(self.targets)}
+        return {target: self.design.column(itemgetter(row), scores) for row, target in enumerate(self.targets)}
 
     def summary_score(self, scores: Column) -> Column:
         """Return one number for each row: the positive class's score, or else the highest."""
@@ -240,17 +238,17 @@ class Predictions:
 
     @remembered
     def by_cost(self) -> "Predictions":
-        """Each row weighs what its error costs here, so that the fewest errors are the lowest cost."""
+        """These rows, each weighted by what its error costs, so that the fewest errors are the lowest cost."""
         design = self.design.reweighted(self.design.column(partial(np.maximum, 1e-30), self.row_costs))
-        found = replace(self, design=design, known_sizes=None)
-        return replace(found, known_sizes=found.class_sizes)
+        weighted = replace(self, design=design, known_sizes=None)
+        return replace(weighted, known_sizes=weighted.class_sizes)
 
     def at_prevalence(self, share: float) -> "Predictions":
         """Reweight the two classes, so that the positive one has this share of the same total."""
         wanted = np.where(np.arange(2) == self.positive, share, 1 - share)
         factors = wanted * self.design.total / self.support
         design = self.design.reweighted(self.design.column(factors.take, self.truth))
-        by_row = self.by_row and self.by_row.reweighted(self.design.column(factors.take, self.truth))
+        by_row = None if self.by_row is None else self.by_row.reweighted(self.design.column(factors.take, self.truth))
         return replace(
             self, design=design, by_row=by_row, as_sampled=self.design, class_factors=factors, known_sizes=None
         )
@@ -280,7 +278,7 @@ class Predictions:
             costs=None if self.costs is None else design.pick(self.costs, rows),
             whole_support=self.support,
             known=None if self.known is None else self.known[:, as_array(rows)],
-            as_sampled=self.as_sampled and self.as_sampled.take(rows),
+            as_sampled=None if self.as_sampled is None else self.as_sampled.take(rows),
         )
 
 

@@ -69,15 +69,35 @@ class Reading:
         return spread_maps(table)
 
     def digest(self, source: Source) -> Future[str] | None:
+        """Start hashing a source's file, once, in the background."""
         if source.path is None:
             return None
         if source.path not in self.hashes:
             self.hashes[source.path] = submit(self.hasher, files.sha256, on_disk(self.base, source.path))
         return self.hashes[source.path]
 
-    def note(self, source: Source, role: str, rows: int, digest: Future[str] | None, **how: Any) -> None:
-        path = None if source.path is None else readable(source.path)
-        entry = InputFile(path=path, sha256=None, rows=rows, role=role, name=source.name, named=source.named, **how)
+    def note(
+        self,
+        source: Source,
+        role: str,
+        rows: int,
+        digest: Future[str] | None,
+        columns: dict[str, str],
+        layout: str = "",
+        bases: dict[str, str] | None = None,
+    ) -> None:
+        """Add a source to the record's list of inputs."""
+        entry = InputFile(
+            path=None if source.path is None else readable(source.path),
+            sha256=None,
+            rows=rows,
+            role=role,
+            name=source.name,
+            named=source.named,
+            columns=columns,
+            layout=layout,
+            bases=bases or {},
+        )
         self.files.append((entry, digest))
 
 
@@ -90,12 +110,16 @@ def read_predictions(
     """
     options, side = _options_for(reading.options, given, test)
     labels = labels_source(options, given)
-    for source in [*sources, *([labels] if (options.labels and test is None) else [])]:
+    is_test = test is None
+    for source in sources:
         reading.digest(source)  # started now, so that it runs beside the reading
+    if options.labels and is_test:
+        reading.digest(labels)
     inputs = [Input(memory.side_table(side, options.classes), "", False, has_models=False)] if side else []
     if options.labels:
         inputs.append(Input(_open_labels(labels, reading), labels.name, False, has_models=False))
-    described, label_names = len(inputs), _label_names(inputs, options)
+    first_model = len(inputs)
+    label_names = _label_names(inputs, options)
     tables = [reading.open(source, known_headers(options), label_names) for source in sources]
     sources, tables = logs.of_one_task(sources, tables, pairs(options, "where"))
     if not options.run and any(EPOCH in table.types for table in tables):
@@ -103,23 +127,27 @@ def read_predictions(
     sizes = [table.rows for table in tables]
     inputs += _model_inputs(sources, tables, options, reading.notes)
     del tables
-    options = with_files_as_folds(options, inputs) if test is None else options
-    if test is not None and described and make_plan(inputs[described:], replace(options, labels=None)).tables[0].truth:
-        inputs, options = inputs[described:], replace(options, labels=None)  # they bring their own true labels
-    inputs = [replace(each, table=replace(each.table, missing=options.missing)) for each in inputs]
-    label_rows = inputs[described - 1].table.rows if described else 0
-    plan = make_plan(expanded(keep_rows(inputs, options, reading.notes, test is None), options, test is None), options)
+    if is_test:
+        options = with_files_as_folds(options, inputs)
+    elif first_model > 0 and _have_truth(inputs[first_model:], options):
+        inputs, options = inputs[first_model:], replace(options, labels=None)
+    inputs = [replace(source, table=replace(source.table, missing=options.missing)) for source in inputs]
+    label_rows = inputs[first_model - 1].table.rows if first_model > 0 else 0
+    plan = make_plan(expanded(keep_rows(inputs, options, reading.notes, is_test), options, is_test), options)
     del inputs
-    read = [(labels, "labels", label_rows)] if options.labels and test is None else []
-    read += [
-        (source, "predictions" if test is None else "validation", rows)
-        for source, rows in zip(sources, sizes, strict=True)
-    ]
+    read = [(labels, "labels", label_rows)] if options.labels and is_test else []
+    role = "predictions" if is_test else "validation"
+    read += [(source, role, rows) for source, rows in zip(sources, sizes, strict=True)]
     note_plan(plan, read, reading)
     with explained_by(plan):
-        check_named_columns(plan.tables, options, test is not None)
+        check_named_columns(plan.tables, options, not is_test)
         add_kept_columns(plan.tables, options)
         return load_whole(plan.tables, plan.options, reading.notes, test)
+
+
+def _have_truth(inputs: Sequence[Input], options: Options) -> bool:
+    """Return whether the models' tables bring their own true labels."""
+    return bool(make_plan(inputs, replace(options, labels=None)).tables[0].truth)
 
 
 def with_files_as_folds(options: Options, inputs: Sequence[Input]) -> Options:
@@ -131,13 +159,15 @@ def with_files_as_folds(options: Options, inputs: Sequence[Input]) -> Options:
 
 def add_kept_columns(plans: list[TablePlan], options: Options) -> None:
     """Add the columns of --keep, after the planning, so that they change no reading."""
-    for wanted in options.keep if options.errors else ():
-        at = next((at for at, plan in enumerate(plans) if plan.table.find(wanted)), None)
-        if at is None:
+    if not options.errors:
+        return
+    for wanted in options.keep:
+        for index, plan in enumerate(plans):
+            if name := plan.table.find(wanted):
+                plans[index] = replace(plan, roles=plan.roles | {f"keep {wanted}": name})
+                break
+        else:
             raise no_such_column(wanted, "--keep", [plan.table for plan in plans])
-        plans[at] = replace(
-            plans[at], roles=plans[at].roles | {f"keep {wanted}": plans[at].table.require(wanted, "--keep")}
-        )
 
 
 def labels_source(options: Options, given: dict[str, Any]) -> Source:
@@ -147,15 +177,17 @@ def labels_source(options: Options, given: dict[str, Any]) -> Source:
 def note_plan(plan: Plan, read: Sequence[tuple[Source, str, int]], reading: Reading) -> None:
     """Note how each source was read. `read` holds each with its role and its rows."""
     for source, role, rows in read:
-        own = [
+        tables = [
             table
             for table in plan.tables
             if table.source.name == source.name and table.source.has_models == (role != "labels")
         ]
-        reading.note(source, role, rows, reading.digest(source), **_how(own, reading.options))
+        columns, bases = _column_readings(tables, reading.options)
+        reading.note(source, role, rows, reading.digest(source), columns, tables[0].layout, bases)
     reading.notes.doubts.extend(plan.doubts)
     reading.notes.notices += [notice for table in plan.tables for notice in table.notices]
-    if read[-1][1] != "validation":
+    _, last_role, _ = read[-1]
+    if last_role != "validation":
         reading.notes.pin(plan.tables)
 
 
@@ -186,18 +218,21 @@ def _options_for(options: Options, given: dict[str, Any], test: Predictions | No
     columns = {role: None if role == "truth" else role for role in side}
     options = replace(options, **columns)
     positive = None if test.positive is None else test.classes[test.positive]
-    return replace(
+    keep: tuple[str, ...] = ()
+    if given.get("saving"):
+        keep = tuple(name for name in (options.weight, options.group, *options.cost_columns.values()) if name)
+    options = replace(
         options,
         slice=(),
         features=(),
-        keep=tuple(filter(None, (options.weight, options.group, *options.cost_columns.values())))
-        * given.get("saving", False),
+        keep=keep,
         protected=(),
         time=None,
         fold=None,
         positive=positive,
         class_names=test.class_names,
-    ), side
+    )
+    return options, side
 
 
 def hints_for(options: Options, known: Collection[str]) -> Hints:
@@ -228,12 +263,15 @@ def _open_labels(source: Source, reading: Reading) -> Table:
     return table
 
 
-def _label_names(described: list[Input], options: Options) -> Sequence[str] | None:
-    # For multilabel data, the labels in the order that a model's bare matrix follows.
-    holder = plan_rows(described, options)[0][0][0] if described else None
-    if holder is None or holder.table.made_from or not isinstance(truth := holder.truth, dict):
+def _label_names(label_inputs: list[Input], options: Options) -> Sequence[str] | None:
+    """Return the labels of multilabel data, in the order that a model's bare matrix follows."""
+    if not label_inputs:
         return None
-    return options.classes if set(options.classes) == set(truth) else list(truth)
+    drafts, _ = plan_rows(label_inputs, options)
+    holder, _ = drafts[0]
+    if holder.table.made_from or not isinstance(holder.truth, dict):
+        return None
+    return options.classes if set(options.classes) == set(holder.truth) else list(holder.truth)
 
 
 def _model_inputs(sources: list[Source], tables: list[Table], options: Options, notes: Notes) -> list[Input]:
@@ -244,10 +282,11 @@ def _model_inputs(sources: list[Source], tables: list[Table], options: Options, 
     if options.stack and len(by_name) == len(sources):
         notes.notices.append(IDLE_STACK)
     folds = [sorted(group, key=lambda table: natural_key(table.origin)) for group in by_name.values()]
-    return [
-        Input(selection.stacked(group, own) if len(group) > 1 else group[0], name, named[name])
-        for name, group, own in zip(by_name, folds, selection.fold_names(folds), strict=True)
-    ]
+    inputs = []
+    for name, group, fold_names in zip(by_name, folds, selection.fold_names(folds), strict=True):
+        table = selection.stacked(group, fold_names) if len(group) > 1 else group[0]
+        inputs.append(Input(table, name, named[name]))
+    return inputs
 
 
 def keep_rows(inputs: list[Input], options: Options, notes: Notes, strict: bool) -> list[Input]:
@@ -258,18 +297,25 @@ def keep_rows(inputs: list[Input], options: Options, notes: Notes, strict: bool)
     conditions = pairs(options, "where")
     if not conditions:
         return inputs
-    for column, _ in conditions if strict else ():
-        if not any(source.table.find(column) for source in inputs):
-            raise no_such_column(column, "--where", [source.table for source in inputs])
-    named = [[column for column, _ in conditions if source.table.find(column)] for source in inputs]
-    drafts = [] if all(own == named[0] for own in named) else plan_rows(inputs, options)[0]
-    ids = {plan.input: plan.roles.get("id") for plan, _ in drafts}
-    selected, masks = [], selection.kept_rows([source.table for source in inputs], conditions, ids, strict)
-    for each, kept in zip(inputs, masks, strict=True):
+    tables = [source.table for source in inputs]
+    if strict:
+        for column, _ in conditions:
+            if not any(table.find(column) for table in tables):
+                raise no_such_column(column, "--where", tables)
+    columns_by_table = [[column for column, _ in conditions if table.find(column)] for table in tables]
+    id_columns = {}
+    if any(columns != columns_by_table[0] for columns in columns_by_table):
+        drafts, _ = plan_rows(inputs, options)
+        id_columns = {plan.input: plan.roles.get("id") for plan, _ in drafts}
+    selected = []
+    for source, kept in zip(inputs, selection.kept_rows(tables, conditions, id_columns, strict), strict=True):
         if not kept.any():
-            raise InputError(f"{each.table.origin}: --where leaves none of its rows. Check the value, or leave it out.")
-        selected.append(each if kept.all() else replace(each, table=each.table.take(np.flatnonzero(kept))))
-    before, after = (sum(each.table.rows for each in side if each.has_models) for side in (inputs, selected))
+            raise InputError(
+                f"{source.table.origin}: --where leaves none of its rows. Check the value, or leave it out."
+            )
+        selected.append(source if kept.all() else replace(source, table=source.table.take(np.flatnonzero(kept))))
+    before = sum(source.table.rows for source in inputs if source.has_models)
+    after = sum(source.table.rows for source in selected if source.has_models)
     notes.notices.append(where_notice(before, after, options, "" if strict else "validation "))
     return selected
 
@@ -280,21 +326,27 @@ def where_notice(before: int, after: int, options: Options, which: str = "") -> 
     return f"--where has no effect on the {which}predictions: it leaves out none of their rows."
 
 
-def _how(plans: list[TablePlan], options: Options) -> dict[str, Any]:
-    """Return how one input's columns were read, for the record."""
+def _column_readings(plans: list[TablePlan], options: Options) -> tuple[dict[str, str], dict[str, str]]:
+    """Return what each saved column of one input was read as, and what that reading rests on."""
     readings = {name: reading for plan in plans for name, reading in plan.readings.items()}
     for option, column in options.divisions:
-        if column not in options.slice and readings.get(name := plans[0].roles.get(f"slice {column}", "")) == "slice":
+        name = plans[0].roles.get(f"slice {column}")
+        if name is not None and column not in options.slice and readings.get(name) == "slice":
             readings[name] = "time" if option == "time" else "protected attribute"
     table = plans[0].table
     if options.count and (counts := table.find(options.count)):
         readings[counts] = "counts"
     bases = {name: basis.words for plan in plans for name, basis in plan.bases.items() if name in readings}
-    columns = [name for name in table.names if name != UNNAMED_INDEX or name in readings]
-    saved = [(source, name) for name in columns for source in table.made_from.get(name, [name])]
-    return {
-        "columns": {source: "left aside" for source, _ in saved}
-        | {source: readings[name] for source, name in saved if name in readings},
-        "layout": plans[0].layout,
-        "bases": {source: bases[name] for source, name in saved if name in bases},
-    }
+    saved_readings: dict[str, str] = {}
+    saved_bases = {}
+    for name in table.names:
+        if name == UNNAMED_INDEX and name not in readings:
+            continue
+        for saved in table.made_from.get(name, [name]):
+            if name in readings:
+                saved_readings[saved] = readings[name]
+            else:
+                saved_readings.setdefault(saved, "left aside")
+            if name in bases:
+                saved_bases[saved] = bases[name]
+    return saved_readings, saved_bases

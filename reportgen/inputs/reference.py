@@ -27,14 +27,16 @@ from reportgen.stats.design import Design, as_array
 from reportgen.stats.shift import Reference, reference_of
 
 
-def with_validation_as_reference(data: Predictions, held: Predictions, options: Options) -> Predictions:
-    scores = {model.name: held.summary_score(model.scores) for model in held.models if model.scores is not None}
-    known = {
-        name: reference_of(as_array(values), held.design)
+def with_validation_as_reference(data: Predictions, validation: Predictions, options: Options) -> Predictions:
+    scores = {
+        model.name: validation.summary_score(model.scores) for model in validation.models if model.scores is not None
+    }
+    references = {
+        name: reference_of(as_array(values), validation.design)
         for name, values in scores.items()
         if data.task != "multilabel"
     }
-    return replace(data, models=tuple(replace(model, reference=known.get(model.name)) for model in data.models))
+    return replace(data, models=tuple(replace(model, reference=references.get(model.name)) for model in data.models))
 
 
 def with_reference(data: Predictions, sources: Sequence[Source], reading: Reading) -> Predictions:
@@ -42,67 +44,74 @@ def with_reference(data: Predictions, sources: Sequence[Source], reading: Readin
     if not scorers:
         raise InputError("--reference needs a model with scores, and one label in each row. Leave it out.")
     opened = [replace(reading.open(source, known_headers(options)), missing=options.missing) for source in sources]
-    tables = {
-        name: part
-        for source, table in zip(sources, opened, strict=True)
-        for name, part in _by_model(source, table, options)
-    }
-    known, used = {}, set[str]()
-    for name, (described, binding) in scorers.items():
-        table, columns = _find(described, tables, [other.columns for other, _ in scorers.values()])
-        known[name] = _read(table, replace(described, columns=columns), binding, data, options)
+    tables: dict[str, Table] = {}
+    for source, table in zip(sources, opened, strict=True):
+        tables.update(_by_model(source, table, options))
+    references, used = {}, set[str]()
+    for name, (raw_model, binding) in scorers.items():
+        table, columns = _find(raw_model, tables, [other.columns for other, _ in scorers.values()])
+        references[name] = _read(table, replace(raw_model, columns=columns), binding, data, options)
         used |= set(columns.readings)
     for source, table in zip(sources, opened, strict=True):
         readings = {name: "scores" if name in used else "left aside" for name in table.names}
         reading.note(source, "reference", table.rows, reading.digest(source), columns=readings)
-    return replace(data, models=tuple(replace(model, reference=known.get(model.algorithm)) for model in data.models))
+    return replace(
+        data, models=tuple(replace(model, reference=references.get(model.algorithm)) for model in data.models)
+    )
 
 
 def _by_model(source: Source, table: Table, options: Options) -> list[tuple[str, Table]]:
     if (kept := selection.matching_rows(table, pairs(options, "where"), strict=False)) is not None:
         table = table.take(np.flatnonzero(kept))
-    long = [name for given in options.model_column if (name := table.find(given))] or matching(
-        table.names, layouts.MODEL_NAMES
-    )
-    parts = list(selection.split_by_model(table, long)) if long else []
+    model_columns = [name for given in options.model_column if (name := table.find(given))]
+    if not model_columns:
+        model_columns = matching(table.names, layouts.MODEL_NAMES)
+    parts = list(selection.split_by_model(table, model_columns)) if model_columns else []
     return parts if len(parts) > 1 else [(source.name, table)]
 
 
 def _find(model: RawModel, tables: dict[str, Table], all_columns: list[ModelColumns]) -> tuple[Table, ModelColumns]:
-    """Return the table with the model's name, or else the only one with columns that no other model's are called."""
+    """Return the table and the columns that hold a model's development scores."""
     columns = model.columns if model.columns.confidence else replace(model.columns, prediction=None)
-    lone = next(iter(tables.values())) if len(tables) == len(all_columns) == 1 else None
-    own = tables.get(model.name) or lone
-    if all_columns.count(model.columns) == 1 and own is None:
-        holders = [table for table in tables.values() if set(columns.readings) <= set(table.names)]
-        own = tables.get(model.source) or (holders[0] if len(holders) == 1 else None)
-    if own is not None and set(columns.readings) <= set(own.names):
-        return own, columns
+    needed = set(columns.readings)
+    table = tables.get(model.name)
+    if table is None and len(tables) == len(all_columns) == 1:
+        table = next(iter(tables.values()))
+    if table is None and all_columns.count(model.columns) == 1:  # no other model's columns have these names
+        holders = [candidate for candidate in tables.values() if needed <= set(candidate.names)]
+        if model.source in tables:
+            table = tables[model.source]
+        elif len(holders) == 1:
+            table = holders[0]
+    if table is not None and needed <= set(table.names):
+        return table, columns
     if not columns.class_scores and not columns.confidence:
-        for table in (table for table in tables.values() if model.name in table.names):
-            return table, replace(columns, score=model.name)
-        scores = (
-            []
-            if own is None
-            else own.names
-            if len(own.names) == 1
-            else [name for name in own.names if words.parse(name).output in words.SCORES and not words.stem(name)]
-        )
-        if own is not None and len(scores) == 1:
-            return own, replace(columns, score=scores[0])
+        for candidate in tables.values():
+            if model.name in candidate.names:
+                return candidate, replace(columns, score=model.name)
+        if table is not None and (score := _only_score(table)) is not None:
+            return table, replace(columns, score=score)
     raise InputError(
         f"--reference has no scores for {quoted(model.name)} in {sample(tables)}. Give them in the columns"
         f" {sample(columns.readings)}, as its test rows have them, and name the file as NAME=PATH."
     )
 
 
+def _only_score(table: Table) -> str | None:
+    """Return a table's only column, or else its only score whose header names no model."""
+    if len(table.names) == 1:
+        return table.names[0]
+    scores = [name for name in table.names if words.parse(name).output in words.SCORES and not words.stem(name)]
+    return scores[0] if len(scores) == 1 else None
+
+
 def _read(table: Table, described: RawModel, binding: Binding, data: Predictions, options: Options) -> Reference:
     labels, scores, confidence = read_outputs(table, described.columns, data.classes, options, Notes())
     raw = replace(described, labels=labels, scores=scores, confidence=confidence)
     weights: Array | None = None
-    if name := options.weight and table.find(options.weight):
+    if options.weight and (name := table.find(options.weight)):
         weights = cells.numbers(table, name, options.drop_incomplete).astype(float)
-    usable = ~np.any([gaps(each) for each in (labels, scores, confidence) if each is not None], 0)
+    usable = ~np.any([gaps(output) for output in (labels, scores, confidence) if output is not None], 0)
     rows = np.flatnonzero(usable if weights is None else usable & (weights > 0))
     if not len(rows):
         raise InputError(f"{table.origin}: no row has a usable score for {quoted(described.name)}. Fill in the gaps.")

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 
@@ -21,7 +21,7 @@ from reportgen._util.wording import quoted
 from reportgen.execution import progress
 from reportgen.execution.runner import Unsupported
 from reportgen.inputs import learning_curves, option_fit, saving
-from reportgen.inputs.engine_choice import choose_engine
+from reportgen.inputs.engine_choice import EngineName, choose_engine
 from reportgen.inputs.formats import memory
 from reportgen.inputs.load.class_order import with_steps
 from reportgen.inputs.load.days import with_days_as_units
@@ -70,7 +70,7 @@ class Inputs:
     in_use: DecisionFile | None
 
 
-def as_files(inputs: Any, settings: Settings, path: Path) -> tuple[dict[Path, Any], Settings]:
+def as_files(inputs: object, settings: Settings, path: Path) -> tuple[dict[Path, Any], Settings]:
     """Return the tables for save_predictions=, and the settings that build the report from them."""
     options = named_columns(settings.options, settings.data)
     if path.suffix.lower() not in (".csv", ".parquet"):
@@ -78,31 +78,32 @@ def as_files(inputs: Any, settings: Settings, path: Path) -> tuple[dict[Path, An
             f"save_predictions={quoted(path)}: the extension picks the format. End it in .csv or .parquet."
         )
     named = [options.weight, options.group, options.fold, *options.cost_columns.values(), *options.keep]
-    keep = tuple(
-        dict.fromkeys(filter(None, [*named, *(name for _, name in options.divisions), *options.named_features]))
-    )
+    named += [*(name for _, name in options.divisions), *options.named_features]
+    keep = tuple(dict.fromkeys(name for name in named if name))
     raw = dataclasses.replace(settings.options, keep=keep, errors=str(path), engine="memory", reverse=(), previous=())
+    raw_settings = dataclasses.replace(settings, options=raw, data=settings.data | {"saving": True})
     with ExitStack() as stack:
-        read = read_inputs(
-            inputs, dataclasses.replace(settings, options=raw, data=settings.data | {"saving": True}), stack
-        )
+        read = read_inputs(inputs, raw_settings, stack)
     if any(file.path for file in read.provenance.inputs if file.role == "predictions"):
         raise InputError(
             "save_predictions= is for estimators and arrays. These predictions are in files already, so leave it out."
         )
-    tables, options = {path: saving.long_table(read.data, options)}, saving.options_for(read.data, options)
+    tables = {path: saving.long_table(read.data, options)}
+    options = saving.options_for(read.data, options)
     if read.validation and "validation" in settings.data:
-        tables[held := path.with_stem(f"{path.stem}_validation")] = saving.long_table(read.validation.data, options)
-        options = dataclasses.replace(options, validation=(str(held),))
+        validation_path = path.with_stem(f"{path.stem}_validation")
+        tables[validation_path] = saving.long_table(read.validation.data, options)
+        options = dataclasses.replace(options, validation=(str(validation_path),))
     if "learning_curves" in settings.data:
-        tables[curves := path.with_stem(f"{path.stem}_learning_curves")] = saving.curves_table(read.curves)
-        options = dataclasses.replace(options, learning_curves=str(curves))
-    left = {name: each for name, each in settings.data.items() if name in ("previous", "reference", "in_use")}
-    return tables, dataclasses.replace(settings, options=options, data=left, inputs=(str(path),))
+        curves_path = path.with_stem(f"{path.stem}_learning_curves")
+        tables[curves_path] = saving.curves_table(read.curves)
+        options = dataclasses.replace(options, learning_curves=str(curves_path))
+    unsaved = {name: value for name, value in settings.data.items() if name in ("previous", "reference", "in_use")}
+    return tables, dataclasses.replace(settings, options=options, data=unsaved, inputs=(str(path),))
 
 
-def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = Path()) -> Inputs:
-    """Streamed rows can be read for as long as `stack` lasts."""
+def read_inputs(inputs: object, settings: Settings, stack: ExitStack, base: Path = Path()) -> Inputs:
+    """Read everything that a report is built from. Streamed rows can be read for as long as `stack` lasts."""
     options, given, created = settings.options, settings.data, settings.time or _now()
     progress.stage("Reading the predictions")
     with ThreadPoolExecutor(1) as hasher:
@@ -110,30 +111,37 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
         notes = reading.notes
         notes.notices += settings.notices
         others = [path for path in (options.labels, options.learning_curves, *options.previous, options.errors) if path]
-        held = given.get("validation", options.validation)
-        held = resolve(held, base, others, options.stack, notes.notices) if options.validation else []
-        earlier = given.get("reference", options.reference)
-        earlier = resolve(earlier, base, others, False, notes.notices) if options.reference else []
-        others += [source.path for source in (*held, *earlier) if source.path]
-        engine, data = _predictions(resolve(inputs, base, others, options.stack, notes.notices), given, reading, stack)
+        validation_sources, reference_sources = [], []
+        if options.validation:
+            validation_sources = resolve(
+                given.get("validation", options.validation), base, others, options.stack, notes.notices
+            )
+        if options.reference:
+            reference_sources = resolve(given.get("reference", options.reference), base, others, False, notes.notices)
+        others += [source.path for source in (*validation_sources, *reference_sources) if source.path]
+        sources = resolve(inputs, base, others, options.stack, notes.notices)
+        engine, data = _predictions(sources, given, reading, stack)
         if not options.run and any(model.run_of for model in data.models):
             options = dataclasses.replace(options, run=EPOCH)
         in_use = option_fit.fitting_decision(given.get("in_use"), data, options, notes.notices)
         rules = option_fit.check_fit(data, options, notes.notices, in_use)
         previous = read_previous(given.get("previous"), data, rules, reading)
-        validation = match_validation(data, read_predictions(held, given, reading, data), options) if held else None
-        if earlier:
-            data = with_reference(data, earlier, reading)
+        validation = None
+        if validation_sources:
+            validation = match_validation(data, read_predictions(validation_sources, given, reading, data), options)
+        if reference_sources:
+            data = with_reference(data, reference_sources, reading)
         elif validation:
             data = with_validation_as_reference(data, validation.data, options)
         data = with_days_as_units(with_steps(with_protected(data, options), options))
         if options.prevalence is not None:
             data = data.at_prevalence(options.prevalence)
-            validation = validation and dataclasses.replace(
-                validation, data=validation.data.at_prevalence(options.prevalence)
-            )
+            if validation:
+                validation = dataclasses.replace(validation, data=validation.data.at_prevalence(options.prevalence))
         curves = _learning_curves(given.get("learning_curves"), data, reading) if options.learning_curves else []
-    files = [msgspec.structs.replace(file, sha256=digest and digest.result()) for file, digest in reading.files]
+    files = [
+        msgspec.structs.replace(file, sha256=digest.result() if digest else None) for file, digest in reading.files
+    ]
     notes.notices += option_fit.idle_options(data, options, settings.given, files, notes.used)
     doubts = [ReadingDoubt(cause=doubt.cause, cure=doubt.cure) for doubt in dict.fromkeys(notes.doubts)]
     provenance = Provenance(
@@ -146,7 +154,7 @@ def read_inputs(inputs: Any, settings: Settings, stack: ExitStack, base: Path = 
         rows_dropped=data.dropped,
         notices=list(dict.fromkeys(notes.notices)),
         plan=ReadingPlan(join=notes.join, flags=notes.flags, doubts=doubts),
-        engine=EngineUsed(name=cast(Any, engine)),
+        engine=EngineUsed(name=engine),
         outputs=_outputs(data, options),
     )
     return Inputs(data, options, validation, rules, curves, previous, provenance, in_use)
@@ -167,7 +175,7 @@ def _outputs(data: Predictions, options: Options) -> list[Output]:
 
 def _predictions(
     sources: list[Source], given: dict[str, Any], reading: Reading, stack: ExitStack
-) -> tuple[str, Predictions]:
+) -> tuple[EngineName, Predictions]:
     engine = choose_engine(sources, given, reading)
     if engine != "memory":
         from reportgen.inputs.batches.opening import read_in_batches
@@ -187,18 +195,20 @@ def _predictions(
     return "memory", read_predictions(sources, given, reading)
 
 
-def _learning_curves(given: Any, data: Predictions, reading: Reading) -> list[CurveRuns]:
+def _learning_curves(given: object, data: Predictions, reading: Reading) -> list[CurveRuns]:
     names = {model.algorithm for model in data.models}
     only_model = data.models[0].algorithm if len(names) == 1 else None
     if isinstance(given, tuple) and only_model:
         given = {only_model: given}
-    if isinstance(given, Mapping) and not learning_curves.HEADERS & given.keys() - {"model"}:
+    # A dict is from models to their curves, unless its keys are the headers of a table.
+    if isinstance(given, Mapping) and given.keys().isdisjoint(learning_curves.HEADERS - {"model"}):
         curves = learning_curves.curves_from_arrays(given)
     else:
         source = Source("learning curves", False, None if given is not None else reading.options.learning_curves)
-        table = (
-            reading.open(source, learning_curves.HEADERS) if source.path else memory.as_table("learning_curves=", given)
-        )
+        if source.path:
+            table = reading.open(source, learning_curves.HEADERS)
+        else:
+            table = memory.as_table("learning_curves=", given)
         curves, readings = learning_curves.curves_from_table(table, only_model)
         columns = {name: readings.get(name, "left aside") for name in table.names}
         reading.note(source, "learning curves", table.rows, reading.digest(source), columns=columns)
@@ -207,7 +217,7 @@ def _learning_curves(given: Any, data: Predictions, reading: Reading) -> list[Cu
 
 
 def _recorded(options: Options) -> dict[str, Any]:
-    def text(value: Any) -> Any:
+    def text(value: object) -> object:
         if isinstance(value, tuple):
             return list(map(text, value))
         return readable(value) if isinstance(value, str) else value
@@ -217,9 +227,8 @@ def _recorded(options: Options) -> dict[str, Any]:
 
 @cache
 def _versions() -> dict[str, str]:
-    return {"reportgen": VERSION, "python": platform.python_version()} | {
-        name: metadata.version(name) for name in _LIBRARIES
-    }
+    libraries = {name: metadata.version(name) for name in _LIBRARIES}
+    return {"reportgen": VERSION, "python": platform.python_version()} | libraries
 
 
 def _now() -> str:

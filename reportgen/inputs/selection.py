@@ -1,6 +1,4 @@
-"""Says which rows make a table: --where keeps some, --stack joins files, and a long table is split by
-model.
-"""
+"""Says which rows make a table: --where keeps some, --stack joins files, and a long table is split by model."""
 
 import itertools
 import os
@@ -30,9 +28,10 @@ def matching_rows(table: Table, conditions: Sequence[tuple[str, str]], strict: b
     Unless `strict`, a condition that no row meets does not apply.
     """
     kept = None
-    for name in dict.fromkeys(filter(None, (table.find(column) for column, _ in conditions))):
+    names = [table.find(column) for column, _ in conditions]
+    for name in dict.fromkeys(name for name in names if name):
         levels = cells.categories(table, name)
-        known = [*map(cells.label_key, levels.names), ""]
+        known = [*map(cells.label_key, levels.names), ""]  # an empty cell has the code -1
         wanted = [value for column, value in conditions if table.find(column) == name]
         absent = [value for value in wanted if cells.label_key(value) not in known]
         if strict and not table.partial and len(absent) == len(wanted):
@@ -55,16 +54,22 @@ def kept_rows(
     """
     masks = [matching_rows(table, conditions, strict) for table in tables]
     columns = [{column for column, _ in conditions if table.find(column)} for table in tables]
-    kept = [np.ones(each.rows, bool) if own is None else own.copy() for each, own in zip(tables, masks, strict=True)]
-    for at, other in itertools.permutations(range(len(tables)), 2):
-        if (mask := masks[other]) is None or columns[other] <= columns[at]:
+    kept = [
+        np.ones(table.rows, bool) if mask is None else mask.copy() for table, mask in zip(tables, masks, strict=True)
+    ]
+    for follower, leader in itertools.permutations(range(len(tables)), 2):
+        mask = masks[leader]
+        if mask is None or columns[leader] <= columns[follower]:
             continue
-        if id_columns.get(at) and id_columns.get(other):
-            ours, theirs = (cells.keys(tables[each], id_columns[each] or "", True) for each in (at, other))
-            wanted, unwanted = (keys.positions(ours, theirs.filter(rows)) >= 0 for rows in (mask, ~mask))
-            kept[at] &= wanted | ~unwanted
-        elif len(mask) == len(kept[at]):
-            kept[at] &= mask
+        follower_column, leader_column = id_columns.get(follower), id_columns.get(leader)
+        if follower_column and leader_column:
+            follower_ids = cells.keys(tables[follower], follower_column, True)
+            leader_ids = cells.keys(tables[leader], leader_column, True)
+            wanted = keys.positions(follower_ids, leader_ids.filter(mask)) >= 0
+            unwanted = keys.positions(follower_ids, leader_ids.filter(~mask)) >= 0
+            kept[follower] &= wanted | ~unwanted
+        elif len(mask) == len(kept[follower]):
+            kept[follower] &= mask
     return kept
 
 
@@ -84,10 +89,15 @@ def fold_names(by_model: Sequence[Sequence[Table]]) -> list[list[str]]:
 
     Where the models' files have different names, as in rf_1 and lr_1, only the part that varies is kept.
     """
-    found = list(map(_file_names, by_model))
-    if len({tuple(own) for own in found if len(own) > 1}) < 2:
-        return found
-    return [[name.removeprefix(re.sub(r"\d.*", "", own[0])) or name for name in own] for own in found]
+    names_by_model = list(map(_file_names, by_model))
+    if len({tuple(names) for names in names_by_model if len(names) > 1}) < 2:
+        return names_by_model
+    return list(map(_without_prefix, names_by_model))
+
+
+def _without_prefix(names: list[str]) -> list[str]:
+    prefix = re.sub(r"\d.*", "", names[0])
+    return [name.removeprefix(prefix) or name for name in names]
 
 
 def _file_names(tables: Sequence[Table]) -> list[str]:
@@ -100,10 +110,12 @@ def _file_names(tables: Sequence[Table]) -> list[str]:
 
 
 def split_by_model(table: Table, columns: Sequence[str], what: str = "model") -> Iterator[tuple[str, Table]]:
+    """Yield the name and the rows of each model in a long table. Several columns name a model together."""
     names, codes = [""], np.zeros(table.rows, np.int64)
     for column in columns:
         levels = cells.categories(table, column)
-        if (unnamed := levels.codes < 0).any():
+        unnamed = levels.codes < 0
+        if unnamed.any():
             raise table.refusal(column, cells.first(unnamed), f"the cell is empty. Name the {what} of each row.")
         levels = cells.recode(levels, [name.strip() for name in levels.names])
         # A bare 0.1 would not say what it is.
@@ -113,7 +125,7 @@ def split_by_model(table: Table, columns: Sequence[str], what: str = "model") ->
         limits.check_count(
             table.origin, len(present), limits.MODELS, f"{what}s", "Check that this is the right column."
         )
-        names = [f"{names[at // len(words)]}, {words[at % len(words)]}".removeprefix(", ") for at in present]
+        names = [f"{names[code // len(words)]}, {words[code % len(words)]}".removeprefix(", ") for code in present]
     table = replace(table, column=cache(table.column), picker=None)
     parts = zip(names, Levels(tuple(names), codes).rows_by_level(), strict=True)
     for name, rows in sorted(parts, key=lambda part: natural_key(part[0])):

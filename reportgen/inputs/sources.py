@@ -25,14 +25,14 @@ class Source:
     name: str
     named: bool  # by the user, so that the name wins over any in the table
     path: str | None = None  # as given
-    data: Any = None
+    data: Any = None  # the frame or array, where there is no path
 
     @property
     def origin(self) -> str:
         return readable(self.path) if self.path is not None else f"the data for {quoted(self.name)}"
 
 
-def resolve(inputs: Any, base: Path, other_files: Collection[str], stack: bool, notices: list[str]) -> list[Source]:
+def resolve(inputs: object, base: Path, other_files: Collection[str], stack: bool, notices: list[str]) -> list[Source]:
     """Return the sources that the inputs stand for.
 
     `other_files` have another role, such as the labels, so a folder's listing leaves them out.
@@ -40,6 +40,7 @@ def resolve(inputs: Any, base: Path, other_files: Collection[str], stack: bool, 
     With `stack`, the files of one folder share its name, which makes them the folds of one model.
     """
     taken = {on_disk(base, path).resolve() for path in other_files}
+    entries: list[tuple[str | None, object]]
     if isinstance(inputs, Mapping):
         entries = [(str(name), value) for name, value in inputs.items()]
     elif isinstance(inputs, list | tuple) and all(isinstance(entry, str | os.PathLike | Source) for entry in inputs):
@@ -52,18 +53,18 @@ def resolve(inputs: Any, base: Path, other_files: Collection[str], stack: bool, 
         if isinstance(value, Source):
             sources.append(value)
         elif isinstance(value, str | os.PathLike):
-            found = _files(os.fspath(value), base, taken, notices)
-            if name and len(found) > 1 and not stack:
+            paths = _files(os.fspath(value), base, taken, notices)
+            if name and len(paths) > 1 and not stack:
                 raise InputError(
-                    f"{value}: the name {quoted(name)} is for one model, but the folder holds {len(found)} files. Name"
+                    f"{value}: the name {quoted(name)} is for one model, but the folder holds {len(paths)} files. Name"
                     " one file or, if they are the folds of one model, pass --stack."
                 )
-            for path in found:
+            for path in paths:
                 run = Run() if name else run_of(on_disk(base, path))
                 if run.is_deleted:
                     notices.append(f"{readable(path)}: its MLflow run was deleted, so it is left out.")
                     continue
-                sources.append(Source(readable(name) or _stem(path), bool(name), path))
+                sources.append(Source(readable(name) if name else _stem(path), bool(name), path))
                 if run.name:
                     runs[path] = run.name
         else:
@@ -73,19 +74,24 @@ def resolve(inputs: Any, base: Path, other_files: Collection[str], stack: bool, 
             " ".join([*notices[-1:], "There are no predictions to read. Give a file, a folder or NAME=PATH."])
         )
     if stack:
-        return named_by_folder(sources, base)
-    alone = Counter(runs.values())
-    sources = [
-        replace(source, name=own if alone[own] == 1 else f"{own}/{source.name}")
-        if (own := runs.get(source.path))
-        else source
-        for source in sources
-    ]
+        return _named_by_folder(sources, base)
+    sources = _named_by_run(sources, runs)
     limits.check_count(sources[0].origin, len(sources), limits.MODELS, "files", "Compare fewer models at a time.")
     return _distinctly_named(sources)
 
 
-def named_by_folder(sources: list[Source], base: Path) -> list[Source]:
+def _named_by_run(sources: list[Source], runs: dict[str | None, str]) -> list[Source]:
+    """Name each file of an MLflow run after that run. `runs` holds the runs' names by path."""
+    files_in_run = Counter(runs.values())
+    renamed = []
+    for source in sources:
+        if run := runs.get(source.path):
+            source = replace(source, name=run if files_in_run[run] == 1 else f"{run}/{source.name}")
+        renamed.append(source)
+    return renamed
+
+
+def _named_by_folder(sources: list[Source], base: Path) -> list[Source]:
     paths = {
         source.path: on_disk(base, source.path).absolute() for source in sources if source.path and not source.named
     }
@@ -100,16 +106,25 @@ def named_by_folder(sources: list[Source], base: Path) -> list[Source]:
     ]
 
 
-def _split(entry: Any, base: Path) -> tuple[str, Any]:
-    if not isinstance(entry, str) or "=" not in entry or os.path.exists(on_disk(base, entry)):  # noqa: PTH110 (Path raises on long names)
-        return "", entry
-    splits = [(entry[: at.start()], entry[at.end() :]) for at in re.finditer("=", entry)]
-    return next((split for split in splits if split[1] and os.path.exists(on_disk(base, split[1]))), splits[0])  # noqa: PTH110
+def _split(entry: object, base: Path) -> tuple[str | None, object]:
+    """Split NAME=PATH. Either side may hold an equals sign too, so a path that exists decides."""
+    if not isinstance(entry, str) or "=" not in entry or _exists(on_disk(base, entry)):
+        return None, entry
+    splits = [(entry[: sign.start()], entry[sign.end() :]) for sign in re.finditer("=", entry)]
+    for name, path in splits:
+        if path and _exists(on_disk(base, path)):
+            return name, path
+    return splits[0]
+
+
+def _exists(path: Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 (Path raises on long names)
 
 
 def _files(given: str, base: Path, taken: set[Path], notices: list[str], depth: int = 0) -> list[str]:
+    """Return the tables at a path: itself, those in that folder, or else those in the folders below."""
     path = on_disk(base, given)
-    if not given or not os.path.exists(path):  # noqa: PTH110
+    if not given or not _exists(path):
         beside = [readable(other.name) for other in _listing(path.parent)] if os.path.isdir(path.parent) else []  # noqa: PTH112
         hint = nearest(path.name, beside, "files there") if beside else "Check the path."
         raise InputError(f"{readable(given)}: there is no such file or folder. {hint}")
@@ -117,30 +132,28 @@ def _files(given: str, base: Path, taken: set[Path], notices: list[str], depth: 
         return [given]
     entries = [entry for entry in _listing(path) if not is_our_output(entry)]
     # A folder that --validation names too is still read, and the overlap reported.
-    own = [entry for entry in entries if entry.resolve() not in taken]
-    entries = own if depth or any(entry.is_dir() or suffix_of(entry) for entry in own) else entries
+    untaken = [entry for entry in entries if entry.resolve() not in taken]
+    if depth or any(entry.is_dir() or suffix_of(entry) for entry in untaken):
+        entries = untaken
     tables = [entry for entry in entries if (parts_of(entry) if entry.is_dir() else suffix_of(entry))]
     # Arrays beside tables are more often features or weights than predictions.
     tables = [entry for entry in tables if suffix_of(entry) not in (".npy", ".npz")] or tables
     tables = logs.among(tables)
-    found = [(PurePath(given) / entry.name).as_posix() for entry in tables]
+    paths = [(PurePath(given) / entry.name).as_posix() for entry in tables]
     skipped = [entry for entry in entries if entry not in tables]
-    if not found and depth < 4:
+    if not paths and depth < 4:
         folders = [entry for entry in skipped if entry.is_dir()]
         skipped = [entry for entry in skipped if entry not in folders]
-        found = [
-            file
-            for entry in folders
-            for file in _files((PurePath(given) / entry.name).as_posix(), base, taken, notices, depth + 1)
-        ]
+        for folder in folders:
+            paths += _files((PurePath(given) / folder.name).as_posix(), base, taken, notices, depth + 1)
     if skipped:
         notices.append(f"{readable(given)}: did not read {sample(readable(entry.name) for entry in skipped)}.")
-    if not found and not depth:
+    if not paths and not depth:
         raise InputError(
             f"{readable(given)}: the folder holds no CSV, Parquet, Arrow, JSON, NumPy or xlsx file. Give the folder"
             " with the predictions."
         )
-    return found
+    return paths
 
 
 def _listing(folder: Path) -> list[Path]:
@@ -164,20 +177,22 @@ def is_our_output(path: Path) -> bool:
 
 def _stem(path: str) -> str:
     name = PurePath(readable(path)).name
-    return name[: len(name) - len(suffix_of(Path(name)) or "")] or name or "model"
+    suffix = suffix_of(Path(name))
+    stem = name[: -len(suffix)] if suffix else name
+    return stem or name or "model"
 
 
 def _distinctly_named(sources: list[Source]) -> list[Source]:
-    # Files of one name are told apart by the parts of their paths that differ.
+    """Tell files of one name apart, by the parts of their paths that differ."""
     renamed = []
     for source in sources:
         twins = [PurePath(other.origin).parts for other in sources if other.name == source.name and not other.named]
         if source.named or len(twins) < 2:
             renamed.append(source)
             continue
-        own = [part for part in PurePath(source.origin).parts if not all(part in twin for twin in twins)]
+        differing = [part for part in PurePath(source.origin).parts if not all(part in twin for twin in twins)]
         folder = PurePath(source.origin).parent.name
-        renamed.append(replace(source, name="/".join(own) or folder or source.name))
+        renamed.append(replace(source, name="/".join(differing) or folder or source.name))
     # Two folders of the same models need both the folder and the file.
     counts = Counter(source.name for source in renamed)
     renamed = [

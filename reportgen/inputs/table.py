@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from functools import partial as bound
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -28,16 +27,18 @@ VALUES = "values"  # the one column of a bare array, or of a file without a head
 
 
 class EmptyTable(InputError):
-    """This is no fault in one part of a folder."""
+    """A table has no rows. In one part of a folder, that is allowed."""
 
 
 class Made(NamedTuple):
+    """What a recipe returns."""
+
     columns: Mapping[str, Column]
     surprises: Mapping[Hashable, int]  # a row for each thing that the recipe did not foresee, such as a new label
 
 
 class Recipe(NamedTuple):
-    """It makes some columns from others. The plan keeps it, so that each batch of streamed rows gets the same."""
+    """A way to make columns from others. The plan keeps it, so that each batch of streamed rows gets the same."""
 
     names: Collection[str]
     sources: Sequence[str]
@@ -47,7 +48,7 @@ class Recipe(NamedTuple):
 @dataclass(frozen=True)
 class Table:
     origin: str
-    types: Mapping[str, Any]  # the Arrow type of each column, in their order
+    types: Mapping[str, pa.DataType]  # in the order of the columns
     rows: int
     column: Callable[[str], Column]  # reads on demand, where the format allows
     place: Place
@@ -75,10 +76,11 @@ class Table:
         return tuple(self.types)
 
     def holds_floats(self, name: str) -> bool:
-        """Return whether the column's type says so, which spares reading it."""
+        """Return whether a column has a floating type, without reading it."""
         return bool(pa.types.is_floating(self.types[name]))
 
     def pick(self, name: str, rows: Array) -> Column:
+        """Return a few rows of a column."""
         if self.picker:
             return self.picker(name, rows)
         column = self.column(name)
@@ -87,7 +89,7 @@ class Table:
         # Arrow would first copy all the chunks into one.
         starts = np.cumsum([0, *map(len, column.chunks[:-1])])
         parts = zip(column.chunks, starts, np.split(rows, np.searchsorted(rows, starts[1:])), strict=True)
-        return pa.chunked_array([chunk.take(own - start) for chunk, start, own in parts], column.type)
+        return pa.chunked_array([chunk.take(wanted - start) for chunk, start, wanted in parts], column.type)
 
     def take(self, rows: Array) -> "Table":
         """Return these rows alone. Messages still point at their places in the file."""
@@ -95,7 +97,7 @@ class Table:
             self,
             rows=len(rows),
             column=lambda name: self.column(name).take(rows),
-            picker=lambda name, few: self.pick(name, rows[few]),
+            picker=lambda name, picked: self.pick(name, rows[picked]),
             place=lambda row: self.place(int(rows[row])),
             positions=rows if self.positions is None else self.positions[rows],
             index=None if self.index is None else self.index[rows],
@@ -103,25 +105,31 @@ class Table:
         )
 
     def with_columns(
-        self, added: Mapping[str, tuple[Any, Callable[[], Column]]], without: Collection[str] = ()
+        self, added: Mapping[str, tuple[pa.DataType, Callable[[], Column]]], without: Collection[str] = ()
     ) -> "Table":
         """Put new columns first. `added` gives the type of each, and a function that makes it."""
-        return replace(
-            self,
-            types={name: kind for name, (kind, _) in added.items()}
-            | {name: kind for name, kind in self.types.items() if name not in without},
-            column=lambda name: added[name][1]() if name in added else self.column(name),
-            picker=lambda name, rows: added[name][1]().take(rows) if name in added else self.pick(name, rows),
-        )
+
+        def column(name: str) -> Column:
+            if name not in added:
+                return self.column(name)
+            _, make = added[name]
+            return make()
+
+        def pick(name: str, rows: Array) -> Column:
+            return column(name).take(rows) if name in added else self.pick(name, rows)
+
+        added_types = {name: kind for name, (kind, _) in added.items()}
+        kept_types = {name: kind for name, kind in self.types.items() if name not in without}
+        return replace(self, types=added_types | kept_types, column=column, picker=pick)
 
     def with_made(self, recipe: Recipe) -> "Table":
         """Replace some columns with those that a recipe makes from them."""
-        made, surprises = recipe.make(self)
+        columns, surprises = recipe.make(self)
         saved = [name for source in recipe.sources for name in self.made_from.get(source, [source])]
-        added = {name: (cells.type, bound(made.get, name)) for name, cells in made.items()}
+        added = {name: (cells.type, partial(columns.get, name)) for name, cells in columns.items()}
         return replace(
             self.with_columns(added, recipe.sources),
-            made_from={**self.made_from, **dict.fromkeys(made, saved)},
+            made_from={**self.made_from, **dict.fromkeys(columns, saved)},
             recipes=(*self.recipes, recipe),
             surprises={**self.surprises, **{(recipe.sources[0], key): row for key, row in surprises.items()}},
         )
@@ -170,6 +178,7 @@ def matching(names: Iterable[str], *patterns: str) -> list[str]:
 
 @contextmanager
 def reading(origin: str) -> Iterator[None]:
+    """Turn a failure to read a file into an error that names it."""
     try:
         yield
     except (OSError, EOFError, zlib.error, pa.ArrowException, UnicodeDecodeError) as error:
@@ -200,16 +209,20 @@ def joined(origin: str, parts: Sequence[Table]) -> Table:
 
     def pick(name: str, rows: Array) -> Column:
         owner = np.searchsorted(starts, rows, "right") - 1
-        found = together(parts[at].pick(name, rows[owner == at] - starts[at]) for at in np.unique(owner))
-        return found.take(np.argsort(np.argsort(owner, kind="stable")))
+        picked = together(parts[index].pick(name, rows[owner == index] - starts[index]) for index in np.unique(owner))
+        return picked.take(np.argsort(np.argsort(owner, kind="stable")))
 
-    def kind_of(name: str) -> Any:
+    def kind_of(name: str) -> pa.DataType:
         return next((part.types[name] for part in parts if not pa.types.is_null(part.types[name])), pa.null())
 
     def place(row: int) -> str:
-        at = int(np.searchsorted(starts, row, "right")) - 1
-        part = "" if parts[at].origin == origin else f"{parts[at].origin.removeprefix(origin.rstrip('/') + '/')}, "
-        return part + parts[at].place(row - int(starts[at]))
+        index = int(np.searchsorted(starts, row, "right")) - 1
+        part = parts[index]
+        place_in_part = part.place(row - int(starts[index]))
+        if part.origin == origin:
+            return place_in_part
+        file = part.origin.removeprefix(origin.rstrip("/") + "/")
+        return f"{file}, {place_in_part}"
 
     return replace(
         parts[0],
@@ -239,7 +252,7 @@ def clean_names(origin: str, headers: Sequence[str], place: str = "", may_repeat
     )
     for name, count in Counter(names).items():
         if count > 1 and not may_repeat:
-            raise _repeated(f"{origin}{place and ', '}{place}", name, count, "")
+            raise _repeated(f"{origin}, {place}" if place else origin, name, count, "")
     return names
 
 
@@ -247,7 +260,7 @@ def _repeated(place: str, name: str, count: int, how: str) -> InputError:
     return InputError(f"{place}: the header {quoted(name)} appears {count} times{how}. Give each column its own name.")
 
 
-def viewless(kind: Any) -> Any:
+def viewless(kind: pa.DataType) -> pa.DataType:
     """Return an Arrow type with plain text in place of views, which Polars writes and most of Arrow cannot work on."""
     if pa.types.is_string_view(kind):
         return pa.large_string()
@@ -268,12 +281,15 @@ def without_views(column: Column) -> Column:
     return column if kind == column.type else column.cast(kind)
 
 
-def from_arrow(origin: str, data: Any, place: Place = numbered_row) -> Table:
+def from_arrow(origin: str, data: pa.Table, place: Place = numbered_row) -> Table:
     """Return an Arrow table as ours. A header that stands over two different columns is refused once it is read."""
-    names, columns = clean_names(origin, data.column_names, may_repeat=True), dict[str, Column]()
+    names = clean_names(origin, data.column_names, may_repeat=True)
+    columns: dict[str, Column] = {}
     ambiguous = set()
     for name, cells in zip(names, map(without_views, data.columns), strict=True):
-        if (first := columns.setdefault(name, cells)) is not cells and not first.equals(cells):
+        if name not in columns:
+            columns[name] = cells
+        elif not columns[name].equals(cells):
             ambiguous.add(name)
 
     def column(name: str) -> Column:

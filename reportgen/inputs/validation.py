@@ -20,51 +20,58 @@ _MOST_COMPARED = 4_000_000
 
 
 def match_validation(test: Predictions, held: Predictions, options: Options) -> Validation:
-    if held.task != test.task or [label_key(name) for name in held.classes] != [
-        label_key(name) for name in test.classes
-    ]:
+    if held.task != test.task or list(map(label_key, held.classes)) != list(map(label_key, test.classes)):
         raise InputError(
             f"--validation has the classes {sample(held.classes)}, but the test rows have {sample(test.classes)}. Give"
             " predictions for the same task."
         )
-    for target in held.targets if options.asks_for_thresholds else ():
-        if not held.class_sizes[target].positive_rows or not held.class_sizes[target].negative_rows:
-            raise InputError(
-                f"--validation needs rows with and without {quoted(held.classes[target])} to choose a threshold. Give"
-                " more validation rows."
-            )
-    found = {model.name: model for model in held.models if model.scores is not None}
+    if options.asks_for_thresholds:
+        for target in held.targets:
+            size = held.class_sizes[target]
+            if not size.positive_rows or not size.negative_rows:
+                raise InputError(
+                    f"--validation needs rows with and without {quoted(held.classes[target])} to choose a threshold."
+                    " Give more validation rows."
+                )
+    scored = {model.name: model for model in held.models if model.scores is not None}
     tuned = [model for model in test.models if model.scores is not None and model.algorithm not in thresholds(options)]
     if options.target_accuracy is not None:
         by_threshold = {model.name for model in tuned if options.asks_for_thresholds}
         tuned = [model for model in test.models if model.probability or model.name in by_threshold]
-        stated = {model.name for model in held.models if model.confidence is not None}
-        for model in (model for model in test.models if model.confidence is not None and model.name not in stated):
-            raise InputError(
-                f"--validation has no labels with a confidence for {quoted(model.name)}. Name each as NAME=PATH."
-            )
+        with_confidence = {model.name for model in held.models if model.confidence is not None}
+        for model in test.models:
+            if model.confidence is not None and model.name not in with_confidence:
+                raise InputError(
+                    f"--validation has no labels with a confidence for {quoted(model.name)}. Name each as NAME=PATH."
+                )
     for model in tuned:
-        if model.name not in found:
-            hint = nearest(model.name, found, "models with scores there") if found else "It holds labels only."
+        if model.name not in scored:
+            hint = nearest(model.name, scored, "models with scores there") if scored else "It holds labels only."
             raise InputError(f"--validation has no scores for {quoted(model.name)}. {hint} Name each as NAME=PATH.")
     for model in tuned:
-        _check_scale(model, found[model.name], (test.design, held.design))
-    overlap = _overlap(test, held, [(model, found[model.name]) for model in tuned]) if tuned else 0
+        _check_scale(model, scored[model.name], test.design, held.design)
+    overlap = _overlap(test, held, [(model, scored[model.name]) for model in tuned]) if tuned else 0
     if options.labels:
         _check_labels_file(test, held, overlap, options)
     return Validation(held, overlap)
 
 
-def _check_scale(tested: Model, held: Model, designs: tuple[Design, Design]) -> None:
-    def outside(_: Design, scores: Array) -> float:
+def _check_scale(tested: Model, held: Model, test_design: Design, held_design: Design) -> None:
+    """Refuse a model that has probabilities in one set of rows, and many scores outside 0 to 1 in the other."""
+
+    def rows_outside(_: Design, scores: Array) -> float:
         return float(((scores < 0) | (scores > 1)).sum() / len(scores))
 
-    raw, design = (held.own_scores, designs[1]) if tested.probability else (tested.own_scores, designs[0])
-    if tested.probability != held.probability and design.add_up(outside, raw) > 0.2 * design.rows:
+    if tested.probability == held.probability:
+        return
+    if tested.probability:
+        with_probabilities, other_scores, design = "test", held.own_scores, held_design
+    else:
+        with_probabilities, other_scores, design = "validation", tested.own_scores, test_design
+    if design.add_up(rows_outside, other_scores) > 0.2 * design.rows:
         raise InputError(
-            f"--validation: {quoted(tested.name)} has probabilities on the"
-            f" {'test' if tested.probability else 'validation'} rows but other scores on the rest, so a threshold"
-            " cannot carry over. Save both on one scale."
+            f"--validation: {quoted(tested.name)} has probabilities on the {with_probabilities} rows but other scores"
+            " on the rest, so a threshold cannot carry over. Save both on one scale."
         )
 
 
@@ -91,45 +98,64 @@ def _check_labels_file(test: Predictions, held: Predictions, overlap: int, optio
 
 
 def _overlap(test: Predictions, held: Predictions, pairs: list[tuple[Model, Model]]) -> int:
-    ours, theirs = [model.own_scores for model, _ in pairs], [np.asarray(model.scores) for _, model in pairs]
-    heads = test.design.add_up(lambda _, *parts: [[part[:, :_HEAD].copy() for part in parts]], *ours)
-    digits = [_saved_digits(np.hstack([head[at] for head in heads]), other) for at, other in enumerate(theirs)]
+    """Return how many validation rows are also test rows, by their truth and scores."""
+
+    def heads_of(_: Design, *scores: Array) -> list[list[Array]]:
+        return [[of_model[:, :_HEAD].copy() for of_model in scores]]
+
+    test_scores = [model.own_scores for model, _ in pairs]
+    held_scores = [np.asarray(model.scores) for _, model in pairs]
+    heads_by_batch = test.design.add_up(heads_of, *test_scores)
+    digits = []
+    for index, scores in enumerate(held_scores):
+        test_heads = np.hstack([heads[index] for heads in heads_by_batch])
+        digits.append(_saved_digits(test_heads, scores))
 
     def content(truth: Array, *scores: Array) -> Array:
         return content_hashes(truth, map(row_hashes, map(_rounded, scores, digits)))
 
-    tested, others = test.design.column(content, test.truth, *ours), content(as_array(held.truth), *theirs)
-    if not isinstance(tested, np.ndarray):
-        return _streamed_overlap(tested, others, test.design)
+    test_hashes = test.design.column(content, test.truth, *test_scores)
+    held_hashes = content(as_array(held.truth), *held_scores)
+    if not isinstance(test_hashes, np.ndarray):
+        return _streamed_overlap(test_hashes, held_hashes, test.design)
     if test.ids is not None and held.ids is not None:
-        at = pc.index_in(_text(test.ids), value_set=_text(held.ids)).fill_null(-1).to_numpy()
+        held_rows = pc.index_in(_text(test.ids), value_set=_text(held.ids)).fill_null(-1).to_numpy()
         assert test.source_rows is not None
         rows = test.source_rows.argsort()  # the order of the file, in which neighbours are alike
-        rows = rows[at[rows] >= 0]
-        if len(rows) and (count := same_under_one_id(tested[rows], others[at[rows]])):
+        rows = rows[held_rows[rows] >= 0]
+        if len(rows) and (count := same_under_one_id(test_hashes[rows], held_hashes[held_rows[rows]])):
             return count
-    return shared_rows(tested, others)
+    return shared_rows(test_hashes, held_hashes)
 
 
-def _streamed_overlap(ours: Column, theirs: Array, design: Design) -> int:
-    # The estimate comes from the rows whose hash is low.
-    # Equal rows are in or out together, so they are a fair sample of the matches.
-    share = min(_MOST_COMPARED / (design.rows + len(theirs)), 1.0)
+def _streamed_overlap(test_hashes: Column, held_hashes: Array, design: Design) -> int:
+    """Estimate the overlap from the rows whose hash is low.
+
+    Equal rows are in or out together, so they are a fair sample of the matches.
+    """
+    share = min(_MOST_COMPARED / (design.rows + len(held_hashes)), 1.0)
     limit = np.uint64(min(int(share * 2**64), 2**64 - 1))
 
     def step(_: Design, hashes: Array) -> list[Array]:
-        found, times = np.unique(hashes[hashes <= limit], return_counts=True)
-        return [np.repeat(found, np.minimum(times, 3))]  # only a content that occurs twice in all is evidence
+        distinct, times = np.unique(hashes[hashes <= limit], return_counts=True)
+        return [np.repeat(distinct, np.minimum(times, 3))]  # only a content that occurs twice in all is evidence
 
-    sample = np.concatenate(design.add_up(step, ours))
-    return round(shared_rows(sample, theirs[theirs <= limit], design.rows / (design.rows + len(theirs))) / share)
+    sample = np.concatenate(design.add_up(step, test_hashes))
+    return round(
+        shared_rows(sample, held_hashes[held_hashes <= limit], design.rows / (design.rows + len(held_hashes))) / share
+    )
 
 
 def _saved_digits(*sides: Array) -> int | None:
-    # The same row may have been saved as float32, or with a few decimals, in one of the two sets.
+    """Return the fewest decimals to which either side was rounded, or None if neither was.
+
+    The same row may have been saved as float32, or with a few decimals, in one of the two sets.
+    """
     heads = [side[:, :2000].astype(float) for side in sides]
-    found = (at for at in range(2, 7) if any(np.allclose(head, head.round(at), rtol=1e-7, atol=0) for head in heads))
-    return next(found, None)
+    for digits in range(2, 7):
+        if any(np.allclose(head, head.round(digits), rtol=1e-7, atol=0) for head in heads):
+            return digits
+    return None
 
 
 def _rounded(scores: Array, digits: int | None) -> Array:
