@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from reportgen.options.settings import Settings
 
 DONE, OTHER_FAILURE, BAD_INPUT, NOT_MET = 0, 1, 2, 3
-_EXIT_CODES = "exit codes: 0 done; 2 bad input or usage; 3 a requirement or a verification failed; 1 anything else"
+_EXIT_CODES = "exit codes: 0 done; 2 bad input or usage; 3 a rule or a verification failed; 1 anything else"
 _COMMANDS = {
     "build": "compare saved predictions and write a report",
     "apply": "give a decision's answers for new predictions",

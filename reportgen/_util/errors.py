@@ -60,6 +60,6 @@ def nearest(name: str, known: Iterable[str], kind: str) -> str:
 def did_you_mean(name: str, names: Iterable[str]) -> str:
     """Return a question about the closest known name, or nothing if none is close."""
     folded = {other.casefold(): other for other in names}
-    synonym = _OTHER_NAMES.get(name.casefold(), "")
+    synonym = _OTHER_NAMES.get(name.casefold())
     meant = synonym if synonym in folded else _intended(name.casefold(), folded)
     return "" if meant is None else f"Did you mean {quoted(folded[meant])}? "

@@ -68,7 +68,7 @@ def as_predictions(inputs: Any, given: Given, cv: Any) -> tuple[Any, Given]:
     else:
         answers = {name: [_ask(name, estimator, features, given)] for name, estimator in estimators.items()}
     tables = {name: _as_table(parts) for name, parts in answers.items()}
-    return inputs | tables, _with_thresholds(given, answers)
+    return {**inputs, **tables}, _with_thresholds(given, answers)
 
 
 def _by_name(estimators: Sequence[object]) -> dict[str, object]:

@@ -98,13 +98,13 @@ def _read_folder(folder: Path, figures: list[str], kind: Kind) -> tuple[list[Bui
 
 
 def _thinned(build: Build, models: set[str], followed: list[str]) -> Build:
-    """Return a build with only these models and metrics, and without its findings."""
+    """Return a build with only these models, the one that it judged, and these metrics. Its findings go."""
 
     def followed_in(by_model: dict[str, Metrics]) -> dict[str, Metrics]:
         return {
             name: {key: metrics[key] for key in followed if key in metrics}
             for name, metrics in by_model.items()
-            if name in models
+            if name in models or name == build.judged
         }
 
     return replace(build, models=followed_in(build.models), as_given=followed_in(build.as_given), findings=None)

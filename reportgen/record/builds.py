@@ -20,7 +20,7 @@ class Build(Part, frozen=True, kw_only=True, omit_defaults=True):
     has_ids: bool
     confidence: float
     leader: str | None = None  # the choice, or else the first in the ranking
-    candidate: str | None = None  # the model that the rules judged
+    candidate: str | None = None  # the model that the rules judged, if that was not the leader
     release: str | None = None  # of reportgen, since another may tune in another way
     as_given: dict[str, Metrics] = {}  # of the tuned models, the same figures before tuning
     given_thresholds: dict[str, float] = {}  # and the thresholds for those
@@ -29,6 +29,10 @@ class Build(Part, frozen=True, kw_only=True, omit_defaults=True):
     settings: dict[str, Any] = {}  # the options that were set, of those that change what a figure means
     findings: dict[str, str | None] | None = None  # each warning's key, and its model; null without keys
     changed: list[str] = []  # since the build before: test set, weights, prevalence, threshold, model version
+
+    @property
+    def judged(self) -> str | None:
+        return self.candidate or self.leader
 
 
 def warnings_in(findings: Sequence[Finding]) -> dict[str, str | None]:
@@ -69,14 +73,15 @@ class Alike(NamedTuple):
 def like_with_like(before: Build, after: Build, model: str, figure: str, earlier: str | None = None) -> Alike | None:
     """Return a model's figure in two builds, or that of an `earlier` model in the first.
 
-    Unless both were tuned in the same way, the figures before tuning are taken, where those are at one threshold.
+    Unless both builds tuned it in the same way, its figures before tuning are taken, where those are at one threshold.
     """
     earlier = earlier or model
     as_reported = before.models.get(earlier, {}).get(figure), after.models.get(model, {}).get(figure)
     old, new = as_reported
-    are_tuned_alike = earlier in before.as_given and model in after.as_given and before.release == after.release
-    if not are_tuned_alike and _threshold_as_given(before, earlier) == _threshold_as_given(after, model):
-        untuned = before.as_given.get(earlier, {}).get(figure, old), after.as_given.get(model, {}).get(figure, new)
+    are_tuned_alike = model in before.as_given and model in after.as_given and before.release == after.release
+    is_one_threshold = _threshold_as_given(before, model) == _threshold_as_given(after, model)
+    if earlier == model and is_one_threshold and not are_tuned_alike:
+        untuned = before.as_given.get(model, {}).get(figure, old), after.as_given.get(model, {}).get(figure, new)
         if all(map(_has_value, untuned)):
             old, new = untuned
     if old is None or new is None or old.value is None or new.value is None:

@@ -116,6 +116,7 @@ def _build(outline: Outline, figures: Sequence[str]) -> Build:
         return estimates
 
     choice = outline.recommendation.choice
+    leader = choice.model if choice else next(iter(outline.rankings[outline.rank_by].order), None)
     before_tuning = {model.name: model.as_given for model in outline.models if model.as_given}
     return Build(
         id=outline.id,
@@ -131,8 +132,8 @@ def _build(outline: Outline, figures: Sequence[str]) -> Build:
         effective_rows=outline.design.effective_rows,
         has_ids=provenance.has_ids,
         confidence=float(options.get("confidence", 0.95)),
-        leader=choice.model if choice else next(iter(outline.rankings[outline.rank_by].order), None),
-        candidate=outline.candidate,
+        leader=leader,
+        candidate=None if outline.candidate == leader else outline.candidate,
         release=provenance.versions.get("reportgen"),
         thresholds={model.name: model.threshold for model in outline.models if model.threshold is not None},
         versions={

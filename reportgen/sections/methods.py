@@ -67,7 +67,7 @@ def _in_short(page: Page) -> Iterator[tuple[str, str]]:
         is_fixed = page.choice.source in ("given", "saved", "argmax")
         yield (
             "The choice",
-            f"Models are compared on the same rows. The most that you could lose is a {page.level} bound over the"
+            f"Models are compared on the same rows. The possible loss on page one is a {page.level} bound over the"
             f" other models{', with its labels as they are' if is_fixed else ' and thresholds'}.",
         )
     engine = page.record.provenance.engine

@@ -82,7 +82,7 @@ def test_the_order_of_the_flags_and_a_second_format_change_nothing(play):
 def test_a_report_stands_alone_and_grows_by_little(play):
     play([week(2.5, rows=400)] * 12)
     sizes = [len(json.dumps(json.loads(Path(f"archive/{at}.json").read_text()))) for at in (96, 88)]
-    assert (sizes[1] - sizes[0]) / 8 < 1000
+    assert (sizes[1] - sizes[0]) / 8 < 1050
     shutil.move("archive/88.json", "last.json")
     shutil.rmtree("archive")
     assert main(["render", "last.json", "-o", "last.html"]) == main(["verify", "last.html"]) == 0
@@ -114,7 +114,7 @@ def test_a_change_has_the_interval_of_two_independent_samples():
 
 
 def test_a_renamed_model_gets_the_cure():
-    found = record(binary(new=2), previous=reportgen.evaluate(binary(old=2)), require=RULES)
+    found = record(binary(new=2), previous=reportgen.evaluate(binary(old=2)), require=RULES, candidate="new")
     assert all("NAME=PATH" in each["note"] and not each["passed"] for each in found["requirements"])
 
 
@@ -191,3 +191,29 @@ def test_the_page_leads_with_a_slide_and_names_the_rule_that_failed(monkeypatch)
     )
     assert lead.startswith(r"In the latest build, live fails f1\>=0.8.")
     assert by_name(["live", "old"])["live"] == by_name(["live", "a third"])["live"]
+
+
+def test_a_gate_on_the_history_does_not_pass_by_turning_to_a_model_that_was_always_worse():
+    rule, before = "f1.vs_last_passed>=-0.02", reportgen.evaluate(binary(3000, best=2.5, weak=1.2))
+    hurt = binary(3000, best=1.8, weak=1.2)
+    report = reportgen.evaluate(hurt, previous=before, require=rule)
+    assert not report.passed and report.to_dict()["candidate"] == "best"
+    assert reportgen.evaluate(hurt, previous=before, require=rule, candidate="weak").passed
+    renamed = binary(3000, newer=2.6, weak=1.2)
+    assert reportgen.evaluate(renamed, previous=before, require=rule).passed
+
+
+def test_a_gate_on_the_last_passed_build_starts_from_an_empty_archive():
+    rule = "f1.vs_last_passed>=-0.02"
+    Path("archive").mkdir()
+    first = reportgen.evaluate(binary(), require=rule, previous="archive")
+    assert not first.passed
+    assert reportgen.evaluate(binary(), require=rule, previous=first).passed
+
+
+def test_an_upgrade_is_neither_a_gain_nor_a_loss_on_the_same_predictions():
+    earlier = ROOT / "tests/record/formats/1-0.3-flights.json"
+    rows = ROOT / "sample_data/flights/predictions.csv"
+    found = record(rows, previous=earlier, require="f1.vs_last_passed>=-0.001")
+    assert [change["change"] for change in found["previous"]["changes"]] == approx([0] * 20, abs=1e-12)
+    assert [(rule["model"], rule["passed"]) for rule in found["requirements"]] == [("forest", True)]

@@ -185,3 +185,10 @@ def test_now_is_the_champion_as_it_runs(options):
 def test_a_gain_in_auc_is_not_credited_with_what_the_threshold_does():
     found = reportgen.evaluate(binary(2000, share=0.1, new=2.5, old=1.2), champion="old", rank_by="auc").to_dict()
     assert "raises AUC" in found["verdict"][0] and "fewer" not in found["verdict"][0]
+
+
+def test_a_rule_on_the_champion_keeps_its_text_in_the_ranking():
+    report = reportgen.evaluate(binary(old=2, weak=1), champion="old", require="f1.vs_champion.low>0")
+    report.write("r.md")
+    assert "in use.low" not in Path("r.md").read_text("utf-8")
+    assert "candidate, fails f1.vs_champion.low" in Path("r.md").read_text("utf-8").replace("\\", "")

@@ -146,7 +146,7 @@ def _bind_score(model: RawModel, bare: Binding, notes: Notes) -> Binding:
         column = quoted(model.columns.score or model.columns.confidence)
         if model.labels is None:
             cure = "Name its labels with --prediction, or give a proba_<class> column for each"
-            if "--missing" not in classes.hint:
+            if not classes.suspects_a_gap:
                 cure += ", or name the class that it is for with --positive"
                 if count > 2:
                     cure += " and add --against-rest"

@@ -45,6 +45,7 @@ class Classes:
     positive: int | None
     spelling: Spelling
     hint: str  # a sentence that points at a true label which may be no class, for messages
+    suspects_a_gap: bool = False  # the hint takes that label for a missing one
 
     @property
     def keys(self) -> list[str]:
@@ -137,7 +138,7 @@ def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options
     order = sorted(names, key=natural_key)
     index = {key: at for at, key in enumerate(order)}
     positive_code = None if positive is None else index[positive]
-    return Classes(tuple(names[key] for key in order), index, positive_code, spelling, hint)
+    return Classes(tuple(names[key] for key in order), index, positive_code, spelling, hint, bool(gap_cure))
 
 
 def _spelling(models: Sequence[RawModel], options: Options) -> Spelling:

@@ -62,7 +62,7 @@ def _predecessor(review: Review, name: str, build: Build) -> str:
     gate would pass by turning to a model that was always worse.
     """
     is_named = name in (review.options.candidate, review.options.champion)
-    return build.candidate if build.candidate and not is_named else name
+    return build.judged if build.judged and not is_named else name
 
 
 def _against(review: Review, name: str, rule: Rule, builds: Sequence[Build]) -> tuple[float, str]:

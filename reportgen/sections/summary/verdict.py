@@ -11,6 +11,7 @@ from reportgen.sections.summary.record import Choice, Recommendation
 from reportgen.sections.tables import in_thousand
 
 _RATES = {"fpr": "false alarm rate", "flagged": "share flagged"}
+_LARGE_LOSS = 0.1  # too much to word as a reassurance
 _SMALL_LOSS = 0.05  # up to this, a tie is a reason to relax
 _CLOSE = 0.03  # a model that is further behind than this is not called as good
 
@@ -155,8 +156,12 @@ def about_risk(page: Page, advice: Recommendation, choice: Choice) -> str:
             return f"This test cannot rule out {listed(others, 3, 'or')}; {if_wrong}."
         return f"{listed(others, 3)} {agree(len(others), 'is', 'are')} as good in this test; {if_wrong}."
     offered = "that meets the rules " if "rule_failed" in advice.not_offered.values() else ""
+    if "unranked_model" in advice.reasons:
+        offered = f"with a {page.title(metric)} {offered}"
     if not choice.could_lose:
         return f"No other model {offered}is likely to do better."
+    if choice.could_lose > _LARGE_LOSS * unit:
+        return f"It is the best that this test can show, but the possible loss is large: up to {in_metric}."
     return f"No other {'threshold or ' if free else ''}model {offered}is likely to gain more than {most}."
 
 
