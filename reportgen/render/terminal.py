@@ -72,7 +72,7 @@ def _wrapped(text: str, bullet: str = "", most: int | None = None) -> list[str]:
 
 
 def _ranking(table: Table) -> list[str]:
-    """Return the ranking's lines. Names and notes get shorter, and minor columns go, until it fits."""
+    """Return the ranking's lines. Minor columns go from the right, and names get shorter, until it fits."""
     minor = [at for at, column in enumerate(table.columns) if column.minor]
     for kept in range(len(minor), -1, -1):
         columns = [column for at, column in enumerate(table.columns) if at not in minor[kept:]]
@@ -89,7 +89,7 @@ def _ranking_lines(columns: Sequence[Column], name_width: int) -> list[str]:
     for name, *cells in zip(names.cells, *(column.cells for column in figures), strict=True):
         label = shortened(name.text, name_width)
         if name.small:
-            label += f" ({textwrap.shorten(name.small, max(name_width, 24), placeholder=' …')})"
+            label += f" ({name.small})"
         rows.append([label, *(f"{cell.text} {cell.small}".strip() for cell in cells)])
     return aligned(rows, 1)
 
