@@ -29,12 +29,18 @@ def read_numpy(origin: str, path: Path, labels: Sequence[str] | None) -> Table:
         (array,) = arrays.values()
         data = {name: array[name] for name in array.dtype.names} if array.dtype.names else array
         return replace(memory.as_model(origin, data, labels), in_memory=False)
-    if (truth := columns.get("y_true")) is not None and truth.ndim == 2 and truth.shape[1] > 1:  # multilabel
-        for name in [name for name, array in columns.items() if array.shape == truth.shape]:
-            columns |= {f"{name}_{at}": cells for at, cells in enumerate(columns.pop(name).T)}
-    skipped = [name for name, array in arrays.items() if array.ndim not in (1, 2) or len(array) != rows]
-    notices = [f"{origin}: did not read {sample(skipped)}, for lack of one value or list in each of {rows:,} rows."]
-    return replace(memory.as_table(origin, columns), in_memory=False, notices=tuple(notices if skipped else ()))
+    notices: tuple[str, ...] = ()
+    if skipped := [name for name in arrays if name not in columns]:
+        notices = (
+            f"{origin}: did not read {sample(skipped)}, for lack of one value or list in each of {rows:,} rows.",
+        )
+    truth = columns.get("y_true")
+    if truth is not None and truth.ndim == 2 and truth.shape[1] > 1:  # multilabel
+        matrices = [name for name, array in columns.items() if array.shape == truth.shape]
+        for name in matrices:
+            matrix = columns.pop(name)
+            columns |= {f"{name}_{label}": cells for label, cells in enumerate(matrix.T)}
+    return replace(memory.as_table(origin, columns), in_memory=False, notices=notices)
 
 
 def _load(origin: str, path: Path) -> dict[str, Array]:
@@ -51,7 +57,7 @@ def _load(origin: str, path: Path) -> dict[str, Array]:
     except InputError:
         raise
     except (ValueError, SyntaxError, TypeError, RuntimeError, tokenize.TokenError, zipfile.BadZipFile) as error:
-        if "allow_pickle" in str(error):
+        if "allow_pickle" in str(error):  # NumPy has no error of its own for this
             raise InputError(
                 f"{origin}: it holds Python objects, which are never loaded since they can run code. Save text as"
                 " array.astype(str), and numbers as array.astype(float)."
@@ -60,5 +66,5 @@ def _load(origin: str, path: Path) -> dict[str, Array]:
 
 
 def _plain(array: Array) -> Array:
-    """Arrow takes only this machine's byte order."""
+    """Return the array in this machine's byte order, the only one that Arrow takes."""
     return array.astype(array.dtype.newbyteorder("="), copy=False)

@@ -79,26 +79,30 @@ def read_parquet(origin: str, path: Path) -> Table:
         offsets = np.cumsum(sizes[groups]) - sizes[groups]
         return read(name, groups.tolist()).take(rows - starts[group] + offsets[place])
 
-    table = Table(
-        origin, dict(zip(names, map(viewless, schema.types), strict=True)), metadata.num_rows, column, numbered_row
-    )
-    small = table.rows * len(names) <= _KEPT_CELLS
-    return _with_notes(replace(table, column=cache(column)) if small else replace(table, picker=pick), schema)
+    types = dict(zip(names, map(viewless, schema.types), strict=True))
+    if metadata.num_rows * len(names) <= _KEPT_CELLS:
+        table = Table(origin, types, metadata.num_rows, cache(column), numbered_row)
+    else:
+        table = Table(origin, types, metadata.num_rows, column, numbered_row, picker=pick)
+    return _with_notes(table, schema)
 
 
 def load_pandas_types(schema: pa.Schema) -> bool:
-    """Until pandas has told Arrow of its types, a month reads as the number 600. Returns whether that happened."""
-    if unknown := any(
-        (field.metadata or {}).get(b"ARROW:extension:name", b"").startswith(b"pandas.") for field in schema
-    ):
-        import pandas as pd
+    """Register pandas' types with Arrow if the schema has any, and return whether it has.
 
-        pa.array(pd.period_range("2000", periods=1))
-    return unknown
+    Until they are registered, a month reads as the number 600.
+    """
+    extensions = [field.metadata.get(b"ARROW:extension:name", b"") for field in schema if field.metadata]
+    if not any(name.startswith(b"pandas.") for name in extensions):
+        return False
+    import pandas as pd
+
+    pa.array(pd.period_range("2000", periods=1))
+    return True
 
 
 def range_index(schema: pa.Schema, rows: int) -> dict[str, range]:
-    """pandas saves an index that counts in even steps as a note in the file, not as a column."""
+    """Return an index that counts in even steps, by its name. pandas saves it as a note, not as a column."""
     try:
         (index,) = schema.pandas_metadata["index_columns"]
         name, ids = str(index["name"] or UNNAMED_INDEX), range(index["start"], index["stop"], index["step"])
@@ -112,8 +116,10 @@ def as_column(ids: range) -> Column:
 
 
 def _with_notes(table: Table, schema: pa.Schema) -> Table:
-    added = {name: (pa.int64(), partial(as_column, ids)) for name, ids in range_index(schema, table.rows).items()}
-    return replace(table.with_columns(added) if added else table, class_names=class_names(schema))
+    """Add the index and the names of classes that the file's metadata holds."""
+    for name, ids in range_index(schema, table.rows).items():
+        table = table.with_columns({name: (pa.int64(), partial(as_column, ids))})
+    return replace(table, class_names=class_names(schema))
 
 
 def class_names(schema: pa.Schema) -> dict[str, list[str]]:
@@ -121,9 +127,9 @@ def class_names(schema: pa.Schema) -> dict[str, list[str]]:
     try:
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         return {
-            name: list(map(str, each["names"]))
-            for name, each in features.items()
-            if isinstance(each, dict) and "names" in each
+            name: list(map(str, feature["names"]))
+            for name, feature in features.items()
+            if isinstance(feature, dict) and "names" in feature
         }
     except (TypeError, LookupError, ValueError, AttributeError):  # no such note
         return {}

@@ -40,8 +40,8 @@ class Layout:
     lines: int  # up to the end of the header
     start: int  # the same in bytes
     notices: tuple[str, ...]
-    bare: bool
-    nameless: bool
+    bare: bool  # its one column had no name
+    nameless: bool  # its several columns had no names
     decimal_comma: bool
 
 
@@ -57,7 +57,10 @@ def read_delimited(origin: str, load: Callable[[], bytes], hints: Hints) -> Tabl
 
 
 def line_of(origin: str, layout: Layout, load: Callable[[], bytes], lines_before: int, row: int) -> str:
-    return f"line {next(itertools.islice(_rows(origin, load(), layout.delimiter, lines_before), row, None))[0]}"
+    """Return the line on which a row starts, for a message."""
+    rows = _rows(origin, load(), layout.delimiter, lines_before)
+    first_line, _, _ = next(itertools.islice(rows, row, None))
+    return f"line {first_line}"
 
 
 def find_layout(origin: str, data: bytes, hints: Hints) -> Layout:
@@ -69,33 +72,33 @@ def find_layout(origin: str, data: bytes, hints: Hints) -> Layout:
             f"{origin}: each line is in quotes as a whole, so the file has only one column. A spreadsheet does that"
             " where it expects another separator. Use the file as it was first saved, or remove those quotes."
         )
-    if bare := _is_one_bare_column(data, rows, hints.known):
-        found = Header(
-            hints.names if len(hints.names) == 1 else [VALUES],
-            0,
-            (f"{origin}: it has no header, so its first line is a row too.",),
-        )
+    bare = _is_one_bare_column(data, rows, hints.known)
+    if bare:
+        notice = f"{origin}: it has no header, so its first line is a row too."
+        header = Header(hints.names if len(hints.names) == 1 else [VALUES], above=0, notices=(notice,))
     else:
-        found = find_header(origin, rows, hints)
-    header, notices, header_end = list(found.names), found.notices, head[found.above - 1][1] if found.above else 0
-    if _has_row_names(header, rows[found.above :], delimiter):
-        header = ["", *header]
+        header = find_header(origin, rows, hints)
+    header_end = 0
+    if header.above:
+        _, header_end, _ = head[header.above - 1]
+    header_cells, notices, data_rows = list(header.names), header.notices, rows[header.above :]
+    if _has_row_names(header_cells, data_rows, delimiter):
+        header_cells = ["", *header_cells]
         notices += (f"{origin}: the header is one cell short, so the first column is taken for row names.",)
-    names = clean_names(origin, header, f"line {header_end}", may_repeat=True)
-    start = sum(len(line.encode()) for line in itertools.islice(_lines(data), header_end))
+    names = clean_names(origin, header_cells, f"line {header_end}", may_repeat=True)
     decimal_comma = delimiter != "," and any(
-        re.fullmatch(r"\s*-?[\d.]+,\d+\s*%?", cell) for row in rows[found.above :] for cell in row
+        re.fullmatch(r"\s*-?[\d.]+,\d+\s*%?", cell) for row in data_rows for cell in row
     )
     return Layout(
-        delimiter,
-        header,
-        names,
-        header_end,
-        start,
-        notices,
-        bare and names == (VALUES,),
-        found.is_made_up,
-        decimal_comma,
+        delimiter=delimiter,
+        header=header_cells,
+        names=names,
+        lines=header_end,
+        start=sum(len(line.encode()) for line in itertools.islice(_lines(data), header_end)),
+        notices=notices,
+        bare=bare and names == (VALUES,),
+        nameless=header.is_made_up,
+        decimal_comma=decimal_comma,
     )
 
 
@@ -104,6 +107,7 @@ def read_rows(origin: str, layout: Layout, data: bytes, start: int, lines_before
     delimiter, header, names = layout.delimiter, layout.header, layout.names
 
     def audit() -> None:
+        """Read the rows again, slowly and strictly, and refuse the first bad one by its line."""
         for first, _, cells in _rows(origin, data[start:], delimiter, lines_before, strict=True):
             _check_row(origin, first, cells, header, delimiter)
 
@@ -115,15 +119,9 @@ def read_rows(origin: str, layout: Layout, data: bytes, start: int, lines_before
         audit()
         raise InputError(f"{origin}: it cannot be read as a table ({error}). Save it again as CSV.") from None
     # Arrow lets an unclosed quote swallow the rows after it, so rows that span lines get a strict second reading.
-    if data.find(b'"', start) >= 0 and (data.count(b'"', start) % 2 or _spans_lines(parsed)):
-        audit()
-    if max(pc.max(pc.binary_length(column)).as_py() or 0 for column in parsed.columns) > limits.CELL_LENGTH:
-        audit()
-    if (
-        reduce(pc.and_, (pc.equal(column, cell) for column, cell in zip(parsed.columns[:2], header, strict=False)))
-        .to_numpy()
-        .any()
-    ):
+    has_quotes = data.find(b'"', start) >= 0
+    may_be_unclosed = has_quotes and (data.count(b'"', start) % 2 == 1 or _spans_lines(parsed))
+    if may_be_unclosed or _longest_cell(parsed) > limits.CELL_LENGTH or _may_repeat_header(parsed, header):
         audit()
     filled = _without_empty_rows(parsed)
     return replace(
@@ -138,9 +136,15 @@ def read_rows(origin: str, layout: Layout, data: bytes, start: int, lines_before
 
 
 def _escape(data: bytes, delimiter: str) -> str | None:
-    """Spark writes a quote in a cell as \\". Elsewhere a quote after a backslash ends its cell, or is doubled."""
-    ends = re.escape(delimiter.encode()) + rb"\r\n"
-    return "\\" if b'\\"' in data and re.search(rb'(?<!")\\"(?:[^"%s]|"(?:[%s]|\Z))' % (ends, ends), data) else None
+    """Return the character that escapes a quote, if there is one.
+
+    Spark writes a quote in a cell as \\". Elsewhere a quote after a backslash ends its cell, or is doubled.
+    """
+    if b'\\"' not in data:
+        return None
+    cell_ends = re.escape(delimiter.encode()) + rb"\r\n"
+    escaped_quote = rb'(?<!")\\"(?:[^"%s]|"(?:[%s]|\Z))' % (cell_ends, cell_ends)
+    return "\\" if re.search(escaped_quote, data) else None
 
 
 def _lines(data: bytes) -> io.TextIOWrapper:
@@ -158,22 +162,27 @@ def _rows(origin: str, data: bytes, delimiter: str, lines_before: int = 0, stric
                 yield first, end, cells
     except csv.Error as error:
         cause = "a quote is opened here and not closed at the end of its cell"
-        if "field limit" in str(error):
+        if "field limit" in str(error):  # the csv module has only one kind of error
             cause = f"a cell runs past the limit of {limits.CELL_LENGTH:,} characters, perhaps from an unclosed quote"
         raise InputError(f"{origin}, line {end + 1}: {cause}. Correct the cell, or save the file again.") from None
 
 
 def _find_delimiter(origin: str, data: bytes, known: Collection[str]) -> tuple[str, list[_Row]]:
-    readings = []
-    for delimiter in [each for each in _DELIMITERS if data.find(each.encode(), 0, 1 << 22) >= 0] or ", ":
+    """Return the delimiter that gives the most convincing header, and the first rows as it splits them."""
+    candidates = [delimiter for delimiter in _DELIMITERS if data.find(delimiter.encode(), 0, 1 << 22) >= 0]
+    heads, ranks = {}, {}
+    for delimiter in candidates or [",", " "]:
         head = list(itertools.islice(_rows(origin, data, delimiter), HEADER_SEARCH))
         if not head:
             raise EmptyTable(f"{origin}: the file is empty. Save the predictions again.")
-        at, merit = header_merit([cells for _, _, cells in head], known)
-        if delimiter == " " and not _is_spaced([cells for _, _, cells in head[at:]], known):
+        rows = [cells for _, _, cells in head]
+        header_row, merit = header_merit(rows, known)
+        if delimiter == " " and not _is_spaced(rows[header_row:], known):
             continue
-        readings.append(((merit[0], merit[1] and merit[2] > 1, -at), delimiter, head))
-    return max(readings, key=lambda reading: reading[0])[1:]
+        heads[delimiter] = head
+        ranks[delimiter] = (merit.recognised, merit.has_usual_width and merit.filled > 1, -header_row)
+    best = max(ranks, key=ranks.__getitem__)
+    return best, heads[best]
 
 
 def _is_quoted_whole(rows: list[list[str]], known: Collection[str]) -> bool:
@@ -198,9 +207,7 @@ def _is_spaced(rows: list[list[str]], known: Collection[str]) -> bool:
 
 
 def _is_one_bare_column(data: bytes, rows: list[list[str]], known: Collection[str]) -> bool:
-    """Return whether this is one value a line from the first line on: that line is a number like the next, or comes
-    again.
-    """
+    """Return whether this is one column without a header: its first line is a number like the next, or comes again."""
     first = rows[0][0].strip()
     if any(len(row) > 1 for row in rows) or normalised(first) in known or first.lower() in ("y", "gold"):
         return False
@@ -213,7 +220,10 @@ def _is_one_bare_column(data: bytes, rows: list[list[str]], known: Collection[st
 
 
 def _has_row_names(header: list[str], rows: list[list[str]], delimiter: str) -> bool:
-    """R's write.table gives them no header cell. Between commas, one cell too many may be a decimal comma instead."""
+    """Return whether each row starts with a name that has no header cell, as from R's write.table.
+
+    Between commas, one cell too many may be a decimal comma instead.
+    """
     longer = all(len(row) == len(header) + 1 and row[-1].strip() for row in rows)
     names = {row[0] for row in rows if not re.search(r"[.,]", row[0])}
     return delimiter != "," and longer and len(names) == len(rows) > 2
@@ -236,6 +246,16 @@ def _parse(data: bytes, start: int, delimiter: str, names: tuple[str, ...]) -> p
 
 def _spans_lines(table: pa.Table) -> bool:
     return any(pc.any(pc.match_substring_regex(column, "[\r\n]")).as_py() for column in table.columns)
+
+
+def _longest_cell(table: pa.Table) -> int:
+    return max(pc.max(pc.binary_length(column)).as_py() or 0 for column in table.columns)
+
+
+def _may_repeat_header(table: pa.Table, header: list[str]) -> bool:
+    """Return whether some row starts with the header's first two cells."""
+    matches = [pc.equal(column, cell) for column, cell in zip(table.columns[:2], header, strict=False)]
+    return bool(reduce(pc.and_, matches).to_numpy().any())
 
 
 def _check_row(origin: str, line: int, cells: list[str], header: list[str], delimiter: str) -> None:

@@ -78,15 +78,17 @@ def _with_gaps(part: Table, names: Sequence[str]) -> Table:
 
 
 def _read_file(origin: str, path: Path, options: Options, hints: Hints, labels: Sequence[str] | None) -> Table:
-    path.stat()
+    path.stat()  # a missing file is refused as missing, whatever its extension
     kind = kind_of(path)
     if kind == "delimited":
         # NumPy puts "# " before the header.
         return read_delimited(origin, lambda: _utf8(origin, path, options.encoding).removeprefix(b"# "), hints)
     if kind == "json":
         return read_json(origin, path, _utf8(origin, path, options.encoding).decode(), hints)
-    if kind == "eval" and (log := logs.from_json(origin, path, [inspect_ai.unpack(origin, path)])):
-        return log
+    if kind == "eval":
+        log = logs.from_json(origin, path, [inspect_ai.unpack(origin, path)])
+        if log is not None:
+            return log
     if kind == "parquet":
         return read_parquet(origin, path)
     if kind == "arrow":
@@ -106,7 +108,7 @@ def _utf8(origin: str, path: Path, encoding: str | None) -> bytes:
     size = path.stat().st_size
     limits.check_memory(origin, size * limits.TEXT_FACTOR)
     data = b"".join(unpacked(origin, path)) if path.name.lower().endswith(".gz") else path.read_bytes()
-    with decoding(origin, encoding, lambda at: data.count(b"\n", 0, at) + 1):
+    with decoding(origin, encoding, lambda offset: data.count(b"\n", 0, offset) + 1):
         if encoding or not data.isascii():
             data = data.decode(encoding or "utf-8").removeprefix("\ufeff").encode()
     return checked_text(origin, data)
@@ -114,6 +116,7 @@ def _utf8(origin: str, path: Path, encoding: str | None) -> bytes:
 
 @contextmanager
 def decoding(origin: str, encoding: str | None, line_at: Callable[[int], int]) -> Iterator[None]:
+    """Turn a failure to decode into a refusal. `line_at` gives the line of a byte's offset."""
     try:
         yield
     except LookupError:

@@ -41,14 +41,37 @@ def suffix_of(path: Path) -> str | None:
 
 
 def kind_of(path: Path) -> str | None:
-    """Hadoop, Hive and Athena give their parts no extension, so there the first bytes tell."""
+    """Return a file's format, or None if it is none that is read.
+
+    Hadoop, Hive and Athena give their parts no extension, so there the first bytes tell.
+    """
     if suffix := suffix_of(path):
         return KINDS[suffix]
     if not (_BARE_PART.fullmatch(path.name) and path.is_file()):
         return None
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
         head = file.read(4)
-    return "parquet" if head == b"PAR1" else "json" if head.startswith(b"{") else "delimited"
+    if head == b"PAR1":
+        return "parquet"
+    return "json" if head.startswith(b"{") else "delimited"
+
+
+def _is_delta(folder: Path) -> bool:
+    return (folder / "_delta_log").is_dir()
+
+
+def _is_hudi(folder: Path) -> bool:
+    return (folder / ".hoodie").is_dir()
+
+
+def _is_iceberg(folder: Path) -> bool:
+    return any(folder.glob("metadata/*.metadata.json"))
+
+
+def _possible_roots(folder: Path) -> list[Path]:
+    """Return the folders that could hold a table's log: this one and, if it is a partition, the three above it."""
+    resolved = folder.resolve()
+    return [resolved, *resolved.parents[:3]] if folder.is_dir() else []
 
 
 def live_parts(origin: str, folder: Path) -> list[Path]:
@@ -56,16 +79,14 @@ def live_parts(origin: str, folder: Path) -> list[Path]:
 
     A table format keeps deleted rows on disk, and only its log says which files still count.
     """
-    parts, resolved = parts_of(folder), folder.resolve()
-    for root in (resolved, *resolved.parents[:3]) if folder.is_dir() else ():
-        if (root / ".hoodie").is_dir() or (
-            root in (resolved, resolved.parent) and any(root.glob("metadata/*.metadata.json"))
-        ):
+    parts = parts_of(folder)
+    for levels_up, root in enumerate(_possible_roots(folder)):
+        if _is_hudi(root) or (levels_up <= 1 and _is_iceberg(root)):
             raise InputError(
                 f"{origin}: this is an Iceberg or Hudi table, whose folder also holds deleted rows. Export the"
                 " current rows as Parquet, or pass a Spark DataFrame."
             )
-        if (root / "_delta_log").is_dir():
+        if _is_delta(root):
             live = _delta_files(origin, root)
             return [part for part in parts if part.resolve() in live]
     return parts
@@ -81,24 +102,16 @@ def _delta_files(origin: str, root: Path) -> set[Path]:
         ) from None
     try:
         table = DeltaTable(root)
-        files = {
-            Path(unquote(uri.removeprefix("file://")) if "://" in uri or not Path(uri).exists() else uri).resolve()
-            for uri in table.file_uris()
-        }
-        by_row = (
-            "deletionVectors" in (table.protocol().reader_features or ())
-            and table.deletion_vectors().read_all().num_rows
-        )
+        files = {_local_path(uri) for uri in table.file_uris()}
+        features = table.protocol().reader_features or []
+        deletes_rows = "deletionVectors" in features and table.deletion_vectors().read_all().num_rows > 0
     except Exception as error:  # it has many kinds, some of them built in
         raise InputError(
             f"{origin}: its Delta log cannot be read ({str(error).splitlines()[0]}). Export the current rows as"
             " Parquet."
         ) from None
-    if (
-        by_row
-        or table.metadata().configuration.get("delta.columnMapping.mode", "none") != "none"
-        or not files <= {each.resolve() for each in parts_of(root)}
-    ):
+    maps_columns = table.metadata().configuration.get("delta.columnMapping.mode", "none") != "none"
+    if deletes_rows or maps_columns or not files <= {part.resolve() for part in parts_of(root)}:
         raise InputError(
             f"{origin}: this Delta table has deletion vectors, mapped columns or files elsewhere. Export the current"
             " rows as Parquet."
@@ -106,42 +119,55 @@ def _delta_files(origin: str, root: Path) -> set[Path]:
     return files
 
 
+def _local_path(uri: str) -> Path:
+    if "://" in uri or not Path(uri).exists():
+        uri = unquote(uri.removeprefix("file://"))
+    return Path(uri).resolve()
+
+
 def parts_of(folder: Path) -> list[Path]:
     """Return the files of the table, part 2 before part 10. Empty if the folder is not one table."""
     if not folder.is_dir():
         return []
-    if any(each.is_dir() for each in (folder / "_delta_log", folder / ".hoodie")) or any(
-        folder.glob("metadata/*.metadata.json")
-    ):
-        parts = [
-            path
-            for path in folder.rglob("*.parquet")
-            if not any(name[0] in "._" and "=" not in name for name in path.relative_to(folder).parts)
-        ]
+    if _is_delta(folder) or _is_hudi(folder) or _is_iceberg(folder):
+        parts = [path for path in folder.rglob("*.parquet") if not any(map(_is_hidden, path.relative_to(folder).parts))]
     else:
         parts = [path for path in _entries(folder) if _is_part(path)] or _partitioned(folder)
     return sorted(parts, key=lambda path: [natural_key(name) for name in path.parts])
 
 
 def _is_part(path: Path) -> bool:
-    return bool((_PART.match(path.name) and suffix_of(path)) or (_BARE_PART.fullmatch(path.name) and path.is_file()))
+    if _PART.match(path.name) and suffix_of(path):
+        return True
+    return bool(_BARE_PART.fullmatch(path.name)) and path.is_file()
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "_")) and "=" not in name
 
 
 def _entries(folder: Path) -> list[Path]:
-    return [path for path in folder.glob("*") if not path.name.startswith((".", "_")) or "=" in path.name]
+    return [path for path in folder.glob("*") if not _is_hidden(path.name)]
+
+
+def _partition_key(path: Path) -> str | None:
+    """Return the key of a key=value folder, and None for anything else."""
+    key, equals, _ = path.name.partition("=")
+    return key if key and equals and path.is_dir() else None
 
 
 def _partitioned(folder: Path) -> list[Path]:
+    """Return the parts below key=value folders of one key. Empty if the folder holds any other data."""
     entries = [path for path in _entries(folder) if path.is_dir() or suffix_of(path) or _is_part(path)]
-    keys = {path.name.partition("=")[0] if path.is_dir() and "=" in path.name else "" for path in entries}
-    if len(keys) != 1 or "" in keys:
+    keys = {_partition_key(path) for path in entries}
+    if len(keys) != 1 or None in keys:
         return []
     parts = []
     for entry in entries:
         files = [path for path in _entries(entry) if suffix_of(path) or _is_part(path)] or _partitioned(entry)
-        if not all(_PARTITION_FILE.match(path.name) or _is_part(path) for path in files) or (
-            not files and _entries(entry)
-        ):
+        if not files and _entries(entry):
+            return []
+        if not all(_PARTITION_FILE.match(path.name) or _is_part(path) for path in files):
             return []  # such as lr=0.1/forest.csv, where each file is a model
         parts += files
     return parts
@@ -155,9 +181,8 @@ def partition_of(part: Path, folder: Path) -> dict[str, str | None]:
 
 def logged_columns(folder: Path) -> list[str]:
     """Return the columns in a Delta table's log, some of which its older parts may lack. Other folders have none."""
-    resolved = folder.resolve()
-    root = next((each for each in (resolved, *resolved.parents[:3]) if (each / "_delta_log").is_dir()), None)
-    if root is None or not folder.is_dir():
+    root = next(filter(_is_delta, _possible_roots(folder)), None)
+    if root is None:
         return []
     from deltalake import DeltaTable
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,10 +18,11 @@ from reportgen.inputs.table import UNNAMED_INDEX, VALUES, EmptyTable, Place, Tab
 from reportgen.options.values import typed
 
 
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     record = dict(pairs)
     if len(record) < len(pairs):
-        raise ValueError(f"the key {quoted(Counter(key for key, _ in pairs).most_common(1)[0][0])} appears twice")
+        repeated, _ = Counter(key for key, _ in pairs).most_common(1)[0]
+        raise ValueError(f"the key {quoted(repeated)} appears twice")
     return record
 
 
@@ -30,82 +31,97 @@ _SPACE, _SEPARATOR = re.compile(r"\s*"), re.compile(r"[\s,]*")
 
 
 def read_json(origin: str, path: Path, text: str, hints: Hints) -> Table:
-    values, starts = _values(origin, text, 0, _SPACE)
-    if not values:
+    """Read an evaluation log, JSON Lines, an array of records, or an object that holds the records somewhere."""
+    documents, starts = _values(origin, text, 0, _SPACE)
+    if not documents:
         raise EmptyTable(f"{origin}: the file is empty. Save the predictions again.")
-    if log := logs.from_json(origin, path, values):
+    if log := logs.from_json(origin, path, documents):
         return log
 
-    def line_of(row: int) -> str:
-        offsets = starts if len(values) > 1 else _values(origin, text[: text.rindex("]")], starts[0] + 1, _SEPARATOR)[1]
-        line = text.count("\n", 0, offsets[row]) + 1
-        return f"line {line}" if len(values) > 1 else f"line {line} (record {row + 1})"
+    def line_at(offset: int) -> int:
+        return text.count("\n", 0, offset) + 1
 
-    if hints.records and any(isinstance(value, dict) and hints.records.split(".")[0] in value for value in values[:1]):
-        parts = [_at_path(origin, value, hints.records) for value in values]
-    elif len(values) > 1 or isinstance(values[0], list):
-        return _table(origin, values if len(values) > 1 else values[0], line_of)
+    def place_in_array(row: int) -> str:
+        _, offsets = _values(origin, text[: text.rindex("]")], starts[0] + 1, _SEPARATOR)
+        return f"line {line_at(offsets[row])} (record {row + 1})"
+
+    first = documents[0]
+    if hints.records and isinstance(first, dict) and hints.records.split(".")[0] in first:
+        parts = [_at_path(origin, document, hints.records) for document in documents]
+    elif len(documents) > 1:
+        return _table(origin, documents, lambda row: f"line {line_at(starts[row])}")
+    elif isinstance(first, list):
+        return _table(origin, first, place_in_array)
     else:
-        parts = [_only_records(origin, values[0], hints)]
-    records = [
-        record for part in parts for record in (part if isinstance(part, list) else _records_in(part, hints.known))
-    ]
+        parts = [_only_records(origin, first, hints)]
+    records: list[object] = []
+    for part in parts:
+        records += part if isinstance(part, list) else _records_in(part, hints.known)
     return _table(origin, records, lambda row: f"record {row + 1}")
 
 
-def _at_path(origin: str, document: Any, path: str) -> Any:
+def _at_path(origin: str, document: object, path: str) -> object:
+    """Return the part of a document that a dotted path, such as results.0.rows, leads to."""
     for key in path.split("."):
-        entries = (
-            enumerate(document)
-            if isinstance(document, list)
-            else document.items()
-            if isinstance(document, dict)
-            else ()
-        )
-        within = {str(name): part for name, part in entries}
-        if key not in within:
+        children: dict[str, object] = {}
+        if isinstance(document, list):
+            children = {str(at): child for at, child in enumerate(document)}
+        elif isinstance(document, dict):
+            children = document
+        if key not in children:
             raise InputError(
-                f"{origin}: there is no key {quoted(key)} (--records {path}). {nearest(key, within, 'keys there')}"
+                f"{origin}: there is no key {quoted(key)} (--records {path}). {nearest(key, children, 'keys there')}"
             )
-        document = within[key]
+        document = children[key]
     return document
 
 
-def _only_records(origin: str, document: Any, hints: Hints) -> Any:
+def _has_known_key(keys: Iterable[str], known: Collection[str]) -> bool:
+    return any(normalised(key) in known for key in keys)
+
+
+def _only_records(origin: str, document: object, hints: Hints) -> object:
     """Return the rows, however deep they lie, unless several places could hold them."""
-    found = dict(_places(document, "", hints.known))
+    by_path = dict(_places(document, "", hints.known))
     recognised = [
         path
-        for path, part in found.items()
-        if any(normalised(key) in hints.known for key in (part[0] if isinstance(part, list) else part))
+        for path, part in by_path.items()
+        if _has_known_key(part[0] if isinstance(part, list) else part, hints.known)
     ]
-    likely = recognised or list(found)
-    if hints.records and likely != [""]:
-        _at_path(origin, document, hints.records)
-    if len(likely) > 1:
-        ways = listed((typed("records", path) for path in likely), 5, "or with")
-        raise InputError(f"{origin}: {sample(likely)} could each hold the rows. Choose one, with {ways}.")
-    return found[likely[0]] if likely else document
+    candidates = recognised or list(by_path)
+    if hints.records and candidates != [""]:
+        _at_path(origin, document, hints.records)  # refuses --records, whose first key this document lacks
+    if len(candidates) > 1:
+        ways = listed((typed("records", path) for path in candidates), 5, "or with")
+        raise InputError(f"{origin}: {sample(candidates)} could each hold the rows. Choose one, with {ways}.")
+    return by_path[candidates[0]] if candidates else document
 
 
-def _places(part: Any, path: str, known: Collection[str]) -> Iterator[tuple[str, Any]]:
+def _places(part: object, path: str, known: Collection[str]) -> Iterator[tuple[str, Any]]:
+    """Yield each list of records and each object of columns, with its dotted path."""
     if isinstance(part, list) and part and isinstance(part[0], dict):
         yield path, part
-    elif isinstance(part, dict) and part and path.count(".") < 20:
-        deeper = [each for key, inner in part.items() for each in _places(inner, f"{path}.{key}".lstrip("."), known)]
-        is_columns = sum(normalised(key) in known and isinstance(inner, list) for key, inner in part.items()) > 1
-        yield from [(path, part)] if is_columns else deeper
+    elif isinstance(part, dict) and path.count(".") < 20:
+        known_columns = [key for key, child in part.items() if normalised(key) in known and isinstance(child, list)]
+        if len(known_columns) > 1:
+            yield path, part
+        else:
+            for key, child in part.items():
+                yield from _places(child, f"{path}.{key}".lstrip("."), known)
 
 
-def _values(origin: str, text: str, at: int, gap: re.Pattern[str]) -> tuple[list[Any], list[int]]:
+def _values(origin: str, text: str, offset: int, gap: re.Pattern[str]) -> tuple[list[object], list[int]]:
     """Return consecutive JSON values, and where each starts."""
     values, starts = [], []
-    while (found := gap.match(text, at)) and (at := found.end()) < len(text):
-        starts.append(at)
+    while skipped := gap.match(text, offset):
+        offset = skipped.end()
+        if offset >= len(text):
+            break
+        starts.append(offset)
         try:
-            value, at = _DECODER.raw_decode(text, at)
+            value, offset = _DECODER.raw_decode(text, offset)
         except (ValueError, RecursionError) as error:
-            line = getattr(error, "lineno", text.count("\n", 0, at) + 1)
+            line = getattr(error, "lineno", text.count("\n", 0, offset) + 1)
             cause = getattr(error, "msg", "nested too deeply" if isinstance(error, RecursionError) else error)
             raise InputError(
                 f"{origin}, line {line}: this is not valid JSON ({cause}). If the file was cut off, save it again."
@@ -114,24 +130,16 @@ def _values(origin: str, text: str, at: int, gap: re.Pattern[str]) -> tuple[list
     return values, starts
 
 
-def _records_in(document: Any, known: Collection[str]) -> list[Any]:
-    # One object may hold rows or columns, as pandas saves them.
+def _records_in(document: object, known: Collection[str]) -> Sequence[object]:
+    """Return the records in one object, which may hold rows or columns in any of the ways that pandas saves them."""
     if not isinstance(document, dict) or not document:
         return [document]
-    parts = list(document.values())
-    names: Any = document.get("columns")
-    rows: Any = document.get("data")
-    split = isinstance(names, list) and isinstance(rows, list) and len(set(map(str, names))) == len(names)
-    if split and all(isinstance(row, list) and len(row) == len(names) for row in rows):
-        records = [dict(zip(map(str, names), row, strict=True)) for row in rows]
-        index = document.get("index")
-        if isinstance(index, list) and len(index) == len(rows):
-            return [{UNNAMED_INDEX: key} | record for key, record in zip(index, records, strict=True)]
+    records = _split_records(document)
+    if records is not None:
         return records
+    parts = list(document.values())
     if all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
-        if not any(normalised(name) in known for name in document) and any(
-            normalised(name) in known for name in parts[0]
-        ):
+        if not _has_known_key(document, known) and _has_known_key(parts[0], known):  # orient="index"
             return [{"index": key} | part for key, part in document.items()]
         return [{UNNAMED_INDEX: key} | {name: part[key] for name, part in document.items()} for key in parts[0]]
     columns = {name: part for name, part in document.items() if isinstance(part, list)}  # without notes beside them
@@ -140,16 +148,28 @@ def _records_in(document: Any, known: Collection[str]) -> list[Any]:
     return [document]
 
 
-def _table(origin: str, records: list[Any], place: Place) -> Table:
-    columns: dict[str, list[str | None]] = {}
-    if records and not any(
-        isinstance(record, dict) or (isinstance(record, list) and as_map(record)) for record in records
-    ):
+def _split_records(document: dict[str, object]) -> list[dict[str, object]] | None:
+    """Return the records of an object that pandas saved with orient="split", and None for any other."""
+    names, rows, index = document.get("columns"), document.get("data"), document.get("index")
+    if not isinstance(names, list) or not isinstance(rows, list) or len(set(map(str, names))) != len(names):
+        return None
+    if not all(isinstance(row, list) and len(row) == len(names) for row in rows):
+        return None
+    records = [dict(zip(map(str, names), row, strict=True)) for row in rows]
+    if isinstance(index, list) and len(index) == len(rows):
+        return [{UNNAMED_INDEX: key} | record for key, record in zip(index, records, strict=True)]
+    return records
+
+
+def _table(origin: str, records: Sequence[object], place: Place) -> Table:
+    """Return records as a table of text, with a column for each key and for each key of a map inside them."""
+    if records and not any(isinstance(record, dict) or _lists_scores(record) for record in records):
         return replace(_table(origin, [{VALUES: record} for record in records], place), bare=True)
-    maps: dict[str, list[int]] = {}  # the rows in which each key holds a map
+    columns: dict[str, list[str | None]] = {}
+    map_rows: dict[str, list[int]] = {}  # the rows in which each key holds a map
     owners: dict[str, str] = {}  # the key that each such column comes from
     for row, record in enumerate(records):
-        if isinstance(record, list) and as_map(record):  # a score for each label, as Transformers gives them
+        if _lists_scores(record):
             record = {"score": record}
         if not isinstance(record, dict):
             raise InputError(
@@ -161,9 +181,12 @@ def _table(origin: str, records: list[Any], place: Place) -> Table:
                 value = value["values"]
             nested = None if isinstance(value, str) else as_map(value)  # such as "proba": {"cat": 0.9, "dog": 0.1}
             if nested:
-                maps.setdefault(key, []).append(row)
-                owners |= {f"{key}_{part}": key for part in nested}
-            for name, cell in ((f"{key}_{part}", cell) for part, cell in nested.items()) if nested else [(key, value)]:
+                cells = [(f"{key}_{part}", cell) for part, cell in nested.items()]
+                map_rows.setdefault(key, []).append(row)
+                owners |= {name: key for name, _ in cells}
+            else:
+                cells = [(key, value)]
+            for name, cell in cells:
                 if name not in columns:
                     limits.check_count(
                         origin, len(columns) + 1, limits.COLUMNS, "keys", "Give every record the same keys."
@@ -172,29 +195,38 @@ def _table(origin: str, records: list[Any], place: Place) -> Table:
                 columns[name][row] = _text(cell)
     for name, key in owners.items():  # a map of scores may list only the likeliest classes
         if re.search("(?i)prob|score|conf", key):
-            for row in (
-                row for row in maps[key] if name.removeprefix(f"{key}_") not in (as_map(_at(records[row], key)) or ())
-            ):
-                columns[name][row] = "0"
+            label = name.removeprefix(f"{key}_")
+            for row in map_rows[key]:
+                if label not in _map_in(records[row], key):
+                    columns[name][row] = "0"
     try:
         return from_text(origin, list(columns), list(columns.values()), place)
     except UnicodeEncodeError:
         raise InputError(f"{origin}: a \\u escape stands for half a character. Save the file again.") from None
 
 
-def _at(record: Any, key: str) -> Any:
-    return record[key] if isinstance(record, dict) else record
+def _lists_scores(record: object) -> bool:
+    """Return whether a record is a list with a score for each label, as Transformers gives them."""
+    return isinstance(record, list) and bool(as_map(record))
 
 
-def _text(value: Any) -> str | None:
-    if isinstance(value, list):
-        if any(
-            isinstance(item, str) and not NUMBER.fullmatch(item) and item not in ("NaN", "Infinity", "-Infinity")
-            for item in value
-        ):
+def _map_in(record: object, key: str) -> dict[str, object]:
+    return as_map(record[key] if isinstance(record, dict) else record) or {}
+
+
+def _text(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if not isinstance(value, list):
+        return json.dumps(value)
+    numbers = []
+    for item in value:
+        if isinstance(item, bool):
+            numbers.append("1" if item else "0")
+        elif not isinstance(item, str):
+            numbers.append("null")
+        elif NUMBER.fullmatch(item) or item in ("NaN", "Infinity", "-Infinity"):
+            numbers.append(item)
+        else:  # a list of words
             return json.dumps(value, ensure_ascii=False)
-        items = (
-            item if isinstance(item, str) else str(int(item)) if isinstance(item, bool) else "null" for item in value
-        )
-        return f"[{','.join(items)}]"
-    return value if value is None or isinstance(value, str) else json.dumps(value)
+    return f"[{','.join(numbers)}]"

@@ -13,18 +13,20 @@ from reportgen.inputs.formats.nested import as_map
 from reportgen.inputs.table import VALUES, Column, Table, from_arrow
 from reportgen.stats.arrays import Array
 
+_NamedColumns = list[tuple[str, Any]]  # the cells are in whatever container the caller gave
 
-def is_table(data: Any) -> bool:
+
+def is_table(data: object) -> bool:
     return isinstance(data, Mapping) or hasattr(data, "collect") or hasattr(data, "columns")
 
 
-def is_spark(data: Any) -> bool:
+def is_spark(data: object) -> bool:
     return any(
         kind.__module__.startswith("pyspark.sql") and kind.__name__ == "DataFrame" for kind in type(data).__mro__
     )
 
 
-def as_table(origin: str, data: Any) -> Table:
+def as_table(origin: str, data: object) -> Table:
     if not is_table(data):
         raise InputError(
             f"{origin}: a {type(data).__name__} is not a table. Give a path, a DataFrame, an Arrow table or a dict of"
@@ -38,17 +40,17 @@ def as_model(origin: str, data: Any, labels: Sequence[str] | None) -> Table:
     if callable(getattr(data, "predict", None)):  # a frame may have a column of that name
         raise InputError(f"{origin}: this is a model, not its predictions. Give them here, or (X, y) as validation=.")
     if hasattr(data, "label_ids") and isinstance(data, tuple):  # from Trainer.predict; hidden states follow the logits
-        logits, truth = data[0][0] if isinstance(data[0], tuple) else data[0], data[1]
-        data = {"logits": logits} | ({} if truth is None else {"label_ids": truth})
+        outputs, truth = data[0], data[1]
+        data = {"logits": outputs[0] if isinstance(outputs, tuple) else outputs}
+        if truth is not None:
+            data["label_ids"] = truth
     data = _from_a_pipeline(data)
     if is_table(data):
         columns = _columns(data)
         if labels is None or {name for name, _ in columns} != set(labels):
             return _from_columns(origin, columns, _index_of(data))
-        labels, matrix = (
-            [name for name, _ in columns],
-            np.column_stack([_matrix(origin, cells) for _, cells in columns]),
-        )
+        labels = [name for name, _ in columns]
+        matrix = np.column_stack([_matrix(origin, cells) for _, cells in columns])
     elif labels is None:
         return replace(_from_columns(origin, [(VALUES, data)], _index_of(data)), bare=True)
     else:
@@ -61,9 +63,8 @@ def as_model(origin: str, data: Any, labels: Sequence[str] | None) -> Table:
             " label."
         )
     prefix = "y_pred_" if matrix.dtype.kind != "f" or np.isin(matrix, (0, 1)).all() else "proba_"
-    return _from_columns(
-        origin, [(prefix + label, cells) for label, cells in zip(labels, matrix.T, strict=True)], _index_of(data)
-    )
+    columns = [(prefix + label, cells) for label, cells in zip(labels, matrix.T, strict=True)]
+    return _from_columns(origin, columns, _index_of(data))
 
 
 def _from_a_pipeline(data: Any) -> Any:
@@ -71,9 +72,9 @@ def _from_a_pipeline(data: Any) -> Any:
     if not isinstance(data, list) or not data or not isinstance(data[0], list | dict):
         return data
     rows = [row if isinstance(row, list) else [row] for row in data]
-    if not all(isinstance(each, dict) and each.keys() == {"label", "score"} for row in rows for each in row):
+    if not all(isinstance(entry, dict) and entry.keys() == {"label", "score"} for row in rows for entry in row):
         return data
-    scores = [{each["label"]: each["score"] for each in row} for row in rows if row]
+    scores = [{entry["label"]: entry["score"] for entry in row} for row in rows if row]
     classes = list(dict.fromkeys(label for row in scores for label in row))
     if len(scores) < len(rows):
         return data
@@ -86,9 +87,9 @@ def _from_a_pipeline(data: Any) -> Any:
     }
 
 
-def side_table(given: Mapping[str, Any], classes: Sequence[str]) -> Table:
+def side_table(given: Mapping[str, object], classes: Sequence[str]) -> Table:
     """Return the arrays given as truth=, id=, weight=, group=, fold= and slice=, as one table."""
-    columns: list[tuple[str, Any]] = []
+    columns: _NamedColumns = []
     for role, data in given.items():
         if role == "truth":
             columns += _truth_columns(data, classes)
@@ -101,27 +102,31 @@ def side_table(given: Mapping[str, Any], classes: Sequence[str]) -> Table:
     return _from_columns(" and ".join(f"{role}=" for role in given), columns, _index_of(given.get("truth")))
 
 
-def slice_columns(data: Any, role: str, taken: Collection[str]) -> list[tuple[str, Any]]:
+def slice_columns(data: object, role: str, taken: Collection[str]) -> _NamedColumns:
     """Return the named columns in what Python gave.
 
     A feature is renamed where an array has `taken` its name, as weight= does.
     """
-    if role == "features" and not is_table(data) and (matrix := _matrix("features=", data)).ndim == 2:
-        return [(f"x{at}", cells) for at, cells in enumerate(matrix.T)]
-    if role == "features" and is_table(data):
-        return [(f"{name} (feature)" if name in taken else name, cells) for name, cells in _columns(data)]
-    return _columns(data) if is_table(data) else [(str(getattr(data, "name", None) or role), data)]
+    if is_table(data):
+        if role == "features":
+            return [(f"{name} (feature)" if name in taken else name, cells) for name, cells in _columns(data)]
+        return _columns(data)
+    if role == "features":
+        matrix = _matrix("features=", data)
+        if matrix.ndim == 2:
+            return [(f"x{at}", cells) for at, cells in enumerate(matrix.T)]
+    return [(str(getattr(data, "name", None) or role), data)]
 
 
-def label_names(truth: Any, classes: Sequence[object]) -> list[str]:
+def label_names(truth: object, classes: Sequence[object]) -> list[str]:
     """Return the labels of a multilabel truth, in the order of its columns."""
     return [name.removeprefix("y_true_") for name, _ in _truth_columns(truth, list(map(str, classes)))]
 
 
-def _truth_columns(data: Any, classes: Sequence[str]) -> list[tuple[str, Any]]:
+def _truth_columns(data: object, classes: Sequence[str]) -> _NamedColumns:
     if is_table(data):
         columns = _columns(data)
-    elif hasattr(data, "toarray") or (matrix := _matrix("truth=", data)).ndim == 2:
+    elif hasattr(data, "toarray") or _matrix("truth=", data).ndim == 2:
         matrix = _matrix("truth=", data)
         if classes and matrix.shape[1] not in (1, len(classes)):
             raise InputError(
@@ -135,43 +140,43 @@ def _truth_columns(data: Any, classes: Sequence[str]) -> list[tuple[str, Any]]:
     return [(name if name.startswith("y_true_") else f"y_true_{name}", cells) for name, cells in columns]
 
 
-def _columns(data: Any) -> list[tuple[str, Any]]:
+def _columns(data: Any) -> _NamedColumns:
     if hasattr(data, "items"):
         return [(str(name), cells) for name, cells in data.items()]
-    data = data.toArrow() if is_spark(data) else data  # validation rows, which every engine holds in memory
-    table = (
-        data
-        if isinstance(data, pa.Table | pa.RecordBatch)
-        else pa.table(data.collect() if hasattr(data, "collect") else data)
-    )
-    return list(zip(table.column_names, table.columns, strict=True))
+    if is_spark(data):  # validation rows, which every engine holds in memory
+        data = data.toArrow()
+    if not isinstance(data, pa.Table | pa.RecordBatch):
+        data = pa.table(data.collect() if hasattr(data, "collect") else data)
+    return list(zip(data.column_names, data.columns, strict=True))
 
 
 def _index_of(data: Any) -> Any:
+    """Return the index of a pandas object, and None for anything else."""
     return data.index if hasattr(data, "iloc") else None
 
 
-def _from_columns(origin: str, columns: list[tuple[str, Any]], index: Any) -> Table:
+def _from_columns(origin: str, columns: _NamedColumns, index: Any) -> Table:
     for name, cells in columns:
-        own = _index_of(cells)
-        if index is not None and own is not None and not own.equals(index):
+        column_index = _index_of(cells)
+        if index is None:
+            index = column_index
+        elif column_index is not None and not column_index.equals(index):
             raise unequal_indexes(origin, f"its column {quoted(name)}")
-        index = own if index is None else index
     if index is not None:  # a named index, such as id, is a column like any other
         taken = {name for name, _ in columns}
         columns = columns + [
             (str(name), index.get_level_values(name)) for name in index.names if name and str(name) not in taken
         ]
     arrays = [_arrow(origin, name, cells) for name, cells in columns]
-    if len(lengths := {len(array) for array in arrays}) > 1:
+    lengths = {len(array) for array in arrays}
+    if len(lengths) > 1:
         raise InputError(
             f"{origin}: the columns have different lengths ({sample(sorted(lengths))}). Give one value for each row."
         )
     if not any(lengths):
         raise InputError(f"{origin}: there are no rows. Give at least one prediction.")
-    return replace(
-        from_arrow(origin, pa.table(arrays, names=[name for name, _ in columns])), index=index, in_memory=True
-    )
+    table = from_arrow(origin, pa.table(arrays, names=[name for name, _ in columns]))
+    return replace(table, index=index, in_memory=True)
 
 
 def unequal_indexes(first: str, second: str) -> InputError:
@@ -181,7 +186,7 @@ def unequal_indexes(first: str, second: str) -> InputError:
     )
 
 
-def _matrix(origin: str, data: Any) -> Array:
+def _matrix(origin: str, data: object) -> Array:
     try:
         return np.asarray(data.toarray() if hasattr(data, "toarray") else data)
     except (ValueError, TypeError, RuntimeError) as error:
@@ -200,7 +205,8 @@ def _arrow(origin: str, name: str, cells: Any) -> Column:
         cells, flat_list = [as_map(cell) for cell in cells], True
     if not flat_list and not hasattr(cells, "isna"):
         cells = _matrix(origin, cells)
-        cells = cells[:, 0] if cells.ndim == 2 and cells.shape[1] == 1 else cells
+        if cells.ndim == 2 and cells.shape[1] == 1:
+            cells = cells[:, 0]
         if cells.ndim == 2 and cells.size:
             return pa.FixedSizeListArray.from_arrays(_arrow(origin, name, cells.ravel()), cells.shape[1])
         if cells.ndim != 1:

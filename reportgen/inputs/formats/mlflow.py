@@ -14,7 +14,7 @@ class Run(NamedTuple):
 
 def run_of(path: Path) -> Run:
     """Look the run up in its own folder or, from MLflow 3.7 on, in the database beside mlruns."""
-    folder = next((each.parent for each in path.absolute().parents if each.name == "artifacts"), None)
+    folder = next((parent.parent for parent in path.absolute().parents if parent.name == "artifacts"), None)
     if folder is None or not re.fullmatch(r"[0-9a-f]{32}", folder.name):
         return Run()
     meta = dict(re.findall(r"(?m)^(\w+): *['\"]?(.*?)['\"]?$", _text(folder / "meta.yaml")))
@@ -23,7 +23,9 @@ def run_of(path: Path) -> Run:
         return Run(name or None, meta.get("lifecycle_stage") == "deleted")
     address = (folder.parent.parent.parent / "mlflow.db").as_uri()
     with suppress(sqlite3.Error), closing(sqlite3.connect(f"{address}?mode=ro", uri=True)) as database:
-        for name, stage in database.execute("select name, lifecycle_stage from runs where run_uuid = ?", [folder.name]):
+        query = "select name, lifecycle_stage from runs where run_uuid = ?"
+        if row := database.execute(query, [folder.name]).fetchone():
+            name, stage = row
             return Run(name or None, stage == "deleted")
     return Run()
 

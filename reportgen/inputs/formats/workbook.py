@@ -3,7 +3,6 @@
 import re
 import zipfile
 from dataclasses import replace
-from functools import reduce
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,24 +14,53 @@ from reportgen.inputs import limits
 from reportgen.inputs.formats.headers import HEADER_SEARCH, Hints, find_header, header_merit
 from reportgen.inputs.table import Table, from_text
 
-_Rows = list[tuple[int, list[str]]]
+_Rows = list[tuple[int, list[str]]]  # the number and the cells of each row that is not empty
 
 
 def read_workbook(origin: str, path: Path, sheet: str | None, hints: Hints) -> Table:
+    """Read the sheet that --sheet names, or else the only one that could hold predictions."""
+    sheets = _read_sheets(origin, path, sheet)
+    if not sheets:
+        raise InputError(f"{origin}: the sheet is empty. Save the predictions again.")
+    headers = {
+        name: header_merit([cells for _, cells in rows[:HEADER_SEARCH]], hints.known) for name, rows in sheets.items()
+    }
+    candidates = [name for name, (_, merit) in headers.items() if merit.recognised] or list(sheets)
+    if len(candidates) > 1:
+        raise InputError(
+            f"{origin}: the sheets {sample(candidates)} could each hold the predictions. Choose one with --sheet."
+        )
+    chosen = candidates[0]
+    header_row, _ = headers[chosen]
+    row_numbers, rows = zip(*sheets[chosen], strict=True)
+    columns = [column for column in zip(*rows, strict=True) if any(column[header_row:])]
+    first_rows = list(zip(*(column[:HEADER_SEARCH] for column in columns), strict=True))
+    header = find_header(origin, first_rows, hints)
+
+    def place(row: int) -> str:
+        return f"row {row_numbers[row + header.above]}"
+
+    table = from_text(origin, header.names, [column[header.above :] for column in columns], place)
+    notices = header.notices
+    if len(sheets) > 1:
+        notices = (f"{origin}: read the sheet {quoted(chosen)}.", *notices)
+    from_header_on = row_numbers[max(header.above - 1, 0) :]
+    empty_rows = from_header_on[-1] - from_header_on[0] + 1 - len(from_header_on)
+    return replace(table, notices=notices, nameless=header.is_made_up, empty_rows=empty_rows)
+
+
+def _read_sheets(origin: str, path: Path, sheet: str | None) -> dict[str, _Rows]:
+    """Return the rows of the named sheet, or of every sheet. Empty sheets are left out."""
     try:
         with zipfile.ZipFile(path) as archive:
             limits.check_unpacked(origin, path.stat().st_size, sum(entry.file_size for entry in archive.infolist()))
         with CalamineWorkbook.from_path(path) as book:
-            wanted = (
-                book.sheet_names
-                if sheet is None
-                else [name for name in book.sheet_names if name.lower() == sheet.lower()]
-            )
+            wanted = [name for name in book.sheet_names if sheet is None or name.lower() == sheet.lower()]
             if not wanted:
                 raise InputError(
-                    f"{origin}: there is no sheet {quoted(sheet)}. {nearest(sheet or '', book.sheet_names, 'sheets')}"
+                    f"{origin}: there is no sheet {quoted(sheet)}. {nearest(str(sheet), book.sheet_names, 'sheets')}"
                 )
-            sheets = {name: rows for name in wanted if (rows := _rows(book, name, _errors(path, name)))}
+            sheets = {name: _rows(book, name, _errors(path, name)) for name in wanted}
     except (
         zipfile.BadZipFile,
         KeyError,
@@ -44,25 +72,7 @@ def read_workbook(origin: str, path: Path, sheet: str | None, hints: Hints) -> T
         raise InputError(
             f"{origin}: this is not a readable workbook ({error}). Save it again as .xlsx, without a password."
         ) from None
-    if not sheets:
-        raise InputError(f"{origin}: the sheet is empty. Save the predictions again.")
-    headers = {
-        name: header_merit([cells for _, cells in rows[:HEADER_SEARCH]], hints.known) for name, rows in sheets.items()
-    }
-    likely = [name for name, (_, merit) in headers.items() if merit[0]] or list(sheets)
-    if len(likely) > 1:
-        raise InputError(
-            f"{origin}: the sheets {sample(likely)} could each hold the predictions. Choose one with --sheet."
-        )
-    numbers, lines = zip(*sheets[likely[0]], strict=True)
-    used = [column for column in zip(*lines, strict=True) if any(column[headers[likely[0]][0] :])]
-    found = find_header(origin, list(zip(*(column[:HEADER_SEARCH] for column in used), strict=True)), hints)
-    table = from_text(
-        origin, found.names, [column[found.above :] for column in used], lambda row: f"row {numbers[row + found.above]}"
-    )
-    chosen = (f"{origin}: read the sheet {quoted(likely[0])}.",) if len(sheets) > 1 else ()
-    skipped = numbers[-1] - numbers[max(found.above - 1, 0)] - len(numbers[max(found.above, 1) :])
-    return replace(table, notices=chosen + found.notices, nameless=found.is_made_up, empty_rows=skipped)
+    return {name: rows for name, rows in sheets.items() if rows}
 
 
 def _rows(book: CalamineWorkbook, name: str, errors: dict[tuple[int, int], str]) -> _Rows:
@@ -74,19 +84,25 @@ def _rows(book: CalamineWorkbook, name: str, errors: dict[tuple[int, int], str])
 
 
 def _errors(path: Path, sheet: str) -> dict[tuple[int, int], str]:
-    """Calamine gives an error such as #DIV/0! as an empty cell."""
+    """Return a sheet's errors, such as #DIV/0!, by row and column. Calamine gives them as empty cells."""
     with zipfile.ZipFile(path) as archive:
-        book, links = (
-            ElementTree.fromstring(archive.read(f"xl/{name}")) for name in ("workbook.xml", "_rels/workbook.xml.rels")
-        )
-        ids = next(list(each.attrib.values()) for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet)
-        target = next(each.attrib["Target"] for each in links if each.get("Id") in ids)
-        cells = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
-    found = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>]* t="e"[^>]*>(?s:.*?)<v>([^<]*)', cells) if b' t="e"' in cells else []
-    return {
-        (int(row) - 1, reduce(lambda total, letter: 26 * total + letter - 64, letters, 0) - 1): text.decode()
-        for letters, row, text in found
-    }
+        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        entry = next(element for element in book.iterfind(".//{*}sheet") if element.get("name") == sheet)
+        target = next(link.attrib["Target"] for link in links if link.get("Id") in entry.attrib.values())
+        xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    if b' t="e"' not in xml:
+        return {}
+    errors = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>]* t="e"[^>]*>(?s:.*?)<v>([^<]*)', xml)
+    return {(int(row) - 1, _column_index(letters)): text.decode() for letters, row, text in errors}
+
+
+def _column_index(letters: bytes) -> int:
+    """Return 0 for column A, and 26 for AA."""
+    number = 0
+    for letter in letters:
+        number = 26 * number + letter - ord("A") + 1
+    return number - 1
 
 
 def _text(cell: object) -> str:

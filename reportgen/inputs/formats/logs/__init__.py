@@ -23,8 +23,10 @@ def among(files: list[Path]) -> list[Path]:
 
 def from_json(origin: str, path: Path, documents: list[Any]) -> Table | None:
     """Return the table of a log, or None if this JSON is no log."""
+    if not isinstance(documents[0], dict):
+        return None
     for tool in (inspect_ai, harness, promptfoo):
-        if isinstance(documents[0], dict) and tool.is_log(documents[0]):
+        if tool.is_log(documents[0]):
             try:
                 table: Table = tool.read(origin, path, documents)
             except (LookupError, TypeError, AttributeError) as error:
@@ -38,7 +40,8 @@ def of_one_task(
 ) -> tuple[list[Source], list[Table]]:
     """Keep the logs of the task that --where names, and refuse to pool several."""
     tasks = {table.task for table in tables if table.task}
-    wanted = tasks & {value for column, value in conditions if column == "task"} or tasks
+    named = {value for column, value in conditions if column == "task"}
+    wanted = (tasks & named) or tasks
     if len(wanted) > 1:
         raise InputError(
             f"The logs are of several tasks: {sample(sorted(wanted), 10)}. Choose one with --where task=NAME."

@@ -4,14 +4,14 @@ import json
 import struct
 import zipfile
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import pyarrow as pa
 
 from reportgen._util.errors import InputError
 from reportgen._util.wording import counted
 from reportgen.inputs import cells, limits
-from reportgen.inputs.formats.logs.rows import NO_ANSWER, as_table
+from reportgen.inputs.formats.logs.rows import NO_ANSWER, JsonObject, as_table
 from reportgen.inputs.table import EPOCH, Table
 
 NAME = "Inspect"
@@ -19,11 +19,11 @@ _ZSTANDARD = 93  # as a method of compression in a zip file, which Python reads 
 _USED = ("id", "epoch", "target", "scores", "metadata")
 
 
-def is_log(document: dict[str, Any]) -> bool:
+def is_log(document: JsonObject) -> bool:
     return isinstance(document.get("eval"), dict) and "task" in document["eval"] and "model" in document["eval"]
 
 
-def unpack(origin: str, path: Path) -> dict[str, Any]:
+def unpack(origin: str, path: Path) -> JsonObject:
     """Return an .eval archive as the same log in JSON would be."""
     try:
         with path.open("rb") as file, zipfile.ZipFile(file) as archive:
@@ -48,19 +48,20 @@ def _entry(file: BinaryIO, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> 
     return bytes(pa.decompress(file.read(entry.compress_size), entry.file_size, "zstd", asbytes=True))
 
 
-def read(origin: str, _: Path, documents: list[Any]) -> Table:
-    log, rows, lenient = documents[0], [], 0
+def read(origin: str, _: Path, documents: list[JsonObject]) -> Table:
+    log = documents[0]
     samples = log.get("samples") or []
     scores = [sample.get("scores") or {} for sample in samples]
-    scorers = list(dict.fromkeys(name for own in scores for name, score in own.items() if score.get("answer")))
+    scorers = _answering_scorers(scores)
     if samples and not scorers:
         raise InputError(
             f"{origin}: no scorer recorded an answer, only marks. Use a scorer that does, such as pattern."
         )
-    for sample, own in zip(samples, scores, strict=True):
-        row = {
-            f"metadata.{key}": value for key, value in (sample.get("metadata") or {}).items() if not _is_nested(value)
-        }
+    rows = []
+    lenient = 0  # answers that a scorer marks C, for correct, although they differ from the target
+    for sample, by_scorer in zip(samples, scores, strict=True):
+        metadata = sample.get("metadata") or {}
+        row = {f"metadata.{key}": value for key, value in metadata.items() if not isinstance(value, dict | list)}
         row |= {
             "model": log["eval"]["model"],
             "id": sample["id"],
@@ -68,10 +69,13 @@ def read(origin: str, _: Path, documents: list[Any]) -> Table:
             "y_true": _target(origin, sample),
         }
         for name in scorers:
-            # A sample that failed has no score, and stays a gap.
-            answer = (own[name].get("answer") or NO_ANSWER) if name in own else None
-            row["y_pred" if len(scorers) == 1 else f"pred_{name}"] = answer
-            if answer and own[name].get("value") == "C" and cells.label_key(answer) != cells.label_key(row["y_true"]):
+            column = "y_pred" if len(scorers) == 1 else f"pred_{name}"
+            if name not in by_scorer:  # a sample that failed has no score, and stays a gap
+                row[column] = None
+                continue
+            answer = by_scorer[name].get("answer") or NO_ANSWER
+            row[column] = answer
+            if by_scorer[name].get("value") == "C" and cells.label_key(answer) != cells.label_key(row["y_true"]):
                 lenient += 1
         rows.append(row)
     notices = []
@@ -84,11 +88,15 @@ def read(origin: str, _: Path, documents: list[Any]) -> Table:
     return as_table(origin, rows, log["eval"]["task"], notices)
 
 
-def _is_nested(value: object) -> bool:
-    return isinstance(value, dict | list)
+def _answering_scorers(scores: list[JsonObject]) -> list[str]:
+    """Return the scorers that recorded an answer for some sample."""
+    names = []
+    for by_scorer in scores:
+        names += [name for name, score in by_scorer.items() if score.get("answer")]
+    return list(dict.fromkeys(names))
 
 
-def _target(origin: str, sample: dict[str, Any]) -> str:
+def _target(origin: str, sample: JsonObject) -> str:
     targets = sample["target"] if isinstance(sample["target"], list) else [sample["target"]]
     if len(targets) != 1:
         raise InputError(f"{origin}, sample {sample['id']}: it has {len(targets)} targets. Give each sample one class.")

@@ -8,13 +8,16 @@ from typing import Any
 from reportgen._util.errors import InputError
 from reportgen.inputs.table import EPOCH, Table, from_text
 
+JsonObject = dict[str, Any]  # as another tool wrote it
+Row = dict[str, Any]  # a cell for each column: text, or any other JSON value
 NO_ANSWER = "(no answer)"  # no class, so it counts as wrong
 
 
-def as_table(origin: str, rows: Sequence[dict[str, Any]], task: str | None, notices: Sequence[str] = ()) -> Table:
+def as_table(origin: str, rows: Sequence[Row], task: str | None, notices: Sequence[str] = ()) -> Table:
     if not rows:
         raise InputError(f"{origin}: the log holds no samples. Run the evaluation again, and have it log them.")
-    rows = [row | {"task": task} for row in rows] if task else rows
+    if task:
+        rows = [row | {"task": task} for row in rows]
     names = list(dict.fromkeys(name for row in rows for name in row))
     if len({row.get(EPOCH) for row in rows}) == 1 and EPOCH in names:
         names.remove(EPOCH)
@@ -23,5 +26,5 @@ def as_table(origin: str, rows: Sequence[dict[str, Any]], task: str | None, noti
     return replace(table, task=task, notices=tuple(notices))
 
 
-def _text(value: Any) -> str | None:
+def _text(value: object) -> str | None:
     return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
