@@ -1,4 +1,4 @@
-"""A column is read as dates here: as written, and whatever the time zone."""
+"""Reads a column as dates: the days as they are written, whatever the time zone."""
 
 import re
 
@@ -19,9 +19,7 @@ _MONTHS = (
     "january", "february", "march", "april", "may", "june",
     "july", "august", "september", "october", "november", "december",
 )  # fmt: skip
-
-
-_DAY_AND_YEAR = ((4,), (1, 4), (2, 4), (1, 2), (2, 2))  # in digits
+_DAY_AND_YEAR = ((4,), (1, 4), (2, 4), (1, 2), (2, 2))  # how many digits each may have; a year may stand alone
 
 
 def as_days(table: Table, name: str, in_time: bool) -> Array | None:
@@ -38,9 +36,11 @@ def as_days(table: Table, name: str, in_time: bool) -> Array | None:
         return None
     if pc.all(pc.match_substring_regex(texts, _ISO_DATE)).as_py():
         written = pc.replace_substring(pc.utf8_slice_codeunits(texts, 0, 10), "/", "-").to_pylist()
-    elif not (written := _by_month_name(texts) or _by_numbers(table, name, texts, in_time)):
+    else:
+        written = _by_month_name(texts) or _by_numbers(table, name, texts, in_time)
+    if not written:
         return None
-    days = np.full(len(filled) + 1, "NaT", "datetime64[D]")
+    days = np.full(len(filled) + 1, "NaT", "datetime64[D]")  # the last one is for null cells
     try:
         days[:-1][filled] = np.array(written, "datetime64[D]")
     except ValueError as error:
@@ -59,33 +59,45 @@ def local_days(column: Column) -> Column:
 
 
 def _iso(year: str, month: int, day: int) -> str:
-    return f"{year if len(year) == 4 else ('20' if int(year) < 69 else '19') + year}-{month:02}-{day:02}"
+    if len(year) != 4:
+        century = "20" if int(year) < 69 else "19"
+        year = century + year
+    return f"{year}-{month:02}-{day:02}"
 
 
 def _by_month_name(texts: pa.Array) -> list[str] | None:
-    # These are such as 5 Mar 2026, 05MAR2026, Thursday, March 5th, 2026 or March 2026.
-    found = []
+    """Return ISO dates for texts such as 5 Mar 2026, 05MAR2026, Thursday, March 5th, 2026 or March 2026."""
+    dates = []
     for text in texts.to_pylist():
-        parts = re.findall(r"[a-z]{3,}|\d+", re.sub(rf"(?i){_TIME}$|(?<=\d)(st|nd|rd|th)\b", "", text, count=2).lower())
+        date_only = re.sub(rf"(?i){_TIME}$|(?<=\d)(st|nd|rd|th)\b", "", text, count=2)
+        parts = re.findall(r"[a-z]{3,}|\d+", date_only.lower())
         parts = [part for part in parts if not re.match("mon|tue|wed|thu|fri|sat|sun", part)]
-        months = [at for part in parts for at, name in enumerate(_MONTHS, 1) if name.startswith(part)]
-        numbers = sorted((part for part in parts if part.isdigit()), key=lambda part: len(part) == 4)
+        months = [month for part in parts for month, name in enumerate(_MONTHS, 1) if name.startswith(part)]
+        numbers = sorted((part for part in parts if part.isdigit()), key=lambda part: len(part) == 4)  # the year last
         if len(months) != 1 or len(numbers) != len(parts) - 1 or tuple(map(len, numbers)) not in _DAY_AND_YEAR:
             return None
-        found.append(_iso(numbers[-1], months[0], int(numbers[0]) if numbers[1:] else 1))
-    return found
+        day = int(numbers[0]) if len(numbers) > 1 else 1
+        dates.append(_iso(numbers[-1], months[0], day))
+    return dates
 
 
 def _by_numbers(table: Table, name: str, texts: pa.Array, in_time: bool) -> list[str] | None:
-    # A number above 12 shows which is the day.
-    matches = [_NUMBERS.fullmatch(text) for text in texts.to_pylist()] if _NUMBERS.fullmatch(str(texts[0])) else [None]
-    dates = [(int(each[1]), int(each[2]), each[3]) for each in matches if each]
-    if len(dates) < len(matches):
+    """Return ISO dates for texts such as 25/03/2026, where a number above 12 shows which is the day."""
+    if table.partial or not _NUMBERS.fullmatch(str(texts[0])):
         return None
-    day_first, month_first = any(each[0] > 12 for each in dates), any(each[1] > 12 for each in dates)
-    if day_first != month_first and not table.partial:
-        return [_iso(year, *((second, first) if day_first else (first, second))) for first, second, year in dates]
-    if in_time and not table.partial:
+    dates = []
+    for text in texts.to_pylist():
+        match = _NUMBERS.fullmatch(text)
+        if match is None:
+            return None
+        dates.append((int(match[1]), int(match[2]), match[3]))
+    day_first = any(first > 12 for first, _, _ in dates)
+    month_first = any(second > 12 for _, second, _ in dates)
+    if day_first and not month_first:
+        return [_iso(year, month, day) for day, month, year in dates]
+    if month_first and not day_first:
+        return [_iso(year, month, day) for month, day, year in dates]
+    if in_time:
         cause = (
             "some dates put the day first and others the month"
             if day_first

@@ -22,20 +22,23 @@ def keys(table: Table, name: str, may_be_empty: bool) -> Column:
     column = flat(table.column(name))
     if pa.types.is_floating(column.type):
         values = parse_numbers(column).values
-        if (rounded := np.abs(values) >= 2.0 ** (np.finfo(values.dtype).nmant + 1)).any():
+        exact_below = 2.0 ** (np.finfo(values.dtype).nmant + 1)
+        rounded = np.abs(values) >= exact_below
+        if rounded.any():
             raise _rounded_key(table, name, rounded)
         whole = np.array_equal(values, np.round(values), equal_nan=True)
         column = pa.array(values, from_pandas=True).cast(pa.int64() if whole else pa.string())
     if not pa.types.is_signed_integer(column.type):
         if pa.types.is_nested(column.type):
             raise table.refusal(name, 0, "the cell holds several values. Give one value for each row.")
-        binary = (
+        is_binary = (
             pa.types.is_binary(column.type)
             or pa.types.is_fixed_size_binary(column.type)
             or isinstance(column.type, pa.BaseExtensionType)
         )
-        text = pa.array([cell and str(cell) for cell in column.to_pylist()]) if binary else column
-        column = _integers_or_text(table, name, pc.utf8_trim_whitespace(text.cast(pa.string())))
+        if is_binary:
+            column = pa.array([str(cell) if cell else cell for cell in column.to_pylist()])
+        column = _integers_or_text(table, name, pc.utf8_trim_whitespace(column.cast(pa.string())))
     if column.null_count and not may_be_empty:
         raise incomplete(table, name, mask(column.is_null()))
     return column if is_text(column) else column.cast(pa.int64())
@@ -48,14 +51,16 @@ def _integers_or_text(table: Table, name: str, text: Column) -> Column:
     if not lengths.all():
         text = pc.if_else(pa.array(lengths > 0), text, pa.scalar(None, pa.string()))
     try:
-        text[:64].cast(pa.int64())
+        text[:64].cast(pa.int64())  # a failing cast is slow, so try a few cells first
         integers = text.cast(pa.int64())
         return integers if integers.cast(pa.string()).equals(text) else text  # 007 is not 7
     except pa.ArrowInvalid:
         pass
-    if (scientific := mask(pc.match_substring_regex(text, r"^[0-9]\.[0-9]+[eE]\+[0-9]+$"))).any():
-        written_out = [cell and label_key(cell) for cell in text.to_pylist()]
-        if (rounded := scientific & [not is_whole(cell or "") for cell in written_out]).any():
+    scientific = mask(pc.match_substring_regex(text, r"^[0-9]\.[0-9]+[eE]\+[0-9]+$"))
+    if scientific.any():
+        written_out = [None if cell is None else label_key(cell) for cell in text.to_pylist()]
+        rounded = scientific & [cell is None or not is_whole(cell) for cell in written_out]
+        if rounded.any():
             raise _rounded_key(table, name, rounded)
         return _integers_or_text(table, name, pa.array(written_out, pa.string()))
     gaps = pc.is_in(pc.utf8_lower(text), pa.array(NOT_A_WORD))

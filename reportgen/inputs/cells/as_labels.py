@@ -21,11 +21,7 @@ def categories(table: Table, name: str) -> Levels:
     """Return the distinct cells as text; an empty cell has the code -1."""
     column = flat(without_codes(table.column(name), table.missing))
     if pa.types.is_nested(column.type):
-        raise table.refusal(
-            name,
-            0,
-            "the cell holds several values. Give one class for each row.",
-        )
+        raise table.refusal(name, 0, "the cell holds several values. Give one class for each row.")
     if pa.types.is_null(column.type) or column.type == pa.float16():
         column = column.cast(pa.float32())
     encoded = column.dictionary_encode()
@@ -56,7 +52,8 @@ def _text(value: object) -> str:
 def recode(levels: Levels, names: list[str | None]) -> Levels:
     """Rename the levels. Those of one name merge, and those named None or blank become empty."""
     kept = {name: at for at, name in enumerate(dict.fromkeys(name for name in names if name and name.strip()))}
-    mapping = np.array([kept.get(name or "", -1) for name in names] + [-1], code_type(len(kept)))
+    codes = [-1 if name is None else kept.get(name, -1) for name in names]
+    mapping = np.array([*codes, -1], code_type(len(kept)))  # the last one keeps an empty cell empty
     return Levels(tuple(kept), mapping.take(levels.codes), levels.from_strings)
 
 
@@ -72,33 +69,48 @@ def labels(
     `true_classes` is given for predicted labels. `beside` holds the labels in the rest of a streamed column.
     """
     levels = categories(table, name)
-    # NA is a class among words, but a gap among numbers, beside yes and no, and where no true label is NA.
-    found = [label_key(text) for text in levels.names]
-    others, missing = {*found, *map(label_key, beside)} - set(MISSING), set[str]()
-    if others and all(map(is_whole, others if true_classes is None else set(true_classes) or others)):
+    keys = [label_key(text) for text in levels.names]
+    missing = _gap_keys(keys, true_classes, beside)
+    if missing.intersection(keys):
+        names = [None if key in missing else text for key, text in zip(keys, levels.names, strict=True)]
+        levels = recode(levels, names)
+    if not may_be_empty:
+        gaps = levels.codes < 0
+        if gaps.any():
+            raise incomplete(table, name, gaps)
+    _refuse_cut_off_label(table, name, levels)
+    return levels
+
+
+def _gap_keys(keys: Collection[str], true_classes: Collection[str] | None, beside: Collection[str]) -> set[str]:
+    """Return the keys that stand for a gap in a column with these labels.
+
+    NA is a class among words, but a gap among numbers, beside yes and no, and where no true label is NA.
+    """
+    others = {*keys, *map(label_key, beside)} - set(MISSING)
+    missing: set[str] = set()
+    if others and all(map(is_whole, true_classes or others)):
         missing = set(MISSING)
     elif true_classes is not None:
         missing = set(NOT_A_WORD).difference(true_classes)
     elif others == {"no", "yes"}:
         missing = {"na"}  # as R writes a gap; N/A may well be a third answer
     if true_classes is None and all(any(map(str.isalnum, key)) for key in others):  # unless classes are punctuation
-        missing |= {key for key in found if re.fullmatch(r"(\d+:)?\?+", key)}
-    if missing.intersection(found):
-        levels = recode(
-            levels, [None if key in missing else text for key, text in zip(found, levels.names, strict=True)]
-        )
-    if not may_be_empty and (gaps := levels.codes < 0).any():
-        raise incomplete(table, name, gaps)
+        missing |= {key for key in keys if re.fullmatch(r"(\d+:)?\?+", key)}
+    return missing
+
+
+def _refuse_cut_off_label(table: Table, name: str, levels: Levels) -> None:
+    """Refuse a file that ends mid-line, in a label that occurs only there and is the start of another."""
     last = levels.codes[-1]
-    if table.ends_mid_line and name == table.names[-1] and last >= 0 and np.count_nonzero(levels.codes == last) == 1:
-        stump = levels.names[last]
-        if not is_whole(stump) and (
-            whole := [text for text in levels.names if text.strip() != stump and text.startswith(stump)]
-        ):
-            raise table.refusal(
-                name,
-                table.rows - 1,
-                f"the file ends in {quoted(stump)}, which looks like {quoted(whole[0])} cut off. Save it again; if it"
-                " is whole, end it with a line break.",
-            )
-    return levels
+    if not table.ends_mid_line or name != table.names[-1] or last < 0 or np.count_nonzero(levels.codes == last) != 1:
+        return
+    stump = levels.names[last]
+    longer = [text for text in levels.names if text.strip() != stump and text.startswith(stump)]
+    if longer and not is_whole(stump):
+        raise table.refusal(
+            name,
+            table.rows - 1,
+            f"the file ends in {quoted(stump)}, which looks like {quoted(longer[0])} cut off. Save it again; if it"
+            " is whole, end it with a line break.",
+        )

@@ -24,6 +24,8 @@ _THOUSANDS = [
 
 @dataclass(frozen=True)
 class Numbers:
+    """A column parsed as numbers, and the cells that stand in the way."""
+
     values: Array  # NaN where a cell is empty or not a number
     not_numbers: Array | None = None  # the rows that hold other text
     ambiguous: tuple[int, str] | None = None  # a row that has two readings, and why
@@ -76,7 +78,10 @@ def parse_numbers(column: Column, decimal_comma: bool = False) -> Numbers:
     encoded = pc.fill_null(flat(column), "").dictionary_encode()
     values, not_numbers, ambiguous = _parse_typed_numbers(encoded.dictionary, decimal_comma)
     places = encoded.indices.to_numpy()
-    return Numbers(values[places], not_numbers[places], ambiguous and (first(places == ambiguous[0]), ambiguous[1]))
+    if ambiguous:
+        place, cause = ambiguous
+        ambiguous = first(places == place), cause
+    return Numbers(values[places], not_numbers[places], ambiguous)
 
 
 def _to_numpy(column: Column) -> Array:
@@ -86,14 +91,16 @@ def _to_numpy(column: Column) -> Array:
 
 
 def _parse_typed_numbers(column: Column, decimal_comma: bool) -> tuple[Array, Array, tuple[int, str] | None]:
+    """Parse numbers as people type them, such as 1,234.5 or 93,1 %. Return the fields of Numbers."""
     text = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(column)), "−", "-")
     text = pc.utf8_trim(text, "\"'")
     empty, percent = mask(pc.is_in(text, pa.array(MISSING, text.type))), mask(pc.ends_with(text, "%"))
     text = pc.utf8_rtrim(text, "% \u00a0\u202f")
     # A number with both marks, or with spaces, shows which one separates the thousands.
-    for grouped, separator in _THOUSANDS:
-        if (found := pc.match_substring_regex(text, grouped)).true_count:
-            text = pc.if_else(found, pc.replace_substring_regex(text, separator, ""), text)
+    for pattern, separator in _THOUSANDS:
+        is_grouped = pc.match_substring_regex(text, pattern)
+        if is_grouped.true_count:
+            text = pc.if_else(is_grouped, pc.replace_substring_regex(text, separator, ""), text)
             decimal_comma |= separator == r"\."
     comma, point = (mask(pc.match_substring(text, mark)) for mark in ",.")
     ambiguous = None
@@ -102,12 +109,10 @@ def _parse_typed_numbers(column: Column, decimal_comma: bool) -> tuple[Array, Ar
         (point, r"\.", decimal_comma or comma.any()),
     ):
         # 1,234 is a decimal only if another cell shows that this mark cannot be separating thousands.
-        if (
-            marked.any()
-            and suspect
-            and not percent.any()
-            and mask(pc.match_substring_regex(text, _GROUPED % pattern))[marked].all()
-        ):
+        if not marked.any() or not suspect or percent.any():
+            continue
+        could_be_thousands = mask(pc.match_substring_regex(text, _GROUPED % pattern))
+        if could_be_thousands[marked].all():
             ambiguous = (
                 first(marked),
                 "could hold a decimal mark or a thousands separator. Save the numbers without separators.",
@@ -119,8 +124,10 @@ def _parse_typed_numbers(column: Column, decimal_comma: bool) -> tuple[Array, Ar
     text = pc.if_else(pa.array(shifted), pc.replace_substring_regex(text, "^(.*)$", r"\1e-2"), text)
     values = _to_numpy(pc.if_else(pa.array(valid), text, pa.scalar(None, text.type)).cast(pa.float64()))
     values[percent & ~shifted] /= 100
-    if percent.any() and (bare := ~percent & (np.abs(values) > 1) & np.isfinite(values)).any():
-        ambiguous = first(bare), "has no percent sign, but other cells do. Write all of them the same way."
+    if percent.any():
+        bare = ~percent & (np.abs(values) > 1) & np.isfinite(values)
+        if bare.any():
+            ambiguous = first(bare), "has no percent sign, but other cells do. Write all of them the same way."
     return values, ~valid & ~empty, ambiguous
 
 
@@ -131,21 +138,25 @@ def numbers(
 
     With `infinite`, infinity is a number too, as the log of a probability of 0 is; but not among probabilities.
     """
-    if table.partial and not table.missing and (plain := _plain_floats(table.column(name))) is not None:
-        return plain
+    if table.partial and not table.missing:
+        plain = _plain_floats(table.column(name))
+        if plain is not None:
+            return plain
     parsed = parsed or parse_numbers(without_codes(table.column(name), table.missing), table.decimal_comma)
     if parsed.ambiguous:
         row, cause = parsed.ambiguous
         raise table.refusal(name, row, f"{quoted(table.column(name)[row])} {cause}")
     if parsed.not_numbers is not None and parsed.not_numbers.any():
-        cell = table.column(name)[row := first(parsed.not_numbers)]
+        row = first(parsed.not_numbers)
+        cell = table.column(name)[row]
         raise table.refusal(
             name,
             row,
             f"{quoted(cell)} is not a number. Correct the cell or, if it marks a gap, name it with --missing.",
         )
     values = parsed.values
-    if (gaps := ~np.isfinite(values)).any() and infinite and (table.partial or are_raw(values[~gaps])):
+    gaps = ~np.isfinite(values)
+    if infinite and gaps.any() and (table.partial or are_raw(values[~gaps])):
         gaps = np.isnan(values)
     if gaps.any():
         if not may_be_empty:
@@ -155,7 +166,10 @@ def numbers(
 
 
 def _plain_floats(column: Column) -> Array | None:
-    """Finite numbers stay as they are. A batch is read in every pass and never changed, so it needs no copy."""
+    """Return a column of finite floats without copying it, and None for any other.
+
+    A batch is read in every pass and never changed, so it needs no copy.
+    """
     if column.type not in (pa.float32(), pa.float64()) or column.null_count:
         return None
     values: Array = flat(column).to_numpy()
@@ -163,7 +177,7 @@ def _plain_floats(column: Column) -> Array | None:
 
 
 def are_raw(finite: Array) -> bool:
-    """Return whether these are raw scores.
+    """Return whether these are raw scores, such as logits, rather than probabilities.
 
     Only a whole column can say, so a batch keeps its infinities.
     """
@@ -180,9 +194,10 @@ def number_lists(table: Table, name: str, may_be_empty: bool) -> Array:
         column = pc.split_pattern_regex(
             pc.if_else(pc.equal(inner, ""), pa.scalar(None, inner.type), inner), r"\s*[,;]\s*|\s+"
         )
-    lengths = pc.fill_null(pc.list_value_length(column), 0).to_numpy()
+    lengths = _list_lengths(column)
     width = int(lengths[first(lengths > 0)]) or 1
-    if (uneven := (lengths != width) & (lengths > 0)).any():
+    uneven = (lengths != width) & (lengths > 0)
+    if uneven.any():
         raise table.refusal(
             name,
             first(uneven),
@@ -197,29 +212,36 @@ def number_lists(table: Table, name: str, may_be_empty: bool) -> Array:
         )
     values = np.full((width, table.rows), np.nan, parsed.values.dtype)
     values[:, lengths > 0] = parsed.values.reshape(-1, width).T
-    if (
-        gaps := in_any(
-            np.isnan(values) if table.partial or are_raw(values[np.isfinite(values)]) else ~np.isfinite(values)
-        )
-    ).any():
+    keeps_infinities = table.partial or are_raw(values[np.isfinite(values)])
+    gaps = in_any(np.isnan(values) if keeps_infinities else ~np.isfinite(values))
+    if gaps.any():
         if not may_be_empty:
             raise incomplete(table, name, gaps)
         values[:, gaps] = np.nan
     return values
 
 
+def _list_lengths(column: Column) -> Array:
+    lengths: Array = pc.fill_null(pc.list_value_length(column), 0).to_numpy()
+    return lengths
+
+
 def _spark_vectors(table: Table, name: str, column: Column) -> Column:
-    # The cells become lists. A sparse vector gives its size, and the indices of the values that are not 0.
+    """Return Spark's vectors as lists. A sparse one gives its size, and the indices of the values that are not 0."""
     fields = {field.name for field in column.type}
     if "values" not in fields:
         raise table.refusal(
             name, None, "only lists and Spark vectors are read. Save one proba_<class> column for each class."
         )
     values = pc.struct_field(column, "values")
-    if not {"size", "indices"} <= fields or not (sparse := mask(pc.struct_field(column, "indices").is_valid())).any():
+    if not {"size", "indices"} <= fields:
         return values
-    given = pc.fill_null(pc.list_value_length(values), 0).to_numpy()
-    lengths = np.where(sparse, pc.fill_null(pc.struct_field(column, "size"), 0).to_numpy(), given)
+    indices = pc.struct_field(column, "indices")
+    sparse = mask(indices.is_valid())
+    if not sparse.any():
+        return values
+    stored = _list_lengths(values)
+    lengths = np.where(sparse, pc.fill_null(pc.struct_field(column, "size"), 0).to_numpy(), stored)
     limits.check_count(
         f"{table.origin}, column {quoted(name)}",
         int(lengths.max()),
@@ -227,14 +249,15 @@ def _spark_vectors(table: Table, name: str, column: Column) -> Column:
         "scores in a cell",
         "Check that this is the right column.",
     )
-    indices = pc.struct_field(column, "indices")
-    places = np.arange(given.sum()) - np.repeat(np.cumsum(given) - given, given)
-    if (uneven := sparse & (pc.fill_null(pc.list_value_length(indices), 0).to_numpy() != given)).any():
+    places = np.arange(stored.sum()) - np.repeat(np.cumsum(stored) - stored, stored)  # of each value within its vector
+    uneven = sparse & (_list_lengths(indices) != stored)
+    if uneven.any():
         raise table.refusal(name, first(uneven), "the sparse vector is damaged. Save it again.")
-    places[np.repeat(sparse, given)] = pc.list_flatten(indices).to_numpy(zero_copy_only=False)
-    owners, starts = np.repeat(np.arange(len(given)), given), np.append(0, np.cumsum(lengths))
-    if (outside := (places < 0) | (places >= lengths[owners])).any():
-        raise table.refusal(name, int(owners[first(outside)]), "the sparse vector is damaged. Save it again.")
+    places[np.repeat(sparse, stored)] = pc.list_flatten(indices).to_numpy(zero_copy_only=False)
+    rows, starts = np.repeat(np.arange(len(stored)), stored), np.append(0, np.cumsum(lengths))
+    outside = (places < 0) | (places >= lengths[rows])
+    if outside.any():
+        raise table.refusal(name, int(rows[first(outside)]), "the sparse vector is damaged. Save it again.")
     dense = np.zeros(starts[-1])
-    dense[starts[owners] + places] = parse_numbers(pc.list_flatten(values)).values
+    dense[starts[rows] + places] = parse_numbers(pc.list_flatten(values)).values
     return pa.LargeListArray.from_arrays(starts, dense)

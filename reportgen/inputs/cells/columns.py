@@ -32,11 +32,13 @@ def is_text(column: Column) -> bool:
 
 
 def mask(column: Column) -> Array:
+    """Return a boolean column as a NumPy array, false where it is null."""
     result: Array = pc.fill_null(column, False).to_numpy(zero_copy_only=False)
     return result
 
 
 def first(rows: Array) -> int:
+    """Return the first row that a mask marks."""
     return int(np.argmax(rows))
 
 
@@ -45,9 +47,11 @@ def level_sizes(column: Column) -> Array:
 
 
 def holds_lists(column: Column, of_words: bool = False) -> bool:
+    """Return whether the cells are nested, or text that writes a list of numbers or, with `of_words`, of words."""
     if pa.types.is_nested(column.type):
         return True
-    head, start = flat(column[:50]), r"""[-+0-9.'"\]]""" if of_words else "[-+0-9.]"
+    head = flat(column[:50])
+    start = r"""[-+0-9.'"\]]""" if of_words else "[-+0-9.]"
     return is_text(head) and bool(mask(pc.match_substring_regex(head, rf"^\s*[\[(]\s*{start}")).any())
 
 
@@ -55,14 +59,18 @@ def as_list(cell: object) -> list[str] | None:
     """Return a cell's list, also from text as JSON, Python, NumPy or R write one. It is never evaluated."""
     if isinstance(cell, list):
         return [str(item) for item in cell]
-    found = re.fullmatch(r"(?s)\s*(?:[\[{]|c?\()(.*)[\]})]\s*", cell) if isinstance(cell, str) else None
-    if found is None:
+    if not isinstance(cell, str):
         return None
-    unquoted = r"[^,]+" if "," in found[1] else r"[^\s,]+"
-    return ["".join(parts).strip() for parts in re.findall(rf"""\s*(?:"([^"]*)"|'([^']*)'|({unquoted}))""", found[1])]
+    bracketed = re.fullmatch(r"(?s)\s*(?:[\[{]|c?\()(.*)[\]})]\s*", cell)
+    if bracketed is None:
+        return None
+    inside = bracketed[1]
+    unquoted = r"[^,]+" if "," in inside else r"[^\s,]+"
+    return ["".join(parts).strip() for parts in re.findall(rf"""\s*(?:"([^"]*)"|'([^']*)'|({unquoted}))""", inside)]
 
 
-def incomplete(table: Table, name: str, gaps: Array, cure: str = "") -> InputError:
+def incomplete(table: Table, name: str, gaps: Array, cure: str | None = None) -> InputError:
+    """Return the refusal of a column's gaps, which points at the first."""
     cell = table.column(name)[first(gaps)].as_py()
     cause = "the cell is empty" if cell is None or not str(cell).strip() else f"{quoted(cell)} is not a usable value"
     cure = cure or "Fill it in, or pass --drop-incomplete to drop such rows for every model."

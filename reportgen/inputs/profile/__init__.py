@@ -1,1 +1,1 @@
-"""Stage 1 says what the values of each column are like, and how they relate to the truth."""
+"""Describes what the values of each column are like, and how they relate to the truth."""

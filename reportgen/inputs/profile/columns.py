@@ -18,6 +18,8 @@ _RUNS, _RUN_LENGTH = 4, 500  # runs from the first row to the last, so that a so
 
 @dataclass(frozen=True)
 class Profile:
+    """What the cells of one column are like."""
+
     column: Column
     values: Array  # NaN where a cell is not a number
     words: int  # cells that hold other text
@@ -41,10 +43,12 @@ class Profile:
 
     @cached_property
     def outside(self) -> int:
+        """How many numbers lie below 0 or above 1."""
         return int(np.count_nonzero((self.finite < 0) | (self.finite > 1)))
 
     @property
     def share(self) -> bool:
+        """Whether it holds numbers, all between 0 and 1."""
         return self.numeric and not self.outside
 
     @property
@@ -56,14 +60,18 @@ class Profile:
         """Each cell as the key of a label; empty for a gap."""
         if self.lists or pa.types.is_null(self.column.type):
             return np.full(len(self.column), "", object)
-        encoded = self.column.cast(pa.float32()) if self.column.type == pa.float16() else self.column
-        encoded = encoded.dictionary_encode()
+        column = self.column.cast(pa.float32()) if self.column.type == pa.float16() else self.column
+        encoded = column.dictionary_encode()
         keys = [cells.label_key(text) for text in cells.distinct_texts(encoded)]
         return np.asarray(np.array([*keys, ""], object)[encoded.indices.fill_null(-1).to_numpy()])
 
     @cached_property
     def distinct(self) -> int:
-        return 0 if self.lists else len(np.unique(self.finite) if self.fractions else self.column.drop_null().unique())
+        if self.lists:
+            return 0
+        if self.fractions:
+            return len(np.unique(self.finite))
+        return len(self.column.drop_null().unique())
 
     @property
     def is_free_text(self) -> bool:
@@ -83,13 +91,14 @@ def profile(column: Column, table: Table) -> Profile:
 
 @dataclass(frozen=True)
 class Profiles:
-    """A column is profiled when a recogniser first asks for it, since a table may have thousands."""
+    """The profiles of a table's columns. Each is made on first use, since a table may have thousands."""
 
     table: Table
     _known: dict[str, Profile] = field(default_factory=dict)
 
     @cached_property
     def rows(self) -> Array:
+        """The sampled rows."""
         if self.table.rows <= _RUNS * _RUN_LENGTH:
             return np.arange(self.table.rows)
         starts = np.arange(_RUNS) * (self.table.rows - _RUN_LENGTH) // (_RUNS - 1)

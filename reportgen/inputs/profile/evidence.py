@@ -21,9 +21,9 @@ def profile_at(holder: Table, name: str, rows: Array, holder_ids: Column | None,
     if holder_ids is not None and ids is not None:
         rows = keys.positions(ids.take(rows), holder_ids)
     known = (rows >= 0) & (rows < holder.rows)
-    return profile(
-        cells.flat(holder.pick(name, rows * known)).take(pa.array(np.arange(len(rows)), mask=~known)), holder
-    )
+    picked = cells.flat(holder.pick(name, np.where(known, rows, 0)))
+    with_gaps = picked.take(pa.array(np.arange(len(rows)), mask=~known))
+    return profile(with_gaps, holder)
 
 
 def labels_at(holder: Table, truth: str, rows: Array, holder_ids: Column | None, ids: Column | None) -> Array:
@@ -46,6 +46,7 @@ def leaning(values: Array, labels: Array, label: str) -> float:
 
 
 def kappa(first: Array, second: Array) -> float:
+    """Return Cohen's kappa: how far two columns of labels agree beyond chance."""
     counts = Counter(second)
     chance = sum(count * counts[label] for label, count in Counter(first).items()) / len(first) ** 2
     return float((np.mean(first == second) - chance) / (1 - chance)) if chance < 1 else 0.0
@@ -54,15 +55,18 @@ def kappa(first: Array, second: Array) -> float:
 def signal(column: Profile, labels: Array) -> float:
     """Return by how many standard errors a column says more about the labels than chance would."""
     common = [label for label, _ in Counter(labels).most_common(3) if label]
-    found = [abs(leaning(column.values, labels, label)) for label in common[: 1 if len(common) < 3 else 3]]
-    return max([*found, 0 if column.fractions else kappa(column.labels, labels) * math.sqrt(len(labels))])
+    if len(common) < 3:  # of two labels, one says as much as the other
+        common = common[:1]
+    leanings = [abs(leaning(column.values, labels, label)) for label in common]
+    agreement = 0 if column.fractions else kappa(column.labels, labels) * math.sqrt(len(labels))
+    return max([*leanings, agreement])
 
 
 def is_recoding(column: Profile, labels: Array) -> bool:
     """Return whether the labels alone decide this column, as they do a copy or a one-hot part of them."""
     if column.distinct < 2 or (column.fractions and (len(labels) < 20 or column.distinct > len(set(labels)))):
         return False
-    pairs = {pair for pair in zip(labels, column.labels, strict=True) if pair[0]}
+    pairs = {(label, cell) for label, cell in zip(labels, column.labels, strict=True) if label}
     return len(pairs) == len({label for label, _ in pairs}) > 1
 
 
@@ -74,9 +78,7 @@ def separates(values: Array, marked: Array) -> bool:
 
 
 def reproduces(scores: dict[str, Array], labels: Array) -> bool:
-    """Return whether these scores of classes give the labels: by a threshold for one or two classes, else by the
-    highest.
-    """
+    """Return whether these class scores give the labels: by a threshold for up to two classes, or by the highest."""
     names, columns = list(scores), list(scores.values())
     if len(columns) <= 2 and separates(columns[0] - sum(columns[1:]), labels == names[0]):
         return True
@@ -100,18 +102,21 @@ def is_confidence(column: Profile, labels: Array, classes: int) -> bool:
 def follows(scores: Profile, values: Array) -> int:
     """Return 1 where the values only rise with the scores, -1 where they only fall, and otherwise 0."""
     known = ~np.isnan(scores.values) & ~np.isnan(values)
-    ours, theirs = scores.values[known], values[known]
+    known_scores, known_values = scores.values[known], values[known]
     with np.errstate(all="ignore"):
-        steps = np.sign(np.diff(ours[:100])) * np.sign(np.diff(theirs[:100]))
+        steps = np.sign(np.diff(known_scores[:100])) * np.sign(np.diff(known_values[:100]))
     if (steps > 0).any() and (steps < 0).any():  # the first rows settle most columns, without a sort
         return 0
-    for sign in (1, -1) if len(ours) >= 20 and scores.distinct >= 10 else ():
-        order = np.lexsort((sign * theirs, ours))
-        after, before = sign * theirs[order[1:]], sign * theirs[order[:-1]]
+    if len(known_scores) < 20 or scores.distinct < 10:
+        return 0
+    for sign in (1, -1):
+        order = np.lexsort((sign * known_values, known_scores))
+        after, before = sign * known_values[order[1:]], sign * known_values[order[:-1]]
         # Rounding can make a tie of two scores whose other values differ.
-        split_ties = np.count_nonzero((ours[order[1:]] == ours[order[:-1]]) & (after != before))
+        is_tie = known_scores[order[1:]] == known_scores[order[:-1]]
+        split_ties = np.count_nonzero(is_tie & (after != before))
         if (after >= before).all() and split_ties <= max(0.3 * np.count_nonzero(after != before), 1):
-            sizes = np.unique(theirs, return_counts=True)[1]
-            orders = math.lgamma(len(theirs) + 1) - sum(math.lgamma(size + 1) for size in sizes[sizes > 1])
-            return sign if orders > _FEWEST_ORDERS else 0
+            sizes = np.unique(known_values, return_counts=True)[1]
+            log_orders = math.lgamma(len(known_values) + 1) - sum(math.lgamma(size + 1) for size in sizes[sizes > 1])
+            return sign if log_orders > _FEWEST_ORDERS else 0
     return 0

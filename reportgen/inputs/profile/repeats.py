@@ -12,6 +12,7 @@ from reportgen.stats.arrays import Array
 
 
 def codes(table: Table, name: str) -> Array:
+    """Return a code for each row's value, counted from 0 in the order of first appearance."""
     values = cells.flat(table.column(name))
     encoded = (values if pa.types.is_integer(values.type) else values.cast("string")).dictionary_encode("encode")
     return np.asarray(encoded.indices.to_numpy())
@@ -29,8 +30,13 @@ def could_repeat(table: Table, name: str, truth: str | None, id_column: str | No
     if id_column:
         return not codes(table, name).any() or codes(table, id_column).max() + 1 < table.rows
     parts = _by_level(table, name, truth or name)
-    counts = [np.bincount(part, minlength=max(part.max() for part in parts) + 1) for part in parts]
-    return len(parts[0]) >= 0.9 * len(parts[-1]) and (not truth or all((each <= counts[-1]).all() for each in counts))
+    if len(parts[0]) < 0.9 * len(parts[-1]):
+        return False
+    if not truth:
+        return True
+    classes = max(part.max() for part in parts) + 1
+    class_counts = [np.bincount(part, minlength=classes) for part in parts]
+    return all((counts <= class_counts[-1]).all() for counts in class_counts)
 
 
 def repeats_rows(
@@ -43,12 +49,12 @@ def repeats_rows(
     sizes = cells.level_sizes(table.column(name))
     if sizes.min() < max(0.9 * sizes.max(), 8) or not could_repeat(table, name, truth, id_column):
         return False
-    likely = [
+    candidate_keys = [
         key
         for key in others
         if not columns[key].fractions and columns[key].distinct >= min(sizes.min(), 500) / len(sizes)
     ]
-    for key in [id_column] if id_column else likely:
+    for key in [id_column] if id_column else candidate_keys:
         parts = _by_level(table, name, key)
         if key != name and len(np.unique(parts[-1])) == len(parts[-1]):
             return all(np.isin(part, parts[-1]).mean() > 0.9 for part in parts)
