@@ -1,4 +1,4 @@
-"""The values may speak against a finished plan. Nothing here picks a column, so no figure depends on it."""
+"""Checks a finished plan against the values. Nothing here picks a column, so no figure depends on it."""
 
 from collections.abc import Iterator
 

@@ -13,14 +13,14 @@ from reportgen.inputs.roles.joins import Key, is_restarted
 from reportgen.inputs.table import VALUES, Table, matching
 from reportgen.options.values import Options
 
-# Each model has its own, so they differ between the files of the same rows.
+# Columns that describe a model's run, and so differ between files of the same rows.
 _OF_THE_RUN = r".*(time|date|created|updated|_at$|latency|_ms|seconds|tokens).*"
 
 
 def about(tables: Sequence[Table], shared: Sequence[Key], chosen: Key | None, options: Options) -> list[Doubt]:
     """Return the gravest doubt, if there is any."""
-    found = _about_key(shared, chosen, options) if chosen else _about_positions(tables, shared)
-    return sorted(found, key=lambda doubt: not doubt.settles)[:1]
+    doubts = _about_key(shared, chosen, options) if chosen else _about_positions(tables, shared)
+    return sorted(doubts, key=lambda doubt: not doubt.settles)[:1]
 
 
 def _about_key(shared: Sequence[Key], key: Key, options: Options) -> Iterator[Doubt]:
@@ -55,33 +55,37 @@ def _about_positions(tables: Sequence[Table], shared: Sequence[Key]) -> Iterator
 
 
 def _could_name_rows(key: Key) -> bool:
-    prose_or_time = cells.is_text(key.present[0]) and max(map(str(key.present[0][0]).count, " :")) > 1
-    return not prose_or_time and not matching([key.name], _OF_THE_RUN)
+    values = key.present[0]
+    if cells.is_text(values):
+        text = str(values[0])
+        if text.count(" ") > 1 or text.count(":") > 1:  # prose, or a time
+            return False
+    return not matching([key.name], _OF_THE_RUN)
 
 
 def _first_lines(tables: Sequence[Table]) -> Iterator[Doubt]:
-    # Files of one column whose first lines are all the same could start with a header or with a row.
+    """Doubt files of one column whose first lines are all the same: that line could be a header or a row."""
     if any(len(table.names) > 1 or table.in_memory for table in tables):
         return
-    first = {str(table.pick(VALUES, np.arange(1))[0]) if table.bare else table.names[0] for table in tables}
-    if first == {"0"} and all(table.bare and table.origin.endswith(".csv") for table in tables):
+    first_lines = {str(table.pick(VALUES, np.arange(1))[0]) if table.bare else table.names[0] for table in tables}
+    if first_lines == {"0"} and all(table.bare and table.origin.endswith(".csv") for table in tables):
         yield Doubt(
             "Each input's first line, 0, was read as a row, but pandas also writes it as a header.",
             "Start each file with a header such as y_true or y_pred.",
         )
-    elif len(first) == 1 and all(
+    elif len(first_lines) == 1 and all(
         table.origin.endswith(".txt") and table.names[0].lower() not in layouts.HEADERS | {VALUES} for table in tables
     ):
         yield Doubt(
-            f"Each input's first line, {sample(first)}, was read as a header, but could be a label.",
+            f"Each input's first line, {sample(first_lines)}, was read as a header, but could be a label.",
             "Start each file with a header such as y_true or y_pred.",
         )
 
 
 def _unused(key: Key, how: str) -> Doubt:
     cause = f"The rows would be paired {how}, but {quoted(key.name)} pairs them in another way."
-    lacking = "" if all(key.columns) else "give every input that column and "
-    cure = f"If it names the rows, {lacking}pass it to --id; if not, remove it from one input."
+    action = "pass it to --id" if all(key.columns) else "give every input that column and pass it to --id"
+    cure = f"If it names the rows, {action}; if not, remove it from one input."
     return Doubt(cause, cure, settles=key.relation == Relation.REORDERED)
 
 
@@ -97,7 +101,9 @@ def _shifted(key: Key, settles: bool) -> Doubt:
 
 def shuffled_alone(plans: Sequence[TablePlan]) -> Iterator[Doubt]:
     """Doubt positions where one table's rows are numbered, but not in order, and another has no ids at all."""
-    for plan in (plan for plan in plans if "id" in plan.roles):
+    for plan in plans:
+        if "id" not in plan.roles:
+            continue
         ids = cells.keys(plan.table, plan.roles["id"], may_be_empty=True)
         if not cells.is_text(ids) and not keys.is_counter(ids) and keys.is_counter(ids.sort()):
             yield Doubt(

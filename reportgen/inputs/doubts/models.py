@@ -11,7 +11,7 @@ from reportgen.inputs.plan import Basis, Doubt, ModelColumns, TablePlan
 from reportgen.inputs.profile import evidence
 from reportgen.inputs.roles import models, scales, wide, words
 from reportgen.inputs.roles.clues import Clues
-from reportgen.inputs.roles.features import positive_score
+from reportgen.inputs.roles.features import positive_scores
 from reportgen.inputs.table import matching
 from reportgen.options.values import typed
 from reportgen.stats.arrays import Array
@@ -26,27 +26,34 @@ def _decisions(clues: Clues, model: ModelColumns) -> Array | None:
         return np.asarray(np.array([label.lower() for label in model.class_scores], object)[highest])
     if not model.score or len(clues.classes) != 2 or clues.positive not in clues.classes:
         return None
-    scores, (negative,) = clues.columns[model.score], set(clues.classes) - {clues.positive}
-    return np.where(scores.values >= 0.5, clues.positive, negative).astype(object) if scores.probability else None
+    scores = clues.columns[model.score]
+    if not scores.probability:
+        return None
+    (negative,) = set(clues.classes) - {clues.positive}
+    return np.where(scores.values >= 0.5, clues.positive, negative).astype(object)
 
 
 def other_truth(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """Doubt a truth that looks like a prediction, or that the predictions follow less than another column."""
     truth = plan.truth
     if not isinstance(truth, str) or plan.bases[truth] == Basis.FLAG or not plan.models:
         return
-    model, decided = plan.models[0], _decisions(clues, plan.models[0])
+    model = plan.models[0]
+    decided = _decisions(clues, model)
     if decided is None or len(decided) < FEWEST_ROWS:
         return
-    own, canonical = evidence.kappa(decided, clues.truth), plan.bases[truth] >= Basis.OUR_NAME
-    labels = {name: clues.columns[name].labels for name in clues.free if clues.holds_classes(name)}
-    fits = {name: evidence.kappa(decided, found) for name, found in labels.items() if (found != decided).any()}
+    has_standard_name = plan.bases[truth] >= Basis.OUR_NAME
+    truth_fit = evidence.kappa(decided, clues.truth)
+    candidates = {name: clues.columns[name].labels for name in clues.free if clues.holds_classes(name)}
+    fits = {name: evidence.kappa(decided, labels) for name, labels in candidates.items() if (labels != decided).any()}
     rival = max((name for name in fits if fits[name] > 0.3), key=fits.__getitem__, default=None)
-    at_some_threshold = model.score and evidence.separates(
-        clues.columns[model.score].values, clues.truth == clues.positive
-    )
-    if not model.prediction and (
-        (own == 1 and not canonical) or ((rival or plan.bases[truth] < Basis.NAME) and (own == 1 or at_some_threshold))
-    ):
+    if model.prediction:
+        is_like_prediction = False
+    elif rival or plan.bases[truth] < Basis.NAME:
+        is_like_prediction = truth_fit == 1 or _threshold_gives_truth(clues, model)
+    else:
+        is_like_prediction = truth_fit == 1 and not has_standard_name
+    if is_like_prediction:
         cure = f"If it does hold the true labels, confirm that with {typed('truth', truth)}."
         if rival:
             cure = f"Name the truth with --truth: it could be {quoted(rival)} or {quoted(truth)}."
@@ -54,14 +61,21 @@ def other_truth(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
             f"{quoted(truth)} was read as the truth, but on every row it is what the scores decide, like a prediction.",
             cure,
         )
-    for name in (name for name in fits if fits[name] > own + 0.1):
+    better = [name for name, fit in fits.items() if fit > truth_fit + 0.1]
+    for name in better:
         recoded = evidence.is_recoding(clues.columns[name], clues.truth)
-        if recoded or (name == rival and own < 0.2 and words.parse(name).roles & {"truth", "label"}):
+        if recoded or (name == rival and truth_fit < 0.2 and words.parse(name).roles & {"truth", "label"}):
             yield Doubt(
                 f"the predictions follow {quoted(name)} more closely than {quoted(truth)}, which is read as the truth.",
                 "Name the right one with --truth.",
-                settles=recoded and not canonical,
+                settles=recoded and not has_standard_name,
             )
+
+
+def _threshold_gives_truth(clues: Clues, model: ModelColumns) -> bool:
+    if not model.score:
+        return False
+    return evidence.separates(clues.columns[model.score].values, clues.truth == clues.positive)
 
 
 def left_aside(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
@@ -70,14 +84,17 @@ def left_aside(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
         return
     if any(plan.bases[name] == Basis.FLAG for name in plan.models[0].readings):
         return
-    # Tools also save the features, and more forms of their own output.
-    free = [name for name in clues.free if wide.can_be_a_model(clues, name) and not plan.layout]
+    if plan.layout:  # tools also save the features, and more forms of their own output
+        return
+    free = [name for name in clues.free if wide.can_be_a_model(clues, name)]
     free = [name for name in free if not words.parse(name).roles & {"about", "truth", "confidence"}]
-    found = [name for name in free if (_like_labels if clues.holds_classes(name) else _like_scores)(plan, clues, name)]
-    if found:
-        verbs = agree(len(found), "was left aside, but looks like a model", "were left aside, but look like models")
+    overlooked = [name for name in free if _like_a_model(plan, clues, name)]
+    if overlooked:
+        verbs = agree(
+            len(overlooked), "was left aside, but looks like a model", "were left aside, but look like models"
+        )
         yield Doubt(
-            f"{sample(found)} {verbs}.", "Name each model's scores with --score, or its labels with --prediction."
+            f"{sample(overlooked)} {verbs}.", "Name each model's scores with --score, or its labels with --prediction."
         )
 
 
@@ -86,9 +103,16 @@ def perfect_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     if not plan.models or any(plan.bases[name] != Basis.PLACE for name in plan.models[0].readings):
         return
     unnamed = [name for name in clues.free if not words.parse(name).roles & {"truth", "label"}]
-    if found := [name for name in unnamed if (clues.answers(name) == clues.truth).all()]:
-        verbs = agree(len(found), "equals the truth, and was", "equal the truth, and were")
-        yield Doubt(f"{sample(found)} {verbs} left aside.", "Name each model with --score or --prediction.")
+    perfect = [name for name in unnamed if (clues.answers(name) == clues.truth).all()]
+    if perfect:
+        verbs = agree(len(perfect), "equals the truth, and was", "equal the truth, and were")
+        yield Doubt(f"{sample(perfect)} {verbs} left aside.", "Name each model with --score or --prediction.")
+
+
+def _like_a_model(plan: TablePlan, clues: Clues, name: str) -> bool:
+    if clues.holds_classes(name):
+        return _like_labels(plan, clues, name)
+    return _like_scores(plan, clues, name)
 
 
 def _like_labels(plan: TablePlan, clues: Clues, name: str) -> bool:
@@ -101,16 +125,17 @@ def _like_labels(plan: TablePlan, clues: Clues, name: str) -> bool:
         return 0.2 < fit < 1  # a feature is seldom named so, or written in these classes
     if plan.models[0].name and 0.3 < fit < 1:  # in a table of named models, it is likely to be one more
         return True
-    scores = [clues.columns[own] for model in plan.models[:20] if (own := positive_score(clues, model))]
-    return fit < 1 and any(evidence.follows(score, (answers == clues.positive) * 1.0) for score in scores)
+    in_use = positive_scores(clues, plan.models[:20])
+    is_positive = (answers == clues.positive).astype(float)
+    return fit < 1 and any(evidence.follows(scores, is_positive) for scores in in_use)
 
 
 def _like_scores(plan: TablePlan, clues: Clues, name: str) -> bool:
     column = clues.columns[name]
     if len(clues.classes) != 2 or not column.fractions:
         return False
-    in_use = [clues.columns[own] for model in plan.models[:20] if (own := positive_score(clues, model))]
-    if any(evidence.follows(each, column.values) or evidence.follows(column, each.values) for each in in_use):
+    in_use = positive_scores(clues, plan.models[:20])
+    if any(evidence.follows(scores, column.values) or evidence.follows(column, scores.values) for scores in in_use):
         return False  # a model again, on another scale
     if any(evidence.separates(column.values, clues.truth == label) for label in clues.classes):
         return False  # a residual
@@ -119,17 +144,21 @@ def _like_scores(plan: TablePlan, clues: Clues, name: str) -> bool:
     if not plan.models[0].name or not in_use:
         return False
     as_shares = (column.values / 100, np.exp(column.values.clip(max=1)), 0.5 + np.tanh(column.values / 2) / 2)
-    if any(scales.are_about_right(each, clues) for each in as_shares):
+    if any(scales.are_about_right(shares, clues) for shares in as_shares):
         return True  # percentages, logarithms or logits
     if not plan.models[0].in_unit_range:
         return False
     # In a wide file, raw scores say about as much as the models beside them, and features less.
-    best = max(evidence.signal(each, clues.truth) for each in in_use)
-    return evidence.signal(column, clues.truth) > max(evidence.CLEAR, (0.45 if len(clues.free) <= 2 else 0.75) * best)
+    best = max(evidence.signal(scores, clues.truth) for scores in in_use)
+    share_of_best = 0.45 if len(clues.free) <= 2 else 0.75
+    return evidence.signal(column, clues.truth) > max(evidence.CLEAR, share_of_best * best)
 
 
 def scores_against_labels(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
-    model = plan.models[0] if len(plan.models) == 1 and len(clues.classes) == 2 else ModelColumns()
+    """Doubt a lone binary model whose scores do not give its labels."""
+    if len(plan.models) != 1 or len(clues.classes) != 2:
+        return
+    model = plan.models[0]
     # Under our own names, labels_contradict_scores says the same.
     if not model.prediction or not model.score or min(plan.bases[name] for name in model.readings) >= Basis.OUR_NAME:
         return
@@ -168,22 +197,15 @@ def no_probabilities(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
 
     Only its range made this column a probability, and it lies on one side of 0.5 and far from the base rate.
     """
-    model, options = plan.models[0] if len(plan.models) == 1 else ModelColumns(), clues.options
-    if (
-        not model.score
-        or model.prediction
-        or plan.bases[model.score] > Basis.NAME
-        or options.threshold
-        or options.asks_for_thresholds
-    ):
+    if len(plan.models) != 1 or clues.options.threshold or clues.options.asks_for_thresholds:
+        return
+    model = plan.models[0]
+    if not model.score or model.prediction:
+        return
+    if plan.bases[model.score] > Basis.NAME or matching([model.score], ".*prob.*"):
         return
     column, actual = clues.columns[model.score], clues.truth == clues.positive
-    if (
-        not column.probability
-        or len(clues.classes) != 2
-        or len(actual) < FEWEST_ROWS
-        or matching([model.score], ".*prob.*")
-    ):
+    if not column.probability or len(clues.classes) != 2 or len(actual) < FEWEST_ROWS:
         return
     above = np.mean(column.finite >= 0.5)
     if not 0.05 < above < 0.95 and abs(column.finite.mean() - actual.mean()) > 0.15 and actual.any():

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen._util.wording import quoted, sample
 from reportgen.inputs import keys
-from reportgen.inputs.plan import Doubt, TablePlan
+from reportgen.inputs.plan import Doubt, ModelColumns, TablePlan
 from reportgen.inputs.profile import evidence, repeats
 from reportgen.inputs.profile.columns import profile
 from reportgen.inputs.roles import layouts, words
@@ -15,6 +15,7 @@ from reportgen.inputs.roles.clues import Clues
 from reportgen.inputs.roles.joins import key_columns
 from reportgen.inputs.table import matching
 from reportgen.options.values import typed
+from reportgen.stats.arrays import Array
 
 FEWEST_ROWS = 20  # on fewer, chance explains too much
 _COMPARED_ROWS = 5000
@@ -30,45 +31,58 @@ _STAGES = (
 
 
 def mixed_splits(_: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """Doubt a table in which some column tells training rows from test rows."""
     for name in clues.free:
         column = clues.columns[name]
         if column.fractions or not 1 < column.distinct <= 24:
             continue
         levels = sorted(set(column.labels) - {""})
-        stages = [found for stage in _STAGES if (found := matching(levels, stage))]
-        marks = len(levels) in (2, 3) and matching([name], _SPLIT_COLUMN) and name.lower() != "sample"
-        if (len(stages) > 1 and stages[0] != stages[-1]) or marks:
-            seen_first = matching([name], ".*(train|sample|partind).*")
-            tested = stages[-1][0] if len(stages) > 1 else levels[0 if seen_first else -1]
+        tested = _test_level(name, levels)
+        if tested is not None:
             yield Doubt(
                 f"{quoted(name)} seems to mark training and test rows ({sample(levels)}), and all of them were judged.",
                 f"Keep the test rows, as in {typed('where', f'{name}={tested}')}.",
             )
 
 
+def _test_level(name: str, levels: list[str]) -> str | None:
+    """Return the level that marks the test rows, or None if neither the header nor the levels suggest a split."""
+    is_named_split = len(levels) in (2, 3) and bool(matching([name], _SPLIT_COLUMN)) and name.lower() != "sample"
+    by_stage = [matching(levels, stage) for stage in _STAGES]
+    stages = [members for members in by_stage if members]
+    if len(stages) > 1 and (stages[0] != stages[-1] or is_named_split):
+        return stages[-1][0]
+    if not is_named_split:
+        return None
+    marks_training = matching([name], ".*(train|sample|partind).*")
+    return levels[0] if marks_training else levels[-1]
+
+
 def repeated_levels(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """Doubt a table that was read as one model's, although a column seems to name several."""
     truth, id_column = next(iter(plan.truth_columns), None), plan.roles.get("id")
-    others = (
-        [name for name in clues.free if not matching([name], ".*fold.*")]
-        if "fold" not in plan.roles and not clues.options.count
-        else []
-    )
-    if found := [name for name in others if repeats.repeats_rows(clues.columns, name, truth, id_column, clues.free)]:
+    if "fold" not in plan.roles and not clues.options.count:
+        candidates = [name for name in clues.free if not matching([name], ".*fold.*")]
+        repeating = [
+            name for name in candidates if repeats.repeats_rows(clues.columns, name, truth, id_column, clues.free)
+        ]
+        if repeating:
+            yield Doubt(
+                f"the same rows seem to repeat under each level of {sample(repeating)}, yet all were read as one"
+                " model's.",
+                "Name it with --model-column if the levels are models, with --run if seeds, and else with --slice.",
+            )
+            return
+    named = matching(clues.free, layouts.MODEL_NAMES)
+    if named and not id_column and not plan.layout:
         yield Doubt(
-            f"the same rows seem to repeat under each level of {sample(found)}, yet all were read as one model's.",
-            "Name it with --model-column if the levels are models, with --run if seeds, and else with --slice.",
-        )
-    elif not id_column and not plan.layout and (found := matching(clues.free, layouts.MODEL_NAMES)):
-        yield Doubt(
-            f"{quoted(found[0])} was read as a feature, since its levels hold different rows.",
-            f"If it names models, pass {typed('model_column', found[0])}; if not, {typed('slice', found[0])}.",
+            f"{quoted(named[0])} was read as a feature, since its levels hold different rows.",
+            f"If it names models, pass {typed('model_column', named[0])}; if not, {typed('slice', named[0])}.",
         )
 
 
 def repeated_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
-    """Return copies of whole rows, or rows that repeated cross-validation shows again, under an id of the user's
-    own.
-    """
+    """Doubt rows that recur under an unrecognised id: as copies, or from repeated cross-validation."""
     if "id" in plan.roles or plan.table.rows < FEWEST_ROWS or clues.options.count:
         return
     for name, values in key_columns(clues).items():
@@ -92,7 +106,8 @@ def counted_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
         if column.fractions or len(column.finite) < rows or column.finite.min() < 0 or column.finite.max() < 2:
             continue
         coarse = [other for other in clues.free if other != name and clues.columns[other].distinct <= 0.7 * rows]
-        parts = [*plan.truth_columns, *(each for model in plan.models[:20] for each in model.readings), *coarse]
+        outputs = [output for model in plan.models[:20] for output in model.readings]
+        parts = [*plan.truth_columns, *outputs, *coarse]
         if len(set(zip(*(clues.columns[part].labels for part in parts), strict=True))) == rows:
             yield Doubt(
                 f"each combination of {sample(parts)} stands only once, so {quoted(name)} may count the rows that"
@@ -110,17 +125,9 @@ def shared_subjects(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     options, model = clues.options, next(iter(plan.models), None)
     if model is None or not model.readings or not clues.classes or options.group or options.count or options.fold:
         return
-    scored = [name for name in (model.score, *model.class_scores.values()) if name and not clues.columns[name].lists]
-    if not scored and not model.prediction:
+    errors = _residuals(clues, model)
+    if errors is None:
         return
-    errors = (
-        clues.columns[scored[0]].values.copy()
-        if scored
-        else 1.0 * (clues.answers(model.prediction or "") != clues.truth)
-    )
-    for label in set(clues.truth):  # what is left once the class is known
-        own = (clues.truth == label) & np.isfinite(errors)
-        errors[own] -= errors[own].mean() if own.any() else 0
     candidates = {name: clues.columns[name] for name in clues.free} | dict(clues.described())
     for name, subject in candidates.items():
         if subject.fractions or subject.distinct < max(10, 3 * len(clues.classes)):
@@ -128,17 +135,33 @@ def shared_subjects(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
         if subject.numeric and not words.is_key(name) and not matching([name], _SUBJECT):
             continue  # a measurement that tells the classes apart looks the same
         order = np.argsort(subject.labels, kind="stable")
-        pairs = (subject.labels[order[1:]] == subject.labels[order[:-1]]) & (subject.labels[order[1:]] != "")
-        ours, theirs = order[1:][pairs], order[:-1][pairs]
-        if len(ours) < 15 or evidence.kappa(clues.truth[ours], clues.truth[theirs]) < 0.8:
+        same_subject = (subject.labels[order[1:]] == subject.labels[order[:-1]]) & (subject.labels[order[1:]] != "")
+        later, earlier = order[1:][same_subject], order[:-1][same_subject]
+        if len(later) < 15 or evidence.kappa(clues.truth[later], clues.truth[earlier]) < 0.8:
             continue
-        if evidence.correlation(errors[ours], errors[theirs]) > max(0.25, 3 / math.sqrt(len(ours))):
+        if evidence.correlation(errors[later], errors[earlier]) > max(0.25, 3 / math.sqrt(len(later))):
             yield Doubt(
                 f"rows with one {quoted(name)} share their truth and their errors, yet each counted as new evidence, so"
                 " the intervals may be too narrow.",
                 f"If they belong together, pass {typed('group', name)}.",
             )
             return
+
+
+def _residuals(clues: Clues, model: ModelColumns) -> Array | None:
+    """Return a model's scores or else its mistakes, less their mean in each true class."""
+    scored = [name for name in (model.score, *model.class_scores.values()) if name and not clues.columns[name].lists]
+    if scored:
+        errors = clues.columns[scored[0]].values.copy()
+    elif model.prediction:
+        errors = (clues.answers(model.prediction) != clues.truth).astype(float)
+    else:
+        return None
+    for label in set(clues.truth):
+        in_class = (clues.truth == label) & np.isfinite(errors)
+        if in_class.any():
+            errors[in_class] -= errors[in_class].mean()
+    return errors
 
 
 def pasted_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
@@ -148,10 +171,12 @@ def pasted_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     scores = [name for name in scores if clues.columns[name].fractions]
     if not scores or not plan.truth or options.group or options.fold or options.count:
         return
-    first = clues.columns.whole(scores[0]).values
+    first_scores = clues.columns.whole(scores[0]).values
     reach = min(_COMPARED_ROWS / table.rows, 1) / 2
     low, high = np.quantile(clues.columns[scores[0]].finite, [0.5 - reach, 0.5 + reach])
-    rows = np.flatnonzero((first >= low) & (first <= high))[: 4 * _COMPARED_ROWS]  # a band of scores holds all copies
+    rows = np.flatnonzero((first_scores >= low) & (first_scores <= high))[
+        : 4 * _COMPARED_ROWS
+    ]  # a band of scores holds all copies
     values = np.array([profile(table.pick(name, rows), table).values for name in scores])
     truth = np.unique(profile(table.pick(plan.truth_columns[0], rows), table).labels, return_inverse=True)[1]
     _, firsts, ties, sizes = np.unique(values, axis=1, return_index=True, return_inverse=True, return_counts=True)

@@ -15,14 +15,14 @@ Family = dict[str, str]  # the part of each header that differs, to the header
 
 def families(clues: Clues) -> Iterator[tuple[str, Family]]:
     """Yield each family with the text around its classes. No column is in two."""
-    found = [(affix, checked(clues, affix, members)) for affix, members in _candidates(clues)]
+    candidates = [(affix, checked(clues, affix, members)) for affix, members in _candidates(clues)]
     taken: set[str] = set()
 
     def fit(entry: tuple[str, Family]) -> tuple[int, int, int]:
         affix, family = entry
         return len(family), len(_bound(clues, family)), len(affix)
 
-    for affix, family in sorted(found, key=fit, reverse=True):
+    for affix, family in sorted(candidates, key=fit, reverse=True):
         if family and taken.isdisjoint(family.values()):
             taken.update(family.values())
             yield affix, family
@@ -30,23 +30,20 @@ def families(clues: Clues) -> Iterator[tuple[str, Family]]:
 
 def _bound(clues: Clues, family: Family) -> Family:
     """Return the members that name a true class."""
-    return {
-        label: name
-        for label, name in family.items()
-        if cells.label_key(cells.renamed(label, clues.options)) in clues.classes
-    }
+    return {label: name for label, name in family.items() if clues.key_of(label) in clues.classes}
 
 
 def _candidates(clues: Clues) -> Iterator[tuple[str, Family]]:
     """Yield, for each text found around a class or before a name, the numeric columns with that text."""
     spellings = {re.sub(r"\W", "_", key): text for key, text in clues.classes.items() if not cells.is_whole(key)}
-    anchors = [*sorted(clues.classes, key=len)[-3:], *(old for old, _ in pairs(clues.options, "map")[:12]), "0"]
+    longest_classes = sorted(clues.classes, key=len)[-3:]
+    mapped_classes = [old for old, _ in pairs(clues.options, "map")[:12]]
+    anchors = [*longest_classes, *mapped_classes, "0"]
     affixes = {(start, "") for start in map(_leading_outputs, clues.free) if start}
     for anchor in anchors:
-        spelled = {"0": r"0(\.0)?|false", "1": r"1(\.0)?|true"}.get(anchor, re.escape(anchor) + r"(\.0)?")
-        spelled = spelled if cells.is_whole(anchor) else re.sub(r"\W", r"[\\W_]", anchor)
-        pattern = re.compile(rf"(?<![0-9])({spelled})(?![0-9])", re.IGNORECASE)
-        affixes |= {(name[: at.start()], name[at.end() :]) for name in clues.free for at in pattern.finditer(name)}
+        pattern = re.compile(rf"(?<![0-9])({_spellings_of(anchor)})(?![0-9])", re.IGNORECASE)
+        for name in clues.free:
+            affixes |= {(name[: match.start()], name[match.end() :]) for match in pattern.finditer(name)}
     for prefix, suffix in sorted(affixes):
         members = [name for name in clues.free if name.startswith(prefix) and name.endswith(suffix)]
         labels = {name[len(prefix) : len(name) - len(suffix)]: name for name in members if clues.columns[name].numeric}
@@ -57,6 +54,17 @@ def _candidates(clues: Clues) -> Iterator[tuple[str, Family]]:
             family[known] = name
         family.pop("", None)
         yield f"{prefix} {suffix}", family
+
+
+def _spellings_of(label: str) -> str:
+    """Return a regular expression for the ways in which a header may write a class."""
+    if label == "0":
+        return r"0(\.0)?|false"
+    if label == "1":
+        return r"1(\.0)?|true"
+    if cells.is_whole(label):
+        return re.escape(label) + r"(\.0)?"
+    return re.sub(r"\W", r"[\\W_]", label)
 
 
 def _leading_outputs(header: str) -> str:
@@ -78,17 +86,16 @@ def checked(clues: Clues, affix: str, members: Family) -> Family:
     # Numbered models and features look like classes, but have more of their kind beside them.
     if not bound or any(label.isdigit() or (affix.strip() and clues.columns[members[label]].share) for label in others):
         return {}
-    is_named_class = output in words.SCORES and not all(map(str.isdigit, bound))
-    if not any(
-        is_named_class or profile.fractions or (profile.share and output in words.SCORES) for profile in profiles
-    ):
+    are_numbered = all(map(str.isdigit, bound))
+    named_as_scores = output in words.SCORES and (not are_numbered or any(profile.share for profile in profiles))
+    if not named_as_scores and not any(profile.fractions for profile in profiles):
         return {}
     if len(bound) < max(len(clues.classes), 2):
         is_bare = (
             not affix.strip() and not any(map(str.isdigit, bound)) and all(profile.probability for profile in profiles)
         )
         return bound if output or is_bare else {}
-    if len(bound) == 2 and all(map(str.isdigit, bound)) and all(profile.share for profile in profiles):
+    if len(bound) == 2 and are_numbered and all(profile.share for profile in profiles):
         if output is None:
             return {}
         cure = "They do not add up to 1, as two classes would. Name each model's column with --score."
@@ -104,14 +111,19 @@ def _summing(clues: Clues, family: Family, is_named: bool) -> Family:
     if len(numbered) == len(clues.options.classes) > 1 and "0" in numbered and is_named:
         return numbered
     choices = [bound, bound | extra, numbered] if bound or is_named else []
-    choices += [bound | {label: extra[label]} for label in extra if len(bound) > 1]
-    return next((each for each in choices if evidence.adds_to_one([clues.columns[name] for name in each.values()])), {})
+    if len(bound) > 1:
+        choices += [bound | {label: name} for label, name in extra.items()]
+    return next((choice for choice in choices if adds_to_one(clues, choice)), {})
+
+
+def adds_to_one(clues: Clues, family: Family) -> bool:
+    return evidence.adds_to_one([clues.columns[name] for name in family.values()])
 
 
 def after_prefix(clues: Clues, prefix: str) -> Family:
     """Return the columns of a layout's own prefix, without any that would spoil the sum."""
     family = clues.after(prefix)
-    if evidence.adds_to_one([clues.columns[name] for name in family.values()]):
+    if adds_to_one(clues, family):
         return family
     return _summing(clues, family, is_named=True) or family
 

@@ -1,4 +1,4 @@
-"""Where classes have both numbers and names, as in Hugging Face's files, each stands for the other."""
+"""Matches the numbers of classes with their names, where they have both, as in Hugging Face's files."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -13,14 +13,22 @@ def with_class_names(options: Options, true_keys: Collection[str], in_file: Sequ
         return options
     given = options.classes if _are_names(options.classes) else ()
     if not all(map(cells.is_whole, true_keys)):
-        numbers = [f"{prefix}{at}={name}" for prefix in ("LABEL_", "") for at, name in enumerate(given)]
-        return options if any(map(cells.is_whole, true_keys)) else replace(options, map=(*options.map, *numbers))
+        if any(map(cells.is_whole, true_keys)):
+            return options
+        to_names = [f"{prefix}{at}={name}" for prefix in ("LABEL_", "") for at, name in enumerate(given)]
+        return replace(options, map=(*options.map, *to_names))
     lowest, highest = min(map(int, true_keys)), max(map(int, true_keys))
-    # Without a 0, the truth may as well count from 1.
-    names = options.class_names or (in_file if _are_names(in_file) else given if lowest == 0 else ())
+    names: Sequence[str] = ()
+    if options.class_names:
+        names = options.class_names
+    elif _are_names(in_file):
+        names = in_file
+    elif lowest == 0:  # without a 0, the truth may as well count from 1
+        names = given
     if lowest < 0 or highest >= len(names):
-        unnamed = range(highest + 1) if lowest == 0 and highest < limits.CLASSES and not options.map else ()
-        return replace(options, map=options.map or tuple(f"LABEL_{at}={at}" for at in unnamed))
+        if options.map or lowest != 0 or highest >= limits.CLASSES:
+            return options
+        return replace(options, map=tuple(f"LABEL_{at}={at}" for at in range(highest + 1)))
     numbers_of = {cells.label_key(name): str(at) for at, name in enumerate(names)}
 
     def number(label: str) -> str:
@@ -28,13 +36,13 @@ def with_class_names(options: Options, true_keys: Collection[str], in_file: Sequ
 
     classes = tuple(map(number, options.classes))
     renames = [(old, number(new)) for old, new in pairs(options, "map")] + [(name, number(name)) for name in names]
-    renames += [(f"LABEL_{at}", each) for at, each in enumerate(classes or map(str, range(len(names))))]
+    renames += [(f"LABEL_{at}", label) for at, label in enumerate(classes or map(str, range(len(names))))]
     return replace(
         options,
         class_names=tuple(names),
         classes=classes,
         map=tuple(f"{old}={new}" for old, new in renames),
-        positive=options.positive and number(options.positive),
+        positive=number(options.positive) if options.positive else options.positive,
     )
 
 

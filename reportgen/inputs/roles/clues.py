@@ -17,13 +17,14 @@ from reportgen.stats.arrays import Array
 
 @dataclass(frozen=True)
 class Clues:
+    """What there is to go on when a table's columns get their roles."""
+
     columns: Profiles
     options: Options
     layout: layouts.Layout
     free: tuple[str, ...]  # the columns that have no role yet
     classes: dict[str, str] = field(default_factory=dict)  # the true labels, by key
     truth: Array = field(default_factory=lambda: np.array([], object))  # their keys on the sampled rows
-
     truth_name: str = ""  # the header of the true labels, here or in another table
     described: Callable[[], Mapping[str, Profile]] = dict  # the unused columns of a labels file, on the same rows
 
@@ -32,10 +33,14 @@ class Clues:
         given = self.options.positive
         return cells.natural_positive(self.classes) if given is None else cells.label_key(given)
 
+    def key_of(self, label: str) -> str:
+        """Return the key of a predicted label, or of the class in a header, after --map."""
+        return cells.label_key(cells.renamed(label, self.options))
+
     def answers(self, name: str) -> Array:
         """Return a column's labels on the sampled rows, after --map."""
         labels = self.columns[name].labels
-        keys = {label: cells.label_key(cells.renamed(label, self.options)) for label in set(labels)}
+        keys = {label: self.key_of(label) for label in set(labels)}
         return np.array([keys[label] for label in labels], object)
 
     def holds_classes(self, name: str) -> bool:
@@ -44,24 +49,33 @@ class Clues:
     def holds_scores(self, name: str) -> bool:
         """Return whether a column that is named for labels holds scores instead, as mljar's `prediction` does."""
         column = self.columns[name]
-        if column.lists or not column.numeric or (column.fractions and column.distinct > 2 * len(self.classes)):
-            return column.lists or column.numeric
+        if column.lists:
+            return True
+        if not column.numeric:
+            return False
+        if column.fractions and column.distinct > 2 * len(self.classes):
+            return True
         foreign = column.values[~np.isin(self.answers(name), list(self.classes)) & np.isfinite(column.values)]
         many = len(self.classes) <= 2 and len(set(foreign)) > 2 and len(foreign) > 0.2 * len(column.values)
         return many or bool((foreign != np.round(foreign)).any())
 
     def after(self, prefix: str) -> dict[str, str]:
         """Return the free columns that start with a prefix, by the rest of their header."""
-        found: dict[str, str] = {}
-        pattern = re.compile(f"(?:{prefix.replace('_', r'(?: *[_-] *| +)')})(.+)", re.IGNORECASE | re.DOTALL)
+        by_label: dict[str, str] = {}
+        with_any_separator = prefix.replace("_", r"(?: *[_-] *| +)")
+        pattern = re.compile(f"(?:{with_any_separator})(.+)", re.IGNORECASE | re.DOTALL)
         for name in self.free:
             if match := pattern.fullmatch(name):
                 # A class may itself begin with a separator.
                 spellings = (match[1], name[match.start(1) - 1 :], match[1].lstrip("_- "))
-                label = next((each for each in spellings if cells.label_key(each) in self.classes), match[1])
-                if found.setdefault(label, name) != name:
-                    raise self.columns.table.refusal(name, None, f"{found[label]!r} names the same class. Remove one.")
-        return found
+                label = next(
+                    (spelling for spelling in spellings if cells.label_key(spelling) in self.classes), match[1]
+                )
+                if by_label.setdefault(label, name) != name:
+                    raise self.columns.table.refusal(
+                        name, None, f"{by_label[label]!r} names the same class. Remove one."
+                    )
+        return by_label
 
 
 def question(origin: str, role: str, columns: Sequence[str], cure: str) -> InputError:

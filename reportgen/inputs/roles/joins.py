@@ -16,6 +16,8 @@ _MOST_KEYS = 8  # each is read whole
 
 @dataclass(frozen=True)
 class Key:
+    """A column that several tables share, and that could name their rows."""
+
     columns: tuple[str | None, ...]  # in each table
     values: tuple[Column | None, ...]
     relation: Relation  # the worst, between the first table that has it and another
@@ -35,6 +37,7 @@ def joining_key(shared: Sequence[Key], named: Sequence[str | None]) -> Key | Non
         return next((key for key in shared if key.columns == tuple(named)), None)
     marked = [key for key in shared if key.relation <= Relation.SHIFTED and all(map(_names_a_key, key.columns))]
     marked = [key for key in marked if not is_restarted(key)]
+    # A saved index is the last resort, since an empty list of matches sorts first.
     return min(marked, key=lambda key: matching([key.name], layouts.SAVED_INDEX), default=None)
 
 
@@ -55,21 +58,23 @@ def key_columns(clues: Clues, named: str | None = None) -> dict[str, Column]:
     }
     if len(clues.free) > 50:  # spares their profiles
         outputs.update(matching(clues.free, r"p?-?\d+"))
-    likely = [
+    candidates = [
         name
         for name in clues.free
         if name not in outputs
         and not clues.columns[name].probability
         and clues.columns[name].distinct > max(len(clues.columns.rows) // 12, 2)
     ]
-    likely.sort(key=lambda name: (not _names_a_key(name), clues.columns[name].fractions, -clues.columns[name].distinct))
-    found = {}
-    for name in filter(None, [named, *likely[:_MOST_KEYS]]):
+    candidates.sort(
+        key=lambda name: (not _names_a_key(name), clues.columns[name].fractions, -clues.columns[name].distinct)
+    )
+    columns = {}
+    for name in filter(None, [named, *candidates[:_MOST_KEYS]]):
         try:
-            found[name] = cells.keys(clues.columns.table, name, may_be_empty=True)
+            columns[name] = cells.keys(clues.columns.table, name, may_be_empty=True)
         except InputError:  # long prose, or numbers that have lost digits
             continue
-    return found
+    return columns
 
 
 def _holds_numbers(clues: Clues, name: str) -> bool:
@@ -78,27 +83,45 @@ def _holds_numbers(clues: Clues, name: str) -> bool:
 
 def shared_keys(tables: Sequence[Clues], named: Sequence[str | None]) -> Iterator[Key]:
     """Yield the keys that several tables share. `named` holds each table's column that is known to be an id."""
-    found = [key_columns(clues, name) for clues, name in zip(tables, named, strict=True)]
-    seen: set[tuple[int, str | None]] = set()
-    for first, name in ((at, name) for at in range(2) for name in found[at] if (at, name) not in seen):
-        columns = []
-        for at, candidates in enumerate(found):
-            alike = [other for other in candidates if _squashed(other) == _squashed(name)]
-            alike = [named[at] or ""] if name == named[first] and named[at] in candidates else alike
-            same = (
-                other
-                for other in candidates
-                if keys.relation(found[first][name], candidates[other]) <= Relation.REORDERED
-            )
-            columns.append(alike[0] if alike else next(same, None))
-        seen |= set(enumerate(columns))
-        values = tuple(found[at].get(column or "") for at, column in enumerate(columns))
-        present = [(tables[at].columns.table, each) for at, each in enumerate(values) if each is not None]
-        if len(present) > 1:
-            distinct = [keys.without_copies(table, each) for table, each in present]
-            relation = max(keys.relation(distinct[0], other) for other in distinct[1:])
-            if relation <= Relation.REORDERED or not tables[first].columns[name].fractions:
-                yield Key(tuple(columns), values, relation)
+    candidates = [key_columns(clues, name) for clues, name in zip(tables, named, strict=True)]
+    seen: set[tuple[int, str | None]] = set()  # a table's position, and one of its columns
+    for source in (0, 1):
+        for name, source_values in candidates[source].items():
+            if (source, name) in seen:
+                continue
+            columns: list[str | None] = []
+            for offered, id_column in zip(candidates, named, strict=True):
+                if name == named[source] and id_column in offered:
+                    columns.append(id_column)
+                else:
+                    columns.append(_counterpart(name, source_values, offered))
+            seen.update(enumerate(columns))
+            values = [offered[column] if column else None for offered, column in zip(candidates, columns, strict=True)]
+            relation = _worst_relation(tables, values)
+            if relation is None:
+                continue
+            if relation <= Relation.REORDERED or not tables[source].columns[name].fractions:
+                yield Key(tuple(columns), tuple(values), relation)
+
+
+def _counterpart(name: str, values: Column, candidates: dict[str, Column]) -> str | None:
+    """Return a table's column with much the same name as another table's key, or else with the same values."""
+    for candidate in candidates:
+        if _squashed(candidate) == _squashed(name):
+            return candidate
+    for candidate, candidate_values in candidates.items():
+        if keys.relation(values, candidate_values) <= Relation.REORDERED:
+            return candidate
+    return None
+
+
+def _worst_relation(tables: Sequence[Clues], values: Sequence[Column | None]) -> Relation | None:
+    """Compare the first table that has a key with each other one. Return None if fewer than two have it."""
+    present = [(clues.columns.table, ids) for clues, ids in zip(tables, values, strict=True) if ids is not None]
+    if len(present) < 2:
+        return None
+    first, *others = (keys.without_copies(table, ids) for table, ids in present)
+    return max(keys.relation(first, other) for other in others)
 
 
 def _squashed(name: str) -> str:

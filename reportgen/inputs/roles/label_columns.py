@@ -1,11 +1,11 @@
-"""Recognisers of families of columns with one for each label: a truth of 0 and 1, or a multilabel
-model.
-"""
+"""Recognises families of columns with one for each label: a truth of 0 and 1, or a multilabel model."""
 
 import itertools
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -24,21 +24,33 @@ from reportgen.inputs.table import Made, Recipe, Table, matching
 _MARKS = {"", "0", "1", "no", "yes"}
 
 
+class _Half(NamedTuple):
+    """The scores or the predicted labels of a multilabel model."""
+
+    affix: str  # the text around the labels in its headers, or the header of the column that was spread
+    family: Family
+    are_scores: bool
+
+
 def _key(label: str) -> str:
     return re.sub(r"[\W_]", "_", cells.label_key(label))
 
 
 def families(headers: Iterable[str], labels: Collection[str]) -> dict[str, Family]:
     """Return the headers that hold a label, by what stands around it."""
-    by_key, found = {_key(label): label for label in labels}, defaultdict[str, Family](dict)
+    label_of = {_key(label): label for label in labels}
+    by_affix: dict[str, Family] = defaultdict(dict)
     for header in headers:
-        cuts = [at.start() for at in re.finditer(r"[\W_]", header)]
-        spans = itertools.product([0, *(at + 1 for at in cuts[:8])], [*cuts[-8:], len(header)])
-        splits = [(header[start:end], header[:start] + header[end:]) for start, end in spans if start < end]
-        if fitting := [each for each in splits if _key(each[0]) in by_key]:
-            label, affix = max(fitting, key=lambda each: len(each[0]))
-            found[affix][by_key[_key(label)]] = header
-    return {affix: family for affix, family in found.items() if len(family) >= min(len(labels), 2)}
+        cuts = [separator.start() for separator in re.finditer(r"[\W_]", header)]
+        starts = [0, *(cut + 1 for cut in cuts[:8])]
+        ends = [*cuts[-8:], len(header)]
+        spans = [(start, end) for start, end in itertools.product(starts, ends) if start < end]
+        of_labels = [(start, end) for start, end in spans if _key(header[start:end]) in label_of]
+        if of_labels:
+            start, end = max(of_labels, key=lambda span: span[1] - span[0])
+            label = label_of[_key(header[start:end])]
+            by_affix[header[:start] + header[end:]][label] = header
+    return {affix: family for affix, family in by_affix.items() if len(family) >= min(len(labels), 2)}
 
 
 def marked_truth(clues: Clues, others: Sequence[Clues], only_labels: bool) -> Family | None:
@@ -51,33 +63,36 @@ def marked_truth(clues: Clues, others: Sequence[Clues], only_labels: bool) -> Fa
         and clues.columns[name].distinct <= 3
         and set(clues.columns[name].labels) <= _MARKS
     ]
-    groups = defaultdict[str, list[str]](list, {"": marks})
-    for name in marks:
-        for affix in re.findall(r"^[^\W_]*[\W_]|[\W_][^\W_]*$", name):
-            groups[affix].append(name)
-    found = []
-    for group in dict.fromkeys(tuple(group) for group in groups.values() if len(group) > 1):
+    by_merit: dict[tuple[int, bool, int], list[Family]] = defaultdict(list)
+    for group in _groups(marks):
+        is_one_hot = bool(np.all(sum(clues.columns[name].values for name in group) == 1))
+        is_named_truth = any(parse(name).roles & {"truth", "label"} for name in group)
+        size_merit = len(group) if only_labels else -len(group)
         for family in (_without_affixes(group), {name: name for name in group}):
-            answered = max(
-                (_answered(each, family, group if each.columns is clues.columns else ()) for each in others), default=0
-            )
-            is_one_hot = bool(np.all(sum(clues.columns[name].values for name in group) == 1))
+            answered = 0
+            for other in others:
+                taken = group if other.columns is clues.columns else ()
+                answered = max(answered, _answered(other, family, taken))
             if answered > 1 or (only_labels and is_one_hot and len(group) > len(marks) - 2):
-                found.append(
-                    (
-                        (
-                            answered,
-                            any(parse(name).roles & {"truth", "label"} for name in group),
-                            len(group) if only_labels else -len(group),
-                        ),
-                        family,
-                    )
-                )
-    best = [family for merit, family in found if merit == max(merit for merit, _ in found)]
+                by_merit[answered, is_named_truth, size_merit].append(family)
+    if not by_merit:
+        return None
+    best = by_merit[max(by_merit)]
     return best[0] if len({tuple(family.values()) for family in best}) == 1 else None
 
 
+def _groups(headers: list[str]) -> list[tuple[str, ...]]:
+    """Return the groups of two or more headers: all of them, and those that share their first or last word."""
+    by_affix: dict[str, list[str]] = defaultdict(list)
+    for name in headers:
+        for affix in re.findall(r"^[^\W_]*[\W_]|[\W_][^\W_]*$", name):
+            by_affix[affix].append(name)
+    return list(dict.fromkeys(tuple(group) for group in (headers, *by_affix.values()) if len(group) > 1))
+
+
 def _without_affixes(headers: Sequence[str]) -> Family:
+    """Return the headers by what is left of each without the words that all of them start or end with."""
+
     def shared(texts: Sequence[str]) -> int:
         same = itertools.takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))
         return len(re.sub(r"[^\W_]*$", "", "".join(letters[0] for letters in same)))
@@ -110,48 +125,57 @@ def models_of_labels(clues: Clues, labels: Sequence[str], ordered: bool) -> tupl
     scored, labelled = clues.after(layouts.MULTILABEL_SCORE), clues.after(layouts.MULTILABEL_PREDICTION)
     if (scored or labelled) and not given:
         return table, [ModelColumns(class_scores=scored, label_predictions=labelled)]
-    found = {} if given else families((name for name in clues.free if clues.columns[name].numeric), labels)
-    parts = [
-        (affix, family, any(clues.columns[name].fractions for name in family.values()))
-        for affix, family in found.items()
-    ]
-    named = [name for name in named_answers(clues) if not any(name in family.values() for family in found.values())]
+    halves = []
+    if not given:
+        numeric = [name for name in clues.free if clues.columns[name].numeric]
+        for affix, family in families(numeric, labels).items():
+            are_scores = any(clues.columns[name].fractions for name in family.values())
+            halves.append(_Half(affix, family, are_scores))
+    in_families = {name for half in halves for name in half.family.values()}
+    named = [name for name in named_answers(clues) if name not in in_families]
     for name in dict.fromkeys(given or named):
         column = clues.columns[name]
-        if separator := None if column.fractions else label_sets.separator_for(column.column, labels):
+        separator = None if column.fractions else label_sets.separator_for(column.column, labels)
+        if separator:
             reading = label_sets.read_sets(table.column(name), separator, labels if ordered else ())
             table, family = label_sets.spread(table, name, reading, [*labels, *reading.labels])
-            parts.append((name, dict(family), False))
+            halves.append(_Half(name, family, are_scores=False))
         elif column.lists:
             table, family = _spread_scores(table, name, labels, ordered)
-            parts.append((name, dict(family), True))
+            halves.append(_Half(name, family, are_scores=True))
         elif given:
             raise InputError(
                 f"{table.origin}: {quoted(name)} has one value in each row, but a multilabel model has one for each"
                 " label. Name its columns proba_<label> or y_pred_<label>, and leave out --score and --prediction."
             )
+    return table, _paired(halves) or [ModelColumns()]
+
+
+def _paired(halves: Sequence[_Half]) -> list[ModelColumns]:
+    """Join the scores and the labels whose headers name the same model."""
     models: dict[str, ModelColumns] = {}
-    for affix, family, are_scores in parts:
-        name = stem(re.sub(r"^[\W_]+|[\W_]+$", "", affix)) if len(parts) > 1 else ""
-        twin = models.get(name, ModelColumns())
-        if twin.class_scores if are_scores else twin.label_predictions:
-            name, twin = affix, ModelColumns()
-        own_columns = (family, twin.label_predictions) if are_scores else (twin.class_scores, family)
-        models[name] = ModelColumns(
-            name or None, class_scores=dict(own_columns[0]), label_predictions=dict(own_columns[1])
-        )
-    return table, list(models.values()) or [ModelColumns()]
+    for affix, family, are_scores in halves:
+        name = stem(re.sub(r"^[\W_]+|[\W_]+$", "", affix)) if len(halves) > 1 else ""
+        model = models.get(name, ModelColumns(name or None))
+        same_half = model.class_scores if are_scores else model.label_predictions
+        if same_half:  # so this is another model, which its whole affix names
+            name, model = affix, ModelColumns(affix or None)
+        if are_scores:
+            models[name] = replace(model, class_scores=dict(family))
+        else:
+            models[name] = replace(model, label_predictions=dict(family))
+    return list(models.values())
 
 
 def _spread_scores(table: Table, name: str, labels: Sequence[str], ordered: bool) -> tuple[Table, Family]:
     family = {label: f"{name}: {label}" for label in labels}
 
-    def make(own: Table) -> Made:
-        values = cells.number_lists(own, name, True)
+    def make(batch: Table) -> Made:
+        values = cells.number_lists(batch, name, may_be_empty=True)
         if len(values) != len(labels) or not ordered:
             raise InputError(
-                f"{own.origin}: each row has {len(values)} scores, but nothing says which label each is for; the labels"
-                f" are {sample(labels, 10)}. Give their order with --classes, once for each."
+                f"{batch.origin}: each row has {len(values)} scores, but nothing says which label each is for; the"
+                f" labels are {sample(labels, 10)}. Give their order with --classes, once for each."
             )
         return Made(dict(zip(family.values(), map(pa.array, values), strict=True)), {})
 

@@ -10,6 +10,8 @@ Names = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Layout:
+    """The headers that one tool writes, by role."""
+
     name: str
     marks: Names = ()  # the layout applies when each of these matches a header
     truth: Names = ()

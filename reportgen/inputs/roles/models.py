@@ -1,23 +1,25 @@
-"""The models of a table: the flags name them, or else their headers' words pair their columns, or else it is wide."""
+"""Finds the models of a table: by the flags, or else by the words of its headers, or else by the wide layout."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from reportgen.inputs import cells
 from reportgen.inputs.plan import Basis, ModelColumns
 from reportgen.inputs.profile import evidence
+from reportgen.inputs.profile.columns import Profile
 from reportgen.inputs.roles import layouts, words
 from reportgen.inputs.roles.clues import Clues, question
-from reportgen.inputs.roles.outputs import Output, outputs_of, single, strength
+from reportgen.inputs.roles.outputs import Output, has_too_few_scores, outputs_of, single, strength
 from reportgen.inputs.roles.wide import wide_models
 from reportgen.inputs.table import matching
 
-Found = tuple[tuple[ModelColumns, ...], dict[str, Basis]]  # the models, and what each of their columns rests on
+ModelsAndBases = tuple[
+    tuple[ModelColumns, ...], dict[str, Basis]
+]  # the models, and what each of their columns rests on
 
 
-def models_of(clues: Clues, one_model: bool, answer: str | None = None) -> Found:
+def models_of(clues: Clues, one_model: bool, answer: str | None = None) -> ModelsAndBases:
     """Return a table's models. `answer` is a column that has the truth's name but holds a prediction."""
     options, table = clues.options, clues.columns.table
     if options.score or len(options.prediction) > 1:
@@ -27,16 +29,17 @@ def models_of(clues: Clues, one_model: bool, answer: str | None = None) -> Found
         name = table.require(options.prediction[0], "--prediction")
         labels = Output(ModelColumns(prediction=name), "prediction", Basis.FLAG, words.parse(name).rest)
         chosen = _with_partner(clues, labels, [output for output in outputs if name not in output.names])
-        return _found(clues, [chosen], None if one_model or not labels.subject else name)
+        return _as_models(clues, [chosen], lone_name=name if labels.subject and not one_model else None)
     if answer:
         outputs.append(single(clues, answer, "prediction", Basis.WEAK_NAME))
     if groups := _groups(clues, [*outputs, *_plain_labels(clues, outputs)], one_model):
-        return _found(clues, groups)
+        return _as_models(clues, groups)
     wide = wide_models(clues)
     return wide, {name: Basis.PLACE for model in wide for name in model.readings}
 
 
 def _key(output: Output) -> tuple[str, ...]:
+    """Return what the outputs of one model have in common: the words that name it, in any order."""
     return tuple(sorted(word.lower() for word in output.subject))
 
 
@@ -44,15 +47,15 @@ def _plain_labels(clues: Clues, outputs: Sequence[Output]) -> list[Output]:
     """Return the labels in a column such as `label` or `forest`, where no other column has that model's."""
     scored = {_key(output) for output in outputs} | {()}
     scored -= {_key(output) for output in outputs if output.columns.prediction}
-    found = []
+    labels = []
     for name in clues.free:
         header = words.parse(name)
         is_named = header.rest or matching([name], "labels?")
         if not (is_named and header.roles <= {"label", "filler"} and tuple(sorted(header.subject)) in scored):
             continue
         if clues.holds_classes(name) and not evidence.is_recoding(clues.columns[name], clues.truth):
-            found.append(Output(ModelColumns(prediction=name), "prediction", Basis.WEAK_NAME, header.rest))
-    return found
+            labels.append(Output(ModelColumns(prediction=name), "prediction", Basis.WEAK_NAME, header.rest))
+    return labels
 
 
 def _groups(clues: Clues, outputs: Sequence[Output], one_model: bool) -> list[list[Output]]:
@@ -61,17 +64,17 @@ def _groups(clues: Clues, outputs: Sequence[Output], one_model: bool) -> list[li
     A header that names no model makes the table that of one model, but for the labels that name another.
     """
     by_model: dict[tuple[str, ...], list[Output]] = {}
-    for output in sorted(outputs, key=lambda each: clues.columns.table.names.index(each.names[0])):
+    for output in sorted(outputs, key=lambda output: clues.columns.table.names.index(output.names[0])):
         by_model.setdefault(_key(output), []).append(output)
     if unnamed := by_model.pop((), None):
         chosen = _best_of(clues, unnamed)
-        others = [each for each in outputs if _key(each) and not _has_both(by_model[_key(each)])]
+        others = [output for output in outputs if _key(output) and not _has_both(by_model[_key(output)])]
         main = chosen if len(chosen) == 2 else _with_partner(clues, chosen[0], others)
         if one_model or not _is_named_for_labels(clues, chosen[0]):
             return [main]
-        further = [own for own in by_model.values() if any(_is_named_for_labels(clues, each) for each in own)]
-        return [main, *(_best_of(clues, own) for own in further)]
-    groups = [_best_of(clues, own) for own in by_model.values()]
+        further = [group for group in by_model.values() if any(_is_named_for_labels(clues, output) for output in group)]
+        return [main, *(_best_of(clues, group) for group in further)]
+    groups = [_best_of(clues, group) for group in by_model.values()]
     plausible = [group for group in groups if _is_plausible(clues, group)]
     return plausible or [group for group in groups if not _is_a_feature(clues, group[0])]
 
@@ -96,7 +99,7 @@ def _is_a_feature(clues: Clues, output: Output) -> bool:
 def _is_plausible(clues: Clues, group: Sequence[Output]) -> bool:
     if prediction := group[0].columns.prediction:
         return bool(np.isin(clues.answers(prediction), list(clues.classes)).any())
-    return not _is_a_feature(clues, group[0]) and not strength(clues, group[0])[0]
+    return not _is_a_feature(clues, group[0]) and not has_too_few_scores(clues, group[0])
 
 
 def _best_of(clues: Clues, outputs: Sequence[Output]) -> list[Output]:
@@ -108,9 +111,9 @@ def _best_of(clues: Clues, outputs: Sequence[Output]) -> list[Output]:
     for claims, role, flag in ((labels, "the predicted labels", "--prediction"), (scores, "the scores", "--score")):
         if not claims:
             continue
-        best = min(claims, key=lambda each: strength(clues, each))
+        best = min(claims, key=lambda claim: strength(clues, claim))
         equal = [claim.names[0] for claim in claims if strength(clues, claim) == strength(clues, best)]
-        if len({tuple(clues.columns[name].labels) for name in equal}) > 1 and not strength(clues, best)[0]:
+        if len({tuple(clues.columns[name].labels) for name in equal}) > 1 and not has_too_few_scores(clues, best):
             raise question(clues.columns.table.origin, role, equal, f"Name it with {flag}, once for each model.")
         chosen.append(best)
     return chosen
@@ -118,8 +121,8 @@ def _best_of(clues: Clues, outputs: Sequence[Output]) -> list[Output]:
 
 def _with_partner(clues: Clues, output: Output, others: Sequence[Output]) -> list[Output]:
     """Return an output with the other half of its model: one of the same name, or else one that its values allow."""
-    halves = [each for each in others if bool(each.columns.prediction) != bool(output.columns.prediction)]
-    for half in sorted(halves, key=lambda each: _key(each) != _key(output)):
+    halves = [other for other in others if bool(other.columns.prediction) != bool(output.columns.prediction)]
+    for half in sorted(halves, key=lambda other: _key(other) != _key(output)):
         labels, scores = (output, half) if output.columns.prediction else (half, output)
         if _key(half) == _key(output) or gives_labels(clues, scores.columns, labels.names[0]):
             return [labels, scores]
@@ -129,7 +132,7 @@ def _with_partner(clues: Clues, output: Output, others: Sequence[Output]) -> lis
 def gives_labels(clues: Clues, scores: ModelColumns, prediction: str) -> bool:
     answers = clues.answers(prediction)
     if scores.class_scores:
-        keys = (cells.label_key(cells.renamed(label, clues.options)) for label in scores.class_scores)
+        keys = (clues.key_of(label) for label in scores.class_scores)
         values = (clues.columns[name].values for name in scores.class_scores.values())
         return evidence.reproduces(dict(zip(keys, values, strict=True)), answers)
     name = scores.score or next(iter(scores.readings))
@@ -144,19 +147,26 @@ def _positives(clues: Clues) -> list[str]:
     return [clues.positive] if clues.positive else list(clues.classes)
 
 
-def _found(clues: Clues, groups: Sequence[Sequence[Output]], lone_name: str | None = None) -> Found:
-    models = []
+def _as_models(clues: Clues, groups: Sequence[Sequence[Output]], lone_name: str | None = None) -> ModelsAndBases:
+    """Make a model of each group of outputs. One that its headers do not name is called `lone_name`."""
+    models, bases = [], {}
     for group in groups:
-        prediction, scores = group[0].columns.prediction, group[-1]
+        first, scores = group[0], group[-1]
+        prediction = first.columns.prediction
         model = replace(scores.columns, prediction=prediction)
         if model.score:
             model = _scored(clues, model.score, prediction, scores.kind == "confidence")
-        name = "_".join(group[0].subject) if len(model.readings) > 1 else None
-        is_named = len(groups) > 1 or (len(group) == 1 and group[0].subject)
-        models.append(
-            replace(model, name=(name or group[0].names[0]) if is_named and group[0].basis < Basis.FLAG else lone_name)
-        )
-    return tuple(models), {name: each.basis for group in groups for each in group for name in each.names}
+        needs_name = len(groups) > 1 or (len(group) == 1 and bool(first.subject))
+        if not needs_name or first.basis == Basis.FLAG:
+            name = lone_name
+        elif first.subject and len(model.readings) > 1:
+            name = "_".join(first.subject)
+        else:
+            name = first.names[0]
+        models.append(replace(model, name=name))
+        for output in group:
+            bases.update(dict.fromkeys(output.names, output.basis))
+    return tuple(models), bases
 
 
 def is_confidence_by_values(clues: Clues, score: str, prediction: str) -> bool:
@@ -186,17 +196,20 @@ def _scored(clues: Clues, score: str, prediction: str | None, is_called_confiden
     if is_confidence_by_values(clues, score, prediction):
         return as_confidence
     if len(clues.classes) > 2 and not clues.options.against_rest:
-        whole = clues.columns.whole(score)
-        return as_confidence if whole.share and np.isfinite(whole.values).all() else as_score
+        return as_confidence if _has_share_in_every_row(clues.columns.whole(score)) else as_score
     if not is_called_confidence:
         return as_score
     if evidence.is_confidence(column, clues.columns[prediction].labels, len(clues.classes)):
         return as_confidence
     if clues.layout.confidence or gives_labels(clues, as_score, prediction):
         return as_score
-    whole = clues.columns.whole(score)
-    is_usable = whole.share and np.isfinite(whole.values).all()
-    return replace(as_confidence, gives_score=False) if is_usable else ModelColumns(prediction=prediction)
+    if _has_share_in_every_row(clues.columns.whole(score)):
+        return replace(as_confidence, gives_score=False)
+    return ModelColumns(prediction=prediction)
+
+
+def _has_share_in_every_row(column: Profile) -> bool:
+    return column.share and bool(np.isfinite(column.values).all())
 
 
 def with_confidence(clues: Clues, model: ModelColumns, several: bool) -> ModelColumns:
@@ -206,18 +219,19 @@ def with_confidence(clues: Clues, model: ModelColumns, several: bool) -> ModelCo
     if not model.prediction or (not given and (has_numbers or model.confidence)):
         return model
     wanted = given or "confidence"
-    own = [f"{name}_{wanted}" for name in (model.prediction, words.stem(model.prediction))]
-    name = next(filter(None, map(table.find, own if several else [wanted, *own])), None)
+    prefixed = [f"{name}_{wanted}" for name in (model.prediction, words.stem(model.prediction))]
+    candidates = prefixed if several else [wanted, *prefixed]
+    name = next(filter(None, map(table.find, candidates)), None)
     if name is None:
         return model
     whole = clues.columns.whole(name)
-    if not given and not (name in clues.free and whole.share and np.isfinite(whole.values).all()):
+    if not given and not (name in clues.free and _has_share_in_every_row(whole)):
         return model
     plausible = evidence.is_confidence(clues.columns[name], clues.columns[model.prediction].labels, len(clues.classes))
     return replace(model, confidence=name, gives_score=plausible and not has_numbers)
 
 
-def _flagged(clues: Clues, one_model: bool) -> Found:
+def _flagged(clues: Clues, one_model: bool) -> ModelsAndBases:
     """Return the models that --score and --prediction name."""
     table, options = clues.columns.table, clues.options
     scored = list(dict.fromkeys(table.require(name, "--score") for name in options.score))
@@ -229,8 +243,9 @@ def _flagged(clues: Clues, one_model: bool) -> Found:
         models = []
         for score in scored:
             twin = next((name for name in labelled if words.stem(name) == words.stem(score)), None)
-            name = words.stem(score) if twin else ""
-            models.append(replace(_scored(clues, score, twin, False), name=name or score))
+            stem = words.stem(score)
+            model = _scored(clues, score, twin, is_called_confidence=False)
+            models.append(replace(model, name=stem if twin and stem else score))
         twins = [model.prediction for model in models]
         models += [ModelColumns(name, prediction=name) for name in labelled if name not in twins]
     return tuple(models), {name: Basis.FLAG for model in models for name in model.readings}
@@ -239,9 +254,14 @@ def _flagged(clues: Clues, one_model: bool) -> Found:
 def _one_flagged(clues: Clues, score: str, prediction: str | None, one_model: bool) -> ModelColumns:
     is_called_confidence = bool(matching([score], *clues.layout.confidence))
     is_plain = one_model or is_called_confidence or (words.is_output(score) and not words.stem(score))
-    name = None if is_plain else words.stem(score) if prediction else score
+    if is_plain:
+        name = None
+    elif prediction:
+        name = words.stem(score)
+    else:
+        name = score
     if prediction is None:
         given = Output(ModelColumns(score=score), "score", Basis.FLAG, () if is_plain else words.parse(score).rest)
-        labels = [each for each in outputs_of(clues) if each.columns.prediction not in (None, score)]
+        labels = [output for output in outputs_of(clues) if output.columns.prediction not in (None, score)]
         prediction = _with_partner(clues, given, labels)[0].columns.prediction
     return replace(_scored(clues, score, prediction, is_called_confidence), name=name)

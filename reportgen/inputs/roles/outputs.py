@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from reportgen.inputs.plan import Basis, ModelColumns
-from reportgen.inputs.profile import evidence
 from reportgen.inputs.roles import class_columns, layouts, words
 from reportgen.inputs.roles.clues import Clues
 from reportgen.inputs.table import VALUES, matching
@@ -15,6 +14,8 @@ _ORDER = ("classes", "probability", "score", "logit", "prediction", "confidence"
 
 @dataclass(frozen=True)
 class Output:
+    """A column, or a family of them, that could hold a model's labels or scores."""
+
     columns: ModelColumns
     kind: str  # one of _ORDER, as its name has it
     basis: Basis
@@ -37,25 +38,32 @@ def _is_bare(clues: Clues, name: str) -> bool:
 
 def outputs_of(clues: Clues) -> list[Output]:
     """Return every output among the free columns, the likeliest of each model first."""
-    found = list(_of_classes(clues))
-    in_families = {name for each in found for name in each.names}
+    outputs = list(_of_classes(clues))
+    in_families = {name for family in outputs for name in family.names}
     for name in clues.free:
-        output = _by_layout(clues, name) or (None if name in in_families else _by_words(clues, name))
-        if output:
-            found.append(output)
-    return sorted(found, key=lambda each: strength(clues, each))
+        output = _by_layout(clues, name)
+        if output is None and name not in in_families:
+            output = _by_words(clues, name)
+        if output is not None:
+            outputs.append(output)
+    return sorted(outputs, key=lambda output: strength(clues, output))
 
 
 def strength(clues: Clues, output: Output) -> tuple[bool, int, bool, int]:
     """Return a key by which the best of one model's columns sorts first."""
-    score = output.columns.score
-    is_too_few = bool(score) and len(clues.classes) > 2 and not clues.options.against_rest
-    is_too_few &= not clues.columns[output.names[0]].lists
     is_raw = not output.columns.prediction and not clues.columns[output.names[-1]].share
-    return is_too_few, -output.basis, is_raw, _ORDER.index(output.kind)
+    return has_too_few_scores(clues, output), -output.basis, is_raw, _ORDER.index(output.kind)
+
+
+def has_too_few_scores(clues: Clues, output: Output) -> bool:
+    """Return whether it is one score for each row, where more than two classes need one each."""
+    if not output.columns.score or len(clues.classes) <= 2 or clues.options.against_rest:
+        return False
+    return not clues.columns[output.names[0]].lists
 
 
 def single(clues: Clues, name: str, kind: str, basis: Basis, subject: tuple[str, ...] = ()) -> Output:
+    """Return the output of one column: labels if its name and its values say so, and otherwise scores."""
     is_labels = kind == "prediction" and not clues.holds_scores(name)
     return Output(ModelColumns(prediction=name) if is_labels else ModelColumns(score=name), kind, basis, subject)
 
@@ -65,7 +73,7 @@ def _by_layout(clues: Clues, name: str) -> Output | None:
         return single(clues, name, "prediction", Basis.OUR_NAME)
     for layout, basis in ((clues.layout, Basis.TOOL), (layouts.OURS, Basis.OUR_NAME)):
         kinds = [(pattern, "prediction") for pattern in layout.prediction]
-        kinds += [*zip(layout.score, ("probability", "score"), strict=False)]
+        kinds += zip(layout.score, ("probability", "score"), strict=False)
         kinds += [(pattern, "confidence") for pattern in layout.confidence]
         for pattern, kind in kinds:
             if matching([name], pattern) and (layout is layouts.OURS or len(matching(clues.free, pattern)) == 1):
@@ -75,7 +83,10 @@ def _by_layout(clues: Clues, name: str) -> Output | None:
 
 def _by_words(clues: Clues, name: str) -> Output | None:
     header = words.parse(name)
-    if header.output is None or clues.columns.table.nameless or (subject := _subject(clues, name)) is None:
+    if header.output is None or clues.columns.table.nameless:
+        return None
+    subject = _subject(clues, name)
+    if subject is None:
         return None
     column = clues.columns[name]
     if header.output == "prediction":
@@ -90,12 +101,14 @@ def _by_words(clues: Clues, name: str) -> Output | None:
 
 def _subject(clues: Clues, text: str) -> tuple[str, ...] | None:
     """Return the words that name a model, or None for a column of another task, which has a truth of its own."""
-    header, ours = words.parse(text), words.parse(clues.truth_name).subject
-    headers = map(words.parse, clues.free if ours else ())
+    header, our_task = words.parse(text), words.parse(clues.truth_name).subject
+    if not our_task:
+        return header.rest
+    headers = map(words.parse, clues.free)
     tasks = [other.subject for other in headers if "truth" in other.roles and other.roles.isdisjoint(words.SCORES)]
-    if any(task and task != ours and task <= header.subject for task in tasks):
+    if any(task and task != our_task and task <= header.subject for task in tasks):
         return None
-    return tuple(word for word in header.rest if word.lower() not in ours)
+    return tuple(word for word in header.rest if word.lower() not in our_task)
 
 
 def _of_classes(clues: Clues) -> Iterator[Output]:
@@ -105,7 +118,8 @@ def _of_classes(clues: Clues) -> Iterator[Output]:
     if ours and not _are_models(clues, ours):
         yield Output(ModelColumns(class_scores=ours), "classes", Basis.TOOL)
         return
-    ranked = {f"#{at} Class": f"#{at} Score" for at in range(1, len(matching(clues.free, r"#\d+_score")) + 1)}
+    places = len(matching(clues.free, r"#\d+_score"))
+    ranked = {f"#{place} Class": f"#{place} Score" for place in range(1, places + 1)}
     if ranked and {*ranked, *ranked.values()} <= {*clues.free}:
         yield Output(ModelColumns(ranked=ranked), "classes", Basis.TOOL)
         return
@@ -113,16 +127,14 @@ def _of_classes(clues: Clues) -> Iterator[Output]:
         yield Output(ModelColumns(class_scores=of_tool), "classes", Basis.TOOL)
         return
     for affix, family in class_columns.families(clues):
-        if (subject := _subject(clues, affix)) is not None:
-            kind = "classes" if len(family) > 1 else words.parse(affix).output or "probability"
+        subject = _subject(clues, affix)
+        if subject is not None:
+            named_kind = words.parse(affix).output or "probability"
+            kind = "classes" if len(family) > 1 else named_kind
             yield Output(ModelColumns(class_scores=family), kind, Basis.NAME, subject)
 
 
 def _are_models(clues: Clues, family: dict[str, str]) -> bool:
     """Return whether proba_<name> names models or the event, since no name is a class and they add up to no 1."""
     is_bound = class_columns.names_a_class(clues, family) or any(map(str.isdigit, family))
-    return (
-        len(clues.classes) == 2
-        and not is_bound
-        and not evidence.adds_to_one([clues.columns[name] for name in family.values()])
-    )
+    return len(clues.classes) == 2 and not is_bound and not class_columns.adds_to_one(clues, family)

@@ -1,6 +1,7 @@
 """The roles that describe the rows: a table's tool, its truth, its ids, and the models' names in a long table."""
 
 from dataclasses import replace
+from enum import IntEnum
 
 import numpy as np
 
@@ -12,7 +13,22 @@ from reportgen.inputs.roles.clues import Clues, question
 from reportgen.inputs.table import matching
 
 
+class _Claim(IntEnum):
+    """How strongly a header names the truth. The lowest is the strongest."""
+
+    TRUTH = 0  # actual
+    PREDICTED_TRUTH = 1  # actual_churn, beside churn_pred
+    LABEL = 2  # label, target
+    LIKELY = 3  # actual_churn alone, y, class
+    PREDICTED = 4  # churn, beside churn_pred
+    NAMED_LABEL = 5  # churn_label
+
+
+_PLAIN_CLAIMS = (_Claim.TRUTH, _Claim.LABEL)
+
+
 def tool_of(clues: Clues, truth_elsewhere: bool) -> layouts.Layout:
+    """Return the layout of the tool that wrote a table, or NO_TOOL."""
     for tool in layouts.TOOLS:
         is_marked = all(matching(clues.columns.table.names, mark) for mark in tool.marks)
         if is_marked and (not tool.proof or _borne_out(replace(clues, layout=tool), truth_elsewhere)):
@@ -30,57 +46,75 @@ def _borne_out(clues: Clues, truth_elsewhere: bool) -> bool:
         return False
     if options.truth:
         truth_elsewhere = table.find(options.truth) != label
-    elif any(_claim(name, ()) in (0, 2) for name in others) or (others and (label, score) == ("Label", "Score")):
+    elif any(_claim(name, ()) in _PLAIN_CLAIMS for name in others) or (others and (label, score) == ("Label", "Score")):
         truth_elsewhere = True
+    if not truth_elsewhere:
+        return False
     answers = clues.columns[label]
-    if not truth_elsewhere or tool.proof == "confidence":
-        return truth_elsewhere and evidence.is_confidence(clues.columns[score], answers.labels, answers.distinct)
+    if tool.proof == "confidence":
+        return evidence.is_confidence(clues.columns[score], answers.labels, answers.distinct)
     scores = {cells.label_key(label): clues.columns[name] for label, name in clues.after(tool.prefix).items()}
     values = {label: column.values for label, column in scores.items()}
     return evidence.adds_to_one(list(scores.values())) and evidence.reproduces(values, answers.labels)
 
 
-def _claim(name: str, predicted: tuple[frozenset[str], ...]) -> int | None:
-    """Return how strongly a header names the truth, from 0 down. `predicted` holds what the outputs' headers name."""
+def _claim(name: str, predicted: tuple[frozenset[str], ...]) -> _Claim | None:
+    """Return a header's claim to be the truth, if it has one. `predicted` holds what the outputs' headers name."""
     header = words.parse(name)
     is_predicted = bool(header.subject) and any(header.subject <= subject for subject in predicted)
     if header.roles & {"about", *words.OUTPUTS}:
         return None
     if "truth" in header.roles:
-        return 0 if not header.rest else 1 if is_predicted else 3
-    if "label" in header.roles and not header.rest:
-        return 2 if matching([name], "labels?|targets?|y_test|label_ids") else 3
-    if "label" in header.roles or (is_predicted and "key" not in header.roles):
-        return 4 if is_predicted else 5  # as `churn` is beside `churn_pred`
-    return None
+        if not header.rest:
+            return _Claim.TRUTH
+        return _Claim.PREDICTED_TRUTH if is_predicted else _Claim.LIKELY
+    if "label" in header.roles:
+        if not header.rest:
+            return _Claim.LABEL if matching([name], "labels?|targets?|y_test|label_ids") else _Claim.LIKELY
+        return _Claim.PREDICTED if is_predicted else _Claim.NAMED_LABEL
+    return _Claim.PREDICTED if is_predicted and "key" not in header.roles else None
+
+
+def _claims(clues: Clues, predicted: tuple[frozenset[str], ...]) -> dict[str, _Claim]:
+    """Return the claim of each free column that could be the truth."""
+    # Beside a column called false, one called true is a class's probability.
+    taken = matching(clues.free, *clues.layout.prediction, "true" if matching(clues.free, "false") else "")
+    divided = [clues.columns.table.find(name) for _, name in clues.options.divisions]
+    claims = {}
+    for name in clues.free:
+        claim = None if name in taken else _claim(name, predicted)
+        if claim is not None and (claim <= _Claim.LABEL or name not in divided):
+            claims[name] = claim
+    if len(claims) == 1 and min(claims.values()) <= _Claim.LABEL:  # a lone strong claim holds whatever the values
+        return claims
+    return {name: claim for name, claim in claims.items() if _can_be_truth(clues, name)}
 
 
 def truth_candidates(clues: Clues) -> list[str]:
     """Return the columns with the best claim to be the truth. More than one leave the role open."""
-    # Beside a column called false, one called true is a class's probability.
-    taken = matching(clues.free, *clues.layout.prediction, "true" if matching(clues.free, "false") else "")
     predicted = tuple(words.parse(name).subject for name in clues.free if words.is_output(name))
-    claims = {name: _claim(name, predicted) for name in clues.free if name not in taken}
-    divided = [clues.columns.table.find(name) for _, name in clues.options.divisions]
-    ranks = {name: rank for name, rank in claims.items() if rank is not None and (rank < 3 or name not in divided)}
-    ranks = {
-        name: rank for name, rank in ranks.items() if (rank <= 2 and len(ranks) == 1) or _can_be_truth(clues, name)
-    }
-    if not ranks:
+    claims = _claims(clues, predicted)
+    if not claims:
         return []
-    best = [name for name in ranks if ranks[name] == min(ranks.values())]
-    labels = clues.columns[best[0]].labels
-    if ranks[best[0]] == 2:  # beside `y` or `actual_churn`, a column called `label` may as well be the prediction
-        best += [name for name in ranks if ranks[name] == 3 and set(clues.columns[name].labels) == set(labels)]
-    is_same = [name for name in best if _says_the_same(clues, name, best[0])]
-    if len(is_same) < len(best):
+    strongest = min(claims.values())
+    best = [name for name, claim in claims.items() if claim == strongest]
+    if strongest == _Claim.LABEL:  # beside `y` or `actual_churn`, a column called `label` may as well be the prediction
+        labels = set(clues.columns[best[0]].labels)
+        best += [name for name in claims if claims[name] == _Claim.LIKELY and set(clues.columns[name].labels) == labels]
+    if not all(_says_the_same(clues, name, best[0]) for name in best):
         return best
     # Of a class's name and its number, take the one that the models use, and else the name.
     used = {word for subject in predicted for word in subject}
-    for name in [name for name in clues.free if words.parse(name).output == "prediction"][:20]:
+    predictions = [name for name in clues.free if words.parse(name).output == "prediction"]
+    for name in predictions[:20]:
         used.update(clues.columns[name].labels)
-    forms = [*best, *(name for name in ranks if name not in best and _says_the_same(clues, name, best[0]))]
-    return [max(forms, key=lambda name: (len(set(clues.columns[name].labels) & used), clues.columns[name].words > 0))]
+
+    def preference(name: str) -> tuple[int, bool]:
+        column = clues.columns[name]
+        return len(set(column.labels) & used), column.words > 0
+
+    forms = [*best, *(name for name in claims if name not in best and _says_the_same(clues, name, best[0]))]
+    return [max(forms, key=preference)]
 
 
 def _can_be_truth(clues: Clues, name: str) -> bool:
@@ -90,9 +124,11 @@ def _can_be_truth(clues: Clues, name: str) -> bool:
 
 def _says_the_same(clues: Clues, name: str, other: str) -> bool:
     """Return whether two columns are equal, or one has the names for the other's numbers."""
-    ours, theirs = clues.columns[name], clues.columns[other]
-    is_recoded = set(ours.labels) != set(theirs.labels) and evidence.is_recoding(ours, theirs.labels)
-    return bool((ours.labels == theirs.labels).all()) or (is_recoded and ours.distinct == theirs.distinct)
+    column, other_column = clues.columns[name], clues.columns[other]
+    is_recoded = set(column.labels) != set(other_column.labels) and evidence.is_recoding(column, other_column.labels)
+    return bool((column.labels == other_column.labels).all()) or (
+        is_recoded and column.distinct == other_column.distinct
+    )
 
 
 def _are_forms_of_one_truth(clues: Clues, by_label: dict[str, str]) -> bool:
@@ -106,7 +142,7 @@ def truth_of(clues: Clues, only_labels: bool) -> tuple[str | dict[str, str] | No
     table = clues.columns.table
     if clues.options.truth:
         name = table.find(clues.options.truth)
-        return name if name in clues.free else None, Basis.FLAG
+        return (name if name in clues.free else None), Basis.FLAG
     for layout, basis in ((clues.layout, Basis.TOOL), (layouts.OURS, Basis.OUR_NAME)):
         if named := matching(clues.free, *layout.truth):
             if len(named) > 1:
@@ -117,21 +153,24 @@ def truth_of(clues: Clues, only_labels: bool) -> tuple[str | dict[str, str] | No
         limits.check_labels(table.origin, len(several))
         return several, Basis.OUR_NAME
     if candidates := truth_candidates(clues):
-        is_plain = _claim(candidates[0], ()) in (0, 2)
-        return candidates[0] if len(candidates) == 1 else None, Basis.NAME if is_plain else Basis.WEAK_NAME
+        basis = Basis.NAME if _claim(candidates[0], ()) in _PLAIN_CLAIMS else Basis.WEAK_NAME
+        return (candidates[0] if len(candidates) == 1 else None), basis
+    if not only_labels:
+        return None, Basis.PLACE
     divided = [name for _, name in clues.options.divisions]
     rest = [name for name in clues.free if not matching([name], layouts.NOT_MODELS) and name not in divided]
-    rest = [name for name in rest if only_labels and not words.is_key(name)]
+    rest = [name for name in rest if not words.is_key(name)]
     # A column with another value in every row, such as a text, holds no classes.
     rest = [name for name in rest if clues.columns[name].distinct < len(clues.columns.rows)] or rest
-    return rest[0] if len(rest) == 1 else None, Basis.PLACE
+    return (rest[0] if len(rest) == 1 else None), Basis.PLACE
 
 
 def id_of(clues: Clues) -> str | None:
     folds = matching(clues.free, *clues.layout.fold)
     free = [name for name in clues.free if name not in folds or clues.columns[name].distinct == len(clues.columns.rows)]
     for patterns in (clues.layout.id, layouts.OURS.id, (layouts.IDS,)):
-        if len(named := matching(free, *patterns)) > 1:
+        named = matching(free, *patterns)
+        if len(named) > 1:
             raise question(clues.columns.table.origin, "the ids", named, "Name it with --id.")
         if named:
             return named[0]
@@ -141,20 +180,21 @@ def id_of(clues: Clues) -> str | None:
 def model_columns_of(clues: Clues, truth: str | None, id_column: str | None) -> tuple[tuple[str, ...], Basis]:
     """Return the columns that name the model of each row of a long table."""
     table = clues.columns.table
-    if given := tuple(dict.fromkeys(table.require(name, "--model-column") for name in clues.options.model_column)):
-        return given, Basis.FLAG
+    if clues.options.model_column:
+        given = [table.require(name, "--model-column") for name in clues.options.model_column]
+        return tuple(dict.fromkeys(given)), Basis.FLAG
     varied = [name for name in matching(clues.free, *clues.layout.model) if repeats.codes(table, name).any()]
     if len(varied) == 2:
         first, second = (repeats.codes(table, name).astype(np.int64) for name in varied)
-        varied = varied[: 1 if len(np.unique(first * table.rows + second)) == first.max() + 1 else 2]
+        combinations = len(np.unique(first * table.rows + second))
+        if combinations == first.max() + 1:  # the second column adds nothing
+            varied = varied[:1]
     if varied:
         return tuple(varied), Basis.TOOL
-    named = [
-        name
-        for name in matching(clues.free, "model|model_name") or matching(clues.free, layouts.MODEL_NAMES)
-        if not clues.columns[name].fractions and not clues.columns[name].lists
-        if clues.options.run or repeats.could_repeat(table, name, truth, id_column)  # runs may differ in number
-    ]
+    named = matching(clues.free, "model|model_name") or matching(clues.free, layouts.MODEL_NAMES)
+    named = [name for name in named if not clues.columns[name].fractions and not clues.columns[name].lists]
+    if not clues.options.run:  # runs may differ in number
+        named = [name for name in named if repeats.could_repeat(table, name, truth, id_column)]
     if len(named) > 1:
         raise question(table.origin, "the models' names", named, "Name it with --model-column.")
     return tuple(named), Basis.NAME

@@ -35,16 +35,19 @@ def scale_of(clues: Clues, model: ModelColumns) -> Scale | None:
 
     Scores stay as they were saved where the user gives a threshold in their units, or asks for one.
     """
-    options, names = clues.options, [*model.class_scores.values()] or [model.score or ""]
-    in_own_units = (
-        options.asks_for_thresholds
-        or options.reverse
-        or any(not 0 < each <= 1 for each in thresholds(options).values())
-    )
-    if in_own_units or not all(names):
+    options = clues.options
+    if options.asks_for_thresholds or options.reverse:
+        return None
+    if any(not 0 < threshold <= 1 for threshold in thresholds(options).values()):
+        return None
+    if model.class_scores:
+        names = list(model.class_scores.values())
+    elif model.score:
+        names = [model.score]
+    else:
         return None
     if clues.columns[names[0]].lists:
-        values = cells.number_lists(clues.columns.table.take(clues.columns.rows), names[0], True)
+        values = cells.number_lists(clues.columns.table.take(clues.columns.rows), names[0], may_be_empty=True)
     else:
         values = np.array([clues.columns[name].values for name in names])
     values = values[:, ~np.isnan(values).any(0)]
@@ -54,18 +57,21 @@ def scale_of(clues: Clues, model: ModelColumns) -> Scale | None:
         return _of_one_score(clues, names[0]) if model.score and not clues.columns[names[0]].lists else None
     if add_up(values):
         return "logarithms" if values.max() <= 0 else "percentages"
-    said = clues.layout.name == "Transformers" or (len(values) > 2 and matching(names, ".*logit.*"))
-    return "logits" if said else None
+    are_called_logits = clues.layout.name == "Transformers" or (len(values) > 2 and matching(names, ".*logit.*"))
+    return "logits" if are_called_logits else None
 
 
 def add_up(values: Array) -> bool:
     """Return whether, in nearly every row, the classes have all the probability between them on one of the scales."""
-    shares = (values, values / 100) if np.nanmin(values, initial=0) >= 0 else (as_probabilities(values, "logarithms"),)
-    return any(np.mean(np.abs(each.sum(0) - 1) <= 0.02) > 0.9 for each in shares)
+    if np.nanmin(values, initial=0) >= 0:
+        candidates = [values, values / 100]
+    else:
+        candidates = [as_probabilities(values, "logarithms")]
+    return any(np.mean(np.abs(shares.sum(0) - 1) <= 0.02) > 0.9 for shares in candidates)
 
 
 def _of_one_score(clues: Clues, name: str) -> Scale | None:
-    # The header must say so, or else the values must be about right as probabilities.
+    """Return the scale of a single score, if its header says so or its values are about right on that scale."""
     column, whole = clues.columns[name], clues.columns.whole(name).finite
     if not len(whole) or len(np.unique(column.finite[(column.finite < 0) | (column.finite > 1)])) < 3:
         return None  # a few strays are codes for a gap

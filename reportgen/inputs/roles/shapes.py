@@ -18,19 +18,25 @@ from reportgen.inputs.roles.outputs import named_answers
 from reportgen.inputs.table import Made, Recipe, Table, normalised
 from reportgen.options.values import Options, typed
 
-Draft = tuple[TablePlan, Clues]
+Draft = tuple[TablePlan, Clues]  # a plan in the making, and what is known of its table
 
 
 def with_shapes(drafts: list[Draft], options: Options) -> list[Draft]:
+    """Return the drafts with each truth in its final shape: one column of classes, or one column for each label."""
     of_models = [clues for plan, clues in drafts if plan.source.has_models]
     has_truth = any(plan.truth for plan, _ in drafts)
+
+    def may_hold_marks(plan: TablePlan) -> bool:
+        if options.truth:
+            return False
+        if options.labels:
+            return not plan.source.has_models
+        return not has_truth
+
     drafts = [
-        _with_marks((plan, clues), of_models)
-        if not options.truth and (not plan.source.has_models if options.labels else not has_truth)
-        else (plan, clues)
-        for plan, clues in drafts
+        _with_marks((plan, clues), of_models) if may_hold_marks(plan) else (plan, clues) for plan, clues in drafts
     ]
-    return [_as_classes(each, of_models) for each in _with_sets(drafts, of_models, options)]
+    return [_as_classes(draft, of_models) for draft in _with_sets(drafts, of_models, options)]
 
 
 def with_table(draft: Draft, table: Table) -> Draft:
@@ -40,46 +46,57 @@ def with_table(draft: Draft, table: Table) -> Draft:
 
 
 def _with_truth(draft: Draft, truth: str | dict[str, str], basis: Basis) -> Draft:
-    plan = replace(draft[0], truth=truth)
-    return replace(plan, bases=plan.bases | dict.fromkeys(plan.truth_columns, basis)), draft[1]
+    plan, clues = draft
+    plan = replace(plan, truth=truth)
+    return replace(plan, bases=plan.bases | dict.fromkeys(plan.truth_columns, basis)), clues
 
 
 def _with_marks(draft: Draft, of_models: Sequence[Clues]) -> Draft:
-    # One of several labels may happen to be called y, or class.
+    """Take columns of 0 and 1 for the truth, also over a weak name: one of the labels may be called y, or class."""
     plan, clues = draft
     if any(plan.bases[name] > Basis.WEAK_NAME for name in plan.truth_columns):
         return draft
     unused = tuple(name for name in clues.free if name not in plan.readings or name == plan.truth)
     family = label_columns.marked_truth(replace(clues, free=unused), of_models, not plan.source.has_models)
-    fits = family and set(plan.truth_columns) <= set(family.values())
-    return _with_truth(draft, family, Basis.NAME) if family and fits else draft
+    if family and set(plan.truth_columns) <= set(family.values()):
+        return _with_truth(draft, family, Basis.NAME)
+    return draft
 
 
 def _with_sets(drafts: list[Draft], of_models: Sequence[Clues], options: Options) -> list[Draft]:
+    """Spread a truth whose cells are sets of labels over a column for each label."""
+
     @cache
     def is_named(text: str) -> bool:
         headers = {name for plan, clues in drafts if plan.source.has_models for name in clues.free}
         return normalised(text) in map(normalised, options.classes) or bool(label_columns.families(headers, [text]))
 
-    held = [(plan, clues, plan.truth) for plan, clues in drafts if isinstance(plan.truth, str)]
-    if not held or not (separator := label_sets.separator_in(held[0][1].columns[held[0][2]].column, is_named)):
+    truth_at = {at: plan.truth for at, (plan, _) in enumerate(drafts) if isinstance(plan.truth, str)}
+    if not truth_at:
         return drafts
-    read = {
-        id(plan): label_sets.read_sets(plan.table.column(name), separator, options.classes) for plan, _, name in held
-    }
-    true = read[id(held[0][0])].labels
-    labels = list(
-        dict.fromkeys([*options.classes, *true, *(each for own in of_models for each in _offered(own, true))])
-    )
+    first = min(truth_at)
+    _, first_clues = drafts[first]
+    separator = label_sets.separator_in(first_clues.columns[truth_at[first]].column, is_named)
+    if separator is None:
+        return drafts
+    readings = {}
+    for at, name in truth_at.items():
+        plan, _ = drafts[at]
+        readings[at] = label_sets.read_sets(plan.table.column(name), separator, options.classes)
+    true_labels = readings[first].labels
+    offered = [label for clues in of_models for label in _offered(clues, true_labels)]
+    labels = list(dict.fromkeys([*options.classes, *true_labels, *offered]))
+    return [_spread_truth(draft, readings[at], labels) if at in readings else draft for at, draft in enumerate(drafts)]
 
-    def spread(plan: TablePlan, clues: Clues) -> Draft:
-        _check_empty_rows(plan, clues)
-        table, headers = label_sets.spread(plan.table, name := plan.truth_columns[0], read[id(plan)], labels)
-        notice = f"{table.origin}: each cell of {quoted(name)} is read as a set of labels, and an empty one as none."
-        plan = replace(plan, notices=(*plan.notices, notice))
-        return _with_truth(with_table((plan, clues), table), dict(headers), plan.bases[name])
 
-    return [spread(plan, clues) if id(plan) in read else (plan, clues) for plan, clues in drafts]
+def _spread_truth(draft: Draft, reading: label_sets.SetReading, labels: Sequence[str]) -> Draft:
+    plan, clues = draft
+    _check_empty_rows(plan, clues)
+    name = plan.truth_columns[0]
+    table, headers = label_sets.spread(plan.table, name, reading, labels)
+    notice = f"{table.origin}: each cell of {quoted(name)} is read as a set of labels, and an empty one as none."
+    plan = replace(plan, notices=(*plan.notices, notice))
+    return _with_truth(with_table((plan, clues), table), headers, plan.bases[name])
 
 
 def _check_empty_rows(plan: TablePlan, clues: Clues) -> None:
@@ -93,28 +110,27 @@ def _check_empty_rows(plan: TablePlan, clues: Clues) -> None:
 
 
 def _offered(clues: Clues, labels: Sequence[str]) -> Iterator[str]:
-    # A model may have a label that no row has.
-    yield from (*clues.after(layouts.MULTILABEL_SCORE), *clues.after(layouts.MULTILABEL_PREDICTION))
+    """Yield the labels that a table's models have, some of which may be true of no row."""
+    yield from clues.after(layouts.MULTILABEL_SCORE)
+    yield from clues.after(layouts.MULTILABEL_PREDICTION)
     table, numbered = clues.columns.table, all(map(cells.is_whole, labels))
     given = filter(None, map(table.find, (*clues.options.prediction, *clues.options.score)))
     for name in {*given, *named_answers(clues)}:
         if separator := label_sets.separator_for(clues.columns[name].column, labels):
             yield from label_sets.read_sets(table.column(name), separator, clues.options.classes).labels
         elif numbered and clues.columns[name].lists:
-            yield from map(str, range(len(cells.number_lists(table.take(np.arange(1)), name, True))))
+            first_scores = cells.number_lists(table.take(np.arange(1)), name, may_be_empty=True)
+            yield from map(str, range(len(first_scores)))
 
 
 def _as_classes(draft: Draft, of_models: Sequence[Clues]) -> Draft:
-    # Columns of which exactly one is 1 in each row are classes.
+    """Turn a one-hot truth, in which each row has exactly one label, into one column of classes."""
     plan, clues = draft
     truth, table = plan.truth, plan.table
     if not isinstance(truth, dict) or len(truth) < 2 or not of_models:
         return draft
-    if (
-        plan.bases[plan.truth_columns[0]] == Basis.OUR_NAME
-        and not table.made_from
-        and not _choose_one(of_models, len(truth))
-    ):
+    is_named_multilabel = plan.bases[plan.truth_columns[0]] == Basis.OUR_NAME and not table.made_from
+    if is_named_multilabel and not _models_choose_one(of_models, len(truth)):
         return draft
     if not label_columns.has_one_each(table, plan.truth_columns):
         return draft
@@ -125,32 +141,39 @@ def _as_classes(draft: Draft, of_models: Sequence[Clues]) -> Draft:
 
 
 def _one_class(truth: dict[str, str], name: str, table: Table) -> Made:
-    marks = np.array([cells.parse_numbers(table.column(each)).values for each in truth.values()])
-    odd = marks.sum(0) != 1
-    return Made({name: pa.array(list(truth)).take(marks.argmax(0))}, {None: cells.first(odd)} if odd.any() else {})
+    marks = np.array([cells.parse_numbers(table.column(header)).values for header in truth.values()])
+    not_one_hot = marks.sum(0) != 1
+    return Made(
+        {name: pa.array(list(truth)).take(marks.argmax(0))},
+        {None: cells.first(not_one_hot)} if not_one_hot.any() else {},
+    )
 
 
-def _choose_one(of_models: Sequence[Clues], count: int) -> bool:
-    """Our own headers for several labels hold, unless the models too give one class, and no option needs labels."""
+def _models_choose_one(of_models: Sequence[Clues], label_count: int) -> bool:
+    """Return whether the models too give one class for each row, and no option needs several labels."""
     options = of_models[0].options
-    if count == 2 or options.threshold or options.asks_for_thresholds or options.average == "samples":
+    if label_count == 2 or options.threshold or options.asks_for_thresholds or options.average == "samples":
         return False
-    scores = [[clues.columns[name] for name in clues.after(layouts.MULTILABEL_SCORE).values()] for clues in of_models]
-    has_labels = any(clues.after(layouts.MULTILABEL_PREDICTION) for clues in of_models)
-    return not has_labels and all(not own or scales.add_up(np.array([each.values for each in own])) for own in scores)
+    families = [clues.after(layouts.MULTILABEL_SCORE) for clues in of_models]
+    if any(clues.after(layouts.MULTILABEL_PREDICTION) for clues in of_models):
+        return False
+    for clues, family in zip(of_models, families, strict=True):
+        scores = [clues.columns[name].values for name in family.values()]
+        if scores and not scales.add_up(np.array(scores)):
+            return False
+    return True
 
 
 def on_shared_labels(plans: list[TablePlan], options: Options) -> tuple[list[TablePlan], list[Doubt]]:
-    """Multilabel models are judged on the labels that all of them have, or on those of them that --classes names."""
+    """Narrow multilabel plans to the labels that every model has. That is a doubt, unless --classes names them."""
     truth = plans[0].truth
-    own = [
-        (plan, {*map(cells.label_key, model.class_scores or model.label_predictions)})
-        for plan in plans
-        for model in plan.models
-    ]
     if not isinstance(truth, dict):
         return plans, []
-    shared = [label for label in truth if all(cells.label_key(label) in keys for _, keys in own)]
+    model_labels = []  # for each model, its plan and the keys of its labels
+    for plan in plans:
+        for model in plan.models:
+            model_labels.append((plan, set(map(cells.label_key, model.class_scores or model.label_predictions))))
+    shared = [label for label in truth if all(cells.label_key(label) in keys for _, keys in model_labels)]
     if len(shared) in (0, len(truth)):
         return plans, []
     left_out = {cells.label_key(label) for label in truth if label not in shared}
@@ -158,23 +181,20 @@ def on_shared_labels(plans: list[TablePlan], options: Options) -> tuple[list[Tab
     def kept(columns: dict[str, str]) -> dict[str, str]:
         return {label: name for label, name in columns.items() if cells.label_key(label) not in left_out}
 
-    lacking = next(plan for plan, keys in own if left_out - keys)
+    lacking = next(plan for plan, keys in model_labels if left_out - keys)
     doubt = Doubt(
         f"{lacking.table.origin} has no predictions for {sample(label for label in truth if label not in shared)}, so"
         f" every model is judged on {sample(shared)} alone.",
         f"If that is meant, pass {typed('classes', *shared[:30])}; if not, give a column for each label.",
     )
-    narrowed = [
-        replace(
-            plan,
-            truth=kept(plan.truth) if isinstance(plan.truth, dict) else plan.truth,
-            models=tuple(
-                replace(model, class_scores=kept(model.class_scores), label_predictions=kept(model.label_predictions))
-                for model in plan.models
-            ),
+    narrowed = []
+    for plan in plans:
+        models = tuple(
+            replace(model, class_scores=kept(model.class_scores), label_predictions=kept(model.label_predictions))
+            for model in plan.models
         )
-        for plan in plans
-    ]
-    return narrowed, (
-        [doubt] if set(map(cells.label_key, shared)) != set(map(cells.label_key, options.classes)) else []
-    )
+        kept_truth = kept(plan.truth) if isinstance(plan.truth, dict) else plan.truth
+        narrowed.append(replace(plan, truth=kept_truth, models=models))
+    if set(map(cells.label_key, shared)) == set(map(cells.label_key, options.classes)):
+        return narrowed, []
+    return narrowed, [doubt]

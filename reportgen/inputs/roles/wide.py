@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from reportgen.inputs import cells
 from reportgen.inputs.plan import ModelColumns
 from reportgen.inputs.profile import evidence
 from reportgen.inputs.roles import layouts, words
@@ -40,10 +41,10 @@ def _lies_in_unit_range(clues: Clues, name: str) -> bool:
     column = clues.columns[name]
     inside = column.finite[(column.finite >= 0) & (column.finite <= 1)]
     # A few bad cells among fractions make a damaged model, which loading refuses.
-    is_damaged = column.outside <= max(len(inside) // 10, len(inside) >= 3) and (inside != np.round(inside)).any()
-    return bool(column.numeric and is_damaged) or (
-        column.share and not column.words and clues.columns.whole(name).share
-    )
+    tolerated = max(len(inside) // 10, 1) if len(inside) >= 3 else 0
+    if column.numeric and column.outside <= tolerated and cells.has_fractions(inside):
+        return True
+    return column.share and not column.words and clues.columns.whole(name).share
 
 
 def _is_shown_again(clues: Clues, name: str, scores: list[str]) -> bool:

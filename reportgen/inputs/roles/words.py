@@ -40,6 +40,8 @@ OUTPUTS = ("confidence", *SCORES, "prediction")  # of several in one header, the
 
 @dataclass(frozen=True)
 class Header:
+    """A header, split into the roles that its words mark and the other words."""
+
     roles: frozenset[str]
     rest: tuple[str, ...]  # the words that mark no role, which name a model or a class
 
@@ -83,9 +85,9 @@ def is_output(header: str) -> bool:
 
 def is_key(header: str) -> bool:
     """Return whether a header names the rows, as customer_id and filename do."""
-    found = parse(header)
-    is_a_thing = bool(found.rest) and found.rest[-1].lower() in _THINGS
-    return ("key" in found.roles or is_a_thing) and not found.roles & {"truth", "label", *OUTPUTS}
+    parsed = parse(header)
+    is_a_thing = bool(parsed.rest) and parsed.rest[-1].lower() in _THINGS
+    return ("key" in parsed.roles or is_a_thing) and not parsed.roles & {"truth", "label", *OUTPUTS}
 
 
 def stem(header: str) -> str:
