@@ -69,9 +69,10 @@ def test_a_tight_limit_on_threads_is_met_before_arrow_can_abort(monkeypatch):
         raise RuntimeError("can't start new thread")
 
     monkeypatch.setattr(threading.Thread, "start", refuse)
-    monkeypatch.setattr(resource, "getrlimit", lambda _: (4, 4))  # ulimit -u does not bind root
+    limits = {resource.RLIMIT_NPROC: (4, 4)}  # ulimit -u does not bind root
+    monkeypatch.setattr(resource, "getrlimit", lambda kind: limits.get(kind, (resource.RLIM_INFINITY,) * 2))
     with pytest.raises(reportgen.ReportgenError, match="ulimit -u"):
-        room._try_threads()
+        room.check_limits()
 
 
 def test_all_outputs_land_together_or_none():

@@ -146,3 +146,8 @@ def test_the_probability_of_a_class_called_true_is_no_other_task():
     names = np.array(["genuine", "hoax"])
     table = {"True_Text": names[Y], "Pred_Text": names[SAID], "True_News_Prob": 1 - P, "Fake_News_Prob": P}
     assert figures(record(pd.DataFrame(table), positive="hoax")) == {"model": of(SAID, P)}
+
+
+def test_a_list_as_the_label_of_a_score_is_refused():
+    lines = "".join(f'{{"y_true":{at % 2},"y_pred":[{{"label":["a"],"score":0.5}}]}}\n' for at in range(4))
+    assert "m.jsonl" in refusal(write("m.jsonl", lines))
