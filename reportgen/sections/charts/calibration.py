@@ -1,4 +1,4 @@
-"""These charts show calibration and net benefit."""
+"""The charts of calibration and net benefit."""
 
 from collections.abc import Callable
 from functools import partial
@@ -44,15 +44,14 @@ def decision(frame: Frame) -> Figure:
     if len(named) < len(curves):
         keys.append(("other models", line("other")))
     figure, (ax,) = grid(1, 1.3, keys=[*keys, ("flag all", CHANCE)], top=0.06)
-    for benefits, look in [
-        (frame.page.record.baseline.net_benefit, CHANCE),
-        *((own, frame.line(name)) for name, own in curves.items()),
-    ]:
+    plotted = [(frame.page.record.baseline.net_benefit, CHANCE)]
+    plotted += [(benefits, frame.line(name)) for name, benefits in curves.items()]
+    for benefits, look in plotted:
         ax.plot([float(risk) for risk in benefits], list(benefits.values()), **look)
     # The axes cover the risks at which some model is of use.
-    best = {float(risk): max(own[risk] for own in curves.values()) for risk in next(iter(curves.values()))}
+    best = {float(risk): max(curve[risk] for curve in curves.values()) for risk in next(iter(curves.values()))}
     top = max(1e-6, *best.values())
-    cover(ax, (0, max((risk for risk, each in best.items() if each > 0.02 * top), default=1)), (0, top))
+    cover(ax, (0, max((risk for risk, benefit in best.items() if benefit > 0.02 * top), default=1)), (0, top))
     label_axes(ax, "Risk at which one would act", "Net benefit")
     return figure
 

@@ -1,4 +1,4 @@
-"""This chart follows the leading models over the builds."""
+"""The chart of the leading models over the builds."""
 
 from matplotlib.figure import Figure
 
@@ -16,7 +16,7 @@ def history(frame: Frame) -> Figure:
             record.previous.changed if record.previous else [],
         )
     )
-    names = list(dict.fromkeys(each.name for each in (page.subject, *page.leaders(5))))
+    names = list(dict.fromkeys(model.name for model in (page.subject, *page.leaders(5))))
     titles = {metric: page.title(metric) for metric in ("f1", "roc_auc")}
     return over_builds(frame, steps, names, titles, frame.captioned(frame.band_key))
 

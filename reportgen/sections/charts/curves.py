@@ -25,8 +25,9 @@ def _operating(frame: Frame, model: ModelResult) -> tuple[float, float, float | 
 
 
 def _named(frame: Frame) -> list[ModelResult]:
+    """Return the two models that the axes are fitted to, and whose thresholds are marked."""
     page = frame.page
-    return page.digest([page.by_name[name] for name in drawn_curves(page)], lambda each: each.name)
+    return page.digest([page.by_name[name] for name in drawn_curves(page)], lambda model: model.name)
 
 
 def _corner(frame: Frame) -> tuple[float, float]:
@@ -35,11 +36,14 @@ def _corner(frame: Frame) -> tuple[float, float]:
     for name, drawn in drawn_curves(frame.page).items():
         model = frame.page.by_name[name]
         fpr, tpr = max(zip(drawn.fpr, drawn.tpr, strict=True), key=lambda point: point[1] - point[0])
-        room = 2.5 if model in _named(frame) else 1.15
+        is_named = model in _named(frame)
+        room = 2.5 if is_named else 1.15
         across.append(room * fpr if tpr > fpr else 1)
         down.append(room * (1 - tpr))
-        for metric, reach in (("specificity", across), ("recall", down)) if model in _named(frame) else ():
-            reach += [1.15 * (1 - value)] if (value := model.metrics[metric].value) is not None else []
+        if is_named:
+            for metric, reach in (("specificity", across), ("recall", down)):
+                if (value := model.metrics[metric].value) is not None:
+                    reach.append(1.15 * (1 - value))
     return _span(max(across)), 1 - _span(max(down))
 
 
@@ -67,23 +71,26 @@ def draw_roc(frame: Frame, ax: Axes) -> None:
 
 
 def _draw_precision(frame: Frame, ax: Axes) -> None:
-    chance, least_recall, seen = frame.page.record.baseline.prevalence, _corner(frame)[1], list[float]()
+    chance, least_recall = frame.page.record.baseline.prevalence, _corner(frame)[1]
+    seen: list[float] = []  # the precisions that the axis must cover
     for name, drawn in drawn_curves(frame.page).items():
         ax.plot([0, *drawn.recall], [*drawn.precision[:1], *drawn.precision], drawstyle="steps-pre", **frame.line(name))
         points = [
-            each for each in zip(drawn.recall, drawn.precision, strict=True) if each[0] >= max(least_recall, 0.02)
+            (recall, precision)
+            for recall, precision in zip(drawn.recall, drawn.precision, strict=True)
+            if recall >= max(least_recall, 0.02)
         ]
-        # In the last stretch of recall, every curve dives.
-        before_the_dive = [precision for recall, precision in points if recall <= 1 - (1 - least_recall) / 8]
-        seen += (
-            before_the_dive
-            if frame.page.by_name[name] in _named(frame)
-            else [max((each[1] for each in points), default=chance)]
-        )
+        if frame.page.by_name[name] in _named(frame):
+            # In the last stretch of recall, every curve dives.
+            seen += [precision for recall, precision in points if recall <= 1 - (1 - least_recall) / 8]
+        else:
+            seen.append(max((precision for _, precision in points), default=chance))
     for model in _named(frame):
-        if (point := _operating(frame, model)) and point[2] is not None:
-            _mark(frame, ax, model.name, point[1], point[2])
-            seen.append(point[2])
+        if point := _operating(frame, model):
+            _, recall, precision = point
+            if precision is not None:
+                _mark(frame, ax, model.name, recall, precision)
+                seen.append(precision)
     low, high = min(seen, default=0), min(1.1 * max(seen, default=1), 1)
     low = max(low - 0.15 * (high - low), 0) if least_recall else 0
     cover(ax, (least_recall, 1), (low, high))

@@ -1,12 +1,12 @@
-"""These heat maps show the errors of many classes."""
+"""The heat maps of the errors of many classes."""
 
 import math
-from typing import Any
 
 from matplotlib import colormaps
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D
+from matplotlib.typing import ColorType
 
 from reportgen._util.wording import amount, number
 from reportgen.document.canvas import text_width
@@ -20,7 +20,7 @@ _MOST_ROWS = 60
 _ROW, _NOTE = 0.125, 0.24  # inches
 
 
-def _squares(cells: list[tuple[float, float]], colours: list[Any]) -> PolyCollection:
+def _squares(cells: list[tuple[float, float]], colours: list[ColorType]) -> PolyCollection:
     corners = [[(x + dx, y + dy) for dx, dy in ((-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5))] for x, y in cells]
     return PolyCollection(corners, facecolors=colours, edgecolors="white", linewidths=0.3)
 
@@ -34,15 +34,16 @@ def classes(frame: Frame) -> Figure:
     labels = frame.labels([label for label, _ in rows], 1.1)
     left = max(map(text_width, labels)) + 0.45
     cell = min((room - left - 0.1) / len(models), 0.95)
-    figure = Figure(figsize=(width := blocks * room, height := down * _ROW + 0.22))
+    width, height = blocks * room, down * _ROW + 0.22
+    figure = Figure(figsize=(width, height))
     for block in range(blocks):
-        own = range(block * down, min((block + 1) * down, len(rows)))
+        block_rows = range(block * down, min((block + 1) * down, len(rows)))
         ax = figure.add_axes(
             ((block * room + left) / width, 0.02 / height, cell * len(models) / width, down * _ROW / height)
         )
         values = {
-            (x, y): model.per_class[rows[at][0]].metrics["f1"].value or 0
-            for y, at in enumerate(own)
+            (x, y): model.per_class[rows[row][0]].metrics["f1"].value or 0
+            for y, row in enumerate(block_rows)
             for x, model in enumerate(models)
         }
         ax.add_collection(
@@ -50,10 +51,16 @@ def classes(frame: Frame) -> Figure:
         )
         for (x, y), value in values.items():
             ax.text(x, y, number(value, 2), ha="center", va="center_baseline", size=7)
-        for y, at in enumerate(own):
-            ax.text(-0.5 - (left - 0.02) / cell, y, labels[at], va="center_baseline", size=7.5)
+        for y, row in enumerate(block_rows):
+            ax.text(-0.5 - (left - 0.02) / cell, y, labels[row], va="center_baseline", size=7.5)
             ax.text(
-                -0.5 - 0.06 / cell, y, amount(rows[at][1].support), ha="right", va="center_baseline", color=GREY, size=7
+                -0.5 - 0.06 / cell,
+                y,
+                amount(rows[row][1].support),
+                ha="right",
+                va="center_baseline",
+                color=GREY,
+                size=7,
             )
         for x, name in enumerate(frame.labels([model.name for model in models], cell * 1.2)):
             ax.text(x, -0.9, name, ha="center", size=7)
@@ -66,22 +73,23 @@ def classes(frame: Frame) -> Figure:
 
 
 def confusion(frame: Frame) -> Figure:
-    own = labelled_focus(frame.page)
-    matrix, order, names = own.confusion or [], own.confusion_order, frame.page.record.classes
+    model = labelled_focus(frame.page)
+    matrix, order, names = model.confusion or [], model.confusion_order, frame.page.record.classes
     columns = [*order, *range(len(order), len(matrix[0]))]
     labels = frame.labels([names[at] for at in order], 1.1)
     cell = min(5.4 / len(columns), 0.125)
     size = min(cell * 72 * 0.95, 7.5)
     margin = max(map(text_width, [*labels, "no class"])) * size / 8 + 0.1
-    figure = Figure(figsize=(width := cell * len(columns) + margin + 0.03, height := cell * len(order) + margin + 0.03))
+    width, height = cell * len(columns) + margin + 0.03, cell * len(order) + margin + 0.03
+    figure = Figure(figsize=(width, height))
     ax = figure.add_axes((margin / width, margin / height, cell * len(columns) / width, cell * len(order) / height))
     shares = {
-        (x, y): matrix[actual][said] / sum(matrix[actual])
+        (x, y): matrix[actual][predicted] / sum(matrix[actual])
         for y, actual in enumerate(order)
-        for x, said in enumerate(columns)
-        if matrix[actual][said]
+        for x, predicted in enumerate(columns)
+        if matrix[actual][predicted]
     }
-    colours = [
+    colours: list[ColorType] = [
         colormaps["Blues"](0.15 + 0.7 * share) if x == y else colormaps["Oranges"](0.12 + 0.8 * min(share / 0.3, 1))
         for (x, y), share in shares.items()
     ]

@@ -1,4 +1,4 @@
-"""This chart shows the rates themselves, so that one of 0 is seen as well as any other."""
+"""The chart of each protected level's rates. It draws rates and not ratios, so that a rate of 0 shows too."""
 
 from matplotlib.figure import Figure
 
@@ -8,21 +8,18 @@ from reportgen.sections.frame import Frame
 
 
 def fairness(frame: Frame, column: str) -> Figure:
-    levels, names, metrics = (
-        by_column(frame.page)[column],
-        [each.name for each in judged(frame.page)],
-        ("recall", "fpr"),
-    )
+    levels = by_column(frame.page)[column]
+    names = [model.name for model in judged(frame.page)]
+    metrics = ("recall", "fpr")
     keys = frame.keys(names) + frame.captioned(frame.whisker_key)
     figure, axes = frame.lists(
-        [each.level for each in levels], [RATES[each] for each in metrics], 0.1 + 0.07 * len(names), keys
+        [level.level for level in levels], [RATES[metric] for metric in metrics], 0.1 + 0.07 * len(names), keys
     )
     for ax, metric in zip(axes, metrics, strict=True):
         for row, level in enumerate(levels):
             for at, name in enumerate(names):
-                dot_with_interval(
-                    ax, level.models[name][metric], row + (at - (len(names) - 1) / 2) * 0.36, frame.dot(name, 3.5), 1
-                )
+                offset = (at - (len(names) - 1) / 2) * 0.36
+                dot_with_interval(ax, level.models[name][metric], row + offset, frame.dot(name, 3.5), 1)
     return figure
 
 

@@ -1,4 +1,4 @@
-"""This chart shows the figures in each period."""
+"""The chart of the figures in each period."""
 
 from matplotlib.figure import Figure
 
@@ -8,27 +8,29 @@ from reportgen.sections.frame import Frame
 
 
 def periods(frame: Frame) -> Figure:
-    page, found = frame.page, frame.page.record.periods
-    binary, names = page.record.task == "binary", [each.name for each in (page.subject, page.rival) if each]
-    titles = {metric: frame.title(metric) for metric in ("f1", "roc_auc")} | (
-        {"selection_rate": "Share flagged"} if binary else {}
-    )
+    page, results = frame.page, frame.page.record.periods
+    binary = page.record.task == "binary"
+    names = [model.name for model in (page.subject, page.rival) if model]
+    titles = {metric: frame.title(metric) for metric in ("f1", "roc_auc")}
+    if binary:
+        titles["selection_rate"] = "Share flagged"
     titles = {
         metric: title
         for metric, title in titles.items()
-        if any(each.models[name][metric].value is not None for each in found for name in names)
+        if any(result.models[name][metric].value is not None for result in results for name in names)
     }
     keys = frame.keys(names) + frame.captioned(frame.band_key)
     figure, axes = grid(max(len(titles) + binary, 1), 0.95, keys=keys, bottom=0.4 if frame.stands_alone else 0.26)
     for ax, (metric, title) in zip(axes, titles.items(), strict=False):
         ax.set_title(title)
         for name in names:
-            line_with_band(ax, [each.models[name][metric] for each in found], frame.line(name), band=name == names[0])
+            estimates = [result.models[name][metric] for result in results]
+            line_with_band(ax, estimates, frame.line(name), band=name == names[0])
     if binary:
         axes[-1].set_title(frame.fit(frame.say("Share of positives"), 2.8))
-        line_with_band(axes[-1], [each.positive_rate for each in found], {"color": INK})
+        line_with_band(axes[-1], [result.positive_rate for result in results], {"color": INK})
     for ax in axes:
-        as_series(ax, frame.labels([each.period for each in found], 1.2))
+        as_series(ax, frame.labels([result.period for result in results], 1.2))
         if frame.stands_alone:
             label_axes(ax, frame.fit(page.options.time or "Period", 2), frame.fit(ax.get_title("left"), 1.1))
     return figure

@@ -1,4 +1,4 @@
-"""This chart shows each training run."""
+"""The chart of each training run."""
 
 from matplotlib.figure import Figure
 
@@ -12,18 +12,18 @@ def runs(frame: Frame) -> Figure:
     shown, metrics = runs_shown(page), run_metrics(page)[:2]
     one_run = dot("other", 3.5) | {"markerfacecolor": "none"}
     keys = frame.captioned(("one run", one_run), ("the mean", dot("other")), frame.whisker_key)
-    figure, axes = frame.lists([each.model for each in shown], list(map(frame.title, metrics)), 0.3, keys)
+    figure, axes = frame.lists([spread.model for spread in shown], list(map(frame.title, metrics)), 0.3, keys)
     for ax, metric in zip(axes, metrics, strict=True):
-        for row, each in enumerate(shown):
-            values = [value for run in each.values.values() if (value := run[metric]) is not None]
+        for row, spread in enumerate(shown):
+            values = [value for run in spread.values.values() if (value := run[metric]) is not None]
             ax.plot(
                 values,
                 [row - 0.16] * len(values),
-                **frame.dot(each.model, 3.5),
+                **frame.dot(spread.model, 3.5),
                 markerfacecolor="none",
                 markeredgewidth=0.7,
             )
-            dot_with_interval(ax, page.by_name[each.model].metrics[metric], row + 0.16, frame.dot(each.model))
+            dot_with_interval(ax, page.by_name[spread.model].metrics[metric], row + 0.16, frame.dot(spread.model))
     return figure
 
 

@@ -1,4 +1,4 @@
-"""This chart sets the scores beside those of the reference."""
+"""The chart that sets the scores beside those of the reference."""
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
@@ -13,13 +13,13 @@ def stability(frame: Frame) -> Figure:
     models = with_shift(frame.page)
     keys = [(frame.say("these rows"), frame.dot(models[0].name)), ("reference", {"color": _REFERENCE, "linewidth": 5})]
     figure, axes = frame.panels([model.name for model in models], 0.8, "Bin of the reference", keys, "Share")
-    shifts = [found for model in models if (found := model.shift)]
-    for ax, model, found in zip(axes, models, shifts, strict=True):
-        bins = range(1, len(found.now) + 1)
-        ax.bar(bins, found.reference, color=_REFERENCE, linewidth=0)
-        ax.plot(bins, found.now, **frame.dot(model.name, 3))
+    shifts = [model.shift for model in models if model.shift]
+    for ax, model, shift in zip(axes, models, shifts, strict=True):
+        bins = range(1, len(shift.now) + 1)
+        ax.bar(bins, shift.reference, color=_REFERENCE, linewidth=0)
+        ax.plot(bins, shift.now, **frame.dot(model.name, 3))
         ax.set_xticks(sorted({1, (len(bins) + 1) // 2, len(bins)}))
-        ax.set_ylim(0, 1.1 * max(share for each in shifts for share in (*each.now, *each.reference)))
+        ax.set_ylim(0, 1.1 * max(share for other in shifts for share in (*other.now, *other.reference)))
         ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
     return figure
 

@@ -1,4 +1,4 @@
-"""Page one draws no chart. These two are exported, for slides."""
+"""The two charts of page one, which are only exported, for slides."""
 
 from matplotlib.figure import Figure
 

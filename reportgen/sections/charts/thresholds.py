@@ -1,4 +1,4 @@
-"""These charts show the models at each threshold."""
+"""The charts of the models at each threshold."""
 
 import math
 
@@ -30,14 +30,13 @@ def choice(frame: Frame) -> Figure:
     page, blue, grey = frame.page, ROLES["choice"], ROLES["other"]
     assert page.choice and page.choice.sweep
     sweep, positives = page.choice.sweep, 1000 * page.record.baseline.prevalence
-    marked = [each for each in (page.choice.printed_threshold, as_given(page.subject).threshold) if each is not None]
-    useful = [at for at, caught in enumerate(sweep.caught) if 0.02 * positives <= caught] or list(
-        range(len(sweep.caught))
-    )
-    span = [*(sweep.threshold[at] for at in useful), *marked]
-    kept = [at for at, each in enumerate(sweep.threshold) if min(span) <= each <= max(span)]
-    x, caught, alarms = ([own[at] for at in kept] for own in (sweep.threshold, sweep.caught, sweep.false_alarms))
-    value, low, high = (np.array([own[at] for at in kept], float) for own in (sweep.value, sweep.low, sweep.high))
+    thresholds = (page.choice.printed_threshold, as_given(page.subject).threshold)
+    marked = [threshold for threshold in thresholds if threshold is not None]
+    useful = [sweep.threshold[at] for at, caught in enumerate(sweep.caught) if 0.02 * positives <= caught]
+    span = [*(useful or sweep.threshold), *marked]
+    kept = [at for at, threshold in enumerate(sweep.threshold) if min(span) <= threshold <= max(span)]
+    x, caught, alarms = ([series[at] for at in kept] for series in (sweep.threshold, sweep.caught, sweep.false_alarms))
+    value, low, high = (np.array(series, float)[kept] for series in (sweep.value, sweep.low, sweep.high))
     flat = plateau(page, sweep)
     keys: list[tuple[str, Look]] = [(f"{page.level} interval", {"color": blue, "alpha": 0.15, "linewidth": 6})]
     if page.choice.printed_threshold is not None:
@@ -49,7 +48,7 @@ def choice(frame: Frame) -> Figure:
     deciding.plot(x, value, color=blue, linewidth=1.6)
     if page.metrics[sweep.metric].direction < 0 and (least := float(np.nanmin(value))) > 0:
         deciding.set_ylim(0, min(4 * least, 1.05 * float(np.nanmax(high))))
-    recall = [each / positives for each in caught]
+    recall = [tp / positives for tp in caught]
     precision = [tp / (tp + fp) if tp + fp else math.nan for tp, fp in zip(caught, alarms, strict=True)]
     rates.plot(x, recall, color=INK, linewidth=1, label="caught (recall)")
     rates.plot(x, precision, color=grey, linewidth=1.3, label="alarms right (precision)")
@@ -68,7 +67,7 @@ def choice(frame: Frame) -> Figure:
         ax.set_xmargin(0.01)
         label_axes(ax, "Threshold", y_label)
         if flat:
-            ax.axvspan(*flat[:2], color=GREY, alpha=0.1, linewidth=0)
+            ax.axvspan(flat.low, flat.high, color=GREY, alpha=0.1, linewidth=0)
         if page.choice.printed_threshold is not None:
             ax.axvline(page.choice.printed_threshold, color=blue, linewidth=0.8, linestyle=_UPRIGHT)
     return figure
@@ -79,8 +78,8 @@ def sweep_keys(frame: Frame) -> list[tuple[str, Look]]:
     return [*keys, ("the threshold", {"color": ROLES["choice"], "linewidth": 0.6, "linestyle": _UPRIGHT})]
 
 
-def draw_sweep(frame: Frame, ax: Axes, model: ModelResult, whose: ModelResult | ClassResult) -> None:
-    points = whose.sweep
+def draw_sweep(frame: Frame, ax: Axes, model: ModelResult, result: ModelResult | ClassResult) -> None:
+    points = result.sweep
     assert points is not None
     # Every threshold above the previous score and up to this one gives this point.
     start = [0.0] if model.output == "probabilities" else points.threshold[:1]
@@ -88,36 +87,36 @@ def draw_sweep(frame: Frame, ax: Axes, model: ModelResult, whose: ModelResult | 
         values = getattr(points, name)
         coloured: Look = {"color": frame.colour(model.name), **look}
         ax.plot(start + points.threshold, values[:1] + values, drawstyle="steps-pre", **coloured)
-    if whose.threshold is not None:
-        ax.axvline(whose.threshold, color=frame.colour(model.name), linewidth=0.6, linestyle=_UPRIGHT)
+    if result.threshold is not None:
+        ax.axvline(result.threshold, color=frame.colour(model.name), linewidth=0.6, linestyle=_UPRIGHT)
     cover(ax, (min(start + points.threshold), max(points.threshold)), (0, 1))
 
 
 def sweep(frame: Frame) -> Figure:
     page, focus = frame.page, scored_focus(frame.page)
     panels: list[tuple[str, ModelResult, ModelResult | ClassResult]] = [
-        (each.name, each, each) for each in page.featured if each.sweep
+        (model.name, model, model) for model in page.featured if model.sweep
     ]
     if page.record.task != "binary":
         panels = [(label, focus, result) for label, result in listed_classes(focus, 10) if result.sweep]
     figure, axes = frame.panels([panel[0] for panel in panels], 1.0, "Threshold", sweep_keys(frame), "Value")
-    for ax, (_, model, whose) in zip(axes, panels, strict=True):
-        draw_sweep(frame, ax, model, whose)
+    for ax, (_, model, result) in zip(axes, panels, strict=True):
+        draw_sweep(frame, ax, model, result)
     return figure
 
 
 def distributions(frame: Frame) -> Figure:
     record = frame.page.record
-    shares = {model.name: own for model in frame.page.featured if (own := model.histogram)}
+    histograms = {model.name: model.histogram for model in frame.page.featured if model.histogram}
     positive, negative = frame.page.positive, next(label for label in record.classes if label != record.positive)
     keys: list[tuple[str, Look]] = [
         (f"actually {frame.fit(positive, 1)}", {"color": INK}),
         (f"actually {frame.fit(negative, 1)}", {"color": _PALE, "linewidth": 5}),
     ]
-    figure, axes = frame.panels(list(shares), 0.75, "Score", keys, "Share")
-    for ax, own in zip(axes, shares.values(), strict=True):
-        ax.stairs(own.negative, own.edges, fill=True, color=_PALE, linewidth=0)
-        ax.stairs(own.positive, own.edges, color=INK, linewidth=1)
+    figure, axes = frame.panels(list(histograms), 0.75, "Score", keys, "Share")
+    for ax, histogram in zip(axes, histograms.values(), strict=True):
+        ax.stairs(histogram.negative, histogram.edges, fill=True, color=_PALE, linewidth=0)
+        ax.stairs(histogram.positive, histogram.edges, color=INK, linewidth=1)
     return figure
 
 

@@ -1,4 +1,4 @@
-"""This chart sets quality against the user's number."""
+"""The chart of quality against the user's number."""
 
 from matplotlib.figure import Figure
 
