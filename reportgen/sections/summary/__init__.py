@@ -1,1 +1,1 @@
-"""Page one says who leads, whether the lead is real, and what to do next."""
+"""Page one: who leads, whether the lead is real, and what to do next."""

@@ -20,6 +20,8 @@ _ALIKE = {
 
 
 class Point(NamedTuple):
+    """A line of the checklist: its bold start, the rest, and the section that it links to."""
+
     lead: str
     rest: str
     section: str
@@ -39,28 +41,36 @@ def points(page: Page) -> list[Point]:
 
 def _failed_rules(page: Page) -> Iterator[Point]:
     if failed := [rule for rule in page.record.requirements if not rule.passed and not rule.is_on_findings]:
-        said = (f"{each.rule} ({'no value' if each.value is None else number(each.value, 4)})" for each in failed)
-        yield Point(f"{failed[0].model} fails", f" {listed(said, 3)}.", "findings")
+        results = (f"{rule.rule} ({'no value' if rule.value is None else number(rule.value, 4)})" for rule in failed)
+        yield Point(f"{failed[0].model} fails", f" {listed(results, 3)}.", "findings")
 
 
 def _findings(page: Page) -> Iterator[Point]:
-    seen = {each.code for each in conditions(page)} | {"poor_threshold"} if page.choice else {"uncertain_reading"}
-    seen.add("promise_broken")  # it stands under the headline
-    for each in page.open_findings:
-        kind = _ALIKE.get(each.code, each.code)
-        is_slight = each.code == "miscalibrated" and (each.evidence.get("error") or 0) < _MISLEADING
-        if kind not in seen and not is_slight:
-            seen.add(kind)
-            first = re.split(r"(?<=[^.]\.) (?=[A-Z])", each.message)[0]
-            if each.code == "miscalibrated":
-                first = (
-                    "Do not read its scores as probabilities: they are off by about"
-                    f" {number(each.evidence['error'], 2)}."
-                )
-                if page.choice and page.choice.calibration:
-                    first += " reportgen apply corrects them."
-            lead = re.split(r", (?=against|so |and |but |which )|: |; ", first)[0]
-            yield Point(lead, first[len(lead) :], "findings" if each.section in ("summary", "data") else each.section)
+    seen = {"promise_broken"}  # it stands under the headline
+    if page.choice:
+        seen |= {"poor_threshold", *(finding.code for finding in conditions(page))}
+    else:
+        seen.add("uncertain_reading")
+    for finding in page.open_findings:
+        kind = _ALIKE.get(finding.code, finding.code)
+        is_slight = finding.code == "miscalibrated" and (finding.evidence.get("error") or 0) < _MISLEADING
+        if kind in seen or is_slight:
+            continue
+        seen.add(kind)
+        gist = _gist(page, finding)
+        first_clause = re.split(r", (?=against|so |and |but |which )|: |; ", gist)[0]
+        section = "findings" if finding.section in ("summary", "data") else finding.section
+        yield Point(first_clause, gist[len(first_clause) :], section)
+
+
+def _gist(page: Page, finding: Finding) -> str:
+    """Return a finding's first sentence or, for miscalibration, what it means for the reader."""
+    if finding.code != "miscalibrated":
+        return re.split(r"(?<=[^.]\.) (?=[A-Z])", finding.message)[0]
+    text = f"Do not read its scores as probabilities: they are off by about {number(finding.evidence['error'], 2)}."
+    if page.choice and page.choice.calibration:
+        text += " reportgen apply corrects them."
+    return text
 
 
 def _of_the_threshold(page: Page) -> Iterator[Point]:

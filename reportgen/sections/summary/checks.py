@@ -1,4 +1,4 @@
-"""These checks keep a model that chance or a constant answer would match from being chosen."""
+"""The findings of a broken promise, and of a model that chance or a constant answer would match."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -35,24 +35,28 @@ _FEWEST_ROWS = 10  # outside the commonest class
 
 def _at_chance(review: Review, model: ModelSummary) -> Observation | None:
     metric = "mcc" if model.output == "labels" else "roc_auc"
-    found, (chance, promising) = review.estimate(model, metric), _BY_CHANCE[metric]
-    sizes = review.facts.events
-    rows = sum(sizes) - max(sizes) * (review.facts.task != "multilabel")
-    if found.value is None or found.low is None or rows < _FEWEST_ROWS:
+    estimate = review.estimate(model, metric)
+    chance, promising = _BY_CHANCE[metric]
+    rows = sum(review.facts.events)
+    if review.facts.task != "multilabel":
+        rows -= max(review.facts.events)
+    if estimate.value is None or estimate.low is None or rows < _FEWEST_ROWS:
         return None
     # One wrong pairing in forty would pass the usual test, so rows that were paired must clear a higher bar.
-    lowest = found.value - (found.value - found.low) * (1.9 if review.facts.truth_elsewhere else 1)
+    lowest = estimate.value - (estimate.value - estimate.low) * (1.9 if review.facts.truth_elsewhere else 1)
     if lowest > chance:
         return None
     # Before a model on paired rows is blamed for a shortfall, its reading is suspected, unless it may yet be good.
-    near = review.facts.truth_elsewhere and found.high is not None and found.high - chance < 2 * (promising - chance)
-    if found.value >= promising and not (near and shortfall(review, model)):
+    near = (
+        review.facts.truth_elsewhere and estimate.high is not None and estimate.high - chance < 2 * (promising - chance)
+    )
+    if estimate.value >= promising and not (near and shortfall(review, model)):
         return None
     message = (
-        f"{model.name} is {_how_much_better(found.value, found.low, chance)} than its own answers shuffled:"
-        f" {review.title(metric)} {number(found.value)}, where chance gives {chance:g}."
+        f"{model.name} is {_how_much_better(estimate.value, estimate.low, chance)} than its own answers shuffled:"
+        f" {review.title(metric)} {number(estimate.value)}, where chance gives {chance:g}."
     )
-    return Observation(model.name, message, _CHECK_THE_READING, {metric: found.value, "chance": chance})
+    return Observation(model.name, message, _CHECK_THE_READING, {metric: estimate.value, "chance": chance})
 
 
 def _how_much_better(value: float, low: float, chance: float) -> str:
@@ -67,8 +71,8 @@ def no_better_than_chance(review: Review) -> Iterator[Observation]:
 
 def no_better_than_baseline(review: Review) -> Iterator[Observation]:
     for model in review.ranked:
-        if found := shortfall(review, model):
-            yield replace(found, action=_CHECK_THE_READING) if _at_chance(review, model) else found
+        if observation := shortfall(review, model):
+            yield replace(observation, action=_CHECK_THE_READING) if _at_chance(review, model) else observation
 
 
 def promise_broken(review: Review) -> Iterator[Observation]:
@@ -77,7 +81,9 @@ def promise_broken(review: Review) -> Iterator[Observation]:
     if promise is None or promise.cause is None:
         return
     shortfalls, evidence = [], dict[str, float | None]()
-    for figure in (figure for figure in promise.figures if figure.clearly_worse or figure.breaks_limit):
+    for figure in promise.figures:
+        if not (figure.clearly_worse or figure.breaks_limit):
+            continue
         digits = review.metrics[figure.metric].digits
         promised = figure.limit if figure.breaks_limit else number(figure.promised.value, digits)
         shortfalls.append(f"{review.title(figure.metric)} is {number(figure.came.value, digits)}, against {promised}")

@@ -10,7 +10,7 @@ def about_combinations(page: Page, choice: Choice) -> str | None:
     """Say what the chosen combination gains on the best single model, or that none gains anything."""
     combination, not_offered = page.combinations.get(choice.model), page.record.recommendation.not_offered
     if combination is None:
-        tried = [name for name, each in page.combinations.items() if each.chosen_on != "in_use"]
+        tried = [name for name, other in page.combinations.items() if other.chosen_on != "in_use"]
         if not tried or any(name not in not_offered for name in tried):
             return None
         return f"Combining models ({listed(tried)}) gains nothing that is worth running a second one."
@@ -29,9 +29,10 @@ def _what_it_is(page: Page, combination: Combination) -> str:
     if combination.passed_on is None:
         return f"It is the mean of the calibrated scores of {listed(names)}."
     costs = [f"{key} {value:.3g}" for key, value in combination.numbers.items()]
+    on_average = f" ({listed(costs, 2)} on average)" if costs else ""
     return (
         f"{names[0]} answers first, and passes the {percent(combination.passed_on, 0)} of {page.rows} that it is least"
-        f" sure of to {names[1]}{f' ({listed(costs, 2)} on average)' if costs else ''}."
+        f" sure of to {names[1]}{on_average}."
     )
 
 

@@ -1,11 +1,11 @@
-"""These blocks of page one say what the choice does, in the user's own nouns."""
+"""The blocks of page one that say what the choice does, in the user's own nouns."""
 
 from collections.abc import Callable, Iterator
 from operator import itemgetter
 
 from reportgen._util.wording import agree, listed, number, percent, quoted, shortened
 from reportgen.document import cells
-from reportgen.document.blocks import Block, Column, Heading, KeyFigure, Lines, Table
+from reportgen.document.blocks import Block, Cell, Column, Heading, KeyFigure, Lines, Table
 from reportgen.sections.page import Page, has_labels
 from reportgen.sections.record import ModelResult
 from reportgen.sections.tables import (
@@ -23,49 +23,55 @@ _WEAKEST = 5
 
 def key_figures(page: Page) -> list[KeyFigure]:
     """Return page one's three figures. The rules and the costs come before the rates that matter least."""
-    model, task = page.subject, page.record.task
-
-    def rate(label: str, read: Callable[[ModelResult], float | None]) -> list[KeyFigure]:
-        value, now = read(model), read(page.today) if page.today else None
-        weighted = ", by weight" if page.options.weight else ""
-        return (
-            []
-            if value is None
-            else [
-                KeyFigure(
-                    percent(value, _places(value, now)),
-                    label + weighted,
-                    "" if now is None else _now(percent(now, _places(value, now))),
-                )
-            ]
-        )
-
-    def metric(name: str, label: str) -> list[KeyFigure]:
-        return rate(label, lambda each: each.metrics[name].value)
-
-    if not has_labels(model):
+    if not has_labels(page.subject):
         return list(_rules(page))
-    if task == "binary":
-        rates = metric("recall", "of positives are caught") + metric("precision", "of its alarms are right")
-        rates += rate(
-            "of all rows are flagged", lambda each: (page.expected(each)["tp"] + page.expected(each)["fp"]) / 1000
-        )
-    elif task == "multilabel":
-        rates = metric("recall", "of the true labels are found, on average") + metric(
-            "precision", "of the labels given are right, on average"
-        )
-        rates += metric("accuracy", "of rows get every label right")
-    else:
-        label = min(weakest_classes(model), key=lambda each: each[1].metrics["recall"].value or 0)[0]
-        rates = metric("accuracy", "of rows get the right class")
-        rates += metric("invalid_rate", "of its answers are no class") if model.invalid_answers else []
-        rates += metric("balanced_accuracy", "of a class is caught, on average")
-        rates += rate(
-            f"of {quoted(shortened(label, 30))} is caught, the least of any class",
-            lambda each: each.per_class[label].metrics["recall"].value,
-        )
+    rates = list(_rates(page))
     asked = [*_automated(page), *_cost(page), *_rules(page)][-2:]
     return rates[: 3 - len(asked)] + asked
+
+
+def _rates(page: Page) -> Iterator[KeyFigure]:
+    """Yield the subject's rates that have a value, the most telling first."""
+
+    def metric(name: str, label: str) -> Iterator[KeyFigure]:
+        return _rate(page, label, lambda model: model.metrics[name].value)
+
+    def share_flagged(model: ModelResult) -> float:
+        counts = page.expected(model)
+        return (counts["tp"] + counts["fp"]) / 1000
+
+    if page.record.task == "binary":
+        yield from metric("recall", "of positives are caught")
+        yield from metric("precision", "of its alarms are right")
+        yield from _rate(page, "of all rows are flagged", share_flagged)
+    elif page.record.task == "multilabel":
+        yield from metric("recall", "of the true labels are found, on average")
+        yield from metric("precision", "of the labels given are right, on average")
+        yield from metric("accuracy", "of rows get every label right")
+    else:
+        yield from metric("accuracy", "of rows get the right class")
+        if page.subject.invalid_answers:
+            yield from metric("invalid_rate", "of its answers are no class")
+        yield from metric("balanced_accuracy", "of a class is caught, on average")
+        recalls = {label: result.metrics["recall"].value or 0 for label, result in weakest_classes(page.subject)}
+        least_caught = min(recalls, key=lambda label: recalls[label])
+        yield from _rate(
+            page,
+            f"of {quoted(shortened(least_caught, 30))} is caught, the least of any class",
+            lambda model: model.per_class[least_caught].metrics["recall"].value,
+        )
+
+
+def _rate(page: Page, label: str, read: Callable[[ModelResult], float | None]) -> Iterator[KeyFigure]:
+    """Yield a rate of the subject, if it has one, beside that of the model in use."""
+    value = read(page.subject)
+    if value is None:
+        return
+    now = read(page.today) if page.today else None
+    places = _places(value, now)
+    if page.options.weight:
+        label += ", by weight"
+    yield KeyFigure(percent(value, places), label, "" if now is None else _now(percent(now, places)))
 
 
 def _now(figure: str) -> str:
@@ -73,12 +79,13 @@ def _now(figure: str) -> str:
 
 
 def _places(value: float, now: float | None) -> int:
-    # Two rates that differ must not look the same.
-    return int(not 0.05 <= value <= 0.95 or (now is not None and 0 < abs(value - now) < 0.01))
+    is_extreme = not 0.05 <= value <= 0.95
+    would_look_the_same = now is not None and 0 < abs(value - now) < 0.01
+    return 1 if is_extreme or would_look_the_same else 0
 
 
 def _automated(page: Page) -> Iterator[KeyFigure]:
-    target = page.subject.selective and page.subject.selective.target
+    target = page.subject.selective.target if page.subject.selective else None
     if target and target.confidence is None:
         note = f"{percent(target.best_promise)} is the most that can be promised" if target.best_promise else ""
         yield KeyFigure("No cut-off", f"is shown to reach an accuracy of {percent(target.goal)}", note, True)
@@ -88,15 +95,20 @@ def _automated(page: Page) -> Iterator[KeyFigure]:
 
 
 def _cost(page: Page) -> Iterator[KeyFigure]:
-    if "expected_cost" in page.subject.metrics and (cost := page.subject.metrics["expected_cost"].value) is not None:
-        now = _now(page.figure("expected_cost", page.today.metrics["expected_cost"].value)) if page.today else ""
-        saved = page.choice and page.choice.saving
-        if saved and saved.value is not None and saved.value > 0:
-            ends = cells.interval(saved, page.places("expected_cost") * (saved.value < 100))
-            amount = number(saved.value, 1 if saved.value < 100 else 0)
-            than = f"{amount} ({ends}) less than flagging nothing" if ends else f"{amount} less than flagging nothing"
-            now = "; ".join(filter(None, [now, than]))
-        yield KeyFigure(page.figure("expected_cost", cost), f"cost per {page.per_thousand}", now)
+    cost = page.subject.metrics.get("expected_cost")
+    if cost is None or cost.value is None:
+        return
+    notes = []
+    if page.today:
+        notes.append(_now(page.figure("expected_cost", page.today.metrics["expected_cost"].value)))
+    saving = page.choice.saving if page.choice else None
+    if saving and saving.value is not None and saving.value > 0:
+        is_small = saving.value < 100
+        amount = number(saving.value, 1 if is_small else 0)
+        if interval := cells.interval(saving, page.places("expected_cost") if is_small else 0):
+            amount += f" ({interval})"
+        notes.append(f"{amount} less than flagging nothing")
+    yield KeyFigure(page.figure("expected_cost", cost.value), f"cost per {page.per_thousand}", "; ".join(notes))
 
 
 def _rules(page: Page) -> Iterator[KeyFigure]:
@@ -110,19 +122,23 @@ def _rules(page: Page) -> Iterator[KeyFigure]:
 
 
 def in_a_thousand(page: Page) -> Iterator[Block]:
+    """Yield the bars of what is caught, missed and falsely flagged in 1,000 rows, now and with the choice."""
     shown = []
     if today := page.today:
-        at = f" at {today.threshold:g}" if today.decision.source in ("default", "in_use") and today.threshold else ""
-        shown.append((f"Now: {today.name}{at}", "champion", page.expected(today)))
+        at_threshold = (
+            f" at {today.threshold:g}" if today.decision.source in ("default", "in_use") and today.threshold else ""
+        )
+        shown.append((f"Now: {today.name}{at_threshold}", "champion", page.expected(today)))
     name = "the new threshold" if page.today and page.today.name == page.subject.name else page.subject.name
     lines = Lines([*shown, (f"With {name}", "choice", page.expected(page.subject))])
     titles = {"tp": "Positives caught", "fn": "Positives missed", "fp": "False alarms"}
     most = max(counts[cell] for _, _, counts in lines.items for cell in titles) or 1
 
     def column(cell: str) -> Column:
-        return lines.column(
-            titles[cell], lambda each: bar(each[1], each[2][cell] / most, in_thousand(each[2][cell]), each[2][cell])
-        )
+        bars = [
+            bar(role, counts[cell] / most, in_thousand(counts[cell]), counts[cell]) for _, role, counts in lines.items
+        ]
+        return Column(titles[cell], bars)
 
     yield Heading(f"What {'changes' if shown else 'it does'} in {page.per_thousand}", detail="brief")
     yield Table(
@@ -136,24 +152,25 @@ def in_a_thousand(page: Page) -> Iterator[Block]:
 
 
 def weakest(page: Page) -> Iterator[Block]:
+    """Yield the table of the subject's weakest classes, unless it catches all of every class."""
     model = page.subject
-    lines = Lines([entry for entry in weakest_classes(model) if entry[1].metrics["recall"].value != 1][:_WEAKEST])
+    imperfect = [label for label, result in weakest_classes(model) if result.metrics["recall"].value != 1]
+    lines = Lines(imperfect[:_WEAKEST])
 
-    def share(metric: str, title: str) -> Column:
-        values = {label: result.metrics[metric].value for label, result in lines.items}
-        return lines.column(
-            title, lambda each: bar("choice", values[each[0]] or 0, percent(values[each[0]], 0), values[each[0]])
-        )
+    def share(label: str, metric: str) -> Cell:
+        value = model.per_class[label].metrics[metric].value
+        return bar("choice", value or 0, percent(value, 0), value)
 
     columns = [
-        lines.text(class_word(page).capitalize(), itemgetter(0)),
-        lines.column(size_heading(page), lambda each: cells.count(each[1].support)),
+        lines.text(class_word(page).capitalize(), str),
+        lines.column(size_heading(page), lambda label: cells.count(model.per_class[label].support)),
+        lines.column("Caught", lambda label: share(label, "recall")),
+        lines.column("Right when given", lambda label: share(label, "precision")),
     ]
-    columns += [share("recall", "Caught"), share("precision", "Right when given")]
     if page.record.task == "multiclass":
-        columns.append(lines.text("Most often taken for", lambda each: taken_for(model, each[0])))
+        columns.append(lines.text("Most often taken for", lambda label: taken_for(model, label)))
     if page.choice and page.choice.thresholds:
-        columns.append(lines.column("Threshold", lambda entry: cells.threshold(entry[1].threshold)))
+        columns.append(lines.column("Threshold", lambda label: cells.threshold(model.per_class[label].threshold)))
     summary = f"The weakest {class_word(page, 2)} of {model.name}, on new rows."
     if lines.items:
         yield Heading(f"Its weakest {class_word(page, len(lines.items))}", detail="brief")

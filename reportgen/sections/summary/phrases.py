@@ -26,8 +26,8 @@ def cut(page: Page, model: ModelResult) -> str:
     threshold = short(model.decision.printed_threshold)
     if page.is_complemented(model):
         return f"flag where 1 minus the score is {threshold} or more"
-    if model.saved_as and (at := model.decision.printed_threshold):
-        saved = {"percentages": 100 * at, "logarithms": math.log(at)}.get(model.saved_as)
+    if model.saved_as and (probability := model.decision.printed_threshold):
+        saved = {"percentages": 100 * probability, "logarithms": math.log(probability)}.get(model.saved_as)
         return f"flag probabilities of {threshold} or more" + ("" if saved is None else f" ({saved:.4g} as saved)")
     return f"flag scores of {threshold} or {'less' if model.reversed else 'more'}"
 
@@ -72,14 +72,19 @@ def suited_costs(choice: Choice) -> str | None:
     dearer, cheaper = "a miss", "false alarms"
     if high < 1:
         low, high, dearer, cheaper = 1 / high, 1 / low, "a false alarm", "misses"
-    least, most = (f"{float(f'{each:.{2 if 1 < each < 2.5 or each > 10 else 1}g}'):,g}" for each in (low, high))
-    amount = (
-        f"{least} or more"
-        if high > 5000
-        else f"up to {most}"
-        if low < 0.1
-        else f"about {least}"
-        if least == most
-        else f"{least} to {most}"
-    )
+    least, most = _roughly(low), _roughly(high)
+    if high > 5000:
+        amount = f"{least} or more"
+    elif low < 0.1:
+        amount = f"up to {most}"
+    elif least == most:
+        amount = f"about {least}"
+    else:
+        amount = f"{least} to {most}"
     return f"This threshold suits you if {dearer} costs {amount} {cheaper}"
+
+
+def _roughly(ratio: float) -> str:
+    significant_digits = 2 if 1 < ratio < 2.5 or ratio > 10 else 1
+    rounded = float(f"{ratio:.{significant_digits}g}")
+    return f"{rounded:,g}"

@@ -1,4 +1,4 @@
-"""Page one says what to do, what that gains and risks, and what to check."""
+"""The blocks of page one: what to do, what that gains and risks, and what to check."""
 
 import re
 from collections.abc import Iterator
@@ -22,8 +22,8 @@ def opener(_: Page) -> str:
 def blocks(page: Page) -> Iterator[Block]:
     record, models = page.record, page.on_page_one
     yield Paragraph(_with_the_choice_marked(page, record.headline), "headline", detail="brief")
-    for each in checklist.conditions(page):
-        yield Paragraph(f"{each.message} {each.action}", "doubt", detail="brief")
+    for finding in checklist.conditions(page):
+        yield Paragraph(f"{finding.message} {finding.action}", "doubt", detail="brief")
     if record.promise:
         yield from promise.blocks(page, record.promise)
     yield Paragraph(" ".join(record.verdict), "lead", detail="brief")
@@ -31,11 +31,11 @@ def blocks(page: Page) -> Iterator[Block]:
         yield KeyFigures(figures, detail="brief")
     if has_labels(page.subject):
         yield from outcome.in_a_thousand(page) if page.record.task == "binary" else outcome.weakest(page)
-    metrics = listed("cost" if each == "expected_cost" else page.title(each) for each in page.headline)
+    metrics = listed("cost" if metric == "expected_cost" else page.title(metric) for metric in page.headline)
     yield Heading(f"Ranking by {metrics}" if len(page.models) > 1 else "Against the baseline", detail="brief")
     yield ranking(page, models, explained(page, models), "brief")
     items: list[Text] = [
-        [Span(each.lead, "strong"), f"{each.rest} ", link(each.section)] for each in checklist.points(page)
+        [Span(point.lead, "strong"), f"{point.rest} ", link(point.section)] for point in checklist.points(page)
     ]
     if items:
         signing = page.options.reviewers or page.record.requirements
@@ -62,10 +62,13 @@ def blocks(page: Page) -> Iterator[Block]:
 def _with_the_choice_marked(page: Page, action: str) -> Text:
     # A line breaks between the model and its threshold, if at all.
     name = page.subject.name
-    found = re.fullmatch(
+    match = re.fullmatch(
         rf"(.*?(?:[Uu]se|[Kk]eep|with) ){re.escape(name)}(, | as it is| for now[,;] | for now|$)(.*)", action
     )
-    return [found[1], Span(name, "choice"), found[2], Span(found[3], "clause")] if found and page.choice else action
+    if not match or not page.choice:
+        return action
+    before, joint, clause = match.groups()
+    return [before, Span(name, "choice"), joint, Span(clause, "clause")]
 
 
 def context(page: Page) -> str:
@@ -74,7 +77,8 @@ def context(page: Page) -> str:
     text = counted(record.rows, "test case", "test cases (rows)" if page.rows == "rows" else page.rows)
     if design.distinct_rows < record.rows:
         text += f", {design.distinct_rows:,} distinct"
-    text += f", in {counted(design.groups, 'group')}" if design.groups else ""
+    if design.groups:
+        text += f", in {counted(design.groups, 'group')}"
     if record.folds:
         text += f", in {len(record.folds)} folds"
     if page.options.weight:

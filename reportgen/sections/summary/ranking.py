@@ -1,4 +1,4 @@
-"""The ranking of the models is the table that page one and the comparison share."""
+"""The ranking of the models: the table that page one and the comparison share."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from reportgen.sections.tables import class_word, heading, missing_of, name_of, 
 if TYPE_CHECKING:
     from reportgen.sections.record import ModelResult
 
+_POSITIVE_CASE = {"binary": "a case to catch", "multiclass": "a class’s own row", "multilabel": "a row with the label"}
 _NOT_OFFERED = {
     "no_gain": "not offered: no gain",
     "constraint_unmet": "not offered: misses the limit",
@@ -30,16 +31,18 @@ def ranking(page: Page, models: Sequence[ModelResult], caption: Text, detail: De
     """Return the table of the models, with the baseline as its last line."""
     lines, baseline = Lines(models), page.record.baseline.metrics
 
-    def with_baseline(column: Column, metric: str = "") -> Column:
-        found = None if metric == page.deciding and page.metrics[metric].held_equal else baseline.get(metric)
-        return replace(
-            column, cells=[*column.cells, cells.decimal(found.value, page.places(metric)) if found else Cell()]
-        )
+    def with_baseline(column: Column, metric: str | None = None) -> Column:
+        """Add the baseline's cell to a column. Without a metric, that cell is empty."""
+        cell = Cell()
+        is_held_equal = metric == page.deciding and page.metrics[page.deciding].held_equal
+        if metric in baseline and not is_held_equal:
+            cell = cells.decimal(baseline[metric].value, page.places(metric))
+        return replace(column, cells=[*column.cells, cell])
 
     def counted(metric: str) -> Column:
         title = heading(page, metric) if metric == "accuracy" else metric.capitalize()
         return with_baseline(
-            lines.column(title, lambda each: cells.decimal(each.metrics[metric].value), detail=None), metric
+            lines.column(title, lambda model: cells.decimal(model.metrics[metric].value), detail=None), metric
         )
 
     names = lines.text("Model", lambda model: _name(page, model))
@@ -49,17 +52,17 @@ def ranking(page: Page, models: Sequence[ModelResult], caption: Text, detail: De
         columns += [with_baseline(rank), with_baseline(value, metric), with_baseline(drawn)]
     columns += [counted(name) for name in ("precision", "recall", "accuracy") if name not in page.headline]
     thresholds = lines.column(
-        "Threshold", lambda each: threshold_of(page, each), detail=shown_if(page.record.task != "multiclass")
+        "Threshold", lambda model: threshold_of(page, model), detail=shown_if(page.record.task != "multiclass")
     )
     columns += map(with_baseline, [thresholds, *_as_they_are(page, lines)])
-    marked = [page.choice is not None and each is page.subject and len(models) > 1 for each in models]
+    marked = [page.choice is not None and model is page.subject and len(models) > 1 for model in models]
     name = "leaderboard" if len(models) == len(page.models) else "leaders"
     return Table(
         name,
         caption,
         columns,
         [*marked, False],
-        style="leaderboard" + (" crowded" if len(page.headline) > 2 else ""),
+        style="leaderboard crowded" if len(page.headline) > 2 else "leaderboard",
         footers=1,
         detail=detail,
     )
@@ -103,11 +106,13 @@ def _baseline(page: Page) -> Cell:
 
 
 def _of_metric(page: Page, lines: Lines[ModelResult], metric: str) -> tuple[Column, Column, Column]:
+    """Return a metric's three columns: the rank, the value and the drawn interval."""
     sign, title = page.metrics[metric].direction, released_heading(page, metric)
-    values = {each.name: value for each in page.models if (value := each.metrics[metric].value) is not None}
-    digits = separating_digits([sign * each for each in values.values()], page.places(metric))
-    shown = [each.metrics[metric] for each in lines.items]
-    ends = [end for each in shown for end in (each.low, each.value, each.high) if end is not None] or [0]
+    values = [value for model in page.models if (value := model.metrics[metric].value) is not None]
+    digits = separating_digits([sign * value for value in values], page.places(metric))
+    shown = [model.metrics[metric] for model in lines.items]
+    ends = [end for estimate in shown for end in (estimate.low, estimate.value, estimate.high) if end is not None]
+    least, most = min(ends, default=0), max(ends, default=0)
 
     def rank(model: ModelResult) -> Cell:
         if (place := page.record.rankings[metric].ranks.get(model.name)) is None:
@@ -122,17 +127,20 @@ def _of_metric(page: Page, lines: Lines[ModelResult], metric: str) -> tuple[Colu
         )
 
     def drawn(model: ModelResult) -> Cell:
-        found = model.metrics[metric]
-        if found.value is None or found.low is None or found.high is None:
-            return Cell("none" if found.value is not None else "")
+        estimate = model.metrics[metric]
+        if estimate.value is None or estimate.low is None or estimate.high is None:
+            return Cell("none" if estimate.value is not None else "")
         low, point, high = (
-            (each - min(ends)) / (max(ends) - min(ends) or 1) for each in (found.low, found.value, found.high)
+            (end - least) / (most - least or 1) for end in (estimate.low, estimate.value, estimate.high)
         )
-        return Cell(cells.interval(found, digits), drawn=Drawn(page.role(model.name), low, high, point))
+        return Cell(cells.interval(estimate, digits), drawn=Drawn(page.role(model.name), low, high, point))
 
     detail = shown_if(values or metric in ("f1", "roc_auc"))
     intervals = lines.text(
-        f"{page.level} interval", drawn, detail=shown_if(any(each.low is not None for each in shown)), minor=True
+        f"{page.level} interval",
+        drawn,
+        detail=shown_if(any(estimate.low is not None for estimate in shown)),
+        minor=True,
     )
     name = "Cost" if metric == "expected_cost" else heading(page, metric)
     return (
@@ -162,29 +170,21 @@ def _as_they_are(page: Page, lines: Lines[ModelResult]) -> Iterator[Column]:
 def explained(page: Page, models: Sequence[ModelResult]) -> str:
     """Return the caption, which tells a new reader what the columns mean."""
     record, sources = page.record, {model.decision.source for model in models}
-    what = {"binary": "a case to catch", "multiclass": "a class’s own row", "multilabel": "a row with the label"}[
-        record.task
-    ]
+    what = _POSITIVE_CASE[record.task]
     text = (
         f"F1 weighs misses and false alarms together; AUC is the chance that {what} outscores another. Both are best"
         " at 1."
     )
     if record.task != "binary":
-        each = class_word(page)
-        text += {
-            "macro": f" Macro: each {each} counts the same.",
-            "weighted": f" Weighted: each {each} counts by its size.",
-        }.get(record.average or "", "")
+        if record.average == "macro":
+            text += f" Macro: each {class_word(page)} counts the same."
+        elif record.average == "weighted":
+            text += f" Weighted: each {class_word(page)} counts by its size."
     if page.deciding == "expected_cost":
         text = f"Cost is per {page.per_thousand}, in your own units, with {_costs(page)}. {text}"
-    for name in (name for name in page.headline if name in record.definitions):
-        own = record.definitions[name]
-        what = (
-            f"{own.formula}, with counts in {page.per_thousand}"
-            if own.formula
-            else f"given by {own.function or 'its own function'}"
-        )
-        text = f"{name} is {what}; {'higher' if own.direction > 0 else 'lower'} is better. {text}"
+    for name in page.headline:
+        if name in record.definitions:
+            text = f"{_defined(page, name)} {text}"
     text += _thresholds(page, sources)
     if page.retrained:
         text += " Values are means over training runs, and the intervals cover retraining."
@@ -197,12 +197,24 @@ def explained(page: Page, models: Sequence[ModelResult]) -> str:
     return text + missing_of(page, models, page.headline)
 
 
+def _defined(page: Page, name: str) -> str:
+    """Return the sentence that defines one of the user's metrics."""
+    definition = page.record.definitions[name]
+    if definition.formula:
+        what = f"{definition.formula}, with counts in {page.per_thousand}"
+    else:
+        what = f"given by {definition.function or 'its own function'}"
+    return f"{name} is {what}; {'higher' if definition.direction > 0 else 'lower'} is better."
+
+
 def _costs(page: Page) -> str:
-    miss, alarm = (
-        f"the row’s {quoted(each)}" if isinstance(each, str) else f"{each:g}"
-        for each in (page.options.cost_fn, page.options.cost_fp)
-    )
-    return f"{miss} for a miss and {alarm} for a false alarm".replace(quoted(IN_MEMORY), "own cost")
+    return f"{_cost(page.options.cost_fn)} for a miss and {_cost(page.options.cost_fp)} for a false alarm"
+
+
+def _cost(cost: float | str | None) -> str:
+    if cost == IN_MEMORY:
+        return "the row’s own cost"
+    return f"the row’s {quoted(cost)}" if isinstance(cost, str) else f"{cost:g}"
 
 
 def _thresholds(page: Page, sources: Collection[str]) -> str:

@@ -1,4 +1,4 @@
-"""The advice becomes the record's recommendation here: its kind, its choice, and how each model stands."""
+"""The record's recommendation, from the advice: its kind, its choice, and how each model stands."""
 
 import math
 from collections.abc import Sequence
@@ -71,7 +71,10 @@ def recommend(review: Review, advice: Advice, findings: Sequence[Finding]) -> Re
 
 
 def _kind(review: Review, advice: Advice) -> tuple[Kind, str | None, list[str]]:
-    # The kind also answers for the candidate, where that was named or fails the build.
+    """Return the recommendation's kind, model and reasons.
+
+    The kind also answers for the candidate, where that was named or fails the build.
+    """
     options, named, reason = review.options, review.options.candidate, advice.reason
     if not all(rule.passed for rule in advice.requirements):
         return "reject", advice.candidate, ["rule_failed"]
@@ -89,7 +92,7 @@ def _kind(review: Review, advice: Advice) -> tuple[Kind, str | None, list[str]]:
 
 
 def _rests_on_few(review: Review, advice: Advice) -> bool:
-    """Rare classes could change the choice if it is behind some rival on all the others."""
+    """Return whether rare classes could change the choice: they could if it is behind some rival on all the others."""
     model = advice.model
     sizes = zip(review.facts.classes, review.facts.events, strict=True)
     common = [label for label, size in sizes if size >= FEW_EVENTS]
@@ -98,9 +101,10 @@ def _rests_on_few(review: Review, advice: Advice) -> bool:
     metric = review.metrics[review.deciding]
 
     def merit(name: str) -> float:
-        own = review.model(name).per_class
-        base = metric.base if metric.base in own[common[0]] else "f1"
-        return review.metrics[base].direction * float(np.nan_to_num([own[label][base].value for label in common]).sum())
+        per_class = review.model(name).per_class
+        base = metric.base if metric.base in per_class[common[0]] else "f1"
+        values = [per_class[label][base].value for label in common]
+        return review.metrics[base].direction * float(np.nan_to_num(values).sum())
 
     beaten = [name for name in advice.rivals if review.contest.beats(model, name)]
     return any(merit(name) > merit(model) for name in beaten)
@@ -113,6 +117,7 @@ def _could_be_better(review: Review, unranked: str) -> bool:
 
 
 def _saved(review: Review, model: str, threshold: float | None) -> float | None:
+    """Return a threshold in the units in which the model's scores were saved."""
     return 0.0 - threshold if threshold is not None and review.model(model).negated else threshold
 
 
@@ -156,7 +161,11 @@ def _choice(review: Review, advice: Advice, conditions: list[str], is_miscalibra
     cost_ratio = None
     if sweep and sweep.in_use is not None and options.cost_fp is None and aim.goal.metric not in options.metrics.own:
         cost_ratio = suited_costs(sweep.shares, sweep.in_use)
-    by_label = {review.facts.classes[at]: cut.threshold for at, cut in model.cuts.items() if threshold is None}
+    by_label = {}
+    if threshold is None:
+        by_label = {
+            review.facts.classes[at]: _saved(review, name, cut.threshold) or 0.0 for at, cut in model.cuts.items()
+        }
     return Choice(
         model=name,
         threshold=threshold,
@@ -166,7 +175,7 @@ def _choice(review: Review, advice: Advice, conditions: list[str], is_miscalibra
         low=value.low,
         high=value.high,
         printed_threshold=printed,
-        thresholds={label: _saved(review, name, each) or 0.0 for label, each in by_label.items()},
+        thresholds=by_label,
         source=model.source,
         conditions=conditions,
         requirements=advice.rules[name],
@@ -236,23 +245,21 @@ def _gain_from_threshold(review: Review) -> float | None:
 
 
 def _sweep(review: Review, name: str, sweep: Sweep) -> ChoiceSweep:
-    metric, reach = (
-        review.metrics[review.error_metric],
-        critical(review.options.confidence, review.facts.df) * sweep.se,
-    )
+    metric = review.metrics[review.error_metric]
+    reach = critical(review.options.confidence, review.facts.df) * sweep.se
     flagged = sweep.shares.tp + sweep.shares.fp
-    kept = np.flatnonzero(
-        np.append(True, np.diff(flagged) > 0) | (np.arange(len(flagged)) == sweep.in_use) | (sweep.thresholds == 0.5)
-    )[::-1]
+    flags_more = np.append(True, np.diff(flagged) > 0)
+    is_in_use = np.arange(len(flagged)) == sweep.in_use
+    kept = np.flatnonzero(flags_more | is_in_use | (sweep.thresholds == 0.5))[::-1]
 
     def short(values: Array) -> list[float | None]:
-        return [float(f"{each:.5g}") if math.isfinite(each) else None for each in values[kept].tolist()]
+        return [float(f"{value:.5g}") if math.isfinite(value) else None for value in values[kept].tolist()]
 
     return ChoiceSweep(
         metric=metric.name,
-        threshold=[_saved(review, name, each) or 0.0 for each in sweep.thresholds[kept].tolist()],
-        caught=[float(f"{1000 * each:.10g}") for each in sweep.shares.tp[kept]],
-        false_alarms=[float(f"{1000 * each:.10g}") for each in sweep.shares.fp[kept]],
+        threshold=[_saved(review, name, threshold) or 0.0 for threshold in sweep.thresholds[kept].tolist()],
+        caught=[float(f"{1000 * share:.10g}") for share in sweep.shares.tp[kept]],
+        false_alarms=[float(f"{1000 * share:.10g}") for share in sweep.shares.fp[kept]],
         value=short(sweep.values),
         low=short(np.maximum(sweep.values - reach, metric.low)),
         high=short(np.minimum(sweep.values + reach, metric.high)),

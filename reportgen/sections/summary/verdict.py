@@ -18,33 +18,42 @@ _CLOSE = 0.03  # a model that is further behind than this is not called as good
 
 def about_gain(page: Page, advice: Recommendation, choice: Choice) -> str:
     """Say what the choice gains over the model in use, or else what to expect of it."""
-    metric, title, gain = choice.metric, page.title(choice.metric), choice.gain
-    sign, replaced = page.metrics[metric].direction, page.record.champion != choice.model
-    if (
-        gain
-        and gain.value is not None
-        and sign * gain.value > 0
-        and (not replaced or "beats_champion" in advice.reasons or _excludes_zero(gain))
-    ):
-        by = f"{page.figure(metric, sign * gain.value)}{_span(page, metric, gain.low, gain.high, sign)}"
-        who, change = "It" if replaced else "The new threshold", f"{'raises' if sign > 0 else 'lowers'} {title} by {by}"
-        if trade := _trade(page, choice):
-            text = f"{who} gives {trade}, against {page.record.champion} as it runs today, and {change}."
+    gain = choice.gain
+    if gain and gain.value is not None and page.metrics[choice.metric].direction * gain.value > 0:
+        stays = page.record.champion == choice.model
+        if stays or "beats_champion" in advice.reasons or _excludes_zero(gain):
+            return _gain_on_champion(page, choice, gain)
+    return _what_to_expect(page, choice)
+
+
+def _gain_on_champion(page: Page, choice: Choice, gain: Estimate) -> str:
+    assert gain.value is not None
+    metric, champion = choice.metric, page.record.champion
+    sign, replaced = page.metrics[metric].direction, champion != choice.model
+    who = "It" if replaced else "The new threshold"
+    by = f"{page.figure(metric, sign * gain.value)}{_span(page, metric, gain.low, gain.high, sign)}"
+    change = f"{'raises' if sign > 0 else 'lowers'} {page.title(metric)} by {by}"
+    if trade := _trade(page, choice):
+        text = f"{who} gives {trade}, against {champion} as it runs today, and {change}."
+    else:
+        text = f"{who} {change}{_at_equal(choice)}."
+    if page.options.cost_columns and metric == "expected_cost" and replaced and not _excludes_zero(gain):
+        text += " A few very costly errors could undo that."
+    is_sound = champion not in page.flagged("no_better_than_chance")
+    if replaced and is_sound and choice.gain_from_threshold is not None:
+        from_threshold = sign * choice.gain_from_threshold
+        if from_threshold < 10.0 ** -page.places(metric):
+            share = "none"
+        elif from_threshold >= sign * gain.value:
+            share = "all"
         else:
-            text = f"{who} {change}{_at_equal(choice)}."
-        if page.options.cost_columns and metric == "expected_cost" and replaced and not _excludes_zero(gain):
-            text += " A few very costly errors could undo that."
-        is_sound = page.record.champion not in page.flagged("no_better_than_chance")
-        if replaced and is_sound and (own := choice.gain_from_threshold) is not None:
-            share = (
-                "none"
-                if sign * own < 10.0 ** -page.places(metric)
-                else "all"
-                if sign * own >= sign * gain.value
-                else page.figure(metric, sign * own)
-            )
-            text += f" {page.record.champion} with a new threshold would give {share} of that."
-        return text
+            share = page.figure(metric, from_threshold)
+        text += f" {champion} with a new threshold would give {share} of that."
+    return text
+
+
+def _what_to_expect(page: Page, choice: Choice) -> str:
+    metric, title = choice.metric, page.title(choice.metric)
     baseline = page.record.baseline.metrics.get(metric)
     against = ""
     if baseline and baseline.value is not None and not page.metrics[metric].held_equal:
@@ -56,12 +65,15 @@ def about_gain(page: Page, advice: Recommendation, choice: Choice) -> str:
 def _span(page: Page, metric: str, low: float | None, high: float | None, sign: int = 1) -> str:
     if low is None or high is None:
         return ""
-    return " ({} to {})".format(*(page.figure(metric, end) for end in sorted((sign * low, sign * high))))
+    start, end = sorted((sign * low, sign * high))
+    return f" ({page.figure(metric, start)} to {page.figure(metric, end)})"
 
 
 def _at_equal(choice: Choice) -> str:
-    kind = re.split("[<>]", choice.held_equal or "")[0]
-    return f" at the same {_RATES.get(kind, kind)}" if kind else ""
+    if not choice.held_equal:
+        return ""
+    rate = re.split("[<>]", choice.held_equal)[0]
+    return f" at the same {_RATES.get(rate, rate)}"
 
 
 def _in_nouns(page: Page) -> str:
@@ -98,7 +110,9 @@ def _trade(page: Page, choice: Choice) -> str | None:
             more.append(f"over twice the {noun}" if old[cell] else f"more {noun}")
         elif new[cell] >= 1.005 * old[cell] and old[cell]:
             more.append(f"{percent(new[cell] / old[cell] - 1, 0)} more {noun}")
-    return " but ".join(listed(changes) for changes in (fewer, more) if changes) if fewer else None
+    if not fewer:
+        return None
+    return f"{listed(fewer)} but {listed(more)}" if more else listed(fewer)
 
 
 def about_limits(page: Page, choice: Choice) -> str | None:
@@ -128,7 +142,6 @@ def about_risk(page: Page, advice: Recommendation, choice: Choice) -> str:
         return f"No other threshold is likely to gain more than {most}." if free and choice.could_lose else ""
     if "preferred" in advice.reasons and page.record.champion != name:
         key, end = page.options.preference
-        others = others or [choice.rival or ""]
         return f"It has the {end} {key} of the models that are about as good; {if_wrong}."
     if better := likely_better(page, choice):
         lead = page.figure(metric, abs((page.by_name[better].metrics[metric].value or 0.0) - choice.value))
@@ -148,11 +161,12 @@ def about_risk(page: Page, advice: Recommendation, choice: Choice) -> str:
     if others:
         if choice.could_lose > _SMALL_LOSS * unit:
             return f"This test cannot tell it from {listed(others, 3, 'or')}, and you could lose up to {in_metric}."
-        if all(page.by_name[each].metrics[metric].value == choice.value for each in others) and not choice.could_lose:
+        values = [page.by_name[other].metrics[metric].value for other in others]
+        if all(value == choice.value for value in values) and not choice.could_lose:
             return f"{listed(others, 3)} {agree(len(others), 'is', 'are')} just as good in this test."
         if not choice.could_lose:
             return f"{listed(others, 3)} {agree(len(others), 'is', 'are')} close, but unlikely to do better."
-        if any(abs(choice.value - (page.by_name[each].metrics[metric].value or 0)) > _CLOSE * unit for each in others):
+        if any(abs(choice.value - (value or 0)) > _CLOSE * unit for value in values):
             return f"This test cannot rule out {listed(others, 3, 'or')}; {if_wrong}."
         return f"{listed(others, 3)} {agree(len(others), 'is', 'are')} as good in this test; {if_wrong}."
     offered = "that meets the rules " if "rule_failed" in advice.not_offered.values() else ""

@@ -1,4 +1,4 @@
-"""The headline and the next step are worded here, and saved in the record with the verdict."""
+"""The wording of the headline and the next step, which the record saves with the verdict."""
 
 from collections.abc import Iterator
 
@@ -45,29 +45,29 @@ def with_words(page: Page) -> Record:
 
 
 def _action(page: Page, choice: Choice) -> str:
+    """Say what to do: which model to run, and how."""
     champion, model = page.record.champion, page.subject
     stays = champion == choice.model
-    what = (
-        f"Keep {champion}"
-        if stays
-        else f"Replace {champion} with {choice.model}"
-        if champion
-        else f"Use {choice.model}"
-    )
+    if stays:
+        action = f"Keep {champion}"
+    elif champion:
+        action = f"Replace {champion} with {choice.model}"
+    else:
+        action = f"Use {choice.model}"
     if likely_better(page, choice):
-        what += " for now"
-    if (target := model.selective and model.selective.target) and target.confidence is not None and target.coverage < 1:
-        what += "" if choice.threshold is None else f", {cut(page, model)}"
-        return f"{what}, and pass answers under {short(target.confidence)} confidence to a person"
+        action += " for now"
+    target = model.selective.target if model.selective else None
+    if target and target.confidence is not None and target.coverage < 1:
+        if choice.threshold is not None:
+            action += f", {cut(page, model)}"
+        return f"{action}, and pass answers under {short(target.confidence)} confidence to a person"
     if stays and choice.source in ("default", "given", "in_use"):
-        return what if what.endswith("for now") else f"{what} as it is"
+        return action if action.endswith("for now") else f"{action} as it is"
     if choice.thresholds:
-        return f"{what}, with a threshold for each label"
-    return (
-        what
-        if choice.threshold is None
-        else f"{what}, {'but' if stays and model.as_given else 'and'} {cut(page, model)}"
-    )
+        return f"{action}, with a threshold for each label"
+    if choice.threshold is None:
+        return action
+    return f"{action}, {'but' if stays and model.as_given else 'and'} {cut(page, model)}"
 
 
 def _headline(page: Page, advice: Recommendation, choice: Choice) -> str:
@@ -119,7 +119,7 @@ def _limit_that_may_pass(page: Page) -> Limit | None:
     if not is_plain or page.record.task == "multiclass" or model.output == "labels" or model.decision.source == "given":
         return None
     limit = Limit(rule.metric, rule.limit)
-    is_new = all(each.metric != limit.metric for each in page.options.goal.limits)
+    is_new = all(given.metric != limit.metric for given in page.options.goal.limits)
     return limit if is_new and ("<" in rule.operator) == (limit.sign < 0) and 0 < rule.limit < 1 else None
 
 
@@ -138,27 +138,28 @@ def _without_a_choice(page: Page, advice: Recommendation) -> tuple[str, list[str
         verdict.append(unmet.message)
     if blocking:
         return _CONDITIONS[blocking], verdict
-    if causes & {"reversed_scores", "no_better_than_chance"} == causes:
+    if causes <= {"reversed_scores", "no_better_than_chance"}:
         return "Check that the predictions match their rows and classes", [*verdict, *_steps(page, advice)]
     return f"{none} as {'it is' if len(page.models) == 1 else 'they are'}", verdict
 
 
 def _steps(page: Page, advice: Recommendation) -> Iterator[str]:
-    # These are for a script's log, where the page is not at hand.
+    """Yield the steps that follow the headline in a script's log, where the page is not at hand."""
     choice = advice.choice
-    for code in dict.fromkeys(
-        [*(choice.conditions if choice else [advice.not_offered.get(page.subject.name, "")]), *advice.reasons]
-    ):
+    obstacles = []
+    if choice:
+        obstacles = choice.conditions
+    elif page.subject.name in advice.not_offered:
+        obstacles = [advice.not_offered[page.subject.name]]
+    for code in dict.fromkeys([*obstacles, *advice.reasons]):
         if (finding := page.finding(code)) and not page.is_answered(code):
             yield finding.action
     if page.record.positive is not None and list(advice.not_offered.values()) == ["reversed_scores"] * len(page.models):
         yield "If the scores are for the other class, name that with --positive."
     if "unranked_model" in advice.reasons or "no_value" in advice.reasons:
-        raw = any(not has_labels(page.by_name[name]) for name in advice.unranked)
-        yield (
-            "Save the predicted labels too, or rank by AUC with --rank-by roc_auc."
-            if raw
-            else "Supply what is missing, or rank by another metric."
-        )
+        if any(not has_labels(page.by_name[name]) for name in advice.unranked):
+            yield "Save the predicted labels too, or rank by AUC with --rank-by roc_auc."
+        else:
+            yield "Supply what is missing, or rank by another metric."
     if choice and (suits := suited_costs(choice)):
         yield f"{suits}."
