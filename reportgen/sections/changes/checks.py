@@ -1,4 +1,4 @@
-"""These findings and rules have their evidence in the section on changes."""
+"""The finding of a slow decline, and the rules that compare a model with earlier builds."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,19 +18,20 @@ _LOOKS = 3  # every build asks again, so each takes only a share of the risk
 
 
 def slow_decline(review: Review) -> Iterator[Observation]:
-    found = {
-        (model.name, metric): own
-        for model in review.ranked
-        for metric in _FOLLOWED
-        if (own := _slide(review, model, metric))
-    }
-    for each in review.ranked:
-        for metric in (metric for metric in _FOLLOWED if (each.name, metric) in found):
-            fall, builds, gradual = found[each.name, metric]
-            if gradual and fall.falls(review.alpha, _LOOKS * len(found), _MATERIAL_FALL):
+    slides = {}
+    for model in review.ranked:
+        for metric in _FOLLOWED:
+            if slide := _slide(review, model, metric):
+                slides[model.name, metric] = slide
+    for model in review.ranked:
+        for metric in _FOLLOWED:
+            if (model.name, metric) not in slides:
+                continue
+            fall, builds, gradual = slides[model.name, metric]
+            if gradual and fall.falls(review.alpha, _LOOKS * len(slides), _MATERIAL_FALL):
                 yield Observation(
-                    each.name,
-                    f"The {review.title(metric)} of {each.name} has slid by about {number(-fall.change)} over the last"
+                    model.name,
+                    f"The {review.title(metric)} of {model.name} has slid by about {number(-fall.change)} over the last"
                     f" {builds} builds, a clear trend rather than one step.",
                     f"Find what drifts, and gate on {metric}.vs_best_previous.",
                     {"change": fall.change, "builds": builds},
@@ -39,20 +40,22 @@ def slow_decline(review: Review) -> Iterator[Observation]:
 
 
 def _slide(review: Review, model: ModelSummary, metric: str) -> tuple[Trend, int, bool] | None:
-    pairs = [since(review, build, model.name, metric) for build in review.history[1 - _WINDOW :]]
+    """Return a metric's trend over the recent builds, how many builds it rests on, and whether it is gradual."""
+    recent = review.history[1 - _WINDOW :]
+    pairs = [since(review, build, model.name, metric) for build in recent]
     now = review.estimate(model, metric)
     series = [*(pair.before if pair and pair.after == now else None for pair in pairs), now]
-    rows = [*(build.effective_rows for build in review.history[1 - _WINDOW :]), review.facts.effective_rows]
+    rows = [*(build.effective_rows for build in recent), review.facts.effective_rows]
     points = [
-        (at, each.value, each.se**2, rows[at])
-        for at, each in enumerate(series)
-        if each and each.value is not None and each.se is not None
+        (at, estimate.value, estimate.se**2, rows[at])
+        for at, estimate in enumerate(series)
+        if estimate and estimate.value is not None and estimate.se is not None
     ]
     if len(points) < _FEWEST_BUILDS or points[-1][0] < len(series) - 1:
         return None
     times, values, variances, sizes = zip(*points, strict=True)
-    found = trend(times, values, variances, sizes)
-    return (found, len(points), is_gradual(times, values, sizes)) if found else None
+    fitted = trend(times, values, variances, sizes)
+    return (fitted, len(points), is_gradual(times, values, sizes)) if fitted else None
 
 
 def _predecessor(review: Review, name: str, build: Build) -> str:
@@ -80,8 +83,8 @@ def _against(review: Review, name: str, rule: Rule, builds: Sequence[Build]) -> 
             note += ", before tuning, since the two did not tune the threshold alike"
         return (pair.after.value or 0) - (pair.before.value or 0), note
     latest = builds[-1]
-    if what := unlike(rule.metric, latest, review.options):
-        return math.nan, f"the previous report has {what}"
+    if obstacle := unlike(rule.metric, latest, review.options):
+        return math.nan, f"the previous report has {obstacle}"
     if _predecessor(review, name, latest) not in latest.models:
         return math.nan, (
             f"the previous report has no model named {name}, only {sample(latest.models, 4)}; to give this one its"

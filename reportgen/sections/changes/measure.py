@@ -1,4 +1,4 @@
-"""This asks the engine for what the section on changes records."""
+"""The figures of the section on changes: this build, set against the previous one."""
 
 import math
 from collections.abc import Sequence
@@ -21,29 +21,28 @@ _FREE_OF_PREVALENCE = ("roc_auc", "gini", "ks", "psi")
 def unlike(metric: str, build: Build, options: Options) -> str | None:
     """Return what keeps an earlier value of this metric from being compared."""
     differs = [name for name in options.metrics[metric].settings if build.settings.get(name) != getattr(options, name)]
-    if (own := f"metric {metric}") in build.settings and build.settings[own] != settings_in(vars(options)).get(own):
+    formula_key = f"metric {metric}"
+    if formula_key in build.settings and build.settings[formula_key] != settings_in(vars(options)).get(formula_key):
         return "another formula"
     if differs:
         return "other costs" if "cost" in differs[0] else "no order"
-    return (
-        "another prevalence"
-        if metric not in _FREE_OF_PREVALENCE and build.settings.get("prevalence") != options.prevalence
-        else None
-    )
+    if metric not in _FREE_OF_PREVALENCE and build.settings.get("prevalence") != options.prevalence:
+        return "another prevalence"
+    return None
 
 
 def this_build(review: Review) -> Build:
     """Return the build in hand as a history would keep it, with the figures that are compared."""
     facts, options = review.facts, review.options
     names = [review.deciding, "f1", "roc_auc", "precision", "recall"]
-    ruled = [rule for rule in review.rules if rule.is_on_history]
+    history_rules = [rule for rule in review.rules if rule.is_on_history]
 
     def figures(model: ModelSummary) -> Metrics:
         measures = {name: model.measures[name] for name in names}
-        for rule in ruled:
-            own = model.measures if rule.label is None else model.per_class[rule.label]
-            if rule.metric in own:
-                measures[rule.figure] = own[rule.metric]
+        for rule in history_rules:
+            available = model.measures if rule.label is None else model.per_class[rule.label]
+            if rule.metric in available:
+                measures[rule.figure] = available[rule.metric]
         return estimates(measures, options.confidence)
 
     def thresholds(models: Sequence[ModelSummary]) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""This section compares the report with earlier ones."""
+"""The text and tables that compare the report with earlier ones."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -27,11 +27,9 @@ _CHANGES = {
 
 
 def title(page: Page) -> str:
-    return (
-        "What has changed over the builds?"
-        if len(page.record.history) > 1
-        else "What has changed since the last report?"
-    )
+    if len(page.record.history) > 1:
+        return "What has changed over the builds?"
+    return "What has changed since the last report?"
 
 
 def opener(page: Page) -> str | None:
@@ -74,32 +72,36 @@ def _test_set(previous: Previous) -> str:
 def blocks(page: Page) -> Iterator[Block]:
     previous, history = page.record.previous, page.record.history
     assert previous is not None
-    found = {(each.model, each.metric): each for each in previous.changes}
-    lines = Lines(list(dict.fromkeys(model for model, _ in found)))
+    changes = {(change.model, change.metric): change for change in previous.changes}
+    lines = Lines(list(dict.fromkeys(model for model, _ in changes)))
 
     def column(metric: str) -> Column:
         def cell(model: str) -> Cell:
-            each, digits = found[model, metric], page.places(metric)
-            change = (
-                cells.decimal(each.change, digits, True)
-                if each.low is None
-                else cells.bounded(each.change, each, digits, True)
-            )
-            return cells.with_part(change, "before", each.before, f"(was {number(each.before, digits)})")
+            change, digits = changes[model, metric], page.places(metric)
+            if change.low is None:
+                difference = cells.decimal(change.change, digits, True)
+            else:
+                difference = cells.bounded(change.change, change, digits, True)
+            return cells.with_part(difference, "before", change.before, f"(was {number(change.before, digits)})")
 
         return lines.column(
             heading(page, metric), cell, released_heading(page, metric), "brief" if metric in page.headline else "full"
         )
 
-    if found and len(history) > 1:
+    if changes and len(history) > 1:
         yield Figure(("history",), TREND_CAPTION, "F1 and AUC of the leading models in each build.")
-    if found:
-        metrics = dict.fromkeys(metric for _, metric in found)
+    if changes:
+        metrics = dict.fromkeys(metric for _, metric in changes)
         caption = (
             "Each change since the previous report, at the thresholds that each build ran with. The intervals take"
             " the two test sets as independent, so on the same rows they are too wide."
         )
         yield Table("changes", caption, [lines.text("Model", partial(name_of, page)), *map(column, metrics)])
+    if notes := _notes(page, previous):
+        yield Paragraph(" ".join(notes), "note")
+
+
+def _notes(page: Page, previous: Previous) -> list[str]:
     notes = [f"The choice then was {previous.leader}."] if previous.leader else []
     if previous.added:
         notes.append(f"New: {listed(previous.added, 10)}.")
@@ -107,8 +109,9 @@ def blocks(page: Page) -> Iterator[Block]:
         notes.append(f"No longer compared: {listed(previous.removed, 10)}.")
     if previous.added and previous.removed:
         notes.append("If a model was only renamed, pass it as NAME=PATH with its earlier name.")
-    for each in page.featured if history else ():
-        if (before := history[-1].thresholds.get(each.name)) not in (None, each.threshold):
-            notes.append(f"The threshold of {each.name} moved from {before:.4g} to {threshold_of(page, each).text}.")
-    if notes:
-        yield Paragraph(" ".join(notes), "note")
+    earlier_thresholds = page.record.history[-1].thresholds if page.record.history else {}
+    for model in page.featured:
+        before = earlier_thresholds.get(model.name)
+        if before not in (None, model.threshold):
+            notes.append(f"The threshold of {model.name} moved from {before:.4g} to {threshold_of(page, model).text}.")
+    return notes

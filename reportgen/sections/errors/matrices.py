@@ -22,7 +22,7 @@ def matrices(page: Page) -> Iterator[Block]:
     """Yield the confusion matrices: for two classes, the subject's and its rival's side by side."""
     record, restated = page.record, page.options.prevalence is not None
     rival = page.today or page.rival
-    models = [each for each in (page.subject, rival) if each and has_labels(each)]
+    models = [model for model in (page.subject, rival) if model and has_labels(model)]
     if record.positive is None or not models:
         return
 
@@ -30,27 +30,31 @@ def matrices(page: Page) -> Iterator[Block]:
         counts = page.counted(model) if restated else model.per_class[page.positive].counts or {}
         name, role = model.name, page.role(model.name)
         if model is page.today and model is not page.by_name[name]:
-            name, role = "now" if name == page.subject.name else f"{name} now", "champion"
+            name = "now" if name == page.subject.name else f"{name} now"
+            role = "champion"
+        as_text = in_thousand if restated else amount
         for verb, pair in (("flagged", ("tp", "fp")), ("not flagged", ("fn", "tn"))):
-            found = [
+            count_cells = [
                 Cell(
-                    (in_thousand if restated else amount)(counts[cell]),
+                    as_text(counts[cell]),
                     counts[cell],
                     _CELLS[cell],
                     tone=f"right {role}" if cell.startswith("t") else "",
                 )
                 for cell in pair
             ]
-            yield Column(f"{name}: {verb}", found)
+            yield Column(f"{name}: {verb}", count_cells)
 
     actual = Column("Actually", [Cell("Positives", tone="prose"), Cell("Others")], is_text=True)
-    caption = (
-        f"Confusion matrices{', in 1,000 rows in use' if restated else ', by weight' * bool(page.options.weight)}."
-    )
+    caption = "Confusion matrices."
+    if restated:
+        caption = "Confusion matrices, in 1,000 rows in use."
+    elif page.options.weight:
+        caption = "Confusion matrices, by weight."
     yield Table(
         "matrices",
         caption + _accuracy_note(page) + _as_counted(page),
-        [actual, *(each for model in models for each in of_model(model))],
+        [actual, *(column for model in models for column in of_model(model))],
         style="two-by-two",
     )
 
@@ -73,19 +77,21 @@ def _as_counted(page: Page) -> str:
 
 def counts_of_all(page: Page, models: list[ModelResult]) -> Table:
     record, lines = page.record, Lines(models)
-    yes = record.classes.index(page.positive)
+    positive = record.classes.index(page.positive)
     places = {
-        "Caught": (yes, yes),
-        "Missed (Type II)": (yes, 1 - yes),
-        "False alarms (Type I)": (1 - yes, yes),
-        "Cleared": (1 - yes, 1 - yes),
+        "Caught": (positive, positive),
+        "Missed (Type II)": (positive, 1 - positive),
+        "False alarms (Type I)": (1 - positive, positive),
+        "Cleared": (1 - positive, 1 - positive),
     }
     if any(len((model.confusion or [[]])[0]) > 2 for model in models):
-        places |= {"No class, positive": (yes, 2), "No class, negative": (1 - yes, 2)}
+        places |= {"No class, positive": (positive, 2), "No class, negative": (1 - positive, 2)}
 
     def column(title: str) -> Column:
-        row, at = places[title]
-        return lines.column(title, lambda each: cells.count(sum((each.confusion or [])[row][at : at + 1])))
+        actual, predicted = places[title]
+        return lines.column(
+            title, lambda model: cells.count(sum((model.confusion or [])[actual][predicted : predicted + 1]))
+        )
 
     caption = f"The confusion matrix of each model, in {'sums of weights' if page.options.weight else 'test rows'}."
     return Table("confusion", caption, [model_column(page, lines), *map(column, places)], detail="full")
@@ -93,8 +99,10 @@ def counts_of_all(page: Page, models: list[ModelResult]) -> Table:
 
 def of_many_classes(page: Page, focus: ModelResult, labelled: list[ModelResult]) -> Iterator[Block]:
     count = len(page.record.classes)
-    for model in (labelled if count <= 4 else [focus]) if focus.confusion and count <= MOST_IN_A_TABLE else []:
-        yield _matrix(page, model, standard_if(model is focus))
+    if focus.confusion and count <= MOST_IN_A_TABLE:
+        tabled = labelled if count <= 4 else [focus]
+        for model in tabled:
+            yield _matrix(page, model, standard_if(model is focus))
     if focus.confusion_order:
         caption = (
             f"What {focus.name} answers (across) for each actual class (down). Darker is a larger share: blue if"
@@ -109,10 +117,10 @@ def of_many_classes(page: Page, focus: ModelResult, labelled: list[ModelResult])
     if focus.top_confusions and count > 4:
         lines = Lines(focus.top_confusions[: 5 if focus.confusion else 15])
         columns = [
-            lines.text("Actual", lambda each: each.actual),
-            lines.text("Taken for", lambda each: each.predicted),
-            lines.column(size_heading(page), lambda each: cells.count(each.count)),
-            lines.column("Share of the class", lambda each: cells.share(each.share)),
+            lines.text("Actual", lambda confusion: confusion.actual),
+            lines.text("Taken for", lambda confusion: confusion.predicted),
+            lines.column(size_heading(page), lambda confusion: cells.count(confusion.count)),
+            lines.column("Share of the class", lambda confusion: cells.share(confusion.share)),
         ]
         yield Table(
             "confusions",
@@ -125,28 +133,32 @@ def of_many_classes(page: Page, focus: ModelResult, labelled: list[ModelResult])
 
 def _matrix(page: Page, model: ModelResult, detail: Detail) -> Table:
     classes, matrix = page.record.classes, model.confusion or []
-    numbered, lines = max(map(len, classes)) * len(classes) > 40, Lines(range(len(classes)))
+    numbered = max(map(len, classes)) * len(classes) > 40  # the names would not fit as headings
+    lines = Lines(range(len(classes)))
 
-    def column(at: int) -> Column:
-        def cell(row: int) -> Cell:
-            count = matrix[row][at]
-            tone = (
-                "right choice"
-                if row == at
-                else "none"
-                if not count
-                else "often"
-                if count >= 0.05 * sum(matrix[row])
-                else "seldom"
-            )
-            return Cell(amount(count), count, tone=tone)
+    def cell(row: int, predicted: int) -> Cell:
+        count = matrix[row][predicted]
+        if row == predicted:
+            tone = "right choice"
+        elif not count:
+            tone = "none"
+        elif count >= 0.05 * sum(matrix[row]):
+            tone = "often"
+        else:
+            tone = "seldom"
+        return Cell(amount(count), count, tone=tone)
 
-        name = classes[at] if at < len(classes) else "No class"
-        return lines.column(str(at + 1) if numbered and at < len(classes) else name, cell, name)
+    def column(predicted: int) -> Column:
+        is_class = predicted < len(classes)
+        name = classes[predicted] if is_class else "No class"
+        title = str(predicted + 1) if numbered and is_class else name
+        return lines.column(title, lambda row: cell(row, predicted), name)
 
-    actual = lines.text(
-        "Actual", lambda at: Cell((f"{at + 1}. " if numbered else "") + shortened(classes[at], 28), classes[at])
-    )
+    def class_name(row: int) -> Cell:
+        name = shortened(classes[row], 28)
+        return Cell(f"{row + 1}. {name}" if numbered else name, classes[row])
+
+    actual = lines.text("Actual", class_name)
     caption = f"The confusion matrix of {model.name}: actual classes down, its answers across."
     if page.record.design.distinct_rows < page.record.rows:
         caption += " The counts are for one repeat of the cross-validation, on average."

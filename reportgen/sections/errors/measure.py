@@ -1,4 +1,4 @@
-"""This asks the engine for what the section on errors records."""
+"""The figures of the section on errors: each model's confusions, and the errors that the models share."""
 
 import itertools
 from functools import partial
@@ -28,10 +28,10 @@ _SHARED_ERRORS = 20
 
 
 def measure(review: Review) -> Measured:
-    shared, own = together(
+    shared, confusions = together(
         lambda: _shared_errors(review), lambda: for_each(partial(_confusions, review), review.ranked)
     )
-    return Measured({"errors": shared}, dict(zip((model.name for model in review.ranked), own, strict=True)))
+    return Measured({"errors": shared}, dict(zip((model.name for model in review.ranked), confusions, strict=True)))
 
 
 def _confusions(review: Review, model: ModelSummary) -> ModelKeys:
@@ -62,13 +62,18 @@ def _confusions(review: Review, model: ModelSummary) -> ModelKeys:
 
 
 def recoverable(review: Review, model: ModelSummary) -> Recoverable | None:
-    if not (rows := sum(count for text, count in model.invalid.items() if text in model.mends)):
+    """Return the invalid answers that --map could rename to a class, if there are any."""
+    rows = sum(count for text, count in model.invalid.items() if text in model.mends)
+    if not rows:
         return None
     return Recoverable(rows, review.engine.traits(model.name).mendable, dict(itertools.islice(model.mends.items(), 10)))
 
 
 def _side_by_side(matrix: Array) -> list[int]:
-    """Join the two most confused groups of classes, by their most confused ends, until one is left."""
+    """Return an order of the classes that puts confused ones side by side.
+
+    It joins the two most confused groups of classes, by their most confused ends, until one is left.
+    """
     shares = np.nan_to_num(ratio(matrix, matrix.sum(1, keepdims=True)))
     likeness = shares + shares.T
     groups, between = [[at] for at in range(len(matrix))], likeness.copy()

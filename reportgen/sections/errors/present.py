@@ -1,8 +1,7 @@
-"""This section shows the errors: by class, shared between models, and answers that are no class."""
+"""The text and tables of the errors: by class, shared between models, and answers that are no class."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from operator import itemgetter
 
 from reportgen._util.wording import amount, capital, counted, number, percent, quoted, shortened
 from reportgen.document import cells
@@ -43,14 +42,14 @@ def opener(page: Page) -> str | None:
     shared = page.record.errors
     if shared is None or all(model.decision.source == "none" for model in page.featured):
         return None
-    text = _own_errors(page, labelled_focus(page))
+    text = _errors_of(page, labelled_focus(page))
     if len(shared.models) == 1 or not shared.all_wrong:
         return text
     share = percent(shared.all_wrong / page.record.design.total_weight)
     return f"{text} On {share} of the rows{', by weight' if page.options.weight else ''}, every model is wrong."
 
 
-def _own_errors(page: Page, model: ModelResult) -> str:
+def _errors_of(page: Page, model: ModelResult) -> str:
     positive = page.record.positive
     if positive is not None and (counts := model.per_class[positive].counts):
         alarms = f"{amount(counts['fp'])} false {'alarm' if counts['fp'] == 1 else 'alarms'}"
@@ -88,49 +87,49 @@ def is_standard(page: Page) -> bool:
 def blocks(page: Page) -> Iterator[Block]:
     focus, labelled = labelled_focus(page), list(filter(has_labels, page.featured))
     if page.record.task == "binary":
-        yield from () if any(model.curves for model in page.featured) else matrices(page)
+        if not any(model.curves for model in page.featured):
+            yield from matrices(page)
         yield replace(counts_of_all(page, labelled), detail=standard_if(page.subject.invalid_answers))
     else:
-        yield from of_many_classes(page, focus, labelled) if page.record.task == "multiclass" else ()
+        if page.record.task == "multiclass":
+            yield from of_many_classes(page, focus, labelled)
         yield from _classes(page, focus, labelled)
     yield from _invalid_answers(page)
     yield from _shared(page, focus)
 
 
 def _classes(page: Page, focus: ModelResult, labelled: list[ModelResult]) -> Iterator[Block]:
-    lines = Lines(listed_classes(focus, LISTED_CLASSES if len(page.record.classes) <= MOST_IN_A_TABLE else 8))
-    metrics = ["precision", "recall", "f1"] + (["roc_auc"] if focus.output != "labels" else [])
+    has_many = len(page.record.classes) > MOST_IN_A_TABLE
+    listed = listed_classes(focus, 8 if has_many else LISTED_CLASSES)
+    labels, results = Lines([label for label, _ in listed]), Lines([result for _, result in listed])
+    metrics = ["precision", "recall", "f1"]
 
     def count(title: str, cell: str) -> Column:
-        return lines.column(title, lambda each: cells.count((each[1].counts or {})[cell]))
+        return results.column(title, lambda result: cells.count((result.counts or {})[cell]))
 
     def rate(metric: str) -> Column:
         detail: Detail = "full" if metric == "roc_auc" else "brief"
-        return lines.column(
+        return results.column(
             capital(page.metrics.title(metric)),
-            lambda each: cells.estimate(each[1].metrics[metric]),
+            lambda result: cells.estimate(result.metrics[metric]),
             detail=detail,
             minor=metric != "f1",
         )
 
     columns = [
-        lines.text(class_word(page).capitalize(), itemgetter(0)),
-        lines.column(size_heading(page), lambda each: cells.count(each[1].support)),
+        labels.text(class_word(page).capitalize(), str),
+        results.column(size_heading(page), lambda result: cells.count(result.support)),
         count("False alarms (Type I)", "fp"),
         count("Missed (Type II)", "fn"),
         *map(rate, metrics),
-        *(
-            [lines.text("Most often taken for", lambda each: taken_for(focus, each[0]))]
-            if (page.record.task == "multiclass" and len(page.record.classes) > MOST_IN_A_TABLE)
-            else []
-        ),
     ]
-    caption = (
-        f"{which_classes(page, focus, len(lines.items))}, against the"
-        f" rest.{missing_of_classes(page, lines.items, metrics[:3])}"
-    )
+    if focus.output != "labels":
+        columns.append(rate("roc_auc"))
+    if page.record.task == "multiclass" and has_many:
+        columns.append(labels.text("Most often taken for", lambda label: taken_for(focus, label)))
+    caption = f"{which_classes(page, focus, len(listed))}, against the rest.{missing_of_classes(page, listed, metrics)}"
     yield Table("classes", caption, columns, about={"Model": focus.name}, style="dense")
-    if len(labelled) > 1 or len(lines.items) < len(weakest_classes(focus)):
+    if len(labelled) > 1 or len(listed) < len(weakest_classes(focus)):
         caption = (
             f"F1 by {class_word(page)}, from the weakest of {focus.name} up. Darker is worse; with few rows, a figure"
             " can be far off by chance."
@@ -145,18 +144,19 @@ def _invalid_answers(page: Page) -> Iterator[Block]:
         )
 
     def mended(model: ModelResult) -> Cell:
-        if (found := model.recoverable) is None:
+        if (recoverable := model.recoverable) is None:
             return Cell("–")
         return cells.noted(
-            cells.decimal(found.accuracy_gain, 3, True),
-            f"accuracy; {counted(found.rows, 'row')} renamed",
-            f"on {counted(found.rows, 'row')}",
+            cells.decimal(recoverable.accuracy_gain, 3, True),
+            f"accuracy; {counted(recoverable.rows, 'row')} renamed",
+            f"on {counted(recoverable.rows, 'row')}",
         )
 
-    if (lines := Lines([each for each in page.featured if each.invalid_answers])).items:
+    lines = Lines([model for model in page.featured if model.invalid_answers])
+    if lines.items:
         columns = [
             model_column(page, lines),
-            lines.column("Rate", lambda each: cells.estimated_share(each.metrics["invalid_rate"])),
+            lines.column("Rate", lambda model: cells.estimated_share(model.metrics["invalid_rate"])),
             lines.text("Commonest", commonest),
             lines.column("Accuracy with --map", mended, "With --map"),
         ]
@@ -170,27 +170,27 @@ def _invalid_answers(page: Page) -> Iterator[Block]:
 def _shared(page: Page, focus: ModelResult) -> Iterator[Block]:
     errors = page.record.errors
     assert errors is not None
-    if (
-        lines := Lines([each for each in errors.overlaps if focus.name in (each.a, each.b) and each.either_wrong])
-    ).items:
+    lines = Lines([pair for pair in errors.overlaps if focus.name in (pair.a, pair.b) and pair.either_wrong])
+    if lines.items:
         columns = [
-            lines.text("With", lambda each: name_of(page, each.b if each.a == focus.name else each.a)),
-            lines.column("Both wrong", lambda each: cells.count(each.both_wrong)),
-            lines.column("Either wrong", lambda each: cells.count(each.either_wrong)),
-            lines.column("Overlap", lambda each: cells.share(each.both_wrong / each.either_wrong, 0)),
+            lines.text("With", lambda pair: name_of(page, pair.b if pair.a == focus.name else pair.a)),
+            lines.column("Both wrong", lambda pair: cells.count(pair.both_wrong)),
+            lines.column("Either wrong", lambda pair: cells.count(pair.either_wrong)),
+            lines.column("Overlap", lambda pair: cells.share(pair.both_wrong / pair.either_wrong, 0)),
         ]
         caption = (
             f"How far the errors of {focus.name} overlap with the others’. The less they do, the more a combination"
             " could gain."
         )
         yield Table("overlaps", caption, columns, about={"Model": focus.name}, detail="full")
-    if (rows := Lines(errors.shared)).items:
+    if errors.shared:
+        rows = Lines(errors.shared)
         columns = [
-            rows.text("Id", lambda each: each.id),
-            rows.text("Labelled", lambda each: each.actual),
+            rows.text("Id", lambda row: row.id),
+            rows.text("Labelled", lambda row: row.actual),
             rows.column(
                 "Mean confidence in the wrong answers",
-                lambda each: Cell("no probabilities") if each.confidence is None else cells.decimal(each.confidence),
+                lambda row: Cell("no probabilities") if row.confidence is None else cells.decimal(row.confidence),
             ),
         ]
         yield Table(

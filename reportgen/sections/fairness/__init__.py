@@ -1,1 +1,1 @@
-"""This section says how the levels of a protected attribute fare against a reference level."""
+"""The section on fairness: how the levels of a protected attribute fare against a reference level."""

@@ -1,4 +1,4 @@
-"""This asks the engine for what the section on fairness records."""
+"""The figures of the section on fairness: each protected level's rates, and its gaps to the reference."""
 
 import itertools
 import math
@@ -16,22 +16,24 @@ from reportgen.stats.intervals import Measure, difference, quotient, undefined
 
 @dataclass(frozen=True)
 class Gap:
+    """One model's rate in a protected level, beside its rate in the reference level."""
+
     column: str
     level: str
     reference: str
     model: str
     metric: str
-    own: Measure
-    other: Measure  # the reference's
+    rate: Measure
+    reference_rate: Measure
     tests: float  # how many it stands for, since the highest rate was picked from all the levels
 
     @property
     def judged(self) -> bool:
-        return _is_judged(self.own) and _is_judged(self.other)
+        return _is_judged(self.rate) and _is_judged(self.reference_rate)
 
     @property
     def lower_over_higher(self) -> Measure:
-        lower, higher = sorted((self.own, self.other), key=lambda each: each.value)
+        lower, higher = sorted((self.rate, self.reference_rate), key=lambda rate: rate.value)
         return quotient(lower, higher) if higher.value else Measure(1.0, interval=lambda _: (0.0, math.inf))
 
 
@@ -43,24 +45,25 @@ def by_column(review: Review) -> dict[str, list[Outcomes]]:
 
 
 def gaps(review: Review) -> list[Gap]:
-    found = []
-    for (column, levels), each, metric in itertools.product(
+    all_gaps = []
+    for (column, levels), model, metric in itertools.product(
         review.once(by_column).items(), review.ranked, RATIO_METRICS
     ):
-        if not each.has_labels:
+        if not model.has_labels:
             continue
-        rates = {level.name: level.measures[each.name][metric] for level in levels}
+        rates = {level.name: level.measures[model.name][metric] for level in levels}
         reference = review.facts.references[column]
         # The four-fifths rule compares with the highest rate (29 CFR 1607.4 D).
-        if to_highest := metric == "selection_rate" and column not in review.facts.named_references:
+        to_highest = metric == "selection_rate" and column not in review.facts.named_references
+        if to_highest:
             reference = max(rates, key=lambda name: (_is_judged(rates[name]), rates[name].value, name == reference))
-        tried = len(rates) / 2 if to_highest else 1
-        found += [
-            Gap(column, name, reference, each.name, metric, rate, rates[reference], tried)
+        tests = len(rates) / 2 if to_highest else 1
+        all_gaps += [
+            Gap(column, name, reference, model.name, metric, rate, rates[reference], tests)
             for name, rate in rates.items()
             if name != reference
         ]
-    return found
+    return all_gaps
 
 
 def _is_judged(rate: Measure) -> bool:
@@ -79,10 +82,10 @@ def measure(review: Review) -> Measured:
             level.name == facts.references[column],
             level.rows,
             estimate(level.observed, confidence),
-            {name: estimates(own, confidence) for name, own in level.measures.items()},
+            {name: estimates(measures, confidence) for name, measures in level.measures.items()},
         )
-        for column, found in review.once(by_column).items()
-        for level in found
+        for column, outcomes in review.once(by_column).items()
+        for level in outcomes
     ]
     return Measured(
         {
@@ -96,8 +99,9 @@ def measure(review: Review) -> Measured:
 def _disparity(gap: Gap, confidence: float) -> Disparity:
     ratio = apart = undefined("too small to judge")
     if gap.judged:
-        ratio = quotient(gap.own, gap.other) if gap.other.value else undefined("the reference’s rate is 0")
-        apart = difference(gap.own, gap.other)
+        rate, reference_rate = gap.rate, gap.reference_rate
+        ratio = quotient(rate, reference_rate) if reference_rate.value else undefined("the reference’s rate is 0")
+        apart = difference(rate, reference_rate)
     return Disparity(
         gap.column,
         gap.level,

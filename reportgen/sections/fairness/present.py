@@ -1,4 +1,4 @@
-"""This section compares the rates of protected groups."""
+"""The text and tables that compare the rates of protected groups."""
 
 import math
 from collections.abc import Iterator
@@ -22,8 +22,6 @@ from reportgen.sections.record import ModelResult
 from reportgen.sections.tables import standard_if
 
 RATES = {"selection_rate": "Selection rate", "recall": "Recall", "fpr": "False alarm rate"}
-
-
 _MOST_COLUMNS = 3
 
 
@@ -31,9 +29,12 @@ def title(_: Page) -> str:
     return "Does it treat groups alike?"
 
 
-def _evenness(each: Disparity) -> float:
-    ratio = each.ratio.value
-    return (0.0 if each.difference.value else 1.0) if ratio is None else min(ratio, 1 / ratio if ratio else math.inf)
+def _evenness(gap: Disparity) -> float:
+    """Return the lower rate over the higher, which is 1 where they are equal."""
+    ratio = gap.ratio.value
+    if ratio is None:  # the reference's rate is 0
+        return 0.0 if gap.difference.value else 1.0
+    return min(ratio, 1 / ratio if ratio else math.inf)
 
 
 def opener(page: Page) -> str | None:
@@ -43,33 +44,25 @@ def opener(page: Page) -> str | None:
     gaps = [gap for gap in page.record.fairness if gap.model == model and gap.metric == "selection_rate"]
     too_small = [gap.level for gap in gaps if gap.difference.value is None]
     worst = min((gap for gap in gaps if gap.difference.value is not None), key=_evenness, default=None)
-    record = page.record
-    small = (
-        f" {sample(too_small, 4)} {agree(len(too_small), 'is', 'are')} too small to judge, or the reference is."
-        if too_small
-        else ""
-    )
+    small = ""
+    if too_small:
+        small = f" {sample(too_small, 4)} {agree(len(too_small), 'is', 'are')} too small to judge, or the reference is."
     if worst is None:
         return f"No selection rates of {model} can be compared.{small}"
-    ratio, answer = worst.ratio.value, quoted(record.favourable)
-    how = f"it answers {answer} {number(ratio, 2)} times as often as where it is {worst.reference}"
-    if not ratio:
-        how = (
-            f"it never answers {answer} there, unlike where it is {worst.reference}"
-            if ratio == 0
-            else f"it answers {answer} there, but never where it is {worst.reference}"
-        )
+    answer = quoted(page.record.favourable)
+    if worst.ratio.value is None:
+        how = f"it answers {answer} there, but never where it is {worst.reference}"
+    elif worst.ratio.value == 0:
+        how = f"it never answers {answer} there, unlike where it is {worst.reference}"
+    else:
+        how = f"it answers {answer} {number(worst.ratio.value, 2)} times as often as where it is {worst.reference}"
     text = f"The widest gap of {model} is where {worst.column} is {worst.level}: {how}."
-    ratios = [
-        gap.ratio
-        for gap in record.fairness
-        if (gap.model, gap.metric) == (model, "selection_rate") and gap.ratio.value is not None
-    ]
+    ratios = [gap.ratio for gap in gaps if gap.ratio.value is not None]
     if model in page.flagged("unequal_selection"):
         standing = "Some level is clearly beyond the four-fifths line."
     elif _evenness(worst) < FOUR_FIFTHS:
         standing = "That is beyond the four-fifths line, but not clearly so."
-    elif all((each.low or 0) >= FOUR_FIFTHS and (each.high or math.inf) <= 1 / FOUR_FIFTHS for each in ratios):
+    elif all((ratio.low or 0) >= FOUR_FIFTHS and (ratio.high or math.inf) <= 1 / FOUR_FIFTHS for ratio in ratios):
         standing = "Every ratio that can be judged is clearly within the four-fifths line."
     else:
         standing = "That is within the four-fifths line, but some intervals cross it."
@@ -89,9 +82,9 @@ def by_column(page: Page) -> dict[str, list[ProtectedLevel]]:
 
 def _widest_gaps(page: Page, model: ModelResult) -> list[str]:
     evenness = dict.fromkeys(by_column(page), 1.0)
-    for each in page.record.fairness:
-        if each.model == model.name and each.metric == "selection_rate" and each.difference.value is not None:
-            evenness[each.column] = min(evenness[each.column], _evenness(each))
+    for gap in page.record.fairness:
+        if gap.model == model.name and gap.metric == "selection_rate" and gap.difference.value is not None:
+            evenness[gap.column] = min(evenness[gap.column], _evenness(gap))
     return sorted(evenness, key=lambda column: (evenness[column], column))[:_MOST_COLUMNS]
 
 
@@ -132,29 +125,28 @@ def blocks(page: Page) -> Iterator[Block]:
                 detail=standard_if(len(models) > 1 and column in widest),
             )
         yield replace(_rates(page, model, levels, gaps), detail=standard_if(column in widest))
-    if probable := [each for each in judged(page) if each.output == "probabilities"]:
-        lines = Lines(record.protected_levels)
-        columns = [
-            lines.text("Level", lambda each: f"{each.column}: {each.level}"),
-            lines.column("Observed", lambda each: cells.estimated_share(each.observed)),
-        ]
-        columns += [
-            Column(
-                each.name,
-                [
-                    Cell("too small to judge")
-                    if level.rows < 20
-                    else cells.estimate(level.models[each.name]["excess"], 3, True)
-                    for level in lines.items
-                ],
-            )
-            for each in probable
-        ]
-        caption = (
-            f"The observed rate of {quoted(record.positive or record.favourable)}, less each model’s mean"
-            " probability. Above 0, the model understates it."
-        )
-        yield Table("fairness_calibration", caption, columns, detail="full")
+    if with_probabilities := [model for model in models if model.output == "probabilities"]:
+        yield _calibration(page, with_probabilities)
+
+
+def _calibration(page: Page, models: list[ModelResult]) -> Table:
+    record, lines = page.record, Lines(page.record.protected_levels)
+
+    def excess(model: ModelResult, level: ProtectedLevel) -> Cell:
+        if level.rows < 20:
+            return Cell("too small to judge")
+        return cells.estimate(level.models[model.name]["excess"], 3, True)
+
+    columns = [
+        lines.text("Level", lambda level: f"{level.column}: {level.level}"),
+        lines.column("Observed", lambda level: cells.estimated_share(level.observed)),
+        *(lines.column(model.name, partial(excess, model)) for model in models),
+    ]
+    caption = (
+        f"The observed rate of {quoted(record.positive or record.favourable)}, less each model’s mean"
+        " probability. Above 0, the model understates it."
+    )
+    return Table("fairness_calibration", caption, columns, detail="full")
 
 
 def _of_the_rival(page: Page, rival: ModelResult, lines: Lines[ProtectedLevel]) -> list[Column]:
@@ -178,29 +170,38 @@ def _of_the_rival(page: Page, rival: ModelResult, lines: Lines[ProtectedLevel]) 
 
 
 def _rates(
-    page: Page, model: ModelResult, levels: list[ProtectedLevel], found: dict[tuple[str, ...], Disparity]
+    page: Page, model: ModelResult, levels: list[ProtectedLevel], gaps: dict[tuple[str, ...], Disparity]
 ) -> Table:
     lines, column = Lines(levels), levels[0].column
 
     def of_rate(metric: str, title: str) -> list[Column]:
         def gap(level: ProtectedLevel, is_ratio: bool) -> Cell:
-            own = found.get((column, level.level, metric))
-            if own is None or own.difference.value is None:
-                return Cell((own.difference.reason or "") if own else "reference", tone="aside")
-            if is_ratio and own.ratio.value is None:
+            disparity = gaps.get((column, level.level, metric))
+            if disparity is None:
+                return Cell("reference", tone="aside")
+            if disparity.difference.value is None:
+                return Cell(disparity.difference.reason or "", tone="aside")
+            if not is_ratio:
+                return cells.estimate(disparity.difference, 2, True)
+            if disparity.ratio.value is None:
                 return Cell("reference has 0", tone="aside")
-            return cells.estimate(own.ratio, 2) if is_ratio else cells.estimate(own.difference, 2, True)
+            return cells.estimate(disparity.ratio, 2)
 
         return [
-            lines.column(title, lambda each: cells.share(each.models[model.name][metric].value)),
+            lines.column(title, lambda level: cells.share(level.models[model.name][metric].value)),
             lines.column("Ratio", partial(gap, is_ratio=True), f"{title} ratio"),
             lines.column("Difference", partial(gap, is_ratio=False), f"{title} difference", "full", minor=True),
         ]
 
-    columns = [lines.text("Level", lambda each: cells.with_part(Cell(each.level), "rows", each.rows, f"{each.rows:,}"))]
-    columns += [each for metric, title in RATES.items() if has_labels(model) for each in of_rate(metric, title)]
-    for rival in [other for other in judged(page)[1:] if has_labels(other) and has_labels(model)]:
-        columns[3:3] = _of_the_rival(page, rival, lines)
+    columns = [
+        lines.text("Level", lambda level: cells.with_part(Cell(level.level), "rows", level.rows, f"{level.rows:,}"))
+    ]
+    if has_labels(model):
+        for metric, title in RATES.items():
+            columns += of_rate(metric, title)
+        for rival in judged(page)[1:]:
+            if has_labels(rival):
+                columns[3:3] = _of_the_rival(page, rival, lines)  # after the selection rate and its ratio
     caption = (
         f"{model.name} by {column}, with each level’s size and its ratio to the reference. A rate needs 20 rows"
         " behind it in both."

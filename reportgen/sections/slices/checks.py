@@ -1,4 +1,4 @@
-"""These findings and rules have their evidence in the section on slices."""
+"""The findings of weak slices and unequal error rates, and the rule on the worst slice."""
 
 import itertools
 from collections import Counter
@@ -19,10 +19,10 @@ _MOST_CLASSES = 20
 
 
 def weak_slice(review: Review) -> Iterator[Observation]:
-    position = {each.name: at for at, each in enumerate(review.ranked)}
+    position = {model.name: at for at, model in enumerate(review.ranked)}
     position[review.subject.name] = -1  # a finding names the first of the models that it concerns
-    found = sorted(review.once(spots), key=lambda spot: (spot.column, spot.level, position[spot.model], spot.p))
-    levels = [list(same) for _, same in itertools.groupby(found, lambda spot: (spot.column, spot.level))]
+    ordered = sorted(review.once(spots), key=lambda spot: (spot.column, spot.level, position[spot.model], spot.p))
+    levels = [list(same) for _, same in itertools.groupby(ordered, lambda spot: (spot.column, spot.level))]
     for first, *rest in sorted(levels, key=lambda same: (position[same[0].model], same[0].p)):
         others = list(dict.fromkeys(spot.model for spot in rest if spot.model != first.model))
         also = f" {listed(others, 4)} {agree(len(others), 'is', 'are')} weak there too." if others else ""
@@ -44,18 +44,19 @@ def unequal_rates(review: Review) -> Iterator[Observation]:
 
     A large, clear gap matters to the people in that level, whether or not the model is at fault.
     """
-    found, gaps = _rates(review), []
-    first = [each.name for each in review.in_question]
+    rates, gaps = _rates(review), []
+    in_question = [model.name for model in review.in_question]
     tests = Counter[str]()
-    for (model, _, _, _), excesses in found.items():
+    for (model, _, _, _), excesses in rates.items():
         tests[model] += len(excesses)
-    for (model, partition, kind, of_class), excesses in sorted(found.items(), key=lambda item: item[0][0] not in first):
+    for key in sorted(rates, key=lambda key: key[0] not in in_question):
+        model, partition, kind, of_class = key
         # Adding a model must not hide a gap of the candidate's. The tests are one-sided, hence the 2.
-        count = 2 * (tests[model] if model in first else tests.total())
+        count = 2 * (tests[model] if model in in_question else tests.total())
         clear = {
-            level: each
-            for level, each in zip(partition.levels, excesses, strict=True)
-            if each.p * count < review.alpha and each.rate - each.elsewhere >= LARGE_GAP
+            level: excess
+            for level, excess in zip(partition.levels, rates[key], strict=True)
+            if excess.p * count < review.alpha and excess.rate - excess.elsewhere >= LARGE_GAP
         }
         if clear:
             levels = dict(sorted(clear.items(), key=lambda item: -item[1].rate))
@@ -64,12 +65,16 @@ def unequal_rates(review: Review) -> Iterator[Observation]:
 
 
 def _rates(review: Review) -> dict[tuple[str, Partition, str, int | None], list[Excess]]:
-    # These are misses and false alarms or, with several classes, each one's misses: the others' false alarms.
-    found = review.once(excess_errors)
+    """Return each level's excess errors, by model, column, kind of error and class.
+
+    With several classes only each one's misses count, since they are the others' false alarms.
+    """
+    by_pair = review.once(excess_errors)
     if review.facts.task != "multiclass":
-        return {(*pair, kind, None): excesses for pair, kinds in found.items() for kind, excesses in kinds.items()}
-    classes = range(len(review.facts.classes)) if len(review.facts.classes) <= _MOST_CLASSES else ()
-    keys = [(*pair, "miss rate", at) for pair in found for at in classes]
+        return {(*pair, kind, None): excesses for pair, kinds in by_pair.items() for kind, excesses in kinds.items()}
+    if len(review.facts.classes) > _MOST_CLASSES:
+        return {}
+    keys = [(*pair, "miss rate", of_class) for pair in by_pair for of_class in range(len(review.facts.classes))]
     misses = for_each(lambda key: review.engine.excess_errors(key[1], key[0], key[3])["miss rate"], keys)
     return dict(zip(keys, misses, strict=True))
 

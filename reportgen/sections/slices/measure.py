@@ -1,5 +1,6 @@
-"""This asks the engine for what the section on slices records."""
+"""The figures of the section on slices: each model in each level, and the gaps between levels."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from functools import partial
@@ -26,18 +27,18 @@ def by_level(review: Review) -> dict[Partition, list[Level]]:
 
 
 def spots(review: Review) -> list[WeakSpot]:
-    columns, *_ = together(*(partial(review.once, each) for each in (by_level, excess_errors, uneven_mixes)))
+    columns, *_ = together(*(partial(review.once, step) for step in (by_level, excess_errors, uneven_mixes)))
     return weak_spots(review, columns)
 
 
 def measure(review: Review) -> Measured:
-    found, harms = together(lambda: review.once(spots), lambda: _harms(review))
+    all_spots, harms = together(lambda: review.once(spots), lambda: _harms(review))
     columns, positive = review.once(by_level), review.facts.positive
     tests = sum(map(len, columns.values())) * (len(review.ranked) - 1)
     slices = []
     for partition, levels in columns.items():
         for level in levels:
-            weak = [spot.model for spot in found if (spot.column, spot.level) == (partition.column, level.name)]
+            weak = [spot.model for spot in all_spots if (spot.column, spot.level) == (partition.column, level.name)]
             slices.append(
                 Slice(
                     column=partition.column,
@@ -51,47 +52,48 @@ def measure(review: Review) -> Measured:
                     harm=harms.get((partition.column, level.name)),
                 )
             )
-    return Measured(
-        {
-            "slices": slices,
-            "slice_gaps": [gap for each, levels in columns.items() for gap in _gaps(review, each.column, levels)],
-        }
-    )
+    gaps = [gap for partition, levels in columns.items() for gap in _gaps(review, partition.column, levels)]
+    return Measured({"slices": slices, "slice_gaps": gaps})
 
 
 def _harms(review: Review) -> dict[tuple[str, str], float]:
-    columns = [
-        partition for partition in review.facts.partitions if partition.kind == "slice" and review.subject.has_labels
-    ]
-    found = for_each(lambda each: review.engine.harm_by_level(each, review.subject.name, review.error_metric), columns)
+    """Return the subject's harm in each level, by column and level."""
+    if not review.subject.has_labels:
+        return {}
+    partitions = [partition for partition in review.facts.partitions if partition.kind == "slice"]
+    by_partition = for_each(
+        lambda partition: review.engine.harm_by_level(partition, review.subject.name, review.error_metric), partitions
+    )
     return {
-        (each.column, level): harm
-        for each, own in zip(columns, found, strict=True)
-        for level, harm in zip(each.levels, own, strict=True)
+        (partition.column, level): harm
+        for partition, harms in zip(partitions, by_partition, strict=True)
+        for level, harm in zip(partition.levels, harms, strict=True)
     }
 
 
 def _figures(review: Review, model: ModelSummary, level: Level) -> Metrics:
-    found = level.measures[model.name]
-    kept = {name: found[name] for name in found if model.has_labels or name not in _RATES or name in model.measures}
+    measures = level.measures[model.name]
+    kept = {
+        name: measures[name] for name in measures if model.has_labels or name not in _RATES or name in model.measures
+    }
     return estimates(kept, review.options.confidence)
 
 
 def _gaps(review: Review, column: str, levels: list[Level]) -> Iterator[SliceGap]:
     binary = review.facts.task == "binary"
-    rates = ("recall", *_RATES) if binary else ("recall", "precision", "accuracy")
-    for model in (each.name for each in review.ranked if each.has_labels):
-        for metric in rates:
-            found = {level.name: level.measures[model][metric] for level in levels}
-            # A rate needs enough rows in its own denominator; an average of rates, enough rows.
-            sizes = {level.name: 1 / max(found[level.name].step, 1e-300) if binary else level.rows for level in levels}
-            judged = sorted(
-                (each.value, name) for name, each in found.items() if each.defined and sizes[name] > FEWEST_ROWS - 0.01
-            )
-            if len(judged) > 1:
-                (least, lowest), (most, highest) = judged[0], judged[-1]
-                confidence = 1 - review.alpha / math.comb(len(judged), 2)
-                interval = difference(found[highest], found[lowest]).interval
-                low, high = interval(confidence) if interval else (None, None)
-                small = [name for name, each in found.items() if each.defined and (each.value, name) not in judged]
-                yield SliceGap(column, model, metric, most - least, lowest, highest, low, high, small)
+    metrics = ("recall", *_RATES) if binary else ("recall", "precision", "accuracy")
+    labelled = [model.name for model in review.ranked if model.has_labels]
+    for model, metric in itertools.product(labelled, metrics):
+        rates = {level.name: level.measures[model][metric] for level in levels}
+        # A rate needs enough rows in its own denominator; an average of rates, enough rows.
+        sizes = {level.name: 1 / max(rates[level.name].step, 1e-300) if binary else level.rows for level in levels}
+        judged = sorted(
+            (rate.value, name) for name, rate in rates.items() if rate.defined and sizes[name] > FEWEST_ROWS - 0.01
+        )
+        if len(judged) > 1:
+            (least, lowest), (most, highest) = judged[0], judged[-1]
+            confidence = 1 - review.alpha / math.comb(len(judged), 2)
+            interval = difference(rates[highest], rates[lowest]).interval
+            low, high = interval(confidence) if interval else (None, None)
+            small = [name for name, rate in rates.items() if rate.defined and (rate.value, name) not in judged]
+            yield SliceGap(column, model, metric, most - least, lowest, highest, low, high, small)

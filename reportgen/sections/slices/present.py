@@ -1,4 +1,4 @@
-"""This section shows the figures in each level of the columns that the user named."""
+"""The text and tables of the figures in each level of the columns that the user named."""
 
 from collections.abc import Iterator
 
@@ -31,7 +31,7 @@ def opener(page: Page) -> str | None:
         return None
     name, levels = page.subject.name, page.record.slices
     text = f"In no level is {name} clearly weaker than its mix of classes explains."
-    if weak := [f"{each.column} is {each.level}" for each in _worst_first(page) if name in each.weak_models]:
+    if weak := [f"{level.column} is {level.level}" for level in _worst_first(page) if name in level.weak_models]:
         text = f"{name} does clearly worse where {listed(weak, 3, 'or')}."
     elif name in page.flagged("unequal_rates"):
         text = f"The error rates of {name} differ widely between levels."
@@ -41,7 +41,7 @@ def opener(page: Page) -> str | None:
 
 
 def _worst_first(page: Page) -> list[Slice]:
-    return sorted(page.record.slices, key=lambda each: (-round(each.harm or 0, 9), each.column, each.level))
+    return sorted(page.record.slices, key=lambda level: (-round(level.harm or 0, 9), level.column, level.level))
 
 
 def by_column(page: Page) -> dict[str, list[Slice]]:
@@ -66,19 +66,24 @@ def _level(level: Slice, model: ModelResult, text: str) -> Cell:
     return cells.noted(Cell(text), ("weak" if model.name in level.weak_models else ""))
 
 
-def _all_levels(page: Page) -> Iterator[Block]:
-    # Of many columns, only those with a finding are listed. The weak levels that lose most come first.
-    model, binary, columns = page.subject, page.record.task == "binary", by_column(page)
-    found = list(
-        dict.fromkeys(
-            finding.column for finding in page.concerning if finding.column in columns and finding.section == "slices"
-        )
-    )
-    worst = [each for each in _worst_first(page) if model.name in each.weak_models][:_WORST] if len(columns) > 1 else []
+def _shown_levels(page: Page, columns: dict[str, list[Slice]]) -> list[Slice]:
+    """Return the weak levels that lose most, and then as many whole columns as fit, those with a finding first."""
+    with_finding = [
+        finding.column for finding in page.concerning if finding.column in columns and finding.section == "slices"
+    ]
+    worst = []
+    if len(columns) > 1:
+        worst = [level for level in _worst_first(page) if page.subject.name in level.weak_models][:_WORST]
     shown: list[Slice] = []
-    for name in dict.fromkeys([*found, *sorted(columns, key=natural_key)]):
-        shown += columns[name] if not shown or len(shown) + len(columns[name]) <= _MOST_LEVELS else []
-    shown = [*worst, *(each for each in shown if each not in worst)]
+    for name in dict.fromkeys([*with_finding, *sorted(columns, key=natural_key)]):
+        if not shown or len(shown) + len(columns[name]) <= _MOST_LEVELS:
+            shown += columns[name]
+    return [*worst, *(level for level in shown if level not in worst)]
+
+
+def _all_levels(page: Page) -> Iterator[Block]:
+    model, binary, columns = page.subject, page.record.task == "binary", by_column(page)
+    shown = _shown_levels(page, columns)
     lines = Lines(shown)
     rates = (
         {"recall": "Caught", "fpr": "False alarm rate"}
@@ -98,27 +103,30 @@ def _all_levels(page: Page) -> Iterator[Block]:
         )
 
     table = [
-        lines.text("Where", lambda each: _level(each, model, f"{each.column} is {each.level}")),
-        lines.column("Rows", lambda each: cells.count(each.rows)),
-        *([lines.column("Positives", lambda each: cells.share(each.positive_rate, 0))] if binary else []),
-        *(rate(model.name, metric, title) for metric, title in rates.items() if has_labels(model)),
-        *([rate(model.name, "roc_auc", heading(page, "roc_auc"))] if model.output != "labels" else []),
+        lines.text("Where", lambda level: _level(level, model, f"{level.column} is {level.level}")),
+        lines.column("Rows", lambda level: cells.count(level.rows)),
     ]
+    if binary:
+        table.append(lines.column("Positives", lambda level: cells.share(level.positive_rate, 0)))
+    if has_labels(model):
+        table += [rate(model.name, metric, title) for metric, title in rates.items()]
+    if model.output != "labels":
+        table.append(rate(model.name, "roc_auc", heading(page, "roc_auc")))
     if page.today and page.today.name != model.name:
         metric, title = next(iter(rates.items()))
         title += " of the champion" if page.by_name[page.today.name].as_given else " now"
-        table.append(Column(title, [cells.share(each.models[page.today.name][metric].value, 0) for each in shown]))
+        table.append(Column(title, [cells.share(level.models[page.today.name][metric].value, 0) for level in shown]))
     caption = f"{model.name} in each level, with {page.level} intervals."
-    if any(model.name in each.weak_models for each in shown):
+    if any(model.name in level.weak_models for level in shown):
         caption += " “Weak” marks errors beyond what a level’s mix of classes explains."
-    if left := sum(any(level not in shown for level in levels) for levels in columns.values()):
-        caption += f" --section slices shows {counted(left, 'more column')}."
+    if columns_left := sum(any(level not in shown for level in levels) for levels in columns.values()):
+        caption += f" --section slices shows {counted(columns_left, 'more column')}."
     caption += _missing(page, shown, model, list(rates) if has_labels(model) else [])
     yield Table(
         "levels",
         caption,
         table,
-        [model.name in each.weak_models for each in shown],
+        [model.name in level.weak_models for level in shown],
         {"Model": model.name},
         "dense",
         is_digest=True,
@@ -136,28 +144,16 @@ def _of_model(page: Page, levels: list[Slice], model: ModelResult) -> Table:
     wanted = [*page.ranked_headline, *(["recall", "fpr", "selection_rate"] if binary else ["recall", "accuracy"])]
     metrics = [name for name in dict.fromkeys(wanted) if name in levels[0].models[model.name]]
     columns = [
-        lines.text("Level", lambda each: _level(each, model, each.level)),
-        lines.column("Rows", lambda each: cells.count(each.rows)),
-        *([lines.column("Positive", lambda each: cells.share(each.positive_rate))] if binary else []),
-        *(
-            Column(
-                heading(page, name),
-                [cells.estimate(level.models[model.name][name], page.places(name)) for level in levels],
-                released_heading(page, name),
-            )
-            for name in metrics
-        ),
+        lines.text("Level", lambda level: _level(level, model, level.level)),
+        lines.column("Rows", lambda level: cells.count(level.rows)),
     ]
+    if binary:
+        columns.append(lines.column("Positive", lambda level: cells.share(level.positive_rate)))
+    for name in metrics:
+        estimates = [cells.estimate(level.models[model.name][name], page.places(name)) for level in levels]
+        columns.append(Column(heading(page, name), estimates, released_heading(page, name)))
     if len(page.models) > 1 and model.name == _leader(page):
-        ahead = lines.text(
-            "Ahead here",
-            lambda each: (
-                cells.noted(Cell(each.leader_loses_to), "clearly" if each.clear_loss else "within chance")
-                if each.leader_loses_to
-                else "–"
-            ),
-        )
-        columns.append(ahead)
+        columns.append(lines.text("Ahead here", _ahead))
     caption = f"{model.name} by {column}.{_missing(page, levels, model, metrics)}"
     return Table(
         "slices",
@@ -170,18 +166,22 @@ def _of_model(page: Page, levels: list[Slice], model: ModelResult) -> Table:
     )
 
 
+def _ahead(level: Slice) -> Cell:
+    if not level.leader_loses_to:
+        return Cell("–")
+    return cells.noted(Cell(level.leader_loses_to), "clearly" if level.clear_loss else "within chance")
+
+
 def _gaps(page: Page, column: str) -> Iterator[Block]:
-    gaps = {(each.model, each.metric): each for each in page.record.slice_gaps if each.column == column}
-    lines = Lines([each for each in page.featured if any(name == each.name for name, _ in gaps)])
+    gaps = {(gap.model, gap.metric): gap for gap in page.record.slice_gaps if gap.column == column}
+    lines = Lines([model for model in page.featured if any(name == model.name for name, _ in gaps)])
 
     def of_rate(metric: str) -> Column:
         def cell(model: ModelResult) -> Cell:
             gap = gaps.get((model.name, metric))
-            return (
-                cells.noted(cells.bounded(gap.gap, gap), f"{gap.highest} over {gap.lowest}")
-                if gap
-                else Cell("too few rows")
-            )
+            if gap is None:
+                return Cell("too few rows")
+            return cells.noted(cells.bounded(gap.gap, gap), f"{gap.highest} over {gap.lowest}")
 
         return lines.column(heading(page, metric), cell, released_heading(page, metric))
 
@@ -195,5 +195,5 @@ def _gaps(page: Page, column: str) -> Iterator[Block]:
 
 
 def _leader(page: Page) -> str:
-    # Each level was searched for a model that is ahead of this one.
+    """Return the model that the others were compared with in each level."""
     return next(iter(page.record.slices[0].models))

@@ -1,4 +1,7 @@
-"""Errors are compared within each true class, so a level is not weak merely for having another mix of classes."""
+"""The tests for levels in which a model is weak.
+
+Errors are compared within each true class, so a level is not weak merely for having another mix of classes.
+"""
 
 import math
 from collections.abc import Iterator
@@ -33,20 +36,18 @@ def excess_errors(review: Review) -> dict[tuple[str, Partition], dict[str, list[
     pairs = [(model.name, partition) for model in review.ranked if model.has_labels for partition in columns]
     if not pairs:
         return {}
-    found = in_parallel(lambda pair: review.engine.excess_errors(pair[1], pair[0]), pairs, review.facts.rows)
-    return dict(zip(pairs, found, strict=True))
+    excesses = in_parallel(lambda pair: review.engine.excess_errors(pair[1], pair[0]), pairs, review.facts.rows)
+    return dict(zip(pairs, excesses, strict=True))
 
 
 def weak_spots(review: Review, columns: dict[Partition, list[Level]]) -> list[WeakSpot]:
     columns = {partition: levels for partition, levels in columns.items() if len(levels) > 1}
     uneven = review.once(uneven_mixes)
 
-    def of_model(model: ModelSummary) -> list[WeakSpot]:
-        return [
-            spot for each, levels in columns.items() for spot in _tests(review, model, each, levels, each in uneven)
-        ]
-
-    tests = [spot for model in review.ranked for spot in of_model(model)]
+    tests: list[WeakSpot] = []
+    for model in review.ranked:
+        for partition, levels in columns.items():
+            tests += _tests(review, model, partition, levels, partition in uneven)
     # The tests are one-sided, so their p-values are doubled to hold them to the usual standard.
     adjusted = [replace(spot, p=min(2 * spot.p * len(tests), 1.0)) for spot in tests]
     return [spot for spot in adjusted if spot.p < review.alpha and abs(spot.rate - spot.elsewhere) >= MATERIAL_GAP]
@@ -59,8 +60,12 @@ def uneven_mixes(review: Review) -> list[Partition]:
         for partition in review.facts.partitions
         if partition.kind == "slice" and review.facts.positive is not None
     ]
-    found = zip(columns, for_each(review.engine.excess_positives, columns), strict=True)
-    return [each for each, levels in found if min(excess.p for excess in levels) * len(each.levels) < 0.025]
+    mixes = zip(columns, for_each(review.engine.excess_positives, columns), strict=True)
+    return [
+        partition
+        for partition, excesses in mixes
+        if min(excess.p for excess in excesses) * len(partition.levels) < 0.025
+    ]
 
 
 def _tests(
@@ -74,8 +79,8 @@ def _tests(
             yield WeakSpot(partition.column, level, model.name, "AUC", auc, elsewhere, p)
         return
     kinds = excesses[model.name, partition]
-    for what, found in kinds.items():
-        for level, excess, (auc, _, auc_p) in zip(partition.levels, found, shortfalls, strict=True):
+    for what, by_level in kinds.items():
+        for level, excess, (auc, _, auc_p) in zip(partition.levels, by_level, shortfalls, strict=True):
             # A calibrated model rightly scores a low-risk level lower, and so misses more there while ranking as
             # well. Where prevalence differs, the level must therefore have a lower AUC too.
             p = max(excess.p, auc_p / 2 / len(kinds)) if uneven and not math.isnan(auc) else excess.p

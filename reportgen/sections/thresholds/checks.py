@@ -1,4 +1,4 @@
-"""These findings and rules have their evidence in the section on thresholds."""
+"""The findings on thresholds: tuned on test rows, at odds with the labels, short of a limit, costly or poor."""
 
 import math
 from collections.abc import Iterator
@@ -34,13 +34,13 @@ def labels_contradict_scores(review: Review) -> Iterator[Observation]:
     multiclass = review.facts.task == "multiclass"
     how = "are not its highest-scoring class" if multiclass else "disagree with its scores at any threshold"
 
-    def contradicts(each: ModelSummary) -> bool:
-        traits = review.engine.traits(each.name)
-        merely_reversed = is_reversed(review, each) and (traits.lowest_score or 0) < 0.5
+    def contradicts(model: ModelSummary) -> bool:
+        traits = review.engine.traits(model.name)
+        merely_reversed = is_reversed(review, model) and (traits.lowest_score or 0) < 0.5
         return traits.conflicts > 0.1 * traits.conflicts_among and not merely_reversed
 
-    for name, subject, each in review.faulty(contradicts):
-        rows = review.engine.traits(each.name).conflicts
+    for name, subject, model in review.faulty(contradicts):
+        rows = review.engine.traits(model.name).conflicts
         yield Observation(
             name,
             f"The saved labels of {subject} {how} on {counted(rows, 'row')}, so its F1 and AUC describe different"
@@ -58,13 +58,13 @@ def constraint_unmet(review: Review) -> Iterator[Observation]:
             yield _unmet(review, model, miss)
         held, reference = review.aim.held_equal, review.engine.reference
         if held and reference and not model.is_tuned and review.contests[held].beats(reference, model.name):
-            own, theirs = (each.measures[held].value for each in (model, review.model(reference)))
+            rate, reference_rate = model.measures[held].value, review.model(reference).measures[held].value
             yield Observation(
                 model.name,
-                f"With its labels as they are, the {review.title(held)} of {model.name} is {number(own)}, against"
-                f" {number(theirs)} for {reference}, so its {review.title(review.deciding)} is not comparable.",
+                f"With its labels as they are, the {review.title(held)} of {model.name} is {number(rate)}, against"
+                f" {number(reference_rate)} for {reference}, so its {review.title(review.deciding)} is not comparable.",
                 "Leave its threshold free, or give a limit with --optimize.",
-                {"achieved": own},
+                {"achieved": rate},
             )
 
 
@@ -94,42 +94,38 @@ def _unmet(review: Review, model: ModelSummary, miss: Miss) -> Observation:
 def cheaper_choice(review: Review) -> Iterator[Observation]:
     """Report a cheaper threshold or model, even where the costs do not decide."""
     options, contest = review.options, review.contests.get("expected_cost")
-    if contest is None or options.cost_fp is None or options.cost_fn is None:
+    if contest is None or options.cost_fp is None or options.cost_fn is None or review.aim.goal.limits:
         return
-    for each in (model for model in review.in_question if model.has_labels and not review.aim.goal.limits):
-        cost, cheaper, elsewhere = each.measures["expected_cost"].value, [], {}
-        for_cost = review.aim.goal.metric == "expected_cost" and each.is_tuned
-        if not for_cost and (tuned := clear_gain(review, each.name, "expected_cost", _MATERIAL)):
-            cheaper.append(
-                (tuned.value.value, f"about {number(tuned.value.value, 1)} with {_where(review, each.name, tuned)}")
-            )
-            elsewhere = {
-                "tuned_expected_cost": tuned.value.value,
-                "threshold": _threshold(review, each.name, tuned),
-            }
-        rivals = (
-            other
-            for other in review.ranked
-            if review.deciding != "expected_cost" and contest.beats(other.name, each.name)
-        )
-        if rival := min(rivals, key=lambda other: other.measures["expected_cost"].value, default=None):
-            price = rival.measures["expected_cost"].value
-            cheaper.append((price, f"{number(price, 1)} for {rival.name}"))
-        trivial, own = review.baseline["expected_cost"], each.measures["expected_cost"]
-        if (
-            review.deciding != "expected_cost"
-            and trivial.value < cost
-            and p_of_independent(trivial, own) < review.alpha
-        ):
-            cheaper.append((trivial.value, f"{number(trivial.value, 1)} for always answering {review.baseline_answer}"))
+    for model in review.in_question:
+        if not model.has_labels:
+            continue
+        cost = model.measures["expected_cost"]
+        cheaper = []  # each a cost, and the words for it
+        tuned_evidence = {}
+        is_tuned_for_cost = review.aim.goal.metric == "expected_cost" and model.is_tuned
+        tuned = None if is_tuned_for_cost else clear_gain(review, model.name, "expected_cost", _MATERIAL)
+        if tuned:
+            price = tuned.value.value
+            cheaper.append((price, f"about {number(price, 1)} with {_where(review, model.name, tuned)}"))
+            tuned_evidence = {"tuned_expected_cost": price, "threshold": _threshold(review, model.name, tuned)}
+        if review.deciding != "expected_cost":
+            rivals = [other for other in review.ranked if contest.beats(other.name, model.name)]
+            if rivals:
+                rival = min(rivals, key=lambda other: other.measures["expected_cost"].value)
+                price = rival.measures["expected_cost"].value
+                cheaper.append((price, f"{number(price, 1)} for {rival.name}"))
+            baseline = review.baseline["expected_cost"]
+            if baseline.value < cost.value and p_of_independent(baseline, cost) < review.alpha:
+                price = baseline.value
+                cheaper.append((price, f"{number(price, 1)} for always answering {review.baseline_answer}"))
         if cheaper:
             yield Observation(
-                each.name,
-                f"Under the given costs, {each.name} costs {number(cost, 1)} per 1,000 rows, against"
+                model.name,
+                f"Under the given costs, {model.name} costs {number(cost.value, 1)} per 1,000 rows, against"
                 f" {listed(text for _, text in cheaper)}.",
                 "If those costs are what matters, let them choose the threshold: give --optimize cost, and no"
                 " --threshold.",
-                {"expected_cost": cost, "cheapest": min(cheaper)[0], **elsewhere},
+                {"expected_cost": cost.value, "cheapest": min(cheaper)[0], **tuned_evidence},
             )
 
 
@@ -150,9 +146,10 @@ def poor_threshold(review: Review) -> Iterator[Observation]:
     aim, metric = review.aim, review.metrics[review.aim.goal.metric]
     if aim.goal.limits or aim.held_equal or aim.capacity or metric.name == "expected_cost":
         return  # the thresholds are for something else, or cheaper_choice says so
-    in_question, best = [model.name for model in review.in_question], metric.merit(review.subject.measures[metric.name])
+    in_question = [model.name for model in review.in_question]
+    best = metric.merit(review.subject.measures[metric.name])
     for model in review.ranked:
-        name, own = model.name, model.measures[metric.name]
+        name, untuned = model.name, model.measures[metric.name]
         # Flagging nearly every row raises the F1 of any model, even one that knows nothing.
         if model.source == "tuned" or (review.estimate(model, "roc_auc").low or 0) <= 0.5:
             continue
@@ -160,14 +157,14 @@ def poor_threshold(review: Review) -> Iterator[Observation]:
         if tuned and name not in in_question and metric.merit(tuned.value) > best:
             tuned = clear_gain(review, name, metric.name, _MATERIAL_ELSEWHERE)
         if tuned and metric.merit(tuned.value) < metric.merit(review.baseline[metric.name]):
-            now, then = (number(measure.value, metric.digits) for measure in (own, tuned.value))
+            now, then = (number(measure.value, metric.digits) for measure in (untuned, tuned.value))
             yield Observation(
                 name,
                 f"Its threshold holds {name} back: {review.title(metric.name)} is {now}, and would be about {then} with"
                 f" {_where(review, name, tuned)}.",
                 _CURES.get(model.source, "Check that the rows which chose it are like the test rows."),
                 {
-                    metric.name: own.value,
+                    metric.name: untuned.value,
                     f"tuned_{metric.name}": tuned.value.value,
                     "threshold": _threshold(review, name, tuned),
                 },

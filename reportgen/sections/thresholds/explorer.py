@@ -3,8 +3,6 @@
 It is worded here, so that it cannot differ from the tables.
 """
 
-from typing import Any
-
 from reportgen.document import cells
 from reportgen.document.blocks import Cell
 from reportgen.sections.page import Page
@@ -26,13 +24,17 @@ def columns(page: Page) -> list[str]:
         "F1",
         "False alarm rate",
     ]
-    return titles + (["Cost"] if page.options.fixed_costs else [])
+    if page.options.fixed_costs:
+        titles.append("Cost")
+    return titles
 
 
-def explorer(page: Page) -> dict[str, Any] | None:
+def explorer(page: Page) -> dict[str, object] | None:
     models = sorted(page.featured, key=lambda model: model is not page.subject)
-    found = [own for model in models if (own := _of_model(page, model))]
-    return {"columns": columns(page), "models": found, "unit": page.wording.prose(page.per_thousand)} if found else None
+    entries = [entry for model in models if (entry := _of_model(page, model))]
+    if not entries:
+        return None
+    return {"columns": columns(page), "models": entries, "unit": page.wording.prose(page.per_thousand)}
 
 
 def stops_of(page: Page, model: ModelResult) -> list[OperatingPoint]:
@@ -61,11 +63,12 @@ def is_on_offer(page: Page, model: ModelResult) -> bool:
     return page.record.recommendation.not_offered.get(model.name) in (None, "rule_failed", "no_better_than_baseline")
 
 
-def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
+def _of_model(page: Page, model: ModelResult) -> dict[str, object] | None:
     if not (stops := stops_of(page, model)):
         return None
     assert model.sweep is not None
-    own = [point.threshold for point in stops if OWN_POINT in point.notes] or [model.sweep.threshold[model.sweep.start]]
+    in_use = [point.threshold for point in stops if OWN_POINT in point.notes]
+    start = in_use[0] if in_use else model.sweep.threshold[model.sweep.start]
     caveats = {
         "Page one has what to expect on new rows.": model.decision.source in ("tuned", "cross_fitted"),
         "Page one uses the saved labels, and these counts use the scores.": model.decision.source == "saved",
@@ -76,7 +79,7 @@ def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
     return {
         "name": model.name,
         "offered": is_on_offer(page, model),
-        "start": [point.threshold for point in stops].index(own[0]),
+        "start": [point.threshold for point in stops].index(start),
         "caveat": page.wording.prose(" ".join(text for text, applies in caveats.items() if applies)),
         "stops": [
             [_limited(point), "|".join([", ".join(point.notes), *(cell.text for cell in cells_of(point))])]
@@ -87,11 +90,11 @@ def _of_model(page: Page, model: ModelResult) -> dict[str, Any] | None:
 
 def _limited(point: OperatingPoint) -> list[float]:
     # A limit can be put on the first three, and the threshold can be typed.
-    return [*(float(f"{each:.7g}") for each in (point.false_alarms, point.missed, point.flagged)), point.threshold]
+    return [*(float(f"{count:.7g}") for count in (point.false_alarms, point.missed, point.flagged)), point.threshold]
 
 
 def cells_of(point: OperatingPoint) -> list[Cell]:
     counts = (point.flagged, point.caught, point.missed, point.false_alarms)
-    found = [cells.threshold(point.threshold), *(cells.decimal(each, 1) for each in counts)]
-    found += map(cells.decimal, (point.precision, point.recall, point.f1, point.fpr))
-    return found if point.cost is None else [*found, cells.decimal(point.cost, 1)]
+    row = [cells.threshold(point.threshold), *(cells.decimal(count, 1) for count in counts)]
+    row += map(cells.decimal, (point.precision, point.recall, point.f1, point.fpr))
+    return row if point.cost is None else [*row, cells.decimal(point.cost, 1)]

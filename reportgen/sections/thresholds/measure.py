@@ -1,4 +1,4 @@
-"""This asks the engine for what the section on thresholds records."""
+"""The figures of the section on thresholds: each model's sweep, best F1 and operating points."""
 
 from reportgen.decision.estimates import estimate
 from reportgen.decision.review import Review
@@ -15,7 +15,8 @@ from reportgen.stats.intervals import Measure
 
 def from_tallies(scores: Scores, facts: Facts, options: Options) -> Tallied:
     # Curves share one budget of points, so the record stays small however many there are.
-    points, tallies = min(max(3000 // facts.models // len(facts.targets), 30), 200), scores.tallies
+    points = min(max(3000 // facts.models // len(facts.targets), 30), 200)
+    tallies = scores.tallies
 
     def of_class(at: int) -> ClassKeys:
         drawn = len(facts.classes) <= MOST_DRAWN_CLASSES
@@ -44,7 +45,7 @@ def measure(review: Review) -> Measured:
         expected = estimate(tuned, review.options.confidence) if tuned else None
         return {"cross_fitted_f1": expected, **_with_own_point(review, model)}
 
-    return Measured(models={each.name: of_model(each) for each in review.ranked})
+    return Measured(models={model.name: of_model(model) for model in review.ranked})
 
 
 def _with_own_point(review: Review, model: ModelSummary) -> ModelKeys:

@@ -8,6 +8,10 @@ def operating_point(
     threshold: float, notes: list[str], tp: float, fp: float, positives: float, negatives: float, options: Options
 ) -> OperatingPoint:
     missed, scale = positives - tp, 1000 / (positives + negatives)
+    cost = None
+    if options.fixed_costs:
+        cost_fp, cost_fn = options.fixed_costs
+        cost = (cost_fp * fp + cost_fn * missed) * scale
     return OperatingPoint(
         threshold=threshold,
         notes=notes,
@@ -19,5 +23,5 @@ def operating_point(
         recall=tp / positives,
         f1=2 * tp / (tp + fp + positives),
         fpr=fp / negatives,
-        cost=(costs[0] * fp + costs[1] * missed) * scale if (costs := options.fixed_costs) else None,
+        cost=cost,
     )

@@ -1,7 +1,6 @@
-"""This section shows what other thresholds would give."""
+"""The text and tables of what other thresholds would give."""
 
 from collections.abc import Callable, Iterator
-from operator import itemgetter
 from typing import TypeVar
 
 from reportgen._util.wording import listed, number, short
@@ -69,7 +68,7 @@ def opener(page: Page) -> str | None:
     if choice and choice.sweep and (flat := plateau(page, choice.sweep)):
         title = page.title(choice.sweep.metric)
         return (
-            f"Anything from {short(flat[0])} to {short(flat[1])} does about as well: {title} is at most {flat[2]}"
+            f"Anything from {short(flat.low)} to {short(flat.high)} does about as well: {title} is at most {flat.loss}"
             " worse on these rows."
         )
     if page.finding("poor_threshold"):
@@ -81,8 +80,11 @@ def opener(page: Page) -> str | None:
     if isinstance(page.metrics[page.deciding].compute, AtCapacity) and not page.options.optimize:
         return "Each threshold fills the capacity on these rows. In use, flag the highest scores until it is full."
     goal = page.options.goal
-    limits = choice.held_equal if choice and choice.held_equal else listed(limit.text for limit in goal.limits)
-    aim = f"the best {page.title(page.deciding if choice and choice.held_equal else goal.metric)}"
+    if choice and choice.held_equal:
+        metric, limits = page.deciding, choice.held_equal
+    else:
+        metric, limits = goal.metric, listed(limit.text for limit in goal.limits)
+    aim = f"the best {page.title(metric)}"
     return f"Each free threshold gives {aim} within {limits}." if limits else f"Each free threshold gives {aim}."
 
 
@@ -125,7 +127,7 @@ def _promises(page: Page, lines: Lines[Item], decision_of: Callable[[Item], Labe
     """Yield, for each limit, the rate that the rows which chose a threshold can promise."""
     for limit in page.options.goal.limits:
         decisions = map(decision_of, lines.items)
-        promised = [cells.decimal(each.promised.get(limit.metric) if each else None) for each in decisions]
+        promised = [cells.decimal(decision.promised.get(limit.metric) if decision else None) for decision in decisions]
         yield Column(f"{heading(page, limit.metric)}, {'at least' if limit.sign > 0 else 'at most'}", promised)
 
 
@@ -133,34 +135,62 @@ def _in_use(page: Page, detail: Detail) -> Table:
     lines, options, binary = Lines(page.featured), page.options, page.record.task == "binary"
 
     def best(model: ModelResult) -> Cell:
-        found, cell = model.best_f1, cells.decimal(model.best_f1.value)
-        if found.value is None:
+        best_f1, cell = model.best_f1, cells.decimal(model.best_f1.value)
+        if best_f1.value is None:
             return cell
-        return cells.with_part(cell, "threshold", found.printed_threshold, f"at {short(found.printed_threshold)}")
+        return cells.with_part(cell, "threshold", best_f1.printed_threshold, f"at {short(best_f1.printed_threshold)}")
 
     def tuned_f1(model: ModelResult) -> Cell:
         return cells.estimate(model.cross_fitted_f1) if model.cross_fitted_f1 else Cell("n/a")
 
     columns = [
         model_column(page, lines),
-        lines.column("Threshold", lambda each: _with_usual_range(threshold_of(page, each), each.decision)),
-        lines.text("From", lambda each: _SOURCES[each.decision.source], minor=True),
-        *(_promises(page, lines, lambda each: each.decision) if binary else ()),
-        lines.column("F1", lambda each: cells.estimate(each.metrics["f1"]), "F1 in use"),
+        lines.column("Threshold", lambda model: _with_usual_range(threshold_of(page, model), model.decision)),
+        lines.text("From", lambda model: _SOURCES[model.decision.source], minor=True),
+    ]
+    if binary:
+        columns += _promises(page, lines, lambda model: model.decision)
+    columns += [
+        lines.column("F1", lambda model: cells.estimate(model.metrics["f1"]), "F1 in use"),
         lines.column("Best F1 to expect", tuned_f1, "Best F1, cross-fitted"),
     ]
     if binary:
         columns.append(lines.column("Best F1, optimistic", best, minor=True))
     if options.cost_fp is not None:
         columns.append(
-            lines.column("Cost", lambda each: cells.estimate(each.metrics["expected_cost"], 1), "Cost per 1,000 rows")
+            lines.column("Cost", lambda model: cells.estimate(model.metrics["expected_cost"], 1), "Cost per 1,000 rows")
         )
     caption = "Each model’s threshold, and what tuning it for F1 gives."
-    if any(each.decision.usual_range for each in lines.items):
+    if any(model.decision.usual_range for model in lines.items):
         caption += " A range holds nine in ten of the thresholds that resamples of the rows choose."
-    if any(each.cross_fitted_f1 is None for each in lines.items):
+    if any(model.cross_fitted_f1 is None for model in lines.items):
         caption += " Tuning needs scores and two positives."
     return Table("thresholds", caption + missing_of(page, lines.items, ["f1"]), columns, style="stacked", detail=detail)
+
+
+def _operating_points(page: Page, model: ModelResult) -> Table:
+    points = Lines([point for point in model.operating_points if point.notes])
+    columns = [points.text("Point", lambda point: ", ".join(point.notes))]
+    rows = [explorer.cells_of(point) for point in points.items]
+    columns += map(Column, explorer.columns(page), zip(*rows, strict=True))
+    caption = (
+        f"Operating points of {model.name}, in {page.per_thousand}. Those named for a goal were picked on the"
+        " same rows, and so are optimistic."
+    )
+    if page.options.prevalence:
+        unit = "rows in use"
+    elif page.options.weight:
+        unit = "weighted rows"
+    else:
+        unit = "rows"
+    return Table(
+        "operating_points",
+        caption,
+        columns,
+        marked=[OWN_POINT in point.notes for point in points.items],
+        about={"Model": model.name, "Unit of counts": f"per 1,000 {unit}"},
+        detail="full",
+    )
 
 
 def _of_models(page: Page, detail: Detail) -> Iterator[Block]:
@@ -173,29 +203,8 @@ def _of_models(page: Page, detail: Detail) -> Iterator[Block]:
     )
     if data := explorer.explorer(page):
         yield Explorer(data)
-    for model in page.in_question(lambda each: each.operating_points):
-        points = Lines([point for point in model.operating_points if point.notes])
-        columns = [points.text("Point", lambda each: ", ".join(each.notes))]
-        columns += map(Column, explorer.columns(page), zip(*map(explorer.cells_of, points.items), strict=True))
-        caption = (
-            f"Operating points of {model.name}, in {page.per_thousand}. Those named for a goal were picked on the"
-            " same rows, and so are optimistic."
-        )
-        about = {
-            "Model": model.name,
-            "Unit of counts": (
-                "per 1,000"
-                f" {'rows in use' if page.options.prevalence else 'weighted rows' if page.options.weight else 'rows'}"
-            ),
-        }
-        yield Table(
-            "operating_points",
-            caption,
-            columns,
-            [OWN_POINT in each.notes for each in points.items],
-            about,
-            detail="full",
-        )
+    for model in page.in_question(lambda model: model.operating_points):
+        yield _operating_points(page, model)
     if any(model.histogram for model in page.featured):
         caption = "The share of each true class at each score. Errors come from where the two overlap."
         yield Figure(
@@ -205,10 +214,13 @@ def _of_models(page: Page, detail: Detail) -> Iterator[Block]:
 
 def _of_classes(page: Page) -> Iterator[Block]:
     model, multilabel = scored_focus(page), page.record.task == "multilabel"
-    if (drawn := listed_classes(model, 10))[0][1].sweep:
+    drawn = listed_classes(model, 10)
+    _, first = drawn[0]
+    if first.sweep:
         alt = "Precision, recall, F1 and false alarm rate against the threshold, for each class."
         yield Figure(("sweep",), f"{which_classes(page, model, len(drawn))} at each threshold.", alt, detail="full")
-    lines = Lines(listed_classes(model, LISTED_CLASSES))
+    classes = listed_classes(model, LISTED_CLASSES)
+    lines = Lines([result for _, result in classes])
 
     def threshold(result: ClassResult) -> Cell:
         decision = result.decision
@@ -217,20 +229,21 @@ def _of_classes(page: Page) -> Iterator[Block]:
         )
 
     optimistic: Detail = "full" if multilabel else "brief"
-    columns = [
-        lines.text(class_word(page).capitalize(), itemgetter(0)),
-        *([lines.column("Threshold", lambda each: threshold(each[1]))] if multilabel else []),
-        *_promises(page, lines, lambda each: each[1].decision),
-        lines.column("F1", lambda each: cells.decimal(each[1].metrics["f1"].value), "F1 in use"),
+    columns = [Column(class_word(page).capitalize(), [Cell(label) for label, _ in classes], is_text=True)]
+    if multilabel:
+        columns.append(lines.column("Threshold", threshold))
+    columns += [
+        *_promises(page, lines, lambda result: result.decision),
+        lines.column("F1", lambda result: cells.decimal(result.metrics["f1"].value), "F1 in use"),
         lines.column(
             "Best F1, optimistic",
-            lambda each: cells.decimal(each[1].best_f1.value if each[1].best_f1 else None),
+            lambda result: cells.decimal(result.best_f1.value if result.best_f1 else None),
             "Best F1",
             optimistic,
         ),
         lines.column(
             "At threshold",
-            lambda each: cells.threshold(each[1].best_f1.printed_threshold if each[1].best_f1 else None),
+            lambda result: cells.threshold(result.best_f1.printed_threshold if result.best_f1 else None),
             detail=optimistic,
         ),
     ]

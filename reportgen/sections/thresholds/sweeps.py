@@ -1,4 +1,4 @@
-"""Reads a tally at every threshold: the sweep, operating points, gains and score distributions."""
+"""What a tally gives at every threshold: the sweep, operating points, gains and score distributions."""
 
 import math
 
@@ -17,6 +17,7 @@ from reportgen.stats.thinning import evenly_along, rounded
 from reportgen.stats.tuning import best
 
 _TOP_SHARES = (0.01, 0.05, 0.1, 0.2)
+_SPREAD = (0.1, 0.3, 0.5, 0.7, 0.9)  # thresholds on probabilities or, for other scores, shares of the rows flagged
 _USEFUL_LIMITS = [Limit(rate, value) for rate in ("recall", "precision") for value in (0.9, 0.99)]
 
 
@@ -81,41 +82,42 @@ def _named_bins(tally: Tally, options: Options) -> dict[str, int]:
         if slack.max() >= 0:
             merits = counts.tp / (counts.tp + counts.fp) if limit.metric == "recall" else counts.tp
             bins[f"{limit.metric} ≥ {limit.value:.2f}"] = int(best(merits, slack))
-    if costs := options.fixed_costs:
-        savings = costs[1] * counts.tp - costs[0] * counts.fp
+    if options.fixed_costs:
+        cost_fp, cost_fn = options.fixed_costs
+        savings = cost_fn * counts.tp - cost_fp * counts.fp
         if savings.max() > 0:
             bins["lowest cost"] = int(best(savings / savings.max()))
     return bins
 
 
-def with_operating_point(points: list[OperatingPoint], own: OperatingPoint) -> list[OperatingPoint]:
+def with_operating_point(points: list[OperatingPoint], added: OperatingPoint) -> list[OperatingPoint]:
     """Add a point. It takes over the notes of one that flags the same rows."""
-    same = [point for point in points if math.isclose(point.flagged, own.flagged)]
-    own = replace(own, notes=[*own.notes, *(note for point in same for note in point.notes)])
-    return sorted([own, *(point for point in points if point not in same)], key=lambda point: -point.flagged)
+    same = [point for point in points if math.isclose(point.flagged, added.flagged)]
+    added = replace(added, notes=[*added.notes, *(note for point in same for note in point.notes)])
+    return sorted([added, *(point for point in points if point not in same)], key=lambda point: -point.flagged)
 
 
 def operating_points(tally: Tally, probability: bool, options: Options) -> list[OperatingPoint]:
     if not tally.has_both_classes:
         return []
-    chosen = _named_bins(tally, options)
-    named = list(zip(printable_thresholds(tally, np.array(list(chosen.values()))).tolist(), chosen, strict=True))
+    bins = _named_bins(tally, options)
+    names = list(bins)
+    # The named thresholds come first, and then the evenly spread ones, which have no name.
+    thresholds = printable_thresholds(tally, np.array(list(bins.values()))).tolist()
     if probability:
-        named += [(threshold, "") for threshold in (0.1, 0.3, 0.5, 0.7, 0.9)]
+        thresholds += _SPREAD
     else:
-        shares = np.array([0.1, 0.3, 0.5, 0.7, 0.9]) * (tally.positives + tally.negatives)
-        named += [
-            (threshold, "")
-            for threshold in printable_thresholds(tally, np.searchsorted(tally.tp + tally.fp, shares)).tolist()
-        ]
-    thresholds = np.array([threshold for threshold, _ in named])
-    rows: dict[int, tuple[int, list[str]]] = {}  # thresholds that flag the same rows share a line
-    for at, flagged in enumerate(tally.flagged_bins(thresholds).tolist()):
-        rows.setdefault(flagged, (at, []))[1].extend(filter(None, [named[at][1]]))
-    tp, fp = (counts.tolist() for counts in tally.counts_at(thresholds))
+        shares = np.array(_SPREAD) * (tally.positives + tally.negatives)
+        thresholds += printable_thresholds(tally, np.searchsorted(tally.tp + tally.fp, shares)).tolist()
+    lines: dict[int, tuple[int, list[str]]] = {}  # thresholds that flag the same rows share a line
+    for at, flagged in enumerate(tally.flagged_bins(np.array(thresholds)).tolist()):
+        _, notes = lines.setdefault(flagged, (at, []))
+        if at < len(names):
+            notes.append(names[at])
+    tp, fp = (counts.tolist() for counts in tally.counts_at(np.array(thresholds)))
     return [
-        operating_point(named[at][0], notes, tp[at], fp[at], tally.positives, tally.negatives, options)
-        for _, (at, notes) in sorted(rows.items(), reverse=True)
+        operating_point(thresholds[at], notes, tp[at], fp[at], tally.positives, tally.negatives, options)
+        for _, (at, notes) in sorted(lines.items(), reverse=True)
     ]
 
 
