@@ -9,6 +9,7 @@ from typing import Any, Unpack, cast
 
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import counted, listed, quoted
+from reportgen.document.blocks import Detail
 from reportgen.execution import console, progress
 from reportgen.inputs import estimators
 from reportgen.metrics.own import Metric
@@ -76,7 +77,8 @@ class Decision:
 
         from reportgen.shipping.applying import answers
 
-        for name in options.keys() - READING_OPTIONS:
+        if unknown := options.keys() - READING_OPTIONS:
+            name = next(iter(unknown))
             raise InputError(f"apply has no option {quoted(name)}. {nearest(name, READING_OPTIONS, 'options')}")
         batches = list(answers(self._content, predictions, options))
         table = pa.concat_tables([batch.table for batch in batches], promote_options="permissive")
@@ -122,7 +124,9 @@ class Report:
 
         The formats are .html, .pdf, .docx, .json, .md, .xml, .xlsx and .zip.
         """
-        reports = list(map(Path, paths or (["report.html"] if card is None else [])))
+        reports = [Path(path) for path in paths]
+        if not reports and card is None:
+            reports = [Path("report.html")]
         writing.write(self._documents, reports, _path(card), None, {})
 
     def leaderboard(self) -> Any:
@@ -133,8 +137,8 @@ class Report:
         for model in page.models:
             row: dict[str, object] = {"model": model.name}
             for metric in page.headline:
-                found, ranking = model.metrics[metric], page.record.rankings[metric]
-                row |= {metric: found.value, f"{metric}_low": found.low, f"{metric}_high": found.high}
+                estimate, ranking = model.metrics[metric], page.record.rankings[metric]
+                row |= {metric: estimate.value, f"{metric}_low": estimate.low, f"{metric}_high": estimate.high}
                 row[f"{metric}_rank"] = ranking.ranks.get(model.name)
                 row[f"{metric}_could_be_best"] = model.name in ranking.tied_with_best
             row |= {name: model.metrics[name].value for name in ("precision", "recall", "accuracy")}
@@ -194,8 +198,8 @@ def evaluate(inputs: Any = None, /, **options: Unpack[Keywords]) -> Report:
     """
     previous = options.get("previous")
     earlier = list(previous) if isinstance(previous, list | tuple) else [previous]
-    if any(isinstance(each, Report) for each in earlier):
-        options["previous"] = [each._documents.saved if isinstance(each, Report) else each for each in earlier]
+    if any(isinstance(report, Report) for report in earlier):
+        options["previous"] = [report._documents.saved if isinstance(report, Report) else report for report in earlier]
 
     in_use = options.get("in_use")
     if isinstance(in_use, Report):
@@ -223,7 +227,7 @@ def evaluate(inputs: Any = None, /, **options: Unpack[Keywords]) -> Report:
     return Report(documents)
 
 
-def build(inputs: Any, settings: Settings, outputs: list[Path]) -> tuple[Documents, dict[Path, bytes]]:
+def build(inputs: object, settings: Settings, outputs: list[Path]) -> tuple[Documents, dict[Path, bytes]]:
     """Return the documents, and the file of errors if one is asked for. Nothing is written."""
     from reportgen.pipeline import build_record
 
@@ -235,7 +239,8 @@ def build(inputs: Any, settings: Settings, outputs: list[Path]) -> tuple[Documen
     )
     record, rows = build_record(settings.inputs if inputs is None else inputs, settings)
     documents = Documents(record, _path(options.templates), word_template=_path(options.word_template))
-    if (path := _path(options.errors)) is None or rows is None:
+    path = _path(options.errors)
+    if path is None or rows is None:
         return documents, {}
     progress.log.info(f"Found {counted(len(rows), 'row')} with errors for {path}")
     return documents, {path: error_file.encode(rows, path.suffix.lower())}
@@ -263,10 +268,11 @@ def load(
 
 
 def opened(path: PathLike, templates: PathLike | None, detail: str | None, word_template: PathLike | None) -> Documents:
+    """Return the documents of a saved report, for `load` and `reportgen render`."""
     if detail not in (None, *DETAILS):
         raise InputError(f"--detail {quoted(detail)} is not known. Give {listed(DETAILS, 3, 'or')}.")
     report = saved.read_intact(Path(path), Record)
-    return Documents(report, _path(templates), detail=cast(Any, detail), word_template=_path(word_template))
+    return Documents(report, _path(templates), detail=cast(Detail | None, detail), word_template=_path(word_template))
 
 
 def _path(given: PathLike | None) -> Path | None:

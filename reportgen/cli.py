@@ -35,6 +35,14 @@ _COMMANDS = {
     "verify": "check a saved report against its inputs and its own record",
     "history": "write one page of trends and builds for many saved reports",
 }
+_USAGE = {
+    "build": "INPUT... [-o FILE]... [options]",
+    "apply": "DECISION INPUT... -o FILE",
+    "inspect": "INPUT... [options]",
+    "render": "REPORT -o FILE...",
+    "verify": "REPORT [--data DIR]",
+    "history": "REPORT... -o FILE...",
+}
 _COMMON = (
     *("truth", "score", "positive", "cost_fp", "cost_fn", "optimize", "champion", "require", "slice", "decision"),
     *("in_use", "config"),
@@ -82,9 +90,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 class _LastWins(argparse.Action):
-    """Scripts override a default by giving a flag again, so that is a notice and no error."""
+    """Keeps the last value of a repeated flag, with a notice. Scripts override a default that way."""
 
-    def __call__(self, _: object, parsed: argparse.Namespace, value: Any, name: str | None = None) -> None:
+    def __call__(self, _: object, parsed: argparse.Namespace, value: object, name: str | None = None) -> None:
         if (earlier := getattr(parsed, self.dest)) not in (None, value):
             notice = f"{name} was given more than once: {quoted(value)} replaces {quoted(earlier)}."
             parsed.notices = (*getattr(parsed, "notices", ()), notice)
@@ -107,17 +115,9 @@ def _parser(command: str | None) -> _Parser:
         )
         parser.add_argument("--version", action="version", version=f"reportgen {VERSION}")
         return parser
-    usage = {
-        "build": "INPUT... [-o FILE]... [options]",
-        "apply": "DECISION INPUT... -o FILE",
-        "inspect": "INPUT... [options]",
-        "render": "REPORT -o FILE...",
-        "verify": "REPORT [--data DIR]",
-        "history": "REPORT... -o FILE...",
-    }[command]
     parser = _Parser(
         f"reportgen {command}",
-        f"%(prog)s {usage}",
+        f"%(prog)s {_USAGE[command]}",
         f"{_COMMANDS[command].capitalize()}.\n\n{_EXAMPLES[command]}",
         _EXIT_CODES,
         **settings,
@@ -141,9 +141,8 @@ def _parser(command: str | None) -> _Parser:
             "--data", type=Path, default=Path(), metavar="DIR", help="where the recorded paths start (default: here)"
         )
     else:  # inspect takes -o and writes nothing, so that one word turns a build into it
-        endings = listed(
-            (f".{each}" for each in (HISTORY_EXTENSIONS if command == "history" else EXTENSIONS)), 20, "or"
-        )
+        extensions = HISTORY_EXTENSIONS if command == "history" else EXTENSIONS
+        endings = listed((f".{extension}" for extension in extensions), 20, "or")
         default = " (default report.html)" if command == "build" else ""
         parser.add_argument(
             "-o",
@@ -203,8 +202,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # A cancelled CI job, or a closed terminal, cleans up as Ctrl-C does. Under nohup that signal stays ignored.
-    ending = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
-    before = {each: signal.signal(each, signal.default_int_handler) for each in ending if not signal.getsignal(each)}
+    signals = [signum for signum in signal.Signals if signum.name in ("SIGTERM", "SIGHUP")]
+    handlers = {
+        signum: signal.signal(signum, signal.default_int_handler) for signum in signals if not signal.getsignal(signum)
+    }
     try:
         command, given = _parse(list(sys.argv[1:] if arguments is None else arguments))
         room.check_limits()
@@ -234,8 +235,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
         return _fail(f"{error.filename or 'The system'}: {error.strerror or error}.", OTHER_FAILURE)
     finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)
+        for signum, handler in handlers.items():
+            signal.signal(signum, handler)
 
 
 def run() -> int:
@@ -270,15 +271,8 @@ def _inspect(given: dict[str, Any]) -> int:
     stage("")
     data = read.data
     positive = None if data.positive is None else data.classes[data.positive]
-    print(
-        plan_table(
-            read.provenance,
-            list(dict.fromkeys(model.algorithm for model in data.models)),
-            data.rows,
-            data.classes,
-            positive,
-        )
-    )
+    models = list(dict.fromkeys(model.algorithm for model in data.models))
+    print(plan_table(read.provenance, models, data.rows, data.classes, positive))
     return DONE
 
 
@@ -289,9 +283,10 @@ def _build(given: dict[str, Any]) -> int:
     settings = _settings(given)
     outputs = [Path(path) for path in settings.outputs or ["report.html"]]
     documents, errors = build(None, settings, outputs)
-    for doubt in documents.record.findings if settings.options.quiet else []:  # otherwise they lead the summary
-        if doubt.code == "uncertain_reading":
-            log.warning(f"{doubt.message} {doubt.action}")
+    if settings.options.quiet:  # otherwise these findings lead the summary
+        for finding in documents.record.findings:
+            if finding.code == "uncertain_reading":
+                log.warning(f"{finding.message} {finding.action}")
     for line in terminal.as_read(documents):
         log.info(line)
     writing.write(documents, outputs, _path(settings.options.card), _path(settings.options.decision), errors)
@@ -342,18 +337,15 @@ def _history(given: dict[str, Any]) -> int:
 def _verify(given: dict[str, Any]) -> int:
     from reportgen.verify.run import verify
 
-    outcome = verify(given["report"], given["data"], Path(given["templates"]) if given["templates"] else None)
+    outcome = verify(given["report"], given["data"], _path(given["templates"]))
     stage("")
-    shown = [] if given["quiet"] else [f"Checked {line}" for line in outcome.checked]
-    for line in (
-        shown
-        + [f"Could not check {line}" for line in outcome.unchecked]
-        + [f"DIFFERS: {line}" for line in outcome.differences]
-        + (["No number was recomputed, so the figures are NOT verified."] if not outcome.recomputed else [])
-    ):
+    lines = [] if given["quiet"] else [f"Checked {line}" for line in outcome.checked]
+    lines += [f"Could not check {line}" for line in outcome.unchecked]
+    lines += [f"DIFFERS: {line}" for line in outcome.differences]
+    if not outcome.recomputed:
+        lines.append("No number was recomputed, so the figures are NOT verified.")
+    for line in lines:
         print(printable(line))
-    return (
-        _fail(f"{given['report']} failed verification: {outcome.differences[0]}", NOT_MET)
-        if outcome.differences
-        else DONE
-    )
+    if outcome.differences:
+        return _fail(f"{given['report']} failed verification: {outcome.differences[0]}", NOT_MET)
+    return DONE

@@ -1,1 +1,1 @@
-"""Checks a saved report against its inputs and against its own record."""
+"""The checks of a saved report against its inputs and against its own record."""

@@ -41,16 +41,17 @@ def check_counts(record: Record, data: Path, outcome: Outcome, why: str) -> None
         if change := _other_reading(record, read):
             outcome.unchecked.append(f"the numbers, because this version {change}. Build the report again.")
             return
-        found = list(_differences(record, list(record.models), read, settings.options, ()))
+        mismatches = list(_differences(record, list(record.models), read, settings.options, ()))
         if any(model.as_given for model in record.models):
-            found += _differences(record, list(map(as_given, record.models)), read, settings.options, ("as_given",))
+            untuned = [as_given(model) for model in record.models]
+            mismatches += _differences(record, untuned, read, settings.options, ("as_given",))
         if read.data.rows != record.rows:
-            found.insert(0, Difference(("rows",), record.rows, read.data.rows))
+            mismatches.insert(0, Difference(("rows",), record.rows, read.data.rows))
     outcome.recomputed = True
     checked = (
         "each model's counts, the values that follow from them and its areas, recomputed at the recorded thresholds."
     )
-    outcome.report(list(map(str, found)), checked)
+    outcome.report(list(map(str, mismatches)), checked)
     outcome.unchecked.append(
         f"the intervals, tests, corrections for tuning, breakdowns, findings, rules and the choice, because {why}."
     )
@@ -93,7 +94,9 @@ def _class_counts(model: core.ModelResult) -> dict[str, object]:
 def _differences(
     record: Record, models: list[ModelResult], read: Inputs, options: Options, place: tuple[str, ...]
 ) -> Iterator[Difference]:
-    data, by_name, facts = read.data, {model.name: model for model in models}, facts_of(read.data, None)
+    """Yield where the recorded counts and values of these models differ from those that the inputs give."""
+    data, facts = read.data, facts_of(read.data, None)
+    by_name = {model.name: model for model in models}
     plain = (FromCounts, RowShare, RowMean, FromTally, Loss)
     names = [name for name in options.metrics_for(data.task) if isinstance(options.metrics[name].compute, plain)]
     asked = Asked(names, [], lambda _: None)
@@ -106,8 +109,9 @@ def _differences(
     bounds = record.provenance.engine
     binning = max(bounds.roc_auc_error, bounds.average_precision_error)
     for model in models:
-        own = members[model.name]
-        shown = by_run[own.get(medians.get(model.name) or "", next(iter(own.values())))]
+        model_runs = members[model.name]
+        first_run = next(iter(model_runs.values()))
+        shown = by_run[model_runs.get(medians.get(model.name) or "", first_run)]
         where = ("models", f"[{model.name}]", *place)
         is_counted = model.decision.source not in ("cross_fitted", "none") and shown.has_labels
         if is_counted:
@@ -116,19 +120,16 @@ def _differences(
                 matrix = counting.confusion(counted.rows.among([labelled.index(shown.name)]), facts)
                 saved["confusion"], fresh["confusion"] = model.confusion, results.matrix_in_record(matrix)
             if data.positive is not None:
-                saved["threshold"], fresh["threshold"] = (
-                    model.threshold,
-                    model.per_class[data.classes[data.positive]].threshold,
-                )
+                saved["threshold"] = model.threshold
+                fresh["threshold"] = model.per_class[data.classes[data.positive]].threshold
             yield from differences(saved, fresh, where, _ROUNDING)
         # A tuned model's values are corrected for new rows, and runs may each have had a threshold of their own.
-        is_plain = (
-            is_counted and model.decision.source != "tuned" and (len(own) == 1 or model.decision.source != "validation")
-        )
+        may_differ_by_run = len(model_runs) > 1 and model.decision.source == "validation"
+        is_plain = is_counted and model.decision.source != "tuned" and not may_differ_by_run
         for name in names:
             value = model.metrics[name].value if name in model.metrics else None
             if value is not None and (is_plain or options.metrics[name].needs != "labels"):
-                measures = [by_run[run].measures[name] for run in own.values()]
+                measures = [by_run[run].measures[name] for run in model_runs.values()]
                 mean = sum(measure.value for measure in measures) / len(measures)
                 slack = (
                     2 * (binning + max(measure.error for measure in measures)) if measures[0].error or binning else 0

@@ -1,9 +1,8 @@
-"""Says where two records differ."""
+"""The places where two records differ."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from reportgen._util.wording import quoted
 
@@ -14,19 +13,24 @@ _NAMES = ("name", "metric", "model", "a", "b", "column", "level", "fold", "rule"
 @dataclass(frozen=True)
 class Difference:
     place: Place
-    recorded: Any
-    fresh: Any
+    recorded: object
+    fresh: object
 
     def __str__(self) -> str:
-        path = "".join(
-            f"[{part}]" if isinstance(part, int) else part if part[0] == "[" else f".{part}" for part in self.place
-        )
+        path = "".join(map(_step, self.place))
         numbers = all(isinstance(value, int | float) for value in (self.recorded, self.fresh))
         recorded, fresh = (value if numbers else quoted(value) for value in (self.recorded, self.fresh))
         return f"{path.lstrip('.')} is {recorded} in the report, but {fresh} when recomputed."
 
 
-def differences(recorded: Any, fresh: Any, place: Place, tolerance: float) -> Iterator[Difference]:
+def _step(part: str | int) -> str:
+    """Return one step of a path: [3] for an index, [name] for a named entry, or .key."""
+    if isinstance(part, int):
+        return f"[{part}]"
+    return part if part.startswith("[") else f".{part}"
+
+
+def differences(recorded: object, fresh: object, place: Place, tolerance: float) -> Iterator[Difference]:
     """List where two records differ. Keys that only the fresh one has are no difference."""
     if isinstance(recorded, dict) and isinstance(fresh, dict):
         for key, value in recorded.items():
@@ -47,10 +51,10 @@ def differences(recorded: Any, fresh: Any, place: Place, tolerance: float) -> It
         yield Difference(place, recorded, fresh)
 
 
-def entry_name(entry: Any) -> str:
+def entry_name(entry: object) -> str:
     """Return what identifies an entry of a list in a record, or an empty text."""
     return ", ".join(str(entry[key]) for key in _NAMES if key in entry) if isinstance(entry, dict) else ""
 
 
-def _are_named(entries: list[Any]) -> bool:
+def _are_named(entries: list[object]) -> bool:
     return bool(entries) and len(set(map(entry_name, entries)) - {""}) == len(entries)

@@ -1,4 +1,4 @@
-"""Checks what an HTML or PDF file shows against the record inside it."""
+"""The check of what an HTML or PDF file shows against the record inside it."""
 
 import difflib
 import re
@@ -26,7 +26,8 @@ def check_document(documents: Documents, saved: bytes, outcome: Outcome) -> None
         saved = saved.replace(b"\r\n", b"\n")  # as a checkout on Windows may have made them
     stamp, shown = visible(saved, kind)
     stamp, _, level = stamp.partition("; ")
-    documents = replace(documents, detail=cast(Detail, level)) if level in DETAILS else documents
+    if level in DETAILS:
+        documents = replace(documents, detail=cast(Detail, level))
     layout = _STAMP.fullmatch(stamp)
     if layout and layout[1] != VERSION:
         _check_leaderboard(documents, saved, f"another version laid it out ({stamp})", outcome)
@@ -40,19 +41,25 @@ def check_document(documents: Documents, saved: bytes, outcome: Outcome) -> None
         return
     differences = []
     if saved != expected and substance(saved, kind) != substance(expected, kind):
-        own_stamp, wanted = visible(expected, kind)
-        other_libraries = layout is not None and stamp != own_stamp.partition("; ")[0]
+        expected_stamp, wanted = visible(expected, kind)
+        other_libraries = layout is not None and stamp != expected_stamp.partition("; ")[0]
         if other_libraries and (kind == "pdf" or shown == wanted):  # they break a PDF's lines elsewhere
             _check_leaderboard(documents, saved, f"other libraries laid it out ({stamp})", outcome)
             return
-        for change, start, end, other_start, other_end in difflib.SequenceMatcher(None, shown, wanted).get_opcodes():
-            if change != "equal":
-                texts = (quoted(" ".join(lines)) for lines in (shown[start:end], wanted[other_start:other_end]))
-                differences.append("the document shows {} where its record gives {}.".format(*texts))
-        differences = differences or [
+        differences = _changed_text(shown, wanted) or [
             "the document's text matches its record, but a chart, its style or its structure was changed."
         ]
     outcome.report(differences, "that the visible document matches its record.")
+
+
+def _changed_text(shown: list[str], wanted: list[str]) -> list[str]:
+    differences = []
+    for change, start, end, wanted_start, wanted_end in difflib.SequenceMatcher(None, shown, wanted).get_opcodes():
+        if change != "equal":
+            shown_text = quoted(" ".join(shown[start:end]))
+            wanted_text = quoted(" ".join(wanted[wanted_start:wanted_end]))
+            differences.append(f"the document shows {shown_text} where its record gives {wanted_text}.")
+    return differences
 
 
 def _check_leaderboard(documents: Documents, saved: bytes, why: str, outcome: Outcome) -> None:

@@ -1,4 +1,4 @@
-"""Finds the recorded inputs, and checks that they are unchanged."""
+"""The recorded inputs: where they are now, and whether they are unchanged."""
 
 from dataclasses import replace
 from pathlib import Path, PurePath, PureWindowsPath
@@ -37,21 +37,22 @@ def _is_input(path: Path) -> bool:
         return False
 
 
+def _is_unchanged(path: Path, recorded_sha256: str | None) -> bool:
+    return path.is_file() and sha256(path) == recorded_sha256
+
+
 def check_inputs(record: Record, data: Path, outcome: Outcome) -> bool:
-    files, differences = [file for file in record.provenance.inputs if file.path is not None], []
+    """Check each input's SHA-256, and return whether the numbers can be recomputed from the inputs."""
     # The record holds what it needs of earlier reports, so those may have moved on.
     earlier = [file for file in record.provenance.inputs if file.role.startswith("previous")]
-    gone = [
-        file
-        for file in earlier
-        if not (path := on_disk(data, locate(file.path or "", data))).is_file() or sha256(path) != file.sha256
-    ]
+    gone = [file for file in earlier if not _is_unchanged(on_disk(data, locate(file.path or "", data)), file.sha256)]
     if gone:
         outcome.unchecked.append(
             f"the earlier figures against {sample(file.path or file.name for file in gone)}, so they were taken as"
             " recorded."
         )
-    files = [file for file in files if file not in gone]
+    files = [file for file in record.provenance.inputs if file.path is not None and file not in gone]
+    differences = []
     for file in files:
         path = on_disk(data, locate(file.path or "", data))
         if not _is_input(path):
@@ -87,8 +88,8 @@ def recorded_run(record: Record, data: Path) -> tuple[list[Source], Settings]:
     options = _without_functions(codec.options_of(record))
     options = replace(
         options,
-        labels=options.labels and locate(options.labels, data),
-        learning_curves=options.learning_curves and locate(options.learning_curves, data),
+        labels=locate(options.labels, data) if options.labels else None,
+        learning_curves=locate(options.learning_curves, data) if options.learning_curves else None,
         # Spark's passes give the same sums on this machine's threads, which need no Java.
         engine="memory" if record.provenance.engine.name == "memory" else "stream",
         logo=None,
@@ -101,14 +102,16 @@ def recorded_run(record: Record, data: Path) -> tuple[list[Source], Settings]:
 
 def _without_functions(options: Options) -> Options:
     # A report holds no code, so whatever names a user's function is left out.
-    own = {name: metric for name, metric in options.metrics.own.items() if not isinstance(metric.compute, Function)}
-    gone = options.metrics.own.keys() - own.keys()
-    dropped = [rule.text for rule in rules_on_models(options.require, options.metrics) if rule.metric in gone]
+    formulas = {
+        name: metric for name, metric in options.metrics.own.items() if not isinstance(metric.compute, Function)
+    }
+    functions = options.metrics.own.keys() - formulas.keys()
+    dropped = [rule.text for rule in rules_on_models(options.require, options.metrics) if rule.metric in functions]
     return replace(
         options,
-        metrics=Registry(own, options.number_keys),
-        metric=tuple(text for text in options.metric if text not in gone),
-        rank_by=None if options.rank_by in gone else options.rank_by,
-        optimize=tuple("f1" if text in gone else text for text in options.optimize),
+        metrics=Registry(formulas, options.number_keys),
+        metric=tuple(text for text in options.metric if text not in functions),
+        rank_by=None if options.rank_by in functions else options.rank_by,
+        optimize=tuple("f1" if text in functions else text for text in options.optimize),
         require=tuple(text for text in options.require if text not in dropped),
     )

@@ -17,7 +17,7 @@ _REACH = 16  # the most decimals in one row
 def ranking_as_shown(page: Page) -> dict[str, list[float]]:
     """Return, for each model, the figures that its row of the ranking shows."""
     values = {model.name: [model.metrics[metric].value for metric in page.headline] for model in page.models}
-    return {name: [value for value in own if value is not None] for name, own in values.items()}
+    return {name: [value for value in row if value is not None] for name, row in values.items()}
 
 
 def leaderboard_faults(page: Page, figures: Mapping[str, list[float]], texts: Sequence[str]) -> list[str]:
@@ -26,12 +26,12 @@ def leaderboard_faults(page: Page, figures: Mapping[str, list[float]], texts: Se
     leaders = [model.name for model in page.models[:_FEWEST_SHOWN]]
     labels = {name: {printable(name), printable(page.short(name))} for name in figures}
     for text in texts or [""]:
-        for name, own in figures.items():
+        for name, values in figures.items():
             rows = list(_rows(text, labels, name))
             is_due = rows or (name in leaders and name.isascii())  # a PDF may give other scripts in another order
-            if own and is_due and not any(_shows(row, own) for row in rows):
+            if values and is_due and not any(_shows(row, values) for row in rows):
                 faults.append(
-                    f"the leaderboard's row for {name} is not what its record gives ({listed(map(number, own))})."
+                    f"the leaderboard's row for {name} is not what its record gives ({listed(map(number, values))})."
                 )
         baseline = page.record.baseline.metrics["f1"].value
         if baseline is not None and not _shows(_DECIMAL.findall(text), [baseline]):
@@ -41,13 +41,13 @@ def leaderboard_faults(page: Page, figures: Mapping[str, list[float]], texts: Se
 
 def _rows(text: str, labels: Mapping[str, set[str]], name: str) -> Iterator[list[str]]:
     """Yield the decimals after each mention of a model that starts a row: one with no other model before them."""
-    spellings = sorted({label for own in labels.values() for label in own}, key=len, reverse=True)
+    spellings = sorted({label for variants in labels.values() for label in variants}, key=len, reverse=True)
     pattern = "|".join(r"\s*".join(map(re.escape, "".join(label.split()))) for label in spellings)
     mentions = list(re.finditer(rf"(?<![\w.])(?:{pattern})(?![\d_.])", text))
-    own = {"".join(label.split()) for label in labels[name]}
+    wanted = {"".join(label.split()) for label in labels[name]}
     for mention, after in zip(mentions, [*mentions[1:], None], strict=False):
         rest = text[mention.end() : after.start() if after else None]
-        if "".join(mention[0].split()) in own and _START_OF_ROW.match(rest):
+        if "".join(mention[0].split()) in wanted and _START_OF_ROW.match(rest):
             yield _DECIMAL.findall(rest)[:_REACH]
 
 

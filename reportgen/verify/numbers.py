@@ -1,7 +1,6 @@
-"""Builds the report again, and compares its numbers with the recorded ones."""
+"""The check within one version: the report is built again, and its numbers are compared with the recorded ones."""
 
 from pathlib import Path
-from typing import Any
 
 from reportgen._util.errors import InputError
 from reportgen._util.wording import quoted, sample
@@ -21,7 +20,7 @@ _STRICT, _LIBRARY_ROUNDING = 1e-9, 1e-7  # SciPy 1.12's t quantile differs from 
 def check_numbers(report: Saved[Record], data: Path, outcome: Outcome) -> None:
     """Build a report of this version again, and compare every number."""
     record = report.record
-    functions = [name for name, each in record.definitions.items() if each.function]
+    functions = [name for name, definition in record.definitions.items() if definition.function]
     options = codec.options_of(record)
     if options.goal.metric in functions and any(model.as_given for model in record.models):
         check_counts(record, data, outcome, f"the function {quoted(options.goal.metric)} chose the thresholds")
@@ -32,14 +31,16 @@ def check_numbers(report: Saved[Record], data: Path, outcome: Outcome) -> None:
         outcome.differences.append(f"the inputs no longer give a report: {error}")
         return
     same_libraries = record.provenance.versions == fresh.record.provenance.versions
-    found = list(differences(_numbers(report), _numbers(fresh), (), _STRICT if same_libraries else _LIBRARY_ROUNDING))
+    mismatches = list(
+        differences(_numbers(report), _numbers(fresh), (), _STRICT if same_libraries else _LIBRARY_ROUNDING)
+    )
     if functions:
         ruled = [rule.metric for rule in rules_on_models(options.require, options.metrics)]
         decides = any(name in functions for name in (options.rank_by, options.goal.metric, *ruled))
-        found = [each for each in found if not _follows_a_function(each, functions, decides)]
+        mismatches = [mismatch for mismatch in mismatches if not _follows_a_function(mismatch, functions, decides)]
         follows = ", and the choice, ranking and findings that follow from that" if decides else ""
         outcome.unchecked.append(f"the figures of {sample(functions)}, since a report holds no code{follows}.")
-    unexplained = list(map(str, found))
+    unexplained = list(map(str, mismatches))
     if unexplained and not same_libraries:
         unexplained.insert(0, "the report was built with other versions, which may explain the following.")
     outcome.recomputed = True
@@ -55,8 +56,8 @@ def _follows_a_function(difference: Difference, functions: list[str], decides: b
     return bool(words & {*functions, "sentence"}) or (decides and not counted)
 
 
-def _numbers(report: Saved[Record]) -> dict[str, Any]:
-    provenance = {key: report.content["provenance"][key] for key in ("fingerprint", "rows_dropped")}
-    return {key: value for key, value in report.content.items() if key not in ("id", "document")} | {
-        "provenance": provenance
-    }
+def _numbers(report: Saved[Record]) -> dict[str, object]:
+    """Return the parts of a record that a new build must repeat."""
+    numbers = {key: value for key, value in report.content.items() if key not in ("id", "document")}
+    numbers["provenance"] = {key: report.content["provenance"][key] for key in ("fingerprint", "rows_dropped")}
+    return numbers

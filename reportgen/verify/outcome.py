@@ -14,6 +14,7 @@ class Outcome:
     recomputed: bool = False
 
     def report(self, differences: list[str], otherwise: str) -> None:
+        """Note the differences that a check found or, if it found none, note `otherwise` as checked."""
         differences = [
             text + (f" ({count} places)" if count > 1 else "") for text, count in Counter(differences).items()
         ]

@@ -9,9 +9,7 @@ from reportgen.record import archive
 
 
 def substance(document: bytes, kind: str) -> object:
-    """Return the document without what varies with the machine's libraries: compression, and how fonts are cut
-    down.
-    """
+    """Return the document without what varies with the machine's libraries: compression and font subsets."""
     if kind == "html":
         return archive.without_record(document)
     from pypdf import PdfReader
@@ -21,12 +19,12 @@ def substance(document: bytes, kind: str) -> object:
         reader = PdfReader(io.BytesIO(document))
         objects = {number: reader.get_object(number) for number in range(1, int(str(reader.trailer["/Size"])))}
         entries: dict[int, dict[Any, Any]] = {
-            number: each for number, each in objects.items() if isinstance(each, DictionaryObject)
+            number: item for number, item in objects.items() if isinstance(item, DictionaryObject)
         }
-        fonts = {value.idnum for each in entries.values() for key, value in each.items() if key.startswith("/FontFile")}
+        fonts = {value.idnum for item in entries.values() for key, value in item.items() if key.startswith("/FontFile")}
         return [
-            (repr(each).replace(str(id(reader)), ""), each.get_data() if isinstance(each, StreamObject) else b"")
-            for number, each in objects.items()
+            (repr(item).replace(str(id(reader)), ""), item.get_data() if isinstance(item, StreamObject) else b"")
+            for number, item in objects.items()
             if number not in fonts and entries.get(number, {}).get("/Type") not in ("/XRef", "/ObjStm")
         ]
     except Exception:  # a damaged file makes pypdf raise almost anything
@@ -40,9 +38,8 @@ def visible(document: bytes, kind: str) -> tuple[str, list[str]]:
 
         try:
             reader = PdfReader(io.BytesIO(document))
-            return str(getattr(reader.metadata, "creator", "")), [
-                line for page in reader.pages for line in page.extract_text().splitlines()
-            ]
+            creator = str(getattr(reader.metadata, "creator", ""))
+            return creator, [line for page in reader.pages for line in page.extract_text().splitlines()]
         except Exception:  # a damaged page makes pypdf raise almost anything
             return "", []
     page = document.decode("utf-8", "replace")
