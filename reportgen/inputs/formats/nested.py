@@ -110,7 +110,9 @@ def as_map(cell: object) -> _ScoreMap | None:
         label_key, score_key = sorted(cell[0], key=_names_a_score)
         if not _names_a_score(score_key) or any(item.keys() != {label_key, score_key} for item in cell):
             return None
-        cell = {str(item[label_key]): item[score_key] for item in cell}
+        if any(isinstance(item[label_key], list | dict) for item in cell):
+            return None
+        cell = {item[label_key]: item[score_key] for item in cell}
     elif isinstance(cell, list) and all(isinstance(item, tuple) for item in cell):
         cell = dict(cell)
     return {str(key): value for key, value in cell.items()} if cell and isinstance(cell, dict) else None
