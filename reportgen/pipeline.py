@@ -2,7 +2,6 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 from threadpoolctl import ThreadpoolController
@@ -30,7 +29,7 @@ from reportgen.sections import assembly
 from reportgen.sections.record import Record
 
 
-def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> tuple[Saved[Record], pa.Table | None]:
+def build_record(inputs: object, settings: Settings, base: Path = Path()) -> tuple[Saved[Record], pa.Table | None]:
     """Return the record, and the table for --errors if that is given. Relative paths are looked up under `base`."""
     document = _document(settings.options, base)
     # How BLAS splits a sum among its threads changes the last digits. Our own threads take its place.
@@ -51,15 +50,15 @@ def build_record(inputs: Any, settings: Settings, base: Path = Path()) -> tuple[
 
 def _measure(read: Inputs, options: Options) -> Engine:
     """Sort the scores, choose the thresholds, and count every model at them."""
-    facts, validation = facts_of(read.data, read.validation), read.validation.data if read.validation else None
+    facts = facts_of(read.data, read.validation)
+    validation = read.validation.data if read.validation else None
     aim = aim_of(read.data, options, validation is not None)
     promised = [name for name in read.in_use.promised if name in options.metrics] if read.in_use else []
     asked = assembly.what_to_ask(facts, aim, options, read.rules, promised)
     data = with_cutoffs(read.data, [options.metrics[name] for name in asked.names], options)
     studies = study_all(data, aim, options, asked)
-    thresholds = choose_thresholds(
-        data, validation, {name: study.grids for name, study in studies.items()}, aim, options
-    )
+    grids = {name: study.grids for name, study in studies.items()}
+    thresholds = choose_thresholds(data, validation, grids, aim, options)
     return Engine(data, validation, facts, studies, thresholds, aim, asked, options)
 
 

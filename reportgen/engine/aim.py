@@ -26,7 +26,8 @@ def aim_of(data: Predictions, options: Options, has_validation: bool) -> Aim:
         goal = Goal("f1")  # a function gives no value for one label alone
     has_labels = any(model.labels is not None or model.probability for model in data.models)
     can_label = has_labels or tunable or bool(options.threshold) or options.asks_for_thresholds
-    metric = options.metrics[options.rank_by or (goal.metric if can_label else "roc_auc")]
+    default_metric = goal.metric if can_label else "roc_auc"
+    metric = options.metrics[options.rank_by or default_metric]
     champion = [model for model in data.models if model.algorithm == options.champion]
     if metric.needs != "labels" and any(model.scores is None for model in champion):
         metric = options.metrics[goal.metric]  # the champion must be beaten, and has only its labels to be judged by

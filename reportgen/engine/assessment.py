@@ -8,12 +8,14 @@ import numpy as np
 from reportgen.engine.from_counts import of_all_targets
 from reportgen.engine.label_measures import Labelled, LabelMeasures, disagreements, labelled, measure_labels, no_labels
 from reportgen.engine.labelling import Labelling
+from reportgen.engine.outputs import output_kind
 from reportgen.engine.score_measures import missing_output
 from reportgen.engine.study import FromScores, Study
 from reportgen.engine.summaries import Asked, Assessment, ModelSummary
 from reportgen.execution import progress
 from reportgen.execution.threads import for_each, together
 from reportgen.inputs.predictions import Model, Predictions
+from reportgen.metrics.kinds import Metric
 from reportgen.metrics.registry import PER_CLASS
 from reportgen.options.values import Options
 from reportgen.stats.arrays import Array
@@ -28,7 +30,7 @@ _FAVOUR_THE_COMMONEST = ("accuracy", "specificity", "npv", "f1_macro", "f1_micro
 
 @dataclass(frozen=True)
 class Counted:
-    """Each run is a model of its own here."""
+    """What counting the labels gives. Each run is a model of its own here."""
 
     assessment: Assessment
     rows: Labelled  # the labels of the models that have any, and then the baseline's
@@ -47,20 +49,19 @@ def count(
     """Count every model's labels, beside the constant answer that is best by `aim`."""
     progress.stage("Counting and resampling")
     answer, constant = trivial_answer(data, aim, options)
-    labels = {name: each.labels for name, each in labellings.items() if each.labels is not None}
+    labels = {name: labelling.labels for name, labelling in labellings.items() if labelling.labels is not None}
     rows = labelled(data, [*labels.values(), constant])
-    (*each, trivial), differing = together(
+    (*of_models, trivial), differing = together(
         lambda: measure_labels(data, rows, asked.names, options, len(labels)),
         lambda: disagreements(rows),
     )
-    counted, unlabelled = (
-        dict(zip(labels, each, strict=True)),
-        no_labels(map(options.metrics.__getitem__, asked.names), data),
-    )
+    counted = dict(zip(labels, of_models, strict=True))
+    unlabelled = no_labels([options.metrics[name] for name in asked.names], data)
     scored = {name: study.from_scores() for name, study in studies.items()}
-    measures = {
-        name: own.measures | (counted[name].overall if name in counted else unlabelled) for name, own in scored.items()
-    }
+    by_model: dict[str, Measures] = {}
+    for name, from_scores in scored.items():
+        from_labels = counted[name].overall if name in counted else unlabelled
+        by_model[name] = from_scores.measures | from_labels
     models = [
         _summary(
             data,
@@ -68,39 +69,44 @@ def count(
             labellings[model.name],
             scored[model.name],
             counted.get(model.name),
-            {name: measures[model.name][name] for name in asked.names},
+            {name: by_model[model.name][name] for name in asked.names},
             options,
         )
         for model in data.models
     ]
-    with_labels = [at for at, name in enumerate(measures) if name in labels]
-    between = np.zeros((len(measures), len(measures)), np.int64)
-    between[np.ix_(with_labels, with_labels)] = differing[:-1, :-1]
+    with_labels = [at for at, name in enumerate(by_model) if name in labels]
+    between_models = np.zeros((len(by_model), len(by_model)), np.int64)
+    between_models[np.ix_(with_labels, with_labels)] = differing[:-1, :-1]
 
-    def comparison(name: str) -> Comparison:
-        return compare([own[name] for own in measures.values()], between)
+    def comparison(metric: str) -> Comparison:
+        return compare([measures[metric] for measures in by_model.values()], between_models)
 
-    of_labels = [name for name in asked.compared if options.metrics[name].needs == "labels"]
-    comparisons = dict(zip(of_labels, for_each(comparison, of_labels), strict=True))
+    label_metrics = [name for name in asked.compared if options.metrics[name].needs == "labels"]
+    comparisons = dict(zip(label_metrics, for_each(comparison, label_metrics), strict=True))
     baseline = {name: measure.without_spread() for name, measure in trivial.overall.items()}
     paired = {
-        name: {metric: own[metric] for metric in of_labels}
-        for name, own in [(None, trivial.overall), *measures.items()]
+        name: {metric: measures[metric] for metric in label_metrics}
+        for name, measures in [(None, trivial.overall), *by_model.items()]
     }
     return Counted(Assessment(models, answer, baseline, comparisons), rows, differing, paired)
 
 
 def compare_scores(studies: dict[str, Study], asked: Asked, options: Options) -> dict[str, Comparison]:
-    names = [name for name in asked.compared if options.metrics[name].needs != "labels"]
-    measures = [study.from_scores().measures for study in studies.values()]
-    return dict(zip(names, for_each(lambda name: compare([own[name] for own in measures]), names), strict=True))
+    """Compare the models on each metric that needs scores."""
+    score_metrics = [name for name in asked.compared if options.metrics[name].needs != "labels"]
+    by_model = [study.from_scores().measures for study in studies.values()]
+
+    def comparison(metric: str) -> Comparison:
+        return compare([measures[metric] for measures in by_model])
+
+    return dict(zip(score_metrics, for_each(comparison, score_metrics), strict=True))
 
 
 def _summary(
     data: Predictions,
     model: Model,
-    decided: Labelling,
-    study: FromScores,
+    labelling: Labelling,
+    from_scores: FromScores,
     counted: LabelMeasures | None,
     measures: Measures,
     options: Options,
@@ -112,55 +118,69 @@ def _summary(
         for name in of_classes
         if options.metrics[name].needs == "scores" and model.scores is None
     }
+    unlabelled = no_labels([options.metrics[name] for name in of_classes], data)
     per_class = {}
     for at, name in enumerate(data.classes):
-        found = counted.per_class[at] if counted else no_labels([options.metrics[each] for each in of_classes], data)
+        from_labels = counted.per_class[at] if counted else unlabelled
         # The negative class of two has the same AUC as the positive.
-        per_class[name] = found | {"roc_auc": measures["roc_auc"]} | study.per_class.get(at, {}) | unscored
+        per_class[name] = from_labels | {"roc_auc": measures["roc_auc"]} | from_scores.per_class.get(at, {}) | unscored
     return ModelSummary(
         name=model.name,
-        output="labels" if model.scores is None else "probabilities" if model.probability else "scores",
-        source=decided.source,
-        cuts=decided.cuts,
+        output=output_kind(model),
+        source=labelling.source,
+        cuts=labelling.cuts,
         measures=measures,
         per_class=per_class,
         cells=counted.cells if counted else [],
-        invalid=model.invalid if decided.labels is model.labels else {},  # a threshold replaces saved labels
+        invalid=model.invalid if labelling.labels is model.labels else {},  # a threshold replaces saved labels
         mends=model.mends,
         probability_sum=model.probability_sum,
         negated=model.negated,
         saved_as=model.saved_as,
-        from_tallies=study.from_tallies,
+        from_tallies=from_scores.from_tallies,
     )
 
 
 def trivial_answer(data: Predictions, aim: str, options: Options) -> tuple[list[str], Column]:
     """Return the constant answer that is best by `aim` within any limits, and its labels."""
-    flag_all = aim not in _FAVOUR_THE_COMMONEST or data.task == "multilabel"
-    if is_settled := bool(options.goal.limits):
-        flag_all = all(limit.metric == "recall" for limit in options.goal.limits)
-    elif is_settled := aim == "expected_cost":
-        positives = float(data.support[data.targets].sum())
-        negatives = sum(data.class_sizes[at].weights[0] for at in data.targets)
-        if options.fixed_costs:
-            flag_all = negatives * options.fixed_costs[0] <= positives * options.fixed_costs[1]
-        else:
-            flag_all = bool(data.by_cost.support.argmax() == data.positive)
-    elif (
-        is_settled := aim in options.metrics.own
-        and options.metrics[aim].needs == "labels"
-        and data.task != "multiclass"
-    ):
-        metric, sizes = options.metrics[aim], np.array([data.class_sizes[at].weights for at in data.targets]).T
-        sides = np.array([[1], [0]])
-        values = of_all_targets(metric, data, options)(
-            Counts(*(size * side for size in sizes for side in (sides, 1 - sides)))
-        )
-        flag_all = bool(np.nan_to_num(metric.direction * values, nan=-np.inf).argmax())
+    flag_all = _should_flag_all(data, aim, options)
     if data.task == "multilabel":
         constant = data.design.column(partial(np.full_like, fill_value=flag_all), data.truth)
-        return list(data.classes) * bool(flag_all), data.judged(constant)
-    answer = int(np.argmax(data.support))
-    if data.positive is not None and (flag_all or is_settled):
+        return list(data.classes) if flag_all else [], data.judged(constant)
+    if data.positive is None or flag_all is None:
+        answer = int(np.argmax(data.support))
+    else:
         answer = data.positive if flag_all else 1 - data.positive
     return [data.classes[answer]], data.design.column(partial(np.full_like, fill_value=answer), data.truth)
+
+
+def _should_flag_all(data: Predictions, aim: str, options: Options) -> bool | None:
+    """Return whether to flag every row or none, or None where the commonest class is the best answer."""
+    if options.goal.limits:
+        return all(limit.metric == "recall" for limit in options.goal.limits)
+    if aim == "expected_cost":
+        return _is_cheaper_to_flag_all(data, options)
+    if aim in options.metrics.own and options.metrics[aim].needs == "labels" and data.task != "multiclass":
+        return _is_better_to_flag_all(data, options.metrics[aim], options)
+    if aim in _FAVOUR_THE_COMMONEST and data.task != "multilabel":
+        return None
+    return True
+
+
+def _is_cheaper_to_flag_all(data: Predictions, options: Options) -> bool:
+    if not options.fixed_costs:
+        return bool(data.by_cost.support.argmax() == data.positive)
+    positives = float(data.support[data.targets].sum())
+    negatives = sum(data.class_sizes[at].weights[0] for at in data.targets)
+    alarm_cost, miss_cost = options.fixed_costs
+    return bool(negatives * alarm_cost <= positives * miss_cost)
+
+
+def _is_better_to_flag_all(data: Predictions, metric: Metric, options: Options) -> bool:
+    negatives, positives = np.array([data.class_sizes[at].weights for at in data.targets]).T
+    flagged = np.array([[0], [1]])  # no row, and then every row
+    cleared = 1 - flagged
+    counts = Counts(tn=negatives * cleared, fp=negatives * flagged, fn=positives * cleared, tp=positives * flagged)
+    values = of_all_targets(metric, data, options)(counts)
+    merits = np.nan_to_num(metric.direction * values, nan=-np.inf)
+    return bool(merits.argmax() == 1)

@@ -1,4 +1,4 @@
-"""Combinations join the models here, before anything is measured. From then on each is one more model."""
+"""Adds the combinations to the models, before anything is measured. From then on each is one more model."""
 
 import math
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from reportgen._util.wording import sample
+from reportgen.engine.outputs import output_kind
 from reportgen.engine.recipe_choice import Budget, Rows, choose_recipes
 from reportgen.engine.recipes import Said, Shape, follow
 from reportgen.engine.samples import gathered, shares_of_rows
@@ -37,21 +38,24 @@ class _Entry:
 
 def with_added_models(read: Inputs) -> tuple[Inputs, list[Combination]]:
     """Return the inputs with the decision in use and with what --combine asks for."""
-    data, options, in_use, notices = read.data, read.options, read.in_use, list[str]()
+    data, options, in_use = read.data, read.options, read.in_use
+    notices: list[str] = []
     if not options.combine and in_use is None:
         return read, []
-    held = read.validation.data if read.validation else None
+    held_out = read.validation.data if read.validation else None
     pools, folds = data.design.pools(_FOLDS, generator(0, "combine"))
-    entries = _chosen(data, held, pools, folds, options, notices) if options.combine else []
+    entries = _chosen(data, held_out, pools, folds, options, notices) if options.combine else []
     if in_use and in_use.combination:
         running = _Entry(in_use.model, _in_class_order(in_use, data), [], "in_use")
         entries = [running, *(_renamed(entry) if entry.name == in_use.model else entry for entry in entries)]
     taken = {model.algorithm for model in data.models}
     combinations = []
-    for entry in (entry for entry in entries if entry.name not in taken):
+    for entry in entries:
+        if entry.name in taken:
+            continue
         data, passed_on = _with_model(data, entry.name, entry.by_fold or [entry.recipe], pools)
-        if held and {part.model for part in entry.recipe.parts} <= _readable(held).keys():
-            held = _with_model(held, entry.name, [entry.recipe], held.truth)[0]
+        if held_out and {part.model for part in entry.recipe.parts} <= _readable(held_out).keys():
+            held_out = _with_model(held_out, entry.name, [entry.recipe], held_out.truth)[0]
         numbers = _numbers(entry.recipe, passed_on, options)
         combinations.append(
             Combination(
@@ -59,10 +63,12 @@ def with_added_models(read: Inputs) -> tuple[Inputs, list[Combination]]:
             )
         )
     if in_use:
-        data, held = _with_cuts(data, in_use), held and _with_cuts(held, in_use)
+        data = _with_cuts(data, in_use)
+        if held_out:
+            held_out = _with_cuts(held_out, in_use)
     provenance = msgspec.structs.replace(read.provenance, notices=[*read.provenance.notices, *notices])
-    validation = replace(read.validation, data=held) if read.validation and held else None
-    options = with_combinations(options, {each.name: each.numbers for each in combinations})
+    validation = replace(read.validation, data=held_out) if read.validation and held_out else None
+    options = with_combinations(options, {combination.name: combination.numbers for combination in combinations})
     return replace(read, data=data, validation=validation, options=options, provenance=provenance), combinations
 
 
@@ -100,25 +106,26 @@ def _with_cuts(data: Predictions, decision: DecisionFile) -> Predictions:
 
 def _readable(data: Predictions) -> dict[str, str]:
     """Return what a recipe reads of each model that can be part of one."""
-    reads = {}
+    reads: dict[str, str] = {}
     for model in data.models:
         if model.scores is not None:
-            reads[model.name] = "probabilities" if model.probability else "scores"
+            reads[model.name] = output_kind(model)
         elif model.confidence is not None:
             reads[model.name] = "confidence"
     return reads
 
 
 def _chosen(
-    data: Predictions, held: Predictions | None, pools: Column, folds: int, options: Options, notices: list[str]
+    data: Predictions, held_out: Predictions | None, pools: Column, folds: int, options: Options, notices: list[str]
 ) -> list[_Entry]:
+    """Choose the recipes: on the validation rows if they have every model, or else by cross-fitting."""
     reads = _readable(data)
     if obstacle := _obstacle(data, folds, options):
         notices.append(f"--combine cannot help: {obstacle}.")
         return []
     budget = _budget(options, list(reads))
-    if held and reads.items() <= _readable(held).items():
-        recipes = choose_recipes(_rows(held, list(reads), held.truth, options)[0], reads, budget)
+    if held_out and reads.items() <= _readable(held_out).items():
+        recipes = choose_recipes(_rows(held_out, list(reads), held_out.truth, options)[0], reads, budget)
         entries = [_Entry(_name(recipe), recipe, [], "validation") for recipe in recipes.values()]
     else:
         rows, pool = _rows(data, list(reads), pools, options)
@@ -133,13 +140,14 @@ def _chosen(
 
 
 def _obstacle(data: Predictions, folds: int, options: Options) -> str | None:
+    """Return why the models cannot be combined, or None if they can."""
     if options.run:
         return "each model has several training runs, and a combination needs one of each"
     if len(data.models) < 2:
         return "there is only one model"
     if len(reads := _readable(data)) < 2:
-        bare = [model.name for model in data.models if model.name not in reads]
-        return f"there are only labels for {sample(bare)}, with no score or confidence to weigh them by"
+        labels_only = [model.name for model in data.models if model.name not in reads]
+        return f"there are only labels for {sample(labels_only)}, with no score or confidence to weigh them by"
     if data.rows < _FEWEST_ROWS or folds < _FOLDS:
         return "there are too few rows or groups to choose a combination on some and judge it on others"
     return None
@@ -154,7 +162,11 @@ def _budget(options: Options, names: Sequence[str]) -> Budget:
     rules = rules_on_numbers(options.require, options.metrics)
     limits = [rule for rule in rules if "<" in rule.operator]
     key, end = (limits[0].metric, "lowest") if limits else options.preference
-    costs = {name: cost for name in names if (cost := options.number(name, key)) is not None and end == "lowest"}
+    costs = {}
+    for name in names:
+        cost = options.number(name, key)
+        if cost is not None and end == "lowest":
+            costs[name] = cost
     return Budget(costs, min((rule.limit for rule in limits if rule.metric == key), default=math.inf))
 
 
@@ -181,7 +193,8 @@ def _columns(data: Predictions, names: Sequence[str]) -> list[Column]:
     """Return two columns for each model, from which `_said` makes its output."""
     models = {model.name: model for model in data.models}
     columns = []
-    for model in (models[name] for name in names):
+    for name in names:
+        model = models[name]
         if model.scores is None:
             assert model.confidence is not None
             columns += [model.confidence, model.own_labels]
@@ -232,7 +245,8 @@ def _with_model(
 def _followed(recipes: Sequence[Recipe], names: Sequence[str], shape: Shape, pools: Array, *columns: Array) -> Array:
     """Return each pool's probabilities by its own recipe, above one more line that marks the rows passed on."""
     said, count = _said(names, columns), pools.shape[-1]
-    result = np.zeros((2 if shape.positive is not None else shape.classes + 1, count), np.float32)
+    targets = shape.classes if shape.positive is None else 1
+    result = np.zeros((targets + 1, count), np.float32)
     for fold, recipe in enumerate(recipes):
         rows = np.flatnonzero(pools == fold) if len(recipes) > 1 else np.arange(count)
         probabilities, passed_on = follow(

@@ -1,4 +1,4 @@
-"""Errors are priced here where a column gives each row's cost. A few large amounts can then dominate a sum."""
+"""The cost of errors, where a column gives each row's cost. A few large amounts can then dominate a sum."""
 
 from dataclasses import replace
 
@@ -16,27 +16,27 @@ def total(data: Predictions, marks: Column, possible: Column | None = None) -> M
     design, costs = data.design, data.row_costs
     scale = 1000 / design.total
 
-    def step(batch: BatchDesign, cost: Array, own: Array, others: Array) -> tuple[Array, ByKey]:
+    def step(batch: BatchDesign, cost: Array, is_marked: Array, is_possible: Array) -> tuple[Array, ByKey]:
         weighed = batch.weighted(cost) * scale
-        terms = weighed[own]
-        return np.array([terms.sum(), terms @ terms, (terms**4).sum(), len(terms)]), highest(
-            weighed.max(where=others, initial=0)
-        )
+        terms = weighed[is_marked]
+        moments = np.array([terms.sum(), terms @ terms, (terms**4).sum(), len(terms)])
+        return moments, highest(weighed.max(where=is_possible, initial=0))
 
-    sums, largest = design.add_up(
-        step, costs, marks, design.derived(np.ones_like, marks) if possible is None else possible
-    )
-    (value, squares, fourths, count), one = sums.tolist(), float(largest.array())
-    found = linearised(
+    if possible is None:
+        possible = design.derived(np.ones_like, marks)
+    sums, maximum = design.add_up(step, costs, marks, possible)
+    value, squares, fourths, count = sums.tolist()
+    largest = float(maximum.array())
+    measure = linearised(
         value,
-        design.derived(lambda cost, own: (cost * own - value / 1000) * scale, costs, marks),
+        design.derived(lambda cost, is_marked: (cost * is_marked - value / 1000) * scale, costs, marks),
         design,
         "influence, gamma",
-        lambda variance, _: for_losses(value, variance, one, design.df),
-        step=(squares / count) ** 0.5 if count else one,
+        lambda variance, _: for_losses(value, variance, largest, design.df),
+        step=(squares / count) ** 0.5 if count else largest,
     )
-    # The variance rests on about this many amounts.
-    return replace(found, df=min(design.df, max(squares**2 / fourths, 2.0) if fourths else 2.0))
+    amounts = max(squares**2 / fourths, 2.0) if fourths else 2.0  # the variance rests on about this many
+    return replace(measure, df=min(design.df, amounts))
 
 
 def of_labels(data: Predictions, labels: Column) -> Measure:
@@ -47,15 +47,11 @@ def saving(data: Predictions, labels: Column, against: Column) -> Measure:
     """Return what the labels avoid of the others' costs, less what they add."""
     design = data.design
 
-    def part(right: Column, wrong: Column) -> Measure:
-        possible = design.derived(np.not_equal, data.truth, wrong)
-        return total(
-            data,
-            design.derived(lambda truth, ours, marks: marks & (ours == truth), data.truth, right, possible),
-            possible if right is labels else design.derived(np.equal, data.truth, right),
-        )
+    def cost_avoided(right: Column, wrong: Column) -> Measure:
+        errors = design.derived(np.not_equal, data.truth, wrong)
+        avoided = design.derived(lambda truth, answers, marks: marks & (answers == truth), data.truth, right, errors)
+        possible = errors if right is labels else design.derived(np.equal, data.truth, right)
+        return total(data, avoided, possible)
 
-    return replace(
-        difference(*design.together(lambda: part(labels, against), lambda: part(against, labels))),
-        method="MOVER of two gamma intervals",
-    )
+    saved, added = design.together(lambda: cost_avoided(labels, against), lambda: cost_avoided(against, labels))
+    return replace(difference(saved, added), method="MOVER of two gamma intervals")

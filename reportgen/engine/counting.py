@@ -17,10 +17,9 @@ def _counts(rows: Labelled, codes: Column, count: int, facts: Facts) -> Array:
     design = rows.design
     if facts.class_factors is None:
         return np.asarray(facts.per_repeat(design.sums(codes, count)))
-    by_class = design.sums(
-        design.derived(lambda code, truth: code.astype(np.intp) * 2 + truth, codes, rows.truth), 2 * count
-    )
-    return np.asarray(facts.per_repeat(facts.as_sampled(by_class.reshape(count, 2), np.arange(2)).sum(1)))
+    with_class = design.derived(lambda code, truth: code.astype(np.intp) * 2 + truth, codes, rows.truth)
+    by_class = design.sums(with_class, 2 * count).reshape(count, 2)
+    return np.asarray(facts.per_repeat(facts.as_sampled(by_class, np.arange(2)).sum(1)))
 
 
 def confusion(rows: Labelled, facts: Facts) -> Array:
@@ -29,6 +28,7 @@ def confusion(rows: Labelled, facts: Facts) -> Array:
 
 
 def error_counts(rows: Labelled, paired: int, facts: Facts) -> ErrorCounts:
+    """Count the rows by how many models get them wrong, and the shared errors of the first `paired` models."""
     design, wrong = rows.design, [rows.wrong(at) for at in range(len(rows.labelings))]
     first = min(paired, len(wrong))
     how_many = design.derived(lambda *marks: np.sum(marks, 0, dtype=np.int16), *wrong)
@@ -38,13 +38,15 @@ def error_counts(rows: Labelled, paired: int, facts: Facts) -> ErrorCounts:
     wrong_by, by_set = together(
         lambda: _counts(rows, how_many, len(wrong) + 1, facts), lambda: _counts(rows, which, 1 << first, facts)
     )
-    members = np.arange(1 << first) >> np.arange(first)[:, None] & 1
+    # A set of models is a number with one bit for each. This says, by model and by set, whether it is a member.
+    members = (np.arange(1 << first) >> np.arange(first)[:, None]) & 1
     return ErrorCounts(wrong_by.tolist(), (members * by_set @ members.T).tolist())
 
 
 def swap(rows: Labelled, facts: Facts) -> Swap:
     """Count what a switch from the second model's labels to the first's changes."""
     design, positive = rows.design, facts.positive
+    # Each row is 0 if the switch breaks it, 1 if it changes nothing, and 2 if it fixes it.
     change = design.column(lambda new, old: old.view(np.int8) - new + np.int8(1), rows.wrong(0), rows.wrong(1))
 
     def moved(labelings: Sequence[Column]) -> Moved | None:

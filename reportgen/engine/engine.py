@@ -63,7 +63,10 @@ from reportgen.stats.tuning import on_new_rows
 
 
 class Engine:
-    """Questions name algorithms. With --run, what cannot be averaged over the runs is that of the median one."""
+    """Answers questions about the measured models.
+
+    Questions name algorithms. With --run, what cannot be averaged over the runs is that of the median one.
+    """
 
     def __init__(
         self,
@@ -81,7 +84,9 @@ class Engine:
         self._data, self._held, self._asked, self._options = data, validation, asked, options
         self._thresholds, self._labellings = thresholds, thresholds.labellings
         self._models, self._runs = {model.name: model for model in data.models}, runs.runs_of(data)
-        self._by_model = {name: each.labels for name, each in self._labellings.items() if each.labels is not None}
+        self._by_model = {
+            name: labelling.labels for name, labelling in self._labellings.items() if labelling.labels is not None
+        }
         self.error_bounds = {"roc_auc": 0.0, "average_precision": 0.0}  # from binning, over all measured so far
         # These begin now, so that on streamed rows they share their passes.
         count = partial(assessment.count, data, studies, asked=asked, aim=aim.metric, options=options)
@@ -101,27 +106,33 @@ class Engine:
 
     def assessment(self) -> Assessment:
         """Return every model's figures for new rows, and their comparisons."""
-        found = self._expected()
-        self._note_errors(each for model in found.models for each in (model.measures, *model.per_class.values()))
-        comparisons = found.comparisons | self._of_scores()
-        return self._over_runs(replace(found, comparisons={name: comparisons[name] for name in self._asked.compared}))
+        expected = self._expected()
+        for model in expected.models:
+            self._note_errors([model.measures, *model.per_class.values()])
+        comparisons = expected.comparisons | self._of_scores()
+        in_order = {name: comparisons[name] for name in self._asked.compared}
+        return self._over_runs(replace(expected, comparisons=in_order))
 
     def as_given(self) -> dict[str, ModelSummary]:
         """Return every model's figures before tuning."""
-        found = self._over_runs(replace(self._as_given().assessment, comparisons={}))
-        return {model.name: model for model in found.models}
+        untuned = self._over_runs(replace(self._as_given().assessment, comparisons={}))
+        return {model.name: model for model in untuned.models}
 
-    def _over_runs(self, found: Assessment) -> Assessment:
-        return runs.combined(found, self._runs, self._medians(), self._options)
+    def _over_runs(self, by_run: Assessment) -> Assessment:
+        return runs.combined(by_run, self._runs, self._medians(), self._options)
 
     @property
     def _median(self) -> dict[str, str]:
+        """The name of each algorithm's median run."""
         return {name: self._runs[name][run] for name, run in self._medians().items()}
 
-    def _note_errors(self, found: Iterable[Measures]) -> None:
-        for name, measure in (entry for measures in found for entry in measures.items() if entry[1].error):
-            for kind in filter(name.startswith, self.error_bounds):
-                self.error_bounds[kind] = max(self.error_bounds[kind], measure.error)
+    def _note_errors(self, measured: Iterable[Measures]) -> None:
+        """Raise `error_bounds` to the largest binning errors among these measures."""
+        for measures in measured:
+            for name, measure in measures.items():
+                for kind, bound in self.error_bounds.items():
+                    if measure.error and name.startswith(kind):
+                        self.error_bounds[kind] = max(bound, measure.error)
 
     def _coded(self, partition: Partition) -> Division:
         coded = self._data.folds if partition.kind == "fold" else self._data.divisions[partition.kind, partition.column]
@@ -144,42 +155,53 @@ class Engine:
 
         `challenge` names a leader, and the metric on which to look for its rival in each level.
         """
-        options, partitions = (
-            self._options,
-            [partition for partition in self.facts.partitions if partition.kind == kind],
-        )
-        coded, paired = list(map(self._coded, partitions)), None if options.run else challenge
-        data = self._data
+        data, options = self._data, self._options
+        partitions = [partition for partition in self.facts.partitions if partition.kind == kind]
+        divisions = [self._coded(partition) for partition in partitions]
         if kind == "time" and data.by_row:  # a period is judged as it was, not as a sample of days
             data = replace(data, design=data.by_row)
-        found = levels.measure(data, self._by_model, coded, names, paired, options)
-        self._note_errors(measure for own in found for level in own for measure in level.measures.values())
+        paired = None if options.run else challenge
 
         def over_runs(level: Level) -> Level:
             level = replace(level, measures=runs.means_by_algorithm(level.measures, self._runs, options))
-            return replace(level, rival=challenge and runs.rival(level, challenge[0], options.metrics[challenge[1]]))
+            if challenge is None:
+                return level
+            leader, metric = challenge
+            return replace(level, rival=runs.rival(level, leader, options.metrics[metric]))
 
-        return {
-            each: list(map(over_runs, own)) if options.run else own for each, own in zip(partitions, found, strict=True)
-        }
+        measured = levels.measure(data, self._by_model, divisions, names, paired, options)
+        by_partition = {}
+        for partition, its_levels in zip(partitions, measured, strict=True):
+            for level in its_levels:
+                self._note_errors(level.measures.values())
+            by_partition[partition] = [over_runs(level) for level in its_levels] if options.run else its_levels
+        return by_partition
 
     def excess_errors(self, partition: Partition, model: str, of_class: int | None = None) -> dict[str, list[Excess]]:
         """Set each level's errors of each kind, or one class's misses, against what its classes predict."""
-        data, coded, own = self._data, self._coded(partition), self._runs[model]
-        kinds = {"error rate": True} if data.task == "multiclass" else {"miss rate": True, "false alarm rate": False}
-        kinds, targets = (kinds, data.targets) if of_class is None else ({"miss rate": True}, [of_class])
+        data, coded, run_names = self._data, self._coded(partition), self._runs[model]
+        targets = data.targets if of_class is None else [of_class]
+        # Each kind of error is counted among the rows that are of the class (True), or among the others.
+        if of_class is not None:
+            kinds = {"miss rate": True}
+        elif data.task == "multiclass":
+            kinds = {"error rate": True}
+        else:
+            kinds = {"miss rate": True, "false alarm rate": False}
 
-        def has(column: Column, at: int, side: bool) -> Column:
+        def where_class(column: Column, at: int, side: bool) -> Column:
             return data.design.derived(lambda codes: indicator(codes, at) == side, column)
 
         def of_run(side: bool, name: str) -> list[Excess]:
             members = data.truth if side or data.known is None else as_array(data.truth) | ~data.known
-            strata = ((has(members, at, side), has(self._by_model[name], at, not side)) for at in targets)
+            strata = (
+                (where_class(members, at, side), where_class(self._by_model[name], at, not side)) for at in targets
+            )
             return standardised.excess_errors(strata, coded.codes, len(coded.names), data.design)
 
         def of_kind(side: bool) -> list[Excess]:
-            found = for_each(partial(of_run, side), own.values())
-            return [runs.worst_run(dict(zip(own, level, strict=True))) for level in zip(*found, strict=True)]
+            by_run = for_each(partial(of_run, side), run_names.values())
+            return [runs.worst_run(dict(zip(run_names, level, strict=True))) for level in zip(*by_run, strict=True)]
 
         return dict(zip(kinds, for_each(of_kind, kinds.values()), strict=True))
 
@@ -192,7 +214,8 @@ class Engine:
             strata = [(design.derived(np.ones_like, actual), rows)]
             return standardised.excess_errors(strata, coded.codes, len(coded.names), design)
 
-        return [each for side in for_each(excess, (actual, design.derived(np.logical_not, actual))) for each in side]
+        of_positives, of_negatives = for_each(excess, (actual, design.derived(np.logical_not, actual)))
+        return of_positives + of_negatives
 
     def outcomes(self, partition: Partition) -> list[Outcomes]:
         """Measure the outcomes in each protected level.
@@ -206,29 +229,27 @@ class Engine:
 
     def _yardstick(self, model: str, aim: str) -> yardstick.Yardstick:
         data, run = self._data, self._median[model]
-        counts = next(each.counted for each in self._counted().assessment.models if each.name == run)
+        counts = next(summary.counted for summary in self._counted().assessment.models if summary.name == run)
         if data.positive is None:
             return yardstick.of_classes(data, counts)
         swept, merit = self.sweep(model, aim), self._tuner.objective(aim).of_target
-        own = counts.at([data.positive])
-        return yardstick.of_two_classes(data.positive, own, merit, swept)
+        of_positive = counts.at([data.positive])
+        return yardstick.of_two_classes(data.positive, of_positive, merit, swept)
 
     def segments(self, models: Sequence[str], aim: str, names: Sequence[str]) -> Search:
         """Search for where the first model fails, or is behind the second."""
-        runs = {self._median[name]: name for name in models}
-        labels = {run: self._by_model[run] for run in runs}
-        found = segments.find(self._data, labels, self._yardstick(models[0], aim), names, self._options)
+        algorithm_of = {self._median[name]: name for name in models}
+        labels = {run: self._by_model[run] for run in algorithm_of}
+        search = segments.find(self._data, labels, self._yardstick(models[0], aim), names, self._options)
 
-        def named(level: Level) -> Level:
-            return replace(level, measures={runs[run]: own for run, own in level.measures.items()})
+        def by_algorithm(level: Level) -> Level:
+            return replace(level, measures={algorithm_of[run]: measures for run, measures in level.measures.items()})
 
-        return replace(
-            found,
-            segments=[
-                replace(segment, there=named(segment.there), elsewhere=named(segment.elsewhere))
-                for segment in found.segments
-            ],
-        )
+        renamed = [
+            replace(segment, there=by_algorithm(segment.there), elsewhere=by_algorithm(segment.elsewhere))
+            for segment in search.segments
+        ]
+        return replace(search, segments=renamed)
 
     def harm_by_level(self, partition: Partition, model: str, aim: str) -> list[float]:
         labels = self._by_model[self._median[model]]
@@ -242,8 +263,8 @@ class Engine:
         doubts, design = self._doubts(), self._data.design
         kept = Division(("kept",), design.in_pieces(doubts.suspected, self._data.truth, *doubts.outputs))
         paired = None if self._options.run else (model, metric)
-        [[found]] = levels.measure(self._data, self._by_model, [kept], [metric], paired, self._options)
-        return replace(found, measures=runs.means_by_algorithm(found.measures, self._runs, self._options))
+        [[level]] = levels.measure(self._data, self._by_model, [kept], [metric], paired, self._options)
+        return replace(level, measures=runs.means_by_algorithm(level.measures, self._runs, self._options))
 
     def shift(self, model: str) -> Shift | None:
         return shift_of(self._data, self._shown(model))
@@ -267,28 +288,38 @@ class Engine:
         labels = self._by_model.get(shown.name)
         if shown.probability and data.task != "multiclass":
             scores = data.scores_of(shown)
-            asked = {data.classes[at]: data.where_known(at, scores[at], data.actual(at)) for at in data.targets}
-        elif labels is not None and (confidence := selective.confidence_of(data, shown, labels)) is not None:
-            asked = {ANSWER: (data.design, confidence, data.design.derived(np.equal, labels, data.truth))}
-        else:
+            problems = {data.classes[at]: data.where_known(at, scores[at], data.actual(at)) for at in data.targets}
+        elif labels is None:
             return {}
-        lines = for_each(lambda rows: better_line(rows[1], rows[2], rows[0]), asked.values())
-        return {name: Line(*line) for name, line in zip(asked, lines, strict=True) if line}
+        else:
+            confidence = selective.confidence_of(data, shown, labels)
+            if confidence is None:
+                return {}
+            problems = {ANSWER: (data.design, confidence, data.design.derived(np.equal, labels, data.truth))}
+
+        def fit(name: str) -> tuple[float, float] | None:
+            design, probability, actual = problems[name]
+            return better_line(probability, actual, design)
+
+        return {name: Line(*line) for name, line in zip(problems, for_each(fit, problems), strict=True) if line}
 
     def quadratic_kappas(self, models: Sequence[str]) -> tuple[list[float], Comparison]:
         """Measure and compare the quadratic kappas, for classes that only look as if they had an order."""
-        found = measure_labels(self._data, self._labelled(models), ["quadratic_kappa"], self._options)
-        kappas = [each.overall["quadratic_kappa"] for each in found]
-        return [each.value for each in kappas], compare(kappas, self.discordant(models))
+        by_model = measure_labels(self._data, self._labelled(models), ["quadratic_kappa"], self._options)
+        kappas = [measures.overall["quadratic_kappa"] for measures in by_model]
+        return [kappa.value for kappa in kappas], compare(kappas, self.discordant(models))
 
     def error_rows(self) -> pa.Table:
         """Return the table for --errors, which never enters the record."""
         return error_rows.table(self._data, self._by_model, self._doubts())
 
     def confusion(self, model: str, as_given: bool = False) -> Array:
-        """Actual classes are in rows, and the last column holds the answers that are no class."""
+        """Return a model's confusion matrix.
+
+        Actual classes are in rows, and the last column holds the answers that are no class.
+        """
         counted = self._as_given() if as_given else self._counted()
-        labelled = [each.name for each in counted.assessment.models if each.has_labels]
+        labelled = [summary.name for summary in counted.assessment.models if summary.has_labels]
         return counting.confusion(counted.rows.among([labelled.index(self._median[model])]), self.facts)
 
     def error_counts(self, models: Sequence[str], paired: int) -> ErrorCounts:
@@ -299,7 +330,8 @@ class Engine:
         rows = self._labelled(models)
         if self._data.task == "multilabel":  # there a row can hold several errors
             return count_disagreements([rows.wrong(at) for at in range(len(models))], rows.design)
-        return np.asarray(self._counted().disagreements[np.ix_(*[self._positions(models)] * 2)])
+        positions = self._positions(models)
+        return np.asarray(self._counted().disagreements[np.ix_(positions, positions)])
 
     def most_confident_errors(self, count: int) -> list[tuple[str, str, float | None]]:
         """Return the id, true label and mean confidence of the surest rows that every model gets wrong."""
@@ -310,12 +342,15 @@ class Engine:
         return self._traits[self._median.get(model, model)]()
 
     def same_output(self, first: str, second: str) -> bool:
-        ours, theirs = ([self._first_alike()[each] for each in self._runs[name].values()] for name in (first, second))
+        """Return whether two models saved the same scores and labels, run for run."""
+        first_alike = self._first_alike()
+        ours = [first_alike[run] for run in self._runs[first].values()]
+        theirs = [first_alike[run] for run in self._runs[second].values()]
         return ours == theirs
 
     def against_baseline(self, model: str, metric: str) -> Comparison:
         counted, pair = self._counted(), [*self._positions([model]), -1]
-        measures = [counted.paired[each][metric] for each in (self._median[model], None)]
+        measures = [counted.paired[name][metric] for name in (self._median[model], None)]
         return compare(measures, counted.disagreements[np.ix_(pair, pair)])
 
     def can_tune(self, model: str) -> bool:
@@ -332,9 +367,10 @@ class Engine:
         tuning, merit = tuner.tuning(model, goal), tuner.objective(metric.name).overall
         counts = tuner.counts_at(model, tuning.chosen, metric.name)
         value = float(merit(on_new_rows(counts.at(0), *tuner.optimism(model, tuning, metric.name))))
-        now = tuning.at_best * np.nan
         if self._median[model] in self._by_model:
             now = merit(tuner.counts(model, self._labellings, metric.name))
+        else:
+            now = tuning.at_best * np.nan  # it has no labels
         spread = np.concatenate([centred((merit(counts) - now)[1:]), centred(tuning.if_rechosen[1:])])
         grids = zip(tuner.grids(model).items(), tuning.chosen, strict=True)
         return Tuned(
@@ -372,5 +408,6 @@ class Engine:
         return costs.saving(data, self._by_model[self._median[model]], others)
 
     def sweep(self, model: str, metric: str) -> Sweep | None:
+        """Return a two-class model's counts and metric at each threshold, or None if it has no thresholds."""
         run = self._median[model]
         return self._tuner.sweep(model, run, metric, self._labellings[run]) if self._thresholds.tuner else None

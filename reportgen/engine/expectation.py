@@ -34,13 +34,15 @@ def expected(counted: Assessment, thresholds: Thresholds, aim: Aim, options: Opt
     if tuner is None or not thresholds.tunings:
         return counted
     tuned_for = options.metrics[aim.metric if aim.held_equal else aim.goal.metric]
-    models, moves, winning = [], [], _of_winning(thresholds, aim)
+    winning = _of_winning(thresholds, aim)
+    models, moves = [], []
     for summary, model in zip(counted.models, tuner.data.models, strict=True):
-        tuning, move = thresholds.tunings.get(model.algorithm), None
+        tuning = thresholds.tunings.get(model.algorithm)
+        move = None  # how far its value moves when its thresholds are chosen again
         if tuning:
             summary = _corrected(summary, model.algorithm, tuner, tuning, winning[model.algorithm], aim, options)
-        if tuning and model.algorithm != thresholds.reference:
-            move = centred(tuned_for.direction * tuning.if_rechosen[1:])
+            if model.algorithm != thresholds.reference:
+                move = centred(tuned_for.direction * tuning.if_rechosen[1:])
         models.append(summary)
         moves.append(move)
     factor = 1.0 if aim.goal.limits or aim.held_equal else _AT_AN_OPTIMUM
@@ -48,9 +50,9 @@ def expected(counted: Assessment, thresholds: Thresholds, aim: Aim, options: Opt
     def comparison(name: str, as_counted: Comparison) -> Comparison:
         offsets = np.array([-model.optimism.get(name, 0.0) for model in models])
         shifted = replace(as_counted.shifted(offsets), rows_only=False)
-        return (
-            _with_rechoosing(shifted, moves, factor) if options.form(name) == options.form(tuned_for.name) else shifted
-        )
+        if options.form(name) == options.form(tuned_for.name):
+            return _with_rechoosing(shifted, moves, factor)
+        return shifted
 
     if factor > 1:
         models = [_widened(model, tuned_for, move) for model, move in zip(models, moves, strict=True)]
@@ -76,6 +78,7 @@ def _of_winning(thresholds: Thresholds, aim: Aim) -> dict[str, Array]:
 def _corrected(
     model: ModelSummary, algorithm: str, tuner: Tuner, tuning: Tuning, winning: Array, aim: Aim, options: Options
 ) -> ModelSummary:
+    """Return one run's summary with the figures to expect on new rows."""
     data, counted = tuner.data, model.counted.at(tuner.data.targets)
     corrected = on_new_rows(counted, *(tuner.optimism(algorithm, tuning) + winning))
     for limit in aim.goal.limits:  # what the rows show with confidence is not corrected away
@@ -87,20 +90,21 @@ def _corrected(
         if not is_priced_by_row(metric, options):
             return float(_gap(formula, counted, corrected))
         costs = tuner.counts_at(algorithm, tuning.chosen, metric.name).at(0)
-        return float(
-            _gap(formula, costs, on_new_rows(costs, *(tuner.optimism(algorithm, tuning, metric.name) + winning)))
-        )
+        corrected_costs = on_new_rows(costs, *(tuner.optimism(algorithm, tuning, metric.name) + winning))
+        return float(_gap(formula, costs, corrected_costs))
 
-    of_labels = [options.metrics[name] for name in model.measures if options.metrics[name].needs == "labels"]
-    optimism = {metric.name: optimism_of(metric) for metric in of_labels}
+    label_metrics = [options.metrics[name] for name in model.measures if options.metrics[name].needs == "labels"]
+    optimism = {metric.name: optimism_of(metric) for metric in label_metrics}
     by_class = corrected if data.positive is None else _of_both_classes(corrected, data.positive)
     per_class = {label: dict(measures) for label, measures in model.per_class.items()}
-    for metric in of_labels:
+    for metric in label_metrics:
         if metric.of_class and metric.name in per_class[data.classes[0]]:
             gaps = _gap(metric.of_class.formula, model.counted, by_class)
             for measures, gap in zip(per_class.values(), gaps.tolist(), strict=True):
                 measures[metric.name] = _less(measures[metric.name], gap, metric)
-    measures = {metric.name: _less(model.measures[metric.name], optimism[metric.name], metric) for metric in of_labels}
+    measures = {
+        metric.name: _less(model.measures[metric.name], optimism[metric.name], metric) for metric in label_metrics
+    }
     return replace(model, measures=model.measures | measures, per_class=per_class, expected=by_class, optimism=optimism)
 
 
@@ -113,9 +117,9 @@ def _less(measure: Measure, optimism: float, metric: Metric) -> Measure:
 
 
 def _of_both_classes(counts: Counts, positive: int) -> Counts:
-    own = counts.at(0)
-    mirrored = Counts(*own.cells[::-1])
-    return Counts.stacked([mirrored, own] if positive else [own, mirrored])
+    of_positive = counts.at(0)
+    of_negative = Counts(*of_positive.cells[::-1])
+    return Counts.stacked([of_negative, of_positive] if positive else [of_positive, of_negative])
 
 
 def _widened(model: ModelSummary, metric: Metric, moves: Array | None) -> ModelSummary:

@@ -1,4 +1,4 @@
-"""What is known about the rows before any model is measured is gathered here."""
+"""Gathers what is known about the rows before any model is measured."""
 
 from reportgen.engine import runs
 from reportgen.engine.summaries import Facts, Partition
@@ -7,8 +7,11 @@ from reportgen.inputs.predictions import Predictions, Validation
 
 def facts_of(data: Predictions, validation: Validation | None) -> Facts:
     design = data.design
-    partitions = [Partition(*division, found.names, found.ranges) for division, found in data.divisions.items()]
-    partitions += [Partition("fold", "", data.folds.names)] if data.folds else []
+    partitions = [
+        Partition(kind, column, division.names, division.ranges) for (kind, column), division in data.divisions.items()
+    ]
+    if data.folds:
+        partitions.append(Partition("fold", "", data.folds.names))
     return Facts(
         models=len(runs.runs_of(data)),
         has_invalid_answers=any(model.invalid for model in data.models),

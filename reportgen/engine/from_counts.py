@@ -1,4 +1,4 @@
-"""A metric of labels is computed here from the four counts of each target, as tuning a threshold needs it."""
+"""A metric of labels as a formula of each target's four counts, which is how tuning a threshold needs it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,7 +18,8 @@ def of_rows(metric: Metric, data: Predictions, options: Options) -> Callable[[Ar
     answers = partial(Answers, classes=len(data.classes), positive=data.positive, settings=settings, steps=data.steps)
     if isinstance(compute, RowShare | RowMean):
         values = compute.marks if isinstance(compute, RowShare) else compute.values
-        if isinstance(compute, RowMean) and not metric.settings and (share := data.known_share) < 1:
+        if isinstance(compute, RowMean) and not metric.settings and data.known_share < 1:
+            share = data.known_share
             return lambda truth, labels: values(answers(truth, labels)) / share  # a mean over the known cells
         return lambda truth, labels: values(answers(truth, labels))
     per_row = metric.form(options.average)[1] == "samples" and metric.averaged and data.task == "multilabel"
@@ -31,11 +32,16 @@ def of_one_target(metric: Metric, data: Predictions, options: Options) -> Formul
     if isinstance(compute, FromCounts):
         if not (binary and metric.average):
             return compute.formula
-        return lambda c: averaged(compute.formula, metric.average, Counts.stacked([Counts(*c.cells[::-1]), c]))
+
+        def over_both_classes(counts: Counts) -> Array:
+            of_negative = Counts(*counts.cells[::-1])
+            return averaged(compute.formula, metric.average, Counts.stacked([of_negative, counts]))
+
+        return over_both_classes
     if isinstance(compute, Function):
-        return compute.stand_in or (lambda c: c.tp * np.nan)
+        return compute.stand_in or (lambda counts: counts.tp * np.nan)
     if is_priced_by_row(metric, options):  # the counts are then costs, per row
-        return lambda c: 1000 * (c.fp + c.fn)
+        return lambda counts: 1000 * (counts.fp + counts.fn)
     values = of_rows(metric, data, options)
     assert values is not None
     # There are only four kinds of row.
@@ -43,7 +49,9 @@ def of_one_target(metric: Metric, data: Predictions, options: Options) -> Formul
     kinds = values(truth, labels) if binary else values(truth[None] > 0, labels[None] > 0)
     if isinstance(compute, RowMean):  # the counts are of the known cells alone
         kinds = kinds * data.known_share
-    return lambda c: ratio(sum(cell * kind for cell, kind in zip(c.cells, kinds, strict=True)), sum(c.cells))
+    return lambda counts: ratio(
+        sum(cell * kind for cell, kind in zip(counts.cells, kinds, strict=True)), sum(counts.cells)
+    )
 
 
 def of_all_targets(metric: Metric, data: Predictions, options: Options) -> Formula:
@@ -58,11 +66,14 @@ def of_all_targets(metric: Metric, data: Predictions, options: Options) -> Formu
         return over_classes(metric, data, options)
     if isinstance(compute, FromCounts):
         average = metric.form(options.average)[1]
-        average = average if average != "samples" else "micro" if metric.averaged else "macro"
+        if average == "samples":
+            average = "micro" if metric.averaged else "macro"
         return partial(averaged, formula, average, skip_undefined=compute.set_by_truth)
     if isinstance(compute, RowShare):  # every label must be right
         return lambda counts: formula(counts).prod(-1)
-    return lambda counts: formula(counts).sum(-1) if metric.settings else formula(counts).mean(-1)  # costs add up
+    if metric.settings:  # costs add up
+        return lambda counts: formula(counts).sum(-1)
+    return lambda counts: formula(counts).mean(-1)
 
 
 def over_classes(metric: Metric, data: Predictions, options: Options) -> Formula:
@@ -70,9 +81,16 @@ def over_classes(metric: Metric, data: Predictions, options: Options) -> Formula
     compute, average = metric.of_class, metric.form(options.average)[1].replace("samples", "macro")
     assert compute is not None
     if isinstance(compute, Expression):
-        return lambda c: compute.overall(c, lambda name: over_classes(options.metrics[name], data, options)(c))
+
+        def of_expression(counts: Counts) -> Array:
+            def term(name: str) -> Array:
+                return over_classes(options.metrics[name], data, options)(counts)
+
+            return compute.overall(counts, term)
+
+        return of_expression
     if metric.base == "accuracy":
-        return lambda c: ratio(c.tp.sum(-1), (c.tp + c.fn).sum(-1))
+        return lambda counts: ratio(counts.tp.sum(-1), (counts.tp + counts.fn).sum(-1))
     if compute.of_matrix and data.task != "multilabel":
         return compute.of_matrix
     return partial(averaged, compute.formula, average, pooled=data.pooled_classes, skip_undefined=compute.set_by_truth)

@@ -1,4 +1,4 @@
-"""A user's function is called on the rows and on resamples of them, which must all be in memory."""
+"""Measures a user's function, by calling it on the rows and on resamples of them. The rows must all be in memory."""
 
 import inspect
 import math
@@ -31,7 +31,10 @@ _ONE_AT_A_TIME = threading.Lock()  # neither a user's function nor the filter of
 
 
 def _as_given(data: Predictions, codes: Array) -> Array:
-    # Classes are numbers or booleans again if they were, and several labels are the columns of a matrix.
+    """Turn class codes back into the user's labels.
+
+    Classes are numbers or booleans again if they were, and several labels are the columns of a matrix.
+    """
     if codes.ndim == 2:
         return codes.T.astype(int)
     if set(map(str.lower, data.classes)) <= {"true", "false"}:
@@ -42,24 +45,24 @@ def _as_given(data: Predictions, codes: Array) -> Array:
 
 
 def _call(metric: Metric, truth: Array, output: Array, weights: Array | None) -> float | str:
-    # The answer is a number, or else what went wrong.
+    """Call the user's function, and return its number or else what went wrong."""
     assert isinstance(metric.compute, Function) and metric.compute.call is not None
     with _ONE_AT_A_TIME, warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         try:
-            found = metric.compute.call(
-                truth.copy(), output.copy(), **({} if weights is None else {"sample_weight": weights.copy()})
-            )
+            keywords = {} if weights is None else {"sample_weight": weights.copy()}
+            result = metric.compute.call(truth.copy(), output.copy(), **keywords)
         except Exception as error:
             return f"raised {type(error).__name__}: {error}"
-    found = found[()] if isinstance(found, np.ndarray) else found
-    if not isinstance(found, Real):
-        return f"returned a {type(found).__name__}, which is no number"
-    return float(found) if math.isfinite(found) else f"returned {found}"
+    if isinstance(result, np.ndarray):
+        result = result[()]  # unwraps an array of no dimensions
+    if not isinstance(result, Real):
+        return f"returned a {type(result).__name__}, which is no number"
+    return float(result) if math.isfinite(result) else f"returned {result}"
 
 
-def _number(found: float | str) -> float:
-    return math.nan if isinstance(found, str) else found
+def _number(result: float | str) -> float:
+    return math.nan if isinstance(result, str) else result
 
 
 def _arguments(metric: Metric, data: Predictions, output: Array) -> tuple[Array, Array, Array | None]:
@@ -85,11 +88,14 @@ def measured(metric: Metric, data: Predictions, output: Array, options: Options)
         return Measure(value, reason=TOO_FEW_UNITS)
     count = int(np.clip(_MOST_ROWS_DRAWN // design.rows, _FEWEST_RESAMPLES, min(_RESAMPLES, options.resamples)))
     rng = generator(options.seed, "functions")
-    spread = centred(np.array([_number(_call(metric, *_on(_drawn(design, rng), arguments))) for _ in range(count)]))
+    resampled = []
+    for _ in range(count):
+        resample = _on(_drawn(design, rng), arguments)
+        resampled.append(_number(_call(metric, *resample)))
+    spread = centred(np.array(resampled))
     spread *= (design.unit_count / (design.unit_count - 1)) ** 0.5
-    df = min(
-        design.df, count - 1, max(min(size.positive_units for size in data.class_sizes if size.positive_units) - 1, 2)
-    )
+    rarest = min(size.positive_units for size in data.class_sizes if size.positive_units)
+    df = min(design.df, count - 1, max(rarest - 1, 2))
     if not spread.any():
         return Measure(value, 0.0, spread=spread, reason="it is the same in every resample")
     return Measure(
@@ -106,19 +112,21 @@ def _drawn(design: Design, rng: np.random.Generator) -> Array:
 
 def with_functions_tried(data: Predictions, options: Options) -> Options:
     """Try each function once on each model, so that a fault is an error and not a missing value."""
-    own = dict(options.metrics.own)
-    for name, metric in own.items():
+    user_metrics = dict(options.metrics.own)
+    for name, metric in user_metrics.items():
         if isinstance(metric.compute, Function):
             progress.stage(f"Trying the metric {name}")
             _try(metric, data, options)
             if metric.needs == "labels" and data.positive is not None:
-                made = cache(partial(_stand_in, metric, data))
-                own[name] = replace(metric, compute=replace(metric.compute, stand_in=partial(_through, made)))
-    return replace(options, metrics=Registry(own, options.metrics.numbers))
+                cached_formula = cache(partial(_stand_in, metric, data))
+                user_metrics[name] = replace(
+                    metric, compute=replace(metric.compute, stand_in=partial(_through, cached_formula))
+                )
+    return replace(options, metrics=Registry(user_metrics, options.metrics.numbers))
 
 
-def _through(made: Callable[[], Formula], counts: Counts) -> Array:
-    return made()(counts)
+def _through(get_formula: Callable[[], Formula], counts: Counts) -> Array:
+    return get_formula()(counts)
 
 
 def _try(metric: Metric, data: Predictions, options: Options) -> None:
@@ -131,17 +139,9 @@ def _try(metric: Metric, data: Predictions, options: Options) -> None:
             f"{called} has no sample_weight, but the rows are weighted. Add that argument, or write it as a formula."
         )
     for model in data.models:
-        output = model.scores if metric.needs != "labels" else model.labels
+        output = model.labels if metric.needs == "labels" else model.scores
         if output is None and metric.needs == "labels":
-            above = (scores := as_array(model.scores)) > np.median(scores)
-            output = (
-                above
-                if data.task == "multilabel"
-                else scores.argmax(0)
-                if data.positive is None
-                else above[0] ^ (data.positive == 0)
-            )
-            output = output if data.task == "multilabel" else np.asarray(output, int)
+            output = _trial_labels(data, as_array(model.scores))
         if output is None:
             continue
         arguments = _arguments(metric, data, as_array(output))
@@ -151,7 +151,8 @@ def _try(metric: Metric, data: Predictions, options: Options) -> None:
                 f"{called} {value.rstrip('.')}. It got the true labels and the {gets} of {quoted(model.name)}; make"
                 " it return one number."
             )
-        again = _number(_call(metric, *_on(generator(options.seed, "order").permutation(data.rows), arguments)))
+        shuffled = generator(options.seed, "order").permutation(data.rows)
+        again = _number(_call(metric, *_on(shuffled, arguments)))
         if metric.needs == "labels" and not math.isclose(value, again, rel_tol=1e-6, abs_tol=1e-9):
             raise InputError(
                 f"{called} changes with the order of the rows, so it cannot be resampled. Make it use only its"
@@ -159,30 +160,50 @@ def _try(metric: Metric, data: Predictions, options: Options) -> None:
             )
 
 
+def _trial_labels(data: Predictions, scores: Array) -> Array:
+    """Return labels to try a function on, for a model that has only scores."""
+    above: Array = scores > np.median(scores)
+    if data.task == "multilabel":
+        return above
+    if data.positive is None:
+        return np.asarray(scores.argmax(0), int)
+    return np.where(above[0], data.positive, 1 - data.positive)
+
+
 def _takes_weights(function: Callable[..., object]) -> bool:
     try:
         parameters = inspect.signature(function).parameters
     except (TypeError, ValueError):
         return False
-    return "sample_weight" in parameters or any(each.kind == each.VAR_KEYWORD for each in parameters.values())
+    return "sample_weight" in parameters or any(
+        parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values()
+    )
 
 
 def _stand_in(metric: Metric, data: Predictions) -> Formula:
-    """Tuning needs thousands of values, so the function is called at each threshold and is linear around those."""
+    """Return a formula of the counts that approximates a user's function.
+
+    Tuning needs thousands of values, so the function is called at each threshold and is taken as linear around those.
+    """
     from scipy.spatial import KDTree
 
     progress.stage(f"Calling {metric.name} at each threshold")
     actual, weights = as_array(data.actual(data.targets[0])), data.design.whole.weights
-    truth, labels = (_as_given(data, np.array(each) ^ (data.positive == 0)) for each in ([0, 0, 1, 1], [0, 1, 0, 1]))
+    # One row of each kind: a true negative, a false positive, a false negative and a true positive.
+    truth = _as_given(data, np.array([0, 0, 1, 1]) ^ (data.positive == 0))
+    labels = _as_given(data, np.array([0, 1, 0, 1]) ^ (data.positive == 0))
     cells = []
     for model in data.models:
-        scores = (as_array(model.labels) == data.positive) * 1.0 if model.scores is None else as_array(model.scores)[0]
+        if model.scores is None:
+            scores = (as_array(model.labels) == data.positive).astype(float)
+        else:
+            scores = as_array(model.scores)[0]
         tally = rank(scores, actual, weights).tally
         tp, fp = tally.counts_at(round_thresholds(tally, 70))
         cells.append(np.array([tally.negatives - fp, fp, tally.positives - tp, tp], float).clip(0).T)
     anchors = np.unique(np.vstack(cells), axis=0)
 
-    def at(counts: Array) -> float:
+    def value_at(counts: Array) -> float:
         if weights is None:
             times = counts.round().astype(int).clip(0)
             return _number(_call(metric, truth.repeat(times), labels.repeat(times), None))
@@ -190,18 +211,20 @@ def _stand_in(metric: Metric, data: Predictions) -> Formula:
 
     def slopes(counts: Array, value: float) -> Array:
         """Return how the function changes as a little weight moves from the largest cell to each other one."""
-        steps = np.ceil(np.sqrt(counts / (unit := counts.sum() / data.rows)) / 2).clip(1) * unit
+        row_weight = counts.sum() / data.rows
+        steps = np.ceil(np.sqrt(counts / row_weight) / 2).clip(1) * row_weight
         moves = (np.eye(4) - np.eye(4)[counts.argmax()]) * steps[:, None]
-        return np.asarray(
-            np.nan_to_num(np.array([at(counts + each) - value if each.any() else 0 for each in moves]) / steps)
-        )
+        changes = np.array([value_at(counts + move) - value if move.any() else 0 for move in moves])
+        return np.asarray(np.nan_to_num(changes / steps))
 
     def places(cells: Array) -> Array:
+        """Return the false alarm rate and the recall, on the scale where the nearest anchor is looked for."""
         rates = ratio(cells[..., [1, 3]], cells[..., [1, 3]] + cells[..., [0, 2]])
         return np.asarray(np.arcsin(np.sqrt(np.nan_to_num(rates).clip(0, 1))))
 
-    values = np.array(list(map(at, anchors)))
-    gradients, tree = np.array(list(map(slopes, anchors, values))), KDTree(places(anchors))
+    values = np.array(list(map(value_at, anchors)))
+    gradients = np.array(list(map(slopes, anchors, values)))
+    tree = KDTree(places(anchors))
 
     def formula(counts: Counts) -> Array:
         given = np.stack(np.broadcast_arrays(*counts.cells), -1).astype(float)

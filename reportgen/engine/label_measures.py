@@ -82,13 +82,15 @@ class _Counted:
 
 
 def labelled(data: Predictions, labelings: Sequence[Column]) -> Labelled:
-    design, found = data.design, None
+    """Return the truth with some labels, compressed to their patterns where that is possible."""
+    design = data.design
     if data.known is None and data.costs is None and design.units is None:
         shorten = one_by_one if design.is_weighted and data.rows <= MOST_POOLS else compress
-        found = shorten(data.truth, labelings, design, data.task == "multilabel")
-    if found is None:
-        return Labelled(design, data.truth, labelings, labelings)
-    return Labelled(found[0], found[1][0], found[1][1:], labelings)
+        patterns = shorten(data.truth, labelings, design, data.task == "multilabel")
+        if patterns is not None:
+            pattern_design, columns = patterns
+            return Labelled(pattern_design, columns[0], columns[1:], labelings)
+    return Labelled(design, data.truth, labelings, labelings)
 
 
 def disagreements(rows: Labelled) -> Array:
@@ -97,7 +99,9 @@ def disagreements(rows: Labelled) -> Array:
         return wrong.sum(0, dtype=np.int16) if wrong.ndim == 2 else wrong
 
     design = rows.design
-    return compare.count_disagreements([design.derived(errors, rows.truth, each) for each in rows.labelings], design)
+    return compare.count_disagreements(
+        [design.derived(errors, rows.truth, labels) for labels in rows.labelings], design
+    )
 
 
 def compare_labels(rows: Labelled, measures: Sequence[Measure]) -> compare.Comparison:
@@ -111,7 +115,7 @@ def measure_labels(
     options: Options,
     detailed: int = 0,
 ) -> list[LabelMeasures]:
-    """Several models' labels are resampled together, so that their measures can be compared in pairs.
+    """Measure several models' labels. They are resampled together, so that their measures can be compared in pairs.
 
     The first `detailed` of them also get these measures for each class.
     """
@@ -119,37 +123,40 @@ def measure_labels(
     of_classes = [name for name in names if options.metrics[name].of_class and not options.metrics[name].average]
     bootstrap = plan(rows.design, options.resamples, generator(options.seed, "bootstrap"))
 
-    def measure(position: int) -> LabelMeasures:
+    def measure_model(position: int) -> LabelMeasures:
         counted = _count(data, rows.among([position]), bootstrap, options)
         classes = _per_class(counted, of_classes if position < detailed or data.positive is not None else [])
-        own = {} if data.positive is None else _of_positive_class(counted, classes, data.positive)
-        forms = {name: options.form(name) for name in names if name not in own}
-        known = dict(for_each(lambda key: (key, _overall(counted, *key, options)), set(forms.values())))
-        overall = {name: own.get(name) or known[forms[name]] for name in names}
-        per_class = [{name: each.without_spread() for name, each in one.items()} for one in classes]
+        of_positive = {} if data.positive is None else _of_positive_class(counted, classes, data.positive)
+        forms = {name: options.form(name) for name in names if name not in of_positive}
+        by_form = dict(for_each(lambda form: (form, _overall(counted, *form, options)), set(forms.values())))
+        overall = {name: of_positive[name] if name in of_positive else by_form[forms[name]] for name in names}
+        per_class = [{name: measure.without_spread() for name, measure in measures.items()} for measures in classes]
         return LabelMeasures(overall, per_class, counted.cells)
 
-    return in_parallel(measure, range(len(rows.labelings)), data.rows * len(data.classes) // 2)
+    return in_parallel(measure_model, range(len(rows.labelings)), data.rows * len(data.classes) // 2)
 
 
 def _count(data: Predictions, rows: Labelled, bootstrap: Bootstrap, options: Options) -> _Counted:
     design, (labels,), classes = rows.design, rows.labelings, len(data.classes)
 
     def of_class(at: int) -> Cells:
-        actual, flagged = (design.derived(partial(indicator, index=at), each) for each in (rows.truth, labels))
+        actual, flagged = (design.derived(partial(indicator, index=at), column) for column in (rows.truth, labels))
         if data.known is None:
             return count_cells(actual, flagged, design)
         known, *marks = data.where_known(at, actual, flagged)
         return count_cells(marks[0], marks[1], known)
 
     def clustering() -> float:
-        share = design.sum(wrong := rows.wrong(0)) / design.total
+        if design.units is None:
+            return 1.0
+        wrong = rows.wrong(0)
+        share = design.sum(wrong) / design.total
         return design.clustering(design.derived(lambda marks: marks - share, wrong))
 
     cells, resampled, factor = together(
         lambda: for_each(of_class, range(classes)),
         lambda: bootstrap.counts(rows.truth, labels, classes, data.task == "multilabel"),
-        lambda: 1.0 if design.units is None else clustering(),
+        clustering,
     )
     if data.known is not None:  # the unknown cells look like true negatives
         unknown = np.stack([bootstrap.sums(marks.view(np.int8), 2)[:, 0] for marks in data.known], -1)
@@ -159,57 +166,61 @@ def _count(data: Predictions, rows: Labelled, bootstrap: Bootstrap, options: Opt
 
 
 def _of_positive_class(counted: _Counted, classes: list[Measures], positive: int) -> Measures:
-    # Of two classes, the positive one's measures are the model's, unless some answers are no class.
-    # Such an answer is no alarm, but it does not clear a row either.
+    """Return those measures of the positive class that are also the model's.
+
+    That is all of them, unless some answers are no class. Such an answer is no alarm, but clears no row either.
+    """
     if np.isclose(counted.point.fn.sum(), counted.point.fp.sum(), rtol=1e-12, atol=0):  # each miss is the other's alarm
         return classes[positive]
-    own = {}
+    measures = {}
     for name, measure in classes[positive].items():
         compute = counted.options.metrics[name].compute
         if isinstance(compute, FromCounts) and compute.mirror:
-            own[name] = _per_class(counted, [compute.mirror])[1 - positive][compute.mirror]
+            measures[name] = _per_class(counted, [compute.mirror])[1 - positive][compute.mirror]
         elif isinstance(compute, FromCounts) and not compute.of_matrix:
-            own[name] = measure
-    return own
+            measures[name] = measure
+    return measures
 
 
 def _per_class(counted: _Counted, names: Collection[str]) -> list[Measures]:
     data = counted.data
     classes: list[Measures] = [{} for _ in data.classes]
     for name in names:
-        compute = counted.options.metrics[name].of_class
+        metric = counted.options.metrics[name]
+        compute = metric.of_class
         assert compute is not None
         formula = compute.formula
         values = formula(counted.point)
         # Wilson's intervals need no resamples; only a binary model's rates are also compared in pairs.
-        needed = not isinstance(formula, Rate) or data.positive is not None
-        spreads = spread(counted.resampled.apply(formula), data.design) if needed else None
-        for at, (measures, size) in enumerate(zip(classes, data.class_sizes, strict=True)):
-            own = None if spreads is None else spreads[:, at]
-            if np.isnan(values[at]):
-                measures[name] = undefined(compute.undefined)
-            elif isinstance(formula, Rate):
-                measure = rate(counted.cells[at], formula)
-                measures[name] = measure if own is None else replace(measure, spread=own)
-            elif math.isinf(counted.options.metrics[name].low):
-                assert own is not None
-                measures[name] = _unbounded(
-                    float(values[at]),
-                    own,
-                    counted.clustering * _one_more_error(formula, counted.cells[at], False),
-                    data.design,
-                )
-            elif isinstance(formula, Quotient):
-                rates = (rate(counted.cells[at], each) for each in (formula.top, formula.bottom))
-                measures[name] = replace(quotient(*rates), spread=own)
-            else:
-                assert own is not None
-                step = counted.clustering / 2 / max(min(size.positive_rows, size.negative_rows), 1)
-                if data.design.is_weighted or isinstance(compute, Expression):
-                    unseen = _one_more_error(formula, counted.cells[at], isinstance(compute, Expression))
-                    step = max(step, counted.clustering * unseen / counted.options.metrics[name].span)
-                measures[name] = _bootstrapped(counted.options.metrics[name], float(values[at]), own, step, data.design)
+        needs_resamples = not isinstance(formula, Rate) or data.positive is not None
+        spreads = spread(counted.resampled.apply(formula), data.design) if needs_resamples else None
+        for at, measures in enumerate(classes):
+            deviations = None if spreads is None else spreads[:, at]
+            measures[name] = _of_one_class(counted, metric, at, float(values[at]), deviations)
     return classes
+
+
+def _of_one_class(counted: _Counted, metric: Metric, at: int, value: float, deviations: Array | None) -> Measure:
+    """Give one class's value the interval that suits the metric. `deviations` are those of its resamples."""
+    compute, design, cells = metric.of_class, counted.data.design, counted.cells[at]
+    assert compute is not None
+    formula = compute.formula
+    if math.isnan(value):
+        return undefined(compute.undefined)
+    if isinstance(formula, Rate):
+        measure = rate(cells, formula)
+        return measure if deviations is None else replace(measure, spread=deviations)
+    assert deviations is not None
+    if math.isinf(metric.low):
+        return _unbounded(value, deviations, counted.clustering * _one_more_error(formula, cells, False), design)
+    if isinstance(formula, Quotient):
+        return replace(quotient(rate(cells, formula.top), rate(cells, formula.bottom)), spread=deviations)
+    size = counted.data.class_sizes[at]
+    step = counted.clustering / 2 / max(min(size.positive_rows, size.negative_rows), 1)
+    if design.is_weighted or isinstance(compute, Expression):
+        unseen = _one_more_error(formula, cells, isinstance(compute, Expression))
+        step = max(step, counted.clustering * unseen / metric.span)
+    return _bootstrapped(metric, value, deviations, step, design)
 
 
 def _one_more_error(formula: Formula, cells: Cells, within_answers: bool) -> float:
@@ -240,9 +251,8 @@ def _overall(counted: _Counted, base: str, average: str, options: Options) -> Me
             sums, measure = together(lambda: counted.bootstrap.sums(column, 2), lambda: share_of(column, design))
             return replace(cast(Measure, measure), spread=spread(sums[:, 1] / sums.sum(1), design))
         settings = options.settings_of(base) or ()
-        return mean_of_rows(
-            column, design, compute.ceiling(settings, len(data.targets)) if isinstance(compute, RowMean) else 1
-        )
+        ceiling = compute.ceiling(settings, len(data.targets)) if isinstance(compute, RowMean) else 1
+        return mean_of_rows(column, design, ceiling)
     if isinstance(compute, FromMatrix):
         return _of_ordered(counted, base, compute)
     assert isinstance(compute, FromCounts)
@@ -257,13 +267,13 @@ def _of_ordered(counted: _Counted, name: str, compute: FromMatrix) -> Measure:
     point, resampled = together(
         lambda: rows.design.sums(cells, math.prod(shape)), lambda: counted.bootstrap.sums(cells, math.prod(shape))
     )
-    if np.isnan(value := float(compute.formula(point.reshape(shape), steps))):
+    value = float(compute.formula(point.reshape(shape), steps))
+    if np.isnan(value):
         return undefined(compute.undefined)
-    own = spread(compute.formula(resampled.reshape(-1, *shape), steps), design)
-    span = (0.0, float(np.ptp(steps))) if math.isinf(counted.options.metrics[name].high) else None
-    return _bootstrapped(
-        counted.options.metrics[name], value, own, counted.clustering / design.effective_rows, design, span=span
-    )
+    metric = counted.options.metrics[name]
+    deviations = spread(compute.formula(resampled.reshape(-1, *shape), steps), design)
+    span = (0.0, float(np.ptp(steps))) if math.isinf(metric.high) else None
+    return _bootstrapped(metric, value, deviations, counted.clustering / design.effective_rows, design, span=span)
 
 
 def _over_classes(counted: _Counted, base: str, compute: FromCounts, average: str) -> Measure:
@@ -274,38 +284,24 @@ def _over_classes(counted: _Counted, base: str, compute: FromCounts, average: st
     value, resampled = formula(counted.point), counted.resampled.apply(formula)
     if np.isnan(value):
         return undefined(compute.undefined)
+    design = data.design
+    deviations = spread(resampled, design)
     if math.isinf(metric.low):
-        own = spread(resampled, data.design)
-        return _unbounded(
-            float(value),
-            own,
-            float(
-                np.sqrt(
-                    own
-                    @ own
-                    / max(min(counted.point.fn.sum() / data.design.total * data.design.effective_rows, 1e6), 1)
-                )
-            ),
-            data.design,
-        )
+        misses = counted.point.fn.sum() / design.total * design.effective_rows
+        step = float(np.sqrt(deviations @ deviations / max(min(misses, 1e6), 1)))
+        return _unbounded(float(value), deviations, step, design)
     present = [size.positive_rows for size in data.class_sizes if size.positive_rows] or [1.0]
     # In a macro average, one row of the rarest class moves the value most.
     rows = len(present) * min(present) if average == "macro" and not compute.of_negatives else sum(present)
     via_jaccard = isinstance(compute.formula, Rate) and compute.formula.as_f1 and average == "macro"
-    return _bootstrapped(
-        counted.options.metrics[base],
-        float(value),
-        spread(resampled, data.design),
-        counted.clustering / rows,
-        data.design,
-        via_jaccard,
-    )
+    step = counted.clustering / rows
+    return _bootstrapped(counted.options.metrics[base], float(value), deviations, step, design, via_jaccard)
 
 
 def _bootstrapped(
     metric: Metric,
     value: float,
-    own: Array,
+    deviations: Array,
     step: float,
     design: Design,
     via_jaccard: bool = False,
@@ -313,23 +309,26 @@ def _bootstrapped(
 ) -> Measure:
     if design.unit_count < 2:
         return Measure(value, reason=TOO_FEW_UNITS)
-    variance, step, span = float(own @ own), min(step, 1.0), span or (metric.low, metric.high)
+    variance = float(deviations @ deviations)
+    step = min(step, 1.0)
+    if span is None:
+        span = metric.low, metric.high
     if via_jaccard:
         interval = f1_from_jaccard(bounded(value / (2 - value), variance * 4 / (2 - value) ** 4, step, design.df))
     else:
         interval = bounded(value, variance, step, design.df, span)
-    return Measure(value, variance, "bootstrap", interval, own, design.df, step=step * (span[1] - span[0]))
+    return Measure(value, variance, "bootstrap", interval, deviations, design.df, step=step * (span[1] - span[0]))
 
 
-def _unbounded(value: float, own: Array, step: float, design: Design) -> Measure:
+def _unbounded(value: float, deviations: Array, step: float, design: Design) -> Measure:
     if design.unit_count < 2:
         return Measure(value, reason=TOO_FEW_UNITS)
-    return Measure(
-        value, float(own @ own), "bootstrap", unbounded(value, own, step, design.df), own, design.df, step=step
-    )
+    interval = unbounded(value, deviations, step, design.df)
+    return Measure(value, float(deviations @ deviations), "bootstrap", interval, deviations, design.df, step=step)
 
 
 def no_labels(metrics: Iterable[Metric], data: Predictions) -> Measures:
+    """Return an undefined measure for each metric that needs labels, with the reason and the cure."""
     cure = "save y_pred beside them" if data.task == "multiclass" else "give --threshold or --optimize"
     reason = undefined(f"raw scores give no labels; {cure}")
     return {metric.name: reason for metric in metrics if metric.needs == "labels"}

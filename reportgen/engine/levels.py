@@ -30,46 +30,55 @@ def measure(
     challenge: tuple[str, str] | None,
     options: Options,
 ) -> list[list[Level]]:
-    """Measure the models in each level of some columns, which share their passes."""
+    """Measure the models in each level of some columns, which share their passes.
 
-    metrics, compared = [options.metrics[name] for name in names], challenge[1:] if challenge else ()
+    `challenge` names a leader, and the metric on which to look for its rival in each level.
+    """
+    metrics = [options.metrics[name] for name in names]
+    compared = [challenge[1]] if challenge else []
 
-    def level(item: tuple[str, Column]) -> Level:
-        name, rows = item
+    def measure_level(level: tuple[str, Column]) -> Level:
+        level_name, rows = level
         part = data.take(rows)
         # The sizes of the classes come first, since every model needs them.
         _, positives, labels = together(
             lambda: part.class_sizes,
             lambda: None if part.positive is None else share_of(part.actual(part.positive), part.design),
-            lambda: labelled(part, [data.design.pick(each, rows) for each in labelings.values()]),
+            lambda: labelled(part, [data.design.pick(column, rows) for column in labelings.values()]),
         )
         scores = begin(lambda: _of_scores(part, metrics, compared, options))
         counted = dict(zip(labelings, measure_labels(part, labels, names, options), strict=True))
-        measures = {}
-        for model, found in zip(part.models, scores(), strict=True):
-            found = found | (counted[model.name].overall if model.name in counted else no_labels(metrics, part))
-            measures[model.name] = {name: found[name] for name in names}
-        rival = (
-            _rival(list(labelings), labels, measures, challenge[0], options.metrics[challenge[1]])
-            if challenge
-            else None
-        )
-        kept = {
-            model: {metric: each.without_spread() for metric, each in found.items()}
-            for model, found in measures.items()
+        by_model = {}
+        for model, from_scores in zip(part.models, scores(), strict=True):
+            from_labels = counted[model.name].overall if model.name in counted else no_labels(metrics, part)
+            measures = from_scores | from_labels
+            by_model[model.name] = {name: measures[name] for name in names}
+        rival = None
+        if challenge:
+            leader, deciding = challenge
+            rival = _rival(list(labelings), labels, by_model, leader, options.metrics[deciding])
+        without_spreads = {
+            model: {metric: measure.without_spread() for metric, measure in measures.items()}
+            for model, measures in by_model.items()
         }
-        return Level(name, part.rows, part.support / part.design.total, positives, kept, rival)
+        return Level(level_name, part.rows, part.support / part.design.total, positives, without_spreads, rival)
 
-    items = [item for coded in columns for item in zip(coded.names, coded.rows_by_level(), strict=True)]
-    some_at_once = (items[some] for some in blocks(len(items), _levels_at_once(data)))
-    found = (each for some in some_at_once for each in in_parallel(level, some, data.rows * len(data.targets)))
-    return [list(itertools.islice(found, len(coded.names))) for coded in columns]
+    levels = [level for column in columns for level in zip(column.names, column.rows_by_level(), strict=True)]
+    measured: list[Level] = []
+    for block in blocks(len(levels), _levels_at_once(data)):
+        measured += in_parallel(measure_level, levels[block], data.rows * len(data.targets))
+    remaining = iter(measured)
+    return [list(itertools.islice(remaining, len(column.names))) for column in columns]
 
 
 def _levels_at_once(data: Predictions) -> int:
-    """Streamed levels each hold their tallies and resamples until the last of their passes."""
+    """Return how many levels fit in memory together.
+
+    Streamed levels each hold their tallies and resamples until the last of their passes.
+    """
     tallies = len(data.models) * len(data.targets) * min(data.rows, 20_000) * 100
-    resamples = 2000 * 8 * (min(data.rows, 1024) if not data.design.plain else min(4 ** len(data.models), 1024))
+    patterns = 4 ** len(data.models) if data.design.plain else data.rows
+    resamples = 2000 * 8 * min(patterns, 1024)
     return max(_MOST_BYTES // (tallies + resamples), 2)
 
 
@@ -86,13 +95,14 @@ def _of_scores(
 
 
 def _rival(
-    with_labels: list[str], labels: Labelled, measures: dict[str, Measures], leader: str, metric: Metric
+    with_labels: list[str], labels: Labelled, by_model: dict[str, Measures], leader: str, metric: Metric
 ) -> tuple[str, float] | None:
-    found = {name: each[metric.name] for name, each in measures.items()}
-    best = min(found, key=lambda name: (metric.merit(found[name]), name != leader, name))
-    if best == leader or not found[leader].defined:
+    """Return the best model and the p-value of its lead, or None if the leader is the best or has no value."""
+    on_metric = {name: measures[metric.name] for name, measures in by_model.items()}
+    best = min(on_metric, key=lambda name: (metric.merit(on_metric[name]), name != leader, name))
+    if best == leader or not on_metric[leader].defined:
         return None
-    pair = [found[leader], found[best]]
+    pair = [on_metric[leader], on_metric[best]]
     if metric.needs == "labels":
         comparison = compare_labels(labels.among([with_labels.index(leader), with_labels.index(best)]), pair)
     else:
@@ -100,19 +110,22 @@ def _rival(
     return best, float(comparison.p_values()[0, 1])
 
 
-def outcomes(data: Predictions, labelings: dict[str, Column], coded: Division) -> list[Outcomes]:
+def outcomes(data: Predictions, labelings: dict[str, Column], division: Division) -> list[Outcomes]:
+    """Measure how each level of a protected column fares under each model."""
     assert data.protected is not None
-    wanted = data.protected.favourable
-    judged = wanted if data.positive is None else data.positive
+    favourable = data.protected.favourable
+    judged = favourable if data.positive is None else data.positive
 
     def level(item: tuple[str, Column]) -> Outcomes:
         name, rows = item
-        rows = rows if data.known is None else as_array(rows)[data.known[judged, as_array(rows)]]
+        if data.known is not None:
+            positions = as_array(rows)
+            rows = positions[data.known[judged, positions]]
         part = data.take(rows)
         design, actual = part.design, part.actual(judged)
 
         def rates(labels: Column) -> Measures:
-            flagged, chosen = (design.derived(partial(indicator, index=at), labels) for at in (judged, wanted))
+            flagged, chosen = (design.derived(partial(indicator, index=at), labels) for at in (judged, favourable))
             cells, selected = together(lambda: count_cells(actual, flagged, design), lambda: share_of(chosen, design))
             return {
                 "selection_rate": selected,
@@ -125,15 +138,14 @@ def outcomes(data: Predictions, labelings: dict[str, Column], coded: Division) -
             return {"excess": rescaled(mean_of_rows(gaps, design, 2).without_spread(), 1, -1)}
 
         def of_model(model: Model) -> Measures:
-            found = together(
+            from_labels, from_probabilities = together(
                 lambda: rates(data.design.pick(labelings[model.name], rows)) if model.name in labelings else {},
                 lambda: excess(model) if model.probability else {},
             )
-            return cast(Measures, found[0] | found[1])
+            return cast(Measures, from_labels | from_probabilities)
 
-        observed, found = together(lambda: share_of(actual, design), lambda: for_each(of_model, part.models))
-        return Outcomes(
-            name, part.rows, observed, {model.name: own for model, own in zip(part.models, found, strict=True)}
-        )
+        observed, of_models = together(lambda: share_of(actual, design), lambda: for_each(of_model, part.models))
+        by_model = {model.name: measures for model, measures in zip(part.models, of_models, strict=True)}
+        return Outcomes(name, part.rows, observed, by_model)
 
-    return for_each(level, zip(coded.names, coded.rows_by_level(), strict=True))
+    return for_each(level, zip(division.names, division.rows_by_level(), strict=True))

@@ -7,7 +7,7 @@ from operator import itemgetter
 import numpy as np
 
 from reportgen.engine.ranking import rank_rows
-from reportgen.engine.summaries import Traits
+from reportgen.engine.summaries import Output, Traits
 from reportgen.execution.threads import together
 from reportgen.inputs.predictions import Model, Predictions
 from reportgen.stats.arrays import Array, indicator
@@ -15,11 +15,19 @@ from reportgen.stats.design import BatchDesign, Column, Design
 from reportgen.stats.sums import ByKey, highest, lowest
 
 
+def output_kind(model: Model) -> Output:
+    if model.scores is None:
+        return "labels"
+    return "probabilities" if model.probability else "scores"
+
+
 def same(first: Column | None, second: Column | None, design: Design) -> bool:
+    """Return whether two columns hold the same values, or are both absent."""
     if first is None or second is None:
         return first is second
 
     def differs(_: Design, ours: Array, theirs: Array) -> int:
+        # The first rows tell most columns apart.
         return not (np.array_equal(ours[..., :64], theirs[..., :64]) and np.array_equal(ours, theirs))
 
     return not design.add_up(differs, first, second)
@@ -32,7 +40,7 @@ def first_alike(data: Predictions) -> dict[str, str]:
 
     def step(_: Design, *parts: Array) -> ByKey:
         outputs = [[part for part, owner in zip(parts, owners, strict=True) if owner == at] for at in range(len(kinds))]
-        heads = [b"".join(np.add(part[..., :64], 0.0, dtype=float).tobytes() for part in own) for own in outputs]
+        heads = [b"".join(map(_first_rows, output)) for output in outputs]
         differs = np.ones((len(kinds), len(kinds)), bool)
         for a, b in itertools.combinations(range(len(kinds)), 2):
             differs[b, a] = (
@@ -46,23 +54,33 @@ def first_alike(data: Predictions) -> dict[str, str]:
     return {model.name: data.models[at].name for model, at in zip(data.models, first, strict=True)}
 
 
+def _first_rows(values: Array) -> bytes:
+    return np.asarray(np.add(values[..., :64], 0.0, dtype=float)).tobytes()  # adding 0.0 turns -0.0 into 0.0
+
+
 def traits(data: Predictions, model: Model, labels: Column | None, baseline: Column) -> Traits:
-    design, output = data.design, model.own_labels if model.scores is None else model.scores
-    (low, high), saves, answers, (conflicts, among), mendable = together(
-        lambda: design.add_up(lambda _, part: (lowest(part.min(-1)), highest(part.max(-1))), output),
+    design = data.design
+    output = model.own_labels if model.scores is None else model.scores
+
+    def extremes(_: Design, part: Array) -> tuple[ByKey, ByKey]:
+        return lowest(part.min(-1)), highest(part.max(-1))
+
+    def mendable_weight() -> float:
+        if model.mended is None:
+            return 0.0
+        return design.sum(design.derived(_newly_right, data.truth, model.own_labels, model.mended))
+
+    (low, high), saves_baseline, answers_as_baseline, (conflicts, among), mendable = together(
+        lambda: design.add_up(extremes, output),
         lambda: model.scores is None and same(model.labels, baseline, design),
         lambda: same(labels, baseline, design),
         lambda: _conflicts(data, model),
-        lambda: (
-            0.0
-            if model.mended is None
-            else design.sum(design.derived(_newly_right, data.truth, model.own_labels, model.mended))
-        ),
+        mendable_weight,
     )
     return Traits(
         constant=bool((low.array() == high.array()).all()),
-        saves_baseline=saves,
-        answers_as_baseline=answers,
+        saves_baseline=saves_baseline,
+        answers_as_baseline=answers_as_baseline,
         lowest_score=None if model.scores is None else float(low.array().min()),
         conflicts=conflicts,
         conflicts_among=among,
@@ -75,6 +93,7 @@ def _newly_right(truth: Array, labels: Array, mended: Array) -> Array:
 
 
 def _conflicts(data: Predictions, model: Model) -> tuple[int, int]:
+    """Count the saved labels that the scores contradict, and the rows that they are counted among."""
     if model.scores is None or model.labels is None or model.argmax:
         return 0, 0
     classes, design = len(data.classes), data.design.unweighted()
@@ -86,13 +105,13 @@ def _conflicts(data: Predictions, model: Model) -> tuple[int, int]:
         scores, saved, design = design.pick(scores, rows), design.pick(saved, rows), design.take(rows)
     if data.task == "multiclass":
         return design.add_up(_below_the_highest, scores, saved), design.rows
-    found = [
+    by_target = [
         _fewest_conflicts(
             design.column(itemgetter(row), scores), design.column(partial(indicator, index=at), saved), design
         )
         for row, at in enumerate(data.targets)
     ]
-    return sum(conflicts for conflicts, _ in found), sum(among for _, among in found)
+    return sum(conflicts for conflicts, _ in by_target), sum(among for _, among in by_target)
 
 
 def _below_the_highest(batch: BatchDesign, scores: Array, saved: Array) -> int:
@@ -103,12 +122,15 @@ def _fewest_conflicts(scores: Column, flagged: Column, design: Design) -> tuple[
     """Count the labels that no threshold explains, and the rows of the rarer label."""
 
     def step(batch: BatchDesign, values: Array, marks: Array) -> tuple[ByKey, ByKey, int]:
-        cleared, raised = np.max(values, where=~marks, initial=-np.inf), np.min(values, where=marks, initial=np.inf)
-        return highest(cleared), lowest(raised), batch.count(marks)
+        highest_cleared, lowest_flagged = (
+            np.max(values, where=~marks, initial=-np.inf),
+            np.min(values, where=marks, initial=np.inf),
+        )
+        return highest(highest_cleared), lowest(lowest_flagged), batch.count(marks)
 
-    cleared, raised, count = design.add_up(step, scores, flagged)
+    highest_cleared, lowest_flagged, count = design.add_up(step, scores, flagged)
     among = min(count, design.rows - count)
-    if cleared.array() <= raised.array():
+    if highest_cleared.array() <= lowest_flagged.array():
         return 0, among
     tally = rank_rows(scores, flagged, design).tally
     return int(min((tally.fp - tally.tp).min(), 0) + tally.positives), among

@@ -1,4 +1,4 @@
-"""One model's scores are tallied here: by sorting in memory, and in sampled bins where the rows are streamed."""
+"""Tallies one model's scores: by sorting in memory, and in sampled bins where the rows are streamed."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from reportgen._util.caching import remembered
-from reportgen.execution.threads import in_parallel, together
+from reportgen.execution.threads import for_each, in_parallel, together
 from reportgen.inputs.predictions import Model, Predictions
 from reportgen.stats import areas
 from reportgen.stats.areas import AreaKind, class_size
@@ -43,13 +43,14 @@ class Scored:
         if self.data.known is None:
             return self, at
         part = self.data.of_label(at, self.model)
-        found = sort_scores(part, part.models[0], False)
-        assert found is not None
-        return found, 0
+        scored = sort_scores(part, part.models[0], False)
+        assert scored is not None
+        return scored, 0
 
     @remembered
     def present(self) -> list[int]:
-        return [at for at, each in self.ranked.items() if each.tally.positives]
+        """The targets that some row has."""
+        return [at for at, ranked in self.ranked.items() if ranked.tally.positives]
 
     @remembered
     def pooled(self) -> Tally:
@@ -58,8 +59,9 @@ class Scored:
 
     @remembered
     def top_label(self) -> tuple[Column, Column, Ranked]:
-        """A probability and whether it came true: the positive class's or, with more classes, the likeliest
-        class's.
+        """A probability, whether it came true, and their ranking.
+
+        The probability is the positive class's or, with more classes, the likeliest class's.
         """
         data, design = self.data, self.data.design
         if data.positive is not None:
@@ -82,31 +84,29 @@ def sort_scores(data: Predictions, model: Model, micro: bool) -> Scored | None:
         return None
     scores = data.scores_of(model)
     in_pool = [at for at in scores if data.pooled_classes[at]] if micro and data.positive is None else []
-    tallied = partial(_binned, data.design.sampling) if data.design.sampling else _sorted
-    return Scored(data, model, scores, *tallied(data, scores, in_pool))
+    if data.design.sampling:
+        ranked, pool = _binned(data.design.sampling, data, scores, in_pool)
+    else:
+        ranked, pool = _sorted(data, scores, in_pool)
+    return Scored(data, model, scores, ranked, pool)
 
 
 _Tallied = tuple[dict[int, Ranked], Callable[[], Tally] | None]
 
 
 def _sorted(data: Predictions, scores: dict[int, Column], in_pool: list[int]) -> _Tallied:
-    shared = (
-        np.unique(np.concatenate([as_array(values)[as_array(data.actual(at))] for at, values in scores.items()]))
-        if in_pool
-        else None
-    )
+    shared = None  # the distinct scores of all the targets' positive rows
+    if in_pool:
+        shared = np.unique(
+            np.concatenate([as_array(values)[as_array(data.actual(at))] for at, values in scores.items()])
+        )
 
     def of_class(at: int) -> Ranked:
-        own = shared if data.pooled_classes[at] else None
+        pooled_scores = shared if data.pooled_classes[at] else None
         weights = data.design_of(at).whole.weights
-        found = rank(
-            as_array(scores[at]),
-            as_array(data.actual(at)),
-            weights,
-            own,
-            "apart" if at == data.positive else None,
-        )
-        return replace(found, known=None if data.known is None else data.known[at])
+        values, actual = as_array(scores[at]), as_array(data.actual(at))
+        ranking = rank(values, actual, weights, pooled_scores, "apart" if at == data.positive else None)
+        return replace(ranking, known=None if data.known is None else data.known[at])
 
     ranked = dict(zip(scores, in_parallel(of_class, data.targets, data.rows), strict=True))
     if shared is None:
@@ -122,10 +122,14 @@ def _binned(sampling: Sampling, data: Predictions, scores: dict[int, Column], in
         return rank_in_bins([problems[at]], sizes[at], design, sampling)[0]
 
     def of_pool() -> list[Ranked]:
+        if not in_pool:
+            return []
         size = areas.pooled_size([sizes[at] for at in in_pool], design.unit_count)
         return rank_in_bins([problems[at] for at in in_pool], size, design, sampling)
 
-    own, pooled = together(lambda: in_parallel(of_class, data.targets, 0), lambda: in_pool and of_pool())
-    cells = {at: each.run_cell for at, each in zip(in_pool, pooled, strict=True)}
-    ranked = {at: replace(each, pooled_cell=cells.get(at)) for at, each in zip(scores, own, strict=True)}
-    return ranked, (lambda: pooled[0].tally) if pooled else None
+    by_class, pooled = together(lambda: for_each(of_class, data.targets), of_pool)
+    cells = {at: ranking.run_cell for at, ranking in zip(in_pool, pooled, strict=True)}
+    ranked = {at: replace(ranking, pooled_cell=cells.get(at)) for at, ranking in zip(scores, by_class, strict=True)}
+    if not pooled:
+        return ranked, None
+    return ranked, lambda: pooled[0].tally

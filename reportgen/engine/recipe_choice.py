@@ -103,6 +103,7 @@ def _rounded(number: float) -> float:
 
 
 def _best_mean(names: list[str], errors: Mapping[str, Array], budget: Budget) -> list[str]:
+    """Return the two or three models whose mean has the lowest Brier score within the budget, if there are any."""
     flat = np.array([errors[name].ravel() for name in names])
     products = flat @ flat.T
 
@@ -113,8 +114,10 @@ def _best_mean(names: list[str], errors: Mapping[str, Array], budget: Budget) ->
         ]
         return min(((products[np.ix_(group, group)].mean(), group) for group in allowed), default=(math.inf, ()))
 
-    (of_two, two), (of_three, three) = best_of(2), best_of(3)
-    return [names[at] for at in (three if of_three < of_two * (1 - _FOR_A_THIRD) else two)]
+    pair_loss, pair = best_of(2)
+    trio_loss, trio = best_of(3)
+    best = trio if trio_loss < pair_loss * (1 - _FOR_A_THIRD) else pair
+    return [names[at] for at in best]
 
 
 @dataclass(frozen=True)
@@ -152,6 +155,7 @@ def _cascades(
         passed = int(np.searchsorted(-falling, -cut, "right"))
         share = passed / len(order)
         margin = 2 * math.sqrt(share * (1 - share) / len(order))
-        cost, cautious = (budget.costs[first] + part * budget.costs[second] for part in (share, share + margin))
+        cost = budget.costs[first] + share * budget.costs[second]
+        cautious = budget.costs[first] + (share + margin) * budget.costs[second]
         if cost < budget.costs[second] and cautious <= budget.most:
             yield _Cascade(first, second, _rounded(cut * (1 - 1e-6)), cost, alone - float(gains[passed - 1]))

@@ -1,4 +1,4 @@
-"""An algorithm's training runs become one model here. Its figures are means, and its intervals cover rows and runs."""
+"""Joins an algorithm's training runs into one model. Its figures are means, and its intervals cover rows and runs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,51 +23,56 @@ def runs_of(data: Predictions) -> Runs:
     return runs
 
 
-def median_runs(found: Assessment, runs: Runs, deciding: str, options: Options) -> dict[str, str]:
-    by_name = {model.name: model for model in found.models}
+def median_runs(assessment: Assessment, runs: Runs, deciding: str, options: Options) -> dict[str, str]:
+    """Return each algorithm's median run, by the deciding metric and then by AUC."""
+    by_name = {model.name: model for model in assessment.models}
 
-    def order(entry: tuple[str, str]) -> list[float]:
-        return [options.metrics[metric].merit(by_name[entry[1]].measures[metric]) for metric in (deciding, "roc_auc")]
+    def median(models: dict[str, str]) -> str:
+        def merits(run: str) -> list[float]:
+            measures = by_name[models[run]].measures
+            return [options.metrics[metric].merit(measures[metric]) for metric in (deciding, "roc_auc")]
 
-    return {name: sorted(own.items(), key=order)[len(own) // 2][0] for name, own in runs.items()}
+        return sorted(models, key=merits)[len(models) // 2]
+
+    return {algorithm: median(models) for algorithm, models in runs.items()}
 
 
-def combined(found: Assessment, runs: Runs, medians: dict[str, str], options: Options) -> Assessment:
+def combined(assessment: Assessment, runs: Runs, medians: dict[str, str], options: Options) -> Assessment:
+    """Return the assessment with one model for each algorithm, in place of its runs."""
     if not options.run:
-        return found
-    by_name = {model.name: model for model in found.models}
-    members = [[list(by_name).index(name) for name in own.values()] for own in runs.values()]
-    return replace(
-        found,
-        models=[
-            _as_one(name, {run: by_name[each] for run, each in own.items()}, medians[name], options)
-            for name, own in runs.items()
-        ],
-        comparisons={
-            metric: comparison.of_means(members, np.array([model.measures[metric].value for model in found.models]))
-            for metric, comparison in found.comparisons.items()
-        },
-    )
+        return assessment
+    by_name = {model.name: model for model in assessment.models}
+    algorithms, members = [], []
+    for algorithm, models in runs.items():
+        summaries = {run: by_name[name] for run, name in models.items()}
+        algorithms.append(_as_one(algorithm, summaries, medians[algorithm], options))
+        members.append([list(by_name).index(name) for name in models.values()])
+    comparisons = {
+        metric: comparison.of_means(members, np.array([model.measures[metric].value for model in assessment.models]))
+        for metric, comparison in assessment.comparisons.items()
+    }
+    return replace(assessment, models=algorithms, comparisons=comparisons)
 
 
 def _as_one(name: str, runs: dict[str, ModelSummary], median: str, options: Options) -> ModelSummary:
-    """What cannot be averaged comes from the median run."""
+    """Return the mean of an algorithm's runs. What cannot be averaged comes from the median run."""
     all_runs = list(runs.values())
     return replace(
         runs[median],
         name=name,
-        measures=_means([each.measures for each in all_runs], options),
+        measures=_means([summary.measures for summary in all_runs], options),
         per_class={
-            label: _means([each.per_class[label] for each in all_runs], options) for label in all_runs[0].per_class
+            label: _means([summary.per_class[label] for summary in all_runs], options)
+            for label in all_runs[0].per_class
         },
-        runs={run: each for run, each in runs.items() if run},
+        runs={run: summary for run, summary in runs.items() if run},
         median_run=median or None,
         expected=_mean_counts(all_runs),
     )
 
 
 def means_by_algorithm(measures: dict[str, Measures], runs: Runs, options: Options) -> dict[str, Measures]:
-    return {name: _means([measures[each] for each in own.values()], options) for name, own in runs.items()}
+    return {name: _means([measures[model] for model in models.values()], options) for name, models in runs.items()}
 
 
 def _means(runs: Sequence[Measures], options: Options) -> Measures:
@@ -79,17 +84,18 @@ def _means(runs: Sequence[Measures], options: Options) -> Measures:
 
 
 def rival(level: Level, leader: str, metric: Metric) -> tuple[str, float] | None:
-    found = {name: own[metric.name] for name, own in level.measures.items()}
-    best = min(found, key=lambda name: (metric.merit(found[name]), name != leader, name))
-    if best == leader or not found[leader].defined:
+    """Return the best algorithm and the p-value of its lead, or None if the leader is the best or has no value."""
+    on_metric = {name: measures[metric.name] for name, measures in level.measures.items()}
+    best = min(on_metric, key=lambda name: (metric.merit(on_metric[name]), name != leader, name))
+    if best == leader or not on_metric[leader].defined:
         return None
-    return best, p_of_independent(found[leader], found[best])  # cautious, since the two share their rows
+    return best, p_of_independent(on_metric[leader], on_metric[best])  # cautious, since the two share their rows
 
 
-def worst_run(found: dict[str, Excess]) -> Excess:
-    """Any one run may be shipped, so a level is judged by its worst, with Bonferroni's adjustment."""
-    run = min(found, key=lambda run: found[run].p)
-    return replace(found[run], p=min(found[run].p * len(found), 1.0), run=run if len(found) > 1 else None)
+def worst_run(by_run: dict[str, Excess]) -> Excess:
+    """Return a level's worst run, with Bonferroni's adjustment, since any one run may be shipped."""
+    run = min(by_run, key=lambda run: by_run[run].p)
+    return replace(by_run[run], p=min(by_run[run].p * len(by_run), 1.0), run=run if len(by_run) > 1 else None)
 
 
 def _mean_counts(runs: Sequence[ModelSummary]) -> Counts | None:

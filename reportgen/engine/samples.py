@@ -1,4 +1,4 @@
-"""A random share of the rows is marked or gathered here, on any engine, with each group whole."""
+"""Marks or gathers a random share of the rows, on any engine, with each group whole."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -26,4 +26,5 @@ def gathered(design: Design, marks: Column, *columns: Column) -> list[Array]:
         rows = np.flatnonzero(kept)
         return [[part.take(rows, -1) for part in parts]]
 
-    return [np.concatenate(each, -1) for each in zip(*design.add_up(step, marks, *columns), strict=True)]
+    batches = design.add_up(step, marks, *columns)
+    return [np.concatenate(pieces, -1) for pieces in zip(*batches, strict=True)]

@@ -37,30 +37,35 @@ from reportgen.stats.tally import Ranked
 def measure_losses(
     data: Predictions, model: Model, metrics: Iterable[Metric], compared: Collection[str], options: Options
 ) -> Measures:
-    """Losses, like the other metrics of scores that need no tally, take passes that need not wait for one."""
-    kinds = (
-        ()
-        if model.scores is None
-        else (FromReference, ScoreMean, AtCapacity, FunctionOfScores, *([Loss] if model.probability else []))
-    )
+    """Measure the losses and the other metrics of scores that need no tally. Their passes need not wait for one."""
+    if model.scores is None:
+        return {}
+    kinds: tuple[type, ...] = (FromReference, ScoreMean, AtCapacity, FunctionOfScores)
+    if model.probability:
+        kinds += (Loss,)
 
-    def measure(metric: Metric) -> tuple[str, Measure]:
-        if isinstance(compute := metric.compute, Loss):
-            found = _loss(data, model, compute)
-        elif isinstance(compute, AtCapacity):
-            (at, scores), cut = next(iter(data.scores_of(model).items())), model.cutoffs[compute.capacity]
-            found = among_the_top(
-                compute.rate, scores, data.actual(at), compute.capacity, cut, data.design, data.whole_support is None
-            )
-        elif isinstance(compute, FunctionOfScores):
-            found = functions.measured(metric, data, as_array(model.scores), options)
-        elif isinstance(compute, ScoreMean):
-            found = mean_of_rows(data.design.column(compute.values, data.truth, model.own_scores), data.design)
-        else:
-            found = moved.psi if (moved := shift_of(data, model)) else undefined("it has no reference scores")
-        return metric.name, found if metric.name in compared else found.without_spread()
+    def named_measure(metric: Metric) -> tuple[str, Measure]:
+        measure = _without_tally(data, model, metric, options)
+        return metric.name, measure if metric.name in compared else measure.without_spread()
 
-    return dict(in_parallel(measure, [each for each in metrics if isinstance(each.compute, kinds)], data.rows))
+    wanted = [metric for metric in metrics if isinstance(metric.compute, kinds)]
+    return dict(in_parallel(named_measure, wanted, data.rows))
+
+
+def _without_tally(data: Predictions, model: Model, metric: Metric, options: Options) -> Measure:
+    compute, design = metric.compute, data.design
+    if isinstance(compute, Loss):
+        return _loss(data, model, compute)
+    if isinstance(compute, AtCapacity):
+        at, scores = next(iter(data.scores_of(model).items()))
+        cut, is_whole = model.cutoffs[compute.capacity], data.whole_support is None
+        return among_the_top(compute.rate, scores, data.actual(at), compute.capacity, cut, design, is_whole)
+    if isinstance(compute, FunctionOfScores):
+        return functions.measured(metric, data, as_array(model.scores), options)
+    if isinstance(compute, ScoreMean):
+        return mean_of_rows(design.column(compute.values, data.truth, model.own_scores), design)
+    moved = shift_of(data, model)
+    return moved.psi if moved else undefined("it has no reference scores")
 
 
 def with_cutoffs(data: Predictions, metrics: Iterable[Metric], options: Options) -> Predictions:
@@ -68,10 +73,10 @@ def with_cutoffs(data: Predictions, metrics: Iterable[Metric], options: Options)
 
     A capacity is filled from all the rows, so a slice has those of its rows that are among the top of all.
     """
-    wanted = list(
+    capacities = list(
         dict.fromkeys(metric.compute.capacity for metric in metrics if isinstance(metric.compute, AtCapacity))
     )
-    if not wanted:
+    if not capacities:
         return data
     at, counting = data.targets[0], data.design.unweighted()
     (marks,) = shares_of_rows(counting, [min(data.rows, 200_000)], generator(options.seed, "capacity"))
@@ -79,9 +84,10 @@ def with_cutoffs(data: Predictions, metrics: Iterable[Metric], options: Options)
     def of_model(model: Model) -> Model:
         if model.scores is None:
             return model
-        (sample,) = gathered(counting, marks, scores := data.scores_of(model)[at])
-        found = for_each(lambda each: cutoff(scores, data.actual(at), each, data.design, sample), wanted)
-        return replace(model, cutoffs=dict(zip(wanted, found, strict=True)))
+        scores = data.scores_of(model)[at]
+        (sample,) = gathered(counting, marks, scores)
+        cutoffs = for_each(lambda capacity: cutoff(scores, data.actual(at), capacity, data.design, sample), capacities)
+        return replace(model, cutoffs=dict(zip(capacities, cutoffs, strict=True)))
 
     return replace(data, models=tuple(for_each(of_model, data.models)))
 
@@ -95,7 +101,10 @@ def shift_of(data: Predictions, model: Model) -> Shift | None:
 def measure_scores(
     scored: Scored | None, metrics: Iterable[Metric], average: str, compared: Collection[str]
 ) -> Measures:
-    """Leave out those of `measure_losses`. Only the metrics in `compared` keep spreads, which hold the rows."""
+    """Measure the metrics of scores, other than those of `measure_losses`.
+
+    Only the metrics in `compared` keep their spreads, which hold the rows.
+    """
     metrics = [metric for metric in metrics if metric.needs != "labels"]
     measures = {metric.name: missing_output(scored) for metric in metrics}
     if scored is None:
@@ -104,16 +113,17 @@ def measure_scores(
     forms = {metric.name: metric.form(average) for metric in metrics if isinstance(metric.compute, FromTally)}
     distinct, paired = list(dict.fromkeys(forms.values())), {forms.get(name) for name in compared}
 
-    def measure(form: tuple[str, str]) -> Measure:
-        found = _overall(scored, BUILT_IN[form[0]], form[1])
-        return found if form in paired else found.without_spread()
+    def measure_form(form: tuple[str, str]) -> Measure:
+        base, its_average = form
+        measure = _overall(scored, BUILT_IN[base], its_average)
+        return measure if form in paired else measure.without_spread()
 
-    found, recalibrated = together(
-        lambda: in_parallel(measure, distinct, scored.data.rows),
+    of_forms, recalibrated = together(
+        lambda: in_parallel(measure_form, distinct, scored.data.rows),
         lambda: _recalibrated(fitted, *scored.top_label, scored.data) if fitted else {},
     )
-    known = dict(zip(distinct, found, strict=True))
-    return measures | {name: known[form] for name, form in forms.items()} | cast(Measures, recalibrated)
+    by_form = dict(zip(distinct, of_forms, strict=True))
+    return measures | {name: by_form[form] for name, form in forms.items()} | cast(Measures, recalibrated)
 
 
 def _recalibrated(
@@ -139,23 +149,24 @@ def measure_class(scored: Scored, at: int, with_recalibration: bool) -> Measures
         if isinstance(compute, FromTally):
             return _area(scored, compute.area, at).without_spread()
         if isinstance(compute, Loss) and scored.probability:
-            return mean_of_rows(
-                design.derived(compute.values, scores, actual), design, compute.ceiling
-            ).without_spread()
+            losses = design.derived(compute.values, scores, actual)
+            return mean_of_rows(losses, design, compute.ceiling).without_spread()
         return missing_output(scored)
 
-    wanted = with_recalibration and scored.probability
-    found, recalibrated = together(
+    recalibrates = with_recalibration and scored.probability
+    measures, recalibrated = together(
         lambda: for_each(measure, others),
-        lambda: _recalibrated(fitted, scores, actual, scored.ranked[at], scored.data) if wanted else {},
+        lambda: _recalibrated(fitted, scores, actual, scored.ranked[at], scored.data) if recalibrates else {},
     )
-    return dict(zip(others, found, strict=True)) | cast(Measures, recalibrated)
+    return dict(zip(others, measures, strict=True)) | cast(Measures, recalibrated)
 
 
 def _area(scored: Scored, kind: AreaKind, at: int) -> Measure:
     tally, data = scored.ranked[at].tally, scored.data
-    if not tally.positives or (kind.compares_pairs and not tally.negatives):
-        return undefined("no row is of this class" if not tally.positives else "every row is of this class")
+    if not tally.positives:
+        return undefined("no row is of this class")
+    if kind.compares_pairs and not tally.negatives:
+        return undefined("every row is of this class")
     return areas.one_class(kind, scored.area(kind, at), scored.ranked[at], data.class_sizes[at], data.design)
 
 
@@ -164,8 +175,8 @@ def _overall(scored: Scored, metric: Metric, average: str) -> Measure:
     assert isinstance(compute, FromTally)
     kind = compute.area
     if data.positive is not None:
-        found = _area(scored, kind, data.positive)
-        return rescaled(found, *compute.scale) if compute.scale else found
+        area = _area(scored, kind, data.positive)
+        return rescaled(area, *compute.scale) if compute.scale else area
     usable = [at for at in scored.present if not kind.compares_pairs or scored.ranked[at].tally.negatives]
     if not usable:
         return undefined("the truth has only one class")

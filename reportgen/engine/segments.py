@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,54 +32,77 @@ class _Candidate:
     marks: Column
     beyond: Column  # its rows outside the earlier candidates of its kind, on which it is tested
     against: Column  # the loss that each row is held against
+    harm: float = 0.0  # its excess as a share of all the loss, once it is confirmed
+
+
+class _Sums(NamedTuple):
+    """Weighted sums over some rows."""
+
+    weight: float
+    loss: float
+    against: float  # the loss that it is held against
+    squared_excess: float
+    squared_weight: float
+
+    @property
+    def excess(self) -> float:
+        return self.loss - self.against
 
 
 def find(
     data: Predictions, labels: dict[str, Column], yardstick: Yardstick, names: Sequence[str], options: Options
 ) -> Search:
     """Find the segments, from the labels of a model and then of any rival."""
-    design, bins = data.design, sum(each.bins for each in data.features)
+    design, features = data.design, data.features
+    bins = sum(feature.bins for feature in features)
     searched = min(data.rows / 2, _MOST_SEARCHED, max(_MOST_CELLS / bins, 2000))
     sizes = searched, min(data.rows - searched, _MOST_CONFIRMING)
-    first, second = shares_of_rows(design, sizes, generator(options.seed, "segments"))
+    for_search, held_out = shares_of_rows(design, sizes, generator(options.seed, "segments"))
     losses = [design.column(yardstick.losses, data.truth, label) for label in labels.values()]
     expected = design.derived(yardstick.expected, data.truth)
     weights = design.derived(np.ones_like, expected) if design.weights is None else design.weights
-    columns = data.actual(data.targets[0]), weights, expected, *losses, *(each.codes for each in data.features)
-    held, sample = together(
-        lambda: design.take(design.column(np.flatnonzero, second)), lambda: gathered(design, first, *columns)
+    columns = data.actual(data.targets[0]), weights, expected, *losses, *(feature.codes for feature in features)
+    held_design, sample = together(
+        lambda: design.take(design.column(np.flatnonzero, held_out)), lambda: gathered(design, for_search, *columns)
     )
-    if len(sample[0]) < 2 * segments.FEWEST_ROWS or held.unit_count < 4:
-        return Search([], len(data.features), 0)
-    actual, weights, usual, own, *rest = sample
-    rival, codes = rest[: len(labels) - 1], rest[len(labels) - 1 :]
+    if len(sample[0]) < 2 * segments.FEWEST_ROWS or held_design.unit_count < 4:
+        return Search([], len(features), 0)
+
+    # Search the sample, which is in memory.
+    actual, weights, expected_loss, model_loss, *rest = sample
+    rival_losses, codes = rest[: len(labels) - 1], rest[len(labels) - 1 :]
     # A threshold that does not suit some rows trades one kind of error for the other, which their sum hides.
-    lead = None if data.positive is None else np.where(actual, own, -own)
-    targets = [
-        Target(own - usual, weights, actual, yardstick.by_mix, lead),
-        *(Target(own - each, weights, actual) for each in rival),
-    ]
-    binned = [Binned(part, each.bins, not each.levels) for part, each in zip(codes, data.features, strict=True)]
+    lead = None if data.positive is None else np.where(actual, model_loss, -model_loss)
+    targets = [Target(model_loss - expected_loss, weights, actual, yardstick.by_mix, lead)]
+    targets += [Target(model_loss - rival_loss, weights, actual) for rival_loss in rival_losses]
+    binned = [Binned(part, feature.bins, not feature.levels) for part, feature in zip(codes, features, strict=True)]
+    rules_by_kind = segments.search(binned, targets, list(_TRIED.values())[: len(targets)])
     candidates: list[_Candidate] = []
-    for kind, rules in zip(
-        _TRIED, segments.search(binned, targets, list(_TRIED.values())[: len(targets)]), strict=False
-    ):
+    for kind, rules in zip(_TRIED, rules_by_kind, strict=False):
         earlier: list[Column] = []
         for rule in rules:
-            marks = design.column(partial(segments.marks, rule), *(data.features[at].codes for at, _ in rule))
-            inside = segments.marks(rule, *(codes[at] for at, _ in rule))
+            marks = design.column(partial(segments.marks, rule), *(features[at].codes for at, _ in rule))
+            inside = _in_sample(rule, codes)
             suited = yardstick.suited_to(float(np.average(actual[inside], weights=weights[inside])))
             against = design.derived(suited.expected, data.truth) if kind == "weak" else losses[1]
-            beyond = design.derived(lambda own, *others: own & ~np.any(others, 0), marks, *earlier)
+            beyond = design.derived(lambda marked, *others: marked & ~np.any(others, 0), marks, *earlier)
             candidates.append(_Candidate(kind, rule, marks, beyond, against))
             earlier.append(marks)
-    on_held = partial(design.pick, rows=design.column(np.flatnonzero, second))
-    loss, level = on_held(losses[0]), (1 - options.confidence) / 2 / max(len(candidates), 1)
-    harms = for_each(lambda each: _confirmed(each, loss, on_held, held, level), candidates)
-    kept = _distinct([each for each, harm in zip(candidates, harms, strict=True) if harm], codes)
-    harm_of = {id(each): harm or 0.0 for each, harm in zip(candidates, harms, strict=True)}
-    found = for_each(lambda each: _measured(data, labels, each, second, harm_of[id(each)], names, options), kept)
-    return Search(sorted(found, key=lambda each: -each.harm), len(data.features), held.rows)
+
+    # Confirm and measure the candidates on the rows that were held out.
+    on_held = partial(design.pick, rows=design.column(np.flatnonzero, held_out))
+    loss = on_held(losses[0])
+    level = (1 - options.confidence) / 2 / max(len(candidates), 1)
+    harms = for_each(lambda candidate: _confirmed(candidate, loss, on_held, held_design, level), candidates)
+    confirmed = [replace(candidate, harm=harm) for candidate, harm in zip(candidates, harms, strict=True) if harm]
+    distinct = _distinct(confirmed, codes)
+    measured = for_each(lambda candidate: _measured(data, labels, candidate, held_out, names, options), distinct)
+    return Search(sorted(measured, key=lambda segment: -segment.harm), len(features), held_design.rows)
+
+
+def _in_sample(rule: Rule, codes: Sequence[Array]) -> Array:
+    """Mark the rows of the sample that a rule takes in."""
+    return segments.marks(rule, *(codes[at] for at, _ in rule))
 
 
 def _confirmed(
@@ -87,53 +111,56 @@ def _confirmed(
     """Return the excess as a share of all the loss, if it is clear, large, and more than elsewhere."""
     marks, beyond, against = map(on_held, (candidate.marks, candidate.beyond, candidate.against))
 
-    def step(batch: BatchDesign, own: Array, other: Array, inside: Array, tested: Array) -> Array:
-        values = batch.weighted(np.array([np.ones(len(own)), own, other, (own - other) ** 2]))
-        sets = np.array([inside, tested, ~inside], float)
+    def step(batch: BatchDesign, losses: Array, allowed: Array, inside: Array, is_tested: Array) -> Array:
+        values = batch.weighted(np.array([np.ones(len(losses)), losses, allowed, (losses - allowed) ** 2]))
+        sets = np.array([inside, is_tested, ~inside], float)
         return np.column_stack([sets @ values.T, sets @ batch.weighted(values[0])])
 
-    whole, tested, rest = design.add_up(step, loss, against, marks, beyond)
-    if not rest[0] or not tested[0] or tested[0] ** 2 / tested[4] < segments.FEWEST_ROWS:
+    whole, tested, rest = (_Sums(*sums) for sums in design.add_up(step, loss, against, marks, beyond))
+    if not rest.weight or not tested.weight or tested.weight**2 / tested.squared_weight < segments.FEWEST_ROWS:
         return None
-    mean, elsewhere = ((each[1] - each[2]) / each[0] for each in (tested, rest))
-    if mean <= max(elsewhere, 0) or whole[1] < _MATERIAL[candidate.kind] * whole[2]:
+    mean, elsewhere = tested.excess / tested.weight, rest.excess / rest.weight
+    if mean <= max(elsewhere, 0) or whole.loss < _MATERIAL[candidate.kind] * whole.against:
         return None
 
-    def influences(own: Array, other: Array, inside: Array, rows: Array) -> Array:
-        gaps = own - other
-        return np.asarray(rows * (gaps - mean) / tested[0] - ~inside * (gaps - elsewhere) / rest[0])
+    def influences(losses: Array, allowed: Array, inside: Array, is_tested: Array) -> Array:
+        gaps = losses - allowed
+        return np.asarray(is_tested * (gaps - mean) / tested.weight - ~inside * (gaps - elsewhere) / rest.weight)
 
     variance = design.scatter(design.derived(influences, loss, against, marks, beyond))[0]
     # A few rows that happen to agree understate their own variance.
-    variance = max(variance, (rest[3] / rest[0] - elsewhere**2) * tested[4] / tested[0] ** 2)
-    df = max(design.df * tested[0] / design.total, 2.0)
+    variance_elsewhere = rest.squared_excess / rest.weight - elsewhere**2
+    variance = max(variance, variance_elsewhere * tested.squared_weight / tested.weight**2)
+    df = max(design.df * tested.weight / design.total, 2.0)
     if segments.p_of_excess(mean - max(elsewhere, 0), variance, df) >= level:
         return None
-    return float((whole[1] - whole[2]) / (whole[1] + rest[1]))
+    return float(whole.excess / (whole.loss + rest.loss))
 
 
-def _distinct(found: list[_Candidate], codes: Sequence[Array]) -> list[_Candidate]:
-    # Rows on which a model is both weak and behind are listed once.
-    rows = [segments.marks(each.rule, *(codes[at] for at, _ in each.rule)) for each in found]
-    weak = np.any([own for own, each in zip(rows, found, strict=True) if each.kind == "weak"], 0)
-    return [
-        each
-        for each, own in zip(found, rows, strict=True)
-        if each.kind == "weak" or (own & weak).sum() < min(own.sum(), weak.sum() or np.inf) / 2
-    ]
+def _distinct(candidates: list[_Candidate], codes: Sequence[Array]) -> list[_Candidate]:
+    """Drop the candidates that mostly repeat the weak ones, so that rows both weak and behind are listed once."""
+    weak = np.any([_in_sample(candidate.rule, codes) for candidate in candidates if candidate.kind == "weak"], 0)
+
+    def is_new(candidate: _Candidate) -> bool:
+        if candidate.kind == "weak":
+            return True
+        rows = _in_sample(candidate.rule, codes)
+        return bool((rows & weak).sum() < min(rows.sum(), weak.sum() or np.inf) / 2)
+
+    return [candidate for candidate in candidates if is_new(candidate)]
 
 
 def _measured(
     data: Predictions,
     labels: dict[str, Column],
-    found: _Candidate,
-    held: Column,
-    harm: float,
+    candidate: _Candidate,
+    held_out: Column,
     names: Sequence[str],
     options: Options,
 ) -> Segment:
     design = data.design
-    sides = design.column(lambda inside, kept: np.where(kept, ~inside, 2).astype(np.int8), found.marks, held)
+    # A held-out row is 0 inside the segment and 1 outside it. The other rows are 2.
+    sides = design.column(lambda inside, kept: np.where(kept, ~inside, 2).astype(np.int8), candidate.marks, held_out)
     wrong = design.derived(
         lambda truth, said: (truth != said).sum(0) if truth.ndim == 2 else in_any(truth != said),
         data.truth,
@@ -143,12 +170,21 @@ def _measured(
     [(there, elsewhere)], errors, rows, weight = together(
         lambda: levels.measure(pair, labels, [Division(("there", "elsewhere"), sides)], names, None, options),
         lambda: design.sums(sides, 3, wrong),
-        lambda: design.unweighted().sum(found.marks),
-        lambda: design.sum(found.marks),
+        lambda: design.unweighted().sum(candidate.marks),
+        lambda: design.sum(candidate.marks),
     )
-    conditions = [_condition(data.features[at], bins) for at, bins in found.rule]
+    conditions = [_condition(data.features[at], bins) for at, bins in candidate.rule]
     share_of_errors = float(errors[0] / errors[:2].sum())
-    return Segment(found.kind, conditions, round(rows), weight / design.total, share_of_errors, harm, there, elsewhere)
+    return Segment(
+        candidate.kind,
+        conditions,
+        round(rows),
+        weight / design.total,
+        share_of_errors,
+        candidate.harm,
+        there,
+        elsewhere,
+    )
 
 
 def _condition(feature: Feature, bins: tuple[int, ...]) -> Condition:
@@ -158,15 +194,15 @@ def _condition(feature: Feature, bins: tuple[int, ...]) -> Condition:
     return Condition(feature.name, None, ends[bins[0]], ends[bins[-1] + 1], feature.whole)
 
 
-def harm_by_level(data: Predictions, labels: Column, yardstick: Yardstick, coded: Division) -> list[float]:
+def harm_by_level(data: Predictions, labels: Column, yardstick: Yardstick, division: Division) -> list[float]:
     """Return each level's loss beyond what the yardstick allows, as a share of all the loss."""
-    design, count = data.design, len(coded.names)
+    design, count = data.design, len(division.names)
     columns = (
         None,
         data.actual(data.targets[0]),
         design.derived(yardstick.expected, data.truth),
         design.derived(yardstick.losses, data.truth, labels),
     )
-    weight, positives, expected, loss = for_each(lambda each: design.sums(coded.codes, count, each), columns)
+    weight, positives, expected, loss = for_each(lambda column: design.sums(division.codes, count, column), columns)
     excess = loss - expected + weight * yardstick.by_mix(positives / np.maximum(weight, 1e-300))
     return list(map(float, excess / (loss.sum() or 1)))

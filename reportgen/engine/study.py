@@ -28,7 +28,7 @@ class FromScores:
 
 @dataclass(frozen=True)
 class Study:
-    """The functions wait for passes that other work can share meanwhile."""
+    """What one run's scores give. `from_scores` waits for passes that other work can share meanwhile."""
 
     grids: dict[int, Array]  # for each target, the thresholds that tuning may try
     from_scores: Callable[[], FromScores]
@@ -114,8 +114,10 @@ def _bands(scored: Scored) -> Bands | None:
 
 
 def _class_measures(scored: Scored) -> dict[int, Measures]:
-    # Only a task with more than two classes has these.
+    """Measure each class against the rest, unless the task has a positive class."""
     data = scored.data
-    targets, drawn = data.targets if data.positive is None else [], len(data.classes) <= MOST_DRAWN_CLASSES
-    found = in_parallel(lambda at: measure_class(scored, at, with_recalibration=drawn), targets, data.rows)
-    return dict(zip(targets, found, strict=True))
+    if data.positive is not None:
+        return {}
+    targets, drawn = data.targets, len(data.classes) <= MOST_DRAWN_CLASSES
+    measures = in_parallel(lambda at: measure_class(scored, at, with_recalibration=drawn), targets, data.rows)
+    return dict(zip(targets, measures, strict=True))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Literal, Protocol, TypeVar
 
 import numpy as np
 
@@ -70,14 +70,14 @@ class Facts:
     class_factors: Array | None
     sampled_weights: bool
 
-    def as_sampled(self, weight: Any, at: Any) -> Any:
+    def as_sampled(self, weight: Array, at: int | list[int] | Array) -> Array:
         """Take the factors of --prevalence out of a weight of the rows of a class, or an array of them."""
         if self.class_factors is None:
             return weight
         actual = np.asarray(weight / self.class_factors[at])
         return (actual if self.sampled_weights else np.rint(actual).astype(np.int64))[()]
 
-    def per_repeat(self, counts: Any) -> Any:
+    def per_repeat(self, counts: Array) -> Array:
         """Return counts as a mean over the repeats of a cross-validation, so that each row counts once."""
         return counts if self.distinct_rows == self.rows else counts / (self.rows / self.distinct_rows)
 
@@ -122,7 +122,7 @@ class Scores(Protocol):
 
     @property
     def bands(self) -> Bands | None:
-        """Only two classes have these."""
+        """The bands of the scores, or None unless the task has two classes."""
 
     def for_each_class(self, function: Callable[[int], Result]) -> dict[int, Result]: ...
 
@@ -201,7 +201,7 @@ class Outcomes:
 
 @dataclass(frozen=True)
 class Automated:
-    """These figures are at the cut-off for the target accuracy."""
+    """The figures at the cut-off for the target accuracy."""
 
     cut: float | None  # None where no cut-off reaches the target
     best_promise: float  # the highest accuracy that some cut-off shows
@@ -266,7 +266,7 @@ class Tuned:
 
 @dataclass(frozen=True)
 class Sweep:
-    """For two classes, this holds each round threshold from the highest down."""
+    """A two-class model at each round threshold, from the highest down."""
 
     thresholds: Array
     shares: Counts  # of all the rows

@@ -1,4 +1,4 @@
-"""The models are combined into calibrated probabilities, which say how doubtful each true label is."""
+"""How doubtful each true label is, by the calibrated probabilities that the models give together."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
+from reportgen.engine.outputs import output_kind
 from reportgen.engine.samples import gathered, shares_of_rows
 from reportgen.engine.summaries import Noise
 from reportgen.inputs.predictions import Predictions
@@ -21,7 +22,7 @@ _SUREST = 1e-7
 
 @dataclass(frozen=True)
 class _Question:
-    """The question is which class a row has or, with several labels, whether it has one of them."""
+    """Which class a row has or, with several labels, whether it has one of them."""
 
     classes: int
     target: int | None  # the class that a lone score speaks for
@@ -32,10 +33,11 @@ class _Question:
 
     def evidence(self, outputs: Sequence[Array]) -> Array:
         """Return the models' evidence, by model, class and row."""
-        found = np.zeros((len(outputs) + (self.classes == 2), self.classes, outputs[0].shape[-1]), np.float32)
-        for own, kind, (mean, spread), values in zip(found, self.kinds, self.scales, outputs, strict=False):
+        lines = len(outputs) + 1 if self.classes == 2 else len(outputs)
+        by_model = np.zeros((lines, self.classes, outputs[0].shape[-1]), np.float32)
+        for of_model, kind, (mean, spread), values in zip(by_model, self.kinds, self.scales, outputs, strict=False):
             if kind == "labels":
-                own[:] = 2 * (values == np.arange(self.classes)[:, None])
+                of_model[:] = 2 * (values == np.arange(self.classes)[:, None])
                 continue
             if kind == "scores":
                 values = np.nan_to_num((values - mean) / spread).clip(-8, 8)
@@ -43,9 +45,12 @@ class _Question:
                 values = np.log(np.maximum(values, _SUREST))
             else:
                 values = scipy.special.logit(values.astype(float).clip(_SUREST, 1 - _SUREST))
-            own[slice(None) if self.target is None else self.target] = values
-        found[len(outputs) :, 1] = 1  # for the base rate
-        return found
+            if self.target is None:
+                of_model[:] = values
+            else:
+                of_model[self.target] = values
+        by_model[len(outputs) :, 1] = 1  # for the base rate
+        return by_model
 
     def margins(self, truth: Array, outputs: Sequence[Array]) -> tuple[Array, Array, Array, Array]:
         """Return the log-odds of an event, whether the label says so, the other class, and the label's chance."""
@@ -66,57 +71,69 @@ class Doubts:
     noise: Noise | None
 
     def of_rows(self, truth: Array, *outputs: Array) -> Array:
-        """From 0 to 1, this says how strongly the models speak against each label, or against a row's worst."""
-        found = (each.margins(*own)[3] for each, own in zip(self.questions, _split(truth, outputs), strict=True))
-        return np.asarray(1 - np.array(list(found)))
+        """Return how strongly the models speak against each true label, from 0 to 1, by question and row."""
+        chances = []
+        for question, (labels, its_outputs) in zip(self.questions, _split(truth, outputs), strict=True):
+            *_, chance = question.margins(labels, its_outputs)
+            chances.append(chance)
+        return np.asarray(1 - np.array(chances))
 
     def suspected(self, truth: Array, *outputs: Array) -> Array:
         """Mark the labels that are more likely wrong than right."""
-        found = np.zeros(truth.shape[-1], bool)
-        for each, own in zip(self.questions, _split(truth, outputs), strict=True):
-            found |= each.floors.wrong(*each.margins(*own)[:2]) > 0.5 if each.floors else False
-        return found
+        marks = np.zeros(truth.shape[-1], bool)
+        for question, (labels, its_outputs) in zip(self.questions, _split(truth, outputs), strict=True):
+            if question.floors:
+                margins, labelled, _, _ = question.margins(labels, its_outputs)
+                marks |= question.floors.wrong(margins, labelled) > 0.5
+        return marks
 
 
 def _split(truth: Array, outputs: Sequence[Array]) -> list[tuple[Array, list[Array]]]:
+    """Return the truth and the models' outputs for each question."""
     if truth.ndim == 1:
         return [(truth.astype(np.intp), list(outputs))]
-    return [(own.astype(np.intp), [output[at] for output in outputs]) for at, own in enumerate(truth)]
+    return [(of_label.astype(np.intp), [output[at] for output in outputs]) for at, of_label in enumerate(truth)]
 
 
 def doubts(data: Predictions, options: Options) -> Doubts:
-    models = sorted(data.models, key=lambda each: (not each.probability, each.scores is None, each.name))[:_MOST_MODELS]
-    kinds = [
-        "labels" if model.scores is None else "probabilities" if model.probability else "scores" for model in models
-    ]
+    """Fit the models' joint opinion on a sample of the rows, and estimate how many true labels are wrong."""
+    by_output = sorted(data.models, key=lambda model: (not model.probability, model.scores is None, model.name))
+    models = by_output[:_MOST_MODELS]  # probabilities first, then scores, then labels
+    kinds = [output_kind(model) for model in models]
     outputs = [model.own_labels if model.scores is None else model.scores for model in models]
     size = min(data.rows, _MOST_ROWS, max(_MOST_CELLS // len(models) // len(data.classes), 500))
-    counting, known = data.design.unweighted(), [] if data.known is None else [data.known]
+    counting = data.design.unweighted()
+    known = [] if data.known is None else [data.known]
     (marks,) = shares_of_rows(counting, [size], generator(options.seed, "suspects"))
     truth, *sample = gathered(counting, marks, data.truth, *outputs, *known)
-    multilabel, questions, pairs = data.task == "multilabel", [], dict[tuple[int, int], float]()
+    multilabel = data.task == "multilabel"
     classes, target = (2, 1) if multilabel else (len(data.classes), data.positive)
     # Labels alone never say how sure a model is, so they show no floor.
-    counted = set(kinds) != {"labels"} and not (multilabel and len(data.classes) > _MOST_COUNTED)
+    can_count = set(kinds) != {"labels"} and not (multilabel and len(data.classes) > _MOST_COUNTED)
+    questions = []
+    pairs: dict[tuple[int, int], float] = {}
     shares = np.zeros(3)
-    for at, (own, given) in enumerate(_split(truth, sample[: len(models)])):
-        rows = np.flatnonzero(sample[-1][at]) if known else np.arange(len(own))
-        own, given = own[rows], [each.take(rows, -1) for each in given]
-        question = _fitted(_Question(classes, target, kinds, list(map(_scale, given, kinds)), np.empty(0)), own, given)
-        if counted and len(rows) >= 100:
-            margins, labelled, other, _ = question.margins(own, given)
-            found = floors(margins, labelled, critical(options.confidence), classes == 2)
-            question = replace(question, floors=found)
-            wrong = found.wrong(margins, labelled) * data.rows / truth.shape[-1]
-            keys, places = np.unique(own * classes + other, return_inverse=True)
+    for at, (labels, its_outputs) in enumerate(_split(truth, sample[: len(models)])):
+        rows = np.flatnonzero(sample[-1][at]) if known else np.arange(len(labels))
+        labels, its_outputs = labels[rows], [output.take(rows, -1) for output in its_outputs]
+        scales = list(map(_scale, its_outputs, kinds))
+        question = _fitted(_Question(classes, target, kinds, scales, np.empty(0)), labels, its_outputs)
+        if can_count and len(rows) >= 100:
+            margins, labelled, other, _ = question.margins(labels, its_outputs)
+            its_floors = floors(margins, labelled, critical(options.confidence), classes == 2)
+            question = replace(question, floors=its_floors)
+            wrong = its_floors.wrong(margins, labelled) * data.rows / truth.shape[-1]
+            keys, places = np.unique(labels * classes + other, return_inverse=True)
             for key, total in zip(keys.tolist(), np.bincount(places, wrong).tolist(), strict=True):
-                pairs[(at, key // 2) if multilabel else divmod(key, classes)] = total
+                given, likelier = divmod(key, classes)
+                pair = (at, given) if multilabel else (given, likelier)
+                pairs[pair] = total
             # With more classes the floor shows among the rows whose likeliest class is right, and holds for all.
-            chance = 1.0 if classes == 2 else float(found.chance(margins).mean())
-            shares += np.minimum(found.shares / max(chance, 0.5), 0.5) * len(rows) / truth.shape[-1]
+            chance = 1.0 if classes == 2 else float(its_floors.chance(margins).mean())
+            shares += np.minimum(its_floors.shares / max(chance, 0.5), 0.5) * len(rows) / truth.shape[-1]
         questions.append(question)
-    estimated = any(each.floors for each in questions)
-    return Doubts(outputs, questions, Noise((shares * data.rows).tolist(), pairs) if estimated else None)
+    is_estimated = any(question.floors for question in questions)
+    return Doubts(outputs, questions, Noise((shares * data.rows).tolist(), pairs) if is_estimated else None)
 
 
 def _scale(values: Array, kind: str) -> tuple[float, float]:

@@ -75,7 +75,10 @@ def _as_given(data: Predictions, options: Options) -> dict[str, Labelling]:
 
 
 def _is_free(model: Model, given: Labelling, options: Options) -> bool:
-    """Saved labels stay unless the user asks for tuning, and a given threshold always does."""
+    """Return whether a model's threshold may be tuned.
+
+    Saved labels stay unless the user asks for tuning, and a given threshold always does.
+    """
     if model.scores is None or given.source == "given":
         return False
     return given.source != "saved" or options.asks_for_thresholds or model.has_default_labels
@@ -112,8 +115,8 @@ def _tune_all(
     champion, reference = options.champion, None
     # A threshold for each label is much to ship, so it must gain something unless it was asked for.
     must_gain = tuner.data.task == "multilabel" and not (options.asks_for_thresholds or aim.held_equal)
-    for name in [name for name in labelled if name in tunings and (name == champion or must_gain)]:
-        if _keeps_its_labels(tuner, given, name, aim, options):
+    for name in labelled:
+        if name in tunings and (name == champion or must_gain) and _keeps_its_labels(tuner, given, name, aim, options):
             del tunings[name]
     if aim.held_equal:
         # A metric such as recall can be bought with false alarms, so every free threshold takes one model's rate.
@@ -124,7 +127,9 @@ def _tune_all(
         others = [name for name in tunings if name != reference]
         tunings |= {name: tuner.matching(name, aim.metric, aim.held_equal, counts[reference]) for name in others}
     cuts = {name: _cuts(tuner, name, tuning, aim, source) for name, tuning in tunings.items()}
-    margins = {name: _given_up(tuner, name, tuning, aim) for name, tuning in tunings.items() if aim.goal.limits}
+    margins = {}
+    if aim.goal.limits:
+        margins = {name: _given_up(tuner, name, tuning, aim) for name, tuning in tunings.items()}
     return _Chosen(cuts, tunings, reference, margins)
 
 
@@ -140,8 +145,10 @@ def _keeps_its_labels(tuner: Tuner, given: Mapping[str, Labelling], champion: st
     A threshold in use was chosen on other rows, so it stays until these rows clearly speak against it.
     """
     is_in_use = all(given[run].source == "in_use" for run in tuner.runs[champion].values())
-    if aim.held_equal or (aim.goal.limits and not is_in_use):
+    if aim.held_equal:
         return not aim.goal.limits
+    if aim.goal.limits and not is_in_use:
+        return False
     for limit in aim.goal.limits:
         slacks = np.nan_to_num(limit.slack(limit.rate(tuner.counts(champion, given))), nan=-1)
         if (np.quantile(slacks, options.confidence, axis=0) < 0).any():

@@ -78,7 +78,11 @@ class Tuner:
         data = self.data
 
         def table(scores: Column, grid: Array, at: int) -> CutTable:
-            factors = data.costs if priced else None if data.known is None else data.known[at] * 1.0
+            factors: Column | None = None
+            if priced:
+                factors = data.costs
+            elif data.known is not None:
+                factors = data.known[at].astype(float)
             return cut_table(scores, data.actual(at), grid, self._pools, factors)
 
         def of_scores(model: Model) -> list[CutTable]:
@@ -88,7 +92,8 @@ class Tuner:
 
         def of_labels(model: Model) -> list[CutTable]:
             given = self._fixed[0][model.name]
-            if given.cuts or (labels := given.labels) is None:
+            labels = given.labels
+            if given.cuts or labels is None:
                 return []
             flags = {at: data.design.derived(partial(_flags, at), labels) for at in data.targets}
             return for_each(lambda at: table(flags[at], _OF_LABELS, at), flags)
@@ -111,11 +116,13 @@ class Tuner:
         return bool(self._grids[algorithm]) and is_tunable(self.data)
 
     def objective(self, name: str) -> Objective:
+        """Return a metric as a function of the counts, with more for better."""
         metric, options = self._options.metrics[name], self._options
         one, overall = of_one_target(metric, self.data, options), of_all_targets(metric, self.data, options)
-        pooled = isinstance(metric.compute, FromCounts) and options.form(name)[1] in ("micro", "samples")
+        is_micro = isinstance(metric.compute, FromCounts) and options.form(name)[1] in ("micro", "samples")
+        pooled = is_micro and self.data.positive is None
         sign = metric.direction
-        return Objective(lambda c: sign * one(c), lambda c: sign * overall(c), pooled and self.data.positive is None)
+        return Objective(lambda counts: sign * one(counts), lambda counts: sign * overall(counts), pooled)
 
     def tuning(self, algorithm: str, goal: Goal) -> Tuning:
         if (algorithm, goal) not in self._tunings:
@@ -181,7 +188,8 @@ class Tuner:
             places = [
                 (table, table.position(cut.threshold)) for table, cut in zip(tables.of_scores, cuts, strict=False)
             ]
-            places = places or [(table, 1) for table in tables.of_labels]
+            if not places:  # its labels come from no threshold, and the flagged rows are second in _OF_LABELS
+                places = [(table, 1) for table in tables.of_labels]
             by_run.append(Counts.stacked([table.counts_at(at, self._pools.resamples) for table, at in places]))
         return reduce(operator.add, by_run).scaled(1 / len(by_run))
 
@@ -215,7 +223,8 @@ class Tuner:
     def sweep(self, algorithm: str, run: str, metric: str, labelling: Labelling) -> Sweep | None:
         if self.data.positive is None or not self._grids[algorithm]:
             return None
-        [table], [priced] = (self._by_run(algorithm, name)[run].of_scores for name in (None, metric))
+        [table] = self._by_run(algorithm)[run].of_scores
+        [priced] = self._by_run(algorithm, metric)[run].of_scores
         formula = of_one_target(self._options.metrics[metric], self.data, self._options)
         values = formula(priced.counts(self._pools.resamples))
         se = np.array([np.linalg.norm(centred(resampled)) for resampled in values[1:].T])

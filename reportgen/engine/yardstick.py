@@ -30,7 +30,10 @@ class Yardstick:
         return np.asarray(np.atleast_2d(self._by_truth(self.costs * self.rates, truth)).sum(0))
 
     def _at_mixes(self, rates: Array, shares: Array) -> Array:
-        return np.asarray((rates * self.costs) @ np.array([1 - shares, shares])[:: 1 if self.positive else -1])
+        by_class = np.array([1 - shares, shares])
+        if not self.positive:  # the positive class comes first
+            by_class = by_class[::-1]
+        return np.asarray((rates * self.costs) @ by_class)
 
     def suited_to(self, share: float) -> "Yardstick":
         """Return the yardstick at the threshold that is best for rows with this share of positives."""
@@ -46,9 +49,16 @@ class Yardstick:
         return np.asarray(saved.take((shares.clip(0, 1) * (len(_MIXES) - 1) + 0.5).astype(np.intp)))
 
 
+def _error_rates(counts: Counts) -> tuple[Array, Array]:
+    """Return the rates of false alarms and of misses, with 0 where there is no row to get wrong."""
+    alarms = ratio(counts.fp, counts.fp + counts.tn)
+    missed = ratio(counts.fn, counts.fn + counts.tp)
+    return np.nan_to_num(alarms), np.nan_to_num(missed)
+
+
 def of_classes(data: Predictions, counts: Counts) -> Yardstick:
     """Return the yardstick for a task without a positive class, where every error costs the same."""
-    missed, alarms = (np.nan_to_num(ratio(a, a + b)) for a, b in ((counts.fn, counts.tp), (counts.fp, counts.tn)))
+    alarms, missed = _error_rates(counts)
     rates = np.column_stack([alarms, missed]) if data.task == "multilabel" else missed
     return Yardstick(np.ones_like(rates), rates)
 
@@ -59,19 +69,19 @@ def of_two_classes(positive: int, counts: Counts, merit: Formula, swept: Sweep |
     An error costs what it takes from the aim. Where the threshold suits other costs, it is those that count.
     """
     step = 1e-6 * float(np.sum(counts.cells))
-    mended = Counts(
-        *(np.ravel(counts.cells)[:, None] + step * np.array([[0, 1, 0], [0, -1, 0], [0, 0, -1], [0, 0, 1]]))
-    )
-    alarm, miss = np.nan_to_num(merit(mended)[1:] - merit(mended)[0])
+    # The columns are the counts as they are, with a false alarm mended, and with a miss mended.
+    moves = np.array([[0, 1, 0], [0, -1, 0], [0, 0, -1], [0, 0, 1]])
+    merits = merit(Counts(*(np.ravel(counts.cells)[:, None] + step * moves)))
+    alarm, miss = np.nan_to_num(merits[1:] - merits[0])
     cost = miss / alarm if min(alarm, miss) > 0 else 1.0
-    if swept and swept.in_use is not None and (suited := suited_costs(swept.shares, swept.in_use)):
-        cost = float(np.clip(cost, *suited))
-
-    def rates(each: Counts) -> Array:
-        return np.asarray(
-            np.nan_to_num(np.column_stack([ratio(each.fp, each.fp + each.tn), ratio(each.fn, each.fn + each.tp)]))
-        )
-
-    order = slice(None, None, 1 if positive else -1)
-    others = np.vstack([rates(counts), [[0, 1], [1, 0]], *([] if swept is None else [rates(swept.shares)])])
-    return Yardstick(np.array([1, cost])[order], others[0, order], positive, others[:, order])
+    if swept and swept.in_use is not None:
+        suited = suited_costs(swept.shares, swept.in_use)
+        if suited:
+            cost = float(np.clip(cost, *suited))
+    # The rates at the threshold in use, with no row and with every row flagged, and at the other thresholds.
+    lines = [np.column_stack(_error_rates(counts)), np.array([[0, 1], [1, 0]])]
+    if swept is not None:
+        lines.append(np.column_stack(_error_rates(swept.shares)))
+    rates = np.vstack(lines)
+    by_class = slice(None, None, 1 if positive else -1)
+    return Yardstick(np.array([1, cost])[by_class], rates[0, by_class], positive, rates[:, by_class])
