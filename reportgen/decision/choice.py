@@ -78,17 +78,16 @@ def _needless_combinations(review: Review, passing: Sequence[str]) -> list[str]:
         if name in review.combinations
         and name != options.champion
         and metric.direction * review.contest.difference(name, best) < least
-        and _by_preference(options, [best, name])[:1] != [name]
+        and not _is_preferred(options, name, [best, name])
     ]
 
 
 def about_the_choice(review: Review, advice: Advice) -> Review:
     """Return the review with the choice as its subject or, without one, the model that was judged."""
     name, champion = advice.model or advice.candidate, review.options.champion
-    others = [champion, advice.candidate if name == champion else None, *advice.rivals]
-    rival = next(
-        (other for other in (*others, *(model.name for model in review.ranked)) if other not in (None, name)), None
-    )
+    others = [advice.candidate if name == champion else champion, *advice.rivals]
+    others += [model.name for model in review.ranked]
+    rival = next((other for other in others if other not in (None, name)), None)
     return replace(review, subject=review.model(name), rival=rival)
 
 
@@ -104,7 +103,7 @@ def _unfit(findings: Sequence[Finding]) -> dict[str, str]:
 def _orders_rows(review: Review, name: str) -> bool:
     # At its own best threshold, a model that can order the rows does no worse than the baseline.
     model = review.model(name)
-    return model.is_tuned and (review.estimate(model, "roc_auc").low or 0) > 0.5
+    return model.is_tuned and review.beats_chance(model)
 
 
 def _candidates(review: Review, choice: str | None, eligible: Sequence[str]) -> tuple[str, str]:
@@ -118,32 +117,40 @@ def _candidates(review: Review, choice: str | None, eligible: Sequence[str]) -> 
         return options.candidate, challenger
     if choice is None:
         return best_first[0], challenger
-    return challenger if choice == options.champion and review.in_use is None else choice, challenger
+    if choice == options.champion and review.in_use is None:
+        return challenger, challenger
+    return choice, challenger
 
 
 def _pick(review: Review, tied: list[str], offered: list[str]) -> tuple[str | None, str]:
+    """Return the choice among the tied contenders, and the code of its reason."""
     options, contest = review.options, review.contest
     champion, named = options.champion, options.candidate
     if not tied:
         return None, "none_fit"
     if len(review.ranked) == 1:
-        return tied[0], "rules_passed" if any(most_open(text) is None for text in options.require) else "only_model"
+        has_rules = any(most_open(text) is None for text in options.require)
+        return tied[0], "rules_passed" if has_rules else "only_model"
     better = [name for name in offered if champion and contest.beats(name, champion)]
-    if leading := [name for name in tied if name in better] or (better if champion in offered else []):
+    leading = [name for name in tied if name in better]
+    if not leading and champion in offered:
+        leading = better
+    if leading:
         return _first(options, leading), "beats_champion"
     if champion is None or champion not in offered:
         model = _first(options, tied)
-        if _by_preference(options, tied)[:1] == [model]:
+        if _is_preferred(options, model, tied):
             return model, "preferred"
         return model, "tie" if len(tied) > 1 else "clearly_best"
     challengers = [name for name in offered if name != champion]
-    if cheaper := _not_inferior(review, champion, [named] if named and named in challengers else challengers):
+    tested = [named] if named and named in challengers else challengers
+    if cheaper := _not_inferior(review, champion, tested):
         return cheaper, "preferred"
     if not challengers:
         return champion, "no_fit_challenger"
     if all(contest.beats(champion, name) for name in challengers):
         return champion, "champion_better"
-    return champion, "preferred" if _by_preference(options, tied)[:1] == [champion] else "no_clear_gain"
+    return champion, "preferred" if _is_preferred(options, champion, tied) else "no_clear_gain"
 
 
 def _first(options: Options, names: list[str]) -> str:
@@ -151,6 +158,11 @@ def _first(options: Options, names: list[str]) -> str:
     if options.candidate and options.candidate in names:
         return options.candidate
     return (_by_preference(options, names) or names)[0]
+
+
+def _is_preferred(options: Options, name: str, among: Collection[str]) -> bool:
+    ordered = _by_preference(options, among)
+    return bool(ordered) and ordered[0] == name
 
 
 def _by_preference(options: Options, names: Collection[str]) -> list[str]:
@@ -204,7 +216,8 @@ def could_lose(review: Review, rivals: Sequence[str]) -> float:
         bounds.append(gain + usual + math.hypot(reach * (highest - gain), most - usual))
     value = review.subject.measures[metric.name].value
     room = metric.high - value if metric.direction > 0 else value - metric.low
-    if math.isfinite(bound := float(np.max(bounds))):
+    bound = float(np.max(bounds))
+    if math.isfinite(bound):
         return min(max(bound, 0.0), room)
     return room if math.isfinite(room) else abs(value)
 

@@ -1,4 +1,4 @@
-"""Measures, which can still give an interval at any level, become the record's plain estimates here."""
+"""Turns measures, which can still give an interval at any level, into the record's plain estimates."""
 
 import math
 from collections.abc import Mapping

@@ -14,48 +14,57 @@ _GRAVITY = ("critical", "warning", "info")
 
 def find(review: Review, checks: Sequence[tuple[str, Check]], earlier: list[Finding]) -> list[Finding]:
     """Return the earlier findings and those of some checks, each paired with the section of its evidence."""
-    found, checks = list(earlier), sorted(checks, key=lambda entry: entry[1].order)
-    observed = for_each(lambda entry: list(entry[1].run(review)), checks)
+    findings = list(earlier)
+    checks = sorted(checks, key=lambda entry: entry[1].order)
+    observed = for_each(lambda check: list(check.run(review)), [check for _, check in checks])
     for (section, check), observations in zip(checks, observed, strict=True):
-        causes = {(finding.model, finding.code) for finding in found}
-        for each in sorted(observations, key=lambda each: (-each.harm, each.column or "", each.level or "")):
-            explained = [cause for cause in check.explained_by if (each.model, cause) in causes]
-            if not explained or (explained == ["constant_model"] and _is_the_result(review, check.code, each.model)):
-                found.append(_finding(review, section, check, each))
-    return _one_for_each_key(found)
+        causes = {(finding.model, finding.code) for finding in findings}
+        for observation in sorted(observations, key=_worst_first):
+            model = observation.model
+            explained = [cause for cause in check.explained_by if (model, cause) in causes]
+            if not explained or (explained == ["constant_model"] and _is_the_result(review, check.code, model)):
+                findings.append(_finding(review, section, check, observation))
+    return _one_for_each_key(findings)
 
 
-def _one_for_each_key(found: list[Finding]) -> list[Finding]:
-    # The worst keeps its evidence and its action, and the others add their messages.
+def _worst_first(observation: Observation) -> tuple[float, str, str]:
+    return -observation.harm, observation.column or "", observation.level or ""
+
+
+def _one_for_each_key(findings: list[Finding]) -> list[Finding]:
+    """Merge the findings that share a key. The worst keeps its evidence, and the others add their words."""
     merged: dict[str | None, Finding] = {}
-    for each in found:
-        first = merged.setdefault(each.key, each)
-        if first is not each:
-            action = first.action if each.action in first.action else f"{first.action} {each.action}"
-            merged[each.key] = msgspec.structs.replace(first, message=f"{first.message} {each.message}", action=action)
+    for finding in findings:
+        first = merged.setdefault(finding.key, finding)
+        if first is not finding:
+            action = first.action if finding.action in first.action else f"{first.action} {finding.action}"
+            merged[finding.key] = msgspec.structs.replace(
+                first, message=f"{first.message} {finding.message}", action=action
+            )
     return list(merged.values())
 
 
-def _finding(review: Review, section: str, check: Check, seen: Observation) -> Finding:
-    subject = (seen.model, seen.column, seen.about or review.level_key(seen.column, seen.level), seen.label)
-    evidence = {name: None if value is None else finite(value) for name, value in seen.evidence.items()}
+def _finding(review: Review, section: str, check: Check, observation: Observation) -> Finding:
+    level_key = observation.about or review.level_key(observation.column, observation.level)
+    subject = (observation.model, observation.column, level_key, observation.label)
+    evidence = {name: None if value is None else finite(value) for name, value in observation.evidence.items()}
     key = ":".join([check.code, *(part for part in subject if part is not None)])
     return Finding(
-        check.code,
-        check.severity,
-        seen.model,
-        seen.message,
-        seen.action,
-        evidence,
-        section,
-        key,
-        seen.column,
-        seen.level,
-        seen.label,
+        code=check.code,
+        severity=check.severity,
+        model=observation.model,
+        message=observation.message,
+        action=observation.action,
+        evidence=evidence,
+        section=section,
+        key=key,
+        column=observation.column,
+        level=observation.level,
+        label=observation.label,
     )
 
 
-def in_reading_order(review: Review, found: list[Finding], checks: Sequence[Check]) -> list[Finding]:
+def in_reading_order(review: Review, findings: list[Finding], checks: Sequence[Check]) -> list[Finding]:
     """Sort the findings: doubts about the reading first, then the gravest.
 
     Within a severity, those that bear on the decision come first.
@@ -63,15 +72,15 @@ def in_reading_order(review: Review, found: list[Finding], checks: Sequence[Chec
     relevant = (None, review.subject.name)
     order = {check.code: check.order for check in checks}
 
-    def place(each: Finding) -> tuple[bool, int, bool, int]:
+    def place(finding: Finding) -> tuple[bool, int, bool, int]:
         return (
-            each.code != "uncertain_reading",
-            _GRAVITY.index(each.severity),
-            each.model not in relevant,
-            order[each.code],
+            finding.code != "uncertain_reading",
+            _GRAVITY.index(finding.severity),
+            finding.model not in relevant,
+            order[finding.code],
         )
 
-    return sorted(found, key=place)
+    return sorted(findings, key=place)
 
 
 def _is_the_result(review: Review, code: str, model: str | None) -> bool:

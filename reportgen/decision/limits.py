@@ -21,7 +21,9 @@ class Miss:
 
 def misses(model: ModelSummary, facts: Facts, options: Options) -> Iterator[Miss]:
     """Yield each limit that a model is not shown to meet at the report's confidence."""
-    for limit in options.goal.limits if model.has_labels else ():
+    if not model.has_labels:
+        return
+    for limit in options.goal.limits:
         ends = {at: _interval(model, at, limit, options.confidence) for at in facts.targets}
         if model.is_tuned:
             promised = {at: cut.decision.promised[limit.metric] for at, cut in model.cuts.items()}
@@ -37,7 +39,10 @@ def misses(model: ModelSummary, facts: Facts, options: Options) -> Iterator[Miss
 
 def _interval(model: ModelSummary, at: int, limit: Limit, confidence: float) -> tuple[float, float]:
     """Return the cautious and the hopeful end of a limited rate on the test rows, as a mean over the runs."""
-    rates = [rate(run.cells[at], RATES[limit.metric]) for run in model.runs.values() or [model]]
-    ends = [each.interval(confidence) if each.interval else (each.value, each.value) for each in rates]
-    cautious, hopeful = np.mean(ends, 0).tolist()[:: limit.sign]
-    return cautious, hopeful
+    runs = list(model.runs.values()) if model.runs else [model]
+    ends = []
+    for run in runs:
+        measure = rate(run.cells[at], RATES[limit.metric])
+        ends.append(measure.interval(confidence) if measure.interval else (measure.value, measure.value))
+    low, high = np.mean(ends, 0).tolist()
+    return (low, high) if limit.sign > 0 else (high, low)

@@ -16,8 +16,10 @@ def promise_of(review: Review) -> Promise | None:
     decision = review.in_use
     if decision is None:
         return None
-    came = review.as_given[decision.model].measures
-    metrics = [name for name in decision.promised if name in came and came[name].defined and _is_alike(review, name)]
+    measures = review.as_given[decision.model].measures
+    metrics = [
+        name for name in decision.promised if name in measures and measures[name].defined and _is_alike(review, name)
+    ]
     limits = {limit.metric: limit for limit in parse_goal(["f1", *decision.goal.limits], review.metrics).limits}
     level = 1 - 2 * review.alpha / (len(metrics) + len(limits) + 1)  # one-sided tests that share the risk
     figures = [
@@ -25,9 +27,9 @@ def promise_of(review: Review) -> Promise | None:
             metric=name,
             promised=decision.promised[name],
             came=review.estimate(review.as_given[decision.model], name),
-            clearly_worse=_is_worse(review, decision, name, came[name], level),
+            clearly_worse=_is_worse(review, decision, name, measures[name], level),
             limit=limits[name].text if name in limits else None,
-            breaks_limit=name in limits and _breaks(limits[name], came[name], level),
+            breaks_limit=name in limits and _breaks(limits[name], measures[name], level),
         )
         for name in metrics
     ]

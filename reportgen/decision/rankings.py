@@ -59,14 +59,13 @@ def within(bounds: Bounds, span: float) -> Bounds:
 
 def span_of(metric: str, facts: Facts, options: Options) -> float:
     """Return how far two models can differ."""
-    compute = options.metrics[metric].compute
-    if isinstance(compute, RowMean) and not (options.metrics[metric].settings and options.cost_columns):
+    declared = options.metrics[metric]
+    compute = declared.compute
+    if isinstance(compute, RowMean) and not (declared.settings and options.cost_columns):
         return compute.ceiling(options.settings_of(metric) or (), len(facts.targets))
-    return (
-        compute.ceiling * (2 if facts.task == "multiclass" else 1)
-        if isinstance(compute, Loss)
-        else options.metrics[metric].span
-    )
+    if isinstance(compute, Loss):
+        return compute.ceiling * (2 if facts.task == "multiclass" else 1)
+    return declared.span
 
 
 def _standing(model: ModelSummary, metric: str, facts: Facts, options: Options) -> tuple[bool, float]:
@@ -94,28 +93,30 @@ def contest(
 ) -> Contest:
     """Rank the models on one metric, and test each pair."""
     names, facts = [model.name for model in assessment.models], engine.facts
-    entrants = [each for each in in_order(assessment.models, metric, facts, options) if each.measures[metric].defined]
+    best_first = in_order(assessment.models, metric, facts, options)
+    entrants = [model for model in best_first if model.measures[metric].defined]
     order, span = [model.name for model in entrants], span_of(metric, facts, options)
     comparison = assessment.comparisons[metric].among([names.index(name) for name in order])
     if not order:
         return Contest(metric, order, comparison, Ranking([], [], {}), [], False, np.zeros((0, 0), bool), span)
-    method = _method(metric, options) + (
-        "" if comparison.rows_only else ", with runs" if options.run else ", with thresholds"
-    )
+    method = _method(metric, options)
+    if not comparison.rows_only:
+        method += ", with runs" if options.run else ", with thresholds"
     if folds:
-        comparison, method = _with_folds(comparison, fold_values(folds, order, metric), facts), f"{method}, with folds"
-    if (
-        comparison.second
-        and any(model.source == "tuned" for model in entrants)
-        and options.metrics[metric].needs == "labels"
-    ):
+        comparison = _with_folds(comparison, fold_values(folds, order, metric), facts)
+        method += ", with folds"
+    any_tuned = any(model.source == "tuned" for model in entrants)
+    if comparison.second and any_tuned and options.metrics[metric].needs == "labels":
         # The folds are counted at the tuned thresholds, so they tell only how much a difference varies.
         comparison = replace(comparison, second=replace(comparison.second, difference=comparison.difference))
     classical = facts.plain and comparison.rows_only
-    delong, exact = classical and metric == "roc_auc" and facts.task == "binary", None
-    if classical and metric in ("accuracy", "exact_match"):
+    delong = classical and metric == "roc_auc" and facts.task == "binary"
+    exact = None
+    if delong:
+        method = "DeLong"
+    elif classical and metric in ("accuracy", "exact_match"):
         exact = compare.mcnemar(engine.discordant(order), np.rint(comparison.difference * facts.rows))
-    method = "DeLong" if delong else method if exact is None else "exact McNemar"
+        method = "exact McNemar"
     beaten = compare.beaten_by(
         comparison, options.metrics[metric].direction, options.confidence, generator(options.seed, "max-t"), exact
     )
@@ -140,21 +141,23 @@ def list_pairs(
     confidence: float,
     normal: bool = False,
 ) -> list[Pair]:
-    above, pairs = np.triu_indices(len(order), 1), []
-    for a, b, adjusted in zip(above[0].tolist(), above[1].tolist(), compare.holm(p[above]), strict=True):
+    """Return the record's entry for each pair of models, with Holm's adjustment of the p-values."""
+    firsts, seconds = np.triu_indices(len(order), 1)
+    pairs = []
+    for a, b, adjusted in zip(firsts.tolist(), seconds.tolist(), compare.holm(p[firsts, seconds]), strict=True):
         low, high = within(comparison.interval(a, b, confidence, normal), span)
         difference = float(comparison.difference[a, b])
         pairs.append(
             Pair(
-                order[a],
-                order[b],
-                metric,
-                difference,
-                finite(low),
-                finite(high),
-                finite(p[a, b]),
-                finite(adjusted),
-                method,
+                a=order[a],
+                b=order[b],
+                metric=metric,
+                difference=difference,
+                low=finite(low),
+                high=finite(high),
+                p=finite(p[a, b]),
+                p_adjusted=finite(adjusted),
+                method=method,
             )
         )
     return pairs
@@ -167,9 +170,9 @@ def fold_values(folds: Sequence[Level], models: Sequence[str], metric: str) -> A
 def corrected_test(values: Array, facts: Facts) -> compare.Comparison | None:
     """Return the corrected t-test, or None where each "fold" holds every row, as a training run does."""
     tested = facts.rows / values.shape[1]
-    return (
-        compare.corrected_t(values, tested / (facts.distinct_rows - tested)) if tested < facts.distinct_rows else None
-    )
+    if tested >= facts.distinct_rows:
+        return None
+    return compare.corrected_t(values, tested / (facts.distinct_rows - tested))
 
 
 def _with_folds(comparison: compare.Comparison, values: Array, facts: Facts) -> compare.Comparison:

@@ -29,8 +29,13 @@ def _judge(review: Review, scopes: Mapping[str, RuleScope], name: str) -> list[R
     challengers = len(review.ranked) - (options.champion is not None)
     candidate = Candidate(review.model(name), 1 if name in (options.champion, options.candidate) else challengers)
     on_metrics = iter(for_each(lambda rule: _check(review, candidate, rule, scopes), review.rules))
-    on_numbers = [number_rule(text, options.metrics) for text in options.require if most_open(text) is None]
-    return [_check_number(review, name, rule) if rule else next(on_metrics) for rule in on_numbers]
+    results = []  # in the order of --require
+    for text in options.require:
+        if most_open(text) is not None:  # a rule on the open findings is not about one model
+            continue
+        on_number = number_rule(text, options.metrics)
+        results.append(_check_number(review, name, on_number) if on_number else next(on_metrics))
+    return results
 
 
 def _check_number(review: Review, name: str, rule: Rule) -> Requirement:
@@ -45,12 +50,13 @@ def _check(review: Review, candidate: Candidate, rule: Rule, scopes: Mapping[str
     measures = candidate.model.measures if rule.label is None else candidate.model.per_class[rule.label]
     measure = measures.get(rule.metric)
     if measure is None or not measure.defined:
-        value, note = math.nan, (measure and measure.reason) or "it is not computed for this class"
+        value = math.nan
+        note = measure.reason if measure and measure.reason else "it is not computed for this class"
     elif rule.scope:
         value, note = scopes[rule.scope](review, candidate, rule, measure)
     else:
         value = end_of(measure, rule, confidence)
-        note = (measure.reason or "") if math.isnan(value) else ""
+        note = measure.reason if math.isnan(value) and measure.reason else ""
     if rule.end and candidate.picked_from > 1 and not math.isnan(value):
         widened = f"from a {percent(confidence, 2)} interval, as the best of {candidate.picked_from} was picked"
         note = f"{note}; {widened}" if note else widened

@@ -1,7 +1,7 @@
 """The envelope's entries for the models and the baseline."""
 
 import itertools
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -17,12 +17,16 @@ from reportgen.stats.counts import Counts
 from reportgen.stats.intervals import Measure, Measures
 
 _LISTED_ANSWERS = 10
+_SCORE_FIELDS = ("threshold", "printed_threshold", "usual_range", "edges", "ks_threshold")
 Result = TypeVar("Result", bound=Part)
 
 
 def _shared_cut(model: ModelSummary, facts: Facts) -> int | None:
+    """Return a target whose threshold stands for the whole model, if there is one."""
     # Of several labels, only a given or default threshold is the same for all.
-    return next(iter(model.cuts), None) if facts.positive is not None or model.source in ("given", "default") else None
+    if facts.positive is None and model.source not in ("given", "default"):
+        return None
+    return next(iter(model.cuts), None)
 
 
 def model_threshold(model: ModelSummary, facts: Facts) -> float | None:
@@ -93,18 +97,21 @@ def model_result(model: ModelSummary, facts: Facts, options: Options) -> ModelRe
 
 def in_saved_units(result: Result, negated: bool) -> Result:
     """Turn every score and threshold back to how the model saved it, where --reverse negated them."""
+    if not negated:
+        return result
+    return msgspec.convert(_turned(msgspec.to_builtins(result), None), type(result))
 
-    def turned(value: Any, key: str = "") -> Any:
-        if isinstance(value, dict):
-            return {name: turned(part, name) for name, part in value.items()}
-        if isinstance(value, list | tuple):
-            return [turned(part, key) for part in (value[::-1] if key == "usual_range" else value)]
-        scored = key in ("threshold", "printed_threshold", "usual_range", "edges", "ks_threshold") and isinstance(
-            value, float
-        )
-        return 0.0 - value if scored else value
 
-    return msgspec.convert(turned(msgspec.to_builtins(result)), type(result)) if negated else result
+def _turned(value: object, key: str | None) -> object:
+    """Negate the scores anywhere in a value. `key` is the field that holds it."""
+    if isinstance(value, dict):
+        return {name: _turned(part, name) for name, part in value.items()}
+    if isinstance(value, list | tuple):
+        parts = value[::-1] if key == "usual_range" else value
+        return [_turned(part, key) for part in parts]
+    if key in _SCORE_FIELDS and isinstance(value, float):
+        return 0.0 - value  # which, unlike -value, never gives -0.0
+    return value
 
 
 def baseline(facts: Facts, answer: list[str], measures: Measures, options: Options) -> Baseline:

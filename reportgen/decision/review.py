@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from reportgen._util.wording import EMPTY_LEVEL, OTHER_LEVELS, constant_answer, counted, in_run
 from reportgen.decision.estimates import estimate
@@ -72,7 +72,7 @@ class Review:
     combinations: Mapping[str, Combination]
     in_use: DecisionFile | None
     rival: str | None = None  # of the choice: the champion, or else the best of the others
-    answers: dict[Callable[..., Any], Callable[[], Any]] = field(default_factory=dict)
+    answers: dict[Callable[["Review"], object], Callable[[], object]] = field(default_factory=dict)  # for `once`
 
     @property
     def facts(self) -> Facts:
@@ -114,6 +114,11 @@ class Review:
     def estimate(self, model: ModelSummary, metric: str) -> Estimate:
         return estimate(model.measures[metric], self.options.confidence)
 
+    def beats_chance(self, model: ModelSummary) -> bool:
+        """Return whether the interval of a model's AUC lies above 0.5."""
+        low = self.estimate(model, "roc_auc").low
+        return low is not None and low > 0.5
+
     @property
     def in_question(self) -> list[ModelSummary]:
         """The subject, and then the champion."""
@@ -127,11 +132,11 @@ class Review:
         """Yield the models with this fault in any of their runs, since each run enters the means."""
         for model in self.ranked:
             runs = model.runs if len(model.runs) > 1 else {"": model}
-            found = [run for run, each in runs.items() if has_fault(each)]
-            if len(found) == len(runs):
+            faulty_runs = [run for run, summary in runs.items() if has_fault(summary)]
+            if len(faulty_runs) == len(runs):
                 yield Faulty(model.name, model.name, model)
-            elif found:
-                yield Faulty(model.name, in_run(model.name, found[0]), runs[found[0]])
+            elif faulty_runs:
+                yield Faulty(model.name, in_run(model.name, faulty_runs[0]), runs[faulty_runs[0]])
 
     def once(self, question: Callable[["Review"], Result]) -> Result:
         """Return the answer to a question, which is worked out only for the first section or check that asks."""
@@ -161,7 +166,7 @@ class Review:
 
 @dataclass(frozen=True)
 class Observation:
-    """A check says what it saw, what to do about it, and its subject: a model, column, level or class."""
+    """What a check saw, what to do about it, and its subject: a model, column, level or class."""
 
     model: str | None
     message: str
@@ -194,9 +199,13 @@ RuleScope = Callable[[Review, Candidate, Rule, Measure], tuple[float, str]]
 
 
 def end_of(measure: Measure, rule: Rule, confidence: float) -> float:
+    """Return the figure that a rule tests: the value, or one end of its interval."""
     if rule.end is None:
         return measure.value
-    return math.nan if measure.interval is None else measure.interval(confidence)[rule.end == "high"]
+    if measure.interval is None:
+        return math.nan
+    low, high = measure.interval(confidence)
+    return high if rule.end == "high" else low
 
 
 def worst_level(
@@ -206,7 +215,8 @@ def worst_level(
     confidence, direction = candidate.confidence(review.options), review.metrics[rule.metric].direction
     values = []
     for column, level in levels:
-        if (measure := level.measures[candidate.name][rule.metric]).defined:
+        measure = level.measures[candidate.name][rule.metric]
+        if measure.defined:
             size = f", only {counted(level.rows, 'row')}" if level.rows < FEWEST_ROWS else ""
             values.append((end_of(measure, rule, confidence), f"{column} = {level.name}{size}"))
     if not values:
