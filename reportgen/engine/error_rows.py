@@ -113,7 +113,6 @@ def table(data: Predictions, labelings: Mapping[str, Column], doubts: Doubts) ->
         answers = {name: labels.take(rows, -1) for name, labels in answers.items()}
         sure = {name: values.take(rows, -1) for name, values in sure.items()}
         other, agreement = _agreed(len(classes), truth, answers, sure)
-        other, agreement = _agreed(len(classes), truth := truth.take(rows, -1), answers, sure)
         columns = {key: ids.take(rows), "truth": _named(classes, truth)}
         for name, labels in answers.items():
             columns[f"{name}_answer"] = _named(classes, labels)
