@@ -83,8 +83,7 @@ def _in_nouns(page: Page) -> str:
         return ""
     if task == "binary":
         counts = page.expected(model)
-        caught, missed, alarms = (in_thousand(counts[cell]) for cell in ("tp", "fn", "fp"))
-        positives = in_thousand(sum(float(text.replace(",", "")) for text in (caught, missed)))  # as the table adds up
+        caught, positives, alarms = map(in_thousand, (counts["tp"], counts["tp"] + counts["fn"], counts["fp"]))
         return f"In {page.per_thousand} it catches {caught} of the {positives} positives, with {alarms} false alarms. "
     right = "the right class" if task == "multiclass" else "every label right"
     return f"Of {page.per_thousand}, {in_thousand(1000 * (model.metrics['accuracy'].value or 0))} get {right}. "
