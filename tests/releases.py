@@ -134,7 +134,7 @@ def trial(version, source, seed):
                 reportgen.evaluate("test", **options).tables()
             return None
         reportgen.load(report).tables()
-        reportgen.load(report).write("again.html", "again.md")
+        reportgen.load(report).write("again.html", "again.md", "again.xml", "again.docx", card="card.md")
         differences = verify(report, Path(), None).differences
     return [f"{version}, seed {seed}, {task}, {options}", *differences[:4]] if differences else []
 

@@ -122,3 +122,11 @@ def test_a_record_with_a_metric_that_this_version_does_not_know_opens(definition
     report.write("r.html", "r.md")
     assert list(report.leaderboard()["profit"]) == [value(found, "profit", name) for name in ("good", "fair")]
     assert ("profit in euros" in Path("r.md").read_text().lower()) == bool(definitions)
+
+
+def test_a_report_of_the_first_release_that_has_a_previous_one_renders_in_every_format():
+    report = reportgen.load(RELEASED[0].with_name("1-traits.json"))
+    now = record(SAMPLES / "traits", previous=report, section="data")
+    saved = json.loads(RELEASED[0].with_name("1-traits.json").read_text("utf-8")) | {"previous": now["previous"]}
+    reportgen.load(resealed(saved)).write("r.md", "r.html", "r.xml", "r.xlsx")
+    assert "What changed.** For forest" in Path("r.md").read_text("utf-8")

@@ -47,5 +47,5 @@ def _changes(documents: Documents) -> Iterator[Block]:
         if change.model == page.subject.name and change.metric in page.headline and change.change is not None
     ]
     of_subject = f" For {page.subject.name}: {', '.join(figures)}." if figures else ""
-    sentence = documents.record.conclusions["changes"].sentence
-    yield Paragraph([Span("What changed.", "strong"), f" {sentence}", of_subject])
+    conclusion = documents.record.conclusions.get("changes")  # not every saved record has one
+    yield Paragraph([Span("What changed.", "strong"), f" {conclusion.sentence}" if conclusion else "", of_subject])

@@ -44,7 +44,7 @@ def opener(page: Page) -> str | None:
             sentences.append(f"{listed(fell, 4)} clearly fell on {page.title(metric)}.")
     if untuned := list(dict.fromkeys(change.model for change in previous.changes if change.as_given)):
         sentences.append(
-            f"Only one of the two reports tuned {listed(untuned, 3)}, so the changes are from before tuning."
+            f"The two reports did not tune {listed(untuned, 3)} alike, so the changes are from before tuning."
         )
     if sliding := page.flagged("slow_decline"):
         sentences.append(f"{listed(sliding, 4)} {agree(len(sliding), 'has', 'have')} been sliding over several builds.")
