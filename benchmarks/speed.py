@@ -2,16 +2,18 @@
 
 python benchmarks/speed.py --peers PEERS_PYTHON [GROUP ...]
 
-The groups are small, features, million, rapidstats, shipping, designs, wide, models, large, stream, longer, spark, huge
-and history, and billion, which runs only when named.
+The groups are small, features, million, rapidstats, shipping, logs, designs, wide, models, large, stream, longer,
+spark, huge and history, and billion, which runs only when named.
 The data sets are made once, under .tools/data. They take 10 GB, and 25 GB more with billion. Needs Linux or macOS.
 """
 
 import argparse
 import io
 import itertools
+import json
 import multiprocessing
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -35,6 +37,11 @@ def call():
     for output in sys.argv[2:]:
         report.write(output)
 print(statistics.median(timeit.repeat(call, number=1, repeat=21)))
+"""
+WARM_FEATURE = """
+import json, statistics, sys, timeit, reportgen
+call = lambda: reportgen.evaluate(sys.argv[1], **json.loads(sys.argv[2]))
+print(statistics.median(timeit.repeat(call, number=1, repeat=5)))
 """
 COPIES = """
 import datetime, json, pathlib, re, sys
@@ -134,6 +141,11 @@ def warm(*arguments):
     return Run(float(subprocess.check_output([sys.executable, "-c", WARM_CALLS, *arguments])), 0)
 
 
+def warm_with(path, **options):
+    command = [sys.executable, "-c", WARM_FEATURE, path, json.dumps(options, default=str)]
+    return Run(float(subprocess.check_output(command)), 0)
+
+
 def timed(*command, repeats=5):
     runs = []
     for _ in range(repeats):
@@ -201,6 +213,10 @@ def shipping(million):
         )
         for feature, run in zip(features, runs, strict=True):
             row(f"{title} rows with {feature}", run, ("the plain report", base), 1.5)
+        base = warm_with(path)
+        keywords = ({"combine": True}, {"in_use": decision}, {"optimize": "recall>=0.8"})
+        for feature, options in zip(features, keywords, strict=True):
+            row(f"The same with {feature}, from Python, warm", warm_with(path, **options), ("the plain call", base))
     path = data("10m.parquet", 10_000_000, 5)
     peer, run = in_turns(
         partial(timed, sys.executable, HERE / "peers.py", "pyarrow", path, DATA),
@@ -208,6 +224,21 @@ def shipping(million):
         rounds=3,
     )
     row("`apply` on 10,000,000 rows", run, ("PyArrow", peer), 1.5)
+
+
+def harness_logs(samples):
+    """Three models' answers to questions with four choices, as lm-evaluation-harness saves them."""
+    folder, choices = DATA / f"logs_{samples}", "ABCD"
+    requests = {f"gen_args_{at}": {"arg_0": "Some question. " * 30, "arg_1": text} for at, text in enumerate(choices)}
+    for skill in () if folder.exists() else (1, 2, 3):
+        (folder / f"model_{skill}").mkdir(parents=True)
+        rng = random.Random(skill)
+        with (folder / f"model_{skill}" / "samples_quiz.jsonl").open("w") as file:
+            for number in range(samples):
+                answers = [[str(rng.gauss(skill * (at == number % 4), 1) - 9), "False"] for at in range(4)]
+                sample = {"doc_id": number, "target": str(number % 4), "arguments": requests, "filtered_resps": answers}
+                print(json.dumps(sample), file=file)
+    return folder
 
 
 def main():
@@ -222,6 +253,7 @@ def main():
             "million",
             "rapidstats",
             "shipping",
+            "logs",
             "designs",
             "wide",
             "models",
@@ -275,6 +307,10 @@ def main():
         row("1,000,000 rows, 5 models, Parquet to JSON", run, ("rapidstats", peer), 0.5)
     if "shipping" in groups:
         shipping(million)
+    for samples in (5_000, 50_000) if "logs" in groups else ():
+        folder = harness_logs(samples)
+        row(f"Logs of 3 language models on {samples:,} questions", build(folder, repeats=3))
+        row("The same from Python, warm", warm_with(folder))
     if "designs" in groups:
         path = data("designs.parquet", 1_000_000, 5)
         flags = {"--slice": "region", "--weight": "weight", "--group": "patient"}

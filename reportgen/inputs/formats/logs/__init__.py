@@ -29,7 +29,9 @@ def from_json(origin: str, path: Path, documents: list[Any]) -> Table | None:
         if tool.is_log(documents[0]):
             try:
                 table: Table = tool.read(origin, path, documents)
-            except (LookupError, TypeError, AttributeError) as error:
+            except InputError:
+                raise
+            except (LookupError, TypeError, AttributeError, ValueError) as error:
                 raise InputError(f"{origin}: this {tool.NAME} log is incomplete ({error!r}). Save it again.") from None
             return table
     return None

@@ -8,7 +8,6 @@ import numpy as np
 from reportgen._util.errors import InputError
 from reportgen.inputs.formats.logs.rows import NO_ANSWER, JsonObject, Row, as_table
 from reportgen.inputs.table import DEFAULT_LABELS, Table
-from reportgen.stats.arrays import Array
 
 NAME = "lm-evaluation-harness"
 
@@ -43,29 +42,32 @@ def _choices(sample: JsonObject) -> list[str]:
 def _chosen(origin: str, samples: list[JsonObject]) -> list[Row]:
     """Return the truth and each choice's probability. Choices that vary between samples go by their place."""
     choices = list(map(_choices, samples))
-    likelihoods = [np.array([answer[0] for answer in sample["filtered_resps"]], float) for sample in samples]
     width = max(map(len, choices))
-    are_classes = len(set(choices[0])) == width and all(set(offered) == set(choices[0]) for offered in choices)
-    right_places = _right_places(origin, samples, choices, likelihoods)
+    likelihoods = np.full((len(samples), width), -np.inf)
+    for at, sample in enumerate(samples):
+        answers = [float(answer[0]) for answer in sample["filtered_resps"]]
+        likelihoods[at, : len(answers)] = answers
+    probabilities = np.exp(likelihoods - np.logaddexp.reduce(likelihoods, axis=1, keepdims=True)).tolist()
+    likeliest = likelihoods.argmax(1).tolist()
+    first_choices, places = set(choices[0]), list(map(str, range(width)))
+    are_classes = len(first_choices) == width and all(set(offered) == first_choices for offered in choices)
     rows = []
-    for offered, logs, right in zip(choices, likelihoods, right_places, strict=True):
-        classes = offered if are_classes else list(map(str, range(width)))
-        probabilities = np.pad(np.exp(logs - np.logaddexp.reduce(logs)), (0, width - len(offered))).tolist()
-        row: Row = {"y_true": classes[right], "y_pred": classes[logs.argmax()], DEFAULT_LABELS: True}
-        rows.append(row | {f"proba_{name}": value for name, value in zip(classes, probabilities, strict=True)})
+    for at, right in enumerate(_right_places(origin, samples, choices, likeliest)):
+        classes = choices[at] if are_classes else places
+        row: Row = {"y_true": classes[right], "y_pred": classes[likeliest[at]], DEFAULT_LABELS: True}
+        rows.append(row | {f"proba_{name}": value for name, value in zip(classes, probabilities[at], strict=True)})
     return rows
 
 
-def _right_places(
-    origin: str, samples: list[JsonObject], choices: list[list[str]], likelihoods: list[Array]
-) -> list[int]:
+def _right_places(origin: str, samples: list[JsonObject], choices: list[list[str]], likeliest: list[int]) -> list[int]:
     """Return each target's place among the choices. It is logged as a place or a text, and `acc` tells which."""
     targets = [str(sample["target"]).strip() for sample in samples]
-    places = [list(map(str, range(len(offered)))) for offered in choices]
+    numbers = list(map(str, range(max(map(len, choices)))))
+    places = [numbers[: len(offered)] for offered in choices]
     for spellings in (places, choices):
         if all(target in offered and len(offered) > 1 for target, offered in zip(targets, spellings, strict=True)):
             right = [offered.index(target) for target, offered in zip(targets, spellings, strict=True)]
-            hits = [logs.argmax() == place for logs, place in zip(likelihoods, right, strict=True)]
+            hits = [answer == place for answer, place in zip(likeliest, right, strict=True)]
             if all(float(sample.get("acc", hit)) == hit for sample, hit in zip(samples, hits, strict=True)):
                 return right
     raise InputError(

@@ -27,4 +27,8 @@ def as_table(origin: str, rows: Sequence[Row], task: str | None, notices: Sequen
 
 
 def _text(value: object) -> str | None:
-    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, int | float):  # as JSON has them, but much faster
+        return str(value).lower()
+    return json.dumps(value, ensure_ascii=False)
