@@ -23,6 +23,7 @@ from reportgen.stats.tuning import Tuning, of_winning, on_new_rows
 # Near a smooth optimum, two tuned models also differ by luck that thresholds judged on all the rows do not show.
 # This factor on the variance from rechoosing was set by the tuning designs of benchmarks/decisions.py.
 _AT_AN_OPTIMUM = 3.0
+_AT_A_LIMIT = 1.4  # the same under a limit; set on three designs that benchmarks/decisions.py does not have
 _UNDERSTATED = 1.3  # resamples overstate how far apart the models are, and so understate the luck of winning
 _NEGLIGIBLE = 0.001  # less flattery than this is within the noise of the resampling
 _FADING = (6, 16)  # how far behind, in multiples of that luck
@@ -45,7 +46,10 @@ def expected(counted: Assessment, thresholds: Thresholds, aim: Aim, options: Opt
                 move = centred(tuned_for.direction * tuning.if_rechosen[1:])
         models.append(summary)
         moves.append(move)
-    factor = 1.0 if aim.goal.limits or aim.held_equal else _AT_AN_OPTIMUM
+    is_at_an_optimum = not (aim.goal.limits or aim.held_equal)
+    factor = _AT_AN_OPTIMUM if is_at_an_optimum else 1.0
+    if aim.goal.limits:
+        factor = _AT_A_LIMIT
 
     def comparison(name: str, as_counted: Comparison) -> Comparison:
         offsets = np.array([-model.optimism.get(name, 0.0) for model in models])
@@ -54,7 +58,7 @@ def expected(counted: Assessment, thresholds: Thresholds, aim: Aim, options: Opt
             return _with_rechoosing(shifted, moves, factor)
         return shifted
 
-    if factor > 1:
+    if is_at_an_optimum:
         models = [_widened(model, tuned_for, move) for model, move in zip(models, moves, strict=True)]
     comparisons = {name: comparison(name, as_counted) for name, as_counted in counted.comparisons.items()}
     return replace(counted, models=models, comparisons=comparisons)

@@ -32,6 +32,11 @@ class Constraint:
     in_resamples: Array  # the slack, by resample and threshold
     with_margin: Array  # the slack that the sample itself can show, by threshold
 
+    @property
+    def resamples_with_margin(self) -> Array:
+        """The slack that each resample could show, if it needed the same margin as the sample."""
+        return np.asarray(self.in_resamples - self.in_resamples[0] + self.with_margin)
+
 
 @dataclass(frozen=True)
 class Tuning:
@@ -39,7 +44,8 @@ class Tuning:
     attainable: list[bool]  # whether that meets the label's constraint
     picks: list[Array | None]  # for each label, the best position in each draw; None where a constraint chose
     at_best: Array  # the objective in each resample, at its own best thresholds
-    if_rechosen: Array  # the objective on all the rows, at each resample's best thresholds
+    if_rechosen: Array  # the objective on all the rows, at the thresholds that each resample would choose
+    merit_flattery: Array  # what each resample's best thresholds add to its objective, over that on all the rows
     flattery: Array  # what each resample's thresholds add to its recall and take from its false alarms, by label
 
 
@@ -67,7 +73,7 @@ def tune(
     than the single best one. If it breaks the label's constraint, it is the best of those that meet it. The pools'
     resamples, which all models share, then show how the result would vary.
     """
-    chosen, attainable, in_resamples, on_all_rows = [], [], [], []
+    chosen, attainable, in_resamples, on_all_rows, as_chosen = [], [], [], [], []
     picks: list[Array | None] = []
     for label, (table, others) in enumerate(zip(tables, _other_labels(tables, objective), strict=True)):
         draws = draws_of(label)
@@ -84,12 +90,15 @@ def tune(
         chosen.append(position)
         attainable.append(constraint is None or bool(constraint.with_margin[position] >= 0))
         counts = table.counts(pools.resamples)
-        rechosen = best(objective.of_target(counts + others), constraint.in_resamples if constraint else None)
+        merits = objective.of_target(counts + others)
+        rechosen = best(merits, constraint.in_resamples if constraint else None)
         in_resamples.append(counts.at(np.arange(len(rechosen)), rechosen))
         on_all_rows.append(counts.at(0, rechosen))
+        as_chosen.append(counts.at(0, best(merits, constraint.resamples_with_margin) if constraint else rechosen))
     resampled, whole = Counts.stacked(in_resamples), Counts.stacked(on_all_rows)
     flattery = np.nan_to_num([_recall(resampled) - _recall(whole), _false_alarms(whole) - _false_alarms(resampled)])
-    return Tuning(chosen, attainable, picks, objective.overall(resampled), objective.overall(whole), flattery)
+    at_best, if_rechosen = objective.overall(resampled), objective.overall(Counts.stacked(as_chosen))
+    return Tuning(chosen, attainable, picks, at_best, if_rechosen, at_best - objective.overall(whole), flattery)
 
 
 def _with_others(objective: Objective, others: Counts, counts: Counts) -> Array:
@@ -131,7 +140,7 @@ def of_winning(tunings: Sequence[Tuning]) -> tuple[Array, float]:
         return np.asarray(np.tensordot(shares, gaps - gaps.mean(1, keepdims=True), 2).round(9))
 
     in_rates = beyond_its_own(np.array([tuning.flattery[:, 1:].swapaxes(0, 1) for tuning in tunings]))
-    in_merit = beyond_its_own(np.nan_to_num([(tuning.at_best - tuning.if_rechosen)[1:] for tuning in tunings]))
+    in_merit = beyond_its_own(np.nan_to_num([tuning.merit_flattery[1:] for tuning in tunings]))
     return (in_rates, float(in_merit)) if in_merit > _DUST else (np.zeros_like(in_rates), 0.0)
 
 

@@ -38,3 +38,11 @@ def test_unforeseeable_events_are_not_counted_as_wrong_labels():
     table = binary(6000, 0.15, a=2, b=1.8)
     table.loc[::15, "y_true"] = 1
     assert not record(table)["suspects"]["low"]
+
+
+@pytest.mark.slow
+def test_of_two_equal_models_neither_is_often_called_clearly_best_under_a_limit_on_precision():
+    reports = (
+        record(binary(1200, 0.25, seed, a=2, b=2), optimize="precision>=0.8", resamples=200) for seed in range(80)
+    )
+    assert sum("clearly_best" in found["recommendation"]["reasons"] for found in reports) <= 6
