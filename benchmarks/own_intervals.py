@@ -42,9 +42,16 @@ def population(rows, share, tail, spread):
         "expected_cost": cost["new"],
         "saving": 1000 * share * miss - cost["new"],
         "saving_on_champion": cost["old"] - cost["new"],
-        "recall, flagged<=0.1": hits[len(truth) // 10] / hits[-1],
-        "precision, flagged<=0.1": hits[len(truth) // 10] / (len(truth) // 10),
     }
+
+
+def at_thresholds(share, tail, spread, thresholds):
+    """The population's recall and precision at each threshold that a report printed."""
+    truth, scores, _, _ = draw(4_000_000, share, tail, spread, 0)
+    caught, flagged = (
+        len(own) - np.searchsorted(np.sort(own), thresholds) for own in (scores["new"][truth], scores["new"])
+    )
+    return {"recall, flagged<=0.1": caught / truth.sum(), "precision, flagged<=0.1": caught / flagged}
 
 
 def trial(setting, seed):
@@ -57,6 +64,7 @@ def trial(setting, seed):
     choice = found["recommendation"]["choice"] or {}
     own = found["models"][0]["metrics"] | (choice if choice.get("model") == "new" else {})
     limited = reportgen.evaluate({"new": scores["new"]}, **common, optimize="flagged<=0.1").to_dict()["models"][0]
+    own["threshold"] = limited["threshold"]
     return own | {f"{name}, flagged<=0.1": limited["metrics"][name] for name in ("recall", "precision")}
 
 
@@ -68,9 +76,11 @@ def main():
         for setting in SETTINGS:
             found = list(pool.map(trial, [setting] * len(seeds), seeds))
             print("{} rows, {:.0%} positive, amounts spread {}, weights spread {}".format(*setting))
-            for name, true in population(*setting).items():
-                own = [each[name] for each in found if each.get(name) and each[name]["low"] is not None]
-                covered = np.mean([each["low"] <= true <= each["high"] for each in own])
+            truths = population(*setting) | at_thresholds(*setting[1:], [each["threshold"] for each in found])
+            for name, true in truths.items():
+                runs = [at for at, each in enumerate(found) if each.get(name) and each[name]["low"] is not None]
+                own, true = [found[at][name] for at in runs], np.broadcast_to(true, len(found))[runs]
+                covered = np.mean([each["low"] <= value <= each["high"] for each, value in zip(own, true, strict=True)])
                 width = np.mean([each["high"] - each["low"] for each in own]) / np.std([each["value"] for each in own])
                 print(
                     f"  {name:26}{covered:7.1%} of {len(own)}, {width / 3.92:.2f} times as wide as its scatter",

@@ -34,7 +34,7 @@ def figures(rng, rows, share, distance, size):
             )
         }
 
-    options = {"truth": truth, "resamples": 50, "group": unit if size > 1 else None}
+    options = {"truth": truth, "threshold": 0.5, "resamples": 50, "group": unit if size > 1 else None}
     now = scores(0)
     found = reportgen.evaluate(now, reference=scores(0.3), protected=level, **options).to_dict()
     own, in_use = found["models"][0], reportgen.evaluate(now, prevalence=0.02, **options).to_dict()["models"][0]
