@@ -238,7 +238,7 @@ class Predictions:
 
     @remembered
     def by_cost(self) -> "Predictions":
-        """These rows, each weighted by what its error costs, so that the fewest errors are the lowest cost."""
+        """The same rows, each weighted by what its error costs, so that the fewest errors are the lowest cost."""
         design = self.design.reweighted(self.design.column(partial(np.maximum, 1e-30), self.row_costs))
         weighted = replace(self, design=design, known_sizes=None)
         return replace(weighted, known_sizes=weighted.class_sizes)
