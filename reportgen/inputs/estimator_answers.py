@@ -87,7 +87,7 @@ def _by_class(method: str, classes: list[str], scores: Array) -> dict[str, Array
 
 def _of_two_classes(estimator: Any, outputs: dict[str, Array], classes: list[str], given: Given) -> Answers:
     keys = list(map(cells.label_key, classes))
-    positive = cells.label_key(str(given["positive"])) if "positive" in given else cells.natural_positive(keys)
+    positive = cells.label_key(str(given["positive"])) if "positive" in given else cells.implied_positive(keys)
     side = 0 if positive == keys[0] else 1
     of_positive = {}
     for method, output in outputs.items():

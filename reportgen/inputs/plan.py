@@ -3,13 +3,14 @@
 The deciding stage makes it, and the loading stage follows it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
 
 from reportgen._util.errors import InputError
 from reportgen.inputs.table import Table
-from reportgen.options.values import Options
+from reportgen.options.values import Options, typed
 from reportgen.record.core import Scale
 
 
@@ -122,6 +123,7 @@ class Doubt:
     cause: str
     cure: str  # the flags for it
     settles: bool = False  # the values show the reading in use to be wrong, so it is refused
+    explains: bool = True  # it can be the cause of another refusal
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,28 @@ class Plan:
     tables: list[TablePlan]
     doubts: list[Doubt]
     options: Options  # with the names of the classes settled
+    also: str = ""  # the question that would follow any other refusal
+
+
+class OpenPositive(InputError):
+    """Nothing says which of two classes is positive."""
+
+
+def which_positive(classes: Iterable[str]) -> str:
+    """Return the end of a sentence that asks for the positive class."""
+    flags = " or ".join(typed("positive", name) for name in sorted(classes))
+    return f"the class that the models should find, and that high scores stand for, with {flags}"
+
+
+@contextmanager
+def explained(doubts: Sequence[Doubt], also: str) -> Iterator[None]:
+    """Add to a refusal the doubts that may be its cause and the next question, so that one answer is enough."""
+    try:
+        yield
+    except InputError as error:
+        causes = [f"This may be why. {doubt.cause} {doubt.cure}" for doubt in doubts if doubt.explains][:2]
+        next_question = [also] if also and not isinstance(error, OpenPositive) else []
+        raise type(error)("\n".join([str(error), *causes, *next_question])) from None
 
 
 def settle(doubts: Iterable[Doubt]) -> list[Doubt]:

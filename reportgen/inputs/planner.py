@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from reportgen._util.wording import natural_key, sample
+from reportgen._util.wording import natural_key, quoted, sample
 from reportgen.inputs import cells, doubts
-from reportgen.inputs.plan import Basis, Doubt, Input, Plan, TablePlan, settle
+from reportgen.inputs.plan import Basis, Doubt, Input, Plan, TablePlan, explained, settle, which_positive
 from reportgen.inputs.profile import evidence
 from reportgen.inputs.profile.columns import Profile, Profiles
 from reportgen.inputs.roles import joins, layouts, models, rows, wide, words
@@ -25,14 +25,34 @@ from reportgen.stats.arrays import Array
 def make_plan(inputs: Sequence[Input], options: Options) -> Plan:
     """Decide how each table will be read. The holder is the table that holds the truth."""
     drafts, raised = plan_rows(inputs, options)
-    holder, holder_clues = drafts[0]
+    holder, _ = drafts[0]
     if not holder.truth:
         return Plan([plan for plan, _ in drafts], [], options)
-    truth_name = holder.truth if isinstance(holder.truth, str) else ""
     classes = cells.classes_in(holder.table, holder.truth) if isinstance(holder.truth, str) else {}
     options = with_class_names(options, classes, holder.table.class_names.get(holder.truth_columns[0], ()))
-    holder_ids = _ids(holder)
+    also = " ".join(_next_questions(holder, classes, options))
     one_model = sum(source.has_models for source in inputs) > 1  # in each table
+    with explained((), also):
+        tables, model_doubts = _plan_models(drafts, classes, options, one_model)
+        return Plan(tables, settle(raised + model_doubts), options, also)
+
+
+def _next_questions(holder: TablePlan, classes: dict[str, str], options: Options) -> Iterator[str]:
+    """Yield what any refusal should ask as well."""
+    if isinstance(holder.truth, str) and holder.bases[holder.truth] == Basis.WEAK_NAME:
+        yield f"The truth was taken from {quoted(holder.truth)}; if another column has it, name that with --truth."
+    if len(classes) == 2 and options.positive is None and not cells.implied_positive(classes):
+        yield f"Also name {which_positive(classes.values())}."
+
+
+def _plan_models(
+    drafts: Sequence[Draft], classes: dict[str, str], options: Options, one_model: bool
+) -> tuple[list[TablePlan], list[Doubt]]:
+    """Find each table's models, and check the whole of its plan."""
+    holder, holder_clues = drafts[0]
+    truth_name = holder.truth if isinstance(holder.truth, str) else ""
+    holder_ids = _ids(holder)
+    raised: list[Doubt] = []
 
     def holder_profiles(columns: Sequence[str], sampled_rows: Array, ids: Column | None) -> dict[str, Profile]:
         return {name: evidence.profile_at(holder.table, name, sampled_rows, holder_ids, ids) for name in columns}
@@ -58,7 +78,7 @@ def make_plan(inputs: Sequence[Input], options: Options) -> Plan:
             plan = with_features(plan, rest, tables)
         tables.append(plan)
     tables, label_doubts = on_shared_labels(tables, options)
-    return Plan(tables, settle(raised + label_doubts), options)
+    return tables, raised + label_doubts
 
 
 def _with_scales(plan: TablePlan, clues: Clues) -> TablePlan:
@@ -118,7 +138,11 @@ def plan_rows(inputs: Sequence[Input], options: Options) -> tuple[list[Draft], l
 def _with_joining_ids(drafts: list[Draft], options: Options) -> tuple[list[Draft], list[Doubt]]:
     """Take the columns that join the tables for their ids, and return any doubts about the join."""
     if len(drafts) == 1:
-        return drafts, []
+        plan, clues = drafts[0]
+        if plan.roles.get("id") == plan.roles.get("group") and not (options.id or options.fold or options.validation):
+            # A lone table needs no ids, and these name groups of rows.
+            plan = replace(plan, roles={role: name for role, name in plan.roles.items() if role != "id"})
+        return [(plan, clues)], []
     with_truth = [replace(clues, free=(*_rest(plan, clues).free, *plan.truth_columns[:1])) for plan, clues in drafts]
     id_columns = [plan.roles.get("id") for plan, _ in drafts]
     shared = list(joins.shared_keys(with_truth, id_columns))

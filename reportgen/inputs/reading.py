@@ -1,8 +1,7 @@
 """Runs the stages on one set of inputs, and notes what was read."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ from reportgen.inputs.formats.nested import spread_maps
 from reportgen.inputs.load.assemble import load_whole
 from reportgen.inputs.load.required import check_named_columns, no_such_column
 from reportgen.inputs.notes import Notes
-from reportgen.inputs.plan import Input, Plan, TablePlan
+from reportgen.inputs.plan import Input, Plan, TablePlan, explained
 from reportgen.inputs.planner import make_plan, plan_rows
 from reportgen.inputs.predictions import Predictions
 from reportgen.inputs.roles import layouts
@@ -139,7 +138,7 @@ def read_predictions(
     role = "predictions" if is_test else "validation"
     read += [(source, role, rows) for source, rows in zip(sources, sizes, strict=True)]
     note_plan(plan, read, reading)
-    with explained_by(plan):
+    with explained(plan.doubts, plan.also):
         check_named_columns(plan.tables, options, not is_test)
         add_kept_columns(plan.tables, options)
         return load_whole(plan.tables, plan.options, reading.notes, test)
@@ -189,16 +188,6 @@ def note_plan(plan: Plan, read: Sequence[tuple[Source, str, int]], reading: Read
     _, last_role, _ = read[-1]
     if last_role != "validation":
         reading.notes.pin(plan.tables)
-
-
-@contextmanager
-def explained_by(plan: Plan) -> Iterator[None]:
-    """Add the plan's doubts to a refusal, since they are often its cause."""
-    try:
-        yield
-    except InputError as error:
-        hints = "".join(f"\nThis may be why. {doubt.cause} {doubt.cure}" for doubt in plan.doubts[:2])
-        raise type(error)(f"{error}{hints}") from None
 
 
 def named_columns(options: Options, given: dict[str, Any], test: Predictions | None = None) -> Options:

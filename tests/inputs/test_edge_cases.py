@@ -28,7 +28,7 @@ def test_probabilities_bind_by_name(other, layout):
 
 def test_an_unnamed_positive_class_is_refused():
     message = refusal(csv(y_true="fraud ok ok fraud ok", y_score=".9 .6 .2 .4 .1"))
-    assert "'fraud' and 'ok'" in message
+    assert "--positive fraud or --positive ok" in message
     assert "--positive" in message
 
 

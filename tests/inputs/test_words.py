@@ -43,6 +43,27 @@ def of(labels, scores=None):
             },
             {"forest": of(SAID, P), "linear": of(OTHER, Q)},
         ),
+        ({"aktual": Y, "prediksi": SAID}, {"model": of(SAID)}),
+        ({"实际流失": Y, "预测流失概率": P, "预测流失": SAID}, {"model": of(SAID, P)}),
+        ({"noun_share": Q / 9, "real_news": Y, "real_news_pred": SAID, "real_news_prob": P}, {"model": of(SAID, P)}),
+        ({"truth": Y, "pred": SAID, "decision_function": P * 9 - 4}, {"model": of(SAID, P)}),
+        ({"actual": Y, "Decision Tree": SAID, "SVM": OTHER}, {"Decision Tree": of(SAID), "SVM": of(OTHER)}),
+        ({"truth": Y, "gpt_label": SAID, "length": np.arange(300)}, {"gpt_label": of(SAID)}),
+        (
+            {"truth": Y, "cnn_prob": Q, "mean_prob": P, "Final_Predicted_Label": SAID},
+            {"mean": of(SAID, P), "cnn_prob": of(OTHER, Q)},
+        ),
+        ({"truth": Y, "pred": SAID, "leave_probability": P, "stay_probability": 1 - P}, {"model": of(SAID, P)}),
+        (
+            {
+                "label": Y,
+                "old_pred": OTHER,
+                "new_pred": SAID,
+                "new_prob_rumour": P,
+                "prediction_changed": SAID != OTHER,
+            },
+            {"old_pred": of(OTHER), "new": of(SAID, P)},
+        ),
         ({"true_a": Y, "true_b": OTHER, "pred_a": SAID, "pred_b": OTHER}, None),
     ],
 )
@@ -115,7 +136,8 @@ def test_lines_in_quotes_as_a_whole_are_named_as_the_cause():
 
 
 def test_a_wide_column_that_equals_the_truth_is_not_dropped_in_silence():
-    assert "'BERT' equals the truth" in str(doubts(record(pd.DataFrame({"BERT": Y, "SVM": SAID, "Truth_label": Y}))))
+    assert "'BERT' equals the truth" in refusal(pd.DataFrame({"BERT": Y, "SVM": SAID, "Truth_label": Y}))
+    assert "'copy' equals the truth" in str(doubts(record(pd.DataFrame({"copy": Y, "SVM": P, "Truth_label": Y}))))
 
 
 def test_a_class_number_and_its_name_are_one_truth_and_no_two_labels():
@@ -146,8 +168,77 @@ def test_the_probability_of_a_class_called_true_is_no_other_task():
     names = np.array(["genuine", "hoax"])
     table = {"True_Text": names[Y], "Pred_Text": names[SAID], "True_News_Prob": 1 - P, "Fake_News_Prob": P}
     assert figures(record(pd.DataFrame(table), positive="hoax")) == {"model": of(SAID, P)}
+    assert figures(record(pd.DataFrame(table).assign(True_Text=Y, Pred_Text=SAID))) == {"model": of(SAID, P)}
 
 
 def test_a_list_as_the_label_of_a_score_is_refused():
     lines = "".join(f'{{"y_true":{at % 2},"y_pred":[{{"label":["a"],"score":0.5}}]}}\n' for at in range(4))
     assert "m.jsonl" in refusal(write("m.jsonl", lines))
+
+
+def test_the_truth_is_read_in_the_form_that_most_models_use():
+    names = np.array(["ham", "spam"])
+    table = {"true_label": Y, "true_label_name": names[Y], "a_pred": SAID, "b_pred": OTHER, "b_pred_name": names[OTHER]}
+    assert figures(record(pd.DataFrame(table))) == {"a_pred": of(SAID), "b_pred": of(OTHER)}
+
+
+def test_numbered_columns_that_add_up_to_one_are_no_model_beside_a_named_one():
+    found = record(pd.DataFrame({"truth": Y, "tree_pred": SAID, "cluster_0": Q, "cluster_1": 1 - Q}))
+    assert figures(found) == {"tree_pred": of(SAID)}
+
+
+def test_a_word_of_the_truth_marks_no_role_in_its_score():
+    table = pd.DataFrame({"y_wrong_address": Y, "p_wrong_address": P, "address_score": Q * 99})
+    assert figures(record(table, truth="y_wrong_address")) == {"model": of(P >= 0.5, P)}
+
+
+def test_the_five_likeliest_classes_give_no_area():
+    truth, said = np.arange(300) % 9, np.arange(300) // 2 % 9
+    top = [[int(label + step) % 9 for step in range(5)] for label in said]
+    table = {"true": truth, "pred": said, "top5_labels": top, "top5_probs": [[0.5, 0.2, 0.1, 0.05, 0.01]] * 300}
+    assert figures(record(pd.DataFrame(table))) == {"model": approx([f1_score(truth, said, average="macro"), None])}
+
+
+def test_raw_scores_of_several_classes_are_said_to_be_ranked_as_they_are():
+    scores = np.random.default_rng(0).normal(size=(300, 3))
+    found = record(pd.DataFrame({"label": np.arange(300) % 3, "scores": scores.tolist()}))
+    assert "each class's AUC uses its own raw score" in str(found["provenance"]["notices"])
+
+
+def test_marks_of_right_and_wrong_are_no_truth():
+    kinds = np.array(["a", "b", "c"])[np.arange(300) % 3]
+    table = {"true_kind": kinds, "true_risk": kinds[::-1], "pred_kind": kinds, "pred_risk": kinds}
+    table |= {"is_kind_right": Y, "is_risk_right": 1 - Y, "kind_score": P, "risk_score": Q}
+    assert "It could be 'true_kind' or 'true_risk'" in refusal(pd.DataFrame(table))
+
+
+def test_features_of_yes_and_no_are_no_truth():
+    table = {"drug_a": Y, "drug_b": SAID, "drug_a_before": OTHER, "drug_b_before": Y, "age": np.arange(300) % 50}
+    assert "which column holds the true labels?" in refusal(pd.DataFrame(table).assign(prediction=SAID))
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ({"target": Y, "smooth": P / 9, "concave": Q / 9, "radius": P * 20, "hasil": SAID * 7}, "look like features"),
+        ({"truth": Y, "stay_prob": 1 - P, "leave_prob": P}, "the two classes of one model"),
+        ({"truth": Y, "tree_pred": SAID, "fuzzy_class": OTHER}, "'fuzzy_class' was left aside"),
+        ({"subject": Y, "class_label": SAID}, "which column holds a model's predictions?"),
+        ({"truth": Y, "pred_gold_standard": SAID, "share": Q}, "which column holds a model's predictions?"),
+    ],
+)
+def test_columns_that_may_be_no_models_get_a_question(columns, cause):
+    assert cause in refusal(pd.DataFrame(columns))
+
+
+def test_a_telling_feature_beside_a_whole_model_is_no_doubt():
+    found = record(pd.DataFrame({"actual": Y, "predicted": SAID, "probability": P, "debt_share": Q}))
+    assert not doubts(found)
+    assert "left aside 'debt_share'" in str(found["provenance"]["notices"])
+
+
+def test_a_repeated_text_is_not_advised_as_an_id():
+    table = pd.DataFrame({"text": [f"remark {at}" for at in range(300)], "y_true": Y, "y_pred": SAID})
+    advice = str(doubts(record(pd.concat([table, table[:100]], ignore_index=True))))
+    assert "--group text" in advice
+    assert "--id" not in advice

@@ -20,14 +20,13 @@ from reportgen.inputs.batches.pieces import Pieces
 from reportgen.inputs.batches.planning import survey_inputs
 from reportgen.inputs.counts import counts_in
 from reportgen.inputs.formats import memory
-from reportgen.inputs.plan import Input
+from reportgen.inputs.plan import Input, explained
 from reportgen.inputs.planner import plan_rows
 from reportgen.inputs.predictions import Predictions
 from reportgen.inputs.reading import (
     IDLE_STACK,
     SIDE_ROLES,
     Reading,
-    explained_by,
     hints_for,
     known_headers,
     labels_source,
@@ -73,7 +72,7 @@ def read_in_batches(
         notes.notices.append(where_notice(before, surveyed.survey.selected, options))
     if surveyed.join:
         notes.joined_by(surveyed.join)
-    with explained_by(surveyed.plan):
+    with explained(surveyed.plan.doubts, surveyed.plan.also):
         return load_streamed(surveyed, surveyed.plan.options, notes, stack)
 
 

@@ -22,9 +22,9 @@ from reportgen.inputs.formats.nested import spread_maps
 from reportgen.inputs.load.blocks import Matrix
 from reportgen.inputs.load.required import check_named_columns, no_such_column
 from reportgen.inputs.load.row_columns import read_truth
-from reportgen.inputs.plan import Basis, Input, Plan, TablePlan
+from reportgen.inputs.plan import Basis, Input, Plan, TablePlan, explained
 from reportgen.inputs.planner import make_plan
-from reportgen.inputs.reading import add_kept_columns, explained_by
+from reportgen.inputs.reading import add_kept_columns
 from reportgen.inputs.table import Table
 from reportgen.options.values import Options, pairs
 
@@ -88,7 +88,7 @@ def _surveyed(
         progress.stage("Checking every row")
         read = _reader(rows, loader, join, runner)
         loaded = read(loader).map(partial(surveyed, loader)).kept()
-        with explained_by(plan):
+        with explained(plan.doubts, plan.also):
             survey: Survey = loaded.map(lambda blocks_and_survey: blocks_and_survey[1]).total()
         if witnesses := [witness for _, witness in survey.witnesses.values()]:
             sample = concatenated([sample, in_file_order(concatenated(witnesses))])
@@ -149,7 +149,7 @@ def _planned(
             )
     try:
         plan = make_plan([replace(source, table=table) for source, table in zip(inputs, tables, strict=True)], options)
-        with explained_by(plan):
+        with explained(plan.doubts, plan.also):
             check_named_columns(plan.tables, options, False)
     except InputError as error:  # all the rows may tell more than a sample does
         raise Unsupported(str(error)) from None

@@ -1,5 +1,6 @@
 """Says which texts are one label, and which stand for a gap."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Collection
@@ -14,6 +15,7 @@ _SAVETXT = re.compile(r"-?[0-9]\.[0-9]{18}e\+(0[0-9]|1[0-4])")  # as NumPy write
 _SPACES = dict.fromkeys((0xA0, 0x2007, 0x202F), " ") | dict.fromkeys((0x200B, 0xFEFF), "")
 _TRUTH_VALUES = {"true": "1", "false": "0"}
 NATURAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))  # false and true have the keys 0 and 1
+_OPPOSITES = (("negative", "positive"), ("neg", "pos"), ("n", "y"), ("f", "t"))
 
 
 def tidy(text: str) -> str:
@@ -39,6 +41,20 @@ def is_whole(key: str) -> bool:
 def natural_positive(keys: Collection[str]) -> str | None:
     """Return the key of the positive class where the labels are 0 and 1, no and yes, or the like."""
     return next((pair[1] for pair in NATURAL_PAIRS if {key.lower() for key in keys} <= set(pair)), None)
+
+
+def implied_positive(keys: Collection[str]) -> str | None:
+    """Return the key of the natural positive class or else, of just two, the one that the other denies.
+
+    That is rust beside "no rust", and positive beside negative.
+    """
+    if len(keys) != 2 or natural_positive(keys):
+        return natural_positive(keys)
+    for other, key in itertools.permutations(keys):
+        denial, word = (re.sub(r"[\W_]", "", text.lower()) for text in (other, key))
+        if (denial, word) in _OPPOSITES or (word and denial in (f"no{word}", f"not{word}", f"non{word}")):
+            return key
+    return None
 
 
 def renamed(label: str, options: Options) -> str:

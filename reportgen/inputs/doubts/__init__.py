@@ -1,6 +1,7 @@
 """Checks a finished plan against the values. Nothing here picks a column, so no figure depends on it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reportgen.inputs.doubts import joins, models, rows
 from reportgen.inputs.plan import Doubt, TablePlan
@@ -19,6 +20,7 @@ _CHECKS = (
     models.perfect_columns,
     models.scores_against_labels,
     models.unrelated_columns,
+    models.both_classes,
     models.no_probabilities,
 )
 
@@ -27,4 +29,4 @@ def about(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     """Return the doubts about one table's plan. `clues.free` holds the columns that it leaves aside."""
     for check in _CHECKS:
         for doubt in check(plan, clues):
-            yield Doubt(f"{plan.source.table.origin}: {doubt.cause}", doubt.cure, doubt.settles)
+            yield replace(doubt, cause=f"{plan.source.table.origin}: {doubt.cause}")

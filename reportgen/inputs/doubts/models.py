@@ -1,11 +1,13 @@
 """Doubts about which columns are the truth and the models."""
 
+import itertools
 import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from reportgen._util.wording import agree, quoted, sample
+from reportgen.inputs import cells
 from reportgen.inputs.doubts.rows import FEWEST_ROWS
 from reportgen.inputs.plan import Basis, Doubt, ModelColumns, TablePlan
 from reportgen.inputs.profile import evidence
@@ -15,6 +17,8 @@ from reportgen.inputs.roles.features import positive_scores
 from reportgen.inputs.table import matching
 from reportgen.options.values import typed
 from reportgen.stats.arrays import Array
+
+_NAME_THE_MODELS = "Name each model's scores with --score, or its labels with --prediction."
 
 
 def _decisions(clues: Clues, model: ModelColumns) -> Array | None:
@@ -88,25 +92,33 @@ def left_aside(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
         return
     free = [name for name in clues.free if wide.can_be_a_model(clues, name)]
     free = [name for name in free if not words.parse(name).roles & {"about", "truth", "confidence"}]
+    if len(plan.models) == 1 and len(plan.models[0].readings) > 1:
+        # Beside one model's labels and scores, plain numbers and marks of yes or no are features.
+        has_word_classes = not cells.natural_positive(clues.classes)
+        free = [name for name in free if words.is_output(name) or (has_word_classes and clues.columns[name].words)]
     overlooked = [name for name in free if _like_a_model(plan, clues, name)]
     if overlooked:
         verbs = agree(
             len(overlooked), "was left aside, but looks like a model", "were left aside, but look like models"
         )
-        yield Doubt(
-            f"{sample(overlooked)} {verbs}.", "Name each model's scores with --score, or its labels with --prediction."
-        )
+        # forest_class beside linear_pred is named as much for a model as for a feature.
+        is_open = bool(plan.models[0].name) and any("label" in words.parse(name).roles for name in overlooked)
+        yield Doubt(f"{sample(overlooked)} {verbs}.", _NAME_THE_MODELS, settles=is_open)
 
 
 def perfect_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
-    """Doubt a wide table's column that equals the truth: it may be a copy, or a model that makes no error."""
+    """Doubt a wide table's column that equals the truth. Among the labels of models it may as well be one more."""
     if not plan.models or any(plan.bases[name] != Basis.PLACE for name in plan.models[0].readings):
         return
     unnamed = [name for name in clues.free if not words.parse(name).roles & {"truth", "label"}]
     perfect = [name for name in unnamed if (clues.answers(name) == clues.truth).all()]
     if perfect:
-        verbs = agree(len(perfect), "equals the truth, and was", "equal the truth, and were")
-        yield Doubt(f"{sample(perfect)} {verbs} left aside.", "Name each model with --score or --prediction.")
+        yield Doubt(
+            f"{sample(perfect)} {agree(len(perfect), 'equals', 'equal')} the truth, as a copy of it would, or a model"
+            " that makes no error.",
+            _NAME_THE_MODELS,
+            settles=plan.models[0].prediction is not None,
+        )
 
 
 def _like_a_model(plan: TablePlan, clues: Clues, name: str) -> bool:
@@ -180,16 +192,43 @@ def scores_against_labels(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
 
 
 def unrelated_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
-    """Doubt a model of the wide layout that is no better than chance, beside one that is."""
-    signals = {
-        model.score: evidence.signal(clues.columns[model.score], clues.truth)
-        for model in plan.models
-        if model.score and model.in_unit_range and model.score not in (clues.options.champion, *clues.options.models)
-    }
+    """Doubt a model of the wide layout that is no better than chance, beside one that is.
+
+    Refuse the layout where most of its columns are unlike probabilities, and stand among other measurements.
+    """
+    named = (clues.options.champion, *clues.options.models)
+    wide_scores = [model.score for model in plan.models if model.score and model.in_unit_range]
+    signals = {name: evidence.signal(clues.columns[name], clues.truth) for name in wide_scores if name not in named}
     idle = [name for name, signal in signals.items() if signal < evidence.CLEAR and clues.columns[name].distinct > 1]
-    if idle and max(signals.values()) > 2 * evidence.CLEAR:
+    unlike = [name for name in signals if name in idle or _is_off_the_base_rate(clues, name)]
+    if len(unlike) > len(wide_scores) / 2 and _has_measurements(clues):
+        cause = f"no header names a model, and {sample(unlike)} {agree(len(unlike), 'looks', 'look')} like features."
+        yield Doubt(cause, _NAME_THE_MODELS, settles=True)
+    elif idle and max(signals.values()) > 2 * evidence.CLEAR:
         verbs = agree(len(idle), "was read as a model, but has", "were read as models, but have")
         yield Doubt(f"{sample(idle)} {verbs} no clear link with the truth.", "Name each model with --score.")
+
+
+def _has_measurements(clues: Clues) -> bool:
+    return any(clues.columns[name].fractions and wide.can_be_a_model(clues, name) for name in clues.free)
+
+
+def _is_off_the_base_rate(clues: Clues, name: str) -> bool:
+    """Return whether a column lies on one side of 0.5, and far from the share of positive rows."""
+    column, actual = clues.columns[name], clues.truth == clues.positive
+    if not column.probability or len(clues.classes) != 2 or len(actual) < FEWEST_ROWS or not actual.any():
+        return False
+    return bool(not 0.05 < np.mean(column.finite >= 0.5) < 0.95 and abs(column.finite.mean() - actual.mean()) > 0.15)
+
+
+def both_classes(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """Refuse two models whose scores add up to 1, since they are the two classes of one."""
+    scores = [model.score for model in plan.models[:20] if model.score and plan.bases[model.score] < Basis.FLAG]
+    for pair in itertools.combinations(scores, 2):
+        columns = [clues.columns[name] for name in pair]
+        if all(column.probability and column.distinct > 2 for column in columns) and evidence.adds_to_one(columns):
+            cause = f"{sample(pair)} add up to 1, so they are the two classes of one model."
+            yield Doubt(cause, "Name the positive class's column with --score.", settles=True)
 
 
 def no_probabilities(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
@@ -204,11 +243,8 @@ def no_probabilities(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
         return
     if plan.bases[model.score] > Basis.NAME or matching([model.score], ".*prob.*"):
         return
-    column, actual = clues.columns[model.score], clues.truth == clues.positive
-    if not column.probability or len(clues.classes) != 2 or len(actual) < FEWEST_ROWS:
-        return
-    above = np.mean(column.finite >= 0.5)
-    if not 0.05 < above < 0.95 and abs(column.finite.mean() - actual.mean()) > 0.15 and actual.any():
+    if _is_off_the_base_rate(clues, model.score):
+        above, actual = np.mean(clues.columns[model.score].finite >= 0.5), clues.truth == clues.positive
         yield Doubt(
             f"{quoted(model.score)} was read as probabilities, but {above:.0%} of it is 0.5 or more, where"
             f" {actual.mean():.0%} of the rows are positive.",

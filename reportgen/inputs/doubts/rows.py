@@ -13,7 +13,7 @@ from reportgen.inputs.profile.columns import profile
 from reportgen.inputs.roles import layouts, words
 from reportgen.inputs.roles.clues import Clues
 from reportgen.inputs.roles.joins import key_columns
-from reportgen.inputs.table import matching
+from reportgen.inputs.table import Column, matching
 from reportgen.options.values import typed
 from reportgen.stats.arrays import Array
 
@@ -86,7 +86,9 @@ def repeated_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     if "id" in plan.roles or plan.table.rows < FEWEST_ROWS or clues.options.count:
         return
     for name, values in key_columns(clues).items():
-        repeated = not clues.columns[name].fractions and len(keys.without_copies(plan.table, values)) < len(values)
+        # Different rows may have one text, which as an id would make them count once.
+        could_be_id = not clues.columns[name].fractions and (words.is_key(name) or not _is_prose(values))
+        repeated = could_be_id and len(keys.without_copies(plan.table, values)) < len(values)
         if "fold" in plan.roles and isinstance(plan.truth, str):
             first, truth = keys.first_rows(values), repeats.codes(plan.table, plan.truth)
             repeated |= bool((first != np.arange(len(first))).mean() >= 0.5 and (truth[first] == truth).all())
@@ -94,6 +96,10 @@ def repeated_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
             cause = f"rows with one {quoted(name)} appear more than once, and each time counted as new evidence."
             yield Doubt(cause, f"If it is the id, pass {typed('id', name)}.")
             return
+
+
+def _is_prose(values: Column) -> bool:
+    return any(" " in str(value) for value in values[:20].to_pylist())
 
 
 def counted_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
@@ -144,6 +150,7 @@ def shared_subjects(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
                 f"rows with one {quoted(name)} share their truth and their errors, yet each counted as new evidence, so"
                 " the intervals may be too narrow.",
                 f"If they belong together, pass {typed('group', name)}.",
+                explains=False,
             )
             return
 
@@ -188,4 +195,5 @@ def pasted_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
             f"about {1 - len(sizes) / len(rows):.0%} of the rows repeat another's true label and every score, yet each"
             " counted as new evidence, so the intervals may be too narrow.",
             "Remove the copies, or name a column that marks them with --group.",
+            explains=False,
         )

@@ -172,7 +172,7 @@ def row_key(block: Block, with_fold: bool) -> Column:
     return block.shared["id"]
 
 
-def _refuse_duplicates(block: Block, key: Column, options: Options) -> None:
+def _refuse_duplicates(block: Block, key: Column, options: Options, is_alone: bool = False) -> None:
     present = key.drop_null()
     if keys.is_unique(present):
         return
@@ -187,6 +187,8 @@ def _refuse_duplicates(block: Block, key: Column, options: Options) -> None:
             "; name the column of seeds with --run, the fold with --fold for repeated cross-validation, or the model"
             " with --model-column for a long table"
         )
+    if is_alone and not (options.id or options.fold):
+        cure += f". If different rows share an id, pass {typed('group', block.headers['id'])}"
     raise InputError(
         f"{block.origin}, {block.place(cells.first(repeat))}, column {quoted(block.headers['id'])}:"
         f" {'at least ' if block.partial else ''}{counted(int(repeat.sum()), 'duplicate id')}, such as"
@@ -202,7 +204,7 @@ def _by_id(blocks: list[Block], options: Options, spare_labels: bool) -> tuple[l
         for block, count in zip(blocks, nameless, strict=True)
     ]
     first = max((block for block in blocks if block.models), key=lambda block: "fold" in block.shared)
-    _refuse_duplicates(first, row_key(first, with_fold=True), options)
+    _refuse_duplicates(first, row_key(first, with_fold=True), options, is_alone=len(blocks) == 1)
     positions: list[Array | None] = []  # of the rows of `first` in each block; None where the order is the same
     surplus: set[str] = set()
     for block in blocks:

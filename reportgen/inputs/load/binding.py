@@ -216,6 +216,11 @@ def _bind_columns(model: RawModel, values: Array, bare: Binding, options: Option
         by_highest=np.array(order, code_type(len(classes.names))) if argmax else None,
     )
     if classes.positive is None:
+        if values.min() < 0:
+            notes.notices.append(
+                f"{model.origin}: each class's AUC uses its own raw score. If the scores are logits, put that word in"
+                " their header, and they are read as probabilities."
+            )
         return replace(bound, scorer=_of_each_class(model, order, probability, classes, notes))
     if extra := [name for name, at in zip(named, order, strict=True) if at == len(classes.names)]:
         cause = f"{model.origin}: it scores {sample(extra)}, which no row is, so that answer counts as wrong."

@@ -14,7 +14,7 @@ from reportgen._util.wording import counted, listed, natural_key, quoted, sample
 from reportgen.inputs import cells, limits
 from reportgen.inputs.load.blocks import BLANK, Block, Matrix, RawModel
 from reportgen.inputs.notes import Notes
-from reportgen.inputs.plan import Doubt
+from reportgen.inputs.plan import Doubt, OpenPositive, which_positive
 from reportgen.inputs.predictions import Levels
 from reportgen.inputs.profile import evidence
 from reportgen.options.values import Options, typed
@@ -126,7 +126,8 @@ def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options
         lone = {spelling.key(classes[0]) for classes in scored if len(classes) == 1}
         # With stray answers and no positive class, both classes count alike.
         if len(true_keys) < 2 or offered <= true_keys or lone or options.positive or cells.natural_positive(names):
-            positive = _positive(names, lone, options.positive, spelling, origin, true_counts[0])
+            suggested = next(iter(lone)) if len(lone) == 1 else _by_names(names, models)
+            positive = _positive(names, suggested, options.positive, spelling, origin)
     elif options.positive is not None:
         cause = f"{origin}: --positive needs two classes, but there are {len(names)}: {sample(names.values(), 10)}."
         if gap_cure:
@@ -307,9 +308,17 @@ def _no_class(given: str | None, names: dict[str, str]) -> InputError:
     )
 
 
-def _positive(
-    names: dict[str, str], lone: set[str], given: str | None, spelling: Spelling, origin: str, counts: Counter[str]
-) -> str:
+def _by_names(names: dict[str, str], models: Sequence[RawModel]) -> str | None:
+    """Return the class that the names imply to be positive, unless a lone score may be for the other one.
+
+    predict_proba(X)[:, 1] is for the class that sorts last, which of Fraud and Not Fraud is the second.
+    """
+    implied = cells.implied_positive(names)
+    has_lone_score = any(isinstance(model.scores, np.ndarray) for model in models)
+    return None if has_lone_score and implied != max(names, key=names.__getitem__) else implied
+
+
+def _positive(names: dict[str, str], suggested: str | None, given: str | None, spelling: Spelling, origin: str) -> str:
     """Return the key of the positive class. Completes `names` where the rows show one class only."""
     wanted = None if given is None else spelling.key(given)
     by_lower = {key.lower(): key for key in names}
@@ -321,15 +330,9 @@ def _positive(
                     names[key] = {"0": "false", "1": "true"}.get(key, key) if in_words else key
             wanted = wanted or by_lower.get(positive, positive)
             break
-    if wanted is None and len(lone) == 1:
-        wanted = next(iter(lone))
+    wanted = wanted or suggested
     if wanted is None:
-        rarer = min(sorted(names.values(), reverse=True), key=counts.__getitem__)
-        raise InputError(
-            f"{origin}: the classes are {sample(sorted(names.values()))}, and nothing says which is positive. Name the"
-            f" one that the models should find, and that high scores stand for. Most often that is the rarer"
-            f" class, which here is {typed('positive', rarer)}."
-        )
+        raise OpenPositive(f"{origin}: nothing says which class is positive. Name {which_positive(names.values())}.")
     if wanted not in names and len(names) == 2:
         raise _no_class(given, names)
     names.setdefault(wanted, (given or "").strip())

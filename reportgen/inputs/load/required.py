@@ -1,12 +1,14 @@
 """Refuses a plan that lacks something: the truth, a model, or a column that a flag names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from reportgen._util.errors import InputError, nearest
 from reportgen._util.wording import quoted, sample
+from reportgen.inputs import cells
 from reportgen.inputs.plan import TablePlan
-from reportgen.inputs.profile.columns import Profiles
-from reportgen.inputs.roles import layouts, words
+from reportgen.inputs.profile import evidence
+from reportgen.inputs.profile.columns import Profile, Profiles
+from reportgen.inputs.roles import layouts, wide, words
 from reportgen.inputs.roles.clues import Clues, question
 from reportgen.inputs.roles.rows import truth_candidates
 from reportgen.inputs.table import UNNAMED_INDEX, Table, normalised
@@ -106,10 +108,41 @@ def _no_truth(tables: list[Table], options: Options, validation: bool) -> InputE
     elsewhere = "" if options.labels else ", or give a file that has them with --labels (in Python, truth=y)"
     table = tables[0]
     clues = Clues(Profiles(table), options, layouts.NO_TOOL, table.names)
-    others = [name for name in table.names[:200] if not words.is_output(name) and not clues.columns[name].fractions]
-    others = [name for name in others if not 20 < clues.columns[name].distinct == len(clues.columns.rows)]
-    others.sort(key=lambda name: (clues.columns[name].distinct < 2, clues.columns[name].distinct))
-    return _open_role(table, "the true labels", truth_candidates(clues) or others, f"Name it with --truth{elsewhere}.")
+    answers = _predicted_labels(clues)
+    candidates = truth_candidates(clues) or _columns_of_classes(clues, answers)
+    cure = " ".join([f"Name it with --truth{elsewhere}.", *_next_questions(clues, candidates, answers)])
+    return _open_role(table, "the true labels", candidates, cure)
+
+
+def _predicted_labels(clues: Clues) -> Profile | None:
+    names = [name for name in clues.free if words.parse(name).output == "prediction"]
+    return next((clues.columns[name] for name in names if not clues.columns[name].fractions), None)
+
+
+def _columns_of_classes(clues: Clues, answers: Profile | None) -> list[str]:
+    """Return the columns that could be a truth, the likeliest first."""
+    columns = {name: clues.columns[name] for name in clues.free[:200] if not words.is_output(name)}
+    names = [name for name, column in columns.items() if not column.fractions and not column.is_free_text]
+    names = [name for name in names if not 20 < columns[name].distinct == len(clues.columns.rows)]
+    names.sort(key=lambda name: (columns[name].distinct < 2, columns[name].distinct))
+    if answers is None:
+        return names
+    fits = {name: evidence.kappa(columns[name].labels, answers.labels) for name in names}
+    return sorted(names, key=lambda name: -max(fits[name], wide.SOME_AGREEMENT))
+
+
+def _next_questions(clues: Clues, candidates: Sequence[str], answers: Profile | None) -> Iterator[str]:
+    """Yield what else would be open once the truth is named, so that one answer is enough."""
+    options = clues.options
+    if not (options.score or options.prediction or any(map(words.is_output, clues.free))):
+        yield "Unless each other column is a model, also name scores with --score, or labels with --prediction."
+    of_candidates = [set(clues.columns[name].labels) - {""} for name in candidates]
+    predicted = set() if answers is None else set(answers.labels) - {""}
+    if predicted and candidates and not options.map and all(map(predicted.isdisjoint, of_candidates)):
+        yield f"None has the predicted labels ({sample(sorted(predicted))}), so also match them with --map FROM=TO."
+    likeliest = [keys for keys in of_candidates if not predicted or keys & predicted][:1] or of_candidates
+    if options.positive is None and any(len(keys) == 2 and not cells.implied_positive(keys) for keys in likeliest):
+        yield "If it has two classes other than 0 and 1, also name the one to find with --positive."
 
 
 def no_such_column(wanted: str, flag: str, tables: Sequence[Table]) -> InputError:

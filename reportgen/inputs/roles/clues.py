@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from reportgen._util.errors import InputError
 from reportgen._util.wording import listed, quoted
 from reportgen.inputs import cells
 from reportgen.inputs.profile.columns import Profile, Profiles
-from reportgen.inputs.roles import layouts
+from reportgen.inputs.roles import layouts, words
 from reportgen.options.values import Options
 from reportgen.stats.arrays import Array
 
@@ -31,7 +32,11 @@ class Clues:
     @property
     def positive(self) -> str | None:
         given = self.options.positive
-        return cells.natural_positive(self.classes) if given is None else cells.label_key(given)
+        return cells.implied_positive(self.classes) if given is None else cells.label_key(given)
+
+    @cached_property
+    def topic(self) -> frozenset[str]:
+        return words.topic_of(self.truth_name, self.free)
 
     def key_of(self, label: str) -> str:
         """Return the key of a predicted label, or of the class in a header, after --map."""

@@ -44,14 +44,19 @@ def _key(output: Output) -> tuple[str, ...]:
 
 
 def _plain_labels(clues: Clues, outputs: Sequence[Output]) -> list[Output]:
-    """Return the labels in a column such as `label` or `forest`, where no other column has that model's."""
+    """Return the labels in a column such as `label` or `forest`, where no other column has that model's.
+
+    Beside a truth that is called one, forest_label needs no scores if nothing else is a model.
+    """
     scored = {_key(output) for output in outputs} | {()}
     scored -= {_key(output) for output in outputs if output.columns.prediction}
+    stands_alone = not outputs and "truth" in words.parse(clues.truth_name).roles
     labels = []
     for name in clues.free:
         header = words.parse(name)
         is_named = header.rest or matching([name], "labels?")
-        if not (is_named and header.roles <= {"label", "filler"} and tuple(sorted(header.subject)) in scored):
+        is_wanted = tuple(sorted(header.subject)) in scored or (stands_alone and matching([name], ".+_labels?"))
+        if not (is_named and is_wanted and header.roles <= {"label", "filler"}):
             continue
         if clues.holds_classes(name) and not evidence.is_recoding(clues.columns[name], clues.truth):
             labels.append(Output(ModelColumns(prediction=name), "prediction", Basis.WEAK_NAME, header.rest))
@@ -59,24 +64,62 @@ def _plain_labels(clues: Clues, outputs: Sequence[Output]) -> list[Output]:
 
 
 def _groups(clues: Clues, outputs: Sequence[Output], one_model: bool) -> list[list[Output]]:
-    """Return each model's labels and scores.
+    """Return each model's labels and scores."""
+    by_model = _by_model(clues, outputs)
+    if unnamed := by_model.pop((), None):
+        chosen = _best_of(clues, unnamed)
+        others = [output for group in by_model.values() if not _has_both(group) for output in group]
+        main = chosen if len(chosen) == 2 else _with_partner(clues, chosen[0], others)
+        return [main] if one_model else [main, *_beside(clues, main, list(by_model.values()))]
+    groups = [_best_of(clues, group) for group in by_model.values()]
+    groups = [group for group in groups if group[0].basis > Basis.PLACE] or groups
+    plausible = [group for group in groups if _is_plausible(clues, group)]
+    return plausible or [group for group in groups if not _is_a_feature(clues, group[0])]
 
-    A header that names no model makes the table that of one model, but for the labels that name another.
-    """
+
+def _by_model(clues: Clues, outputs: Sequence[Output]) -> dict[tuple[str, ...], list[Output]]:
+    """Return the outputs by the words that name their model. Scores may have more of them, as forest_prob_spam has."""
     by_model: dict[tuple[str, ...], list[Output]] = {}
     for output in sorted(outputs, key=lambda output: clues.columns.table.names.index(output.names[0])):
         by_model.setdefault(_key(output), []).append(output)
-    if unnamed := by_model.pop((), None):
-        chosen = _best_of(clues, unnamed)
-        others = [output for output in outputs if _key(output) and not _has_both(by_model[_key(output)])]
-        main = chosen if len(chosen) == 2 else _with_partner(clues, chosen[0], others)
-        if one_model or not _is_named_for_labels(clues, chosen[0]):
-            return [main]
-        further = [group for group in by_model.values() if any(_is_named_for_labels(clues, output) for output in group)]
-        return [main, *(_best_of(clues, group) for group in further)]
-    groups = [_best_of(clues, group) for group in by_model.values()]
-    plausible = [group for group in groups if _is_plausible(clues, group)]
-    return plausible or [group for group in groups if not _is_a_feature(clues, group[0])]
+    unscored = [key for key, group in by_model.items() if key and all(output.columns.prediction for output in group)]
+    unlabelled = [key for key, group in by_model.items() if not any(output.columns.prediction for output in group)]
+    for key in unscored:
+        longer = [other for other in unlabelled if other in by_model and set(key) < set(other)]
+        if len(longer) == 1 and gives_labels(clues, by_model[longer[0]][0].columns, by_model[key][0].names[0]):
+            by_model[key] += by_model.pop(longer[0])
+    return by_model
+
+
+def _beside(clues: Clues, main: Sequence[Output], named: Sequence[Sequence[Output]]) -> list[list[Output]]:
+    """Return the named models beside one that no header names.
+
+    Such a table is mostly that one model's, with its features. So another counts only if its labels are named like the
+    first one's, or if it is one of several probabilities.
+    """
+    with_labels = []
+    if not main[0].subject and _is_named_for_labels(clues, main[0]):
+        with_labels = [group for group in named if any(_is_named_for_labels(clues, output) for output in group)]
+    if main[-1].basis > Basis.NAME and not main[-1].columns.prediction:
+        return [_best_of(clues, group) for group in with_labels]
+    probable = [group for group in named if any(_is_named_for_probabilities(clues, output) for output in group)]
+    distinct = [group for group in probable if main[-1] in group or not _repeats(clues, group, main[-1])]
+    further = with_labels + distinct if len(distinct) > 1 else with_labels
+    return [_best_of(clues, group) for group in named if group in further and not any(part in group for part in main)]
+
+
+def _is_named_for_probabilities(clues: Clues, output: Output) -> bool:
+    is_named = output.basis == Basis.NAME and output.kind in ("probability", "classes")
+    return is_named and clues.columns[output.names[0]].probability and not has_too_few_scores(clues, output)
+
+
+def _repeats(clues: Clues, group: Sequence[Output], scores: Output) -> bool:
+    """Return whether some outputs are these scores again: on another scale, or for the other class."""
+    if scores.columns.prediction:
+        return False
+    column = clues.columns[scores.names[0]]
+    others = [clues.columns[output.names[0]] for output in group if not output.columns.prediction]
+    return any(evidence.follows(column, other.values) or evidence.adds_to_one([column, other]) for other in others)
 
 
 def _is_named_for_labels(clues: Clues, output: Output) -> bool:
@@ -122,7 +165,11 @@ def _best_of(clues: Clues, outputs: Sequence[Output]) -> list[Output]:
 def _with_partner(clues: Clues, output: Output, others: Sequence[Output]) -> list[Output]:
     """Return an output with the other half of its model: one of the same name, or else one that its values allow."""
     halves = [other for other in others if bool(other.columns.prediction) != bool(output.columns.prediction)]
-    for half in sorted(halves, key=lambda other: _key(other) != _key(output)):
+    halves.sort(key=lambda other: _key(other) != _key(output))
+    if len(clues.classes) == 2:  # where two columns call the classes by other names, one may give the labels alone
+        pairs = [half for half in halves if len(half.names) == 2]
+        halves += [replace(pair, columns=ModelColumns(score=name)) for pair in pairs for name in pair.names]
+    for half in halves:
         labels, scores = (output, half) if output.columns.prediction else (half, output)
         if _key(half) == _key(output) or gives_labels(clues, scores.columns, labels.names[0]):
             return [labels, scores]
@@ -159,8 +206,8 @@ def _as_models(clues: Clues, groups: Sequence[Sequence[Output]], lone_name: str 
         needs_name = len(groups) > 1 or (len(group) == 1 and bool(first.subject))
         if not needs_name or first.basis == Basis.FLAG:
             name = lone_name
-        elif first.subject and len(model.readings) > 1:
-            name = "_".join(first.subject)
+        elif (first.subject or scores.subject) and len(model.readings) > 1:
+            name = "_".join(first.subject or scores.subject)
         else:
             name = first.names[0]
         models.append(replace(model, name=name))

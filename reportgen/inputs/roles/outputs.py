@@ -82,7 +82,7 @@ def _by_layout(clues: Clues, name: str) -> Output | None:
 
 
 def _by_words(clues: Clues, name: str) -> Output | None:
-    header = words.parse(name)
+    header = words.parse(name, clues.topic)
     if header.output is None or clues.columns.table.nameless:
         return None
     subject = _subject(clues, name)
@@ -101,7 +101,7 @@ def _by_words(clues: Clues, name: str) -> Output | None:
 
 def _subject(clues: Clues, text: str) -> tuple[str, ...] | None:
     """Return the words that name a model, or None for a column of another task, which has a truth of its own."""
-    header, our_task = words.parse(text), words.parse(clues.truth_name).subject
+    header, our_task = words.parse(text, clues.topic), words.parse(clues.truth_name).subject
     if not our_task:
         return header.rest
     headers = map(words.parse, clues.free)
@@ -127,11 +127,11 @@ def _of_classes(clues: Clues) -> Iterator[Output]:
         yield Output(ModelColumns(class_scores=of_tool), "classes", Basis.TOOL)
         return
     for affix, family in class_columns.families(clues):
-        subject = _subject(clues, affix)
-        if subject is not None:
-            named_kind = words.parse(affix).output or "probability"
-            kind = "classes" if len(family) > 1 else named_kind
-            yield Output(ModelColumns(class_scores=family), kind, Basis.NAME, subject)
+        header, subject = words.parse(affix, clues.topic), _subject(clues, affix)
+        if subject is not None and "about" not in header.roles:
+            kind = "classes" if len(family) > 1 else header.output or "probability"
+            basis = Basis.PLACE if subject and header.output is None else Basis.NAME
+            yield Output(ModelColumns(class_scores=family), kind, basis, subject)
 
 
 def _are_models(clues: Clues, family: dict[str, str]) -> bool:

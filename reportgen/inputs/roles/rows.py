@@ -103,18 +103,24 @@ def truth_candidates(clues: Clues) -> list[str]:
         best += [name for name in claims if claims[name] == _Claim.LIKELY and set(clues.columns[name].labels) == labels]
     if not all(_says_the_same(clues, name, best[0]) for name in best):
         return best
-    # Of a class's name and its number, take the one that the models use, and else the name.
-    used = {word for subject in predicted for word in subject}
-    predictions = [name for name in clues.free if words.parse(name).output == "prediction"]
-    for name in predictions[:20]:
-        used.update(clues.columns[name].labels)
-
-    def preference(name: str) -> tuple[int, bool]:
-        column = clues.columns[name]
-        return len(set(column.labels) & used), column.words > 0
-
     forms = [*best, *(name for name in claims if name not in best and _says_the_same(clues, name, best[0]))]
-    return [max(forms, key=preference)]
+    return [_best_form(clues, forms)]
+
+
+def _best_form(clues: Clues, forms: list[str]) -> str:
+    """Of a class's name and its number, return the one that most models use, or else that shows the positive class."""
+    outputs = {name: words.parse(name) for name in clues.free if words.is_output(name)}
+    predictions = [name for name, header in outputs.items() if header.output == "prediction"][:20]
+    in_headers = {word for header in outputs.values() for word in header.subject}
+    given = clues.options.positive
+
+    def preference(name: str) -> tuple[int, bool, bool, bool]:
+        labels = set(clues.columns[name].labels) - {""}
+        users = {outputs[other].subject for other in predictions if labels & set(clues.columns[other].labels)}
+        has_positive = cells.label_key(given) in labels if given else cells.implied_positive(labels) is not None
+        return len(users), bool(labels & in_headers), has_positive, clues.columns[name].words > 0
+
+    return max(forms, key=preference)
 
 
 def _can_be_truth(clues: Clues, name: str) -> bool:

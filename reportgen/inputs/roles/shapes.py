@@ -15,6 +15,7 @@ from reportgen.inputs.profile.columns import Profiles
 from reportgen.inputs.roles import label_columns, label_sets, layouts, scales
 from reportgen.inputs.roles.clues import Clues
 from reportgen.inputs.roles.outputs import named_answers
+from reportgen.inputs.roles.rows import truth_candidates
 from reportgen.inputs.table import Made, Recipe, Table, normalised
 from reportgen.options.values import Options, typed
 
@@ -58,7 +59,7 @@ def _with_marks(draft: Draft, of_models: Sequence[Clues]) -> Draft:
         return draft
     unused = tuple(name for name in clues.free if name not in plan.readings or name == plan.truth)
     family = label_columns.marked_truth(replace(clues, free=unused), of_models, not plan.source.has_models)
-    if family and set(plan.truth_columns) <= set(family.values()):
+    if family and set(plan.truth_columns or truth_candidates(clues)) <= set(family.values()):
         return _with_truth(draft, family, Basis.NAME)
     return draft
 

@@ -16,19 +16,36 @@ def wide_models(clues: Clues) -> tuple[ModelColumns, ...]:
     if clues.columns.table.nameless:
         return ()
     clues.columns.prepare(clues.free)
+    if any(_is_an_unread_answer(clues, name) for name in clues.free):
+        return ()
     free = [name for name in clues.free if can_be_a_model(clues, name) and not clues.columns[name].is_free_text]
-    if len(clues.classes) > 2 and free and all(map(clues.holds_classes, free)):
-        return tuple(ModelColumns(name, prediction=name) for name in free)
+    # Beside other data, columns of classes are as likely to be features.
+    if all(clues.holds_classes(name) or words.is_key(name) for name in free):
+        labels = [name for name in free if clues.holds_classes(name)]
+        if len(labels) == 1 and _may_be_the_prediction(clues):
+            return ()
+        return tuple(ModelColumns(name, prediction=name) for name in labels)
     inside = [name for name in free if _lies_in_unit_range(clues, name)]
     scores = [name for name in inside if clues.columns[name].fractions]
     scores = [name for name in scores if not _is_shown_again(clues, name, scores)]
+    if not scores:
+        return ()
     marks = [name for name in inside if not clues.columns[name].fractions and len(clues.classes) <= 2]
-    if not scores:  # beside other data, columns of 0 and 1 are as likely to be features
-        marks = [name for name in marks if len(inside) == len(free) and clues.holds_classes(name)]
-        return tuple(ModelColumns(name, prediction=name) for name in marks)
     marks = [name for name in marks if _beats_chance(clues, name)]
     _refuse_cuts(clues, scores, marks)
     return tuple(ModelColumns(name, score=name, in_unit_range=True) for name in inside if name in (*scores, *marks))
+
+
+def _is_an_unread_answer(clues: Clues, name: str) -> bool:
+    """Return whether a column that is named for a prediction holds one, though another of its words ruled it out."""
+    roles = words.parse(name).roles
+    return "prediction" in roles and "about" not in roles and clues.holds_classes(name)
+
+
+def _may_be_the_prediction(clues: Clues) -> bool:
+    """Return whether the truth has only a name such as `class`, so that the other column could as well be the truth."""
+    is_here = clues.truth_name in clues.columns.table.types
+    return is_here and not clues.options.truth and "truth" not in words.parse(clues.truth_name).roles
 
 
 def can_be_a_model(clues: Clues, name: str) -> bool:

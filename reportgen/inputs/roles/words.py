@@ -1,27 +1,31 @@
 """The words of a header, and the role that they mark."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
 _TABLE = {
-    "truth": "true truth actual actuals gold golden gt ground observed obs real expected reference annotated",
+    "truth": "true truth actual actuals gold golden gt ground observed obs real expected reference annotated "
+    "aktual asli sebenarnya verdadero verdadera verdadeiro réel vrai wahr 实际 真实 実際 正解 실제",
     "prediction": "pred preds predict predicts predicted prediction predictions hat guess guessed inferred "
-    "classification decision",
-    "probability": "prob probs proba probas probability probabilities p posterior likelihood softmax logprob",
+    "classification decision prediksi prediccion predicción predicho predicha previsto prevista previsao previsão "
+    "prédiction prédit vorhersage 预测 予測 예측",
+    "probability": "prob probs proba probas probability probabilities p posterior likelihood softmax logprob "
+    "probabilitas probabilidad probabilidade probabilité wahrscheinlichkeit 概率 確率 확률",
     "score": "score scores",
     "logit": "logit logits",
     "confidence": "conf confidence confidences certainty",
     # These name a label without saying whose it is.
-    "label": "label labels target targets y class classes outcome",
+    "label": "label labels target targets y class classes outcome kelas etiqueta clase classe 标签 라벨",
     "key": "id ids idx index key uid uuid guid",
     # These mark a figure about a model's output, such as prediction_time, which is no output itself.
     "about": "time date timestamp latency error err correct wrong loss threshold cutoff std sd var variance rank "
     "count diff residual entropy lower upper decile percentile match reason reasoning explanation weight f1 z bleu "
-    "rouge pvalue shap top2 top3 top5",
+    "rouge pvalue shap top2 top3 top5 changed agree agreement disagree",
     # These say nothing about which model it is.
     "filler": "value values test oof log pct percent positive pos name names category of the is max top1 "
-    "output final model answer numeric encoded",
+    "output final model answer numeric encoded binary",
 }
 ROLE_OF = {word: role for role, words in _TABLE.items() for word in words.split()}
 _THINGS = frozenset(  # that a row can be, or be saved in
@@ -33,7 +37,10 @@ _PHRASES = {
     "correct (label|class|answer)": "true",
     "(true|actual|gold|expected) (classification|decision)": "true",
     "^model (label|class|answer)$": "pred",
+    "decision (function|value)": "score",
+    "(decision) (tree|trees|forest|stump)": r"\1\2",
 }
+_UNSPACED = "|".join(word for word in ROLE_OF if word[0] >= "\u3000")  # of scripts that put no space between words
 SCORES = ("probability", "score", "logit")
 OUTPUTS = ("confidence", *SCORES, "prediction")  # of several in one header, the first decides
 
@@ -58,14 +65,36 @@ class Header:
 
 
 @lru_cache(1 << 15)
-def parse(header: str) -> Header:
-    """Split a header at punctuation, spaces and changes of case, and look its words up."""
-    text = " ".join(part for chunk in re.findall(r"[^\W_]+", header) for part in _words_in(chunk))
-    for phrase, word in _PHRASES.items():
-        text = re.sub(rf"(?i)\b{phrase}\b", word, text)
-    words = text.split()
+def parse(header: str, topic: frozenset[str] = frozenset()) -> Header:
+    """Look up the words of a header. Those of `topic` are passed over."""
+    words = [word for word in _split(header) if word.lower() not in topic]
     roles = frozenset(ROLE_OF[word.lower()] for word in words if word.lower() in ROLE_OF)
     return Header(roles, tuple(word for word in words if word.lower() not in ROLE_OF))
+
+
+def topic_of(truth: str, headers: Iterable[str]) -> frozenset[str]:
+    """Return the words of the truth's header that mark no role in another, since they only say what is predicted.
+
+    Such are `wrong` in y_wrong_address and, where real_news_pred repeats it, `real` in real_news.
+    """
+    subject = parse(truth).subject
+    if not subject:
+        return frozenset()
+    own = {word.lower() for word in _split(truth)}
+    of_truth = {word for word in own if ROLE_OF.get(word) == "truth"}
+    of_figures = {word for word in own if ROLE_OF.get(word) == "about"}
+    predictions = ({word.lower() for word in _split(name)} for name in headers if "prediction" in parse(name).roles)
+    is_repeated = any(of_truth | subject <= words for words in predictions)
+    return frozenset(of_figures | of_truth if is_repeated else of_figures)
+
+
+def _split(header: str) -> list[str]:
+    """Split a header at punctuation, spaces and changes of case."""
+    chunks = re.findall(r"[^\W_]+", re.sub(_UNSPACED, r" \g<0> ", header))
+    text = " ".join(part for chunk in chunks for part in _words_in(chunk))
+    for phrase, word in _PHRASES.items():
+        text = re.sub(rf"(?i)\b{phrase}\b", word, text)
+    return text.split()
 
 
 def _words_in(chunk: str) -> list[str]:
