@@ -9,7 +9,7 @@ from reportgen.inputs import cells, doubts
 from reportgen.inputs.plan import Basis, Doubt, Input, Plan, TablePlan, explained, settle, which_positive
 from reportgen.inputs.profile import evidence
 from reportgen.inputs.profile.columns import Profile, Profiles
-from reportgen.inputs.roles import joins, layouts, models, rows, wide, words
+from reportgen.inputs.roles import agreement, joins, layouts, models, rows, wide, words
 from reportgen.inputs.roles.class_names import with_class_names
 from reportgen.inputs.roles.clues import Clues
 from reportgen.inputs.roles.features import with_features
@@ -272,7 +272,7 @@ def _answer_under_the_truths_name(plan: TablePlan, clues: Clues, holder: TablePl
     others, _ = models.models_of(without_column, one_model)
     if not others or others[0].in_unit_range or clues.holds_scores(column):
         return column
-    if not others[0].prediction and models.gives_labels(clues, others[0], column):
+    if not others[0].prediction and agreement.gives_labels(clues, others[0], column):
         return column
     return None
 

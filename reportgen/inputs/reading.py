@@ -64,8 +64,9 @@ class Reading:
         table = files.read_table(
             source.origin, on_disk(self.base, source.path), self.options, hints_for(self.options, known), labels
         )
+        table = spread_maps(table)
         self.notes.notices.extend(table.notices)
-        return spread_maps(table)
+        return table
 
     def digest(self, source: Source) -> Future[str] | None:
         """Start hashing a source's file, once, in the background."""

@@ -77,12 +77,6 @@ DOUBTFUL = {
         {"missing": -1, "drop_incomplete": True},
         ONE[~GAPS],
     ),
-    "a prediction at another threshold": (
-        pd.DataFrame({"label": (P >= 0.3) * 1, "bought": Y, "prob": P}),
-        "could be 'bought'",
-        {"truth": "bought", "score": "prob"},
-        ONE,
-    ),
     "a stray score": (
         ONE.assign(y_score=P.mask(GAPS, -999)),
         "--missing=-999",
@@ -94,12 +88,6 @@ DOUBTFUL = {
         "--missing=-1",
         {"missing": -1, "drop_incomplete": True},
         THREE[~GAPS],
-    ),
-    "a prediction called label": (
-        pd.DataFrame({"label": (P >= 0.5) * 1, "bought": Y, "prob": P}),
-        "'bought'",
-        {"truth": "bought"},
-        ONE,
     ),
     "padded rows": (pd.concat([ONE.assign(image=KEYS)] * 2)[:204], "--id image", {"id": "image"}, ONE),
     "other words for a class": (

@@ -48,6 +48,12 @@ def test_a_lone_score_must_agree_with_the_sorted_classes():
             {"truth": [*WORDS[Y], None], "pred": [*WORDS[SAID], "ham"]},
             {"drop_incomplete": True, "positive": "spam"},
         ),
+        ({"truth": Y, "pred": SAID, "prob_normal": 1 - P}, {"reverse": "model"}),
+        (
+            {"truth": WORDS[Y], "forest_pred": SAID == 1, "linear_pred": SAID == 1, "trend_score": P},
+            {"map": ["False=ham", "True=spam"], "positive": "spam"},
+        ),
+        ({"label": SAID, "bought": Y, "prob": P}, {"truth": "bought"}),
         ({"id": np.arange(300) % 200, "truth": Y, "pred": SAID}, {"group": "id"}),
     ],
 )
@@ -74,3 +80,16 @@ def test_a_truth_with_a_weak_name_is_named_in_a_refusal():
 def test_a_doubt_about_the_intervals_is_not_given_as_a_cause():
     table = pd.DataFrame({"text": [f"remark {at}" for at in range(300)], "truth": WORDS[Y], "pred": WORDS[SAID]})
     assert "--group" not in refusal(pd.concat([table, table[:100]], ignore_index=True))
+
+
+def test_scores_of_the_other_class_give_the_right_area_once_reversed():
+    found = record(pd.DataFrame({"truth": Y, "pred": SAID, "probability": 1 - P}), reverse="model")
+    assert given_value(found, "roc_auc") == approx(roc_auc_score(Y, P))
+
+
+def test_a_blank_answer_needs_no_confidence():
+    table = pd.DataFrame({"truth": Y, "pred": SAID, "confidence": 0.9})
+    table.loc[:29, ["pred", "confidence"]] = np.nan
+    assert "--blank-is-wrong" in refusal(table)
+    found = record(table, blank_is_wrong=True)
+    assert given_value(found, "accuracy") == approx((SAID == Y)[30:].sum() / 300)

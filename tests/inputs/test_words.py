@@ -1,5 +1,7 @@
 """Names assign the columns, and values only check them."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,6 +66,22 @@ def of(labels, scores=None):
             },
             {"old_pred": of(OTHER), "new": of(SAID, P)},
         ),
+        ({"target": Y, "pred": P, "lgb_pred": Q}, {"pred": of(P >= 0.5, P), "lgb_pred": of(OTHER, Q)}),
+        ({"target": Y, "score": P, "old_score": Q}, {"score": of(P >= 0.5, P), "old_score": of(OTHER, Q)}),
+        ({"y_true": Y, "y_pred": SAID, "y_pred_old": OTHER}, {"y_pred": of(SAID), "y_pred_old": of(OTHER)}),
+        ({"y_true": Y, "y_score": P, "rain_prob": np.arange(300) % 7 / 7}, {"model": of(P >= 0.5, P)}),
+        ({"truth": Y, "prob": P, "prob_calibrated": P**2}, {"model": of(P >= 0.5, P)}),
+        ({"truth": Y, "prob_v0": P, "prob_new": Q}, {"prob_v0": of(P >= 0.5, P), "prob_new": of(OTHER, Q)}),
+        ({"truth": Y, "a_pred": SAID, "b_pred": OTHER, "risk_score": P * 9}, {"a_pred": of(SAID), "b_pred": of(OTHER)}),
+        ({"truth": Y, "pred": SAID, "prediction_result": SAID == Y}, {"model": of(SAID)}),
+        ({"truth": Y, "pred": (P > 0.02) * 1, "hit": (P > 0.02) == Y}, {"model": of(P > 0.02)}),
+        (
+            {"truth": Y, "a": SAID, "a_ok": SAID == Y, "Sheet Index": Q > 0.9, "b": OTHER},
+            {"a": of(SAID), "b": of(OTHER)},
+        ),
+        ({"label": Y, "pred": OTHER, "prob_true": np.where(Y, Q, 1 - Q)}, {"model": of(OTHER)}),
+        ({"human_label": Y, "label": OTHER, "score": np.maximum(Q, 1 - Q)}, {"model": of(OTHER, Q)}),
+        ({"truth": Y, "pred": SAID, "confidences": np.where(SAID, "0.6;0.7", "0.9")}, {"model": of(SAID)}),
         ({"true_a": Y, "true_b": OTHER, "pred_a": SAID, "pred_b": OTHER}, None),
     ],
 )
@@ -126,7 +144,8 @@ def test_every_model_with_labels_is_read(columns, expected):
 
 
 def test_the_notice_names_the_flag_that_fits_and_no_points():
-    table = pd.DataFrame({"y_true": Y, "y_pred": SAID, "old_pred": SAID, "credit_score": np.arange(300) + 500})
+    table = pd.DataFrame({"y_true": Y, "y_score": P, "old_pred": SAID, "credit_score": np.arange(300) + 500})
+    table = table.assign(y_pred=(P >= 0.5) * 1)
     [notice] = record(table)["provenance"]["notices"]
     assert notice.endswith("left aside 'old_pred'. If that includes a model, name each model with --prediction.")
 
@@ -223,6 +242,11 @@ def test_features_of_yes_and_no_are_no_truth():
         ({"target": Y, "smooth": P / 9, "concave": Q / 9, "radius": P * 20, "hasil": SAID * 7}, "look like features"),
         ({"truth": Y, "stay_prob": 1 - P, "leave_prob": P}, "the two classes of one model"),
         ({"truth": Y, "tree_pred": SAID, "fuzzy_class": OTHER}, "'fuzzy_class' was left aside"),
+        ({"truth": Y, "focal_loss_pred": SAID, "plain_pred": OTHER}, "'focal_loss_pred' was left aside"),
+        ({"gold_member": np.arange(300) % 2, "churn": Y, "prediction": SAID}, "follow 'churn' more closely"),
+        ({"label": SAID, "bought": Y, "prob": P}, "it could be 'bought' or 'label'"),
+        ({"label": OTHER, "probability": np.maximum(Q, 1 - Q)}, "'label' may be a prediction"),
+        ({"trade_y": OTHER, "won": Y, "prediction": SAID}, "which column holds the true labels?"),
         ({"subject": Y, "class_label": SAID}, "which column holds a model's predictions?"),
         ({"truth": Y, "pred_gold_standard": SAID, "share": Q}, "which column holds a model's predictions?"),
     ],
@@ -242,3 +266,25 @@ def test_a_repeated_text_is_not_advised_as_an_id():
     advice = str(doubts(record(pd.concat([table, table[:100]], ignore_index=True))))
     assert "--group text" in advice
     assert "--id" not in advice
+
+
+def test_a_score_that_is_no_better_than_chance_beside_a_model_is_doubted():
+    table = pd.DataFrame({"truth": Y, "forest_prob": P, "mood_score": np.arange(300) % 7 / 7})
+    assert "'mood_score' was read as a model, but has no clear link" in doubts(record(table))
+
+
+def test_of_several_forms_of_the_truth_the_one_with_the_predicted_classes_is_read():
+    truth, said = np.arange(300) % 3, np.arange(300) // 2 % 3
+    market, mood = np.array(["bear", "bull", "neutral"]), np.array(["negative", "positive", "neutral"])
+    table = pd.DataFrame({"true_label": market[truth], "true_label_mapped": mood[truth], "predicted": mood[said]})
+    assert figures(record(table)) == {"model": approx([f1_score(truth, said, average="macro"), None])}
+
+
+def test_a_constant_model_keeps_its_scores():
+    assert figures(record(pd.DataFrame({"y_true": Y, "y_pred": 0, "proba_churn": 0.0}))) == {"model": [0, 0.5]}
+
+
+def test_a_map_of_some_classes_says_what_the_others_count_as():
+    lines = [{"truth": "abc"[at % 3], "probs": {"abc"[at % 3]: 0.7, "abc"[(at + 1) % 3]: 0.3}} for at in range(60)]
+    found = record(write("m.jsonl", "\n".join(map(json.dumps, lines))))
+    assert "'probs' lists only some classes in a row" in str(found["provenance"]["notices"])

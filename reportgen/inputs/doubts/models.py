@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,7 +12,7 @@ from reportgen.inputs import cells
 from reportgen.inputs.doubts.rows import FEWEST_ROWS
 from reportgen.inputs.plan import Basis, Doubt, ModelColumns, TablePlan
 from reportgen.inputs.profile import evidence
-from reportgen.inputs.roles import models, scales, wide, words
+from reportgen.inputs.roles import agreement, layouts, scales, wide, words
 from reportgen.inputs.roles.clues import Clues
 from reportgen.inputs.roles.features import positive_scores
 from reportgen.inputs.table import matching
@@ -64,16 +65,35 @@ def other_truth(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
         yield Doubt(
             f"{quoted(truth)} was read as the truth, but on every row it is what the scores decide, like a prediction.",
             cure,
+            settles=rival is not None and "truth" not in words.parse(truth).roles,
         )
+    is_weakly_named = plan.bases[truth] == Basis.WEAK_NAME
     better = [name for name, fit in fits.items() if fit > truth_fit + 0.1]
     for name in better:
         recoded = evidence.is_recoding(clues.columns[name], clues.truth)
-        if recoded or (name == rival and truth_fit < 0.2 and words.parse(name).roles & {"truth", "label"}):
+        could_be_truth = is_weakly_named or words.parse(name).roles & {"truth", "label"}
+        if recoded or (name == rival and truth_fit < 0.2 and could_be_truth):
             yield Doubt(
                 f"the predictions follow {quoted(name)} more closely than {quoted(truth)}, which is read as the truth.",
                 "Name the right one with --truth.",
-                settles=recoded and not has_standard_name,
+                settles=is_weakly_named or (recoded and not has_standard_name),
             )
+
+
+def no_truth(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """Refuse a lone score that is never under 0.5, beside a `label`: they look like an answer and its confidence."""
+    truth, model = plan.truth, next(iter(plan.models), None)
+    if not isinstance(truth, str) or plan.bases[truth] > Basis.NAME or "truth" in words.parse(truth).roles:
+        return
+    if model is None or len(plan.models) > 1 or model.prediction or not model.score or len(clues.truth) < FEWEST_ROWS:
+        return
+    column = clues.columns[model.score]
+    if column.probability and column.finite.min() >= 0.5 and np.mean(clues.truth != clues.positive) > 0.1:
+        yield Doubt(
+            f"{quoted(model.score)} is never under 0.5, like a confidence, so {quoted(truth)} may be a prediction.",
+            "Name the true labels with --truth, or give a file that has them with --labels.",
+            settles=True,
+        )
 
 
 def _threshold_gives_truth(clues: Clues, model: ModelColumns) -> bool:
@@ -90,8 +110,7 @@ def left_aside(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
         return
     if plan.layout:  # tools also save the features, and more forms of their own output
         return
-    free = [name for name in clues.free if wide.can_be_a_model(clues, name)]
-    free = [name for name in free if not words.parse(name).roles & {"about", "truth", "confidence"}]
+    free = [name for name in clues.free if _could_be_overlooked(clues, name)]
     if len(plan.models) == 1 and len(plan.models[0].readings) > 1:
         # Beside one model's labels and scores, plain numbers and marks of yes or no are features.
         has_word_classes = not cells.natural_positive(clues.classes)
@@ -101,9 +120,20 @@ def left_aside(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
         verbs = agree(
             len(overlooked), "was left aside, but looks like a model", "were left aside, but look like models"
         )
-        # forest_class beside linear_pred is named as much for a model as for a feature.
-        is_open = bool(plan.models[0].name) and any("label" in words.parse(name).roles for name in overlooked)
+        # Beside linear_pred, forest_class and focal_loss_pred are named as much for a model as for anything else.
+        is_open = bool(plan.models[0].name) and any(words.parse(name).roles & {"label", "about"} for name in overlooked)
         yield Doubt(f"{sample(overlooked)} {verbs}.", _NAME_THE_MODELS, settles=is_open)
+
+
+def _could_be_overlooked(clues: Clues, name: str) -> bool:
+    header = words.parse(name)
+    if "about" not in header.roles:
+        return not header.roles & {"truth", "confidence"} and wide.can_be_a_model(clues, name)
+    # The word may be part of a model's name, as in focal_loss_pred and reasoning_pred, unlike prediction_time.
+    is_named = header.rest or words.is_output(re.split(r"[\W_]", name)[-1])
+    if not is_named or not header.roles & {"prediction", "probability"} or matching([name], layouts.NOT_MODELS):
+        return False
+    return not evidence.is_recoding(clues.columns[name], clues.truth)
 
 
 def perfect_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
@@ -174,7 +204,7 @@ def scores_against_labels(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     # Under our own names, labels_contradict_scores says the same.
     if not model.prediction or not model.score or min(plan.bases[name] for name in model.readings) >= Basis.OUR_NAME:
         return
-    if models.is_confidence_by_values(clues, model.score, model.prediction):
+    if agreement.is_confidence_by_values(clues, model.score, model.prediction):
         yield Doubt(
             f"{quoted(model.score)} was read as the probability of the positive class, but is high for both labels.",
             f"If it is the confidence in the label, pass {typed('confidence_column', model.score)}.",
@@ -191,22 +221,47 @@ def scores_against_labels(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
         yield Doubt(cause, cure)
 
 
-def unrelated_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
-    """Doubt a model of the wide layout that is no better than chance, beside one that is.
+def reversed_scores(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """Refuse scores that their own labels show to be the other class's. Under our own names, a finding says so."""
+    for model in plan.models:
+        name = plan.model_name or model.name or plan.source.name
+        if not model.prediction or not model.score or plan.bases[model.score] != Basis.NAME or clues.options.reverse:
+            continue
+        if agreement.runs_against(clues, model.score, model.prediction):
+            yield Doubt(
+                f"{quoted(model.prediction)} is positive where {quoted(model.score)} is low, not where it is high.",
+                f"If low scores stand for the positive class, pass {typed('reverse', name)}; if the other class is the"
+                " one to find, name it with --positive.",
+                settles=True,
+            )
 
-    Refuse the layout where most of its columns are unlike probabilities, and stand among other measurements.
+
+def unrelated_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """Doubt a model that could be a feature and is no better than chance, beside one that is.
+
+    Refuse the wide layout where most of its columns are unlike probabilities, and stand among other measurements.
     """
     named = (clues.options.champion, *clues.options.models)
     wide_scores = [model.score for model in plan.models if model.score and model.in_unit_range]
-    signals = {name: evidence.signal(clues.columns[name], clues.truth) for name in wide_scores if name not in named}
-    idle = [name for name, signal in signals.items() if signal < evidence.CLEAR and clues.columns[name].distinct > 1]
-    unlike = [name for name in signals if name in idle or _is_off_the_base_rate(clues, name)]
+    lone_scores = [model.score for model in plan.models if model.score and not model.prediction]
+    only_called_score = [name for name in lone_scores if plan.bases[name] == Basis.NAME and _is_called_score(name)]
+    suspects = [name for name in wide_scores + only_called_score if name not in named]
+    if not suspects:
+        return
+    firsts = [next(iter(model.readings)) for model in plan.models]
+    signals = {name: evidence.signal(clues.columns[name], clues.truth) for name in firsts}
+    idle = [name for name in suspects if signals[name] < evidence.CLEAR and clues.columns[name].distinct > 1]
+    unlike = [name for name in suspects if name in wide_scores and (name in idle or _is_off_the_base_rate(clues, name))]
     if len(unlike) > len(wide_scores) / 2 and _has_measurements(clues):
         cause = f"no header names a model, and {sample(unlike)} {agree(len(unlike), 'looks', 'look')} like features."
         yield Doubt(cause, _NAME_THE_MODELS, settles=True)
     elif idle and max(signals.values()) > 2 * evidence.CLEAR:
         verbs = agree(len(idle), "was read as a model, but has", "were read as models, but have")
         yield Doubt(f"{sample(idle)} {verbs} no clear link with the truth.", "Name each model with --score.")
+
+
+def _is_called_score(name: str) -> bool:
+    return words.parse(name).roles - {"filler"} == {"score"}
 
 
 def _has_measurements(clues: Clues) -> bool:

@@ -13,7 +13,7 @@ from reportgen._util.wording import listed, quoted, sample
 from reportgen.inputs import limits
 from reportgen.inputs.formats import logs
 from reportgen.inputs.formats.headers import NUMBER, Hints
-from reportgen.inputs.formats.nested import as_map
+from reportgen.inputs.formats.nested import as_map, with_unlisted_as_zero
 from reportgen.inputs.table import UNNAMED_INDEX, VALUES, EmptyTable, Place, Table, from_text, normalised
 from reportgen.options.values import typed
 
@@ -193,16 +193,21 @@ def _table(origin: str, records: Sequence[object], place: Place) -> Table:
                     )
                     columns[name] = [None] * len(records)
                 columns[name][row] = _text(cell)
+    partial_maps = set()
     for name, key in owners.items():  # a map of scores may list only the likeliest classes
         if re.search("(?i)prob|score|conf", key):
             label = name.removeprefix(f"{key}_")
             for row in map_rows[key]:
                 if label not in _map_in(records[row], key):
                     columns[name][row] = "0"
+                    partial_maps.add(key)
     try:
-        return from_text(origin, list(columns), list(columns.values()), place)
+        table = from_text(origin, list(columns), list(columns.values()), place)
     except UnicodeEncodeError:
         raise InputError(f"{origin}: a \\u escape stands for half a character. Save the file again.") from None
+    for key in sorted(partial_maps):
+        table = with_unlisted_as_zero(table, key)
+    return table
 
 
 def _lists_scores(record: object) -> bool:

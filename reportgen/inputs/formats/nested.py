@@ -4,12 +4,14 @@ import itertools
 import json
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen._util.wording import quoted
 from reportgen.inputs import cells, limits
 from reportgen.inputs.table import Column, Table
 
@@ -67,7 +69,15 @@ def _spread(table: Table, name: str, maps: list[_ScoreMap | None], sources: list
     readers: dict[str, tuple[pa.DataType, Callable[[], Column]]] = {
         header: (pa.string(), cache(partial(_column, maps, key))) for header, key in key_of.items()
     }
+    if any(scores and len(scores) < len(key_of) for scores in maps):
+        table = with_unlisted_as_zero(table, name)
     return table.with_columns(readers, without=sources)
+
+
+def with_unlisted_as_zero(table: Table, name: str) -> Table:
+    """Add the notice for a column of maps that list only the likeliest classes."""
+    notice = f"{table.origin}: {quoted(name)} lists only some classes in a row, and the others count as a score of 0."
+    return replace(table, notices=(*table.notices, notice))
 
 
 def _column(maps: list[_ScoreMap | None], key: str) -> Column:

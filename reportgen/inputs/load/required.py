@@ -73,6 +73,8 @@ def _check_models(plan: TablePlan) -> None:
         profiles = Profiles(table)
         unused = [name for name in table.names[:200] if name not in plan.readings]
         candidates = [name for name in unused if not profiles[name].is_free_text]
+        classes = set(profiles[plan.truth].labels) - {""} if isinstance(plan.truth, str) else set()
+        candidates.sort(key=lambda name: (not words.is_output(name), classes.isdisjoint(profiles[name].labels)))
         raise _open_role(table, "a model's predictions", candidates, cure)
     if plan.truth and any(plan.truth in (model.score, model.prediction) for model in plan.models):
         raise table.refusal(
@@ -116,7 +118,8 @@ def _no_truth(tables: list[Table], options: Options, validation: bool) -> InputE
 
 def _predicted_labels(clues: Clues) -> Profile | None:
     names = [name for name in clues.free if words.parse(name).output == "prediction"]
-    return next((clues.columns[name] for name in names if not clues.columns[name].fractions), None)
+    columns = (clues.columns[name] for name in names)
+    return next((column for column in columns if not column.fractions and not column.is_free_text), None)
 
 
 def _columns_of_classes(clues: Clues, answers: Profile | None) -> list[str]:

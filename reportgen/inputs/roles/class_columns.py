@@ -91,6 +91,8 @@ def checked(clues: Clues, affix: str, members: Family) -> Family:
     if not named_as_scores and not any(profile.fractions for profile in profiles):
         return {}
     if len(bound) < max(len(clues.classes), 2):
+        if are_numbered and any(_numbers_a_model(name, label) for label, name in bound.items()):
+            return {}
         is_bare = (
             not affix.strip() and not any(map(str.isdigit, bound)) and all(profile.probability for profile in profiles)
         )
@@ -101,6 +103,12 @@ def checked(clues: Clues, affix: str, members: Family) -> Family:
         cure = "They do not add up to 1, as two classes would. Name each model's column with --score."
         raise question(clues.columns.table.origin, "the scores", list(bound.values()), cure)
     return bound if output or not words.parse(affix).rest else {}
+
+
+def _numbers_a_model(header: str, number: str) -> bool:
+    """Return whether a number follows a name, as in prob_v0, and not a word such as `prob` or `class`."""
+    before = re.search(rf"([^\W\d_]+)[\W_]*{number}", header)
+    return before is not None and not words.parse(before[1]).roles & {"label", *words.OUTPUTS}
 
 
 def _summing(clues: Clues, family: Family, is_named: bool) -> Family:

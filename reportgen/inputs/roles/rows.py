@@ -71,8 +71,14 @@ def _claim(name: str, predicted: tuple[frozenset[str], ...]) -> _Claim | None:
     if "label" in header.roles:
         if not header.rest:
             return _Claim.LABEL if matching([name], "labels?|targets?|y_test|label_ids") else _Claim.LIKELY
-        return _Claim.PREDICTED if is_predicted else _Claim.NAMED_LABEL
+        if is_predicted:
+            return _Claim.PREDICTED
+        return None if matching([name], ".+_y") else _Claim.NAMED_LABEL  # a merge leaves that ending
     return _Claim.PREDICTED if is_predicted and "key" not in header.roles else None
+
+
+def _predicted(clues: Clues) -> tuple[frozenset[str], ...]:
+    return tuple(words.parse(name).subject for name in clues.free if words.is_output(name))
 
 
 def _claims(clues: Clues, predicted: tuple[frozenset[str], ...]) -> dict[str, _Claim]:
@@ -92,8 +98,7 @@ def _claims(clues: Clues, predicted: tuple[frozenset[str], ...]) -> dict[str, _C
 
 def truth_candidates(clues: Clues) -> list[str]:
     """Return the columns with the best claim to be the truth. More than one leave the role open."""
-    predicted = tuple(words.parse(name).subject for name in clues.free if words.is_output(name))
-    claims = _claims(clues, predicted)
+    claims = _claims(clues, _predicted(clues))
     if not claims:
         return []
     strongest = min(claims.values())
@@ -116,16 +121,21 @@ def _best_form(clues: Clues, forms: list[str]) -> str:
 
     def preference(name: str) -> tuple[int, bool, bool, bool]:
         labels = set(clues.columns[name].labels) - {""}
-        users = {outputs[other].subject for other in predictions if labels & set(clues.columns[other].labels)}
+        shared: dict[frozenset[str], int] = {}  # by model
+        for other in predictions:
+            model = outputs[other].subject
+            shared[model] = max(shared.get(model, 0), len(labels & set(clues.columns[other].labels)))
         has_positive = cells.label_key(given) in labels if given else cells.implied_positive(labels) is not None
-        return len(users), bool(labels & in_headers), has_positive, clues.columns[name].words > 0
+        return sum(shared.values()), bool(labels & in_headers), has_positive, clues.columns[name].words > 0
 
     return max(forms, key=preference)
 
 
 def _can_be_truth(clues: Clues, name: str) -> bool:
     column = clues.columns[name]
-    return not column.empty and not (column.fractions and column.distinct > min(20, len(column.values) / 2))
+    if column.empty or 20 < column.distinct == len(column.values):
+        return False
+    return not (column.fractions and column.distinct > min(20, len(column.values) / 2))
 
 
 def _says_the_same(clues: Clues, name: str, other: str) -> bool:
@@ -159,7 +169,8 @@ def truth_of(clues: Clues, only_labels: bool) -> tuple[str | dict[str, str] | No
         limits.check_labels(table.origin, len(several))
         return several, Basis.OUR_NAME
     if candidates := truth_candidates(clues):
-        basis = Basis.NAME if _claim(candidates[0], ()) in _PLAIN_CLAIMS else Basis.WEAK_NAME
+        is_plain = _claim(candidates[0], _predicted(clues)) in (*_PLAIN_CLAIMS, _Claim.PREDICTED_TRUTH)
+        basis = Basis.NAME if is_plain else Basis.WEAK_NAME
         return (candidates[0] if len(candidates) == 1 else None), basis
     if not only_labels:
         return None, Basis.PLACE

@@ -21,7 +21,7 @@ def wide_models(clues: Clues) -> tuple[ModelColumns, ...]:
     free = [name for name in clues.free if can_be_a_model(clues, name) and not clues.columns[name].is_free_text]
     # Beside other data, columns of classes are as likely to be features.
     if all(clues.holds_classes(name) or words.is_key(name) for name in free):
-        labels = [name for name in free if clues.holds_classes(name)]
+        labels = [name for name in free if clues.holds_classes(name) and "key" not in words.parse(name).roles]
         if len(labels) == 1 and _may_be_the_prediction(clues):
             return ()
         return tuple(ModelColumns(name, prediction=name) for name in labels)

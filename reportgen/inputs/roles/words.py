@@ -8,7 +8,7 @@ from functools import lru_cache
 _TABLE = {
     "truth": "true truth actual actuals gold golden gt ground observed obs real expected reference annotated "
     "aktual asli sebenarnya verdadero verdadera verdadeiro réel vrai wahr 实际 真实 実際 正解 실제",
-    "prediction": "pred preds predict predicts predicted prediction predictions hat guess guessed inferred "
+    "prediction": "pred preds predict predicts predicted prediction predictions hat phat guess guessed inferred "
     "classification decision prediksi prediccion predicción predicho predicha previsto prevista previsao previsão "
     "prédiction prédit vorhersage 预测 予測 예측",
     "probability": "prob probs proba probas probability probabilities p posterior likelihood softmax logprob "
@@ -22,7 +22,7 @@ _TABLE = {
     # These mark a figure about a model's output, such as prediction_time, which is no output itself.
     "about": "time date timestamp latency error err correct wrong loss threshold cutoff std sd var variance rank "
     "count diff residual entropy lower upper decile percentile match reason reasoning explanation weight f1 z bleu "
-    "rouge pvalue shap top2 top3 top5 changed agree agreement disagree",
+    "rouge pvalue ci shap top2 top3 top5 changed agree agreement disagree",
     # These say nothing about which model it is.
     "filler": "value values test oof log pct percent positive pos name names category of the is max top1 "
     "output final model answer numeric encoded binary",
@@ -37,6 +37,7 @@ _PHRASES = {
     "correct (label|class|answer)": "true",
     "(true|actual|gold|expected) (classification|decision)": "true",
     "^model (label|class|answer)$": "pred",
+    "(human|manual) (label|annotation)": "true",
     "decision (function|value)": "score",
     "(decision) (tree|trees|forest|stump)": r"\1\2",
 }

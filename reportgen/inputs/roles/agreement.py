@@ -1,0 +1,78 @@
+"""What the values say about a model's scores beside its labels."""
+
+from dataclasses import replace
+
+from reportgen.inputs.plan import ModelColumns
+from reportgen.inputs.profile import evidence
+from reportgen.inputs.roles import words
+from reportgen.inputs.roles.clues import Clues
+
+
+def gives_labels(clues: Clues, scores: ModelColumns, prediction: str) -> bool:
+    answers = clues.answers(prediction)
+    if scores.class_scores:
+        keys = (clues.key_of(label) for label in scores.class_scores)
+        values = (clues.columns[name].values for name in scores.class_scores.values())
+        return evidence.reproduces(dict(zip(keys, values, strict=True)), answers)
+    name = scores.score or next(iter(scores.readings))
+    column = clues.columns[name]
+    if len(clues.classes) > 2:
+        return column.lists or (column.probability and evidence.is_confidence(column, answers, len(clues.classes)))
+    is_cut = column.numeric and any(evidence.separates(column.values, answers == key) for key in _positives(clues))
+    is_constant = column.share and column.distinct == len(set(answers)) == 1
+    return is_cut or is_constant or is_confidence_by_values(clues, name, prediction)
+
+
+def _positives(clues: Clues) -> list[str]:
+    return [clues.positive] if clues.positive else list(clues.classes)
+
+
+def runs_against(clues: Clues, score: str | None, prediction: str) -> bool:
+    """Return whether the positive label goes to just the rows below some threshold."""
+    if score is None or len(clues.classes) != 2 or not clues.columns[score].numeric:
+        return False
+    flagged = clues.answers(prediction) == clues.positive
+    return evidence.follows(clues.columns[score], flagged.astype(float)) < 0
+
+
+def is_confidence_by_values(clues: Clues, score: str, prediction: str) -> bool:
+    """Return whether a score is high for both of two labels, so that no threshold gives them."""
+    column, labels = clues.columns[score], clues.answers(prediction)
+    if len(clues.classes) != 2 or not column.probability or len(labels) < 20:
+        return False
+    if len(set(labels)) == 1:
+        return clues.positive not in (None, labels[0]) and bool(column.finite.min() >= 0.5)
+    marked = labels == labels[0]
+    separated = evidence.separates(column.values, marked) or evidence.separates(column.values, ~marked)
+    return evidence.is_confidence(column, labels, 2) and not separated
+
+
+def is_for_the_truth(clues: Clues, name: str, prediction: str) -> bool:
+    """Return whether a column is the probability of each row's true class: under 0.5 just where the label errs."""
+    column, is_wrong = clues.columns[name], clues.answers(prediction) != clues.truth
+    if not column.probability or len(set(clues.truth[is_wrong])) < 2 or len(set(clues.truth[~is_wrong])) < 2:
+        return False
+    return bool(((column.values < 0.5) == is_wrong).all())
+
+
+def without_marks(clues: Clues) -> Clues:
+    """Set aside the columns that only mark where another is right, or wrong."""
+    candidates = [name for name in clues.free[:200] if clues.columns[name].distinct <= len(clues.classes) + 1]
+    marked = [name for name in candidates if set(clues.columns[name].labels) == {"0", "1"}]
+    if not marked or len(candidates) < 2 or len(clues.truth) < 20:
+        return clues
+    answers = {name: clues.answers(name) for name in candidates}
+    by_hits = {(labels == clues.truth).tobytes(): name for name, labels in answers.items()}
+
+    # Of two classes, a model's labels also mark where its mark is right.
+    def claim_to_be_the_model(name: str) -> tuple[bool, bool, int, float]:
+        header = words.parse(name)
+        fit = evidence.kappa(answers[name], clues.truth)
+        return header.output is not None, "about" not in header.roles, -len(header.rest), fit
+
+    marks = []
+    for name in marked:
+        sources = (by_hits.get((clues.columns[name].labels == mark).tobytes()) for mark in ("0", "1"))
+        if any(claim_to_be_the_model(source) > claim_to_be_the_model(name) for source in sources if source):
+            marks.append(name)
+    return replace(clues, free=tuple(name for name in clues.free if name not in marks))
