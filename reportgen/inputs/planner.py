@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from reportgen._util.wording import natural_key, quoted, sample
-from reportgen.inputs import cells, doubts
+from reportgen.inputs import cells, doubts, keys
 from reportgen.inputs.plan import Basis, Doubt, Input, Plan, TablePlan, explained, settle, which_positive
 from reportgen.inputs.profile import evidence
 from reportgen.inputs.profile.columns import Profile, Profiles
@@ -139,8 +139,7 @@ def _with_joining_ids(drafts: list[Draft], options: Options) -> tuple[list[Draft
     """Take the columns that join the tables for their ids, and return any doubts about the join."""
     if len(drafts) == 1:
         plan, clues = drafts[0]
-        if plan.roles.get("id") == plan.roles.get("group") and not (options.id or options.fold or options.validation):
-            # A lone table needs no ids, and these name groups of rows.
+        if _ids_are_groups(plan, options):
             plan = replace(plan, roles={role: name for role, name in plan.roles.items() if role != "id"})
         return [(plan, clues)], []
     with_truth = [replace(clues, free=(*_rest(plan, clues).free, *plan.truth_columns[:1])) for plan, clues in drafts]
@@ -160,6 +159,14 @@ def _with_joining_ids(drafts: list[Draft], options: Options) -> tuple[list[Draft
     if not raised and not key:
         raised = list(doubts.joins.shuffled_alone(plans))[:1]
     return drafts, raised
+
+
+def _ids_are_groups(plan: TablePlan, options: Options) -> bool:
+    """Return whether --group names the ids of a lone table, which needs none, and different rows share them."""
+    if options.id or options.fold or plan.roles.get("id") != plan.roles.get("group"):
+        return False
+    ids = _ids(plan)
+    return ids is not None and not keys.is_unique(keys.without_copies(plan.table, ids))
 
 
 def _rest(plan: TablePlan, clues: Clues) -> Clues:

@@ -24,8 +24,8 @@ def test_the_class_that_the_other_denies_is_positive(classes):
     assert given_value(found, "f1") == F1
 
 
-def test_a_lone_score_must_agree_with_the_sorted_classes():
-    found = record(pd.DataFrame({"y_true": np.array(["nonspam", "spam"])[Y], "y_score": P}))
+def test_a_lone_score_must_be_higher_for_that_class():
+    found = record(pd.DataFrame({"y_true": np.array(["Not Fraud", "Fraud"])[Y], "y_score": P}))
     assert given_value(found, "roc_auc") == approx(roc_auc_score(Y, P))
     # predict_proba(X)[:, 1] would be for Not Fraud.
     message = refusal(pd.DataFrame({"y_true": np.array(["Not Fraud", "Fraud"])[Y], "y_score": 1 - P}))
@@ -54,6 +54,10 @@ def test_a_lone_score_must_agree_with_the_sorted_classes():
             {"map": ["False=ham", "True=spam"], "positive": "spam"},
         ),
         ({"label": SAID, "bought": Y, "prob": P}, {"truth": "bought"}),
+        (
+            {"truth": np.where(Y, "Fraud", "Not Fraud"), "pred": np.where(SAID, "Fraud", "Not Fraud"), "prob": 1 - P},
+            {"reverse": "model"},
+        ),
         ({"id": np.arange(300) % 200, "truth": Y, "pred": SAID}, {"group": "id"}),
     ],
 )
@@ -93,3 +97,14 @@ def test_a_blank_answer_needs_no_confidence():
     assert "--blank-is-wrong" in refusal(table)
     found = record(table, blank_is_wrong=True)
     assert given_value(found, "accuracy") == approx((SAID == Y)[30:].sum() / 300)
+
+
+def test_reversing_one_model_does_not_excuse_another():
+    table = pd.DataFrame({"truth": Y, "a_pred": SAID, "a_prob": 1 - P, "b_pred": (P > 0.6) * 1, "b_prob": 1 - P})
+    assert "--reverse a --reverse b" in refusal(table)
+    assert "pass --reverse b," in refusal(table, reverse="a")
+
+
+def test_copies_of_a_row_count_once_in_a_group_too():
+    table = pd.DataFrame({"id": np.arange(300), "y_true": Y, "y_score": P})
+    assert record(pd.concat([table, table[:9]], ignore_index=True), group="id")["rows"] == 300

@@ -50,7 +50,30 @@ def of(labels, scores=None):
         ({"noun_share": Q / 9, "real_news": Y, "real_news_pred": SAID, "real_news_prob": P}, {"model": of(SAID, P)}),
         ({"truth": Y, "pred": SAID, "decision_function": P * 9 - 4}, {"model": of(SAID, P)}),
         ({"actual": Y, "Decision Tree": SAID, "SVM": OTHER}, {"Decision Tree": of(SAID), "SVM": of(OTHER)}),
-        ({"truth": Y, "gpt_label": SAID, "length": np.arange(300)}, {"gpt_label": of(SAID)}),
+        ({"y_true": Y, "forest": P, "cluster_label": np.arange(300) % 2}, {"forest": of(P >= 0.5, P)}),
+        ({"y_true": Y, "P(churn=0)": 1 - P}, {"P(churn=0)": of(P >= 0.5, P)}),
+        ({"y_true": Y, "random_forest": SAID, "hit": SAID == Y}, {"random_forest": of(SAID)}),
+        ({"truth": Y, "pred": SAID, "prob": P, "p_wave": np.arange(300) % 7 / 7}, {"model": of(SAID, P)}),
+        (
+            {"truth": Y, "decision_tree_pred": SAID, "decision_tree_prob": P, "svm_pred": OTHER},
+            {"decision_tree": of(SAID, P), "svm_pred": of(OTHER)},
+        ),
+        (
+            {"truth": Y, "a": 0.5 + (P - 0.5) / 200, "b": 0.5 + (Q - 0.5) / 200},
+            {"a": of(P >= 0.5, P), "b": of(OTHER, Q)},
+        ),
+        ({"val_y": Y, "pred_y": SAID}, {"model": of(SAID)}),
+        ({"label": Y, "score": P, "pred": SAID, "risk_score": np.arange(300) % 7 / 7}, {"model": of(SAID, P)}),
+        ({"y_true": Y, "churn_prob": P, "churn_prob_lower": Q * 0.9}, {"churn_prob": of(P >= 0.5, P)}),
+        (
+            {"truth": Y, "a_pred": SAID, "a_score": P, "b_pred": OTHER, "b_score": Q, "mean_score": P / 2 + Q / 2},
+            {"a": of(SAID, P), "b": of(OTHER, Q), "mean_score": of(P + Q >= 1, P / 2 + Q / 2)},
+        ),
+        (
+            {"label": Y, "label_name": np.where(Y, "not ok", "ok"), "prob": P},
+            {"model": of(P >= 0.5, P)},
+        ),
+        ({"toxic": Y, "insult": OTHER, "bert_toxic": SAID, "bert_insult": SAID}, None),
         (
             {"truth": Y, "cnn_prob": Q, "mean_prob": P, "Final_Predicted_Label": SAID},
             {"mean": of(SAID, P), "cnn_prob": of(OTHER, Q)},
@@ -80,7 +103,6 @@ def of(labels, scores=None):
             {"a": of(SAID), "b": of(OTHER)},
         ),
         ({"label": Y, "pred": OTHER, "prob_true": np.where(Y, Q, 1 - Q)}, {"model": of(OTHER)}),
-        ({"human_label": Y, "label": OTHER, "score": np.maximum(Q, 1 - Q)}, {"model": of(OTHER, Q)}),
         ({"truth": Y, "pred": SAID, "confidences": np.where(SAID, "0.6;0.7", "0.9")}, {"model": of(SAID)}),
         ({"true_a": Y, "true_b": OTHER, "pred_a": SAID, "pred_b": OTHER}, None),
     ],
@@ -201,9 +223,11 @@ def test_the_truth_is_read_in_the_form_that_most_models_use():
     assert figures(record(pd.DataFrame(table))) == {"a_pred": of(SAID), "b_pred": of(OTHER)}
 
 
-def test_numbered_columns_that_add_up_to_one_are_no_model_beside_a_named_one():
-    found = record(pd.DataFrame({"truth": Y, "tree_pred": SAID, "cluster_0": Q, "cluster_1": 1 - Q}))
-    assert figures(found) == {"tree_pred": of(SAID)}
+@pytest.mark.parametrize("prefix", ["forest", "focal_loss_prob"])
+def test_a_column_for_each_class_is_a_model_beside_a_named_one(prefix):
+    names = np.array(["cat", "dog"])
+    table = {"truth": names[Y], f"{prefix}_cat": 1 - P, f"{prefix}_dog": P, "linear_pred": names[OTHER]}
+    assert list(figures(record(pd.DataFrame(table), positive="dog")).values()) == [of(P >= 0.5, P), of(OTHER)]
 
 
 def test_a_word_of_the_truth_marks_no_role_in_its_score():
@@ -246,7 +270,7 @@ def test_features_of_yes_and_no_are_no_truth():
         ({"gold_member": np.arange(300) % 2, "churn": Y, "prediction": SAID}, "follow 'churn' more closely"),
         ({"label": SAID, "bought": Y, "prob": P}, "it could be 'bought' or 'label'"),
         ({"label": OTHER, "probability": np.maximum(Q, 1 - Q)}, "'label' may be a prediction"),
-        ({"trade_y": OTHER, "won": Y, "prediction": SAID}, "which column holds the true labels?"),
+        ({"trade_x": OTHER, "trade_y": OTHER, "won": Y, "prediction": SAID}, "which column holds the true labels?"),
         ({"subject": Y, "class_label": SAID}, "which column holds a model's predictions?"),
         ({"truth": Y, "pred_gold_standard": SAID, "share": Q}, "which column holds a model's predictions?"),
     ],
@@ -288,3 +312,8 @@ def test_a_map_of_some_classes_says_what_the_others_count_as():
     lines = [{"truth": "abc"[at % 3], "probs": {"abc"[at % 3]: 0.7, "abc"[(at + 1) % 3]: 0.3}} for at in range(60)]
     found = record(write("m.jsonl", "\n".join(map(json.dumps, lines))))
     assert "'probs' lists only some classes in a row" in str(found["provenance"]["notices"])
+
+
+def test_a_header_names_the_longer_of_two_classes_in_it():
+    table = pd.DataFrame({"truth": np.where(Y, "rust", "no rust"), "prob_no_rust": 1 - P})
+    assert list(figures(record(table, positive="rust")).values()) == [of(P >= 0.5, P)]

@@ -12,7 +12,7 @@ from reportgen.inputs import cells
 from reportgen.inputs.doubts.rows import FEWEST_ROWS
 from reportgen.inputs.plan import Basis, Doubt, ModelColumns, TablePlan
 from reportgen.inputs.profile import evidence
-from reportgen.inputs.roles import agreement, layouts, scales, wide, words
+from reportgen.inputs.roles import agreement, scales, wide, words
 from reportgen.inputs.roles.clues import Clues
 from reportgen.inputs.roles.features import positive_scores
 from reportgen.inputs.table import matching
@@ -121,7 +121,8 @@ def left_aside(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
             len(overlooked), "was left aside, but looks like a model", "were left aside, but look like models"
         )
         # Beside linear_pred, forest_class and focal_loss_pred are named as much for a model as for anything else.
-        is_open = bool(plan.models[0].name) and any(words.parse(name).roles & {"label", "about"} for name in overlooked)
+        open_roles = {"label", "about"} if plan.models[0].prediction else {"about"}
+        is_open = bool(plan.models[0].name) and any(words.parse(name).roles & open_roles for name in overlooked)
         yield Doubt(f"{sample(overlooked)} {verbs}.", _NAME_THE_MODELS, settles=is_open)
 
 
@@ -129,11 +130,10 @@ def _could_be_overlooked(clues: Clues, name: str) -> bool:
     header = words.parse(name)
     if "about" not in header.roles:
         return not header.roles & {"truth", "confidence"} and wide.can_be_a_model(clues, name)
-    # The word may be part of a model's name, as in focal_loss_pred and reasoning_pred, unlike prediction_time.
-    is_named = header.rest or words.is_output(re.split(r"[\W_]", name)[-1])
-    if not is_named or not header.roles & {"prediction", "probability"} or matching([name], layouts.NOT_MODELS):
-        return False
-    return not evidence.is_recoding(clues.columns[name], clues.truth)
+    # The word may be part of a model's name, as in focal_loss_pred, unlike in prediction_time.
+    last_word = words.parse(re.split(r"[\W_]", name)[-1])
+    is_named = last_word.output in ("prediction", "probability") and not matching([name], ".*(correct|wrong).*")
+    return is_named and not evidence.is_recoding(clues.columns[name], clues.truth)
 
 
 def perfect_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
@@ -223,17 +223,21 @@ def scores_against_labels(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
 
 def reversed_scores(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     """Refuse scores that their own labels show to be the other class's. Under our own names, a finding says so."""
+    against = {}
     for model in plan.models:
-        name = plan.model_name or model.name or plan.source.name
-        if not model.prediction or not model.score or plan.bases[model.score] != Basis.NAME or clues.options.reverse:
+        name = model.name or plan.model_name or plan.source.name
+        is_reversed = not {name, plan.source.name, f"{plan.source.name}/{name}"}.isdisjoint(clues.options.reverse)
+        if is_reversed or not model.prediction or not model.score or plan.bases[model.score] != Basis.NAME:
             continue
         if agreement.runs_against(clues, model.score, model.prediction):
-            yield Doubt(
-                f"{quoted(model.prediction)} is positive where {quoted(model.score)} is low, not where it is high.",
-                f"If low scores stand for the positive class, pass {typed('reverse', name)}; if the other class is the"
-                " one to find, name it with --positive.",
-                settles=True,
-            )
+            against[name] = model.score
+    if against:
+        yield Doubt(
+            f"the positive label goes with low values of {sample(against.values())}, not with high ones.",
+            f"If low scores stand for the positive class, pass {typed('reverse', *against)}, and likewise for any other"
+            " such model; if the other class is the one to find, name it with --positive.",
+            settles=True,
+        )
 
 
 def unrelated_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
@@ -244,16 +248,20 @@ def unrelated_columns(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     named = (clues.options.champion, *clues.options.models)
     wide_scores = [model.score for model in plan.models if model.score and model.in_unit_range]
     lone_scores = [model.score for model in plan.models if model.score and not model.prediction]
-    only_called_score = [name for name in lone_scores if plan.bases[name] == Basis.NAME and _is_called_score(name)]
-    suspects = [name for name in wide_scores + only_called_score if name not in named]
+    firsts = [name for model in plan.models for name in list(model.readings)[:1]]
+    has_unnamed = any(not words.stem(name) for name in firsts)
+    by_name = [
+        name for name in lone_scores if plan.bases[name] == Basis.NAME and (has_unnamed or _is_called_score(name))
+    ]
+    suspects = [name for name in wide_scores + by_name if name not in named]
     if not suspects:
         return
-    firsts = [next(iter(model.readings)) for model in plan.models]
     signals = {name: evidence.signal(clues.columns[name], clues.truth) for name in firsts}
     idle = [name for name in suspects if signals[name] < evidence.CLEAR and clues.columns[name].distinct > 1]
     unlike = [name for name in suspects if name in wide_scores and (name in idle or _is_off_the_base_rate(clues, name))]
-    if len(unlike) > len(wide_scores) / 2 and _has_measurements(clues):
-        cause = f"no header names a model, and {sample(unlike)} {agree(len(unlike), 'looks', 'look')} like features."
+    can_tell = len(clues.truth) >= 50 and len(set(clues.truth)) > 1
+    if can_tell and len(unlike) > max(len(wide_scores) / 2, 1) and _has_measurements(clues):
+        cause = f"no header names a model, and {sample(unlike)} look like features."
         yield Doubt(cause, _NAME_THE_MODELS, settles=True)
     elif idle and max(signals.values()) > 2 * evidence.CLEAR:
         verbs = agree(len(idle), "was read as a model, but has", "were read as models, but have")
@@ -280,8 +288,10 @@ def both_classes(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     """Refuse two models whose scores add up to 1, since they are the two classes of one."""
     scores = [model.score for model in plan.models[:20] if model.score and plan.bases[model.score] < Basis.FLAG]
     for pair in itertools.combinations(scores, 2):
-        columns = [clues.columns[name] for name in pair]
-        if all(column.probability and column.distinct > 2 for column in columns) and evidence.adds_to_one(columns):
+        first, second = (clues.columns[name] for name in pair)
+        if not (first.probability and first.distinct > 2 and evidence.adds_to_one([first, second])):
+            continue
+        if evidence.correlation(first.values, second.values) < -0.9:  # and not two models that stay near 0.5
             cause = f"{sample(pair)} add up to 1, so they are the two classes of one model."
             yield Doubt(cause, "Name the positive class's column with --score.", settles=True)
 

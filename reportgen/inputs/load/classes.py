@@ -20,6 +20,7 @@ from reportgen.inputs.profile import evidence
 from reportgen.options.values import Options, typed
 from reportgen.stats.arrays import Array, code_type
 
+_COMPARED_ROWS = 20_000
 _NO_LABEL = re.compile(
     r"un(known|label+ed|sure|certain|clear|decided|determined|resolved|rated|reviewed|verified)|unk|missing|pending|tb[dc]"
     r"|inconclusive|indeterminate|censored|skip(ped)?|ignored?|(not|no)[\W_]?(label+ed|label|known|sure|reviewed)|\?+"
@@ -126,7 +127,7 @@ def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options
         lone = {spelling.key(classes[0]) for classes in scored if len(classes) == 1}
         # With stray answers and no positive class, both classes count alike.
         if len(true_keys) < 2 or offered <= true_keys or lone or options.positive or cells.natural_positive(names):
-            suggested = next(iter(lone)) if len(lone) == 1 else _by_names(names, models)
+            suggested = next(iter(lone)) if len(lone) == 1 else _by_names(names, truths[0], models, options)
             positive = _positive(names, suggested, options.positive, spelling, origin)
     elif options.positive is not None:
         cause = f"{origin}: --positive needs two classes, but there are {len(names)}: {sample(names.values(), 10)}."
@@ -308,14 +309,19 @@ def _no_class(given: str | None, names: dict[str, str]) -> InputError:
     )
 
 
-def _by_names(names: dict[str, str], models: Sequence[RawModel]) -> str | None:
-    """Return the class that the names imply to be positive, unless a lone score may be for the other one.
+def _by_names(names: dict[str, str], truth: Levels, models: Sequence[RawModel], options: Options) -> str | None:
+    """Return the class that the names imply to be positive, unless a model's lone score is lower for it.
 
-    predict_proba(X)[:, 1] is for the class that sorts last, which of Fraud and Not Fraud is the second.
+    Of Fraud and Not Fraud, predict_proba(X)[:, 1] is for the second.
     """
     implied = cells.implied_positive(names)
-    has_lone_score = any(isinstance(model.scores, np.ndarray) for model in models)
-    return None if has_lone_score and implied != max(names, key=names.__getitem__) else implied
+    rows = slice(None, None, max(len(truth.codes) // _COMPARED_ROWS, 1))
+    is_implied = np.array([cells.label_key(name) == cells.label_key(implied or "") for name in truth.names], float)
+    lone = [
+        model.scores for model in models if isinstance(model.scores, np.ndarray) and model.name not in options.reverse
+    ]
+    is_lower = any(evidence.correlation(scores[rows], is_implied[truth.codes[rows]]) < 0 for scores in lone)
+    return None if is_lower else implied
 
 
 def _positive(names: dict[str, str], suggested: str | None, given: str | None, spelling: Spelling, origin: str) -> str:

@@ -50,7 +50,8 @@ def is_confidence_by_values(clues: Clues, score: str, prediction: str) -> bool:
 def is_for_the_truth(clues: Clues, name: str, prediction: str) -> bool:
     """Return whether a column is the probability of each row's true class: under 0.5 just where the label errs."""
     column, is_wrong = clues.columns[name], clues.answers(prediction) != clues.truth
-    if not column.probability or len(set(clues.truth[is_wrong])) < 2 or len(set(clues.truth[~is_wrong])) < 2:
+    has_each_kind = min(len(set(clues.truth[is_wrong])), len(set(clues.truth[~is_wrong]))) > 1
+    if not column.probability or not has_each_kind or len(is_wrong) < 20:
         return False
     return bool(((column.values < 0.5) == is_wrong).all())
 
@@ -65,10 +66,11 @@ def without_marks(clues: Clues) -> Clues:
     by_hits = {(labels == clues.truth).tobytes(): name for name, labels in answers.items()}
 
     # Of two classes, a model's labels also mark where its mark is right.
-    def claim_to_be_the_model(name: str) -> tuple[bool, bool, int, float]:
+    def claim_to_be_the_model(name: str) -> tuple[bool, bool, bool, float]:
         header = words.parse(name)
         fit = evidence.kappa(answers[name], clues.truth)
-        return header.output is not None, "about" not in header.roles, -len(header.rest), fit
+        is_output = header.output is not None
+        return is_output, "about" not in header.roles, is_output and not header.rest, fit
 
     marks = []
     for name in marked:

@@ -18,9 +18,10 @@ def families(clues: Clues) -> Iterator[tuple[str, Family]]:
     candidates = [(affix, checked(clues, affix, members)) for affix, members in _candidates(clues)]
     taken: set[str] = set()
 
-    def fit(entry: tuple[str, Family]) -> tuple[int, int, int]:
+    def fit(entry: tuple[str, Family]) -> tuple[int, int, int, int]:
         affix, family = entry
-        return len(family), len(_bound(clues, family)), len(affix)
+        bound = _bound(clues, family)
+        return len(family), len(bound), sum(map(len, bound)), len(affix)  # prob_no_rust is for "no rust", not rust
 
     for affix, family in sorted(candidates, key=fit, reverse=True):
         if family and taken.isdisjoint(family.values()):
@@ -91,7 +92,7 @@ def checked(clues: Clues, affix: str, members: Family) -> Family:
     if not named_as_scores and not any(profile.fractions for profile in profiles):
         return {}
     if len(bound) < max(len(clues.classes), 2):
-        if are_numbered and any(_numbers_a_model(name, label) for label, name in bound.items()):
+        if are_numbered and any(_numbers_a_model(clues, name, label) for label, name in bound.items()):
             return {}
         is_bare = (
             not affix.strip() and not any(map(str.isdigit, bound)) and all(profile.probability for profile in profiles)
@@ -105,10 +106,12 @@ def checked(clues: Clues, affix: str, members: Family) -> Family:
     return bound if output or not words.parse(affix).rest else {}
 
 
-def _numbers_a_model(header: str, number: str) -> bool:
-    """Return whether a number follows a name, as in prob_v0, and not a word such as `prob` or `class`."""
+def _numbers_a_model(clues: Clues, header: str, number: str) -> bool:
+    """Return whether a number follows a name, as in prob_v0, and the column is lower in the rows of that class."""
     before = re.search(rf"([^\W\d_]+)[\W_]*{number}", header)
-    return before is not None and not words.parse(before[1]).roles & {"label", *words.OUTPUTS}
+    if before is None or words.parse(before[1]).roles & {"label", *words.OUTPUTS}:
+        return False
+    return evidence.leaning(clues.columns[header].values, clues.truth, clues.key_of(number)) < 0
 
 
 def _summing(clues: Clues, family: Family, is_named: bool) -> Family:

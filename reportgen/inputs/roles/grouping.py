@@ -23,29 +23,39 @@ def groups_of(clues: Clues, outputs: Sequence[Output], one_model: bool) -> list[
         if one_model or any(output.basis == Basis.TOOL for output in main):
             return [main]
         return _with_others(clues, main, list(by_model.values()))
-    groups = [_best_of(clues, group) for group in by_model.values()]
-    groups = [group for group in groups if group[0].basis > Basis.PLACE] or groups
-    plausible = [group for group in groups if _is_plausible(clues, group)]
-    labelled = [group for group in plausible if group[0].columns.prediction]
-    if len(labelled) > 1 and all(group in labelled or group[0].kind == "score" for group in plausible):
-        return labelled  # where the models saved their labels, a lone risk_score is a feature
-    return plausible or [group for group in groups if not _is_a_feature(clues, group[0])]
+    return _named_models(clues, [_best_of(clues, group) for group in by_model.values()])
+
+
+def _named_models(clues: Clues, groups: Sequence[list[Output]]) -> list[list[Output]]:
+    """Return the groups that are models, and no features or answers to another question."""
+    answers = {
+        group[0].names[0]: set(clues.answers(group[0].names[0])) - {""} for group in groups if _has_labels(group)
+    }
+    fitting = [name for name, labels in answers.items() if not labels.isdisjoint(clues.classes)]
+    if not fitting and len(clues.classes) == 2:  # these will need --map
+        fitting = [name for name, labels in answers.items() if cells.natural_positive(labels)]
+    labelled = [group for group in groups if group[0].names[0] in fitting]
+    candidates = [group for group in groups if not _is_a_feature(clues, group[0])]
+    scored = [group for group in candidates if not _has_labels(group) and not has_too_few_scores(clues, group[0])]
+    # Where several models saved their labels, and none calls anything a score, risk_score is a feature.
+    if len(labelled) > 1 and all(group[-1].kind != "score" for group in labelled):
+        scored = scored if any(group[0].kind != "score" for group in scored) else []
+    return [group for group in groups if group in labelled or group in scored] or candidates
+
+
+def _has_labels(group: Sequence[Output]) -> bool:
+    return group[0].columns.prediction is not None
 
 
 def plain_labels(clues: Clues, outputs: Sequence[Output]) -> list[Output]:
-    """Return the labels in a column such as `label` or `forest`, where no other column has that model's.
-
-    Beside a truth that is called one, forest_label needs no scores if nothing else is a model.
-    """
+    """Return the labels in a column such as `label` or `forest`, where no other column has that model's."""
     scored = {_key(output) for output in outputs} | {()}
     scored -= {_key(output) for output in outputs if output.columns.prediction}
-    stands_alone = not outputs and "truth" in words.parse(clues.truth_name).roles
     labels = []
     for name in clues.free:
         header = words.parse(name)
         is_named = header.rest or matching([name], "labels?")
-        is_wanted = tuple(sorted(header.subject)) in scored or (stands_alone and matching([name], ".+_labels?"))
-        if not (is_named and is_wanted and header.roles <= {"label", "filler"}):
+        if not (is_named and header.roles <= {"label", "filler"} and tuple(sorted(header.subject)) in scored):
             continue
         if clues.holds_classes(name) and not evidence.is_recoding(clues.columns[name], clues.truth):
             labels.append(Output(ModelColumns(prediction=name), "prediction", Basis.WEAK_NAME, header.rest))
@@ -91,8 +101,9 @@ def _is_another(clues: Clues, output: Output, main: Sequence[Output]) -> bool:
         is_named = clues.holds_classes(output.names[0])
         values = (clues.answers(output.names[0]) == next(iter(clues.classes))).astype(float)
     else:
-        is_plain = output.kind in ("classes", "probability", "prediction", main[-1].kind)
+        is_plain = output.kind in ("classes", "probability", "prediction", main[0].kind)
         is_named = is_plain and column.probability and not has_too_few_scores(clues, output)
+        is_named = is_named and evidence.signal(column, clues.truth) > evidence.CLEAR
         values = column.values
     if output.basis != Basis.NAME or not is_named:
         return False
@@ -111,14 +122,6 @@ def _is_a_feature(clues: Clues, output: Output) -> bool:
     """Return whether a column such as credit_score holds points, where a model's score would have fractions."""
     column = clues.columns[output.names[0]]
     return output.kind == "score" and not column.fractions and not column.lists
-
-
-def _is_plausible(clues: Clues, group: Sequence[Output]) -> bool:
-    if prediction := group[0].columns.prediction:
-        answers = set(clues.answers(prediction)) - {""}
-        is_yes_or_no = len(clues.classes) == 2 and cells.natural_positive(answers) is not None  # it will need --map
-        return is_yes_or_no or not answers.isdisjoint(clues.classes)
-    return not _is_a_feature(clues, group[0]) and not has_too_few_scores(clues, group[0])
 
 
 def _best_of(clues: Clues, outputs: Sequence[Output]) -> list[Output]:

@@ -105,10 +105,11 @@ def _without_affixes(headers: Sequence[str]) -> Family:
 def _answered(clues: Clues, labels: Collection[str], taken: Collection[str]) -> int:
     """Return how many of the labels some model has a column for, or gives as its answer.
 
-    `taken` holds the labels' own columns if they stand in this table. Others there must look like a model's.
+    `taken` holds the labels' own columns if they stand in this table. If headers there name a model, only such
+    columns count.
     """
     keys, free = set(map(cells.label_key, labels)), [name for name in clues.free if name not in taken]
-    if taken:
+    if taken and any(map(is_output, free)):
         free = [name for name in free if is_output(name) or clues.columns[name].probability]
     given = [len(keys & set(clues.answers(name))) for name in named_answers(clues)[:20]]
     return max([0, *given, *map(len, families(free, labels).values())])

@@ -57,7 +57,7 @@ MODEL_NAMES = "model|model_name|classifier|algorithm|estimator|learner"
 MULTILABEL_TRUTH, MULTILABEL_SCORE, MULTILABEL_PREDICTION = "y_true_", "proba_|y_score_", "y_pred_"
 SAVED_INDEX = r"unnamed:_0|index|__index_level_0__"
 # Never taken for a model of a wide file, although they may lie between 0 and 1.
-NOT_MODELS = rf"{SAVED_INDEX}|unnamed:_\d+|weight|weights|sample_weight|fold|group|threshold|(.*_)?correct"
+NOT_MODELS = rf"{SAVED_INDEX}|unnamed:_\d+|weight|weights|sample_weight|fold|group|threshold|(is_)?correct"
 
 _USUAL_HEADERS = (
     f"{IDS}|model|model_name|label|labels|target|actual|truth|observed|class|outcome|ground_truth|y_test|y_hat|yhat"

@@ -49,7 +49,8 @@ def _as_models(clues: Clues, groups: Sequence[Sequence[Output]], lone_name: str 
         first, scores = group[0], group[-1]
         prediction = first.columns.prediction
         model = replace(scores.columns, prediction=prediction)
-        if prediction and len(scores.names) == 1 and is_for_the_truth(clues, scores.names[0], prediction):
+        is_one_named = len(scores.names) == 1 and scores.basis == Basis.NAME
+        if prediction and is_one_named and is_for_the_truth(clues, scores.names[0], prediction):
             model = ModelColumns(prediction=prediction)
         if model.score:
             model = _scored(clues, model.score, prediction, scores.kind == "confidence")
@@ -75,7 +76,7 @@ def _scored(clues: Clues, score: str, prediction: str | None, is_called_confiden
     if matching([score], *layouts.OURS.score) or column.lists:
         return as_score
     answers, as_confidence = clues.answers(prediction), ModelColumns(prediction=prediction, confidence=score)
-    if is_called_confidence and not clues.layout.confidence and _is_often_no_number(column, answers):
+    if is_called_confidence and not clues.layout.confidence and _is_often_no_number(clues, column, answers):
         return ModelColumns(prediction=prediction)
     is_coarse = column.numeric and column.distinct <= 11 and len(answers) >= 20 and not is_called_confidence
     if is_coarse and (answers != clues.truth).any() and evidence.separates(column.values, answers == clues.truth):
@@ -95,10 +96,11 @@ def _scored(clues: Clues, score: str, prediction: str | None, is_called_confiden
     return ModelColumns(prediction=prediction)
 
 
-def _is_often_no_number(confidence: Profile, answers: Array) -> bool:
+def _is_often_no_number(clues: Clues, confidence: Profile, answers: Array) -> bool:
     """Return whether a confidence is missing just where the model gave no answer, or is text in many rows."""
     gaps = np.isnan(confidence.values)
-    return bool(gaps.any() and (answers[gaps] == "").all()) or confidence.words > len(answers) / 10
+    goes_with_answers = gaps.any() and (answers[gaps] == "").all() and not clues.options.drop_incomplete
+    return bool(goes_with_answers) or confidence.words > len(answers) / 10
 
 
 def _has_share_in_every_row(column: Profile) -> bool:

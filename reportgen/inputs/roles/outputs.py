@@ -128,10 +128,9 @@ def _of_classes(clues: Clues) -> Iterator[Output]:
         return
     for affix, family in class_columns.families(clues):
         header, subject = words.parse(affix, clues.topic), _subject(clues, affix)
-        if subject is not None and "about" not in header.roles:
+        if subject is not None and not matching([affix], r".*top_?[0-9]+.*"):  # the likeliest classes give no AUC
             kind = "classes" if len(family) > 1 else header.output or "probability"
-            basis = Basis.PLACE if subject and header.output is None else Basis.NAME
-            yield Output(ModelColumns(class_scores=family), kind, basis, subject)
+            yield Output(ModelColumns(class_scores=family), kind, Basis.NAME, subject)
 
 
 def _are_models(clues: Clues, family: dict[str, str]) -> bool:

@@ -71,9 +71,7 @@ def _claim(name: str, predicted: tuple[frozenset[str], ...]) -> _Claim | None:
     if "label" in header.roles:
         if not header.rest:
             return _Claim.LABEL if matching([name], "labels?|targets?|y_test|label_ids") else _Claim.LIKELY
-        if is_predicted:
-            return _Claim.PREDICTED
-        return None if matching([name], ".+_y") else _Claim.NAMED_LABEL  # a merge leaves that ending
+        return _Claim.PREDICTED if is_predicted else _Claim.NAMED_LABEL
     return _Claim.PREDICTED if is_predicted and "key" not in header.roles else None
 
 
@@ -85,6 +83,7 @@ def _claims(clues: Clues, predicted: tuple[frozenset[str], ...]) -> dict[str, _C
     """Return the claim of each free column that could be the truth."""
     # Beside a column called false, one called true is a class's probability.
     taken = matching(clues.free, *clues.layout.prediction, "true" if matching(clues.free, "false") else "")
+    taken += [name.removesuffix("x") + "y" for name in clues.free if name.endswith("_x")]  # of a merge, or a point
     divided = [clues.columns.table.find(name) for _, name in clues.options.divisions]
     claims = {}
     for name in clues.free:
@@ -125,7 +124,7 @@ def _best_form(clues: Clues, forms: list[str]) -> str:
         for other in predictions:
             model = outputs[other].subject
             shared[model] = max(shared.get(model, 0), len(labels & set(clues.columns[other].labels)))
-        has_positive = cells.label_key(given) in labels if given else cells.implied_positive(labels) is not None
+        has_positive = cells.label_key(given) in labels if given else cells.natural_positive(labels) is not None
         return sum(shared.values()), bool(labels & in_headers), has_positive, clues.columns[name].words > 0
 
     return max(forms, key=preference)

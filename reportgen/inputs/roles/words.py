@@ -17,12 +17,12 @@ _TABLE = {
     "logit": "logit logits",
     "confidence": "conf confidence confidences certainty",
     # These name a label without saying whose it is.
-    "label": "label labels target targets y class classes outcome kelas etiqueta clase classe 标签 라벨",
+    "label": "label labels target targets y class classes outcome etiqueta 标签 라벨",
     "key": "id ids idx index key uid uuid guid",
     # These mark a figure about a model's output, such as prediction_time, which is no output itself.
     "about": "time date timestamp latency error err correct wrong loss threshold cutoff std sd var variance rank "
     "count diff residual entropy lower upper decile percentile match reason reasoning explanation weight f1 z bleu "
-    "rouge pvalue ci shap top2 top3 top5 changed agree agreement disagree",
+    "rouge pvalue shap top2 top3 top5",
     # These say nothing about which model it is.
     "filler": "value values test oof log pct percent positive pos name names category of the is max top1 "
     "output final model answer numeric encoded binary",
@@ -37,9 +37,9 @@ _PHRASES = {
     "correct (label|class|answer)": "true",
     "(true|actual|gold|expected) (classification|decision)": "true",
     "^model (label|class|answer)$": "pred",
-    "(human|manual) (label|annotation)": "true",
-    "decision (function|value)": "score",
-    "(decision) (tree|trees|forest|stump)": r"\1\2",
+    "ci (low|high)|prediction changed": "diff",
+    "decision function": "score",
+    "(decision) (tree|trees|forest|stump)": r"\1_\2",
 }
 _UNSPACED = "|".join(word for word in ROLE_OF if word[0] >= "\u3000")  # of scripts that put no space between words
 SCORES = ("probability", "score", "logit")
