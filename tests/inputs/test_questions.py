@@ -58,6 +58,11 @@ def test_a_lone_score_must_be_higher_for_that_class():
             {"truth": np.where(Y, "Fraud", "Not Fraud"), "pred": np.where(SAID, "Fraud", "Not Fraud"), "prob": 1 - P},
             {"reverse": "model"},
         ),
+        (
+            {"target": np.array(["men", "women", "none"])[np.arange(300) % 3], "label_rude": Y, "pred": WORDS[SAID]}
+            | {"lime_class0_predict": 1 - P, "lime_class1_predict": P},
+            {"truth": "label_rude", "map": ["ham=0", "spam=1"]},
+        ),
         ({"id": np.arange(300) % 200, "truth": Y, "pred": SAID}, {"group": "id"}),
     ],
 )

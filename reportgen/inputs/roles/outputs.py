@@ -10,6 +10,8 @@ from reportgen.inputs.table import VALUES, matching
 
 # Of several columns for one model, the first of these kinds is read.
 _ORDER = ("classes", "probability", "score", "logit", "prediction", "confidence")
+# Attributions come in a column for each class too, and the likeliest classes alone give no AUC.
+_NOT_SCORES = r"(.*[\W_])?(shap|lime|top_?[0-9]+)([\W_].*)?"
 
 
 @dataclass(frozen=True)
@@ -128,7 +130,7 @@ def _of_classes(clues: Clues) -> Iterator[Output]:
         return
     for affix, family in class_columns.families(clues):
         header, subject = words.parse(affix, clues.topic), _subject(clues, affix)
-        if subject is not None and not matching([affix], r".*top_?[0-9]+.*"):  # the likeliest classes give no AUC
+        if subject is not None and not matching([affix], _NOT_SCORES):
             kind = "classes" if len(family) > 1 else header.output or "probability"
             yield Output(ModelColumns(class_scores=family), kind, Basis.NAME, subject)
 

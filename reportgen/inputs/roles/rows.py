@@ -108,7 +108,22 @@ def truth_candidates(clues: Clues) -> list[str]:
     if not all(_says_the_same(clues, name, best[0]) for name in best):
         return best
     forms = [*best, *(name for name in claims if name not in best and _says_the_same(clues, name, best[0]))]
-    return [_best_form(clues, forms)]
+    truth = _best_form(clues, forms)
+    others = [name for name in claims if name not in forms]
+    if strongest != _Claim.TRUTH and others and _is_never_predicted(clues, truth):
+        return [*others, truth]
+    return [truth]
+
+
+def _is_never_predicted(clues: Clues, name: str) -> bool:
+    """Return whether the table has predicted labels, and none of them is in this column."""
+    predictions = [other for other in clues.free if words.parse(other).output == "prediction"][:20]
+    answers = {label for other in predictions if not clues.columns[other].fractions for label in clues.answers(other)}
+    return (
+        bool(answers - {""})
+        and not clues.columns[name].lists
+        and answers.isdisjoint(set(clues.columns[name].labels) - {""})
+    )
 
 
 def _best_form(clues: Clues, forms: list[str]) -> str:

@@ -22,7 +22,7 @@ _TABLE = {
     # These mark a figure about a model's output, such as prediction_time, which is no output itself.
     "about": "time date timestamp latency error err correct wrong loss threshold cutoff std sd var variance rank "
     "count diff residual entropy lower upper decile percentile match reason reasoning explanation weight f1 z bleu "
-    "rouge pvalue shap top2 top3 top5",
+    "rouge pvalue shap lime top2 top3 top5",
     # These say nothing about which model it is.
     "filler": "value values test oof log pct percent positive pos name names category of the is max top1 "
     "output final model answer numeric encoded binary",
