@@ -39,10 +39,16 @@ def make_plan(inputs: Sequence[Input], options: Options) -> Plan:
 
 def _next_questions(holder: TablePlan, classes: dict[str, str], options: Options) -> Iterator[str]:
     """Yield what any refusal should ask as well."""
-    if isinstance(holder.truth, str) and holder.bases[holder.truth] == Basis.WEAK_NAME:
+    if isinstance(holder.truth, str) and _could_be_another(holder, holder.truth):
         yield f"The truth was taken from {quoted(holder.truth)}; if another column has it, name that with --truth."
     if len(classes) == 2 and options.positive is None and not cells.implied_positive(classes):
         yield f"Also name {which_positive(classes.values())}."
+
+
+def _could_be_another(holder: TablePlan, truth: str) -> bool:
+    """Return whether the truth has a weak name, or is one of several columns that are called true."""
+    others = [name for name in holder.table.names if name != truth and "truth" in words.parse(name).roles]
+    return holder.bases[truth] == Basis.WEAK_NAME or (holder.bases[truth] == Basis.NAME and bool(others))
 
 
 def _plan_models(

@@ -84,6 +84,8 @@ def test_a_question_asks_for_nothing_that_is_settled():
 def test_a_truth_with_a_weak_name_is_named_in_a_refusal():
     table = pd.DataFrame({"region": np.arange(300) % 3, "region_score": P, "churned": Y})
     assert "The truth was taken from 'region'" in refusal(table)
+    table = pd.DataFrame({"actual_days": np.arange(300) % 9, "predicted_days": P, "actual_5y": Y, "risk_score": P})
+    assert "The truth was taken from 'actual_days'" in refusal(table)
 
 
 def test_a_doubt_about_the_intervals_is_not_given_as_a_cause():

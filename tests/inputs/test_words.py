@@ -62,6 +62,7 @@ def of(labels, scores=None):
             {"truth": Y, "a": 0.5 + (P - 0.5) / 200, "b": 0.5 + (Q - 0.5) / 200},
             {"a": of(P >= 0.5, P), "b": of(OTHER, Q)},
         ),
+        ({"actual": Y, "prediction": SAID, "prediction_label": np.where(SAID, "AI", "human")}, {"model": of(SAID)}),
         ({"val_y": Y, "pred_y": SAID}, {"model": of(SAID)}),
         ({"label": Y, "score": P, "pred": SAID, "risk_score": np.arange(300) % 7 / 7}, {"model": of(SAID, P)}),
         ({"y_true": Y, "churn_prob": P, "churn_prob_lower": Q * 0.9}, {"churn_prob": of(P >= 0.5, P)}),

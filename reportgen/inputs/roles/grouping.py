@@ -127,7 +127,9 @@ def _is_a_feature(clues: Clues, output: Output) -> bool:
 def _best_of(clues: Clues, outputs: Sequence[Output]) -> list[Output]:
     """Return one model's labels and then its scores. Two equal claims that differ leave the role open."""
     labels = [output for output in outputs if output.columns.prediction]
-    labels = [label for label in labels if label.basis > Basis.NAME or clues.holds_classes(label.names[0])] or labels
+    labels = [
+        label for label in labels if label.basis == Basis.OUR_NAME or clues.holds_classes(label.names[0])
+    ] or labels
     scores = [output for output in outputs if not output.columns.prediction]
     chosen = []
     for claims, role, flag in ((labels, "the predicted labels", "--prediction"), (scores, "the scores", "--score")):
