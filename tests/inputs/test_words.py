@@ -305,8 +305,9 @@ def test_of_several_forms_of_the_truth_the_one_with_the_predicted_classes_is_rea
     assert figures(record(table)) == {"model": approx([f1_score(truth, said, average="macro"), None])}
 
 
-def test_a_constant_model_keeps_its_scores():
-    assert figures(record(pd.DataFrame({"y_true": Y, "y_pred": 0, "proba_churn": 0.0}))) == {"model": [0, 0.5]}
+@pytest.mark.parametrize("header", ["proba_churn", "predicted_score", "probability"])
+def test_a_constant_model_keeps_its_scores(header):
+    assert figures(record(pd.DataFrame({"y_true": Y, "y_pred": 0, header: 0.0}))) == {"model": [0, 0.5]}
 
 
 def test_a_map_of_some_classes_says_what_the_others_count_as():

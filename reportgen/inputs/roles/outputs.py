@@ -96,7 +96,8 @@ def _by_words(clues: Clues, name: str) -> Output | None:
         return None if column.empty or is_key else single(clues, name, "prediction", Basis.NAME, subject)
     if not (column.numeric or column.lists):
         return None
-    if header.output == "score" and not column.lists and not column.fractions and column.distinct <= 2:
+    is_only_a_score = header.output == "score" and "prediction" not in header.roles
+    if is_only_a_score and not column.lists and not column.fractions and column.distinct <= 2:
         return None  # a grader's mark of right or wrong
     return single(clues, name, header.output, Basis.NAME, subject)
 
