@@ -63,6 +63,9 @@ def test_a_lone_score_must_be_higher_for_that_class():
             | {"lime_class0_predict": 1 - P, "lime_class1_predict": P},
             {"truth": "label_rude", "map": ["ham=0", "spam=1"]},
         ),
+        ({"labels": np.arange(300) % 6 + 1, "class": Y, "predicted_class": SAID}, {"truth": "class"}),
+        ({"target": np.arange(300) % 2, "class": Y, "prediction": SAID}, {"truth": "class"}),
+        ({"id": 2 * Y + SAID, "size": P, "truth": Y, "pred": SAID}, {"group": "id"}),
         ({"id": np.arange(300) % 200, "truth": Y, "pred": SAID}, {"group": "id"}),
     ],
 )
@@ -115,3 +118,10 @@ def test_reversing_one_model_does_not_excuse_another():
 def test_copies_of_a_row_count_once_in_a_group_too():
     table = pd.DataFrame({"id": np.arange(300), "y_true": Y, "y_score": P})
     assert record(pd.concat([table, table[:9]], ignore_index=True), group="id")["rows"] == 300
+
+
+def test_rows_that_differ_count_once_only_under_a_flagged_id():
+    table = pd.DataFrame({"id": np.arange(300), "y_true": Y, "y_score": P})
+    padded = pd.concat([table, table[:9]], ignore_index=True).assign(worker=np.arange(309) % 7)
+    assert "but differ in 'worker'. If they are copies, to count once, pass --id id" in refusal(padded)
+    assert record(padded, id="id")["rows"] == 300

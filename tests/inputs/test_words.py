@@ -319,3 +319,15 @@ def test_a_map_of_some_classes_says_what_the_others_count_as():
 def test_a_header_names_the_longer_of_two_classes_in_it():
     table = pd.DataFrame({"truth": np.where(Y, "rust", "no rust"), "prob_no_rust": 1 - P})
     assert list(figures(record(table, positive="rust")).values()) == [of(P >= 0.5, P)]
+
+
+@pytest.mark.parametrize(("truth", "said"), [("[{}]", "[{}.]"), ("tensor({})", "{}"), ("{}", "tensor([{}.])")])
+def test_a_label_that_is_printed_as_an_array_is_its_number(truth, said):
+    found = record(pd.DataFrame({"Actual": map(truth.format, Y), "Predicted": map(said.format, SAID)}))
+    assert (found["classes"], figures(found)) == (["0", "1"], {"model": of(SAID)})
+
+
+def test_a_list_of_one_score_is_that_score():
+    table = pd.DataFrame({"actual": Y, "prob": [f"[{score!r}]" for score in P]})
+    assert figures(record(table)) == {"model": of(P >= 0.5, P)}
+    assert figures(record(saved(table), engine="stream")) == {"m": of(P >= 0.5, P)}

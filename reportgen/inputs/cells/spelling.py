@@ -12,6 +12,7 @@ MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "?", 
 NOT_A_WORD = ("na", "n/a", "#n/a", "<na>", "nan", "null")  # the gaps that tools write, unlike "None"
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:[.,]0+)?")
 _SAVETXT = re.compile(r"-?[0-9]\.[0-9]{18}e\+(0[0-9]|1[0-4])")  # as NumPy writes any number; no digit is lost
+WRAPPED = r"(?:tensor\(\[?|[\[(])(-?[0-9]+)(?:\.0*|,)?[\])]{1,2}"  # a whole number, as an array of one prints it
 _SPACES = dict.fromkeys((0xA0, 0x2007, 0x202F), " ") | dict.fromkeys((0x200B, 0xFEFF), "")
 _TRUTH_VALUES = {"true": "1", "false": "0"}
 NATURAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))  # false and true have the keys 0 and 1
@@ -25,8 +26,10 @@ def tidy(text: str) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def label_key(text: str, keep_case: bool = False) -> str:
-    """Return what two spellings of one label have in common: 1, 1.0 and True; Spam and 'spam '."""
+    """Return what two spellings of one label have in common: 1, 1.0, [1] and True; Spam and 'spam '."""
     text = tidy(text).strip()
+    if wrapped := re.fullmatch(WRAPPED, text):
+        return str(int(wrapped[1]))
     if whole := _WHOLE.fullmatch(text):
         return "0" if whole[1] == "-0" else whole[1]
     if _SAVETXT.fullmatch(text) and float(text).is_integer():

@@ -12,6 +12,7 @@ _CHECKS = (
     rows.mixed_splits,
     rows.repeated_levels,
     rows.repeated_rows,
+    rows.unequal_copies,
     rows.pasted_rows,
     rows.counted_rows,
     rows.shared_subjects,

@@ -68,6 +68,7 @@ def other_truth(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
             settles=rival is not None and "truth" not in words.parse(truth).roles,
         )
     is_weakly_named = plan.bases[truth] == Basis.WEAK_NAME
+    is_called_true = "truth" in words.parse(truth).roles and not is_weakly_named
     better = [name for name, fit in fits.items() if fit > truth_fit + 0.1]
     for name in better:
         recoded = evidence.is_recoding(clues.columns[name], clues.truth)
@@ -76,7 +77,7 @@ def other_truth(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
             yield Doubt(
                 f"the predictions follow {quoted(name)} more closely than {quoted(truth)}, which is read as the truth.",
                 "Name the right one with --truth.",
-                settles=is_weakly_named or (recoded and not has_standard_name),
+                settles=not is_called_true or (recoded and not has_standard_name),
             )
 
 

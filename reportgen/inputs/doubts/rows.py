@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen._util.wording import quoted, sample
 from reportgen.inputs import keys
-from reportgen.inputs.plan import Doubt, ModelColumns, TablePlan
+from reportgen.inputs.plan import Basis, Doubt, ModelColumns, TablePlan
 from reportgen.inputs.profile import evidence, repeats
 from reportgen.inputs.profile.columns import profile
 from reportgen.inputs.roles import layouts, words
@@ -96,6 +96,32 @@ def repeated_rows(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
             cause = f"rows with one {quoted(name)} appear more than once, and each time counted as new evidence."
             yield Doubt(cause, f"If it is the id, pass {typed('id', name)}.")
             return
+
+
+def unequal_copies(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
+    """Refuse rows that would count once for their id, truth and outputs, although another column tells them apart."""
+    id_column = plan.roles.get("id")
+    if id_column is None or plan.bases[id_column] == Basis.FLAG or "fold" in plan.roles or clues.options.count:
+        return
+    ids = clues.columns[id_column].column
+    if ids.null_count or keys.is_unique(ids):
+        return
+    first = keys.first_rows(ids)
+
+    def differs(name: str) -> bool:
+        cells = clues.columns[name].column
+        return str(cells.to_pylist()) != str(cells.take(first).to_pylist())  # as text, NaN equals itself
+
+    if any(map(differs, plan.readings)):
+        return  # loading refuses these, with their place
+    unused = [name for name in clues.free[:200] if not matching([name], layouts.SAVED_INDEX)]
+    if telling := list(filter(differs, unused)):
+        yield Doubt(
+            f"some rows have one {quoted(id_column)} and the same predictions, but differ in {sample(telling)}.",
+            f"If they are copies, to count once, pass {typed('id', id_column)}. If not, give each row its own id or, in"
+            f" a lone table, pass {typed('group', id_column)}.",
+            settles=True,
+        )
 
 
 def _is_prose(values: Column) -> bool:

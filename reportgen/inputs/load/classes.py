@@ -297,8 +297,8 @@ def _add_positions(model: RawModel, width: int, names: dict[str, str], text_in_m
     has_obvious_order = are_digits or names.keys() == {"no", "yes"}
     if len(names) != width or not has_obvious_order:
         raise InputError(
-            f"{model.origin}: each row has {width} scores, but nothing says which class each is for; the labels are"
-            f" {sample(names.values(), 10)}. Give their order with --classes, once for each (in Python,"
+            f"{model.origin}: each row has {counted(width, 'score')}, but nothing says which class each is for; the"
+            f" labels are {sample(names.values(), 10)}. Give their order with --classes, once for each (in Python,"
             " classes=model.classes_)."
         )
 

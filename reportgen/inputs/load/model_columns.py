@@ -152,7 +152,8 @@ def _scores(
     if cells.holds_lists(table.pick(columns.score, np.arange(min(table.rows, 50)))):
         values = as_probabilities(cells.number_lists(table, columns.score, lenient), columns.saved_as)
         _check_range(table, columns.score, False, values[0], notes)
-        return Matrix(None, values)
+        is_one_score = len(values) == 1 and len(classes) <= 2 and not options.classes  # as a sigmoid's output prints
+        return values[0] if is_one_score else Matrix(None, values)
     scores = as_probabilities(cells.numbers(table, columns.score, lenient, infinite=True), columns.saved_as)
     _check_range(table, columns.score, columns.in_unit_range, scores, notes)
     return scores

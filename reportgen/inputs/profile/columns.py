@@ -84,8 +84,8 @@ def profile(column: Column, table: Table) -> Profile:
     parsed = cells.parse_numbers(column, table.decimal_comma)
     words = 0 if parsed.not_numbers is None else int(np.count_nonzero(parsed.not_numbers))
     lists = cells.holds_lists(column)
-    if lists and cells.is_text(column) and len(column.unique()) > max(len(column) / 2, 20):  # ids such as [17]
-        lists = not cells.mask(pc.match_substring_regex(column, r"^[\[(][0-9]+,?[\])]$")).all()
+    if lists and cells.is_text(column):  # an id or a label may be printed as an array, such as [17]
+        lists = not cells.mask(pc.match_substring_regex(column, rf"^{cells.WRAPPED}$")).all()
     return Profile(column, parsed.values, words, lists)
 
 

@@ -110,20 +110,17 @@ def truth_candidates(clues: Clues) -> list[str]:
     forms = [*best, *(name for name in claims if name not in best and _says_the_same(clues, name, best[0]))]
     truth = _best_form(clues, forms)
     others = [name for name in claims if name not in forms]
-    if strongest != _Claim.TRUTH and others and _is_never_predicted(clues, truth):
-        return [*others, truth]
-    return [truth]
+    answers = _predicted_labels(clues)
+    if strongest == _Claim.TRUTH or not others or not answers or clues.columns[truth].lists:
+        return [truth]
+    # A feature may be called target or labels. Then it lacks the predicted labels, which another column may have.
+    known = {name: len(answers & set(clues.columns[name].labels)) for name in (truth, *others)}
+    return [*others, truth] if not known[truth] or known[truth] < max(known.values()) == len(answers) else [truth]
 
 
-def _is_never_predicted(clues: Clues, name: str) -> bool:
-    """Return whether the table has predicted labels, and none of them is in this column."""
-    predictions = [other for other in clues.free if words.parse(other).output == "prediction"][:20]
-    answers = {label for other in predictions if not clues.columns[other].fractions for label in clues.answers(other)}
-    return (
-        bool(answers - {""})
-        and not clues.columns[name].lists
-        and answers.isdisjoint(set(clues.columns[name].labels) - {""})
-    )
+def _predicted_labels(clues: Clues) -> set[str]:
+    predictions = [name for name in clues.free if words.parse(name).output == "prediction"][:20]
+    return {label for name in predictions if not clues.columns[name].fractions for label in clues.answers(name)} - {""}
 
 
 def _best_form(clues: Clues, forms: list[str]) -> str:
