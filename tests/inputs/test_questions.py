@@ -66,6 +66,7 @@ def test_a_lone_score_must_be_higher_for_that_class():
         ({"labels": np.arange(300) % 6 + 1, "class": Y, "predicted_class": SAID}, {"truth": "class"}),
         ({"target": np.arange(300) % 2, "class": Y, "prediction": SAID}, {"truth": "class"}),
         ({"id": 2 * Y + SAID, "size": P, "truth": Y, "pred": SAID}, {"group": "id"}),
+        ({"kind": Y, "prediction": SAID, "spam_label": WORDS[SAID]}, {"truth": "kind"}),
         ({"id": np.arange(300) % 200, "truth": Y, "pred": SAID}, {"group": "id"}),
     ],
 )

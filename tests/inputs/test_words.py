@@ -331,3 +331,13 @@ def test_a_list_of_one_score_is_that_score():
     table = pd.DataFrame({"actual": Y, "prob": [f"[{score!r}]" for score in P]})
     assert figures(record(table)) == {"model": of(P >= 0.5, P)}
     assert figures(record(saved(table), engine="stream")) == {"m": of(P >= 0.5, P)}
+
+
+def test_a_weakly_named_truth_that_renames_the_predictions_is_refused():
+    table = pd.DataFrame({"kind": Y, "prediction": SAID, "spam_label": np.where(SAID, "spam", "ham")})
+    assert "only repeats 'prediction' in other words" in refusal(table)
+
+
+def test_sentences_mark_no_split():
+    texts = np.where(OTHER, "the train was late again today", "we have a test on Monday")
+    assert not doubts(record(pd.DataFrame({"text": texts, "y_true": Y, "y_pred": SAID})))

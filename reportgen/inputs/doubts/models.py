@@ -53,6 +53,11 @@ def other_truth(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
     fits = {name: evidence.kappa(decided, labels) for name, labels in candidates.items() if (labels != decided).any()}
     rival = max((name for name in fits if fits[name] > 0.3), key=fits.__getitem__, default=None)
     if model.prediction:
+        if plan.bases[truth] == Basis.WEAK_NAME and _renames(clues.truth, decided):
+            cause = (
+                f"{quoted(truth)} was read as the truth, but only repeats {quoted(model.prediction)} in other words."
+            )
+            yield Doubt(cause, "Name the true labels with --truth.", settles=True)
         is_like_prediction = False
     elif rival or plan.bases[truth] < Basis.NAME:
         is_like_prediction = truth_fit == 1 or _threshold_gives_truth(clues, model)
@@ -79,6 +84,12 @@ def other_truth(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
                 "Name the right one with --truth.",
                 settles=not is_called_true or (recoded and not has_standard_name),
             )
+
+
+def _renames(first: Array, second: Array) -> bool:
+    """Return whether two columns of labels part the rows alike, under different names."""
+    pairs = set(zip(first, second, strict=True))
+    return len(pairs) == len(set(first)) == len(set(second)) > 1 and bool((first != second).any())
 
 
 def no_truth(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:

@@ -37,6 +37,8 @@ def mixed_splits(_: TablePlan, clues: Clues) -> Iterator[Doubt]:
         if column.fractions or not 1 < column.distinct <= 24:
             continue
         levels = sorted(set(column.labels) - {""})
+        if any(len(level.split()) > 4 for level in levels):
+            continue  # sentences
         tested = _test_level(name, levels)
         if tested is not None:
             yield Doubt(
