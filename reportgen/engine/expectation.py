@@ -47,9 +47,12 @@ def expected(counted: Assessment, thresholds: Thresholds, aim: Aim, options: Opt
         models.append(summary)
         moves.append(move)
     is_at_an_optimum = not (aim.goal.limits or aim.held_equal)
-    factor = _AT_AN_OPTIMUM if is_at_an_optimum else 1.0
-    if aim.goal.limits:
+    if is_at_an_optimum:
+        factor = _AT_AN_OPTIMUM
+    elif aim.goal.limits:
         factor = _AT_A_LIMIT
+    else:
+        factor = 1.0
 
     def comparison(name: str, as_counted: Comparison) -> Comparison:
         offsets = np.array([-model.optimism.get(name, 0.0) for model in models])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reportgen.inputs.doubts import joins, models, rows
+from reportgen.inputs.doubts import joins, models, rows, truth
 from reportgen.inputs.plan import Doubt, TablePlan
 from reportgen.inputs.roles.clues import Clues
 
@@ -16,8 +16,9 @@ _CHECKS = (
     rows.pasted_rows,
     rows.counted_rows,
     rows.shared_subjects,
-    models.other_truth,
-    models.no_truth,
+    truth.renamed_predictions,
+    truth.other_truth,
+    truth.no_truth,
     models.left_aside,
     models.perfect_columns,
     models.scores_against_labels,

@@ -1,4 +1,4 @@
-"""Doubts about which columns are the truth and the models."""
+"""Doubts about which columns are the models, and what they hold."""
 
 import itertools
 import math
@@ -10,108 +10,15 @@ import numpy as np
 from reportgen._util.wording import agree, quoted, sample
 from reportgen.inputs import cells
 from reportgen.inputs.doubts.rows import FEWEST_ROWS
-from reportgen.inputs.plan import Basis, Doubt, ModelColumns, TablePlan
+from reportgen.inputs.plan import Basis, Doubt, TablePlan
 from reportgen.inputs.profile import evidence
 from reportgen.inputs.roles import agreement, scales, wide, words
 from reportgen.inputs.roles.clues import Clues
 from reportgen.inputs.roles.features import positive_scores
 from reportgen.inputs.table import matching
 from reportgen.options.values import typed
-from reportgen.stats.arrays import Array
 
 _NAME_THE_MODELS = "Name each model's scores with --score, or its labels with --prediction."
-
-
-def _decisions(clues: Clues, model: ModelColumns) -> Array | None:
-    """Return the labels that a model gives the sampled rows, where that is plain."""
-    if model.prediction:
-        return clues.answers(model.prediction)
-    if len(model.class_scores) > 1:
-        highest = np.argmax([clues.columns[name].values for name in model.class_scores.values()], 0)
-        return np.asarray(np.array([label.lower() for label in model.class_scores], object)[highest])
-    if not model.score or len(clues.classes) != 2 or clues.positive not in clues.classes:
-        return None
-    scores = clues.columns[model.score]
-    if not scores.probability:
-        return None
-    (negative,) = set(clues.classes) - {clues.positive}
-    return np.where(scores.values >= 0.5, clues.positive, negative).astype(object)
-
-
-def other_truth(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
-    """Doubt a truth that looks like a prediction, or that the predictions follow less than another column."""
-    truth = plan.truth
-    if not isinstance(truth, str) or plan.bases[truth] == Basis.FLAG or not plan.models:
-        return
-    model = plan.models[0]
-    decided = _decisions(clues, model)
-    if decided is None or len(decided) < FEWEST_ROWS:
-        return
-    has_standard_name = plan.bases[truth] >= Basis.OUR_NAME
-    truth_fit = evidence.kappa(decided, clues.truth)
-    candidates = {name: clues.columns[name].labels for name in clues.free if clues.holds_classes(name)}
-    fits = {name: evidence.kappa(decided, labels) for name, labels in candidates.items() if (labels != decided).any()}
-    rival = max((name for name in fits if fits[name] > 0.3), key=fits.__getitem__, default=None)
-    if model.prediction:
-        if plan.bases[truth] == Basis.WEAK_NAME and _renames(clues.truth, decided):
-            cause = (
-                f"{quoted(truth)} was read as the truth, but only repeats {quoted(model.prediction)} in other words."
-            )
-            yield Doubt(cause, "Name the true labels with --truth.", settles=True)
-        is_like_prediction = False
-    elif rival or plan.bases[truth] < Basis.NAME:
-        is_like_prediction = truth_fit == 1 or _threshold_gives_truth(clues, model)
-    else:
-        is_like_prediction = truth_fit == 1 and not has_standard_name
-    if is_like_prediction:
-        cure = f"If it does hold the true labels, confirm that with {typed('truth', truth)}."
-        if rival:
-            cure = f"Name the truth with --truth: it could be {quoted(rival)} or {quoted(truth)}."
-        yield Doubt(
-            f"{quoted(truth)} was read as the truth, but on every row it is what the scores decide, like a prediction.",
-            cure,
-            settles=rival is not None and "truth" not in words.parse(truth).roles,
-        )
-    is_weakly_named = plan.bases[truth] == Basis.WEAK_NAME
-    is_called_true = "truth" in words.parse(truth).roles and not is_weakly_named
-    better = [name for name, fit in fits.items() if fit > truth_fit + 0.1]
-    for name in better:
-        recoded = evidence.is_recoding(clues.columns[name], clues.truth)
-        could_be_truth = is_weakly_named or words.parse(name).roles & {"truth", "label"}
-        if recoded or (name == rival and truth_fit < 0.2 and could_be_truth):
-            yield Doubt(
-                f"the predictions follow {quoted(name)} more closely than {quoted(truth)}, which is read as the truth.",
-                "Name the right one with --truth.",
-                settles=not is_called_true or (recoded and not has_standard_name),
-            )
-
-
-def _renames(first: Array, second: Array) -> bool:
-    """Return whether two columns of labels part the rows alike, under different names."""
-    pairs = set(zip(first, second, strict=True))
-    return len(pairs) == len(set(first)) == len(set(second)) > 1 and bool((first != second).any())
-
-
-def no_truth(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
-    """Refuse a lone score that is never under 0.5, beside a `label`: they look like an answer and its confidence."""
-    truth, model = plan.truth, next(iter(plan.models), None)
-    if not isinstance(truth, str) or plan.bases[truth] > Basis.NAME or "truth" in words.parse(truth).roles:
-        return
-    if model is None or len(plan.models) > 1 or model.prediction or not model.score or len(clues.truth) < FEWEST_ROWS:
-        return
-    column = clues.columns[model.score]
-    if column.probability and column.finite.min() >= 0.5 and np.mean(clues.truth != clues.positive) > 0.1:
-        yield Doubt(
-            f"{quoted(model.score)} is never under 0.5, like a confidence, so {quoted(truth)} may be a prediction.",
-            "Name the true labels with --truth, or give a file that has them with --labels.",
-            settles=True,
-        )
-
-
-def _threshold_gives_truth(clues: Clues, model: ModelColumns) -> bool:
-    if not model.score:
-        return False
-    return evidence.separates(clues.columns[model.score].values, clues.truth == clues.positive)
 
 
 def left_aside(plan: TablePlan, clues: Clues) -> Iterator[Doubt]:
@@ -171,7 +78,7 @@ def _like_a_model(plan: TablePlan, clues: Clues, name: str) -> bool:
 
 def _like_labels(plan: TablePlan, clues: Clues, name: str) -> bool:
     answers = clues.answers(name)
-    decided = (_decisions(clues, model) for model in plan.models[:20])
+    decided = (agreement.decisions(clues, model) for model in plan.models[:20])
     if any(labels is not None and (answers == labels).all() for labels in decided):
         return False
     fit = evidence.kappa(answers, clues.truth)

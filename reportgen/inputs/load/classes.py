@@ -127,7 +127,7 @@ def settle_classes(holders: Sequence[Block], models: Sequence[RawModel], options
         lone = {spelling.key(classes[0]) for classes in scored if len(classes) == 1}
         # With stray answers and no positive class, both classes count alike.
         if len(true_keys) < 2 or offered <= true_keys or lone or options.positive or cells.natural_positive(names):
-            suggested = next(iter(lone)) if len(lone) == 1 else _by_names(names, truths[0], models, options)
+            suggested = next(iter(lone)) if len(lone) == 1 else _implied_by_names(names, truths[0], models, options)
             positive = _positive(names, suggested, options.positive, spelling, origin)
     elif options.positive is not None:
         cause = f"{origin}: --positive needs two classes, but there are {len(names)}: {sample(names.values(), 10)}."
@@ -309,14 +309,16 @@ def _no_class(given: str | None, names: dict[str, str]) -> InputError:
     )
 
 
-def _by_names(names: dict[str, str], truth: Levels, models: Sequence[RawModel], options: Options) -> str | None:
+def _implied_by_names(names: dict[str, str], truth: Levels, models: Sequence[RawModel], options: Options) -> str | None:
     """Return the class that the names imply to be positive, unless a model's lone score is lower for it.
 
     Of Fraud and Not Fraud, predict_proba(X)[:, 1] is for the second.
     """
     implied = cells.implied_positive(names)
+    if implied is None or options.positive or cells.natural_positive(names):  # the scores would decide nothing
+        return implied
     rows = slice(None, None, max(len(truth.codes) // _COMPARED_ROWS, 1))
-    is_implied = np.array([cells.label_key(name) == cells.label_key(implied or "") for name in truth.names], float)
+    is_implied = np.array([cells.label_key(name) == cells.label_key(implied) for name in truth.names], float)
     lone = [
         model.scores for model in models if isinstance(model.scores, np.ndarray) and model.name not in options.reverse
     ]

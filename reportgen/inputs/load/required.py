@@ -110,15 +110,14 @@ def _no_truth(tables: list[Table], options: Options, validation: bool) -> InputE
     elsewhere = "" if options.labels else ", or give a file that has them with --labels (in Python, truth=y)"
     table = tables[0]
     clues = Clues(Profiles(table), options, layouts.NO_TOOL, table.names)
-    answers = _predicted_labels(clues)
+    answers = _first_predicted_labels(clues)
     candidates = truth_candidates(clues) or _columns_of_classes(clues, answers)
     cure = " ".join([f"Name it with --truth{elsewhere}.", *_next_questions(clues, candidates, answers)])
     return _open_role(table, "the true labels", candidates, cure)
 
 
-def _predicted_labels(clues: Clues) -> Profile | None:
-    names = [name for name in clues.free if words.parse(name).output == "prediction"]
-    columns = (clues.columns[name] for name in names)
+def _first_predicted_labels(clues: Clues) -> Profile | None:
+    columns = (clues.columns[name] for name in clues.predictions)
     return next((column for column in columns if not column.fractions and not column.is_free_text), None)
 
 

@@ -1,14 +1,18 @@
-"""What the values say about a model's scores beside its labels."""
+"""Says how a model's labels relate to the columns beside them: its scores, and marks of right and wrong."""
 
 from dataclasses import replace
+
+import numpy as np
 
 from reportgen.inputs.plan import ModelColumns
 from reportgen.inputs.profile import evidence
 from reportgen.inputs.roles import words
 from reportgen.inputs.roles.clues import Clues
+from reportgen.stats.arrays import Array
 
 
 def gives_labels(clues: Clues, scores: ModelColumns, prediction: str) -> bool:
+    """Return whether the labels follow from these scores, or the scores can be the confidence in them."""
     answers = clues.answers(prediction)
     if scores.class_scores:
         keys = (clues.key_of(label) for label in scores.class_scores)
@@ -78,3 +82,19 @@ def without_marks(clues: Clues) -> Clues:
         if any(claim_to_be_the_model(source) > claim_to_be_the_model(name) for source in sources if source):
             marks.append(name)
     return replace(clues, free=tuple(name for name in clues.free if name not in marks))
+
+
+def decisions(clues: Clues, model: ModelColumns) -> Array | None:
+    """Return the labels that a model gives the sampled rows, where that is plain."""
+    if model.prediction:
+        return clues.answers(model.prediction)
+    if len(model.class_scores) > 1:
+        highest = np.argmax([clues.columns[name].values for name in model.class_scores.values()], 0)
+        return np.asarray(np.array([label.lower() for label in model.class_scores], object)[highest])
+    if not model.score or len(clues.classes) != 2 or clues.positive not in clues.classes:
+        return None
+    scores = clues.columns[model.score]
+    if not scores.probability:
+        return None
+    (negative,) = set(clues.classes) - {clues.positive}
+    return np.where(scores.values >= 0.5, clues.positive, negative).astype(object)

@@ -34,8 +34,14 @@ class Clues:
         given = self.options.positive
         return cells.implied_positive(self.classes) if given is None else cells.label_key(given)
 
+    @property
+    def predictions(self) -> list[str]:
+        """The free columns whose headers say that they hold predictions, and no scores."""
+        return [name for name in self.free if words.parse(name).output == "prediction"]
+
     @cached_property
     def topic(self) -> frozenset[str]:
+        """The words of the truth's header that mark no role in another."""
         return words.topic_of(self.truth_name, self.free)
 
     def key_of(self, label: str) -> str:

@@ -96,17 +96,20 @@ def _with_others(clues: Clues, main: list[Output], named: Sequence[Sequence[Outp
 
 def _is_another(clues: Clues, output: Output, main: Sequence[Output]) -> bool:
     """Return whether an output is neither a feature such as risk_score, nor the main model's in another form."""
-    column = clues.columns[output.names[0]]
+    if output.basis != Basis.NAME:
+        return False
+    name = output.names[0]
+    column = clues.columns[name]
     if output.columns.prediction:
-        is_named = clues.holds_classes(output.names[0])
-        values = (clues.answers(output.names[0]) == next(iter(clues.classes))).astype(float)
+        if not clues.holds_classes(name):
+            return False
+        values = (clues.answers(name) == next(iter(clues.classes))).astype(float)
     else:
         is_plain = output.kind in ("classes", "probability", "prediction", main[0].kind)
-        is_named = is_plain and column.probability and not has_too_few_scores(clues, output)
-        is_named = is_named and evidence.signal(column, clues.truth) > evidence.CLEAR
+        is_usable = is_plain and column.probability and not has_too_few_scores(clues, output)
+        if not (is_usable and evidence.signal(column, clues.truth) > evidence.CLEAR):
+            return False
         values = column.values
-    if output.basis != Basis.NAME or not is_named:
-        return False
     if main[-1].columns.prediction or len(clues.classes) > 2:
         return True
     scores = clues.columns[main[-1].names[0]]

@@ -76,6 +76,7 @@ def _claim(name: str, predicted: tuple[frozenset[str], ...]) -> _Claim | None:
 
 
 def _predicted(clues: Clues) -> tuple[frozenset[str], ...]:
+    """Return, for each output, the words of its header that mark no role."""
     return tuple(words.parse(name).subject for name in clues.free if words.is_output(name))
 
 
@@ -110,31 +111,33 @@ def truth_candidates(clues: Clues) -> list[str]:
     forms = [*best, *(name for name in claims if name not in best and _says_the_same(clues, name, best[0]))]
     truth = _best_form(clues, forms)
     others = [name for name in claims if name not in forms]
-    answers = _predicted_labels(clues)
-    if strongest == _Claim.TRUTH or not others or not answers or clues.columns[truth].lists:
+    if strongest == _Claim.TRUTH or not others or clues.columns[truth].lists:
         return [truth]
     # A feature may be called target or labels. Then it lacks the predicted labels, which another column may have.
+    answers = _predicted_labels(clues)
     known = {name: len(answers & set(clues.columns[name].labels)) for name in (truth, *others)}
-    return [*others, truth] if not known[truth] or known[truth] < max(known.values()) == len(answers) else [truth]
+    lacks_them = not known[truth] or known[truth] < max(known.values()) == len(answers)
+    return [*others, truth] if answers and lacks_them else [truth]
 
 
 def _predicted_labels(clues: Clues) -> set[str]:
-    predictions = [name for name in clues.free if words.parse(name).output == "prediction"][:20]
-    return {label for name in predictions if not clues.columns[name].fractions for label in clues.answers(name)} - {""}
+    of_labels = [name for name in clues.predictions[:20] if not clues.columns[name].fractions]
+    return {label for name in of_labels for label in clues.answers(name)} - {""}
 
 
 def _best_form(clues: Clues, forms: list[str]) -> str:
     """Of a class's name and its number, return the one that most models use, or else that shows the positive class."""
-    outputs = {name: words.parse(name) for name in clues.free if words.is_output(name)}
-    predictions = [name for name, header in outputs.items() if header.output == "prediction"][:20]
-    in_headers = {word for header in outputs.values() for word in header.subject}
+    if len(forms) == 1:
+        return forms[0]
+    predictions = clues.predictions[:20]
+    in_headers = {word for subject in _predicted(clues) for word in subject}
     given = clues.options.positive
 
     def preference(name: str) -> tuple[int, bool, bool, bool]:
         labels = set(clues.columns[name].labels) - {""}
         shared: dict[frozenset[str], int] = {}  # by model
         for other in predictions:
-            model = outputs[other].subject
+            model = words.parse(other).subject
             shared[model] = max(shared.get(model, 0), len(labels & set(clues.columns[other].labels)))
         has_positive = cells.label_key(given) in labels if given else cells.natural_positive(labels) is not None
         return sum(shared.values()), bool(labels & in_headers), has_positive, clues.columns[name].words > 0

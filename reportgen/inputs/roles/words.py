@@ -89,13 +89,14 @@ def topic_of(truth: str, headers: Iterable[str]) -> frozenset[str]:
     return frozenset(of_figures | of_truth if is_repeated else of_figures)
 
 
-def _split(header: str) -> list[str]:
+@lru_cache(1 << 15)
+def _split(header: str) -> tuple[str, ...]:
     """Split a header at punctuation, spaces and changes of case."""
     chunks = re.findall(r"[^\W_]+", re.sub(_UNSPACED, r" \g<0> ", header))
     text = " ".join(part for chunk in chunks for part in _words_in(chunk))
     for phrase, word in _PHRASES.items():
         text = re.sub(rf"(?i)\b{phrase}\b", word, text)
-    return text.split()
+    return tuple(text.split())
 
 
 def _words_in(chunk: str) -> list[str]:
